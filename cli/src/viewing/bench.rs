@@ -1,0 +1,112 @@
+//! `sparkcast bench`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+use sparkcast_effect::Effect;
+use sparkcast_protocol::{Seed, Tick};
+use sparkcast_scene::LocalScene;
+use sparkcast_viewer::{Canvas, Gpu, Viewer};
+
+use super::Lens;
+use crate::effect_file;
+use crate::output::Output;
+
+const SEED: Seed = Seed(0);
+/// Each measurement stops at its most samples, or after this long once it has its fewest.
+const ENOUGH: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// An effect file, or a gallery name
+    effect: PathBuf,
+    #[command(flatten)]
+    lens: Lens,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        let (effect, gpu) = (effect_file::load(&self.effect)?, Gpu::headless()?);
+        let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
+        let mut tick = steady_tick(&effect, &mut viewer)?;
+        let mut scene = LocalScene::playing(&effect, SEED)?;
+        let timeline = scene.seek(tick).clone();
+        let camera = self.lens.camera(&timeline, tick);
+        scene.take_events();
+
+        let [join_ms] = medians(3, 15, || {
+            viewer.load(timeline.clone());
+            let started = Instant::now();
+            viewer.advance(tick)?;
+            gpu.finish()?;
+            Ok([started.elapsed()])
+        })?;
+        let particles = viewer.tally()?.particles;
+        let [sim_ms, frame_ms] = medians(9, 120, || {
+            tick = tick + 1;
+            scene.seek(tick);
+            let (events, started) = (scene.take_events(), Instant::now());
+            events.into_iter().for_each(|event| _ = viewer.apply(event));
+            viewer.advance(tick)?;
+            gpu.finish()?;
+            let simulated = started.elapsed();
+            viewer.draw(&camera, &canvas)?;
+            gpu.finish()?;
+            Ok([simulated, started.elapsed()])
+        })?;
+
+        let (adapter, size) = (gpu.name(), self.lens.size);
+        self.output.print(
+            format_args!(
+                "{particles} particles at {size} with {adapter}\n\
+                 frame       {frame_ms:9.2} ms\nsimulation  {sim_ms:9.2} ms\njoin        {join_ms:9.2} ms"
+            ),
+            &json!({
+                "particles": particles,
+                "frame_ms": frame_ms,
+                "sim_ms": sim_ms,
+                "join_ms": join_ms,
+                "adapter": adapter,
+            }),
+        )
+    }
+}
+
+/// One chain of lives after the first window opens. For an effect that has mostly died away by
+/// then, such as a single burst, it is an earlier tick.
+fn steady_tick(effect: &Effect, viewer: &mut Viewer) -> Result<Tick> {
+    let compiled = effect.compiled();
+    let opened = Tick(compiled.schedule.delay.high().into());
+    let mut best = (0, opened);
+    for tick in [1, 2, 8].map(|part| opened + compiled.reach() / part) {
+        viewer.load(LocalScene::playing(effect, SEED)?.seek(tick).clone());
+        viewer.advance(tick)?;
+        let particles = viewer.tally()?.particles;
+        if particles > 2 * best.0 {
+            best = (particles, tick);
+        }
+    }
+    Ok(best.1)
+}
+
+/// The median of each time that `measure` gives, in milliseconds. The first run, which compiles
+/// shaders, is left out.
+fn medians<const N: usize>(
+    fewest: usize,
+    most: usize,
+    mut measure: impl FnMut() -> Result<[Duration; N]>,
+) -> Result<[f64; N]> {
+    measure()?;
+    let (mut samples, started) = (Vec::new(), Instant::now());
+    while samples.len() < fewest || samples.len() < most && started.elapsed() < ENOUGH {
+        samples.push(measure()?);
+    }
+    Ok(std::array::from_fn(|index| {
+        samples.sort_by_key(|times| times[index]);
+        samples[samples.len() / 2][index].as_micros() as f64 / 1000.0
+    }))
+}

@@ -1,0 +1,112 @@
+//! `sparkcast demo`.
+
+mod show;
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
+use sparkcast_viewer::headless::{Following, follow};
+use sparkcast_viewer::window::Desktop;
+use sparkcast_viewer::{Gpu, SceneUrl, Viewer};
+
+use self::show::Show;
+use super::Lens;
+use crate::output::line;
+use crate::serve::{self, DEFAULT_ADDRESS};
+
+/// When the viewers are compared, in seconds, and how much later the second one joins.
+const COMPARED_AFTER: i64 = 5;
+const LATENESS: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Keep the server running afterwards
+    #[arg(long)]
+    serve: bool,
+    /// Compare two viewers instead of opening a window, as happens when there is no display
+    #[arg(long)]
+    headless: bool,
+    /// The address to listen on [default: 127.0.0.1:7878, or a free port]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+    /// Where the picture goes when there is no window
+    #[arg(long, default_value = "sparkcast-demo.png", value_name = "F.png")]
+    out: PathBuf,
+    #[command(flatten)]
+    lens: Lens,
+}
+
+impl Demo {
+    pub fn run(self) -> Result<()> {
+        let runtime = tokio::runtime::Runtime::new()?;
+        let bind = |address| runtime.block_on(serve::bind(address));
+        let server = match &self.listen {
+            Some(address) => bind(address)?,
+            None => bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0"))?,
+        };
+        let page = format!("http://{}/view/demo", server.address()?);
+        let url: SceneUrl = page.parse().map_err(|cause| anyhow!("{page}: {cause}"))?;
+        runtime.spawn(server.run());
+        let show = Show::start(&url)?;
+
+        let desktop = (!self.headless).then(Desktop::open).and_then(|desktop| {
+            desktop
+                .inspect_err(|_| tracing::info!("no display: comparing two viewers instead"))
+                .ok()
+        });
+        match desktop {
+            Some(desktop) => {
+                invite(&url)?;
+                desktop.show(url, self.lens.size, self.lens.ortho)?;
+            }
+            None if self.serve => self.compare(&url, &show).and_then(|()| invite(&url))?,
+            None => self.compare(&url, &show)?,
+        }
+        if self.serve {
+            runtime.block_on(serve::stop_signal())?;
+        }
+        Ok(())
+    }
+
+    fn compare(&self, url: &SceneUrl, show: &Show) -> Result<()> {
+        let (gpu, tick) = (Gpu::headless()?, show.now()? + COMPARED_AFTER * TICKS_PER_SECOND);
+        line(format_args!("Following {url} to tick {tick} with {}", gpu.name()))?;
+        let (early, late) = thread::scope(|scope| {
+            let early = scope.spawn(|| watch(&gpu, url, tick));
+            thread::sleep(LATENESS);
+            let late = Gpu::headless().map_err(Into::into).and_then(|gpu| watch(&gpu, url, tick));
+            (early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), late)
+        });
+        let (mut early, mut late) = (early?, late?);
+        let server = show.get(&format!("/checksum?tick={tick}"))?;
+        let expected = server["checksum"].as_str().unwrap_or_default();
+        line(format_args!("  the server           {expected}  {} particles", server["particles"]))?;
+        for (name, viewer) in [("a viewer", &mut early), ("one that joined late", &mut late)] {
+            let tally = viewer.tally()?;
+            line(format_args!("  {name:20} {}  {} particles", tally.checksum, tally.particles))?;
+            ensure!(
+                tally.checksum.to_string() == expected,
+                "the checksums differ; run `sparkcast doctor`"
+            );
+        }
+        self.lens.photograph(&gpu, &mut early, tick, &self.out)?;
+        line(format_args!("The checksums agree. The picture is in {}", self.out.display()))
+    }
+}
+
+fn watch(gpu: &Gpu, url: &SceneUrl, tick: Tick) -> Result<Viewer> {
+    let frame = Duration::from_secs(1) / TICKS_PER_SECOND as u32;
+    Ok(follow(gpu, &Following { url, tick: Some(tick), frame, drawing: None })?.0)
+}
+
+fn invite(url: &SceneUrl) -> Result<()> {
+    let body = r#"{"effect": "beacon", "position": [0, 14]}"#;
+    line(format_args!(
+        "The show is running; Ctrl-C ends it. Add a viewer, or an effect:\n  \
+         sparkcast view {url}\n  curl {} -d '{body}'",
+        url.api("/emitters")
+    ))
+}

@@ -1,0 +1,122 @@
+//! Turns `layers` into a program. Parents come first, since a child's scales must hold what it
+//! inherits.
+
+use sparkcast_protocol::{Child, Layer, Lineage, Program, ProgramError};
+
+use crate::json::{FieldError, Node, Result};
+use crate::layer::{self, ChildDraft, LayerDraft};
+use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
+
+const MAX_LAYERS: usize = 32;
+
+pub(crate) fn program(layers: &Node) -> Result<(Program, Vec<Lineage>)> {
+    let nodes = layers.list(1..=MAX_LAYERS)?;
+    let names = layer::names(&nodes)?;
+    let drafts = nodes.iter().map(|node| LayerDraft::read(node, &names));
+    let drafts = drafts.collect::<Result<Vec<_>>>()?;
+    let scales = pick_scales(&drafts, &parents_first(&drafts, &names)?)?;
+    let encode = |(index, name)| encode(&drafts[index], name, scales[index], &scales);
+    let program = Program { layers: names.into_iter().enumerate().map(encode).collect() };
+    let lineages = program.lineages().map_err(|error| locate(&error, &drafts))?;
+    Ok((program, lineages))
+}
+
+/// The layers' indices with each parent before its children.
+fn parents_first(drafts: &[LayerDraft], names: &[String]) -> Result<Vec<usize>> {
+    fn visit(
+        path: &mut Vec<usize>,
+        done: &mut Vec<usize>,
+        drafts: &[LayerDraft],
+        names: &[String],
+    ) -> Result<()> {
+        let index = path[path.len() - 1];
+        if done.contains(&index) {
+            return Ok(());
+        }
+        for child in &drafts[index].on_death {
+            let repeated = path.iter().position(|&ancestor| ancestor == child.layer);
+            path.push(child.layer);
+            if let Some(start) = repeated {
+                let cycle: Vec<_> = path[start..].iter().map(|&it| names[it].as_str()).collect();
+                let message = format!("child layers form a cycle: {}", cycle.join(" → "));
+                return Err(FieldError::new(format!("{}/layer", child.node.pointer()), message));
+            }
+            visit(path, done, drafts, names)?;
+            path.pop();
+        }
+        done.push(index);
+        Ok(())
+    }
+    let mut done = Vec::new();
+    (0..drafts.len()).try_for_each(|root| visit(&mut vec![root], &mut done, drafts, names))?;
+    done.reverse();
+    Ok(done)
+}
+
+fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
+    let mut inherited = vec![Extent::default(); drafts.len()];
+    let mut scales = vec![Scales::FINEST; drafts.len()];
+    for &index in order {
+        let draft = &drafts[index];
+        let mut bounds = draft.bounds;
+        bounds.distance += inherited[index].distance;
+        bounds.speed += inherited[index].speed;
+        let extent = bounds.over_life(draft.longest_life());
+        if extent.distance.max(extent.speed) > MAX_DISTANCE {
+            return Err(draft.node.error(format!(
+                "its particles could travel more than {MAX_DISTANCE} units; \
+                 shorten \"life\", or lower its speeds and accelerations"
+            )));
+        }
+        let own = scales[index].fitting(extent);
+        scales[index] = own;
+        for child in &draft.on_death {
+            let (legacy, finest) = (&mut inherited[child.layer], &mut scales[child.layer]);
+            let share = child.inherit_velocity.magnitude();
+            legacy.distance = legacy.distance.max(extent.distance);
+            legacy.speed = legacy.speed.max(extent.speed * share);
+            // Handing down then only ever shifts right.
+            finest.position_bits = finest.position_bits.min(own.position_bits);
+            if share > 0.0 {
+                finest.velocity_bits = finest.velocity_bits.min(own.velocity_bits);
+            }
+        }
+    }
+    Ok(scales)
+}
+
+fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Layer {
+    let child = |child: &ChildDraft| {
+        let bits_gained = all[child.layer].velocity_bits as i32 - own.velocity_bits as i32;
+        let share = child.inherit_velocity.times(libm::ldexp(1.0, bits_gained));
+        Child { layer: child.layer, count: child.count, inherit_velocity: factor(share).rounded() }
+    };
+    Layer {
+        name,
+        emit: draft.emit,
+        life: draft.life,
+        position_bits: own.position_bits,
+        velocity_bits: own.velocity_bits,
+        init: draft.init.iter().map(|module| module.encode(own)).collect(),
+        update: draft.update.iter().map(|module| module.encode(own)).collect(),
+        on_death: draft.on_death.iter().map(child).collect(),
+        look: draft.look.clone(),
+    }
+}
+
+/// Points at the `on_death` entry that went too far, or else at the layer.
+fn locate(error: &ProgramError, drafts: &[LayerDraft]) -> FieldError {
+    let place = match error {
+        ProgramError::Layer(index) => &drafts[*index].node,
+        ProgramError::TooDeep(lineage)
+        | ProgramError::TooWide(lineage)
+        | ProgramError::TooBranched(lineage) => match lineage.links.split_last() {
+            Some((last, earlier)) => {
+                let parent = earlier.last().map_or(lineage.root, |link| link.child.layer);
+                &drafts[parent].on_death[last.trigger as usize].node
+            }
+            None => &drafts[lineage.root].node,
+        },
+    };
+    place.error(error.to_string())
+}

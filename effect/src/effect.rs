@@ -1,0 +1,114 @@
+//! A checked effect, and what it compiles to.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sparkcast_protocol::{Lineage, Program, ProgramHash};
+
+use crate::json::{self, FieldError, Node, Result};
+use crate::{Schedule, compile, params, timed_2d};
+
+/// The version of the format that this release reads.
+const VERSION: f64 = 1.0;
+
+/// An effect that is known to compile.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    definition: Value,
+    compiled: Arc<Compiled>,
+}
+
+/// All that a scene needs to run an emitter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compiled {
+    /// What viewers run.
+    pub program: Arc<Program>,
+    /// The program's name.
+    pub hash: ProgramHash,
+    /// The program's lineages.
+    pub lineages: Vec<Lineage>,
+    /// What only the server runs.
+    pub schedule: Schedule,
+}
+
+/// What one emitter changes about its effect.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides<'a> {
+    /// Values for the effect's parameters.
+    pub params: Option<Node<'a>>,
+    /// A merge patch (RFC 7396) for its schedule.
+    pub schedule: Option<Node<'a>>,
+}
+
+impl Effect {
+    /// Reads a file's contents.
+    pub fn parse(bytes: &[u8]) -> Result<Effect> {
+        Effect::read(&Node::root(&json::parse(bytes)?))
+    }
+
+    /// Reads an effect, or a timed 2D emitter's flat JSON.
+    pub fn read(node: &Node) -> Result<Effect> {
+        let definition = match timed_2d::recognises(node.value()) {
+            true => timed_2d::convert(node)?,
+            false => node.value().clone(),
+        };
+        let compiled = compile(Node::at(&definition, node.pointer()), &Overrides::default())?;
+        Ok(Effect { definition, compiled: Arc::new(compiled) })
+    }
+
+    /// The effect in Sparkcast's own format.
+    pub fn definition(&self) -> &Value {
+        &self.definition
+    }
+
+    /// The effect with its default parameters and its own schedule.
+    pub fn compiled(&self) -> &Arc<Compiled> {
+        &self.compiled
+    }
+
+    /// The effect as one emitter runs it. Errors within the definition point below `pointer`.
+    pub fn compile_with(&self, overrides: &Overrides, pointer: &str) -> Result<Arc<Compiled>> {
+        if overrides.params.is_none() && overrides.schedule.is_none() {
+            return Ok(self.compiled.clone());
+        }
+        compile(Node::at(&self.definition, pointer), overrides).map(Arc::new)
+    }
+}
+
+fn compile(root: Node, overrides: &Overrides) -> Result<Compiled> {
+    // The version comes first: a newer file's keys are not mistakes.
+    if let Some(version) = root.any_object()?.get("version")?
+        && version.value().as_f64() != Some(VERSION)
+    {
+        return Err(version.expected("1, the only version of the format that this release reads"));
+    }
+    let keys = ["version", "params", "schedule", "layers"];
+    let params = params::resolve(root.object(&keys)?.get("params")?, overrides.params.as_ref())?;
+    let fields = root.with_params(&params).any_object()?;
+    let layers = fields.required("layers")?;
+    let (program, lineages) = compile::program(&layers)?;
+
+    let own = fields.get("schedule")?;
+    let schedule = match &overrides.schedule {
+        None => Schedule::read(own, &program)?,
+        Some(patch) => {
+            let mut merged = own.map_or_else(|| json!({}), |own| own.value().clone());
+            json_patch::merge(&mut merged, patch.value());
+            Schedule::read(Some(Node::at(&merged, patch.pointer()).with_params(&params)), &program)?
+        }
+    };
+    let compiled =
+        Compiled { hash: program.hash(), program: Arc::new(program), lineages, schedule };
+    check_peak(&compiled, &layers).map(|()| compiled)
+}
+
+fn check_peak(compiled: &Compiled, layers: &Node) -> Result<()> {
+    let (peak, limit) = (compiled.peak(), Program::MAX_PARTICLES);
+    match compiled.lineages.iter().max_by_key(|lineage| compiled.peak_of(lineage)) {
+        Some(largest) if peak > limit.into() => Err(FieldError::new(
+            format!("{}/{}/emit", layers.pointer(), largest.root),
+            format!("up to {peak} particles would be alive at once; no scene holds over {limit}"),
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,23 @@
+//! What authors write: the effect format, its checks, its compiler and the gallery.
+//!
+//! Floats are converted to integers here and nowhere else, with `libm`, so that every platform
+//! compiles an effect to the same program.
+
+mod compile;
+mod effect;
+mod emit;
+pub mod gallery;
+pub mod json;
+mod layer;
+mod look;
+mod modules;
+mod numbers;
+mod params;
+mod peak;
+mod scales;
+mod schedule;
+mod timed_2d;
+
+pub use effect::{Compiled, Effect, Overrides};
+pub use json::FieldError;
+pub use schedule::Schedule;

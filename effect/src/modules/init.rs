@@ -1,0 +1,143 @@
+//! The modules of `init`.
+
+use sparkcast_protocol::InitKind;
+
+use super::{Draft, Entry, NO_AMOUNT, NO_VECTOR};
+use crate::json::{Node, Object, Result};
+use crate::numbers::{DEGREES, Range, SIGNED, UNSIGNED, magnitude};
+use crate::scales::{Bounds, Scales, angle, factor, rows};
+
+type Init = Result<Draft<InitKind>>;
+
+pub(crate) const CATALOGUE: &[Entry<InitKind>] = &[
+    ("sphere", (&["radius"], sphere)),
+    ("box", (&["size"], cuboid)),
+    ("velocity", (&["direction", "spread", "speed"], velocity)),
+    ("velocity_2d", (&["angle", "speed"], velocity_2d)),
+    ("radial_velocity", (&["speed"], radial_velocity)),
+    ("constant", (&["position", "velocity"], constant)),
+    ("transform", (&["of", "matrix"], transform)),
+];
+
+fn sphere(fields: &Object, bounds: &mut Bounds) -> Init {
+    let radius = fields.required("radius")?.range(UNSIGNED)?;
+    bounds.distance += radius.high;
+    Ok(Draft::new(InitKind::Sphere, move |scales| rows(NO_VECTOR, scales.length(radius))))
+}
+
+fn cuboid(fields: &Object, bounds: &mut Bounds) -> Init {
+    let half = fields.required("size")?.ranges(UNSIGNED)?.map(|size| size.times(0.5));
+    bounds.distance += magnitude(half);
+    Ok(Draft::new(InitKind::Box, move |scales| rows(half.map(|it| scales.length(it)), NO_AMOUNT)))
+}
+
+fn speed(fields: &Object, bounds: &mut Bounds) -> Result<Range> {
+    let speed = fields.required("speed")?.range(SIGNED)?;
+    bounds.speed += speed.magnitude();
+    Ok(speed)
+}
+
+fn velocity(fields: &Object, bounds: &mut Bounds) -> Init {
+    let direction = fields.optional("direction", |node| {
+        let direction = node.ranges(SIGNED)?;
+        match magnitude(direction) {
+            ..1e-30 => Err(node.expected("a direction that is not zero")),
+            length => Ok(direction.map(|axis| factor(axis.times(1.0 / length)))),
+        }
+    })?;
+    let up = [0.0, 1.0, 0.0].map(Range::exactly).map(factor);
+    let spread = fields.optional("spread", |spread| spread.range(0.0..=180.0))?;
+    let [narrowest, widest] = angle(spread.unwrap_or_default().times(0.5)).rounded();
+    let speed = speed(fields, bounds)?;
+    Ok(Draft::new(InitKind::Velocity, move |scales| {
+        let mut rows = rows(direction.unwrap_or(up), scales.speed(speed));
+        rows.push([narrowest, widest, 0, 0]);
+        rows
+    }))
+}
+
+fn velocity_2d(fields: &Object, bounds: &mut Bounds) -> Init {
+    let degrees = fields.optional("angle", |angle| angle.range(DEGREES))?;
+    let heading = [angle(degrees.unwrap_or(Range::between(0.0, 360.0))), NO_AMOUNT, NO_AMOUNT];
+    let speed = speed(fields, bounds)?;
+    Ok(Draft::new(InitKind::Velocity2d, move |scales| rows(heading, scales.speed(speed))))
+}
+
+fn radial_velocity(fields: &Object, bounds: &mut Bounds) -> Init {
+    let speed = speed(fields, bounds)?;
+    Ok(Draft::new(InitKind::RadialVelocity, move |scales| rows(NO_VECTOR, scales.speed(speed))))
+}
+
+/// The part of a particle that `constant` and `transform` act on.
+#[derive(Clone, Copy)]
+enum Part {
+    Position,
+    Velocity,
+}
+
+impl Part {
+    fn bound(self, bounds: &mut Bounds) -> &mut f64 {
+        match self {
+            Part::Position => &mut bounds.distance,
+            Part::Velocity => &mut bounds.speed,
+        }
+    }
+
+    fn encode(self, scales: Scales, value: Range) -> Range {
+        match self {
+            Part::Position => scales.length(value),
+            Part::Velocity => scales.speed(value),
+        }
+    }
+}
+
+fn constant(fields: &Object, bounds: &mut Bounds) -> Init {
+    let (part, kind, node) = match (fields.get("position")?, fields.get("velocity")?) {
+        (Some(node), None) => (Part::Position, InitKind::ConstantPosition, node),
+        (None, Some(node)) => (Part::Velocity, InitKind::ConstantVelocity, node),
+        _ => return Err(fields.node().error("give either \"position\" or \"velocity\"")),
+    };
+    let value = node.ranges(SIGNED)?;
+    *part.bound(bounds) = magnitude(value);
+    Ok(Draft::new(kind, move |scales| rows(value.map(|it| part.encode(scales, it)), NO_AMOUNT)))
+}
+
+fn transform(fields: &Object, bounds: &mut Bounds) -> Init {
+    const PARTS: [(&str, (Part, InitKind)); 2] = [
+        ("position", (Part::Position, InitKind::TransformPosition)),
+        ("velocity", (Part::Velocity, InitKind::TransformVelocity)),
+    ];
+    let (part, kind) = fields.optional("of", |of| of.choice("part", &PARTS))?.unwrap_or(PARTS[0].1);
+    let matrix = affine(&fields.required("matrix")?)?;
+    let linear = || matrix.iter().flat_map(|row| &row[..3]);
+    // The Frobenius norm is at least the most that the matrix stretches any vector.
+    let stretch = libm::sqrt(linear().map(|entry| entry * entry).sum());
+    let shift = magnitude(matrix.map(|row| Range::exactly(row[3])));
+    *part.bound(bounds) = *part.bound(bounds) * stretch + shift;
+    let exponent = libm::frexp(linear().fold(0.0, |most, entry| entry.abs().max(most))).1.max(0);
+    Ok(Draft::new(kind, move |scales| {
+        let entry = |entry| factor(Range::exactly(libm::ldexp(entry, -exponent)));
+        let row = |[x, y, z, shift]: [f64; 4]| {
+            let shift = part.encode(scales, Range::exactly(shift));
+            [entry(x), entry(y), entry(z), shift].map(|number| number.rounded()[0])
+        };
+        matrix.map(row).into_iter().chain([[exponent, 0, 0, 0]]).collect()
+    }))
+}
+
+/// Three rows of three numbers, or of four with the translation last. A fourth row may complete
+/// a 4×4 matrix.
+fn affine(node: &Node) -> Result<[[f64; 4]; 3]> {
+    let mut matrix = [[0.0; 4]; 4];
+    let rows = node.list(3..=4)?;
+    for (numbers, row) in matrix.iter_mut().zip(&rows) {
+        let entries = row.list(3..=4)?;
+        for (column, entry) in entries.iter().enumerate() {
+            numbers[column] = entry.number(if column < 3 { -1e4..=1e4 } else { SIGNED })?;
+        }
+    }
+    match rows.get(3) {
+        Some(last) if matrix[3] != [0.0, 0.0, 0.0, 1.0] => Err(last.expected("[0, 0, 0, 1]")),
+        _ => Ok([matrix[0], matrix[1], matrix[2]]),
+    }
+}

@@ -1,0 +1,89 @@
+//! The format's numbers: each may be `[low, high]`.
+
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{Program, Span, TICKS_PER_SECOND};
+
+use crate::json::{Node, Result};
+
+/// Ticks in a second.
+pub(crate) const TICK_RATE: f64 = TICKS_PER_SECOND as f64;
+/// The limits of a coordinate, a speed or an acceleration.
+pub(crate) const SIGNED: RangeInclusive<f64> = -1e6..=1e6;
+/// The limits of a size.
+pub(crate) const UNSIGNED: RangeInclusive<f64> = 0.0..=1e6;
+/// The limits of an angle: a hundred turns fit 32 bits with 24 to a turn.
+pub(crate) const DEGREES: RangeInclusive<f64> = -36_000.0..=36_000.0;
+
+/// A number drawn uniformly.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Range {
+    pub const fn exactly(value: f64) -> Range {
+        Range { low: value, high: value }
+    }
+
+    /// The range between two numbers in either order.
+    pub fn between(a: f64, b: f64) -> Range {
+        Range { low: a.min(b), high: a.max(b) }
+    }
+
+    pub fn times(self, factor: f64) -> Range {
+        Range::between(self.low * factor, self.high * factor)
+    }
+
+    /// The largest absolute value.
+    pub fn magnitude(self) -> f64 {
+        self.low.abs().max(self.high.abs())
+    }
+
+    /// Both ends, rounded to integers.
+    pub fn rounded(self) -> [i32; 2] {
+        [self.low.round() as i32, self.high.round() as i32]
+    }
+}
+
+/// The longest that a vector of ranges can be.
+pub(crate) fn magnitude(vector: [Range; 3]) -> f64 {
+    libm::sqrt(vector.iter().map(|axis| axis.magnitude() * axis.magnitude()).sum())
+}
+
+impl Node<'_> {
+    /// One value or `[low, high]`, each read by `end`.
+    fn ends<T: Copy + PartialOrd>(&self, end: impl Fn(&Node) -> Result<T>) -> Result<[T; 2]> {
+        if !self.value().is_array() {
+            return end(self).map(|only| [only; 2]);
+        }
+        let ends = self.list(2..=2)?;
+        let (low, high) = (end(&ends[0])?, end(&ends[1])?);
+        if low > high { Err(self.expected("[low, high] in that order")) } else { Ok([low, high]) }
+    }
+
+    pub(crate) fn range(&self, limits: RangeInclusive<f64>) -> Result<Range> {
+        self.ends(|end| end.number(limits.clone())).map(|[low, high]| Range { low, high })
+    }
+
+    pub(crate) fn ranges(&self, limits: RangeInclusive<f64>) -> Result<[Range; 3]> {
+        self.vector(|axis| axis.range(limits.clone()))
+    }
+
+    pub(crate) fn wholes(&self, limits: RangeInclusive<u32>) -> Result<Span> {
+        self.ends(|end| end.whole(limits.clone())).map(|[low, high]| Span(low, high))
+    }
+
+    /// A number of particles.
+    pub(crate) fn count(&self) -> Result<Span> {
+        self.wholes(0..=Program::MAX_PARTICLES)
+    }
+
+    /// Seconds, as the nearest ticks within `limits`. Zero seconds rise to the lower limit.
+    pub(crate) fn ticks(&self, limits: RangeInclusive<u32>) -> Result<Span> {
+        let seconds = self.range(0.0..=f64::from(*limits.end()) / TICK_RATE)?;
+        let ticks = |seconds: f64| ((seconds * TICK_RATE).round() as u32).max(*limits.start());
+        Ok(Span(ticks(seconds.low), ticks(seconds.high)))
+    }
+}

@@ -1,0 +1,50 @@
+//! The most particles that an effect can have at once. It depends on no seed, so a scene can
+//! refuse an emitter before it starts, and no viewer ever has to drop a particle.
+
+use sparkcast_protocol::{Lineage, Rate};
+
+use crate::Compiled;
+
+impl Compiled {
+    /// The most particles alive at once, without manual bursts.
+    pub fn peak(&self) -> u64 {
+        self.lineages.iter().map(|lineage| self.peak_of(lineage)).fold(0, u64::saturating_add)
+    }
+
+    /// The longest chain of lives, in ticks.
+    pub fn reach(&self) -> i64 {
+        self.lineages.iter().map(|lineage| lineage.reach(&self.program)).max().unwrap_or(0)
+    }
+
+    /// The stretch of ticks whose root births may have a particle alive at a lineage's end.
+    pub fn span_of(&self, lineage: &Lineage) -> u64 {
+        (lineage.reach(&self.program) - lineage.gestation(&self.program)) as u64
+    }
+
+    /// The most particles alive at once at the end of one lineage.
+    pub fn peak_of(&self, lineage: &Lineage) -> u64 {
+        let root = &self.program.layers[lineage.root];
+        let Some(emit) = root.emit else { return 0 };
+        let (schedule, ticks) = (&self.schedule, self.span_of(lineage));
+        let (awake, windows) = (schedule.awake_within(ticks), schedule.windows_within(ticks));
+
+        let from_rate = match emit.rate {
+            Rate(_, 0) => 0,
+            Rate(low, high) if low == high => {
+                let exact = u128::from(high) * u128::from(awake);
+                exact.div_ceil(Rate::PER_TICK.into()) as u64 + windows - 1
+            }
+            Rate(_, high) => high.div_ceil(Rate::PER_TICK) * awake,
+        };
+        let generations = match lineage.links.is_empty() {
+            true => windows,
+            false => awake / u64::from(root.life.low()) + 2 * windows,
+        };
+        let slots = emit.population.map_or(0, |population| population.slots.high());
+        let roots = from_rate
+            + (emit.per_tick[1] >> 16) * awake
+            + u64::from(emit.burst.high()) * schedule.starts_within(ticks)
+            + u64::from(slots) * generations;
+        roots.saturating_mul(lineage.fanout().into())
+    }
+}

@@ -1,0 +1,108 @@
+//! Picks a layer's fixed-point scales from how far and how fast its particles can go.
+
+use sparkcast_protocol::Row;
+
+use crate::numbers::{Range, TICK_RATE};
+
+/// The farthest that a particle may get from its emitter, which leaves one fractional bit.
+pub(crate) const MAX_DISTANCE: f64 = 500_000_000.0;
+
+/// Upper bounds for one layer, in units and seconds. Modules widen them in order.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Bounds {
+    /// From the place of birth, after the init modules so far.
+    pub distance: f64,
+    /// After the init modules so far.
+    pub speed: f64,
+    /// The sum of the accelerations.
+    pub acceleration: f64,
+    /// The sum of the changes of velocity that are spread over the life.
+    pub speed_change: f64,
+    /// The least that the drags add up to, a second.
+    pub drag: f64,
+    /// The largest length that a module holds or passes through.
+    pub largest_length: f64,
+    /// The largest speed that a module holds or passes through.
+    pub largest_speed: f64,
+}
+
+impl Bounds {
+    /// Makes room for the distance and speed as they are now, since a later module may shrink them.
+    pub fn mark(&mut self) {
+        self.largest_length = self.largest_length.max(self.distance);
+        self.largest_speed = self.largest_speed.max(self.speed);
+    }
+
+    /// The farthest and the fastest over a life of this many ticks.
+    pub fn over_life(&self, ticks: u32) -> Extent {
+        // One more tick: a birth moves by its phase, and velocity is updated before position.
+        let seconds = f64::from(ticks + 1) / TICK_RATE;
+        // Drag lets a velocity act for only so long. Applied in steps, it may be a tick longer.
+        let memory = seconds.min(1.0 / self.drag + 1.0 / TICK_RATE);
+        let gained = self.acceleration * memory;
+        let travelled = self.speed * memory
+            + self.speed_change * seconds
+            + (gained * seconds).min(self.acceleration * seconds * seconds / 2.0);
+        Extent {
+            distance: self.largest_length.max(self.distance + travelled),
+            speed: self.largest_speed.max(self.speed + self.speed_change + gained),
+        }
+    }
+}
+
+/// How far from its origin and how fast a particle can be.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    pub distance: f64,
+    pub speed: f64,
+}
+
+/// The fractional bits of a layer's positions and velocities.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scales {
+    pub position_bits: u32,
+    pub velocity_bits: u32,
+}
+
+impl Scales {
+    /// The finest there are.
+    pub const FINEST: Scales = Scales { position_bits: 30, velocity_bits: 60 };
+
+    /// The finest scales, no finer than `self`, that keep everything below 2^30. The bit that is
+    /// left lets two such numbers be added.
+    pub fn fitting(self, extent: Extent) -> Scales {
+        // The margin covers rounding, and directions that are a little longer than one.
+        let bits = |largest: f64| (30 - libm::frexp((largest * 1.01).max(1e-30)).1).max(1) as u32;
+        let velocity_bits = bits(extent.speed / TICK_RATE).min(self.velocity_bits);
+        let position_bits = bits(extent.distance).min(self.position_bits).min(velocity_bits);
+        Scales { position_bits, velocity_bits: velocity_bits.min(position_bits + 30) }
+    }
+
+    pub fn length(self, units: Range) -> Range {
+        units.times(libm::ldexp(1.0, self.position_bits as i32))
+    }
+
+    pub fn speed(self, per_second: Range) -> Range {
+        per_second.times(libm::ldexp(1.0, self.velocity_bits as i32) / TICK_RATE)
+    }
+
+    pub fn acceleration(self, per_second_squared: Range) -> Range {
+        self.speed(per_second_squared).times(1.0 / TICK_RATE)
+    }
+}
+
+/// A factor with 30 fractional bits.
+pub(crate) fn factor(range: Range) -> Range {
+    range.times(f64::from(1 << 30))
+}
+
+/// An angle with 24 bits to a turn.
+pub(crate) fn angle(degrees: Range) -> Range {
+    Range::between(degrees.low / 360.0, degrees.high / 360.0).times(f64::from(1 << 24))
+}
+
+/// The two rows that most modules have: the low and the high ends of `[x, y, z, amount]`.
+pub(crate) fn rows([x, y, z]: [Range; 3], amount: Range) -> Vec<Row> {
+    let ends = [x, y, z, amount].map(Range::rounded);
+    vec![ends.map(|[low, _]| low), ends.map(|[_, high]| high)]
+}

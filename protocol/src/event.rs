@@ -1,0 +1,42 @@
+//! What a scene has decided, in the terms that viewers need.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Burst, EmitterSerial, Key, Position, Program, ProgramHash, Stage, Tick, Windows};
+
+/// One change to a [`Timeline`](crate::Timeline).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    /// A program, sent before the first emitter that runs it.
+    Program { hash: ProgramHash, program: Arc<Program> },
+    /// A new emitter, with no windows yet.
+    Created {
+        emitter: EmitterSerial,
+        id: String,
+        program: ProgramHash,
+        position: Position,
+        target: Position,
+    },
+    /// More windows, after those that the emitter has.
+    Windows { emitter: EmitterSerial, windows: Windows },
+    /// Voids the emitter's windows from this tick on.
+    Cut { emitter: EmitterSerial, tick: Tick },
+    /// The emitter moves.
+    Moved { emitter: EmitterSerial, key: Key },
+    /// The emitter's target moves.
+    Aimed { emitter: EmitterSerial, key: Key },
+    /// A manual burst.
+    Burst { emitter: EmitterSerial, burst: Burst },
+    /// None of the emitter's particles exists from this tick on.
+    Cleared { emitter: EmitterSerial, tick: Tick },
+    /// Drops an emitter whose particles were gone by this tick, and a program that it leaves unused.
+    Forgotten { emitter: EmitterSerial, tick: Tick },
+    /// The scene's look has changed.
+    Staged { stage: Stage },
+    /// From a newer server.
+    #[serde(other)]
+    Unknown,
+}

@@ -1,0 +1,77 @@
+//! Compiled modules: a kind that chooses the code, and rows of numbers for it to read.
+
+use serde::{Deserialize, Serialize};
+
+/// Four integers, the unit in which shaders read data.
+pub type Row = [i32; 4];
+
+/// One step of a layer's `init` or `update` list.
+///
+/// Most kinds have two rows, the low and the high ends of four numbers that each particle draws
+/// once. The twins in `sparkcast-sim` say what each kind's numbers mean.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Module<Kind> {
+    /// Which code runs.
+    pub kind: Kind,
+    /// Its numbers, in the layer's scales.
+    pub rows: Vec<Row>,
+}
+
+impl<Kind> Module<Kind> {
+    /// The most rows that a module has.
+    pub const MAX_ROWS: usize = 4;
+
+    /// A row, or zeros past the last one.
+    pub fn row(&self, index: usize) -> Row {
+        self.rows.get(index).copied().unwrap_or_default()
+    }
+}
+
+/// What can happen to a particle at birth. The numbers are the shaders' names for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InitKind {
+    /// Adds a point in a ball to the position.
+    Sphere = 1,
+    /// Adds a point in a box to the position.
+    Box = 2,
+    /// Adds a velocity in a cone.
+    Velocity = 3,
+    /// Adds a velocity in the xy plane.
+    #[serde(rename = "velocity_2d")]
+    Velocity2d = 4,
+    /// Adds a velocity away from the place of birth.
+    RadialVelocity = 5,
+    /// Sets the position.
+    ConstantPosition = 6,
+    /// Sets the velocity.
+    ConstantVelocity = 7,
+    /// Multiplies the position by a matrix.
+    TransformPosition = 8,
+    /// Multiplies the velocity by a matrix.
+    TransformVelocity = 9,
+    /// From a newer server.
+    #[serde(other)]
+    Unknown = 0,
+}
+
+/// What can change a particle's velocity each tick. The numbers are the shaders' names for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UpdateKind {
+    /// A constant acceleration.
+    Gravity = 1,
+    /// Loses a fraction of the velocity.
+    Drag = 2,
+    /// Accelerates toward the emitter.
+    AttractToEmitter = 3,
+    /// Accelerates toward the emitter's target.
+    AttractToTarget = 4,
+    /// Accelerates toward a point.
+    AttractToPoint = 5,
+    /// Goes evenly from the speed at birth to another at death.
+    SpeedOverLife = 6,
+    /// From a newer server.
+    #[serde(other)]
+    Unknown = 0,
+}

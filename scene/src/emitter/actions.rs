@@ -1,0 +1,158 @@
+//! What commands do to an emitter. Each checks all that could refuse it before changing anything.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sparkcast_effect::json::unknown;
+use sparkcast_protocol::{Burst, Event, Key, Position, Tick, Window, Windows};
+
+use super::{Emitter, EmitterState, Ending};
+use crate::budget::Cost;
+use crate::stream::Stream;
+use crate::{Action, Labels, NoticeKind, Refusal};
+
+/// The most labels on an emitter.
+const MAX_LABELS: usize = 32;
+
+/// Sets a cost aside in the scene's budget, or refuses.
+type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;
+
+impl Emitter {
+    pub fn check_labels(labels: &Labels) -> Result<(), Refusal> {
+        match labels.len() {
+            ..=MAX_LABELS => Ok(()),
+            count => Err(Refusal::Field {
+                field: "labels",
+                message: format!("an emitter may have {MAX_LABELS} labels, not {count}"),
+            }),
+        }
+    }
+
+    pub fn act(
+        &mut self,
+        action: Action,
+        tick: Tick,
+        stream: &mut Stream,
+        reserve: Reserve,
+    ) -> Result<(), Refusal> {
+        if self.state(tick) == EmitterState::Expired {
+            return Err(Refusal::Expired(self.id.clone()));
+        }
+        match action {
+            Action::Update { position, target, glide, drop_labels, labels } => {
+                let labels = self.merged_labels(drop_labels, labels)?;
+                let keys = [position, target].map(|to| to.map(|to| Key { tick, glide, to }));
+                self.travel(keys, stream, reserve)?;
+                self.labels = labels;
+            }
+            Action::Burst { count, layer, position } => {
+                self.burst(count, layer.as_deref(), position, tick, stream, reserve)?;
+            }
+            Action::Pause => self.pause(tick, stream),
+            Action::Resume => self.resume(tick, stream, reserve)?,
+        }
+        self.changed = tick;
+        Ok(())
+    }
+
+    /// Takes it out of the API. Its particles live out, unless `clear`.
+    pub fn remove(&mut self, tick: Tick, clear: bool, stream: &mut Stream) {
+        if self.ending.is_none() {
+            stream.publish(Event::Cut { emitter: self.serial, tick });
+        }
+        if self.removed().is_none() {
+            self.notify(NoticeKind::Removed, tick, stream);
+        }
+        let mut gone = self.ending.map_or_else(|| self.last_death(tick, stream), |it| it.gone);
+        if clear && tick < gone {
+            stream.publish(Event::Cleared { emitter: self.serial, tick });
+            gone = tick;
+        }
+        self.ending = Some(Ending { gone, removed: self.removed().or(Some(tick)) });
+        self.changed = tick;
+    }
+
+    fn merged_labels(
+        &self,
+        drop_old: bool,
+        patch: BTreeMap<String, Option<String>>,
+    ) -> Result<Arc<Labels>, Refusal> {
+        let mut labels = if drop_old { Arc::default() } else { self.labels.clone() };
+        for (key, value) in patch {
+            match value {
+                Some(value) => Arc::make_mut(&mut labels).insert(key, value),
+                None => Arc::make_mut(&mut labels).remove(&key),
+            };
+        }
+        Self::check_labels(&labels).map(|()| labels)
+    }
+
+    fn travel(
+        &mut self,
+        keys: [Option<Key>; 2],
+        stream: &mut Stream,
+        reserve: Reserve,
+    ) -> Result<(), Refusal> {
+        let setting_off = (0..2).filter(|&track| keys[track].is_some() && !self.has_moved[track]);
+        let cost = setting_off.map(|_| Cost::of_moving(&self.compiled)).sum();
+        reserve(cost)?;
+        self.holdings.hold(cost, Tick::NEVER);
+        self.has_moved = [0, 1].map(|track| self.has_moved[track] || keys[track].is_some());
+        let ([position, target], emitter) = (keys, self.serial);
+        position.into_iter().for_each(|key| stream.publish(Event::Moved { emitter, key }));
+        target.into_iter().for_each(|key| stream.publish(Event::Aimed { emitter, key }));
+        Ok(())
+    }
+
+    fn burst(
+        &mut self,
+        count: u32,
+        layer: Option<&str>,
+        position: Option<Position>,
+        tick: Tick,
+        stream: &mut Stream,
+        reserve: Reserve,
+    ) -> Result<(), Refusal> {
+        let names = || self.compiled.program.layers.iter().map(|layer| layer.name.as_str());
+        let find = |name| {
+            let absent =
+                || Refusal::Field { field: "layer", message: unknown("layer", name, names()) };
+            names().position(|known| known == name).ok_or_else(absent)
+        };
+        let layer = layer.map(find).transpose()?;
+        let burst =
+            Burst { tick, seed: self.scheduler.burst_seed(self.bursts), count, layer, position };
+        let cost = Cost::of_burst(&self.compiled, &burst);
+        reserve(cost)?;
+        self.holdings.hold(cost, tick + self.compiled.reach());
+        self.bursts = self.bursts.wrapping_add(1);
+        stream.publish(Event::Burst { emitter: self.serial, burst });
+        self.notify(NoticeKind::Burst, tick, stream);
+        Ok(())
+    }
+
+    fn pause(&mut self, tick: Tick, stream: &mut Stream) {
+        if self.paused_at.is_none() {
+            self.paused_at = Some(tick);
+            stream.publish(Event::Cut { emitter: self.serial, tick });
+            self.notify(NoticeKind::Paused, tick, stream);
+        }
+    }
+
+    fn resume(&mut self, tick: Tick, stream: &mut Stream, reserve: Reserve) -> Result<(), Refusal> {
+        let Some(paused_at) = self.paused_at else { return Ok(()) };
+        let cost = Cost::of_resuming(&self.compiled);
+        reserve(cost)?;
+        self.holdings.hold(cost, tick + self.compiled.reach());
+        self.paused_at = None;
+        self.zero = self.zero + (tick - paused_at);
+        (self.announced, self.reported) = (tick, tick);
+        // The interrupted window goes on where it stopped, so its burst does not fire again.
+        if let Some(window) = self.windows_from(tick).next().filter(|window| window.from < tick) {
+            let rest = Window { from: tick, elapsed: tick - window.from, ..window };
+            stream.publish(Event::Windows { emitter: self.serial, windows: Windows(vec![rest]) });
+        }
+        self.notify(NoticeKind::Resumed, tick, stream);
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! The authority over one scene: commands, timers and budgets.
+//!
+//! It is handed the time and does no I/O. Applying is a pure function of the log's entries, so
+//! whoever reads the same log reaches the same scene.
+
+mod budget;
+mod command;
+mod emitter;
+mod local;
+mod notice;
+mod scene;
+mod scheduler;
+mod stream;
+
+pub use command::{
+    Action, Command, EmitterId, EmitterSpec, Entry, Labels, Outcome, Refusal, Selector, Settings,
+    SettingsPatch, Start,
+};
+pub use emitter::{EmitterState, EmitterView};
+pub use local::LocalScene;
+pub use notice::{Notice, NoticeKind};
+pub use scene::Scene;

@@ -1,0 +1,51 @@
+//! A scene with no server, on the caller's clock.
+
+use sparkcast_effect::Effect;
+use sparkcast_protocol::{Event, Program, Seed, Tick, Timeline};
+
+use crate::{Command, EmitterId, EmitterSpec, Entry, Outcome, Refusal, Scene, Settings};
+
+/// A scene whose clock starts at tick 0 and moves only when told. It has no lead and the largest
+/// budget.
+#[derive(Debug)]
+pub struct LocalScene {
+    scene: Scene,
+}
+
+impl Default for LocalScene {
+    fn default() -> LocalScene {
+        let settings = Settings { lead: 0, budget: Program::MAX_PARTICLES, ..Settings::default() };
+        LocalScene { scene: Scene::declared(settings) }
+    }
+}
+
+impl LocalScene {
+    /// The id of the emitter that [`playing`](Self::playing) makes.
+    pub fn first_id() -> EmitterId {
+        EmitterId("effect".to_owned())
+    }
+
+    /// A scene with one emitter at the origin, started at tick 0.
+    pub fn playing(effect: &Effect, seed: Seed) -> Result<LocalScene, Refusal> {
+        let mut local = LocalScene::default();
+        let spec = EmitterSpec::new(effect.compiled().clone(), seed);
+        local.submit(Command::Create(Self::first_id(), Box::new(spec))).map(|_| local)
+    }
+
+    /// Applies a command, which takes effect on the present tick.
+    pub fn submit(&mut self, command: Command) -> Result<Outcome, Refusal> {
+        self.scene.apply(Entry { stamp: self.scene.now().micros(), command })
+    }
+
+    /// Lets time pass, and gives the timeline as it then is.
+    pub fn seek(&mut self, tick: Tick) -> &Timeline {
+        self.scene.advance(tick.micros());
+        self.scene.take_notices();
+        self.scene.timeline()
+    }
+
+    /// The events since this was last called, for a viewer to apply.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.scene.take_events()
+    }
+}

@@ -1,0 +1,46 @@
+//! What a scene puts out: events for viewers and notices for followers.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use sparkcast_protocol::{Event, Tick, Timeline};
+
+use crate::Notice;
+
+#[derive(Debug, Default)]
+pub(crate) struct Stream {
+    /// With every event so far applied, just as a viewer's will be.
+    pub timeline: Timeline,
+    events: Vec<Event>,
+    /// Decided, and waiting for their ticks to come.
+    notices: BTreeMap<Tick, Vec<Notice>>,
+}
+
+impl Stream {
+    pub fn publish(&mut self, event: Event) {
+        self.timeline.apply(event.clone());
+        self.events.push(event);
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    pub fn take_events(&mut self) -> Vec<Event> {
+        mem::take(&mut self.events)
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        self.notices.entry(notice.tick).or_default().push(notice);
+    }
+
+    pub fn next_notice(&self) -> Option<Tick> {
+        self.notices.keys().next().copied()
+    }
+
+    /// The notices up to and including `tick`, in order.
+    pub fn take_notices(&mut self, tick: Tick) -> Vec<Notice> {
+        let later = self.notices.split_off(&(tick + 1));
+        mem::replace(&mut self.notices, later).into_values().flatten().collect()
+    }
+}

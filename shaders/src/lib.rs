@@ -1,0 +1,80 @@
+//! Sparkcast's WGSL, a file for each job.
+//!
+//! `sim/` is the simulation: functions that take values and return values, and read tables only
+//! through the `fetch` that a wrapper supplies. Each has a twin in `sparkcast-sim`. `compute/` and
+//! `draw/` are the wrappers. WGSL has no imports, so a shader is a fixed list of whole files;
+//! `override` constants choose modules, and no text is ever generated.
+
+macro_rules! files {
+    ($($path:literal),*) => {
+        concat!($(include_str!(concat!($path, ".wgsl"))),*)
+    };
+}
+
+macro_rules! with_slots {
+    ($($path:literal),*) => {
+        files!("sim/fixed", "sim/random", "sim/world", "sim/table", "sim/identity", $($path),*)
+    };
+}
+
+/// The compute kernel that moves particles from one tick to another.
+pub const ADVANCE: &str =
+    with_slots!("sim/init", "sim/update", "sim/life", "compute/slots", "compute/advance");
+
+/// The compute kernel behind the checksum.
+pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/tally");
+
+/// Draws particles as textured quads.
+pub const SPRITES: &str = with_slots!("draw/look", "draw/srgb", "draw/sprites");
+
+/// Tone-maps the particles' light over the background.
+pub const PRESENT: &str = files!("draw/srgb", "draw/present");
+
+#[cfg(test)]
+mod tests {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    use naga::{BinaryOperator, Expression, MathFunction, ScalarKind};
+
+    use super::*;
+
+    fn validated(source: &str) -> (naga::Module, naga::valid::ModuleInfo) {
+        let module = naga::front::wgsl::parse_str(source)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        let info = Validator::new(ValidationFlags::all(), Capabilities::default())
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        (module, info)
+    }
+
+    #[test]
+    fn every_shader_is_valid() {
+        for source in [ADVANCE, TALLY, SPRITES, PRESENT] {
+            assert!(!validated(source).0.entry_points.is_empty());
+        }
+    }
+
+    /// These give the right bits on the software adapters, so no other test would see them.
+    #[test]
+    fn the_simulation_avoids_what_real_drivers_disagree_on() {
+        for (module, info) in [ADVANCE, TALLY].map(validated) {
+            for (handle, function) in module.functions.iter() {
+                for (id, expression) in function.expressions.iter() {
+                    let kind = info[handle][id].ty.inner_with(&module.types).scalar_kind();
+                    let is_unsafe = match expression {
+                        Expression::Binary {
+                            op: BinaryOperator::Modulo | BinaryOperator::Divide,
+                            ..
+                        } => kind != Some(ScalarKind::Uint),
+                        Expression::Math { fun, .. } => matches!(
+                            fun,
+                            MathFunction::CountLeadingZeros | MathFunction::FirstLeadingBit
+                        ),
+                        _ => false,
+                    };
+                    let is_float = kind == Some(ScalarKind::Float);
+                    assert!(!is_unsafe && !is_float, "{:?}: {expression:?}", function.name);
+                }
+            }
+        }
+    }
+}

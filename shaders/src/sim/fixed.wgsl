@@ -1,0 +1,124 @@
+// Fixed-point arithmetic. Drivers may round, fuse and reorder floats, so the simulation has none.
+// It also avoids signed `%` and `/`, and `countLeadingZeros`, which some back ends get wrong.
+// Everything rounds to nearest, halves away from zero, so that left mirrors right.
+
+// 1 with 30 fractional bits, the scale of factors and directions.
+const ONE: i32 = 1073741824;
+
+fn with_sign(magnitudes: vec3u, signs: vec3i) -> vec3i {
+    return select(vec3i(magnitudes), -vec3i(magnitudes), signs < vec3i(0));
+}
+
+// The upper half of a 64-bit product, from 16-bit pieces.
+fn mul_high(a: u32, b: u32) -> u32 {
+    let middle = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
+    let carried = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
+    return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (carried >> 16u);
+}
+
+// a × b / ONE.
+fn mul(a: i32, b: i32) -> i32 {
+    let x = u32(abs(a));
+    let y = u32(abs(b));
+    let size = i32((mul_high(x, y) << 2u) + ((((x * y) >> 29u) + 1u) >> 1u));
+    return select(size, -size, (a ^ b) < 0);
+}
+
+fn scale(v: vec3i, factor: i32) -> vec3i {
+    return vec3i(mul(v.x, factor), mul(v.y, factor), mul(v.z, factor));
+}
+
+fn inner(a: vec3i, b: vec3i) -> i32 {
+    return mul(a.x, b.x) + mul(a.y, b.y) + mul(a.z, b.z);
+}
+
+// The cross product.
+fn outer(a: vec3i, b: vec3i) -> vec3i {
+    return vec3i(
+        mul(a.y, b.z) - mul(a.z, b.y),
+        mul(a.z, b.x) - mul(a.x, b.z),
+        mul(a.x, b.y) - mul(a.y, b.x),
+    );
+}
+
+fn round_shift(v: vec3i, bits: u32) -> vec3i {
+    return with_sign((vec3u(abs(v)) + ((1u << bits) >> 1u)) >> vec3u(bits), v);
+}
+
+fn divide(v: vec3i, divisor: u32) -> vec3i {
+    return with_sign((vec3u(abs(v)) + (divisor >> 1u)) / divisor, v);
+}
+
+// How many bits it takes to write x.
+fn bit_length(x: u32) -> u32 {
+    var bits = select(0u, 16u, x > 0xffffu);
+    bits += select(0u, 8u, (x >> bits) > 0xffu);
+    bits += select(0u, 4u, (x >> bits) > 0xfu);
+    bits += select(0u, 2u, (x >> bits) > 3u);
+    return bits + min(x >> bits, 2u);
+}
+
+fn newton_step(x: u32, y: u32) -> u32 {
+    let root = (x * y + 0x4000u) >> 15u;
+    let error = i32(0x80000000u - root * y);
+    return y + u32((i32(y) * ((error + 0x2000) >> 14u) + 0x20000) >> 18u);
+}
+
+// 1 / √x with 15 fractional bits, for x from ¼ to 1 with 16.
+fn inverse_sqrt(x: u32) -> u32 {
+    // A parabola within 2.4%, which two Newton steps bring down to the last bit.
+    let guess = 87517u - ((x * (107654u - ((x * 53691u) >> 16u))) >> 16u);
+    return newton_step(x, newton_step(x, guess));
+}
+
+// √x for x from 0 to ONE, to 15 significant bits.
+fn square_root(x: i32) -> i32 {
+    let positive = u32(max(x, 1));
+    let doublings = (32u - bit_length(positive)) >> 1u;
+    let brief = (((positive << (2u * doublings)) >> 15u) + 1u) >> 1u;
+    return select(i32((brief * inverse_sqrt(brief)) >> doublings), 0, x <= 0);
+}
+
+// The vector of the given length along v, to 15 significant bits. Zero if v is.
+fn toward(v: vec3i, size: i32) -> vec3i {
+    let sizes = vec3u(abs(v));
+    let top = bit_length(sizes.x | sizes.y | sizes.z | 1u);
+    // All axes shift together until the largest has 15 bits, so the squares sum within 32.
+    let brief = (((sizes << vec3u(32u - top)) >> vec3u(16u)) + 1u) >> vec3u(1u);
+    let square = max(brief.x * brief.x + brief.y * brief.y + brief.z * brief.z, 0x10000000u);
+    let halvings = select(0u, 1u, square >= 0x40000000u);
+    let reciprocal = inverse_sqrt(((square >> (13u + 2u * halvings)) + 1u) >> 1u);
+    let cosines = (((brief * reciprocal) >> vec3u(13u + halvings)) + 1u) >> vec3u(1u);
+    let high = u32(abs(size)) >> 15u;
+    let low = u32(abs(size)) & 0x7fffu;
+    let doubled = cosines * high + ((cosines * low) >> vec3u(15u));
+    return with_sign((doubled + 1u) >> vec3u(1u), v ^ vec3i(size));
+}
+
+// Brings a vector whose length is nearly ONE to that length, by one Newton step.
+fn polish(v: vec3i) -> vec3i {
+    return v + scale(v, (ONE - inner(v, v)) >> 1u);
+}
+
+fn unit(v: vec3i) -> vec3i {
+    return polish(toward(v, ONE));
+}
+
+// The sine of an angle in which 2^32 is a whole turn.
+fn sine(angle: u32) -> i32 {
+    let within_half = angle & 0x7fffffffu;
+    let x = i32(min(within_half, 0x80000000u - within_half));
+    let square = mul(x, x);
+    // An odd polynomial for a quarter turn. The terms sum to ONE, so right angles are exact.
+    var sum = mul(162655, square) - 5018418;
+    sum = mul(sum, square) + 85566142;
+    sum = mul(sum, square) - 693598253;
+    sum = mul(sum, square) + 1686629698;
+    let size = min(mul(sum, x), ONE);
+    return select(size, -size, angle >= 0x80000000u);
+}
+
+// The direction at an angle, anticlockwise from +x.
+fn around(angle: u32) -> vec3i {
+    return vec3i(sine(angle + 0x40000000u), sine(angle), 0);
+}

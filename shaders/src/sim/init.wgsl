@@ -1,0 +1,130 @@
+// The modules that run once, at birth. The Rust twin says what each one's numbers mean.
+
+const INIT_SPHERE: u32 = 1u;
+const INIT_BOX: u32 = 2u;
+const INIT_VELOCITY: u32 = 3u;
+const INIT_VELOCITY_2D: u32 = 4u;
+const INIT_RADIAL_VELOCITY: u32 = 5u;
+const INIT_CONSTANT_POSITION: u32 = 6u;
+const INIT_CONSTANT_VELOCITY: u32 = 7u;
+const INIT_TRANSFORM_POSITION: u32 = 8u;
+const INIT_TRANSFORM_VELOCITY: u32 = 9u;
+
+// A bit for each kind in use. The others are compiled out.
+override INIT_KINDS: u32 = 0xffffffffu;
+
+// A newborn, relative to its place of birth.
+struct Launch {
+    position: vec3i,
+    velocity: vec3i,
+    // The direction of the last velocity module, which a speed of zero does not lose.
+    heading: vec3i,
+}
+
+fn is_init(kind: u32, wanted: u32) -> bool {
+    return ((INIT_KINDS >> wanted) & 1u) != 0u && kind == wanted;
+}
+
+fn propel(newborn: Launch, heading: vec3i, speed: i32) -> Launch {
+    return Launch(newborn.position, newborn.velocity + scale(heading, speed), heading);
+}
+
+fn redirect(newborn: Launch, velocity: vec3i) -> Launch {
+    return Launch(newborn.position, velocity, unit(velocity));
+}
+
+// The direction with this z and this distance from the z axis, at a random angle about it.
+fn on_ring(z: i32, radius: i32, dice: u32) -> vec3i {
+    return polish(vec3i(scale(around(hash(dice, 0u)), radius).xy, z));
+}
+
+fn any_direction(dice: u32) -> vec3i {
+    let z = draw_signed(hash(dice, 1u));
+    return on_ring(z, square_root(ONE - mul(z, z)), dice);
+}
+
+fn in_sphere(radius: i32, dice: u32) -> vec3i {
+    // The largest of three uniform draws is distributed as the cube root of one.
+    let depth = max(hash(dice, 2u), max(hash(dice, 3u), hash(dice, 4u)));
+    return scale(any_direction(dice), mul(radius, i32(depth >> 2u)));
+}
+
+fn in_box(half_size: vec3i, dice: u32) -> vec3i {
+    return vec3i(
+        mul(half_size.x, draw_signed(hash(dice, 0u))),
+        mul(half_size.y, draw_signed(hash(dice, 1u))),
+        mul(half_size.z, draw_signed(hash(dice, 2u))),
+    );
+}
+
+fn in_cone(axis: vec3i, half_spread: u32, dice: u32) -> vec3i {
+    // Area grows with the squared sine of half the angle from the axis, and the larger of two
+    // uniform draws is distributed as the square root of one.
+    let half_sine = mul(sine(half_spread), i32(max(hash(dice, 1u), hash(dice, 2u)) >> 2u));
+    let square = mul(half_sine, half_sine);
+    let radius = mul(half_sine, square_root(ONE - square)) * 2;
+    let local = on_ring(ONE - square - square, radius, dice);
+    let is_near_x = abs(axis.x) > ONE >> 1u;
+    let side = unit(outer(axis, select(vec3i(ONE, 0, 0), vec3i(0, ONE, 0), is_near_x)));
+    return polish(scale(side, local.x) + scale(outer(axis, side), local.y) + scale(axis, local.z));
+}
+
+fn transform(v: vec3i, rows: u32) -> vec3i {
+    let x = fetch(rows);
+    let y = fetch(rows + 1u);
+    let z = fetch(rows + 2u);
+    let product = vec3i(inner(x.xyz, v), inner(y.xyz, v), inner(z.xyz, v));
+    return (product << vec3u(u32(fetch(rows + 3u).x))) + vec3i(x.w, y.w, z.w);
+}
+
+fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
+    let kind = u32(fetch(row).x);
+    let rows = row + 1u;
+    let numbers = draw_row(fetch(rows), fetch(rows + 1u), key, first);
+    let dice = hash(key, first + 4u);
+    var newborn = before;
+    if is_init(kind, INIT_SPHERE) {
+        newborn.position += in_sphere(numbers.w, dice);
+    }
+    if is_init(kind, INIT_BOX) {
+        newborn.position += in_box(numbers.xyz, dice);
+    }
+    if is_init(kind, INIT_VELOCITY) {
+        let spreads = fetch(rows + 2u);
+        let half_spread = u32(draw(spreads.x, spreads.y, hash(key, first + 5u))) << 8u;
+        newborn = propel(before, in_cone(unit(numbers.xyz), half_spread, dice), numbers.w);
+    }
+    if is_init(kind, INIT_VELOCITY_2D) {
+        newborn = propel(before, around(u32(numbers.x) << 8u), numbers.w);
+    }
+    if is_init(kind, INIT_RADIAL_VELOCITY) {
+        var heading = unit(before.position);
+        if all(before.position == vec3i(0)) {
+            heading = any_direction(dice);
+        }
+        newborn = propel(before, heading, numbers.w);
+    }
+    if is_init(kind, INIT_CONSTANT_POSITION) {
+        newborn.position = numbers.xyz;
+    }
+    if is_init(kind, INIT_CONSTANT_VELOCITY) {
+        newborn = redirect(before, numbers.xyz);
+    }
+    if is_init(kind, INIT_TRANSFORM_POSITION) {
+        newborn.position = transform(before.position, rows);
+    }
+    if is_init(kind, INIT_TRANSFORM_VELOCITY) {
+        newborn = redirect(before, transform(before.velocity, rows));
+    }
+    return newborn;
+}
+
+// Runs a layer's `init` list.
+fn launch(layer: Layer, key: u32) -> Launch {
+    var newborn = Launch(vec3i(0), vec3i(0), vec3i(0));
+    for (var index = 0u; index < layer.init_count; index++) {
+        let row = layer.modules_row + index * MODULE_ROWS;
+        newborn = initialize(newborn, row, key, STREAM_INIT + index * STREAMS_PER_MODULE);
+    }
+    return newborn;
+}

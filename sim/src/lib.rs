@@ -1,0 +1,23 @@
+//! The particle simulation in integers, on the CPU.
+//!
+//! This is the twin of the WGSL in `sparkcast-shaders`: a file and a function there has one of
+//! the same name here that gives the same bits. [`births`] has no twin, since it runs on the CPU
+//! for both.
+
+pub mod births;
+mod checksum;
+pub mod fixed;
+mod init;
+mod life;
+mod look;
+pub mod pages;
+mod population;
+pub mod random;
+mod survey;
+mod update;
+pub mod world;
+
+pub use checksum::{Checksum, Tally};
+pub use life::Particle;
+pub use look::{Appearance, appearance};
+pub use survey::{Sighting, particles, sample, tally};

@@ -1,0 +1,60 @@
+//! All randomness: a hash of who is asking and what for.
+
+use std::array;
+
+use sparkcast_protocol::{Row, Span};
+
+use crate::fixed::mul_high;
+
+/// The streams that a particle's key is hashed with, so that no two draws are related.
+pub(crate) mod stream {
+    pub const LIFE: u32 = 0;
+    pub const INHERIT: u32 = 1;
+    pub const CHILD_COUNT: u32 = 2;
+    pub const PHASE: u32 = 3;
+    pub const FIRST_LIFE: u32 = 4;
+    pub const ROTATION: u32 = 5;
+    pub const SPIN: u32 = 6;
+    /// Three streams from here.
+    pub const SIZE: u32 = 8;
+    /// [`PER_MODULE`] streams for each init module from here.
+    pub const INIT: u32 = 256;
+    /// [`PER_MODULE`] streams for each update module from here.
+    pub const UPDATE: u32 = 512;
+    /// One stream for each trigger from here.
+    pub const CHILDREN: u32 = 1024;
+    pub const PER_MODULE: u32 = 16;
+}
+
+/// A bijection in which every input bit flips about half of the output's. The constants are those
+/// of the `lowbias32` function from Chris Wellons's hash prospector.
+fn scramble(mut x: u32) -> u32 {
+    x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
+    x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
+    x ^ (x >> 16)
+}
+
+/// The `n`th random word of a key. Different `n` give different words.
+pub fn hash(key: u32, n: u32) -> u32 {
+    scramble(key ^ scramble(n.wrapping_add(0x9e37_79b9)))
+}
+
+/// A uniform whole number in a span.
+pub fn draw_whole(span: Span, random: u32) -> u32 {
+    span.low() + mul_high(span.high() - span.low() + 1, random)
+}
+
+/// A uniform fixed-point number from `low` up to `high`.
+pub(crate) fn draw(low: i32, high: i32, random: u32) -> i32 {
+    low.wrapping_add_unsigned(mul_high(high.wrapping_sub(low) as u32, random))
+}
+
+/// A module's four numbers, drawn from the four streams that start at `first`.
+pub(crate) fn draw_row(low: Row, high: Row, key: u32, first: u32) -> Row {
+    array::from_fn(|i| draw(low[i], high[i], hash(key, first + i as u32)))
+}
+
+/// A uniform factor between -1 and 1, with 30 fractional bits.
+pub(crate) fn draw_signed(random: u32) -> i32 {
+    (random as i32 >> 1) | 1
+}

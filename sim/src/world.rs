@@ -1,0 +1,88 @@
+//! World positions: 64 bits here, two words in the shaders.
+
+use std::array;
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{Position, Tick, Track};
+
+use crate::fixed::{Vector, bit_length};
+
+const FRACTION_BITS: u32 = Position::FRACTION_BITS;
+
+/// Where a track is on one tick.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// The place.
+    pub position: Position,
+    /// Whether it came without passing through the places between.
+    pub jumped: bool,
+}
+
+/// A track worked out for each tick on which it moves, so that a particle finds its place with
+/// no search and no division. Before the first sample and after the last it rests.
+#[derive(Clone, Debug)]
+pub struct Samples {
+    /// The first sample's tick.
+    pub first: Tick,
+    /// One a tick, and never none.
+    pub samples: Vec<Sample>,
+}
+
+impl Samples {
+    /// Samples that are right for all of `ticks`.
+    pub fn of(track: &Track, ticks: RangeInclusive<Tick>) -> Samples {
+        let (start, end) = ticks.into_inner();
+        let (first, last) = track.motion().map_or((end, end), RangeInclusive::into_inner);
+        let (first, last) = (first.min(end).max(start), last.min(end).max(start));
+        let sample = |tick| Sample { position: track.at(tick), jumped: track.jumps_at(tick) };
+        Samples { first, samples: (first.0..=last.0.max(first.0)).map(Tick).map(sample).collect() }
+    }
+
+    pub(crate) fn sample_at(&self, tick: Tick) -> Sample {
+        self.samples[(tick - self.first).clamp(0, self.samples.len() as i64 - 1) as usize]
+    }
+
+    /// The last tick, from `tick` on, with the same sample.
+    pub(crate) fn rests_until(&self, tick: Tick) -> Tick {
+        let last = self.first + (self.samples.len() as i64 - 1);
+        if tick >= last || last == self.first { Tick::NEVER } else { tick.max(self.first) }
+    }
+
+    /// Where the track was `phase` 256ths of a tick before `tick`.
+    pub(crate) fn birthplace(&self, tick: Tick, phase: u8) -> Position {
+        let now = self.sample_at(tick);
+        if now.jumped {
+            return now.position;
+        }
+        let before = self.sample_at(tick - 1).position;
+        Position(array::from_fn(|axis| {
+            let stride = before.0[axis].wrapping_sub(now.position.0[axis]);
+            now.position.0[axis].wrapping_add(stride.wrapping_mul(phase.into()) >> 8)
+        }))
+    }
+}
+
+/// The world position of an offset with `bits` fractional bits.
+pub(crate) fn displace(origin: Position, offset: Vector, bits: u32) -> Position {
+    Position(array::from_fn(|axis| {
+        origin.0[axis].wrapping_add((i64::from(offset[axis]) << FRACTION_BITS) >> bits)
+    }))
+}
+
+/// A place as a particle sees it: its offset from the particle's origin in the layer's scale,
+/// shifted right by `coarseness` bits where it is too far away to fit.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Aim {
+    pub offset: Vector,
+    pub coarseness: u32,
+}
+
+pub(crate) fn aim_at(place: Position, origin: Position, bits: u32) -> Aim {
+    let offset: [i64; 3] = array::from_fn(|axis| place.0[axis].wrapping_sub(origin.0[axis]));
+    let sizes = offset.map(|axis| ((axis ^ (axis >> 63)) >> FRACTION_BITS) as u32);
+    let kept = bits.min(30 - bit_length(sizes[0] | sizes[1] | sizes[2]).min(30));
+    Aim {
+        offset: offset.map(|axis| ((axis << kept) >> FRACTION_BITS) as i32),
+        coarseness: bits - kept,
+    }
+}

@@ -1,0 +1,128 @@
+//! The websocket, on a thread of its own, so that a slow frame does not delay the clock's probes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::{SinkExt, StreamExt};
+use sparkcast_protocol::{ClientMessage, ServerMessage};
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{sleep, sleep_until, timeout};
+use tokio_tungstenite::connect_async_with_config;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+
+use super::SceneUrl;
+
+/// The first probes come quickly, so that the clock is good within two seconds.
+const EARLY_PROBES: u32 = 40;
+const EARLY_INTERVAL: Duration = Duration::from_millis(50);
+const LATER_INTERVAL: Duration = Duration::from_secs(1);
+/// A server that answers no probe for this long is gone, whatever TCP believes.
+const SILENCE: Duration = Duration::from_secs(5);
+/// A large snapshot on a slow link takes longer.
+const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
+const FIRST_RETRY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY: Duration = Duration::from_secs(2);
+const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// If the viewer stops reading, so does the socket, and the server sends a snapshot afterwards.
+const BACKLOG: usize = 1024;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+pub(super) enum News {
+    /// With the local time at which it came.
+    Message(ServerMessage, i64),
+    Lost(String),
+}
+
+/// The viewer's end. Dropping it closes the socket.
+pub(super) struct Socket {
+    pub news: mpsc::Receiver<News>,
+    /// Asks for a probe now.
+    pub hurry: Arc<Notify>,
+    epoch: Instant,
+}
+
+struct Worker {
+    url: String,
+    news: mpsc::Sender<News>,
+    hurry: Arc<Notify>,
+    epoch: Instant,
+    retry: Duration,
+}
+
+impl Socket {
+    pub fn open(url: &SceneUrl) -> Socket {
+        let ((sender, news), hurry) = (mpsc::channel(BACKLOG), Arc::new(Notify::new()));
+        let (url, epoch) = (url.stream(), Instant::now());
+        let worker = Worker { url, news: sender, hurry: hurry.clone(), epoch, retry: FIRST_RETRY };
+        std::thread::spawn(move || worker.run());
+        Socket { news, hurry, epoch }
+    }
+
+    /// The local clock, in microseconds.
+    pub fn now(&self) -> i64 {
+        self.epoch.elapsed().as_micros() as i64
+    }
+}
+
+impl Worker {
+    fn run(mut self) {
+        let news = self.news.clone();
+        match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime.block_on(async {
+                tokio::select! {
+                    () = self.keep_connected() => {}
+                    () = news.closed() => {}
+                }
+            }),
+            Err(error) => _ = news.try_send(News::Lost(error.to_string())),
+        }
+    }
+
+    async fn keep_connected(&mut self) {
+        loop {
+            let Err(cause) = self.converse().await;
+            _ = self.news.send(News::Lost(cause.to_string())).await;
+            // At random, so that a restarted server does not get all its viewers at once.
+            sleep(self.retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            self.retry = LONGEST_RETRY.min(self.retry * 2);
+        }
+    }
+
+    async fn converse(&mut self) -> Result<std::convert::Infallible, Failure> {
+        let limit = Some(MAX_MESSAGE_BYTES);
+        let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+        let connecting = timeout(SILENCE, connect_async_with_config(&self.url, Some(config), true));
+        let (mut socket, _) = connecting.await.map_err(|_| "no answer")??;
+        let (mut probes, mut next_probe) = (0, Instant::now());
+        let mut give_up = Instant::now() + SNAPSHOT_WAIT;
+        loop {
+            tokio::select! {
+                biased;
+                () = sleep_until(next_probe.into()) => {
+                    let probe = serde_json::to_string(&ClientMessage::Probe { sent: self.now() })?;
+                    timeout(SILENCE, socket.send(Message::text(probe))).await??;
+                    probes += 1;
+                    let interval = if probes < EARLY_PROBES { EARLY_INTERVAL } else { LATER_INTERVAL };
+                    next_probe = Instant::now() + interval;
+                }
+                () = self.hurry.notified() => next_probe = Instant::now(),
+                message = socket.next() => {
+                    let received = self.now();
+                    if let Message::Text(text) = message.ok_or("the server closed the connection")?? {
+                        let message = serde_json::from_str(&text)
+                            .map_err(|error| format!("the server's message is not understood: {error}"))?;
+                        self.news.send(News::Message(message, received)).await.map_err(|_| "closed")?;
+                        (self.retry, give_up) = (FIRST_RETRY, Instant::now() + SILENCE);
+                    }
+                }
+                () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
+            }
+        }
+    }
+
+    fn now(&self) -> i64 {
+        self.epoch.elapsed().as_micros() as i64
+    }
+}

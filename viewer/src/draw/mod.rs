@@ -1,0 +1,126 @@
+//! Draws the simulation: particles into linear HDR light, then that light onto the target.
+
+mod present;
+mod sprites;
+mod textures;
+
+use sparkcast_protocol::Stage;
+
+use self::present::Present;
+use self::sprites::Sprites;
+use crate::simulation::Simulation;
+use crate::{Camera, Gpu, Size};
+
+const LIGHT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+pub(crate) struct Renderer {
+    gpu: Gpu,
+    sprites: Sprites,
+    present: Present,
+    light: Option<wgpu::TextureView>,
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu) -> Renderer {
+        let (sprites, present) = (Sprites::new(gpu), Present::new(gpu));
+        Renderer { gpu: gpu.clone(), sprites, present, light: None }
+    }
+
+    /// Draws the moment that is `behind` of a tick before the simulation's present.
+    pub fn draw(
+        &mut self,
+        simulation: &Simulation,
+        behind: f32,
+        stage: Stage,
+        camera: &Camera,
+        target: &wgpu::Texture,
+    ) {
+        let size = Size { width: target.width(), height: target.height() };
+        let kept = self.light.take().filter(|light| light.texture().size() == target.size());
+        let light = self.light.insert(kept.unwrap_or_else(|| {
+            let usage = wgpu::TextureUsages::TEXTURE_BINDING;
+            render_target(&self.gpu, size, LIGHT_FORMAT, usage).create_view(&Default::default())
+        }));
+        let mut encoder = self.gpu.encoder();
+        self.sprites.draw(&mut cleared_pass(&mut encoder, light), simulation, behind, camera, size);
+        let view = target.create_view(&Default::default());
+        self.present.draw(&mut cleared_pass(&mut encoder, &view), light, stage, target.format());
+        self.gpu.queue.submit([encoder.finish()]);
+    }
+}
+
+pub(crate) fn render_target(
+    gpu: &Gpu,
+    Size { width, height }: Size,
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::Texture {
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
+        view_formats: &[],
+    })
+}
+
+pub(crate) fn render_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    let color =
+        wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(color)],
+        ..Default::default()
+    })
+}
+
+fn cleared_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    render_pass(encoder, view, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT))
+}
+
+/// A pipeline with no vertex buffers, whose entry points are `vertex` and `fragment`.
+fn pipeline(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    groups: &[&wgpu::BindGroupLayout],
+    constants: &[(&str, f64)],
+    target: wgpu::ColorTargetState,
+) -> wgpu::RenderPipeline {
+    let compilation_options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: Some(&gpu.pipeline_layout(groups)),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("vertex"),
+            compilation_options: compilation_options.clone(),
+            buffers: &[],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: Some("fragment"),
+            compilation_options,
+            targets: &[Some(target)],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
+}
+
+fn texture_binding(view_dimension: wgpu::TextureViewDimension) -> wgpu::BindingType {
+    let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+    wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
+}

@@ -1,0 +1,52 @@
+//! Why a viewer cannot go on.
+
+use sparkcast_protocol::Tick;
+
+/// Why a viewer cannot go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No adapter can run compute shaders.
+    #[error(
+        "no usable GPU ({0}). Install a driver for Vulkan, Metal, DirectX 12 or OpenGL ES 3.1; \
+         without a GPU, Debian's and Ubuntu's mesa-vulkan-drivers has a software one. Also check \
+         WGPU_BACKEND if it is set. `sparkcast render --cpu` needs no GPU"
+    )]
+    NoGpu(String),
+    /// The device refused something, or is gone.
+    #[error("the GPU failed: {0}")]
+    Gpu(String),
+    /// No window can be opened.
+    #[error(
+        "cannot open a window ({0}). Set DISPLAY or WAYLAND_DISPLAY (X11 also needs \
+         libxkbcommon-x11-0, libxcursor1 and libxi6), or use --headless"
+    )]
+    NoDisplay(String),
+    /// The scene needs larger buffers than the adapter has.
+    #[error("the scene needs {needed} bytes in one buffer, and this GPU allows {limit}")]
+    TooLarge {
+        /// In bytes.
+        needed: u64,
+        /// In bytes.
+        limit: u64,
+    },
+    /// The picture is larger than the adapter's textures.
+    #[error("this GPU draws pictures of up to {0} pixels a side")]
+    PictureTooLarge(u32),
+    /// The server did not answer.
+    #[error("cannot reach {url}: {cause}")]
+    Unreachable {
+        /// The scene's page.
+        url: String,
+        /// The last failure.
+        cause: String,
+    },
+    /// The server no longer holds what a tick is computed from.
+    #[error("tick {wanted} is too long ago: the scene's history starts at tick {earliest}")]
+    Forgotten {
+        /// The tick that was asked for.
+        wanted: Tick,
+        /// The first that can be computed.
+        earliest: Tick,
+    },
+}

@@ -1,0 +1,199 @@
+//! The adapter and its device.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::Error;
+
+/// A device that can run the simulation.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) adapter: wgpu::Adapter,
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// The device's first error. wgpu's own handler would panic.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// The best adapter, or the one that `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` choose.
+    pub fn headless() -> Result<Gpu, Error> {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        Gpu::open(&wgpu::Instance::new(descriptor), None)
+    }
+
+    pub(crate) fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> Result<Gpu, Error> {
+        let adapter = choose_adapter(instance, surface)?;
+        let required_limits = wgpu::Limits {
+            max_storage_buffers_per_shader_stage: 5,
+            ..wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits())
+        };
+        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
+        device.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("lost: {why}")));
+        Ok(Gpu { adapter, device, queue, failure })
+    }
+
+    /// The adapter's name and back end.
+    pub fn name(&self) -> String {
+        let info = self.adapter.get_info();
+        format!("{} on {:?}", info.name, info.backend)
+    }
+
+    /// The driver's name and version, as far as it gives them.
+    pub fn driver(&self) -> String {
+        let info = self.adapter.get_info();
+        format!("{} {}", info.driver, info.driver_info).trim().to_owned()
+    }
+
+    /// Waits until all submitted work is done.
+    pub fn finish(&self) -> Result<(), Error> {
+        let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.check().and(waited.map(drop).map_err(|error| Error::Gpu(error.to_string())))
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.failure.get().map_or(Ok(()), |cause| Err(Error::Gpu(cause.clone())))
+    }
+
+    pub(crate) fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    pub(crate) fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let label = Some(label);
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub(crate) fn shader(&self, label: &str, source: &'static str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        self.device
+            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
+    }
+
+    /// A layout whose bindings are numbered in order.
+    pub(crate) fn group_layout(
+        &self,
+        visibility: wgpu::ShaderStages,
+        bindings: &[wgpu::BindingType],
+    ) -> wgpu::BindGroupLayout {
+        let entry =
+            |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
+        self.device.create_bind_group_layout(&descriptor)
+    }
+
+    /// A group whose bindings are numbered in order.
+    pub(crate) fn group<const N: usize>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: [wgpu::BindingResource; N],
+    ) -> wgpu::BindGroup {
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
+        let descriptor = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
+        self.device.create_bind_group(&descriptor)
+    }
+
+    pub(crate) fn pipeline_layout(
+        &self,
+        groups: &[&wgpu::BindGroupLayout],
+    ) -> wgpu::PipelineLayout {
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups,
+            ..Default::default()
+        })
+    }
+
+    /// Starts reading a mappable buffer that submitted work fills.
+    pub(crate) fn download(&self, buffer: wgpu::Buffer) -> Download {
+        let outcome = Arc::new(OnceLock::new());
+        let report = outcome.clone();
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = report.set(result));
+        Download { gpu: self.clone(), buffer, outcome }
+    }
+}
+
+pub(crate) fn storage_binding(read_only: bool) -> wgpu::BindingType {
+    let ty = wgpu::BufferBindingType::Storage { read_only };
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+pub(crate) fn uniform_binding(has_dynamic_offset: bool) -> wgpu::BindingType {
+    let ty = wgpu::BufferBindingType::Uniform;
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None }
+}
+
+fn choose_adapter(
+    instance: &wgpu::Instance,
+    surface: Option<&wgpu::Surface>,
+) -> Result<wgpu::Adapter, Error> {
+    use wgpu::{DeviceType, DownlevelFlags};
+    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
+    let needs = DownlevelFlags::COMPUTE_SHADERS | DownlevelFlags::VERTEX_STORAGE;
+    let suits = |adapter: &&wgpu::Adapter| {
+        adapter.get_info().name.to_lowercase().contains(&wanted)
+            && adapter.get_downlevel_capabilities().flags.contains(needs)
+            && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
+    };
+    let rank = |adapter: &&wgpu::Adapter| {
+        let info = adapter.get_info();
+        let kind = match info.device_type {
+            DeviceType::DiscreteGpu => 0,
+            DeviceType::IntegratedGpu => 1,
+            DeviceType::Cpu => 3,
+            _ => 2,
+        };
+        (kind, info.backend == wgpu::Backend::Gl)
+    };
+    let found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    found.iter().filter(suits).min_by_key(rank).cloned().ok_or_else(|| {
+        let names: Vec<_> = found.iter().map(|adapter| adapter.get_info().name).collect();
+        Error::NoGpu(match names.is_empty() {
+            true => "no adapter was found".to_owned(),
+            false => format!("none of these suits: {}", names.join("; ")),
+        })
+    })
+}
+
+/// A buffer on its way back from the GPU.
+pub(crate) struct Download {
+    gpu: Gpu,
+    buffer: wgpu::Buffer,
+    outcome: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+}
+
+impl Download {
+    /// Whether [`read`](Self::read) would return at once.
+    #[cfg(feature = "window")]
+    pub fn is_ready(&self) -> bool {
+        self.gpu.device.poll(wgpu::PollType::Poll).is_err() || self.outcome.get().is_some()
+    }
+
+    pub fn read<T>(self, read: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
+        if self.outcome.get().is_none() {
+            self.gpu.finish()?;
+        }
+        self.gpu.check()?;
+        let bytes = self.buffer.get_mapped_range(..);
+        bytes.map(|bytes| read(&bytes)).map_err(|error| Error::Gpu(error.to_string()))
+    }
+}

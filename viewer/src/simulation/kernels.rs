@@ -1,0 +1,203 @@
+//! Runs the compute shaders.
+
+use std::collections::HashMap;
+
+use sparkcast_sim::pages::PAGE_SLOTS;
+use sparkcast_sim::{Checksum, Tally};
+use wgpu::{BufferUsages, ShaderStages};
+
+use super::buffers::{Buffers, Growing};
+use super::dispatch::{self, Dispatch, MAX_STEPS};
+use super::plan::Plan;
+use super::variant::{Slots, Variant};
+use crate::gpu::{Download, storage_binding, uniform_binding};
+use crate::{Error, Gpu};
+
+const WORKGROUP_SIZE: u32 = 64;
+/// The alignment of a uniform's dynamic offset.
+const UNIFORM_STRIDE: usize = 256;
+/// One vector of a software adapter's lanes.
+const SOFTWARE_THREADS_PER_PAGE: u32 = 8;
+
+/// (checksum low, checksum high, count, 0).
+type PageTally = [u32; 4];
+
+pub(super) struct Kernels {
+    gpu: Gpu,
+    slots_layout: wgpu::BindGroupLayout,
+    dispatch_layout: wgpu::BindGroupLayout,
+    tallies_layout: wgpu::BindGroupLayout,
+    advance_shader: wgpu::ShaderModule,
+    tally_shader: wgpu::ShaderModule,
+    advance_pipelines: HashMap<Variant, wgpu::ComputePipeline>,
+    tally_pipelines: HashMap<Slots, wgpu::ComputePipeline>,
+    dispatches: Growing,
+    threads_per_page: u32,
+}
+
+/// One dispatch, ready to record.
+struct Job {
+    pipeline: wgpu::ComputePipeline,
+    dispatch: Dispatch,
+    threads: u32,
+}
+
+impl Kernels {
+    pub fn new(gpu: &Gpu) -> Kernels {
+        let layout = |bindings: &[_]| gpu.group_layout(ShaderStages::COMPUTE, bindings);
+        Kernels {
+            gpu: gpu.clone(),
+            slots_layout: layout(&[true, true, false, false].map(storage_binding)),
+            dispatch_layout: layout(&[uniform_binding(true)]),
+            tallies_layout: layout(&[storage_binding(false)]),
+            advance_shader: gpu.shader("advance", sparkcast_shaders::ADVANCE),
+            tally_shader: gpu.shader("tally", sparkcast_shaders::TALLY),
+            advance_pipelines: HashMap::new(),
+            tally_pipelines: HashMap::new(),
+            dispatches: Growing::new(gpu, "dispatches", BufferUsages::UNIFORM),
+            threads_per_page: if gpu.is_software() {
+                SOFTWARE_THREADS_PER_PAGE
+            } else {
+                PAGE_SLOTS
+            },
+        }
+    }
+
+    /// Brings every page of the plan to the table's present, after what `encoder` holds.
+    pub fn advance(
+        &mut self,
+        encoder: wgpu::CommandEncoder,
+        buffers: &Buffers,
+        plan: &Plan,
+    ) -> Result<(), Error> {
+        let mut jobs = Vec::new();
+        for batch in &plan.batches {
+            let pipeline = self.advance_pipeline(batch.variant);
+            let rounds =
+                dispatch::rounds(batch, plan.settled_tick, PAGE_SLOTS / self.threads_per_page);
+            jobs.extend(rounds.map(|dispatch| Job {
+                pipeline: pipeline.clone(),
+                dispatch,
+                threads: dispatch.page_count * self.threads_per_page,
+            }));
+        }
+        let encoder = self.record(encoder, buffers, None, &jobs)?;
+        self.gpu.queue.submit([encoder.finish()]);
+        Ok(())
+    }
+
+    /// Starts counting the live particles and summing their fingerprints.
+    pub fn tally(&mut self, buffers: &Buffers, plan: &Plan) -> Result<PendingTally, Error> {
+        let (mut jobs, mut pages) = (Vec::new(), 0);
+        for batch in &plan.batches {
+            let pipeline = self.tally_pipeline(batch.variant.slots);
+            for piece in dispatch::pieces(batch, u32::MAX) {
+                let dispatch = Dispatch { first_tally: pages, ..piece };
+                jobs.push(Job { pipeline: pipeline.clone(), dispatch, threads: piece.page_count });
+                pages += piece.page_count;
+            }
+        }
+        let size = u64::from(pages.max(1)) * size_of::<PageTally>() as u64;
+        let sums = self.gpu.buffer("tallies", size, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let copy =
+            self.gpu.buffer("tallies", size, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+        let group = self.gpu.group(&self.tallies_layout, [sums.as_entire_binding()]);
+        let mut encoder = self.record(self.gpu.encoder(), buffers, Some(&group), &jobs)?;
+        encoder.copy_buffer_to_buffer(&sums, 0, &copy, 0, size);
+        self.gpu.queue.submit([encoder.finish()]);
+        Ok(PendingTally(self.gpu.download(copy)))
+    }
+
+    /// Records the jobs, submitting whenever enough work has piled up. Gives what is left.
+    fn record(
+        &mut self,
+        mut encoder: wgpu::CommandEncoder,
+        buffers: &Buffers,
+        tallies: Option<&wgpu::BindGroup>,
+        jobs: &[Job],
+    ) -> Result<wgpu::CommandEncoder, Error> {
+        let mut uniforms = vec![0; jobs.len() * UNIFORM_STRIDE];
+        for (place, job) in uniforms.chunks_mut(UNIFORM_STRIDE).zip(jobs) {
+            place[..size_of::<Dispatch>()].copy_from_slice(bytemuck::bytes_of(&job.dispatch));
+        }
+        self.dispatches.write(&self.gpu, &uniforms)?;
+        let size = wgpu::BufferSize::new(size_of::<Dispatch>().next_multiple_of(16) as u64);
+        let uniform = wgpu::BufferBinding { buffer: &self.dispatches.buffer, offset: 0, size };
+        let uniform =
+            self.gpu.group(&self.dispatch_layout, [wgpu::BindingResource::Buffer(uniform)]);
+        let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
+
+        let mut jobs = (0..).step_by(UNIFORM_STRIDE).zip(jobs).peekable();
+        while jobs.peek().is_some() {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_bind_group(0, &slots, &[]);
+            pass.set_bind_group(2, tallies, &[]);
+            let mut steps = 0;
+            while let Some((offset, job)) = jobs.next_if(|_| steps < MAX_STEPS) {
+                pass.set_pipeline(&job.pipeline);
+                pass.set_bind_group(1, &uniform, &[offset]);
+                pass.dispatch_workgroups(job.threads.div_ceil(WORKGROUP_SIZE), 1, 1);
+                steps += job.dispatch.steps();
+            }
+            drop(pass);
+            if steps >= MAX_STEPS {
+                self.gpu
+                    .queue
+                    .submit([std::mem::replace(&mut encoder, self.gpu.encoder()).finish()]);
+            }
+        }
+        Ok(encoder)
+    }
+
+    fn advance_pipeline(&mut self, variant: Variant) -> wgpu::ComputePipeline {
+        let make = || {
+            let threads = ("THREADS_PER_PAGE", self.threads_per_page.into());
+            let constants = [&variant.constants()[..], &[threads]].concat();
+            let groups = [&self.slots_layout, &self.dispatch_layout];
+            pipeline(&self.gpu, &self.advance_shader, &groups, &constants)
+        };
+        self.advance_pipelines.entry(variant).or_insert_with(make).clone()
+    }
+
+    fn tally_pipeline(&mut self, slots: Slots) -> wgpu::ComputePipeline {
+        let groups = [&self.slots_layout, &self.dispatch_layout, &self.tallies_layout];
+        let make = || pipeline(&self.gpu, &self.tally_shader, &groups, &[slots.constant()]);
+        self.tally_pipelines.entry(slots).or_insert_with(make).clone()
+    }
+}
+
+fn pipeline(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    groups: &[&wgpu::BindGroupLayout],
+    constants: &[(&str, f64)],
+) -> wgpu::ComputePipeline {
+    gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: Some(&gpu.pipeline_layout(groups)),
+        module,
+        entry_point: Some("main"),
+        compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+        cache: None,
+    })
+}
+
+/// A tally that the GPU is working on.
+pub(crate) struct PendingTally(Download);
+
+impl PendingTally {
+    /// Whether [`wait`](Self::wait) would return at once.
+    #[cfg(feature = "window")]
+    pub fn is_ready(&self) -> bool {
+        self.0.is_ready()
+    }
+
+    pub fn wait(self) -> Result<Tally, Error> {
+        let tally = |bytes: &[u8]| {
+            let [low, high, count, _] =
+                bytemuck::pod_read_unaligned::<PageTally>(bytes).map(u64::from);
+            Tally { particles: count, checksum: Checksum(high << 32 | low) }
+        };
+        self.0.read(|bytes| bytes.chunks_exact(size_of::<PageTally>()).map(tally).sum())
+    }
+}

@@ -1,0 +1,118 @@
+//! The text over the picture.
+
+use egui::{Align2, Color32, RichText};
+use sparkcast_effect::gallery;
+use winit::event::WindowEvent;
+use winit::window::Window;
+
+use crate::draw::render_pass;
+use crate::{Connection, Gpu};
+
+const MARGIN: f32 = 14.0;
+const BRIGHT: Color32 = Color32::from_gray(225);
+const DIM: Color32 = Color32::from_gray(140);
+const GOOD: Color32 = Color32::from_rgb(90, 220, 140);
+const BAD: Color32 = Color32::from_rgb(255, 170, 70);
+
+/// What there is to tell.
+pub(super) struct Status<'a> {
+    pub scene: &'a str,
+    pub connection: &'a Connection,
+    pub particles: u64,
+    pub frames_per_second: f64,
+    /// The server's answer to something that the user tried.
+    pub refusal: Option<&'a str>,
+}
+
+impl Status<'_> {
+    pub fn summary(&self) -> String {
+        let connection = match self.connection {
+            Connection::Connecting => "connecting",
+            Connection::Live => "live",
+            Connection::Lost(_) => "reconnecting",
+        };
+        let (scene, particles, rate) = (self.scene, self.particles, self.frames_per_second);
+        format!("{scene} · {connection} · {particles} particles · {rate:.0} fps")
+    }
+}
+
+pub(super) struct Hud {
+    input: egui_winit::State,
+    renderer: egui_wgpu::Renderer,
+    help: String,
+}
+
+impl Hud {
+    pub fn new(gpu: &Gpu, window: &Window, format: wgpu::TextureFormat) -> Hud {
+        let (context, scale) = (egui::Context::default(), Some(window.scale_factor() as f32));
+        let keys = (1..).zip(gallery::all()).map(|(key, (name, _))| format!("{key} {name}"));
+        let keys = keys.collect::<Vec<_>>().join("    ");
+        Hud {
+            input: egui_winit::State::new(
+                context,
+                egui::ViewportId::ROOT,
+                window,
+                scale,
+                None,
+                None,
+            ),
+            renderer: egui_wgpu::Renderer::new(&gpu.device, format, Default::default()),
+            help: format!(
+                "{keys}\ndrag: lead the swarm    right-drag: orbit    wheel: zoom    F: frame"
+            ),
+        }
+    }
+
+    pub fn handle(&mut self, window: &Window, event: &WindowEvent) {
+        _ = self.input.on_window_event(window, event);
+    }
+
+    pub fn draw(&mut self, gpu: &Gpu, window: &Window, target: &wgpu::Texture, status: &Status) {
+        let context = self.input.egui_ctx().clone();
+        let input = self.input.take_egui_input(window);
+        let mut output = context.run_ui(input, |ui| lay_out(ui.ctx(), status, &self.help));
+        let shapes =
+            context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
+        let screen = egui_wgpu::ScreenDescriptor {
+            size_in_pixels: [target.width(), target.height()],
+            pixels_per_point: output.pixels_per_point,
+        };
+        for (id, changes) in output.textures_delta.set.drain() {
+            for change in &changes {
+                self.renderer.update_texture(&gpu.device, &gpu.queue, id, change);
+            }
+        }
+        let mut encoder = gpu.encoder();
+        self.renderer.update_buffers(&gpu.device, &gpu.queue, &mut encoder, &shapes, &screen);
+        let view = target.create_view(&Default::default());
+        let pass = render_pass(&mut encoder, &view, wgpu::LoadOp::Load);
+        self.renderer.render(&mut pass.forget_lifetime(), &shapes, &screen);
+        gpu.queue.submit([encoder.finish()]);
+        for id in std::mem::take(&mut output.textures_delta.free) {
+            self.renderer.free_texture(&id);
+        }
+    }
+}
+
+fn lay_out(context: &egui::Context, status: &Status, help: &str) {
+    let corner = |name, corner, offset: [f32; 2]| {
+        egui::Area::new(egui::Id::unique(name)).anchor(corner, offset).interactable(false)
+    };
+    let line = |text: RichText| egui::Label::new(text).selectable(false).extend();
+    corner("status", Align2::LEFT_TOP, [MARGIN, MARGIN]).show(context, |ui| {
+        ui.horizontal(|ui| {
+            let (_, lamp) = ui.allocate_space([10.0, 16.0].into());
+            let is_live = *status.connection == Connection::Live;
+            ui.painter().circle_filled(lamp.center(), 4.0, if is_live { GOOD } else { BAD });
+            ui.add(line(RichText::new(status.summary()).color(BRIGHT).size(14.0)));
+        });
+        let lost =
+            if let Connection::Lost(cause) = status.connection { Some(&**cause) } else { None };
+        if let Some(trouble) = lost.or(status.refusal) {
+            ui.add(line(RichText::new(trouble).color(BAD)));
+        }
+    });
+    corner("help", Align2::LEFT_BOTTOM, [MARGIN, -MARGIN]).show(context, |ui| {
+        ui.add(line(RichText::new(help).color(DIM)));
+    });
+}

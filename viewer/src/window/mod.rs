@@ -1,0 +1,180 @@
+//! The viewer's window.
+
+mod controls;
+mod framer;
+mod gauges;
+mod hud;
+mod remote;
+mod screen;
+
+use std::time::{Duration, Instant};
+
+use sparkcast_protocol::Tick;
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::keyboard::{Key, NamedKey};
+use winit::window::WindowId;
+
+use self::controls::Controls;
+use self::framer::Framer;
+use self::gauges::Gauges;
+use self::hud::{Hud, Status};
+use self::remote::Remote;
+use self::screen::Screen;
+use crate::{Camera, Error, Follower, SceneUrl, Size, Viewer};
+
+const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
+/// A hidden window gets no vertical sync to pace it.
+const HIDDEN_FRAME: Duration = Duration::from_millis(50);
+
+/// A connection to the desktop. A process can have one.
+pub struct Desktop(EventLoop<()>);
+
+impl Desktop {
+    /// Connects, or says why there is no display.
+    pub fn open() -> Result<Desktop, Error> {
+        let events = EventLoop::new().map_err(|error| {
+            // winit puts its own source file before the cause.
+            Error::NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().to_owned())
+        });
+        events.map(Desktop)
+    }
+
+    /// Shows a scene until its window is closed. With no camera it frames what is there.
+    pub fn show(self, url: SceneUrl, size: Size, camera: Option<Camera>) -> Result<(), Error> {
+        let mut app = App { url, size, camera, running: None, outcome: Ok(()) };
+        self.0.run_app(&mut app).map_err(|error| Error::NoDisplay(error.to_string()))?;
+        app.outcome
+    }
+}
+
+struct App {
+    url: SceneUrl,
+    size: Size,
+    camera: Option<Camera>,
+    running: Option<Running>,
+    outcome: Result<(), Error>,
+}
+
+impl App {
+    fn stop(&mut self, events: &ActiveEventLoop, outcome: Result<(), Error>) {
+        (self.running, self.outcome) = (None, outcome);
+        events.exit();
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if self.running.is_none() {
+            match Screen::open(events, self.size) {
+                Ok(screen) => self.running = Some(Running::new(screen, &self.url, self.camera)),
+                Err(error) => self.stop(events, Err(error)),
+            }
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(running) = &mut self.running else { return };
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.stop(events, Ok(())),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
+                if event.logical_key == Key::Named(NamedKey::Escape) =>
+            {
+                self.stop(events, Ok(()));
+            }
+            WindowEvent::RedrawRequested => {
+                if let Err(error) = running.frame(self.url.scene()) {
+                    self.stop(events, Err(error));
+                }
+            }
+            event => running.handle(&event),
+        }
+    }
+}
+
+struct Running {
+    viewer: Viewer,
+    follower: Follower,
+    remote: Remote,
+    controls: Controls,
+    framer: Framer,
+    gauges: Gauges,
+    hud: Hud,
+    now: Tick,
+    last_frame: Instant,
+    refusal: Option<(String, Instant)>,
+    screen: Screen,
+}
+
+impl Running {
+    fn new(screen: Screen, url: &SceneUrl, camera: Option<Camera>) -> Running {
+        tracing::info!("drawing with {}", screen.gpu.name());
+        screen.window.request_redraw();
+        let first_camera = camera.unwrap_or_else(|| Camera::framing(None, screen.size()));
+        Running {
+            viewer: Viewer::new(&screen.gpu),
+            follower: Follower::connect(url),
+            remote: Remote::new(url.clone()),
+            controls: Controls::new(first_camera, camera.is_none()),
+            framer: Framer::default(),
+            gauges: Gauges::new(),
+            hud: Hud::new(&screen.gpu, &screen.window, screen.format()),
+            now: Tick::DAWN,
+            last_frame: Instant::now(),
+            refusal: None,
+            screen,
+        }
+    }
+
+    fn handle(&mut self, event: &WindowEvent) {
+        self.hud.handle(&self.screen.window, event);
+        let (size, timeline) = (self.screen.size(), self.viewer.timeline());
+        if let Some(wish) = self.controls.handle(event, size, timeline, self.now) {
+            self.remote.send(wish);
+        }
+    }
+
+    fn frame(&mut self, scene: &str) -> Result<(), Error> {
+        self.screen.window.request_redraw();
+        // This waits for the display, so the clock is read after it.
+        let frame = self.screen.acquire();
+        let moment = self.follower.update(&mut self.viewer);
+        let Some(frame) = frame else {
+            std::thread::sleep(HIDDEN_FRAME);
+            return self.screen.gpu.check();
+        };
+        let seconds =
+            std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
+        if let Some(moment) = moment {
+            self.now = moment.tick;
+            self.viewer.advance(moment)?;
+            if self.controls.is_framing {
+                let (camera, size) = (&mut self.controls.camera, self.screen.size());
+                self.framer.steer(camera, size, seconds, self.viewer.timeline(), self.now);
+            }
+        }
+        self.viewer.draw_into(&self.controls.camera, &frame.texture)?;
+        self.draw_status(scene, &frame.texture)?;
+        self.screen.present(frame);
+        Ok(())
+    }
+
+    fn draw_status(&mut self, scene: &str, target: &wgpu::Texture) -> Result<(), Error> {
+        let is_new = self.gauges.count_frame(&mut self.viewer)?;
+        let recent = self.refusal.take().filter(|(_, when)| when.elapsed() < REFUSAL_SHOWN);
+        self.refusal = self.remote.refusal().map(|refusal| (refusal, Instant::now())).or(recent);
+        let status = Status {
+            scene,
+            connection: self.follower.connection(),
+            particles: self.gauges.particles,
+            frames_per_second: self.gauges.frames_per_second,
+            refusal: self.refusal.as_ref().map(|(refusal, _)| refusal.as_str()),
+        };
+        if is_new {
+            self.screen.window.set_title(&format!("Sparkcast · {}", status.summary()));
+        }
+        self.hud.draw(&self.screen.gpu, &self.screen.window, target, &status);
+        Ok(())
+    }
+}
