@@ -1,7 +1,6 @@
 // Brings every particle that is alive at the table's present up to the end of this round.
 
-// The update list of the layer being advanced. As constants, they let the driver unroll it.
-override UPDATE_COUNT: u32 = 0u;
+// The update list of the layer being advanced. As constants, they leave no branch in a step.
 override UPDATE_KINDS_LOW: u32 = 0u;
 override UPDATE_KINDS_HIGH: u32 = 0u;
 
@@ -18,7 +17,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let page = load_page(dispatch.first_page_row + page_index);
     let source = load_source(page.source_row);
     var layer = load_layer(source.layer_row);
-    layer.update_count = UPDATE_COUNT;
     layer.update_kinds = vec2u(UPDATE_KINDS_LOW, UPDATE_KINDS_HIGH);
     let motion = load_motion(layer);
 

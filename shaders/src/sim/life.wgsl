@@ -3,6 +3,10 @@
 
 const MAX_MODULES: u32 = 8u;
 
+// The longest update list in the lineage. Loops up to a constant are unrolled, which keeps the
+// modules' numbers in registers. Past the end of a shorter list the kind is 0, which does nothing.
+override MOST_UPDATES: u32 = 8u;
+
 // A layer with its update modules' rows at hand, so that stepping reads no memory.
 struct Motion {
     layer: Layer,
@@ -13,8 +17,8 @@ struct Motion {
 fn load_motion(layer: Layer) -> Motion {
     var motion: Motion;
     motion.layer = layer;
-    for (var index = 0u; index < layer.update_count; index++) {
-        let row = layer.modules_row + (layer.init_count + index) * MODULE_ROWS;
+    for (var index = 0u; index < MOST_UPDATES; index++) {
+        let row = layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
         motion.low[index] = fetch(row + 1u);
         motion.high[index] = fetch(row + 2u);
     }
@@ -54,7 +58,7 @@ fn run(
 ) -> State {
     let layer = motion.layer;
     var numbers: array<vec4i, MAX_MODULES>;
-    for (var index = 0u; index < layer.update_count; index++) {
+    for (var index = 0u; index < MOST_UPDATES; index++) {
         let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
         numbers[index] = draw_row(motion.low[index], motion.high[index], who.key, first);
         if is_update(update_kind(layer, index), UPDATE_SPEED_OVER_LIFE) {
@@ -77,7 +81,7 @@ fn run(
             aims.goal = aim_at(sample_at(source.goal, tick), origin, layer.position_bits);
         }
         for (; tick <= last; tick++) {
-            for (var index = 0u; index < layer.update_count; index++) {
+            for (var index = 0u; index < MOST_UPDATES; index++) {
                 state.velocity = accelerate(state, update_kind(layer, index), numbers[index], aims);
             }
             state.position += round_shift(state.velocity, layer.velocity_bits - layer.position_bits);

@@ -26,8 +26,8 @@ pub(super) struct Variant {
     /// A bit for each kind anywhere in the lineage.
     init_kinds: u32,
     update_kinds: u32,
+    most_updates: u32,
     /// Of the layer at the lineage's end.
-    update_count: u32,
     update_list: [u32; 2],
 }
 
@@ -36,6 +36,7 @@ impl Variant {
         let children = lineage.links.iter().map(|link| link.child.layer);
         let layers = children.chain([lineage.root]).map(|index| &program.layers[index]);
         let inits = layers.clone().flat_map(|layer| &layer.init);
+        let most_updates = layers.clone().map(|layer| layer.update.len()).max();
         let updates = layers.flat_map(|layer| &layer.update);
         let last = &program.layers[lineage.layer()];
         Variant {
@@ -46,7 +47,7 @@ impl Variant {
             },
             init_kinds: inits.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
             update_kinds: updates.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
-            update_count: last.update.len() as u32,
+            most_updates: most_updates.unwrap_or(0) as u32,
             update_list: update_list(last),
         }
     }
@@ -56,7 +57,7 @@ impl Variant {
             self.slots.constant(),
             ("INIT_KINDS", self.init_kinds.into()),
             ("UPDATE_KINDS", self.update_kinds.into()),
-            ("UPDATE_COUNT", self.update_count.into()),
+            ("MOST_UPDATES", self.most_updates.into()),
             ("UPDATE_KINDS_LOW", self.update_list[0].into()),
             ("UPDATE_KINDS_HIGH", self.update_list[1].into()),
         ]
