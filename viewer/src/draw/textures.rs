@@ -1,5 +1,6 @@
 //! The built-in textures, drawn by code. They are white and premultiplied, so each is a coverage.
 
+use half::f16;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
 use crate::Gpu;
@@ -26,7 +27,7 @@ fn star(x: f32, y: f32) -> f32 {
 }
 
 /// One mip level. Each texel is the mean over its square.
-fn level(shape: fn(f32, f32) -> f32, level: u32) -> impl Iterator<Item = u8> {
+fn level(shape: fn(f32, f32) -> f32, level: u32) -> impl Iterator<Item = u16> {
     let (side, samples) = (SIDE >> level, 1 << level);
     let coordinate = move |texel: u32, sample: u32| {
         ((texel * samples + sample) as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0
@@ -35,16 +36,13 @@ fn level(shape: fn(f32, f32) -> f32, level: u32) -> impl Iterator<Item = u8> {
         let at =
             |n| shape(coordinate(texel % side, n % samples), coordinate(texel / side, n / samples));
         let mean = (0..samples * samples).map(at).sum::<f32>() / (samples * samples) as f32;
-        // sRGB storage keeps the faint edge smooth where many particles add up.
-        let encoded =
-            if mean <= 0.003_130_8 { mean * 12.92 } else { 1.055 * mean.powf(1.0 / 2.4) - 0.055 };
-        [encoded, encoded, encoded, mean].map(|channel| (channel * 255.0).round() as u8)
+        [f16::from_f32(mean).to_bits(); 4]
     })
 }
 
 pub(super) fn built_in(gpu: &Gpu) -> (wgpu::TextureView, wgpu::Sampler) {
     let levels = |shape| (0..LEVELS).flat_map(move |index| level(shape, index));
-    let texels: Vec<u8> = SHAPES.into_iter().flat_map(levels).collect();
+    let texels: Vec<u16> = SHAPES.into_iter().flat_map(levels).collect();
     let descriptor = wgpu::TextureDescriptor {
         label: Some("built-in textures"),
         size: wgpu::Extent3d {
@@ -55,12 +53,13 @@ pub(super) fn built_in(gpu: &Gpu) -> (wgpu::TextureView, wgpu::Sampler) {
         mip_level_count: LEVELS,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8UnormSrgb,
+        // Eight bits would show steps in the faint edge where many particles add up.
+        format: wgpu::TextureFormat::Rgba16Float,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let order = TextureDataOrder::LayerMajor;
-    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, &texels);
+    let (order, bytes) = (TextureDataOrder::LayerMajor, bytemuck::cast_slice(&texels));
+    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, bytes);
     let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         mag_filter: wgpu::FilterMode::Linear,
         min_filter: wgpu::FilterMode::Linear,

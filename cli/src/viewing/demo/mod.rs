@@ -103,10 +103,12 @@ fn watch(gpu: &Gpu, url: &SceneUrl, tick: Tick) -> Result<Viewer> {
 }
 
 fn invite(url: &SceneUrl) -> Result<()> {
+    let program = std::env::args_os().next().unwrap_or_default();
+    let program = program.display();
     let body = r#"{"effect": "beacon", "position": [0, 14]}"#;
     line(format_args!(
         "The show is running; Ctrl-C ends it. Add a viewer, or an effect:\n  \
-         sparkcast view {url}\n  curl {} -d '{body}'",
+         {program} view {url}\n  curl {} -d '{body}'",
         url.api("/emitters")
     ))
 }

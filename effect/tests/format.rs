@@ -1,0 +1,129 @@
+//! What the format accepts, and how it refuses the rest.
+
+use serde_json::{Value, json};
+use sparkcast_effect::json::Node;
+use sparkcast_effect::{Effect, FieldError, Overrides, gallery};
+use sparkcast_protocol::Span;
+
+fn read(definition: Value) -> Result<Effect, FieldError> {
+    Effect::read(&Node::root(&definition))
+}
+
+fn with_layer(mut layer: Value) -> Value {
+    layer.as_object_mut().unwrap().entry("life").or_insert(json!(1));
+    json!({ "layers": [layer] })
+}
+
+#[test]
+fn only_layers_and_life_are_required() {
+    let effect = read(json!({ "layers": [{ "life": 0.001 }] })).unwrap();
+    assert_eq!(effect.compiled().program.layers[0].life, Span(1, 1));
+}
+
+#[test]
+fn an_error_names_its_place_and_cause() {
+    let module = |list: &str, module: Value| with_layer(json!({ list: [module] }));
+    let cases = [
+        (json!([]), "", "expected an object"),
+        (json!({}), "/layers", "required"),
+        (json!({ "version": 2, "ribbons": [] }), "/version", "only version"),
+        (json!({ "layers": [{}] }), "/layers/0/life", "required"),
+        (with_layer(json!({ "lfie": 1 })), "/layers/0/lfie", "did you mean \"life\""),
+        (with_layer(json!({ "a/b~": 1 })), "/layers/0/a~1b~0", "unknown key"),
+        (with_layer(json!({ "life": -1 })), "/layers/0/life", "found -1"),
+        (with_layer(json!({ "life": [2, 1] })), "/layers/0/life", "in that order"),
+        (with_layer(json!({ "emit": { "burst": 1e30 } })), "/layers/0/emit/burst", "10500000"),
+        (with_layer(json!({ "emit": { "burst": 1.5 } })), "/layers/0/emit/burst", "whole"),
+        (with_layer(json!({ "emit": { "rate": 1e7 }, "life": 9 })), "/layers/0/emit", "at once"),
+        (with_layer(json!({ "emit": { "first_life": 1 } })), "/layers/0/emit/first_life", "popul"),
+        (with_layer(json!({ "look": { "color": "blurple" } })), "/layers/0/look/color", "CSS"),
+        (
+            with_layer(json!({ "look": { "texture": "stra" } })),
+            "/layers/0/look/texture",
+            "\"star\"",
+        ),
+        (with_layer(json!({ "life": { "param": "x" } })), "/layers/0/life/param", "parameter"),
+        (module("init", json!({ "type": "spere" })), "/layers/0/init/0/type", "\"sphere\""),
+        (module("init", json!({ "type": "box", "size": 1 })), "/layers/0/init/0/size", "[x, y]"),
+        (module("update", json!({ "type": "drag" })), "/layers/0/update/0/per_second", "required"),
+        (module("on_death", json!({ "layer": "ash" })), "/layers/0/on_death/0/layer", "\"ash\""),
+        (module("on_death", json!({ "layer": "0" })), "/layers/0/on_death/0/layer", "cycle: 0 → 0"),
+    ];
+    for (definition, pointer, cause) in cases {
+        let error = read(definition.clone()).unwrap_err();
+        assert!(error.pointer == pointer && error.message.contains(cause), "{definition}: {error}");
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_understood() {
+    let text = r#"{"layers": [{"life": 1}]}"#;
+    let marked = format!("\u{feff}{text}");
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let hash = |bytes: &[u8]| Effect::parse(bytes).unwrap().compiled().hash.clone();
+    assert_eq!([hash(marked.as_bytes()), hash(&utf16)], [(); 2].map(|()| hash(text.as_bytes())));
+}
+
+#[test]
+fn parameters_take_each_emitters_values_within_their_limits() {
+    let effect = read(json!({
+        "params": { "count": { "default": 5, "max": 100 } },
+        "layers": [{ "life": 1, "emit": { "burst": { "param": "count" } } }],
+    }));
+    let peak = |params: Value| {
+        let overrides = Overrides { params: Some(Node::at(&params, "/params")), schedule: None };
+        let compiled = effect.as_ref().unwrap().compile_with(&overrides, "");
+        compiled.map(|compiled| compiled.peak()).map_err(|error| error.pointer)
+    };
+    assert_eq!(peak(json!({})), Ok(5));
+    assert_eq!(peak(json!({ "count": 70 })), Ok(70));
+    assert_eq!(peak(json!({ "count": 101 })), Err("/params/count".into()));
+    assert_eq!(peak(json!({ "amount": 1 })), Err("/params/amount".into()));
+}
+
+#[test]
+fn a_schedule_override_is_a_merge_patch() {
+    let patch = json!({ "sleep": 2, "lifetime": null });
+    let overrides = Overrides { params: None, schedule: Some(Node::root(&patch)) };
+    let schedule = gallery::get("beacon").unwrap().compile_with(&overrides, "").unwrap().schedule;
+    let timers = (schedule.active, schedule.sleep, schedule.lifetime);
+    assert_eq!(timers, (Some(Span(15, 15)), Some(Span(120, 120)), None));
+}
+
+/// Every place in `value`, as a pointer.
+fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
+    match value {
+        Value::Object(map) => map.iter().for_each(|(k, v)| pointers(v, format!("{at}/{k}"), found)),
+        Value::Array(list) => {
+            (0..).zip(list).for_each(|(n, v)| pointers(v, format!("{at}/{n}"), found))
+        }
+        _ => {}
+    }
+    found.push(at);
+}
+
+#[test]
+fn any_value_in_any_place_gives_an_error_or_a_runnable_program() {
+    let hostile =
+        json!([null, true, "", "é", -1, 0, 1e-300, 0.5, 600, 1e6, -1e6, 1e30, [], [0, 1e6], {}]);
+    let mut files: Vec<Value> = gallery::all().map(|(_, it)| it.definition().clone()).collect();
+    files.push(serde_json::from_str(include_str!("../gallery/embers.json")).unwrap());
+    let mut outcomes = [0; 2];
+    for file in files {
+        let mut places = Vec::new();
+        pointers(&file, String::new(), &mut places);
+        for (place, value) in
+            places.iter().flat_map(|it| hostile.as_array().unwrap().iter().map(move |v| (it, v)))
+        {
+            let mut changed = file.clone();
+            *changed.pointer_mut(place).unwrap() = value.clone();
+            let outcome = read(changed);
+            outcomes[usize::from(outcome.is_ok())] += 1;
+            match outcome {
+                Ok(effect) => assert!(effect.compiled().program.lineages().is_ok()),
+                Err(error) => assert!(error.to_string().len() < 300, "{error}"),
+            }
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 1000), "{outcomes:?}");
+}

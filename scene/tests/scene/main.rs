@@ -1,0 +1,9 @@
+//! Scenes in virtual time, and what the CPU twin makes of them.
+
+mod commands;
+mod emission;
+mod models;
+mod physics;
+mod shapes;
+mod support;
+mod timers;

@@ -1,0 +1,103 @@
+//! Two twins can be wrong together, so the integers are compared with the same steps in f64.
+
+use serde_json::{Value, json};
+
+use crate::support::{Rig, built_in, length, minus, one_layer};
+
+const TICK: f64 = 1.0 / 60.0;
+/// Centimetres, metres and thousands of pixels.
+const SCALES: [f64; 3] = [0.01, 1.0, 3000.0];
+
+type Vector = [f64; 3];
+
+fn plus(a: Vector, b: Vector, times: f64) -> Vector {
+    [0, 1, 2].map(|axis| a[axis] + b[axis] * times)
+}
+
+/// The twin's worst distance from the exact path, as a share of that path's extent.
+fn deviation(
+    (mut position, mut velocity): (Vector, Vector),
+    update: Value,
+    seconds: i64,
+    accelerate: impl Fn(Vector, Vector) -> Vector,
+) -> f64 {
+    let init = json!([{ "type": "constant", "position": position }, { "type": "constant", "velocity": velocity }]);
+    let layer =
+        json!({ "emit": { "burst": 1 }, "life": seconds + 1, "init": init, "update": update });
+    let mut rig = Rig::playing(&one_layer(layer));
+    let (start, mut extent, mut worst) = (position, 0.0_f64, 0.0_f64);
+    for tick in 1..=seconds * 60 {
+        velocity = accelerate(position, velocity);
+        position = plus(position, velocity, TICK);
+        extent = extent.max(length(minus(position, start)));
+        if tick % 30 == 0 {
+            worst = worst.max(length(minus(rig.go(tick).particles()[0].position, position)));
+        }
+    }
+    worst / extent
+}
+
+#[test]
+fn gravity_and_drag_hold_for_two_minutes_at_every_scale() {
+    for (scale, drag) in
+        SCALES.into_iter().flat_map(|it| [0.0, 0.002, 0.3, 8.0].map(|drag| (it, drag)))
+    {
+        let gravity = [0.02 * scale, -9.8 * scale, 0.0];
+        let update = json!([{ "type": "gravity", "acceleration": gravity }, { "type": "drag", "per_second": drag }]);
+        let launch = ([0.0; 3], [3.0 * scale, 12.0 * scale, -scale]);
+        let share = deviation(launch, update, 120, |_, velocity| {
+            plus(velocity, gravity, TICK).map(|axis| axis * (-drag * TICK).exp())
+        });
+        assert!(share < 0.005, "scale {scale}, drag {drag}: {share}");
+    }
+}
+
+#[test]
+fn an_orbit_holds_for_ten_seconds_at_every_scale() {
+    for (scale, pull) in SCALES.into_iter().flat_map(|it| [(it, 2.0 * it), (it, 60.0 * it)]) {
+        let update = json!([{ "type": "attract", "to": "emitter", "acceleration": pull }]);
+        let speed = (pull * scale).sqrt();
+        let launch = ([scale, 0.0, 0.0], [0.0, 0.8 * speed, 0.5 * speed]);
+        let share = deviation(launch, update, 10, |position, velocity| {
+            plus(velocity, position, -pull * TICK / length(position))
+        });
+        assert!(share < 0.005, "scale {scale}, pull {pull}: {share}");
+    }
+}
+
+#[test]
+fn a_light_wind_beside_gravity_is_not_rounded_away_and_left_mirrors_right() {
+    let drift = |wind: f64| {
+        let update = json!([{ "type": "gravity", "acceleration": [wind, -9.8] }]);
+        let layer = json!({ "emit": { "burst": 1 }, "life": 11, "update": update });
+        Rig::playing(&one_layer(layer)).go(600).particles()[0].position[0]
+    };
+    assert!((drift(0.01) / (0.01 * 600.0 * 601.0 / 2.0 * TICK * TICK) - 1.0).abs() < 0.005);
+    assert_eq!(drift(-0.01), -drift(0.01));
+}
+
+#[test]
+fn a_swarm_whose_emitter_jumps_a_million_units_flies_the_right_way() {
+    for place in [[1e6, 0.0, 0.0], [-6e5, 0.0, 8e5], [0.0, -1e6, 1e3]] {
+        let mut rig = Rig::playing(built_in("swarm"));
+        let before = rig.go(20).particles();
+        rig.go(21).move_to(place, 0);
+        let after = rig.go(50).particles();
+        assert_eq!(after.len(), 10_000);
+        // Half a second at 60 units a second squared.
+        let expected = place.map(|axis| axis / length(place) * 30.0);
+        for (before, after) in before.iter().zip(&after) {
+            assert!(length(minus(minus(after.velocity, before.velocity), expected)) < 0.01);
+        }
+    }
+}
+
+#[test]
+fn an_effect_far_from_the_origin_has_the_same_shape() {
+    let place = [1e6, -1e6, 999_999.5];
+    let [mut near, mut far] = [(); 2].map(|()| Rig::playing(built_in("fireworks")));
+    far.move_to(place, 0);
+    let (near, far) = (near.go(200).particles(), far.go(200).particles());
+    assert!(near.len() == far.len() && !near.is_empty());
+    assert!(near.iter().zip(&far).all(|(near, far)| minus(far.position, place) == near.position));
+}

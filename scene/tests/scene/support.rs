@@ -1,0 +1,151 @@
+use serde_json::{Value, json};
+use sparkcast_effect::json::Node;
+use sparkcast_effect::{Effect, gallery};
+use sparkcast_protocol::{Position, Seed, Tick, Timeline};
+use sparkcast_scene::{
+    Action, Command, EmitterId, EmitterSpec, EmitterState, Entry, Notice, Outcome, Refusal, Scene,
+    Settings,
+};
+use sparkcast_sim::{Appearance, Tally, appearance};
+
+/// Any real tick will do as a test's tick 0.
+const ZERO: Tick = Tick(107_890_000_000);
+
+pub fn effect(definition: Value) -> Effect {
+    Effect::read(&Node::root(&definition)).unwrap()
+}
+
+pub fn one_layer(layer: Value) -> Effect {
+    effect(json!({ "layers": [layer] }))
+}
+
+pub fn built_in(name: &str) -> &'static Effect {
+    gallery::get(name).unwrap()
+}
+
+pub fn id(name: &str) -> EmitterId {
+    EmitterId(name.to_owned())
+}
+
+pub fn spec(effect: &Effect) -> EmitterSpec {
+    EmitterSpec::new(effect.compiled().clone(), Seed(7))
+}
+
+pub fn length(vector: [f64; 3]) -> f64 {
+    vector.iter().map(|axis| axis * axis).sum::<f64>().sqrt()
+}
+
+pub fn minus(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|axis| a[axis] - b[axis])
+}
+
+/// A particle in plain units.
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub layer: String,
+    pub key: u32,
+    pub age: u32,
+    pub life: u32,
+    pub position: [f64; 3],
+    pub velocity: [f64; 3],
+    pub look: Appearance,
+}
+
+/// A scene on a virtual clock. Its ticks count from the start.
+pub struct Rig {
+    pub scene: Scene,
+    pub notices: Vec<Notice>,
+    /// Built from the events alone, as a viewer's is.
+    pub heard: Timeline,
+}
+
+impl Rig {
+    pub fn empty() -> Rig {
+        let mut rig =
+            Rig { scene: Scene::default(), notices: Vec::new(), heard: Timeline::default() };
+        rig.scene.advance(ZERO.micros() - Settings::default().lead);
+        rig
+    }
+
+    /// A scene without lead, in which emitter "it" starts at tick 0.
+    pub fn playing(effect: &Effect) -> Rig {
+        let mut rig = Rig::empty();
+        rig.submit(Command::Open(Settings { lead: 0, ..Settings::default() })).unwrap();
+        rig.go(0).create("it", spec(effect)).unwrap();
+        rig
+    }
+
+    pub fn relative(tick: Tick) -> i64 {
+        tick - ZERO
+    }
+
+    pub fn go(&mut self, tick: i64) -> &mut Rig {
+        self.scene.advance((ZERO + tick).micros());
+        self.notices.extend(self.scene.take_notices());
+        self.scene.take_events().into_iter().for_each(|event| _ = self.heard.apply(event));
+        self
+    }
+
+    /// Goes through every tick on the way.
+    pub fn walk(&mut self, until: i64) -> &mut Rig {
+        (Rig::relative(self.scene.now())..=until).for_each(|tick| _ = self.go(tick));
+        self
+    }
+
+    pub fn submit(&mut self, command: Command) -> Result<Outcome, Refusal> {
+        self.scene.apply(Entry { stamp: self.scene.now().micros(), command })
+    }
+
+    pub fn create(&mut self, name: &str, spec: EmitterSpec) -> Result<Outcome, Refusal> {
+        self.submit(Command::Create(id(name), Box::new(spec)))
+    }
+
+    pub fn act(&mut self, action: Action) -> Result<Outcome, Refusal> {
+        self.submit(Command::Change(id("it"), action))
+    }
+
+    pub fn move_to(&mut self, place: [f64; 3], glide: u32) {
+        self.act(Action::move_to(Position::from_units(place), glide)).unwrap();
+    }
+
+    pub fn burst(&mut self, count: u32, layer: Option<&str>) -> Result<Outcome, Refusal> {
+        self.act(Action::Burst { count, layer: layer.map(str::to_owned), position: None })
+    }
+
+    pub fn state(&self) -> Option<EmitterState> {
+        self.scene.emitter(&id("it")).ok().map(|view| view.state)
+    }
+
+    /// Each notice so far, as "type@tick".
+    pub fn story(&self) -> String {
+        let line = |it: &Notice| format!("{:?}@{}", it.kind, Rig::relative(it.tick)).to_lowercase();
+        self.notices.iter().map(line).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn tally(&mut self) -> Tally {
+        self.tally_at(Rig::relative(self.scene.now()))
+    }
+
+    pub fn tally_at(&mut self, tick: i64) -> Tally {
+        sparkcast_sim::tally(self.scene.timeline(), ZERO + tick)
+    }
+
+    pub fn particles(&mut self) -> Vec<Seen> {
+        let now = self.scene.now();
+        let seen = |it: sparkcast_sim::Sighting| Seen {
+            layer: it.layer.name.clone(),
+            key: it.particle.key,
+            age: it.particle.age,
+            life: it.particle.life,
+            position: it.particle.position.to_units(),
+            velocity: it.velocity(),
+            look: appearance(&it.layer.look, &it.particle),
+        };
+        sparkcast_sim::particles(self.scene.timeline(), now).into_iter().map(seen).collect()
+    }
+
+    /// The particles born on this tick.
+    pub fn newborn(&mut self) -> Vec<Seen> {
+        self.particles().into_iter().filter(|particle| particle.age == 0).collect()
+    }
+}

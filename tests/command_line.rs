@@ -1,0 +1,106 @@
+//! What the commands print, write and exit with.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::{Running, Server, read_png, sparkcast, tally};
+
+#[track_caller]
+fn assert_fails(command: &mut Command, code: i32, cause: &str) {
+    let output = Running::start(command).output();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(code) && stderr.contains(cause),
+        "{}: {stderr}",
+        output.status
+    );
+    assert!(output.stdout.is_empty());
+}
+
+#[test]
+fn render_writes_a_picture_and_every_particle() {
+    let folder = tempfile::tempdir().unwrap();
+    let effect = json!({ "layers": [{
+        "name": "ball", "emit": { "burst": 2 }, "life": 2,
+        "init": [{ "type": "constant", "velocity": [30, 15] }],
+        "look": { "size": 20, "color": "red", "spin": 90 },
+    }] });
+    std::fs::write(folder.path().join("ball.json"), effect.to_string()).unwrap();
+    let options =
+        "render ball.json --time 1 --size 200x100 --ortho 100 --out a.png --dump a.csv --json";
+    let mut command = sparkcast(&options.split(' ').collect::<Vec<_>>());
+    let report = Running::start(command.current_dir(&folder)).json();
+    assert_eq!((&report["tick"], tally(&report).0), (&json!(60), 2));
+
+    let (width, height, pixels) = read_png(&folder.path().join("a.png"));
+    assert_eq!(
+        (width, height, pixels[35 * 200 + 130], pixels[50 * 200 + 100]),
+        (200, 100, [255, 0, 0, 255], [0, 0, 0, 255])
+    );
+    let csv = std::fs::read_to_string(folder.path().join("a.csv")).unwrap();
+    let lines: Vec<_> = csv.lines().collect();
+    assert!(
+        lines.len() == 3 && lines[0].starts_with("layer,age,x,y,z,vx,vy,vz,size,rotation,r,g,b,a,")
+    );
+    let numbers =
+        lines[1].strip_prefix("ball,").unwrap().split(',').map(|it| it.parse::<f64>().unwrap());
+    let expected = [1.0, 30.0, 15.0, 0.0, 30.0, 15.0, 0.0, 20.0, 90.0, 1.0, 0.0, 0.0, 1.0];
+    assert!(
+        numbers.zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-4),
+        "{csv}"
+    );
+}
+
+#[test]
+fn bench_reports_its_three_times_with_every_particle() {
+    let report =
+        Running::start(&mut sparkcast(&["bench", "swarm", "--size", "64x64", "--json"])).json();
+    assert!(report["particles"] == 10_000 && report["adapter"].is_string());
+    let [frame, sim, join] =
+        ["frame_ms", "sim_ms", "join_ms"].map(|key| report[key].as_f64().unwrap());
+    assert!(frame > sim && sim > 0.0 && join > 0.0, "{report}");
+}
+
+#[test]
+fn the_demo_without_a_display_compares_viewers_and_saves_a_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = sparkcast(&["demo", "--listen", "127.0.0.1:0"]);
+    assert!(Running::start(command.current_dir(&folder)).text().contains("The checksums agree"));
+    let (_, _, pixels) = read_png(&folder.path().join("sparkcast-demo.png"));
+    for channel in 0..3 {
+        assert!(pixels.iter().filter(|pixel| pixel[channel] > 160).count() > 2000);
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_a_failure_with_1() {
+    assert_fails(&mut sparkcast(&["render", "swarm", "--time", "-1"]), 2, "seconds from 0");
+    assert_fails(&mut sparkcast(&["render", "swarm", "--size", "0x9"]), 2, "WIDTHxHEIGHT");
+    assert_fails(&mut sparkcast(&["view", "localhost"]), 2, "/view/NAME");
+    assert_fails(&mut sparkcast(&["render", "nothing"]), 1, "fireworks, fountain");
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, r#"{"layers": [{"life": -1}]}"#).unwrap();
+    assert_fails(sparkcast(&["check"]).arg(file.path()), 1, "/layers/0/life: expected 0 to 600");
+
+    let server = Server::start();
+    assert_fails(&mut sparkcast(&["serve", "--listen", &server.address]), 1, "cannot listen on");
+    let url = format!("http://{}/view/s", server.address);
+    assert_fails(&mut sparkcast(&["view", &url, "--headless", "--tick", "5"]), 1, "too long ago");
+    let wrong_path = format!("http://{}/elsewhere/view/s", server.address);
+    assert_fails(&mut sparkcast(&["view", &wrong_path, "--headless"]), 1, "404");
+    assert_fails(&mut sparkcast(&["view", &url]), 1, "--headless");
+}
+
+#[test]
+fn without_a_gpu_it_says_what_to_install_and_the_cpu_still_works() {
+    let without_gpu = |arguments| {
+        let mut command = sparkcast(arguments);
+        command.env("WGPU_BACKEND", "vulkan").env("VK_ICD_FILENAMES", "none.json");
+        command
+    };
+    assert_fails(&mut without_gpu(&["render", "swarm"]), 1, "mesa-vulkan-drivers");
+    let report = Running::start(&mut without_gpu(&["render", "swarm", "--cpu", "--json"])).json();
+    assert_eq!((&report["adapter"], tally(&report).0), (&json!("cpu"), 10_000));
+}

@@ -1,0 +1,126 @@
+mod proxy;
+mod server;
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub use self::proxy::Proxy;
+pub use self::server::Server;
+
+/// Generous, since it only decides how long a broken test hangs.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const MILLION: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/million.json");
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backend {
+    Lavapipe,
+    Gl,
+    SwiftShader,
+}
+
+impl Backend {
+    pub fn select(self, command: &mut Command) -> &mut Command {
+        let (backend, name) = match self {
+            Backend::Lavapipe => ("vulkan", "llvmpipe"),
+            Backend::Gl => ("gl", "llvmpipe"),
+            Backend::SwiftShader => ("vulkan", "SwiftShader"),
+        };
+        if self == Backend::SwiftShader {
+            let driver = std::env::var("SPARKCAST_SWIFTSHADER");
+            let driver = driver.as_deref().unwrap_or("/usr/lib/chromium/vk_swiftshader_icd.json");
+            assert!(
+                Path::new(driver).exists(),
+                "no {driver}: install chromium, or set SPARKCAST_SWIFTSHADER"
+            );
+            command.env("VK_ICD_FILENAMES", driver);
+        }
+        command
+            .env("LIBGL_ALWAYS_SOFTWARE", "1")
+            .env("WGPU_BACKEND", backend)
+            .env("WGPU_ADAPTER_NAME", name)
+    }
+
+    pub fn is_named_by(self, adapter: &Value) -> bool {
+        let adapter = adapter.as_str().unwrap();
+        match self {
+            Backend::Lavapipe => adapter.contains("llvmpipe") && adapter.ends_with("Vulkan"),
+            Backend::Gl => adapter.contains("llvmpipe") && adapter.ends_with("Gl"),
+            Backend::SwiftShader => adapter.contains("SwiftShader"),
+        }
+    }
+}
+
+/// The binary with these arguments, and no display.
+pub fn sparkcast(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sparkcast"));
+    command.args(arguments).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// A process that ends with the test.
+pub struct Running(pub Child);
+
+impl Running {
+    pub fn start(command: &mut Command) -> Running {
+        Running(command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")))
+    }
+
+    /// Waits for a process that prints little.
+    pub fn output(mut self) -> Output {
+        let status = eventually("the process ends", || self.0.try_wait().unwrap());
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        self.0.stdout.take().map(|mut pipe| pipe.read_to_end(&mut stdout));
+        self.0.stderr.take().map(|mut pipe| pipe.read_to_end(&mut stderr));
+        Output { status, stdout, stderr }
+    }
+
+    pub fn text(self) -> String {
+        let Output { status, stdout, stderr } = self.output();
+        let stdout = String::from_utf8(stdout).unwrap();
+        assert!(status.success(), "{stdout}{}", String::from_utf8_lossy(&stderr));
+        stdout
+    }
+
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.text()).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = check() {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// What must agree between all who compute a tick.
+pub fn tally(report: &Value) -> (u64, String) {
+    let (particles, checksum) = (report["particles"].as_u64(), report["checksum"].as_str());
+    particles.zip(checksum.map(str::to_owned)).unwrap_or_else(|| panic!("no tally in {report}"))
+}
+
+/// A PNG's width, height and pixels.
+pub fn read_png(path: &Path) -> (u32, u32, Vec<[u8; 4]>) {
+    let file = std::io::BufReader::new(std::fs::File::open(path).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let info = reader.next_frame(&mut bytes).unwrap();
+    (info.width, info.height, bytes.as_chunks().0.to_vec())
+}

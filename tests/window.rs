@@ -1,0 +1,92 @@
+//! The real window, under Xvfb.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Running, Server, eventually, sparkcast};
+
+const WIDTH: usize = 640;
+const HEIGHT: usize = 400;
+
+struct Display {
+    name: String,
+    _server: Running,
+    folder: tempfile::TempDir,
+}
+
+impl Display {
+    fn start() -> Display {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new("Xvfb");
+        command.args([
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            &format!("{WIDTH}x{HEIGHT}x24"),
+            "-noreset",
+            "-fbdir",
+        ]);
+        let mut server = Running::start(command.arg(folder.path()).stdout(Stdio::piped()));
+        let number =
+            BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Display { name: format!(":{number}"), _server: server, folder }
+    }
+
+    fn xdotool(&self, arguments: &str) -> String {
+        let output =
+            Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.name).output();
+        String::from_utf8(output.expect("xdotool is not installed").stdout).unwrap()
+    }
+
+    /// How many pixels are bright and blue within 30 of a point.
+    fn swarm_near(&self, x: usize, y: usize) -> usize {
+        let file = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
+        let pixels = file[file.len() - WIDTH * HEIGHT * 4..].as_chunks::<4>().0;
+        let near = (y - 30..y + 30).flat_map(|y| &pixels[y * WIDTH + x - 30..y * WIDTH + x + 30]);
+        near.filter(|[blue, ..]| *blue > 150).count()
+    }
+}
+
+#[test]
+fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
+    let (server, display) = (Server::start(), Display::start());
+    server.expect(201, "PUT emitters/swarm", json!({ "effect": "swarm" }));
+    let (url, size) = (format!("http://{}/view/s", server.address), format!("{WIDTH}x{HEIGHT}"));
+    let mut command = sparkcast(&["view", &url, "--size", &size, "--ortho", "10"]);
+    let window =
+        Running::start(command.env("DISPLAY", &display.name).env("WINIT_X11_SCALE_FACTOR", "1"));
+    let title = || display.xdotool("search --name Sparkcast getwindowname");
+    eventually("the title has the figures", || {
+        title().contains("live · 10000 particles").then_some(())
+    });
+    eventually("the swarm is drawn", || (display.swarm_near(320, 200) > 1000).then_some(()));
+    assert_eq!(display.swarm_near(520, 120), 0);
+
+    // 40 pixels to a unit.
+    display.xdotool("search --name Sparkcast windowfocus --sync");
+    display.xdotool("mousemove 320 200 mousedown 1 mousemove 400 160 mousemove 520 120 mouseup 1");
+    let is_at = |emitter: &Value, place: [f64; 3]| {
+        (0..3).all(|axis| (emitter["position"][axis].as_f64().unwrap() - place[axis]).abs() < 0.01)
+    };
+    eventually("the drag arrives", || {
+        is_at(&server.get("emitters/swarm"), [5.0, 2.0, 0.0]).then_some(())
+    });
+    eventually("the swarm follows", || (display.swarm_near(520, 120) > 1000).then_some(()));
+
+    // Half a turn about y, and two notches closer: winit counts the button's press and release.
+    display.xdotool("mousemove 20 200 mousedown 3 mousemove 420 200 mouseup 3 click 4");
+    display.xdotool("mousemove 520 200 key 4");
+    let fired = eventually("the key fires an effect", || {
+        let emitters = server.get("emitters")["emitters"].take();
+        emitters.as_array().unwrap().iter().find(|it| it["effect"] == "fountain").cloned()
+    });
+    assert!(is_at(&fired, [-5.0 / 1.15 / 1.15, 0.0, 0.0]), "{fired}");
+
+    drop(server);
+    eventually("the title shows the loss", || title().contains("reconnecting").then_some(()));
+    display.xdotool("key Escape");
+    assert_eq!(window.text(), "");
+}

@@ -1,0 +1,19 @@
+//! The viewer on a real adapter. `WGPU_BACKEND` chooses it.
+
+mod pictures;
+mod random_effects;
+mod twins;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use sparkcast_effect::Effect;
+use sparkcast_effect::json::Node;
+use sparkcast_viewer::Gpu;
+
+static GPU: LazyLock<Gpu> =
+    LazyLock::new(|| Gpu::headless().unwrap_or_else(|error| panic!("{error}")));
+
+fn effect(definition: Value) -> Effect {
+    Effect::read(&Node::root(&definition)).unwrap_or_else(|error| panic!("{error} in {definition}"))
+}

@@ -1,0 +1,148 @@
+//! The GPU gives the twin's bits, however it came to a tick.
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+use serde_json::json;
+use sparkcast_effect::gallery;
+use sparkcast_protocol::{Position, Seed, Tick, Timeline};
+use sparkcast_scene::{Action, Command, EmitterId, EmitterSpec, LocalScene, Selector};
+use sparkcast_sim::tally;
+use sparkcast_viewer::{Moment, Viewer};
+
+use crate::random_effects::Author;
+use crate::{GPU, effect};
+
+fn random_action(rng: &mut Rng, scale: f64) -> Action {
+    let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
+    let mut place = || Position::from_units([(); 3].map(|()| (rng.f64() - 0.5) * reach));
+    let (here, there) = (place(), place());
+    match rng.u8(..8) {
+        0 => Action::Pause,
+        1 | 2 => Action::Resume,
+        3 => Action::Burst {
+            count: rng.u32(..100),
+            layer: None,
+            position: rng.bool().then_some(here),
+        },
+        _ => Action::Update {
+            position: Some(here),
+            target: rng.bool().then_some(there),
+            glide: rng.u32(..30) * rng.u32(..2),
+            drop_labels: false,
+            labels: Default::default(),
+        },
+    }
+}
+
+#[track_caller]
+fn assert_twins(viewer: &mut Viewer, timeline: &Timeline, tick: Tick, case: &str) -> u64 {
+    viewer.advance(tick).unwrap();
+    let expected = tally(timeline, tick);
+    assert_eq!(viewer.tally().unwrap(), expected, "tick {tick} of {case}");
+    expected.particles
+}
+
+#[test]
+fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
+    let mut viewer = Viewer::new(&GPU);
+    for (modules, numbers) in
+        (0..12).flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
+    {
+        let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
+        let definition = author.effect();
+        let case = format!("case {numbers}: {definition}");
+        let mut scene = LocalScene::playing(&effect(definition), Seed(rng.u32(..))).unwrap();
+        let (mut tick, mut on_the_way, mut seen) = (Tick(0), VecDeque::new(), 0);
+        viewer.load(Timeline::default());
+        for frame in 1..=60 {
+            tick = tick + if rng.u8(..20) == 0 { rng.i64(0..400) } else { rng.i64(0..6) };
+            scene.seek(tick);
+            if frame > 10 && rng.u8(..3) == 0 {
+                let action = random_action(&mut rng, author.scale);
+                scene.submit(Command::Change(LocalScene::first_id(), action)).unwrap();
+            }
+            on_the_way.extend(scene.take_events());
+            let arrived =
+                if frame % 10 == 0 { on_the_way.len() } else { rng.usize(..=on_the_way.len()) };
+            on_the_way.drain(..arrived).for_each(|event| _ = viewer.apply(event));
+            viewer.advance(tick).unwrap();
+            if frame % 10 == 0 {
+                seen += assert_twins(&mut viewer, scene.seek(tick), tick, &case);
+            }
+        }
+        viewer.load(scene.seek(tick).clone());
+        assert_twins(&mut viewer, scene.seek(tick), tick, &case);
+        assert_twins(&mut viewer, scene.seek(tick), tick - 37, &case);
+        assert!(seen > 0, "{case}");
+    }
+}
+
+#[test]
+fn the_frame_rate_does_not_reach_the_particles() {
+    let mut viewer = Viewer::new(&GPU);
+    let timeline =
+        LocalScene::playing(gallery::get("swarm").unwrap(), Seed(3)).unwrap().seek(Tick(0)).clone();
+    for rate in [7, 30, 60, 144] {
+        viewer.load(timeline.clone());
+        for frame in 0..2 * rate {
+            viewer.advance(Moment::at_micros(frame * 1_000_000 / rate)).unwrap();
+        }
+        assert_twins(&mut viewer, &timeline, Tick(120), &format!("{rate} Hz"));
+    }
+}
+
+#[test]
+fn many_emitters_share_pages_as_they_come_and_go() {
+    let (mut scene, mut viewer, mut rng) =
+        (LocalScene::default(), Viewer::new(&GPU), Rng::with_seed(1));
+    let mut most = 0;
+    for tick in (0..1500).step_by(5).map(Tick) {
+        scene.seek(tick);
+        let id = EmitterId(rng.u8(..40).to_string());
+        let effect = gallery::get(["beacon", "embers", "fountain"][rng.usize(..3)]).unwrap();
+        _ = scene.submit(match rng.u8(..3) {
+            0 => Command::Remove { selector: Selector::Id(id), clear: rng.bool() },
+            _ => Command::Create(
+                id,
+                Box::new(EmitterSpec::new(effect.compiled().clone(), Seed(rng.u32(..)))),
+            ),
+        });
+        scene.take_events().into_iter().for_each(|event| _ = viewer.apply(event));
+        viewer.advance(tick).unwrap();
+        if tick.0 % 150 == 0 {
+            most = most.max(assert_twins(&mut viewer, scene.seek(tick), tick, "the crowd"));
+        }
+    }
+    assert!(most > 50_000);
+}
+
+#[test]
+fn the_longest_lives_and_lists_survive_a_join() {
+    let pull = json!({ "type": "attract", "acceleration": [0.5, 1] });
+    let layer = |life| json!({ "life": life, "init": [{ "type": "sphere", "radius": 3 }], "update": vec![&pull; 8] });
+    let (mut parent, child) = (layer(json!([1, 300])), layer(json!(600)));
+    parent["emit"] = json!({ "burst": 100, "rate": 0.2 });
+    parent["on_death"] = json!([{ "layer": "1", "count": 2 }]);
+    let mut scene =
+        LocalScene::playing(&effect(json!({ "layers": [parent, child] })), Seed(1)).unwrap();
+    scene.seek(Tick(30_000));
+    let far = Action::move_to(Position::from_units([50.0, 0.0, 9.0]), 5000);
+    scene.submit(Command::Change(LocalScene::first_id(), far)).unwrap();
+    let (timeline, mut viewer) = (scene.seek(Tick(35_999)), Viewer::new(&GPU));
+    viewer.load(timeline.clone());
+    assert!(assert_twins(&mut viewer, timeline, Tick(35_999), "ten minutes") > 300);
+}
+
+#[test]
+fn an_emitter_from_a_newer_server_is_left_out_and_the_rest_go_on() {
+    let mut scene = LocalScene::playing(gallery::get("fountain").unwrap(), Seed(1)).unwrap();
+    let beacon = EmitterSpec::new(gallery::get("beacon").unwrap().compiled().clone(), Seed(1));
+    scene.submit(Command::Create(EmitterId("beacon".into()), Box::new(beacon))).unwrap();
+    let newer =
+        serde_json::to_string(scene.seek(Tick(20))).unwrap().replace("\"gravity\"", "\"vortex\"");
+    let (timeline, mut viewer): (Timeline, _) =
+        (serde_json::from_str(&newer).unwrap(), Viewer::new(&GPU));
+    viewer.load(timeline.clone());
+    assert_eq!(assert_twins(&mut viewer, &timeline, Tick(20), "a newer scene"), 500);
+}
