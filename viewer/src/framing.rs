@@ -9,8 +9,8 @@ use crate::{Camera, Size};
 
 const SAMPLE: usize = 4000;
 /// The share of particles on each side that may stray out of the picture.
-const STRAYS: f64 = 0.002;
-const MARGIN: f64 = 1.1;
+const STRAYS: f64 = 0.004;
+const MARGIN: f64 = 1.12;
 /// The height of the view of nothing.
 const EMPTY_HEIGHT: f64 = 10.0;
 

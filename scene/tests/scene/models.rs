@@ -36,8 +36,8 @@ fn the_timed_emitter_is_born_as_its_fields_say() {
     assert_eq!(frames.iter().map(Vec::len).collect::<HashSet<_>>(), (9..17).collect());
     let each = |read: fn(&Seen) -> f64| frames.iter().flatten().map(read);
     assert_spans(each(|it| it.life.into()), 52.0..=130.0);
-    assert_spans(each(|it| it.position[0]), -0.7..=0.7);
-    assert_spans(each(|it| it.position[1]), -0.1..=0.1);
+    assert_spans(each(|it| it.position[0]), -0.4..=0.4);
+    assert_spans(each(|it| it.position[1]), -0.25..=0.25);
     assert_spans(each(|it| it.velocity[1].atan2(it.velocity[0]).to_degrees()), 78.0..=102.0);
     assert_spans(each(|it| length(it.velocity)), 0.34..=1.7);
     assert_spans(each(|it| it.look.rotation.into()), 0.0..=360.0);

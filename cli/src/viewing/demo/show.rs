@@ -52,8 +52,8 @@ impl Show {
                 sleep(COURTESY);
                 continue;
             }
-            let turn = started.elapsed().as_secs_f64() * 0.7;
-            let position = [7.0 * turn.sin(), 8.0 + 1.5 * (2.0 * turn).sin(), 0.0];
+            let turn = started.elapsed().as_secs_f64() * 1.45;
+            let position = [6.0 * turn.sin(), 8.5 + 1.6 * (2.0 * turn).sin(), 0.0];
             let body = json!({ "position": position, "glide": STRIDE.as_secs_f64() });
             let mut answer = self.agent.patch(self.url.api(ROUTE)).send_json(body)?;
             left_at = answer.body_mut().read_json::<Value>()?["position"].take();
