@@ -48,11 +48,11 @@ impl Effect {
 
     /// Reads an effect, or a timed 2D emitter's flat JSON.
     pub fn read(node: &Node) -> Result<Effect> {
-        let definition = match timed_2d::recognises(node.value()) {
-            true => timed_2d::convert(node)?,
-            false => node.value().clone(),
-        };
-        let compiled = compile(Node::at(&definition, node.pointer()), &Overrides::default())?;
+        let is_flat = timed_2d::recognises(node.value());
+        let definition = if is_flat { timed_2d::convert(node)? } else { node.value().clone() };
+        let compiled = compile(Node::at(&definition, node.pointer()), &Overrides::default());
+        let compiled =
+            compiled.map_err(|it| if is_flat { timed_2d::blame(node, it) } else { it })?;
         Ok(Effect { definition, compiled: Arc::new(compiled) })
     }
 
@@ -88,13 +88,21 @@ fn compile(root: Node, overrides: &Overrides) -> Result<Compiled> {
     let layers = fields.required("layers")?;
     let (program, lineages) = compile::program(&layers)?;
 
+    let waits = |layer: &Value| {
+        layer["emit"].as_object().is_some_and(|emit| emit.values().all(Value::is_null))
+    };
+    let is_manual = layers.value().as_array().is_some_and(|layers| layers.iter().any(waits));
     let own = fields.get("schedule")?;
     let schedule = match &overrides.schedule {
-        None => Schedule::read(own, &program)?,
+        None => Schedule::read(own, &program, is_manual)?,
         Some(patch) => {
             let mut merged = own.map_or_else(|| json!({}), |own| own.value().clone());
             json_patch::merge(&mut merged, patch.value());
-            Schedule::read(Some(Node::at(&merged, patch.pointer()).with_params(&params)), &program)?
+            Schedule::read(
+                Some(Node::at(&merged, patch.pointer()).with_params(&params)),
+                &program,
+                is_manual,
+            )?
         }
     };
     let compiled =

@@ -7,6 +7,11 @@ use crate::numbers::{Range, TICK_RATE};
 /// The farthest that a particle may get from its emitter, which leaves one fractional bit.
 pub(crate) const MAX_DISTANCE: f64 = 500_000_000.0;
 
+/// An attracted particle usually stays near, and could also chase a far emitter all its life. Room
+/// for that would make a long life's orbits coarse, so it gets room for this many seconds of free
+/// fall and stops at the edge.
+const CHASE_SECONDS: f64 = 25.0;
+
 /// Upper bounds for one layer, in units and seconds. Modules widen them in order.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Bounds {
@@ -14,8 +19,10 @@ pub(crate) struct Bounds {
     pub distance: f64,
     /// After the init modules so far.
     pub speed: f64,
-    /// The sum of the accelerations.
+    /// The sum of the accelerations, other than attractions.
     pub acceleration: f64,
+    /// The sum of the attractions.
+    pub attraction: f64,
     /// The sum of the changes of velocity that are spread over the life.
     pub speed_change: f64,
     /// The least that the drags add up to, a second.
@@ -39,10 +46,12 @@ impl Bounds {
         let seconds = f64::from(ticks + 1) / TICK_RATE;
         // Drag lets a velocity act for only so long. Applied in steps, it may be a tick longer.
         let memory = seconds.min(1.0 / self.drag + 1.0 / TICK_RATE);
-        let gained = self.acceleration * memory;
+        let gained = (self.acceleration + self.attraction) * memory;
+        let fallen = seconds * memory.min(seconds / 2.0);
         let travelled = self.speed * memory
             + self.speed_change * seconds
-            + (gained * seconds).min(self.acceleration * seconds * seconds / 2.0);
+            + self.acceleration * fallen
+            + self.attraction * fallen.min(CHASE_SECONDS * CHASE_SECONDS / 2.0);
         Extent {
             distance: self.largest_length.max(self.distance + travelled),
             speed: self.largest_speed.max(self.speed + self.speed_change + gained),

@@ -24,14 +24,14 @@ pub struct Schedule {
 
 impl Schedule {
     /// Reads the timers as written, and fills in what follows from the program.
-    pub(crate) fn read(node: Option<Node>, program: &Program) -> Result<Schedule> {
+    pub(crate) fn read(node: Option<Node>, program: &Program, is_manual: bool) -> Result<Schedule> {
         let mut schedule = node.as_ref().map(Self::as_written).transpose()?.unwrap_or_default();
         let emits = || program.layers.iter().filter_map(|layer| layer.emit);
         let is_continuous =
             emits().any(|emit| emit.rate.1 + emit.per_tick[1] > 0 || emit.population.is_some());
         if schedule.sleep.is_some() {
             schedule.active.get_or_insert(Span::exactly(1));
-        } else if !emits().any(|emit| emit == Default::default()) {
+        } else if !is_manual {
             // With no layer that waits for manual bursts, nothing is left after the one window.
             schedule.cycles = Some(Span::exactly(1));
             if !is_continuous {

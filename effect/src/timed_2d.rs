@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sparkcast_protocol::Layer;
 
-use crate::json::{Node, Object, Result};
+use crate::json::{FieldError, Node, Object, Result};
 use crate::numbers::{DEGREES, Range, SIGNED, TICK_RATE, UNSIGNED};
 
 #[rustfmt::skip]
@@ -46,6 +46,26 @@ pub(crate) fn convert(node: &Node) -> Result<Value> {
             "look": file.look()?,
         }],
     }))
+}
+
+/// Points an error in the converted effect at the field that it came from.
+pub(crate) fn blame(node: &Node, error: FieldError) -> FieldError {
+    const SOURCES: [(&str, &str); 9] = [
+        ("/schedule/sleep", "sleepTime"),
+        ("/schedule/lifetime", "life"),
+        ("/layers/0/emit", "emitNumber"),
+        ("/layers/0/init/0/size/0", "disX"),
+        ("/layers/0/init/0/size/1", "disY"),
+        ("/layers/0/init/1", "startSpeed"),
+        ("/layers/0/update", "endSpeed"),
+        ("/layers/0/look/size", "startSize"),
+        ("/layers/0/look/spin", "rotateSpeed"),
+    ];
+    let place = &error.pointer[node.pointer().len()..];
+    let source = SOURCES.iter().find(|(ours, _)| place.starts_with(ours));
+    let field = source.map_or("maxParticleLife", |(_, theirs)| theirs);
+    let message = format!("once converted to {place}: {}", error.message);
+    FieldError::new(format!("{}/{field}", node.pointer()), message)
 }
 
 fn written(range: Range) -> Value {

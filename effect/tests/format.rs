@@ -26,6 +26,11 @@ fn an_error_names_its_place_and_cause() {
     let cases = [
         (json!([]), "", "expected an object"),
         (json!({}), "/layers", "required"),
+        (
+            json!({ "emitNumber": 1, "maxParticleLife": 9, "startSize": 1, "rotateSpeed": 2e4 }),
+            "/rotateSpeed",
+            "converted",
+        ),
         (json!({ "version": 2, "ribbons": [] }), "/version", "only version"),
         (json!({ "layers": [{}] }), "/layers/0/life", "required"),
         (with_layer(json!({ "lfie": 1 })), "/layers/0/lfie", "did you mean \"life\""),

@@ -89,6 +89,8 @@ pub(crate) struct Emitter {
 struct Ending {
     /// The first tick on which none of its particles can be alive.
     gone: Tick,
+    /// The `open` at which that tick has come. Until then the API shows an expired emitter.
+    delisted: Tick,
     /// Since when the API has no longer shown it.
     removed: Option<Tick>,
 }
@@ -173,20 +175,22 @@ impl Emitter {
         }
     }
 
-    /// Does all that is due now that every tick before `open` is settled. Returns the `open` at
-    /// which to call again, or nothing once the emitter has been forgotten.
+    /// Does all that is due now that every tick before `open` is settled. `open` is `lead` ticks
+    /// ahead of the present. Returns the `open` at which to call again, or nothing once the
+    /// emitter has been forgotten.
     pub fn catch_up(
         &mut self,
         open: Tick,
+        lead: i64,
         stream: &mut Stream,
         ledger: &mut Ledger,
     ) -> Option<Tick> {
         let mut due = Tick::NEVER;
         if self.ending.is_none() && self.paused_at.is_none() {
-            due = self.announce(open, stream).min(self.report(open, stream));
+            due = self.announce(open, stream).min(self.report(open, lead, stream));
         }
         ledger.release(self.holdings.lapse(open));
-        let Some(Ending { gone, removed }) = self.ending else {
+        let Some(Ending { gone, delisted, removed }) = self.ending else {
             return Some(due.min(self.holdings.next_lapse()));
         };
         if open < gone {
@@ -194,10 +198,13 @@ impl Emitter {
         }
         ledger.release(self.holdings.lapse(Tick::NEVER));
         if removed.is_none() {
-            self.ending = Some(Ending { gone, removed: Some(gone) });
+            if open < delisted {
+                return Some(delisted);
+            }
+            self.ending = Some(Ending { gone, delisted, removed: Some(gone) });
             self.notify(NoticeKind::Removed, gone, stream);
         }
-        // `open` runs ahead of the present by the scene's lead.
+
         let forgotten = gone + Timeline::HISTORY + ANNOUNCED_AHEAD;
         if open < forgotten {
             return Some(forgotten);
@@ -242,7 +249,10 @@ impl Emitter {
         let notice = ANNOUNCED_AHEAD / 2;
         if open + notice >= self.announced {
             // After a long stop, only what can still be seen or asked about is worked out.
-            let oldest = open - ANNOUNCED_AHEAD - Timeline::HISTORY - self.compiled.reach();
+            let oldest = open.min(self.expiry())
+                - ANNOUNCED_AHEAD
+                - Timeline::HISTORY
+                - self.compiled.reach();
             let upcoming = self.windows_from(self.announced.max(oldest));
             let mut upcoming = upcoming.filter(|window| window.from >= self.announced).peekable();
             let mut batch = Vec::new();
@@ -260,7 +270,7 @@ impl Emitter {
     }
 
     /// Gives the notices for the ticks before `open`. Returns the `open` that settles the next.
-    fn report(&mut self, open: Tick, stream: &mut Stream) -> Tick {
+    fn report(&mut self, open: Tick, lead: i64, stream: &mut Stream) -> Tick {
         let (first, expiry) = (self.reported.max(open - Timeline::HISTORY), self.expiry());
         self.reported = open;
         let edges = self.windows_from(first - 1);
@@ -276,7 +286,8 @@ impl Emitter {
             return (expiry + 1).min(Tick::NEVER);
         }
         self.notify(NoticeKind::Expired, expiry, stream);
-        self.ending = Some(Ending { gone: self.last_death(expiry, stream), removed: None });
+        let gone = self.last_death(expiry, stream);
+        self.ending = Some(Ending { gone, delisted: gone + lead, removed: None });
         Tick::NEVER
     }
 

@@ -194,7 +194,8 @@ impl Scene {
     fn attend(&mut self, serial: EmitterSerial) {
         let Some((emitter, due)) = self.emitters.get_mut(&serial) else { return };
         self.agenda.remove(&(*due, serial));
-        let next = emitter.catch_up(self.open, &mut self.stream, &mut self.ledger);
+        let lead = Tick::at_micros(self.settings.lead).0;
+        let next = emitter.catch_up(self.open, lead, &mut self.stream, &mut self.ledger);
         self.stream.timeline.trim_emitter(serial, self.now - Timeline::HISTORY);
         if let Some(removed) = emitter.removed()
             && self.listed.get(&emitter.id) == Some(&serial)
@@ -279,6 +280,15 @@ impl Scene {
             Selector::Id(id) => vec![self.serial_of(id)?],
             Selector::Labelled(labels) => self.labelled(labels, None).collect(),
         };
+        if let (Selector::Labelled(labels), true) = (selector, clear) {
+            let living_out = self
+                .emitters
+                .iter()
+                .filter(|(_, (it, _))| it.removed().is_some() && it.has_labels(labels));
+            for serial in living_out.map(|(&serial, _)| serial).collect::<Vec<_>>() {
+                self.remove(serial, true);
+            }
+        }
         let remove = |serial| {
             self.remove(serial, clear);
             self.view(serial)

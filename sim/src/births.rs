@@ -147,12 +147,14 @@ impl<'a> Births<'a> {
     fn spread(self, Rate(low, high): Rate, own_tick: u64) -> Spread {
         let one = u128::from(Rate::PER_TICK);
         let rate = u128::from(draw_wide(low, high, self.random(Cause::Rate, own_tick)));
-        // The fraction of a birth left over from earlier ticks. A varying rate cannot know it
-        // without walking them, and draws it instead, which keeps the mean.
+        // The fraction of a birth left over from earlier ticks. A window cannot know what the last
+        // one left, nor a varying rate what the last tick did. They draw it, which keeps the mean.
+        let drawn =
+            |tick| u128::from(draw_wide(0, Rate::PER_TICK, self.random(Cause::Rounding, tick)));
         let owed = if low == high {
-            u128::from(own_tick) * rate % one
+            (drawn(0) + u128::from(own_tick) * rate) % one
         } else {
-            draw_wide(0, Rate::PER_TICK, self.random(Cause::Rounding, own_tick)).into()
+            drawn(own_tick)
         };
         match ((owed + rate) / one) as u32 {
             0 => Spread::default(),

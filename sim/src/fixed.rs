@@ -24,6 +24,11 @@ pub(crate) fn xyz([x, y, z, _]: [i32; 4]) -> Vector {
     [x, y, z]
 }
 
+/// Stops a position at the edge of its scale, where it would otherwise go on to wrap.
+pub(crate) fn confine(v: Vector) -> Vector {
+    v.map(|axis| axis.clamp(1 - ONE, ONE - 1))
+}
+
 fn with_sign(magnitude: u32, sign: i32) -> i32 {
     if sign < 0 { (magnitude as i32).wrapping_neg() } else { magnitude as i32 }
 }

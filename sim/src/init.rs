@@ -15,7 +15,7 @@ use crate::random::{draw, draw_row, draw_signed, hash, stream};
 pub(crate) struct Launch {
     pub position: Vector,
     pub velocity: Vector,
-    /// The direction of the last velocity module, which a speed of zero does not lose.
+    /// The velocity's direction, which a speed of zero does not lose.
     pub heading: Vector,
 }
 
@@ -59,7 +59,9 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
 }
 
 fn propel(newborn: Launch, heading: Vector, speed: i32) -> Launch {
-    Launch { velocity: add(newborn.velocity, scale(heading, speed)), heading, ..newborn }
+    let velocity = add(newborn.velocity, scale(heading, speed));
+    let heading = if newborn.velocity == [0; 3] { heading } else { unit(velocity) };
+    Launch { velocity, heading, ..newborn }
 }
 
 fn redirect(newborn: Launch, velocity: Vector) -> Launch {

@@ -3,7 +3,7 @@
 use sparkcast_protocol::{Layer, Lineage, Link, Position, Program, Tick, UpdateKind};
 
 use crate::births::Birth;
-use crate::fixed::{Vector, add, round_shift, scale};
+use crate::fixed::{Vector, add, confine, round_shift, scale};
 use crate::init::launch;
 use crate::random::{draw, draw_row, draw_whole, hash, stream};
 use crate::update::{Aims, State, accelerate, speed_ramp};
@@ -128,7 +128,7 @@ fn run(
                 state.velocity = accelerate(state, kind, numbers, &aims);
             }
             let moved = round_shift(state.velocity, layer.velocity_bits - layer.position_bits);
-            state.position = add(state.position, moved);
+            state.position = confine(add(state.position, moved));
         }
         tick = last + 1;
     }

@@ -32,11 +32,10 @@ impl Bench {
     pub fn run(self) -> Result<()> {
         let (effect, gpu) = (effect_file::load(&self.effect)?, Gpu::headless()?);
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
-        let mut tick = steady_tick(&effect, &mut viewer)?;
-        let mut scene = LocalScene::playing(&effect, SEED)?;
-        let timeline = scene.seek(tick).clone();
-        let camera = self.lens.camera(&timeline, tick);
-        scene.take_events();
+        let steady = steady_tick(&effect, &mut viewer)?;
+        let mut scene = scene_at(&effect, steady)?;
+        let (mut tick, timeline) = (steady, scene.seek(steady).clone());
+        let camera = self.lens.camera(&timeline, steady);
 
         let [join_ms] = medians(3, 15, || {
             viewer.load(timeline.clone());
@@ -47,6 +46,13 @@ impl Bench {
         })?;
         let particles = viewer.tally()?.particles;
         let [sim_ms, frame_ms] = medians(9, 120, || {
+            // An effect that dies away starts again, so that every frame has its particles.
+            if viewer.tally()?.particles < particles - particles / 10 {
+                (scene, tick) = (scene_at(&effect, steady)?, steady);
+                viewer.load(timeline.clone());
+                viewer.advance(tick)?;
+                gpu.finish()?;
+            }
             tick = tick + 1;
             scene.seek(tick);
             let (events, started) = (scene.take_events(), Instant::now());
@@ -74,6 +80,13 @@ impl Bench {
             }),
         )
     }
+}
+
+fn scene_at(effect: &Effect, tick: Tick) -> Result<LocalScene> {
+    let mut scene = LocalScene::playing(effect, SEED)?;
+    scene.seek(tick);
+    scene.take_events();
+    Ok(scene)
 }
 
 /// One chain of lives after the first window opens. For an effect that has mostly died away by

@@ -41,7 +41,8 @@ fn attract(fields: &Object, bounds: &mut Bounds) -> Update {
         Some(to) => (UpdateKind::AttractToPoint, to.ranges(SIGNED)?),
     };
     let pull = fields.required("acceleration")?.range(SIGNED)?;
-    bounds.acceleration += pull.magnitude();
+    bounds.acceleration += (-pull.low).max(0.0);
+    bounds.attraction += pull.high.max(0.0);
     bounds.largest_length = bounds.largest_length.max(magnitude(point));
     Ok(Draft::new(kind, move |scales| {
         rows(point.map(|axis| scales.length(axis)), scales.acceleration(pull))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sparkcast_effect::json::unknown;
-use sparkcast_protocol::{Burst, Event, Key, Position, Tick, Window, Windows};
+use sparkcast_protocol::{Burst, Event, Key, Position, Tick, Track, Window, Windows};
 
 use super::{Emitter, EmitterState, Ending};
 use crate::budget::Cost;
@@ -68,7 +68,7 @@ impl Emitter {
             stream.publish(Event::Cleared { emitter: self.serial, tick });
             gone = tick;
         }
-        self.ending = Some(Ending { gone, removed: self.removed().or(Some(tick)) });
+        self.ending = Some(Ending { gone, delisted: tick, removed: self.removed().or(Some(tick)) });
         self.changed = tick;
     }
 
@@ -98,7 +98,14 @@ impl Emitter {
         reserve(cost)?;
         self.holdings.hold(cost, Tick::NEVER);
         self.has_moved = [0, 1].map(|track| self.has_moved[track] || keys[track].is_some());
-        let ([position, target], emitter) = (keys, self.serial);
+        let (emitter, history) = (self.serial, stream.timeline.emitter(self.serial));
+        // A glide would replace a jump on the same tick, and leave a trail along all of it.
+        let after_jump = |key: Key, track: &Track| match key.glide > 0 && track.jumps_at(key.tick) {
+            true => Key { tick: key.tick + 1, ..key },
+            false => key,
+        };
+        let position = keys[0].zip(history).map(|(key, it)| after_jump(key, &it.position));
+        let target = keys[1].zip(history).map(|(key, it)| after_jump(key, &it.target));
         position.into_iter().for_each(|key| stream.publish(Event::Moved { emitter, key }));
         target.into_iter().for_each(|key| stream.publish(Event::Aimed { emitter, key }));
         Ok(())
@@ -146,6 +153,9 @@ impl Emitter {
         self.holdings.hold(cost, tick + self.compiled.reach());
         self.paused_at = None;
         self.zero = self.zero + (tick - paused_at);
+        if paused_at <= self.start {
+            self.start = self.zero;
+        }
         (self.announced, self.reported) = (tick, tick);
         // The interrupted window goes on where it stopped, so its burst does not fire again.
         if let Some(window) = self.windows_from(tick).next().filter(|window| window.from < tick) {

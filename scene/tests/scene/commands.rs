@@ -105,3 +105,13 @@ fn events_and_snapshots_agree_and_no_command_changes_the_past() {
         assert!(past.iter().any(|(_, tally)| tally.particles > 0));
     }
 }
+
+#[test]
+fn clearing_all_also_takes_the_particles_of_emitters_already_deleted() {
+    let mut rig = Rig::playing(built_in("swarm"));
+    rig.go(5).submit(remove("it", false)).unwrap();
+    rig.go(9)
+        .submit(Command::Remove { selector: Selector::Labelled(Vec::new()), clear: true })
+        .unwrap();
+    assert_eq!([8, 9].map(|tick| rig.tally_at(tick).particles), [10_000, 0]);
+}

@@ -55,3 +55,22 @@ fn the_gallery_stays_within_its_stated_peaks_and_repeats_no_particle() {
         }
     }
 }
+
+#[test]
+fn a_rate_keeps_its_mean_over_windows_too_short_for_one_birth() {
+    let layers = json!([{ "emit": { "rate": 15 }, "life": 400 }]);
+    let mut rig = Rig::playing(&crate::support::effect(
+        json!({ "schedule": { "sleep": 0.05 }, "layers": layers }),
+    ));
+    assert!((1400..1600).contains(&rig.go(23_999).tally().particles));
+}
+
+#[test]
+fn a_glide_on_the_tick_of_a_jump_starts_from_the_jump() {
+    let mut rig = Rig::playing(&one_layer(json!({ "emit": { "rate": 600 }, "life": 1 })));
+    rig.go(10).move_to([100.0, 0.0, 0.0], 0);
+    rig.move_to([101.0, 0.0, 0.0], 20);
+    assert!(
+        rig.go(40).particles().iter().all(|it| it.position[0] == 0.0 || it.position[0] >= 100.0)
+    );
+}

@@ -18,12 +18,11 @@ fn plus(a: Vector, b: Vector, times: f64) -> Vector {
 fn deviation(
     (mut position, mut velocity): (Vector, Vector),
     update: Value,
-    seconds: i64,
+    (seconds, life): (i64, i64),
     accelerate: impl Fn(Vector, Vector) -> Vector,
 ) -> f64 {
     let init = json!([{ "type": "constant", "position": position }, { "type": "constant", "velocity": velocity }]);
-    let layer =
-        json!({ "emit": { "burst": 1 }, "life": seconds + 1, "init": init, "update": update });
+    let layer = json!({ "emit": { "burst": 1 }, "life": life, "init": init, "update": update });
     let mut rig = Rig::playing(&one_layer(layer));
     let (start, mut extent, mut worst) = (position, 0.0_f64, 0.0_f64);
     for tick in 1..=seconds * 60 {
@@ -45,7 +44,7 @@ fn gravity_and_drag_hold_for_two_minutes_at_every_scale() {
         let gravity = [0.02 * scale, -9.8 * scale, 0.0];
         let update = json!([{ "type": "gravity", "acceleration": gravity }, { "type": "drag", "per_second": drag }]);
         let launch = ([0.0; 3], [3.0 * scale, 12.0 * scale, -scale]);
-        let share = deviation(launch, update, 120, |_, velocity| {
+        let share = deviation(launch, update, (120, 121), |_, velocity| {
             plus(velocity, gravity, TICK).map(|axis| axis * (-drag * TICK).exp())
         });
         assert!(share < 0.005, "scale {scale}, drag {drag}: {share}");
@@ -54,14 +53,15 @@ fn gravity_and_drag_hold_for_two_minutes_at_every_scale() {
 
 #[test]
 fn an_orbit_holds_for_ten_seconds_at_every_scale() {
-    for (scale, pull) in SCALES.into_iter().flat_map(|it| [(it, 2.0 * it), (it, 60.0 * it)]) {
+    let cases = |it: f64| [(it, 2.0 * it, 11), (it, 60.0 * it, 11), (it, 60.0 * it, 600)];
+    for (scale, pull, life) in SCALES.into_iter().flat_map(cases) {
         let update = json!([{ "type": "attract", "to": "emitter", "acceleration": pull }]);
         let speed = (pull * scale).sqrt();
         let launch = ([scale, 0.0, 0.0], [0.0, 0.8 * speed, 0.5 * speed]);
-        let share = deviation(launch, update, 10, |position, velocity| {
+        let share = deviation(launch, update, (10, life), |position, velocity| {
             plus(velocity, position, -pull * TICK / length(position))
         });
-        assert!(share < 0.005, "scale {scale}, pull {pull}: {share}");
+        assert!(share < 0.005, "scale {scale}, pull {pull}, life {life}: {share}");
     }
 }
 
@@ -100,4 +100,26 @@ fn an_effect_far_from_the_origin_has_the_same_shape() {
     let (near, far) = (near.go(200).particles(), far.go(200).particles());
     assert!(near.len() == far.len() && !near.is_empty());
     assert!(near.iter().zip(&far).all(|(near, far)| minus(far.position, place) == near.position));
+}
+
+#[test]
+fn a_long_chase_stops_at_the_edge_of_its_scale_and_never_wraps() {
+    let update = json!([{ "type": "attract", "acceleration": 2 }]);
+    let mut rig =
+        Rig::playing(&one_layer(json!({ "emit": { "burst": 1 }, "life": 600, "update": update })));
+    rig.go(0).burst(1, None).unwrap();
+    rig.act(sparkcast_scene::Action::Pause).unwrap();
+    rig.go(1).move_to([1e6, 0.0, 0.0], 0);
+    let xs = [1500, 6000, 35_000].map(|tick| rig.go(tick).particles()[0].position[0]);
+    assert!((xs[0] - 625.0).abs() < 1.0 && xs[0] < xs[1] && xs[1] == xs[2], "{xs:?}");
+}
+
+#[test]
+fn speed_over_life_keeps_the_direction_of_the_summed_velocities() {
+    let push = |angle, speed| json!({ "type": "velocity_2d", "angle": angle, "speed": speed });
+    let (init, update) =
+        ([push(0, 4), push(90, 3)], [json!({ "type": "speed_over_life", "to": 15 })]);
+    let layer = json!({ "emit": { "burst": 1 }, "life": 1, "init": init, "update": update });
+    let halfway = Rig::playing(&one_layer(layer)).go(30).particles()[0].velocity;
+    assert!(length(minus(halfway, [8.0, 6.0, 0.0])) < 1e-3, "{halfway:?}");
 }

@@ -1,5 +1,5 @@
 use serde_json::json;
-use sparkcast_scene::{Action, EmitterSpec, EmitterState, Refusal, Start};
+use sparkcast_scene::{Action, Command, EmitterSpec, EmitterState, Refusal, Settings, Start};
 
 use crate::support::{Rig, built_in, effect, one_layer, spec};
 
@@ -89,4 +89,29 @@ fn an_untouched_million_particles_leave_the_scene_nothing_to_do() {
     assert_eq!(rig.walk(2).scene.next_due(), None);
     rig.scene.advance((rig.scene.now() + 216_000).micros());
     assert!(!rig.scene.has_events());
+}
+
+#[test]
+fn a_burst_of_none_expires_like_any_other() {
+    let mut rig = Rig::playing(&one_layer(json!({ "emit": { "burst": 0 }, "life": 1 })));
+    assert_eq!(rig.walk(100).state(), None);
+}
+
+#[test]
+fn a_long_lead_does_not_take_an_emitter_away_before_its_time() {
+    let mut rig = Rig::empty();
+    rig.submit(Command::Open(Settings { lead: 2_000_000, ..Settings::default() })).unwrap();
+    rig.go(0)
+        .create("it", spec(&one_layer(json!({ "emit": { "burst": 1 }, "life": 0.5 }))))
+        .unwrap();
+    assert_eq!([149, 150].map(|tick| rig.walk(tick).state().is_some()), [true, false]);
+}
+
+#[test]
+fn a_pause_before_the_start_moves_the_start() {
+    let mut rig = Rig::playing(built_in("beacon"));
+    rig.create("it", EmitterSpec { start: Start::In(60), ..spec(built_in("beacon")) }).unwrap();
+    rig.go(10).act(Action::Pause).unwrap();
+    let resumed = rig.go(100).act(Action::Resume).unwrap();
+    assert_eq!(Rig::relative(resumed.emitters[0].start_tick), 150);
 }

@@ -5,6 +5,11 @@
 // 1 with 30 fractional bits, the scale of factors and directions.
 const ONE: i32 = 1073741824;
 
+// Stops a position at the edge of its scale, where it would otherwise go on to wrap.
+fn confine(v: vec3i) -> vec3i {
+    return clamp(v, vec3i(1 - ONE), vec3i(ONE - 1));
+}
+
 fn with_sign(magnitudes: vec3u, signs: vec3i) -> vec3i {
     return select(vec3i(magnitudes), -vec3i(magnitudes), signs < vec3i(0));
 }

@@ -17,7 +17,7 @@ override INIT_KINDS: u32 = 0xffffffffu;
 struct Launch {
     position: vec3i,
     velocity: vec3i,
-    // The direction of the last velocity module, which a speed of zero does not lose.
+    // The velocity's direction, which a speed of zero does not lose.
     heading: vec3i,
 }
 
@@ -26,7 +26,9 @@ fn is_init(kind: u32, wanted: u32) -> bool {
 }
 
 fn propel(newborn: Launch, heading: vec3i, speed: i32) -> Launch {
-    return Launch(newborn.position, newborn.velocity + scale(heading, speed), heading);
+    let velocity = newborn.velocity + scale(heading, speed);
+    let was_at_rest = all(newborn.velocity == vec3i(0));
+    return Launch(newborn.position, velocity, select(unit(velocity), heading, was_at_rest));
 }
 
 fn redirect(newborn: Launch, velocity: vec3i) -> Launch {

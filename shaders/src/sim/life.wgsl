@@ -84,7 +84,8 @@ fn run(
             for (var index = 0u; index < MOST_UPDATES; index++) {
                 state.velocity = accelerate(state, update_kind(layer, index), numbers[index], aims);
             }
-            state.position += round_shift(state.velocity, layer.velocity_bits - layer.position_bits);
+            let moved = round_shift(state.velocity, layer.velocity_bits - layer.position_bits);
+            state.position = confine(state.position + moved);
         }
     }
     return state;
