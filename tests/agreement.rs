@@ -5,13 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Backend, Proxy, Running, Server, eventually, sparkcast, tally};
-
-fn viewer(address: &str, backend: Backend, tick: i64, options: &[&str]) -> Running {
-    let (url, tick) = (format!("http://{address}/view/s"), tick.to_string());
-    let mut command = sparkcast(&["view", &url, "--headless", "--tick", &tick, "--json"]);
-    Running::start(backend.select(command.args(options)))
-}
+use crate::support::{Backend, Home, Proxy, Running, Server, eventually, rendered, tally, viewer};
 
 #[test]
 fn early_late_and_reconnected_viewers_at_any_frame_rate_agree_while_the_emitter_is_moved_and_burst()
@@ -74,9 +68,7 @@ fn a_live_scene_equals_render_at_the_same_age() {
         json!({ "effect": "fountain", "seed": 4_294_967_295_u32 }),
     );
     let tick = created["start_tick"].as_i64().unwrap() + 45;
-    let arguments =
-        ["render", "fountain", "--seed", "4294967295", "--time", "0.75", "--cpu", "--json"];
-    let rendered = tally(&Running::start(&mut sparkcast(&arguments)).json());
+    let rendered = rendered("fountain", u32::MAX, 45);
     assert_eq!(tally(&server.checksum(tick)), rendered);
     assert_eq!(tally(&viewer(&server.address, Backend::Lavapipe, tick, &[]).json()), rendered);
 }
@@ -101,14 +93,15 @@ fn a_viewer_whose_events_all_come_late_still_agrees() {
 }
 
 #[test]
-fn a_viewer_drops_what_a_restarted_server_no_longer_has() {
+fn a_viewer_drops_what_another_server_on_the_same_address_does_not_have() {
     let first = Server::start();
     first.expect(201, "POST emitters", json!({ "effect": "fountain" }));
     let (address, end) = (first.address.clone(), first.now() + 6 * 60);
     let watching = viewer(&address, Backend::Lavapipe, end, &[]);
     eventually("the viewer joins", || (first.scene()["viewers"] == 1).then_some(()));
     drop(first);
-    let second = Server::start_at(&address);
+    let elsewhere = Home::new();
+    let second = elsewhere.start(&mut elsewhere.serve(&["--listen", &address]));
     second.expect(201, "POST emitters", json!({ "effect": "swarm" }));
     let expected: Value = second.checksum(end);
     assert_eq!(tally(&watching.json()), (10_000, tally(&expected).1));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, tally};
+use crate::support::{Server, png_file, tally, wall_tick};
 
 const NONE: Value = Value::Null;
 
@@ -51,8 +51,7 @@ fn put_replaces_a_scenes_settings_and_patch_merges_them() {
         json!([0.05, 4_000_000, "#000000ff"])
     );
 
-    let unix_ticks = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64() * 60.0;
-    assert!((server.now() as f64 - unix_ticks).abs() < 600.0);
+    assert!((server.now() - wall_tick()).abs() < 600);
     assert_eq!(each(&server.get("/v1/scenes")["scenes"], "name"), ["s"]);
     server.expect(200, "DELETE /v1/scenes/s", NONE);
     assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [] }));
@@ -143,4 +142,25 @@ fn emitters_are_listed_in_pages_and_filtered_by_label() {
     assert_eq!(page("label=team:a:b%20c"), ("d".into(), NONE));
     server.expect(200, "DELETE emitters?label=team:red", NONE);
     assert_eq!(page("limit=2"), ("bd".into(), NONE));
+}
+
+#[test]
+fn a_texture_comes_back_as_it_was_stored() {
+    let (server, file) = (Server::start(), png_file(3, 2));
+    let stored: Value = server.raw("PUT /v1/textures/spark", &file).body_mut().read_json().unwrap();
+    assert_eq!(
+        json!([stored["media_type"], stored["width"], stored["height"]]),
+        json!(["image/png", 3, 2])
+    );
+    for broken in [&file[..file.len() - 20], b"<svg/>"] {
+        assert_eq!(server.raw("PUT /v1/textures/spark", broken).status(), 422);
+    }
+    assert_eq!(server.get("/v1/textures"), json!({ "textures": [stored] }));
+    let mut read = server.raw("GET /v1/textures/spark", "");
+    assert!(
+        read.headers()["content-type"] == "image/png"
+            && read.body_mut().read_to_vec().unwrap() == file
+    );
+    server.expect(204, "DELETE /v1/textures/spark", NONE);
+    server.expect(404, "GET /v1/textures/spark", NONE);
 }

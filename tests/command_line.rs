@@ -1,22 +1,8 @@
 //! What the commands print, write and exit with.
 
-use std::process::Command;
-
 use serde_json::json;
 
-use crate::support::{Running, Server, read_png, sparkcast, tally};
-
-#[track_caller]
-fn assert_fails(command: &mut Command, code: i32, cause: &str) {
-    let output = Running::start(command).output();
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.code() == Some(code) && stderr.contains(cause),
-        "{}: {stderr}",
-        output.status
-    );
-    assert!(output.stdout.is_empty());
-}
+use crate::support::{Home, Running, Server, assert_fails, read_png, sparkcast, tally};
 
 #[test]
 fn render_writes_a_picture_and_every_particle() {
@@ -85,7 +71,8 @@ fn wrong_usage_exits_with_2_and_a_failure_with_1() {
     assert_fails(sparkcast(&["check"]).arg(file.path()), 1, "/layers/0/life: expected 0 to 600");
 
     let server = Server::start();
-    assert_fails(&mut sparkcast(&["serve", "--listen", &server.address]), 1, "cannot listen on");
+    assert_fails(&mut Home::new().serve(&["--listen", &server.address]), 1, "cannot listen on");
+    assert_fails(&mut Home::new().serve(&["--limit", "scene=1"]), 2, "did you mean \"scenes\"");
     let url = format!("http://{}/view/s", server.address);
     assert_fails(&mut sparkcast(&["view", &url, "--headless", "--tick", "5"]), 1, "too long ago");
     let wrong_path = format!("http://{}/elsewhere/view/s", server.address);

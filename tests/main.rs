@@ -1,10 +1,19 @@
 //! End to end, on the real binary.
 
+mod access;
 mod agreement;
 mod api;
 mod backends;
+mod client;
+mod clocks;
 mod command_line;
+mod data_folder;
+mod durability;
+mod limits;
+mod operation;
 mod refusals;
+mod retries;
 mod streams;
 mod support;
+mod tls;
 mod window;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Server;
+use crate::support::{Server, rendered, tally};
 
 /// Checks the status, `pointer` and a part of `detail`.
 #[track_caller]
@@ -51,7 +51,7 @@ fn a_bad_effect_is_refused_whether_stored_or_inline() {
         "{\"layers\": [",
         (400, "", "line 1 column 12"),
     );
-    assert_refused(&server, "PUT /v1/effects/mine", &"[".repeat(100_000), (400, "", "recursion"));
+    assert_refused(&server, "PUT /v1/effects/mine", &"[".repeat(100_000), (400, "", "\"nesting\""));
     assert_eq!(server.get("/v1/effects/mine"), good);
     assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [] }));
 }
@@ -95,11 +95,6 @@ fn a_bad_command_leaves_the_scene_as_it_was() {
     }
     assert_refused(&server, "POST emitters", &" ".repeat((1 << 20) + 1), (413, "", "1048576"));
 
-    let age = server.now() + 3 - created["start_tick"].as_i64().unwrap();
-    let time = (age as f64 / 60.0).to_string();
-    let arguments = ["render", "swarm", "--seed", "1", "--time", &time, "--cpu", "--json"];
-    let untouched =
-        crate::support::Running::start(&mut crate::support::sparkcast(&arguments)).json();
-    let live = server.checksum(created["start_tick"].as_i64().unwrap() + age);
-    assert_eq!(live["checksum"], untouched["checksum"]);
+    let (start, tick) = (created["start_tick"].as_i64().unwrap(), server.now() + 3);
+    assert_eq!(tally(&server.checksum(tick)), rendered("swarm", 1, tick - start));
 }

@@ -1,28 +1,12 @@
 //! The websocket and the server-sent events.
 
 use std::io::{BufRead, BufReader};
-use std::net::TcpStream;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
-use crate::support::{MILLION, PATIENCE, Proxy, Running, Server, eventually, sparkcast};
-
-fn connect(server: &Server) -> WebSocket<TcpStream> {
-    let stream = TcpStream::connect(&server.address).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    tungstenite::client(format!("ws://{}/v1/scenes/s/stream", server.address), stream).unwrap().0
-}
-
-fn receive(socket: &mut WebSocket<TcpStream>) -> Value {
-    loop {
-        if let Message::Text(text) = socket.read().unwrap() {
-            return serde_json::from_str(&text).unwrap();
-        }
-    }
-}
+use crate::support::{MILLION, Proxy, Running, Server, eventually, sparkcast};
 
 #[test]
 fn the_event_stream_tells_the_beacons_story() {
@@ -56,16 +40,16 @@ fn the_event_stream_tells_the_beacons_story() {
 
 #[test]
 fn a_snapshot_comes_unasked_and_no_event_lands_on_a_settled_tick() {
-    let server = Server::start();
-    let mut socket = connect(&server);
-    let snapshot = receive(&mut socket);
+    let server = Server::with(&["--limit", "messages_per_second=1000000"]);
+    let mut socket = server.socket("");
+    let snapshot = socket.receive();
     assert_eq!(
         json!([snapshot["type"], snapshot["timeline"]["emitters"]]),
         json!(["snapshot", []])
     );
     server.expect(404, "GET /v1/scenes/s", Value::Null);
     server.expect(201, "PUT emitters/e", json!({ "effect": "fountain" }));
-    socket.send(Message::text(r#"{"type": "from a newer viewer"}"#)).unwrap();
+    socket.send(r#"{"type": "from a newer viewer"}"#);
 
     let (mut settled, mut frames, mut moves, first) =
         (snapshot["settled"].as_i64(), 0, 0, server.now());
@@ -75,9 +59,9 @@ fn a_snapshot_comes_unasked_and_no_event_lands_on_a_settled_tick() {
         } else if moves == 300 {
             break;
         }
-        socket.send(Message::text(json!({ "type": "probe", "sent": probe }).to_string())).unwrap();
+        socket.send(json!({ "type": "probe", "sent": probe }));
         let clock = loop {
-            let message = receive(&mut socket);
+            let message = socket.receive();
             let Some(events) = message["events"].as_array() else { break message };
             let ticks: Vec<_> =
                 events.iter().filter_map(|event| event["key"]["tick"].as_i64()).collect();
@@ -93,25 +77,23 @@ fn a_snapshot_comes_unasked_and_no_event_lands_on_a_settled_tick() {
 #[test]
 fn nonsense_ends_one_socket_and_no_other() {
     let server = Server::start();
-    let [mut garbled, mut oversized, mut polite] = [(); 3].map(|()| connect(&server));
+    let [mut garbled, mut oversized, mut polite] = [(); 3].map(|()| server.socket(""));
     for socket in [&mut garbled, &mut oversized, &mut polite] {
-        receive(socket);
+        socket.receive();
     }
-    garbled.send(Message::text("hello")).unwrap();
-    assert!(
-        matches!(garbled.read(), Ok(Message::Close(Some(frame))) if frame.reason.contains("JSON"))
-    );
-    _ = oversized.send(Message::text(" ".repeat(100_000)));
-    assert!(!oversized.read().is_ok_and(|message| message.is_text()));
-    polite.send(Message::text(r#"{"type": "probe", "sent": 1}"#)).unwrap();
-    assert_eq!(receive(&mut polite)["type"], "clock");
+    garbled.send("hello");
+    assert!(matches!(garbled.farewell(), (1007, reason) if reason.contains("JSON")));
+    oversized.send(" ".repeat(17_000));
+    assert!(matches!(oversized.farewell(), (1009, reason) if reason.contains("\"message_bytes\"")));
+    polite.send(r#"{"type": "probe", "sent": 1}"#);
+    assert_eq!(polite.receive()["type"], "clock");
 }
 
 #[test]
-fn a_viewer_that_falls_behind_gets_a_fresh_snapshot() {
-    let server = Server::start();
-    let mut stalled = connect(&server);
-    receive(&mut stalled);
+fn a_viewer_that_falls_behind_holds_up_nobody_and_gets_a_fresh_snapshot() {
+    let server = Server::with(&["--limit", "idle_seconds=600"]);
+    let mut stalled = server.socket("");
+    stalled.receive();
     // Large frames fill the sockets' buffers, and small ones then pass the server's backlog.
     let colors: Vec<_> = (0..16).map(|key| json!([f64::from(key) / 17.0, "#123457"])).collect();
     for number in 0..400 {
@@ -127,8 +109,12 @@ fn a_viewer_that_falls_behind_gets_a_fresh_snapshot() {
         frames += i32::from(landed != std::mem::replace(&mut tick, landed.clone()));
         sleep(Duration::from_millis(10));
     }
+    let mut other = server.socket("");
+    other.receive();
+    other.send(json!({ "type": "probe", "sent": 1 }));
+    eventually("another viewer is answered", || (other.receive()["type"] == "clock").then_some(()));
     let snapshot = eventually("a snapshot comes", || {
-        Some(receive(&mut stalled)).filter(|it| it["type"] == "snapshot")
+        Some(stalled.receive()).filter(|it| it["type"] == "snapshot")
     });
     assert!(
         snapshot["timeline"]["emitters"].as_array().unwrap().iter().any(|it| it["id"] == "last")

@@ -1,19 +1,21 @@
 //! The `sparkcast` binary. Results go to stdout, and all else to stderr.
 
+mod backup;
 mod check;
+mod client;
 mod dump;
 mod effect_file;
+mod logging;
 mod output;
 mod render;
 mod serve;
 #[cfg(feature = "viewer")]
 mod viewing;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use clap::{CommandFactory, Parser};
 
 /// A networked particle service: every viewer computes the same particles, bit for bit.
 #[derive(Parser)]
@@ -37,17 +39,46 @@ enum Command {
     /// Test this GPU against known checksums
     #[cfg(feature = "viewer")]
     Doctor(viewing::Doctor),
+    /// Store an effect or a texture on a server
+    Push(client::Push),
+    /// Start an effect in a scene
+    Spawn(client::Spawn),
+    /// List a server's scenes, a scene's emitters, or the effects
+    Ls(client::List),
+    /// Stop emitters
+    Stop(client::Stop),
+    /// Print a scene's events as they happen
+    Watch(client::Watch),
+    /// Mint or revoke a token
+    Token(client::Token),
+    /// Ask whether a server is ready
+    Health(client::Health),
+    /// Copy a data folder, also while it is being served
+    Backup(backup::Backup),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "sparkcast=info".into());
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    log.with_writer(io::stderr).with_ansi(io::stderr().is_terminal()).init();
+    logging::start(matches!(&command, Command::Serve(serve) if serve.log_json));
     let outcome = match command {
         Command::Serve(serve) => serve.run(),
         Command::Render(render) => render.run(),
         Command::Check(check) => check.run(),
+        Command::Push(push) => push.run(),
+        Command::Spawn(spawn) => spawn.run(),
+        Command::Ls(list) => list.run(),
+        Command::Stop(stop) => stop.run(),
+        Command::Watch(watch) => watch.run(),
+        Command::Token(token) => token.run(),
+        Command::Health(health) => health.run(),
+        Command::Backup(backup) => backup.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "sparkcast", &mut script);
+            output::line(String::from_utf8_lossy(&script))
+        }
         #[cfg(feature = "viewer")]
         Command::Demo(demo) => demo.run(),
         #[cfg(feature = "viewer")]

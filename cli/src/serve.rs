@@ -1,62 +1,115 @@
 //! `sparkcast serve`.
 
+use std::io;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use sparkcast_server::Server;
+use anyhow::{Context, Result, anyhow};
+use clap::builder::BoolishValueParser;
+use sparkcast_server::{Limits, Options, Server, Tls};
 
 use crate::output;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7878";
 
 #[derive(clap::Args)]
+#[command(after_long_help = limits_help())]
 pub struct Serve {
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "SPARKCAST_LISTEN", default_value = DEFAULT_ADDRESS, value_name = "HOST:PORT")]
     listen: String,
-    /// The data folder. This version stores nothing in it
+    #[command(flatten)]
+    data: DataFolder,
+    /// The admin token [default: none on loopback; elsewhere one is made]
+    #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// The origins of web pages that may use the server, or *
+    #[arg(long, env = "SPARKCAST_ALLOW_ORIGIN", value_delimiter = ',', value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, env = "SPARKCAST_TLS_CERT", requires = "tls_key", value_name = "FILE")]
+    tls_cert: Option<PathBuf>,
+    /// Its PEM private key
+    #[arg(long, env = "SPARKCAST_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+    /// Change limits; --help lists them
+    #[arg(long, env = "SPARKCAST_LIMIT", value_delimiter = ',', value_name = "NAME=VALUE", value_parser = assignment)]
+    limit: Vec<String>,
+    /// Log in JSON, a line an event
+    #[arg(long, env = "SPARKCAST_LOG_JSON", value_parser = BoolishValueParser::new())]
+    pub log_json: bool,
+    /// Move the scenes back to the wall clock, after a start with the date set too late
+    #[arg(long, env = "SPARKCAST_RESET_CLOCK", value_parser = BoolishValueParser::new())]
+    reset_clock: bool,
+}
+
+#[derive(clap::Args)]
+pub struct DataFolder {
+    /// The data folder [default: "sparkcast" in the user's data folder]
     #[arg(long, env = "SPARKCAST_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
 }
 
+impl DataFolder {
+    pub fn path(self) -> Result<PathBuf> {
+        let default = || Some(dirs::data_local_dir()?.join("sparkcast"));
+        self.data.or_else(default).context("this user has no data folder; name one with --data")
+    }
+}
+
+fn limits_help() -> String {
+    let lines = Limits::default().all().map(|(name, value)| format!("\n  {name}={value}"));
+    format!("Limits, with their defaults:{}", lines.collect::<String>())
+}
+
+fn assignment(text: &str) -> Result<String, String> {
+    Limits::default().set(text).map(|()| text.to_owned())
+}
+
 impl Serve {
     pub fn run(self) -> Result<()> {
+        let mut options = Options::default();
+        options.listen = self.listen;
+        options.data = Some(self.data.path()?);
+        // An empty variable, as compose files give, is no token.
+        options.token = self.token.filter(|token| !token.is_empty());
+        options.allowed_origins =
+            self.allow_origin.into_iter().filter(|it| !it.is_empty()).collect();
+        options.tls =
+            self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key });
+        options.reset_clock = self.reset_clock;
+        self.limit
+            .iter()
+            .try_for_each(|it| options.limits.set(it))
+            .map_err(|cause| anyhow!(cause))?;
+        // The usual soft limit of 1,024 files would be reached long before `connections`.
+        _ = rlimit::increase_nofile_limit(u64::MAX);
+
         tokio::runtime::Runtime::new()?.block_on(async {
-            let server = bind(&self.listen).await?;
-            if self.data.is_some() {
-                tracing::warn!("--data is not used: scenes and effects end with the process");
+            let (stop, server) = (stop_signal()?, Server::bind(options).await?);
+            output::line(format_args!("listening on {}", server.url()))?;
+            if let Some(token) = server.new_admin_token() {
+                output::line(format_args!("admin token: {token}"))?;
             }
-            output::line(format_args!("listening on http://{}", server.address()?))?;
-            tokio::select! {
-                served = server.run() => served.context("the server stopped"),
-                signalled = stop_signal() => signalled.context("cannot wait for signals"),
-            }
+            server.run(stop).await;
+            Ok(())
         })
     }
 }
 
-pub async fn bind(address: &str) -> Result<Server> {
-    let server =
-        Server::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    if !server.address()?.ip().is_loopback() {
-        tracing::warn!(
-            "there is no access control: whoever reaches {address} controls every scene"
-        );
-    }
-    Ok(server)
-}
-
-/// Ctrl-C, or on Unix also SIGTERM, which a container's first process would otherwise ignore.
-pub async fn stop_signal() -> std::io::Result<()> {
+/// Ctrl-C, or on Unix also SIGTERM. Signals count from this call.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        let mut terminate = signal(SignalKind::terminate())?;
-        tokio::select! {
-            interrupted = tokio::signal::ctrl_c() => interrupted,
-            _ = terminate.recv() => Ok(()),
-        }
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        Ok(async move {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        })
     }
     #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await
+    Ok(async { _ = tokio::signal::ctrl_c().await })
 }

@@ -1,5 +1,6 @@
 //! An emitter's timers, in ticks.
 
+use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{Program, Span};
 
 use crate::json::{Node, Result};
@@ -8,7 +9,7 @@ use crate::json::{Node, Result};
 const MAX_TICKS: u32 = 365 * 86_400 * 60;
 
 /// When an emitter is awake. Its timers stand still while it is paused.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schedule {
     /// Asleep this long after its start.
     pub delay: Span,

@@ -21,6 +21,11 @@ pub enum ServerMessage {
         /// Every event up to and including this tick came before this message.
         settled: Tick,
     },
+    /// The answer to a renewal that was accepted.
+    Renewed {
+        /// When the socket will now end, in Unix seconds, if it will.
+        expires: Option<u64>,
+    },
     /// From a newer server.
     #[serde(other)]
     Unknown,
@@ -45,6 +50,11 @@ pub enum ClientMessage {
     Probe {
         /// Comes back in the answer; usually the viewer's own clock.
         sent: i64,
+    },
+    /// Replaces the socket's token, so that it outlasts the one that it came with.
+    Renew {
+        /// The new one.
+        token: String,
     },
     /// From a newer viewer.
     #[serde(other)]

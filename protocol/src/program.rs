@@ -249,4 +249,4 @@ impl Program {
 
 /// A program's name, made from its content.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ProgramHash(String);
+pub struct ProgramHash(pub String);

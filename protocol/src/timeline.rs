@@ -57,6 +57,15 @@ impl EmitterHistory {
         self.cleared.is_some_and(|cleared| cleared <= tick)
     }
 
+    /// Moves all of it in time. Its particles do not change.
+    pub fn shift(&mut self, ticks: i64) {
+        self.position.shift(ticks);
+        self.target.shift(ticks);
+        let edges = self.windows.0.iter_mut().flat_map(|it| [&mut it.from, &mut it.until]);
+        let bursts = self.bursts.iter_mut().map(|burst| &mut burst.tick);
+        edges.chain(bursts).chain(&mut self.cleared).for_each(|tick| *tick = tick.shifted(ticks));
+    }
+
     /// The last tick known to have births, which is far ahead in an endless window.
     pub fn last_birth(&self) -> Option<Tick> {
         let in_windows = self.windows.last().map(|window| window.until - 1);
@@ -87,6 +96,19 @@ impl Default for Timeline {
 impl Timeline {
     /// How many ticks into the past a scene can be computed: ten seconds, and two for the asking.
     pub const HISTORY: i64 = 12 * crate::TICKS_PER_SECOND;
+
+    /// A timeline from its parts.
+    pub fn assemble(
+        earliest: Tick,
+        stage: Stage,
+        programs: BTreeMap<ProgramHash, Arc<Program>>,
+        emitters: impl IntoIterator<Item = EmitterHistory>,
+    ) -> Timeline {
+        let mut timeline = Timeline { earliest, stage, ..Timeline::default() };
+        programs.into_iter().for_each(|(hash, program)| timeline.load(hash, program));
+        emitters.into_iter().for_each(|history| timeline.add(history));
+        timeline
+    }
 
     /// The first tick whose particles can still be computed.
     pub fn earliest(&self) -> Tick {
@@ -236,11 +258,7 @@ struct WireTimeline {
 
 impl From<WireTimeline> for Timeline {
     fn from(wire: WireTimeline) -> Timeline {
-        let mut timeline =
-            Timeline { earliest: wire.earliest, stage: wire.stage, ..Timeline::default() };
-        wire.programs.into_iter().for_each(|(hash, program)| timeline.load(hash, program));
-        wire.emitters.into_iter().for_each(|history| timeline.add(history));
-        timeline
+        Timeline::assemble(wire.earliest, wire.stage, wire.programs, wire.emitters)
     }
 }
 

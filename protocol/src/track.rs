@@ -77,6 +77,10 @@ impl Track {
         self.legs.push(Leg { from: self.at(key.tick - 1), key });
     }
 
+    pub(crate) fn shift(&mut self, ticks: i64) {
+        self.legs.iter_mut().for_each(|leg| leg.key.tick = leg.key.tick.shifted(ticks));
+    }
+
     /// Drops the keys that no tick from `tick` on depends on.
     pub(crate) fn trim(&mut self, tick: Tick) {
         let begun = self.legs.partition_point(|leg| leg.key.tick < tick);

@@ -28,6 +28,11 @@ impl Tick {
             as i64)
     }
 
+    /// This tick in a scene whose clock has been moved. Dawn and never stay where they are.
+    pub fn shifted(self, ticks: i64) -> Tick {
+        if Tick::DAWN < self && self < Tick::NEVER { self + ticks } else { self }
+    }
+
     /// The first microsecond of this tick.
     pub fn micros(self) -> i64 {
         let micros = -(-i128::from(self.0) * MICROS_PER_SECOND).div_euclid(TICKS_PER_SECOND.into());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::{Add, Sub};
 
+use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{Burst, Lineage, Tick, Timeline};
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
@@ -12,17 +13,46 @@ use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 use crate::Refusal;
 use crate::emitter::ANNOUNCED_AHEAD;
 
-/// The most windows and bursts in a snapshot.
-const MAX_WINDOWS: u64 = 4_000_000;
-/// The most ticks of moving tracks that a viewer works out and uploads.
-const MAX_TRACK_TICKS: u64 = 1_000_000;
-/// The most layers and chains of children over all emitters, which bounds a viewer's tables.
-const MAX_LINEAGES: u64 = 200_000;
+/// The most that a scene holds, beside its own budget. The server's limits say what each means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SceneLimits {
+    /// Particles alive at once.
+    pub particles: u64,
+    /// Steps that a viewer takes to join.
+    pub replay_steps: u64,
+    /// Emitters that the API shows.
+    pub emitters: u64,
+    /// Windows and bursts in a snapshot.
+    pub windows: u64,
+    /// Ticks of moving tracks that a viewer works out and uploads.
+    pub track_ticks: u64,
+    /// Layers and chains of children over all emitters, which bounds a viewer's tables.
+    pub running_layers: u64,
+    /// Outcomes kept for retries. Beyond it the oldest are dropped.
+    pub idempotency_keys: u64,
+}
+
+/// No limits but those of a viewer's buffers.
+impl Default for SceneLimits {
+    fn default() -> SceneLimits {
+        SceneLimits {
+            particles: u64::MAX,
+            replay_steps: u64::MAX,
+            emitters: u64::MAX,
+            windows: u64::MAX,
+            track_ticks: u64::MAX,
+            running_layers: u64::MAX,
+            idempotency_keys: u64::MAX,
+        }
+    }
+}
 
 /// Upper bounds on what something takes up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cost {
     particles: u64,
+    /// Each particle's ticks since its first ancestor's birth.
+    steps: u64,
     /// The particles and the unused slots in their pages.
     slots: u64,
     windows: u64,
@@ -41,7 +71,11 @@ impl Cost {
             if compiled.program.layers[lineage.root].population().is_some() {
                 partial_pages += compiled.schedule.windows_within(span);
             }
-            Cost::in_pages(compiled.peak_of(lineage), partial_pages)
+            Cost::in_pages(
+                compiled.peak_of(lineage),
+                lineage.reach(&compiled.program),
+                partial_pages,
+            )
         };
         let windows = compiled.schedule.windows_within(remembered(compiled));
         let lineages = compiled.lineages.len() as u64;
@@ -52,8 +86,13 @@ impl Cost {
     /// A manual burst's particles and all their descendants.
     pub fn of_burst(compiled: &Compiled, burst: &Burst) -> Cost {
         let fires = |it: &&Lineage| burst.fires(it.root, &compiled.program.layers[it.root]);
-        let cost =
-            |it: &Lineage| Cost::in_pages(u64::from(burst.count) * u64::from(it.fanout()), 1);
+        let cost = |it: &Lineage| {
+            Cost::in_pages(
+                u64::from(burst.count) * u64::from(it.fanout()),
+                it.reach(&compiled.program),
+                1,
+            )
+        };
         compiled.lineages.iter().filter(fires).map(cost).sum::<Cost>() + Cost::WINDOW
     }
 
@@ -70,16 +109,19 @@ impl Cost {
         Cost { track_ticks: remembered(compiled), ..Cost::default() }
     }
 
-    const WINDOW: Cost = Cost { particles: 0, slots: 0, windows: 1, track_ticks: 0, lineages: 0 };
+    const WINDOW: Cost =
+        Cost { particles: 0, steps: 0, slots: 0, windows: 1, track_ticks: 0, lineages: 0 };
 
-    fn in_pages(particles: u64, partial_pages: u64) -> Cost {
+    fn in_pages(particles: u64, reach: i64, partial_pages: u64) -> Cost {
         let unused = partial_pages.min(particles) * u64::from(PAGE_SLOTS);
-        Cost { particles, slots: particles + unused, ..Cost::default() }
+        let steps = particles.saturating_mul(reach as u64);
+        Cost { particles, steps, slots: particles + unused, ..Cost::default() }
     }
 
     fn combine(self, other: Cost, operation: fn(u64, u64) -> u64) -> Cost {
         Cost {
             particles: operation(self.particles, other.particles),
+            steps: operation(self.steps, other.steps),
             slots: operation(self.slots, other.slots),
             windows: operation(self.windows, other.windows),
             track_ticks: operation(self.track_ticks, other.track_ticks),
@@ -113,13 +155,22 @@ impl Sum for Cost {
     }
 }
 
+pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), Refusal> {
+    if needed > limit { Err(Refusal::OverBudget { what, needed, limit }) } else { Ok(()) }
+}
+
 /// What a scene's emitters take up together.
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
     total: Cost,
+    pub limits: SceneLimits,
 }
 
 impl Ledger {
+    pub fn holding(total: Cost, limits: SceneLimits) -> Ledger {
+        Ledger { total, limits }
+    }
+
     /// The particles set aside so far.
     pub fn particles(&self) -> u64 {
         self.total.particles
@@ -127,18 +178,19 @@ impl Ledger {
 
     /// Sets `cost` aside, or refuses and changes nothing.
     pub fn reserve(&mut self, cost: Cost, budget: u32) -> Result<(), Refusal> {
-        let total = self.total + cost;
-        let limits = [
-            ("particles of its budget", total.particles, budget.into()),
-            ("slots of viewer memory", total.slots, MAX_SLOTS.into()),
-            ("remembered windows", total.windows, MAX_WINDOWS),
-            ("ticks of moving tracks", total.track_ticks, MAX_TRACK_TICKS),
-            ("running layers", total.lineages, MAX_LINEAGES),
+        let (total, limits) = (self.total + cost, self.limits);
+        let bounds = [
+            ("particles", cost.particles, total.particles, limits.particles),
+            ("budget", cost.particles, total.particles, budget.into()),
+            ("slots", cost.slots, total.slots, MAX_SLOTS.into()),
+            ("replay_steps", cost.steps, total.steps, limits.replay_steps),
+            ("windows", cost.windows, total.windows, limits.windows),
+            ("track_ticks", cost.track_ticks, total.track_ticks, limits.track_ticks),
+            ("running_layers", cost.lineages, total.lineages, limits.running_layers),
         ];
-        if let Some(&(what, needed, limit)) =
-            limits.iter().find(|(_, needed, limit)| needed > limit)
-        {
-            return Err(Refusal::OverBudget { what, needed, limit });
+        // A scene that is over a lowered limit can still do all that does not add to it.
+        for (what, _, needed, limit) in bounds.into_iter().filter(|&(_, added, ..)| added > 0) {
+            within(what, needed, limit)?;
         }
         self.total = total;
         Ok(())
@@ -150,7 +202,8 @@ impl Ledger {
 }
 
 /// What one emitter has set aside.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Holdings {
     /// By the tick from which each is no longer needed.
     until: BTreeMap<Tick, Cost>,
@@ -158,8 +211,19 @@ pub(crate) struct Holdings {
 
 impl Holdings {
     pub fn hold(&mut self, cost: Cost, until: Tick) {
+        if cost == Cost::default() {
+            return;
+        }
         let held = self.until.entry(until).or_default();
         *held = *held + cost;
+    }
+
+    pub fn total(&self) -> Cost {
+        self.until.values().copied().sum()
+    }
+
+    pub fn shift(&mut self, ticks: i64) {
+        self.until = self.until.iter().map(|(until, &cost)| (until.shifted(ticks), cost)).collect();
     }
 
     /// Gives up what is not needed from `tick` on.

@@ -1,17 +1,20 @@
 //! What can be asked of a scene, and how it answers.
+//!
+//! Logs and checkpoints hold these types as JSON, so a field that is added needs a default.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{Position, Seed, Stage, Tick};
 
-use crate::EmitterView;
+use crate::{EmitterView, SceneLimits};
 
 /// An emitter's name in its scene.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct EmitterId(pub String);
 
 impl fmt::Display for EmitterId {
@@ -32,9 +35,16 @@ pub struct Entry {
     pub command: Command,
 }
 
-/// One thing asked of a scene. It holds all the randomness that it needs.
-#[derive(Clone, Debug)]
-pub enum Command {
+/// One thing asked of a scene. It holds all the randomness that it needs. `Effect` is how it names
+/// what an emitter runs: in a log that is a [`Recipe`](crate::Recipe).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command<Effect = Arc<Compiled>> {
+    /// Sets the limits for later commands. They are in the log so that reading it again, with
+    /// other limits configured, accepts and refuses the same commands.
+    Limit(SceneLimits),
+    /// A command that may be sent again: if it was accepted before, so is its outcome given again.
+    Once(Retry, Box<Command<Effect>>),
     /// Makes the scene, or replaces its settings.
     Open(Settings),
     /// Changes some settings of a scene that exists.
@@ -42,7 +52,7 @@ pub enum Command {
     /// Clears every emitter and removes the scene.
     Close,
     /// Makes an emitter, in place of any with its id that was asked for differently.
-    Create(EmitterId, Box<EmitterSpec>),
+    Create(EmitterId, Box<EmitterSpec<Effect>>),
     /// Changes one emitter.
     Change(EmitterId, Action),
     /// Removes emitters.
@@ -54,8 +64,53 @@ pub enum Command {
     },
 }
 
+impl<Effect> Command<Effect> {
+    /// The same command, naming its effect in another way.
+    pub fn map_effect<Other, Error>(
+        self,
+        convert: impl FnOnce(Effect) -> Result<Other, Error>,
+    ) -> Result<Command<Other>, Error> {
+        Ok(match self {
+            Command::Limit(limits) => Command::Limit(limits),
+            Command::Once(retry, inner) => Command::Once(retry, inner.map_effect(convert)?.into()),
+            Command::Open(settings) => Command::Open(settings),
+            Command::Adjust(patch) => Command::Adjust(patch),
+            Command::Close => Command::Close,
+            Command::Create(id, spec) => {
+                let EmitterSpec { compiled, effect, seed, position, target, labels, start, digest } =
+                    *spec;
+                let compiled = convert(compiled)?;
+                Command::Create(
+                    id,
+                    Box::new(EmitterSpec {
+                        compiled,
+                        effect,
+                        seed,
+                        position,
+                        target,
+                        labels,
+                        start,
+                        digest,
+                    }),
+                )
+            }
+            Command::Change(id, action) => Command::Change(id, action),
+            Command::Remove { selector, clear } => Command::Remove { selector, clear },
+        })
+    }
+}
+
+/// What tells a request's repeats from other requests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    /// The caller's name for the request.
+    pub key: String,
+    /// A digest of what was asked, which a repeat must share.
+    pub digest: String,
+}
+
 /// A scene's settings.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// Microseconds from a command to its effect, so that events reach viewers in time.
     pub lead: i64,
@@ -63,16 +118,18 @@ pub struct Settings {
     pub budget: u32,
     /// What viewers draw with.
     pub stage: Stage,
+    /// Whether it can be viewed without a token.
+    pub public: bool,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { lead: 50_000, budget: 4_000_000, stage: Stage::default() }
+        Settings { lead: 50_000, budget: 4_000_000, stage: Stage::default(), public: false }
     }
 }
 
 /// New values for some [`Settings`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SettingsPatch {
     /// See [`Settings::lead`].
     pub lead: Option<i64>,
@@ -80,6 +137,8 @@ pub struct SettingsPatch {
     pub budget: Option<u32>,
     /// See [`Stage::background`].
     pub background: Option<[u8; 4]>,
+    /// See [`Settings::public`].
+    pub public: Option<bool>,
 }
 
 impl SettingsPatch {
@@ -88,16 +147,17 @@ impl SettingsPatch {
         Settings {
             lead: self.lead.unwrap_or(settings.lead),
             budget: self.budget.unwrap_or(settings.budget),
+            public: self.public.unwrap_or(settings.public),
             stage: Stage { background: self.background.unwrap_or(settings.stage.background) },
         }
     }
 }
 
 /// All that a new emitter is made from.
-#[derive(Clone, Debug)]
-pub struct EmitterSpec {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EmitterSpec<Effect = Arc<Compiled>> {
     /// What it runs.
-    pub compiled: Arc<Compiled>,
+    pub compiled: Effect,
     /// The stored effect's name, unless the definition came with the command.
     pub effect: Option<String>,
     /// The source of its randomness.
@@ -111,7 +171,7 @@ pub struct EmitterSpec {
     /// When it starts.
     pub start: Start,
     /// A digest of the request. The same one again under the same id changes nothing.
-    pub digest: Option<[u8; 32]>,
+    pub digest: Option<String>,
 }
 
 impl EmitterSpec {
@@ -131,7 +191,8 @@ impl EmitterSpec {
 }
 
 /// When an emitter starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Start {
     /// This many ticks after the command takes effect.
     In(u32),
@@ -140,7 +201,8 @@ pub enum Start {
 }
 
 /// A change to one emitter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Action {
     /// Moves it or its target, and changes its labels.
     Update {
@@ -179,7 +241,8 @@ impl Action {
 }
 
 /// Which emitters a command is about.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Selector {
     /// One, which must exist.
     Id(EmitterId),
@@ -188,7 +251,7 @@ pub enum Selector {
 }
 
 /// What an accepted command did.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// When it takes effect.
     pub tick: Tick,
@@ -218,8 +281,11 @@ pub enum Refusal {
         /// Why.
         message: String,
     },
+    /// A retry's key has been used for something else.
+    #[error("this Idempotency-Key came with another request before")]
+    KeyReused,
     /// The scene would hold more than it may.
-    #[error("the scene would need {needed} {what}, and its limit is {limit}")]
+    #[error("the scene would need {needed}, and its limit \"{what}\" is {limit}")]
     OverBudget {
         /// The limit's name.
         what: &'static str,

@@ -1,15 +1,18 @@
 //! One emitter's life in its scene: its timers, and what they announce.
 
 mod actions;
+mod saved;
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{
     EmitterSerial, Event, Position, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
 };
 
+pub(crate) use self::saved::SavedEmitter;
 use crate::budget::{Cost, Holdings, Ledger};
 use crate::scheduler::{Cycle, Scheduler};
 use crate::stream::Stream;
@@ -19,7 +22,7 @@ use crate::{EmitterId, EmitterSpec, Labels, Notice, NoticeKind, Start};
 pub(crate) const ANNOUNCED_AHEAD: i64 = 2 * TICKS_PER_SECOND;
 
 /// Where an emitter is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EmitterState {
     /// Before its start.
@@ -35,15 +38,18 @@ pub enum EmitterState {
 }
 
 /// An emitter as the API shows it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Emitter")]
 pub struct EmitterView {
     /// Its name in the scene.
     pub id: EmitterId,
     /// The stored effect that it was made from, if any.
     pub effect: Option<String>,
     /// The source of its randomness.
+    #[schemars(with = "u32")]
     pub seed: Seed,
     /// When its timers start.
+    #[schemars(with = "i64")]
     pub start_tick: Tick,
     /// Its state at `tick`.
     pub state: EmitterState,
@@ -54,6 +60,7 @@ pub struct EmitterView {
     /// The caller's notes.
     pub labels: Arc<Labels>,
     /// The present, or the tick at which its last change takes effect if that is later.
+    #[schemars(with = "i64")]
     pub tick: Tick,
 }
 
@@ -62,7 +69,7 @@ pub(crate) struct Emitter {
     pub serial: EmitterSerial,
     pub id: EmitterId,
     pub effect: Option<String>,
-    pub digest: Option<[u8; 32]>,
+    pub digest: Option<String>,
     labels: Arc<Labels>,
     compiled: Arc<Compiled>,
     seed: Seed,
@@ -71,6 +78,8 @@ pub(crate) struct Emitter {
     /// The tick of timer tick 0. Each pause moves it later.
     zero: Tick,
     paused_at: Option<Tick>,
+    /// When it was made or last resumed. Its windows since then follow from `zero`.
+    running_since: Tick,
     /// The tick of its last command.
     changed: Tick,
     /// Every window that begins before this has been announced.
@@ -85,7 +94,7 @@ pub(crate) struct Emitter {
 }
 
 /// An emitter that has stopped for good.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Ending {
     /// The first tick on which none of its particles can be alive.
     gone: Tick,
@@ -135,6 +144,7 @@ impl Emitter {
             start,
             zero: start,
             paused_at: None,
+            running_since: tick,
             changed: tick,
             announced: tick,
             reported: tick,
@@ -146,6 +156,10 @@ impl Emitter {
         emitter.holdings.hold(cost, Tick::NEVER);
         emitter.notify(NoticeKind::Created, tick, stream);
         emitter
+    }
+
+    pub fn cost(&self) -> Cost {
+        self.holdings.total()
     }
 
     pub fn has_labels(&self, wanted: &[(String, String)]) -> bool {
@@ -186,7 +200,7 @@ impl Emitter {
         ledger: &mut Ledger,
     ) -> Option<Tick> {
         let mut due = Tick::NEVER;
-        if self.ending.is_none() && self.paused_at.is_none() {
+        if self.is_running() {
             due = self.announce(open, stream).min(self.report(open, lead, stream));
         }
         ledger.release(self.holdings.lapse(open));
@@ -211,6 +225,10 @@ impl Emitter {
         }
         stream.publish(Event::Forgotten { emitter: self.serial, tick: gone });
         None
+    }
+
+    fn is_running(&self) -> bool {
+        self.ending.is_none() && self.paused_at.is_none()
     }
 
     fn state(&self, tick: Tick) -> EmitterState {
@@ -271,16 +289,19 @@ impl Emitter {
 
     /// Gives the notices for the ticks before `open`. Returns the `open` that settles the next.
     fn report(&mut self, open: Tick, lead: i64, stream: &mut Stream) -> Tick {
-        let (first, expiry) = (self.reported.max(open - Timeline::HISTORY), self.expiry());
-        self.reported = open;
-        let edges = self.windows_from(first - 1);
-        let edges =
-            edges.flat_map(|it| [(NoticeKind::Woke, it.from), (NoticeKind::Slept, it.until)]);
-        for (kind, tick) in edges.filter(|&(_, tick)| first <= tick && tick < expiry) {
-            if tick >= open {
-                return tick + 1;
+        let expiry = self.expiry();
+        if stream.followed_from < Tick::NEVER {
+            let first = self.reported.max(stream.followed_from).max(open - Timeline::HISTORY);
+            self.reported = open;
+            let edges = self.windows_from(first - 1);
+            let edges =
+                edges.flat_map(|it| [(NoticeKind::Woke, it.from), (NoticeKind::Slept, it.until)]);
+            for (kind, tick) in edges.filter(|&(_, tick)| first <= tick && tick < expiry) {
+                if tick >= open {
+                    return tick + 1;
+                }
+                self.notify(kind, tick, stream);
             }
-            self.notify(kind, tick, stream);
         }
         if expiry >= open {
             return (expiry + 1).min(Tick::NEVER);

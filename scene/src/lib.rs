@@ -8,15 +8,19 @@ mod command;
 mod emitter;
 mod local;
 mod notice;
+mod receipts;
+mod recipe;
 mod scene;
 mod scheduler;
 mod stream;
 
+pub use budget::SceneLimits;
 pub use command::{
-    Action, Command, EmitterId, EmitterSpec, Entry, Labels, Outcome, Refusal, Selector, Settings,
-    SettingsPatch, Start,
+    Action, Command, EmitterId, EmitterSpec, Entry, Labels, Outcome, Refusal, Retry, Selector,
+    Settings, SettingsPatch, Start,
 };
 pub use emitter::{EmitterState, EmitterView};
 pub use local::LocalScene;
 pub use notice::{Notice, NoticeKind};
-pub use scene::Scene;
+pub use recipe::{Programs, Recipe, Unrunnable};
+pub use scene::{Checkpoint, Scene};

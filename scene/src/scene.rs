@@ -1,22 +1,28 @@
 //! A scene: its settings and emitters, moved on by the log's entries and by time.
 
+mod checkpoint;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
+use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline};
 
-use crate::budget::{Cost, Ledger};
+pub use self::checkpoint::Checkpoint;
+use crate::budget::{Cost, Ledger, within};
 use crate::emitter::Emitter;
+use crate::receipts::Receipts;
 use crate::stream::Stream;
 use crate::{
     Action, Command, EmitterId, EmitterSpec, EmitterView, Entry, Notice, Outcome, Refusal,
-    Selector, Settings,
+    SceneLimits, Selector, Settings,
 };
 
 /// How long a scene that was made by its first emitter outlasts its last.
 const IDLE_TICKS: i64 = 10 * 60 * TICKS_PER_SECOND;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 enum Existence {
     #[default]
     Absent,
@@ -45,6 +51,7 @@ pub struct Scene {
     listed: BTreeMap<EmitterId, EmitterSerial>,
     serials_used: u64,
     ledger: Ledger,
+    receipts: Receipts,
     stream: Stream,
 }
 
@@ -62,6 +69,7 @@ impl Scene {
         {
             self.attend(serial);
         }
+        self.receipts.expire(self.open);
         if self.idle_end() <= self.open {
             self.existence = Existence::Absent;
         }
@@ -70,8 +78,24 @@ impl Scene {
     /// Applies the log's next entry. A refusal changes nothing.
     pub fn apply(&mut self, entry: Entry) -> Result<Outcome, Refusal> {
         self.advance(entry.stamp);
+        self.perform(entry.command)
+    }
+
+    fn perform(&mut self, command: Command) -> Result<Outcome, Refusal> {
         let existed = self.exists();
-        let (is_new, emitters) = match entry.command {
+        let (is_new, emitters) = match command {
+            Command::Limit(limits) => {
+                self.ledger.limits = limits;
+                (false, Vec::new())
+            }
+            Command::Once(retry, command) => {
+                if let Some(outcome) = self.receipts.find(&retry) {
+                    return outcome;
+                }
+                let outcome = self.perform(*command)?;
+                self.receipts.keep(retry, outcome.clone(), self.ledger.limits.idempotency_keys);
+                return Ok(outcome);
+            }
             Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
             Command::Create(id, spec) => self.create(id, *spec)?,
             _ if !existed => return Err(Refusal::NoScene),
@@ -93,6 +117,26 @@ impl Scene {
     /// Its settings.
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    /// Its limits.
+    pub fn limits(&self) -> SceneLimits {
+        self.ledger.limits
+    }
+
+    /// Says whether anyone takes the notices. Waking and sleeping are only told while someone does.
+    pub fn set_followed(&mut self, is_followed: bool) {
+        if !is_followed {
+            self.stream.followed_from = Tick::NEVER;
+        } else if self.stream.followed_from == Tick::NEVER {
+            self.stream.followed_from = self.now;
+            self.emitters
+                .keys()
+                .copied()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|it| self.attend(it));
+        }
     }
 
     /// The present.
@@ -159,7 +203,12 @@ impl Scene {
     /// The time, in Unix microseconds, at which it next has something to do or to tell.
     pub fn next_due(&self) -> Option<i64> {
         let opening = |tick: Tick| tick.micros() - self.settings.lead;
-        let due = self.agenda.first().map_or(Tick::NEVER, |&(due, _)| due).min(self.idle_end());
+        let due = self
+            .agenda
+            .first()
+            .map_or(Tick::NEVER, |&(due, _)| due)
+            .min(self.idle_end())
+            .min(self.receipts.next_expiry());
         let work = (due < Tick::NEVER).then(|| opening(due));
         let notice = self.stream.next_notice().map(|tick| tick.micros().max(opening(tick + 1)));
         work.into_iter().chain(notice).min()
@@ -213,7 +262,7 @@ impl Scene {
     }
 
     fn configure(&mut self, settings: Settings) -> Result<(), Refusal> {
-        self.ledger.reserve(Cost::default(), settings.budget)?;
+        within("budget", self.ledger.particles(), settings.budget.into())?;
         if settings.stage != self.settings.stage {
             self.stream.publish(Event::Staged { stage: settings.stage });
         }
@@ -228,6 +277,7 @@ impl Scene {
         }
         self.stream.publish(Event::Staged { stage: Settings::default().stage });
         (self.settings, self.existence) = (Settings::default(), Existence::Absent);
+        self.receipts = Receipts::default();
         Vec::new()
     }
 
@@ -244,6 +294,9 @@ impl Scene {
             return Ok((false, vec![self.view(serial)]));
         }
         Emitter::check_labels(&spec.labels)?;
+        if replaced.is_none() {
+            within("emitters", self.listed.len() as u64 + 1, self.ledger.limits.emitters)?;
+        }
         let cost = Cost::of_emitter(&spec.compiled);
         self.ledger.reserve(cost, self.settings.budget)?;
         if let Some(serial) = replaced {

@@ -5,6 +5,8 @@
 //!
 //! Random durations are drawn in blocks of 64 cycles: 32 draws and their mirror images in the
 //! range, shuffled. Every block is then equally long, and any moment is found with one division.
+//! An emitter starts at a random cycle of its first block; otherwise all that started together
+//! would wake together at each block's start.
 
 use std::iter;
 
@@ -25,6 +27,7 @@ enum Purpose {
     Cycles,
     Window,
     Burst,
+    FirstCycle,
 }
 
 /// One window, in timer ticks.
@@ -39,6 +42,8 @@ pub(crate) struct Cycle {
 pub(crate) struct Scheduler {
     seed: Seed,
     delay: i64,
+    /// Where block 0 starts, which is before the first window.
+    origin: i64,
     active: Option<Span>,
     sleep: Option<Span>,
     expiry: i64,
@@ -50,9 +55,12 @@ impl Scheduler {
             |span, purpose: Purpose| i64::from(draw_whole(span, hash(seed.0, purpose as u32)));
         let Schedule { active, sleep, .. } = *schedule;
         let delay = draw(schedule.delay, Purpose::Delay);
-        let mut scheduler = Scheduler { seed, delay, active, sleep, expiry: FOREVER };
+        let mut scheduler =
+            Scheduler { seed, delay, origin: delay, active, sleep, expiry: FOREVER };
+        let first = sleep.map_or(0, |_| draw(Span(0, BLOCK as u32 - 1), Purpose::FirstCycle));
+        scheduler.origin -= scheduler.block(0)[first as usize].wakes - delay;
         let by_cycles = schedule.cycles.map(|cycles| {
-            let last = if sleep.is_some() { draw(cycles, Purpose::Cycles) - 1 } else { 0 };
+            let last = if sleep.is_some() { first + draw(cycles, Purpose::Cycles) - 1 } else { 0 };
             scheduler.block(last / BLOCK as i64)[last as usize % BLOCK].sleeps
         });
         let by_lifetime = schedule.lifetime.map(|lifetime| draw(lifetime, Purpose::Lifetime));
@@ -67,7 +75,8 @@ impl Scheduler {
 
     /// The windows that are not over by this timer tick, in order.
     pub fn cycles_from(&self, timer: i64) -> impl Iterator<Item = Cycle> + use<'_> {
-        let first = self.block_length().map_or(0, |length| (timer - self.delay).max(0) / length);
+        let timer = timer.max(self.delay);
+        let first = self.block_length().map_or(0, |length| (timer - self.origin) / length);
         let blocks = iter::successors(Some(first), |block| self.sleep.map(|_| block + 1));
         blocks
             .flat_map(|block| self.block(block))
@@ -102,7 +111,7 @@ impl Scheduler {
         };
         let awake = durations(active, hash(self.key(Purpose::Active), block as u32));
         let asleep = durations(sleep, hash(self.key(Purpose::Sleep), block as u32));
-        let mut next = self.delay + block * length;
+        let mut next = self.origin + block * length;
         let cycle = |n| {
             let (wakes, sleeps) = (next, next + i64::from(awake[n]));
             next = sleeps + i64::from(asleep[n]);

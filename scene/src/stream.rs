@@ -11,6 +11,11 @@ use crate::Notice;
 pub(crate) struct Stream {
     /// With every event so far applied, just as a viewer's will be.
     pub timeline: Timeline,
+    /// Set while a log is read again, when nobody can be listening.
+    pub is_muted: bool,
+    /// Waking and sleeping are told from this tick on. They are most of a busy scene's work, so
+    /// it is never while nobody follows the notices.
+    pub followed_from: Tick,
     events: Vec<Event>,
     /// Decided, and waiting for their ticks to come.
     notices: BTreeMap<Tick, Vec<Notice>>,
@@ -18,8 +23,10 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn publish(&mut self, event: Event) {
-        self.timeline.apply(event.clone());
-        self.events.push(event);
+        if !self.is_muted {
+            self.events.push(event.clone());
+        }
+        self.timeline.apply(event);
     }
 
     pub fn has_events(&self) -> bool {
@@ -31,7 +38,9 @@ impl Stream {
     }
 
     pub fn notify(&mut self, notice: Notice) {
-        self.notices.entry(notice.tick).or_default().push(notice);
+        if !self.is_muted {
+            self.notices.entry(notice.tick).or_default().push(notice);
+        }
     }
 
     pub fn next_notice(&self) -> Option<Tick> {

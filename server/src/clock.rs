@@ -1,13 +1,41 @@
-//! The server's clock: it follows the wall clock, and never goes back.
+//! The server's clock: it follows the wall clock, and never goes back, also across a restart.
 
 use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 /// It corrects by one part in this many, slowly enough for viewers to take it for drift.
 const SLEW: f64 = 2000.0;
 /// A wall clock this many microseconds ahead has been set, or the machine has slept.
 const JUMP: f64 = 1e6;
+
+/// A running server stores a [`Mark`] at least this often.
+const MARK_INTERVAL: i64 = 10_000_000;
+/// So its clock has gone no farther than this beyond its last.
+const PAST_MARK: i64 = MARK_INTERVAL + 2_000_000;
+
+/// A reading that is stored for the next start.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    pub time: i64,
+    /// How far that was ahead of the wall clock.
+    pub ahead: i64,
+}
+
+impl Mark {
+    /// Where the clock goes on: at the wall clock, unless the last run may have passed that.
+    pub fn resume(self, wall: i64) -> i64 {
+        let (as_if_running, latest) = (wall + self.ahead.max(0), self.time + PAST_MARK);
+        let was_set_back = as_if_running < self.time;
+        if was_set_back { latest } else { wall.max(as_if_running.min(latest)) }
+    }
+
+    /// Whether it is time to store `now` in its place.
+    pub fn is_outdated_by(self, now: Mark) -> bool {
+        now.time - self.time >= MARK_INTERVAL || (now.ahead - self.ahead).abs() > 10_000
+    }
+}
 
 pub(crate) struct Clock {
     started: Instant,
@@ -15,8 +43,8 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn start() -> Clock {
-        Clock { started: Instant::now(), follower: Mutex::new(Follower::at(0, wall())) }
+    pub fn start_at(time: i64) -> Clock {
+        Clock { started: Instant::now(), follower: Mutex::new(Follower::at(0, time)) }
     }
 
     /// Unix microseconds.
@@ -24,9 +52,15 @@ impl Clock {
         let mut follower = self.follower.lock();
         follower.read(self.started.elapsed().as_micros() as i64, wall())
     }
+
+    pub fn mark(&self) -> Mark {
+        let time = self.now();
+        Mark { time, ahead: time - wall() }
+    }
 }
 
-fn wall() -> i64 {
+/// The system's clock, in Unix microseconds.
+pub(crate) fn wall() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64
 }
 
@@ -69,6 +103,25 @@ mod tests {
             last = now;
         }
         assert_eq!(follower.read(70_000_000, EPOCH + 69_970_000), EPOCH + 69_970_000);
+    }
+
+    #[test]
+    fn a_restart_never_goes_back_and_returns_to_the_wall_clock_when_it_can() {
+        const SECOND: i64 = 1_000_000;
+        const HOUR: i64 = 3600 * SECOND;
+        let resumed = |ahead, wall| Mark { time: EPOCH, ahead }.resume(EPOCH + wall) - EPOCH;
+        assert_eq!(resumed(0, SECOND), SECOND);
+        // Set back an hour while it was down, and while it was running.
+        assert_eq!(resumed(0, SECOND - HOUR), PAST_MARK);
+        assert_eq!(resumed(HOUR, SECOND - HOUR), SECOND);
+        // Time spent down uses up the lead.
+        assert_eq!([resumed(HOUR, -HOUR / 2), resumed(HOUR, HOUR)], [PAST_MARK, HOUR]);
+    }
+
+    #[test]
+    fn a_wall_clock_that_is_set_back_an_hour_does_not_move_ticks_back() {
+        let mut follower = Follower::at(0, EPOCH);
+        assert_eq!(follower.read(1_000_000, EPOCH - 3_600_000_000), EPOCH + 999_500);
     }
 
     #[test]

@@ -4,25 +4,28 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
-use crate::clock::Clock;
-use crate::host::Host;
-use crate::log::Log;
+use crate::host::{Host, Services};
+use crate::limits::Limit;
+use crate::recovery::Recovered;
 
 #[derive(Clone)]
 pub(crate) struct Scenes {
-    clock: Arc<Clock>,
-    log: Arc<dyn Log>,
+    services: Arc<Services>,
     hosts: Arc<Mutex<BTreeMap<String, Arc<Host>>>>,
+    closed: CancellationToken,
 }
 
 impl Scenes {
-    pub fn new(clock: Arc<Clock>, log: Arc<dyn Log>) -> Scenes {
-        Scenes { clock, log, hosts: Arc::default() }
-    }
-
-    pub fn clock(&self) -> &Clock {
-        &self.clock
+    pub fn start(services: Arc<Services>, recovered: Vec<Recovered>) -> Scenes {
+        let scenes = Scenes { services, hosts: Arc::default(), closed: CancellationToken::new() };
+        for Recovered { name, scene, entries } in recovered {
+            let host = Host::recovered(&name, scenes.services.clone(), scene, entries);
+            let mut hosts = scenes.hosts.lock();
+            hosts.insert(name, scenes.spawn(host));
+        }
+        scenes
     }
 
     pub fn all(&self) -> Vec<Arc<Host>> {
@@ -37,12 +40,35 @@ impl Scenes {
 
     /// The host of a scene, whether or not the scene exists. It runs while either is in use.
     pub fn host(&self, name: &str) -> Arc<Host> {
-        let start = || {
-            let host = Arc::new(Host::new(name, self.clock.clone(), self.log.clone()));
-            tokio::spawn(self.clone().run(host.clone()));
-            host
-        };
-        self.hosts.lock().entry(name.to_owned()).or_insert_with(start).clone()
+        self.host_among(&mut self.hosts.lock(), name)
+    }
+
+    /// The host for a command that may make its scene, unless there are too many.
+    pub fn host_with_room(&self, name: &str) -> Result<Arc<Host>, Limit> {
+        let (mut hosts, limit) = (self.hosts.lock(), self.services.limits.scenes);
+        if hosts.len() >= limit.as_usize() && !hosts.get(name).is_some_and(|host| host.is_claimed())
+        {
+            limit.allows(hosts.values().filter(|host| host.is_claimed()).count() as u64 + 1)?;
+        }
+        Ok(self.host_among(&mut hosts, name))
+    }
+
+    /// Trims every log, so that the next start has nothing to replay, and stops the timers.
+    pub async fn close(&self) {
+        let hosts = self.all();
+        futures_util::future::join_all(hosts.iter().map(|host| host.trim_log())).await;
+        self.closed.cancel();
+    }
+
+    fn host_among(&self, hosts: &mut BTreeMap<String, Arc<Host>>, name: &str) -> Arc<Host> {
+        let start = || self.spawn(Host::new(name, self.services.clone()));
+        hosts.entry(name.to_owned()).or_insert_with(start).clone()
+    }
+
+    fn spawn(&self, host: Host) -> Arc<Host> {
+        let host = Arc::new(host);
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(self.clone().run(host.clone())));
+        host
     }
 
     async fn run(self, host: Arc<Host>) {

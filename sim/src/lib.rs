@@ -20,4 +20,4 @@ pub mod world;
 pub use checksum::{Checksum, Tally};
 pub use life::Particle;
 pub use look::{Appearance, appearance};
-pub use survey::{Sighting, particles, sample, tally};
+pub use survey::{Sighting, particles, sample, steps, tally};

@@ -35,6 +35,16 @@ pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
     total
 }
 
+/// The most steps that computing a tick takes, found at a small part of their cost.
+pub fn steps(timeline: &Timeline, tick: Tick) -> u64 {
+    let mut total = 0;
+    each_group(timeline, tick, |_, source, births| {
+        let ages: u64 = births.iter().map(|birth| (tick - birth.tick) as u64 + 1).sum();
+        total += ages * u64::from(source.lineage.fanout());
+    });
+    total
+}
+
 /// Every particle alive at a tick, emitter by emitter and layer by layer.
 pub fn particles(timeline: &Timeline, tick: Tick) -> Vec<Sighting<'_>> {
     every_nth(timeline, tick, 1)

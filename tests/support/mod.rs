@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub use self::proxy::Proxy;
-pub use self::server::Server;
+pub use self::server::{ADMIN, Caller, Home, Server};
 
 /// Generous, since it only decides how long a broken test hangs.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -58,6 +58,7 @@ impl Backend {
 pub fn sparkcast(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sparkcast"));
     command.args(arguments).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command.env_remove("SPARKCAST_TOKEN").env_remove("SPARKCAST_SERVER");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -123,4 +124,58 @@ pub fn read_png(path: &Path) -> (u32, u32, Vec<[u8; 4]>) {
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let info = reader.next_frame(&mut bytes).unwrap();
     (info.width, info.height, bytes.as_chunks().0.to_vec())
+}
+
+/// A PNG file of one colour.
+pub fn png_file(width: u32, height: u32) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::new(&mut file, width, height).write_header().unwrap();
+    writer.write_image_data(&vec![200; (width * height) as usize]).unwrap();
+    writer.finish().unwrap();
+    file
+}
+
+/// A headless viewer of scene "s".
+pub fn viewer(address: &str, backend: Backend, tick: i64, options: &[&str]) -> Running {
+    let (url, tick) = (format!("http://{address}/view/s"), tick.to_string());
+    let mut command = sparkcast(&["view", &url, "--headless", "--tick", &tick, "--json"]);
+    Running::start(backend.select(command.args(options)))
+}
+
+/// What a gallery effect at the origin comes to, this many ticks after its start.
+pub fn rendered(effect: &str, seed: u32, ticks: i64) -> (u64, String) {
+    let (seed, time) = (seed.to_string(), (ticks as f64 / 60.0).to_string());
+    tally(
+        &Running::start(&mut sparkcast(&[
+            "render", effect, "--seed", &seed, "--time", &time, "--cpu", "--json",
+        ]))
+        .json(),
+    )
+}
+
+/// Makes a process's wall clock read this many seconds later than it is.
+pub fn with_clock_moved(command: &mut Command, seconds: i64) -> &mut Command {
+    // The wrapper would stand between a test and the process that it kills.
+    let wrapper =
+        Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
+    let library = String::from_utf8(wrapper.expect("faketime is not installed").stdout).unwrap();
+    command.env("LD_PRELOAD", library.trim()).env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    command.env("FAKETIME", format!("{seconds:+}"))
+}
+
+/// The present by this machine's clock.
+pub fn wall_tick() -> i64 {
+    (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64() * 60.0) as i64
+}
+
+#[track_caller]
+pub fn assert_fails(command: &mut Command, code: i32, cause: &str) {
+    let output = Running::start(command).output();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(code) && stderr.contains(cause),
+        "{}: {stderr}",
+        output.status
+    );
+    assert!(output.stdout.is_empty());
 }

@@ -1,52 +1,154 @@
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Lines};
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::process::{ChildStdout, Command};
+use std::sync::Arc;
 
 use serde_json::Value;
+use tempfile::TempDir;
+use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 use ureq::http::{Request, Response};
 
-use super::{PATIENCE, Running, sparkcast};
+use super::{PATIENCE, Running, eventually, sparkcast};
 
-/// `sparkcast serve` on a free port.
+pub const ADMIN: &str = "the-admin-token";
+
+/// A folder for a server's data and log, which may outlast it.
+#[derive(Clone)]
+pub struct Home(Arc<TempDir>);
+
+impl Home {
+    pub fn new() -> Home {
+        Home(Arc::new(tempfile::tempdir().unwrap()))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path("data/sparkcast.db")).unwrap()
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.path("log")).unwrap()
+    }
+
+    /// `sparkcast serve` on this data and a free port.
+    pub fn serve(&self, options: &[&str]) -> Command {
+        let mut command = sparkcast(&["serve"]);
+        command
+            .args(options)
+            .env("SPARKCAST_LISTEN", "127.0.0.1:0")
+            .env("SPARKCAST_DATA", self.path("data"));
+        command
+    }
+
+    pub fn start(&self, command: &mut Command) -> Server {
+        let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
+        let mut process = Running::start(command.stderr(log));
+        let mut stdout = BufReader::new(process.0.stdout.take().unwrap()).lines();
+        let line = stdout.next().unwrap_or_else(|| panic!("no server: {}", self.log())).unwrap();
+        let address = line.split_once("://").unwrap().1.replace("0.0.0.0", "127.0.0.1");
+        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        let agent = config.timeout_global(Some(PATIENCE)).build().into();
+        Server {
+            caller: Caller { address, agent, headers: Vec::new() },
+            stdout,
+            process,
+            home: self.clone(),
+        }
+    }
+}
+
+/// A running server. Dropping it is `kill -9`.
 pub struct Server {
-    pub address: String,
-    agent: ureq::Agent,
-    _process: Running,
+    caller: Caller,
+    pub stdout: Lines<BufReader<ChildStdout>>,
+    pub process: Running,
+    pub home: Home,
+}
+
+impl std::ops::Deref for Server {
+    type Target = Caller;
+    fn deref(&self) -> &Caller {
+        &self.caller
+    }
 }
 
 impl Server {
     pub fn start() -> Server {
-        Server::start_at("127.0.0.1:0")
+        Server::with(&[])
     }
 
-    pub fn start_at(address: &str) -> Server {
-        let mut command = sparkcast(&["serve"]);
-        let mut process =
-            Running::start(command.env("SPARKCAST_LISTEN", address).stderr(Stdio::inherit()));
-        let line =
-            BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
-        Server {
-            address: line.strip_prefix("listening on http://").unwrap().to_owned(),
-            agent: config.timeout_global(Some(PATIENCE)).build().into(),
-            _process: process,
-        }
+    pub fn with(options: &[&str]) -> Server {
+        let home = Home::new();
+        home.start(&mut home.serve(options))
+    }
+
+    /// Kills it, and starts it again on the same data and port.
+    pub fn crash(self, options: &[&str]) -> Server {
+        let (home, address) = (self.home.clone(), self.address.clone());
+        drop(self);
+        home.start(home.serve(options).env("SPARKCAST_LISTEN", address))
+    }
+
+    pub fn terminate(&self) {
+        assert!(
+            Command::new("kill").arg(self.process.0.id().to_string()).status().unwrap().success()
+        );
+    }
+
+    /// Stops it in good order.
+    pub fn stop(mut self) -> Home {
+        self.terminate();
+        assert!(eventually("the server stops", || self.process.0.try_wait().unwrap()).success());
+        self.home.clone()
+    }
+}
+
+/// Sends requests to a server.
+#[derive(Clone)]
+pub struct Caller {
+    pub address: String,
+    agent: ureq::Agent,
+    headers: Vec<(String, String)>,
+}
+
+impl Caller {
+    pub fn header(&self, name: &str, value: &str) -> Caller {
+        let mut caller = self.clone();
+        caller.headers.push((name.to_owned(), value.to_owned()));
+        caller
+    }
+
+    pub fn bearing(&self, token: &str) -> Caller {
+        self.header("authorization", &format!("Bearer {token}"))
     }
 
     /// Sends "METHOD /path" as `curl -d` would. A path without its slash is below scene "s".
-    pub fn raw(&self, request: &str, body: &str) -> Response<ureq::Body> {
+    pub fn attempt(&self, request: &str, body: &[u8]) -> Result<Response<ureq::Body>, ureq::Error> {
         let (method, path) = request.split_once(' ').unwrap();
         let below = if path.starts_with('/') { "" } else { "/v1/scenes/s/" };
         let request =
             Request::builder().method(method).uri(format!("http://{}{below}{path}", self.address));
-        let request = request.header("content-type", "application/x-www-form-urlencoded");
-        self.agent.run(request.body(body).unwrap()).unwrap()
+        let request =
+            self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        self.agent.run(
+            request.header("content-type", "application/x-www-form-urlencoded").body(body).unwrap(),
+        )
+    }
+
+    pub fn raw(&self, request: &str, body: impl AsRef<[u8]>) -> Response<ureq::Body> {
+        self.attempt(request, body.as_ref()).unwrap()
     }
 
     /// Sends a body, or none for `null`, and checks the status.
     #[track_caller]
     pub fn expect(&self, status: u16, request: &str, body: Value) -> Value {
         let mut response =
-            self.raw(request, &if body.is_null() { String::new() } else { body.to_string() });
+            self.raw(request, if body.is_null() { String::new() } else { body.to_string() });
         let text = response.body_mut().read_to_string().unwrap();
         assert_eq!(response.status(), status, "{request}: {text}");
         serde_json::from_str(&text).unwrap_or_default()
@@ -68,5 +170,57 @@ impl Server {
 
     pub fn checksum(&self, tick: i64) -> Value {
         self.get(&format!("checksum?tick={tick}"))
+    }
+
+    /// The value of the metric whose line starts so.
+    pub fn metric(&self, name: &str) -> f64 {
+        let text = self.raw("GET /metrics", "").body_mut().read_to_string().unwrap();
+        let value = text.lines().find_map(|line| line.strip_prefix(&format!("sparkcast_{name} ")));
+        value.unwrap_or_else(|| panic!("no {name} in {text}")).parse().unwrap()
+    }
+
+    pub fn tcp(&self) -> TcpStream {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream
+    }
+
+    /// Scene "s"'s websocket, with a query string or none.
+    pub fn socket(&self, query: &str) -> Socket {
+        Socket(
+            tungstenite::client(
+                format!("ws://{}/v1/scenes/s/stream{query}", self.address),
+                self.tcp(),
+            )
+            .unwrap()
+            .0,
+        )
+    }
+}
+
+pub struct Socket(pub WebSocket<TcpStream>);
+
+impl Socket {
+    pub fn send(&mut self, message: impl ToString) {
+        self.0.send(Message::text(message.to_string())).unwrap();
+    }
+
+    pub fn receive(&mut self) -> Value {
+        loop {
+            match self.0.read().unwrap() {
+                Message::Text(text) => return serde_json::from_str(&text).unwrap(),
+                Message::Close(farewell) => panic!("closed: {farewell:?}"),
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads on to the close frame, and gives its code and reason.
+    pub fn farewell(&mut self) -> (u16, String) {
+        loop {
+            if let Message::Close(Some(frame)) = self.0.read().unwrap() {
+                return (frame.code.into(), frame.reason.to_string());
+            }
+        }
     }
 }

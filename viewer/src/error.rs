@@ -33,8 +33,8 @@ pub enum Error {
     /// The picture is larger than the adapter's textures.
     #[error("this GPU draws pictures of up to {0} pixels a side")]
     PictureTooLarge(u32),
-    /// The server did not answer.
-    #[error("cannot reach {url}: {cause}")]
+    /// The server did not answer, or refused.
+    #[error("cannot follow {url}: {cause}")]
     Unreachable {
         /// The scene's page.
         url: String,

@@ -16,6 +16,9 @@ use crate::output::Output;
 pub struct View {
     /// The scene's page, such as http://127.0.0.1:7878/view/NAME
     url: SceneUrl,
+    /// A token for the scene, unless the address ends in ?token=
+    #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
+    token: Option<String>,
     /// Open no window: follow the scene to one tick and print its checksum
     #[arg(long)]
     headless: bool,
@@ -36,14 +39,15 @@ pub struct View {
 
 impl View {
     pub fn run(self) -> Result<()> {
+        let url = self.url.or_token(self.token);
         if !self.headless {
-            return Ok(Desktop::open()?.show(self.url, self.lens.size, self.lens.ortho)?);
+            return Ok(Desktop::open()?.show(url, self.lens.size, self.lens.ortho)?);
         }
         let gpu = Gpu::headless()?;
         let canvas = self.fps.map(|_| Canvas::new(&gpu, self.lens.size)).transpose()?;
         let camera = self.lens.ortho.unwrap_or_else(|| Camera::framing(None, self.lens.size));
         let following = Following {
-            url: &self.url,
+            url: &url,
             tick: self.tick.map(Tick),
             frame: Duration::from_secs(1) / self.fps.unwrap_or(TICKS_PER_SECOND as u32),
             drawing: canvas.as_ref().map(|canvas| (&camera, canvas)),

@@ -156,7 +156,7 @@ impl Emitter {
         if paused_at <= self.start {
             self.start = self.zero;
         }
-        (self.announced, self.reported) = (tick, tick);
+        (self.running_since, self.announced, self.reported) = (tick, tick, tick);
         // The interrupted window goes on where it stopped, so its burst does not fire again.
         if let Some(window) = self.windows_from(tick).next().filter(|window| window.from < tick) {
             let rest = Window { from: tick, elapsed: tick - window.from, ..window };

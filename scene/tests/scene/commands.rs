@@ -33,7 +33,8 @@ fn deleting_lets_particles_live_out_unless_they_are_cleared() {
 
 #[test]
 fn the_same_request_again_restarts_nothing_and_another_replaces() {
-    let asked = |digest| EmitterSpec { digest: Some([digest; 32]), ..spec(built_in("swarm")) };
+    let asked =
+        |digest: u8| EmitterSpec { digest: Some(digest.to_string()), ..spec(built_in("swarm")) };
     let mut rig = Rig::empty();
     let mut put = |tick, digest| {
         let outcome = rig.go(tick).create("it", asked(digest)).unwrap();

@@ -4,6 +4,7 @@ mod commands;
 mod emission;
 mod models;
 mod physics;
+mod recovery;
 mod shapes;
 mod support;
 mod timers;

@@ -1,20 +1,40 @@
-//! `/v1/scenes/{scene}/checksum`: the one place where the server computes particles.
+//! `/v1/scenes/{scene}/checksum`.
 
 use axum::Json;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
 use super::State;
+use super::api::Api;
+use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{Names, Query};
+use crate::access::Role;
+use crate::checksums::Failure;
 
-const LONGEST_WAIT_SECONDS: i64 = 600;
+const LONGEST_WAIT_SECONDS: i64 = 120;
 
-pub(super) async fn read(
-    app: State,
-    Names([scene]): Names<1>,
-    query: Query,
-) -> Result<Json<Value>> {
+#[derive(Serialize, JsonSchema)]
+struct Checksum {
+    tick: i64,
+    /// How many are alive.
+    particles: u64,
+    /// 16 hex digits, the same on every viewer.
+    checksum: String,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    let when =
+        "From 12 s ago to 2 minutes ahead; it waits until that is settled. Default: the present";
+    api.route("GET /v1/scenes/{scene}/checksum", Guard::Scene(Role::View), read)
+        .named("getChecksum", "Compute a tick's particles on the server")
+        .query("tick", when, json!({ "type": "integer" }))
+        .answers::<Checksum>(200, "Their count and checksum");
+}
+
+async fn read(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<Checksum>> {
     query.only(&["tick"])?;
     let asked = query.one("tick", "a whole number", |tick| tick.parse().ok().map(Tick))?;
     let host = app.existing(&scene)?;
@@ -24,16 +44,22 @@ pub(super) async fn read(
         let detail = format!("?tick= is over {LONGEST_WAIT_SECONDS} s ahead of the present, {now}");
         return Err(Problem::new(Kind::BadRequest, detail));
     }
-    host.settle(tick).await;
-    let timeline = host.read(|scene| scene.timeline().clone());
-    if tick < timeline.earliest() {
-        let detail = format!("?tick= is before {}, where the history starts", timeline.earliest());
-        return Err(Problem::new(Kind::TooOld, detail));
-    }
-    let turn = app.checksum_turn.clone().acquire_owned().await;
-    let work = tokio::task::spawn_blocking(move || (sparkcast_sim::tally(&timeline, tick), turn));
-    let (tally, _) =
-        work.await.map_err(|error| Problem::new(Kind::Unavailable, error.to_string()))?;
-    let checksum = tally.checksum.to_string();
-    Ok(Json(json!({ "tick": tick, "particles": tally.particles, "checksum": checksum })))
+    let computed = app.stopping.run_until_cancelled(app.checksums.at(&host, tick)).await;
+    let tally = computed.ok_or_else(Problem::stopping)?.map_err(|failure| match failure {
+        Failure::TooOld(earliest) => Problem::new(
+            Kind::TooOld,
+            format!("?tick= is before {earliest}, where the history starts"),
+        ),
+        Failure::TooCostly(steps, limit) => {
+            Problem::limited(Kind::OverBudget, format_args!("it would take {steps} steps"), limit)
+        }
+        Failure::Busy(limit) => {
+            Problem::limited(Kind::TooFast, "too many checksums are waiting", limit)
+        }
+    })?;
+    Ok(Json(Checksum {
+        tick: tick.0,
+        particles: tally.particles,
+        checksum: tally.checksum.to_string(),
+    }))
 }

@@ -1,47 +1,130 @@
 //! `/v1/effects`.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::http::StatusCode;
-use serde_json::{Value, json};
-use sparkcast_effect::Effect;
+use axum::response::Response;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use sparkcast_effect::{Compiled, Effect};
+use sparkcast_protocol::TICKS_PER_SECOND;
 
 use super::State;
+use super::api::Api;
+use super::guard::Guard;
+use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
 use super::request::{Body, Names};
-use crate::effects::Stored;
+use crate::Limits;
+use crate::access::Role;
+use crate::library::Stored;
 
-fn summary(name: &str, Stored { effect, is_built_in }: &Stored) -> Value {
-    json!({ "name": name, "built_in": is_built_in, "peak_particles": effect.compiled().peak() })
+#[derive(Serialize, JsonSchema)]
+struct EffectSummary {
+    name: String,
+    /// Whether it is the gallery's.
+    built_in: bool,
+    /// The most that one emitter of it has alive at once.
+    peak_particles: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct EffectList {
+    effects: Vec<EffectSummary>,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    let admin = Guard::Server(Role::Admin);
+    let layer = json!({ "emit": { "rate": 100 }, "life": 1, "init": [{ "type": "velocity_2d", "speed": 3 }] });
+    api.route("GET /v1/effects", Guard::AnyToken, list)
+        .named("listEffects", "List the stored effects and the gallery's")
+        .answers::<EffectList>(200, "All of them");
+    api.route("GET /v1/effects/{name}", Guard::AnyToken, read)
+        .named("getEffect", "Read an effect")
+        .conditional_read()
+        .answers::<Map<String, Value>>(200, "Its definition, with an ETag");
+    api.route("PUT /v1/effects/{name}", admin, put)
+        .named("putEffect", "Store an effect")
+        .conditional_change()
+        .takes(json!({ "type": "object", "description": "An effect's definition", "examples": [{ "layers": [layer] }] }))
+        .answers::<EffectSummary>(201, "It is new")
+        .answers::<EffectSummary>(200, "It replaced one");
+    api.route("DELETE /v1/effects/{name}", admin, delete)
+        .named("deleteEffect", "Delete an effect that no emitter uses")
+        .conditional_change()
+        .answers_in(204, "It is gone", &[]);
+}
+
+/// Checks the limits that a server may set below the format's own.
+pub(super) fn check_limits(compiled: &Compiled, limits: &Limits, pointer: &str) -> Result<()> {
+    let refuse = |place: String, what: &str, limit| {
+        Problem::limited(Kind::InvalidField, format_args!("{place}: {what}"), limit)
+            .at(place.clone())
+    };
+    let layers = &compiled.program.layers;
+    let few = limits.layers.allows(layers.len() as u64);
+    few.map_err(|limit| refuse(format!("{pointer}/layers"), "too many layers", limit))?;
+    layers.iter().enumerate().try_for_each(|(index, layer)| {
+        let short =
+            limits.life.allows(u64::from(layer.lives().high()).div_ceil(TICKS_PER_SECOND as u64));
+        short.map_err(|limit| {
+            refuse(format!("{pointer}/layers/{index}/life"), "too many seconds", limit)
+        })
+    })
+}
+
+fn summary(name: &str, stored: &Stored) -> EffectSummary {
+    let peak_particles = stored.effect.compiled().peak();
+    EffectSummary { name: name.to_owned(), built_in: stored.is_built_in, peak_particles }
 }
 
 fn find(app: &State, name: &str) -> Result<Stored> {
-    app.effects.get(name).map_err(|absent| Problem::new(Kind::NotFound, absent))
+    app.library.effect(name).map_err(|absent| Problem::new(Kind::NotFound, absent))
 }
 
-pub(super) async fn list(app: State) -> Json<Value> {
-    let effects: Vec<_> = app.effects.all().iter().map(|(name, it)| summary(name, it)).collect();
-    Json(json!({ "effects": effects }))
+async fn list(app: State) -> Json<EffectList> {
+    let effects =
+        app.library.catalogue.read().effects.iter().map(|(name, it)| summary(name, it)).collect();
+    Json(EffectList { effects })
 }
 
-pub(super) async fn read(app: State, Names([name]): Names<1>) -> Result<Json<Value>> {
-    Ok(Json(find(&app, &name)?.effect.definition().clone()))
+async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
+    let Stored { effect, hash, .. } = find(&app, &name)?;
+    Ok(conditions.answer(&hash, Json(effect.definition())))
 }
 
-pub(super) async fn put(
+async fn put(
     app: State,
     Names([name]): Names<1>,
+    conditions: Preconditions,
     body: Body,
-) -> Result<(StatusCode, Json<Value>)> {
-    let effect = Arc::new(Effect::read(&body.root())?);
-    let answer = summary(&name, &Stored { effect: effect.clone(), is_built_in: false });
-    let status = if app.effects.put(name, effect) { StatusCode::CREATED } else { StatusCode::OK };
-    Ok((status, Json(answer)))
+) -> Result<Response> {
+    let (stored, limits) = (Stored::new(Effect::read(&body.root())?, false), &app.services.limits);
+    check_limits(stored.effect.compiled(), limits, "")?;
+    let editor = app.library.edit().await;
+    let old = app.library.catalogue.read().effects.get(&name).cloned();
+    conditions.allow_change(old.as_ref().map(|old| old.hash.as_str()))?;
+    let is_new = old.is_none_or(|old| old.is_built_in);
+    if is_new {
+        let own =
+            app.library.catalogue.read().effects.values().filter(|it| !it.is_built_in).count();
+        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many effects", limit);
+        limits.effects.allows(own as u64 + 1).map_err(full)?;
+    }
+    editor.put_effect(name.clone(), stored.clone()).await?;
+    let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
+    Ok(tagged(&stored.hash, (status, Json(summary(&name, &stored)))))
 }
 
-pub(super) async fn delete(app: State, Names([name]): Names<1>) -> Result<StatusCode> {
-    if find(&app, &name)?.is_built_in {
+async fn delete(
+    app: State,
+    Names([name]): Names<1>,
+    conditions: Preconditions,
+) -> Result<StatusCode> {
+    let editor = app.library.edit().await;
+    let stored = find(&app, &name)?;
+    conditions.allow_change(Some(&stored.hash))?;
+    if stored.is_built_in {
         return Err(Problem::new(Kind::InUse, format!("{name:?} belongs to the gallery")));
     }
     for host in app.scenes.all() {
@@ -50,6 +133,6 @@ pub(super) async fn delete(app: State, Names([name]): Names<1>) -> Result<Status
             return Err(Problem::new(Kind::InUse, detail));
         }
     }
-    app.effects.remove(&name);
+    editor.remove_effect(name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,14 +1,16 @@
 //! Reads the bodies of the emitter routes into commands.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_effect::{Effect, Overrides};
 use sparkcast_protocol::{Position, Program, Seed, TICKS_PER_SECOND, Tick};
 use sparkcast_scene::{Action, EmitterSpec, Start};
 
-use crate::effects::Effects;
+use super::api::{keys, object};
+use crate::library::Library;
 
 const MAX_LABEL_KEY_BYTES: usize = 64;
 const MAX_LABEL_BYTES: usize = 256;
@@ -16,15 +18,68 @@ const MAX_LABEL_BYTES: usize = 256;
 const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;
 
-pub(super) fn spec(body: &Node, effects: &Effects) -> Result<EmitterSpec> {
-    #[rustfmt::skip]
-    let fields = body.object(&[
-        "effect", "position", "target", "seed", "labels", "params", "schedule", "start_in", "start_at",
-    ])?;
+fn vector_schema(description: &str) -> Value {
+    let axis = json!({ "type": "number", "minimum": -Position::LIMIT, "maximum": Position::LIMIT });
+    json!({ "type": "array", "items": axis, "minItems": 2, "maxItems": 3, "description": description })
+}
+
+fn seconds_schema(description: &str, most: f64) -> Value {
+    json!({ "type": "number", "minimum": 0, "maximum": most, "description": description })
+}
+
+fn labels_schema(description: &str) -> Value {
+    json!({
+        "type": "object",
+        "propertyNames": { "pattern": "^[^:]+$", "maxLength": MAX_LABEL_KEY_BYTES },
+        "additionalProperties": { "type": ["string", "null"], "maxLength": MAX_LABEL_BYTES },
+        "description": description,
+    })
+}
+
+pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
+    let fields = json!({
+        "effect": { "type": ["string", "object"], "description": "A stored effect's name, or for an admin a definition" },
+        "position": vector_schema("Where it is. Default: the origin"),
+        "target": vector_schema("Where its target is. Default: the origin"),
+        "seed": { "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" },
+        "labels": labels_schema("The caller's own notes, to list and delete by"),
+        "params": { "type": "object", "description": "Values for the effect's parameters" },
+        "schedule": { "type": "object", "description": "Merged into the effect's schedule" },
+        "start_in": seconds_schema("Seconds until it starts", MAX_START_IN),
+        "start_at": { "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" },
+    });
+    object(
+        fields,
+        &["effect"],
+        json!({ "effect": "fountain", "position": [0, -2], "labels": { "owner": "lobby" } }),
+    )
+});
+
+pub(super) static UPDATE: LazyLock<Value> = LazyLock::new(|| {
+    let fields = json!({
+        "position": vector_schema("Its new place"),
+        "target": vector_schema("Its target's new place"),
+        "glide": seconds_schema("Seconds to get there, leaving a trail. Default: a jump", MAX_GLIDE),
+        "labels": labels_schema("Merged into its labels"),
+    });
+    object(fields, &[], json!({ "position": [4, 1], "glide": 0.5 }))
+});
+
+pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
+    let fields = json!({
+        "count": { "type": "integer", "minimum": 0, "maximum": Program::MAX_PARTICLES, "description": "How many in each layer" },
+        "position": vector_schema("Default: at the emitter"),
+        "layer": { "type": "string", "description": "Default: each layer that has `emit`" },
+    });
+    object(fields, &["count"], json!({ "count": 100 }))
+});
+
+pub(super) fn spec(body: &Node, library: &Library) -> Result<EmitterSpec> {
+    let fields = body.object(&keys(&SPEC))?;
     let given = fields.required("effect")?;
     let name = given.value().as_str();
     let effect = match name {
-        Some(name) => effects.get(name).map_err(|absent| given.error(absent))?.effect,
+        Some(name) => library.effect(name).map_err(|absent| given.error(absent))?.effect,
         None if given.value().is_object() => Arc::new(Effect::read(&given)?),
         None => return Err(given.expected("an effect's name or its definition")),
     };
@@ -45,7 +100,7 @@ pub(super) fn spec(body: &Node, effects: &Effects) -> Result<EmitterSpec> {
 
 /// A merge patch: what is `null` goes back to its default.
 pub(super) fn update(body: &Node) -> Result<Action> {
-    let fields = body.object(&["position", "target", "glide", "labels"])?;
+    let fields = body.object(&keys(&UPDATE))?;
     let is_null = |key| body.value().get(key).is_some_and(|value| value.is_null());
     let place = |key| Ok(fields.optional(key, position)?.or(is_null(key).then(Position::default)));
     Ok(Action::Update {
@@ -58,7 +113,7 @@ pub(super) fn update(body: &Node) -> Result<Action> {
 }
 
 pub(super) fn burst(body: &Node) -> Result<Action> {
-    let fields = body.object(&["count", "position", "layer"])?;
+    let fields = body.object(&keys(&BURST))?;
     Ok(Action::Burst {
         count: fields.required("count")?.whole(0..=Program::MAX_PARTICLES)?,
         layer: fields.optional("layer", Node::text)?.map(str::to_owned),

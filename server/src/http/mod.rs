@@ -1,38 +1,56 @@
 //! The routes.
 
+mod api;
 mod checksum;
+mod docs_page;
 mod effects;
 mod emitter_bodies;
 mod emitters;
 mod events;
+mod front;
+mod guard;
+mod openapi;
+mod operations;
+mod origins;
+mod preconditions;
 mod problem;
+mod rate;
 mod request;
 mod scenes;
 mod stream;
+mod textures;
+mod tokens;
 
 use std::sync::Arc;
 
-use axum::extract::DefaultBodyLimit;
 use axum::http::{Method, Uri};
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use serde_json::json;
+use axum::middleware::from_fn_with_state;
+use axum::{Extension, Router};
 use sparkcast_scene::{Command, Outcome};
-use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
+use self::api::Api;
+use self::operations::Manual;
+pub(crate) use self::origins::Origins;
 use self::problem::{Kind, Problem, Result};
-use self::request::{MAX_BODY_BYTES, Names};
-use crate::effects::Effects;
-use crate::host::Host;
+pub(crate) use self::rate::RateLimit;
+use crate::access::Access;
+use crate::checksums::Checksums;
+use crate::host::{Host, Services};
+use crate::library::Library;
 use crate::scenes::Scenes;
 
 type State = axum::extract::State<Arc<App>>;
 
-struct App {
-    scenes: Scenes,
-    effects: Effects,
-    /// Each checksum uses every core, so they take turns.
-    checksum_turn: Arc<Semaphore>,
+pub(crate) struct App {
+    pub services: Arc<Services>,
+    pub scenes: Scenes,
+    pub library: Library,
+    pub access: Access,
+    pub checksums: Checksums,
+    pub origins: Origins,
+    pub rate: RateLimit,
+    pub stopping: CancellationToken,
 }
 
 impl App {
@@ -40,48 +58,56 @@ impl App {
         let absent = || Problem::new(Kind::NotFound, format!("there is no scene {scene:?}"));
         self.scenes.find(scene).ok_or_else(absent)
     }
+
+    /// The host of a scene that a command may make.
+    fn with_room(&self, scene: &str) -> Result<Arc<Host>> {
+        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many scenes", limit);
+        self.scenes.host_with_room(scene).map_err(full)
+    }
 }
 
-async fn submit(host: Arc<Host>, command: Command) -> Result<Outcome> {
-    let unlogged = |error| Problem::new(Kind::Unavailable, format!("the log failed: {error}"));
-    Ok(host.submit(command).await.map_err(unlogged)??)
+async fn submit(host: &Host, command: Command) -> Result<Outcome> {
+    Ok(host.submit(command).await??)
 }
 
-pub(crate) fn router(scenes: Scenes) -> Router {
-    let effects = Effects::with_gallery();
-    let app = App { scenes, effects, checksum_turn: Arc::new(Semaphore::new(1)) };
-    let emitter = get(emitters::read).put(emitters::put).patch(emitters::update);
-    let scene = get(scenes::read).put(scenes::put).patch(scenes::update);
-    Router::new()
-        .route("/healthz", get(async || Json(json!({ "status": "ok" }))))
-        .route("/view/{scene}", get(scene_page))
-        .route("/v1/effects", get(effects::list))
-        .route("/v1/effects/{name}", get(effects::read).put(effects::put).delete(effects::delete))
-        .route("/v1/scenes", get(scenes::list))
-        .route("/v1/scenes/{scene}", scene.delete(scenes::delete))
-        .route("/v1/scenes/{scene}/checksum", get(checksum::read))
-        .route("/v1/scenes/{scene}/events", get(events::follow))
-        .route("/v1/scenes/{scene}/stream", get(stream::connect))
-        .route(
-            "/v1/scenes/{scene}/emitters",
-            get(emitters::list).post(emitters::create).delete(emitters::delete_all),
-        )
-        .route("/v1/scenes/{scene}/emitters/{id}", emitter.delete(emitters::delete))
-        .route("/v1/scenes/{scene}/emitters/{id}/burst", post(emitters::burst))
-        .route("/v1/scenes/{scene}/emitters/{id}/pause", post(emitters::pause))
-        .route("/v1/scenes/{scene}/emitters/{id}/resume", post(emitters::resume))
+pub(crate) fn router(app: &Arc<App>) -> Router {
+    let mut api = Api::new();
+    let sections = [
+        ("Emitters", emitters::routes as fn(&mut Api)),
+        ("Scenes", scenes::routes),
+        ("Following", checksum::routes),
+        ("Following", events::routes),
+        ("Following", stream::routes),
+        ("Effects", effects::routes),
+        ("Textures", textures::routes),
+        ("Tokens", tokens::routes),
+        ("Operation", operations::routes),
+    ];
+    for (section, routes) in sections {
+        api.section = section;
+        routes(&mut api);
+    }
+    let document = openapi::document(&mut api);
+    let manual =
+        Manual { page: docs_page::render(&document).into(), document: document.to_string().into() };
+    let add = |router: Router<_>, route: api::Route| {
+        let guard = from_fn_with_state((app.clone(), route.guard), guard::check);
+        router.route(route.path, route.handler.route_layer(guard))
+    };
+    let router = api
+        .routes
+        .into_iter()
+        .fold(Router::new(), add)
         .fallback(async |uri: Uri| {
             Problem::new(Kind::NotFound, format!("there is no route {}", uri.path()))
         })
         .method_not_allowed_fallback(async |method: Method| {
             Problem::new(Kind::MethodNotAllowed, format!("this route does not take {method}"))
         })
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(Arc::new(app))
-}
-
-async fn scene_page(Names([scene]): Names<1>) -> String {
-    format!(
-        "This is the Sparkcast scene \"{scene}\". To watch it, give this address to `sparkcast view`.\n"
-    )
+        .layer(Extension(manual));
+    let router = match app.origins.cors() {
+        Some(cors) => router.layer(cors),
+        None => router,
+    };
+    router.layer(from_fn_with_state(app.clone(), front::receive)).with_state(app.clone())
 }

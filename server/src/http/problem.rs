@@ -1,48 +1,64 @@
 //! Errors as `application/problem+json` (RFC 9457).
 
+use std::fmt::Display;
+
 use axum::Json;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 use sparkcast_effect::FieldError;
 use sparkcast_scene::Refusal;
 
+use crate::limits::Limit;
+
+pub(super) const PROBLEM_JSON: &str = "application/problem+json";
+
 pub(super) type Result<T> = std::result::Result<T, Problem>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     BadJson,
     BadRequest,
+    Unauthorized,
+    Forbidden,
     NotFound,
     MethodNotAllowed,
+    Timeout,
     Expired,
     InUse,
     OverBudget,
     TooOld,
+    Changed,
     TooLarge,
     InvalidField,
+    KeyReused,
+    TooFast,
     Unavailable,
 }
 
 impl Kind {
     /// The status, the end of `type`, and `title`. Programs rely on the first two.
-    fn describe(self) -> (StatusCode, &'static str, &'static str) {
-        use StatusCode as Status;
+    fn describe(self) -> (u16, &'static str, &'static str) {
         match self {
-            Kind::BadJson => (Status::BAD_REQUEST, "bad-json", "The body is not JSON"),
-            Kind::BadRequest => (Status::BAD_REQUEST, "bad-request", "The request is malformed"),
-            Kind::NotFound => (Status::NOT_FOUND, "not-found", "There is no such thing"),
-            Kind::MethodNotAllowed => (Status::METHOD_NOT_ALLOWED, "bad-method", "Wrong method"),
-            Kind::Expired => (Status::CONFLICT, "expired", "The emitter has expired"),
-            Kind::InUse => (Status::CONFLICT, "in-use", "The effect cannot be deleted"),
-            Kind::OverBudget => (Status::CONFLICT, "over-budget", "The scene cannot hold it"),
-            Kind::TooOld => (Status::GONE, "too-old", "The tick is no longer remembered"),
-            Kind::TooLarge => (Status::PAYLOAD_TOO_LARGE, "too-large", "The body is too large"),
-            Kind::InvalidField => {
-                (Status::UNPROCESSABLE_ENTITY, "invalid-field", "A field is wrong")
-            }
-            Kind::Unavailable => (Status::SERVICE_UNAVAILABLE, "unavailable", "Try again later"),
+            Kind::BadJson => (400, "bad-json", "The body is not JSON"),
+            Kind::BadRequest => (400, "bad-request", "The request is malformed"),
+            Kind::Unauthorized => (401, "unauthorized", "A valid token is needed"),
+            Kind::Forbidden => (403, "forbidden", "This is not allowed"),
+            Kind::NotFound => (404, "not-found", "There is no such thing"),
+            Kind::MethodNotAllowed => (405, "bad-method", "Wrong method"),
+            Kind::Timeout => (408, "timeout", "The body came too slowly"),
+            Kind::Expired => (409, "expired", "The emitter has expired"),
+            Kind::InUse => (409, "in-use", "The effect cannot be deleted"),
+            Kind::OverBudget => (409, "over-budget", "There is no room for it"),
+            Kind::TooOld => (410, "too-old", "The tick is no longer remembered"),
+            Kind::Changed => (412, "changed", "It is not as the request expects"),
+            Kind::TooLarge => (413, "too-large", "The body is too large"),
+            Kind::InvalidField => (422, "invalid-field", "A field is wrong"),
+            Kind::KeyReused => (422, "key-reused", "The key belongs to another request"),
+            Kind::TooFast => (429, "too-fast", "Slow down"),
+            Kind::Unavailable => (503, "unavailable", "Try again later"),
         }
     }
 }
@@ -50,55 +66,103 @@ impl Kind {
 #[derive(Debug)]
 pub(super) struct Problem {
     kind: Kind,
-    detail: String,
-    /// The place in the body. Empty for the whole request.
+    pub detail: String,
     pointer: String,
+    limit: Option<&'static str>,
 }
+
+/// Why a request was refused.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub(super) struct ProblemBody {
+    /// The kind of problem. It never changes.
+    r#type: String,
+    title: &'static str,
+    status: u16,
+    /// The cause.
+    detail: String,
+    /// The place in the body, or empty.
+    pointer: String,
+    /// The name of the limit that refused it, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limit: Option<&'static str>,
+}
+
+/// Marks an answer as a limit's refusal, for the metrics.
+#[derive(Clone, Copy)]
+pub(super) struct LimitName(pub &'static str);
 
 impl Problem {
     pub fn new(kind: Kind, detail: impl Into<String>) -> Problem {
-        Problem { kind, detail: detail.into(), pointer: String::new() }
+        Problem { kind, detail: detail.into(), pointer: String::new(), limit: None }
+    }
+
+    pub fn limited(kind: Kind, what: impl Display, limit: Limit) -> Problem {
+        Problem { limit: Some(limit.name), ..Problem::new(kind, format!("{what}: {limit}")) }
+    }
+
+    pub fn stopping() -> Problem {
+        Problem::new(Kind::Unavailable, "the server is stopping")
+    }
+
+    pub fn at(self, pointer: impl Into<String>) -> Problem {
+        Problem { pointer: pointer.into(), ..self }
     }
 
     /// Blames a field, if the scene's budget is what refused the command.
     pub fn blaming(self, pointer: &str) -> Problem {
-        match self.kind {
-            Kind::OverBudget => Problem { pointer: pointer.to_owned(), ..self },
-            _ => self,
-        }
+        if self.kind == Kind::OverBudget { self.at(pointer) } else { self }
     }
 }
 
 impl From<FieldError> for Problem {
     fn from(error: FieldError) -> Problem {
-        Problem { kind: Kind::InvalidField, detail: error.to_string(), pointer: error.pointer }
+        Problem::new(Kind::InvalidField, error.to_string()).at(error.pointer)
+    }
+}
+
+impl From<std::io::Error> for Problem {
+    fn from(error: std::io::Error) -> Problem {
+        Problem::new(Kind::Unavailable, format!("the server's storage failed: {error}"))
     }
 }
 
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Problem {
-        let kind = match &refusal {
-            Refusal::NoScene | Refusal::NoEmitter(_) => Kind::NotFound,
-            Refusal::Expired(_) => Kind::Expired,
-            Refusal::OverBudget { .. } => Kind::OverBudget,
+        let (kind, limit) = match &refusal {
+            Refusal::NoScene | Refusal::NoEmitter(_) => (Kind::NotFound, None),
+            Refusal::Expired(_) => (Kind::Expired, None),
+            Refusal::KeyReused => (Kind::KeyReused, None),
+            Refusal::OverBudget { what, .. } => (Kind::OverBudget, Some(*what)),
             Refusal::Field { field, message } => {
                 return FieldError::new(format!("/{field}"), message).into();
             }
         };
-        Problem::new(kind, refusal.to_string())
+        Problem { limit, ..Problem::new(kind, refusal.to_string()) }
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let (status, name, title) = self.kind.describe();
-        let body = json!({
-            "type": format!("urn:sparkcast:{name}"),
-            "title": title,
-            "status": status.as_u16(),
-            "detail": self.detail,
-            "pointer": self.pointer,
-        });
-        (status, [(CONTENT_TYPE, "application/problem+json")], Json(body)).into_response()
+        let Problem { kind, detail, pointer, limit } = self;
+        let (status, name, title) = kind.describe();
+        let body = ProblemBody {
+            r#type: format!("urn:sparkcast:{name}"),
+            title,
+            status,
+            detail,
+            pointer,
+            limit,
+        };
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+        let mut response = (status, [(CONTENT_TYPE, PROBLEM_JSON)], Json(body)).into_response();
+        let advice = match kind {
+            Kind::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            Kind::TooFast | Kind::Unavailable => Some((RETRY_AFTER, HeaderValue::from(1))),
+            _ => None,
+        };
+        response.headers_mut().extend(advice.map(|(name, value)| (Some(name), value)));
+        limit.map(|name| response.extensions_mut().insert(LimitName(name)));
+        response
     }
 }

@@ -1,15 +1,29 @@
 //! The parts of a request, each checked, and refused with a problem.
 
-use axum::body::Bytes;
+use std::sync::Arc;
+use std::time::Duration;
+
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderName, Uri};
+use futures_util::StreamExt;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{self, Node, check_name, unknown};
+use sparkcast_scene::{Command, Retry};
+use tokio::time::timeout;
 
+use super::App;
+use super::api::Route;
+use super::guard::Pass;
 use super::problem::{Kind, Problem, Result};
+use crate::limits::Limit;
+use crate::{Limits, digest};
 
-pub(super) const MAX_BODY_BYTES: usize = 1 << 20;
+pub(super) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+const MAX_KEY_BYTES: usize = 255;
+/// How long the rest of a refused body is read for. Closing at once would reset the connection,
+/// and a client that is still sending would never see the answer.
+const LINGER: Duration = Duration::from_secs(2);
 
 fn malformed(detail: impl Into<String>) -> Problem {
     Problem::new(Kind::BadRequest, detail)
@@ -28,27 +42,106 @@ impl<S: Send + Sync, const N: usize> FromRequestParts<S> for Names<N> {
     }
 }
 
+/// A body of at most `limit` bytes, which must come within the idle time.
+pub(super) async fn bytes(
+    body: axum::body::Body,
+    limit: Limit,
+    limits: &Limits,
+) -> Result<Vec<u8>> {
+    let too_large = |limit| Problem::limited(Kind::TooLarge, "the body is too large", limit);
+    let declared = axum::body::HttpBody::size_hint(&body).lower();
+    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+    let reading = timeout(limits.idle(), async {
+        limit.allows(declared).map_err(too_large)?;
+        while let Some(chunk) = chunks.next().await {
+            bytes.extend(chunk.map_err(|error| malformed(format!("the body broke off: {error}")))?);
+            limit.allows(bytes.len() as u64).map_err(too_large)?;
+        }
+        Ok(())
+    });
+    let too_slow =
+        |_| Problem::limited(Kind::Timeout, "the body came too slowly", limits.idle_seconds);
+    let outcome: Result<()> = reading.await.map_err(too_slow)?;
+    outcome.map(|()| bytes).inspect_err(|_| {
+        tokio::spawn(timeout(
+            LINGER,
+            async move { while let Some(Ok(_)) = chunks.next().await {} },
+        ));
+    })
+}
+
 /// A JSON body, whatever its content type says. An empty one is an empty object.
-pub(super) struct Body(pub Value);
+pub(super) struct Body {
+    pub value: Value,
+    /// For a POST with an `Idempotency-Key`.
+    pub retry: Option<Retry>,
+}
 
 impl Body {
     pub fn root(&self) -> Node<'_> {
-        Node::root(&self.0)
+        Node::root(&self.value)
+    }
+
+    /// The command, such that a retry of this request does not repeat it.
+    pub fn once(&self, command: Command) -> Command {
+        match self.retry.clone() {
+            Some(retry) => Command::Once(retry, Box::new(command)),
+            None => command,
+        }
     }
 }
 
-impl<S: Send + Sync> FromRequest<S> for Body {
+impl FromRequest<Arc<App>> for Body {
     type Rejection = Problem;
-    async fn from_request(request: Request, state: &S) -> Result<Body> {
-        let bytes =
-            Bytes::from_request(request, state).await.map_err(|error| match error.status() {
-                StatusCode::PAYLOAD_TOO_LARGE => {
-                    Problem::new(Kind::TooLarge, format!("a body may have {MAX_BODY_BYTES} bytes"))
-                }
-                _ => malformed(error.body_text()),
-            })?;
-        let value = if bytes.is_empty() { Ok(json!({})) } else { json::parse(&bytes) };
-        value.map(Body).map_err(|error| Problem::new(Kind::BadJson, error.message))
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Body> {
+        let ((parts, body), limits) = (request.into_parts(), &app.services.limits);
+        let bytes = bytes(body, limits.body_bytes, limits).await?;
+        let too_deep =
+            |limit| Problem::limited(Kind::BadJson, "the body is nested too deeply", limit);
+        let value = match json::parse(&bytes) {
+            Ok(value) => value,
+            Err(_) if bytes.is_empty() => json!({}),
+            // serde_json stops at a depth of its own, which the limit cannot be set above.
+            Err(error) if error.message.contains("recursion limit") => {
+                return Err(too_deep(limits.nesting));
+            }
+            Err(error) => return Err(Problem::new(Kind::BadJson, error.message)),
+        };
+        limits.nesting.allows(depth(&value)).map_err(too_deep)?;
+        Ok(Body { retry: retry(&parts, &value)?, value })
+    }
+}
+
+fn depth(value: &Value) -> u64 {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn retry(parts: &Parts, body: &Value) -> Result<Option<Retry>> {
+    let Some(key) = parts.headers.get(IDEMPOTENCY_KEY).filter(|_| parts.method == "POST") else {
+        return Ok(None);
+    };
+    let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
+    let key = key.ok_or_else(|| {
+        malformed(format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters"))
+    })?;
+    // One caller's key neither blocks another's request nor reveals its answer.
+    let caller = parts.extensions.get::<Pass>().map(Pass::caller);
+    let (key, request) = (json!([caller, key]), json!([parts.uri.path(), body]));
+    Ok(Some(Retry { key: digest(key.to_string()), digest: digest(request.to_string()) }))
+}
+
+impl Route {
+    pub(super) fn retriable(&mut self) -> &mut Route {
+        let schema = json!({ "type": "string", "pattern": "^[!-~]+$", "maxLength": MAX_KEY_BYTES });
+        self.header(
+            "Idempotency-Key",
+            "The same request with this key gets the first answer, for an hour",
+            schema,
+        )
     }
 }
 
@@ -58,12 +151,16 @@ pub(super) struct Query(Vec<(String, String)>);
 impl<S: Send + Sync> FromRequestParts<S> for Query {
     type Rejection = Problem;
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Query> {
-        let pairs = extract::Query::try_from_uri(&parts.uri);
-        pairs.map(|pairs| Query(pairs.0)).map_err(|rejection| malformed(rejection.body_text()))
+        Query::of(&parts.uri)
     }
 }
 
 impl Query {
+    pub fn of(uri: &Uri) -> Result<Query> {
+        let pairs = extract::Query::try_from_uri(uri);
+        pairs.map(|pairs| Query(pairs.0)).map_err(|rejection| malformed(rejection.body_text()))
+    }
+
     /// Refuses any other parameter: a misspelt filter on a DELETE would remove everything.
     pub fn only(&self, known: &[&str]) -> Result<()> {
         match self.0.iter().find(|(key, _)| key != "token" && !known.contains(&key.as_str())) {

@@ -1,84 +1,164 @@
 //! `/v1/scenes`.
 
-use axum::Json;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{self, Node};
 use sparkcast_protocol::Program;
-use sparkcast_scene::{Command, Settings, SettingsPatch};
+use sparkcast_scene::{Command, Outcome, Settings, SettingsPatch};
 
+use super::api::{Api, keys, object};
+use super::guard::{Guard, Pass};
 use super::problem::Result;
 use super::request::{Body, Names};
 use super::{State, submit};
+use crate::access::Role;
 use crate::host::Host;
 
 /// In seconds. A scene's history is kept for that much beyond its ten seconds.
 const MAX_LEAD: f64 = 2.0;
 
-fn view(host: &Host) -> Value {
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Scene")]
+struct SceneView {
+    name: String,
+    /// The present.
+    tick: i64,
+    /// Seconds from a command to its effect.
+    lead: f64,
+    /// The most particles alive at once.
+    budget: u32,
+    /// `#rrggbbaa`.
+    background: String,
+    /// Whether it can be viewed without a token.
+    public: bool,
+    emitters: usize,
+    /// How much of the budget is set aside.
+    reserved_particles: u64,
+    viewers: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SceneList {
+    scenes: Vec<SceneView>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Deletion {
+    /// When it takes effect.
+    tick: i64,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    let admin = Guard::Scene(Role::Admin);
+    api.route("GET /v1/scenes", Guard::AnyToken, list)
+        .named("listScenes", "List the scenes that the token covers")
+        .answers::<SceneList>(200, "All of them");
+    api.route("GET /v1/scenes/{scene}", Guard::Scene(Role::View), read)
+        .named("getScene", "Read a scene's settings and its present tick")
+        .answers::<SceneView>(200, "The scene");
+    api.route("PUT /v1/scenes/{scene}", admin, put)
+        .named("putScene", "Make a scene, or replace its settings")
+        .takes(schema())
+        .answers::<SceneView>(201, "It is new")
+        .answers::<SceneView>(200, "Its settings were replaced");
+    api.route("PATCH /v1/scenes/{scene}", admin, update)
+        .named("updateScene", "Change some of a scene's settings")
+        .takes(schema())
+        .answers::<SceneView>(200, "The scene");
+    api.route("DELETE /v1/scenes/{scene}", admin, delete)
+        .named("deleteScene", "Delete a scene with its emitters and particles")
+        .answers::<Deletion>(200, "It is gone");
+}
+
+fn schema() -> Value {
+    let fields = json!({
+        "lead": { "type": "number", "minimum": 0, "maximum": MAX_LEAD, "description": "Seconds from a command to its effect" },
+        "budget": { "type": "integer", "minimum": 0, "maximum": Program::MAX_PARTICLES, "description": "The most particles alive at once" },
+        "background": { "type": "string", "description": "A CSS colour" },
+        "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
+    });
+    object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
+}
+
+fn view(host: &Host) -> SceneView {
     host.read(|scene| {
-        let Settings { lead, budget, stage } = scene.settings();
-        json!({
-            "name": host.name(),
-            "tick": scene.now(),
-            "lead": lead as f64 / 1e6,
-            "budget": budget,
-            "background": format!("#{:08x}", u32::from_be_bytes(stage.background)),
-            "emitters": scene.emitter_count(),
-            "reserved_particles": scene.reserved_particles(),
-            "viewers": host.viewers(),
-        })
+        let Settings { lead, budget, stage, public } = scene.settings();
+        SceneView {
+            name: host.name().to_owned(),
+            tick: scene.now().0,
+            lead: lead as f64 / 1e6,
+            budget,
+            background: format!("#{:08x}", u32::from_be_bytes(stage.background)),
+            public,
+            emitters: scene.emitter_count(),
+            reserved_particles: scene.reserved_particles(),
+            viewers: host.viewers(),
+        }
     })
 }
 
 /// The settings in a body. One that is `null` goes back to its default.
 fn settings(body: &Node) -> json::Result<SettingsPatch> {
-    let fields = body.object(&["lead", "budget", "background"])?;
+    let fields = body.object(&keys(&schema()))?;
     let reset = |key| body.value().get(key).map(|_| Settings::default());
     let lead = fields.optional("lead", |lead| lead.number(0.0..=MAX_LEAD))?;
     let budget = fields.optional("budget", |budget| budget.whole(0..=Program::MAX_PARTICLES))?;
     let color = fields.optional("background", Node::color)?;
     let background = color.map(|color| color.map(|channel| (channel * 255.0).round() as u8));
+    let public = fields.optional("public", |it| {
+        it.value().as_bool().ok_or_else(|| it.expected("true or false"))
+    })?;
     Ok(SettingsPatch {
         lead: lead
             .map(|seconds| (seconds * 1e6).round() as i64)
             .or(reset("lead").map(|it| it.lead)),
         budget: budget.or(reset("budget").map(|it| it.budget)),
         background: background.or(reset("background").map(|it| it.stage.background)),
+        public: public.or(reset("public").map(|it| it.public)),
     })
 }
 
-pub(super) async fn list(app: State) -> Json<Value> {
-    let hosts = app.scenes.all().into_iter().filter(|host| host.read(|scene| scene.exists()));
-    Json(json!({ "scenes": hosts.map(|host| view(&host)).collect::<Vec<_>>() }))
+/// Submits a command that may leave the scene no longer public.
+async fn configure(app: &State, host: &Host, command: Command) -> Result<Outcome> {
+    let outcome = submit(host, command).await.map_err(|it| it.blaming("/budget"))?;
+    app.access.changes.send_replace(());
+    Ok(outcome)
 }
 
-pub(super) async fn read(app: State, Names([scene]): Names<1>) -> Result<Json<Value>> {
+async fn list(app: State, pass: Extension<Pass>) -> Json<SceneList> {
+    let is_shown = |host: &Host| {
+        pass.grant().is_some_and(|it| it.covers(host.name())) && host.read(|it| it.exists())
+    };
+    Json(SceneList {
+        scenes: app.scenes.all().iter().filter(|it| is_shown(it)).map(|it| view(it)).collect(),
+    })
+}
+
+async fn read(app: State, Names([scene]): Names<1>) -> Result<Json<SceneView>> {
     app.existing(&scene).map(|host| Json(view(&host)))
 }
 
-pub(super) async fn put(
+async fn put(
     app: State,
     Names([scene]): Names<1>,
     body: Body,
-) -> Result<(StatusCode, Json<Value>)> {
+) -> Result<(StatusCode, Json<SceneView>)> {
     let command = Command::Open(settings(&body.root())?.onto(Settings::default()));
-    let host = app.scenes.host(&scene);
-    let outcome = submit(host.clone(), command).await.map_err(|it| it.blaming("/budget"))?;
+    let host = app.with_room(&scene)?;
+    let outcome = configure(&app, &host, command).await?;
     Ok((if outcome.is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(view(&host))))
 }
 
-pub(super) async fn update(
-    app: State,
-    Names([scene]): Names<1>,
-    body: Body,
-) -> Result<Json<Value>> {
+async fn update(app: State, Names([scene]): Names<1>, body: Body) -> Result<Json<SceneView>> {
     let (host, command) = (app.existing(&scene)?, Command::Adjust(settings(&body.root())?));
-    submit(host.clone(), command).await.map_err(|it| it.blaming("/budget"))?;
+    configure(&app, &host, command).await?;
     Ok(Json(view(&host)))
 }
 
-pub(super) async fn delete(app: State, Names([scene]): Names<1>) -> Result<Json<Value>> {
-    let outcome = submit(app.existing(&scene)?, Command::Close).await?;
-    Ok(Json(json!({ "tick": outcome.tick })))
+async fn delete(app: State, Names([scene]): Names<1>) -> Result<Json<Deletion>> {
+    let outcome = configure(&app, &*app.existing(&scene)?, Command::Close).await?;
+    Ok(Json(Deletion { tick: outcome.tick.0 }))
 }

@@ -24,6 +24,18 @@ pub enum Connection {
     Live,
     /// It is trying again, after this failure.
     Lost(String),
+    /// The server does not take its token, for this reason. It keeps trying.
+    Refused(String),
+}
+
+impl Connection {
+    /// Why it is not live, if that is known.
+    pub fn trouble(&self) -> Option<&str> {
+        match self {
+            Connection::Lost(cause) | Connection::Refused(cause) => Some(cause),
+            _ => None,
+        }
+    }
 }
 
 /// A connection to a scene, and the scene's clock. It reconnects by itself.
@@ -54,11 +66,13 @@ impl Follower {
         while let Ok(news) = self.socket.news.try_recv() {
             match news {
                 News::Message(message, received) => self.hear(message, received, offset, viewer),
-                News::Lost(cause) => {
-                    if self.connection == Connection::Live {
+                News::Down(connection) => {
+                    if let (Connection::Live, Some(cause)) =
+                        (&self.connection, connection.trouble())
+                    {
                         tracing::warn!("connection lost ({cause}); reconnecting");
                     }
-                    self.connection = Connection::Lost(cause);
+                    self.connection = connection;
                 }
             }
         }
@@ -75,6 +89,11 @@ impl Follower {
         self.settled
     }
 
+    /// Goes on with a new token, without a break if the old one has not yet expired.
+    pub fn renew(&self, token: String) {
+        self.socket.token.send_replace(Some(token));
+    }
+
     /// Asks the server now how far it has settled, rather than with the next regular probe.
     pub fn ask_settled(&self) {
         self.socket.hurry.notify_one();
@@ -89,7 +108,7 @@ impl Follower {
     ) {
         match message {
             ServerMessage::Snapshot(snapshot) => {
-                if matches!(self.connection, Connection::Lost(_)) {
+                if self.connection.trouble().is_some() {
                     tracing::info!("connected");
                 }
                 viewer.load(snapshot.timeline);
@@ -105,7 +124,7 @@ impl Follower {
                 self.clock.observe(Probe { sent, server: time, received });
                 self.settled = Some(settled);
             }
-            ServerMessage::Unknown => {}
+            ServerMessage::Renewed { .. } | ServerMessage::Unknown => {}
         }
     }
 }

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use futures_util::{SinkExt, StreamExt};
 use sparkcast_protocol::{ClientMessage, ServerMessage};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::http::header::AUTHORIZATION;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{self, Message};
 
-use super::SceneUrl;
+use super::{Connection, SceneUrl};
 
 /// The first probes come quickly, so that the clock is good within two seconds.
 const EARLY_PROBES: u32 = 40;
@@ -32,7 +34,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub(super) enum News {
     /// With the local time at which it came.
     Message(ServerMessage, i64),
-    Lost(String),
+    Down(Connection),
 }
 
 /// The viewer's end. Dropping it closes the socket.
@@ -40,6 +42,8 @@ pub(super) struct Socket {
     pub news: mpsc::Receiver<News>,
     /// Asks for a probe now.
     pub hurry: Arc<Notify>,
+    /// A new one renews the open socket, and is used for later ones.
+    pub token: watch::Sender<Option<String>>,
     epoch: Instant,
 }
 
@@ -47,6 +51,7 @@ struct Worker {
     url: String,
     news: mpsc::Sender<News>,
     hurry: Arc<Notify>,
+    token: watch::Receiver<Option<String>>,
     epoch: Instant,
     retry: Duration,
 }
@@ -54,10 +59,18 @@ struct Worker {
 impl Socket {
     pub fn open(url: &SceneUrl) -> Socket {
         let ((sender, news), hurry) = (mpsc::channel(BACKLOG), Arc::new(Notify::new()));
+        let token = watch::Sender::new(url.token().map(str::to_owned));
         let (url, epoch) = (url.stream(), Instant::now());
-        let worker = Worker { url, news: sender, hurry: hurry.clone(), epoch, retry: FIRST_RETRY };
+        let worker = Worker {
+            url,
+            news: sender,
+            hurry: hurry.clone(),
+            token: token.subscribe(),
+            epoch,
+            retry: FIRST_RETRY,
+        };
         std::thread::spawn(move || worker.run());
-        Socket { news, hurry, epoch }
+        Socket { news, hurry, token, epoch }
     }
 
     /// The local clock, in microseconds.
@@ -76,14 +89,14 @@ impl Worker {
                     () = news.closed() => {}
                 }
             }),
-            Err(error) => _ = news.try_send(News::Lost(error.to_string())),
+            Err(error) => _ = news.try_send(News::Down(Connection::Lost(error.to_string()))),
         }
     }
 
     async fn keep_connected(&mut self) {
         loop {
             let Err(cause) = self.converse().await;
-            _ = self.news.send(News::Lost(cause.to_string())).await;
+            _ = self.news.send(News::Down(explain(&cause))).await;
             // At random, so that a restarted server does not get all its viewers at once.
             sleep(self.retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
             self.retry = LONGEST_RETRY.min(self.retry * 2);
@@ -93,7 +106,11 @@ impl Worker {
     async fn converse(&mut self) -> Result<std::convert::Infallible, Failure> {
         let limit = Some(MAX_MESSAGE_BYTES);
         let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-        let connecting = timeout(SILENCE, connect_async_with_config(&self.url, Some(config), true));
+        let mut request = self.url.as_str().into_client_request()?;
+        if let Some(token) = &*self.token.borrow_and_update() {
+            request.headers_mut().insert(AUTHORIZATION, format!("Bearer {token}").parse()?);
+        }
+        let connecting = timeout(SILENCE, connect_async_with_config(request, Some(config), true));
         let (mut socket, _) = connecting.await.map_err(|_| "no answer")??;
         let (mut probes, mut next_probe) = (0, Instant::now());
         let mut give_up = Instant::now() + SNAPSHOT_WAIT;
@@ -108,21 +125,53 @@ impl Worker {
                     next_probe = Instant::now() + interval;
                 }
                 () = self.hurry.notified() => next_probe = Instant::now(),
-                message = socket.next() => {
-                    let received = self.now();
-                    if let Message::Text(text) = message.ok_or("the server closed the connection")?? {
-                        let message = serde_json::from_str(&text)
-                            .map_err(|error| format!("the server's message is not understood: {error}"))?;
-                        self.news.send(News::Message(message, received)).await.map_err(|_| "closed")?;
+                Ok(()) = self.token.changed() => {
+                    let token = self.token.borrow_and_update().clone().unwrap_or_default();
+                    let renewal = serde_json::to_string(&ClientMessage::Renew { token })?;
+                    timeout(SILENCE, socket.send(Message::text(renewal))).await??;
+                }
+                message = socket.next() => match message.ok_or("the server closed the connection")?? {
+                    Message::Text(text) => {
+                        self.pass_on(&text).await?;
                         (self.retry, give_up) = (FIRST_RETRY, Instant::now() + SILENCE);
                     }
-                }
+                    Message::Close(Some(farewell)) => return Err(farewell.reason.as_str().into()),
+                    _ => {}
+                },
                 () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
             }
         }
     }
 
+    async fn pass_on(&self, text: &str) -> Result<(), Failure> {
+        let received = self.now();
+        let message = serde_json::from_str(text)
+            .map_err(|error| format!("the server's message is not understood: {error}"))?;
+        self.news
+            .send(News::Message(message, received))
+            .await
+            .map_err(|_| "the viewer is gone".into())
+    }
+
     fn now(&self) -> i64 {
         self.epoch.elapsed().as_micros() as i64
+    }
+}
+
+fn explain(failure: &Failure) -> Connection {
+    let Some(tungstenite::Error::Http(response)) = failure.downcast_ref() else {
+        return Connection::Lost(failure.to_string());
+    };
+    let problem: Option<serde_json::Value> =
+        response.body().as_ref().and_then(|it| serde_json::from_slice(it).ok());
+    let detail = problem.as_ref().and_then(|problem| problem["detail"].as_str());
+    let cause = [&response.status().to_string()[..]]
+        .into_iter()
+        .chain(detail)
+        .collect::<Vec<_>>()
+        .join(": ");
+    match response.status().as_u16() {
+        401 | 403 => Connection::Refused(cause),
+        _ => Connection::Lost(cause),
     }
 }

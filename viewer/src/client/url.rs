@@ -6,12 +6,14 @@ use std::str::FromStr;
 use sparkcast_effect::json::check_name;
 use tokio_tungstenite::tungstenite::http::Uri;
 
-/// A scene's page, `http://host:7878/view/NAME`, from which its other addresses follow.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A scene's page, `http://host:7878/view/NAME`, from which its other addresses follow. It may end
+/// in `?token=`, which is never displayed.
+#[derive(Clone, PartialEq, Eq)]
 pub struct SceneUrl {
-    /// The host, and any path that a proxy puts before the server's own.
+    /// What follows `http`: an `s` or not, the host, and any path that a proxy adds.
     root: String,
     scene: String,
+    token: Option<String>,
 }
 
 impl SceneUrl {
@@ -20,13 +22,22 @@ impl SceneUrl {
         &self.scene
     }
 
+    /// The same scene with this token, unless it has one.
+    pub fn or_token(self, token: Option<String>) -> SceneUrl {
+        SceneUrl { token: self.token.or(token), ..self }
+    }
+
     /// The address of a route below the scene, such as `/emitters`.
     pub fn api(&self, route: &str) -> String {
-        format!("http://{}/v1/scenes/{}{route}", self.root, self.scene)
+        format!("http{}/v1/scenes/{}{route}", self.root, self.scene)
+    }
+
+    pub(crate) fn token(&self) -> Option<&str> {
+        self.token.as_deref()
     }
 
     pub(crate) fn stream(&self) -> String {
-        format!("ws://{}/v1/scenes/{}/stream", self.root, self.scene)
+        format!("ws{}/v1/scenes/{}/stream", self.root, self.scene)
     }
 }
 
@@ -36,24 +47,27 @@ impl FromStr for SceneUrl {
         let expected =
             || "expected a scene's page, such as http://127.0.0.1:7878/view/NAME".to_owned();
         let uri: Uri = text.parse().map_err(|_| expected())?;
-        match uri.scheme_str() {
-            Some("http") => {}
-            Some("https") => {
-                return Err("this viewer has no TLS; use an http:// address".to_owned());
-            }
-            _ => return Err(expected()),
-        }
+        let secure = uri.scheme_str().and_then(|scheme| scheme.strip_prefix("http"));
+        let secure = secure.filter(|rest| ["", "s"].contains(rest)).ok_or_else(expected)?;
         let path = uri.path().trim_end_matches('/');
         let (prefix, scene) = path.rsplit_once("/view/").ok_or_else(expected)?;
         check_name(scene)?;
-        let root = format!("{}{prefix}", uri.authority().ok_or_else(expected)?);
-        Ok(SceneUrl { root, scene: scene.to_owned() })
+        let root = format!("{secure}://{}{prefix}", uri.authority().ok_or_else(expected)?);
+        let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+        let token = query.find(|(key, _)| key == "token").map(|(_, token)| token.into_owned());
+        Ok(SceneUrl { root, scene: scene.to_owned(), token })
     }
 }
 
 impl fmt::Display for SceneUrl {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "http://{}/view/{}", self.root, self.scene)
+        write!(formatter, "http{}/view/{}", self.root, self.scene)
+    }
+}
+
+impl fmt::Debug for SceneUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
     }
 }
 
@@ -66,6 +80,12 @@ mod tests {
         let url: SceneUrl = "http://[::1]:80/fx/view/hall/?tile=1".parse().unwrap();
         assert_eq!(url.stream(), "ws://[::1]:80/fx/v1/scenes/hall/stream");
         assert_eq!(url.api("/emitters"), "http://[::1]:80/fx/v1/scenes/hall/emitters");
+        let url: SceneUrl = "https://host/view/hall?a=b&token=x%2By".parse().unwrap();
+        assert_eq!(
+            (&*url.stream(), url.token()),
+            ("wss://host/v1/scenes/hall/stream", Some("x+y"))
+        );
+        assert_eq!(format!("{url} {url:?}"), "https://host/view/hall https://host/view/hall");
         for wrong in ["hall", "http://host/hall", "http://host/view/", "http://host/view/a.b"] {
             assert!(wrong.parse::<SceneUrl>().is_err(), "{wrong}");
         }

@@ -30,6 +30,7 @@ impl Status<'_> {
             Connection::Connecting => "connecting",
             Connection::Live => "live",
             Connection::Lost(_) => "reconnecting",
+            Connection::Refused(_) => "refused",
         };
         let (scene, particles, rate) = (self.scene, self.particles, self.frames_per_second);
         format!("{scene} · {connection} · {particles} particles · {rate:.0} fps")
@@ -106,9 +107,8 @@ fn lay_out(context: &egui::Context, status: &Status, help: &str) {
             ui.painter().circle_filled(lamp.center(), 4.0, if is_live { GOOD } else { BAD });
             ui.add(line(RichText::new(status.summary()).color(BRIGHT).size(14.0)));
         });
-        let lost =
-            if let Connection::Lost(cause) = status.connection { Some(&**cause) } else { None };
-        if let Some(trouble) = lost.or(status.refusal) {
+
+        if let Some(trouble) = status.connection.trouble().or(status.refusal) {
             ui.add(line(RichText::new(trouble).color(BAD)));
         }
     });

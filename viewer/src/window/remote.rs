@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use glam::DVec3;
 use serde_json::{Value, json};
+use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::SceneUrl;
 
@@ -51,7 +52,12 @@ impl Remote {
 
 fn work(url: &SceneUrl, inbox: &Receiver<Wish>, refusals: &Sender<String>) {
     // The websocket takes no proxy either.
-    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+
+    let config = ureq::Agent::config_builder()
+        .proxy(None)
+        .http_status_as_error(false)
+        .tls_config(tls.build());
     let agent: ureq::Agent = config.timeout_global(Some(TIMEOUT)).build().into();
     while let Ok(first) = inbox.recv() {
         let started = Instant::now();
@@ -68,18 +74,25 @@ fn work(url: &SceneUrl, inbox: &Receiver<Wish>, refusals: &Sender<String>) {
 }
 
 fn request(agent: &ureq::Agent, url: &SceneUrl, wish: Wish) -> Result<(), String> {
-    let sent = match wish {
+    let (request, body) = match wish {
         Wish::Move(Handle { emitter, field }, to) => {
             let body = json!({ field: to.to_array(), "glide": MOVE_INTERVAL.as_secs_f64() });
-            agent.patch(url.api(&format!("/emitters/{emitter}"))).send_json(body)
+            (agent.patch(url.api(&format!("/emitters/{emitter}"))), body)
         }
-        Wish::Fire(effect, at) => agent.post(url.api("/emitters")).send_json(json!({
-            "effect": effect,
-            "position": at.to_array(),
-            "schedule": { "lifetime": FIRED_LIFETIME },
-        })),
+        Wish::Fire(effect, at) => (
+            agent.post(url.api("/emitters")),
+            json!({
+                "effect": effect,
+                "position": at.to_array(),
+                "schedule": { "lifetime": FIRED_LIFETIME },
+            }),
+        ),
     };
-    let mut response = sent.map_err(|error| error.to_string())?;
+    let request = match url.token() {
+        Some(token) => request.header("Authorization", format!("Bearer {token}")),
+        None => request,
+    };
+    let mut response = request.send_json(body).map_err(|error| error.to_string())?;
     let answer: Value = response.body_mut().read_json().map_err(|error| error.to_string())?;
     match response.status().is_success() {
         true => Ok(()),

@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
+use sparkcast_server::{Options, Server};
 use sparkcast_viewer::headless::{Following, follow};
 use sparkcast_viewer::window::Desktop;
 use sparkcast_viewer::{Gpu, SceneUrl, Viewer};
 
 use self::show::Show;
 use super::Lens;
+use crate::client::Client;
 use crate::output::line;
 use crate::serve::{self, DEFAULT_ADDRESS};
 
@@ -42,15 +44,27 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<()> {
         let runtime = tokio::runtime::Runtime::new()?;
-        let bind = |address| runtime.block_on(serve::bind(address));
+        let bind = |address: &str| {
+            let mut options = Options::default();
+            options.listen = address.to_owned();
+            runtime.block_on(Server::bind(options))
+        };
         let server = match &self.listen {
             Some(address) => bind(address)?,
             None => bind(DEFAULT_ADDRESS).or_else(|_| bind("127.0.0.1:0"))?,
         };
-        let page = format!("http://{}/view/demo", server.address()?);
-        let url: SceneUrl = page.parse().map_err(|cause| anyhow!("{page}: {cause}"))?;
-        runtime.spawn(server.run());
-        let show = Show::start(&url)?;
+        let (page, token) = (
+            format!("{}/view/{}", server.url(), Show::SCENE),
+            server.new_admin_token().map(str::to_owned),
+        );
+        let url = page
+            .parse::<SceneUrl>()
+            .map_err(|cause| anyhow!("{page}: {cause}"))?
+            .or_token(token.clone());
+        let client = Client::new(server.url(), token.clone());
+        runtime.spawn(server.run(std::future::pending()));
+        let show = Show::start(client)?;
+        let invite = || invite(&url, token.as_deref());
 
         let desktop = (!self.headless).then(Desktop::open).and_then(|desktop| {
             desktop
@@ -59,14 +73,15 @@ impl Demo {
         });
         match desktop {
             Some(desktop) => {
-                invite(&url)?;
-                desktop.show(url, self.lens.size, self.lens.ortho)?;
+                invite()?;
+                desktop.show(url.clone(), self.lens.size, self.lens.ortho)?;
             }
-            None if self.serve => self.compare(&url, &show).and_then(|()| invite(&url))?,
+            None if self.serve => self.compare(&url, &show).and_then(|()| invite())?,
             None => self.compare(&url, &show)?,
         }
         if self.serve {
-            runtime.block_on(serve::stop_signal())?;
+            let _context = runtime.enter();
+            runtime.block_on(serve::stop_signal()?);
         }
         Ok(())
     }
@@ -102,13 +117,14 @@ fn watch(gpu: &Gpu, url: &SceneUrl, tick: Tick) -> Result<Viewer> {
     Ok(follow(gpu, &Following { url, tick: Some(tick), frame, drawing: None })?.0)
 }
 
-fn invite(url: &SceneUrl) -> Result<()> {
+fn invite(url: &SceneUrl, token: Option<&str>) -> Result<()> {
+    let query = token.map(|token| format!("?token={token}")).unwrap_or_default();
     let program = std::env::args_os().next().unwrap_or_default();
     let program = program.display();
     let body = r#"{"effect": "beacon", "position": [0, 14]}"#;
     line(format_args!(
         "The show is running; Ctrl-C ends it. Add a viewer, or an effect:\n  \
-         {program} view {url}\n  curl {} -d '{body}'",
+         {program} view {url}{query}\n  curl {}{query} -d '{body}'",
         url.api("/emitters")
     ))
 }

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 use sparkcast_protocol::Tick;
-use sparkcast_viewer::SceneUrl;
+use ureq::http::Method;
+
+use crate::client::Client;
 
 /// The swarm's path is sent as one glide in this time.
 const STRIDE: Duration = Duration::from_millis(100);
@@ -15,19 +17,19 @@ const COURTESY: Duration = Duration::from_secs(8);
 
 #[derive(Clone)]
 pub struct Show {
-    agent: ureq::Agent,
-    url: SceneUrl,
+    client: Client,
 }
 
 impl Show {
-    pub fn start(url: &SceneUrl) -> Result<Show> {
-        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-        agent.put(url.api("")).send_json(json!({ "background": "#05060f" }))?;
+    pub const SCENE: &str = "demo";
+
+    pub fn start(client: Client) -> Result<Show> {
+        let show = Show { client };
+        show.send(Method::PUT, "", &json!({ "background": "#05060f" }))?;
         let emitters: Map<String, Value> = serde_json::from_str(include_str!("show.json"))?;
         for (id, body) in emitters {
-            agent.put(url.api(&format!("/emitters/{id}"))).send_json(body)?;
+            show.send(Method::PUT, &format!("/emitters/{id}"), &body)?;
         }
-        let show = Show { agent, url: url.clone() };
         let leader = show.clone();
         // It ends when somebody deletes the swarm.
         std::thread::spawn(move || leader.lead_swarm());
@@ -39,7 +41,11 @@ impl Show {
     }
 
     pub fn get(&self, route: &str) -> Result<Value> {
-        Ok(self.agent.get(self.url.api(route)).call()?.body_mut().read_json()?)
+        self.send(Method::GET, route, &Value::Null)
+    }
+
+    fn send(&self, method: Method, route: &str, body: &Value) -> Result<Value> {
+        self.client.json(method, &format!("/v1/scenes/{}{route}", Show::SCENE), body)
     }
 
     fn lead_swarm(&self) -> Result<()> {
@@ -55,8 +61,7 @@ impl Show {
             let turn = started.elapsed().as_secs_f64() * 1.45;
             let position = [6.0 * turn.sin(), 8.5 + 1.6 * (2.0 * turn).sin(), 0.0];
             let body = json!({ "position": position, "glide": STRIDE.as_secs_f64() });
-            let mut answer = self.agent.patch(self.url.api(ROUTE)).send_json(body)?;
-            left_at = answer.body_mut().read_json::<Value>()?["position"].take();
+            left_at = self.send(Method::PATCH, ROUTE, &body)?["position"].take();
             sleep(STRIDE);
         }
     }

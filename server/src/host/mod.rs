@@ -1,45 +1,72 @@
 //! Runs one scene on the real clock, and sends what it decides to its viewers and followers.
 
-use std::io;
+mod writer;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::ws::Utf8Bytes;
 use parking_lot::{Mutex, MutexGuard};
 use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
-use sparkcast_scene::{Command, Notice, Outcome, Refusal, Scene};
+use sparkcast_scene::{Notice, Scene};
 use tokio::sync::{Notify, broadcast, oneshot};
 
+use self::writer::{Logged, Waiting};
+use crate::Limits;
+use crate::checksums::Cache;
 use crate::clock::Clock;
 use crate::log::Log;
+use crate::metrics::Metrics;
 
-/// How many frames a viewer, or batches of notices a follower, may fall behind.
+/// How many frames a viewer, or batches of notices a follower, may fall behind. They are shared,
+/// so a slow viewer adds nothing to them.
 const BACKLOG: usize = 256;
 /// The longest sleep, in microseconds. It bounds how long a set clock goes unnoticed.
 const LONGEST_SLEEP: i64 = 5_000_000;
 
+/// What all scenes share.
+pub(crate) struct Services {
+    pub clock: Arc<Clock>,
+    pub log: Arc<dyn Log>,
+    pub limits: Limits,
+    pub metrics: Arc<Metrics>,
+}
+
 pub(crate) struct Host {
     name: String,
-    clock: Arc<Clock>,
-    log: Arc<dyn Log>,
+    services: Arc<Services>,
     state: Mutex<State>,
-    /// Held from a command's append to its apply, so that both happen in one order.
-    writer: tokio::sync::Mutex<()>,
-    wake: Notify,
+    /// Held from an append to its apply, and over a checkpoint, so that all happen in one order.
+    logged: tokio::sync::Mutex<Logged>,
+    commands_wait: Notify,
+    news_waits: Notify,
     frames: broadcast::Sender<Utf8Bytes>,
     notices: broadcast::Sender<Arc<[Notice]>>,
+    pub checksums: Cache,
 }
 
 #[derive(Default)]
 struct State {
     scene: Scene,
-    /// While a command is on its way into the log, time stands still at its earliest stamp.
+    waiting: Vec<Waiting>,
+    /// While commands are on their way into the log, time stands still at their earliest stamp.
     held: Option<i64>,
     /// The tick in which the last frame or snapshot was sent.
     flushed: Tick,
     /// Every event up to and including this tick has been sent.
     sent: Tick,
     joiners: Vec<oneshot::Sender<Subscription>>,
+}
+
+impl State {
+    /// Whether the scene exists, or may be about to.
+    fn is_claimed(&self) -> bool {
+        self.scene.exists() || !self.waiting.is_empty() || self.held.is_some()
+    }
+
+    fn is_vacant(&self) -> bool {
+        !self.is_claimed() && self.scene.next_due().is_none()
+    }
 }
 
 /// A snapshot, and the frames that follow it.
@@ -49,17 +76,24 @@ pub(crate) struct Subscription {
 }
 
 impl Host {
-    pub fn new(name: &str, clock: Arc<Clock>, log: Arc<dyn Log>) -> Host {
+    pub fn new(name: &str, services: Arc<Services>) -> Host {
         Host {
             name: name.to_owned(),
-            clock,
-            log,
+            services,
             state: Mutex::default(),
-            writer: tokio::sync::Mutex::default(),
-            wake: Notify::new(),
+            logged: Logged::new(false, 0).into(),
+            commands_wait: Notify::new(),
+            news_waits: Notify::new(),
             frames: broadcast::Sender::new(BACKLOG),
             notices: broadcast::Sender::new(BACKLOG),
+            checksums: Cache::default(),
         }
+    }
+
+    /// For a scene whose log has this many entries after its checkpoint.
+    pub fn recovered(name: &str, services: Arc<Services>, scene: Scene, entries: usize) -> Host {
+        let state = Mutex::new(State { scene, ..State::default() });
+        Host { state, logged: Logged::new(true, entries).into(), ..Host::new(name, services) }
     }
 
     pub fn name(&self) -> &str {
@@ -70,18 +104,9 @@ impl Host {
         self.frames.receiver_count()
     }
 
-    /// Logs and applies a command. It does both even if the caller stops waiting.
-    pub async fn submit(self: Arc<Self>, command: Command) -> io::Result<Result<Outcome, Refusal>> {
-        let task = tokio::spawn(async move {
-            let _turn = self.writer.lock().await;
-            self.hold_time();
-            let appended = self.log.append(&self.name, command).await;
-            let mut state = self.state.lock();
-            state.held = None;
-            self.wake.notify_one();
-            appended.map(|entry| state.scene.apply(entry))
-        });
-        task.await?
+    /// Whether the scene exists, or may be about to.
+    pub fn is_claimed(&self) -> bool {
+        self.state.lock().is_claimed()
     }
 
     /// Looks at the scene as it is now.
@@ -93,13 +118,16 @@ impl Host {
     pub async fn subscribe(&self) -> Option<Subscription> {
         let (joiner, joined) = oneshot::channel();
         self.state.lock().joiners.push(joiner);
-        self.wake.notify_one();
+        self.news_waits.notify_one();
         joined.await.ok()
     }
 
     /// The notices from now on.
     pub fn follow(&self) -> broadcast::Receiver<Arc<[Notice]>> {
-        self.notices.subscribe()
+        let notices = self.notices.subscribe();
+        drop(self.present());
+        self.news_waits.notify_one();
+        notices
     }
 
     /// The last tick whose events have all been put into frames.
@@ -116,34 +144,28 @@ impl Host {
         }
     }
 
-    /// Whether nothing would be lost if this host were dropped.
-    pub fn is_vacant(&self) -> bool {
-        let scene = &self.state.lock().scene;
-        !scene.exists() && scene.next_due().is_none()
-    }
-
-    /// Runs the timers and sends what they and the commands decide.
+    /// Runs the scene. It returns when the scene is gone, though viewers may be waiting in it.
     pub async fn serve_until_vacant(&self) {
-        loop {
-            let micros = (self.flush() - self.clock.now()).clamp(1000, LONGEST_SLEEP);
-            let sleep = Duration::from_micros(micros as u64);
-            if tokio::time::timeout(sleep, self.wake.notified()).await.is_err() && self.is_vacant()
-            {
-                return;
-            }
+        tokio::select! {
+            () = self.write_until_vacant() => {}
+            () = self.keep_time() => {}
         }
     }
 
-    fn hold_time(&self) {
-        // The clock is read under the lock, so that no reader has passed this time.
-        let mut state = self.state.lock();
-        state.held = Some(self.clock.now());
+    /// Runs the timers, and sends what they and the commands decide.
+    async fn keep_time(&self) {
+        loop {
+            let micros = (self.flush() - self.services.clock.now()).clamp(1000, LONGEST_SLEEP);
+            let sleep = Duration::from_micros(micros as u64);
+            _ = tokio::time::timeout(sleep, self.news_waits.notified()).await;
+        }
     }
 
     fn present(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock();
-        let now = state.held.unwrap_or_else(|| self.clock.now());
+        let now = state.held.unwrap_or_else(|| self.services.clock.now());
         state.scene.advance(now);
+        state.scene.set_followed(self.notices.receiver_count() > 0);
         if !state.scene.has_events() {
             state.sent = state.scene.settled();
         }
@@ -157,7 +179,7 @@ impl Host {
         if !notices.is_empty() {
             _ = self.notices.send(notices.into());
         }
-        let (time, due) = (self.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
+        let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
         if !state.scene.has_events() && state.joiners.is_empty() {
             return due;
@@ -183,56 +205,4 @@ impl Host {
 
 pub(crate) fn encode(message: &ServerMessage) -> Utf8Bytes {
     serde_json::to_string(message).expect("a message has no map with non-string keys").into()
-}
-
-#[cfg(test)]
-mod tests {
-    use futures_util::future::BoxFuture;
-    use sparkcast_scene::{Entry, Settings};
-    use tokio::sync::Semaphore;
-
-    use super::*;
-
-    /// Stamps at once, and finishes only when let through.
-    struct SlowLog(Arc<Clock>, Semaphore);
-
-    impl Log for SlowLog {
-        fn append<'a>(&'a self, _: &'a str, command: Command) -> BoxFuture<'a, io::Result<Entry>> {
-            let stamp = self.0.now();
-            Box::pin(async move {
-                self.1.acquire().await.map_err(io::Error::other)?.forget();
-                Ok(Entry { stamp, command })
-            })
-        }
-    }
-
-    fn slow_host() -> (Arc<Host>, Arc<SlowLog>) {
-        let clock = Arc::new(Clock::start());
-        let log = Arc::new(SlowLog(clock.clone(), Semaphore::new(0)));
-        (Arc::new(Host::new("test", clock, log.clone())), log)
-    }
-
-    #[tokio::test]
-    async fn nothing_is_applied_or_settled_past_a_command_until_the_log_has_it() {
-        let (host, log) = slow_host();
-        let answer = tokio::spawn(host.clone().submit(Command::Open(Settings::default())));
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        let settled = host.sent();
-        tokio::time::sleep(Duration::from_millis(100)).await;
-        assert_eq!((host.sent(), host.read(|scene| scene.exists())), (settled, false));
-
-        log.1.add_permits(1);
-        let outcome = answer.await.unwrap().unwrap().unwrap();
-        assert!((1..=2).contains(&(outcome.tick - settled)));
-        assert!(host.sent() > outcome.tick && host.read(|scene| scene.exists()));
-    }
-
-    #[tokio::test]
-    async fn a_command_that_the_log_refuses_changes_nothing() {
-        let (host, log) = slow_host();
-        log.1.close();
-        assert!(host.clone().submit(Command::Open(Settings::default())).await.is_err());
-        assert!(host.is_vacant());
-        host.settle(host.sent() + 2).await;
-    }
 }

@@ -1,0 +1,83 @@
+//! `sparkcast spawn`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use ureq::http::Method;
+
+use super::{Remote, label, name};
+use crate::effect_file;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Spawn {
+    #[arg(value_parser = name)]
+    scene: String,
+    /// An effect's name on the server, or a file
+    effect: String,
+    /// The emitter's id; the same command again then restarts nothing [default: a new one]
+    #[arg(long, value_parser = name)]
+    id: Option<String>,
+    /// Where [default: the origin]
+    #[arg(long, value_name = "X,Y[,Z]", value_parser = position, allow_hyphen_values = true)]
+    position: Option<Value>,
+    /// [default: random]
+    #[arg(long)]
+    seed: Option<u32>,
+    /// Expire after this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = number)]
+    lifetime: Option<Value>,
+    /// A label to list and stop it by
+    #[arg(long, value_name = "KEY:VALUE", value_parser = label)]
+    label: Vec<(String, String)>,
+    /// A value for one of the effect's parameters
+    #[arg(long, value_name = "NAME=VALUE", value_parser = param)]
+    param: Vec<(String, Value)>,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    output: Output,
+}
+
+fn number(text: &str) -> Result<Value, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .map(Value::from)
+        .ok_or("expected a number")
+}
+
+fn position(text: &str) -> Result<Value, &'static str> {
+    let axes: Vec<_> = text.split(',').map(number).collect::<Result<_, _>>()?;
+    if (2..=3).contains(&axes.len()) { Ok(axes.into()) } else { Err("expected X,Y or X,Y,Z") }
+}
+
+/// A value that is not JSON is a string, so that colours need no quotes.
+fn param(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}
+
+impl Spawn {
+    pub fn run(self) -> Result<()> {
+        let path = Path::new(&self.effect);
+        let is_file = path.is_file() || name(&self.effect).is_err();
+        let body = json!({
+            "effect": if is_file { effect_file::load(path)?.definition().clone() } else { json!(self.effect) },
+            "position": self.position,
+            "seed": self.seed,
+            "schedule": self.lifetime.map(|lifetime| json!({ "lifetime": lifetime })),
+            "labels": self.label.into_iter().map(|(key, value)| (key, value.into())).collect::<Map<_, _>>(),
+            "params": Map::from_iter(self.param),
+        });
+        let (client, emitters) =
+            (self.remote.client(), format!("/v1/scenes/{}/emitters", self.scene));
+        let emitter = match self.id {
+            Some(id) => client.json(Method::PUT, &format!("{emitters}/{id}"), &body)?,
+            None => client.json(Method::POST, &emitters, &body)?,
+        };
+        self.output.print(emitter["id"].as_str().unwrap_or_default(), &emitter)
+    }
+}

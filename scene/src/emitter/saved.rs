@@ -1,0 +1,100 @@
+//! An emitter as a checkpoint holds it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{EmitterHistory, Seed, Tick, Window, Windows};
+
+use super::{Emitter, Ending};
+use crate::budget::Holdings;
+use crate::scheduler::Scheduler;
+use crate::{EmitterId, Labels, Programs, Recipe, Unrunnable};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedEmitter {
+    /// Without the windows that its timers will announce again.
+    history: EmitterHistory,
+    recipe: Recipe,
+    effect: Option<String>,
+    digest: Option<String>,
+    labels: Arc<Labels>,
+    seed: Seed,
+    start: Tick,
+    zero: Tick,
+    paused_at: Option<Tick>,
+    running_since: Tick,
+    changed: Tick,
+    bursts: u32,
+    has_moved: [bool; 2],
+    holdings: Holdings,
+    ending: Option<Ending>,
+}
+
+impl Emitter {
+    pub fn save(&self, history: &EmitterHistory, programs: &mut Programs) -> SavedEmitter {
+        let is_scheduled = |window: &Window| {
+            self.is_running() && window.from >= self.running_since && window.elapsed == 0
+        };
+        let windows = history.windows.iter().take_while(|window| !is_scheduled(window));
+        SavedEmitter {
+            history: EmitterHistory {
+                windows: Windows(windows.copied().collect()),
+                ..history.clone()
+            },
+            recipe: Recipe::of(&self.compiled, programs),
+            effect: self.effect.clone(),
+            digest: self.digest.clone(),
+            labels: self.labels.clone(),
+            seed: self.seed,
+            start: self.start,
+            zero: self.zero,
+            paused_at: self.paused_at,
+            running_since: self.running_since,
+            changed: self.changed,
+            bursts: self.bursts,
+            has_moved: self.has_moved,
+            holdings: self.holdings.clone(),
+            ending: self.ending,
+        }
+    }
+}
+
+impl SavedEmitter {
+    pub fn restore(self, programs: &Programs) -> Result<(Emitter, EmitterHistory), Unrunnable> {
+        let compiled = self.recipe.resolve(programs)?;
+        let emitter = Emitter {
+            serial: self.history.serial,
+            id: EmitterId(self.history.id.clone()),
+            effect: self.effect,
+            digest: self.digest,
+            labels: self.labels,
+            scheduler: Scheduler::new(&compiled.schedule, self.seed),
+            compiled,
+            seed: self.seed,
+            start: self.start,
+            zero: self.zero,
+            paused_at: self.paused_at,
+            running_since: self.running_since,
+            changed: self.changed,
+            announced: self.running_since,
+            reported: self.running_since,
+            bursts: self.bursts,
+            has_moved: self.has_moved,
+            holdings: self.holdings,
+            ending: self.ending,
+        };
+        Ok((emitter, self.history))
+    }
+
+    pub fn shift(&mut self, ticks: i64) {
+        self.history.shift(ticks);
+        self.holdings.shift(ticks);
+        let own = [&mut self.start, &mut self.zero, &mut self.running_since, &mut self.changed];
+        let ending = self.ending.iter_mut();
+        let ending = ending
+            .flat_map(|it| [&mut it.gone, &mut it.delisted].into_iter().chain(&mut it.removed));
+        for tick in own.into_iter().chain(&mut self.paused_at).chain(ending) {
+            *tick = tick.shifted(ticks);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! A scene at one moment, which stands for all of its log up to then.
+
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{Tick, Timeline};
+
+use super::{Existence, Scene};
+use crate::budget::Ledger;
+use crate::emitter::SavedEmitter;
+use crate::receipts::Receipts;
+use crate::{Entry, Programs, SceneLimits, Settings, Unrunnable};
+
+/// A scene's whole state. Its size follows what is alive, and not the scene's age.
+///
+/// Users' data folders hold it as JSON, so a field that is added, here or below, needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    existence: Existence,
+    settings: Settings,
+    limits: SceneLimits,
+    now: Tick,
+    open: Tick,
+    emptied: Tick,
+    earliest: Tick,
+    serials_used: u64,
+    programs: Programs,
+    emitters: Vec<SavedEmitter>,
+    receipts: Receipts,
+}
+
+impl Checkpoint {
+    /// Moves the whole scene in time. Its emitters keep their ages, and so their particles.
+    pub fn shift(&mut self, ticks: i64) {
+        for tick in [&mut self.now, &mut self.open, &mut self.emptied, &mut self.earliest] {
+            *tick = tick.shifted(ticks);
+        }
+        self.emitters.iter_mut().for_each(|emitter| emitter.shift(ticks));
+        self.receipts.shift(ticks);
+    }
+
+    fn into_scene(self) -> Result<Scene, Unrunnable> {
+        let restored = self.emitters.into_iter().map(|saved| saved.restore(&self.programs));
+        let (emitters, histories): (Vec<_>, Vec<_>) = restored.collect::<Result<_, _>>()?;
+        let listed = emitters.iter().filter(|emitter| emitter.removed().is_none());
+        let mut scene = Scene {
+            existence: self.existence,
+            settings: self.settings,
+            now: self.now,
+            open: self.open,
+            emptied: self.emptied,
+            agenda: emitters.iter().map(|emitter| (self.open, emitter.serial)).collect(),
+            listed: listed.map(|emitter| (emitter.id.clone(), emitter.serial)).collect(),
+            serials_used: self.serials_used,
+            ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), self.limits),
+            emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
+            receipts: self.receipts,
+            stream: Default::default(),
+        };
+        scene.stream.timeline =
+            Timeline::assemble(self.earliest, self.settings.stage, self.programs, histories);
+        Ok(scene)
+    }
+}
+
+impl Scene {
+    /// The scene as it is now.
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        let earliest = self.timeline().earliest();
+        let mut programs = Programs::new();
+        let save = |history: &sparkcast_protocol::EmitterHistory| {
+            Some(self.emitters.get(&history.serial)?.0.save(history, &mut programs))
+        };
+        Checkpoint {
+            existence: self.existence,
+            settings: self.settings,
+            limits: self.ledger.limits,
+            now: self.now,
+            open: self.open,
+            emptied: self.emptied,
+            earliest,
+            serials_used: self.serials_used,
+            emitters: self.stream.timeline.emitters().filter_map(save).collect(),
+            programs,
+            receipts: self.receipts.clone(),
+        }
+    }
+
+    /// The scene after a checkpoint and the entries since, at a Unix time in microseconds. It has
+    /// no events or notices for what happened before, and is not [followed](Self::set_followed).
+    pub fn restore(
+        checkpoint: Option<Checkpoint>,
+        entries: impl IntoIterator<Item = Entry>,
+        micros: i64,
+    ) -> Result<Scene, Unrunnable> {
+        let mut scene = checkpoint.map(Checkpoint::into_scene).transpose()?.unwrap_or_default();
+        scene.set_followed(false);
+        scene.stream.is_muted = true;
+        // What was refused the first time is refused again.
+        entries.into_iter().for_each(|entry| _ = scene.apply(entry));
+        scene.advance(micros);
+        scene.stream.is_muted = false;
+        Ok(scene)
+    }
+
+    /// How many emitters a checkpoint would hold, with those whose history is still needed.
+    pub fn remembered_emitters(&self) -> usize {
+        self.emitters.len()
+    }
+}

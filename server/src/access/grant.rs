@@ -1,0 +1,78 @@
+//! What a token allows.
+
+use std::time::{Duration, SystemTime};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Each role can do all that those before it can.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    View,
+    Play,
+    Admin,
+}
+
+impl Role {
+    pub const ALL: [(&str, Role); 3] =
+        [("view", Role::View), ("play", Role::Play), ("admin", Role::Admin)];
+
+    pub fn name(self) -> &'static str {
+        Role::ALL[self as usize].0
+    }
+}
+
+/// A JWT's claims.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Grant {
+    #[serde(rename = "jti")]
+    pub id: String,
+    #[serde(rename = "sub", default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    pub role: Role,
+    /// Names, and prefixes that end in `*`.
+    pub scenes: Vec<String>,
+    /// In Unix seconds.
+    #[serde(rename = "exp", default, skip_serializing_if = "Option::is_none")]
+    pub expires: Option<u64>,
+}
+
+impl Grant {
+    /// The admin token's. Its id is no name, so it cannot be revoked.
+    pub fn of_owner() -> Grant {
+        Grant {
+            id: String::new(),
+            subject: None,
+            role: Role::Admin,
+            scenes: vec!["*".to_owned()],
+            expires: None,
+        }
+    }
+
+    pub fn covers(&self, scene: &str) -> bool {
+        let matches = |it: &String| {
+            it.strip_suffix('*').map_or(it == scene, |start| scene.starts_with(start))
+        };
+        self.scenes.iter().any(matches)
+    }
+
+    pub fn covers_all(&self) -> bool {
+        self.scenes.iter().any(|pattern| pattern == "*")
+    }
+
+    /// Whose rate and retry keys its requests count as.
+    pub fn caller(&self) -> String {
+        self.subject
+            .as_ref()
+            .map_or_else(|| format!("token {}", self.id), |it| format!("subject {it}"))
+    }
+
+    /// By the wall clock, since that is what its holder goes by.
+    pub fn time_left(&self) -> Option<Duration> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        self.expires.map(|expires| Duration::from_secs(expires).saturating_sub(now))
+    }
+}

@@ -1,0 +1,46 @@
+//! Why a server cannot start, or a backup cannot be made.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Why a server cannot start, or a backup cannot be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The address is taken or unknown.
+    #[error("cannot listen on {0}: {1}")]
+    Listen(String, io::Error),
+    /// Another server has the data folder.
+    #[error("another server is using {}; stop it, or choose another folder with --data", .0.display())]
+    InUse(PathBuf),
+    /// A later release has written to the data folder.
+    #[error(
+        "{} has data format {found}, and this version reads up to format {known}; upgrade Sparkcast",
+        path.display()
+    )]
+    NewerFormat {
+        /// The database.
+        path: PathBuf,
+        /// Its format.
+        found: u32,
+        /// The newest that this version reads.
+        known: u32,
+    },
+    /// A file cannot be read or written, or does not hold what it should.
+    #[error("cannot use {}: {}", .0.display(), .1)]
+    File(PathBuf, Box<dyn std::error::Error + Send + Sync>),
+    /// An option makes no sense.
+    #[error("{0}")]
+    Option(String),
+    /// The system refused a thread or randomness.
+    #[error(transparent)]
+    System(#[from] io::Error),
+}
+
+/// Any failure within the store.
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// Says which file a failure is about.
+pub(crate) fn in_file<E: Into<Cause>>(path: impl Into<PathBuf>) -> impl FnOnce(E) -> Error {
+    |cause| Error::File(path.into(), cause.into())
+}

@@ -1,0 +1,223 @@
+//! Takes a scene's commands through the log, and keeps that log short.
+
+use std::io;
+use std::time::Duration;
+
+use sparkcast_scene::{Command, Outcome, Refusal};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout};
+
+use super::Host;
+
+/// How often a scene without commands looks at its log.
+const HOUSEKEEPING: Duration = Duration::from_secs(5);
+/// A log is trimmed when it is as large as its checkpoint, and has at least this many entries.
+const FEWEST_TRIMMED: usize = 1000;
+const BYTES_PER_ENTRY: usize = 150;
+/// A shorter one is trimmed after this long, and so is a checkpoint whose emitters are mostly gone.
+const LONGEST_UNTRIMMED: Duration = Duration::from_secs(60);
+
+pub(crate) type Answer = io::Result<Result<Outcome, Refusal>>;
+pub(super) type Waiting = (Command, oneshot::Sender<Answer>);
+
+/// What the log holds of a scene.
+pub(super) struct Logged {
+    /// Whether it holds anything.
+    is_stored: bool,
+    entries: usize,
+    checkpoint_bytes: usize,
+    checkpoint_emitters: usize,
+    /// When trimming was last tried, and whether that failed.
+    tried: (Instant, bool),
+}
+
+impl Logged {
+    pub fn new(is_stored: bool, entries: usize) -> Logged {
+        // A recovered checkpoint counts as outdated: its emitters may have expired since.
+        let checkpoint_emitters = if is_stored { usize::MAX } else { 0 };
+        Logged {
+            is_stored,
+            entries,
+            checkpoint_bytes: 0,
+            checkpoint_emitters,
+            tried: (Instant::now(), false),
+        }
+    }
+
+    fn is_outdated(&self, emitters: usize) -> bool {
+        self.entries > 0 || emitters * 2 < self.checkpoint_emitters
+    }
+
+    fn is_due(&self, emitters: usize) -> bool {
+        let (since, failed) = (self.tried.0.elapsed(), self.tried.1);
+        let is_long = self.entries >= FEWEST_TRIMMED.max(self.checkpoint_bytes / BYTES_PER_ENTRY);
+        is_long && (!failed || since >= HOUSEKEEPING)
+            || self.is_outdated(emitters) && since >= LONGEST_UNTRIMMED
+    }
+}
+
+impl Host {
+    /// Logs and applies a command, together with the others that are waiting.
+    pub async fn submit(&self, command: Command) -> Answer {
+        let (caller, answer) = oneshot::channel();
+        self.state.lock().waiting.push((command, caller));
+        self.commands_wait.notify_one();
+        answer.await.map_err(io::Error::other)?
+    }
+
+    /// Replaces the log with a checkpoint, if it has anything that the last one lacks.
+    pub async fn trim_log(&self) {
+        let logged = &mut *self.logged.lock().await;
+        if logged.is_outdated(self.read(|scene| scene.remembered_emitters())) {
+            self.checkpoint(logged).await;
+        }
+    }
+
+    /// Returns once the scene is gone, from the log too.
+    pub(super) async fn write_until_vacant(&self) {
+        loop {
+            let is_quiet = timeout(HOUSEKEEPING, self.commands_wait.notified()).await.is_err();
+            let logged = &mut *self.logged.lock().await;
+            self.commit(logged).await;
+            let is_over = is_quiet && self.state.lock().is_vacant();
+            if is_over
+                && logged.is_stored
+                && self.services.log.compact(&self.name, None).await.is_ok()
+            {
+                *logged = Logged::new(false, 0);
+            }
+            if is_over && !logged.is_stored {
+                return;
+            } else if logged.is_due(self.read(|scene| scene.remembered_emitters())) {
+                self.checkpoint(logged).await;
+            }
+        }
+    }
+
+    /// Whether nothing would be lost if this host were dropped.
+    pub fn is_vacant(&self) -> bool {
+        self.logged.try_lock().is_ok_and(|logged| !logged.is_stored)
+            && self.state.lock().is_vacant()
+    }
+
+    async fn commit(&self, logged: &mut Logged) {
+        let Some((commands, callers)) = self.take_waiting(logged) else { return };
+        let unasked = commands.len() - callers.len();
+        let appended = self.services.log.append(&self.name, commands).await;
+        let mut state = self.state.lock();
+        state.held = None;
+        match appended {
+            Ok(entries) => {
+                (logged.is_stored, logged.entries) = (true, logged.entries + entries.len());
+                self.services.metrics.commands.inc_by(callers.len() as u64);
+                let outcomes = entries.into_iter().map(|entry| state.scene.apply(entry));
+                outcomes
+                    .skip(unasked)
+                    .zip(callers)
+                    .for_each(|(it, caller)| _ = caller.send(Ok(it)));
+            }
+            Err(error) => callers
+                .into_iter()
+                .for_each(|it| _ = it.send(Err(io::Error::other(error.to_string())))),
+        }
+        self.news_waits.notify_one();
+    }
+
+    /// The commands to append, and the callers of the last of them. Time stands still from here.
+    fn take_waiting(
+        &self,
+        logged: &Logged,
+    ) -> Option<(Vec<Command>, Vec<oneshot::Sender<Answer>>)> {
+        let mut state = self.state.lock();
+        state.waiting.first()?;
+        // The clock is read under the lock, so that no reader has passed this time.
+        state.held = Some(self.services.clock.now());
+        let (mut commands, callers): (Vec<_>, Vec<_>) = state.waiting.drain(..).unzip();
+        let limits = self.services.limits.of_scene();
+        if !logged.is_stored || state.scene.limits() != limits {
+            commands.insert(0, Command::Limit(limits));
+        }
+        Some((commands, callers))
+    }
+
+    async fn checkpoint(&self, logged: &mut Logged) {
+        let (checkpoint, emitters) =
+            self.read(|scene| (scene.checkpoint(), scene.remembered_emitters()));
+        let written = self.services.log.compact(&self.name, Some(checkpoint)).await;
+        logged.tried = (Instant::now(), written.is_err());
+        if let Ok(bytes) = written {
+            (logged.entries, logged.checkpoint_bytes, logged.checkpoint_emitters) =
+                (0, bytes, emitters);
+            self.services.metrics.checkpoints.inc();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use futures_util::future::BoxFuture;
+    use sparkcast_scene::{Checkpoint, Entry, Settings};
+    use tokio::sync::Semaphore;
+
+    use super::*;
+    use crate::clock::{Clock, wall};
+    use crate::host::Services;
+    use crate::log::Log;
+
+    /// Stamps at once, and finishes only when let through.
+    struct SlowLog(Arc<Clock>, Semaphore);
+
+    impl Log for SlowLog {
+        fn append(&self, _: &str, commands: Vec<Command>) -> BoxFuture<'_, io::Result<Vec<Entry>>> {
+            let stamp = self.0.now();
+            Box::pin(async move {
+                self.1.acquire().await.map_err(io::Error::other)?.forget();
+                Ok(commands.into_iter().map(|command| Entry { stamp, command }).collect())
+            })
+        }
+
+        fn compact(&self, _: &str, _: Option<Checkpoint>) -> BoxFuture<'_, io::Result<usize>> {
+            Box::pin(async { Ok(0) })
+        }
+    }
+
+    fn slow_host() -> (Arc<Host>, Arc<SlowLog>) {
+        let clock = Arc::new(Clock::start_at(wall()));
+        let log = Arc::new(SlowLog(clock.clone(), Semaphore::new(0)));
+        let metrics = Arc::new(crate::metrics::Metrics::new());
+        let services = Services { clock, log: log.clone(), limits: Default::default(), metrics };
+        let host = Arc::new(Host::new("test", Arc::new(services)));
+        let running = host.clone();
+        tokio::spawn(async move { running.serve_until_vacant().await });
+        (host, log)
+    }
+
+    #[tokio::test]
+    async fn nothing_is_applied_or_settled_past_a_command_until_the_log_has_it() {
+        let (host, log) = slow_host();
+        let (answer, settled) =
+            tokio::join!(host.submit(Command::Open(Settings::default())), async {
+                while host.state.lock().held.is_none() {
+                    tokio::task::yield_now().await;
+                }
+                let settled = host.sent();
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                assert_eq!((host.sent(), host.read(|scene| scene.exists())), (settled, false));
+                log.1.add_permits(1);
+                settled
+            });
+        let outcome = answer.unwrap().unwrap();
+        assert!(settled < outcome.tick && outcome.is_new && host.read(|scene| scene.exists()));
+    }
+
+    #[tokio::test]
+    async fn a_command_that_the_log_refuses_changes_nothing_and_time_goes_on() {
+        let (host, log) = slow_host();
+        log.1.close();
+        assert!(host.submit(Command::Open(Settings::default())).await.is_err());
+        assert!(host.is_vacant());
+        host.settle(host.sent() + 2).await;
+    }
+}

@@ -1,0 +1,155 @@
+//! Decides who may use a route, at a request and for as long as a stream stays open.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::rejection::RawPathParamsRejection;
+use axum::extract::{RawPathParams, Request, State};
+use axum::http::header::AUTHORIZATION;
+use axum::middleware::Next;
+use axum::response::Response;
+use tokio::sync::watch;
+
+use super::App;
+use super::problem::{Kind, Problem, Result};
+use super::request::Query;
+use crate::access::{Grant, Role};
+
+/// A stream's token is checked at least this often, since the wall clock can be set.
+const RECHECK: Duration = Duration::from_secs(60);
+
+/// What a route needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Guard {
+    Open,
+    AnyToken,
+    /// This role in the scene that the path names. Anyone may view a public one.
+    Scene(Role),
+    /// This role in every scene.
+    Server(Role),
+}
+
+impl Guard {
+    pub fn explain(self) -> String {
+        match self {
+            Guard::Open => "Needs no token.".to_owned(),
+            Guard::AnyToken => "Needs any token.".to_owned(),
+            Guard::Scene(Role::View) => {
+                "Needs the role `view` in the scene, unless that is public.".to_owned()
+            }
+            Guard::Scene(role) => format!("Needs the role `{}` in the scene.", role.name()),
+            Guard::Server(role) => format!("Needs the role `{}` in all scenes (`*`).", role.name()),
+        }
+    }
+}
+
+/// Who a request is from, and what it was let in for.
+#[derive(Clone)]
+pub(super) struct Pass {
+    grant: Option<Grant>,
+    guard: Guard,
+    scene: String,
+    changes: watch::Receiver<()>,
+}
+
+impl Pass {
+    pub fn grant(&self) -> Option<&Grant> {
+        self.grant.as_ref()
+    }
+
+    /// Whose rate and retry keys its requests count as.
+    pub fn caller(&self) -> String {
+        self.grant().map(Grant::caller).unwrap_or_default()
+    }
+
+    /// Goes on under another token, if that would be let in too.
+    pub fn renew(&mut self, app: &App, token: &str) -> Result<()> {
+        let renewed = Pass { grant: Some(read(app, token)?), ..self.clone() };
+        renewed.check(app).map(|()| *self = renewed)
+    }
+
+    /// Waits until it no longer holds, and says why.
+    pub async fn lapse(&mut self, app: &App) -> Problem {
+        loop {
+            if let Err(problem) = self.check(app) {
+                return problem;
+            }
+            let left =
+                self.grant().and_then(Grant::time_left).map_or(RECHECK, |left| left.min(RECHECK));
+            _ = tokio::time::timeout(left, self.changes.changed()).await;
+        }
+    }
+
+    fn check(&self, app: &App) -> Result<()> {
+        if let Some(why) = self.grant().and_then(|grant| app.access.lapse(grant)) {
+            return Err(Problem::new(Kind::Unauthorized, why));
+        }
+        let is_allowed = self.grant().is_some_and(|grant| match self.guard {
+            Guard::Open | Guard::AnyToken => true,
+            Guard::Scene(role) => grant.role >= role && grant.covers(&self.scene),
+            Guard::Server(role) => grant.role >= role && grant.covers_all(),
+        });
+        let is_public = || {
+            app.scenes.find(&self.scene).is_some_and(|host| host.read(|it| it.settings().public))
+        };
+        if is_allowed || self.guard == Guard::Scene(Role::View) && is_public() {
+            Ok(())
+        } else if self.grant.is_some() {
+            Err(Problem::new(
+                Kind::Forbidden,
+                format!("the token does not allow this. {}", self.guard.explain()),
+            ))
+        } else {
+            Err(Problem::new(
+                Kind::Unauthorized,
+                "this needs a token, in Authorization: Bearer or ?token=",
+            ))
+        }
+    }
+}
+
+fn read(app: &App, token: &str) -> Result<Grant> {
+    app.access
+        .read(token)
+        .ok_or_else(|| Problem::new(Kind::Unauthorized, "the token is not one of this server's"))
+}
+
+fn presented(request: &Request) -> Result<Option<String>> {
+    let Some(header) = request.headers().get(AUTHORIZATION) else {
+        return Query::of(request.uri())?.one("token", "a token", |token| Some(token.to_owned()));
+    };
+    match header.to_str().ok().and_then(|text| text.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
+            Ok(Some(token.trim().to_owned()))
+        }
+        _ => Err(Problem::new(Kind::Unauthorized, "Authorization must be \"Bearer\" and a token")),
+    }
+}
+
+pub(super) async fn check(
+    State((app, guard)): State<(Arc<App>, Guard)>,
+    path: std::result::Result<RawPathParams, RawPathParamsRejection>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    if guard == Guard::Open {
+        return Ok(next.run(request).await);
+    }
+    let scene =
+        path.iter().flatten().find(|(key, _)| *key == "scene").map_or("", |(_, scene)| scene);
+    let grant = presented(&request)?.map(|token| read(&app, &token)).transpose()?;
+    let grant = grant.or_else(|| app.access.is_open().then(Grant::of_owner));
+    let pass =
+        Pass { grant, guard, scene: scene.to_owned(), changes: app.access.changes.subscribe() };
+    pass.check(&app)?;
+    let caller = pass.caller();
+    request.extensions_mut().insert(pass);
+    if request.method().is_safe() {
+        return Ok(next.run(request).await);
+    }
+    app.rate
+        .take(caller)
+        .map_err(|limit| Problem::limited(Kind::TooFast, "too many commands", limit))?;
+    // A change is finished even if its caller hangs up, or memory and the disk could part ways.
+    Ok(tokio::spawn(next.run(request)).await.map_err(std::io::Error::other)?)
+}

@@ -1,0 +1,75 @@
+//! The OpenAPI document, from the table of routes.
+
+use serde_json::{Map, Value, json};
+
+use super::api::{Api, Route, name_schema};
+use super::guard::Guard;
+use super::problem::{PROBLEM_JSON, ProblemBody};
+
+const INTRODUCTION: &str = "A REST call starts an effect, and every viewer shows the same particles. \
+    Time is a tick: Unix seconds times 60. Tokens go in `Authorization: Bearer`, or in `?token=` for \
+    pages and streams; a server on loopback without an admin token needs none.";
+
+pub(super) fn document(api: &mut Api) -> Value {
+    let problem = api.schemas.subschema_for::<ProblemBody>();
+    let refusal = |meaning| json!({ "description": meaning, "content": { PROBLEM_JSON: { "schema": problem } } });
+    let (mut paths, mut sections) = (json!({}), Vec::new());
+    for route in &api.routes {
+        let mut responses = json!({ "4XX": refusal("Refused, and nothing has changed"), "503": refusal("Try again later") });
+        for answer in &route.answers {
+            let entry = |&(media, schema): &(&str, super::api::Content)| {
+                (media.to_owned(), json!({ "schema": schema(&mut api.schemas) }))
+            };
+            let content: Map<_, _> = answer.content.iter().map(entry).collect();
+            responses[answer.status.to_string()] =
+                json!({ "description": answer.meaning, "content": content });
+        }
+        paths[route.path][route.method.as_str().to_lowercase()] = operation(route, responses);
+        sections.push(json!({ "name": route.section }));
+    }
+    sections.dedup();
+    json!({
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Sparkcast",
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": INTRODUCTION,
+            "license": { "name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE") },
+        },
+        "tags": sections,
+        "paths": paths,
+        "components": {
+            "schemas": api.schemas.take_definitions(true),
+            "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
+        },
+    })
+}
+
+fn operation(route: &Route, responses: Value) -> Value {
+    let names = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+    let in_path = |name| {
+        let example = match name {
+            "scene" => "hall",
+            _ => "torch",
+        };
+        json!({ "in": "path", "name": name, "required": true, "schema": name_schema(), "example": example })
+    };
+    let mut operation = json!({
+        "operationId": route.id,
+        "summary": route.summary,
+        "description": route.guard.explain(),
+        "tags": [route.section],
+        "parameters": names.map(in_path).chain(route.parameters.iter().cloned()).collect::<Vec<_>>(),
+        "security": if route.guard == Guard::Open { json!([]) } else { json!([{ "token": [] }]) },
+        "responses": responses,
+    });
+    for (media, schema) in &route.body {
+        // An empty body is an empty object.
+        operation["requestBody"]["required"] = json!(schema["required"] != json!([]));
+        operation["requestBody"]["content"][media] = json!({ "schema": schema });
+        if let Some(example) = schema["examples"].get(0) {
+            operation["requestBody"]["content"][media]["example"] = example.clone();
+        }
+    }
+    operation
+}

@@ -1,0 +1,99 @@
+//! The routes for whoever runs the server, and its pages.
+
+use axum::body::Bytes;
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::{Html, IntoResponse};
+use axum::{Extension, Json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::State;
+use super::api::{Api, JSON};
+use super::guard::Guard;
+use super::problem::{Problem, Result};
+use super::request::Names;
+use crate::access::Role;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// The OpenAPI document, and the page made from it.
+#[derive(Clone)]
+pub(super) struct Manual {
+    pub document: Bytes,
+    pub page: Bytes,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    /// `ok`, or `read-only` while the data folder refuses writes.
+    status: &'static str,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    api.route("GET /healthz", Guard::Open, health)
+        .named("getHealth", "Whether the process is alive")
+        .answers::<Health>(200, "It is");
+    api.route("GET /readyz", Guard::Open, readiness)
+        .named("getReadiness", "Whether to send it viewers")
+        .answers::<Health>(200, "It has its scenes, and is not stopping");
+    api.route("GET /metrics", Guard::Server(Role::View), metrics)
+        .named("getMetrics", "Metrics for Prometheus")
+        .answers_in(200, "OpenMetrics text", &["application/openmetrics-text"]);
+    api.route("GET /openapi.json", Guard::Open, document)
+        .named("getOpenApi", "This API as an OpenAPI document")
+        .answers::<Map<String, Value>>(200, "The document");
+    api.route("GET /docs", Guard::Open, docs).named("getDocs", "This API as a page").answers_in(
+        200,
+        "The page",
+        &["text/html"],
+    );
+    api.route("GET /view/{scene}", Guard::Open, scene_page)
+        .named("getScenePage", "A scene's address, for viewers")
+        .answers_in(200, "How to watch it", &["text/plain"]);
+}
+
+async fn health(app: State) -> Json<Health> {
+    Json(Health {
+        status: if app.services.metrics.storage_failing.get() == 0 { "ok" } else { "read-only" },
+    })
+}
+
+/// A full disk leaves it ready: its viewers can go on, and must not be sent away.
+async fn readiness(app: State) -> Result<Json<Health>> {
+    if app.stopping.is_cancelled() { Err(Problem::stopping()) } else { Ok(health(app).await) }
+}
+
+async fn metrics(app: State) -> impl IntoResponse {
+    let (mut scenes, mut emitters, mut particles) = (0, 0, 0);
+    for host in app.scenes.all() {
+        host.read(|scene| {
+            scenes += i64::from(scene.exists());
+            emitters += scene.emitter_count() as i64;
+            particles += scene.reserved_particles() as i64;
+        });
+    }
+    let metrics = &app.services.metrics;
+    metrics.scenes.set(scenes);
+    metrics.emitters.set(emitters);
+    metrics.reserved_particles.set(particles);
+    metrics.clock_ahead_seconds.set(app.services.clock.mark().ahead as f64 / 1e6);
+    ([(CONTENT_TYPE, OPEN_METRICS)], metrics.encode())
+}
+
+async fn document(Extension(manual): Extension<Manual>) -> impl IntoResponse {
+    ([(CONTENT_TYPE, JSON)], manual.document)
+}
+
+async fn docs(Extension(manual): Extension<Manual>) -> impl IntoResponse {
+    (
+        [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")],
+        Html(manual.page),
+    )
+}
+
+async fn scene_page(Names([scene]): Names<1>) -> String {
+    format!(
+        "This is the Sparkcast scene \"{scene}\". To watch it, give this address to `sparkcast view`.\n"
+    )
+}

@@ -1,0 +1,122 @@
+//! `/v1/tokens`.
+
+use std::time::SystemTime;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::CACHE_CONTROL;
+use axum::response::IntoResponse;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sparkcast_effect::json::{self, Node, check_name};
+use sparkcast_scene::Refusal;
+
+use super::State;
+use super::api::{Api, keys, object};
+use super::guard::Guard;
+use super::problem::{Kind, Problem, Result};
+use super::request::{Body, Names};
+use crate::access::{Grant, Role, random_hex};
+
+/// So that a token fits in an address.
+const MAX_SCENES: usize = 32;
+const MAX_SUBJECT_BYTES: usize = 128;
+/// A hundred years.
+const MAX_SECONDS: u32 = 3_155_760_000;
+
+#[derive(Serialize, JsonSchema)]
+struct Token {
+    /// The JWT. The server keeps no copy.
+    token: String,
+    /// What to revoke it by; its `jti`.
+    id: String,
+    role: Role,
+    scenes: Vec<String>,
+    subject: Option<String>,
+    /// In Unix seconds, or null for never.
+    expires: Option<u64>,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    api.route("POST /v1/tokens", Guard::Server(Role::Admin), mint)
+        .named("mintToken", "Mint a token")
+        .retriable()
+        .takes(schema())
+        .answers::<Token>(201, "The token");
+    api.route("DELETE /v1/tokens/{id}", Guard::Server(Role::Admin), revoke)
+        .named("revokeToken", "Revoke a token, and end its streams")
+        .answers_in(204, "No token with this id works any more", &[]);
+}
+
+fn schema() -> Value {
+    let pattern = json!({ "type": "string", "pattern": r"^([A-Za-z0-9_-]{1,64}\*?|\*)$" });
+    let fields = json!({
+        "scenes": {
+            "type": "array", "items": pattern, "minItems": 1, "maxItems": MAX_SCENES,
+            "description": "Names, and prefixes that end in `*`",
+        },
+        "role": { "type": "string", "enum": Role::ALL.map(|(name, _)| name), "description": "`view`, `play` or `admin`" },
+        "subject": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "Who it is for" },
+        "expires_in": { "type": "integer", "minimum": 1, "maximum": MAX_SECONDS, "description": "Seconds. Default: never" },
+    });
+    object(
+        fields,
+        &["scenes", "role"],
+        json!({ "scenes": ["match-7"], "role": "play", "subject": "p1", "expires_in": 3600 }),
+    )
+}
+
+fn grant(body: &Node, id: String) -> json::Result<Grant> {
+    let fields = body.object(&keys(&schema()))?;
+    let pattern = |node: &Node| {
+        let text = node.text()?;
+        if text != "*" {
+            check_name(text.strip_suffix('*').unwrap_or(text))
+                .map_err(|message| node.error(message))?;
+        }
+        Ok(text.to_owned())
+    };
+    let subject = fields.optional("subject", |node| match node.text()? {
+        text if text.len() <= MAX_SUBJECT_BYTES => Ok(text.to_owned()),
+        _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
+    })?;
+    // Rounded up, so that it lasts no less than was asked.
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + 1;
+    Ok(Grant {
+        id,
+        subject,
+        role: fields.required("role")?.choice("role", &Role::ALL)?,
+        scenes: fields
+            .required("scenes")?
+            .list(1..=MAX_SCENES)?
+            .iter()
+            .map(pattern)
+            .collect::<json::Result<_>>()?,
+        expires: fields
+            .optional("expires_in", |it| it.whole(1..=MAX_SECONDS))?
+            .map(|seconds| now + u64::from(seconds)),
+    })
+}
+
+async fn mint(app: State, body: Body) -> Result<impl IntoResponse> {
+    let mut grant = grant(&body.root(), random_hex::<12>()?)?;
+    if let Some(retry) = body.retry {
+        grant = app.access.first_grant(retry, grant).await?.ok_or(Refusal::KeyReused)?;
+    }
+    let token = app.access.sign(&grant)?;
+    let Grant { id, subject, role, scenes, expires } = grant;
+    tracing::info!(id, ?subject, role = role.name(), ?scenes, expires, "minted a token");
+    let answer = Token { token, id, role, scenes, subject, expires };
+    Ok((StatusCode::CREATED, [(CACHE_CONTROL, "no-store")], Json(answer)))
+}
+
+async fn revoke(app: State, Names([id]): Names<1>) -> Result<StatusCode> {
+    // Only what looks like an id is logged or kept: it could be the admin token, given by mistake.
+    if id.len() != 24 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(Problem::new(Kind::NotFound, "a token's id has 24 hex digits"));
+    }
+    app.access.revoke(id.to_lowercase()).await?;
+    tracing::info!(id, "revoked a token");
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,177 @@
+//! SQLite, on a thread of its own. All writes that are waiting share one commit and one sync.
+
+mod folder;
+pub(crate) mod scene_log;
+pub(crate) mod settings;
+
+use std::io;
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::oneshot;
+
+pub use self::folder::backup;
+pub(crate) use self::folder::{Database, private_file};
+use crate::clock::{Clock, Mark};
+use crate::error::Cause;
+use crate::metrics::Metrics;
+
+/// The most writes in one commit.
+const MAX_BATCH: usize = 1024;
+
+type Change = Box<dyn FnOnce(&Connection) -> Result<(), Cause> + Send>;
+type Write = (Change, oneshot::Sender<io::Result<()>>);
+
+enum Job {
+    Read(Box<dyn FnOnce(&Connection) + Send>),
+    Write(Write),
+    Close(oneshot::Sender<()>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    jobs: mpsc::Sender<Job>,
+    clock: Arc<Clock>,
+    /// The clock's reading in the last commit.
+    marked: Arc<Mutex<Option<Mark>>>,
+}
+
+struct Writer {
+    database: Database,
+    clock: Arc<Clock>,
+    marked: Arc<Mutex<Option<Mark>>>,
+    metrics: Arc<Metrics>,
+}
+
+impl Store {
+    pub fn start(
+        database: Database,
+        clock: Arc<Clock>,
+        metrics: Arc<Metrics>,
+    ) -> io::Result<Store> {
+        let ((jobs, inbox), marked) = (mpsc::channel(), Arc::new(Mutex::new(None)));
+        let writer = Writer { database, clock: clock.clone(), marked: marked.clone(), metrics };
+        std::thread::Builder::new().name("store".to_owned()).spawn(move || writer.run(&inbox))?;
+        Ok(Store { jobs, clock, marked })
+    }
+
+    /// Makes a change, and returns once it is on the disk.
+    pub async fn write(
+        &self,
+        change: impl FnOnce(&Connection) -> Result<(), Cause> + Send + 'static,
+    ) -> io::Result<()> {
+        let (done, answer) = oneshot::channel();
+        _ = self.jobs.send(Job::Write((Box::new(change), done)));
+        answer.await.map_err(|_| closed())?
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Connection) -> Result<T, Cause> + Send + 'static,
+    ) -> io::Result<T> {
+        let (done, answer) = oneshot::channel();
+        _ = self.jobs.send(Job::Read(Box::new(|connection| _ = done.send(query(connection)))));
+        answer.await.map_err(|_| closed())?.map_err(io::Error::other)
+    }
+
+    /// Stores the clock's reading if no commit has lately. It also finds out that a disk which was
+    /// full has room again.
+    pub async fn mark_time(&self) {
+        let marked = *self.marked.lock();
+        if marked.is_none_or(|mark| mark.is_outdated_by(self.clock.mark())) {
+            _ = self.write(|_| Ok(())).await;
+        }
+    }
+
+    /// Finishes the writes that are waiting, and lets go of the data folder.
+    pub async fn close(&self) {
+        let (done, closed) = oneshot::channel();
+        _ = self.jobs.send(Job::Close(done));
+        _ = closed.await;
+    }
+}
+
+fn closed() -> io::Error {
+    io::Error::other("the server is stopping")
+}
+
+impl Writer {
+    fn run(mut self, inbox: &mpsc::Receiver<Job>) {
+        let mut closing = None;
+        while closing.is_none()
+            && let Ok(first) = inbox.recv()
+        {
+            let mut writes = Vec::new();
+            for job in [first].into_iter().chain(inbox.try_iter()).take(MAX_BATCH) {
+                match job {
+                    Job::Read(query) => query(&self.database.connection),
+                    Job::Write(write) => writes.push(write),
+                    Job::Close(done) => closing = Some(done),
+                }
+            }
+            if !writes.is_empty() || closing.is_some() {
+                self.answer(writes);
+            }
+        }
+        drop(self);
+        closing.map(|done| done.send(()));
+    }
+
+    fn answer(&mut self, writes: Vec<Write>) {
+        let (changes, callers): (Vec<_>, Vec<_>) = writes.into_iter().unzip();
+        let started = Instant::now();
+        let outcome = self.commit(changes).map_err(|cause| cause.to_string());
+        self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+        match (&outcome, self.metrics.storage_failing.set(outcome.is_err().into())) {
+            (Err(cause), 0) => {
+                tracing::error!(cause, "cannot write to the data folder; writes are refused")
+            }
+            (Ok(()), 1) => tracing::info!("the data folder can be written to again"),
+            _ => {}
+        }
+        if outcome.is_err() {
+            *self.marked.lock() = None;
+            // Emptying the write-ahead log may leave room for the writes that free more.
+            _ = self.database.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+        }
+        callers.into_iter().for_each(|it| _ = it.send(outcome.clone().map_err(io::Error::other)));
+    }
+
+    fn commit(&mut self, changes: Vec<Change>) -> Result<(), Cause> {
+        let connection = &mut self.database.connection;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        changes.into_iter().try_for_each(|change| change(&transaction))?;
+        // No earlier than any stamp in this commit.
+        let mark = self.clock.mark();
+        settings::put(&transaction, settings::CLOCK, &mark)?;
+        transaction.commit()?;
+        *self.marked.lock() = Some(mark);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::future::join_all;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn writes_that_wait_together_share_a_commit() {
+        let (clock, metrics) = (Arc::new(Clock::start_at(0)), Arc::new(Metrics::new()));
+        let store = Store::start(Database::open(None).unwrap(), clock, metrics.clone()).unwrap();
+        let (release, held) = mpsc::channel();
+        let blocked = store.read(move |_| Ok(held.recv()?));
+        let writes = (0..100).map(|n| store.write(move |db| settings::put(db, &n.to_string(), &n)));
+        let writes = join_all(writes.map(tokio::task::unconstrained));
+        let (_, outcomes, _) = tokio::join!(biased; blocked, writes, async {
+            tokio::task::yield_now().await;
+            release.send(())
+        });
+        assert!(outcomes.iter().all(Result::is_ok));
+        assert!(metrics.encode().contains("commit_seconds_count 1\n"));
+        assert_eq!(store.read(|db| settings::get(db, "99")).await.unwrap(), Some(99));
+    }
+}
