@@ -83,7 +83,7 @@ fn a_bad_command_leaves_the_scene_as_it_was() {
         ("GET emitters?limit=1001", "", (400, "", "1 to 1000")),
         ("PATCH /v1/scenes/s", r#"{"budget": 5}"#, (409, "/budget", "10000")),
         ("GET checksum?tick=soon", "", (400, "", "whole number")),
-        ("GET checksum?tick=9223372036854775807", "", (400, "", "ahead")),
+        ("GET checksum?tick=9223372036854775807", "", (422, "", "ahead")),
         ("GET checksum?tick=-9223372036854775808", "", (410, "", "history")),
         ("GET stream", "", (400, "", "websocket")),
         ("GET /v1/scenes/elsewhere/emitters", "", (404, "", "\"elsewhere\"")),

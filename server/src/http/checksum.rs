@@ -42,7 +42,7 @@ async fn read(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json
     let tick = asked.unwrap_or(now);
     if tick - now > LONGEST_WAIT_SECONDS * TICKS_PER_SECOND {
         let detail = format!("?tick= is over {LONGEST_WAIT_SECONDS} s ahead of the present, {now}");
-        return Err(Problem::new(Kind::BadRequest, detail));
+        return Err(Problem::new(Kind::InvalidField, detail));
     }
     let computed = app.stopping.run_until_cancelled(app.checksums.at(&host, tick)).await;
     let tally = computed.ok_or_else(Problem::stopping)?.map_err(|failure| match failure {

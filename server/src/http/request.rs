@@ -124,9 +124,13 @@ fn retry(parts: &Parts, body: &Value) -> Result<Option<Retry>> {
     let Some(key) = parts.headers.get(IDEMPOTENCY_KEY).filter(|_| parts.method == "POST") else {
         return Ok(None);
     };
-    let key = key.to_str().ok().filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len()));
+    let key = key.to_str().ok().filter(|key| {
+        (1..=MAX_KEY_BYTES).contains(&key.len()) && key.bytes().all(|it| it.is_ascii_graphic())
+    });
     let key = key.ok_or_else(|| {
-        malformed(format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters"))
+        malformed(format!(
+            "Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters without spaces"
+        ))
     })?;
     // One caller's key neither blocks another's request nor reveals its answer.
     let caller = parts.extensions.get::<Pass>().map(Pass::caller);

@@ -105,19 +105,19 @@ async fn put(
     let bytes = request::bytes(body, limits.texture_bytes, &limits).await?;
     // One at a time, which also bounds the memory that decoding takes.
     let editor = app.library.edit().await;
-    let old = hash_of(&app, &name);
-    conditions.allow_change(old.as_deref())?;
-    if old.is_none() {
-        let count = app.library.catalogue.read().textures.len() as u64;
-        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many textures", limit);
-        limits.textures.allows(count + 1).map_err(full)?;
-    }
     let decoding = tokio::task::spawn_blocking(move || {
         Ok::<_, Problem>((inspect(name, &bytes, limits.texture_pixels)?, bytes))
     });
     let (texture, bytes) = decoding
         .await
         .map_err(|_| Problem::new(Kind::InvalidField, "the picture cannot be decoded"))??;
+    let old = hash_of(&app, &texture.name);
+    conditions.allow_change(old.as_deref())?;
+    if old.is_none() {
+        let count = app.library.catalogue.read().textures.len() as u64;
+        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many textures", limit);
+        limits.textures.allows(count + 1).map_err(full)?;
+    }
     editor.put_texture(texture.clone(), bytes).await?;
     let status = if old.is_none() { StatusCode::CREATED } else { StatusCode::OK };
     Ok(tagged(&texture.hash, (status, Json(&texture))))
