@@ -24,6 +24,10 @@ const BACKLOG: usize = 256;
 /// The longest sleep, in microseconds. It bounds how long a set clock goes unnoticed.
 const LONGEST_SLEEP: i64 = 5_000_000;
 
+/// The next snapshot waits this many times as long as the last took to encode, so that viewers
+/// who keep joining a large scene cannot keep it from its commands.
+const SNAPSHOT_REST: i64 = 4;
+
 /// What all scenes share.
 pub(crate) struct Services {
     pub clock: Arc<Clock>,
@@ -56,6 +60,8 @@ struct State {
     /// Every event up to and including this tick has been sent.
     sent: Tick,
     joiners: Vec<oneshot::Sender<Subscription>>,
+    /// When the next snapshot may be made.
+    rested: i64,
 }
 
 impl State {
@@ -181,7 +187,10 @@ impl Host {
         }
         let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
-        if !state.scene.has_events() && state.joiners.is_empty() {
+        state.joiners.retain(|joiner| !joiner.is_closed());
+        let can_join = !state.joiners.is_empty() && time >= state.rested;
+        let due = if can_join || state.joiners.is_empty() { due } else { due.min(state.rested) };
+        if !state.scene.has_events() && !can_join {
             return due;
         } else if tick == state.flushed {
             return due.min((tick + 1).micros());
@@ -191,9 +200,11 @@ impl Host {
         if !events.is_empty() && self.viewers() > 0 {
             _ = self.frames.send(encode(&ServerMessage::Frame { events }));
         }
-        if !state.joiners.is_empty() {
+        if can_join {
             let (settled, timeline) = (state.sent, state.scene.timeline().clone());
             let snapshot = encode(&ServerMessage::Snapshot(Snapshot { time, settled, timeline }));
+            let finished = self.services.clock.now();
+            state.rested = finished + ((finished - time) * SNAPSHOT_REST).min(LONGEST_SLEEP);
             for joiner in state.joiners.drain(..) {
                 let frames = self.frames.subscribe();
                 _ = joiner.send(Subscription { snapshot: snapshot.clone(), frames });

@@ -5,6 +5,8 @@ use serde_json::Value;
 
 use super::api::JSON;
 
+const METHODS: [&str; 5] = ["post", "get", "put", "patch", "delete"];
+
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
@@ -36,8 +38,8 @@ pub(super) fn render(document: &Value) -> String {
             @for section in &sections {
                 h2 id=(section) { (section) }
                 @for (path, operations) in entries(&document["paths"]) {
-                    @for (method, it) in entries(operations).filter(|(_, it)| it["tags"][0] == *section) {
-                        (operation(&method.to_uppercase(), path, it))
+                    @for method in METHODS.iter().filter(|it| operations[it]["tags"][0] == *section) {
+                        (operation(&method.to_uppercase(), path, &operations[method]))
                     }
                 }
             }
@@ -55,6 +57,9 @@ pub(super) fn render(document: &Value) -> String {
 
 fn operation(method: &str, path: &str, operation: &Value) -> Markup {
     let body = &operation["requestBody"]["content"][JSON];
+    let example_path = items(&operation["parameters"]).fold(path.to_owned(), |path, it| {
+        path.replace(&format!("{{{}}}", text(&it["name"])), text(&it["example"]))
+    });
     html! {
         details {
             summary { code { b { (method) } " " (path) } span { (text(&operation["summary"])) } }
@@ -66,7 +71,7 @@ fn operation(method: &str, path: &str, operation: &Value) -> Markup {
             }
             (fields(&body["schema"]))
             @if let Some(example) = body.get("example") {
-                pre { "curl -X " (method) " localhost:7878" (path) " -d '" (example) "'" }
+                pre { "curl -X " (method) " localhost:7878" (example_path) " -d '" (example) "'" }
             }
             table {
                 @for (status, answer) in entries(&operation["responses"]) {
