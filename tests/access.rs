@@ -1,6 +1,6 @@
 //! Who gets in.
 
-use std::io::Read;
+use std::io::{Read, Write};
 
 use serde_json::{Value, json};
 use sparkcast_viewer::{Connection, Follower, Gpu, Viewer};
@@ -261,4 +261,21 @@ fn listed_origins_may_read_answers() {
         .raw("GET /v1/scenes", "");
     assert!(other.status() == 403 && !other.headers().contains_key("access-control-allow-origin"));
     assert_fails(&mut Home::new().serve(&["--allow-origin", "game.example"]), 1, "not an origin");
+}
+
+#[test]
+fn a_token_that_is_revoked_while_its_body_comes_does_nothing() {
+    let (server, admin) = guarded();
+    let ((token, id), body) =
+        (mint(&admin, "admin", "*", None), r#"{"scenes": ["*"], "role": "admin"}"#);
+    let head = format!(
+        "authorization: Bearer {token}\r\nexpect: 100-continue\r\ncontent-length: {}",
+        body.len()
+    );
+    let (mut stream, mut go_on) = (server.tcp(), [0; 25]);
+    write!(stream, "POST /v1/tokens HTTP/1.1\r\nconnection: close\r\n{head}\r\n\r\n").unwrap();
+    stream.read_exact(&mut go_on).unwrap();
+    admin.expect(204, &format!("DELETE /v1/tokens/{id}"), Value::Null);
+    stream.write_all(body.as_bytes()).unwrap();
+    assert!(std::io::read_to_string(stream).unwrap().starts_with("HTTP/1.1 401"));
 }

@@ -75,6 +75,8 @@ fn a_token_is_minted_used_and_revoked() {
     assert_fails(&mut spawn("lobby"), 1, "does not allow");
     Running::start(&mut client(&server, &format!("token --revoke {id}"))).text();
     assert_fails(&mut spawn("match-1"), 1, "revoked");
+    let link = format!("ls --server http://{}/view/match-1?token={token}", server.address);
+    assert_fails(&mut client(&server, &link), 1, "revoked");
     assert_fails(client(&server, "ls").env_remove("SPARKCAST_TOKEN"), 1, "SPARKCAST_TOKEN");
     assert_eq!(Running::start(&mut client(&server, "health")).text(), "ok\n");
 }

@@ -60,3 +60,13 @@ fn reset_clock_is_the_way_out_after_a_boot_dated_2099() {
     assert_eq!(server.get("/v1/scenes/future")["budget"], 7);
     assert_on_schedule(&server);
 }
+
+#[test]
+fn a_clock_set_back_by_less_than_the_time_since_the_last_write_does_not_either() {
+    let server = Server::start();
+    let made = server.expect(201, "PUT /v1/scenes/s", json!({}))["tick"].as_i64().unwrap();
+    server.checksum(made + 180);
+    let (home, last) = (server.home.clone(), server.now());
+    drop(server);
+    assert!(start(&home, -2, &[]).now() >= last);
+}

@@ -68,7 +68,11 @@ fn wrong_usage_exits_with_2_and_a_failure_with_1() {
 
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, r#"{"layers": [{"life": -1}]}"#).unwrap();
-    assert_fails(sparkcast(&["check"]).arg(file.path()), 1, "/layers/0/life: expected 0 to 600");
+    assert_fails(
+        sparkcast(&["check"]).arg(file.path()),
+        1,
+        ":1:14: /layers/0/life: expected 0 to 600",
+    );
 
     let server = Server::start();
     assert_fails(&mut Home::new().serve(&["--listen", &server.address]), 1, "cannot listen on");
@@ -90,4 +94,44 @@ fn without_a_gpu_it_says_what_to_install_and_the_cpu_still_works() {
     assert_fails(&mut without_gpu(&["render", "swarm"]), 1, "mesa-vulkan-drivers");
     let report = Running::start(&mut without_gpu(&["render", "swarm", "--cpu", "--json"])).json();
     assert_eq!((&report["adapter"], tally(&report).0), (&json!("cpu"), 10_000));
+}
+
+#[test]
+fn render_writes_the_same_motion_as_numbered_frames_an_animated_png_and_a_gif() {
+    let folder = tempfile::tempdir().unwrap();
+    let layer = json!({ "emit": { "burst": 1 }, "life": 2, "init": [{ "type": "constant", "velocity": [40, 0] }], "look": { "size": 8 } });
+    std::fs::write(folder.path().join("a.json"), json!({ "layers": [layer] }).to_string()).unwrap();
+    let render = |options: &str| {
+        let mut command =
+            sparkcast(&["render", "a.json", "--time", "0.25", "--size", "100x20", "--ortho", "20"]);
+        command.args(options.split(' ')).current_dir(&folder);
+        command
+    };
+    for out in ["f-%03d.png", "a.png", "a.gif"] {
+        Running::start(&mut render(&format!(
+            "--duration 0.5 --fps 8 --background transparent --out {out}"
+        )))
+        .text();
+    }
+    let open = |name: &str| {
+        std::io::BufReader::new(std::fs::File::open(folder.path().join(name)).unwrap())
+    };
+    let mut apng = png::Decoder::new(open("a.png")).read_info().unwrap();
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let (mut gif, mut hundredths) = (options.read_info(open("a.gif")).unwrap(), 0);
+    for frame in 0..4 {
+        let (_, _, pixels) = read_png(&folder.path().join(format!("f-00{frame}.png")));
+        let place = 10 * 100 + 60 + 5 * frame;
+        assert!(pixels[place][3] > 200 && pixels[place - 5][3] == 0, "frame {frame}");
+        let mut animated = vec![0; 100 * 20 * 4];
+        apng.next_frame(&mut animated).unwrap();
+        assert!(animated == pixels.as_flattened());
+        let indexed = gif.read_next_frame().unwrap().unwrap();
+        assert_eq!([place, place - 5].map(|it| indexed.buffer[it * 4 + 3]), [255, 0]);
+        hundredths += indexed.delay;
+    }
+    assert!(hundredths == 50 && gif.read_next_frame().unwrap().is_none());
+    assert_fails(&mut render("--out b.gif"), 1, "--duration");
+    assert_fails(&mut render("--duration 1 --out b.mp4"), 1, "numbered frames");
 }

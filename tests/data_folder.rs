@@ -80,7 +80,8 @@ fn a_backup_taken_during_writes_can_be_served() {
     assert_eq!(restored.get("/v1/textures"), server.get("/v1/textures"));
 }
 
-/// `expected.json` holds what the server that wrote the folder answered. Answers may gain fields.
+/// `expected.json` holds what the server that wrote the folder answered, less the fields that change
+/// from tick to tick. Answers may gain fields.
 #[test]
 fn a_data_folder_of_format_1_opens_whole() {
     fn contains(found: &Value, expected: &Value) -> bool {

@@ -88,3 +88,16 @@ fn if_match_keeps_one_editor_from_overwriting_another() {
     editor.expect(412, "DELETE /v1/effects/e", Value::Null);
     server.header("if-match", &tag(&server)).expect(204, "DELETE /v1/effects/e", Value::Null);
 }
+
+#[test]
+fn a_retry_is_answered_even_if_its_effect_has_gone() {
+    let server = Server::start();
+    server.expect(201, "PUT /v1/effects/e", json!({ "layers": [{ "life": 1, "emit": {} }] }));
+    let send = || {
+        server.header("idempotency-key", "k").expect(201, "POST emitters", json!({ "effect": "e" }))
+    };
+    let first = send();
+    server.expect(200, "DELETE emitters", Value::Null);
+    server.expect(204, "DELETE /v1/effects/e", Value::Null);
+    assert_eq!(send(), first);
+}

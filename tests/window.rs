@@ -42,7 +42,7 @@ impl Display {
     }
 
     /// How many pixels are bright and blue within 30 of a point.
-    fn swarm_near(&self, x: usize, y: usize) -> usize {
+    fn lit_near(&self, x: usize, y: usize) -> usize {
         let file = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
         let pixels = file[file.len() - WIDTH * HEIGHT * 4..].as_chunks::<4>().0;
         let near = (y - 30..y + 30).flat_map(|y| &pixels[y * WIDTH + x - 30..y * WIDTH + x + 30]);
@@ -62,8 +62,8 @@ fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
     eventually("the title has the figures", || {
         title().contains("live · 10000 particles").then_some(())
     });
-    eventually("the swarm is drawn", || (display.swarm_near(320, 200) > 1000).then_some(()));
-    assert_eq!(display.swarm_near(520, 120), 0);
+    eventually("the swarm is drawn", || (display.lit_near(320, 200) > 1000).then_some(()));
+    assert_eq!(display.lit_near(520, 120), 0);
 
     // 40 pixels to a unit.
     display.xdotool("search --name Sparkcast windowfocus --sync");
@@ -74,7 +74,7 @@ fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
     eventually("the drag arrives", || {
         is_at(&server.get("emitters/swarm"), [5.0, 2.0, 0.0]).then_some(())
     });
-    eventually("the swarm follows", || (display.swarm_near(520, 120) > 1000).then_some(()));
+    eventually("the swarm follows", || (display.lit_near(520, 120) > 1000).then_some(()));
 
     // Half a turn about y, and two notches closer: winit counts the button's press and release.
     display.xdotool("mousemove 20 200 mousedown 3 mousemove 420 200 mouseup 3 click 4");
@@ -89,4 +89,29 @@ fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
     eventually("the title shows the loss", || title().contains("reconnecting").then_some(()));
     display.xdotool("key Escape");
     assert_eq!(window.text(), "");
+}
+
+#[test]
+fn a_preview_follows_its_file_and_keeps_the_last_good_version() {
+    let (display, folder) = (Display::start(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("a.json");
+    let save = |x: i32, life: i32| {
+        let init = json!([{ "type": "constant", "position": [x, 0] }]);
+        let layer = json!({ "emit": { "population": 3 }, "life": life, "init": init, "look": { "size": 3 } });
+        std::fs::write(&file, json!({ "layers": [layer] }).to_string()).unwrap();
+    };
+    save(-4, 1);
+    let mut command = sparkcast(&["view", "--size", &format!("{WIDTH}x{HEIGHT}"), "--ortho", "10"]);
+    let _window = Running::start(
+        command.arg(&file).env("DISPLAY", &display.name).env("WINIT_X11_SCALE_FACTOR", "1"),
+    );
+    let shows = |title: &str, sides: [bool; 2]| {
+        let is_titled = display.xdotool("search --name Sparkcast getwindowname").contains(title);
+        (is_titled && [160, 480].map(|x| display.lit_near(x, 200) > 1000) == sides).then_some(())
+    };
+    eventually("it plays", || shows("a.json · preview · 3 particles", [true, false]));
+    save(4, -1);
+    eventually("it tells of the error", || shows("last good version", [true, false]));
+    save(4, 1);
+    eventually("it plays the new version", || shows("a.json · preview", [false, true]));
 }

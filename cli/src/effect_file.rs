@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use sparkcast_effect::{Effect, gallery};
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -24,5 +24,5 @@ pub fn load(path: &Path) -> Result<Effect> {
         read => read.with_context(|| format!("cannot read {name}"))?,
     };
     ensure!(bytes.len() as u64 <= MAX_BYTES, "{name}: an effect may have {MAX_BYTES} bytes");
-    Effect::parse(&bytes).with_context(|| name.to_string())
+    Effect::parse(&bytes).map_err(|error| anyhow!("{name}:{error}"))
 }

@@ -26,10 +26,10 @@ enum Command {
     /// Run a server, a show and a viewer in one
     #[cfg(feature = "viewer")]
     Demo(viewing::Demo),
-    /// Watch a scene
+    /// Watch a scene, or preview an effect as it is edited
     #[cfg(feature = "viewer")]
     View(viewing::View),
-    /// Compute an effect at one moment, with no server
+    /// Compute or draw an effect, with no server
     Render(render::Render),
     /// Check an effect
     Check(check::Check),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use sparkcast_protocol::{Seed, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Seed, TICKS_PER_SECOND, Tick};
 use sparkcast_scene::LocalScene;
 use sparkcast_sim::Tally;
 
@@ -29,13 +29,9 @@ pub struct Render {
     /// Write every particle to a CSV file
     #[arg(long, value_name = "F.csv")]
     dump: Option<PathBuf>,
-    /// Save the picture, which needs a GPU even with --cpu
-    #[cfg(feature = "viewer")]
-    #[arg(long, value_name = "F.png")]
-    out: Option<PathBuf>,
     #[cfg(feature = "viewer")]
     #[command(flatten)]
-    lens: crate::viewing::Lens,
+    darkroom: crate::viewing::Darkroom,
     #[command(flatten)]
     output: Output,
 }
@@ -48,9 +44,11 @@ fn tick_at(text: &str) -> Result<Tick, String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let mut scene = LocalScene::playing(&effect_file::load(&self.effect)?, Seed(self.seed))?;
+        let effect = effect_file::load(&self.effect)?;
+        let start = || anyhow::Ok(LocalScene::playing(&effect, Seed(self.seed))?);
+        let mut scene: LocalScene = start()?;
         let timeline = scene.seek(self.time);
-        let on_gpu = self.on_gpu(timeline)?.filter(|_| !self.cpu);
+        let on_gpu = self.on_gpu(start)?.filter(|_| !self.cpu);
         let on_cpu = || (sparkcast_sim::tally(timeline, self.time), "cpu".to_owned());
         let (tally, adapter) = on_gpu.unwrap_or_else(on_cpu);
         if let Some(path) = &self.dump {
@@ -68,22 +66,13 @@ impl Render {
 
     /// The GPU's result and name, unless nothing asks for a GPU.
     #[cfg(feature = "viewer")]
-    fn on_gpu(&self, timeline: &Timeline) -> Result<Option<(Tally, String)>> {
-        if self.cpu && self.out.is_none() {
-            return Ok(None);
-        }
-        let gpu = sparkcast_viewer::Gpu::headless()?;
-        let mut viewer = sparkcast_viewer::Viewer::new(&gpu);
-        viewer.load(timeline.clone());
-        viewer.advance(self.time)?;
-        if let Some(path) = &self.out {
-            self.lens.photograph(&gpu, &mut viewer, self.time, path)?;
-        }
-        Ok(Some((viewer.tally()?, gpu.name())))
+    fn on_gpu(&self, start: impl Fn() -> Result<LocalScene>) -> Result<Option<(Tally, String)>> {
+        let is_needed = !self.cpu || self.darkroom.has_work();
+        is_needed.then(|| self.darkroom.develop(start, self.time)).transpose()
     }
 
     #[cfg(not(feature = "viewer"))]
-    fn on_gpu(&self, _: &Timeline) -> Result<Option<(Tally, String)>> {
+    fn on_gpu(&self, _: impl Fn() -> Result<LocalScene>) -> Result<Option<(Tally, String)>> {
         Ok(None)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use sparkcast_protocol::{Lineage, Program, ProgramHash};
 
-use crate::json::{self, FieldError, Node, Result};
-use crate::{Schedule, compile, params, timed_2d};
+use crate::json::{FieldError, Node, Result};
+use crate::{Schedule, SourceError, compile, params, source, timed_2d};
 
 /// The version of the format that this release reads.
 const VERSION: f64 = 1.0;
@@ -41,9 +41,9 @@ pub struct Overrides<'a> {
 }
 
 impl Effect {
-    /// Reads a file's contents.
-    pub fn parse(bytes: &[u8]) -> Result<Effect> {
-        Effect::read(&Node::root(&json::parse(bytes)?))
+    /// Reads a file's contents, which may have comments and trailing commas.
+    pub fn parse(bytes: &[u8]) -> std::result::Result<Effect, SourceError> {
+        source::read(bytes, Effect::read)
     }
 
     /// Reads an effect, or a timed 2D emitter's flat JSON.

@@ -1,5 +1,6 @@
 //! Reads JSON so that every error names its place. Effects and REST bodies both use it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -25,21 +26,33 @@ impl FieldError {
 /// The result of reading a field.
 pub type Result<T> = std::result::Result<T, FieldError>;
 
-/// Parses a file or a body: UTF-8, or UTF-16 with a byte order mark.
+/// Parses a body, which must be strict JSON.
 pub fn parse(bytes: &[u8]) -> Result<Value> {
-    let invalid = |cause: String| FieldError::new("", format!("not valid JSON: {cause}"));
+    serde_json::from_str(&decode(bytes)?).map_err(invalid)
+}
+
+/// UTF-8, or UTF-16 with a byte order mark.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let from_utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        let text = String::from_utf16(&units).map_err(|error| invalid(error.to_string()))?;
-        serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))
+        String::from_utf16(&units).map(Cow::Owned).map_err(invalid)
     };
     match bytes {
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            serde_json::from_slice(rest).map_err(|error| invalid(error.to_string()))
+            str::from_utf8(rest).map(Cow::Borrowed).map_err(invalid)
         }
     }
+}
+
+pub(crate) fn invalid(cause: impl std::fmt::Display) -> FieldError {
+    FieldError::new("", format!("not valid JSON: {cause}"))
+}
+
+/// The pointer to a key or an index below another.
+pub(crate) fn below(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", shortened(key).replace('~', "~0").replace('/', "~1"))
 }
 
 /// "unknown key "x"; did you mean "y"?", naming the nearest of `known`.
@@ -190,6 +203,11 @@ impl<'a> Node<'a> {
         channels.ok_or_else(|| self.expected("a CSS colour such as \"#ff8800\""))
     }
 
+    /// A CSS colour, as sRGB and straight alpha from 0 to 255.
+    pub fn color_bytes(&self) -> Result<[u8; 4]> {
+        Ok(self.color()?.map(|channel| (channel * 255.0).round() as u8))
+    }
+
     /// `[x, y]` or `[x, y, z]`, each read by `axis`. A missing z is the default.
     pub fn vector<T: Default>(&self, axis: impl Fn(&Node<'a>) -> Result<T>) -> Result<[T; 3]> {
         if !self.value.is_array() {
@@ -201,7 +219,7 @@ impl<'a> Node<'a> {
     }
 
     fn below(&self, key: &str) -> String {
-        format!("{}/{}", self.pointer, shortened(key).replace('~', "~0").replace('/', "~1"))
+        below(&self.pointer, key)
     }
 
     fn child(&self, key: &str, value: &'a Value) -> Result<Node<'a>> {

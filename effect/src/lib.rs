@@ -16,8 +16,10 @@ mod params;
 mod peak;
 mod scales;
 mod schedule;
+mod source;
 mod timed_2d;
 
 pub use effect::{Compiled, Effect, Overrides};
 pub use json::FieldError;
 pub use schedule::Schedule;
+pub use source::SourceError;

@@ -132,3 +132,35 @@ fn any_value_in_any_place_gives_an_error_or_a_runnable_program() {
     }
     assert!(outcomes.iter().all(|&count| count > 1000), "{outcomes:?}");
 }
+
+#[test]
+fn a_file_may_have_comments_and_trailing_commas() {
+    let plain = r#"{"layers": [{"life": 1, "look": {"color": "rgb(0 0 0 / 50%)"}}]}"#;
+    let written = "// A dot.\r\n{\"layers\": [{\"life\": 1, /* é */ \"look\": {\"color\": \"rgb(0 0 0 / 50%)\",},},],}\r\n";
+    let definition = |text: &str| Effect::parse(text.as_bytes()).unwrap().definition().clone();
+    assert_eq!(definition(written), definition(plain));
+}
+
+#[test]
+fn an_error_in_a_file_has_its_line_and_column() {
+    let cases = [
+        ("", "1:1: not valid JSON"),
+        ("{\r\n  \"layers\": [\r\n    {\"life\": 1} {}", "3:16: not valid JSON"),
+        (
+            "{\"layers\": [\n {\"life\": 1},\n /* é */ {\"lfie\": 1}]}",
+            "3:11: /layers/1/lfie: unknown key",
+        ),
+        ("{\"layers\": [{\"life\": [1,\n\t-2]}]}", "2:2: /layers/0/life/1: expected"),
+        ("{\"layers\": [\n\n  {}]}", "3:3: /layers/0/life: \"life\" is required"),
+        (
+            "{\"layers\": [{\"life\": 1,\n\"life\": 2}]}",
+            "2:1: /layers/0/life: this key is given twice",
+        ),
+        ("{\"layers\": [{\"life\": 1e999}]}", "1:14: /layers/0/life: expected a number"),
+    ];
+    for (text, expected) in cases {
+        let error = Effect::parse(text.as_bytes()).unwrap_err().to_string();
+        assert!(error.starts_with(expected), "{error}");
+    }
+    assert!(Effect::parse("[".repeat(100_000).as_bytes()).is_err());
+}

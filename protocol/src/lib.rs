@@ -15,7 +15,7 @@ mod window;
 
 pub use event::Event;
 pub use look::{Blend, ColorKey, Look, SizeKey, Texture};
-pub use message::{ClientMessage, ServerMessage, Snapshot, Stage};
+pub use message::{ClientMessage, ServerMessage, Snapshot, Stage, ToneMapping};
 pub use module::{InitKind, Module, Row, UpdateKind};
 pub use program::{
     Child, Emit, Layer, Lineage, Link, Population, Program, ProgramError, ProgramHash, Rate,

@@ -67,10 +67,39 @@ pub enum ClientMessage {
 pub struct Stage {
     /// sRGB and straight alpha.
     pub background: [u8; 4],
+    /// How much glow is added around light, as a share of that light. At 0 it costs nothing.
+    pub bloom: f32,
+    /// What becomes of light beyond white.
+    pub tone_mapping: ToneMapping,
+}
+
+impl Stage {
+    /// The most `bloom`.
+    pub const MAX_BLOOM: f64 = 10.0;
+}
+
+/// How HDR light is brought to the screen. The numbers are the shader's names for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToneMapping {
+    /// Each channel stops at 1.
+    Clip = 1,
+    /// Each channel levels off smoothly, as on film, so orange burns through yellow.
+    Filmic = 2,
+    /// Light up to white is left alone, and beyond that keeps its hue and fades toward white. It
+    /// also stands in for a mapping from a newer server.
+    #[serde(other)]
+    Soft = 0,
+}
+
+impl ToneMapping {
+    /// Each by its name.
+    pub const ALL: [(&str, ToneMapping); 3] =
+        [("soft", ToneMapping::Soft), ("clip", ToneMapping::Clip), ("filmic", ToneMapping::Filmic)];
 }
 
 impl Default for Stage {
     fn default() -> Stage {
-        Stage { background: [0, 0, 0, 255] }
+        Stage { background: [0, 0, 0, 255], bloom: 0.0, tone_mapping: ToneMapping::Soft }
     }
 }

@@ -118,6 +118,11 @@ impl Cost {
         Cost { particles, steps, slots: particles + unused, ..Cost::default() }
     }
 
+    /// The part that lasts as long as the history does, and not just the particles.
+    fn remembered(self) -> Cost {
+        Cost { particles: 0, steps: 0, slots: 0, ..self }
+    }
+
     fn combine(self, other: Cost, operation: fn(u64, u64) -> u64) -> Cost {
         Cost {
             particles: operation(self.particles, other.particles),
@@ -210,12 +215,22 @@ pub(crate) struct Holdings {
 }
 
 impl Holdings {
+    /// Holds a cost whose particles are gone by `until`.
     pub fn hold(&mut self, cost: Cost, until: Tick) {
-        if cost == Cost::default() {
-            return;
+        let forgotten = (until + Timeline::HISTORY).min(Tick::NEVER);
+        for (part, until) in [(cost - cost.remembered(), until), (cost.remembered(), forgotten)] {
+            if part != Cost::default() {
+                let held = self.until.entry(until).or_default();
+                *held = *held + part;
+            }
         }
-        let held = self.until.entry(until).or_default();
-        *held = *held + cost;
+    }
+
+    /// Gives up all that only particles needed.
+    pub fn lapse_particles(&mut self) -> Cost {
+        let before = self.total();
+        self.until.values_mut().for_each(|cost| *cost = cost.remembered());
+        before - self.total()
     }
 
     pub fn total(&self) -> Cost {

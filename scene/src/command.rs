@@ -9,7 +9,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Position, Seed, Stage, Tick};
+use sparkcast_protocol::{Position, Seed, Stage, Tick, ToneMapping};
 
 use crate::{EmitterView, SceneLimits};
 
@@ -25,6 +25,9 @@ impl fmt::Display for EmitterId {
 
 /// The caller's own notes on an emitter.
 pub type Labels = BTreeMap<String, String>;
+
+/// The most labels on an emitter.
+pub const MAX_LABELS: usize = 32;
 
 /// A command as the log holds it.
 #[derive(Clone, Debug)]
@@ -137,6 +140,10 @@ pub struct SettingsPatch {
     pub budget: Option<u32>,
     /// See [`Stage::background`].
     pub background: Option<[u8; 4]>,
+    /// See [`Stage::bloom`].
+    pub bloom: Option<f32>,
+    /// See [`Stage::tone_mapping`].
+    pub tone_mapping: Option<ToneMapping>,
     /// See [`Settings::public`].
     pub public: Option<bool>,
 }
@@ -148,7 +155,11 @@ impl SettingsPatch {
             lead: self.lead.unwrap_or(settings.lead),
             budget: self.budget.unwrap_or(settings.budget),
             public: self.public.unwrap_or(settings.public),
-            stage: Stage { background: self.background.unwrap_or(settings.stage.background) },
+            stage: Stage {
+                background: self.background.unwrap_or(settings.stage.background),
+                bloom: self.bloom.unwrap_or(settings.stage.bloom),
+                tone_mapping: self.tone_mapping.unwrap_or(settings.stage.tone_mapping),
+            },
         }
     }
 }

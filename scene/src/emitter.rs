@@ -210,10 +210,10 @@ impl Emitter {
         if open < gone {
             return Some(gone.min(self.holdings.next_lapse()));
         }
-        ledger.release(self.holdings.lapse(Tick::NEVER));
+        ledger.release(self.holdings.lapse_particles());
         if removed.is_none() {
             if open < delisted {
-                return Some(delisted);
+                return Some(delisted.min(self.holdings.next_lapse()));
             }
             self.ending = Some(Ending { gone, delisted, removed: Some(gone) });
             self.notify(NoticeKind::Removed, gone, stream);
@@ -221,8 +221,9 @@ impl Emitter {
 
         let forgotten = gone + Timeline::HISTORY + ANNOUNCED_AHEAD;
         if open < forgotten {
-            return Some(forgotten);
+            return Some(forgotten.min(self.holdings.next_lapse()));
         }
+        ledger.release(self.holdings.lapse(Tick::NEVER));
         stream.publish(Event::Forgotten { emitter: self.serial, tick: gone });
         None
     }

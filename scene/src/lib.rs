@@ -16,8 +16,8 @@ mod stream;
 
 pub use budget::SceneLimits;
 pub use command::{
-    Action, Command, EmitterId, EmitterSpec, Entry, Labels, Outcome, Refusal, Retry, Selector,
-    Settings, SettingsPatch, Start,
+    Action, Command, EmitterId, EmitterSpec, Entry, Labels, MAX_LABELS, Outcome, Refusal, Retry,
+    Selector, Settings, SettingsPatch, Start,
 };
 pub use emitter::{EmitterState, EmitterView};
 pub use local::LocalScene;

@@ -37,6 +37,11 @@ impl LocalScene {
         self.scene.apply(Entry { stamp: self.scene.now().micros(), command })
     }
 
+    /// Whether an emitter is still there.
+    pub fn has_emitter(&self, id: &EmitterId) -> bool {
+        self.scene.emitter(id).is_ok()
+    }
+
     /// Lets time pass, and gives the timeline as it then is.
     pub fn seek(&mut self, tick: Tick) -> &Timeline {
         self.scene.advance(tick.micros());

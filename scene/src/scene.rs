@@ -14,7 +14,7 @@ use crate::emitter::Emitter;
 use crate::receipts::Receipts;
 use crate::stream::Stream;
 use crate::{
-    Action, Command, EmitterId, EmitterSpec, EmitterView, Entry, Notice, Outcome, Refusal,
+    Action, Command, EmitterId, EmitterSpec, EmitterView, Entry, Notice, Outcome, Refusal, Retry,
     SceneLimits, Selector, Settings,
 };
 
@@ -117,6 +117,11 @@ impl Scene {
     /// Its settings.
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    /// The answer that a retry would get, if its key has been seen.
+    pub fn receipt(&self, retry: &Retry) -> Option<Result<Outcome, Refusal>> {
+        self.receipts.find(retry)
     }
 
     /// Its limits.

@@ -1,6 +1,6 @@
 //! The server's clock: it follows the wall clock, and never goes back, also across a restart.
 
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,10 @@ const SLEW: f64 = 2000.0;
 /// A wall clock this many microseconds ahead has been set, or the machine has slept.
 const JUMP: f64 = 1e6;
 
-/// A running server stores a [`Mark`] at least this often.
-const MARK_INTERVAL: i64 = 10_000_000;
-/// So its clock has gone no farther than this beyond its last.
-const PAST_MARK: i64 = MARK_INTERVAL + 2_000_000;
+/// While it has scenes, a server stores a [`Mark`] this often.
+pub(crate) const MARK_INTERVAL: Duration = Duration::from_millis(250);
+/// So no tick that it served lies more microseconds than this beyond its last mark.
+const PAST_MARK: i64 = 600_000;
 
 /// A reading that is stored for the next start.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -24,16 +24,17 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// Where the clock goes on: at the wall clock, unless the last run may have passed that.
-    pub fn resume(self, wall: i64) -> i64 {
-        let (as_if_running, latest) = (wall + self.ahead.max(0), self.time + PAST_MARK);
-        let was_set_back = as_if_running < self.time;
-        if was_set_back { latest } else { wall.max(as_if_running.min(latest)) }
+    /// How many microseconds to wait before [`resume`](Self::resume). Right after the last mark, a
+    /// quick restart cannot be told from a wall clock that was set back a little, and to jump ahead
+    /// instead would add up over many restarts.
+    pub fn wait(self, wall: i64) -> i64 {
+        let since = wall + self.ahead.max(0) - self.time;
+        if (0..PAST_MARK).contains(&since) { PAST_MARK - since } else { 0 }
     }
 
-    /// Whether it is time to store `now` in its place.
-    pub fn is_outdated_by(self, now: Mark) -> bool {
-        now.time - self.time >= MARK_INTERVAL || (now.ahead - self.ahead).abs() > 10_000
+    /// Where the clock goes on: at the wall clock, unless the last run may have passed that.
+    pub fn resume(self, wall: i64) -> i64 {
+        wall.max(self.time + PAST_MARK)
     }
 }
 
@@ -109,13 +110,21 @@ mod tests {
     fn a_restart_never_goes_back_and_returns_to_the_wall_clock_when_it_can() {
         const SECOND: i64 = 1_000_000;
         const HOUR: i64 = 3600 * SECOND;
-        let resumed = |ahead, wall| Mark { time: EPOCH, ahead }.resume(EPOCH + wall) - EPOCH;
-        assert_eq!(resumed(0, SECOND), SECOND);
+        // The wait, and then the clock.
+        let resumed = |ahead, wall| {
+            let mark = Mark { time: EPOCH, ahead };
+            let wait = mark.wait(EPOCH + wall);
+            (wait, mark.resume(EPOCH + wall + wait) - EPOCH)
+        };
+        assert_eq!(
+            [resumed(0, SECOND), resumed(0, 100)],
+            [(0, SECOND), (PAST_MARK - 100, PAST_MARK)]
+        );
         // Set back an hour while it was down, and while it was running.
-        assert_eq!(resumed(0, SECOND - HOUR), PAST_MARK);
-        assert_eq!(resumed(HOUR, SECOND - HOUR), SECOND);
+        assert_eq!(resumed(0, SECOND - HOUR), (0, PAST_MARK));
+        assert_eq!(resumed(HOUR, -HOUR), (PAST_MARK, PAST_MARK));
         // Time spent down uses up the lead.
-        assert_eq!([resumed(HOUR, -HOUR / 2), resumed(HOUR, HOUR)], [PAST_MARK, HOUR]);
+        assert_eq!([resumed(HOUR, -HOUR / 2), resumed(HOUR, HOUR)], [(0, PAST_MARK), (0, HOUR)]);
     }
 
     #[test]

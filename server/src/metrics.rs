@@ -37,7 +37,7 @@ metrics! {
     limit_refusals: Counters<1> = Family::default(), "Refusals by the name of the limit";
     commands: Counter = Counter::default(), "Commands appended to the log";
     commit_seconds: Histogram = seconds(), "Time that a commit to the data folder takes";
-    storage_failing: Gauge = Gauge::default(), "1 while the last commit has failed";
+    storage_failing: Gauge = Gauge::default(), "1 from a failed commit until a write succeeds";
     checkpoints: Counter = Counter::default(), "Checkpoints written";
     checksums: Counter = Counter::default(), "Checksums computed, not counting those shared or cached";
     snapshots: Counter = Counter::default(), "Snapshots sent, to viewers that joined or fell behind";

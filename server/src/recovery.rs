@@ -1,5 +1,7 @@
 //! Reads the clock and the scenes back at the start.
 
+use std::time::Duration;
+
 use rusqlite::Connection;
 use sparkcast_protocol::Tick;
 use sparkcast_scene::Scene;
@@ -21,10 +23,14 @@ pub(crate) struct Recovered {
 
 /// The clock, no earlier than any that served this data before, unless `reset`.
 pub(crate) fn clock(db: &mut Connection, reset: bool) -> Result<Clock, Cause> {
+    let mark = settings::get::<Mark>(db, settings::CLOCK)?;
+    std::thread::sleep(Duration::from_micros(mark.map_or(0, |mark| mark.wait(wall())) as u64));
     let wall = wall();
-    let resumed =
-        settings::get::<Mark>(db, settings::CLOCK)?.map_or(wall, |mark| mark.resume(wall));
+    let resumed = mark.map_or(wall, |mark| mark.resume(wall));
     let seconds = (resumed - wall) / 1_000_000;
+    // A run that dies before its first mark has still served these ticks. A full disk is no
+    // reason not to start.
+    _ = settings::put(db, settings::CLOCK, &Mark { time: resumed, ahead: resumed - wall });
     if resumed - wall < NOTABLE_LEAD {
         Ok(Clock::start_at(resumed))
     } else if reset {

@@ -32,10 +32,18 @@ impl Scenes {
         self.hosts.lock().values().cloned().collect()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.hosts.lock().is_empty()
+    }
+
+    /// A scene's host, if it is running.
+    pub fn running(&self, name: &str) -> Option<Arc<Host>> {
+        self.hosts.lock().get(name).cloned()
+    }
+
     /// The host of a scene that exists.
     pub fn find(&self, name: &str) -> Option<Arc<Host>> {
-        let host = self.hosts.lock().get(name).cloned();
-        host.filter(|host| host.read(|scene| scene.exists()))
+        self.running(name).filter(|host| host.read(|scene| scene.exists()))
     }
 
     /// The host of a scene, whether or not the scene exists. It runs while either is in use.

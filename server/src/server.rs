@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, Secrets};
 use crate::checksums::Checksums;
+use crate::clock::MARK_INTERVAL;
 use crate::error::{Cause, in_file};
 use crate::host::Services;
 use crate::http::{self, App, Origins, RateLimit};
@@ -113,13 +114,24 @@ impl Server {
         let Server { listener, store, app, acceptor, .. } = self;
         let keep_house = async {
             loop {
-                store.mark_time().await;
+                if app.services.metrics.storage_failing.get() > 0 {
+                    store.probe().await;
+                }
                 app.rate.forget_idle_callers();
                 acceptor.certificates.iter().for_each(Certificates::refresh);
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
         };
+        let mark_time = async {
+            loop {
+                tokio::time::sleep(MARK_INTERVAL).await;
+                if !app.scenes.is_empty() {
+                    store.mark_time();
+                }
+            }
+        };
         tokio::select! {
+            () = mark_time => {}
             () = acceptor.clone().accept(listener) => {}
             () = keep_house => {}
             () = stop => {}

@@ -28,7 +28,10 @@ pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/ta
 pub const SPRITES: &str = with_slots!("draw/look", "draw/srgb", "draw/sprites");
 
 /// Tone-maps the particles' light over the background.
-pub const PRESENT: &str = files!("draw/srgb", "draw/present");
+pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/present");
+
+/// Blurs that light into a glow.
+pub const BLOOM: &str = files!("draw/screen", "draw/bloom");
 
 #[cfg(test)]
 mod tests {
@@ -48,7 +51,7 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for source in [ADVANCE, TALLY, SPRITES, PRESENT] {
+        for source in [ADVANCE, TALLY, SPRITES, PRESENT, BLOOM] {
             assert!(!validated(source).0.entry_points.is_empty());
         }
     }

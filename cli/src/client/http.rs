@@ -30,6 +30,11 @@ impl Client {
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_recv_response(Some(ANSWER_TIMEOUT));
+        // A scene's link will do, and its token must not reach a message.
+        let (server, query) = server.split_once('?').unwrap_or((server, ""));
+        let server = server.rsplit_once("/view/").map_or(server, |(root, _)| root);
+        let linked = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == "token");
+        let token = linked.map(|(_, token)| token.into_owned()).or(token);
         let scheme = if server.contains("://") { "" } else { "http://" };
         let root = format!("{scheme}{}", server.trim_end_matches('/'));
         Client {

@@ -1,13 +1,17 @@
 //! The commands that need a GPU. A server-only build leaves them out.
 
+mod animation;
 mod bench;
+mod darkroom;
 mod demo;
 mod doctor;
 mod lens;
+mod staging;
 mod view;
 
 pub use bench::Bench;
+pub use darkroom::Darkroom;
 pub use demo::Demo;
 pub use doctor::Doctor;
-pub use lens::Lens;
+use lens::Lens;
 pub use view::View;

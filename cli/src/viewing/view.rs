@@ -1,21 +1,25 @@
 //! `sparkcast view`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use sparkcast_effect::{Effect, gallery};
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 use sparkcast_viewer::headless::{Following, follow};
-use sparkcast_viewer::window::Desktop;
+use sparkcast_viewer::window::{Desktop, Preview};
 use sparkcast_viewer::{Camera, Canvas, Gpu, SceneUrl};
 
 use super::Lens;
+use super::staging::Staging;
+use crate::effect_file;
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct View {
-    /// The scene's page, such as http://127.0.0.1:7878/view/NAME
-    url: SceneUrl,
+    /// A scene's page, such as http://127.0.0.1:7878/view/NAME, or an effect to preview
+    #[arg(value_parser = subject, value_name = "URL|EFFECT")]
+    subject: Subject,
     /// A token for the scene, unless the address ends in ?token=
     #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -34,12 +38,56 @@ pub struct View {
     #[command(flatten)]
     lens: Lens,
     #[command(flatten)]
+    staging: Staging,
+    #[command(flatten)]
     output: Output,
 }
 
+#[derive(Clone)]
+enum Subject {
+    Scene(SceneUrl),
+    Effect(PathBuf),
+}
+
+fn subject(text: &str) -> Result<Subject, String> {
+    let is_effect =
+        Path::new(text).is_file() || text.ends_with(".json") || gallery::get(text).is_some();
+    if is_effect && !text.contains("://") {
+        return Ok(Subject::Effect(text.into()));
+    }
+    text.parse().map(Subject::Scene).map_err(|expected| format!("{expected}, or an effect"))
+}
+
+/// Reads the effect each time that its file has been saved.
+fn reloader(path: PathBuf) -> impl FnMut() -> Option<Result<Effect, String>> {
+    let stamp = |path: &Path| path.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
+    let mut seen = stamp(&path);
+    move || {
+        // Many editors save by removing the file for a moment.
+        let now = stamp(&path)?;
+        (seen.replace(now) != Some(now))
+            .then(|| effect_file::load(&path).map_err(|it| format!("{it:#}")))
+    }
+}
+
 impl View {
+    fn preview(&self, path: &Path) -> Result<()> {
+        ensure!(
+            !self.headless,
+            "--headless follows a scene; for an effect, use `sparkcast render`"
+        );
+        let (reload, effect) = (reloader(path.to_owned()), effect_file::load(path)?);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let preview = Preview::new(name, effect, self.staging.stage(), reload);
+        Ok(Desktop::open()?.preview(preview, self.lens.size, self.lens.ortho)?)
+    }
+
     pub fn run(self) -> Result<()> {
-        let url = self.url.or_token(self.token);
+        let url = match &self.subject {
+            Subject::Scene(url) => url.clone().or_token(self.token),
+            Subject::Effect(path) => return self.preview(path),
+        };
+        ensure!(!self.staging.is_given(), "a scene has its own background, bloom and tone mapping");
         if !self.headless {
             return Ok(Desktop::open()?.show(url, self.lens.size, self.lens.ortho)?);
         }

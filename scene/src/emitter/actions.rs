@@ -9,10 +9,7 @@ use sparkcast_protocol::{Burst, Event, Key, Position, Tick, Track, Window, Windo
 use super::{Emitter, EmitterState, Ending};
 use crate::budget::Cost;
 use crate::stream::Stream;
-use crate::{Action, Labels, NoticeKind, Refusal};
-
-/// The most labels on an emitter.
-const MAX_LABELS: usize = 32;
+use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal};
 
 /// Sets a cost aside in the scene's budget, or refuses.
 type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;

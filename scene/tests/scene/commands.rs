@@ -116,3 +116,19 @@ fn clearing_all_also_takes_the_particles_of_emitters_already_deleted() {
         .unwrap();
     assert_eq!([8, 9].map(|tick| rig.tally_at(tick).particles), [10_000, 0]);
 }
+
+#[test]
+fn what_is_dead_counts_against_the_snapshots_limits_until_it_is_forgotten() {
+    let brief = one_layer(json!({ "emit": {}, "life": 0.01 }));
+    let mut rig = Rig::playing(&brief);
+    let limits =
+        sparkcast_scene::SceneLimits { windows: 12, running_layers: 3, ..Default::default() };
+    rig.submit(Command::Limit(limits)).unwrap();
+    let mut bursts =
+        |first| (first..first + 50).filter(|&tick| rig.go(tick).burst(1, None).is_ok()).count();
+    assert_eq!([0, 100, 800].map(&mut bursts), [11, 0, 11]);
+    assert_eq!(
+        (2400..2450).filter(|&tick| rig.go(tick).create("it", spec(&brief)).is_ok()).count(),
+        2
+    );
+}

@@ -5,10 +5,10 @@ mod writer;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::ws::Utf8Bytes;
+use axum::body::Bytes;
 use parking_lot::{Mutex, MutexGuard};
 use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
-use sparkcast_scene::{Notice, Scene};
+use sparkcast_scene::Scene;
 use tokio::sync::{Notify, broadcast, oneshot};
 
 use self::writer::{Logged, Waiting};
@@ -44,8 +44,8 @@ pub(crate) struct Host {
     logged: tokio::sync::Mutex<Logged>,
     commands_wait: Notify,
     news_waits: Notify,
-    frames: broadcast::Sender<Utf8Bytes>,
-    notices: broadcast::Sender<Arc<[Notice]>>,
+    frames: broadcast::Sender<Bytes>,
+    notices: broadcast::Sender<Bytes>,
     pub checksums: Cache,
 }
 
@@ -77,8 +77,8 @@ impl State {
 
 /// A snapshot, and the frames that follow it.
 pub(crate) struct Subscription {
-    pub snapshot: Utf8Bytes,
-    pub frames: broadcast::Receiver<Utf8Bytes>,
+    pub snapshot: Bytes,
+    pub frames: broadcast::Receiver<Bytes>,
 }
 
 impl Host {
@@ -128,8 +128,8 @@ impl Host {
         joined.await.ok()
     }
 
-    /// The notices from now on.
-    pub fn follow(&self) -> broadcast::Receiver<Arc<[Notice]>> {
+    /// The notices from now on, as server-sent events.
+    pub fn follow(&self) -> broadcast::Receiver<Bytes> {
         let notices = self.notices.subscribe();
         drop(self.present());
         self.news_waits.notify_one();
@@ -182,8 +182,8 @@ impl Host {
     fn flush(&self) -> i64 {
         let state = &mut *self.present();
         let notices = state.scene.take_notices();
-        if !notices.is_empty() {
-            _ = self.notices.send(notices.into());
+        if !notices.is_empty() && self.notices.receiver_count() > 0 {
+            _ = self.notices.send(notices.iter().map(as_event).collect::<String>().into());
         }
         let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
@@ -214,6 +214,19 @@ impl Host {
     }
 }
 
-pub(crate) fn encode(message: &ServerMessage) -> Utf8Bytes {
+pub(crate) fn encode(message: &ServerMessage) -> Bytes {
     serde_json::to_string(message).expect("a message has no map with non-string keys").into()
+}
+
+/// A server-sent event. Compact JSON has no line break in it.
+pub(crate) fn as_event(data: &impl serde::Serialize) -> String {
+    format!("data: {}\n\n", serde_json::to_string(data).expect("a notice has only string keys"))
+}
+
+/// Shared bytes in pieces, so that no connection's own buffer has to hold them all.
+pub(crate) fn pieces(bytes: Bytes) -> impl ExactSizeIterator<Item = Bytes> {
+    const PIECE: usize = 8 << 10;
+    (0..bytes.len())
+        .step_by(PIECE)
+        .map(move |start| bytes.slice(start..bytes.len().min(start + PIECE)))
 }

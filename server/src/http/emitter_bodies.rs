@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_effect::{Effect, Overrides};
 use sparkcast_protocol::{Position, Program, Seed, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::{Action, EmitterSpec, Start};
+use sparkcast_scene::{Action, EmitterSpec, MAX_LABELS, Start};
 
 use super::api::{keys, object};
 use crate::library::Library;
@@ -116,7 +116,7 @@ pub(super) fn burst(body: &Node) -> Result<Action> {
     let fields = body.object(&keys(&BURST))?;
     Ok(Action::Burst {
         count: fields.required("count")?.whole(0..=Program::MAX_PARTICLES)?,
-        layer: fields.optional("layer", Node::text)?.map(str::to_owned),
+        layer: fields.optional("layer", Node::name)?.map(str::to_owned),
         position: fields.optional("position", position)?,
     })
 }
@@ -155,5 +155,12 @@ fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
         }
         Ok((key.to_owned(), text.map(str::to_owned)))
     };
-    node.any_object()?.entries()?.into_iter().map(label).collect()
+    // The scene counts an emitter's labels. This keeps what it would refuse out of its log.
+    match node.any_object()?.entries()? {
+        entries if entries.len() <= 2 * MAX_LABELS => entries.into_iter().map(label).collect(),
+        entries => {
+            Err(node
+                .error(format!("an emitter may have {MAX_LABELS} labels, not {}", entries.len())))
+        }
+    }
 }

@@ -135,6 +135,9 @@ async fn create(
     Names([scene]): Names<1>,
     body: Body,
 ) -> Result<Response> {
+    if let Some(outcome) = first_outcome(&app, &scene, &body)? {
+        return Ok(started(&scene, outcome));
+    }
     // The time comes first, so that a list in order of id is in order of creation.
     let id = format!("{:014x}{:08x}", app.services.clock.now(), fastrand::u32(..));
     let spec = checked_spec(&app, &pass, &body)?;
@@ -166,16 +169,29 @@ fn checked_spec(app: &State, pass: &Pass, body: &Body) -> Result<EmitterSpec> {
 async fn start(app: &State, scene: &str, command: Command) -> Result<Response> {
     let outcome =
         submit(&*app.with_room(scene)?, command).await.map_err(|it| it.blaming("/effect"))?;
+    Ok(started(scene, outcome))
+}
+
+fn started(scene: &str, outcome: Outcome) -> Response {
     let created = outcome.emitters.first().filter(|_| outcome.is_new);
-    Ok(match created.map(|emitter| format!("/v1/scenes/{scene}/emitters/{}", emitter.id)) {
+    match created.map(|emitter| format!("/v1/scenes/{scene}/emitters/{}", emitter.id)) {
         Some(location) => {
             (StatusCode::CREATED, [(LOCATION, location)], only(outcome)).into_response()
         }
         None => only(outcome).into_response(),
-    })
+    }
+}
+
+/// A retry is answered before it is checked again: its effect or its scene may have gone since.
+fn first_outcome(app: &State, scene: &str, body: &Body) -> Result<Option<Outcome>> {
+    let asked = body.retry.as_ref().zip(app.scenes.running(scene));
+    Ok(asked.and_then(|(retry, host)| host.read(|scene| scene.receipt(retry))).transpose()?)
 }
 
 async fn change(app: State, Names([scene, id]): Names<2>, body: &Body, action: Action) -> Answer {
+    if let Some(outcome) = first_outcome(&app, &scene, body)? {
+        return Ok(only(outcome));
+    }
     submit(&*app.existing(&scene)?, body.once(Command::Change(EmitterId(id), action)))
         .await
         .map(only)

@@ -1,22 +1,26 @@
 //! `/v1/scenes/{scene}/events`: server-sent events.
 
-use std::time::Duration;
+use std::convert::Infallible;
 
 use axum::Extension;
+use axum::body::{Body, Bytes};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::sync::broadcast::error::RecvError;
+use tokio::time::timeout;
 
 use super::State;
 use super::api::Api;
 use super::guard::{Guard, Pass};
 use super::request::Names;
 use crate::access::Role;
+use crate::host::{as_event, pieces};
 
-/// How soon a browser comes back when the stream ends.
-const RETRY: Duration = Duration::from_secs(1);
+/// How soon a browser comes back when the stream ends. Some clients and proxies also report the
+/// response only once its body has begun.
+const OPENING: &str = "retry: 1000\n\n";
 
 pub(super) fn routes(api: &mut Api) {
     api.route("GET /v1/scenes/{scene}/events", Guard::Scene(Role::View), follow)
@@ -34,21 +38,23 @@ async fn follow(
     Names([scene]): Names<1>,
 ) -> impl IntoResponse {
     let host = app.scenes.host(&scene);
-    let batches = stream::unfold((host.follow(), host), async |(mut notices, host)| {
-        let events: Vec<_> = match notices.recv().await {
-            Ok(batch) => batch.iter().map(|notice| Event::default().json_data(notice)).collect(),
-            Err(RecvError::Lagged(_)) => {
-                let tick = host.read(|scene| scene.now());
-                vec![Event::default().json_data(json!({ "type": "missed", "tick": tick }))]
-            }
-            Err(RecvError::Closed) => return None,
-        };
-        Some((stream::iter(events), (notices, host)))
-    });
-    // Some clients and proxies report the response only once its body has begun.
-    let opening = stream::iter([Ok(Event::default().retry(RETRY))]);
     // Writing is also how a peer that has vanished is found.
-    let keep_alive = KeepAlive::new().interval(app.services.limits.idle() / 2);
+    let quiet = app.services.limits.idle() / 2;
+    let batches = stream::unfold((host.follow(), host), move |(mut notices, host)| async move {
+        let batch = match timeout(quiet, notices.recv()).await {
+            Ok(Ok(batch)) => batch,
+            Ok(Err(RecvError::Lagged(_))) => {
+                as_event(&json!({ "type": "missed", "tick": host.read(|scene| scene.now()) }))
+                    .into()
+            }
+            Ok(Err(RecvError::Closed)) => return None,
+            Err(_) => Bytes::from_static(b":\n\n"),
+        };
+        Some((stream::iter(pieces(batch)), (notices, host)))
+    });
     let end = async move { drop(app.stopping.run_until_cancelled(pass.lapse(&app)).await) };
-    Sse::new(opening.chain(batches.flatten()).take_until(end)).keep_alive(keep_alive)
+    let body = stream::iter([Bytes::from(OPENING)])
+        .chain(batches.take_until(end).flatten())
+        .map(Ok::<_, Infallible>);
+    ([(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")], Body::from_stream(body))
 }

@@ -80,7 +80,7 @@ impl Pass {
         }
     }
 
-    fn check(&self, app: &App) -> Result<()> {
+    pub fn check(&self, app: &App) -> Result<()> {
         if let Some(why) = self.grant().and_then(|grant| app.access.lapse(grant)) {
             return Err(Problem::new(Kind::Unauthorized, why));
         }

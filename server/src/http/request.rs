@@ -16,8 +16,8 @@ use super::App;
 use super::api::Route;
 use super::guard::Pass;
 use super::problem::{Kind, Problem, Result};
+use crate::digest;
 use crate::limits::Limit;
-use crate::{Limits, digest};
 
 pub(super) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_KEY_BYTES: usize = 255;
@@ -46,8 +46,10 @@ impl<S: Send + Sync, const N: usize> FromRequestParts<S> for Names<N> {
 pub(super) async fn bytes(
     body: axum::body::Body,
     limit: Limit,
-    limits: &Limits,
+    app: &App,
+    pass: Option<&Pass>,
 ) -> Result<Vec<u8>> {
+    let limits = &app.services.limits;
     let too_large = |limit| Problem::limited(Kind::TooLarge, "the body is too large", limit);
     let declared = axum::body::HttpBody::size_hint(&body).lower();
     let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
@@ -62,12 +64,15 @@ pub(super) async fn bytes(
     let too_slow =
         |_| Problem::limited(Kind::Timeout, "the body came too slowly", limits.idle_seconds);
     let outcome: Result<()> = reading.await.map_err(too_slow)?;
-    outcome.map(|()| bytes).inspect_err(|_| {
-        tokio::spawn(timeout(
-            LINGER,
-            async move { while let Some(Ok(_)) = chunks.next().await {} },
-        ));
-    })
+    // The token may have been revoked while the body came.
+    outcome.and_then(|()| pass.map_or(Ok(()), |pass| pass.check(app))).map(|()| bytes).inspect_err(
+        |_| {
+            tokio::spawn(timeout(
+                LINGER,
+                async move { while let Some(Ok(_)) = chunks.next().await {} },
+            ));
+        },
+    )
 }
 
 /// A JSON body, whatever its content type says. An empty one is an empty object.
@@ -95,7 +100,7 @@ impl FromRequest<Arc<App>> for Body {
     type Rejection = Problem;
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Body> {
         let ((parts, body), limits) = (request.into_parts(), &app.services.limits);
-        let bytes = bytes(body, limits.body_bytes, limits).await?;
+        let bytes = bytes(body, limits.body_bytes, app, parts.extensions.get()).await?;
         let too_deep =
             |limit| Problem::limited(Kind::BadJson, "the body is nested too deeply", limit);
         let value = match json::parse(&bytes) {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{self, Node};
-use sparkcast_protocol::Program;
+use sparkcast_protocol::{Program, Stage, ToneMapping};
 use sparkcast_scene::{Command, Outcome, Settings, SettingsPatch};
 
 use super::api::{Api, keys, object};
@@ -32,6 +32,11 @@ struct SceneView {
     budget: u32,
     /// `#rrggbbaa`.
     background: String,
+    /// How much glow is added around light.
+    bloom: f32,
+    /// What becomes of light beyond white.
+    #[schemars(with = "String")]
+    tone_mapping: ToneMapping,
     /// Whether it can be viewed without a token.
     public: bool,
     emitters: usize,
@@ -78,6 +83,8 @@ fn schema() -> Value {
         "lead": { "type": "number", "minimum": 0, "maximum": MAX_LEAD, "description": "Seconds from a command to its effect" },
         "budget": { "type": "integer", "minimum": 0, "maximum": Program::MAX_PARTICLES, "description": "The most particles alive at once" },
         "background": { "type": "string", "description": "A CSS colour" },
+        "bloom": { "type": "number", "minimum": 0, "maximum": Stage::MAX_BLOOM, "description": "How much glow is added around light" },
+        "tone_mapping": { "type": "string", "enum": ["soft", "clip", "filmic", null], "description": "What becomes of light beyond white" },
         "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
     });
     object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
@@ -92,6 +99,8 @@ fn view(host: &Host) -> SceneView {
             lead: lead as f64 / 1e6,
             budget,
             background: format!("#{:08x}", u32::from_be_bytes(stage.background)),
+            bloom: stage.bloom,
+            tone_mapping: stage.tone_mapping,
             public,
             emitters: scene.emitter_count(),
             reserved_particles: scene.reserved_particles(),
@@ -106,12 +115,16 @@ fn settings(body: &Node) -> json::Result<SettingsPatch> {
     let reset = |key| body.value().get(key).map(|_| Settings::default());
     let lead = fields.optional("lead", |lead| lead.number(0.0..=MAX_LEAD))?;
     let budget = fields.optional("budget", |budget| budget.whole(0..=Program::MAX_PARTICLES))?;
-    let color = fields.optional("background", Node::color)?;
-    let background = color.map(|color| color.map(|channel| (channel * 255.0).round() as u8));
+    let background = fields.optional("background", Node::color_bytes)?;
     let public = fields.optional("public", |it| {
         it.value().as_bool().ok_or_else(|| it.expected("true or false"))
     })?;
+    let bloom = fields.optional("bloom", |bloom| bloom.number(0.0..=Stage::MAX_BLOOM))?;
+    let tone_mapping =
+        fields.optional("tone_mapping", |it| it.choice("tone mapping", &ToneMapping::ALL))?;
     Ok(SettingsPatch {
+        bloom: bloom.map(|bloom| bloom as f32).or(reset("bloom").map(|it| it.stage.bloom)),
+        tone_mapping: tone_mapping.or(reset("tone_mapping").map(|it| it.stage.tone_mapping)),
         lead: lead
             .map(|seconds| (seconds * 1e6).round() as i64)
             .or(reset("lead").map(|it| it.lead)),

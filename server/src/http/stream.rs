@@ -5,13 +5,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
-use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, WebSocketUpgrade, close_code};
+use axum::body::{Body, Bytes};
+use axum::extract::Request;
 use axum::response::Response;
+use futures_util::{SinkExt, StreamExt};
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
 use sparkcast_protocol::{ClientMessage, ServerMessage};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
 use tokio::time::{Instant, sleep_until, timeout};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{self, CloseFrame, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Message};
 
 use super::api::Api;
 use super::guard::{Guard, Pass};
@@ -19,13 +28,11 @@ use super::problem::{Kind, Problem, Result};
 use super::request::Names;
 use super::{App, State};
 use crate::access::Role;
-use crate::host::{Host, encode};
+use crate::host::{Host, encode, pieces};
 use crate::net::Seat;
 
 /// Viewers send little. tungstenite would otherwise keep 128 KiB for each.
 const READ_BUFFER_BYTES: usize = 512;
-/// Each message is written out before the next is taken, so this only has to hold a snapshot.
-const MAX_OUTGOING_BYTES: usize = 256 << 20;
 /// How long a viewer has to take a close frame and answer it.
 const FAREWELL: Duration = Duration::from_secs(1);
 
@@ -35,7 +42,7 @@ enum Break {
     Lagged,
     /// Its token changed.
     Renewed,
-    Closing(u16, String),
+    Closing(CloseCode, String),
     Gone,
 }
 
@@ -51,19 +58,27 @@ async fn connect(
     app: State,
     (Extension(pass), Extension(seat)): (Extension<Pass>, Extension<Arc<Seat>>),
     Names([scene]): Names<1>,
-    upgrade: std::result::Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+    mut request: Request,
 ) -> Result<Response> {
-    let plain =
-        |it: WebSocketUpgradeRejection| format!("this route is a websocket: {}", it.body_text());
-    let most = app.services.limits.message_bytes.as_usize();
-    let upgrade = upgrade
-        .map_err(|rejection| Problem::new(Kind::BadRequest, plain(rejection)))?
+    // axum's own websocket cannot send a message in fragments.
+    let response = create_response_with_body(&request, Body::empty).map_err(|error| {
+        Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
+    })?;
+    let (upgrade, most) =
+        (hyper::upgrade::on(&mut request), Some(app.services.limits.message_bytes.as_usize()));
+    let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_frame_size(most)
         .max_message_size(most)
-        .write_buffer_size(0)
-        .max_write_buffer_size(MAX_OUTGOING_BYTES);
-    Ok(upgrade.on_upgrade(async move |socket| {
+        .write_buffer_size(0);
+    tokio::spawn(async move {
+        let Ok(upgraded) = upgrade.await else { return };
+        let socket = WebSocketStream::from_raw_socket(
+            TokioIo::new(upgraded),
+            protocol::Role::Server,
+            Some(config),
+        )
+        .await;
         let (host, _seat) = (app.scenes.host(&scene), seat);
         app.services.metrics.viewers.inc();
         tracing::debug!(scene, caller = pass.caller(), "a viewer joined");
@@ -78,16 +93,17 @@ async fn connect(
         };
         viewer.serve().await;
         app.services.metrics.viewers.dec();
-    }))
+    });
+    Ok(response)
 }
 
 struct Viewer<'a> {
-    socket: WebSocket,
+    socket: WebSocketStream<TokioIo<Upgraded>>,
     app: &'a App,
     host: &'a Host,
     pass: Pass,
     /// What follows the snapshot that it has.
-    frames: Option<Receiver<Utf8Bytes>>,
+    frames: Option<Receiver<Bytes>>,
     heard: Instant,
     /// When the second that is being counted began, and the messages since.
     counted: (Instant, u64),
@@ -99,8 +115,8 @@ impl Viewer<'_> {
             let (app, mut pass) = (self.app, self.pass.clone());
             let Err(cause) = tokio::select! {
                 biased;
-                () = app.stopping.cancelled() => Err(Break::Closing(close_code::RESTART, "the server is restarting; come back".to_owned())),
-                problem = pass.lapse(app) => Err(Break::Closing(close_code::POLICY, problem.detail)),
+                () = app.stopping.cancelled() => Err(Break::Closing(CloseCode::Restart, "the server is restarting; come back".to_owned())),
+                problem = pass.lapse(app) => Err(Break::Closing(CloseCode::Policy, problem.detail)),
                 stopped = self.relay() => stopped,
             };
             match cause {
@@ -115,7 +131,7 @@ impl Viewer<'_> {
         // Closing with a probe unread would reset the connection, and lose the reason.
         _ = timeout(FAREWELL, async {
             _ = self.socket.send(farewell).await;
-            while let Some(Ok(_)) = self.socket.recv().await {}
+            while let Some(Ok(_)) = self.socket.next().await {}
         })
         .await;
     }
@@ -132,10 +148,10 @@ impl Viewer<'_> {
             };
             tokio::select! {
                 biased;
-                message = self.socket.recv() => self.hear(message).await?,
+                message = self.socket.next() => self.hear(message).await?,
                 () = &mut watchdog => {
                     if pinged.take().is_some_and(|pinged| self.heard < pinged) {
-                        return Err(Break::Closing(close_code::AWAY, format!("no answer to a ping: {}", limits.idle_seconds)));
+                        return Err(Break::Closing(CloseCode::Away, format!("no answer to a ping: {}", limits.idle_seconds)));
                     } else if self.heard.elapsed() >= limits.idle() / 2 {
                         pinged = Some(Instant::now());
                         self.send(Message::Ping(Default::default())).await?;
@@ -154,22 +170,21 @@ impl Viewer<'_> {
         self.send_text(subscription.snapshot).await
     }
 
-    async fn hear(&mut self, message: Option<std::result::Result<Message, axum::Error>>) -> Flow {
+    async fn hear(&mut self, message: Option<std::result::Result<Message, Error>>) -> Flow {
         self.heard = Instant::now();
         let is_same_second = self.heard - self.counted.0 < Duration::from_secs(1);
         self.counted =
             if is_same_second { (self.counted.0, self.counted.1 + 1) } else { (self.heard, 1) };
         let too_many =
-            |limit| Break::Closing(close_code::POLICY, format!("too many messages: {limit}"));
+            |limit| Break::Closing(CloseCode::Policy, format!("too many messages: {limit}"));
         self.app.services.limits.messages_per_second.allows(self.counted.1).map_err(too_many)?;
         let text = match message.ok_or(Break::Gone)? {
             Ok(Message::Text(text)) => text,
             Ok(_) => return Ok(()),
-            // axum does not export tungstenite's errors.
-            Err(error) if error.to_string().contains("Space limit") => {
+            Err(Error::Capacity(_)) => {
                 let limit = self.app.services.limits.message_bytes;
                 return Err(Break::Closing(
-                    close_code::SIZE,
+                    CloseCode::Size,
                     format!("the message is too large: {limit}"),
                 ));
             }
@@ -179,7 +194,7 @@ impl Viewer<'_> {
             Ok(ClientMessage::Probe { sent }) => self.answer_probe(sent).await,
             Ok(ClientMessage::Renew { token }) => {
                 let renewal = self.pass.renew(self.app, &token);
-                renewal.map_err(|problem| Break::Closing(close_code::POLICY, problem.detail))?;
+                renewal.map_err(|problem| Break::Closing(CloseCode::Policy, problem.detail))?;
                 let expires = self.pass.grant().and_then(|grant| grant.expires);
                 self.send_text(encode(&ServerMessage::Renewed { expires }))
                     .await
@@ -187,7 +202,7 @@ impl Viewer<'_> {
             }
             Ok(ClientMessage::Unknown) => Ok(()),
             Err(_) => Err(Break::Closing(
-                close_code::INVALID,
+                CloseCode::Invalid,
                 r#"expected JSON such as {"type":"probe","sent":1}"#.to_owned(),
             )),
         }
@@ -207,12 +222,19 @@ impl Viewer<'_> {
         self.send_text(encode(&ServerMessage::Clock { sent, time, settled })).await
     }
 
-    async fn send_text(&mut self, text: Utf8Bytes) -> Flow {
+    async fn send_text(&mut self, text: Bytes) -> Flow {
         self.app.services.metrics.sent_bytes.inc_by(text.len() as u64);
-        self.send(Message::Text(text)).await
+        let pieces = pieces(text);
+        let last = pieces.len() - 1;
+        for (index, piece) in pieces.enumerate() {
+            let kind = OpCode::Data(if index == 0 { Data::Text } else { Data::Continue });
+            self.send(Message::Frame(Frame::message(piece, kind, index == last))).await?;
+        }
+        Ok(())
     }
 
-    /// The connection itself gives up on a write that makes no progress.
+    /// Each is written out before the next is taken, so none piles up. The connection itself gives
+    /// up on a write that makes no progress.
     async fn send(&mut self, message: Message) -> Flow {
         self.socket.send(message).await.map_err(|_| Break::Gone)
     }

@@ -2,11 +2,11 @@
 
 use std::io::Cursor;
 
-use axum::Json;
 use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::Response;
+use axum::{Extension, Json};
 use image::ImageReader;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::State;
 use super::api::Api;
-use super::guard::Guard;
+use super::guard::{Guard, Pass};
 use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Names};
@@ -97,12 +97,13 @@ async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) ->
 
 async fn put(
     app: State,
+    pass: Extension<Pass>,
     Names([name]): Names<1>,
     conditions: Preconditions,
     body: Body,
 ) -> Result<Response> {
     let limits = app.services.limits;
-    let bytes = request::bytes(body, limits.texture_bytes, &limits).await?;
+    let bytes = request::bytes(body, limits.texture_bytes, &app, Some(&pass)).await?;
     // One at a time, which also bounds the memory that decoding takes.
     let editor = app.library.edit().await;
     let decoding = tokio::task::spawn_blocking(move || {

@@ -8,18 +8,18 @@ use std::io;
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
 pub use self::folder::backup;
 pub(crate) use self::folder::{Database, private_file};
-use crate::clock::{Clock, Mark};
+use crate::clock::Clock;
 use crate::error::Cause;
 use crate::metrics::Metrics;
 
 /// The most writes in one commit.
 const MAX_BATCH: usize = 1024;
+const PROBE_BYTES: usize = 256 << 10;
 
 type Change = Box<dyn FnOnce(&Connection) -> Result<(), Cause> + Send>;
 type Write = (Change, oneshot::Sender<io::Result<()>>);
@@ -27,6 +27,7 @@ type Write = (Change, oneshot::Sender<io::Result<()>>);
 enum Job {
     Read(Box<dyn FnOnce(&Connection) + Send>),
     Write(Write),
+    Mark,
     Close(oneshot::Sender<()>),
 }
 
@@ -34,14 +35,12 @@ enum Job {
 pub(crate) struct Store {
     jobs: mpsc::Sender<Job>,
     clock: Arc<Clock>,
-    /// The clock's reading in the last commit.
-    marked: Arc<Mutex<Option<Mark>>>,
 }
 
 struct Writer {
     database: Database,
     clock: Arc<Clock>,
-    marked: Arc<Mutex<Option<Mark>>>,
+
     metrics: Arc<Metrics>,
 }
 
@@ -51,10 +50,10 @@ impl Store {
         clock: Arc<Clock>,
         metrics: Arc<Metrics>,
     ) -> io::Result<Store> {
-        let ((jobs, inbox), marked) = (mpsc::channel(), Arc::new(Mutex::new(None)));
-        let writer = Writer { database, clock: clock.clone(), marked: marked.clone(), metrics };
+        let (jobs, inbox) = mpsc::channel();
+        let writer = Writer { database, clock: clock.clone(), metrics };
         std::thread::Builder::new().name("store".to_owned()).spawn(move || writer.run(&inbox))?;
-        Ok(Store { jobs, clock, marked })
+        Ok(Store { jobs, clock })
     }
 
     /// Makes a change, and returns once it is on the disk.
@@ -76,12 +75,19 @@ impl Store {
         answer.await.map_err(|_| closed())?.map_err(io::Error::other)
     }
 
-    /// Stores the clock's reading if no commit has lately. It also finds out that a disk which was
-    /// full has room again.
-    pub async fn mark_time(&self) {
-        let marked = *self.marked.lock();
-        if marked.is_none_or(|mark| mark.is_outdated_by(self.clock.mark())) {
-            _ = self.write(|_| Ok(())).await;
+    /// Stores the clock's reading. That alone is not synced: it only has to outlast the process,
+    /// since a machine takes longer to come back than what it loses.
+    pub fn mark_time(&self) {
+        _ = self.jobs.send(Job::Mark);
+    }
+
+    /// Tries a write of some size, to find out whether a disk that was full has room again.
+    pub async fn probe(&self) {
+        let filler = " ".repeat(PROBE_BYTES);
+        if self.write(move |db| settings::put(db, "probe", &filler)).await.is_ok() {
+            _ = self
+                .write(|db| Ok(db.execute_batch("DELETE FROM settings WHERE name = 'probe'")?))
+                .await;
         }
     }
 
@@ -103,16 +109,21 @@ impl Writer {
         while closing.is_none()
             && let Ok(first) = inbox.recv()
         {
-            let mut writes = Vec::new();
+            let (mut writes, mut is_marking) = (Vec::new(), false);
             for job in [first].into_iter().chain(inbox.try_iter()).take(MAX_BATCH) {
                 match job {
                     Job::Read(query) => query(&self.database.connection),
                     Job::Write(write) => writes.push(write),
+                    Job::Mark => is_marking = true,
                     Job::Close(done) => closing = Some(done),
                 }
             }
-            if !writes.is_empty() || closing.is_some() {
+            if !writes.is_empty() {
                 self.answer(writes);
+            } else if (is_marking || closing.is_some())
+                && let Err(cause) = self.commit(Vec::new())
+            {
+                self.report(&Err(cause.to_string()));
             }
         }
         drop(self);
@@ -124,7 +135,12 @@ impl Writer {
         let started = Instant::now();
         let outcome = self.commit(changes).map_err(|cause| cause.to_string());
         self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
-        match (&outcome, self.metrics.storage_failing.set(outcome.is_err().into())) {
+        self.report(&outcome);
+        callers.into_iter().for_each(|it| _ = it.send(outcome.clone().map_err(io::Error::other)));
+    }
+
+    fn report(&self, outcome: &Result<(), String>) {
+        match (outcome, self.metrics.storage_failing.set(outcome.is_err().into())) {
             (Err(cause), 0) => {
                 tracing::error!(cause, "cannot write to the data folder; writes are refused")
             }
@@ -132,23 +148,23 @@ impl Writer {
             _ => {}
         }
         if outcome.is_err() {
-            *self.marked.lock() = None;
             // Emptying the write-ahead log may leave room for the writes that free more.
             _ = self.database.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
         }
-        callers.into_iter().for_each(|it| _ = it.send(outcome.clone().map_err(io::Error::other)));
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<(), Cause> {
         let connection = &mut self.database.connection;
+        connection.pragma_update(
+            None,
+            "synchronous",
+            if changes.is_empty() { "NORMAL" } else { "FULL" },
+        )?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         changes.into_iter().try_for_each(|change| change(&transaction))?;
         // No earlier than any stamp in this commit.
-        let mark = self.clock.mark();
-        settings::put(&transaction, settings::CLOCK, &mark)?;
-        transaction.commit()?;
-        *self.marked.lock() = Some(mark);
-        Ok(())
+        settings::put(&transaction, settings::CLOCK, &self.clock.mark())?;
+        Ok(transaction.commit()?)
     }
 }
 

@@ -1,38 +1,50 @@
-// Puts the particles' linear HDR light over the background and encodes it for the screen.
-//
-// Light up to 1 is left alone, so that an opaque particle has the colour that was written. Beyond
-// that it keeps its hue and fades toward white, as an overexposed highlight does.
+// Puts the particles' linear HDR light and its glow over the background, and encodes it for the
+// screen.
 
-struct Backdrop {
+const TONE_CLIP: u32 = 1u;
+const TONE_FILMIC: u32 = 2u;
+
+struct Stage {
     // sRGB and straight alpha.
     background: vec4f,
+    bloom: f32,
+    tone_mapping: u32,
 }
 
-@group(0) @binding(0) var<uniform> backdrop: Backdrop;
+@group(0) @binding(0) var<uniform> stage: Stage;
 @group(0) @binding(1) var light: texture_2d<f32>;
+@group(0) @binding(2) var glow: texture_2d<f32>;
+@group(0) @binding(3) var linear_sampler: sampler;
 
 // False where the target does the encoding itself.
 override ENCODE_SRGB: bool = true;
-
-@vertex
-fn vertex(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(f32(vertex & 1u), f32(vertex >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-}
+override HAS_BLOOM: bool = false;
 
 fn brightest(color: vec3f) -> f32 {
     return max(color.r, max(color.g, color.b));
 }
 
 fn tone_map(color: vec3f) -> vec3f {
+    if stage.tone_mapping == TONE_CLIP {
+        return saturate(color);
+    }
+    if stage.tone_mapping == TONE_FILMIC {
+        return 1.0 - exp(-1.4 * color);
+    }
+    // Light up to 1 is left alone, so that an opaque particle has the colour that was written.
+    // Beyond that it keeps its hue and fades toward white, as an overexposed highlight does.
     let peak = max(brightest(color), 1.0);
     return mix(vec3f(1.0), color / peak, 1.0 / (1.0 + 0.12 * (peak - 1.0)));
 }
 
 @fragment
-fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let particles = clamp(textureLoad(light, vec2i(pixel.xy), 0), vec4f(0.0), vec4f(6e4));
-    let showing = backdrop.background.a * (1.0 - saturate(particles.a));
-    let color = tone_map(particles.rgb + to_linear(backdrop.background.rgb) * showing);
+fn fragment(spot: Spot) -> @location(0) vec4f {
+    var particles = clamp(textureLoad(light, vec2i(spot.pixel.xy), 0), vec4f(0.0), vec4f(6e4));
+    if HAS_BLOOM {
+        particles += vec4f(textureSampleLevel(glow, linear_sampler, spot.uv, 0.0).rgb * stage.bloom, 0.0);
+    }
+    let showing = stage.background.a * (1.0 - saturate(particles.a));
+    let color = tone_map(particles.rgb + to_linear(stage.background.rgb) * showing);
     // Added light has no alpha of its own, and needs some to show on a transparent background.
     let alpha = saturate(max(particles.a + showing, brightest(color)));
     let straight = color / max(alpha, 1e-6);

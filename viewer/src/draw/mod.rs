@@ -1,11 +1,13 @@
 //! Draws the simulation: particles into linear HDR light, then that light onto the target.
 
+mod bloom;
 mod present;
 mod sprites;
 mod textures;
 
 use sparkcast_protocol::Stage;
 
+use self::bloom::Bloom;
 use self::present::Present;
 use self::sprites::Sprites;
 use crate::simulation::Simulation;
@@ -17,13 +19,15 @@ pub(crate) struct Renderer {
     gpu: Gpu,
     sprites: Sprites,
     present: Present,
+    /// Made when a scene first has any.
+    bloom: Option<Bloom>,
     light: Option<wgpu::TextureView>,
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Renderer {
         let (sprites, present) = (Sprites::new(gpu), Present::new(gpu));
-        Renderer { gpu: gpu.clone(), sprites, present, light: None }
+        Renderer { gpu: gpu.clone(), sprites, present, bloom: None, light: None }
     }
 
     /// Draws the moment that is `behind` of a tick before the simulation's present.
@@ -37,14 +41,25 @@ impl Renderer {
     ) {
         let size = Size { width: target.width(), height: target.height() };
         let kept = self.light.take().filter(|light| light.texture().size() == target.size());
-        let light = self.light.insert(kept.unwrap_or_else(|| {
+        let light = &*self.light.insert(kept.unwrap_or_else(|| {
             let usage = wgpu::TextureUsages::TEXTURE_BINDING;
             render_target(&self.gpu, size, LIGHT_FORMAT, usage).create_view(&Default::default())
         }));
         let mut encoder = self.gpu.encoder();
         self.sprites.draw(&mut cleared_pass(&mut encoder, light), simulation, behind, camera, size);
+        let glow = match stage.bloom > 0.0 {
+            true => {
+                self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, light)
+            }
+            false => light,
+        };
         let view = target.create_view(&Default::default());
-        self.present.draw(&mut cleared_pass(&mut encoder, &view), light, stage, target.format());
+        self.present.draw(
+            &mut cleared_pass(&mut encoder, &view),
+            [light, glow],
+            stage,
+            target.format(),
+        );
         self.gpu.queue.submit([encoder.finish()]);
     }
 }
@@ -123,4 +138,16 @@ fn pipeline(
 fn texture_binding(view_dimension: wgpu::TextureViewDimension) -> wgpu::BindingType {
     let sample_type = wgpu::TextureSampleType::Float { filterable: true };
     wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
+}
+
+const FILTERING: wgpu::BindingType =
+    wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+fn linear_sampler(gpu: &Gpu) -> wgpu::Sampler {
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    })
 }

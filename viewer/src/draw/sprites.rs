@@ -8,7 +8,7 @@ use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BufferUsages, ShaderStages};
 
-use super::{LIGHT_FORMAT, pipeline, texture_binding, textures};
+use super::{FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, texture_binding, textures};
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::simulation::{Simulation, Slots, split};
 use crate::{Camera, Gpu, Size};
@@ -48,12 +48,12 @@ impl Sprites {
         let bindings = [
             uniform_binding(false),
             texture_binding(wgpu::TextureViewDimension::D2Array),
-            wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
+            FILTERING,
         ];
         let view_layout = gpu.group_layout(ShaderStages::VERTEX_FRAGMENT, &bindings);
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         let view = gpu.buffer("view", size_of::<View>() as u64, usage);
-        let (textures, sampler) = textures::built_in(gpu);
+        let (textures, sampler) = (textures::built_in(gpu), linear_sampler(gpu));
         let resources = [
             view.as_entire_binding(),
             BindingResource::TextureView(&textures),

@@ -40,7 +40,7 @@ fn level(shape: fn(f32, f32) -> f32, level: u32) -> impl Iterator<Item = u16> {
     })
 }
 
-pub(super) fn built_in(gpu: &Gpu) -> (wgpu::TextureView, wgpu::Sampler) {
+pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
     let levels = |shape| (0..LEVELS).flat_map(move |index| level(shape, index));
     let texels: Vec<u16> = SHAPES.into_iter().flat_map(levels).collect();
     let descriptor = wgpu::TextureDescriptor {
@@ -60,11 +60,5 @@ pub(super) fn built_in(gpu: &Gpu) -> (wgpu::TextureView, wgpu::Sampler) {
     };
     let (order, bytes) = (TextureDataOrder::LayerMajor, bytemuck::cast_slice(&texels));
     let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, bytes);
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        mag_filter: wgpu::FilterMode::Linear,
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        ..Default::default()
-    });
-    (texture.create_view(&Default::default()), sampler)
+    texture.create_view(&Default::default())
 }

@@ -8,7 +8,7 @@ use sparkcast_protocol::{Position, Tick, Timeline, UpdateKind};
 use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
-use super::remote::{Handle, Wish};
+use super::feed::{Handle, Wish};
 use crate::{Camera, Size};
 
 /// How much one notch of the wheel zooms.

@@ -5,8 +5,9 @@ use sparkcast_effect::gallery;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
+use super::feed::Standing;
+use crate::Gpu;
 use crate::draw::render_pass;
-use crate::{Connection, Gpu};
 
 const MARGIN: f32 = 14.0;
 const BRIGHT: Color32 = Color32::from_gray(225);
@@ -16,24 +17,15 @@ const BAD: Color32 = Color32::from_rgb(255, 170, 70);
 
 /// What there is to tell.
 pub(super) struct Status<'a> {
-    pub scene: &'a str,
-    pub connection: &'a Connection,
+    pub standing: Standing<'a>,
     pub particles: u64,
     pub frames_per_second: f64,
-    /// The server's answer to something that the user tried.
-    pub refusal: Option<&'a str>,
 }
 
 impl Status<'_> {
     pub fn summary(&self) -> String {
-        let connection = match self.connection {
-            Connection::Connecting => "connecting",
-            Connection::Live => "live",
-            Connection::Lost(_) => "reconnecting",
-            Connection::Refused(_) => "refused",
-        };
-        let (scene, particles, rate) = (self.scene, self.particles, self.frames_per_second);
-        format!("{scene} · {connection} · {particles} particles · {rate:.0} fps")
+        let Status { standing: Standing { name, state, .. }, particles, frames_per_second } = self;
+        format!("{name} · {state} · {particles} particles · {frames_per_second:.0} fps")
     }
 }
 
@@ -103,12 +95,16 @@ fn lay_out(context: &egui::Context, status: &Status, help: &str) {
     corner("status", Align2::LEFT_TOP, [MARGIN, MARGIN]).show(context, |ui| {
         ui.horizontal(|ui| {
             let (_, lamp) = ui.allocate_space([10.0, 16.0].into());
-            let is_live = *status.connection == Connection::Live;
-            ui.painter().circle_filled(lamp.center(), 4.0, if is_live { GOOD } else { BAD });
+
+            ui.painter().circle_filled(
+                lamp.center(),
+                4.0,
+                if status.standing.is_well { GOOD } else { BAD },
+            );
             ui.add(line(RichText::new(status.summary()).color(BRIGHT).size(14.0)));
         });
 
-        if let Some(trouble) = status.connection.trouble().or(status.refusal) {
+        if let Some(trouble) = status.standing.trouble {
             ui.add(line(RichText::new(trouble).color(BAD)));
         }
     });

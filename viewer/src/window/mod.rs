@@ -1,9 +1,11 @@
 //! The viewer's window.
 
 mod controls;
+mod feed;
 mod framer;
 mod gauges;
 mod hud;
+mod preview;
 mod remote;
 mod screen;
 
@@ -17,14 +19,15 @@ use winit::keyboard::{Key, NamedKey};
 use winit::window::WindowId;
 
 use self::controls::Controls;
+use self::feed::Feed;
 use self::framer::Framer;
 use self::gauges::Gauges;
 use self::hud::{Hud, Status};
+pub use self::preview::Preview;
 use self::remote::Remote;
 use self::screen::Screen;
-use crate::{Camera, Error, Follower, SceneUrl, Size, Viewer};
+use crate::{Camera, Error, SceneUrl, Size, Viewer};
 
-const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 /// A hidden window gets no vertical sync to pace it.
 const HIDDEN_FRAME: Duration = Duration::from_millis(50);
 
@@ -43,14 +46,29 @@ impl Desktop {
 
     /// Shows a scene until its window is closed. With no camera it frames what is there.
     pub fn show(self, url: SceneUrl, size: Size, camera: Option<Camera>) -> Result<(), Error> {
-        let mut app = App { url, size, camera, running: None, outcome: Ok(()) };
+        self.run(Box::new(Remote::connect(url)), size, camera)
+    }
+
+    /// Likewise shows an effect with no server.
+    pub fn preview(
+        self,
+        preview: Preview,
+        size: Size,
+        camera: Option<Camera>,
+    ) -> Result<(), Error> {
+        self.run(Box::new(preview), size, camera)
+    }
+
+    fn run(self, feed: Box<dyn Feed>, size: Size, camera: Option<Camera>) -> Result<(), Error> {
+        let mut app = App { feed: Some(feed), size, camera, running: None, outcome: Ok(()) };
         self.0.run_app(&mut app).map_err(|error| Error::NoDisplay(error.to_string()))?;
         app.outcome
     }
 }
 
 struct App {
-    url: SceneUrl,
+    /// Until the window is open.
+    feed: Option<Box<dyn Feed>>,
     size: Size,
     camera: Option<Camera>,
     running: Option<Running>,
@@ -66,9 +84,9 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        if self.running.is_none() {
+        if let Some(feed) = self.feed.take() {
             match Screen::open(events, self.size) {
-                Ok(screen) => self.running = Some(Running::new(screen, &self.url, self.camera)),
+                Ok(screen) => self.running = Some(Running::new(screen, feed, self.camera)),
                 Err(error) => self.stop(events, Err(error)),
             }
         }
@@ -84,7 +102,7 @@ impl ApplicationHandler for App {
                 self.stop(events, Ok(()));
             }
             WindowEvent::RedrawRequested => {
-                if let Err(error) = running.frame(self.url.scene()) {
+                if let Err(error) = running.frame() {
                     self.stop(events, Err(error));
                 }
             }
@@ -95,34 +113,32 @@ impl ApplicationHandler for App {
 
 struct Running {
     viewer: Viewer,
-    follower: Follower,
-    remote: Remote,
+    feed: Box<dyn Feed>,
     controls: Controls,
     framer: Framer,
     gauges: Gauges,
     hud: Hud,
     now: Tick,
     last_frame: Instant,
-    refusal: Option<(String, Instant)>,
+
     screen: Screen,
 }
 
 impl Running {
-    fn new(screen: Screen, url: &SceneUrl, camera: Option<Camera>) -> Running {
+    fn new(screen: Screen, feed: Box<dyn Feed>, camera: Option<Camera>) -> Running {
         tracing::info!("drawing with {}", screen.gpu.name());
         screen.window.request_redraw();
         let first_camera = camera.unwrap_or_else(|| Camera::framing(None, screen.size()));
         Running {
             viewer: Viewer::new(&screen.gpu),
-            follower: Follower::connect(url),
-            remote: Remote::new(url.clone()),
+            feed,
             controls: Controls::new(first_camera, camera.is_none()),
             framer: Framer::default(),
             gauges: Gauges::new(),
             hud: Hud::new(&screen.gpu, &screen.window, screen.format()),
             now: Tick::DAWN,
             last_frame: Instant::now(),
-            refusal: None,
+
             screen,
         }
     }
@@ -131,15 +147,15 @@ impl Running {
         self.hud.handle(&self.screen.window, event);
         let (size, timeline) = (self.screen.size(), self.viewer.timeline());
         if let Some(wish) = self.controls.handle(event, size, timeline, self.now) {
-            self.remote.send(wish);
+            self.feed.grant(wish);
         }
     }
 
-    fn frame(&mut self, scene: &str) -> Result<(), Error> {
+    fn frame(&mut self) -> Result<(), Error> {
         self.screen.window.request_redraw();
         // This waits for the display, so the clock is read after it.
         let frame = self.screen.acquire();
-        let moment = self.follower.update(&mut self.viewer);
+        let moment = self.feed.update(&mut self.viewer);
         let Some(frame) = frame else {
             std::thread::sleep(HIDDEN_FRAME);
             return self.screen.gpu.check();
@@ -155,21 +171,17 @@ impl Running {
             }
         }
         self.viewer.draw_into(&self.controls.camera, &frame.texture)?;
-        self.draw_status(scene, &frame.texture)?;
+        self.draw_status(&frame.texture)?;
         self.screen.present(frame);
         Ok(())
     }
 
-    fn draw_status(&mut self, scene: &str, target: &wgpu::Texture) -> Result<(), Error> {
+    fn draw_status(&mut self, target: &wgpu::Texture) -> Result<(), Error> {
         let is_new = self.gauges.count_frame(&mut self.viewer)?;
-        let recent = self.refusal.take().filter(|(_, when)| when.elapsed() < REFUSAL_SHOWN);
-        self.refusal = self.remote.refusal().map(|refusal| (refusal, Instant::now())).or(recent);
         let status = Status {
-            scene,
-            connection: self.follower.connection(),
+            standing: self.feed.standing(),
             particles: self.gauges.particles,
             frames_per_second: self.gauges.frames_per_second,
-            refusal: self.refusal.as_ref().map(|(refusal, _)| refusal.as_str()),
         };
         if is_new {
             self.screen.window.set_title(&format!("Sparkcast · {}", status.summary()));

@@ -1,52 +1,60 @@
-//! Sends what the user does to the server, from a thread of its own.
+//! A scene on a server. What the user does is sent from a thread of its own.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use glam::DVec3;
 use serde_json::{Value, json};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::SceneUrl;
+use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
+use crate::{Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often, and each glides for as long, so the path has no corners.
 const MOVE_INTERVAL: Duration = Duration::from_millis(33);
-/// How long an effect that a key fires goes on, in seconds.
-const FIRED_LIFETIME: f64 = 3.0;
+const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// What a drag moves.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Handle {
-    pub emitter: String,
-    /// `position` or `target`.
-    pub field: &'static str,
-}
-
-pub(super) enum Wish {
-    Move(Handle, DVec3),
-    Fire(&'static str, DVec3),
-}
-
 pub(super) struct Remote {
+    url: SceneUrl,
+    follower: Follower,
     wishes: Sender<Wish>,
     refusals: Receiver<String>,
+    refusal: Option<(String, Instant)>,
 }
 
 impl Remote {
-    pub fn new(url: SceneUrl) -> Remote {
+    pub fn connect(url: SceneUrl) -> Remote {
         let ((wishes, inbox), (outbox, refusals)) = (mpsc::channel(), mpsc::channel());
-        std::thread::spawn(move || work(&url, &inbox, &outbox));
-        Remote { wishes, refusals }
+        let own = url.clone();
+        std::thread::spawn(move || work(&own, &inbox, &outbox));
+        Remote { follower: Follower::connect(&url), url, wishes, refusals, refusal: None }
+    }
+}
+
+impl Feed for Remote {
+    fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
+        let recent = self.refusal.take().filter(|(_, when)| when.elapsed() < REFUSAL_SHOWN);
+        self.refusal = self.refusals.try_iter().last().map(|it| (it, Instant::now())).or(recent);
+        self.follower.update(viewer)
     }
 
-    pub fn send(&self, wish: Wish) {
+    fn grant(&mut self, wish: Wish) {
         _ = self.wishes.send(wish);
     }
 
-    /// The last thing that failed since this was last called.
-    pub fn refusal(&self) -> Option<String> {
-        self.refusals.try_iter().last()
+    fn standing(&self) -> Standing<'_> {
+        let connection = self.follower.connection();
+        Standing {
+            name: self.url.scene(),
+            state: match connection {
+                Connection::Connecting => "connecting",
+                Connection::Live => "live",
+                Connection::Lost(_) => "reconnecting",
+                Connection::Refused(_) => "refused",
+            },
+            is_well: *connection == Connection::Live,
+            trouble: connection.trouble().or(self.refusal.as_ref().map(|(it, _)| it.as_str())),
+        }
     }
 }
 

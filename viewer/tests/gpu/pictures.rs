@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Event, Position, Seed, Stage, Tick};
+use sparkcast_protocol::{Event, Position, Seed, Stage, Tick, ToneMapping};
 use sparkcast_scene::{Action, Command, LocalScene};
 use sparkcast_viewer::{Bounds, Camera, Canvas, Moment, Picture, Size, Viewer};
 
@@ -120,7 +120,7 @@ fn the_background_shows_through_and_may_be_transparent() {
     let mut viewer =
         viewer_of(json!([sprite([0.0; 2], json!({ "size": 60, "color": "#ff000080" }))]));
     let mut pixels = |background| {
-        viewer.apply(Event::Staged { stage: Stage { background } });
+        viewer.apply(Event::Staged { stage: Stage { background, ..Stage::default() } });
         let picture = flat(&mut viewer, Tick(0));
         [at(&picture, 0, 0), at(&picture, 45, 45)]
     };
@@ -166,4 +166,38 @@ fn each_gallery_effect_is_framed_and_looks_the_same_to_a_late_viewer() {
         assert!(lit.len() > 200 && spread(|n| n % 100).max(spread(|n| n / 100)) > 55, "{name}");
         assert!([0, 99, 9900, 9999].iter().all(|&corner| late.pixels[corner] == BLACK), "{name}");
     }
+}
+
+#[test]
+fn bloom_spreads_a_share_of_the_light_evenly_around_it() {
+    let mut viewer =
+        viewer_of(json!([sprite([0.0; 2], json!({ "size": 12, "color": "#a00000" }))]));
+    let [plain, glowing] = [0.0, 1.0].map(|bloom| {
+        viewer.apply(Event::Staged { stage: Stage { bloom, ..Stage::default() } });
+        flat(&mut viewer, Tick(0))
+    });
+    let linear = |red: u8| match f64::from(red) / 255.0 {
+        dark @ ..0.040_45 => dark / 12.92,
+        srgb => ((srgb + 0.055) / 1.055).powf(2.4),
+    };
+    let light =
+        |picture: &Picture| picture.pixels.iter().map(|pixel| linear(pixel[0])).sum::<f64>();
+    assert!((light(&glowing) / light(&plain) - 2.0).abs() < 0.15);
+    assert!(centroid(&glowing).iter().all(|axis| axis.abs() < 0.5));
+    assert!(at(&plain, 9, 0) == BLACK && at(&glowing, 9, 0)[0] > at(&glowing, 18, 0)[0]);
+    assert!(at(&glowing, 18, 0)[0] > 0 && glowing.pixels.iter().all(|pixel| pixel[1] == 0));
+}
+
+#[test]
+fn each_tone_mapping_treats_overexposed_light_in_its_own_way() {
+    let mut pile = sprite([0.0; 2], json!({ "size": 90, "color": "#ff8000", "blend": "add" }));
+    pile["emit"]["burst"] = json!(8);
+    let mut viewer = viewer_of(json!([pile]));
+    let [soft, clipped, filmic] = ToneMapping::ALL.map(|(_, tone_mapping)| {
+        viewer.apply(Event::Staged { stage: Stage { tone_mapping, ..Stage::default() } });
+        at(&flat(&mut viewer, Tick(0)), 0, 0)
+    });
+    assert!(soft[0] == 255 && soft[1] > soft[2] && soft[2] > 150, "{soft:?}");
+    assert_color(clipped, [255, 255, 0, 255]);
+    assert!((230..250).contains(&filmic[1]) && filmic[2] == 0, "{filmic:?}");
 }

@@ -25,7 +25,7 @@ impl Show {
 
     pub fn start(client: Client) -> Result<Show> {
         let show = Show { client };
-        show.send(Method::PUT, "", &json!({ "background": "#05060f" }))?;
+        show.send(Method::PUT, "", &json!({ "background": "#05060f", "bloom": 0.9 }))?;
         let emitters: Map<String, Value> = serde_json::from_str(include_str!("show.json"))?;
         for (id, body) in emitters {
             show.send(Method::PUT, &format!("/emitters/{id}"), &body)?;

@@ -1,0 +1,101 @@
+//! Writes pictures as a GIF, an animated PNG or numbered files, one at a time.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use sparkcast_viewer::{Picture, Size};
+
+/// A GIF counts in hundredths of a second, and browsers slow down frames shorter than two.
+const MAX_GIF_FPS: u16 = 50;
+/// The palette is learnt from one pixel in this many.
+const PALETTE_STRIDE: i32 = 5;
+
+#[derive(Clone, Copy)]
+pub struct Reel {
+    pub size: Size,
+    pub fps: u16,
+    pub frames: u32,
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// What comes before `%04d` or `%d` in a file's name, the number's width, and what comes after.
+fn numbering(path: &Path) -> Option<(&str, usize, &str)> {
+    let (before, rest) = path.file_name()?.to_str()?.split_once('%')?;
+    let (width, after) = rest.split_once('d')?;
+    Some((before, if width.is_empty() { 0 } else { width.parse::<u8>().ok()?.into() }, after))
+}
+
+/// Whether only an animation could have this name.
+pub fn is_named_by(path: &Path) -> bool {
+    numbering(path).is_some() || ["gif", "apng"].contains(&&*extension(path))
+}
+
+pub fn save(
+    path: &Path,
+    reel: Reel,
+    pictures: impl Iterator<Item = Result<Picture>>,
+) -> Result<()> {
+    match (&*extension(path), numbering(path)) {
+        ("png", Some((before, width, after))) => {
+            pictures.enumerate().try_for_each(|(number, picture)| {
+                Ok(picture?
+                    .save(&path.with_file_name(format!("{before}{number:0width$}{after}")))?)
+            })
+        }
+        ("png" | "apng", None) => save_apng(path, reel, pictures),
+        ("gif", None) => save_gif(path, reel, pictures),
+        _ => bail!(
+            "an animation is a .gif, a .png or .apng, or numbered frames such as frame-%04d.png"
+        ),
+    }
+}
+
+fn save_apng(
+    path: &Path,
+    reel: Reel,
+    pictures: impl Iterator<Item = Result<Picture>>,
+) -> Result<()> {
+    let mut encoder =
+        png::Encoder::new(BufWriter::new(File::create(path)?), reel.size.width, reel.size.height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    encoder.set_animated(reel.frames, 0)?;
+    encoder.set_frame_delay(1, reel.fps)?;
+    let mut writer = encoder.write_header()?;
+    for picture in pictures {
+        writer.write_image_data(picture?.pixels.as_flattened())?;
+    }
+    Ok(writer.finish()?)
+}
+
+fn save_gif(
+    path: &Path,
+    reel: Reel,
+    pictures: impl Iterator<Item = Result<Picture>>,
+) -> Result<()> {
+    ensure!(
+        reel.fps <= MAX_GIF_FPS,
+        "a GIF can show {MAX_GIF_FPS} frames a second; use .png for more"
+    );
+    let (width, height) = (reel.size.width.try_into()?, reel.size.height.try_into()?);
+    let mut encoder = gif::Encoder::new(BufWriter::new(File::create(path)?), width, height, &[])?;
+    encoder.set_repeat(gif::Repeat::Infinite)?;
+    // Each frame's start is rounded, and not its length, so that the whole keeps time.
+    let start = |frame: u32| (frame * 100 + u32::from(reel.fps) / 2) / u32::from(reel.fps);
+    for (number, picture) in (0..).zip(pictures) {
+        let mut pixels = picture?.pixels;
+        // A GIF's pixel is either there or not.
+        pixels.iter_mut().filter(|pixel| pixel[3] < 128).for_each(|pixel| *pixel = [0; 4]);
+        let mut frame =
+            gif::Frame::from_rgba_speed(width, height, pixels.as_flattened_mut(), PALETTE_STRIDE);
+        (frame.delay, frame.dispose) =
+            ((start(number + 1) - start(number)) as u16, gif::DisposalMethod::Background);
+        encoder.write_frame(&frame)?;
+    }
+    Ok(encoder.into_inner()?.flush()?)
+}

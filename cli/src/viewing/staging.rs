@@ -1,0 +1,51 @@
+//! The options that stand in for a scene's settings where there is no scene.
+
+use serde_json::Value;
+use sparkcast_effect::json::Node;
+use sparkcast_protocol::{Stage, ToneMapping};
+
+#[derive(clap::Args)]
+pub struct Staging {
+    /// An effect's background: a CSS colour, such as transparent [default: black]
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    background: Option<[u8; 4]>,
+    /// How much glow is added around an effect's light [default: 0]
+    #[arg(long, value_name = "SHARE", value_parser = bloom)]
+    bloom: Option<f32>,
+    /// What becomes of light beyond white: soft, clip or filmic [default: soft]
+    #[arg(long, value_name = "NAME", value_parser = tone_mapping)]
+    tone_mapping: Option<ToneMapping>,
+}
+
+fn color(text: &str) -> Result<[u8; 4], String> {
+    Node::root(&Value::from(text)).color_bytes().map_err(|error| error.message)
+}
+
+fn bloom(text: &str) -> Result<f32, String> {
+    let share = text
+        .parse::<f32>()
+        .ok()
+        .filter(|&share| (0.0..=Stage::MAX_BLOOM).contains(&f64::from(share)));
+    share.ok_or_else(|| format!("expected 0 to {}", Stage::MAX_BLOOM))
+}
+
+fn tone_mapping(text: &str) -> Result<ToneMapping, String> {
+    Node::root(&Value::from(text))
+        .choice("tone mapping", &ToneMapping::ALL)
+        .map_err(|error| error.message)
+}
+
+impl Staging {
+    pub fn is_given(&self) -> bool {
+        self.background.is_some() || self.bloom.is_some() || self.tone_mapping.is_some()
+    }
+
+    pub fn stage(&self) -> Stage {
+        let plain = Stage::default();
+        Stage {
+            background: self.background.unwrap_or(plain.background),
+            bloom: self.bloom.unwrap_or(plain.bloom),
+            tone_mapping: self.tone_mapping.unwrap_or(plain.tone_mapping),
+        }
+    }
+}
