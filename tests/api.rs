@@ -21,7 +21,9 @@ fn effects_are_stored_beside_the_gallery_and_kept_while_in_use() {
     assert_eq!(server.expect(201, "PUT /v1/effects/mine", mine.clone())["peak_particles"], 60);
     server.expect(200, "PUT /v1/effects/mine", mine.clone());
     assert_eq!(server.get("/v1/effects/mine"), mine);
-    let names = ["beacon", "embers", "fireworks", "fountain", "halo", "mine", "swarm"];
+    let mut names: Vec<_> =
+        sparkcast_effect::gallery::all().map(|(name, _)| name).chain(["mine"]).collect();
+    names.sort_unstable();
     assert_eq!(each(&server.get("/v1/effects")["effects"], "name"), names);
 
     server.expect(201, "PUT emitters/user", json!({ "effect": "mine" }));
@@ -62,7 +64,7 @@ fn an_emitter_is_created_moved_burst_paused_resumed_and_deleted() {
     let server = Server::start();
     let manual = json!({ "layers": [{ "name": "a", "life": 60, "emit": {} }, { "name": "b", "life": 60, "emit": {} }] });
     let body = json!({ "effect": manual, "seed": 5, "position": [1, 2], "labels": { "a": "1", "b": "<é>\n" } });
-    let mut created = server.raw("POST emitters", &body.to_string());
+    let mut created = server.raw("POST emitters", body.to_string());
     let route = created.headers()["location"].to_str().unwrap().to_owned();
     let emitter: Value = created.body_mut().read_json().unwrap();
     assert!(created.status() == 201 && route.ends_with(emitter["id"].as_str().unwrap()));

@@ -11,12 +11,29 @@ macro_rules! files {
 }
 
 static GALLERY: LazyLock<Vec<(&str, Effect)>> = LazyLock::new(|| {
-    let files = files!("beacon", "embers", "fireworks", "fountain", "halo", "swarm");
+    let files = files!(
+        "beacon",
+        "embers",
+        "fireworks",
+        "fountain",
+        "halo",
+        "swarm",
+        "explosion",
+        "galaxy",
+        "portal",
+        "campfire",
+        "rain",
+        "smoke",
+        "snow",
+        "sparks",
+        "tornado",
+        "wand"
+    );
     let parse = |text: &str| Effect::parse(text.as_bytes()).expect("gallery effects are tested");
     files.into_iter().map(|(name, text)| (name, parse(text))).collect()
 });
 
-/// Every gallery effect, by name.
+/// Every gallery effect. The window's number keys fire the first nine.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static Effect)> {
     GALLERY.iter().map(|(name, effect)| (*name, effect))
 }

@@ -180,12 +180,19 @@ impl<'a> Node<'a> {
         found.ok_or_else(|| self.error(unknown(what, name, options.iter().map(|option| option.0))))
     }
 
+    /// `true` or `false`.
+    pub fn flag(&self) -> Result<bool> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
     /// A number within `limits`.
     pub fn number(&self, limits: RangeInclusive<f64>) -> Result<f64> {
         let number = self.value.as_f64().ok_or_else(|| self.expected("a number"))?;
         match limits.contains(&number) {
             true => Ok(number),
-            false => Err(self.expected(&format!("{} to {}", limits.start(), limits.end()))),
+            false => {
+                Err(self.expected(&shortened(&format!("{} to {}", limits.start(), limits.end()))))
+            }
         }
     }
 

@@ -12,7 +12,8 @@ const BLENDS: &[(&str, Blend)] = &[("alpha", Blend::Alpha), ("add", Blend::Add)]
 type Curve = Vec<(f32, [f32; 4])>;
 
 pub(crate) fn read(node: &Node) -> Result<Look> {
-    let keys = ["size", "color", "rotation", "spin", "spin_acceleration", "texture", "blend"];
+    let keys =
+        ["size", "color", "rotation", "spin", "spin_acceleration", "stretch", "texture", "blend"];
     let fields = node.object(&keys)?;
     let sizes = fields.optional("size", |node| curve(node, size))?;
     let colors = fields.optional("color", |node| curve(node, |node| node.color()))?;
@@ -26,6 +27,8 @@ pub(crate) fn read(node: &Node) -> Result<Look> {
         rotation: angles(&fields, "rotation")?,
         spin: angles(&fields, "spin")?,
         spin_acceleration: angles(&fields, "spin_acceleration")?,
+        stretch: fields.optional("stretch", |seconds| seconds.number(0.0..=10.0))?.unwrap_or(0.0)
+            as f32,
         texture: texture.unwrap_or(Texture::Dot),
         blend: blend.unwrap_or(Blend::Alpha),
     })

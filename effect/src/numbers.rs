@@ -71,6 +71,15 @@ impl Node<'_> {
         self.vector(|axis| axis.range(limits.clone()))
     }
 
+    /// A direction of plain numbers, brought to length 1.
+    pub(crate) fn axis(&self) -> Result<[f64; 3]> {
+        let axis = self.vector(|part| part.number(SIGNED))?;
+        match magnitude(axis.map(Range::exactly)) {
+            ..1e-30 => Err(self.expected("a direction that is not zero")),
+            length => Ok(axis.map(|part| part / length)),
+        }
+    }
+
     pub(crate) fn wholes(&self, limits: RangeInclusive<u32>) -> Result<Span> {
         self.ends(|end| end.whole(limits.clone())).map(|[low, high]| Span(low, high))
     }

@@ -15,6 +15,9 @@ pub struct Look {
     pub spin: [f32; 2],
     /// The range of the spin's growth, in degrees a second squared. It shares the spin's draw.
     pub spin_acceleration: [f32; 2],
+    /// Seconds of its motion that it is drawn out along. Above 0 it does not spin.
+    #[serde(default)]
+    pub stretch: f32,
     /// What the quad shows.
     pub texture: Texture,
     /// How it combines with what is behind it.

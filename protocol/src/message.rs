@@ -86,7 +86,7 @@ pub enum ToneMapping {
     Clip = 1,
     /// Each channel levels off smoothly, as on film, so orange burns through yellow.
     Filmic = 2,
-    /// Light up to white is left alone, and beyond that keeps its hue and fades toward white. It
+    /// Light up to white is left alone, and beyond that fades toward white. It
     /// also stands in for a mapping from a newer server.
     #[serde(other)]
     Soft = 0,

@@ -31,7 +31,7 @@ impl<Kind> Module<Kind> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InitKind {
-    /// Adds a point in a ball to the position.
+    /// Adds a point in or on a ball, or its upper half, to the position.
     Sphere = 1,
     /// Adds a point in a box to the position.
     Box = 2,
@@ -50,6 +50,16 @@ pub enum InitKind {
     TransformPosition = 8,
     /// Multiplies the velocity by a matrix.
     TransformVelocity = 9,
+    /// Adds a point on a line to the position.
+    Line = 10,
+    /// Adds a point in a disc, a ring or an arc of one to the position.
+    Circle = 11,
+    /// Adds a point in a cone to the position.
+    Cone = 12,
+    /// Adds a point in a torus to the position.
+    Torus = 13,
+    /// Adds a point on a box's faces to the position.
+    BoxSurface = 14,
     /// From a newer server.
     #[serde(other)]
     Unknown = 0,
@@ -71,6 +81,10 @@ pub enum UpdateKind {
     AttractToPoint = 5,
     /// Goes evenly from the speed at birth to another at death.
     SpeedOverLife = 6,
+    /// Shortens a velocity that is too long.
+    SpeedLimit = 7,
+    /// Accelerates around an axis.
+    Vortex = 8,
     /// From a newer server.
     #[serde(other)]
     Unknown = 0,

@@ -18,8 +18,14 @@ macro_rules! with_slots {
 }
 
 /// The compute kernel that moves particles from one tick to another.
-pub const ADVANCE: &str =
-    with_slots!("sim/init", "sim/update", "sim/life", "compute/slots", "compute/advance");
+pub const ADVANCE: &str = with_slots!(
+    "sim/shapes",
+    "sim/init",
+    "sim/update",
+    "sim/life",
+    "compute/slots",
+    "compute/advance"
+);
 
 /// The compute kernel behind the checksum.
 pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/tally");

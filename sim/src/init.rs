@@ -8,7 +8,10 @@ use sparkcast_protocol::{InitKind, Layer, Module};
 use crate::fixed::{
     ONE, Vector, add, around, inner, mul, outer, polish, scale, sine, square_root, unit, xyz,
 };
-use crate::random::{draw, draw_row, draw_signed, hash, stream};
+use crate::random::{draw, draw_row, hash, stream};
+use crate::shapes::{
+    any_direction, in_box, in_circle, in_solid_cone, in_sphere, in_torus, on_box, on_line, on_ring,
+};
 
 /// A newborn, relative to its place of birth.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,9 +34,20 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
     let (vector, amount) = (xyz(numbers), numbers[3]);
     let dice = hash(key, first + 4);
     match module.kind {
-        InitKind::Sphere => newborn.position = add(newborn.position, in_sphere(amount, dice)),
-        // The vector is half of the size.
-        InitKind::Box => newborn.position = add(newborn.position, in_box(vector, dice)),
+        InitKind::Sphere => newborn = offset(newborn, in_sphere(numbers, dice)),
+        InitKind::Box => newborn = offset(newborn, in_box(vector, dice)),
+        InitKind::BoxSurface => newborn = offset(newborn, on_box(vector, module.row(2), dice)),
+        // The vector is one end, and the last two rows hold the way to the other.
+        InitKind::Line => {
+            let along = xyz(draw_row(module.row(2), module.row(3), key, first + 5));
+            newborn = offset(newborn, on_line(vector, along, dice));
+        }
+        InitKind::Circle => {
+            newborn =
+                offset(newborn, in_circle(numbers, xyz(module.row(2)), xyz(module.row(3)), dice))
+        }
+        InitKind::Cone => newborn = offset(newborn, in_solid_cone(numbers, dice)),
+        InitKind::Torus => newborn = offset(newborn, in_torus(numbers, dice)),
         // The third row holds the range of half the spread.
         InitKind::Velocity => {
             let [low, high, ..] = module.row(2);
@@ -58,6 +72,10 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
     newborn
 }
 
+fn offset(newborn: Launch, by: Vector) -> Launch {
+    Launch { position: add(newborn.position, by), ..newborn }
+}
+
 fn propel(newborn: Launch, heading: Vector, speed: i32) -> Launch {
     let velocity = add(newborn.velocity, scale(heading, speed));
     let heading = if newborn.velocity == [0; 3] { heading } else { unit(velocity) };
@@ -66,27 +84,6 @@ fn propel(newborn: Launch, heading: Vector, speed: i32) -> Launch {
 
 fn redirect(newborn: Launch, velocity: Vector) -> Launch {
     Launch { velocity, heading: unit(velocity), ..newborn }
-}
-
-/// The direction with this z and this distance from the z axis, at a random angle about it.
-fn on_ring(z: i32, radius: i32, dice: u32) -> Vector {
-    let [x, y, _] = scale(around(hash(dice, 0)), radius);
-    polish([x, y, z])
-}
-
-fn any_direction(dice: u32) -> Vector {
-    let z = draw_signed(hash(dice, 1));
-    on_ring(z, square_root(ONE - mul(z, z)), dice)
-}
-
-fn in_sphere(radius: i32, dice: u32) -> Vector {
-    // The largest of three uniform draws is distributed as the cube root of one.
-    let depth = hash(dice, 2).max(hash(dice, 3)).max(hash(dice, 4));
-    scale(any_direction(dice), mul(radius, (depth >> 2) as i32))
-}
-
-fn in_box(half_size: Vector, dice: u32) -> Vector {
-    [0, 1, 2].map(|axis| mul(half_size[axis], draw_signed(hash(dice, axis as u32))))
 }
 
 fn in_cone(axis: Vector, half_spread: u32, dice: u32) -> Vector {

@@ -13,6 +13,7 @@ mod look;
 pub mod pages;
 mod population;
 pub mod random;
+mod shapes;
 mod survey;
 mod update;
 pub mod world;

@@ -2,7 +2,7 @@
 
 use sparkcast_protocol::{Row, UpdateKind};
 
-use crate::fixed::{Vector, add, divide, round_shift, scale, subtract, toward, xyz};
+use crate::fixed::{Vector, add, divide, outer, round_shift, scale, subtract, toward, xyz};
 use crate::init::Launch;
 use crate::world::Aim;
 
@@ -33,6 +33,13 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> Vector {
     add(state.velocity, toward(offset, acceleration))
 }
 
+fn limit_speed(velocity: Vector, limit: i32) -> Vector {
+    // Both point the same way, so their largest axes compare as their lengths do.
+    let largest = |v: Vector| v.map(i32::unsigned_abs).into_iter().max();
+    let limited = toward(velocity, limit);
+    if largest(limited) < largest(velocity) { limited } else { velocity }
+}
+
 /// The velocity after one module's tick.
 pub(crate) fn accelerate(state: State, kind: UpdateKind, numbers: Row, aims: &Aims) -> Vector {
     let (vector, amount) = (xyz(numbers), numbers[3]);
@@ -43,6 +50,9 @@ pub(crate) fn accelerate(state: State, kind: UpdateKind, numbers: Row, aims: &Ai
         UpdateKind::AttractToEmitter => attract(state, aims.emitter, amount),
         UpdateKind::AttractToTarget => attract(state, aims.goal, amount),
         UpdateKind::AttractToPoint => attract(state, Aim { offset: vector, coarseness: 0 }, amount),
+        UpdateKind::SpeedLimit => limit_speed(state.velocity, amount),
+        // The vector is the axis.
+        UpdateKind::Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),
         UpdateKind::Unknown => state.velocity,
     }
 }

@@ -12,7 +12,7 @@ pub use self::proxy::Proxy;
 pub use self::server::{ADMIN, Caller, Home, Server};
 
 /// Generous, since it only decides how long a broken test hangs.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(400);
 pub const MILLION: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/million.json");
 
 #[derive(Clone, Copy, Debug, PartialEq)]

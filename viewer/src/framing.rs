@@ -54,8 +54,8 @@ impl Camera {
         };
         let extent = high - low;
         let face = extent.y.max(extent.x / size.aspect());
-        // Clouds are round, so it is enough to step back for half of the near side's depth.
-        let height = face * MARGIN + extent.z / 4.0 / DISTANCE;
+        // Stepping back by half of the depth keeps the near side in view.
+        let height = face * MARGIN + extent.z / 2.0 / DISTANCE;
         Camera::perspective(low.midpoint(high).into(), height.max(1e-4))
     }
 }

@@ -1,35 +1,29 @@
-//! The modules of `init`.
+//! The modules of `init`, other than its shapes.
 
 use sparkcast_protocol::InitKind;
 
-use super::{Draft, Entry, NO_AMOUNT, NO_VECTOR};
+use super::{Draft, Entry, NO_AMOUNT, NO_VECTOR, shapes};
 use crate::json::{Node, Object, Result};
-use crate::numbers::{DEGREES, Range, SIGNED, UNSIGNED, magnitude};
+use crate::numbers::{DEGREES, Range, SIGNED, magnitude};
 use crate::scales::{Bounds, Scales, angle, factor, rows};
 
-type Init = Result<Draft<InitKind>>;
+pub(super) type Init = Result<Draft<InitKind>>;
 
 pub(crate) const CATALOGUE: &[Entry<InitKind>] = &[
-    ("sphere", (&["radius"], sphere)),
-    ("box", (&["size"], cuboid)),
+    ("point", (&["position"], shapes::point)),
+    ("line", (&["from", "to"], shapes::line)),
+    ("circle", (&["radius", "inner_radius", "arc", "axis", "surface"], shapes::circle)),
+    ("box", (&["size", "surface"], shapes::cuboid)),
+    ("sphere", (&["radius", "surface"], shapes::sphere)),
+    ("hemisphere", (&["radius", "surface"], shapes::hemisphere)),
+    ("cone", (&["radius", "height", "surface"], shapes::cone)),
+    ("torus", (&["radius", "tube_radius", "surface"], shapes::torus)),
     ("velocity", (&["direction", "spread", "speed"], velocity)),
     ("velocity_2d", (&["angle", "speed"], velocity_2d)),
     ("radial_velocity", (&["speed"], radial_velocity)),
     ("constant", (&["position", "velocity"], constant)),
     ("transform", (&["of", "matrix"], transform)),
 ];
-
-fn sphere(fields: &Object, bounds: &mut Bounds) -> Init {
-    let radius = fields.required("radius")?.range(UNSIGNED)?;
-    bounds.distance += radius.high;
-    Ok(Draft::new(InitKind::Sphere, move |scales| rows(NO_VECTOR, scales.length(radius))))
-}
-
-fn cuboid(fields: &Object, bounds: &mut Bounds) -> Init {
-    let half = fields.required("size")?.ranges(UNSIGNED)?.map(|size| size.times(0.5));
-    bounds.distance += magnitude(half);
-    Ok(Draft::new(InitKind::Box, move |scales| rows(half.map(|it| scales.length(it)), NO_AMOUNT)))
-}
 
 fn speed(fields: &Object, bounds: &mut Bounds) -> Result<Range> {
     let speed = fields.required("speed")?.range(SIGNED)?;

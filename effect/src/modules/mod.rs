@@ -2,6 +2,7 @@
 //! [`Bounds`], and returns how to encode it once the scales are known.
 
 pub(crate) mod init;
+mod shapes;
 pub(crate) mod update;
 
 use sparkcast_protocol::{Module, Row};

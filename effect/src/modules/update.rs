@@ -3,8 +3,8 @@
 use sparkcast_protocol::UpdateKind;
 
 use super::{Draft, Entry, NO_AMOUNT, NO_VECTOR};
-use crate::json::{Object, Result};
-use crate::numbers::{Range, SIGNED, TICK_RATE, magnitude};
+use crate::json::{Node, Object, Result};
+use crate::numbers::{Range, SIGNED, TICK_RATE, UNSIGNED, magnitude};
 use crate::scales::{Bounds, factor, rows};
 
 type Update = Result<Draft<UpdateKind>>;
@@ -14,6 +14,8 @@ pub(crate) const CATALOGUE: &[Entry<UpdateKind>] = &[
     ("drag", (&["per_second"], drag)),
     ("attract", (&["to", "acceleration"], attract)),
     ("speed_over_life", (&["to"], speed_over_life)),
+    ("speed_limit", (&["speed"], speed_limit)),
+    ("vortex", (&["axis", "acceleration"], vortex)),
 ];
 
 fn gravity(fields: &Object, bounds: &mut Bounds) -> Update {
@@ -53,4 +55,19 @@ fn speed_over_life(fields: &Object, bounds: &mut Bounds) -> Update {
     let end = fields.required("to")?.range(SIGNED)?;
     bounds.speed_change += bounds.speed + end.magnitude();
     Ok(Draft::new(UpdateKind::SpeedOverLife, move |scales| rows(NO_VECTOR, scales.speed(end))))
+}
+
+fn speed_limit(fields: &Object, bounds: &mut Bounds) -> Update {
+    let limit = fields.required("speed")?.range(UNSIGNED)?;
+    bounds.largest_speed = bounds.largest_speed.max(limit.high);
+    Ok(Draft::new(UpdateKind::SpeedLimit, move |scales| rows(NO_VECTOR, scales.speed(limit))))
+}
+
+fn vortex(fields: &Object, bounds: &mut Bounds) -> Update {
+    let axis = fields.optional("axis", Node::axis)?.unwrap_or([0.0, 0.0, 1.0]);
+    let push = fields.required("acceleration")?.range(SIGNED)?;
+    bounds.acceleration += push.magnitude();
+    Ok(Draft::new(UpdateKind::Vortex, move |scales| {
+        rows(axis.map(Range::exactly).map(factor), scales.acceleration(push))
+    }))
 }

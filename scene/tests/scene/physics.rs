@@ -123,3 +123,19 @@ fn speed_over_life_keeps_the_direction_of_the_summed_velocities() {
     let halfway = Rig::playing(&one_layer(layer)).go(30).particles()[0].velocity;
     assert!(length(minus(halfway, [8.0, 6.0, 0.0])) < 1e-3, "{halfway:?}");
 }
+
+#[test]
+fn a_vortex_under_a_speed_limit_follows_the_exact_steps_at_every_scale() {
+    for scale in SCALES {
+        let (axis, push, limit) = ([0.0, 0.6, 0.8], 5.0 * scale, 3.0 * scale);
+        let update = json!([{ "type": "vortex", "axis": axis, "acceleration": push }, { "type": "speed_limit", "speed": limit }]);
+        let share =
+            deviation(([scale, 0.0, scale], [0.0; 3]), update, (10, 11), |position, velocity| {
+                let around = [(1, 2), (2, 0), (0, 1)]
+                    .map(|(i, j)| axis[i] * position[j] - axis[j] * position[i]);
+                let pushed = plus(velocity, around, push * TICK / length(around));
+                pushed.map(|part| part * (limit / length(pushed)).min(1.0))
+            });
+        assert!(share < 0.005, "scale {scale}: {share}");
+    }
+}

@@ -95,3 +95,98 @@ fn a_radial_velocity_points_away_from_the_emitter_or_anywhere_from_it() {
         [x / 6.0 + 0.5, turn(y, z)]
     });
 }
+
+#[test]
+fn a_point_and_a_line_add_to_the_position() {
+    let init = json!([{ "type": "point", "position": [0, 5] }, { "type": "line", "from": [-1, 0, 2], "to": [3, 2, 2] }]);
+    assert_uniform(&burst(init), |&Seen { position: [x, y, z], .. }| {
+        assert!((x + 1.0 - 2.0 * (y - 5.0)).abs() < 1e-6 && z == 2.0);
+        [(x + 1.0) / 4.0]
+    });
+}
+
+#[test]
+fn a_circle_is_uniform_as_a_disc_as_an_arc_of_a_ring_and_as_a_rim() {
+    assert_uniform(
+        &burst(json!([{ "type": "circle", "radius": 3 }])),
+        |&Seen { position: [x, y, z], .. }| {
+            assert_eq!(z, 0.0);
+            [(x * x + y * y) / 9.0, turn(x, y)]
+        },
+    );
+    // Anticlockwise from +x as seen from above, which is toward -z.
+    let arc = json!([{ "type": "circle", "radius": 5, "inner_radius": 3, "arc": [20, 110], "axis": [0, 2, 0] }]);
+    assert_uniform(&burst(arc), |&Seen { position: [x, y, z], .. }| {
+        assert_eq!(y, 0.0);
+        [(x * x + z * z - 9.0) / 16.0, (turn(x, -z) * 360.0 - 20.0) / 90.0]
+    });
+    let rim = json!([{ "type": "circle", "radius": 2, "surface": true, "axis": [1, 0, 0] }]);
+    assert_uniform(&burst(rim), |&Seen { position: [x, y, z], .. }| {
+        assert!(x == 0.0 && (y.hypot(z) - 2.0).abs() < 2e-4);
+        [turn(y, z)]
+    });
+}
+
+#[test]
+fn a_hemisphere_and_a_spheres_surface_are_uniform() {
+    assert_uniform(
+        &burst(json!([{ "type": "hemisphere", "radius": 2 }])),
+        |Seen { position, .. }| {
+            [
+                (length(*position) / 2.0).powi(3),
+                position[1] / length(*position),
+                turn(position[0], position[2]),
+            ]
+        },
+    );
+    assert_uniform(
+        &burst(json!([{ "type": "sphere", "radius": 2, "surface": true }])),
+        |Seen { position, .. }| {
+            assert!((length(*position) - 2.0).abs() < 1e-5);
+            [position[0] / 4.0 + 0.5, turn(position[1], position[2])]
+        },
+    );
+}
+
+#[test]
+fn a_boxs_faces_get_particles_by_their_areas() {
+    let (half, areas) = ([0.5, 1.0, 2.0], [8.0, 4.0, 2.0]);
+    assert_uniform(
+        &burst(json!([{ "type": "box", "size": [1, 2, 4], "surface": true }])),
+        |Seen { position, .. }| {
+            let share = |axis: usize| position[axis % 3] / half[axis % 3] / 2.0 + 0.5;
+            let face = (0..3).find(|&axis| position[axis].abs() == half[axis]).unwrap();
+            // The six faces side by side, each as wide as its area.
+            let before = areas[..face].iter().sum::<f64>()
+                + areas[face] * (share(face) + share(face + 1)) / 2.0;
+            [before / 14.0, share(face + 2)]
+        },
+    );
+}
+
+#[test]
+fn a_solid_cone_and_its_mantle_are_uniform() {
+    let cone =
+        |surface| burst(json!([{ "type": "cone", "radius": 2, "height": 4, "surface": surface }]));
+    assert_uniform(&cone(false), |&Seen { position: [x, y, z], .. }| {
+        [(y / 4.0).powi(3), (x.hypot(z) * 2.0 / y).powi(2), turn(x, z)]
+    });
+    assert_uniform(&cone(true), |&Seen { position: [x, y, z], .. }| {
+        assert!((x.hypot(z) * 2.0 - y).abs() < 1e-3);
+        [(y / 4.0).powi(2), turn(x, z)]
+    });
+}
+
+#[test]
+fn a_torus_is_uniform_with_more_on_its_outside() {
+    for surface in [false, true] {
+        let torus = json!([{ "type": "torus", "radius": 3, "tube_radius": 2, "surface": surface }]);
+        assert_uniform(&burst(torus), |&Seen { position: [x, y, z], .. }| {
+            let (out, around) = (x.hypot(z) - 3.0, turn(x, z));
+            let (depth, angle) = (out.hypot(y), turn(out, y) * TAU);
+            assert!(!surface || (depth - 2.0).abs() < 1e-3);
+            let second = if surface { (around * 8.0).fract() } else { depth * depth / 4.0 };
+            [(angle + depth / 3.0 * angle.sin()) / TAU, second, around]
+        });
+    }
+}

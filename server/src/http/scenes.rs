@@ -116,9 +116,7 @@ fn settings(body: &Node) -> json::Result<SettingsPatch> {
     let lead = fields.optional("lead", |lead| lead.number(0.0..=MAX_LEAD))?;
     let budget = fields.optional("budget", |budget| budget.whole(0..=Program::MAX_PARTICLES))?;
     let background = fields.optional("background", Node::color_bytes)?;
-    let public = fields.optional("public", |it| {
-        it.value().as_bool().ok_or_else(|| it.expected("true or false"))
-    })?;
+    let public = fields.optional("public", Node::flag)?;
     let bloom = fields.optional("bloom", |bloom| bloom.number(0.0..=Stage::MAX_BLOOM))?;
     let tone_mapping =
         fields.optional("tone_mapping", |it| it.choice("tone mapping", &ToneMapping::ALL))?;

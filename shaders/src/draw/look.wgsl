@@ -11,6 +11,8 @@ struct Appearance {
     color: vec4f,
     texture_layer: u32,
     is_additive: bool,
+    // In ticks of motion.
+    stretch: f32,
 }
 
 fn fetch_floats(row: u32) -> vec4f {
@@ -54,7 +56,8 @@ fn appearance(layer_row: u32, who: Identity, age: f32) -> Appearance {
         mix(low, high, chance(who.key, STREAM_SIZE + 2u)),
         mix(turning.x, turning.y, chance(who.key, STREAM_ROTATION)) + mean_spin * age * TICK,
         curve_at(curves.z, curves.w, progress),
-        u32(rest.z),
-        rest.w != 0,
+        u32(rest.z) & 0xffffu,
+        (rest.z >> 16u) != 0,
+        bitcast<f32>(rest.w) / TICK,
     );
 }

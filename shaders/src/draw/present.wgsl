@@ -32,9 +32,9 @@ fn tone_map(color: vec3f) -> vec3f {
         return 1.0 - exp(-1.4 * color);
     }
     // Light up to 1 is left alone, so that an opaque particle has the colour that was written.
-    // Beyond that it keeps its hue and fades toward white, as an overexposed highlight does.
+    // Beyond that it fades toward white. Keeping all of its hue on the way would turn fire pink.
     let peak = max(brightest(color), 1.0);
-    return mix(vec3f(1.0), color / peak, 1.0 / (1.0 + 0.12 * (peak - 1.0)));
+    return mix(vec3f(1.0), mix(color / peak, saturate(color), 0.7), 1.0 / (1.0 + 0.12 * (peak - 1.0)));
 }
 
 @fragment

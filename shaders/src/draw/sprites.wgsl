@@ -72,21 +72,32 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     // The last step added the velocity, so going back along it lands between two true positions.
     let layer = load_layer(source.layer_row);
     let origin = difference(origin_of(source, who), Position(view.center_whole, view.center_fraction));
+    let velocity = to_units(velocities[index], layer.velocity_bits);
     let relative = vec3f(origin.whole) + vec3f(origin.fraction) / 16777216.0
         + to_units(positions[index], layer.position_bits)
-        - to_units(velocities[index], layer.velocity_bits) * view.behind;
+        - velocity * view.behind;
     let middle = view.clip_from_relative * vec4f(relative, 1.0);
 
     let look = appearance(source.layer_row, who.particle, max(age, 0.0));
     let size = max(look.size, MIN_PIXELS * abs(middle.w) / view.pixels_per_unit);
-    let coverage = look.size / max(size, 1e-20);
-    let alpha = look.color.a * coverage * coverage;
+    let angle = fract(look.rotation / 360.0) * 6.2831853;
+    var right = vec2f(cos(angle), sin(angle));
+    var tail = 0.0;
+    if look.stretch > 0.0 {
+        // The way it came as the screen shows it, in world units, and no farther back than its birth.
+        let came = view.clip_from_relative * vec4f(velocity * min(look.stretch, age + head_start), 0.0);
+        let travel = (came.xy - middle.xy * came.w / middle.w) / view.clip_per_unit;
+        tail = length(travel);
+        right = select(right, travel / tail, tail > 0.0);
+    }
+    let coverage = look.size * (look.size + tail) / max(size * (size + tail), 1e-30);
+    let alpha = look.color.a * coverage;
     let light = vec4f(to_linear(look.color.rgb) * alpha, select(alpha, 0.0, look.is_additive));
 
     let uv = vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
-    let angle = fract(look.rotation / 360.0) * 6.2831853;
-    let turned = mat2x2f(cos(angle), sin(angle), -sin(angle), cos(angle)) * vec2f(uv.x - 0.5, 0.5 - uv.y);
-    return Corner(middle + vec4f(turned * size * view.clip_per_unit, 0.0, 0.0), uv, light, look.texture_layer);
+    let along = (uv.x - 0.5) * size + (uv.x - 1.0) * tail;
+    let offset = right * along + vec2f(-right.y, right.x) * (0.5 - uv.y) * size;
+    return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, look.texture_layer);
 }
 
 @fragment

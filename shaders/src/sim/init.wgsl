@@ -9,6 +9,11 @@ const INIT_CONSTANT_POSITION: u32 = 6u;
 const INIT_CONSTANT_VELOCITY: u32 = 7u;
 const INIT_TRANSFORM_POSITION: u32 = 8u;
 const INIT_TRANSFORM_VELOCITY: u32 = 9u;
+const INIT_LINE: u32 = 10u;
+const INIT_CIRCLE: u32 = 11u;
+const INIT_CONE: u32 = 12u;
+const INIT_TORUS: u32 = 13u;
+const INIT_BOX_SURFACE: u32 = 14u;
 
 // A bit for each kind in use. The others are compiled out.
 override INIT_KINDS: u32 = 0xffffffffu;
@@ -33,30 +38,6 @@ fn propel(newborn: Launch, heading: vec3i, speed: i32) -> Launch {
 
 fn redirect(newborn: Launch, velocity: vec3i) -> Launch {
     return Launch(newborn.position, velocity, unit(velocity));
-}
-
-// The direction with this z and this distance from the z axis, at a random angle about it.
-fn on_ring(z: i32, radius: i32, dice: u32) -> vec3i {
-    return polish(vec3i(scale(around(hash(dice, 0u)), radius).xy, z));
-}
-
-fn any_direction(dice: u32) -> vec3i {
-    let z = draw_signed(hash(dice, 1u));
-    return on_ring(z, square_root(ONE - mul(z, z)), dice);
-}
-
-fn in_sphere(radius: i32, dice: u32) -> vec3i {
-    // The largest of three uniform draws is distributed as the cube root of one.
-    let depth = max(hash(dice, 2u), max(hash(dice, 3u), hash(dice, 4u)));
-    return scale(any_direction(dice), mul(radius, i32(depth >> 2u)));
-}
-
-fn in_box(half_size: vec3i, dice: u32) -> vec3i {
-    return vec3i(
-        mul(half_size.x, draw_signed(hash(dice, 0u))),
-        mul(half_size.y, draw_signed(hash(dice, 1u))),
-        mul(half_size.z, draw_signed(hash(dice, 2u))),
-    );
 }
 
 fn in_cone(axis: vec3i, half_spread: u32, dice: u32) -> vec3i {
@@ -86,10 +67,26 @@ fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
     let dice = hash(key, first + 4u);
     var newborn = before;
     if is_init(kind, INIT_SPHERE) {
-        newborn.position += in_sphere(numbers.w, dice);
+        newborn.position += in_sphere(numbers, dice);
     }
     if is_init(kind, INIT_BOX) {
         newborn.position += in_box(numbers.xyz, dice);
+    }
+    if is_init(kind, INIT_BOX_SURFACE) {
+        newborn.position += on_box(numbers.xyz, fetch(rows + 2u), dice);
+    }
+    if is_init(kind, INIT_LINE) {
+        let along = draw_row(fetch(rows + 2u), fetch(rows + 3u), key, first + 5u).xyz;
+        newborn.position += on_line(numbers.xyz, along, dice);
+    }
+    if is_init(kind, INIT_CIRCLE) {
+        newborn.position += in_circle(numbers, fetch(rows + 2u).xyz, fetch(rows + 3u).xyz, dice);
+    }
+    if is_init(kind, INIT_CONE) {
+        newborn.position += in_solid_cone(numbers, dice);
+    }
+    if is_init(kind, INIT_TORUS) {
+        newborn.position += in_torus(numbers, dice);
     }
     if is_init(kind, INIT_VELOCITY) {
         let spreads = fetch(rows + 2u);

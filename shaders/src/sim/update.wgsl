@@ -6,6 +6,8 @@ const UPDATE_ATTRACT_TO_EMITTER: u32 = 3u;
 const UPDATE_ATTRACT_TO_TARGET: u32 = 4u;
 const UPDATE_ATTRACT_TO_POINT: u32 = 5u;
 const UPDATE_SPEED_OVER_LIFE: u32 = 6u;
+const UPDATE_SPEED_LIMIT: u32 = 7u;
+const UPDATE_VORTEX: u32 = 8u;
 
 // A bit for each kind in use. The others are compiled out.
 override UPDATE_KINDS: u32 = 0xffffffffu;
@@ -40,6 +42,17 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> vec3i {
     return state.velocity + toward(offset, acceleration);
 }
 
+fn largest(v: vec3i) -> u32 {
+    let sizes = vec3u(abs(v));
+    return max(sizes.x, max(sizes.y, sizes.z));
+}
+
+fn limit_speed(velocity: vec3i, limit: i32) -> vec3i {
+    // Both point the same way, so their largest axes compare as their lengths do.
+    let limited = toward(velocity, limit);
+    return select(velocity, limited, largest(limited) < largest(velocity));
+}
+
 // The velocity after one module's tick.
 fn accelerate(state: State, kind: u32, numbers: vec4i, aims: Aims) -> vec3i {
     var velocity = state.velocity;
@@ -57,6 +70,12 @@ fn accelerate(state: State, kind: u32, numbers: vec4i, aims: Aims) -> vec3i {
     }
     if is_update(kind, UPDATE_ATTRACT_TO_POINT) {
         velocity = attract(state, Aim(numbers.xyz, 0u), numbers.w);
+    }
+    if is_update(kind, UPDATE_SPEED_LIMIT) {
+        velocity = limit_speed(state.velocity, numbers.w);
+    }
+    if is_update(kind, UPDATE_VORTEX) {
+        velocity += toward(outer(numbers.xyz, state.position), numbers.w);
     }
     return velocity;
 }

@@ -90,7 +90,12 @@ impl Table {
             [modules, counts, low_kinds, high_kinds],
             [sizes, look.size.len() as i32, colors, look.color.len() as i32],
             floats([look.rotation[0], look.rotation[1], look.spin[0], look.spin[1]]),
-            [least, most, look.texture as i32, (look.blend == Blend::Add).into()],
+            [
+                least,
+                most,
+                look.texture as i32 | i32::from(look.blend == Blend::Add) << 16,
+                look.stretch.to_bits() as i32,
+            ],
         ])
     }
 

@@ -38,7 +38,7 @@ pub(super) struct Hud {
 impl Hud {
     pub fn new(gpu: &Gpu, window: &Window, format: wgpu::TextureFormat) -> Hud {
         let (context, scale) = (egui::Context::default(), Some(window.scale_factor() as f32));
-        let keys = (1..).zip(gallery::all()).map(|(key, (name, _))| format!("{key} {name}"));
+        let keys = (1..=9).zip(gallery::all()).map(|(key, (name, _))| format!("{key} {name}"));
         let keys = keys.collect::<Vec<_>>().join("    ");
         Hud {
             input: egui_winit::State::new(

@@ -201,3 +201,17 @@ fn each_tone_mapping_treats_overexposed_light_in_its_own_way() {
     assert_color(clipped, [255, 255, 0, 255]);
     assert!((230..250).contains(&filmic[1]) && filmic[2] == 0, "{filmic:?}");
 }
+
+#[test]
+fn a_stretched_particle_trails_along_its_path_and_not_past_its_birthplace() {
+    let init = json!([{ "type": "constant", "velocity": [60, 60] }]);
+    let mut viewer = viewer_of(
+        json!([{ "emit": { "burst": 1 }, "life": 1, "init": init, "look": { "size": 8, "stretch": 0.5 } }]),
+    );
+    let (young, old) = (flat(&mut viewer, Tick(10)), flat(&mut viewer, Tick(40)));
+    assert!(
+        centroid(&young).iter().all(|axis| (axis - 5.0).abs() < 0.2) && at(&young, -5, -5) == BLACK
+    );
+    assert!(centroid(&old).iter().all(|axis| (axis - 25.0).abs() < 0.2));
+    assert!(at(&old, 14, 14)[0] > 100 && at(&old, 36, 36)[0] > 100 && at(&old, 21, 29) == BLACK);
+}

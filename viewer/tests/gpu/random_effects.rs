@@ -54,8 +54,25 @@ impl Author {
 
     fn init(&mut self) -> Value {
         let scale = self.scale;
-        match self.modules.u8(..9) {
-            0 => json!({ "type": "sphere", "radius": self.range(0.0, scale) }),
+        let surface = self.numbers.bool();
+        match self.modules.u8(..15) {
+            9 => {
+                json!({ "type": "line", "from": self.vector(-scale, scale), "to": self.vector(-scale, scale) })
+            }
+            10 => {
+                json!({ "type": "circle", "radius": self.range(0.0, scale), "arc": self.range(-400.0, 400.0), "axis": self.axis(), "surface": surface })
+            }
+            11 => {
+                json!({ "type": "hemisphere", "radius": self.range(0.0, scale), "surface": surface })
+            }
+            12 => {
+                json!({ "type": "cone", "radius": self.range(0.0, scale), "height": self.signed(), "surface": surface })
+            }
+            13 => {
+                json!({ "type": "torus", "radius": scale, "tube_radius": scale * self.numbers.f64(), "surface": surface })
+            }
+            14 => json!({ "type": "box", "size": self.vector(0.0, scale), "surface": true }),
+            0 => json!({ "type": "sphere", "radius": self.range(0.0, scale), "surface": surface }),
             1 => json!({ "type": "box", "size": self.vector(0.0, scale) }),
             2 => json!({
                 "type": "velocity", "direction": self.vector(-1.0, 1.0),
@@ -78,7 +95,9 @@ impl Author {
 
     fn update(&mut self) -> Value {
         let scale = self.scale;
-        match self.modules.u8(..6) {
+        match self.modules.u8(..8) {
+            6 => json!({ "type": "speed_limit", "speed": self.range(0.0, scale) }),
+            7 => json!({ "type": "vortex", "axis": self.axis(), "acceleration": self.signed() }),
             0 => json!({ "type": "gravity", "acceleration": self.vector(-scale, scale) }),
             1 => json!({ "type": "drag", "per_second": self.range(0.0, 6.0) }),
             2 => json!({ "type": "speed_over_life", "to": self.signed() }),
@@ -93,6 +112,10 @@ impl Author {
     fn range(&mut self, low: f64, high: f64) -> Value {
         let [a, b] = [(); 2].map(|()| low + (high - low) * self.numbers.f64());
         if self.numbers.bool() { json!(a) } else { json!([a.min(b), a.max(b)]) }
+    }
+
+    fn axis(&mut self) -> [f64; 3] {
+        [(); 3].map(|()| self.numbers.f64() - 0.5)
     }
 
     fn signed(&mut self) -> Value {

@@ -1,6 +1,6 @@
 //! The GPU gives the twin's bits, however it came to a tick.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use fastrand::Rng;
 use serde_json::json;
@@ -12,6 +12,8 @@ use sparkcast_viewer::{Moment, Viewer};
 
 use crate::random_effects::Author;
 use crate::{GPU, effect};
+
+const MODULE_SEEDS: u64 = 20;
 
 fn random_action(rng: &mut Rng, scale: f64) -> Action {
     let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
@@ -47,7 +49,7 @@ fn assert_twins(viewer: &mut Viewer, timeline: &Timeline, tick: Tick, case: &str
 fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
     let mut viewer = Viewer::new(&GPU);
     for (modules, numbers) in
-        (0..12).flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
+        (0..MODULE_SEEDS).flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
     {
         let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
         let definition = author.effect();
@@ -76,6 +78,18 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
         assert_twins(&mut viewer, scene.seek(tick), tick - 37, &case);
         assert!(seen > 0, "{case}");
     }
+}
+
+#[test]
+fn the_random_effects_use_every_kind_of_module() {
+    let (mut inits, mut updates) = (BTreeSet::new(), BTreeSet::new());
+    for modules in 0..MODULE_SEEDS {
+        for layer in &effect(Author::new(modules, 0).effect()).compiled().program.layers {
+            inits.extend(layer.init.iter().map(|module| module.kind as u32));
+            updates.extend(layer.update.iter().map(|module| module.kind as u32));
+        }
+    }
+    assert_eq!((inits, updates), ((1..=14).collect(), (1..=8).collect()));
 }
 
 #[test]
@@ -139,8 +153,9 @@ fn an_emitter_from_a_newer_server_is_left_out_and_the_rest_go_on() {
     let mut scene = LocalScene::playing(gallery::get("fountain").unwrap(), Seed(1)).unwrap();
     let beacon = EmitterSpec::new(gallery::get("beacon").unwrap().compiled().clone(), Seed(1));
     scene.submit(Command::Create(EmitterId("beacon".into()), Box::new(beacon))).unwrap();
-    let newer =
-        serde_json::to_string(scene.seek(Tick(20))).unwrap().replace("\"gravity\"", "\"vortex\"");
+    let newer = serde_json::to_string(scene.seek(Tick(20)))
+        .unwrap()
+        .replace("\"gravity\"", "\"from_the_future\"");
     let (timeline, mut viewer): (Timeline, _) =
         (serde_json::from_str(&newer).unwrap(), Viewer::new(&GPU));
     viewer.load(timeline.clone());
