@@ -105,7 +105,9 @@ fn lay_out(context: &egui::Context, status: &Status, help: &str) {
         });
 
         if let Some(trouble) = status.standing.trouble {
-            ui.add(line(RichText::new(trouble).color(BAD)));
+            ui.add(line(
+                RichText::new(trouble).color(BAD).background_color(Color32::from_black_alpha(220)),
+            ));
         }
     });
     corner("help", Align2::LEFT_BOTTOM, [MARGIN, -MARGIN]).show(context, |ui| {
