@@ -65,11 +65,6 @@ impl Camera {
         Camera { center: center.into(), has_perspective: true, ..Camera::orthographic(height) }
     }
 
-    /// The same view of another point.
-    pub fn centered_on(self, center: [f64; 3]) -> Camera {
-        Camera { center: center.into(), ..self }
-    }
-
     /// Turns the picture's right, up and backward into the world's.
     pub(crate) fn orientation(&self) -> DQuat {
         DQuat::from_rotation_y(self.yaw) * DQuat::from_rotation_x(-self.pitch)

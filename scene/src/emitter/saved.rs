@@ -38,8 +38,14 @@ impl Emitter {
         let windows = history.windows.iter().take_while(|window| !is_scheduled(window));
         SavedEmitter {
             history: EmitterHistory {
+                serial: history.serial,
+                id: history.id.clone(),
+                program: history.program.clone(),
+                position: history.position.clone(),
+                target: history.target.clone(),
                 windows: Windows(windows.copied().collect()),
-                ..history.clone()
+                bursts: history.bursts.clone(),
+                cleared: history.cleared,
             },
             recipe: Recipe::of(&self.compiled, programs),
             effect: self.effect.clone(),

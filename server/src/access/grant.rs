@@ -1,9 +1,11 @@
 //! What a token allows.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::clock::wall;
 
 /// Each role can do all that those before it can.
 #[derive(
@@ -72,7 +74,7 @@ impl Grant {
 
     /// By the wall clock, since that is what its holder goes by.
     pub fn time_left(&self) -> Option<Duration> {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let now = Duration::from_micros(wall() as u64);
         self.expires.map(|expires| Duration::from_secs(expires).saturating_sub(now))
     }
 }

@@ -108,8 +108,8 @@ async fn put(
     if is_new {
         let own =
             app.library.catalogue.read().effects.values().filter(|it| !it.is_built_in).count();
-        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many effects", limit);
-        limits.effects.allows(own as u64 + 1).map_err(full)?;
+
+        limits.effects.allows(own as u64 + 1).map_err(Problem::too_many)?;
     }
     editor.put_effect(name.clone(), stored.clone()).await?;
     let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };

@@ -61,8 +61,7 @@ impl App {
 
     /// The host of a scene that a command may make.
     fn with_room(&self, scene: &str) -> Result<Arc<Host>> {
-        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many scenes", limit);
-        self.scenes.host_with_room(scene).map_err(full)
+        self.scenes.host_with_room(scene).map_err(Problem::too_many)
     }
 }
 

@@ -101,6 +101,11 @@ impl Problem {
         Problem { limit: Some(limit.name), ..Problem::new(kind, format!("{what}: {limit}")) }
     }
 
+    /// For a limit on a count, which is named after what it counts.
+    pub fn too_many(limit: Limit) -> Problem {
+        Problem::limited(Kind::OverBudget, format_args!("there are too many {}", limit.name), limit)
+    }
+
     pub fn stopping() -> Problem {
         Problem::new(Kind::Unavailable, "the server is stopping")
     }

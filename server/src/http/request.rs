@@ -64,15 +64,16 @@ pub(super) async fn bytes(
     let too_slow =
         |_| Problem::limited(Kind::Timeout, "the body came too slowly", limits.idle_seconds);
     let outcome: Result<()> = reading.await.map_err(too_slow)?;
+    if let Err(problem) = outcome {
+        let drain = async move { while let Some(Ok(_)) = chunks.next().await {} };
+        tokio::spawn(timeout(LINGER, drain));
+        return Err(problem);
+    }
     // The token may have been revoked while the body came.
-    outcome.and_then(|()| pass.map_or(Ok(()), |pass| pass.check(app))).map(|()| bytes).inspect_err(
-        |_| {
-            tokio::spawn(timeout(
-                LINGER,
-                async move { while let Some(Ok(_)) = chunks.next().await {} },
-            ));
-        },
-    )
+    if let Some(pass) = pass {
+        pass.check(app)?;
+    }
+    Ok(bytes)
 }
 
 /// A JSON body, whatever its content type says. An empty one is an empty object.

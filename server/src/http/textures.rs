@@ -116,8 +116,8 @@ async fn put(
     conditions.allow_change(old.as_deref())?;
     if old.is_none() {
         let count = app.library.catalogue.read().textures.len() as u64;
-        let full = |limit| Problem::limited(Kind::OverBudget, "there are too many textures", limit);
-        limits.textures.allows(count + 1).map_err(full)?;
+
+        limits.textures.allows(count + 1).map_err(Problem::too_many)?;
     }
     editor.put_texture(texture.clone(), bytes).await?;
     let status = if old.is_none() { StatusCode::CREATED } else { StatusCode::OK };

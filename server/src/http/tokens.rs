@@ -1,7 +1,5 @@
 //! `/v1/tokens`.
 
-use std::time::SystemTime;
-
 use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
@@ -18,6 +16,7 @@ use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{Body, Names};
 use crate::access::{Grant, Role, random_hex};
+use crate::clock::wall;
 
 /// So that a token fits in an address.
 const MAX_SCENES: usize = 32;
@@ -82,7 +81,7 @@ fn grant(body: &Node, id: String) -> json::Result<Grant> {
         _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
     })?;
     // Rounded up, so that it lasts no less than was asked.
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + 1;
+    let now = wall() as u64 / 1_000_000 + 1;
     Ok(Grant {
         id,
         subject,
