@@ -30,7 +30,7 @@ pub(super) fn routes(api: &mut Api) {
         "From 12 s ago to 2 minutes ahead; it waits until that is settled. Default: the present";
     api.route("GET /v1/scenes/{scene}/checksum", Guard::Scene(Role::View), read)
         .named("getChecksum", "Compute a tick's particles on the server")
-        .query("tick", when, json!({ "type": "integer" }))
+        .query("tick", when, json!({ "type": "integer", "minimum": i64::MIN, "maximum": i64::MAX }))
         .answers::<Checksum>(200, "Their count and checksum");
 }
 
