@@ -28,11 +28,11 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
 /// scenes as viewer and admin.
 fn allowed(operation: &str) -> &'static str {
     match operation {
-        "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage" => "E O V P A v a",
+        "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
+        | "getEffectSchema" => "E O V P A v a",
         "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes" => "O V P A v a",
-        "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followEvents" | "connect" => {
-            "V P A v a"
-        }
+        "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followEvents" | "connect"
+        | "getSceneTexture" => "V P A v a",
         "createEmitter" | "putEmitter" | "updateEmitter" | "deleteEmitter" | "burstEmitter"
         | "pauseEmitter" | "resumeEmitter" => "P A a",
         "putScene" | "updateScene" | "deleteScene" | "deleteEmitters" => "A a",
@@ -69,7 +69,11 @@ fn every_route_admits_exactly_those_it_should() {
     let (document, mut walked) = (server.get("/openapi.json"), 0);
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
-            let path = path.replace("{scene}", "hall").replace("{id}", "e").replace("{name}", "e");
+            let path = path
+                .replace("{scene}", "hall")
+                .replace("{id}", "e")
+                .replace("{name}", "e")
+                .replace("{hash}", "e");
             let (request, allowed) = (
                 format!("{} {path}", method.to_uppercase()),
                 allowed(operation["operationId"].as_str().unwrap()),
@@ -99,7 +103,7 @@ fn every_route_admits_exactly_those_it_should() {
             walked += 1;
         }
     }
-    assert!(walked >= 34);
+    assert!(walked >= 36);
 }
 
 #[test]

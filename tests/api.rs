@@ -149,7 +149,10 @@ fn emitters_are_listed_in_pages_and_filtered_by_label() {
 #[test]
 fn a_texture_comes_back_as_it_was_stored() {
     let (server, file) = (Server::start(), png_file(3, 2));
-    let stored: Value = server.raw("PUT /v1/textures/spark", &file).body_mut().read_json().unwrap();
+    let answer: Value = server.raw("PUT /v1/textures/spark", &file).body_mut().read_json().unwrap();
+    let stored = Value::from_iter(
+        ["name", "hash", "media_type", "width", "height"].map(|key| (key, answer[key].clone())),
+    );
     assert_eq!(
         json!([stored["media_type"], stored["width"], stored["height"]]),
         json!(["image/png", 3, 2])

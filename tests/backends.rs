@@ -1,8 +1,13 @@
 //! The same bits from the CPU and from three unrelated shader compilers.
 
+use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use sparkcast_effect::gallery;
+use sparkcast_protocol::{Position, Seed, Tick};
+use sparkcast_scene::{Action, LocalScene};
+use sparkcast_viewer::{Gpu, Viewer};
 
 use crate::support::{Backend, MILLION, Running, sparkcast, tally};
 
@@ -48,6 +53,42 @@ fn opengl_matches_the_cpu_and_the_goldens() {
 #[test]
 fn swiftshader_matches_the_cpu_and_the_goldens() {
     assert_same_as_cpu(Backend::SwiftShader);
+}
+
+/// The environment chooses the adapter, so this test runs itself again for each.
+#[test]
+fn every_gallery_effect_has_one_checksum_on_every_back_end_from_the_start_and_after_a_late_join() {
+    const CHOSEN: &str = "SPARKCAST_TEST_BACKEND";
+    let backends = [Backend::Lavapipe, Backend::Gl, Backend::SwiftShader];
+    let Ok(chosen) = std::env::var(CHOSEN) else {
+        for (index, backend) in backends.into_iter().enumerate() {
+            let mut command = Command::new(std::env::current_exe().unwrap());
+            command
+                .args(["--exact", std::thread::current().name().unwrap()])
+                .env(CHOSEN, index.to_string());
+            let output = backend.select(command.env_remove("DISPLAY")).output().unwrap();
+            let report = String::from_utf8_lossy(&output.stdout);
+            assert!(report.contains("1 passed"), "{backend:?}: {report}");
+        }
+        return;
+    };
+    let gpu = Gpu::headless().unwrap();
+    assert!(backends[chosen.parse::<usize>().unwrap()].is_named_by(&gpu.name().into()));
+    let (mut viewer, end) = (Viewer::new(&gpu), Tick(200));
+    assert!(gallery::all().count() >= 20);
+    for (name, effect) in gallery::all() {
+        let mut scene = LocalScene::playing(effect, Seed(5)).unwrap();
+        scene.seek(Tick(170));
+        let glide = Action::move_to(Position::from_units([2.0, 1.0, -1.0]), 25);
+        scene.submit(sparkcast_scene::Command::Change(LocalScene::first_id(), glide)).unwrap();
+        let timeline = scene.seek(end);
+        viewer.load(timeline.clone());
+        viewer.advance(end).unwrap();
+        let joined = viewer.tally().unwrap();
+        (0..=end.0).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
+        let on_cpu = sparkcast_sim::tally(timeline, end);
+        assert!([joined, viewer.tally().unwrap()] == [on_cpu; 2] && on_cpu.particles > 0, "{name}");
+    }
 }
 
 #[test]

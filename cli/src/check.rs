@@ -18,7 +18,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        let effect = effect_file::load(&self.effect)?;
+        let effect = effect_file::load(&self.effect)?.effect;
         let (name, peak) = (self.effect.display(), effect.compiled().peak());
         let layers: Vec<_> = effect.compiled().program.layers.iter().map(|it| &*it.name).collect();
         self.output.print(

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 use sparkcast_protocol::TICKS_PER_SECOND;
-use sparkcast_sim::{Appearance, Sighting, appearance};
+use sparkcast_sim::{Appearance, Sighting};
 
 #[rustfmt::skip]
-const COLUMNS: [&str; 16] = [
-    "layer", "age", "x", "y", "z", "vx", "vy", "vz", "size", "rotation", "r", "g", "b", "a", "life", "id",
+const COLUMNS: [&str; 17] = [
+    "layer", "age", "x", "y", "z", "vx", "vy", "vz", "size", "rotation", "r", "g", "b", "a", "life", "id", "height",
 ];
 
 pub fn write(path: &Path, particles: &[Sighting]) -> csv::Result<()> {
@@ -19,10 +19,10 @@ pub fn write(path: &Path, particles: &[Sighting]) -> csv::Result<()> {
 }
 
 fn row(sighting: &Sighting) -> impl Serialize {
-    let Sighting { layer, particle } = sighting;
-    let Appearance { size, rotation, color } = appearance(&layer.look, particle);
+    let Sighting { layer, particle, velocity, appearance } = *sighting;
+    let Appearance { size, height, rotation, color } = appearance;
     let [age, life] =
         [particle.age, particle.life].map(|it| f64::from(it) / TICKS_PER_SECOND as f64);
-    let (position, velocity) = (particle.position.to_units(), sighting.velocity());
-    (&layer.name, age, position, velocity, size, rotation, color, life, particle.key)
+    let position = particle.position.to_units();
+    (&layer.name, age, position, velocity, size, rotation, color, life, particle.key, height)
 }

@@ -1,28 +1,84 @@
-//! Finds the effect that an argument names.
+//! Finds the effect that an argument names, and the pictures beside it.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use sparkcast_effect::{Effect, gallery};
+use anyhow::{Context, Result, anyhow, bail};
+use sparkcast_effect::json::check_name;
+use sparkcast_effect::{Effect, Image, Textures, gallery};
 
 const MAX_BYTES: u64 = 16 << 20;
 
-/// Reads a file, or else takes the gallery's effect of that name.
-pub fn load(path: &Path) -> Result<Effect> {
-    let name = path.display();
-    if let Some(effect) = path.to_str().and_then(gallery::get).filter(|_| !path.is_file()) {
-        return Ok(effect.clone());
+pub struct EffectFile {
+    pub effect: Effect,
+    /// The files of the textures that it names.
+    pub pictures: Vec<PictureFile>,
+}
+
+pub struct PictureFile {
+    /// What the effect and a server know it by.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[cfg(feature = "viewer")]
+impl EffectFile {
+    pub fn bitmaps(&self) -> Result<Vec<sparkcast_viewer::Bitmap>> {
+        Ok(self
+            .pictures
+            .iter()
+            .map(|it| sparkcast_viewer::Bitmap::decode(&it.bytes))
+            .collect::<Result<_, _>>()?)
     }
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+}
+
+/// Reads a file, or else takes the gallery's effect of that name.
+pub fn load(path: &Path) -> Result<EffectFile> {
+    load_noting(path, &mut Vec::new())
+}
+
+/// Likewise, and adds each place where it looked for a picture to `searched`.
+pub fn load_noting(path: &Path, searched: &mut Vec<PathBuf>) -> Result<EffectFile> {
+    let (name, mut pictures) = (path.display(), Vec::new());
+    if let Some(effect) = path.to_str().and_then(gallery::get).filter(|_| !path.is_file()) {
+        return Ok(EffectFile { effect: effect.clone(), pictures });
+    }
+    let bytes = match read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             let names: Vec<_> = gallery::all().map(|(name, _)| name).collect();
             bail!("{name} is neither a file nor one of the gallery's effects: {}", names.join(", "))
         }
         read => read.with_context(|| format!("cannot read {name}"))?,
     };
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "{name}: an effect may have {MAX_BYTES} bytes");
-    Effect::parse(&bytes).map_err(|error| anyhow!("{name}:{error}"))
+    let find = |written: &str| {
+        let places = picture_places(path, written);
+        searched.extend(places.clone());
+        let Some(place) = places.iter().find(|place| place.is_file()) else { return Ok(None) };
+        let bytes =
+            read(place).map_err(|error| format!("cannot read {}: {error}", place.display()))?;
+        let image =
+            Image::read(&bytes).map_err(|cause| format!("{} is {cause}", place.display()))?;
+        pictures.push(PictureFile { name: Textures::stem(written).to_owned(), bytes });
+        Ok(Some(image))
+    };
+    let effect = Effect::parse_with(&bytes, find).map_err(|error| anyhow!("{name}:{error}"))?;
+    Ok(EffectFile { effect, pictures })
+}
+
+/// Only beside the effect: a file from a stranger cannot have `push` send what lies elsewhere.
+fn picture_places(effect: &Path, written: &str) -> Vec<PathBuf> {
+    match Textures::stem(written) {
+        stem if check_name(stem).is_err() => Vec::new(),
+        stem if stem != written => vec![effect.with_file_name(written)],
+        stem => Image::EXTENSIONS.map(|it| effect.with_file_name(format!("{stem}.{it}"))).into(),
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        ..=MAX_BYTES => Ok(bytes),
+        _ => Err(io::Error::other(format!("a file may have {MAX_BYTES} bytes"))),
+    }
 }

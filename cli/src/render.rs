@@ -7,6 +7,7 @@ use sparkcast_protocol::{Seed, TICKS_PER_SECOND, Tick};
 use sparkcast_scene::LocalScene;
 use sparkcast_sim::Tally;
 
+use crate::effect_file::EffectFile;
 use crate::output::Output;
 use crate::{dump, effect_file};
 
@@ -44,11 +45,11 @@ fn tick_at(text: &str) -> Result<Tick, String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let effect = effect_file::load(&self.effect)?;
-        let start = || anyhow::Ok(LocalScene::playing(&effect, Seed(self.seed))?);
+        let file = effect_file::load(&self.effect)?;
+        let start = || anyhow::Ok(LocalScene::playing(&file.effect, Seed(self.seed))?);
         let mut scene: LocalScene = start()?;
         let timeline = scene.seek(self.time);
-        let on_gpu = self.on_gpu(start)?.filter(|_| !self.cpu);
+        let on_gpu = self.on_gpu(&file, start)?.filter(|_| !self.cpu);
         let on_cpu = || (sparkcast_sim::tally(timeline, self.time), "cpu".to_owned());
         let (tally, adapter) = on_gpu.unwrap_or_else(on_cpu);
         if let Some(path) = &self.dump {
@@ -66,13 +67,21 @@ impl Render {
 
     /// The GPU's result and name, unless nothing asks for a GPU.
     #[cfg(feature = "viewer")]
-    fn on_gpu(&self, start: impl Fn() -> Result<LocalScene>) -> Result<Option<(Tally, String)>> {
+    fn on_gpu(
+        &self,
+        file: &EffectFile,
+        start: impl Fn() -> Result<LocalScene>,
+    ) -> Result<Option<(Tally, String)>> {
         let is_needed = !self.cpu || self.darkroom.has_work();
-        is_needed.then(|| self.darkroom.develop(start, self.time)).transpose()
+        is_needed.then(|| self.darkroom.develop(start, file.bitmaps()?, self.time)).transpose()
     }
 
     #[cfg(not(feature = "viewer"))]
-    fn on_gpu(&self, _: impl Fn() -> Result<LocalScene>) -> Result<Option<(Tally, String)>> {
+    fn on_gpu(
+        &self,
+        _: &EffectFile,
+        _: impl Fn() -> Result<LocalScene>,
+    ) -> Result<Option<(Tally, String)>> {
         Ok(None)
     }
 }

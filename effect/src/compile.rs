@@ -3,22 +3,47 @@
 
 use sparkcast_protocol::{Child, Layer, Lineage, Program, ProgramError};
 
+use crate::Textures;
+use crate::children::ChildDraft;
 use crate::json::{FieldError, Node, Result};
-use crate::layer::{self, ChildDraft, LayerDraft};
+use crate::layer::{self, LayerDraft};
 use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
 
 const MAX_LAYERS: usize = 32;
+/// The most points, segments and keys in a program, which every viewer is sent.
+const MAX_BULK: usize = 1 << 15;
 
-pub(crate) fn program(layers: &Node) -> Result<(Program, Vec<Lineage>)> {
+pub(crate) fn program(layers: &Node, textures: &Textures) -> Result<(Program, Vec<Lineage>)> {
     let nodes = layers.list(1..=MAX_LAYERS)?;
     let names = layer::names(&nodes)?;
-    let drafts = nodes.iter().map(|node| LayerDraft::read(node, &names));
-    let drafts = drafts.collect::<Result<Vec<_>>>()?;
+    let drafts = layer::read_all(&nodes, &names, textures)?;
     let scales = pick_scales(&drafts, &parents_first(&drafts, &names)?)?;
     let encode = |(index, name)| encode(&drafts[index], name, scales[index], &scales);
     let program = Program { layers: names.into_iter().enumerate().map(encode).collect() };
     let lineages = program.lineages().map_err(|error| locate(&error, &drafts))?;
-    Ok((program, lineages))
+    lineages.iter().try_for_each(|lineage| check_space(lineage, &drafts))?;
+    match program.bulk() {
+        ..=MAX_BULK => Ok((program, lineages)),
+        bulk => Err(layers.error(format!(
+            "its places, segments and keys take {bulk} rows, and an effect may have {MAX_BULK}"
+        ))),
+    }
+}
+
+/// Children are in the space of their first ancestor.
+fn check_space(lineage: &Lineage, drafts: &[LayerDraft]) -> Result<()> {
+    let (root, last) = (&drafts[lineage.root], &drafts[lineage.layer()]);
+    let is_local = root.is_local.unwrap_or(false);
+    if root.timing.emit.is_some() && last.is_local.is_some_and(|own| own != is_local) {
+        let place = format!("{}/space", last.node.pointer());
+        return Err(FieldError::new(place, "a child is in the same space as its parent"));
+    }
+    match last.found.needs_world.first() {
+        Some(place) if is_local => {
+            Err(FieldError::new(place, "this cannot be used in local space"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The layers' indices with each parent before its children.
@@ -33,7 +58,7 @@ fn parents_first(drafts: &[LayerDraft], names: &[String]) -> Result<Vec<usize>> 
         if done.contains(&index) {
             return Ok(());
         }
-        for child in &drafts[index].on_death {
+        for child in &drafts[index].timing.children {
             let repeated = path.iter().position(|&ancestor| ancestor == child.layer);
             path.push(child.layer);
             if let Some(start) = repeated {
@@ -58,10 +83,10 @@ fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
     let mut scales = vec![Scales::FINEST; drafts.len()];
     for &index in order {
         let draft = &drafts[index];
-        let mut bounds = draft.bounds;
+        let mut bounds = draft.found.bounds;
         bounds.distance += inherited[index].distance;
         bounds.speed += inherited[index].speed;
-        let extent = bounds.over_life(draft.longest_life());
+        let extent = bounds.over_life(draft.timing.longest_life);
         if extent.distance.max(extent.speed) > MAX_DISTANCE {
             return Err(draft.node.error(format!(
                 "its particles could travel more than {MAX_DISTANCE} units; \
@@ -70,7 +95,7 @@ fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
         }
         let own = scales[index].fitting(extent);
         scales[index] = own;
-        for child in &draft.on_death {
+        for child in &draft.timing.children {
             let (legacy, finest) = (&mut inherited[child.layer], &mut scales[child.layer]);
             let share = child.inherit_velocity.magnitude();
             legacy.distance = legacy.distance.max(extent.distance);
@@ -89,22 +114,25 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
     let child = |child: &ChildDraft| {
         let bits_gained = all[child.layer].velocity_bits as i32 - own.velocity_bits as i32;
         let share = child.inherit_velocity.times(libm::ldexp(1.0, bits_gained));
-        Child { layer: child.layer, count: child.count, inherit_velocity: factor(share).rounded() }
+        let ChildDraft { layer, when, count, inherit_color, .. } = *child;
+        Child { layer, when, count, inherit_velocity: factor(share).rounded(), inherit_color }
     };
     Layer {
         name,
-        emit: draft.emit,
-        life: draft.life,
+        emit: draft.timing.emit.clone(),
+        life: draft.timing.life,
         position_bits: own.position_bits,
         velocity_bits: own.velocity_bits,
         init: draft.init.iter().map(|module| module.encode(own)).collect(),
         update: draft.update.iter().map(|module| module.encode(own)).collect(),
-        on_death: draft.on_death.iter().map(child).collect(),
+        children: draft.timing.children.iter().map(child).collect(),
+        is_local: draft.is_local.unwrap_or(false),
+        places: draft.found.places,
         look: draft.look.clone(),
     }
 }
 
-/// Points at the `on_death` entry that went too far, or else at the layer.
+/// Points at the child that went too far, or else at the layer.
 fn locate(error: &ProgramError, drafts: &[LayerDraft]) -> FieldError {
     let place = match error {
         ProgramError::Layer(index) => &drafts[*index].node,
@@ -113,7 +141,7 @@ fn locate(error: &ProgramError, drafts: &[LayerDraft]) -> FieldError {
         | ProgramError::TooBranched(lineage) => match lineage.links.split_last() {
             Some((last, earlier)) => {
                 let parent = earlier.last().map_or(lineage.root, |link| link.child.layer);
-                &drafts[parent].on_death[last.trigger as usize].node
+                &drafts[parent].timing.children[last.trigger as usize].node
             }
             None => &drafts[lineage.root].node,
         },

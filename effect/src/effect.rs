@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use sparkcast_protocol::{Lineage, Program, ProgramHash};
+use sparkcast_protocol::{Emit, Lineage, Program, ProgramHash};
 
 use crate::json::{FieldError, Node, Result};
-use crate::{Schedule, SourceError, compile, params, source, timed_2d};
+use crate::{Image, Schedule, SourceError, Textures, compile, params, source, timed_2d};
 
 /// The version of the format that this release reads.
 const VERSION: f64 = 1.0;
@@ -41,16 +41,40 @@ pub struct Overrides<'a> {
 }
 
 impl Effect {
-    /// Reads a file's contents, which may have comments and trailing commas.
+    /// Reads a file's contents, which may have comments and trailing commas. It can name only the
+    /// built-in textures.
     pub fn parse(bytes: &[u8]) -> std::result::Result<Effect, SourceError> {
         source::read(bytes, Effect::read)
     }
 
-    /// Reads an effect, or a timed 2D emitter's flat JSON.
+    /// Likewise, with the pictures that `find` gives for the names in it.
+    pub fn parse_with(
+        bytes: &[u8],
+        mut find: impl FnMut(&str) -> std::result::Result<Option<Image>, String>,
+    ) -> std::result::Result<Effect, SourceError> {
+        source::read(bytes, |root| {
+            let mut textures = Textures::default();
+            for name in Textures::mentioned_in(root.value()) {
+                let found = find(name).map_err(|cause| root.error(cause))?;
+                textures
+                    .0
+                    .extend(found.map(|image| (Textures::stem(name).to_owned(), image.into())));
+            }
+            Effect::read_with(root, &textures)
+        })
+    }
+
+    /// Reads an effect, or a timed 2D emitter's flat JSON. It can name only the built-in textures.
     pub fn read(node: &Node) -> Result<Effect> {
+        Effect::read_with(node, &Textures::default())
+    }
+
+    /// Likewise, with stored textures.
+    pub fn read_with(node: &Node, textures: &Textures) -> Result<Effect> {
         let is_flat = timed_2d::recognises(node.value());
         let definition = if is_flat { timed_2d::convert(node)? } else { node.value().clone() };
-        let compiled = compile(Node::at(&definition, node.pointer()), &Overrides::default());
+        let compiled =
+            compile(Node::at(&definition, node.pointer()), &Overrides::default(), textures);
         let compiled =
             compiled.map_err(|it| if is_flat { timed_2d::blame(node, it) } else { it })?;
         Ok(Effect { definition, compiled: Arc::new(compiled) })
@@ -67,26 +91,31 @@ impl Effect {
     }
 
     /// The effect as one emitter runs it. Errors within the definition point below `pointer`.
-    pub fn compile_with(&self, overrides: &Overrides, pointer: &str) -> Result<Arc<Compiled>> {
+    pub fn compile_with(
+        &self,
+        overrides: &Overrides,
+        textures: &Textures,
+        pointer: &str,
+    ) -> Result<Arc<Compiled>> {
         if overrides.params.is_none() && overrides.schedule.is_none() {
             return Ok(self.compiled.clone());
         }
-        compile(Node::at(&self.definition, pointer), overrides).map(Arc::new)
+        compile(Node::at(&self.definition, pointer), overrides, textures).map(Arc::new)
     }
 }
 
-fn compile(root: Node, overrides: &Overrides) -> Result<Compiled> {
+fn compile(root: Node, overrides: &Overrides, textures: &Textures) -> Result<Compiled> {
     // The version comes first: a newer file's keys are not mistakes.
     if let Some(version) = root.any_object()?.get("version")?
         && version.value().as_f64() != Some(VERSION)
     {
         return Err(version.expected("1, the only version of the format that this release reads"));
     }
-    let keys = ["version", "params", "schedule", "layers"];
+    let keys = ["$schema", "version", "params", "schedule", "layers"];
     let params = params::resolve(root.object(&keys)?.get("params")?, overrides.params.as_ref())?;
     let fields = root.with_params(&params).any_object()?;
     let layers = fields.required("layers")?;
-    let (program, lineages) = compile::program(&layers)?;
+    let (program, lineages) = compile::program(&layers, textures)?;
 
     let waits = |layer: &Value| {
         layer["emit"].as_object().is_some_and(|emit| emit.values().all(Value::is_null))
@@ -107,7 +136,22 @@ fn compile(root: Node, overrides: &Overrides) -> Result<Compiled> {
     };
     let compiled =
         Compiled { hash: program.hash(), program: Arc::new(program), lineages, schedule };
-    check_peak(&compiled, &layers).map(|()| compiled)
+    check_curves(&compiled, &layers)
+        .and_then(|()| check_peak(&compiled, &layers))
+        .map(|()| compiled)
+}
+
+fn check_curves(Compiled { program, schedule, .. }: &Compiled, layers: &Node) -> Result<()> {
+    let is_endless = schedule.active.is_none() && schedule.lifetime.is_none();
+    let lacks_end =
+        |emit: &Emit| is_endless && !emit.rate_curve.is_empty() && emit.duration.is_none();
+    match program.layers.iter().position(|layer| layer.emit.as_ref().is_some_and(lacks_end)) {
+        Some(index) => Err(FieldError::new(
+            format!("{}/{index}/emit/rate", layers.pointer()),
+            "a curve needs an end: a \"duration\" beside it, or the schedule's \"active\" or \"lifetime\"",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn check_peak(compiled: &Compiled, layers: &Node) -> Result<()> {

@@ -275,6 +275,11 @@ impl<'a> Object<'a> {
         self.get(key)?.as_ref().map(read).transpose()
     }
 
+    /// A field that is `true` or `false`, and false if absent.
+    pub fn flag(&self, key: &str) -> Result<bool> {
+        Ok(self.optional(key, Node::flag)?.unwrap_or(false))
+    }
+
     /// Each item of a list of at most `most`, read by `read`. An absent list is empty.
     pub fn each<T>(
         &self,

@@ -1,34 +1,37 @@
 //! A layer as it was written, before its scales are known.
 
 use serde_json::json;
-use sparkcast_protocol::{Emit, InitKind, Layer, Look, Span, UpdateKind};
+use sparkcast_protocol::{Emit, Facing, InitKind, Layer, Look, Span, Trigger, UpdateKind};
 
-use crate::json::{Node, Result, unknown};
-use crate::modules::{self, Draft};
-use crate::numbers::Range;
-use crate::scales::Bounds;
-use crate::{emit, look};
+use crate::children::{self, ChildDraft};
+use crate::json::{Node, Object, Result};
+use crate::modules::{self, Context, Draft};
+use crate::{Textures, emit, look};
 
-/// The most entries in `on_death`.
-const MAX_TRIGGERS: usize = 8;
+#[rustfmt::skip]
+pub(crate) const KEYS: &[&str] = &[
+    "name", "emit", "life", "space", "init", "update", "on_death", "on_collision", "on_path", "look",
+];
+
+/// When a layer's particles come and go, which its modules may depend on.
+pub(crate) struct Timing<'a> {
+    fields: Object<'a>,
+    pub emit: Option<Emit>,
+    pub life: Span,
+    pub longest_life: u32,
+    pub children: Vec<ChildDraft<'a>>,
+}
 
 pub(crate) struct LayerDraft<'a> {
     pub node: Node<'a>,
-    pub emit: Option<Emit>,
-    pub life: Span,
+    pub timing: Timing<'a>,
+    /// As written, if it was.
+    pub is_local: Option<bool>,
     pub init: Vec<Draft<InitKind>>,
     pub update: Vec<Draft<UpdateKind>>,
     /// What its own modules do, without what it inherits.
-    pub bounds: Bounds,
-    pub on_death: Vec<ChildDraft<'a>>,
+    pub found: Context<'a>,
     pub look: Look,
-}
-
-pub(crate) struct ChildDraft<'a> {
-    pub node: Node<'a>,
-    pub layer: usize,
-    pub count: Span,
-    pub inherit_velocity: Range,
 }
 
 /// Each layer's name. One without a name goes by its index.
@@ -47,47 +50,86 @@ pub(crate) fn names(layers: &[Node]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-impl<'a> LayerDraft<'a> {
-    pub fn read(node: &Node<'a>, names: &[String]) -> Result<LayerDraft<'a>> {
-        let fields =
-            node.object(&["name", "emit", "life", "init", "update", "on_death", "look"])?;
-        let mut bounds = Bounds::default();
-        let plain = json!({});
-        Ok(LayerDraft {
-            node: node.clone(),
-            emit: fields.optional("emit", emit::read)?,
-            life: fields.required("life")?.ticks(1..=Layer::MAX_LIFE)?,
-            init: fields.each("init", Layer::MAX_MODULES, |module| {
-                modules::read(module, modules::init::CATALOGUE, &mut bounds)
-            })?,
-            update: fields.each("update", Layer::MAX_MODULES, |module| {
-                modules::read(module, modules::update::CATALOGUE, &mut bounds)
-            })?,
-            bounds,
-            on_death: fields
-                .each("on_death", MAX_TRIGGERS, |node| ChildDraft::read(node, names))?,
-            look: look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)))?,
-        })
-    }
+/// Reads every layer.
+pub(crate) fn read_all<'a>(
+    nodes: &[Node<'a>],
+    names: &[String],
+    textures: &'a Textures,
+) -> Result<Vec<LayerDraft<'a>>> {
+    let timings = nodes.iter().map(|node| Timing::read(node, names)).collect::<Result<Vec<_>>>()?;
+    let batches: Vec<_> = (0..timings.len()).map(|index| batch(index, &timings)).collect();
+    let read = |(timing, batch)| LayerDraft::read(timing, textures, batch);
+    timings.into_iter().zip(batches).map(read).collect()
+}
 
-    pub fn longest_life(&self) -> u32 {
-        let first = self.emit.and_then(|emit| emit.population?.first_life);
-        self.life.high().max(first.map_or(0, Span::high))
+/// The most of a layer's particles that come at once, if any do.
+fn batch(index: usize, timings: &[Timing]) -> Option<u32> {
+    let own = timings[index].emit.iter().flat_map(|emit| {
+        let timed = emit.bursts.iter().map(|burst| burst.count);
+        timed
+            .chain(emit.population.map(|it| it.slots))
+            .chain((emit.burst.high() > 0).then_some(emit.burst))
+    });
+    let children = timings.iter().flat_map(|timing| &timing.children);
+    let born = children.filter(|it| it.layer == index && !matches!(it.when, Trigger::Path { .. }));
+    own.chain(born.map(|child| child.count)).map(Span::high).max()
+}
+
+impl<'a> Timing<'a> {
+    fn read(node: &Node<'a>, names: &[String]) -> Result<Timing<'a>> {
+        let fields = node.object(KEYS)?;
+        let emit = fields.optional("emit", emit::read)?;
+        let life = fields.required("life")?.ticks(1..=Layer::MAX_LIFE)?;
+        let first = emit.as_ref().and_then(|emit| emit.population?.first_life);
+        let longest_life = life.high().max(first.map_or(0, Span::high));
+        let children = children::read(&fields, names, longest_life)?;
+        Ok(Timing { fields, emit, life, longest_life, children })
     }
 }
 
-impl<'a> ChildDraft<'a> {
-    fn read(node: &Node<'a>, names: &[String]) -> Result<ChildDraft<'a>> {
-        let fields = node.object(&["layer", "count", "inherit_velocity"])?;
-        let reference = fields.required("layer")?;
-        let name = reference.text()?;
-        let absent = || reference.error(unknown("layer", name, names.iter().map(String::as_str)));
-        let share = fields.optional("inherit_velocity", |share| share.range(-1.0..=1.0))?;
-        Ok(ChildDraft {
-            node: node.clone(),
-            layer: names.iter().position(|known| known == name).ok_or_else(absent)?,
-            count: fields.optional("count", Node::count)?.unwrap_or(Span::exactly(1)),
-            inherit_velocity: share.unwrap_or_default(),
-        })
+impl<'a> LayerDraft<'a> {
+    fn read(
+        timing: Timing<'a>,
+        textures: &'a Textures,
+        batch: Option<u32>,
+    ) -> Result<LayerDraft<'a>> {
+        let (fields, mut found, plain) = (&timing.fields, Context::new(textures, batch), json!({}));
+        let spaces = [("world", false), ("local", true)];
+        let draft = LayerDraft {
+            node: fields.node().clone(),
+            is_local: fields.optional("space", |space| space.choice("space", &spaces))?,
+            init: fields.each("init", Layer::MAX_MODULES, |module| {
+                modules::read(module, modules::init::CATALOGUE, &mut found)
+            })?,
+            update: fields.each("update", Layer::MAX_MODULES, |module| {
+                modules::read(module, modules::update::CATALOGUE, &mut found)
+            })?,
+            found,
+            look: look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), textures)?,
+            timing,
+        };
+        draft.check().map(|()| draft)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Timing { fields, emit, life, children, .. } = &self.timing;
+        if let Some(child) = children.iter().find(|child| child.when == Trigger::Collision)
+            && !self.found.collides
+        {
+            return Err(child
+                .node
+                .error("\"on_collision\" needs a \"collide\" module in \"update\""));
+        }
+        // A viewer that joins late would otherwise join other pairs of particles.
+        if self.look.facing == Facing::Ribbon {
+            if life.low() < life.high() {
+                return Err(fields.required("life")?.expected("one life for all of a ribbon"));
+            } else if emit.as_ref().is_some_and(|emit| emit.population.is_some()) {
+                return Err(fields
+                    .required("emit")?
+                    .error("a population has no order for a ribbon to follow"));
+            }
+        }
+        Ok(())
     }
 }

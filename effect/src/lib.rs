@@ -3,7 +3,9 @@
 //! Floats are converted to integers here and nowhere else, with `libm`, so that every platform
 //! compiles an effect to the same program.
 
+mod children;
 mod compile;
+mod curve;
 mod effect;
 mod emit;
 pub mod gallery;
@@ -17,9 +19,14 @@ mod peak;
 mod scales;
 mod schedule;
 mod source;
+mod textures;
 mod timed_2d;
 
 pub use effect::{Compiled, Effect, Overrides};
 pub use json::FieldError;
 pub use schedule::Schedule;
 pub use source::SourceError;
+pub use textures::{Image, Textures};
+
+/// The format's JSON Schema, for editors.
+pub const SCHEMA: &str = include_str!("../schema.json");

@@ -1,76 +1,139 @@
 //! A layer's `look`.
 
-use sparkcast_protocol::{Blend, ColorKey, Look, SizeKey, Texture};
+use std::array;
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture};
 
 use crate::json::{Node, Object, Result};
-use crate::numbers::{SIGNED, UNSIGNED};
+use crate::numbers::{Range, SIGNED, UNSIGNED};
+use crate::{Textures, curve};
 
+#[rustfmt::skip]
+pub(crate) const KEYS: &[&str] = &[
+    "size", "height", "color", "palette", "alpha", "brightness", "rotation", "spin",
+    "spin_acceleration", "stretch", "facing", "texture", "flipbook", "blend", "sort",
+];
 const DEFAULT_SIZE: f32 = 0.1;
-const TEXTURES: &[(&str, Texture)] = &[("dot", Texture::Dot), ("star", Texture::Star)];
-const BLENDS: &[(&str, Blend)] = &[("alpha", Blend::Alpha), ("add", Blend::Add)];
+/// Confetti that did not spin would only lie askew.
+const TUMBLING_SPIN: Range = Range { low: 180.0, high: 540.0 };
+const MAX_PALETTE: usize = 64;
+const MAX_FRAMES_A_SIDE: u32 = 64;
 
-type Curve = Vec<(f32, [f32; 4])>;
+const BLENDS: &[(&str, Blend)] = &[
+    ("alpha", Blend::Alpha),
+    ("add", Blend::Add),
+    ("premultiplied", Blend::Premultiplied),
+    ("multiply", Blend::Multiply),
+    ("screen", Blend::Screen),
+];
+const FACINGS: &[(&str, Facing)] = &[
+    ("camera", Facing::Camera),
+    ("velocity", Facing::Velocity),
+    ("tumble", Facing::Tumble),
+    ("ribbon", Facing::Ribbon),
+];
 
-pub(crate) fn read(node: &Node) -> Result<Look> {
-    let keys =
-        ["size", "color", "rotation", "spin", "spin_acceleration", "stretch", "texture", "blend"];
-    let fields = node.object(&keys)?;
-    let sizes = fields.optional("size", |node| curve(node, size))?;
-    let colors = fields.optional("color", |node| curve(node, |node| node.color()))?;
-    let sizes = sizes.unwrap_or_else(|| vec![(0.0, [DEFAULT_SIZE; 4])]);
-    let colors = colors.unwrap_or_else(|| vec![(0.0, [1.0; 4])]);
-    let texture = fields.optional("texture", |name| name.choice("texture", TEXTURES))?;
-    let blend = fields.optional("blend", |name| name.choice("blend mode", BLENDS))?;
+pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
+    let fields = node.object(KEYS)?;
+    let numbers =
+        |key, limits| Ok(fields.optional(key, |it| ranges(it, limits))?.unwrap_or_default());
+    let size = fields.optional("size", |size| ranges(size, UNSIGNED))?;
+    let (color, other_color) = fields
+        .optional("color", colors)?
+        .unwrap_or_else(|| (vec![ColorKey(0.0, [1.0; 4])], Vec::new()));
+    let facing = fields.optional("facing", facing)?.unwrap_or_default();
+    let spin = if facing == Facing::Tumble { TUMBLING_SPIN } else { Range::default() };
+    let is_turning = fields.get("rotation")?.is_some_and(|it| it.value().is_object());
+    let stretch = fields.optional("stretch", |seconds| match facing {
+        Facing::Camera | Facing::Velocity => seconds.number(0.0..=10.0),
+        _ => Err(seconds.error("only a particle that faces \"camera\" or \"velocity\" stretches")),
+    })?;
+    let is_sorted = fields.optional("sort", |order| match facing {
+        Facing::Ribbon => Err(order.error("a ribbon is drawn in order of birth")),
+        _ => order.choice("order", &[("birth", false), ("depth", true)]),
+    })?;
     Ok(Look {
-        size: sizes.into_iter().map(|(at, size)| SizeKey(at, size)).collect(),
-        color: colors.into_iter().map(|(at, color)| ColorKey(at, color)).collect(),
-        rotation: angles(&fields, "rotation")?,
-        spin: angles(&fields, "spin")?,
-        spin_acceleration: angles(&fields, "spin_acceleration")?,
-        stretch: fields.optional("stretch", |seconds| seconds.number(0.0..=10.0))?.unwrap_or(0.0)
-            as f32,
-        texture: texture.unwrap_or(Texture::Dot),
-        blend: blend.unwrap_or(Blend::Alpha),
+        size: size.unwrap_or_else(|| vec![RangeKey(0.0, [DEFAULT_SIZE; 4])]),
+        height: numbers("height", UNSIGNED)?,
+        color,
+        other_color,
+        palette: fields.each("palette", MAX_PALETTE, Node::color)?,
+        alpha: numbers("alpha", 0.0..=1.0)?,
+        brightness: numbers("brightness", 0.0..=1000.0)?,
+        rotation: if is_turning {
+            [0.0; 2]
+        } else {
+            angles(&fields, "rotation", Range::default())?
+        },
+        turning: if is_turning { numbers("rotation", SIGNED)? } else { Vec::new() },
+        spin: angles(&fields, "spin", spin)?,
+        spin_acceleration: angles(&fields, "spin_acceleration", Range::default())?,
+        stretch: stretch.unwrap_or(0.0) as f32,
+        facing,
+        texture: fields.optional("texture", |name| textures.named(name))?.unwrap_or(Texture::Dot),
+        flipbook: fields.optional("flipbook", flipbook)?,
+        blend: fields
+            .optional("blend", |it| it.choice("blend mode", BLENDS))?
+            .unwrap_or(Blend::Alpha),
+        is_sorted: is_sorted.unwrap_or(false),
     })
 }
 
-fn angles(fields: &Object, key: &str) -> Result<[f32; 2]> {
-    let range = fields.optional(key, |angle| angle.range(SIGNED))?.unwrap_or_default();
+fn angles(fields: &Object, key: &str, default: Range) -> Result<[f32; 2]> {
+    let range = fields.optional(key, |angle| angle.range(SIGNED))?.unwrap_or(default);
     Ok([range.low as f32, range.high as f32])
 }
 
-/// A number, a range, or a range whose ends are ranges.
-fn size(node: &Node) -> Result<[f32; 4]> {
-    let is_nested = node.value().as_array().is_some_and(|ends| ends.iter().any(|it| it.is_array()));
-    let ends = if is_nested {
-        let ends = node.list(2..=2)?;
-        let (low, high) = (ends[0].range(UNSIGNED)?, ends[1].range(UNSIGNED)?);
-        [low.low, low.high, high.low, high.high]
-    } else {
-        let range = node.range(UNSIGNED)?;
-        [range.low, range.low, range.high, range.high]
+/// A curve of numbers, ranges, or ranges whose ends are ranges.
+fn ranges(node: &Node, limits: RangeInclusive<f64>) -> Result<Vec<RangeKey>> {
+    let value = |node: &Node| {
+        let ends = if node.value().is_array() { node.list(2..=2)? } else { Vec::new() };
+        if !ends.iter().any(|end| end.value().is_array()) {
+            return node.range(limits.clone()).map(|it| [it.low, it.low, it.high, it.high]);
+        }
+        let (low, high) = (ends[0].range(limits.clone())?, ends[1].range(limits.clone())?);
+        Ok([low.low, low.high, high.low, high.high])
     };
-    Ok(ends.map(|end| end as f32))
+    let within = |end: f64| end.clamp(*limits.start(), *limits.end()) as f32;
+    let keys = curve::read(node, value)?.into_iter();
+    Ok(keys.map(|(at, ends)| RangeKey(at as f32, ends.map(within))).collect())
 }
 
-/// One value, `{"from", "to"}` or `{"keys"}`.
-fn curve(node: &Node, value: fn(&Node) -> Result<[f32; 4]>) -> Result<Curve> {
-    if !node.value().is_object() {
-        return Ok(vec![(0.0, value(node)?)]);
-    }
-    let fields = node.object(&["from", "to", "keys"])?;
-    let Some(keys) = fields.get("keys")? else {
-        let (from, to) = (fields.required("from")?, fields.required("to")?);
-        return Ok(vec![(0.0, value(&from)?), (1.0, value(&to)?)]);
+/// A curve of colours or pairs of them: its near ends, and its far ends where they differ.
+fn colors(node: &Node) -> Result<(Vec<ColorKey>, Vec<ColorKey>)> {
+    let pair = |node: &Node| -> Result<[f64; 8]> {
+        let ends = if node.value().is_array() { node.list(2..=2)? } else { vec![node.clone(); 2] };
+        let ends = [ends[0].color()?, ends[1].color()?];
+        Ok(array::from_fn(|i| ends[i / 4][i % 4].into()))
     };
-    if let Some(extra) = fields.get("from")?.or(fields.get("to")?) {
-        return Err(extra.error("give either \"keys\", or \"from\" and \"to\""));
+    let keys = curve::read(node, pair)?;
+    let [near, far] = [0, 4].map(|first| {
+        let key = |(at, ends): &(f64, [f64; 8])| {
+            ColorKey(*at as f32, array::from_fn(|i| ends[first + i].clamp(0.0, 1.0) as f32))
+        };
+        keys.iter().map(key).collect::<Vec<_>>()
+    });
+    Ok(if near == far { (near, Vec::new()) } else { (near, far) })
+}
+
+fn facing(node: &Node) -> Result<Facing> {
+    match node.value().is_array() {
+        true => Ok(Facing::Fixed { normal: node.axis()?.map(|part| part as f32) }),
+        false => node.choice("facing", FACINGS),
     }
-    let mut earliest = 0.0;
-    let key = |key: &Node| {
-        let pair = key.list(2..=2)?;
-        earliest = pair[0].number(earliest..=1.0)?;
-        Ok((earliest as f32, value(&pair[1])?))
-    };
-    keys.list(1..=Look::MAX_KEYS)?.iter().map(key).collect()
+}
+
+fn flipbook(node: &Node) -> Result<Flipbook> {
+    let fields = node.object(&["columns", "rows", "frames", "fps", "random_start"])?;
+    let side = |key| Ok(fields.optional(key, |it| it.whole(1..=MAX_FRAMES_A_SIDE))?.unwrap_or(1));
+    let (columns, rows) = (side("columns")?, side("rows")?);
+    let frames = fields.optional("frames", |frames| frames.whole(1..=columns * rows))?;
+    Ok(Flipbook {
+        columns: columns as u16,
+        rows: rows as u16,
+        frames: frames.unwrap_or(columns * rows) as u16,
+        fps: fields.optional("fps", |fps| fps.number(0.0..=240.0))?.map(|fps| fps as f32),
+        random_start: fields.flag("random_start")?,
+    })
 }

@@ -36,6 +36,10 @@ impl Range {
         Range::between(self.low * factor, self.high * factor)
     }
 
+    pub fn middle(self) -> f64 {
+        self.low.midpoint(self.high)
+    }
+
     /// The largest absolute value.
     pub fn magnitude(self) -> f64 {
         self.low.abs().max(self.high.abs())
@@ -50,6 +54,30 @@ impl Range {
 /// The longest that a vector of ranges can be.
 pub(crate) fn magnitude(vector: [Range; 3]) -> f64 {
     libm::sqrt(vector.iter().map(|axis| axis.magnitude() * axis.magnitude()).sum())
+}
+
+/// A vector of plain numbers.
+pub(crate) type Point = [f64; 3];
+
+pub(crate) fn plus(a: Point, b: Point) -> Point {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+}
+
+pub(crate) fn times(point: Point, factor: f64) -> Point {
+    point.map(|axis| axis * factor)
+}
+
+pub(crate) fn length(point: Point) -> f64 {
+    magnitude(point.map(Range::exactly))
+}
+
+/// Two directions across an axis of length 1. The first is as near to +x as it can be, and the
+/// second a quarter turn on, anticlockwise.
+pub(crate) fn plane_across([x, y, z]: Point) -> [Point; 2] {
+    let across = libm::hypot(y, z);
+    let first =
+        if across > 1e-9 { [across, -x * y / across, -x * z / across] } else { [0.0, 0.0, -x] };
+    [first, [y * first[2] - z * first[1], z * first[0] - x * first[2], x * first[1] - y * first[0]]]
 }
 
 impl Node<'_> {
@@ -74,7 +102,7 @@ impl Node<'_> {
     /// A direction of plain numbers, brought to length 1.
     pub(crate) fn axis(&self) -> Result<[f64; 3]> {
         let axis = self.vector(|part| part.number(SIGNED))?;
-        match magnitude(axis.map(Range::exactly)) {
+        match length(axis) {
             ..1e-30 => Err(self.expected("a direction that is not zero")),
             length => Ok(axis.map(|part| part / length)),
         }

@@ -1,7 +1,7 @@
 //! The most particles that an effect can have at once. It depends on no seed, so a scene can
 //! refuse an emitter before it starts, and no viewer ever has to drop a particle.
 
-use sparkcast_protocol::{Lineage, Rate};
+use sparkcast_protocol::{Lineage, Rate, TimedBurst};
 
 use crate::Compiled;
 
@@ -24,9 +24,11 @@ impl Compiled {
     /// The most particles alive at once at the end of one lineage.
     pub fn peak_of(&self, lineage: &Lineage) -> u64 {
         let root = &self.program.layers[lineage.root];
-        let Some(emit) = root.emit else { return 0 };
+        let Some(emit) = &root.emit else { return 0 };
         let (schedule, ticks) = (&self.schedule, self.span_of(lineage));
         let (awake, windows) = (schedule.awake_within(ticks), schedule.windows_within(ticks));
+
+        let awake = emit.duration.map_or(awake, |ticks| awake.min(u64::from(ticks) * windows));
 
         let from_rate = match emit.rate {
             Rate(_, 0) => 0,
@@ -42,9 +44,21 @@ impl Compiled {
         };
         let slots = emit.population.map_or(0, |population| population.slots.high());
         let roots = from_rate
-            + (emit.per_tick[1] >> 16) * awake
+            + ((emit.per_tick[1] >> 16) + emit.per_distance.map_or(0, |it| it.limit.into()))
+                * awake
+            + busiest(&emit.bursts, ticks).saturating_mul(windows)
             + u64::from(emit.burst.high()) * schedule.starts_within(ticks)
             + u64::from(slots) * generations;
         roots.saturating_mul(lineage.fanout().into())
     }
+}
+
+/// The most that one window's timed bursts make within any stretch of this many ticks.
+fn busiest(bursts: &[TimedBurst], ticks: u64) -> u64 {
+    let from = |first: usize| {
+        let near =
+            bursts[first..].iter().take_while(|it| u64::from(it.tick - bursts[first].tick) < ticks);
+        near.map(|burst| u64::from(burst.count.high())).sum()
+    };
+    (0..bursts.len()).map(from).max().unwrap_or(0)
 }

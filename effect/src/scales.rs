@@ -2,7 +2,7 @@
 
 use sparkcast_protocol::Row;
 
-use crate::numbers::{Range, TICK_RATE};
+use crate::numbers::{Point, Range, TICK_RATE};
 
 /// The farthest that a particle may get from its emitter, which leaves one fractional bit.
 pub(crate) const MAX_DISTANCE: f64 = 500_000_000.0;
@@ -19,6 +19,8 @@ pub(crate) struct Bounds {
     pub distance: f64,
     /// After the init modules so far.
     pub speed: f64,
+    /// What it can get of its emitter's speed, after all the init modules.
+    pub carried: f64,
     /// The sum of the accelerations, other than attractions.
     pub acceleration: f64,
     /// The sum of the attractions.
@@ -27,6 +29,10 @@ pub(crate) struct Bounds {
     pub speed_change: f64,
     /// The least that the drags add up to, a second.
     pub drag: f64,
+    /// The farthest that a solid can put it.
+    pub pushed: f64,
+    /// The sum of the orbits' speeds, in radians a second.
+    pub orbit: f64,
     /// The largest length that a module holds or passes through.
     pub largest_length: f64,
     /// The largest speed that a module holds or passes through.
@@ -40,6 +46,11 @@ impl Bounds {
         self.largest_speed = self.largest_speed.max(self.speed);
     }
 
+    /// Makes room for a length that a module holds.
+    pub fn hold(&mut self, length: f64) {
+        self.largest_length = self.largest_length.max(length);
+    }
+
     /// The farthest and the fastest over a life of this many ticks.
     pub fn over_life(&self, ticks: u32) -> Extent {
         // One more tick: a birth moves by its phase, and velocity is updated before position.
@@ -48,14 +59,14 @@ impl Bounds {
         let memory = seconds.min(1.0 / self.drag + 1.0 / TICK_RATE);
         let gained = (self.acceleration + self.attraction) * memory;
         let fallen = seconds * memory.min(seconds / 2.0);
-        let travelled = self.speed * memory
+        let launched = self.speed + self.carried;
+        let travelled = launched * memory
             + self.speed_change * seconds
             + self.acceleration * fallen
             + self.attraction * fallen.min(CHASE_SECONDS * CHASE_SECONDS / 2.0);
-        Extent {
-            distance: self.largest_length.max(self.distance + travelled),
-            speed: self.largest_speed.max(self.speed + self.speed_change + gained),
-        }
+        let distance = self.distance + self.pushed + travelled;
+        let speed = launched + self.speed_change + gained + self.orbit * distance;
+        Extent { distance: self.largest_length.max(distance), speed: self.largest_speed.max(speed) }
     }
 }
 
@@ -89,6 +100,12 @@ impl Scales {
 
     pub fn length(self, units: Range) -> Range {
         units.times(libm::ldexp(1.0, self.position_bits as i32))
+    }
+
+    /// A row that holds a point, and then another number.
+    pub fn point(self, point: Point, last: i32) -> Row {
+        let [x, y, z] = point.map(|axis| self.length(Range::exactly(axis)).rounded()[0]);
+        [x, y, z, last]
     }
 
     pub fn speed(self, per_second: Range) -> Range {

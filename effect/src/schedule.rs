@@ -1,12 +1,13 @@
 //! An emitter's timers, in ticks.
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{Program, Span};
+use sparkcast_protocol::{Layer, Program, Span};
 
 use crate::json::{Node, Result};
+use crate::numbers::TICK_RATE;
 
 /// The longest timer: a year.
-const MAX_TICKS: u32 = 365 * 86_400 * 60;
+pub(crate) const MAX_TICKS: u32 = 365 * 86_400 * 60;
 
 /// When an emitter is awake. Its timers stand still while it is paused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,36 +22,43 @@ pub struct Schedule {
     pub lifetime: Option<Span>,
     /// Expires when this many windows have ended.
     pub cycles: Option<Span>,
+    /// How long its timers have already run at its start. `lifetime` includes it.
+    #[serde(default)]
+    pub prewarm: u32,
 }
 
 impl Schedule {
     /// Reads the timers as written, and fills in what follows from the program.
     pub(crate) fn read(node: Option<Node>, program: &Program, is_manual: bool) -> Result<Schedule> {
         let mut schedule = node.as_ref().map(Self::as_written).transpose()?.unwrap_or_default();
-        let emits = || program.layers.iter().filter_map(|layer| layer.emit);
-        let is_continuous =
-            emits().any(|emit| emit.rate.1 + emit.per_tick[1] > 0 || emit.population.is_some());
+        let emits = || program.layers.iter().filter_map(|layer| layer.emit.as_ref());
+        let ends = emits().map(|emit| emit.end().unwrap_or(emit.delay + 1));
+        let long_enough = Span::exactly(ends.max().unwrap_or(1).min(MAX_TICKS));
         if schedule.sleep.is_some() {
-            schedule.active.get_or_insert(Span::exactly(1));
+            schedule.active.get_or_insert(long_enough);
         } else if !is_manual {
             // With no layer that waits for manual bursts, nothing is left after the one window.
             schedule.cycles = Some(Span::exactly(1));
-            if !is_continuous {
-                schedule.active.get_or_insert(Span::exactly(1));
+            if emits().all(|emit| emit.end().is_some()) {
+                schedule.active.get_or_insert(long_enough);
             }
         }
         Ok(schedule)
     }
 
     fn as_written(node: &Node) -> Result<Schedule> {
-        let fields = node.object(&["delay", "active", "sleep", "lifetime", "cycles"])?;
+        let fields = node.object(&["delay", "active", "sleep", "lifetime", "cycles", "prewarm"])?;
         let timer = |key, least| fields.optional(key, |timer| timer.ticks(least..=MAX_TICKS));
+        let longest = f64::from(Layer::MAX_LIFE) / TICK_RATE;
+        let prewarm = fields.optional("prewarm", |seconds| seconds.number(0.0..=longest))?;
+        let prewarm = (prewarm.unwrap_or(0.0) * TICK_RATE).round() as u32;
         Ok(Schedule {
             delay: timer("delay", 0)?.unwrap_or_default(),
             active: timer("active", 1)?,
             sleep: timer("sleep", 0)?,
-            lifetime: timer("lifetime", 1)?,
+            lifetime: timer("lifetime", 1)?.map(|it| Span(it.0 + prewarm, it.1 + prewarm)),
             cycles: fields.optional("cycles", |cycles| cycles.wholes(1..=1_000_000_000))?,
+            prewarm,
         })
     }
 

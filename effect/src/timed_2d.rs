@@ -8,7 +8,7 @@ use crate::numbers::{DEGREES, Range, SIGNED, TICK_RATE, UNSIGNED};
 
 #[rustfmt::skip]
 const KEYS: &[&str] = &[
-    "emitNumber", "emitVariance", "emitVarianceRand", "maxParticleLife", "lifeRand", "disX", "disY",
+    "$schema", "emitNumber", "emitVariance", "emitVarianceRand", "maxParticleLife", "lifeRand", "disX", "disY",
     "angleRange", "startSpeed", "startSpeedRand", "endSpeed", "endSpeedRand",
     "startSize", "startSizeRand", "endSize", "endSizeRand", "startColor", "endColor",
     "rotateSpeed", "rotSpeedRand", "sleepTime", "life",

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sparkcast_effect::json::Node;
-use sparkcast_effect::{Effect, FieldError, Overrides, gallery};
+use sparkcast_effect::{Effect, FieldError, Overrides, Textures, gallery};
 use sparkcast_protocol::Span;
 
 fn read(definition: Value) -> Result<Effect, FieldError> {
@@ -77,7 +77,7 @@ fn parameters_take_each_emitters_values_within_their_limits() {
     }));
     let peak = |params: Value| {
         let overrides = Overrides { params: Some(Node::at(&params, "/params")), schedule: None };
-        let compiled = effect.as_ref().unwrap().compile_with(&overrides, "");
+        let compiled = effect.as_ref().unwrap().compile_with(&overrides, &Textures::default(), "");
         compiled.map(|compiled| compiled.peak()).map_err(|error| error.pointer)
     };
     assert_eq!(peak(json!({})), Ok(5));
@@ -90,7 +90,11 @@ fn parameters_take_each_emitters_values_within_their_limits() {
 fn a_schedule_override_is_a_merge_patch() {
     let patch = json!({ "sleep": 2, "lifetime": null });
     let overrides = Overrides { params: None, schedule: Some(Node::root(&patch)) };
-    let schedule = gallery::get("beacon").unwrap().compile_with(&overrides, "").unwrap().schedule;
+    let schedule = gallery::get("beacon")
+        .unwrap()
+        .compile_with(&overrides, &Textures::default(), "")
+        .unwrap()
+        .schedule;
     let timers = (schedule.active, schedule.sleep, schedule.lifetime);
     assert_eq!(timers, (Some(Span(15, 15)), Some(Span(120, 120)), None));
 }

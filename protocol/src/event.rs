@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Burst, EmitterSerial, Key, Position, Program, ProgramHash, Stage, Tick, Windows};
+use crate::{
+    Burst, EmitterSerial, Factor, Key, Program, ProgramHash, Rotation, Setup, Stage, Tick, Tint,
+    Windows,
+};
 
 /// One change to a [`Timeline`](crate::Timeline).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,9 +20,18 @@ pub enum Event {
         emitter: EmitterSerial,
         id: String,
         program: ProgramHash,
-        position: Position,
-        target: Position,
+        /// What its own clock counts from.
+        #[serde(default)]
+        epoch: Tick,
+        #[serde(flatten)]
+        setup: Box<Setup>,
     },
+    /// The emitter runs another program from this tick on, and has no windows in it yet.
+    Edited { emitter: EmitterSerial, tick: Tick, program: ProgramHash },
+    /// Drops the edition that came after so many edits, whose particles were gone by this tick.
+    Outlived { emitter: EmitterSerial, edits: u32, tick: Tick },
+    /// The particles of the emitter's windows do not exist before this tick: it is prewarmed.
+    Veiled { emitter: EmitterSerial, until: Tick },
     /// More windows, after those that the emitter has.
     Windows { emitter: EmitterSerial, windows: Windows },
     /// Voids the emitter's windows from this tick on.
@@ -28,6 +40,14 @@ pub enum Event {
     Moved { emitter: EmitterSerial, key: Key },
     /// The emitter's target moves.
     Aimed { emitter: EmitterSerial, key: Key },
+    /// The emitter turns.
+    Turned { emitter: EmitterSerial, key: Key<Rotation> },
+    /// The emitter grows or shrinks.
+    Scaled { emitter: EmitterSerial, key: Key<Factor> },
+    /// The emitter makes more or fewer particles.
+    Throttled { emitter: EmitterSerial, key: Key<Factor> },
+    /// The emitter's particles change colour.
+    Tinted { emitter: EmitterSerial, key: Key<Tint> },
     /// A manual burst.
     Burst { emitter: EmitterSerial, burst: Burst },
     /// None of the emitter's particles exists from this tick on.

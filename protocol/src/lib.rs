@@ -3,24 +3,37 @@
 //! A server and every viewer apply the same [`Event`]s to a [`Timeline`]. Particles are a pure
 //! function of that timeline and a [`Tick`].
 
+mod emit;
 mod event;
+mod history;
+mod lineage;
 mod look;
 mod message;
 mod module;
 mod program;
+mod setup;
+mod stage;
 mod timeline;
 mod track;
 mod units;
 mod window;
 
+pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
-pub use look::{Blend, ColorKey, Look, SizeKey, Texture};
-pub use message::{ClientMessage, ServerMessage, Snapshot, Stage, ToneMapping};
-pub use module::{InitKind, Module, Row, UpdateKind};
-pub use program::{
-    Child, Emit, Layer, Lineage, Link, Population, Program, ProgramError, ProgramHash, Rate,
-};
-pub use timeline::{EmitterHistory, Rewrite, Timeline};
-pub use track::{Key, Track};
+pub use history::{Edition, EmitterHistory};
+pub use lineage::{Child, Lineage, Link, Trigger};
+pub use look::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture, TextureHash};
+pub use message::{ClientMessage, ServerMessage, Snapshot};
+pub use module::{InitKind, Module, Row, UpdateKind, falloff, solid};
+pub use program::{Layer, Program, ProgramError, ProgramHash};
+pub use setup::{Factor, Rotation, Setup, Tint};
+pub use stage::{Fit, SceneCamera, Stage, ToneMapping};
+pub use timeline::{Rewrite, Timeline};
+pub use track::{Glides, Key, ODOMETER_MASK, Track};
 pub use units::{EmitterSerial, Position, Seed, Span, TICKS_PER_SECOND, Tick};
 pub use window::{Burst, Window, Windows};
+
+/// For fields that are left off the wire while they have their default.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -15,6 +15,9 @@ pub struct Module<Kind> {
     pub kind: Kind,
     /// Its numbers, in the layer's scales.
     pub rows: Vec<Row>,
+    /// More of them, for the kinds that have a list: points, segments or waves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub table: Vec<Row>,
 }
 
 impl<Kind> Module<Kind> {
@@ -24,6 +27,11 @@ impl<Kind> Module<Kind> {
     /// A row, or zeros past the last one.
     pub fn row(&self, index: usize) -> Row {
         self.rows.get(index).copied().unwrap_or_default()
+    }
+
+    /// A row of its table, or zeros past the last one.
+    pub fn entry(&self, index: usize) -> Row {
+        self.table.get(index).copied().unwrap_or_default()
     }
 }
 
@@ -60,12 +68,20 @@ pub enum InitKind {
     Torus = 13,
     /// Adds a point on a box's faces to the position.
     BoxSurface = 14,
+    /// Adds a point along the table's segments to the position.
+    Segments = 15,
+    /// Adds the table's next point to the position.
+    Points = 16,
+    /// Adds a velocity in the table's next direction.
+    Headings = 17,
+    /// Adds a share of the emitter's velocity.
+    InheritVelocity = 18,
     /// From a newer server.
     #[serde(other)]
     Unknown = 0,
 }
 
-/// What can change a particle's velocity each tick. The numbers are the shaders' names for them.
+/// What can happen to a particle each tick. The numbers are the shaders' names for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum UpdateKind {
@@ -85,7 +101,61 @@ pub enum UpdateKind {
     SpeedLimit = 7,
     /// Accelerates around an axis.
     Vortex = 8,
+    /// Is attracted to the emitter with a [`falloff`], or dies near it.
+    HomeOnEmitter = 9,
+    /// Likewise the emitter's target.
+    HomeOnTarget = 10,
+    /// Likewise a point.
+    HomeOnPoint = 11,
+    /// Meets a plane. It and the next two have the flags of a [`solid`].
+    Plane = 12,
+    /// Meets a ball.
+    Ball = 13,
+    /// Meets a box.
+    Block = 14,
+    /// Is carried around an axis.
+    Orbit = 15,
+    /// Is pushed by a swirling field.
+    Turbulence = 16,
     /// From a newer server.
     #[serde(other)]
     Unknown = 0,
+}
+
+/// The flags in the last number of a solid's third row.
+pub mod solid {
+    /// The solid is all but the shape, so it keeps particles inside.
+    pub const HOLLOW: i32 = 1;
+    /// Particles bounce off it. Without this they pass into it.
+    pub const COLLIDES: i32 = 2;
+    /// Particles that meet it die.
+    pub const KILLS: i32 = 4;
+}
+
+/// How an attraction weakens, as the first number of its third row. A radius follows, and then
+/// the radius within which particles die.
+pub mod falloff {
+    /// It does not.
+    pub const NONE: i32 = 0;
+    /// Evenly, to nothing at the radius.
+    pub const LINEAR: i32 = 1;
+    /// With the square of the distance, beyond the radius.
+    pub const INVERSE_SQUARE: i32 = 2;
+}
+
+impl Module<UpdateKind> {
+    /// Whether it can end a life early.
+    pub fn kills(&self) -> bool {
+        use UpdateKind::*;
+        match self.kind {
+            HomeOnEmitter | HomeOnTarget | HomeOnPoint => self.row(2)[2] > 0,
+            _ => self.is_solid(solid::KILLS),
+        }
+    }
+
+    /// Whether it is a plane, a ball or a box with this flag.
+    pub fn is_solid(&self, flag: i32) -> bool {
+        use UpdateKind::*;
+        matches!(self.kind, Plane | Ball | Block) && self.row(2)[3] & flag != 0
+    }
 }

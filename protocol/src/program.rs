@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{InitKind, Look, Module, Span, UpdateKind};
+use crate::{
+    Child, Emit, InitKind, Lineage, Link, Look, Module, Population, Span, Texture, TextureHash,
+    Trigger, UpdateKind, is_default,
+};
 
 /// A compiled effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,106 +33,17 @@ pub struct Layer {
     pub init: Vec<Module<InitKind>>,
     /// Applied each tick, in order.
     pub update: Vec<Module<UpdateKind>>,
-    /// Born where a particle of this layer dies.
-    pub on_death: Vec<Child>,
+    /// Born of its particles.
+    #[serde(alias = "on_death")]
+    pub children: Vec<Child>,
+    /// Whether its particles, and so their children, move with the emitter.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_local: bool,
+    /// How many places its evenly spaced modules have, or 0. A particle's is its key's remainder.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub places: u32,
     /// How it is drawn.
     pub look: Look,
-}
-
-/// A layer's births inside a window. The kinds add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Emit {
-    /// Births spread over time.
-    pub rate: Rate,
-    /// Births on the window's first tick.
-    pub burst: Span,
-    /// Births on every tick: a draw from this range of 65,536ths, rounded down.
-    pub per_tick: [u64; 2],
-    /// Slots that are reborn until the window ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub population: Option<Population>,
-}
-
-/// A range of births a second, in millionths, so that decimal rates are exact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rate(pub u64, pub u64);
-
-impl Rate {
-    /// The rate of one birth a second.
-    pub const PER_SECOND: u64 = 1_000_000;
-    /// The rate of one birth a tick.
-    pub const PER_TICK: u64 = 60 * Self::PER_SECOND;
-}
-
-/// A fixed number of slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Population {
-    /// How many each window starts.
-    pub slots: Span,
-    /// The first generation's life in ticks, where it differs from the layer's.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first_life: Option<Span>,
-}
-
-/// Particles born where another dies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Child {
-    /// Their layer's index.
-    pub layer: usize,
-    /// How many for each parent.
-    pub count: Span,
-    /// The range of the factor from the parent's velocity to theirs, with 30 fractional bits.
-    /// It includes the change of scale.
-    pub inherit_velocity: [i32; 2],
-}
-
-/// One way for particles to come about: a root layer, and the deaths that lead on from it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Lineage {
-    /// The layer whose births start it.
-    pub root: usize,
-    /// The generations after the root's.
-    pub links: Vec<Link>,
-}
-
-/// One generation of a [`Lineage`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
-    /// The index of `child` in its parent's `on_death`.
-    pub trigger: u32,
-    /// What is born.
-    pub child: Child,
-}
-
-impl Lineage {
-    /// The layer of the particles at its end.
-    pub fn layer(&self) -> usize {
-        self.links.last().map_or(self.root, |link| link.child.layer)
-    }
-
-    /// The most particles at its end that one root particle leads to.
-    pub fn fanout(&self) -> u32 {
-        self.links.iter().fold(1, |product, link| product.saturating_mul(link.child.count.high()))
-    }
-
-    /// The most ticks from a root particle's death to that of its last descendant here.
-    pub fn afterlife(&self, program: &Program) -> i64 {
-        let life = |link: &Link| i64::from(program.layers[link.child.layer].life.high());
-        self.links.iter().map(life).sum()
-    }
-
-    /// The most ticks from a root particle's birth to the death of its last descendant here.
-    pub fn reach(&self, program: &Program) -> i64 {
-        i64::from(program.layers[self.root].lives().high()) + self.afterlife(program)
-    }
-
-    /// The fewest ticks from a root particle's birth to that of a particle at the end.
-    pub fn gestation(&self, program: &Program) -> i64 {
-        let Some((_, between)) = self.links.split_last() else { return 0 };
-        let life = |link: &Link| i64::from(program.layers[link.child.layer].life.low());
-        i64::from(program.layers[self.root].lives().low()) + between.iter().map(life).sum::<i64>()
-    }
 }
 
 impl Layer {
@@ -138,9 +52,14 @@ impl Layer {
     /// The most modules in `init`, and in `update`.
     pub const MAX_MODULES: usize = 8;
 
+    /// The most places that its evenly spaced modules take in turn.
+    pub const MAX_PLACES: u32 = 4096;
+    /// The most rows in an update module's table, which is read on every tick.
+    pub const MAX_UPDATE_TABLE: usize = 24;
+
     /// Its population, if it has one.
     pub fn population(&self) -> Option<Population> {
-        self.emit?.population
+        self.emit.as_ref()?.population
     }
 
     /// The lives that its particles can have, first generations included.
@@ -149,34 +68,45 @@ impl Layer {
         Span(self.life.low().min(first.low()), self.life.high().max(first.high()))
     }
 
+    /// Whether its particles can die before their time.
+    pub fn is_mortal(&self) -> bool {
+        self.update.iter().any(Module::kills)
+    }
+
     fn is_runnable(&self, layers: &[Layer]) -> bool {
-        let life_fits = |life: Span| 1 <= life.0 && life.0 <= life.1 && life.1 <= Self::MAX_LIFE;
-        let count_fits = |count: Span| count.0 <= count.1 && count.1 <= Program::MAX_PARTICLES;
-        let range_fits = |low: u64, high: u64, unit: u64| {
-            low <= high && high <= u64::from(Program::MAX_PARTICLES) * unit
+        let has_its_table = |module: &Module<InitKind>| match module.kind {
+            InitKind::Points | InitKind::Headings => {
+                self.places > 0 && module.table.len() == self.places as usize
+            }
+            InitKind::Segments => module.table.len() >= 2,
+            kind => kind != InitKind::Unknown,
         };
-        let emit = self.emit.unwrap_or_default();
-        let keys = 1..=Look::MAX_KEYS;
-        life_fits(self.life)
-            && count_fits(emit.burst)
-            && range_fits(emit.rate.0, emit.rate.1, Rate::PER_TICK)
-            && range_fits(emit.per_tick[0], emit.per_tick[1], 1 << 16)
-            && emit.population.is_none_or(|population| {
-                count_fits(population.slots) && population.first_life.is_none_or(life_fits)
-            })
+        is_life(self.life)
+            && self.emit.as_ref().is_none_or(Emit::is_runnable)
             && (1..=30).contains(&self.position_bits)
             && (self.position_bits..=self.position_bits + 30).contains(&self.velocity_bits)
+            && self.places <= Self::MAX_PLACES
             && self.init.len().max(self.update.len()) <= Self::MAX_MODULES
-            && self.init.iter().all(|module| module.kind != InitKind::Unknown)
-            && self.update.iter().all(|module| module.kind != UpdateKind::Unknown)
-            && keys.contains(&self.look.size.len())
-            && keys.contains(&self.look.color.len())
-            && self.on_death.iter().all(|child| {
+            && self.init.iter().all(has_its_table)
+            && self.update.iter().all(|module| {
+                module.kind != UpdateKind::Unknown && module.table.len() <= Self::MAX_UPDATE_TABLE
+            })
+            && self.look.is_drawable()
+            && self.children.iter().all(|child| {
                 let layer = layers.get(child.layer);
-                count_fits(child.count)
+                is_count(child.count)
+                    && !matches!(child.when, Trigger::Unknown | Trigger::Path { interval: 0 })
                     && layer.is_some_and(|layer| layer.position_bits <= self.position_bits)
             })
     }
+}
+
+pub(crate) fn is_life(life: Span) -> bool {
+    1 <= life.0 && life.0 <= life.1 && life.1 <= Layer::MAX_LIFE
+}
+
+pub(crate) fn is_count(count: Span) -> bool {
+    count.0 <= count.1 && count.1 <= Program::MAX_PARTICLES
 }
 
 /// Why a program cannot be run.
@@ -223,7 +153,7 @@ impl Program {
             } else if found.len() >= Self::MAX_LINEAGES {
                 return Err(ProgramError::TooBranched(lineage));
             }
-            let children = self.layers[lineage.layer()].on_death.iter().enumerate().rev();
+            let children = self.layers[lineage.layer()].children.iter().enumerate().rev();
             for (trigger, &child) in children.filter(|(_, child)| child.count.high() > 0) {
                 let mut longer = lineage.clone();
                 longer.links.push(Link { trigger: trigger as u32, child });
@@ -239,6 +169,25 @@ impl Program {
     pub fn hash(&self) -> ProgramHash {
         let json = serde_json::to_vec(self).expect("a program has no map with non-string keys");
         ProgramHash(Sha256::digest(json)[..12].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    /// The stored textures that it draws with.
+    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
+        self.layers.iter().filter_map(|layer| match &layer.look.texture {
+            Texture::Stored(hash) => Some(hash),
+            _ => None,
+        })
+    }
+
+    /// The rows of its modules' tables and its curves' keys, which are most of a large program.
+    pub fn bulk(&self) -> usize {
+        let layer = |layer: &Layer| {
+            let (inits, updates) = (layer.init.iter(), layer.update.iter());
+            let tables = inits.map(|it| it.table.len()).chain(updates.map(|it| it.table.len()));
+            let rates = layer.emit.as_ref().map_or(0, |emit| emit.rate_curve.len());
+            tables.sum::<usize>() + layer.look.key_counts().iter().sum::<usize>() + rates
+        };
+        self.layers.iter().map(layer).sum()
     }
 
     /// Whether any layer has an update module of this kind.

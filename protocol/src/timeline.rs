@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Burst, EmitterSerial, Event, Lineage, Program, ProgramError, ProgramHash, Stage, Tick, Track,
-    Windows,
+    Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage, Program, ProgramError,
+    ProgramHash, Stage, TextureHash, Tick, Track,
 };
 
 /// A scene's recent past and announced future.
@@ -26,51 +26,6 @@ struct Loaded {
     lineages: Result<Vec<Lineage>, ProgramError>,
     reach: i64,
     users: usize,
-}
-
-/// What a timeline knows of one emitter.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct EmitterHistory {
-    /// Its number in the scene.
-    pub serial: EmitterSerial,
-    /// Its name in the REST API.
-    pub id: String,
-    /// What it runs.
-    pub program: ProgramHash,
-    /// Where it is.
-    pub position: Track,
-    /// Where its target is.
-    pub target: Track,
-    /// When it is awake.
-    pub windows: Windows,
-    /// Its manual bursts, in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub bursts: Vec<Burst>,
-    /// From this tick on it has no particles.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cleared: Option<Tick>,
-}
-
-impl EmitterHistory {
-    /// Whether its particles have been taken away by this tick.
-    pub fn is_cleared(&self, tick: Tick) -> bool {
-        self.cleared.is_some_and(|cleared| cleared <= tick)
-    }
-
-    /// Moves all of it in time. Its particles do not change.
-    pub fn shift(&mut self, ticks: i64) {
-        self.position.shift(ticks);
-        self.target.shift(ticks);
-        let edges = self.windows.0.iter_mut().flat_map(|it| [&mut it.from, &mut it.until]);
-        let bursts = self.bursts.iter_mut().map(|burst| &mut burst.tick);
-        edges.chain(bursts).chain(&mut self.cleared).for_each(|tick| *tick = tick.shifted(ticks));
-    }
-
-    /// The last tick known to have births, which is far ahead in an endless window.
-    pub fn last_birth(&self) -> Option<Tick> {
-        let in_windows = self.windows.last().map(|window| window.until - 1);
-        in_windows.max(self.bursts.last().map(|burst| burst.tick))
-    }
 }
 
 /// What an event changed: whoever has computed this emitter at or past `from` must do so again.
@@ -130,61 +85,98 @@ impl Timeline {
         self.emitters.get(&serial)
     }
 
-    /// Whether a program has been sent and is still held.
-    pub fn has_program(&self, hash: &ProgramHash) -> bool {
-        self.programs.contains_key(hash)
+    /// A program that has been sent and is still held.
+    pub fn held(&self, hash: &ProgramHash) -> Option<&Arc<Program>> {
+        self.programs.get(hash).map(|loaded| &loaded.program)
     }
 
-    /// An emitter's program and its lineages, unless this version cannot run it.
-    pub fn program(&self, emitter: &EmitterHistory) -> Option<(&Program, &[Lineage])> {
-        let loaded = self.programs.get(&emitter.program)?;
+    /// The stored textures that its programs draw with.
+    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
+        self.programs.values().flat_map(|loaded| loaded.program.textures())
+    }
+
+    /// An edition's program and its lineages, unless this version cannot run it.
+    pub fn program(&self, edition: &Edition) -> Option<(&Program, &[Lineage])> {
+        let loaded = self.programs.get(&edition.program)?;
         Some((&loaded.program, loaded.lineages.as_deref().ok()?))
     }
 
-    /// Why an emitter is left out, if it is.
-    pub fn problem(&self, emitter: &EmitterHistory) -> Option<&ProgramError> {
-        self.programs.get(&emitter.program)?.lineages.as_ref().err()
+    /// Why an edition is left out, if it is.
+    pub fn problem(&self, edition: &Edition) -> Option<&ProgramError> {
+        self.programs.get(&edition.program)?.lineages.as_ref().err()
     }
 
-    /// The longest chain of lives in an emitter's program, in ticks.
+    /// The longest chain of lives in an edition's program, in ticks.
+    pub fn reach_of(&self, edition: &Edition) -> i64 {
+        self.programs.get(&edition.program).map_or(0, |loaded| loaded.reach)
+    }
+
+    /// The longest in any of an emitter's editions.
     pub fn reach(&self, emitter: &EmitterHistory) -> i64 {
-        self.programs.get(&emitter.program).map_or(0, |loaded| loaded.reach)
+        emitter.editions().map(|edition| self.reach_of(edition)).max().unwrap_or(0)
+    }
+
+    /// The first tick on which none of an edition's particles can be alive, as far as is known.
+    pub fn last_death(&self, edition: &Edition) -> Tick {
+        edition.last_birth().map_or(Tick::DAWN, |birth| birth + self.reach_of(edition))
     }
 
     /// Takes in one event. Events about unknown emitters are ignored.
     pub fn apply(&mut self, event: Event) -> Option<Rewrite> {
         match event {
             Event::Program { hash, program } => self.load(hash, program),
-            Event::Created { emitter, id, program, position, target } => self.add(EmitterHistory {
-                serial: emitter,
-                id,
-                program,
-                position: Track::still(position),
-                target: Track::still(target),
-                windows: Windows::default(),
-                bursts: Vec::new(),
-                cleared: None,
-            }),
+            Event::Created { emitter, id, program, epoch, setup } => {
+                self.add(EmitterHistory::new(emitter, id, program, epoch, *setup));
+            }
+            Event::Edited { emitter, tick, program } => {
+                self.emitters.get(&emitter)?;
+                self.count_user(&program, 1);
+                return self.rewrite(emitter, |it| it.edit(tick, program));
+            }
+            Event::Outlived { emitter, edits, tick } => {
+                self.earliest = self.earliest.max(tick);
+                let replaced = &mut self.emitters.get_mut(&emitter)?.replaced;
+                let edition = replaced.remove(replaced.iter().position(|it| it.edits == edits)?);
+                self.count_user(&edition.program, -1);
+            }
+            Event::Veiled { emitter, until } => {
+                let edition = &mut self.emitters.get_mut(&emitter)?.current;
+                edition.veiled_until = Some(until);
+            }
             Event::Windows { emitter, windows } => {
                 let from = windows.first()?.from;
-                return self.rewrite(emitter, from, |history| history.windows.0.extend(windows.0));
+                return self.rewrite(emitter, |it| {
+                    it.current.windows.0.extend(windows.0);
+                    it.current.first_shown(from)
+                });
             }
             Event::Cut { emitter, tick } => {
-                return self.rewrite(emitter, tick, |history| history.windows.cut(tick));
+                return self.rewrite(emitter, |it| it.current.cut(tick));
             }
             Event::Moved { emitter, key } => {
-                return self.rewrite(emitter, key.tick, |history| history.position.push(key));
+                return self.steer(emitter, key, |it| &mut it.position);
             }
-            Event::Aimed { emitter, key } => {
-                return self.rewrite(emitter, key.tick, |history| history.target.push(key));
+            Event::Aimed { emitter, key } => return self.steer(emitter, key, |it| &mut it.target),
+            Event::Turned { emitter, key } => {
+                return self.steer(emitter, key, |it| &mut it.rotation);
             }
+            Event::Scaled { emitter, key } => return self.steer(emitter, key, |it| &mut it.scale),
+            Event::Throttled { emitter, key } => {
+                return self.steer(emitter, key, |it| &mut it.intensity);
+            }
+            // It is only drawn with, so nothing has to be computed again.
+            Event::Tinted { emitter, key } => self.emitters.get_mut(&emitter)?.tint.push(key),
             Event::Burst { emitter, burst } => {
-                return self.rewrite(emitter, burst.tick, |history| history.bursts.push(burst));
+                return self.rewrite(emitter, |it| it.current.bursts.push_mut(burst).tick);
             }
             Event::Cleared { emitter, tick } => {
-                return self.rewrite(emitter, tick, |history| history.cleared = Some(tick));
+                return self.rewrite(emitter, |it| *it.cleared.insert(tick));
             }
-            Event::Forgotten { emitter, tick } => self.forget(emitter, tick),
+            Event::Forgotten { emitter, tick } => {
+                self.earliest = self.earliest.max(tick);
+                let history = self.emitters.remove(&emitter)?;
+                history.editions().for_each(|edition| self.count_user(&edition.program, -1));
+            }
             Event::Staged { stage } => self.stage = stage,
             Event::Unknown => {}
         }
@@ -202,14 +194,9 @@ impl Timeline {
     /// [`trim`](Self::trim) for one emitter.
     pub fn trim_emitter(&mut self, serial: EmitterSerial, earliest: Tick) {
         self.earliest = self.earliest.max(earliest);
-        let Some(history) = self.emitters.get_mut(&serial) else { return };
-        let reach = self.programs.get(&history.program).map_or(0, |loaded| loaded.reach);
+        let Some(reach) = self.emitters.get(&serial).map(|it| self.reach(it)) else { return };
         // A birth looks one tick back, for the path that the emitter came along.
-        let needed = earliest - reach - 1;
-        history.position.trim(needed);
-        history.target.trim(needed);
-        history.windows.trim(needed);
-        history.bursts.drain(..history.bursts.partition_point(|burst| burst.tick < needed));
+        self.emitters.entry(serial).and_modify(|history| history.trim(earliest - reach - 1));
     }
 
     fn load(&mut self, hash: ProgramHash, program: Arc<Program>) {
@@ -221,30 +208,36 @@ impl Timeline {
     }
 
     fn add(&mut self, history: EmitterHistory) {
-        if let Some(loaded) = self.programs.get_mut(&history.program) {
-            loaded.users += 1;
-        }
+        history.editions().for_each(|edition| self.count_user(&edition.program, 1));
         self.emitters.insert(history.serial, history);
     }
 
-    fn forget(&mut self, serial: EmitterSerial, gone: Tick) {
-        self.earliest = self.earliest.max(gone);
-        let Some(history) = self.emitters.remove(&serial) else { return };
-        let Some(loaded) = self.programs.get_mut(&history.program) else { return };
-        loaded.users = loaded.users.saturating_sub(1);
+    /// A program goes with its last user.
+    fn count_user(&mut self, hash: &ProgramHash, change: isize) {
+        let Some(loaded) = self.programs.get_mut(hash) else { return };
+        loaded.users = loaded.users.saturating_add_signed(change);
         if loaded.users == 0 {
-            self.programs.remove(&history.program);
+            self.programs.remove(hash);
         }
     }
 
+    /// `change` gives the first tick that it affects.
     fn rewrite(
         &mut self,
         emitter: EmitterSerial,
-        from: Tick,
-        change: impl FnOnce(&mut EmitterHistory),
+        change: impl FnOnce(&mut EmitterHistory) -> Tick,
     ) -> Option<Rewrite> {
-        change(self.emitters.get_mut(&emitter)?);
-        Some(Rewrite { emitter, from })
+        Some(Rewrite { emitter, from: change(self.emitters.get_mut(&emitter)?) })
+    }
+
+    fn steer<V: Glides>(
+        &mut self,
+        emitter: EmitterSerial,
+        key: Key<V>,
+        track: fn(&mut EmitterHistory) -> &mut Track<V>,
+    ) -> Option<Rewrite> {
+        track(self.emitters.get_mut(&emitter)?).push(key);
+        Some(Rewrite { emitter, from: key.tick })
     }
 }
 

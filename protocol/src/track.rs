@@ -1,68 +1,117 @@
-//! Where something is over time.
+//! What something is over time: its place, its rotation or another few integers.
 
-use std::array;
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Position, Tick};
+use crate::{Position, Tick, is_default};
 
-/// A change of place, forward from its tick.
+/// A track's distance wraps within this, so that JavaScript can hold it.
+pub const ODOMETER_MASK: i64 = (1 << 52) - 1;
+
+/// A value that glides by moving each of its numbers evenly.
+pub trait Glides: Copy + Default + PartialEq {
+    /// Its numbers.
+    fn numbers(&mut self) -> &mut [i64];
+
+    /// How far it is to another, for the kinds that have a distance.
+    fn distance(self, _: Self) -> i64 {
+        0
+    }
+}
+
+impl Glides for Position {
+    fn numbers(&mut self) -> &mut [i64] {
+        &mut self.0
+    }
+
+    fn distance(self, other: Position) -> i64 {
+        let square = |axis: usize| u128::from(self.0[axis].abs_diff(other.0[axis])).pow(2);
+        (0..3).map(square).fold(0, u128::saturating_add).isqrt() as i64 & ODOMETER_MASK
+    }
+}
+
+fn combine<V: Glides>(mut a: V, mut b: V, operation: impl Fn(i64, i64) -> i64) -> V {
+    a.numbers().iter_mut().zip(b.numbers()).for_each(|(a, b)| *a = operation(*a, *b));
+    a
+}
+
+/// A change, forward from its tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Key {
+pub struct Key<V = Position> {
     /// The first tick that it changes.
     pub tick: Tick,
     /// Over how many ticks it arrives, leaving a trail. Zero is a jump.
     pub glide: u32,
     /// Where it ends.
-    pub to: Position,
+    pub to: V,
 }
 
-/// A place and the keys that move it.
+/// A value and the keys that change it.
 ///
-/// On the wire it is `{"start", "keys"}`, each key `[ticks, glide, x, y, z]` with the tick and
-/// the place as differences from the key before.
+/// On the wire it is `{"start", "travelled", "keys"}`, each key `[ticks, glide, numbers...]` with
+/// the tick and the numbers as differences from the key before.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "WireTrack", into = "WireTrack")]
-pub struct Track {
-    start: Position,
-    legs: Vec<Leg>,
+#[serde(from = "WireTrack<V>", into = "WireTrack<V>")]
+#[serde(bound(serialize = "V: Glides + Serialize", deserialize = "V: Glides + Deserialize<'de>"))]
+pub struct Track<V = Position> {
+    start: V,
+    /// The distance that keys which have been trimmed away covered.
+    travelled: i64,
+    legs: Vec<Leg<V>>,
 }
 
-/// A key with the place that it leaves, which may be partway along the key before.
+/// A key with the value that it leaves, which may be partway along the key before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Leg {
-    from: Position,
-    key: Key,
+struct Leg<V> {
+    from: V,
+    travelled: i64,
+    key: Key<V>,
 }
 
-impl Track {
-    /// A track that stays in one place.
-    pub fn still(start: Position) -> Track {
-        Track { start, legs: Vec::new() }
+impl<V> Leg<V> {
+    /// The part of a change that its glide has made by a tick.
+    fn part(&self, change: i128, tick: Tick) -> i128 {
+        let (done, glide) = (i128::from(tick - self.key.tick) + 1, self.key.glide.into());
+        if done >= glide { change } else { change * done / glide }
+    }
+}
+
+impl<V: Glides> Track<V> {
+    /// A track that keeps one value.
+    pub fn still(start: V) -> Track<V> {
+        Track { start, travelled: 0, legs: Vec::new() }
     }
 
-    /// The place at a tick.
-    pub fn at(&self, tick: Tick) -> Position {
-        let Some(Leg { from, key }) = self.leg(tick) else { return self.start };
-        let done = i128::from(tick - key.tick) + 1;
-        if done >= key.glide.into() {
-            return key.to;
-        }
-        Position(array::from_fn(|axis| {
-            let (from, to) = (i128::from(from.0[axis]), i128::from(key.to.0[axis]));
-            (from + (to - from) * done / i128::from(key.glide)) as i64
-        }))
+    /// The value at a tick.
+    pub fn at(&self, tick: Tick) -> V {
+        let Some(leg) = self.leg(tick) else { return self.start };
+        combine(leg.from, leg.key.to, |from, to| {
+            (i128::from(from) + leg.part(i128::from(to) - i128::from(from), tick)) as i64
+        })
     }
 
-    /// Whether it reached its place at this tick without passing through those between.
+    /// The distance that it has glided by a tick, within [`ODOMETER_MASK`]. A jump adds none.
+    pub fn travelled(&self, tick: Tick) -> i64 {
+        let Some(leg) = self.leg(tick) else { return self.travelled };
+        let length = if leg.key.glide == 0 { 0 } else { leg.from.distance(leg.key.to) };
+        leg.travelled.wrapping_add(leg.part(length.into(), tick) as i64) & ODOMETER_MASK
+    }
+
+    /// Whether it reached its value at this tick without passing through those between.
     pub fn jumps_at(&self, tick: Tick) -> bool {
         self.leg(tick).is_some_and(|leg| leg.key.tick == tick && leg.key.glide == 0)
     }
 
     /// Where it comes to rest.
-    pub fn destination(&self) -> Position {
+    pub fn destination(&self) -> V {
         self.legs.last().map_or(self.start, |leg| leg.key.to)
+    }
+
+    /// Its start, and the end of each key before `until`. It stays within their hull till then.
+    pub fn corners(&self, until: Tick) -> impl Iterator<Item = V> {
+        let begun = self.legs.iter().take_while(move |leg| leg.key.tick < until);
+        [self.start].into_iter().chain(begun.map(|leg| leg.key.to))
     }
 
     /// The ticks outside which it rests, or nothing if it never moves.
@@ -72,9 +121,10 @@ impl Track {
     }
 
     /// Adds a key, in place of any at or after its tick.
-    pub fn push(&mut self, key: Key) {
+    pub fn push(&mut self, key: Key<V>) {
         self.legs.truncate(self.legs.partition_point(|leg| leg.key.tick < key.tick));
-        self.legs.push(Leg { from: self.at(key.tick - 1), key });
+        let before = key.tick - 1;
+        self.legs.push(Leg { from: self.at(before), travelled: self.travelled(before), key });
     }
 
     pub(crate) fn shift(&mut self, ticks: i64) {
@@ -85,47 +135,51 @@ impl Track {
     pub(crate) fn trim(&mut self, tick: Tick) {
         let begun = self.legs.partition_point(|leg| leg.key.tick < tick);
         let Some(last) = begun.checked_sub(1) else { return };
-        let Leg { from, key } = self.legs[last];
+        let Leg { from, travelled, key } = self.legs[last];
         let has_arrived = key.tick + i64::from(key.glide) < tick;
-        self.start = if has_arrived { key.to } else { from };
+        (self.start, self.travelled) =
+            if has_arrived { (key.to, self.travelled(tick - 1)) } else { (from, travelled) };
         self.legs.drain(..if has_arrived { begun } else { last });
     }
 
-    fn leg(&self, tick: Tick) -> Option<Leg> {
+    fn leg(&self, tick: Tick) -> Option<&Leg<V>> {
         let begun = self.legs.partition_point(|leg| leg.key.tick <= tick);
-        Some(self.legs[begun.checked_sub(1)?])
+        Some(&self.legs[begun.checked_sub(1)?])
     }
 }
 
 #[derive(Serialize, Deserialize)]
-struct WireTrack {
-    start: Position,
+struct WireTrack<V> {
+    start: V,
+    #[serde(default, skip_serializing_if = "is_default")]
+    travelled: i64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    keys: Vec<(i64, u32, i64, i64, i64)>,
+    keys: Vec<Vec<i64>>,
 }
 
-impl From<WireTrack> for Track {
-    fn from(wire: WireTrack) -> Track {
-        let mut track = Track::still(wire.start);
+impl<V: Glides> From<WireTrack<V>> for Track<V> {
+    fn from(wire: WireTrack<V>) -> Track<V> {
+        let mut track = Track { travelled: wire.travelled, ..Track::still(wire.start) };
         let (mut tick, mut to) = (Tick(0), wire.start);
-        for (ticks, glide, x, y, z) in wire.keys {
+        for key in &wire.keys {
+            let [ticks, glide, ref changes @ ..] = key[..] else { continue };
             tick = tick + ticks;
-            to = Position(array::from_fn(|axis| to.0[axis].wrapping_add([x, y, z][axis])));
-            track.push(Key { tick, glide, to });
+            to.numbers().iter_mut().zip(changes).for_each(|(it, by)| *it = it.wrapping_add(*by));
+            track.push(Key { tick, glide: glide as u32, to });
         }
         track
     }
 }
 
-impl From<Track> for WireTrack {
-    fn from(track: Track) -> WireTrack {
-        let mut previous = Key { tick: Tick(0), glide: 0, to: track.start };
-        let encode = |Leg { key, .. }: &Leg| {
+impl<V: Glides> From<Track<V>> for WireTrack<V> {
+    fn from(Track { start, travelled, legs }: Track<V>) -> WireTrack<V> {
+        let mut previous = Key { tick: Tick(0), glide: 0, to: start };
+        let encode = |Leg { key, .. }: &Leg<V>| {
             let before = std::mem::replace(&mut previous, *key);
-            let [x, y, z] = array::from_fn(|axis| key.to.0[axis].wrapping_sub(before.to.0[axis]));
-            (key.tick - before.tick, key.glide, x, y, z)
+            let mut changes = combine(key.to, before.to, i64::wrapping_sub);
+            [&[key.tick - before.tick, key.glide.into()], &*changes.numbers()].concat()
         };
-        WireTrack { start: track.start, keys: track.legs.iter().map(encode).collect() }
+        WireTrack { start, travelled, keys: legs.iter().map(encode).collect() }
     }
 }
 
@@ -146,6 +200,7 @@ mod tests {
     fn a_key_leaves_from_wherever_the_one_before_had_reached() {
         let xs = [9, 10, 11, 12, 21, 29, 30, 40].map(|tick| winding().at(Tick(tick)).0[0]);
         assert_eq!(xs, [0, 100, 200, 100, -800, -800, 50, 9]);
+        assert_eq!(winding().travelled(Tick(40)), 200 + 1000 + 41);
         assert!(winding().jumps_at(Tick(30)) && !winding().jumps_at(Tick(40)));
     }
 
@@ -159,6 +214,7 @@ mod tests {
             for tick in (cut..60).map(Tick) {
                 assert_eq!(received.at(tick), winding().at(tick), "cut {cut}, tick {tick}");
                 assert_eq!(received.jumps_at(tick), winding().jumps_at(tick));
+                assert_eq!(received.travelled(tick), winding().travelled(tick));
             }
             assert_eq!(trimmed.motion().is_none(), cut > 41);
         }

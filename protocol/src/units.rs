@@ -5,6 +5,8 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Row;
+
 /// The simulation's fixed rate.
 pub const TICKS_PER_SECOND: i64 = 60;
 
@@ -91,6 +93,19 @@ impl Position {
     /// The nearest position to a point in world units.
     pub fn from_units(units: [f64; 3]) -> Position {
         Position(units.map(|axis| (axis * Self::UNIT).round() as i64))
+    }
+
+    /// As seen with y pointing the other way.
+    pub fn flipped(self) -> Position {
+        Position([self.0[0], -self.0[1], self.0[2]])
+    }
+
+    /// As the shaders hold it: a row of whole units, and one of the fractions above them.
+    pub fn rows(self) -> [Row; 2] {
+        let [x, y, z] = self.0;
+        let mask = (1 << Self::FRACTION_BITS) - 1;
+        let row = |part: &dyn Fn(i64) -> i64| [x, y, z, 0].map(|axis| part(axis) as i32);
+        [row(&|axis| axis >> Self::FRACTION_BITS), row(&|axis| axis & mask)]
     }
 
     /// This position in world units.

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Position, Seed, Tick};
+use crate::{Position, Seed, Tick, is_default};
 
 /// A stretch of ticks in which an emitter is awake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Window {
     pub seed: Seed,
     /// How many of its ticks had passed before `from`: not zero where it continues after a pause.
     pub elapsed: i64,
+    /// How many more it would have had if it had not been cut short. Zero if it was endless.
+    pub unspent: i64,
 }
 
 impl Window {
@@ -29,16 +31,23 @@ impl Window {
     pub fn own_tick(&self, tick: Tick) -> u64 {
         (tick - self.from).saturating_add(self.elapsed).max(0) as u64
     }
+
+    /// How many ticks it has in all, if nothing interrupts it.
+    pub fn full_length(&self) -> u64 {
+        self.own_tick(self.until).saturating_add_signed(self.unspent)
+    }
 }
 
 /// An emitter's windows, in order and without overlap.
 ///
-/// On the wire each is `[from - the previous from, length or 0 if endless, seed, elapsed]`.
+/// On the wire each is `[from - the previous from, length or 0 if endless, seed, elapsed]`, and
+/// then `unspent` unless that is zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<WireWindow>", into = "Vec<WireWindow>")]
 pub struct Windows(pub Vec<Window>);
 
-type WireWindow = (i64, i64, Seed, i64);
+#[derive(Serialize, Deserialize)]
+struct WireWindow(i64, i64, Seed, i64, #[serde(default, skip_serializing_if = "is_default")] i64);
 
 impl Windows {
     /// The windows that share a tick with `ticks`.
@@ -50,8 +59,9 @@ impl Windows {
     /// Voids everything from `tick` on.
     pub(crate) fn cut(&mut self, tick: Tick) {
         self.0.truncate(self.partition_point(|window| window.from < tick));
-        if let Some(last) = self.0.last_mut() {
-            last.until = last.until.min(tick);
+        if let Some(last) = self.0.last_mut().filter(|last| last.until > tick) {
+            last.unspent += if last.until < Tick::NEVER { last.until - tick } else { 0 };
+            last.until = tick;
         }
     }
 
@@ -71,10 +81,10 @@ impl Deref for Windows {
 impl From<Vec<WireWindow>> for Windows {
     fn from(wire: Vec<WireWindow>) -> Windows {
         let mut from = Tick(0);
-        let decode = |(gap, length, seed, elapsed): WireWindow| {
+        let decode = |WireWindow(gap, length, seed, elapsed, unspent)| {
             from = from + gap;
             let until = if length == 0 { Tick::NEVER } else { from + length };
-            Window { from, until, seed, elapsed }
+            Window { from, until, seed, elapsed, unspent }
         };
         Windows(wire.into_iter().map(decode).collect())
     }
@@ -86,7 +96,7 @@ impl From<Windows> for Vec<WireWindow> {
         let encode = |window: &Window| {
             let gap = window.from - std::mem::replace(&mut previous, window.from);
             let length = if window.until == Tick::NEVER { 0 } else { window.until - window.from };
-            (gap, length, window.seed, window.elapsed)
+            WireWindow(gap, length, window.seed, window.elapsed, window.unspent)
         };
         windows.iter().map(encode).collect()
     }

@@ -7,11 +7,11 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Burst, Lineage, Tick, Timeline};
+use sparkcast_protocol::{Burst, Facing, Lineage, Setup, Span, Tick, Timeline};
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 
-use crate::Refusal;
 use crate::emitter::ANNOUNCED_AHEAD;
+use crate::{Refusal, Update};
 
 /// The most that a scene holds, beside its own budget. The server's limits say what each means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +47,49 @@ impl Default for SceneLimits {
     }
 }
 
+/// So many rows of a program's tables and curves count as one lineage.
+const BULK_PER_LINEAGE: usize = 64;
+
+/// What an emitter has been made to do that costs more than standing still. It only grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Usage {
+    /// Whether its position and its target have ever moved.
+    has_moved: [bool; 2],
+    /// Whether its rotation, scale, intensity or tint has ever changed.
+    has_posed: bool,
+    /// How many more than one copy of its windows its highest intensity runs.
+    extra_copies: u32,
+}
+
+impl Usage {
+    pub fn at_first(setup: &Setup) -> Usage {
+        Usage { extra_copies: setup.intensity.copies() - 1, ..Usage::default() }
+    }
+
+    pub fn after(self, update: &Update) -> Usage {
+        let Update { position, target, rotation, scale, intensity, tint, .. } = update;
+        let poses = rotation.is_some() || scale.is_some() || intensity.is_some() || tint.is_some();
+        Usage {
+            has_moved: [
+                self.has_moved[0] || position.is_some(),
+                self.has_moved[1] || target.is_some(),
+            ],
+            has_posed: self.has_posed || poses,
+            extra_copies: self.extra_copies.max(intensity.unwrap_or_default().copies() - 1),
+        }
+    }
+
+    fn copies(self) -> u64 {
+        u64::from(self.extra_copies) + 1
+    }
+
+    /// A pose takes a viewer no more room than two places.
+    fn tracks(self) -> u64 {
+        self.has_moved.map(u64::from).iter().sum::<u64>() + 2 * u64::from(self.has_posed)
+    }
+}
+
 /// Upper bounds on what something takes up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cost {
@@ -61,26 +104,43 @@ pub(crate) struct Cost {
 }
 
 impl Cost {
-    /// An emitter at rest, without manual bursts.
-    pub fn of_emitter(compiled: &Compiled) -> Cost {
+    /// An emitter, without manual bursts.
+    pub fn of_emitter(compiled: &Compiled, usage: Usage) -> Cost {
         let lineage = |lineage: &Lineage| {
-            let span = compiled.span_of(lineage);
+            let (span, layers) = (compiled.span_of(lineage), &compiled.program.layers);
             // A page closes when its births span too long, the oldest and newest are partly
-            // empty, and each window of a population has pages of its own.
+            // empty, and each window of a population or a ribbon has pages of its own.
             let mut partial_pages = span / PAGE_TICKS as u64 + 2;
-            if compiled.program.layers[lineage.root].population().is_some() {
+            let root = &layers[lineage.root];
+            if root.population().is_some() || root.look.facing == Facing::Ribbon {
                 partial_pages += compiled.schedule.windows_within(span);
             }
-            Cost::in_pages(
-                compiled.peak_of(lineage),
-                lineage.reach(&compiled.program),
-                partial_pages,
-            )
+            let reach = lineage.reach(&compiled.program);
+            Cost::in_pages(compiled.peak_of(lineage), reach, partial_pages).times(usage.copies())
         };
-        let windows = compiled.schedule.windows_within(remembered(compiled));
-        let lineages = compiled.lineages.len() as u64;
-        compiled.lineages.iter().map(lineage).sum::<Cost>()
-            + Cost { windows, lineages, ..Cost::default() }
+        let rest = Cost {
+            windows: compiled.schedule.windows_within(remembered(compiled)),
+            track_ticks: usage.tracks() * remembered(compiled),
+            lineages: (compiled.lineages.len() + compiled.program.bulk() / BULK_PER_LINEAGE) as u64,
+            ..Cost::default()
+        };
+        compiled.lineages.iter().map(lineage).sum::<Cost>() + rest
+    }
+
+    /// What a program that has been replaced after this many ticks can still have.
+    pub fn of_leftovers(compiled: &Compiled, usage: Usage, ticks: i64) -> Cost {
+        let mut brief = compiled.clone();
+        // It may have taken over a window that was under way.
+        let taken_over = brief.schedule.sleep.and(brief.schedule.active).map_or(0, Span::high);
+        let ticks = u32::try_from(ticks.max(1)).unwrap_or(u32::MAX).saturating_add(taken_over);
+        let ticks = brief.schedule.lifetime.map_or(ticks, |lifetime| ticks.min(lifetime.high()));
+        brief.schedule.lifetime = Some(Span::exactly(ticks));
+        Cost { track_ticks: 0, ..Cost::of_emitter(&brief, usage) }
+    }
+
+    /// Tracks are kept for the longest-lived of an emitter's programs.
+    pub fn with_tracks_of(self, earlier: Cost) -> Cost {
+        Cost { track_ticks: self.track_ticks.max(earlier.track_ticks), ..self }
     }
 
     /// A manual burst's particles and all their descendants.
@@ -98,15 +158,11 @@ impl Cost {
 
     /// A window that goes on after a pause. Its population takes new slots while the old ones
     /// still hold particles.
-    pub fn of_resuming(compiled: &Compiled) -> Cost {
+    pub fn of_resuming(compiled: &Compiled, usage: Usage) -> Cost {
         let populations = compiled.program.layers.iter().filter_map(|layer| layer.population());
-        let slots = populations.map(|it| u64::from(it.slots.high() + PAGE_SLOTS)).sum();
+        let slots =
+            populations.map(|it| u64::from(it.slots.high() + PAGE_SLOTS) * usage.copies()).sum();
         Cost { slots, ..Cost::WINDOW }
-    }
-
-    /// One of an emitter's tracks, once it has moved.
-    pub fn of_moving(compiled: &Compiled) -> Cost {
-        Cost { track_ticks: remembered(compiled), ..Cost::default() }
     }
 
     const WINDOW: Cost =
@@ -121,6 +177,10 @@ impl Cost {
     /// The part that lasts as long as the history does, and not just the particles.
     fn remembered(self) -> Cost {
         Cost { particles: 0, steps: 0, slots: 0, ..self }
+    }
+
+    fn times(self, copies: u64) -> Cost {
+        (0..copies).map(|_| self).sum()
     }
 
     fn combine(self, other: Cost, operation: fn(u64, u64) -> u64) -> Cost {
@@ -201,6 +261,11 @@ impl Ledger {
         Ok(())
     }
 
+    /// Sets `new` aside in place of `old`, or refuses and changes nothing.
+    pub fn exchange(&mut self, old: Cost, new: Cost, budget: u32) -> Result<(), Refusal> {
+        self.reserve(new - old, budget).map(|()| self.release(old - new))
+    }
+
     pub fn release(&mut self, cost: Cost) {
         self.total = self.total - cost;
     }
@@ -224,6 +289,16 @@ impl Holdings {
                 *held = *held + part;
             }
         }
+    }
+
+    /// What it holds for as long as it runs.
+    pub fn standing(&self) -> Cost {
+        self.until.get(&Tick::NEVER).copied().unwrap_or_default()
+    }
+
+    /// Replaces that.
+    pub fn stand(&mut self, cost: Cost) {
+        self.until.insert(Tick::NEVER, cost);
     }
 
     /// Gives up all that only particles needed.

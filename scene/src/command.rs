@@ -9,9 +9,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Position, Seed, Stage, Tick, ToneMapping};
+use sparkcast_protocol::{Factor, Position, Rotation, Seed, Setup, Tick, Tint};
 
-use crate::{EmitterView, SceneLimits};
+use crate::{EmitterView, SceneLimits, Settings, SettingsPatch};
 
 /// An emitter's name in its scene.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +58,18 @@ pub enum Command<Effect = Arc<Compiled>> {
     Create(EmitterId, Box<EmitterSpec<Effect>>),
     /// Changes one emitter.
     Change(EmitterId, Action),
+    /// Gives emitters of a stored effect its new definition. Those that it does not fit, and those
+    /// that have since been replaced, are left as they are.
+    Edit {
+        /// The stored effect's name.
+        effect: String,
+        /// The [`EmitterSpec::overrides`] that it was compiled with.
+        overrides: Arc<str>,
+        /// What they are to run.
+        compiled: Effect,
+        /// Which.
+        emitters: Vec<EmitterId>,
+    },
     /// Removes emitters.
     Remove {
         /// Which.
@@ -80,7 +92,7 @@ impl<Effect> Command<Effect> {
             Command::Adjust(patch) => Command::Adjust(patch),
             Command::Close => Command::Close,
             Command::Create(id, spec) => {
-                let EmitterSpec { compiled, effect, seed, position, target, labels, start, digest } =
+                let EmitterSpec { compiled, effect, overrides, seed, setup, labels, start, digest } =
                     *spec;
                 let compiled = convert(compiled)?;
                 Command::Create(
@@ -88,9 +100,9 @@ impl<Effect> Command<Effect> {
                     Box::new(EmitterSpec {
                         compiled,
                         effect,
+                        overrides,
                         seed,
-                        position,
-                        target,
+                        setup,
                         labels,
                         start,
                         digest,
@@ -98,6 +110,9 @@ impl<Effect> Command<Effect> {
                 )
             }
             Command::Change(id, action) => Command::Change(id, action),
+            Command::Edit { effect, overrides, compiled, emitters } => {
+                Command::Edit { effect, overrides, compiled: convert(compiled)?, emitters }
+            }
             Command::Remove { selector, clear } => Command::Remove { selector, clear },
         })
     }
@@ -112,58 +127,6 @@ pub struct Retry {
     pub digest: String,
 }
 
-/// A scene's settings.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    /// Microseconds from a command to its effect, so that events reach viewers in time.
-    pub lead: i64,
-    /// The most particles that its emitters together may have alive.
-    pub budget: u32,
-    /// What viewers draw with.
-    pub stage: Stage,
-    /// Whether it can be viewed without a token.
-    pub public: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings { lead: 50_000, budget: 4_000_000, stage: Stage::default(), public: false }
-    }
-}
-
-/// New values for some [`Settings`].
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct SettingsPatch {
-    /// See [`Settings::lead`].
-    pub lead: Option<i64>,
-    /// See [`Settings::budget`].
-    pub budget: Option<u32>,
-    /// See [`Stage::background`].
-    pub background: Option<[u8; 4]>,
-    /// See [`Stage::bloom`].
-    pub bloom: Option<f32>,
-    /// See [`Stage::tone_mapping`].
-    pub tone_mapping: Option<ToneMapping>,
-    /// See [`Settings::public`].
-    pub public: Option<bool>,
-}
-
-impl SettingsPatch {
-    /// The settings after this patch.
-    pub fn onto(self, settings: Settings) -> Settings {
-        Settings {
-            lead: self.lead.unwrap_or(settings.lead),
-            budget: self.budget.unwrap_or(settings.budget),
-            public: self.public.unwrap_or(settings.public),
-            stage: Stage {
-                background: self.background.unwrap_or(settings.stage.background),
-                bloom: self.bloom.unwrap_or(settings.stage.bloom),
-                tone_mapping: self.tone_mapping.unwrap_or(settings.stage.tone_mapping),
-            },
-        }
-    }
-}
-
 /// All that a new emitter is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EmitterSpec<Effect = Arc<Compiled>> {
@@ -171,12 +134,14 @@ pub struct EmitterSpec<Effect = Arc<Compiled>> {
     pub compiled: Effect,
     /// The stored effect's name, unless the definition came with the command.
     pub effect: Option<String>,
+    /// Its `params` and `schedule` as JSON, if it follows the edits of that effect.
+    #[serde(default)]
+    pub overrides: Option<Arc<str>>,
     /// The source of its randomness.
     pub seed: Seed,
-    /// Where it starts.
-    pub position: Position,
-    /// Where its target starts.
-    pub target: Position,
+    /// Where and how it starts, in the API's axes.
+    #[serde(flatten)]
+    pub setup: Setup,
     /// The caller's notes.
     pub labels: Labels,
     /// When it starts.
@@ -192,8 +157,8 @@ impl EmitterSpec {
             compiled,
             effect: None,
             seed,
-            position: Position::default(),
-            target: Position::default(),
+            overrides: None,
+            setup: Setup::default(),
             labels: Labels::new(),
             start: Start::In(0),
             digest: None,
@@ -215,19 +180,8 @@ pub enum Start {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
-    /// Moves it or its target, and changes its labels.
-    Update {
-        /// Its new place.
-        position: Option<Position>,
-        /// Its target's new place.
-        target: Option<Position>,
-        /// Over how many ticks they arrive. Zero is a jump.
-        glide: u32,
-        /// Whether its labels are dropped before `labels` is merged in.
-        drop_labels: bool,
-        /// Labels to set, or with `None` to remove.
-        labels: BTreeMap<String, Option<String>>,
-    },
+    /// Changes its tracks and its labels.
+    Update(Box<Update>),
     /// Makes particles now.
     Burst {
         /// How many in each layer.
@@ -243,11 +197,60 @@ pub enum Action {
     Resume,
 }
 
+/// New values for some of an emitter's tracks, and changes to its labels.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Update {
+    /// See [`Setup::position`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+    /// See [`Setup::target`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Position>,
+    /// See [`Setup::rotation`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<Rotation>,
+    /// See [`Setup::scale`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<Factor>,
+    /// See [`Setup::intensity`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intensity: Option<Factor>,
+    /// See [`Setup::tint`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tint: Option<Tint>,
+    /// Over how many ticks they arrive. Zero is a jump.
+    pub glide: u32,
+    /// Whether its labels are dropped before `labels` is merged in.
+    pub drop_labels: bool,
+    /// Labels to set, or with `None` to remove.
+    pub labels: BTreeMap<String, Option<String>>,
+}
+
+impl From<Update> for Action {
+    fn from(update: Update) -> Action {
+        Action::Update(Box::new(update))
+    }
+}
+
 impl Action {
     /// Moves the emitter and changes nothing else.
     pub fn move_to(position: Position, glide: u32) -> Action {
-        let (position, labels) = (Some(position), BTreeMap::new());
-        Action::Update { position, target: None, glide, drop_labels: false, labels }
+        Update { position: Some(position), glide, ..Update::default() }.into()
+    }
+
+    /// As meant with y pointing the other way.
+    pub(crate) fn flipped(mut self) -> Action {
+        match &mut self {
+            Action::Update(update) => {
+                update.position = update.position.map(Position::flipped);
+                update.target = update.target.map(Position::flipped);
+                update.rotation = update.rotation.map(Rotation::flipped);
+            }
+            Action::Burst { position, .. } => *position = position.map(Position::flipped),
+            Action::Pause | Action::Resume => {}
+        }
+        self
     }
 }
 

@@ -1,84 +1,43 @@
 //! One emitter's life in its scene: its timers, and what they announce.
 
 mod actions;
+mod edit;
 mod saved;
+mod steering;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{
-    EmitterSerial, Event, Position, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
+    EmitterSerial, Event, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
 };
 
 pub(crate) use self::saved::SavedEmitter;
-use crate::budget::{Cost, Holdings, Ledger};
+use crate::budget::{Cost, Holdings, Ledger, Usage};
 use crate::scheduler::{Cycle, Scheduler};
 use crate::stream::Stream;
-use crate::{EmitterId, EmitterSpec, Labels, Notice, NoticeKind, Start};
+use crate::{EmitterId, EmitterSpec, EmitterState, EmitterView, Labels, Notice, NoticeKind, Start};
 
 /// How far ahead windows are announced. A new batch goes out when half of that is left.
 pub(crate) const ANNOUNCED_AHEAD: i64 = 2 * TICKS_PER_SECOND;
-
-/// Where an emitter is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum EmitterState {
-    /// Before its start.
-    Pending,
-    /// In a window.
-    Awake,
-    /// Outside a window.
-    Asleep,
-    /// Its timers are frozen.
-    Paused,
-    /// It will never emit again.
-    Expired,
-}
-
-/// An emitter as the API shows it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Emitter")]
-pub struct EmitterView {
-    /// Its name in the scene.
-    pub id: EmitterId,
-    /// The stored effect that it was made from, if any.
-    pub effect: Option<String>,
-    /// The source of its randomness.
-    #[schemars(with = "u32")]
-    pub seed: Seed,
-    /// When its timers start.
-    #[schemars(with = "i64")]
-    pub start_tick: Tick,
-    /// Its state at `tick`.
-    pub state: EmitterState,
-    /// Where it is, or is gliding to, in world units.
-    pub position: [f64; 3],
-    /// Likewise its target.
-    pub target: [f64; 3],
-    /// The caller's notes.
-    pub labels: Arc<Labels>,
-    /// The present, or the tick at which its last change takes effect if that is later.
-    #[schemars(with = "i64")]
-    pub tick: Tick,
-}
 
 #[derive(Debug)]
 pub(crate) struct Emitter {
     pub serial: EmitterSerial,
     pub id: EmitterId,
     pub effect: Option<String>,
+    pub overrides: Option<Arc<str>>,
     pub digest: Option<String>,
     labels: Arc<Labels>,
-    compiled: Arc<Compiled>,
+    pub compiled: Arc<Compiled>,
     seed: Seed,
     scheduler: Scheduler,
     start: Tick,
-    /// The tick of timer tick 0. Each pause moves it later.
+    /// The tick of timer tick 0. A prewarm puts it before the start, and each pause moves it later.
     zero: Tick,
     paused_at: Option<Tick>,
-    /// When it was made or last resumed. Its windows since then follow from `zero`.
+    /// When it was made, resumed or edited. Its windows since then follow from `zero`.
     running_since: Tick,
     /// The tick of its last command.
     changed: Tick,
@@ -87,8 +46,9 @@ pub(crate) struct Emitter {
     /// Every notice before this has been given.
     reported: Tick,
     bursts: u32,
-    /// Whether its position and its target have ever moved.
-    has_moved: [bool; 2],
+    /// When its present program's windows began.
+    edited: Tick,
+    usage: Usage,
     holdings: Holdings,
     ending: Option<Ending>,
 }
@@ -114,46 +74,45 @@ impl Emitter {
         tick: Tick,
         stream: &mut Stream,
     ) -> Emitter {
-        let EmitterSpec { compiled, effect, seed, position, target, labels, start, digest } = spec;
-        let hash = compiled.hash.clone();
-        if !stream.timeline.has_program(&hash) {
-            stream
-                .publish(Event::Program { hash: hash.clone(), program: compiled.program.clone() });
-        }
-        let name = id.0.clone();
-        stream.publish(Event::Created {
-            emitter: serial,
-            id: name,
-            program: hash,
-            position,
-            target,
-        });
+        let EmitterSpec { compiled, effect, overrides, seed, setup, labels, start, digest } = spec;
         let start = match start {
             Start::In(ticks) => tick + i64::from(ticks),
             Start::At(wanted) => wanted.max(tick),
         };
+        let zero = start - i64::from(compiled.schedule.prewarm);
+        stream.introduce(&compiled);
+        stream.publish(Event::Created {
+            emitter: serial,
+            id: id.0.clone(),
+            program: compiled.hash.clone(),
+            epoch: start,
+            setup: Box::new(setup),
+        });
         let mut emitter = Emitter {
             serial,
             id,
             effect,
+            overrides,
             digest,
             labels: Arc::new(labels),
             scheduler: Scheduler::new(&compiled.schedule, seed),
             compiled,
             seed,
             start,
-            zero: start,
+            zero,
             paused_at: None,
             running_since: tick,
             changed: tick,
             announced: tick,
             reported: tick,
             bursts: 0,
-            has_moved: [false; 2],
+            edited: zero,
+            usage: Usage::at_first(&setup),
             holdings: Holdings::default(),
             ending: None,
         };
         emitter.holdings.hold(cost, Tick::NEVER);
+        emitter.run_from(tick, stream);
         emitter.notify(NoticeKind::Created, tick, stream);
         emitter
     }
@@ -173,17 +132,21 @@ impl Emitter {
 
     pub fn view(&self, now: Tick, timeline: &Timeline) -> EmitterView {
         let tick = now.max(self.changed);
-        let tracks = timeline.emitter(self.serial).map(|it| [&it.position, &it.target]);
-        let places = tracks.map(|tracks| tracks.map(|track| track.destination()));
-        let [position, target] = places.unwrap_or_default().map(Position::to_units);
+        let setup = timeline.emitter(self.serial).map(|it| it.destination()).unwrap_or_default();
+        let setup = if timeline.stage().y_down { setup.flipped() } else { setup };
+        let tint = setup.tint.to_channels().map(|channel| (channel * 255.0).round() as u8);
         EmitterView {
             id: self.id.clone(),
             effect: self.effect.clone(),
             seed: self.seed,
             start_tick: self.start,
             state: self.state(tick),
-            position,
-            target,
+            position: setup.position.to_units(),
+            target: setup.target.to_units(),
+            rotation: setup.rotation.into(),
+            scale: setup.scale.to_number(),
+            intensity: setup.intensity.to_number(),
+            tint: format!("#{:08x}", u32::from_be_bytes(tint)),
             labels: self.labels.clone(),
             tick,
         }
@@ -199,16 +162,16 @@ impl Emitter {
         stream: &mut Stream,
         ledger: &mut Ledger,
     ) -> Option<Tick> {
-        let mut due = Tick::NEVER;
+        let mut due = self.drop_outlived(open, stream);
         if self.is_running() {
-            due = self.announce(open, stream).min(self.report(open, lead, stream));
+            due = due.min(self.announce(open, stream)).min(self.report(open, lead, stream));
         }
         ledger.release(self.holdings.lapse(open));
         let Some(Ending { gone, delisted, removed }) = self.ending else {
             return Some(due.min(self.holdings.next_lapse()));
         };
         if open < gone {
-            return Some(gone.min(self.holdings.next_lapse()));
+            return Some(gone.min(due).min(self.holdings.next_lapse()));
         }
         ledger.release(self.holdings.lapse_particles());
         if removed.is_none() {
@@ -239,7 +202,7 @@ impl Emitter {
             EmitterState::Paused
         } else if self.expiry() <= tick {
             EmitterState::Expired
-        } else if tick < self.zero {
+        } else if tick < self.start {
             EmitterState::Pending
         } else if self.windows_from(tick).next().is_some_and(|window| window.from <= tick) {
             EmitterState::Awake
@@ -250,7 +213,9 @@ impl Emitter {
 
     /// When it expires if it is not paused again.
     fn expiry(&self) -> Tick {
-        self.scheduler.expiry().map_or(Tick::NEVER, |timer| self.zero + timer)
+        // A prewarm or an edit may have timers that ran out before they took effect.
+        let earliest = self.start.max(self.running_since);
+        self.scheduler.expiry().map_or(Tick::NEVER, |timer| earliest.max(self.zero + timer))
     }
 
     /// Its whole windows that are not over by `tick`, if it is not paused again.
@@ -260,7 +225,23 @@ impl Emitter {
             until: (self.zero + sleeps).min(Tick::NEVER),
             seed,
             elapsed: 0,
+            unspent: 0,
         })
+    }
+
+    /// Lets its timers give windows from `tick` on.
+    fn run_from(&mut self, tick: Tick, stream: &mut Stream) {
+        let emitter = self.serial;
+        (self.running_since, self.announced, self.reported) = (tick, tick, tick);
+        if tick <= self.start && self.zero < self.start {
+            self.running_since = tick.min(self.zero);
+            self.announced = self.running_since;
+            stream.publish(Event::Veiled { emitter, until: self.start });
+        } else if let Some(window) = self.windows_from(tick).next().filter(|it| it.from < tick) {
+            // An interrupted window goes on where it stopped, so its burst does not fire again.
+            let rest = Window { from: tick, elapsed: tick - window.from, ..window };
+            stream.publish(Event::Windows { emitter, windows: Windows(vec![rest]) });
+        }
     }
 
     /// Sends the next batch of windows if it is time. Returns when it next will be.
@@ -294,9 +275,9 @@ impl Emitter {
         if stream.followed_from < Tick::NEVER {
             let first = self.reported.max(stream.followed_from).max(open - Timeline::HISTORY);
             self.reported = open;
-            let edges = self.windows_from(first - 1);
-            let edges =
-                edges.flat_map(|it| [(NoticeKind::Woke, it.from), (NoticeKind::Slept, it.until)]);
+            let edges = self.windows_from((first - 1).max(self.start)).flat_map(|it| {
+                [(NoticeKind::Woke, it.from.max(self.start)), (NoticeKind::Slept, it.until)]
+            });
             for (kind, tick) in edges.filter(|&(_, tick)| first <= tick && tick < expiry) {
                 if tick >= open {
                     return tick + 1;
@@ -315,8 +296,9 @@ impl Emitter {
 
     /// When its particles are all gone, given that it makes none from `stop` on.
     fn last_death(&self, stop: Tick, stream: &Stream) -> Tick {
-        let last_birth = stream.timeline.emitter(self.serial).and_then(|it| it.last_birth());
-        last_birth.map_or(stop, |birth| stop.max(birth + self.compiled.reach()))
+        let editions =
+            stream.timeline.emitter(self.serial).into_iter().flat_map(|it| it.editions());
+        editions.map(|edition| stream.timeline.last_death(edition)).fold(stop, Tick::max)
     }
 
     fn notify(&self, kind: NoticeKind, tick: Tick, stream: &mut Stream) {

@@ -12,15 +12,19 @@ mod receipts;
 mod recipe;
 mod scene;
 mod scheduler;
+mod settings;
 mod stream;
+mod view;
 
 pub use budget::SceneLimits;
 pub use command::{
     Action, Command, EmitterId, EmitterSpec, Entry, Labels, MAX_LABELS, Outcome, Refusal, Retry,
-    Selector, Settings, SettingsPatch, Start,
+    Selector, Start, Update,
 };
-pub use emitter::{EmitterState, EmitterView};
+
 pub use local::LocalScene;
 pub use notice::{Notice, NoticeKind};
 pub use recipe::{Programs, Recipe, Unrunnable};
-pub use scene::{Checkpoint, Scene};
+pub use scene::{Checkpoint, Scene, Subscriber};
+pub use settings::{Settings, SettingsPatch};
+pub use view::{EmitterState, EmitterView, RotationView};

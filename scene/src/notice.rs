@@ -35,6 +35,8 @@ pub enum NoticeKind {
     Paused,
     /// Its timers went on.
     Resumed,
+    /// It took on its effect's new definition.
+    Edited,
     /// A manual burst.
     Burst,
     /// The first tick on which it will never emit again.

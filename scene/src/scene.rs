@@ -1,6 +1,7 @@
 //! A scene: its settings and emitters, moved on by the log's entries and by time.
 
 mod checkpoint;
+mod edits;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -9,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline};
 
 pub use self::checkpoint::Checkpoint;
-use crate::budget::{Cost, Ledger, within};
+pub use self::edits::Subscriber;
+use crate::budget::{Cost, Ledger, Usage, within};
 use crate::emitter::Emitter;
 use crate::receipts::Receipts;
 use crate::stream::Stream;
@@ -104,6 +106,9 @@ impl Scene {
             }
             Command::Close => (false, self.close()),
             Command::Change(id, action) => (false, vec![self.change(&id, action)?]),
+            Command::Edit { effect, overrides, compiled, emitters } => {
+                (false, self.edit(&effect, &overrides, &compiled, &emitters)?)
+            }
             Command::Remove { selector, clear } => (false, self.remove_all(&selector, clear)?),
         };
         Ok(Outcome { tick: self.open, is_new, emitters })
@@ -289,7 +294,7 @@ impl Scene {
     fn create(
         &mut self,
         id: EmitterId,
-        spec: EmitterSpec,
+        mut spec: EmitterSpec,
     ) -> Result<(bool, Vec<EmitterView>), Refusal> {
         let replaced = self.listed.get(&id).copied();
         if let Some(serial) = replaced
@@ -302,7 +307,10 @@ impl Scene {
         if replaced.is_none() {
             within("emitters", self.listed.len() as u64 + 1, self.ledger.limits.emitters)?;
         }
-        let cost = Cost::of_emitter(&spec.compiled);
+        if self.settings.stage.y_down {
+            spec.setup = spec.setup.flipped();
+        }
+        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup));
         self.ledger.reserve(cost, self.settings.budget)?;
         if let Some(serial) = replaced {
             self.remove(serial, false);
@@ -321,6 +329,7 @@ impl Scene {
 
     fn change(&mut self, id: &EmitterId, action: Action) -> Result<EmitterView, Refusal> {
         let serial = self.serial_of(id)?;
+        let action = if self.settings.stage.y_down { action.flipped() } else { action };
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             let mut reserve = |cost| self.ledger.reserve(cost, self.settings.budget);
             emitter.act(action, self.open, &mut self.stream, &mut reserve)?;

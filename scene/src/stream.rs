@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use sparkcast_effect::Compiled;
 use sparkcast_protocol::{Event, Tick, Timeline};
 
 use crate::Notice;
@@ -27,6 +28,13 @@ impl Stream {
             self.events.push(event.clone());
         }
         self.timeline.apply(event);
+    }
+
+    /// Sends a program, unless viewers have it.
+    pub fn introduce(&mut self, Compiled { hash, program, .. }: &Compiled) {
+        if self.timeline.held(hash).is_none() {
+            self.publish(Event::Program { hash: hash.clone(), program: program.clone() });
+        }
     }
 
     pub fn has_events(&self) -> bool {

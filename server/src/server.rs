@@ -14,7 +14,7 @@ use crate::checksums::Checksums;
 use crate::clock::MARK_INTERVAL;
 use crate::error::{Cause, in_file};
 use crate::host::Services;
-use crate::http::{self, App, Origins, RateLimit};
+use crate::http::{self, App, Edits, Origins, RateLimit};
 use crate::library::{Catalogue, Library};
 use crate::metrics::Metrics;
 use crate::net::{Acceptor, Admission, Certificates};
@@ -26,6 +26,7 @@ use crate::{Error, Options, recovery};
 const TOKEN_FILE: &str = "admin-token";
 /// How long requests have to finish when the server stops.
 const GRACE: Duration = Duration::from_secs(5);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A server that has read its data and is listening.
 pub struct Server {
@@ -130,7 +131,18 @@ impl Server {
                 }
             }
         };
+        let tend_library = async {
+            // The last run may have ended between storing an effect and editing its emitters.
+            Edits::spread(&app, &app.library.edit().await, None).await;
+            loop {
+                tokio::time::sleep(SWEEP_INTERVAL).await;
+                let is_shown =
+                    |hash: &str| app.scenes.all().iter().any(|it| it.shows_texture(hash));
+                _ = app.library.edit().await.sweep(is_shown).await;
+            }
+        };
         tokio::select! {
+            () = tend_library => {}
             () = mark_time => {}
             () = acceptor.clone().accept(listener) => {}
             () = keep_house => {}

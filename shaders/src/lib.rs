@@ -13,7 +13,7 @@ macro_rules! files {
 
 macro_rules! with_slots {
     ($($path:literal),*) => {
-        files!("sim/fixed", "sim/random", "sim/world", "sim/table", "sim/identity", $($path),*)
+        files!("sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity", $($path),*)
     };
 }
 
@@ -21,7 +21,9 @@ macro_rules! with_slots {
 pub const ADVANCE: &str = with_slots!(
     "sim/shapes",
     "sim/init",
+    "sim/solids",
     "sim/update",
+    "sim/step",
     "sim/life",
     "compute/slots",
     "compute/advance"
@@ -31,9 +33,20 @@ pub const ADVANCE: &str = with_slots!(
 pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/tally");
 
 /// Draws particles as textured quads.
-pub const SPRITES: &str = with_slots!("draw/look", "draw/srgb", "draw/sprites");
+pub const SPRITES: &str =
+    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/shade", "draw/sprites");
 
-/// Tone-maps the particles' light over the background.
+/// Draws particles as bands.
+pub const RIBBONS: &str =
+    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/shade", "draw/ribbons");
+
+/// The compute kernel that lists slots with their depths.
+pub const DEPTHS: &str = with_slots!("draw/observe", "draw/depths");
+
+/// The compute kernel that sorts that list.
+pub const MERGE: &str = files!("draw/merge");
+
+/// Tone-maps the particles' light for the screen.
 pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/present");
 
 /// Blurs that light into a glow.
@@ -57,7 +70,7 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for source in [ADVANCE, TALLY, SPRITES, PRESENT, BLOOM] {
+        for source in [ADVANCE, TALLY, SPRITES, RIBBONS, DEPTHS, MERGE, PRESENT, BLOOM] {
             assert!(!validated(source).0.entry_points.is_empty());
         }
     }

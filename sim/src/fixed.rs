@@ -116,6 +116,29 @@ pub fn toward(v: Vector, length: i32) -> Vector {
     })
 }
 
+/// The size of its largest axis.
+pub(crate) fn largest(v: Vector) -> u32 {
+    v.into_iter().map(i32::unsigned_abs).fold(0, u32::max)
+}
+
+/// `v`, or the vector of length `limit` along it if that is shorter.
+pub(crate) fn shorten(v: Vector, limit: i32) -> Vector {
+    // Both point the same way, so their largest axes compare as their lengths do.
+    let limited = toward(v, limit);
+    if largest(limited) < largest(v) { limited } else { v }
+}
+
+/// The length of `v`, to 14 significant bits.
+pub(crate) fn magnitude(v: Vector) -> i32 {
+    inner(toward(v, ONE), v)
+}
+
+/// `part / whole` as a factor, to 15 bits and at most [`ONE`].
+pub(crate) fn ratio(part: u32, whole: u32) -> i32 {
+    let shift = bit_length(whole).max(16) - 16;
+    ((((part.min(whole) >> shift) << 15) / (whole >> shift).max(1)) << 15) as i32
+}
+
 /// Brings a vector whose length is nearly [`ONE`] to that length, by one Newton step.
 pub fn polish(v: Vector) -> Vector {
     add(v, scale(v, ONE.wrapping_sub(inner(v, v)) >> 1))

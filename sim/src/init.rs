@@ -10,7 +10,8 @@ use crate::fixed::{
 };
 use crate::random::{draw, draw_row, hash, stream};
 use crate::shapes::{
-    any_direction, in_box, in_circle, in_solid_cone, in_sphere, in_torus, on_box, on_line, on_ring,
+    any_direction, in_box, in_circle, in_solid_cone, in_sphere, in_torus, in_turn, on_box, on_line,
+    on_ring, on_segments,
 };
 
 /// A newborn, relative to its place of birth.
@@ -20,6 +21,8 @@ pub(crate) struct Launch {
     pub velocity: Vector,
     /// The velocity's direction, which a speed of zero does not lose.
     pub heading: Vector,
+    /// The share of the emitter's velocity that it gets, and the most of that which counts.
+    pub carry: [i32; 2],
 }
 
 /// Runs a layer's `init` list.
@@ -48,6 +51,12 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
         }
         InitKind::Cone => newborn = offset(newborn, in_solid_cone(numbers, dice)),
         InitKind::Torus => newborn = offset(newborn, in_torus(numbers, dice)),
+        InitKind::Segments => newborn = offset(newborn, on_segments(module, vector, dice)),
+        // The amount scales the point, or is the speed.
+        InitKind::Points => newborn = offset(newborn, scale(in_turn(module, key), amount)),
+        InitKind::Headings => newborn = propel(newborn, in_turn(module, key), amount),
+        // The share stands in place of x, and the amount is the limit.
+        InitKind::InheritVelocity => newborn.carry = [vector[0], amount],
         // The third row holds the range of half the spread.
         InitKind::Velocity => {
             let [low, high, ..] = module.row(2);

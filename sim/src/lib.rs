@@ -12,13 +12,17 @@ mod life;
 mod look;
 pub mod pages;
 mod population;
+pub mod pose;
 pub mod random;
+mod rates;
 mod shapes;
+mod solids;
+mod step;
 mod survey;
 mod update;
 pub mod world;
 
 pub use checksum::{Checksum, Tally};
 pub use life::Particle;
-pub use look::{Appearance, appearance};
+pub use look::Appearance;
 pub use survey::{Sighting, particles, sample, steps, tally};

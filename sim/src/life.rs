@@ -1,13 +1,15 @@
 //! A particle's life: `step^age(spawn(identity))`, through each of its ancestors in turn.
 
-use sparkcast_protocol::{Layer, Lineage, Link, Position, Program, Tick, UpdateKind};
+use sparkcast_protocol::{Layer, Lineage, Link, Position, Program, Tick, Trigger};
 
 use crate::births::Birth;
-use crate::fixed::{Vector, add, confine, round_shift, scale};
+use crate::fixed::{Vector, add, largest, round_shift, scale, subtract, toward};
 use crate::init::launch;
-use crate::random::{draw, draw_row, draw_whole, hash, stream};
-use crate::update::{Aims, State, accelerate, speed_ramp};
-use crate::world::{Samples, aim_at, displace};
+use crate::pose::{Frame, Pose};
+use crate::random::{draw, draw_whole, hash, spaced, stream};
+use crate::step::{Outcome, run};
+use crate::update::{COLLIDED, KILLED, State};
+use crate::world::{Aim, Samples};
 
 /// A live particle on one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +22,7 @@ pub struct Particle {
     pub life: u32,
     /// In the world.
     pub position: Position,
-    /// In units a tick, with its layer's `velocity_bits`.
+    /// In its frame's units a tick, with its layer's `velocity_bits`.
     pub velocity: Vector,
 }
 
@@ -29,130 +31,160 @@ pub struct Particle {
 pub(crate) struct Source<'a> {
     pub program: &'a Program,
     pub lineage: &'a Lineage,
+    pub is_fated: bool,
     /// Where they are born.
     pub origin: &'a Samples,
     pub emitter: &'a Samples,
     /// The emitter's target; `target` is a reserved word in WGSL.
     pub goal: &'a Samples,
+    pub poses: &'a Samples<Pose>,
+    pub epoch: Tick,
+}
+
+impl Source<'_> {
+    pub fn local_frame(&self, tick: Tick) -> Frame {
+        let origin = self.origin.sample_at(tick).position;
+        Frame { origin, pose: self.poses.sample_at(tick), is_local: true }
+    }
+
+    /// The frame that a root and its descendants are in at a tick.
+    pub fn frame_of(&self, root: Birth, tick: Tick) -> Frame {
+        if self.program.layers[self.lineage.root].is_local {
+            return self.local_frame(tick);
+        }
+        let origin = self.origin.birthplace(root.tick, root.phase);
+        Frame { origin, pose: self.poses.birth_pose(root.tick, root.phase), is_local: false }
+    }
+
+    /// Each link, its layer, and which of its parent's children leads to the root's `ordinal`th
+    /// descendant.
+    pub fn line(&self, ordinal: u32) -> impl Iterator<Item = (&Link, &Layer, u32)> {
+        let mut siblings = self.lineage.fanout();
+        self.lineage.links.iter().map(move |link| {
+            let (layer, most) = (&self.program.layers[link.child.layer], link.child.count.high());
+            siblings /= most;
+            (link, layer, ordinal / siblings % most)
+        })
+    }
 }
 
 /// One generation in a particle's line.
 #[derive(Clone, Copy)]
-struct Identity {
-    key: u32,
-    born: Tick,
-    life: u32,
+pub(crate) struct Identity {
+    pub key: u32,
+    pub born: Tick,
+    pub life: u32,
+    /// How many 256ths of a tick before `born` it was due.
+    phase: u8,
 }
 
-/// One of `parent`'s children, if it has that many.
-fn descend(parent: Identity, link: &Link, layer: &Layer, ordinal: u32) -> Option<Identity> {
+impl From<Birth> for Identity {
+    fn from(birth: Birth) -> Identity {
+        Identity { key: birth.key, born: birth.tick, life: birth.life.into(), phase: birth.phase }
+    }
+}
+
+/// One of `parent`'s children, if it has that many. Its birth tick is the latest that it can be.
+pub(crate) fn descend(
+    parent: Identity,
+    (link, layer, ordinal): (&Link, &Layer, u32),
+) -> Option<Identity> {
+    const BITS: u32 = Trigger::INTERVAL_BITS;
     let family = hash(parent.key, stream::CHILDREN + link.trigger);
     let count = draw_whole(link.child.count, hash(!family, stream::CHILD_COUNT));
-    let key = hash(family, ordinal);
+    let key = spaced(hash(family, ordinal), ordinal, layer.places);
     let life = draw_whole(layer.life, hash(key, stream::LIFE));
-    (ordinal < count).then_some(Identity { key, born: parent.born + i64::from(parent.life), life })
+    let (due, is_in_time) = match link.child.when {
+        Trigger::Path { interval } => {
+            let due = ordinal.wrapping_mul(interval);
+            (due, due < parent.life << BITS)
+        }
+        _ => (parent.life << BITS, true),
+    };
+    let born = parent.born + i64::from(due.div_ceil(1 << BITS));
+    let phase = (due.wrapping_neg() >> (BITS - 8)) as u8;
+    (ordinal < count && is_in_time).then_some(Identity { key, born, life, phase })
 }
 
-/// The generations that lead from `birth` to its `ordinal`th descendant, each `None` if absent.
-fn line<'a>(
-    source: &Source<'a>,
-    birth: Birth,
-    ordinal: u32,
-) -> impl Iterator<Item = (&'a Link, Option<Identity>)> {
-    let (layers, mut siblings) = (&source.program.layers, source.lineage.fanout());
-    let mut last = Some(Identity { key: birth.key, born: birth.tick, life: birth.life.into() });
-    source.lineage.links.iter().map(move |link| {
-        siblings /= link.child.count.high();
-        let ordinal = ordinal / siblings % link.child.count.high();
-        last = last.and_then(|parent| descend(parent, link, &layers[link.child.layer], ordinal));
-        (link, last)
-    })
+/// The emitter's velocity on a tick, up to `limit`.
+fn emitter_velocity(source: &Source, frame: &Frame, tick: Tick, bits: u32, limit: i32) -> Vector {
+    let now = source.origin.sample_at(tick);
+    let origin = if now.jumped { now } else { source.origin.sample_at(tick - 1) }.position;
+    let Aim { offset, coarseness } = Frame { origin, ..*frame }.sight(now.position, bits);
+    let limited = toward(offset, limit);
+    let fits = largest(offset) <= largest(limited) >> coarseness;
+    if fits { offset.map(|axis| axis << coarseness) } else { limited }
 }
 
-/// A root particle at age 0. It was born `phase` 256ths of a tick ago, and has moved since.
-fn spawn(layer: &Layer, key: u32, phase: u8) -> State {
-    let newborn = launch(layer, key);
-    let moved = scale(newborn.velocity, i32::from(phase) << 22);
-    let moved = round_shift(moved, layer.velocity_bits - layer.position_bits);
-    State { position: add(newborn.position, moved), velocity: newborn.velocity }
+/// How far a velocity goes in `phase` 256ths of a tick.
+fn within_tick(velocity: Vector, phase: u8, layer: &Layer) -> Vector {
+    round_shift(scale(velocity, i32::from(phase) << 22), layer.velocity_bits - layer.position_bits)
 }
 
-/// Puts a newborn child where its parent died.
-fn inherit(child: State, key: u32, link: &Link, parent: State, bits_lost: u32) -> State {
-    let [low, high] = link.child.inherit_velocity;
-    let share = draw(low, high, hash(key, stream::INHERIT));
+/// A particle at age 0, which has moved since it was due.
+fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State {
+    let newborn = launch(layer, who.key);
+    let mut velocity = frame.orient(newborn.velocity);
+    if let [share, limit @ (1..)] = newborn.carry {
+        let carried = emitter_velocity(source, frame, who.born, layer.velocity_bits, limit);
+        velocity = add(velocity, scale(carried, share));
+    }
+    let position = add(frame.orient(newborn.position), within_tick(velocity, who.phase, layer));
+    State { position, velocity }
+}
+
+/// Puts a newborn child where its parent was when it was due.
+fn inherit(child: State, who: Identity, link: &Link, parent: State, layers: [&Layer; 2]) -> State {
+    let ([low, high], [parent_layer, layer]) = (link.child.inherit_velocity, layers);
+    let inherited = scale(parent.velocity, draw(low, high, hash(who.key, stream::INHERIT)));
+    let place = subtract(parent.position, within_tick(parent.velocity, who.phase, parent_layer));
+    let place = round_shift(place, parent_layer.position_bits - layer.position_bits);
     State {
-        position: add(child.position, round_shift(parent.position, bits_lost)),
-        velocity: add(child.velocity, scale(parent.velocity, share)),
+        position: add(add(child.position, place), within_tick(inherited, who.phase, layer)),
+        velocity: add(child.velocity, inherited),
     }
 }
 
-/// Steps a newborn up to and including the tick `to`.
-fn run(
-    mut state: State,
-    source: &Source,
-    layer: &Layer,
-    who: Identity,
-    origin: Position,
-    to: Tick,
-) -> State {
-    let mut modules = [(UpdateKind::Unknown, [0; 4]); Layer::MAX_MODULES];
-    for (index, module) in layer.update.iter().enumerate() {
-        let first = stream::UPDATE + stream::PER_MODULE * index as u32;
-        let mut numbers = draw_row(module.row(0), module.row(1), who.key, first);
-        if module.kind == UpdateKind::SpeedOverLife {
-            numbers = speed_ramp(launch(layer, who.key), numbers[3], who.life);
-        }
-        modules[index] = (module.kind, numbers);
+/// Whether a run that was to end by `due` ended in the child's birth.
+fn bears(when: Trigger, outcome: &Outcome, due: Tick) -> bool {
+    match when {
+        Trigger::Death => outcome.events != 0 || outcome.tick >= due,
+        Trigger::Collision => outcome.events & COLLIDED != 0,
+        _ => outcome.tick >= due,
     }
-    let modules = &modules[..layer.update.len()];
-    let follows = |wanted| modules.iter().any(|&(kind, _)| kind == wanted);
-    let follows_emitter = follows(UpdateKind::AttractToEmitter);
-    let follows_goal = follows(UpdateKind::AttractToTarget);
-    let mut aims = Aims::default();
-    let mut tick = who.born + 1;
-    while tick <= to {
-        let mut last = to;
-        let mut follow = |samples: &Samples| {
-            last = last.min(samples.rests_until(tick));
-            aim_at(samples.sample_at(tick).position, origin, layer.position_bits)
-        };
-        if follows_emitter {
-            aims.emitter = follow(source.emitter);
-        }
-        if follows_goal {
-            aims.goal = follow(source.goal);
-        }
-        for _ in tick.0..=last.0 {
-            for &(kind, numbers) in modules {
-                state.velocity = accelerate(state, kind, numbers, &aims);
-            }
-            let moved = round_shift(state.velocity, layer.velocity_bits - layer.position_bits);
-            state.position = confine(add(state.position, moved));
-        }
-        tick = last + 1;
-    }
-    state
 }
 
 /// The `ordinal`th descendant of `birth` at the end of the source's lineage, if it is alive at
 /// the tick `to`. The shaders' `advance` can also start from a stored state.
 pub(crate) fn advance(source: &Source, birth: Birth, ordinal: u32, to: Tick) -> Option<Particle> {
-    let root = Identity { key: birth.key, born: birth.tick, life: birth.life.into() };
-    let particle = line(source, birth, ordinal).last().map_or(Some(root), |(_, last)| last)?;
-    let age = u32::try_from(to - particle.born).ok().filter(|&age| age < particle.life)?;
+    let age = |who: Identity| u32::try_from(to - who.born).ok().filter(|&age| age < who.life);
+    let latest = source.line(ordinal).try_fold(birth.into(), descend)?;
+    if latest.born + i64::from(latest.life) <= to || (latest.born > to && !source.is_fated) {
+        return None;
+    }
 
-    let origin = source.origin.birthplace(birth.tick, birth.phase);
-    let (mut who, mut layer) = (root, &source.program.layers[source.lineage.root]);
-    let mut state = spawn(layer, who.key, birth.phase);
-    for (link, child) in line(source, birth, ordinal) {
-        let (child, child_layer) = (child?, &source.program.layers[link.child.layer]);
-        let parent = run(state, source, layer, who, origin, child.born);
-        let bits_lost = layer.position_bits - child_layer.position_bits;
-        state = inherit(spawn(child_layer, child.key, 0), child.key, link, parent, bits_lost);
+    let frame = source.frame_of(birth, birth.tick);
+    let (mut who, mut layer) = (birth.into(), &source.program.layers[source.lineage.root]);
+    let mut state = spawn(source, layer, who, &frame);
+    for generation @ (link, child_layer, _) in source.line(ordinal) {
+        let mut child = descend(who, generation)?;
+        let awaited =
+            if link.child.when == Trigger::Collision { KILLED | COLLIDED } else { KILLED };
+        let outcome = run(state, source, (layer, who), frame, child.born.min(to), awaited);
+        child.born = bears(link.child.when, &outcome, child.born).then_some(outcome.tick)?;
+        let newborn = spawn(source, child_layer, child, &frame);
+        state = inherit(newborn, child, link, outcome.state, [layer, child_layer]);
         (who, layer) = (child, child_layer);
     }
-    let State { position, velocity } = run(state, source, layer, who, origin, to);
-    let position = displace(origin, position, layer.position_bits);
-    Some(Particle { key: who.key, age, life: who.life, position, velocity })
+    let age = age(who)?;
+    let Outcome { state, events, .. } = run(state, source, (layer, who), frame, to, KILLED);
+    let frame = if frame.is_local { source.local_frame(to) } else { frame };
+    let position = frame.locate(state.position, layer.position_bits);
+    (events == 0).then_some(Particle {
+        key: who.key,
+        age,
+        life: who.life,
+        position,
+        velocity: state.velocity,
+    })
 }

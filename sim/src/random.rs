@@ -15,8 +15,13 @@ pub(crate) mod stream {
     pub const FIRST_LIFE: u32 = 4;
     pub const ROTATION: u32 = 5;
     pub const SPIN: u32 = 6;
-    /// Three streams from here.
+    pub const THINNING: u32 = 7;
+    /// Three streams from here, and likewise from `ALPHA` and `TURNING`.
     pub const SIZE: u32 = 8;
+    pub const COLOR: u32 = 11;
+    pub const PALETTE: u32 = 12;
+    pub const ALPHA: u32 = 13;
+    pub const TURNING: u32 = 19;
     /// [`PER_MODULE`] streams for each init module from here.
     pub const INIT: u32 = 256;
     /// [`PER_MODULE`] streams for each update module from here.
@@ -37,6 +42,17 @@ fn scramble(mut x: u32) -> u32 {
 /// The `n`th random word of a key. Different `n` give different words.
 pub fn hash(key: u32, n: u32) -> u32 {
     scramble(key ^ scramble(n.wrapping_add(0x9e37_79b9)))
+}
+
+/// A key like `key` whose remainder by `places` is that of `turn`. Evenly spaced modules find a
+/// particle's place in its key, so a slot need not store one.
+pub(crate) fn spaced(key: u32, turn: u32, places: u32) -> u32 {
+    if places == 0 { key } else { (key >> 1) / places * places + turn % places }
+}
+
+/// Whether a birth is kept where `share` 65,536ths of them are.
+pub(crate) fn survives(key: u32, share: i32) -> bool {
+    share >= 1 << 16 || ((hash(key, stream::THINNING) >> 16) as i32) < share
 }
 
 /// A uniform whole number in a span.

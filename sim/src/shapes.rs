@@ -3,9 +3,9 @@
 //! The larger of two uniform draws is distributed as the square root of one, and the largest of
 //! three as its cube root. A `surface` number is 0 for the volume and [`ONE`] for the surface.
 
-use sparkcast_protocol::Row;
+use sparkcast_protocol::{InitKind, Module, Row};
 
-use crate::fixed::{ONE, Vector, add, around, mul, polish, scale, square_root};
+use crate::fixed::{ONE, Vector, add, around, mul, polish, scale, square_root, xyz};
 use crate::random::{draw, draw_signed, hash};
 
 /// A uniform factor from 0 to 1.
@@ -77,4 +77,21 @@ pub(crate) fn in_torus([surface, tube, _, radius]: Row, dice: u32) -> Vector {
         if draw_signed(hash(dice, 4)) < outward { outward } else { outward.wrapping_neg() };
     let [x, z, _] = scale(around(hash(dice, 0)), radius.wrapping_add(mul(radius, outward)));
     [x, mul(radius, y), z]
+}
+
+/// A segment is two rows: its start with the share of the length before it, and the way to its end.
+/// The point is moved within a box of `half_size`.
+pub(crate) fn on_segments(module: &Module<InitKind>, half_size: Vector, dice: u32) -> Vector {
+    let (choice, mut low, mut high) = (fraction_of(dice, 3), 0, module.table.len() / 2);
+    while high - low > 1 {
+        let middle = (low + high) / 2;
+        if module.entry(2 * middle)[3] <= choice { low = middle } else { high = middle }
+    }
+    let (start, along) = (xyz(module.entry(2 * low)), xyz(module.entry(2 * low + 1)));
+    add(on_line(start, along, hash(dice, 4)), in_box(half_size, dice))
+}
+
+/// The row of the table that is a particle's turn.
+pub(crate) fn in_turn(module: &Module<InitKind>, key: u32) -> Vector {
+    xyz(module.table[key as usize % module.table.len()])
 }

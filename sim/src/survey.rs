@@ -1,36 +1,71 @@
 //! Computes a whole timeline's particles at one tick, from nothing.
 
 use rayon::prelude::*;
-use sparkcast_protocol::{EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline, Track};
+use sparkcast_protocol::{Edition, EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline, Track};
 
-use crate::births::{Birth, Births};
+use crate::births::{Birth, Births, manual};
 use crate::life::{Source, advance};
+use crate::look::{appearance, dye};
 use crate::world::Samples;
-use crate::{Particle, Tally};
+use crate::{Appearance, Particle, Tally};
 
-/// A live particle and its layer.
+/// A live particle, and what follows from its layer and its emitter.
 #[derive(Clone, Copy, Debug)]
 pub struct Sighting<'a> {
     /// The layer that it belongs to.
     pub layer: &'a Layer,
     /// The particle.
     pub particle: Particle,
+    /// In world units a second. In a local layer it is relative to the emitter.
+    pub velocity: [f64; 3],
+    /// How it is drawn.
+    pub appearance: Appearance,
 }
 
-impl Sighting<'_> {
-    /// Its velocity in world units a second.
-    pub fn velocity(&self) -> [f64; 3] {
-        let unit = (1u64 << self.layer.velocity_bits) as f64 / TICKS_PER_SECOND as f64;
-        self.particle.velocity.map(|axis| f64::from(axis) / unit)
+/// Root births that may have descendants alive.
+struct Group<'a, 'b> {
+    history: &'a EmitterHistory,
+    /// Of those descendants.
+    layer: &'a Layer,
+    source: &'b Source<'b>,
+    births: &'b [Birth],
+}
+
+impl<'a> Group<'a, '_> {
+    /// Every `stride`th candidate that is alive, with its root and which of its descendants it is.
+    fn alive(
+        &self,
+        tick: Tick,
+        stride: usize,
+    ) -> impl ParallelIterator<Item = (Particle, Birth, u32)> {
+        let fanout = self.source.lineage.fanout() as usize;
+        let candidates = (0..self.births.len() * fanout).into_par_iter().step_by(stride);
+        candidates.with_min_len(1024).filter_map(move |n| {
+            let (root, ordinal) = (self.births[n / fanout], (n % fanout) as u32);
+            Some((advance(self.source, root, ordinal, tick)?, root, ordinal))
+        })
+    }
+
+    fn sighting(
+        &self,
+        (particle, root, ordinal): (Particle, Birth, u32),
+        tick: Tick,
+    ) -> Sighting<'a> {
+        let (layer, frame) = (self.layer, self.source.frame_of(root, tick));
+        let scale = frame.pose.scale();
+        let unit = (1u64 << layer.velocity_bits) as f64 / TICKS_PER_SECOND as f64;
+        let velocity = frame.upright(particle.velocity).map(|axis| f64::from(axis) / unit * scale);
+        let dye = dye(self.source, root, ordinal, self.history.tint.at(tick));
+        let appearance = appearance(&layer.look, &particle, &frame.pose, dye);
+        Sighting { layer, particle, velocity, appearance }
     }
 }
 
 /// The count and checksum of the particles alive at a tick.
 pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
     let mut total = Tally::default();
-    each_group(timeline, tick, |_, source, births| {
-        let alive = alive(source, births, tick, 1);
-        total = total + alive.map(|particle| Tally::from(&particle)).sum();
+    each_group(timeline, tick, |group| {
+        total = total + group.alive(tick, 1).map(|(particle, ..)| Tally::from(&particle)).sum();
     });
     total
 }
@@ -38,7 +73,7 @@ pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
 /// The most steps that computing a tick takes, found at a small part of their cost.
 pub fn steps(timeline: &Timeline, tick: Tick) -> u64 {
     let mut total = 0;
-    each_group(timeline, tick, |_, source, births| {
+    each_group(timeline, tick, |Group { source, births, .. }| {
         let ages: u64 = births.iter().map(|birth| (tick - birth.tick) as u64 + 1).sum();
         total += ages * u64::from(source.lineage.fanout());
     });
@@ -53,7 +88,7 @@ pub fn particles(timeline: &Timeline, tick: Tick) -> Vec<Sighting<'_>> {
 /// An even sample of the particles alive at a tick: about `most` of them, or fewer.
 pub fn sample(timeline: &Timeline, tick: Tick, most: usize) -> Vec<Sighting<'_>> {
     let mut candidates = 0;
-    each_group(timeline, tick, |_, source, births| {
+    each_group(timeline, tick, |Group { source, births, .. }| {
         candidates += births.len() * source.lineage.fanout() as usize;
     });
     every_nth(timeline, tick, candidates.div_ceil(most.max(1)).max(1))
@@ -61,47 +96,44 @@ pub fn sample(timeline: &Timeline, tick: Tick, most: usize) -> Vec<Sighting<'_>>
 
 fn every_nth(timeline: &Timeline, tick: Tick, stride: usize) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
-    each_group(timeline, tick, |layer, source, births| {
-        let alive = alive(source, births, tick, stride);
-        found.par_extend(alive.map(|particle| Sighting { layer, particle }));
+    each_group(timeline, tick, |group| {
+        found.par_extend(group.alive(tick, stride).map(|it| group.sighting(it, tick)));
     });
     found
 }
 
-fn alive(
-    source: &Source,
-    births: &[Birth],
-    tick: Tick,
-    stride: usize,
-) -> impl ParallelIterator<Item = Particle> {
-    let fanout = source.lineage.fanout() as usize;
-    let candidates = (0..births.len() * fanout).into_par_iter().step_by(stride);
-    candidates
-        .with_min_len(1024)
-        .filter_map(move |n| advance(source, births[n / fanout], (n % fanout) as u32, tick))
-}
-
-/// Calls `visit` with each set of root births that may have descendants alive at `tick`, and
-/// with the layer of those descendants.
-fn each_group<'a>(
-    timeline: &'a Timeline,
-    tick: Tick,
-    mut visit: impl FnMut(&'a Layer, &Source, &[Birth]),
-) {
+fn each_group<'a>(timeline: &'a Timeline, tick: Tick, mut visit: impl FnMut(Group<'a, '_>)) {
     for history in timeline.emitters().filter(|history| !history.is_cleared(tick)) {
-        let Some((program, lineages)) = timeline.program(history) else { continue };
-        let samples = |track: &Track| Samples::of(track, tick - timeline.reach(history)..=tick);
-        let (emitter, goal) = (&samples(&history.position), &samples(&history.target));
-        for lineage in lineages {
-            let source = Source { program, lineage, origin: emitter, emitter, goal };
-            let layer = &program.layers[lineage.layer()];
-            each_origin(history, source, tick, |source, births| visit(layer, source, births));
+        let ticks = tick - timeline.reach(history)..=tick;
+        let [emitter, goal] =
+            &[&history.position, &history.target].map(|it| Samples::of(it, ticks.clone()));
+        let (poses, epoch) = (&Samples::poses(history, ticks), history.epoch);
+        for edition in history.editions() {
+            let Some((program, lineages)) = timeline.program(edition) else { continue };
+            for lineage in lineages {
+                let (layer, is_fated) =
+                    (&program.layers[lineage.layer()], lineage.is_fated(program));
+                let source = Source {
+                    program,
+                    lineage,
+                    is_fated,
+                    origin: emitter,
+                    emitter,
+                    goal,
+                    poses,
+                    epoch,
+                };
+                each_origin(history, edition, source, tick, |source, births| {
+                    visit(Group { history, layer, source, births });
+                });
+            }
         }
     }
 }
 
 fn each_origin(
     history: &EmitterHistory,
+    edition: &Edition,
     source: Source,
     tick: Tick,
     mut visit: impl FnMut(&Source, &[Birth]),
@@ -111,24 +143,23 @@ fn each_origin(
     let root = &program.layers[lineage.root];
     let afterlife = lineage.afterlife(program);
     let mut found = Vec::new();
-    for window in history.windows.during(&ticks) {
-        let births = Births::new(window.seed, lineage.root, root);
+    let windows = Births::during(history, edition, (lineage.root, root), &ticks);
+    for births in windows.filter(|_| edition.first_shown(tick) == tick) {
         let mut keep = |birth: Birth| {
             if birth.tick + i64::from(birth.life) + afterlife > tick {
                 found.push(birth);
             }
         };
-        births.scheduled(window, &ticks, &mut keep);
-        births.reborn(window, &ticks, &mut keep);
+        births.scheduled(&ticks, &mut keep);
+        births.reborn(&ticks, &mut keep);
     }
     visit(&source, &found);
 
-    for burst in &history.bursts {
+    for burst in &edition.bursts {
         if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
             let own = burst.position.map(|place| Samples::of(&Track::still(place), tick..=tick));
             let source = Source { origin: own.as_ref().unwrap_or(source.origin), ..source };
-            let births = Births::new(burst.seed, lineage.root, root).manual(burst);
-            visit(&source, &births.collect::<Vec<_>>());
+            visit(&source, &manual(burst, lineage.root, root).collect::<Vec<_>>());
         }
     }
 }

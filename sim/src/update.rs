@@ -1,25 +1,39 @@
 //! The modules that run each tick. Their numbers are `[x, y, z, amount]`, drawn once.
 
-use sparkcast_protocol::{Row, UpdateKind};
+use sparkcast_protocol::{Row, UpdateKind, falloff};
 
-use crate::fixed::{Vector, add, divide, outer, round_shift, scale, subtract, toward, xyz};
+use crate::fixed::{
+    ONE, Vector, add, divide, inner, magnitude, mul, outer, ratio, round_shift, scale, shorten,
+    sine, subtract, toward, xyz,
+};
 use crate::init::Launch;
+use crate::pose::{Pose, unrotate};
+use crate::solids::{meet, seen_from};
 use crate::world::Aim;
+
+/// What can befall a particle, as bits.
+pub(crate) const KILLED: u32 = 1;
+pub(crate) const COLLIDED: u32 = 2;
 
 /// All of a particle that changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct State {
-    /// Relative to where the emitter was at the birth of the particle or its first ancestor.
+    /// In the frame of the particle or its first ancestor.
     pub position: Vector,
     /// In units a tick.
     pub velocity: Vector,
 }
 
-/// The moving places that modules can follow.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Aims {
-    pub emitter: Aim,
-    pub goal: Aim,
+/// A module as one particle has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Actor<'a> {
+    pub kind: UpdateKind,
+    pub numbers: Row,
+    /// Its third row, or what is worked out from its numbers.
+    pub shape: Row,
+    /// The place that it acts about.
+    pub aim: Aim,
+    pub table: &'a [Row],
 }
 
 /// The numbers of `speed_over_life`, which comes down to a constant acceleration.
@@ -33,26 +47,103 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> Vector {
     add(state.velocity, toward(offset, acceleration))
 }
 
-fn limit_speed(velocity: Vector, limit: i32) -> Vector {
-    // Both point the same way, so their largest axes compare as their lengths do.
-    let largest = |v: Vector| v.map(i32::unsigned_abs).into_iter().max();
-    let limited = toward(velocity, limit);
-    if largest(limited) < largest(velocity) { limited } else { velocity }
+/// The share of an attraction that reaches a position.
+fn weakening(position: Vector, aim: Aim, [law, radius, ..]: Row) -> i32 {
+    let (point, coarseness) = seen_from(position, aim);
+    let (distance, radius) = (magnitude(point) as u32, radius as u32 >> coarseness);
+    match law {
+        falloff::LINEAR => ONE - ratio(distance, radius),
+        falloff::INVERSE_SQUARE => mul(ratio(radius, distance), ratio(radius, distance)),
+        _ => ONE,
+    }
 }
 
-/// The velocity after one module's tick.
-pub(crate) fn accelerate(state: State, kind: UpdateKind, numbers: Row, aims: &Aims) -> Vector {
-    let (vector, amount) = (xyz(numbers), numbers[3]);
-    match kind {
-        UpdateKind::Gravity | UpdateKind::SpeedOverLife => add(state.velocity, vector),
+/// Whether the last move passed within `radius` of a place. A fast particle would step over it.
+fn has_arrived(position: Vector, moved: Vector, aim: Aim, radius: i32) -> bool {
+    let (point, coarseness) = seen_from(position, aim);
+    let moved = round_shift(moved, coarseness);
+    let heading = toward(moved, ONE);
+    let past = inner(heading, point).min(inner(heading, moved)).max(0);
+    radius > 0 && magnitude(subtract(point, scale(heading, past))) <= radius >> coarseness
+}
+
+/// A sum of waves that each push at right angles to the way that they travel. Such a field is the
+/// curl of another, so it swirls and gathers particles nowhere.
+///
+/// A wave is two rows: its cycles in a unit of `position` and in a tick, then its push and its
+/// first phase. Phases wrap, with 32 bits to a cycle. The result has 28 fractional bits.
+fn swirl(position: Vector, clock: u32, waves: &[Row]) -> Vector {
+    let [x, y, z] = position;
+    waves.as_chunks().0.iter().fold([0; 3], |sum, [cycles, push]: &[Row; 2]| {
+        let terms = cycles.iter().zip([x, y, z, clock as i32]);
+        let phase =
+            terms.fold(push[3], |phase, (a, b)| phase.wrapping_add(a.wrapping_mul(b))) >> 16;
+        // Two parabolas stand in for a sine.
+        let height = (phase * (32_768 - phase.abs())) >> 14;
+        add(sum, xyz(*push).map(|axis| axis.wrapping_mul(height)))
+    })
+}
+
+/// The sine and the versine of a tick's turn in an orbit, from half of its angle.
+pub(crate) fn orbit_turn(half_angle: i32) -> Row {
+    let half_sine = sine(half_angle as u32);
+    [sine((half_angle as u32) << 1), mul(half_sine, half_sine).wrapping_mul(2), 0, 0]
+}
+
+/// How far a turn about an axis moves a position.
+fn swing(position: Vector, axis: Vector, sine: i32, versine: i32) -> Vector {
+    let across = outer(axis, position);
+    add(scale(across, sine), scale(outer(axis, across), versine))
+}
+
+/// How far an orbit carried a particle on its way to `position`.
+pub(crate) fn carried_to(position: Vector, actor: &Actor) -> Vector {
+    let back =
+        || swing(position, xyz(actor.numbers), actor.shape[0].wrapping_neg(), actor.shape[1]);
+    if actor.kind == UpdateKind::Orbit { subtract([0; 3], back()) } else { [0; 3] }
+}
+
+/// The velocity after one module's tick. `turned` is a local layer's pose.
+#[inline]
+pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option<&Pose>) -> Vector {
+    use UpdateKind::*;
+    let (vector, amount) = (xyz(actor.numbers), actor.numbers[3]);
+    match actor.kind {
+        Gravity => add(state.velocity, turned.map_or(vector, |pose| unrotate(pose, vector))),
+        SpeedOverLife => add(state.velocity, vector),
         // The amount is the fraction lost in a tick.
-        UpdateKind::Drag => subtract(state.velocity, scale(state.velocity, amount)),
-        UpdateKind::AttractToEmitter => attract(state, aims.emitter, amount),
-        UpdateKind::AttractToTarget => attract(state, aims.goal, amount),
-        UpdateKind::AttractToPoint => attract(state, Aim { offset: vector, coarseness: 0 }, amount),
-        UpdateKind::SpeedLimit => limit_speed(state.velocity, amount),
+        Drag => subtract(state.velocity, scale(state.velocity, amount)),
+        AttractToEmitter | AttractToTarget | AttractToPoint => attract(state, actor.aim, amount),
+        HomeOnEmitter | HomeOnTarget | HomeOnPoint => attract(
+            state,
+            actor.aim,
+            mul(amount, weakening(state.position, actor.aim, actor.shape)),
+        ),
+        SpeedLimit => shorten(state.velocity, amount),
         // The vector is the axis.
-        UpdateKind::Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),
-        UpdateKind::Unknown => state.velocity,
+        Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),
+        // The third row says how much coarser than the layer's the waves' unit is.
+        Turbulence => {
+            let position = state.position.map(|axis| axis.wrapping_shr(actor.shape[0] as u32));
+            add(state.velocity, scale(swirl(position, clock, actor.table), amount))
+        }
+        Plane | Ball | Block | Orbit | Unknown => state.velocity,
+    }
+}
+
+/// The state after what one module does once the particle has `moved`, and what befell it.
+pub(crate) fn constrain(state: State, moved: Vector, actor: &Actor) -> (State, u32) {
+    use UpdateKind::*;
+    let Actor { kind, numbers, shape, aim, .. } = *actor;
+    match kind {
+        HomeOnEmitter | HomeOnTarget | HomeOnPoint => {
+            (state, if has_arrived(state.position, moved, aim, shape[2]) { KILLED } else { 0 })
+        }
+        Plane | Ball | Block => meet(state, kind, numbers, shape, aim),
+        Orbit => {
+            let swung = swing(state.position, xyz(numbers), shape[0], shape[1]);
+            (State { position: add(state.position, swung), ..state }, 0)
+        }
+        _ => (state, 0),
     }
 }

@@ -21,24 +21,27 @@ pub struct Sample {
 /// A track worked out for each tick on which it moves, so that a particle finds its place with
 /// no search and no division. Before the first sample and after the last it rests.
 #[derive(Clone, Debug)]
-pub struct Samples {
+pub struct Samples<T = Sample> {
     /// The first sample's tick.
     pub first: Tick,
     /// One a tick, and never none.
-    pub samples: Vec<Sample>,
+    pub samples: Vec<T>,
 }
 
-impl Samples {
-    /// Samples that are right for all of `ticks`.
-    pub fn of(track: &Track, ticks: RangeInclusive<Tick>) -> Samples {
+impl<T: Copy> Samples<T> {
+    /// Samples that are right for all of `ticks`, of what rests outside `motion`.
+    pub(crate) fn over(
+        motion: Option<RangeInclusive<Tick>>,
+        ticks: RangeInclusive<Tick>,
+        sample: impl Fn(Tick) -> T,
+    ) -> Samples<T> {
         let (start, end) = ticks.into_inner();
-        let (first, last) = track.motion().map_or((end, end), RangeInclusive::into_inner);
+        let (first, last) = motion.map_or((end, end), RangeInclusive::into_inner);
         let (first, last) = (first.min(end).max(start), last.min(end).max(start));
-        let sample = |tick| Sample { position: track.at(tick), jumped: track.jumps_at(tick) };
         Samples { first, samples: (first.0..=last.0.max(first.0)).map(Tick).map(sample).collect() }
     }
 
-    pub(crate) fn sample_at(&self, tick: Tick) -> Sample {
+    pub(crate) fn sample_at(&self, tick: Tick) -> T {
         self.samples[(tick - self.first).clamp(0, self.samples.len() as i64 - 1) as usize]
     }
 
@@ -46,6 +49,14 @@ impl Samples {
     pub(crate) fn rests_until(&self, tick: Tick) -> Tick {
         let last = self.first + (self.samples.len() as i64 - 1);
         if tick >= last || last == self.first { Tick::NEVER } else { tick.max(self.first) }
+    }
+}
+
+impl Samples {
+    /// Samples that are right for all of `ticks`.
+    pub fn of(track: &Track, ticks: RangeInclusive<Tick>) -> Samples {
+        let sample = |tick| Sample { position: track.at(tick), jumped: track.jumps_at(tick) };
+        Samples::over(track.motion(), ticks, sample)
     }
 
     /// Where the track was `phase` 256ths of a tick before `tick`.

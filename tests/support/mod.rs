@@ -126,11 +126,15 @@ pub fn read_png(path: &Path) -> (u32, u32, Vec<[u8; 4]>) {
     (info.width, info.height, bytes.as_chunks().0.to_vec())
 }
 
-/// A PNG file of one colour.
 pub fn png_file(width: u32, height: u32) -> Vec<u8> {
+    grey_png(width, height, 200)
+}
+
+/// A PNG file of one colour.
+pub fn grey_png(width: u32, height: u32, grey: u8) -> Vec<u8> {
     let mut file = Vec::new();
     let mut writer = png::Encoder::new(&mut file, width, height).write_header().unwrap();
-    writer.write_image_data(&vec![200; (width * height) as usize]).unwrap();
+    writer.write_image_data(&vec![grey; (width * height) as usize]).unwrap();
     writer.finish().unwrap();
     file
 }
@@ -140,6 +144,14 @@ pub fn viewer(address: &str, backend: Backend, tick: i64, options: &[&str]) -> R
     let (url, tick) = (format!("http://{address}/view/s"), tick.to_string());
     let mut command = sparkcast(&["view", &url, "--headless", "--tick", &tick, "--json"]);
     Running::start(backend.select(command.args(options)))
+}
+
+/// What a viewer of scene "s" shows at a tick, in 100 × 100 pixels.
+pub fn picture(server: &Server, backend: Backend, tick: i64) -> Vec<[u8; 4]> {
+    let path = server.home.path("picture.png");
+    viewer(&server.address, backend, tick, &["--size", "100x100", "--out", path.to_str().unwrap()])
+        .text();
+    read_png(&path).2
 }
 
 /// What a gallery effect at the origin comes to, this many ticks after its start.

@@ -33,6 +33,9 @@ pub enum Error {
     /// The picture is larger than the adapter's textures.
     #[error("this GPU draws pictures of up to {0} pixels a side")]
     PictureTooLarge(u32),
+    /// A texture's file cannot be read.
+    #[error("{0}")]
+    Picture(String),
     /// The server did not answer, or refused.
     #[error("cannot follow {url}: {cause}")]
     Unreachable {

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use sparkcast_protocol::{Tick, Timeline};
-use sparkcast_sim::{Sighting, appearance};
+use sparkcast_sim::Sighting;
 
 use crate::camera::DISTANCE;
 use crate::{Camera, Size};
@@ -24,8 +24,8 @@ pub struct Bounds {
 impl Bounds {
     /// Around the particles alive at a tick, from a sample on the CPU. `None` if there are none.
     pub fn of(timeline: &Timeline, tick: Tick) -> Option<Bounds> {
-        let extent = |Sighting { layer, particle }: &Sighting| {
-            let radius = f64::from(appearance(&layer.look, particle).size) / 2.0;
+        let extent = |Sighting { particle, appearance, .. }: &Sighting| {
+            let radius = f64::from(appearance.size.max(appearance.height)) / 2.0;
             (DVec3::from(particle.position.to_units()), radius)
         };
         let balls: Vec<_> =

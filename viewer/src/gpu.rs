@@ -27,7 +27,7 @@ impl Gpu {
     ) -> Result<Gpu, Error> {
         let adapter = choose_adapter(instance, surface)?;
         let required_limits = wgpu::Limits {
-            max_storage_buffers_per_shader_stage: 5,
+            max_storage_buffers_per_shader_stage: 6,
             ..wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits())
         };
         let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
@@ -93,8 +93,20 @@ impl Gpu {
         visibility: wgpu::ShaderStages,
         bindings: &[wgpu::BindingType],
     ) -> wgpu::BindGroupLayout {
-        let entry =
-            |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        self.mixed_layout(bindings.iter().map(|&binding| (visibility, binding)))
+    }
+
+    /// Likewise, where they are for different stages.
+    pub(crate) fn mixed_layout(
+        &self,
+        bindings: impl IntoIterator<Item = (wgpu::ShaderStages, wgpu::BindingType)>,
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
+        };
         let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
         let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
         self.device.create_bind_group_layout(&descriptor)
@@ -120,6 +132,26 @@ impl Gpu {
         self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &groups,
             ..Default::default()
+        })
+    }
+
+    /// A compute pipeline whose entry point is `main`.
+    pub(crate) fn kernel(
+        &self,
+        module: &wgpu::ShaderModule,
+        groups: &[&wgpu::BindGroupLayout],
+        constants: &[(&str, f64)],
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.pipeline_layout(groups)),
+            module,
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants,
+                ..Default::default()
+            },
+            cache: None,
         })
     }
 

@@ -24,8 +24,8 @@ pub struct Following<'a> {
     pub drawing: Option<(&'a Camera, &'a Canvas)>,
 }
 
-/// Simulates in step with the scene, as a window would, until the tick is settled. Gives the
-/// viewer at that tick.
+/// Simulates in step with the scene, as a window would, until the tick is settled and the textures
+/// have come. Gives the viewer at that tick.
 pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error> {
     let (mut viewer, mut follower) = (Viewer::new(gpu), Follower::connect(following.url));
     let (mut wanted, mut give_up) = (following.tick, Instant::now() + FIRST_PATIENCE);
@@ -49,7 +49,7 @@ pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error>
             }
             let has_come = moment.tick >= wanted;
             viewer.advance(if has_come { wanted.into() } else { moment })?;
-            if has_come && follower.settled() >= Some(wanted) {
+            if has_come && follower.settled() >= Some(wanted) && !follower.is_fetching() {
                 return Ok((viewer, wanted));
             } else if has_come {
                 follower.ask_settled();

@@ -3,12 +3,14 @@
 //! A [`Follower`] keeps the connection and the clock, and hands what it hears to a [`Viewer`],
 //! which simulates and draws. The window and the headless modes are loops around those two.
 
+mod bitmap;
 mod camera;
 mod client;
 mod draw;
 mod error;
 mod framing;
 mod gpu;
+mod growing;
 pub mod headless;
 mod picture;
 mod simulation;
@@ -16,6 +18,7 @@ mod viewer;
 #[cfg(feature = "window")]
 pub mod window;
 
+pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
 pub use client::{Connection, Follower, Moment, SceneUrl};
 pub use error::Error;

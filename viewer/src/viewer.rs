@@ -1,11 +1,13 @@
 //! A timeline and its particles on the GPU. The caller owns the loop and the clock.
 
-use sparkcast_protocol::{EmitterHistory, Event, Rewrite, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{
+    EmitterHistory, Event, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
+};
 use sparkcast_sim::Tally;
 
-use crate::draw::Renderer;
+use crate::draw::{Paints, Renderer};
 use crate::simulation::{PendingTally, Simulation};
-use crate::{Camera, Canvas, Error, Gpu, Moment};
+use crate::{Bitmap, Camera, Canvas, Error, Gpu, Moment};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
@@ -13,6 +15,7 @@ pub struct Viewer {
     timeline: Timeline,
     moment: Moment,
     simulation: Simulation,
+    paints: Paints,
     /// Made when first needed: a checksum alone needs none.
     renderer: Option<Renderer>,
 }
@@ -25,6 +28,7 @@ impl Viewer {
             timeline: Timeline::default(),
             moment: Tick::DAWN.into(),
             simulation: Simulation::new(gpu),
+            paints: Paints::default(),
             renderer: None,
         }
     }
@@ -43,12 +47,29 @@ impl Viewer {
 
     /// Takes in an event, early or late, and says what it changed.
     pub fn apply(&mut self, event: Event) -> Option<Rewrite> {
-        let created = if let Event::Created { emitter, .. } = event { Some(emitter) } else { None };
+        let mut reprogrammed = None;
+        match event {
+            Event::Created { emitter, .. } | Event::Edited { emitter, .. } => {
+                reprogrammed = Some(emitter)
+            }
+            Event::Tinted { .. } => self.simulation.refresh(),
+            _ => {}
+        }
         let rewrite = self.timeline.apply(event);
-        if let Some(history) = created.and_then(|serial| self.timeline.emitter(serial)) {
+        if let Some(history) = reprogrammed.and_then(|serial| self.timeline.emitter(serial)) {
             self.mention_if_skipped(history);
         }
         rewrite.inspect(|&rewrite| self.simulation.rewrite(rewrite))
+    }
+
+    /// Gives it a stored texture. Until it has one, it draws a dot in its place.
+    pub fn add_texture(&mut self, bitmap: Bitmap) {
+        self.paints.add(bitmap, &self.timeline);
+    }
+
+    /// The stored textures that the scene draws with and it does not have.
+    pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &TextureHash> {
+        self.timeline.textures().filter(|hash| !self.paints.has(hash))
     }
 
     /// Brings the particles to a moment, earlier or later. It does not wait for the GPU.
@@ -81,12 +102,12 @@ impl Viewer {
         target: &wgpu::Texture,
     ) -> Result<(), Error> {
         let renderer = self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu));
-        renderer.draw(&self.simulation, self.moment.behind, self.timeline.stage(), camera, target);
-        self.gpu.check()
+        let scene = (&self.simulation, &mut self.paints);
+        renderer.draw(scene, self.moment.behind, self.timeline.stage(), camera, target)
     }
 
     fn mention_if_skipped(&self, history: &EmitterHistory) {
-        if let Some(problem) = self.timeline.problem(history) {
+        if let Some(problem) = self.timeline.problem(&history.current) {
             tracing::warn!("emitter {:?} is left out: {problem}", history.id);
         }
     }

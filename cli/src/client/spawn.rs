@@ -22,6 +22,18 @@ pub struct Spawn {
     /// Where [default: the origin]
     #[arg(long, value_name = "X,Y[,Z]", value_parser = position, allow_hyphen_values = true)]
     position: Option<Value>,
+    /// Degrees about z
+    #[arg(long, value_name = "DEGREES", value_parser = number, allow_negative_numbers = true)]
+    rotation: Option<Value>,
+    /// Multiplies the effect's lengths
+    #[arg(long, value_parser = number)]
+    scale: Option<Value>,
+    /// Multiplies the number of its particles
+    #[arg(long, value_parser = number)]
+    intensity: Option<Value>,
+    /// A CSS colour that multiplies theirs
+    #[arg(long, value_name = "COLOR")]
+    tint: Option<String>,
     /// [default: random]
     #[arg(long)]
     seed: Option<u32>,
@@ -65,8 +77,12 @@ impl Spawn {
         let path = Path::new(&self.effect);
         let is_file = path.is_file() || name(&self.effect).is_err();
         let body = json!({
-            "effect": if is_file { effect_file::load(path)?.definition().clone() } else { json!(self.effect) },
+            "effect": if is_file { effect_file::load(path)?.effect.definition().clone() } else { json!(self.effect) },
             "position": self.position,
+            "rotation": self.rotation,
+            "scale": self.scale,
+            "intensity": self.intensity,
+            "tint": self.tint,
             "seed": self.seed,
             "schedule": self.lifetime.map(|lifetime| json!({ "lifetime": lifetime })),
             "labels": self.label.into_iter().map(|(key, value)| (key, value.into())).collect::<Map<_, _>>(),

@@ -30,13 +30,16 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let (effect, gpu) = (effect_file::load(&self.effect)?, Gpu::headless()?);
+        let (file, gpu) = (effect_file::load(&self.effect)?, Gpu::headless()?);
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
+        let (textures, effect) = (file.bitmaps()?, file.effect);
         let steady = steady_tick(&effect, &mut viewer)?;
         let mut scene = scene_at(&effect, steady)?;
         let (mut tick, timeline) = (steady, scene.seek(steady).clone());
         let camera = self.lens.camera(&timeline, steady);
 
+        viewer.load(timeline.clone());
+        textures.into_iter().for_each(|bitmap| viewer.add_texture(bitmap));
         let [join_ms] = medians(3, 15, || {
             viewer.load(timeline.clone());
             let started = Instant::now();

@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use sparkcast_protocol::{Event, Tick};
 use sparkcast_scene::LocalScene;
 use sparkcast_sim::Tally;
-use sparkcast_viewer::{Bounds, Camera, Canvas, Gpu, Moment, Viewer};
+use sparkcast_viewer::{Bitmap, Bounds, Camera, Canvas, Gpu, Moment, Viewer};
 
 use super::Lens;
 use super::animation::{self, Reel};
@@ -50,11 +50,13 @@ impl Darkroom {
     pub fn develop(
         &self,
         start: impl Fn() -> Result<LocalScene>,
+        textures: Vec<Bitmap>,
         tick: Tick,
     ) -> Result<(Tally, String)> {
         let (gpu, mut scene) = (Gpu::headless()?, start()?);
         let mut viewer = Viewer::new(&gpu);
         viewer.load(scene.seek(tick).clone());
+        textures.into_iter().for_each(|bitmap| viewer.add_texture(bitmap));
         viewer.apply(Event::Staged { stage: self.staging.stage() });
         viewer.advance(tick)?;
         let tally = viewer.tally()?;

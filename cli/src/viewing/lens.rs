@@ -11,7 +11,8 @@ pub struct Lens {
     /// The picture's size in pixels
     #[arg(long, default_value = "1280x720", value_name = "WxH")]
     pub size: Size,
-    /// A 2D view of the origin, this many units high [default: frame what is there]
+    /// A 2D view of the origin, this many units high [default: the scene's camera, or frame what
+    /// is there]
     #[arg(long, value_name = "H", value_parser = orthographic, allow_negative_numbers = true)]
     pub ortho: Option<Camera>,
 }
@@ -23,7 +24,8 @@ fn orthographic(text: &str) -> Result<Camera, &'static str> {
 
 impl Lens {
     pub fn camera(&self, timeline: &Timeline, tick: Tick) -> Camera {
-        self.ortho.unwrap_or_else(|| Camera::framing(Bounds::of(timeline, tick), self.size))
+        let chosen = self.ortho.or_else(|| Camera::of_scene(timeline.stage(), self.size, 1.0));
+        chosen.unwrap_or_else(|| Camera::framing(Bounds::of(timeline, tick), self.size))
     }
 
     /// Saves a picture of a viewer that is at `tick`.

@@ -6,6 +6,7 @@ mod darkroom;
 mod demo;
 mod doctor;
 mod lens;
+mod reloader;
 mod staging;
 mod view;
 

@@ -46,6 +46,7 @@ impl Staging {
             background: self.background.unwrap_or(plain.background),
             bloom: self.bloom.unwrap_or(plain.bloom),
             tone_mapping: self.tone_mapping.unwrap_or(plain.tone_mapping),
+            ..plain
         }
     }
 }

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use sparkcast_effect::{Effect, gallery};
+use sparkcast_effect::gallery;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 use sparkcast_viewer::headless::{Following, follow};
 use sparkcast_viewer::window::{Desktop, Preview};
 use sparkcast_viewer::{Camera, Canvas, Gpu, SceneUrl};
 
 use super::Lens;
+use super::reloader::Reloader;
 use super::staging::Staging;
-use crate::effect_file;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -58,27 +58,16 @@ fn subject(text: &str) -> Result<Subject, String> {
     text.parse().map(Subject::Scene).map_err(|expected| format!("{expected}, or an effect"))
 }
 
-/// Reads the effect each time that its file has been saved.
-fn reloader(path: PathBuf) -> impl FnMut() -> Option<Result<Effect, String>> {
-    let stamp = |path: &Path| path.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
-    let mut seen = stamp(&path);
-    move || {
-        // Many editors save by removing the file for a moment.
-        let now = stamp(&path)?;
-        (seen.replace(now) != Some(now))
-            .then(|| effect_file::load(&path).map_err(|it| format!("{it:#}")))
-    }
-}
-
 impl View {
     fn preview(&self, path: &Path) -> Result<()> {
         ensure!(
             !self.headless,
             "--headless follows a scene; for an effect, use `sparkcast render`"
         );
-        let (reload, effect) = (reloader(path.to_owned()), effect_file::load(path)?);
+        let mut reloader = Reloader::new(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let preview = Preview::new(name, effect, self.staging.stage(), reload);
+        let preview =
+            Preview::new(name, reloader.load()?, self.staging.stage(), move || reloader.poll());
         Ok(Desktop::open()?.preview(preview, self.lens.size, self.lens.ortho)?)
     }
 

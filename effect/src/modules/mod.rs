@@ -1,12 +1,17 @@
 //! Modules as authors write them. Each has one function that reads its keys, widens the layer's
 //! [`Bounds`], and returns how to encode it once the scales are known.
 
+mod even;
 pub(crate) mod init;
+mod paths;
 mod shapes;
+mod solids;
+mod turbulence;
 pub(crate) mod update;
 
-use sparkcast_protocol::{Module, Row};
+use sparkcast_protocol::{Layer, Module, Row};
 
+use crate::Textures;
 use crate::json::{Node, Object, Result};
 use crate::numbers::Range;
 use crate::scales::{Bounds, Scales};
@@ -16,34 +21,83 @@ const NO_VECTOR: [Range; 3] = [Range::exactly(0.0); 3];
 /// The amount of a module that has none.
 const NO_AMOUNT: Range = Range::exactly(0.0);
 
+/// What a layer's modules are read with, and what they find out about it.
+pub(crate) struct Context<'a> {
+    textures: &'a Textures,
+    /// How many particles come at once, if they do.
+    batch: Option<u32>,
+    pub bounds: Bounds,
+    /// See [`Layer::places`].
+    pub places: u32,
+    pub collides: bool,
+    /// The pointers of what has no meaning in a local layer.
+    pub needs_world: Vec<String>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(textures: &'a Textures, batch: Option<u32>) -> Context<'a> {
+        let (bounds, needs_world) = Default::default();
+        Context { textures, batch, bounds, places: 0, collides: false, needs_world }
+    }
+
+    /// How many places a module has, if it is evenly spaced.
+    fn places(&mut self, fields: &Object) -> Result<Option<u32>> {
+        let Some(evenly) = fields.get("evenly")? else { return Ok(None) };
+        let places = match (evenly.value().as_bool(), self.batch) {
+            (Some(false), _) => return Ok(None),
+            (None, _) => evenly.whole(1..=Layer::MAX_PLACES)?,
+            (Some(true), _) if self.places > 0 => self.places,
+            (Some(true), Some(batch @ ..=Layer::MAX_PLACES)) => batch.max(1),
+            (Some(true), _) => {
+                return Err(evenly.error(format!(
+                    "give a number of places, from 1 to {}: the layer has no burst, population \
+                     or parent's count in that range to take it from",
+                    Layer::MAX_PLACES
+                )));
+            }
+        };
+        match std::mem::replace(&mut self.places, places) {
+            earlier if earlier == 0 || earlier == places => Ok(Some(places)),
+            earlier => Err(evenly.expected(&format!("{earlier}, as in the layer's other modules"))),
+        }
+    }
+}
+
+type Rows = Box<dyn Fn(Scales) -> Vec<Row>>;
+
 /// A module that has been read and waits for its layer's scales.
 pub(crate) struct Draft<Kind> {
     kind: Kind,
-    rows: Box<dyn Fn(Scales) -> Vec<Row>>,
+    rows: Rows,
+    table: Rows,
 }
 
 impl<Kind: Copy> Draft<Kind> {
     fn new(kind: Kind, rows: impl Fn(Scales) -> Vec<Row> + 'static) -> Draft<Kind> {
-        Draft { kind, rows: Box::new(rows) }
+        Draft { kind, rows: Box::new(rows), table: Box::new(|_| Vec::new()) }
+    }
+
+    fn with_table(self, table: impl Fn(Scales) -> Vec<Row> + 'static) -> Draft<Kind> {
+        Draft { table: Box::new(table), ..self }
     }
 
     pub fn encode(&self, scales: Scales) -> Module<Kind> {
-        Module { kind: self.kind, rows: (self.rows)(scales) }
+        Module { kind: self.kind, rows: (self.rows)(scales), table: (self.table)(scales) }
     }
 }
 
 /// A module's `type`, its other keys, and its reader.
 pub(crate) type Entry<Kind> =
-    (&'static str, (&'static [&'static str], fn(&Object, &mut Bounds) -> Result<Draft<Kind>>));
+    (&'static str, (&'static [&'static str], fn(&Object, &mut Context) -> Result<Draft<Kind>>));
 
 /// Reads one of the modules in `catalogue`.
 pub(crate) fn read<Kind>(
     node: &Node,
     catalogue: &[Entry<Kind>],
-    bounds: &mut Bounds,
+    layer: &mut Context,
 ) -> Result<Draft<Kind>> {
     let (keys, reader) = node.any_object()?.required("type")?.choice("module", catalogue)?;
-    let draft = reader(&node.object(&[keys, &["type"]].concat())?, bounds)?;
-    bounds.mark();
+    let draft = reader(&node.object(&[keys, &["type"]].concat())?, layer)?;
+    layer.bounds.mark();
     Ok(draft)
 }

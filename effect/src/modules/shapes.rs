@@ -3,14 +3,10 @@
 use sparkcast_protocol::{InitKind, Row};
 
 use super::init::Init;
-use super::{Draft, NO_AMOUNT};
+use super::{Context, Draft, NO_AMOUNT, even, paths};
 use crate::json::{Node, Object, Result};
-use crate::numbers::{DEGREES, Range, SIGNED, UNSIGNED, magnitude};
-use crate::scales::{Bounds, Scales, angle, factor, rows};
-
-fn is_surface(fields: &Object) -> Result<bool> {
-    Ok(fields.optional("surface", Node::flag)?.unwrap_or(false))
-}
+use crate::numbers::{DEGREES, Range, SIGNED, UNSIGNED, magnitude, plane_across};
+use crate::scales::{Scales, angle, factor, rows};
 
 /// A share from 0 to 1 that every particle has alike.
 fn share(share: impl Into<f64>) -> Range {
@@ -26,18 +22,22 @@ fn part_of(node: &Node, radius: Range) -> Result<f64> {
     Ok(node.number(0.0..=radius.high)? / radius.high.max(1e-30))
 }
 
-pub(super) fn point(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn point(fields: &Object, layer: &mut Context) -> Init {
     let place = fields.required("position")?.ranges(SIGNED)?;
-    bounds.distance += magnitude(place);
+    layer.bounds.distance += magnitude(place);
     Ok(Draft::new(InitKind::Line, move |scales| rows(place.map(|it| scales.length(it)), NO_AMOUNT)))
 }
 
-pub(super) fn line(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn line(fields: &Object, layer: &mut Context) -> Init {
     let (from, to) =
         (fields.required("from")?.ranges(SIGNED)?, fields.required("to")?.ranges(SIGNED)?);
     let along = [0, 1, 2]
         .map(|axis| Range::between(to[axis].low - from[axis].high, to[axis].high - from[axis].low));
-    bounds.distance += magnitude(from) + magnitude(along);
+    layer.bounds.distance += magnitude(from) + magnitude(along);
+    if let Some(places) = layer.places(fields)? {
+        let segment = paths::between(from.map(Range::middle), to.map(Range::middle));
+        return Ok(paths::spaced_along(&[segment], places, false));
+    }
     Ok(Draft::new(InitKind::Line, move |scales| {
         [from, along]
             .iter()
@@ -46,20 +46,18 @@ pub(super) fn line(fields: &Object, bounds: &mut Bounds) -> Init {
     }))
 }
 
-pub(super) fn circle(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn circle(fields: &Object, layer: &mut Context) -> Init {
     let radius = fields.required("radius")?.range(UNSIGNED)?;
     let inner = fields.optional("inner_radius", |inner| part_of(inner, radius))?.unwrap_or(0.0);
-    let hole = if is_surface(fields)? { 1.0 } else { inner * inner };
+    let hole = if fields.flag("surface")? { 1.0 } else { inner * inner };
     let arc =
         fields.optional("arc", |arc| arc.range(DEGREES))?.unwrap_or(Range::between(0.0, 360.0));
-    let [x, y, z] = fields.optional("axis", Node::axis)?.unwrap_or([0.0, 0.0, 1.0]);
-    // Angle 0 is as near to +x as the plane allows.
-    let across = libm::hypot(y, z);
-    let first =
-        if across > 1e-9 { [across, -x * y / across, -x * z / across] } else { [0.0, 0.0, -x] };
-    let second =
-        [y * first[2] - z * first[1], z * first[0] - x * first[2], x * first[1] - y * first[0]];
-    bounds.distance += radius.high;
+    let plane @ [first, second] =
+        plane_across(fields.optional("axis", Node::axis)?.unwrap_or([0.0, 0.0, 1.0]));
+    layer.bounds.distance += radius.high;
+    if let Some(places) = layer.places(fields)? {
+        return Ok(even::points(places, radius, |spot| even::in_circle(spot, arc, hole, plane)));
+    }
     Ok(Draft::new(InitKind::Circle, move |scales| {
         let mut rows = rows([angle(arc), share(hole), NO_AMOUNT], scales.length(radius));
         rows.extend([shares(first), shares(second)]);
@@ -67,14 +65,28 @@ pub(super) fn circle(fields: &Object, bounds: &mut Bounds) -> Init {
     }))
 }
 
-pub(super) fn cuboid(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn cuboid(fields: &Object, layer: &mut Context) -> Init {
     let half = fields.required("size")?.ranges(UNSIGNED)?.map(|size| size.times(0.5));
-    bounds.distance += magnitude(half);
+    layer.bounds.distance += magnitude(half);
+    let (middle @ [x, y, z], is_surface) = (half.map(Range::middle), fields.flag("surface")?);
+    match layer.places(fields)? {
+        Some(places) if is_surface && z == 0.0 => {
+            let corners = [[-x, -y, z], [x, -y, z], [x, y, z], [-x, y, z]];
+            let sides =
+                [0, 1, 2, 3].map(|side| paths::between(corners[side], corners[(side + 1) % 4]));
+            return Ok(paths::spaced_along(&sides, places, true));
+        }
+        Some(places) => {
+            let place = if is_surface { even::on_box } else { even::in_box };
+            return Ok(even::points(places, Range::exactly(1.0), |spot| place(spot, middle)));
+        }
+        None => {}
+    }
     let numbers = move |scales: Scales| rows(half.map(|it| scales.length(it)), NO_AMOUNT);
-    if !is_surface(fields)? {
+    if !is_surface {
         return Ok(Draft::new(InitKind::Box, numbers));
     }
-    let [x, y, z] = half.map(|size| size.low.midpoint(size.high));
+
     // A flat box is a rectangle, whose surface is its outline.
     let areas = if z == 0.0 { [y, x, 0.0] } else { [y * z, z * x, x * y] };
     let total = areas.iter().sum::<f64>().max(1e-300);
@@ -82,35 +94,48 @@ pub(super) fn cuboid(fields: &Object, bounds: &mut Bounds) -> Init {
     Ok(Draft::new(InitKind::BoxSurface, move |scales| [numbers(scales), vec![faces]].concat()))
 }
 
-pub(super) fn sphere(fields: &Object, bounds: &mut Bounds) -> Init {
-    ball(fields, bounds, false)
+pub(super) fn sphere(fields: &Object, layer: &mut Context) -> Init {
+    ball(fields, layer, false)
 }
 
-pub(super) fn hemisphere(fields: &Object, bounds: &mut Bounds) -> Init {
-    ball(fields, bounds, true)
+pub(super) fn hemisphere(fields: &Object, layer: &mut Context) -> Init {
+    ball(fields, layer, true)
 }
 
-fn ball(fields: &Object, bounds: &mut Bounds, is_half: bool) -> Init {
+fn ball(fields: &Object, layer: &mut Context, is_half: bool) -> Init {
     let radius = fields.required("radius")?.range(UNSIGNED)?;
-    let flags = [share(is_surface(fields)?), share(is_half), NO_AMOUNT];
-    bounds.distance += radius.high;
+    let is_surface = fields.flag("surface")?;
+    layer.bounds.distance += radius.high;
+    if let Some(places) = layer.places(fields)? {
+        let lowest = if is_half { 0.0 } else { -1.0 };
+        return Ok(even::points(places, radius, |spot| even::in_ball(spot, lowest, is_surface)));
+    }
+    let flags = [share(is_surface), share(is_half), NO_AMOUNT];
     Ok(Draft::new(InitKind::Sphere, move |scales| rows(flags, scales.length(radius))))
 }
 
-pub(super) fn cone(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn cone(fields: &Object, layer: &mut Context) -> Init {
     let (radius, height) =
         (fields.required("radius")?.range(UNSIGNED)?, fields.required("height")?.range(SIGNED)?);
-    let surface = share(is_surface(fields)?);
-    bounds.distance += magnitude([radius, height, NO_AMOUNT]);
+    let is_surface = fields.flag("surface")?;
+    layer.bounds.distance += magnitude([radius, height, NO_AMOUNT]);
+    if let Some(places) = layer.places(fields)? {
+        let place = |spot| even::in_cone(spot, radius.middle(), height.middle(), is_surface);
+        return Ok(even::points(places, Range::exactly(1.0), place));
+    }
     Ok(Draft::new(InitKind::Cone, move |scales| {
-        rows([surface, scales.length(height), NO_AMOUNT], scales.length(radius))
+        rows([share(is_surface), scales.length(height), NO_AMOUNT], scales.length(radius))
     }))
 }
 
-pub(super) fn torus(fields: &Object, bounds: &mut Bounds) -> Init {
+pub(super) fn torus(fields: &Object, layer: &mut Context) -> Init {
     let radius = fields.required("radius")?.range(UNSIGNED)?;
     let tube = part_of(&fields.required("tube_radius")?, radius)?;
-    let shape = [share(is_surface(fields)?), share(tube), NO_AMOUNT];
-    bounds.distance += radius.high * (1.0 + tube);
+    let is_surface = fields.flag("surface")?;
+    layer.bounds.distance += radius.high * (1.0 + tube);
+    if let Some(places) = layer.places(fields)? {
+        return Ok(even::points(places, radius, |spot| even::in_torus(spot, tube, is_surface)));
+    }
+    let shape = [share(is_surface), share(tube), NO_AMOUNT];
     Ok(Draft::new(InitKind::Torus, move |scales| rows(shape, scales.length(radius))))
 }

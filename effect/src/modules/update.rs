@@ -1,73 +1,133 @@
 //! The modules of `update`.
 
-use sparkcast_protocol::UpdateKind;
+use sparkcast_protocol::{UpdateKind, falloff};
 
-use super::{Draft, Entry, NO_AMOUNT, NO_VECTOR};
+use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, solids, turbulence};
 use crate::json::{Node, Object, Result};
 use crate::numbers::{Range, SIGNED, TICK_RATE, UNSIGNED, magnitude};
-use crate::scales::{Bounds, factor, rows};
+use crate::scales::{angle, factor, rows};
 
-type Update = Result<Draft<UpdateKind>>;
+pub(super) type Update = Result<Draft<UpdateKind>>;
 
+#[rustfmt::skip]
 pub(crate) const CATALOGUE: &[Entry<UpdateKind>] = &[
     ("gravity", (&["acceleration"], gravity)),
     ("drag", (&["per_second"], drag)),
-    ("attract", (&["to", "acceleration"], attract)),
+    ("attract", (&["to", "acceleration", "falloff", "radius", "kill_radius"], attract)),
+    ("radial", (&["acceleration"], radial)),
+    ("tangential", (&["axis", "acceleration"], vortex)),
+    ("vortex", (&["axis", "acceleration"], vortex)),
+    ("orbit", (&["axis", "speed"], orbit)),
+    ("turbulence", (&["acceleration", "size", "drift", "flat"], turbulence::turbulence)),
     ("speed_over_life", (&["to"], speed_over_life)),
     ("speed_limit", (&["speed"], speed_limit)),
-    ("vortex", (&["axis", "acceleration"], vortex)),
+    ("collide", (&[
+        "shape", "position", "normal", "radius", "size", "inverted", "relative_to",
+        "bounce", "friction", "kill",
+    ], solids::collide)),
+    ("kill", (&["shape", "position", "normal", "radius", "size", "inverted", "relative_to"], solids::kill)),
 ];
 
-fn gravity(fields: &Object, bounds: &mut Bounds) -> Update {
+fn gravity(fields: &Object, layer: &mut Context) -> Update {
     let pull = fields.required("acceleration")?.ranges(SIGNED)?;
-    bounds.acceleration += magnitude(pull);
+    layer.bounds.acceleration += magnitude(pull);
     Ok(Draft::new(UpdateKind::Gravity, move |scales| {
         rows(pull.map(|axis| scales.acceleration(axis)), NO_AMOUNT)
     }))
 }
 
-fn drag(fields: &Object, bounds: &mut Bounds) -> Update {
+fn drag(fields: &Object, layer: &mut Context) -> Update {
     let rate = fields.required("per_second")?.range(0.0..=10_000.0)?;
-    bounds.drag += rate.low;
+    layer.bounds.drag += rate.low;
     let lost_in_a_tick = |rate: f64| -libm::expm1(-rate / TICK_RATE);
     let loss = factor(Range::between(lost_in_a_tick(rate.low), lost_in_a_tick(rate.high)));
     Ok(Draft::new(UpdateKind::Drag, move |_| rows(NO_VECTOR, loss)))
 }
 
-fn attract(fields: &Object, bounds: &mut Bounds) -> Update {
-    const PLACES: [(&str, UpdateKind); 2] =
-        [("emitter", UpdateKind::AttractToEmitter), ("target", UpdateKind::AttractToTarget)];
-    let (kind, point) = match fields.get("to")? {
-        None => (UpdateKind::AttractToEmitter, NO_VECTOR),
+fn attract(fields: &Object, layer: &mut Context) -> Update {
+    use UpdateKind::*;
+    // Each has a plain kind, and one that also works out the distance.
+    const PLACES: [(&str, [UpdateKind; 2]); 2] = [
+        ("emitter", [AttractToEmitter, HomeOnEmitter]),
+        ("target", [AttractToTarget, HomeOnTarget]),
+    ];
+    const LAWS: [(&str, i32); 3] = [
+        ("none", falloff::NONE),
+        ("linear", falloff::LINEAR),
+        ("inverse_square", falloff::INVERSE_SQUARE),
+    ];
+    let ([plain, homing], point) = match fields.get("to")? {
+        None => (PLACES[0].1, NO_VECTOR),
         Some(to) if to.value().is_string() => (to.choice("place", &PLACES)?, NO_VECTOR),
-        Some(to) => (UpdateKind::AttractToPoint, to.ranges(SIGNED)?),
+        Some(to) => ([AttractToPoint, HomeOnPoint], to.ranges(SIGNED)?),
     };
     let pull = fields.required("acceleration")?.range(SIGNED)?;
-    bounds.acceleration += (-pull.low).max(0.0);
-    bounds.attraction += pull.high.max(0.0);
-    bounds.largest_length = bounds.largest_length.max(magnitude(point));
-    Ok(Draft::new(kind, move |scales| {
-        rows(point.map(|axis| scales.length(axis)), scales.acceleration(pull))
+    let law =
+        fields.optional("falloff", |law| law.choice("falloff", &LAWS))?.unwrap_or(falloff::NONE);
+    let radius = match (law, fields.get("radius")?) {
+        (falloff::NONE, None) => 0.0,
+        (falloff::NONE, Some(radius)) => {
+            return Err(radius.error("\"radius\" needs a \"falloff\" beside it"));
+        }
+        _ => fields.required("radius")?.number(1e-6..=*UNSIGNED.end())?,
+    };
+    let kill_radius =
+        fields.optional("kill_radius", |radius| radius.number(UNSIGNED))?.unwrap_or(0.0);
+    layer.bounds.hold(magnitude(point).max(radius).max(kill_radius));
+    note_pull(layer, pull);
+    let is_plain = law == falloff::NONE && kill_radius == 0.0;
+    Ok(Draft::new(if is_plain { plain } else { homing }, move |scales| {
+        let mut rows = rows(point.map(|axis| scales.length(axis)), scales.acceleration(pull));
+        let [radius, kill_radius, ..] = scales.point([radius, kill_radius, 0.0], 0);
+        rows.extend((!is_plain).then_some([law, radius, kill_radius, 0]));
+        rows
     }))
 }
 
-fn speed_over_life(fields: &Object, bounds: &mut Bounds) -> Update {
+fn note_pull(layer: &mut Context, pull: Range) {
+    layer.bounds.acceleration += (-pull.low).max(0.0);
+    layer.bounds.attraction += pull.high.max(0.0);
+}
+
+fn radial(fields: &Object, layer: &mut Context) -> Update {
+    let pull = fields.required("acceleration")?.range(SIGNED)?.times(-1.0);
+    note_pull(layer, pull);
+    Ok(Draft::new(UpdateKind::AttractToPoint, move |scales| {
+        rows(NO_VECTOR, scales.acceleration(pull))
+    }))
+}
+
+fn axis(fields: &Object) -> Result<[Range; 3]> {
+    Ok(fields
+        .optional("axis", Node::axis)?
+        .unwrap_or([0.0, 0.0, 1.0])
+        .map(Range::exactly)
+        .map(factor))
+}
+
+fn orbit(fields: &Object, layer: &mut Context) -> Update {
+    let (axis, degrees) = (axis(fields)?, fields.required("speed")?.range(-3600.0..=3600.0)?);
+    layer.bounds.orbit += degrees.magnitude().to_radians();
+    // Half of a tick's angle, with 32 bits to a turn.
+    let half_angle = angle(degrees).times(128.0 / TICK_RATE);
+    Ok(Draft::new(UpdateKind::Orbit, move |_| rows(axis, half_angle)))
+}
+
+fn speed_over_life(fields: &Object, layer: &mut Context) -> Update {
     let end = fields.required("to")?.range(SIGNED)?;
-    bounds.speed_change += bounds.speed + end.magnitude();
+    layer.bounds.speed_change += layer.bounds.speed + end.magnitude();
     Ok(Draft::new(UpdateKind::SpeedOverLife, move |scales| rows(NO_VECTOR, scales.speed(end))))
 }
 
-fn speed_limit(fields: &Object, bounds: &mut Bounds) -> Update {
+fn speed_limit(fields: &Object, layer: &mut Context) -> Update {
     let limit = fields.required("speed")?.range(UNSIGNED)?;
-    bounds.largest_speed = bounds.largest_speed.max(limit.high);
+    layer.bounds.largest_speed = layer.bounds.largest_speed.max(limit.high);
     Ok(Draft::new(UpdateKind::SpeedLimit, move |scales| rows(NO_VECTOR, scales.speed(limit))))
 }
 
-fn vortex(fields: &Object, bounds: &mut Bounds) -> Update {
-    let axis = fields.optional("axis", Node::axis)?.unwrap_or([0.0, 0.0, 1.0]);
+fn vortex(fields: &Object, layer: &mut Context) -> Update {
+    let axis = axis(fields)?;
     let push = fields.required("acceleration")?.range(SIGNED)?;
-    bounds.acceleration += push.magnitude();
-    Ok(Draft::new(UpdateKind::Vortex, move |scales| {
-        rows(axis.map(Range::exactly).map(factor), scales.acceleration(push))
-    }))
+    layer.bounds.acceleration += push.magnitude();
+    Ok(Draft::new(UpdateKind::Vortex, move |scales| rows(axis, scales.acceleration(push))))
 }

@@ -1,18 +1,19 @@
 //! What commands do to an emitter. Each checks all that could refuse it before changing anything.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::sync::Arc;
 
 use sparkcast_effect::json::unknown;
-use sparkcast_protocol::{Burst, Event, Key, Position, Tick, Track, Window, Windows};
+use sparkcast_protocol::{Burst, Event, Position, Tick};
 
-use super::{Emitter, EmitterState, Ending};
+use super::{Emitter, Ending};
 use crate::budget::Cost;
 use crate::stream::Stream;
-use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal};
+use crate::{Action, EmitterState, Labels, MAX_LABELS, NoticeKind, Refusal};
 
 /// Sets a cost aside in the scene's budget, or refuses.
-type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;
+pub(super) type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;
 
 impl Emitter {
     pub fn check_labels(labels: &Labels) -> Result<(), Refusal> {
@@ -36,10 +37,10 @@ impl Emitter {
             return Err(Refusal::Expired(self.id.clone()));
         }
         match action {
-            Action::Update { position, target, glide, drop_labels, labels } => {
-                let labels = self.merged_labels(drop_labels, labels)?;
-                let keys = [position, target].map(|to| to.map(|to| Key { tick, glide, to }));
-                self.travel(keys, stream, reserve)?;
+            Action::Update(mut update) => {
+                let labels =
+                    self.merged_labels(update.drop_labels, mem::take(&mut update.labels))?;
+                self.steer(&update, tick, stream, reserve)?;
                 self.labels = labels;
             }
             Action::Burst { count, layer, position } => {
@@ -84,30 +85,6 @@ impl Emitter {
         Self::check_labels(&labels).map(|()| labels)
     }
 
-    fn travel(
-        &mut self,
-        keys: [Option<Key>; 2],
-        stream: &mut Stream,
-        reserve: Reserve,
-    ) -> Result<(), Refusal> {
-        let setting_off = (0..2).filter(|&track| keys[track].is_some() && !self.has_moved[track]);
-        let cost = setting_off.map(|_| Cost::of_moving(&self.compiled)).sum();
-        reserve(cost)?;
-        self.holdings.hold(cost, Tick::NEVER);
-        self.has_moved = [0, 1].map(|track| self.has_moved[track] || keys[track].is_some());
-        let (emitter, history) = (self.serial, stream.timeline.emitter(self.serial));
-        // A glide would replace a jump on the same tick, and leave a trail along all of it.
-        let after_jump = |key: Key, track: &Track| match key.glide > 0 && track.jumps_at(key.tick) {
-            true => Key { tick: key.tick + 1, ..key },
-            false => key,
-        };
-        let position = keys[0].zip(history).map(|(key, it)| after_jump(key, &it.position));
-        let target = keys[1].zip(history).map(|(key, it)| after_jump(key, &it.target));
-        position.into_iter().for_each(|key| stream.publish(Event::Moved { emitter, key }));
-        target.into_iter().for_each(|key| stream.publish(Event::Aimed { emitter, key }));
-        Ok(())
-    }
-
     fn burst(
         &mut self,
         count: u32,
@@ -145,20 +122,15 @@ impl Emitter {
 
     fn resume(&mut self, tick: Tick, stream: &mut Stream, reserve: Reserve) -> Result<(), Refusal> {
         let Some(paused_at) = self.paused_at else { return Ok(()) };
-        let cost = Cost::of_resuming(&self.compiled);
+        let cost = Cost::of_resuming(&self.compiled, self.usage);
         reserve(cost)?;
         self.holdings.hold(cost, tick + self.compiled.reach());
         self.paused_at = None;
         self.zero = self.zero + (tick - paused_at);
         if paused_at <= self.start {
-            self.start = self.zero;
+            self.start = self.start + (tick - paused_at);
         }
-        (self.running_since, self.announced, self.reported) = (tick, tick, tick);
-        // The interrupted window goes on where it stopped, so its burst does not fire again.
-        if let Some(window) = self.windows_from(tick).next().filter(|window| window.from < tick) {
-            let rest = Window { from: tick, elapsed: tick - window.from, ..window };
-            stream.publish(Event::Windows { emitter: self.serial, windows: Windows(vec![rest]) });
-        }
+        self.run_from(tick, stream);
         self.notify(NoticeKind::Resumed, tick, stream);
         Ok(())
     }

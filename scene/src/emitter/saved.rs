@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{EmitterHistory, Seed, Tick, Window, Windows};
+use sparkcast_protocol::{Edition, EmitterHistory, Seed, Tick, Window, Windows};
 
 use super::{Emitter, Ending};
-use crate::budget::Holdings;
+use crate::budget::{Holdings, Usage};
 use crate::scheduler::Scheduler;
 use crate::{EmitterId, Labels, Programs, Recipe, Unrunnable};
 
@@ -16,6 +16,8 @@ pub(crate) struct SavedEmitter {
     history: EmitterHistory,
     recipe: Recipe,
     effect: Option<String>,
+    #[serde(default)]
+    overrides: Option<Arc<str>>,
     digest: Option<String>,
     labels: Arc<Labels>,
     seed: Seed,
@@ -25,7 +27,10 @@ pub(crate) struct SavedEmitter {
     running_since: Tick,
     changed: Tick,
     bursts: u32,
-    has_moved: [bool; 2],
+    #[serde(default)]
+    edited: Tick,
+    #[serde(flatten)]
+    usage: Usage,
     holdings: Holdings,
     ending: Option<Ending>,
 }
@@ -35,20 +40,30 @@ impl Emitter {
         let is_scheduled = |window: &Window| {
             self.is_running() && window.from >= self.running_since && window.elapsed == 0
         };
-        let windows = history.windows.iter().take_while(|window| !is_scheduled(window));
+        let windows = history.current.windows.iter().take_while(|window| !is_scheduled(window));
         SavedEmitter {
             history: EmitterHistory {
                 serial: history.serial,
                 id: history.id.clone(),
-                program: history.program.clone(),
+                epoch: history.epoch,
+                current: Edition {
+                    program: history.current.program.clone(),
+                    windows: Windows(windows.copied().collect()),
+                    bursts: history.current.bursts.clone(),
+                    ..history.current
+                },
+                replaced: history.replaced.clone(),
                 position: history.position.clone(),
                 target: history.target.clone(),
-                windows: Windows(windows.copied().collect()),
-                bursts: history.bursts.clone(),
+                rotation: history.rotation.clone(),
+                scale: history.scale.clone(),
+                intensity: history.intensity.clone(),
+                tint: history.tint.clone(),
                 cleared: history.cleared,
             },
             recipe: Recipe::of(&self.compiled, programs),
             effect: self.effect.clone(),
+            overrides: self.overrides.clone(),
             digest: self.digest.clone(),
             labels: self.labels.clone(),
             seed: self.seed,
@@ -58,7 +73,8 @@ impl Emitter {
             running_since: self.running_since,
             changed: self.changed,
             bursts: self.bursts,
-            has_moved: self.has_moved,
+            edited: self.edited,
+            usage: self.usage,
             holdings: self.holdings.clone(),
             ending: self.ending,
         }
@@ -72,6 +88,7 @@ impl SavedEmitter {
             serial: self.history.serial,
             id: EmitterId(self.history.id.clone()),
             effect: self.effect,
+            overrides: self.overrides,
             digest: self.digest,
             labels: self.labels,
             scheduler: Scheduler::new(&compiled.schedule, self.seed),
@@ -85,7 +102,8 @@ impl SavedEmitter {
             announced: self.running_since,
             reported: self.running_since,
             bursts: self.bursts,
-            has_moved: self.has_moved,
+            edited: self.edited,
+            usage: self.usage,
             holdings: self.holdings,
             ending: self.ending,
         };
@@ -95,7 +113,13 @@ impl SavedEmitter {
     pub fn shift(&mut self, ticks: i64) {
         self.history.shift(ticks);
         self.holdings.shift(ticks);
-        let own = [&mut self.start, &mut self.zero, &mut self.running_since, &mut self.changed];
+        let own = [
+            &mut self.start,
+            &mut self.zero,
+            &mut self.running_since,
+            &mut self.changed,
+            &mut self.edited,
+        ];
         let ending = self.ending.iter_mut();
         let ending = ending
             .flat_map(|it| [&mut it.gone, &mut it.delisted].into_iter().chain(&mut it.removed));

@@ -67,6 +67,10 @@ impl Scene {
         let earliest = self.timeline().earliest();
         let mut programs = Programs::new();
         let save = |history: &sparkcast_protocol::EmitterHistory| {
+            for hash in history.replaced.iter().map(|edition| &edition.program) {
+                programs
+                    .extend(self.stream.timeline.held(hash).map(|it| (hash.clone(), it.clone())));
+            }
             Some(self.emitters.get(&history.serial)?.0.save(history, &mut programs))
         };
         Checkpoint {

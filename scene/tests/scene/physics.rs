@@ -2,17 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Rig, built_in, length, minus, one_layer};
+use crate::support::{Rig, assert_near, built_in, dot, length, minus, one_layer, plus, thrown};
 
 const TICK: f64 = 1.0 / 60.0;
 /// Centimetres, metres and thousands of pixels.
 const SCALES: [f64; 3] = [0.01, 1.0, 3000.0];
 
 type Vector = [f64; 3];
-
-fn plus(a: Vector, b: Vector, times: f64) -> Vector {
-    [0, 1, 2].map(|axis| a[axis] + b[axis] * times)
-}
 
 /// The twin's worst distance from the exact path, as a share of that path's extent.
 fn deviation(
@@ -138,4 +134,124 @@ fn a_vortex_under_a_speed_limit_follows_the_exact_steps_at_every_scale() {
             });
         assert!(share < 0.005, "scale {scale}: {share}");
     }
+}
+
+#[test]
+fn radial_acceleration_and_each_falloff_follow_the_exact_steps_at_every_scale() {
+    type Share = fn(f64) -> f64;
+    let falloffs: [(&str, Share); 2] = [
+        ("linear", |gap| (1.0 - gap / 4.0).max(0.0)),
+        ("inverse_square", |gap| (4.0 / gap).powi(2).min(1.0)),
+    ];
+    for scale in SCALES {
+        let launch = ([3.0 * scale, 0.0, scale], [0.0, 2.0 * scale, 0.0]);
+        for (falloff, share) in falloffs {
+            let update = json!([{ "type": "attract", "acceleration": 2.0 * scale, "falloff": falloff, "radius": 4.0 * scale }]);
+            let off = deviation(launch, update, (10, 11), |position, velocity| {
+                plus(
+                    velocity,
+                    position,
+                    -2.0 * scale * share(length(position) / scale) * TICK / length(position),
+                )
+            });
+            assert!(off < 0.005, "{falloff} at scale {scale}: {off}");
+        }
+        let off = deviation(
+            launch,
+            json!([{ "type": "radial", "acceleration": scale }]),
+            (10, 11),
+            |position, velocity| plus(velocity, position, scale * TICK / length(position)),
+        );
+        assert!(off < 0.005, "scale {scale}: {off}");
+    }
+}
+
+#[test]
+fn a_kill_radius_catches_a_particle_that_would_step_over_it() {
+    let lives = |miss: f64| {
+        let update =
+            json!([{ "type": "attract", "to": [5.5, 0], "acceleration": 0, "kill_radius": 0.1 }]);
+        let mut rig = Rig::playing(&one_layer(thrown([0.0, miss, 0.0], [60.0, 0.0, 0.0], update)));
+        [5, 6].map(|tick| rig.go(tick).tally().particles)
+    };
+    assert_eq!([lives(0.09), lives(0.11)], [[1, 0], [1, 1]]);
+}
+
+#[test]
+fn an_orbit_carries_a_particle_round_at_its_radius_on_top_of_its_other_motion() {
+    for scale in SCALES {
+        let update = json!([{ "type": "orbit", "axis": [0, 1, 0], "speed": 100 }]);
+        let mut rig =
+            Rig::playing(&one_layer(thrown([scale, 0.0, 0.0], [0.0, scale, 0.0], update)));
+        for tick in [1, 54, 600] {
+            let (seconds, seen) = (tick as f64 * TICK, &rig.go(tick).particles()[0]);
+            let (sine, cosine) = (100.0 * seconds).to_radians().sin_cos();
+            assert_near(seen.position, [cosine, seconds, -sine].map(|it| it * scale), 2e-3 * scale);
+            assert!((length(seen.velocity) / scale - 100f64.to_radians().hypot(1.0)).abs() < 1e-2);
+        }
+    }
+}
+
+/// The first tick's acceleration at each place.
+fn field(turbulence: &Value, places: &[Vector]) -> Vec<Vector> {
+    let layers: Vec<_> =
+        places.iter().map(|&at| thrown(at, [0.0; 3], json!([turbulence]))).collect();
+    let mut rig = Rig::playing(&crate::support::effect(json!({ "layers": layers })));
+    rig.go(1).particles().iter().map(|it| it.velocity.map(|axis| axis / TICK)).collect()
+}
+
+#[test]
+fn turbulence_has_its_stated_strength_and_neither_gathers_nor_scatters() {
+    for (scale, is_flat) in SCALES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let turbulence =
+            json!({ "type": "turbulence", "acceleration": scale, "size": scale, "flat": is_flat });
+        let (mut rng, step) = (fastrand::Rng::with_seed(1), 0.02 * scale);
+        let (mut strength, mut divergence, mut shear) = (0.0, 0.0, 0.0);
+        for _ in 0..150 {
+            let center = [(); 3].map(|()| (rng.f64() - 0.5) * 20.0 * scale);
+            let beside = |n: usize| {
+                plus(
+                    center,
+                    std::array::from_fn(|axis| f64::from(axis == n / 2)),
+                    [step, -step][n % 2],
+                )
+            };
+            let pushes = field(&turbulence, &[0, 1, 2, 3, 4, 5].map(beside));
+            let slopes = [0, 1, 2].map(|axis| pushes[2 * axis][axis] - pushes[2 * axis + 1][axis]);
+            assert!(!is_flat || pushes[0][2] == 0.0);
+            strength += dot(pushes[0], pushes[0]) / 150.0;
+            divergence += slopes.iter().sum::<f64>().powi(2);
+            shear += dot(slopes, slopes);
+        }
+        assert!((strength.sqrt() / scale - 1.0).abs() < 0.15, "{} at {scale}", strength.sqrt());
+        assert!((divergence / shear).sqrt() < 0.05, "{divergence} of {shear} at {scale}");
+    }
+}
+
+#[test]
+fn turbulence_changes_with_time_only_if_it_drifts() {
+    let pushes = |drift: f64| {
+        let update = json!([{ "type": "turbulence", "acceleration": 5, "drift": drift }]);
+        let mut rig = Rig::playing(&one_layer(
+            json!({ "emit": { "per_tick": 1 }, "life": 0.1, "update": update }),
+        ));
+        [10, 70]
+            .map(|tick| rig.go(tick).particles().iter().find(|it| it.age == 1).unwrap().velocity)
+    };
+    let ([first, later], [drifting, drifted]) = (pushes(0.0), pushes(0.4));
+    assert!(first == later && length(minus(drifting, drifted)) > 0.3 * length(drifting));
+}
+
+#[test]
+fn a_particle_inherits_its_share_of_a_glide_up_to_the_limit_and_nothing_of_a_jump() {
+    let inherited = |glide, limit: f64| {
+        let init = json!([{ "type": "inherit_velocity", "share": 0.5, "limit": limit }]);
+        let mut rig =
+            Rig::playing(&one_layer(json!({ "emit": { "per_tick": 1 }, "life": 1, "init": init })));
+        rig.go(10).move_to([3.0, 4.0, 0.0], glide);
+        rig.newborn()[0].velocity
+    };
+    assert_near(inherited(30, 100.0), [3.0, 4.0, 0.0], 1e-3);
+    assert_near(inherited(30, 5.0), [1.5, 2.0, 0.0], 1e-3);
+    assert_eq!(inherited(0, 100.0), [0.0; 3]);
 }

@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use sparkcast_protocol::{Position, Seed, Tick};
+use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick};
 use sparkcast_scene::{
     Action, Checkpoint, Command, EmitterSpec, EmitterState, Entry, Refusal, Retry, Scene,
-    SceneLimits, Selector, Settings,
+    SceneLimits, Selector, Settings, Update,
 };
 use sparkcast_sim::tally;
 
-use crate::support::{Rig, built_in, effect, id, spec};
+use crate::support::{Rig, built_in, edit_to, effect, id, spec, stored};
 
 const DAY: i64 = 86_400 * 60;
 
@@ -25,10 +25,11 @@ fn random_command(rng: &mut Rng) -> Command {
     let (name, place) =
         (id(["a", "b", "c"][rng.usize(..3)]), Position::from_units([rng.f64(), 2.0, 0.0]));
     let effect = built_in(["beacon", "beacon", "fireworks", "embers"][rng.usize(..4)]);
-    match rng.u8(..14) {
-        0..=2 => {
-            Command::Create(name, Box::new(EmitterSpec { seed: Seed(rng.u32(..)), ..spec(effect) }))
-        }
+    match rng.u8(..18) {
+        0..=2 => Command::Create(
+            name,
+            Box::new(EmitterSpec { seed: Seed(rng.u32(..)), ..stored(effect) }),
+        ),
         3 => Command::Remove { selector: Selector::Id(name), clear: rng.bool() },
         4 => Command::Open(Settings {
             lead: rng.i64(0..2_000_000),
@@ -41,6 +42,17 @@ fn random_command(rng: &mut Rng) -> Command {
         11 => {
             let burst = Action::Burst { count: 2, layer: None, position: Some(place) };
             once(&rng.u8(..9).to_string(), "same", Command::Change(name, burst))
+        }
+        12 | 13 => edit_to(effect, vec![name]),
+        14 | 15 => {
+            let [scale, intensity] =
+                [(); 2].map(|()| Some(Factor::from_number(0.1 + rng.f64() * 2.0)));
+            let rotation = Some(Rotation::from_degrees(rng.f64() * 720.0));
+            Command::Change(
+                name,
+                Update { rotation, scale, intensity, glide: rng.u32(..40), ..Update::default() }
+                    .into(),
+            )
         }
         _ => Command::Change(name, Action::move_to(place, rng.u32(0..40))),
     }
@@ -118,8 +130,8 @@ fn ten_thousand_fast_sleepers_wake_on_time_after_thirty_days_down() {
     let ticks = now - 500..now + 60;
     for witness in witnesses.scene.timeline().emitters() {
         let same = restored.timeline().emitters().find(|it| it.id == witness.id).unwrap();
-        assert!(same.windows.during(&ticks).eq(witness.windows.during(&ticks)));
-        assert!(same.windows.during(&ticks).count() > 130);
+        assert!(same.current.windows.during(&ticks).eq(witness.current.windows.during(&ticks)));
+        assert!(same.current.windows.during(&ticks).count() > 130);
     }
 }
 

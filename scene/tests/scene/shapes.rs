@@ -3,8 +3,9 @@
 use std::f64::consts::TAU;
 
 use serde_json::{Value, json};
+use sparkcast_effect::{Effect, Image};
 
-use crate::support::{Rig, Seen, length, one_layer};
+use crate::support::{Rig, Seen, dot, length, minus, one_layer};
 
 const BINS: usize = 8;
 
@@ -29,10 +30,6 @@ fn assert_uniform<const N: usize>(particles: &[Seen], to_cube: impl Fn(&Seen) ->
 
 fn turn(x: f64, y: f64) -> f64 {
     (y.atan2(x) / TAU).rem_euclid(1.0)
-}
-
-fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
-    (0..3).map(|axis| a[axis] * b[axis]).sum()
 }
 
 #[test]
@@ -188,5 +185,118 @@ fn a_torus_is_uniform_with_more_on_its_outside() {
             let second = if surface { (around * 8.0).fract() } else { depth * depth / 4.0 };
             [(angle + depth / 3.0 * angle.sin()) / TAU, second, around]
         });
+    }
+}
+
+#[test]
+fn a_polyline_is_uniform_along_its_length() {
+    let triangle =
+        json!([{ "type": "polyline", "points": [[0, 0], [4, 0], [4, 3]], "closed": true }]);
+    assert_uniform(&burst(triangle), |&Seen { position: [x, y, _], .. }| {
+        let along = match (y.abs() < 1e-6, (x - 4.0).abs() < 1e-6) {
+            (true, _) => x,
+            (_, true) => 4.0 + y,
+            _ => 12.0 - x.hypot(y),
+        };
+        assert!(along <= 7.0 || (3.0 * x - 4.0 * y).abs() < 1e-4);
+        [along / 12.0, (along * 8.0 / 12.0).fract()]
+    });
+}
+
+#[test]
+fn an_image_gives_points_uniformly_on_its_opaque_pixels() {
+    // An L: the left column of a 2 × 2 grid, and its lower right.
+    let pixels = image::RgbaImage::from_fn(8, 4, |x, y| {
+        image::Rgba([9, 9, 9, if x < 4 || y >= 2 { 128 } else { 127 }])
+    });
+    let mut file = std::io::Cursor::new(Vec::new());
+    pixels.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    let init = json!([{ "type": "image", "texture": "l.png", "width": 4 }]);
+    let definition =
+        json!({ "layers": [{ "emit": { "burst": 100_000 }, "life": 1, "init": init }] });
+    let effect = Effect::parse_with(definition.to_string().as_bytes(), |_| {
+        Image::read(file.get_ref()).map(Some)
+    });
+    assert_uniform(
+        &Rig::playing(&effect.unwrap()).particles(),
+        |&Seen { position: [x, y, _], .. }| {
+            assert!(x <= 0.0 || y <= 0.0);
+            if y > 0.0 { [(x + 6.0) / 6.0, y] } else { [(x + 2.0) / 6.0, -y] }
+        },
+    );
+}
+
+#[test]
+fn evenly_spaced_places_on_a_ring_and_a_line_have_equal_gaps_and_a_rate_goes_round() {
+    let layer = |emit: Value, module: Value| {
+        Rig::playing(&one_layer(json!({ "emit": emit, "life": 1, "init": [module] })))
+            .go(59)
+            .particles()
+    };
+    let ring = json!({ "type": "circle", "radius": 2, "surface": true, "evenly": 12 });
+    for emit in [json!({ "burst": 12 }), json!({ "rate": 12 }), json!({ "population": 12 })] {
+        let mut hours: Vec<_> = layer(emit, ring.clone())
+            .iter()
+            .map(|it| (turn(it.position[0], it.position[1]) * 12e3).round() as u32 % 12_000)
+            .collect();
+        hours.sort_unstable();
+        assert_eq!(hours, (0..12).map(|hour| hour * 1000).collect::<Vec<_>>());
+    }
+    let line = json!({ "type": "line", "from": [0, 0], "to": [4, 0], "evenly": true });
+    let xs: Vec<_> = layer(json!({ "burst": 5 }), line)
+        .iter()
+        .map(|it| (it.position[0] * 1e4).round() / 1e4)
+        .collect();
+    assert_eq!(xs, [0.0, 1.0, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn every_evenly_spaced_module_covers_its_shape_with_no_clumps() {
+    let shapes = [
+        json!({ "type": "circle", "radius": 2, "inner_radius": 1, "arc": [0, 200] }),
+        json!({ "type": "box", "size": [1, 2, 3] }),
+        json!({ "type": "sphere", "radius": 2 }),
+        json!({ "type": "hemisphere", "radius": 2 }),
+        json!({ "type": "cone", "radius": 2, "height": 3 }),
+        json!({ "type": "torus", "radius": 3, "tube_radius": 1 }),
+    ];
+    let hollow =
+        shapes[1..].iter().cloned().map(|mut shape| (shape["surface"] = json!(true), shape).1);
+    let others = [
+        json!({ "type": "polyline", "points": [[0, 0], [1, 2], [3, 1, 1]] }),
+        json!({ "type": "velocity", "speed": 2, "spread": 50 }),
+        json!({ "type": "velocity_2d", "speed": 2, "angle": [10, 200] }),
+    ];
+    for mut module in hollow.chain(shapes.clone()).chain(others) {
+        let points = |count, module: &Value| -> Vec<_> {
+            let mut rig = Rig::playing(&one_layer(
+                json!({ "emit": { "burst": count }, "life": 1, "init": [module] }),
+            ));
+            rig.particles().iter().map(|it| minus(it.position, it.velocity)).collect()
+        };
+        let (random, many) = (points(400, &module), points(20_000, &module));
+        module["evenly"] = json!(true);
+        let even = points(400, &module);
+        let moment = |points: &[[f64; 3]], axis: usize, power| {
+            points.iter().map(|it| it[axis].powi(power)).sum::<f64>() / points.len() as f64
+        };
+        for (axis, power) in (0..3).flat_map(|axis| [(axis, 1), (axis, 2)]) {
+            let (found, expected) = (moment(&even, axis, power), moment(&many, axis, power));
+            assert!(
+                (found - expected).abs() < 0.05 + 0.03 * expected.abs(),
+                "{module}: {found}, not {expected}"
+            );
+        }
+        let mean_gap = |points: &[[f64; 3]]| -> f64 {
+            let nearest = |a: &[f64; 3]| {
+                points
+                    .iter()
+                    .filter(|&b| b != a)
+                    .map(|&b| length(minus(*a, b)))
+                    .fold(f64::MAX, f64::min)
+            };
+            points.iter().map(nearest).sum()
+        };
+        assert!(mean_gap(&even) > 1.15 * mean_gap(&random), "{module}");
     }
 }

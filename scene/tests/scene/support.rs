@@ -4,9 +4,9 @@ use sparkcast_effect::{Effect, gallery};
 use sparkcast_protocol::{Position, Seed, Tick, Timeline};
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, EmitterState, Entry, Notice, Outcome, Refusal, Scene,
-    Settings,
+    Settings, Update,
 };
-use sparkcast_sim::{Appearance, Tally, appearance};
+use sparkcast_sim::{Appearance, Tally};
 
 /// Any real tick will do as a test's tick 0.
 const ZERO: Tick = Tick(107_890_000_000);
@@ -31,12 +31,45 @@ pub fn spec(effect: &Effect) -> EmitterSpec {
     EmitterSpec::new(effect.compiled().clone(), Seed(7))
 }
 
+/// An emitter that follows the edits of the stored effect "e".
+pub fn stored(effect: &Effect) -> EmitterSpec {
+    EmitterSpec { effect: Some("e".into()), overrides: Some("{}".into()), ..spec(effect) }
+}
+
+pub fn edit_to(effect: &Effect, emitters: Vec<EmitterId>) -> Command {
+    Command::Edit {
+        effect: "e".into(),
+        overrides: "{}".into(),
+        compiled: effect.compiled().clone(),
+        emitters,
+    }
+}
+
 pub fn length(vector: [f64; 3]) -> f64 {
     vector.iter().map(|axis| axis * axis).sum::<f64>().sqrt()
 }
 
 pub fn minus(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|axis| a[axis] - b[axis])
+}
+
+pub fn plus(a: [f64; 3], b: [f64; 3], times: f64) -> [f64; 3] {
+    [0, 1, 2].map(|axis| a[axis] + b[axis] * times)
+}
+
+pub fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    (0..3).map(|axis| a[axis] * b[axis]).sum()
+}
+
+#[track_caller]
+pub fn assert_near(found: [f64; 3], expected: [f64; 3], within: f64) {
+    assert!(length(minus(found, expected)) <= within, "{found:?}, not {expected:?}");
+}
+
+/// One particle that starts so.
+pub fn thrown(position: [f64; 3], velocity: [f64; 3], update: Value) -> Value {
+    let init = json!([{ "type": "constant", "position": position }, { "type": "constant", "velocity": velocity }]);
+    json!({ "emit": { "burst": 1 }, "life": 11, "init": init, "update": update })
 }
 
 /// A particle in plain units.
@@ -69,9 +102,13 @@ impl Rig {
 
     /// A scene without lead, in which emitter "it" starts at tick 0.
     pub fn playing(effect: &Effect) -> Rig {
+        Rig::running(spec(effect))
+    }
+
+    pub fn running(spec: EmitterSpec) -> Rig {
         let mut rig = Rig::empty();
         rig.submit(Command::Open(Settings { lead: 0, ..Settings::default() })).unwrap();
-        rig.go(0).create("it", spec(effect)).unwrap();
+        rig.go(0).create("it", spec).unwrap();
         rig
     }
 
@@ -108,6 +145,10 @@ impl Rig {
         self.act(Action::move_to(Position::from_units(place), glide)).unwrap();
     }
 
+    pub fn steer(&mut self, update: Update) {
+        self.act(update.into()).unwrap();
+    }
+
     pub fn burst(&mut self, count: u32, layer: Option<&str>) -> Result<Outcome, Refusal> {
         self.act(Action::Burst { count, layer: layer.map(str::to_owned), position: None })
     }
@@ -138,8 +179,8 @@ impl Rig {
             age: it.particle.age,
             life: it.particle.life,
             position: it.particle.position.to_units(),
-            velocity: it.velocity(),
-            look: appearance(&it.layer.look, &it.particle),
+            velocity: it.velocity,
+            look: it.appearance,
         };
         sparkcast_sim::particles(self.scene.timeline(), now).into_iter().map(seen).collect()
     }

@@ -120,6 +120,11 @@ impl Host {
         read(&mut self.present().scene)
     }
 
+    /// Whether any particle that its viewers can be asked for has this texture.
+    pub fn shows_texture(&self, hash: &str) -> bool {
+        self.read(|scene| scene.timeline().textures().any(|shown| shown.0 == hash))
+    }
+
     /// A fresh snapshot. All who ask within a tick share one.
     pub async fn subscribe(&self) -> Option<Subscription> {
         let (joiner, joined) = oneshot::channel();

@@ -129,7 +129,9 @@ impl Route {
 pub(super) fn object(mut fields: Value, required: &[&str], example: Value) -> Value {
     for (name, field) in fields.as_object_mut().into_iter().flatten() {
         if !required.contains(&name.as_str()) {
-            field["type"] = json!([field["type"].take(), "null"]);
+            let types = field["type"].take();
+            let types = types.as_array().cloned().unwrap_or_else(|| vec![types]);
+            field["type"] = types.into_iter().chain([json!("null")]).collect();
         }
     }
     json!({

@@ -2,7 +2,8 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -10,7 +11,8 @@ use sparkcast_effect::{Compiled, Effect};
 use sparkcast_protocol::TICKS_PER_SECOND;
 
 use super::State;
-use super::api::Api;
+use super::api::{Api, JSON};
+use super::edits::Edits;
 use super::guard::Guard;
 use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
@@ -29,6 +31,14 @@ struct EffectSummary {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct StoredEffect {
+    #[serde(flatten)]
+    summary: EffectSummary,
+    #[serde(flatten)]
+    edits: Edits,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct EffectList {
     effects: Vec<EffectSummary>,
 }
@@ -44,15 +54,18 @@ pub(super) fn routes(api: &mut Api) {
         .conditional_read()
         .answers::<Map<String, Value>>(200, "Its definition, with an ETag");
     api.route("PUT /v1/effects/{name}", admin, put)
-        .named("putEffect", "Store an effect")
+        .named("putEffect", "Store an effect, and edit its running emitters")
         .conditional_change()
         .takes(json!({ "type": "object", "description": "An effect's definition", "examples": [{ "layers": [layer] }] }))
-        .answers::<EffectSummary>(201, "It is new")
-        .answers::<EffectSummary>(200, "It replaced one");
+        .answers::<StoredEffect>(201, "It is new")
+        .answers::<StoredEffect>(200, "It replaced one");
     api.route("DELETE /v1/effects/{name}", admin, delete)
         .named("deleteEffect", "Delete an effect that no emitter uses")
         .conditional_change()
         .answers_in(204, "It is gone", &[]);
+    api.route("GET /effect.schema.json", Guard::Open, schema)
+        .named("getEffectSchema", "Read the JSON Schema of an effect, for editors")
+        .answers_in(200, "The schema", &[JSON]);
 }
 
 /// Checks the limits that a server may set below the format's own.
@@ -82,6 +95,10 @@ fn find(app: &State, name: &str) -> Result<Stored> {
     app.library.effect(name).map_err(|absent| Problem::new(Kind::NotFound, absent))
 }
 
+async fn schema() -> impl IntoResponse {
+    ([(CONTENT_TYPE, JSON)], sparkcast_effect::SCHEMA)
+}
+
 async fn list(app: State) -> Json<EffectList> {
     let effects =
         app.library.catalogue.read().effects.iter().map(|(name, it)| summary(name, it)).collect();
@@ -99,21 +116,24 @@ async fn put(
     conditions: Preconditions,
     body: Body,
 ) -> Result<Response> {
-    let (stored, limits) = (Stored::new(Effect::read(&body.root())?, false), &app.services.limits);
+    let (editor, limits) = (app.library.edit().await, &app.services.limits);
+    let stored = Stored::new(Effect::read_with(&body.root(), &app.library.images())?, false);
     check_limits(stored.effect.compiled(), limits, "")?;
-    let editor = app.library.edit().await;
     let old = app.library.catalogue.read().effects.get(&name).cloned();
     conditions.allow_change(old.as_ref().map(|old| old.hash.as_str()))?;
     let is_new = old.is_none_or(|old| old.is_built_in);
     if is_new {
         let own =
             app.library.catalogue.read().effects.values().filter(|it| !it.is_built_in).count();
-
         limits.effects.allows(own as u64 + 1).map_err(Problem::too_many)?;
     }
     editor.put_effect(name.clone(), stored.clone()).await?;
     let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
-    Ok(tagged(&stored.hash, (status, Json(summary(&name, &stored)))))
+    let edits = Edits::spread(&app, &editor, Some(&name)).await;
+    Ok(tagged(
+        &stored.hash,
+        (status, Json(StoredEffect { summary: summary(&name, &stored), edits })),
+    ))
 }
 
 async fn delete(

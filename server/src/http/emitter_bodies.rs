@@ -6,22 +6,19 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_effect::{Effect, Overrides};
-use sparkcast_protocol::{Position, Program, Seed, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::{Action, EmitterSpec, MAX_LABELS, Start};
+use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
+use sparkcast_scene::{Action, EmitterSpec, MAX_LABELS, Start, Update};
 
 use super::api::{keys, object};
+use super::emitter_setup::{changes, position, setup, vector_schema, with_setup};
 use crate::library::Library;
 
 const MAX_LABEL_KEY_BYTES: usize = 64;
 const MAX_LABEL_BYTES: usize = 256;
+const MAX_OVERRIDE_BYTES: usize = 8 << 10;
 /// In seconds.
 const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;
-
-fn vector_schema(description: &str) -> Value {
-    let axis = json!({ "type": "number", "minimum": -Position::LIMIT, "maximum": Position::LIMIT });
-    json!({ "type": "array", "items": axis, "minItems": 2, "maxItems": 3, "description": description })
-}
 
 fn seconds_schema(description: &str, most: f64) -> Value {
     json!({ "type": "number", "minimum": 0, "maximum": most, "description": description })
@@ -39,8 +36,6 @@ fn labels_schema(description: &str) -> Value {
 pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "effect": { "type": ["string", "object"], "description": "A stored effect's name, or for an admin a definition" },
-        "position": vector_schema("Where it is. Default: the origin"),
-        "target": vector_schema("Where its target is. Default: the origin"),
         "seed": { "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" },
         "labels": labels_schema("The caller's own notes, to list and delete by"),
         "params": { "type": "object", "description": "Values for the effect's parameters" },
@@ -49,7 +44,7 @@ pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
         "start_at": { "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" },
     });
     object(
-        fields,
+        with_setup(fields),
         &["effect"],
         json!({ "effect": "fountain", "position": [0, -2], "labels": { "owner": "lobby" } }),
     )
@@ -57,12 +52,10 @@ pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
 
 pub(super) static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
-        "position": vector_schema("Its new place"),
-        "target": vector_schema("Its target's new place"),
-        "glide": seconds_schema("Seconds to get there, leaving a trail. Default: a jump", MAX_GLIDE),
+        "glide": seconds_schema("Seconds that the changes take. A move then leaves a trail. Default: a jump", MAX_GLIDE),
         "labels": labels_schema("Merged into its labels"),
     });
-    object(fields, &[], json!({ "position": [4, 1], "glide": 0.5 }))
+    object(with_setup(fields), &[], json!({ "position": [4, 1], "glide": 0.5 }))
 });
 
 pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
@@ -77,39 +70,49 @@ pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
 pub(super) fn spec(body: &Node, library: &Library) -> Result<EmitterSpec> {
     let fields = body.object(&keys(&SPEC))?;
     let given = fields.required("effect")?;
-    let name = given.value().as_str();
+    let (name, images) = (given.value().as_str(), library.images());
     let effect = match name {
         Some(name) => library.effect(name).map_err(|absent| given.error(absent))?.effect,
-        None if given.value().is_object() => Arc::new(Effect::read(&given)?),
+        None if given.value().is_object() => Arc::new(Effect::read_with(&given, &images)?),
         None => return Err(given.expected("an effect's name or its definition")),
     };
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
     let seed = fields.optional("seed", |seed| seed.whole(0..=u32::MAX))?;
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
     Ok(EmitterSpec {
-        compiled: effect.compile_with(&overrides, given.pointer())?,
+        compiled: effect.compile_with(&overrides, &images, given.pointer())?,
         effect: name.map(str::to_owned),
+        overrides: name.map(|_| kept(body, &overrides)).transpose()?,
         seed: Seed(seed.unwrap_or_else(|| fastrand::u32(..))),
-        position: fields.optional("position", position)?.unwrap_or_default(),
-        target: fields.optional("target", position)?.unwrap_or_default(),
+        setup: setup(&fields)?,
         labels: labels.into_iter().filter_map(|(key, value)| Some((key, value?))).collect(),
         start: start(&fields)?,
         digest: None,
     })
 }
 
+/// What an emitter keeps, to be compiled again when its effect is edited.
+fn kept(body: &Node, Overrides { params, schedule }: &Overrides) -> Result<Arc<str>> {
+    let given = [("params", params), ("schedule", schedule)];
+    let given =
+        given.into_iter().filter_map(|(key, node)| Some((key, node.as_ref()?.value().clone())));
+    match Value::from_iter(given).to_string() {
+        text if text.len() <= MAX_OVERRIDE_BYTES => Ok(text.into()),
+        _ => Err(params.as_ref().unwrap_or(body).error(format!(
+            "\"params\" and \"schedule\" may have {MAX_OVERRIDE_BYTES} bytes together"
+        ))),
+    }
+}
+
 /// A merge patch: what is `null` goes back to its default.
 pub(super) fn update(body: &Node) -> Result<Action> {
     let fields = body.object(&keys(&UPDATE))?;
-    let is_null = |key| body.value().get(key).is_some_and(|value| value.is_null());
-    let place = |key| Ok(fields.optional(key, position)?.or(is_null(key).then(Position::default)));
-    Ok(Action::Update {
-        position: place("position")?,
-        target: place("target")?,
+    Ok(Action::from(Update {
         glide: fields.optional("glide", |glide| ticks(glide, MAX_GLIDE))?.unwrap_or(0),
-        drop_labels: is_null("labels"),
+        drop_labels: body.value().get("labels").is_some_and(Value::is_null),
         labels: fields.optional("labels", labels)?.unwrap_or_default(),
-    })
+        ..changes(body)?
+    }))
 }
 
 pub(super) fn burst(body: &Node) -> Result<Action> {
@@ -119,10 +122,6 @@ pub(super) fn burst(body: &Node) -> Result<Action> {
         layer: fields.optional("layer", Node::name)?.map(str::to_owned),
         position: fields.optional("position", position)?,
     })
-}
-
-fn position(node: &Node) -> Result<Position> {
-    node.vector(|axis| axis.number(-Position::LIMIT..=Position::LIMIT)).map(Position::from_units)
 }
 
 fn ticks(node: &Node, most_seconds: f64) -> Result<u32> {

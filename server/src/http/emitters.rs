@@ -10,6 +10,7 @@ use serde_json::json;
 use sparkcast_scene::{Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Selector};
 
 use super::api::{Api, Route};
+use super::edits::Edits;
 use super::emitter_bodies::{self, BURST, SPEC, UPDATE};
 use super::guard::{Guard, Pass};
 use super::problem::{Kind, Problem, Result};
@@ -60,7 +61,7 @@ pub(super) fn routes(api: &mut Api) {
         .answers::<EmitterView>(201, "The new emitter")
         .answers::<EmitterView>(200, "It was replaced, or with the same body left alone");
     api.route("PATCH /v1/scenes/{scene}/emitters/{id}", play, update)
-        .named("updateEmitter", "Move or relabel an emitter")
+        .named("updateEmitter", "Move, turn, scale, tint, throttle or relabel an emitter")
         .takes(UPDATE.clone())
         .answers::<EmitterView>(200, CHANGED);
     api.route("DELETE /v1/scenes/{scene}/emitters/{id}", play, delete)
@@ -140,8 +141,10 @@ async fn create(
     }
     // The time comes first, so that a list in order of id is in order of creation.
     let id = format!("{:014x}{:08x}", app.services.clock.now(), fastrand::u32(..));
-    let spec = checked_spec(&app, &pass, &body)?;
-    start(&app, &scene, body.once(Command::Create(EmitterId(id), Box::new(spec)))).await
+    start(&app, &pass, &scene, &body, |spec| {
+        body.once(Command::Create(EmitterId(id), Box::new(spec)))
+    })
+    .await
 }
 
 async fn put(
@@ -152,8 +155,8 @@ async fn put(
 ) -> Result<Response> {
     // Keys are written in sorted order, so neither their order nor spacing enters the digest.
     let digest = Some(crate::digest(body.value.to_string()));
-    let spec = EmitterSpec { digest, ..checked_spec(&app, &pass, &body)? };
-    start(&app, &scene, Command::Create(EmitterId(id), Box::new(spec))).await
+    let command = |spec| Command::Create(EmitterId(id), Box::new(EmitterSpec { digest, ..spec }));
+    start(&app, &pass, &scene, &body, command).await
 }
 
 fn checked_spec(app: &State, pass: &Pass, body: &Body) -> Result<EmitterSpec> {
@@ -166,9 +169,22 @@ fn checked_spec(app: &State, pass: &Pass, body: &Body) -> Result<EmitterSpec> {
     effects::check_limits(&spec.compiled, &app.services.limits, "/effect").map(|()| spec)
 }
 
-async fn start(app: &State, scene: &str, command: Command) -> Result<Response> {
+async fn start(
+    app: &State,
+    pass: &Pass,
+    scene: &str,
+    body: &Body,
+    command: impl FnOnce(EmitterSpec) -> Command,
+) -> Result<Response> {
+    let revision = app.library.revision();
+    let command = command(checked_spec(app, pass, body)?);
     let outcome =
         submit(&*app.with_room(scene)?, command).await.map_err(|it| it.blaming("/effect"))?;
+    // An edit in the meantime has missed this emitter.
+    if let Some(name) = body.value["effect"].as_str().filter(|_| app.library.revision() != revision)
+    {
+        Edits::spread(app, &app.library.edit().await, Some(name)).await;
+    }
     Ok(started(scene, outcome))
 }
 

@@ -1,10 +1,13 @@
 //! The routes.
 
 mod api;
+mod camera;
 mod checksum;
 mod docs_page;
+mod edits;
 mod effects;
 mod emitter_bodies;
+mod emitter_setup;
 mod emitters;
 mod events;
 mod front;
@@ -30,6 +33,7 @@ use sparkcast_scene::{Command, Outcome};
 use tokio_util::sync::CancellationToken;
 
 use self::api::Api;
+pub(crate) use self::edits::Edits;
 use self::operations::Manual;
 pub(crate) use self::origins::Origins;
 use self::problem::{Kind, Problem, Result};

@@ -50,7 +50,7 @@ impl Kind {
             Kind::MethodNotAllowed => (405, "bad-method", "Wrong method"),
             Kind::Timeout => (408, "timeout", "The body came too slowly"),
             Kind::Expired => (409, "expired", "The emitter has expired"),
-            Kind::InUse => (409, "in-use", "The effect cannot be deleted"),
+            Kind::InUse => (409, "in-use", "Something still uses it"),
             Kind::OverBudget => (409, "over-budget", "There is no room for it"),
             Kind::TooOld => (410, "too-old", "The tick is no longer remembered"),
             Kind::Changed => (412, "changed", "It is not as the request expects"),

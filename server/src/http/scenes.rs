@@ -13,7 +13,7 @@ use super::api::{Api, keys, object};
 use super::guard::{Guard, Pass};
 use super::problem::Result;
 use super::request::{Body, Names};
-use super::{State, submit};
+use super::{State, camera, submit};
 use crate::access::Role;
 use crate::host::Host;
 
@@ -37,6 +37,10 @@ struct SceneView {
     /// What becomes of light beyond white.
     #[schemars(with = "String")]
     tone_mapping: ToneMapping,
+    /// Where viewers look from. It is null if each frames what is there.
+    camera: Option<Value>,
+    /// Whether y points down in its positions and angles.
+    y_down: bool,
     /// Whether it can be viewed without a token.
     public: bool,
     emitters: usize,
@@ -85,6 +89,8 @@ fn schema() -> Value {
         "background": { "type": "string", "description": "A CSS colour" },
         "bloom": { "type": "number", "minimum": 0, "maximum": Stage::MAX_BLOOM, "description": "How much glow is added around light" },
         "tone_mapping": { "type": "string", "enum": ["soft", "clip", "filmic", null], "description": "What becomes of light beyond white" },
+        "camera": camera::schema(),
+        "y_down": { "type": "boolean", "description": "Whether y points down in positions and angles. Effects stay upright" },
         "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
     });
     object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
@@ -101,6 +107,8 @@ fn view(host: &Host) -> SceneView {
             background: format!("#{:08x}", u32::from_be_bytes(stage.background)),
             bloom: stage.bloom,
             tone_mapping: stage.tone_mapping,
+            camera: stage.camera.map(camera::write),
+            y_down: stage.y_down,
             public,
             emitters: scene.emitter_count(),
             reserved_particles: scene.reserved_particles(),
@@ -110,7 +118,7 @@ fn view(host: &Host) -> SceneView {
 }
 
 /// The settings in a body. One that is `null` goes back to its default.
-fn settings(body: &Node) -> json::Result<SettingsPatch> {
+fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     let fields = body.object(&keys(&schema()))?;
     let reset = |key| body.value().get(key).map(|_| Settings::default());
     let lead = fields.optional("lead", |lead| lead.number(0.0..=MAX_LEAD))?;
@@ -128,6 +136,11 @@ fn settings(body: &Node) -> json::Result<SettingsPatch> {
             .or(reset("lead").map(|it| it.lead)),
         budget: budget.or(reset("budget").map(|it| it.budget)),
         background: background.or(reset("background").map(|it| it.stage.background)),
+        camera: fields.optional("camera", |it| camera::read(it, old.stage.camera))?,
+        drop_camera: reset("camera").is_some(),
+        y_down: fields
+            .optional("y_down", Node::flag)?
+            .or(reset("y_down").map(|it| it.stage.y_down)),
         public: public.or(reset("public").map(|it| it.public)),
     })
 }
@@ -157,14 +170,16 @@ async fn put(
     Names([scene]): Names<1>,
     body: Body,
 ) -> Result<(StatusCode, Json<SceneView>)> {
-    let command = Command::Open(settings(&body.root())?.onto(Settings::default()));
+    let command =
+        Command::Open(settings(&body.root(), Settings::default())?.onto(Settings::default()));
     let host = app.with_room(&scene)?;
     let outcome = configure(&app, &host, command).await?;
     Ok((if outcome.is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(view(&host))))
 }
 
 async fn update(app: State, Names([scene]): Names<1>, body: Body) -> Result<Json<SceneView>> {
-    let (host, command) = (app.existing(&scene)?, Command::Adjust(settings(&body.root())?));
+    let host = app.existing(&scene)?;
+    let command = Command::Adjust(settings(&body.root(), host.read(|it| it.settings()))?);
     configure(&app, &host, command).await?;
     Ok(Json(view(&host)))
 }

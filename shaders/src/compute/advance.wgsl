@@ -23,13 +23,24 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     for (var slot = thread.x % THREADS_PER_PAGE; slot < page.used; slot += THREADS_PER_PAGE) {
         let index = page.first_slot + slot;
         let who = occupant(page, source, slot, records[index]);
-        let is_settled = slot < page.settled && who.particle.born <= dispatch.settled_tick;
+        // Without a fate, the ancestors of a particle that is yet to be born are left until then.
+        let first = select(who.particle.born, who.root.born, IS_FATED);
+        let is_settled = slot < page.settled && first <= dispatch.settled_tick;
         let after = select(dispatch.after, max(dispatch.after, dispatch.settled_tick), is_settled);
-        if is_alive(who.particle) && max(after + 1, who.root.born) <= dispatch.until {
-            var state = State(unpack_triple(positions[index]), unpack_triple(velocities[index]));
-            state = advance(state, source, motion, who, vec2i(after, dispatch.until));
+        let may_live = first <= 0 && who.particle.life != 0u && who.particle.born + i32(who.particle.life) > 0;
+        if may_live && max(after + 1, who.root.born) <= dispatch.until {
+            var progress: Progress;
+            progress.state = State(unpack_triple(positions[index]), unpack_triple(velocities[index]));
+            if IS_FATED {
+                progress.fate = unpack_fate(fates[index], who);
+            }
+            progress = advance(progress, source, motion, who, vec2i(after, dispatch.until));
+            let state = progress.state;
             positions[index] = Triple(state.position.x, state.position.y, state.position.z);
             velocities[index] = Triple(state.velocity.x, state.velocity.y, state.velocity.z);
+            if IS_FATED {
+                fates[index] = pack_fate(progress.fate, who);
+            }
         }
     }
 }

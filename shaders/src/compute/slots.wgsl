@@ -26,6 +26,7 @@ const WORKGROUP_SIZE: u32 = 64u;
 @group(0) @binding(1) var<storage, read> records: array<vec2u>;
 @group(0) @binding(2) var<storage, read_write> positions: array<Triple>;
 @group(0) @binding(3) var<storage, read_write> velocities: array<Triple>;
+@group(0) @binding(4) var<storage, read_write> fates: array<u32>;
 @group(1) @binding(0) var<uniform> dispatch: Dispatch;
 
 fn fetch(row: u32) -> vec4i {

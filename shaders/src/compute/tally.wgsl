@@ -15,9 +15,12 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var count = 0u;
     for (var slot = 0u; slot < page.used; slot++) {
         let index = page.first_slot + slot;
-        let who = occupant(page, source, slot, records[index]);
+        var who = occupant(page, source, slot, records[index]);
+        if IS_FATED {
+            who = with_fate(who, source, fates[index]);
+        }
         if is_alive(who.particle) {
-            let position = displace(origin_of(source, who), unpack_triple(positions[index]), bits);
+            let position = locate(frame_of(source, who), unpack_triple(positions[index]), bits);
             sum = add_wide(sum, fingerprint(who.particle, position, unpack_triple(velocities[index])));
             count++;
         }

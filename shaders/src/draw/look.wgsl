@@ -2,17 +2,31 @@
 
 const TICK: f32 = 1.0 / 60.0;
 
+// False where a look has only a size, a colour, a spin and a stretch.
+override IS_ELABORATE: bool = false;
+
+const FACING_VELOCITY: u32 = 1u;
+const FACING_TUMBLE: u32 = 2u;
+const FACING_FIXED: u32 = 3u;
+
+// Bits beside the texture's layer.
+const COVERS_NOTHING: u32 = 1u << 16u;
+const IS_PREMULTIPLIED: u32 = 1u << 17u;
+
 struct Appearance {
-    // Full width, in world units.
-    size: f32,
+    // Full width and height, in world units.
+    size: vec2f,
     // Degrees anticlockwise.
     rotation: f32,
-    // sRGB and straight alpha.
-    color: vec4f,
+    // Linear and premultiplied.
+    light: vec4f,
     texture_layer: u32,
-    is_additive: bool,
+    // The part of the texture that it shows: a corner, and the way to the opposite one.
+    cell: vec4f,
     // In ticks of motion.
     stretch: f32,
+    facing: u32,
+    normal: vec3f,
 }
 
 fn fetch_floats(row: u32) -> vec4f {
@@ -23,41 +37,116 @@ fn chance(key: u32, stream: u32) -> f32 {
     return f32(hash(key, stream) >> 8u) / 16777216.0;
 }
 
-// A curve's four numbers at a fraction of the life. A key is two rows: its fraction, its numbers.
-fn curve_at(row: u32, keys: u32, progress: f32) -> vec4f {
-    var next = min(1u, keys - 1u);
-    while next + 1u < keys && fetch_floats(row + 2u * next).x < progress {
-        next++;
+// A curve's four numbers at a fraction of the life. A curve is (its first row << 9 | its keys), and
+// a key is two rows: its fraction, its numbers.
+fn curve_at(curve: u32, progress: f32) -> vec4f {
+    let row = curve >> 9u;
+    var low = 0u;
+    var high = (curve & 511u) - 1u;
+    while high - low > 1u {
+        let middle = (low + high) >> 1u;
+        let is_before = fetch_floats(row + 2u * middle).x < progress;
+        low = select(low, middle, is_before);
+        high = select(middle, high, is_before);
     }
-    let start_row = row + 2u * (max(next, 1u) - 1u);
-    let start = fetch_floats(start_row).x;
-    let end = fetch_floats(row + 2u * next).x;
-    let share = saturate((progress - start) / max(end - start, 1e-6));
-    return mix(fetch_floats(start_row + 1u), fetch_floats(row + 2u * next + 1u), share);
+    let start = fetch_floats(row + 2u * low).x;
+    let share = saturate((progress - start) / max(fetch_floats(row + 2u * high).x - start, 1e-6));
+    return mix(fetch_floats(row + 2u * low + 1u), fetch_floats(row + 2u * high + 1u), share);
 }
 
-// `age` is in ticks and need not be whole.
-fn appearance(layer_row: u32, who: Identity, age: f32) -> Appearance {
+fn has_keys(curve: u32) -> bool {
+    return (curve & 511u) != 0u;
+}
+
+fn number_at(curve: u32, progress: f32, key: u32, stream: u32) -> f32 {
+    let ends = curve_at(curve, progress);
+    let low = mix(ends.x, ends.y, chance(key, stream));
+    return mix(low, mix(ends.z, ends.w, chance(key, stream + 1u)), chance(key, stream + 2u));
+}
+
+fn number_or(absent: f32, curve: u32, progress: f32, key: u32, stream: u32) -> f32 {
+    if has_keys(curve) {
+        return number_at(curve, progress, key, stream);
+    }
+    return absent;
+}
+
+fn color_at(layer_row: u32, key: u32, progress: f32) -> vec4f {
+    // Size, colour, the other colour and the palette.
     let curves = vec4u(fetch(layer_row + 2u));
-    let turning = fetch_floats(layer_row + 3u);
-    let rest = fetch(layer_row + 4u);
-    let progress = age / f32(who.life);
+    var color = curve_at(curves.y, progress);
+    if IS_ELABORATE && has_keys(curves.z) {
+        color = mix(color, curve_at(curves.z, progress), chance(key, STREAM_COLOR));
+    }
+    if IS_ELABORATE && has_keys(curves.w) {
+        color *= fetch_floats((curves.w >> 9u) + mul_high(curves.w & 511u, hash(key, STREAM_PALETTE)));
+    }
+    return color;
+}
 
-    let sizes = curve_at(curves.x, curves.y, progress);
-    let low = mix(sizes.x, sizes.y, chance(who.key, STREAM_SIZE));
-    let high = mix(sizes.z, sizes.w, chance(who.key, STREAM_SIZE + 1u));
+// What a particle's own colour is multiplied by for its ancestors' sake.
+fn inherited_color(source: Source, who: Occupant) -> vec3f {
+    var inherited = vec3f(1.0);
+    var parent = who.root;
+    for (var generation = 1u; generation <= source.ancestors; generation++) {
+        let link = load_link(source, generation);
+        let own = color_at(load_link(source, generation - 1u).layer_row, parent.key, 0.0).rgb;
+        inherited = select(vec3f(1.0), inherited * own, link.inherits_color);
+        parent = descend(parent, link, who.ordinal);
+    }
+    return inherited;
+}
 
-    let spin_draw = chance(who.key, STREAM_SPIN);
+// The row is (columns, rows, frames | random start << 16, frames a second or -1).
+fn cell_at(flipbook: vec4i, key: u32, age: f32, progress: f32) -> vec4f {
+    let grid = vec2u(flipbook.xy);
+    let frames = u32(flipbook.z) & 0xffffu;
+    let fps = bitcast<f32>(flipbook.w);
+    let played = u32(select(age * TICK * fps, progress * f32(frames), fps < 0.0) + 1e-4);
+    let first = select(0u, mul_high(frames, hash(key, STREAM_FRAME)), (flipbook.z >> 16u) != 0);
+    let frame = (first + played) % frames;
+    return vec4f(vec2f(vec2u(frame % grid.x, frame / grid.x)), 1.0, 1.0) / vec2f(grid).xyxy;
+}
+
+fn appearance(seen: Sighting) -> Appearance {
+    let source = load_source(seen.source_row);
+    let row = source.layer_row;
+    let key = seen.who.particle.key;
+    let age = max(seen.age, 0.0);
+    let progress = age / f32(seen.who.particle.life);
+    let turning = fetch_floats(row + 3u);
+    let rest = fetch(row + 4u);
+    let flags = u32(rest.z);
+
+    let spin_draw = chance(key, STREAM_SPIN);
     let acceleration = mix(bitcast<f32>(rest.x), bitcast<f32>(rest.y), spin_draw);
     // The spin grows after each tick's turn, so the first tick turns by the spin alone.
-    let growth = acceleration * max(age - 1.0, 0.0) * TICK / 2.0;
-    let mean_spin = mix(turning.z, turning.w, spin_draw) + growth;
-    return Appearance(
-        mix(low, high, chance(who.key, STREAM_SIZE + 2u)),
-        mix(turning.x, turning.y, chance(who.key, STREAM_ROTATION)) + mean_spin * age * TICK,
-        curve_at(curves.z, curves.w, progress),
-        u32(rest.z) & 0xffffu,
-        (rest.z >> 16u) != 0,
-        bitcast<f32>(rest.w) / TICK,
-    );
+    let mean_spin = mix(turning.z, turning.w, spin_draw) + acceleration * max(age - 1.0, 0.0) * TICK / 2.0;
+    var look: Appearance;
+    look.size = vec2f(number_at(u32(fetch(row + 2u).x), progress, key, STREAM_SIZE));
+    look.rotation = mix(turning.x, turning.y, chance(key, STREAM_ROTATION)) + mean_spin * age * TICK;
+    look.texture_layer = flags & 0xffffu;
+    look.cell = vec4f(0.0, 0.0, 1.0, 1.0);
+    look.stretch = bitcast<f32>(rest.w) / TICK;
+
+    let tint = fetch_floats(seen.source_row + 7u);
+    var color = color_at(row, key, progress) * vec4f(tint.rgb, 1.0);
+    var fade = vec4f(tint.a);
+    if IS_ELABORATE {
+        // Height, alpha, brightness and turning.
+        let curves = vec4u(fetch(row + 5u));
+        let facing = fetch(row + 7u);
+        look.size.y = number_or(look.size.x, curves.x, progress, key, STREAM_SIZE);
+        look.rotation += number_or(0.0, curves.w, progress, key, STREAM_TURNING);
+        look.cell = cell_at(fetch(row + 6u), key, age, progress);
+        look.facing = u32(facing.w);
+        look.normal = bitcast<vec3f>(facing.xyz);
+        color *= vec4f(inherited_color(source, seen.who), 1.0);
+        fade *= number_or(1.0, curves.y, progress, key, STREAM_ALPHA);
+        fade *= vec4f(vec3f(number_or(1.0, curves.z, progress, key, STREAM_BRIGHTNESS)), 1.0);
+    }
+    look.size *= seen.scale;
+    let weight = select(color.a, 1.0, (flags & IS_PREMULTIPLIED) != 0u);
+    look.light = vec4f(to_linear(color.rgb) * weight, select(color.a, 0.0, (flags & COVERS_NOTHING) != 0u)) * fade;
+    return look;
 }

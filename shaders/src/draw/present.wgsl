@@ -1,11 +1,11 @@
-// Puts the particles' linear HDR light and its glow over the background, and encodes it for the
-// screen.
+// Adds its glow to the linear HDR light of the background and the particles, and encodes that for
+// the screen.
 
 const TONE_CLIP: u32 = 1u;
 const TONE_FILMIC: u32 = 2u;
 
 struct Stage {
-    // sRGB and straight alpha.
+    // Linear and premultiplied.
     background: vec4f,
     bloom: f32,
     tone_mapping: u32,
@@ -39,14 +39,15 @@ fn tone_map(color: vec3f) -> vec3f {
 
 @fragment
 fn fragment(spot: Spot) -> @location(0) vec4f {
-    var particles = clamp(textureLoad(light, vec2i(spot.pixel.xy), 0), vec4f(0.0), vec4f(6e4));
+    var scene = clamp(textureLoad(light, vec2i(spot.pixel.xy), 0), vec4f(0.0), vec4f(6e4));
     if HAS_BLOOM {
-        particles += vec4f(textureSampleLevel(glow, linear_sampler, spot.uv, 0.0).rgb * stage.bloom, 0.0);
+        // The background does not glow.
+        let blurred = textureSampleLevel(glow, linear_sampler, spot.uv, 0.0).rgb;
+        scene += vec4f(max(blurred - stage.background.rgb, vec3f(0.0)) * stage.bloom, 0.0);
     }
-    let showing = stage.background.a * (1.0 - saturate(particles.a));
-    let color = tone_map(particles.rgb + to_linear(stage.background.rgb) * showing);
+    let color = tone_map(scene.rgb);
     // Added light has no alpha of its own, and needs some to show on a transparent background.
-    let alpha = saturate(max(particles.a + showing, brightest(color)));
+    let alpha = saturate(max(scene.a, brightest(color)));
     let straight = color / max(alpha, 1e-6);
     return vec4f(select(straight, to_srgb(straight), ENCODE_SRGB), alpha);
 }

@@ -100,6 +100,28 @@ fn toward(v: vec3i, size: i32) -> vec3i {
     return with_sign((doubled + 1u) >> vec3u(1u), v ^ vec3i(size));
 }
 
+fn largest(v: vec3i) -> u32 {
+    let sizes = vec3u(abs(v));
+    return max(sizes.x, max(sizes.y, sizes.z));
+}
+
+// v, or the vector of length `limit` along it if that is shorter.
+fn shorten(v: vec3i, limit: i32) -> vec3i {
+    // Both point the same way, so their largest axes compare as their lengths do.
+    let limited = toward(v, limit);
+    return select(v, limited, largest(limited) < largest(v));
+}
+
+fn magnitude(v: vec3i) -> i32 {
+    return inner(toward(v, ONE), v);
+}
+
+// part / whole as a factor, to 15 bits and at most ONE.
+fn ratio(part: u32, whole: u32) -> i32 {
+    let shift = max(bit_length(whole), 16u) - 16u;
+    return i32((((min(part, whole) >> shift) << 15u) / max(whole >> shift, 1u)) << 15u);
+}
+
 // Brings a vector whose length is nearly ONE to that length, by one Newton step.
 fn polish(v: vec3i) -> vec3i {
     return v + scale(v, (ONE - inner(v, v)) >> 1u);

@@ -1,55 +1,81 @@
-// Who is in a slot. It takes hashes only, and no state.
+// Who is in a slot. It takes hashes only, and no state but a fate.
 
 struct Identity {
     key: u32,
     born: i32,
     // Zero for a particle that never comes to be.
     life: u32,
+    // How many 256ths of a tick before its birth tick it was due.
+    phase: u32,
 }
 
 // A slot's particle, and the root particle that it descends from, which may be itself.
 struct Occupant {
     particle: Identity,
     root: Identity,
-    // How many 256ths of a tick before its birth tick the root was due.
-    phase: u32,
     // Which of the root's descendants it is.
     ordinal: u32,
 }
 
+// Which generation a slot's state belongs to, and when that one was born.
+struct Fate {
+    generation: u32,
+    born: i32,
+}
+
+// The generation of a line that has ended.
+const GONE: u32 = 15u;
+const INTERVAL_BITS: u32 = 12u;
+
 // A population slot's last birth. Its record is (key, first life | period << 16).
-fn latest_birth(slot: vec2u, window: Window) -> Occupant {
+fn latest_birth(slot: vec2u, source: Source) -> Occupant {
+    let window = source.window;
     let first_life = slot.y & 0xffffu;
     let period = max(slot.y >> 16u, 1u);
     let is_first = window.own_tick.x == 0u && window.own_tick.y < first_life;
     let within_period = (((window.own_tick.x % period) << 16u) | window.own_tick.y) % period;
     let later_age = (within_period + period - first_life % period) % period;
     let age = select(later_age, window.own_tick.y, is_first);
-    let key = hash(slot.x, ((window.own_tick.x << 16u) | window.own_tick.y) - age);
+    var key = hash(slot.x, ((window.own_tick.x << 16u) | window.own_tick.y) - age);
+    if IS_SPACED {
+        key = spaced(key, slot.x, window.places);
+    }
     let born = window.last_tick - i32(age);
-    let life = select(select(period, first_life, is_first), 0u, born < window.first_tick);
-    let who = Identity(key, born, life);
-    return Occupant(who, who, select(hash(key, STREAM_PHASE) & 255u, 0u, is_first), 0u);
+    var exists = born >= window.first_tick;
+    if IS_POSED {
+        exists = exists && survives(key, pose_at(source.poses, born).intensity - (window.copy << 16u));
+    }
+    let life = select(0u, select(period, first_life, is_first), exists);
+    let who = Identity(key, born, life, select(hash(key, STREAM_PHASE) & 255u, 0u, is_first));
+    return Occupant(who, who, 0u);
 }
 
-// The child of `parent` that leads to its root's `ordinal`th descendant.
+// The child of `parent` that leads to its root's `ordinal`th descendant. Its birth tick is the
+// latest that it can be.
 fn descend(parent: Identity, link: Link, ordinal: u32) -> Identity {
     let own_ordinal = (ordinal / link.siblings) % link.count.y;
     let family = hash(parent.key, STREAM_CHILDREN + link.trigger);
     let count = draw_whole(link.count, hash(~family, STREAM_CHILD_COUNT));
-    let key = hash(family, own_ordinal);
+    var key = hash(family, own_ordinal);
+    if IS_SPACED {
+        key = spaced(key, own_ordinal, link.places);
+    }
     let life = draw_whole(load_life(link.layer_row), hash(key, STREAM_LIFE));
-    let exists = own_ordinal < count && parent.life != 0u;
-    return Identity(key, parent.born + i32(parent.life), select(0u, life, exists));
+    let end = parent.life << INTERVAL_BITS;
+    let due = select(end, own_ordinal * link.interval, link.when == WHEN_PATH);
+    let exists = own_ordinal < count && select(end != 0u, due < end, link.when == WHEN_PATH);
+    let born = parent.born + i32((due + (1u << INTERVAL_BITS) - 1u) >> INTERVAL_BITS);
+    return Identity(key, born, select(0u, life, exists), ((0u - due) >> (INTERVAL_BITS - 8u)) & 255u);
 }
 
 // A listed slot's record is its root's (key, tick in the page | phase << 8 | life << 16).
 fn occupant(page: Page, source: Source, slot: u32, record: vec2u) -> Occupant {
     if SLOTS == SLOTS_RECURRING {
-        return latest_birth(record, source.window);
+        return latest_birth(record, source);
     }
-    let root = Identity(record.x, page.base_tick + i32(record.y & 255u), record.y >> 16u);
-    var found = Occupant(root, root, (record.y >> 8u) & 255u, 0u);
+    let born = page.base_tick + i32(record.y & 255u);
+    let root = Identity(record.x, born, record.y >> 16u, (record.y >> 8u) & 255u);
+    var found = Occupant(root, root, 0u);
     if SLOTS == SLOTS_DESCENDED {
         found.ordinal = (page.first_ordinal + slot) % source.fanout;
         for (var generation = 1u; generation <= source.ancestors; generation++) {
@@ -59,11 +85,39 @@ fn occupant(page: Page, source: Source, slot: u32, record: vec2u) -> Occupant {
     return found;
 }
 
+// A fate is stored as (ticks from the root's birth << 4 | generation).
+fn pack_fate(fate: Fate, who: Occupant) -> u32 {
+    return (u32(fate.born - who.root.born) << 4u) | fate.generation;
+}
+
+fn unpack_fate(word: u32, who: Occupant) -> Fate {
+    return Fate(word & 15u, who.root.born + i32(word >> 4u));
+}
+
+// An occupant with its true birth tick, or with no life if it is not the one that is alive.
+fn with_fate(hashed: Occupant, source: Source, word: u32) -> Occupant {
+    let fate = unpack_fate(word, hashed);
+    var who = hashed;
+    // A slot that was too old ever to be advanced holds another's fate.
+    who.particle.born = min(fate.born, hashed.particle.born);
+    who.particle.life = select(0u, hashed.particle.life, fate.generation == source.ancestors);
+    return who;
+}
+
 // Whether it is alive at the table's present.
 fn is_alive(who: Identity) -> bool {
     return who.born <= 0 && u32(-who.born) < who.life;
 }
 
-fn origin_of(source: Source, who: Occupant) -> Position {
-    return birthplace(source.origin, who.root.born, who.phase);
+fn local_frame(source: Source, tick: i32) -> Frame {
+    return Frame(sample_at(source.origin, tick), pose_at(source.poses, tick));
+}
+
+// The frame that a root and its descendants are in at the table's present.
+fn frame_of(source: Source, who: Occupant) -> Frame {
+    if IS_LOCAL {
+        return local_frame(source, 0);
+    }
+    let root = who.root;
+    return Frame(birthplace(source.origin, root.born, root.phase), birth_pose(source.poses, root.born, root.phase));
 }

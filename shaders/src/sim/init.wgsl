@@ -14,6 +14,10 @@ const INIT_CIRCLE: u32 = 11u;
 const INIT_CONE: u32 = 12u;
 const INIT_TORUS: u32 = 13u;
 const INIT_BOX_SURFACE: u32 = 14u;
+const INIT_SEGMENTS: u32 = 15u;
+const INIT_POINTS: u32 = 16u;
+const INIT_HEADINGS: u32 = 17u;
+const INIT_INHERIT_VELOCITY: u32 = 18u;
 
 // A bit for each kind in use. The others are compiled out.
 override INIT_KINDS: u32 = 0xffffffffu;
@@ -24,6 +28,8 @@ struct Launch {
     velocity: vec3i,
     // The velocity's direction, which a speed of zero does not lose.
     heading: vec3i,
+    // The share of the emitter's velocity that it gets, and the most of that which counts.
+    carry: vec2i,
 }
 
 fn is_init(kind: u32, wanted: u32) -> bool {
@@ -33,11 +39,12 @@ fn is_init(kind: u32, wanted: u32) -> bool {
 fn propel(newborn: Launch, heading: vec3i, speed: i32) -> Launch {
     let velocity = newborn.velocity + scale(heading, speed);
     let was_at_rest = all(newborn.velocity == vec3i(0));
-    return Launch(newborn.position, velocity, select(unit(velocity), heading, was_at_rest));
+    let new_heading = select(unit(velocity), heading, was_at_rest);
+    return Launch(newborn.position, velocity, new_heading, newborn.carry);
 }
 
 fn redirect(newborn: Launch, velocity: vec3i) -> Launch {
-    return Launch(newborn.position, velocity, unit(velocity));
+    return Launch(newborn.position, velocity, unit(velocity), newborn.carry);
 }
 
 fn in_cone(axis: vec3i, half_spread: u32, dice: u32) -> vec3i {
@@ -61,7 +68,8 @@ fn transform(v: vec3i, rows: u32) -> vec3i {
 }
 
 fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
-    let kind = u32(fetch(row).x);
+    let head = vec3u(fetch(row).xyz);
+    let kind = head.x;
     let rows = row + 1u;
     let numbers = draw_row(fetch(rows), fetch(rows + 1u), key, first);
     let dice = hash(key, first + 4u);
@@ -87,6 +95,18 @@ fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
     }
     if is_init(kind, INIT_TORUS) {
         newborn.position += in_torus(numbers, dice);
+    }
+    if is_init(kind, INIT_SEGMENTS) {
+        newborn.position += on_segments(head.yz, numbers.xyz, dice);
+    }
+    if is_init(kind, INIT_POINTS) {
+        newborn.position += scale(in_turn(head.yz, key), numbers.w);
+    }
+    if is_init(kind, INIT_HEADINGS) {
+        newborn = propel(before, in_turn(head.yz, key), numbers.w);
+    }
+    if is_init(kind, INIT_INHERIT_VELOCITY) {
+        newborn.carry = numbers.xw;
     }
     if is_init(kind, INIT_VELOCITY) {
         let spreads = fetch(rows + 2u);
@@ -120,7 +140,7 @@ fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
 
 // Runs a layer's `init` list.
 fn launch(layer: Layer, key: u32) -> Launch {
-    var newborn = Launch(vec3i(0), vec3i(0), vec3i(0));
+    var newborn = Launch(vec3i(0), vec3i(0), vec3i(0), vec2i(0));
     for (var index = 0u; index < layer.init_count; index++) {
         let row = layer.modules_row + index * MODULE_ROWS;
         newborn = initialize(newborn, row, key, STREAM_INIT + index * STREAMS_PER_MODULE);

@@ -1,120 +1,103 @@
 // A particle's life: step^age(spawn(identity)), through each of its ancestors in turn.
 // A frame, a late join and the repair after a late event are all `advance`.
 
-const MAX_MODULES: u32 = 8u;
-
-// The longest update list in the lineage. Loops up to a constant are unrolled, which keeps the
-// modules' numbers in registers. Past the end of a shorter list the kind is 0, which does nothing.
-override MOST_UPDATES: u32 = 8u;
-
-// A layer with its update modules' rows at hand, so that stepping reads no memory.
-struct Motion {
-    layer: Layer,
-    low: array<vec4i, MAX_MODULES>,
-    high: array<vec4i, MAX_MODULES>,
+// All that a slot stores.
+struct Progress {
+    state: State,
+    fate: Fate,
 }
 
-fn load_motion(layer: Layer) -> Motion {
-    var motion: Motion;
-    motion.layer = layer;
-    for (var index = 0u; index < MOST_UPDATES; index++) {
-        let row = layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
-        motion.low[index] = fetch(row + 1u);
-        motion.high[index] = fetch(row + 2u);
+// The emitter's velocity on a tick, up to `limit`.
+fn emitter_velocity(source: Source, frame: Frame, tick: i32, bits: u32, limit: i32) -> vec3i {
+    let jumped = fetch(sample_row(source.origin, tick)).w != 0;
+    let before = Frame(sample_at(source.origin, select(tick - 1, tick, jumped)), frame.pose);
+    let stride = sight(before, sample_at(source.origin, tick), bits);
+    let limited = toward(stride.offset, limit);
+    let fits = largest(stride.offset) <= (largest(limited) >> stride.coarseness);
+    return select(limited, stride.offset << vec3u(stride.coarseness), fits);
+}
+
+// How far a velocity with `shift` more bits than a position goes in `phase` 256ths of a tick.
+fn within_tick(velocity: vec3i, phase: u32, shift: u32) -> vec3i {
+    return round_shift(scale(velocity, i32(phase << 22u)), shift);
+}
+
+// A particle at age 0, which has moved since it was due.
+fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
+    let newborn = launch(layer, who.key);
+    var velocity = orient(frame, newborn.velocity);
+    if is_init(INIT_INHERIT_VELOCITY, INIT_INHERIT_VELOCITY) && newborn.carry.y > 0 {
+        let whole = emitter_velocity(source, frame, who.born, layer.velocity_bits, newborn.carry.y);
+        velocity += scale(whole, newborn.carry.x);
     }
-    return motion;
+    let moved = within_tick(velocity, who.phase, layer.velocity_bits - layer.position_bits);
+    return State(orient(frame, newborn.position) + moved, velocity);
 }
 
-fn update_kind(layer: Layer, index: u32) -> u32 {
-    let word = select(layer.update_kinds.x, layer.update_kinds.y, index >= 4u);
-    return (word >> (8u * (index & 3u))) & 255u;
+// Puts a newborn child where its parent was when it was due.
+fn inherit(child: State, who: Identity, link: Link, parent: State, layer: Layer) -> State {
+    let share = draw(link.inherit_velocity.x, link.inherit_velocity.y, hash(who.key, STREAM_INHERIT));
+    let inherited = scale(parent.velocity, share);
+    let place = parent.position - within_tick(parent.velocity, who.phase, link.parent_shift);
+    let moved = within_tick(inherited, who.phase, layer.velocity_bits - layer.position_bits);
+    return State(child.position + round_shift(place, link.bits_lost) + moved, child.velocity + inherited);
 }
 
-// A particle at age 0. It was born `phase` 256ths of a tick ago, and has moved since.
-fn spawn(layer: Layer, key: u32, phase: u32) -> State {
-    let newborn = launch(layer, key);
-    let moved = scale(newborn.velocity, i32(phase << 22u));
-    let shift = layer.velocity_bits - layer.position_bits;
-    return State(newborn.position + round_shift(moved, shift), newborn.velocity);
+// Whether a run that was to end by `due` ended in the child's birth.
+fn bears(when: u32, outcome: Outcome, due: i32) -> bool {
+    let has_died = when == WHEN_DEATH && outcome.events != 0u;
+    return select(has_died || outcome.tick >= due, (outcome.events & COLLIDED) != 0u, when == WHEN_COLLISION);
 }
 
-// Puts a newborn child where its parent died.
-fn inherit(child: State, key: u32, link: Link, parent: State) -> State {
-    let share = draw(link.inherit_velocity.x, link.inherit_velocity.y, hash(key, STREAM_INHERIT));
-    return State(
-        child.position + round_shift(parent.position, link.bits_lost),
-        child.velocity + scale(parent.velocity, share),
-    );
-}
-
-// Steps a particle through those ticks after ticks.x, up to ticks.y, on which it is alive.
-fn run(
-    before: State,
-    source: Source,
-    motion: Motion,
-    who: Identity,
-    origin: Position,
-    ticks: vec2i,
-) -> State {
-    let layer = motion.layer;
-    var numbers: array<vec4i, MAX_MODULES>;
-    for (var index = 0u; index < MOST_UPDATES; index++) {
-        let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
-        numbers[index] = draw_row(motion.low[index], motion.high[index], who.key, first);
-        if is_update(update_kind(layer, index), UPDATE_SPEED_OVER_LIFE) {
-            numbers[index] = speed_ramp(launch(layer, who.key), numbers[index].w, who.life);
-        }
-    }
-    var state = before;
-    var aims: Aims;
-    var tick = max(ticks.x, who.born) + 1;
-    let end = min(ticks.y, who.born + i32(who.life));
-    // Each round of the outer loop is a stretch in which nothing that is followed moves.
-    while tick <= end {
-        var last = end;
-        if uses_update(UPDATE_ATTRACT_TO_EMITTER) {
-            last = min(last, rests_until(source.emitter, tick));
-            aims.emitter = aim_at(sample_at(source.emitter, tick), origin, layer.position_bits);
-        }
-        if uses_update(UPDATE_ATTRACT_TO_TARGET) {
-            last = min(last, rests_until(source.goal, tick));
-            aims.goal = aim_at(sample_at(source.goal, tick), origin, layer.position_bits);
-        }
-        for (; tick <= last; tick++) {
-            for (var index = 0u; index < MOST_UPDATES; index++) {
-                state.velocity = accelerate(state, update_kind(layer, index), numbers[index], aims);
-            }
-            let moved = round_shift(state.velocity, layer.velocity_bits - layer.position_bits);
-            state.position = confine(state.position + moved);
-        }
-    }
-    return state;
-}
-
-// The state at ticks.y, given the state at ticks.x. Until the occupant is born, that is the state
-// of whichever ancestor is alive; before the root is born, it is not read.
-fn advance(stored: State, source: Source, motion: Motion, who: Occupant, ticks: vec2i) -> State {
-    let origin = origin_of(source, who);
-    var state = stored;
-    if who.particle.born > ticks.x {
+// The progress at ticks.y, given that at ticks.x. Until the occupant is born, the state is that of
+// whichever ancestor is alive; before the root is born, it is not read.
+fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, ticks: vec2i) -> Progress {
+    let frame = frame_of(source, who);
+    var state = stored.state;
+    var fate = stored.fate;
+    if IS_FATED || who.particle.born > ticks.x {
         var current = who.root;
+        var is_due = ticks.x < current.born;
+        if is_due {
+            fate = Fate(0u, current.born);
+        }
         for (var generation = 0u; generation <= source.ancestors; generation++) {
             let link = load_link(source, generation);
             let layer = load_layer(link.layer_row);
-            if generation > 0u {
-                current = descend(current, link, who.ordinal);
-            }
-            if ticks.x < current.born && current.born <= ticks.y {
+            if is_due {
                 let parent = state;
-                state = spawn(layer, current.key, select(0u, who.phase, generation == 0u));
-                if generation > 0u {
-                    state = inherit(state, current.key, link, parent);
+                state = spawn(source, layer, current, frame);
+                if SLOTS == SLOTS_DESCENDED && generation > 0u {
+                    state = inherit(state, current, link, parent, layer);
                 }
             }
-            if generation < source.ancestors {
-                state = run(state, source, load_motion(layer), current, origin, ticks);
+            if SLOTS == SLOTS_DESCENDED && generation < source.ancestors {
+                current.born = select(current.born, fate.born, IS_FATED);
+                let next = load_link(source, generation + 1u);
+                var child = descend(current, next, who.ordinal);
+                is_due = !IS_FATED && ticks.x < child.born && child.born <= ticks.y;
+                if !IS_FATED || fate.generation == generation {
+                    let awaited = select(KILLED, KILLED | COLLIDED, next.when == WHEN_COLLISION);
+                    let stay = vec2i(ticks.x, min(ticks.y, child.born));
+                    let outcome = run(state, source, load_motion(layer), current, frame, stay, awaited);
+                    state = outcome.state;
+                    if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
+                        is_due = bears(next.when, outcome, child.born);
+                        child.born = min(child.born, outcome.tick);
+                        fate = Fate(select(GONE, generation + 1u, is_due), child.born);
+                    }
+                }
+                current = child;
             }
         }
     }
-    return run(state, source, motion, who.particle, origin, ticks);
+    if !IS_FATED || fate.generation == source.ancestors {
+        var particle = who.particle;
+        particle.born = select(particle.born, fate.born, IS_FATED);
+        let end = min(ticks.y, particle.born + i32(particle.life));
+        let outcome = run(state, source, motion, particle, frame, vec2i(ticks.x, end), KILLED);
+        state = outcome.state;
+        fate.generation = select(fate.generation, GONE, outcome.events != 0u);
+    }
+    return Progress(state, fate);
 }

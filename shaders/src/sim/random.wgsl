@@ -7,7 +7,15 @@ const STREAM_CHILD_COUNT: u32 = 2u;
 const STREAM_PHASE: u32 = 3u;
 const STREAM_ROTATION: u32 = 5u;
 const STREAM_SPIN: u32 = 6u;
+const STREAM_THINNING: u32 = 7u;
 const STREAM_SIZE: u32 = 8u;
+const STREAM_COLOR: u32 = 11u;
+const STREAM_PALETTE: u32 = 12u;
+const STREAM_ALPHA: u32 = 13u;
+const STREAM_BRIGHTNESS: u32 = 16u;
+const STREAM_TURNING: u32 = 19u;
+const STREAM_FRAME: u32 = 22u;
+const STREAM_TUMBLE: u32 = 23u;
 const STREAM_INIT: u32 = 256u;
 const STREAM_UPDATE: u32 = 512u;
 const STREAM_CHILDREN: u32 = 1024u;
@@ -21,6 +29,17 @@ fn scramble(word: u32) -> u32 {
 
 fn hash(key: u32, n: u32) -> u32 {
     return scramble(key ^ scramble(n + 0x9e3779b9u));
+}
+
+// A key like `key` whose remainder by `places` is that of `turn`.
+fn spaced(key: u32, turn: u32, places: u32) -> u32 {
+    let divisor = max(places, 1u);
+    return select((key >> 1u) / divisor * divisor + turn % divisor, key, places == 0u);
+}
+
+// Whether a birth is kept where `share` 65,536ths of them are.
+fn survives(key: u32, share: i32) -> bool {
+    return i32(hash(key, STREAM_THINNING) >> 16u) < share;
 }
 
 // A uniform whole number from span.x to span.y, both included.

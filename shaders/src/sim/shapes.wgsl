@@ -62,3 +62,22 @@ fn in_torus(numbers: vec4i, dice: u32) -> vec3i {
     let point = scale(around(hash(dice, 0u)), numbers.w + mul(numbers.w, outward));
     return vec3i(point.x, mul(numbers.w, in_tube.y), point.y);
 }
+
+// `list` is the first row of a module's table, and how many it has.
+fn on_segments(list: vec2u, half_size: vec3i, dice: u32) -> vec3i {
+    let choice = fraction_of(dice, 3u);
+    var low = 0u;
+    var high = list.y >> 1u;
+    while high - low > 1u {
+        let middle = (low + high) >> 1u;
+        let is_before = fetch(list.x + 2u * middle).w <= choice;
+        low = select(low, middle, is_before);
+        high = select(middle, high, is_before);
+    }
+    let row = list.x + 2u * low;
+    return on_line(fetch(row).xyz, fetch(row + 1u).xyz, hash(dice, 4u)) + in_box(half_size, dice);
+}
+
+fn in_turn(list: vec2u, key: u32) -> vec3i {
+    return fetch(list.x + key % max(list.y, 1u)).xyz;
+}

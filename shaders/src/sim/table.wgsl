@@ -1,7 +1,7 @@
 // Reads the table of rows that holds pages, sources and programs. The wrapper supplies `fetch`.
 
 const PAGE_SLOTS: u32 = 64u;
-// A row for the kind and four for numbers.
+// A row for (kind, its table's first row, its table's length), and four for numbers.
 const MODULE_ROWS: u32 = 5u;
 
 // How a page's slots come by their particles.
@@ -9,6 +9,14 @@ const SLOTS_LISTED: u32 = 0u;
 const SLOTS_DESCENDED: u32 = 1u;
 const SLOTS_RECURRING: u32 = 2u;
 override SLOTS: u32 = 0u;
+// Whether only the simulation can tell when the particles live. Each slot then has a `Fate`.
+override IS_FATED: bool = false;
+// Whether a layer in the lineage has evenly spaced modules.
+override IS_SPACED: bool = false;
+
+const WHEN_DEATH: u32 = 0u;
+const WHEN_COLLISION: u32 = 1u;
+const WHEN_PATH: u32 = 2u;
 
 struct Page {
     first_slot: u32,
@@ -26,7 +34,7 @@ struct Page {
 struct Source {
     // The layer at the lineage's end.
     layer_row: u32,
-    // Two rows for each generation, the root's first.
+    // Three rows for each generation, the root's first.
     links_row: u32,
     ancestors: u32,
     fanout: u32,
@@ -36,6 +44,9 @@ struct Source {
     // The emitter's target.
     goal: Samples,
     window: Window,
+    poses: Poses,
+    // The emitter's own count of the present tick.
+    clock: u32,
 }
 
 // A population's window, as of its last awake tick up to the present.
@@ -44,6 +55,9 @@ struct Window {
     // The window's own count of that tick: its upper 32 bits and its lower 16.
     own_tick: vec2u,
     first_tick: i32,
+    // Which copy of the population it is, and its layer's places.
+    copy: i32,
+    places: u32,
 }
 
 // One generation of a lineage.
@@ -56,6 +70,13 @@ struct Link {
     bits_lost: u32,
     count: vec2u,
     inherit_velocity: vec2i,
+    when: u32,
+    inherits_color: bool,
+    // Between children along a path, with 12 fractional bits.
+    interval: u32,
+    places: u32,
+    // How many more fractional bits its parent's velocities have than their positions.
+    parent_shift: u32,
 }
 
 struct Layer {
@@ -85,6 +106,8 @@ fn load_page(row: u32) -> Page {
 fn load_source(row: u32) -> Source {
     let head = vec4u(fetch(row));
     let window = fetch(row + 4u);
+    let poses = fetch(row + 5u);
+    let rest = fetch(row + 6u);
     return Source(
         head.x,
         head.y,
@@ -93,14 +116,30 @@ fn load_source(row: u32) -> Source {
         load_samples(row + 1u),
         load_samples(row + 2u),
         load_samples(row + 3u),
-        Window(window.x, vec2u(window.yz), window.w),
+        Window(window.x, vec2u(window.yz), window.w, rest.y, u32(rest.z)),
+        Poses(u32(poses.x), poses.y, poses.z),
+        u32(rest.x),
     );
 }
 
 fn load_link(source: Source, generation: u32) -> Link {
-    let head = vec4u(fetch(source.links_row + 2u * generation));
-    let ranges = fetch(source.links_row + 2u * generation + 1u);
-    return Link(head.x, head.y, head.z, head.w, vec2u(ranges.xy), ranges.zw);
+    let row = source.links_row + 3u * generation;
+    let head = vec4u(fetch(row));
+    let ranges = fetch(row + 1u);
+    let rest = vec4u(fetch(row + 2u));
+    return Link(
+        head.x,
+        head.y,
+        head.z,
+        head.w,
+        vec2u(ranges.xy),
+        ranges.zw,
+        rest.x & 255u,
+        (rest.x >> 8u) != 0u,
+        rest.y,
+        rest.z,
+        rest.w,
+    );
 }
 
 fn load_life(layer_row: u32) -> vec2u {

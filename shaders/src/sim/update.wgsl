@@ -1,16 +1,38 @@
 // The modules that run each tick. Their numbers are (x, y, z, amount), drawn once.
 
-const UPDATE_GRAVITY: u32 = 1u;
-const UPDATE_DRAG: u32 = 2u;
-const UPDATE_ATTRACT_TO_EMITTER: u32 = 3u;
-const UPDATE_ATTRACT_TO_TARGET: u32 = 4u;
-const UPDATE_ATTRACT_TO_POINT: u32 = 5u;
-const UPDATE_SPEED_OVER_LIFE: u32 = 6u;
-const UPDATE_SPEED_LIMIT: u32 = 7u;
-const UPDATE_VORTEX: u32 = 8u;
+// A bit for each kind, by its number.
+const GRAVITY: u32 = 1u << 1u;
+const DRAG: u32 = 1u << 2u;
+const ATTRACT_TO_EMITTER: u32 = 1u << 3u;
+const ATTRACT_TO_TARGET: u32 = 1u << 4u;
+const ATTRACT_TO_POINT: u32 = 1u << 5u;
+const SPEED_OVER_LIFE: u32 = 1u << 6u;
+const SPEED_LIMIT: u32 = 1u << 7u;
+const VORTEX: u32 = 1u << 8u;
+const HOME_ON_EMITTER: u32 = 1u << 9u;
+const HOME_ON_TARGET: u32 = 1u << 10u;
+const HOME_ON_POINT: u32 = 1u << 11u;
+const PLANE: u32 = 1u << 12u;
+const BALL: u32 = 1u << 13u;
+const BLOCK: u32 = 1u << 14u;
+const ORBIT: u32 = 1u << 15u;
+const TURBULENCE: u32 = 1u << 16u;
 
-// A bit for each kind in use. The others are compiled out.
+const TO_EMITTER: u32 = ATTRACT_TO_EMITTER | HOME_ON_EMITTER;
+const TO_TARGET: u32 = ATTRACT_TO_TARGET | HOME_ON_TARGET;
+const TO_POINT: u32 = ATTRACT_TO_POINT | HOME_ON_POINT;
+const HOMING: u32 = HOME_ON_EMITTER | HOME_ON_TARGET | HOME_ON_POINT;
+const SOLIDS: u32 = PLANE | BALL | BLOCK;
+
+// The kinds in use. The others are compiled out.
 override UPDATE_KINDS: u32 = 0xffffffffu;
+
+const FALLOFF_LINEAR: i32 = 1;
+const FALLOFF_INVERSE_SQUARE: i32 = 2;
+
+// What can befall a particle, as bits.
+const KILLED: u32 = 1u;
+const COLLIDED: u32 = 2u;
 
 // All of a particle that changes.
 struct State {
@@ -18,18 +40,24 @@ struct State {
     velocity: vec3i,
 }
 
-// The moving places that modules can follow.
-struct Aims {
-    emitter: Aim,
-    goal: Aim,
+struct Incident {
+    state: State,
+    events: u32,
 }
 
-fn uses_update(wanted: u32) -> bool {
-    return ((UPDATE_KINDS >> wanted) & 1u) != 0u;
+// A module as one particle has it.
+struct Actor {
+    numbers: vec4i,
+    // Its third row, or what is worked out from its numbers.
+    shape: vec4i,
+    // The place that it acts about.
+    aim: Aim,
+    // Its table's first row and length.
+    list: vec2u,
 }
 
-fn is_update(kind: u32, wanted: u32) -> bool {
-    return uses_update(wanted) && kind == wanted;
+fn is_among(kind: u32, kinds: u32) -> bool {
+    return (UPDATE_KINDS & kinds) != 0u && ((kinds >> kind) & 1u) != 0u;
 }
 
 // The numbers of `speed_over_life`, which comes down to a constant acceleration.
@@ -42,40 +70,100 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> vec3i {
     return state.velocity + toward(offset, acceleration);
 }
 
-fn largest(v: vec3i) -> u32 {
-    let sizes = vec3u(abs(v));
-    return max(sizes.x, max(sizes.y, sizes.z));
+// The share of an attraction that reaches a position.
+fn weakening(position: vec3i, aim: Aim, shape: vec4i) -> i32 {
+    let gap = u32(magnitude(seen_from(position, aim)));
+    let radius = u32(shape.y) >> (aim.coarseness + 2u);
+    let is_linear = shape.x == FALLOFF_LINEAR;
+    let share = ratio(select(radius, gap, is_linear), select(gap, radius, is_linear));
+    return select(select(ONE, mul(share, share), shape.x == FALLOFF_INVERSE_SQUARE), ONE - share, is_linear);
 }
 
-fn limit_speed(velocity: vec3i, limit: i32) -> vec3i {
-    // Both point the same way, so their largest axes compare as their lengths do.
-    let limited = toward(velocity, limit);
-    return select(velocity, limited, largest(limited) < largest(velocity));
+// Whether the last move passed within `radius` of a place. A fast particle would step over it.
+fn has_arrived(position: vec3i, moved: vec3i, aim: Aim, radius: i32) -> bool {
+    let point = seen_from(position, aim);
+    let coarseness = aim.coarseness + 2u;
+    let stride = round_shift(moved, coarseness);
+    let heading = toward(stride, ONE);
+    let past = max(min(inner(heading, point), inner(heading, stride)), 0);
+    return radius > 0 && magnitude(point - scale(heading, past)) <= (radius >> coarseness);
+}
+
+// A sum of waves that each push at right angles to the way that they travel: curl noise.
+fn swirl(position: vec3i, clock: u32, waves: vec2u) -> vec3i {
+    var sum = vec3i(0);
+    for (var row = 0u; row + 1u < waves.y; row += 2u) {
+        let terms = fetch(waves.x + row) * vec4i(position, i32(clock));
+        let push = fetch(waves.x + row + 1u);
+        let phase = (push.w + terms.x + terms.y + terms.z + terms.w) >> 16u;
+        // Two parabolas stand in for a sine.
+        sum += push.xyz * ((phase * (32768 - abs(phase))) >> 14u);
+    }
+    return sum;
+}
+
+// The sine and the versine of a tick's turn in an orbit, from half of its angle.
+fn orbit_turn(half_angle: i32) -> vec4i {
+    let half_sine = sine(u32(half_angle));
+    return vec4i(sine(u32(half_angle) << 1u), mul(half_sine, half_sine) * 2, 0, 0);
+}
+
+// How far a turn about an axis moves a position.
+fn swing(position: vec3i, axis: vec3i, turn_sine: i32, versine: i32) -> vec3i {
+    let across = outer(axis, position);
+    return scale(across, turn_sine) + scale(outer(axis, across), versine);
+}
+
+// How far an orbit carried a particle on its way to `position`.
+fn carried_to(position: vec3i, actor: Actor) -> vec3i {
+    return -swing(position, actor.numbers.xyz, -actor.shape.x, actor.shape.y);
 }
 
 // The velocity after one module's tick.
-fn accelerate(state: State, kind: u32, numbers: vec4i, aims: Aims) -> vec3i {
+fn accelerate(state: State, kind: u32, actor: Actor, clock: u32, pose: Pose) -> vec3i {
+    let numbers = actor.numbers;
     var velocity = state.velocity;
-    if is_update(kind, UPDATE_GRAVITY) || is_update(kind, UPDATE_SPEED_OVER_LIFE) {
-        velocity += numbers.xyz;
+    if is_among(kind, GRAVITY | SPEED_OVER_LIFE) {
+        var pull = numbers.xyz;
+        if IS_LOCAL && IS_POSED && is_among(kind, GRAVITY) {
+            pull = unrotate(pose, pull);
+        }
+        velocity += pull;
     }
-    if is_update(kind, UPDATE_DRAG) {
+    if is_among(kind, DRAG) {
         velocity -= scale(state.velocity, numbers.w);
     }
-    if is_update(kind, UPDATE_ATTRACT_TO_EMITTER) {
-        velocity = attract(state, aims.emitter, numbers.w);
+    if is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT) {
+        var pull = numbers.w;
+        if is_among(kind, HOMING) {
+            pull = mul(pull, weakening(state.position, actor.aim, actor.shape));
+        }
+        velocity = attract(state, actor.aim, pull);
     }
-    if is_update(kind, UPDATE_ATTRACT_TO_TARGET) {
-        velocity = attract(state, aims.goal, numbers.w);
+    if is_among(kind, SPEED_LIMIT) {
+        velocity = shorten(state.velocity, numbers.w);
     }
-    if is_update(kind, UPDATE_ATTRACT_TO_POINT) {
-        velocity = attract(state, Aim(numbers.xyz, 0u), numbers.w);
-    }
-    if is_update(kind, UPDATE_SPEED_LIMIT) {
-        velocity = limit_speed(state.velocity, numbers.w);
-    }
-    if is_update(kind, UPDATE_VORTEX) {
+    if is_among(kind, VORTEX) {
         velocity += toward(outer(numbers.xyz, state.position), numbers.w);
     }
+    if is_among(kind, TURBULENCE) {
+        let position = state.position >> vec3u(u32(actor.shape.x) & 31u);
+        velocity += scale(swirl(position, clock, actor.list), numbers.w);
+    }
     return velocity;
+}
+
+// What one module does once the particle has `moved`.
+fn constrain(state: State, moved: vec3i, kind: u32, actor: Actor) -> Incident {
+    var incident = Incident(state, 0u);
+    if IS_FATED && is_among(kind, HOMING) {
+        incident.events = select(0u, KILLED, has_arrived(state.position, moved, actor.aim, actor.shape.z));
+    }
+    if is_among(kind, SOLIDS) {
+        incident = meet(state, kind, actor.numbers, actor.shape, actor.aim);
+    }
+    if is_among(kind, ORBIT) {
+        incident.state.position += swing(state.position, actor.numbers.xyz, actor.shape.x, actor.shape.y);
+    }
+    return incident;
 }

@@ -34,7 +34,7 @@ fn difference(a: Position, b: Position) -> Position {
     return carried(a.whole - b.whole, a.fraction - b.fraction);
 }
 
-// A sample is two rows: (whole, whether it jumped there) and (fraction, 0).
+// A sample is two rows: (whole, whether it jumped there) and (fraction, the jumps so far).
 fn sample_row(samples: Samples, tick: i32) -> u32 {
     return samples.row + 2u * u32(clamp(tick, samples.first, samples.last) - samples.first);
 }

@@ -2,6 +2,8 @@
 //! way, with a snapshot.
 
 mod clock;
+mod fetcher;
+pub(crate) mod http;
 mod playhead;
 mod socket;
 mod url;
@@ -9,6 +11,7 @@ mod url;
 use sparkcast_protocol::{ServerMessage, Tick};
 
 use self::clock::{Clock, Probe};
+use self::fetcher::Fetcher;
 pub use self::playhead::Moment;
 use self::playhead::Playhead;
 use self::socket::{News, Socket};
@@ -41,6 +44,7 @@ impl Connection {
 /// A connection to a scene, and the scene's clock. It reconnects by itself.
 pub struct Follower {
     socket: Socket,
+    fetcher: Fetcher,
     clock: Clock,
     playhead: Playhead,
     connection: Connection,
@@ -50,8 +54,10 @@ pub struct Follower {
 impl Follower {
     /// Starts connecting, and returns at once.
     pub fn connect(url: &SceneUrl) -> Follower {
+        let socket = Socket::open(url);
         Follower {
-            socket: Socket::open(url),
+            fetcher: Fetcher::start(url.clone(), socket.token.subscribe()),
+            socket,
             clock: Clock::default(),
             playhead: Playhead::default(),
             connection: Connection::Connecting,
@@ -76,6 +82,7 @@ impl Follower {
                 }
             }
         }
+        self.fetcher.update(viewer);
         self.clock.read(self.socket.now()).map(|now| self.playhead.moment(now))
     }
 
@@ -87,6 +94,11 @@ impl Follower {
     /// The last tick of which the viewer has every event.
     pub fn settled(&self) -> Option<Tick> {
         self.settled
+    }
+
+    /// Whether a texture that the scene draws with is on its way.
+    pub fn is_fetching(&self) -> bool {
+        self.fetcher.is_busy()
     }
 
     /// Goes on with a new token, without a break if the old one has not yet expired.

@@ -1,23 +1,27 @@
 //! Draws the simulation: particles into linear HDR light, then that light onto the target.
 
 mod bloom;
+mod paints;
+mod particles;
 mod present;
-mod sprites;
+mod sorter;
 mod textures;
 
 use sparkcast_protocol::Stage;
 
 use self::bloom::Bloom;
+pub(crate) use self::paints::Paints;
+use self::particles::Particles;
 use self::present::Present;
-use self::sprites::Sprites;
+use crate::bitmap::to_linear;
 use crate::simulation::Simulation;
-use crate::{Camera, Gpu, Size};
+use crate::{Camera, Error, Gpu, Size};
 
 const LIGHT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 pub(crate) struct Renderer {
     gpu: Gpu,
-    sprites: Sprites,
+    particles: Particles,
     present: Present,
     /// Made when a scene first has any.
     bloom: Option<Bloom>,
@@ -26,19 +30,19 @@ pub(crate) struct Renderer {
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Renderer {
-        let (sprites, present) = (Sprites::new(gpu), Present::new(gpu));
-        Renderer { gpu: gpu.clone(), sprites, present, bloom: None, light: None }
+        let (particles, present) = (Particles::new(gpu), Present::new(gpu));
+        Renderer { gpu: gpu.clone(), particles, present, bloom: None, light: None }
     }
 
     /// Draws the moment that is `behind` of a tick before the simulation's present.
     pub fn draw(
         &mut self,
-        simulation: &Simulation,
+        (simulation, paints): (&Simulation, &mut Paints),
         behind: f32,
         stage: Stage,
         camera: &Camera,
         target: &wgpu::Texture,
-    ) {
+    ) -> Result<(), Error> {
         let size = Size { width: target.width(), height: target.height() };
         let kept = self.light.take().filter(|light| light.texture().size() == target.size());
         let light = &*self.light.insert(kept.unwrap_or_else(|| {
@@ -46,7 +50,10 @@ impl Renderer {
             render_target(&self.gpu, size, LIGHT_FORMAT, usage).create_view(&Default::default())
         }));
         let mut encoder = self.gpu.encoder();
-        self.sprites.draw(&mut cleared_pass(&mut encoder, light), simulation, behind, camera, size);
+        self.particles.prepare(&mut encoder, simulation, behind, camera, size)?;
+        let [r, g, b, a] = background(stage);
+        let load = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
+        self.particles.draw(&mut render_pass(&mut encoder, light, load), simulation, paints);
         let glow = match stage.bloom > 0.0 {
             true => {
                 self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, light)
@@ -61,7 +68,14 @@ impl Renderer {
             target.format(),
         );
         self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.check()
     }
+}
+
+/// Linear and premultiplied.
+fn background(stage: Stage) -> [f64; 4] {
+    let [red, green, blue, alpha] = stage.background.map(|channel| f64::from(channel) / 255.0);
+    [to_linear(red) * alpha, to_linear(green) * alpha, to_linear(blue) * alpha, alpha]
 }
 
 pub(crate) fn render_target(

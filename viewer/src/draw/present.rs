@@ -1,4 +1,4 @@
-//! Tone-maps the particles' light over the background. See `draw/present.wgsl`.
+//! Tone-maps the light for the screen. See `draw/present.wgsl`.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use sparkcast_protocol::Stage;
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat};
 
-use super::{FILTERING, linear_sampler, pipeline, texture_binding};
+use super::{FILTERING, background, linear_sampler, pipeline, texture_binding};
 use crate::Gpu;
 use crate::gpu::uniform_binding;
 
@@ -57,7 +57,7 @@ impl Present {
         format: TextureFormat,
     ) {
         let uniform = Uniform {
-            background: stage.background.map(|channel| f32::from(channel) / 255.0),
+            background: background(stage).map(|channel| channel as f32),
             bloom: stage.bloom,
             tone_mapping: stage.tone_mapping as u32,
             padding: [0; 2],

@@ -1,16 +1,19 @@
 //! The built-in textures, drawn by code. They are white and premultiplied, so each is a coverage.
 
 use half::f16;
+use sparkcast_protocol::Texture;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
-use crate::Gpu;
+use crate::bitmap::halve;
+use crate::{Gpu, Size};
 
 const SIDE: u32 = 128;
 /// Down to 4 × 4. Smaller ones would show a particle as a square.
 const LEVELS: u32 = 6;
 
-/// Coverage from 0 to 1 at a point from -1 to 1 on both axes, in the order of `Texture`.
-const SHAPES: [fn(f32, f32) -> f32; 2] = [dot, star];
+/// Coverage from 0 to 1 at a point from -1 to 1 on both axes, in the order of `Texture::BUILT_IN`.
+const SHAPES: [fn(f32, f32) -> f32; Texture::BUILT_IN.len()] =
+    [dot, star, disc, ring, square, puff];
 
 /// Solid in the middle, and fading to nothing at the edge with no visible rim.
 fn dot(x: f32, y: f32) -> f32 {
@@ -26,22 +29,57 @@ fn star(x: f32, y: f32) -> f32 {
     (ray(x, y).max(ray(y, x)) + 0.7 * dot(x * 2.2, y * 2.2) + 0.1 * dot(x, y)).min(1.0)
 }
 
-/// One mip level. Each texel is the mean over its square.
-fn level(shape: fn(f32, f32) -> f32, level: u32) -> impl Iterator<Item = u16> {
-    let (side, samples) = (SIDE >> level, 1 << level);
-    let coordinate = move |texel: u32, sample: u32| {
-        ((texel * samples + sample) as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0
+fn disc(x: f32, y: f32) -> f32 {
+    smooth((0.98 - x.hypot(y)) / 0.04)
+}
+
+fn ring(x: f32, y: f32) -> f32 {
+    let gap = (x.hypot(y) - 0.84) / 0.15;
+    (1.0 - gap * gap).max(0.0).powi(3)
+}
+
+fn square(_: f32, _: f32) -> f32 {
+    1.0
+}
+
+/// A soft disc that billows of three sizes have eaten into.
+fn puff(x: f32, y: f32) -> f32 {
+    let octaves = [(2.3, 0.55), (5.1, 0.3), (11.0, 0.15)];
+    let billows: f32 = octaves
+        .iter()
+        .map(|(cells, share)| noise((x + 2.0) * cells, (y + 2.0) * cells) * share)
+        .sum();
+    let depth = 1.0 - x.hypot(y);
+    smooth(depth * 1.5 - 0.55 * (1.0 - billows)) * (0.45 + 0.55 * billows)
+}
+
+/// From 0 to 1, with a value of its own at each whole point.
+fn noise(x: f32, y: f32) -> f32 {
+    let corner = |right: u64, up: u64| {
+        fastrand::Rng::with_seed((x as u64 + right) << 32 | (y as u64 + up)).f32()
     };
-    (0..side * side).flat_map(move |texel| {
-        let at =
-            |n| shape(coordinate(texel % side, n % samples), coordinate(texel / side, n / samples));
-        let mean = (0..samples * samples).map(at).sum::<f32>() / (samples * samples) as f32;
-        [f16::from_f32(mean).to_bits(); 4]
-    })
+    let blend = |from: f32, to: f32, at: f32| from + (to - from) * smooth(at.fract());
+    blend(blend(corner(0, 0), corner(1, 0), x), blend(corner(0, 1), corner(1, 1), x), y)
+}
+
+fn smooth(share: f32) -> f32 {
+    let share = share.clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// Each mip level in turn, as half floats.
+fn levels(shape: fn(f32, f32) -> f32) -> impl Iterator<Item = u16> {
+    let coordinate = |texel: u32| (texel as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0;
+    let coverage =
+        |texel| [(shape(coordinate(texel % SIDE), coordinate(texel / SIDE)) * 65_535.0) as u16; 4];
+    let first =
+        (Size { width: SIDE, height: SIDE }, (0..SIDE * SIDE).map(coverage).collect::<Vec<_>>());
+    let levels = std::iter::successors(Some(first), |(size, texels)| Some(halve(*size, texels)));
+    let texels = levels.take(LEVELS as usize).flat_map(|(_, texels)| texels);
+    texels.flat_map(|[coverage, ..]| [f16::from_f32(f32::from(coverage) / 65_535.0).to_bits(); 4])
 }
 
 pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
-    let levels = |shape| (0..LEVELS).flat_map(move |index| level(shape, index));
     let texels: Vec<u16> = SHAPES.into_iter().flat_map(levels).collect();
     let descriptor = wgpu::TextureDescriptor {
         label: Some("built-in textures"),

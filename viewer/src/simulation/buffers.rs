@@ -1,54 +1,23 @@
-//! The GPU's copy of the table, and 32 bytes for each slot.
+//! The GPU's copy of the table, and 32 bytes for each slot: 36 once any has a fate.
 
 use sparkcast_protocol::Row;
 use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::BufferUsages;
 
 use super::pages::{Record, Upload};
+use crate::growing::Growing;
 use crate::{Error, Gpu};
 
 const RECORD_BYTES: u64 = size_of::<Record>() as u64;
+const FATE_BYTES: u64 = size_of::<u32>() as u64;
 const VECTOR_BYTES: u64 = size_of::<[i32; 3]>() as u64;
-
-/// A buffer that doubles when it is too small.
-pub(super) struct Growing {
-    pub buffer: wgpu::Buffer,
-    label: &'static str,
-}
-
-impl Growing {
-    pub fn new(gpu: &Gpu, label: &'static str, usage: BufferUsages) -> Growing {
-        let usage = usage | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        Growing { buffer: gpu.buffer(label, 1024, usage), label }
-    }
-
-    /// Replaces the contents.
-    pub fn write(&mut self, gpu: &Gpu, bytes: &[u8]) -> Result<(), Error> {
-        self.reserve(gpu, bytes.len() as u64)?;
-        gpu.queue.write_buffer(&self.buffer, 0, bytes);
-        Ok(())
-    }
-
-    /// Makes room. Gives the old buffer if it had to be replaced.
-    fn reserve(&mut self, gpu: &Gpu, needed: u64) -> Result<Option<wgpu::Buffer>, Error> {
-        if needed <= self.buffer.size() {
-            return Ok(None);
-        }
-        let limit = gpu.device.limits().max_storage_buffer_binding_size;
-        if needed > limit {
-            return Err(Error::TooLarge { needed, limit });
-        }
-        let larger =
-            gpu.buffer(self.label, needed.next_power_of_two().min(limit), self.buffer.usage());
-        Ok(Some(std::mem::replace(&mut self.buffer, larger)))
-    }
-}
 
 pub(crate) struct Buffers {
     table: Growing,
     records: Growing,
     positions: Growing,
     velocities: Growing,
+    fates: Growing,
     /// New records go up in one piece, and are copied from here to their pages.
     staging: Growing,
 }
@@ -61,13 +30,14 @@ impl Buffers {
             records: storage("records"),
             positions: storage("positions"),
             velocities: storage("velocities"),
+            fates: storage("fates"),
             staging: Growing::new(gpu, "new records", BufferUsages::empty()),
         }
     }
 
     /// Group 0 of every shader that reads slots.
-    pub fn bindings(&self) -> [wgpu::BindingResource<'_>; 4] {
-        [&self.table, &self.records, &self.positions, &self.velocities]
+    pub fn bindings(&self) -> [wgpu::BindingResource<'_>; 5] {
+        [&self.table, &self.records, &self.positions, &self.velocities, &self.fates]
             .map(|growing| growing.buffer.as_entire_binding())
     }
 
@@ -76,7 +46,7 @@ impl Buffers {
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        pages: u32,
+        (pages, is_fated): (u32, bool),
         table: &[Row],
         upload: &Upload,
     ) -> Result<(), Error> {
@@ -85,6 +55,7 @@ impl Buffers {
             (&mut self.positions, VECTOR_BYTES),
             (&mut self.velocities, VECTOR_BYTES),
             (&mut self.records, RECORD_BYTES),
+            (&mut self.fates, if is_fated { FATE_BYTES } else { 0 }),
         ];
         for (growing, bytes) in per_slot {
             if let Some(old) = growing.reserve(gpu, slots * bytes)? {

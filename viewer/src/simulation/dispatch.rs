@@ -1,7 +1,6 @@
 //! Cuts a batch's work into dispatches that no watchdog minds.
 
 use bytemuck::{Pod, Zeroable};
-use sparkcast_protocol::Layer;
 use sparkcast_sim::pages::PAGE_SLOTS;
 
 use super::plan::Batch;
@@ -53,7 +52,7 @@ pub(super) fn rounds(
     slots_per_thread: u32,
 ) -> impl Iterator<Item = Dispatch> {
     // Threads in step with each other pay for the longest stay in each generation.
-    let per_tick = slots_per_thread * batch.generations * (Layer::MAX_MODULES as u32 + 3);
+    let per_tick = slots_per_thread * batch.generations * batch.variant.iterations();
     let length = (MAX_ITERATIONS / per_tick).clamp(1, MAX_TICKS);
     (batch.after..0).step_by(length as usize).flat_map(move |after| {
         let until = (after + length as i32).min(0);

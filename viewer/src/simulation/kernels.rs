@@ -6,16 +6,15 @@ use sparkcast_sim::pages::PAGE_SLOTS;
 use sparkcast_sim::{Checksum, Tally};
 use wgpu::{BufferUsages, ShaderStages};
 
-use super::buffers::{Buffers, Growing};
+use super::buffers::Buffers;
 use super::dispatch::{self, Dispatch, MAX_STEPS};
 use super::plan::Plan;
-use super::variant::{Slots, Variant};
+use super::variant::{Occupancy, Variant};
 use crate::gpu::{Download, storage_binding, uniform_binding};
+use crate::growing::{Growing, UNIFORM_STRIDE};
 use crate::{Error, Gpu};
 
 const WORKGROUP_SIZE: u32 = 64;
-/// The alignment of a uniform's dynamic offset.
-const UNIFORM_STRIDE: usize = 256;
 /// One vector of a software adapter's lanes.
 const SOFTWARE_THREADS_PER_PAGE: u32 = 8;
 
@@ -30,7 +29,7 @@ pub(super) struct Kernels {
     advance_shader: wgpu::ShaderModule,
     tally_shader: wgpu::ShaderModule,
     advance_pipelines: HashMap<Variant, wgpu::ComputePipeline>,
-    tally_pipelines: HashMap<Slots, wgpu::ComputePipeline>,
+    tally_pipelines: HashMap<Occupancy, wgpu::ComputePipeline>,
     dispatches: Growing,
     threads_per_page: u32,
 }
@@ -47,7 +46,7 @@ impl Kernels {
         let layout = |bindings: &[_]| gpu.group_layout(ShaderStages::COMPUTE, bindings);
         Kernels {
             gpu: gpu.clone(),
-            slots_layout: layout(&[true, true, false, false].map(storage_binding)),
+            slots_layout: layout(&[true, true, false, false, false].map(storage_binding)),
             dispatch_layout: layout(&[uniform_binding(true)]),
             tallies_layout: layout(&[storage_binding(false)]),
             advance_shader: gpu.shader("advance", sparkcast_shaders::ADVANCE),
@@ -90,7 +89,7 @@ impl Kernels {
     pub fn tally(&mut self, buffers: &Buffers, plan: &Plan) -> Result<PendingTally, Error> {
         let (mut jobs, mut pages) = (Vec::new(), 0);
         for batch in &plan.batches {
-            let pipeline = self.tally_pipeline(batch.variant.slots);
+            let pipeline = self.tally_pipeline(batch.variant.occupancy);
             for piece in dispatch::pieces(batch, u32::MAX) {
                 let dispatch = Dispatch { first_tally: pages, ..piece };
                 jobs.push(Job { pipeline: pipeline.clone(), dispatch, threads: piece.page_count });
@@ -116,15 +115,9 @@ impl Kernels {
         tallies: Option<&wgpu::BindGroup>,
         jobs: &[Job],
     ) -> Result<wgpu::CommandEncoder, Error> {
-        let mut uniforms = vec![0; jobs.len() * UNIFORM_STRIDE];
-        for (place, job) in uniforms.chunks_mut(UNIFORM_STRIDE).zip(jobs) {
-            place[..size_of::<Dispatch>()].copy_from_slice(bytemuck::bytes_of(&job.dispatch));
-        }
-        self.dispatches.write(&self.gpu, &uniforms)?;
-        let size = wgpu::BufferSize::new(size_of::<Dispatch>().next_multiple_of(16) as u64);
-        let uniform = wgpu::BufferBinding { buffer: &self.dispatches.buffer, offset: 0, size };
         let uniform =
-            self.gpu.group(&self.dispatch_layout, [wgpu::BindingResource::Buffer(uniform)]);
+            self.dispatches.write_uniforms(&self.gpu, jobs.iter().map(|job| job.dispatch))?;
+        let uniform = self.gpu.group(&self.dispatch_layout, [uniform]);
         let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
 
         let mut jobs = (0..).step_by(UNIFORM_STRIDE).zip(jobs).peekable();
@@ -154,32 +147,16 @@ impl Kernels {
             let threads = ("THREADS_PER_PAGE", self.threads_per_page.into());
             let constants = [&variant.constants()[..], &[threads]].concat();
             let groups = [&self.slots_layout, &self.dispatch_layout];
-            pipeline(&self.gpu, &self.advance_shader, &groups, &constants)
+            self.gpu.kernel(&self.advance_shader, &groups, &constants)
         };
         self.advance_pipelines.entry(variant).or_insert_with(make).clone()
     }
 
-    fn tally_pipeline(&mut self, slots: Slots) -> wgpu::ComputePipeline {
+    fn tally_pipeline(&mut self, occupancy: Occupancy) -> wgpu::ComputePipeline {
         let groups = [&self.slots_layout, &self.dispatch_layout, &self.tallies_layout];
-        let make = || pipeline(&self.gpu, &self.tally_shader, &groups, &[slots.constant()]);
-        self.tally_pipelines.entry(slots).or_insert_with(make).clone()
+        let make = || self.gpu.kernel(&self.tally_shader, &groups, &occupancy.constants());
+        self.tally_pipelines.entry(occupancy).or_insert_with(make).clone()
     }
-}
-
-fn pipeline(
-    gpu: &Gpu,
-    module: &wgpu::ShaderModule,
-    groups: &[&wgpu::BindGroupLayout],
-    constants: &[(&str, f64)],
-) -> wgpu::ComputePipeline {
-    gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: None,
-        layout: Some(&gpu.pipeline_layout(groups)),
-        module,
-        entry_point: Some("main"),
-        compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-        cache: None,
-    })
 }
 
 /// A tally that the GPU is working on.

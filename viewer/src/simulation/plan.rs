@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use sparkcast_protocol::{EmitterHistory, Lineage, Program, ProgramHash, Row, Tick, Track};
+use sparkcast_protocol::{
+    Edition, EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Track,
+};
+use sparkcast_sim::pose::Pose;
 use sparkcast_sim::world::Samples;
 
+use super::brush::{Brush, Paint};
 use super::groups::{Group, Groups};
 use super::table::{Table, Tracks};
 use super::variant::{Slots, Variant};
@@ -24,7 +28,8 @@ pub(super) struct Batch {
 /// Pages that follow each other in drawing order and are drawn by one pipeline.
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
-    pub slots: Slots,
+    pub brush: Brush,
+    pub paint: Option<Paint>,
     /// Counted from [`Plan::first_drawn_row`].
     pub pages: Range<u32>,
 }
@@ -38,11 +43,25 @@ pub(crate) struct Plan {
     pub first_drawn_row: u32,
 }
 
+impl Plan {
+    /// Whether any slot has a fate.
+    pub(super) fn is_fated(&self) -> bool {
+        self.batches.iter().any(|batch| batch.variant.occupancy.is_fated)
+    }
+}
+
 #[derive(Default)]
 struct Gathered {
     rows: Vec<Row>,
     after: i32,
     generations: u32,
+}
+
+/// What the shaders have to read an emitter's poses for.
+#[derive(Clone, Copy)]
+struct Posing {
+    is_turned_or_scaled: bool,
+    is_throttled: bool,
 }
 
 pub(super) struct Planner<'a> {
@@ -69,28 +88,31 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Adds an emitter's pages, which count as settled from then on.
+    /// Adds an edition's pages, which count as settled from then on.
     pub fn add(
         &mut self,
-        history: &'a EmitterHistory,
+        (history, edition): (&EmitterHistory, &'a Edition),
         (program, lineages): (&Program, &[Lineage]),
         reach: i64,
         groups: &mut [Groups],
     ) {
-        let mut tracks = None;
+        let mut shared = None;
         for (index, (lineage, groups)) in lineages.iter().zip(groups).enumerate() {
             for group in groups.iter_mut().filter(|group| !group.pages.is_empty()) {
-                let mut tracks = *tracks.get_or_insert_with(|| {
-                    let emitter = self.track(&history.position, reach);
-                    Tracks { origin: emitter, emitter, goal: self.track(&history.target, reach) }
-                });
+                let (mut tracks, Posing { is_turned_or_scaled, is_throttled }) =
+                    *shared.get_or_insert_with(|| self.tracks(history, reach));
                 if let Some(place) = group.origin {
                     tracks.origin = self.track(&Track::still(place), 0);
                 }
-                let heads = self.programs.entry(&history.program);
+                let heads = self.programs.entry(&edition.program);
                 let head = heads.or_insert_with(|| self.table.program(program, lineages))[index];
-                let source = self.table.source(head, tracks, group.window.as_ref());
-                self.add_pages(program, lineage, group, source);
+                let places = program.layers[lineage.root].places;
+                let source = self.table.source(head, tracks, history, group.population, places);
+                // Only a population's births are thinned out in the shader.
+                let is_thinned = group.population.is_some_and(|(_, copy)| is_throttled || copy > 0);
+                let is_posed = is_turned_or_scaled || is_thinned;
+                let variant = Variant::of(program, lineage, group.population.is_some(), is_posed);
+                self.add_pages((program, lineage), variant, group, source);
             }
         }
     }
@@ -107,7 +129,10 @@ impl<'a> Planner<'a> {
             generations,
         };
         let batches = self.batches.into_iter().map(batch).collect();
+        // A ribbon looks at the pages on either side of its own.
+        place(vec![Row::default()]);
         let first_drawn_row = place(self.drawn).start;
+        place(vec![Row::default()]);
         let plan =
             Plan { batches, settled_tick: self.settled_tick, runs: self.runs, first_drawn_row };
         (self.table.rows, plan)
@@ -117,14 +142,32 @@ impl<'a> Planner<'a> {
         self.table.samples(&Samples::of(track, self.present - reach..=self.present))
     }
 
-    fn add_pages(&mut self, program: &Program, lineage: &Lineage, group: &mut Group, source: i32) {
-        let variant = Variant::of(program, lineage, group.window.is_some());
-        let batch = self.batches.entry(variant).or_default();
+    fn tracks(&mut self, history: &EmitterHistory, reach: i64) -> (Tracks, Posing) {
+        let poses = Samples::poses(history, self.present - reach..=self.present);
+        let posing = Posing {
+            is_turned_or_scaled: !poses.samples.iter().all(Pose::is_plain),
+            is_throttled: history.intensity.corners(self.present + 1).any(|it| it != Factor::ONE),
+        };
+        let [emitter, goal] = [&history.position, &history.target].map(|it| self.track(it, reach));
+        (Tracks { origin: emitter, emitter, goal, poses: self.table.poses(&poses) }, posing)
+    }
+
+    fn add_pages(
+        &mut self,
+        (program, lineage): (&Program, &Lineage),
+        variant: Variant,
+        group: &mut Group,
+        source: i32,
+    ) {
+        let (batch, occupancy) = (self.batches.entry(variant).or_default(), variant.occupancy);
         batch.generations = batch.generations.max(lineage.links.len() as u32 + 1);
         let (first, oldest) = (self.drawn.len() as u32, -lineage.reach(program) as i32);
         for page in &mut group.pages {
-            // A child that is born now replays its ancestors, however settled its page is.
-            let goes_on = page.settled > 0 && variant.slots != Slots::Descended;
+            let goes_on = match occupancy.slots {
+                // A child that is born now replays its ancestors, unless its slot follows them.
+                Slots::Descended => occupancy.is_fated && page.settled == page.used,
+                Slots::Listed | Slots::Recurring => page.settled > 0,
+            };
             let after =
                 if goes_on { self.settled_tick } else { self.table.relative(page.base - 1) };
             batch.after = batch.after.min(after.max(oldest));
@@ -133,10 +176,11 @@ impl<'a> Planner<'a> {
             self.drawn.push(row);
             page.settled = page.used;
         }
-        let end = self.drawn.len() as u32;
+        let ((brush, paint), end) =
+            (Brush::of(program, lineage, occupancy), self.drawn.len() as u32);
         match self.runs.last_mut() {
-            Some(run) if run.slots == variant.slots => run.pages.end = end,
-            _ => self.runs.push(Run { slots: variant.slots, pages: first..end }),
+            Some(run) if (run.brush, &run.paint) == (brush, &paint) => run.pages.end = end,
+            _ => self.runs.push(Run { brush, paint, pages: first..end }),
         }
     }
 }

@@ -1,9 +1,13 @@
-//! Writes the table that `sim/table.wgsl` and `draw/look.wgsl` read: rows of four integers that
+//! Writes the table that `sim/table.wgsl` reads: rows of four integers that
 //! name each other by index. Ticks in it count from the present.
 
-use sparkcast_protocol::{Blend, Layer, Lineage, Module, Position, Program, Row, Tick, Window};
+use sparkcast_protocol::{
+    EmitterHistory, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
+};
+use sparkcast_sim::pose::Pose;
 use sparkcast_sim::world::Samples;
 
+use super::look_rows::{floats, look_rows};
 use super::pages::Page;
 use super::variant::update_list;
 
@@ -21,6 +25,7 @@ pub(super) struct Tracks {
     pub origin: Row,
     pub emitter: Row,
     pub goal: Row,
+    pub poses: Row,
 }
 
 impl Table {
@@ -47,23 +52,55 @@ impl Table {
     }
 
     /// Writes a track's samples, and gives the row that names them.
-    pub fn samples(&mut self, Samples { first, samples }: &Samples) -> Row {
-        let row = self.push(samples.iter().flat_map(|sample| {
+    pub fn samples(&mut self, track: &Samples) -> Row {
+        let mut jumps = 0;
+        self.sampled(track, |sample| {
             let ([x, y, z], [fx, fy, fz]) = split(sample.position);
-            [[x, y, z, sample.jumped.into()], [fx, fy, fz, 0]]
-        }));
-        let first = self.relative(*first);
+            jumps += i32::from(sample.jumped);
+            [[x, y, z, sample.jumped.into()], [fx, fy, fz, jumps]]
+        })
+    }
+
+    /// Likewise an emitter's poses.
+    pub fn poses(&mut self, poses: &Samples<Pose>) -> Row {
+        self.sampled(poses, |pose| {
+            let rest = (pose.exponent + 32) | i32::from(pose.jumped) << 7 | pose.intensity << 8;
+            let ends = [pose.mantissa, pose.reciprocal, rest];
+            [0, 1, 2].map(|row| {
+                [pose.matrix[row][0], pose.matrix[row][1], pose.matrix[row][2], ends[row]]
+            })
+        })
+    }
+
+    fn sampled<T, const N: usize>(
+        &mut self,
+        Samples { first, samples }: &Samples<T>,
+        rows: impl FnMut(&T) -> [Row; N],
+    ) -> Row {
+        let (row, first) = (self.push(samples.iter().flat_map(rows)), self.relative(*first));
         [row, first, first + samples.len() as i32 - 1, 0]
     }
 
-    pub fn source(&mut self, lineage: Row, tracks: Tracks, window: Option<&Window>) -> i32 {
-        let window = window.map_or([0; 4], |window| {
+    /// `places` are those of the lineage's root.
+    pub fn source(
+        &mut self,
+        lineage: Row,
+        tracks: Tracks,
+        history: &EmitterHistory,
+        population: Option<(Window, u32)>,
+        places: u32,
+    ) -> i32 {
+        let window = population.map_or([0; 4], |(window, _)| {
             let last = self.present.min(window.until - 1);
             let own_tick = window.own_tick(last);
             let (high, low) = ((own_tick >> 16) as i32, (own_tick & 0xffff) as i32);
             [self.relative(last), high, low, self.relative(window.from)]
         });
-        self.push([lineage, tracks.origin, tracks.emitter, tracks.goal, window])
+        let copy = population.map_or(0, |(_, copy)| copy as i32);
+        let rest = [(self.present - history.epoch) as i32, copy, places as i32, 0];
+        let tint = floats(history.tint.at(self.present).to_channels());
+        let Tracks { origin, emitter, goal, poses } = tracks;
+        self.push([lineage, origin, emitter, goal, window, poses, rest, tint])
     }
 
     pub fn page_row(&self, page: &Page, source: i32) -> Row {
@@ -72,47 +109,44 @@ impl Table {
     }
 
     fn layer(&mut self, layer: &Layer) -> i32 {
-        let look = &layer.look;
-        let inits = layer.init.iter().flat_map(|module| module_rows(module.kind as i32, module));
-        let updates =
-            layer.update.iter().flat_map(|module| module_rows(module.kind as i32, module));
-        let modules = self.push(inits.chain(updates));
-        let key_rows = |at, value| [floats([at, 0.0, 0.0, 0.0]), floats(value)];
-        let sizes = self.push(look.size.iter().flat_map(|key| key_rows(key.0, key.1)));
-        let colors = self.push(look.color.iter().flat_map(|key| key_rows(key.0, key.1)));
-
+        let mut modules = Vec::new();
+        modules.extend(layer.init.iter().flat_map(|it| self.module(it.kind as i32, it)));
+        modules.extend(layer.update.iter().flat_map(|it| self.module(it.kind as i32, it)));
+        let (modules, look) = (self.push(modules), look_rows(self, &layer.look));
         let counts = (layer.init.len() | layer.update.len() << 8) as i32;
         let [low_kinds, high_kinds] = update_list(layer).map(|word| word as i32);
-        let [least, most] = look.spin_acceleration.map(|end| end.to_bits() as i32);
-        self.push([
-            [layer.life.0, layer.life.1, layer.position_bits, layer.velocity_bits]
-                .map(|n| n as i32),
-            [modules, counts, low_kinds, high_kinds],
-            [sizes, look.size.len() as i32, colors, look.color.len() as i32],
-            floats([look.rotation[0], look.rotation[1], look.spin[0], look.spin[1]]),
-            [
-                least,
-                most,
-                look.texture as i32 | i32::from(look.blend == Blend::Add) << 16,
-                look.stretch.to_bits() as i32,
-            ],
-        ])
+        let scales = [layer.life.0, layer.life.1, layer.position_bits, layer.velocity_bits];
+        let head = [scales.map(|n| n as i32), [modules, counts, low_kinds, high_kinds]];
+        self.push(head.into_iter().chain(look))
+    }
+
+    /// Writes a module's own table, and gives its other rows.
+    fn module<Kind>(&mut self, kind: i32, module: &Module<Kind>) -> [Row; 5] {
+        let head = [kind, self.push(module.table.iter().copied()), module.table.len() as i32, 0];
+        [head, module.row(0), module.row(1), module.row(2), module.row(3)]
     }
 
     fn lineage(&mut self, program: &Program, lineage: &Lineage, layer_rows: &[i32]) -> Row {
         let fanout = lineage.fanout() as i32;
-        let links = self.push([[layer_rows[lineage.root], 0, fanout, 0], [1, 1, 0, 0]]);
-        let (mut parent, mut siblings) = (lineage.root, fanout);
-        for link in &lineage.links {
-            let (layer, count) = (link.child.layer, link.child.count);
-            let bits = |index: usize| program.layers[index].position_bits as i32;
-            let [least, most] = link.child.inherit_velocity;
-            siblings /= count.high() as i32;
+        let links = self.push([[layer_rows[lineage.root], 0, fanout, 0], [1, 1, 0, 0], [0; 4]]);
+        let mut siblings = fanout;
+        for (parent, link) in lineage.layers(program).zip(&lineage.links) {
+            let (child, layer) = (link.child, &program.layers[link.child.layer]);
+            let [least, most] = child.inherit_velocity;
+            let (when, interval) = match child.when {
+                Trigger::Death | Trigger::Unknown => (0, 0),
+                Trigger::Collision => (1, 0),
+                Trigger::Path { interval } => (2, interval),
+            };
+            let bits_lost = (parent.position_bits - layer.position_bits) as i32;
+            let parent_shift = parent.velocity_bits - parent.position_bits;
+            siblings /= child.count.high() as i32;
             self.push([
-                [layer_rows[layer], link.trigger as i32, siblings, bits(parent) - bits(layer)],
-                [count.low() as i32, count.high() as i32, least, most],
+                [layer_rows[child.layer], link.trigger as i32, siblings, bits_lost],
+                [child.count.low() as i32, child.count.high() as i32, least, most],
+                [when | u32::from(child.inherit_color) << 8, interval, layer.places, parent_shift]
+                    .map(|n| n as i32),
             ]);
-            parent = layer;
         }
         [layer_rows[lineage.layer()], links, lineage.links.len() as i32, fanout]
     }
@@ -122,12 +156,4 @@ impl Table {
 pub(crate) fn split(position: Position) -> ([i32; 3], [i32; 3]) {
     let whole = position.0.map(|axis| (axis >> Position::FRACTION_BITS) as i32);
     (whole, position.0.map(|axis| axis as i32 & ((1 << Position::FRACTION_BITS) - 1)))
-}
-
-fn module_rows<Kind>(kind: i32, module: &Module<Kind>) -> [Row; 5] {
-    [[kind, 0, 0, 0], module.row(0), module.row(1), module.row(2), module.row(3)]
-}
-
-fn floats(numbers: [f32; 4]) -> Row {
-    numbers.map(|number| number.to_bits() as i32)
 }

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec2, DVec3};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Position, Tick, Timeline, UpdateKind};
+use sparkcast_protocol::{Position, Stage, Tick, Timeline, UpdateKind};
 use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
@@ -29,16 +29,18 @@ enum Drag {
 
 pub(super) struct Controls {
     pub camera: Camera,
-    /// Whether the camera still follows what is there. Taking hold of anything ends that.
+    /// Whether the camera is still the scene's own, or follows what is there.
+    /// Taking hold of anything ends that.
     pub is_framing: bool,
     /// From the middle of the window, up and to the right, in heights of the window.
     pointer: DVec2,
     drag: Option<Drag>,
+    stage: Stage,
 }
 
 impl Controls {
     pub fn new(camera: Camera, is_framing: bool) -> Controls {
-        Controls { camera, is_framing, pointer: DVec2::ZERO, drag: None }
+        Controls { camera, is_framing, pointer: DVec2::ZERO, drag: None, stage: Stage::default() }
     }
 
     /// Takes in an event, and gives what it asks of the server.
@@ -49,6 +51,7 @@ impl Controls {
         timeline: &Timeline,
         now: Tick,
     ) -> Option<Wish> {
+        self.stage = timeline.stage();
         match event {
             WindowEvent::CursorMoved { position, .. } => {
                 let (width, height) = (f64::from(size.width), f64::from(size.height));
@@ -82,7 +85,7 @@ impl Controls {
             {
                 self.is_framing |= event.physical_key == PhysicalKey::Code(KeyCode::KeyF);
                 let number = NUMBER_KEYS.iter().position(|&key| event.physical_key == key)?;
-                Some(Wish::Fire(gallery::all().nth(number)?.0, self.pointed_at()))
+                Some(Wish::Fire(gallery::all().nth(number)?.0, self.wished_for()))
             }
             _ => None,
         }
@@ -91,7 +94,7 @@ impl Controls {
     fn point(&mut self, pointer: DVec2) -> Option<Wish> {
         let moved = pointer - std::mem::replace(&mut self.pointer, pointer);
         match self.drag.as_ref()? {
-            Drag::Lead(handle) => return Some(Wish::Move(handle.clone(), self.pointed_at())),
+            Drag::Lead(handle) => return Some(Wish::Move(handle.clone(), self.wished_for())),
             Drag::Orbit => {
                 self.camera.yaw -= moved.x * PI;
                 self.camera.pitch = (self.camera.pitch - moved.y * PI).clamp(-FRAC_PI_2, FRAC_PI_2);
@@ -110,17 +113,28 @@ impl Controls {
         let limit = DVec3::splat(Position::LIMIT);
         (self.camera.center + self.in_world(self.pointer)).clamp(-limit, limit)
     }
+
+    fn wished_for(&self) -> DVec3 {
+        self.stage.flip(self.pointed_at().into()).into()
+    }
 }
 
-/// Of the emitters and targets that particles are drawn to, the nearest to a point.
+/// Of the emitters and targets that particles are drawn to or trail from, the nearest to a point.
 fn nearest_handle(timeline: &Timeline, now: Tick, point: DVec3) -> Option<Handle> {
-    let running = timeline.emitters().filter(|history| history.last_birth() >= Some(now));
+    let running = timeline.emitters().filter(|history| history.current.last_birth() >= Some(now));
     let handles = running.filter_map(|history| {
-        let (program, _) = timeline.program(history)?;
-        let (field, track) = if program.uses(UpdateKind::AttractToTarget) {
+        let (program, _) = timeline.program(&history.current)?;
+        let uses = |kinds: [UpdateKind; 2]| kinds.into_iter().any(|kind| program.uses(kind));
+        let (field, track) = if uses([UpdateKind::AttractToTarget, UpdateKind::HomeOnTarget]) {
             ("target", &history.target)
         } else {
-            program.uses(UpdateKind::AttractToEmitter).then_some(("position", &history.position))?
+            let is_trail = program
+                .layers
+                .iter()
+                .any(|it| it.emit.as_ref().is_some_and(|emit| emit.per_distance.is_some()));
+            let follows =
+                is_trail || uses([UpdateKind::AttractToEmitter, UpdateKind::HomeOnEmitter]);
+            follows.then_some(("position", &history.position))?
         };
         let distance = point.distance(track.at(now).to_units().into());
         Some((distance, Handle { emitter: history.id.clone(), field }))

@@ -16,6 +16,7 @@ pub(super) trait Feed {
     fn standing(&self) -> Standing<'_>;
 }
 
+/// Its points are in the axes of the API.
 pub(super) enum Wish {
     Move(Handle, DVec3),
     Fire(&'static str, DVec3),

@@ -23,7 +23,7 @@ use self::feed::Feed;
 use self::framer::Framer;
 use self::gauges::Gauges;
 use self::hud::{Hud, Status};
-pub use self::preview::Preview;
+pub use self::preview::{Draft, Preview};
 use self::remote::Remote;
 use self::screen::Screen;
 use crate::{Camera, Error, SceneUrl, Size, Viewer};
@@ -44,7 +44,8 @@ impl Desktop {
         events.map(Desktop)
     }
 
-    /// Shows a scene until its window is closed. With no camera it frames what is there.
+    /// Shows a scene until its window is closed. With no camera it takes the scene's, or frames what
+    /// is there.
     pub fn show(self, url: SceneUrl, size: Size, camera: Option<Camera>) -> Result<(), Error> {
         self.run(Box::new(Remote::connect(url)), size, camera)
     }
@@ -167,7 +168,12 @@ impl Running {
             self.viewer.advance(moment)?;
             if self.controls.is_framing {
                 let (camera, size) = (&mut self.controls.camera, self.screen.size());
-                self.framer.steer(camera, size, seconds, self.viewer.timeline(), self.now);
+                let (timeline, pixel_ratio) =
+                    (self.viewer.timeline(), self.screen.window.scale_factor());
+                match Camera::of_scene(timeline.stage(), size, pixel_ratio) {
+                    Some(own) => *camera = own,
+                    None => self.framer.steer(camera, size, seconds, timeline, self.now),
+                }
             }
         }
         self.viewer.draw_into(&self.controls.camera, &frame.texture)?;

@@ -4,23 +4,31 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use sparkcast_effect::json::Node;
-use sparkcast_effect::{Effect, Overrides, gallery};
-use sparkcast_protocol::{Event, Position, Seed, Stage};
-use sparkcast_scene::{Action, Command, EmitterId, EmitterSpec, LocalScene, Selector};
+use sparkcast_effect::{Effect, Overrides, Textures, gallery};
+use sparkcast_protocol::{Event, Position, Seed, Setup, Stage};
+use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene, Selector, Update};
 
 use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
-use crate::{Moment, Viewer};
+use crate::{Bitmap, Moment, Viewer};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(150);
 /// A drag's moves glide for this many ticks.
 const GLIDE: u32 = 2;
 
-type Reload = Box<dyn FnMut() -> Option<Result<Effect, String>>>;
+type Reload = Box<dyn FnMut() -> Option<Result<Draft, String>>>;
+
+/// One version of an effect.
+pub struct Draft {
+    /// What to play.
+    pub effect: Effect,
+    /// The stored textures that it draws with.
+    pub textures: Vec<Bitmap>,
+}
 
 /// Plays an effect, and plays it again whenever it has ended or changed.
 pub struct Preview {
     name: String,
-    effect: Effect,
+    draft: Draft,
     stage: Option<Stage>,
     reload: Reload,
     /// Why the latest version is not the one that is playing.
@@ -36,14 +44,14 @@ impl Preview {
     /// The last good version keeps playing.
     pub fn new(
         name: String,
-        effect: Effect,
+        draft: Draft,
         stage: Stage,
-        reload: impl FnMut() -> Option<Result<Effect, String>> + 'static,
+        reload: impl FnMut() -> Option<Result<Draft, String>> + 'static,
     ) -> Preview {
         let (now, scene, reload) = (Instant::now(), LocalScene::default(), Box::new(reload));
         Preview {
             name,
-            effect,
+            draft,
             stage: Some(stage),
             reload,
             error: None,
@@ -56,8 +64,8 @@ impl Preview {
 
     fn check(&mut self) {
         match (self.reload)() {
-            Some(Ok(effect)) => {
-                (self.effect, self.error) = (effect, None);
+            Some(Ok(draft)) => {
+                (self.draft, self.error) = (draft, None);
                 _ = self.scene.submit(Command::Remove {
                     selector: Selector::Labelled(Vec::new()),
                     clear: true,
@@ -70,7 +78,8 @@ impl Preview {
             None => {}
         }
         if !self.scene.has_emitter(&LocalScene::first_id()) {
-            let spec = EmitterSpec::new(self.effect.compiled().clone(), Seed(fastrand::u32(..)));
+            let spec =
+                EmitterSpec::new(self.draft.effect.compiled().clone(), Seed(fastrand::u32(..)));
             if let Err(refusal) =
                 self.scene.submit(Command::Create(LocalScene::first_id(), Box::new(spec)))
             {
@@ -82,8 +91,10 @@ impl Preview {
     fn firing(&mut self, name: &str, position: Position) -> Option<Command> {
         let schedule = json!({ "lifetime": FIRED_LIFETIME });
         let overrides = Overrides { params: None, schedule: Some(Node::root(&schedule)) };
-        let compiled = gallery::get(name)?.compile_with(&overrides, "").ok()?;
-        let spec = EmitterSpec { position, ..EmitterSpec::new(compiled, Seed(fastrand::u32(..))) };
+        let compiled =
+            gallery::get(name)?.compile_with(&overrides, &Textures::default(), "").ok()?;
+        let setup = Setup { position, ..Setup::default() };
+        let spec = EmitterSpec { setup, ..EmitterSpec::new(compiled, Seed(fastrand::u32(..))) };
         self.fired += 1;
         Some(Command::Create(EmitterId(self.fired.to_string()), Box::new(spec)))
     }
@@ -104,6 +115,7 @@ impl Feed for Preview {
             .into_iter()
             .chain(staged)
             .for_each(|event| _ = viewer.apply(event));
+        self.draft.textures.drain(..).for_each(|bitmap| viewer.add_texture(bitmap));
         Some(moment)
     }
 
@@ -113,13 +125,7 @@ impl Feed for Preview {
             Wish::Move(Handle { emitter, field }, to) => {
                 let [position, target] = ["position", "target"]
                     .map(|it| (it == field).then(|| Position::from_units(to.into())));
-                let action = Action::Update {
-                    position,
-                    target,
-                    glide: GLIDE,
-                    drop_labels: false,
-                    labels: Default::default(),
-                };
+                let action = Update { position, target, glide: GLIDE, ..Update::default() }.into();
                 Some(Command::Change(EmitterId(emitter), action))
             }
         };

@@ -4,9 +4,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
+use crate::client::http;
 use crate::{Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often, and each glides for as long, so the path has no corners.
@@ -59,14 +59,7 @@ impl Feed for Remote {
 }
 
 fn work(url: &SceneUrl, inbox: &Receiver<Wish>, refusals: &Sender<String>) {
-    // The websocket takes no proxy either.
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-
-    let config = ureq::Agent::config_builder()
-        .proxy(None)
-        .http_status_as_error(false)
-        .tls_config(tls.build());
-    let agent: ureq::Agent = config.timeout_global(Some(TIMEOUT)).build().into();
+    let agent = http::agent(TIMEOUT);
     while let Ok(first) = inbox.recv() {
         let started = Instant::now();
         let mut wishes = [first].into_iter().chain(inbox.try_iter()).peekable();
@@ -96,10 +89,7 @@ fn request(agent: &ureq::Agent, url: &SceneUrl, wish: Wish) -> Result<(), String
             }),
         ),
     };
-    let request = match url.token() {
-        Some(token) => request.header("Authorization", format!("Bearer {token}")),
-        None => request,
-    };
+    let request = http::authorized(request, url.token());
     let mut response = request.send_json(body).map_err(|error| error.to_string())?;
     let answer: Value = response.body_mut().read_json().map_err(|error| error.to_string())?;
     match response.status().is_success() {

@@ -1,5 +1,6 @@
 //! The viewer on a real adapter. `WGPU_BACKEND` chooses it.
 
+mod looks;
 mod pictures;
 mod random_effects;
 mod twins;

@@ -8,38 +8,38 @@ use sparkcast_viewer::{Bounds, Camera, Canvas, Moment, Picture, Size, Viewer};
 
 use crate::{GPU, effect};
 
-const SIZE: Size = Size { width: 100, height: 100 };
-const BLACK: [u8; 4] = [0, 0, 0, 255];
+pub const SIZE: Size = Size { width: 100, height: 100 };
+pub const BLACK: [u8; 4] = [0, 0, 0, 255];
 
-fn sprite(at: [f64; 2], look: Value) -> Value {
+pub fn sprite(at: [f64; 2], look: Value) -> Value {
     json!({ "emit": { "burst": 1 }, "life": 1, "init": [{ "type": "constant", "position": at }], "look": look })
 }
 
-fn viewer_of(layers: Value) -> Viewer {
+pub fn viewer_of(layers: Value) -> Viewer {
     let mut scene = LocalScene::playing(&effect(json!({ "layers": layers })), Seed(1)).unwrap();
     let mut viewer = Viewer::new(&GPU);
     viewer.load(scene.seek(Tick(0)).clone());
     viewer
 }
 
-fn photograph(viewer: &mut Viewer, moment: impl Into<Moment>, camera: Camera) -> Picture {
+pub fn photograph(viewer: &mut Viewer, moment: impl Into<Moment>, camera: Camera) -> Picture {
     let canvas = Canvas::new(&GPU, SIZE).unwrap();
     viewer.advance(moment).unwrap();
     viewer.draw(&camera, &canvas).unwrap();
     canvas.read().unwrap()
 }
 
-fn flat(viewer: &mut Viewer, moment: impl Into<Moment>) -> Picture {
+pub fn flat(viewer: &mut Viewer, moment: impl Into<Moment>) -> Picture {
     photograph(viewer, moment, Camera::orthographic(100.0))
 }
 
 /// The pixel above and to the right of a point in the world.
-fn at(picture: &Picture, x: i32, y: i32) -> [u8; 4] {
+pub fn at(picture: &Picture, x: i32, y: i32) -> [u8; 4] {
     picture.pixels[((49 - y) * 100 + 50 + x) as usize]
 }
 
 /// Where the red light is centred, in the world.
-fn centroid(picture: &Picture) -> [f64; 2] {
+pub fn centroid(picture: &Picture) -> [f64; 2] {
     let weighted = |place: fn(usize) -> f64| {
         let reds = picture.pixels.iter().map(|pixel| f64::from(pixel[0]));
         reds.clone().enumerate().map(|(n, red)| red * place(n)).sum::<f64>() / reds.sum::<f64>()
@@ -48,7 +48,7 @@ fn centroid(picture: &Picture) -> [f64; 2] {
 }
 
 #[track_caller]
-fn assert_color(pixel: [u8; 4], expected: [u8; 4]) {
+pub fn assert_color(pixel: [u8; 4], expected: [u8; 4]) {
     assert!(
         pixel.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 3),
         "{pixel:?}, not {expected:?}"

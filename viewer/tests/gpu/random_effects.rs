@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 pub struct Author {
     modules: Rng,
     numbers: Rng,
+    is_local: bool,
     /// The size of the effect, from centimetres to thousands of pixels.
     pub scale: f64,
 }
@@ -18,16 +19,21 @@ impl Author {
             modules: Rng::with_seed(modules),
             scale: 10f64.powf(numbers.f64() * 6.0 - 2.5),
             numbers,
+            is_local: false,
         }
     }
 
     pub fn effect(&mut self) -> Value {
         let count = self.modules.usize(1..=3);
+        self.is_local = self.modules.u8(..5) == 0;
         let layers: Vec<_> = (0..count).map(|index| self.layer(index, count)).collect();
-        let schedule = match self.numbers.bool() {
+        let mut schedule = match self.numbers.bool() {
             true => json!({ "active": self.range(0.0, 1.0), "sleep": self.range(0.0, 0.6) }),
             false => json!({ "delay": self.range(0.0, 0.3) }),
         };
+        if self.numbers.u8(..4) == 0 {
+            schedule["prewarm"] = json!(self.numbers.f64() * 3.0);
+        }
         json!({ "schedule": schedule, "layers": layers })
     }
 
@@ -39,6 +45,8 @@ impl Author {
         if index == 0 {
             layer["emit"] =
                 json!({ "rate": self.range(20.0, 300.0), "burst": [0, self.numbers.u32(..90)] });
+            layer["space"] = json!(if self.is_local { "local" } else { "world" });
+            self.add_timing(&mut layer["emit"]);
             if self.modules.bool() {
                 layer["emit"]["population"] = json!([1, self.numbers.u32(1..150)]);
                 layer["emit"]["first_life"] = self.range(0.0, 1.0);
@@ -47,15 +55,47 @@ impl Author {
         if index + 1 < count {
             let (next, count) =
                 ((index + 1).to_string(), [self.numbers.u32(..2), self.numbers.u32(2..6)]);
-            layer["on_death"] = json!([{ "layer": next, "count": count, "inherit_velocity": self.range(-1.0, 1.0) }]);
+            let mut child =
+                json!({ "layer": next, "count": count, "inherit_velocity": self.range(-1.0, 1.0) });
+            let list = ["on_death", "on_collision", "on_path"][self.modules.usize(..3)];
+            if list == "on_path" {
+                (child["count"], child["rate"]) =
+                    (Value::Null, json!(self.numbers.f64() * 6.0 / longest + 1.0));
+            } else if list == "on_collision" {
+                let solid = self.solid("collide");
+                layer["update"].as_array_mut().unwrap().push(solid);
+            }
+            layer[list] = json!([child]);
         }
         layer
+    }
+
+    fn add_timing(&mut self, emit: &mut Value) {
+        match self.numbers.u8(..5) {
+            0 => emit["per_distance"] = json!((10.0 / self.scale).max(0.01)),
+            1 => {
+                emit["bursts"] = json!([{ "at": 0.1, "count": [5, 40] }, { "at": 0.5, "count": 9 }])
+            }
+            2 => {
+                emit["rate"] = json!({ "from": 300, "to": 20, "ease": "out" });
+                (emit["delay"], emit["duration"]) = (json!(0.02), json!(30));
+            }
+            _ => {}
+        }
     }
 
     fn init(&mut self) -> Value {
         let scale = self.scale;
         let surface = self.numbers.bool();
-        match self.modules.u8(..15) {
+        match self.modules.u8(..20) {
+            15 => {
+                json!({ "type": "polyline", "points": ([(); 5].map(|()| self.point())), "closed": surface })
+            }
+            16 => json!({ "type": "sphere", "radius": self.range(0.0, scale), "evenly": 37 }),
+            17 => json!({ "type": "velocity", "spread": 70, "speed": self.signed(), "evenly": 37 }),
+            18 | 19 if !self.is_local => {
+                json!({ "type": "inherit_velocity", "share": self.range(-1.0, 1.0), "limit": scale * 20.0 })
+            }
             9 => {
                 json!({ "type": "line", "from": self.vector(-scale, scale), "to": self.vector(-scale, scale) })
             }
@@ -87,7 +127,7 @@ impl Author {
             kind => {
                 let row =
                     |_| [3.0, 3.0, 3.0, scale].map(|size| (self.numbers.f64() * 2.0 - 1.0) * size);
-                let of = if kind == 7 { "position" } else { "velocity" };
+                let of = if kind % 2 == 1 { "position" } else { "velocity" };
                 json!({ "type": "transform", "of": of, "matrix": ([(); 3].map(row)) })
             }
         }
@@ -95,7 +135,24 @@ impl Author {
 
     fn update(&mut self) -> Value {
         let scale = self.scale;
-        match self.modules.u8(..8) {
+        match self.modules.u8(..17) {
+            8..=10 => {
+                let to = [json!("emitter"), json!("target"), json!(self.point())]
+                    [self.modules.usize(..3)]
+                .clone();
+                let falloff = ["linear", "inverse_square"][self.numbers.usize(..2)];
+                let kill_radius = f64::from(self.modules.bool()) * scale * 0.02;
+                json!({ "type": "attract", "to": to, "acceleration": self.signed(), "falloff": falloff, "radius": scale * 3.0, "kill_radius": kill_radius })
+            }
+            11 | 12 => self.solid("collide"),
+            13 => self.solid("kill"),
+            14 => {
+                json!({ "type": "orbit", "axis": self.axis(), "speed": self.range(-900.0, 900.0) })
+            }
+            15 | 16 => json!({
+                "type": "turbulence", "acceleration": self.range(0.0, 9.0 * scale),
+                "size": scale * (0.2 + self.numbers.f64()), "drift": self.numbers.f64(), "flat": self.numbers.bool(),
+            }),
             6 => json!({ "type": "speed_limit", "speed": self.range(0.0, scale) }),
             7 => json!({ "type": "vortex", "axis": self.axis(), "acceleration": self.signed() }),
             0 => json!({ "type": "gravity", "acceleration": self.vector(-scale, scale) }),
@@ -107,6 +164,37 @@ impl Author {
                 json!({ "type": "attract", "to": self.vector(-scale, scale), "acceleration": self.signed() })
             }
         }
+    }
+
+    /// One that leaves the origin free.
+    fn solid(&mut self, kind: &str) -> Value {
+        let (scale, is_inverted) = (self.scale, self.numbers.bool());
+        let position =
+            if is_inverted { self.point().map(|it| it / 2.0) } else { [0.0, -2.0 * scale, 0.0] };
+        let mut solid = match self.modules.u8(..3) {
+            0 => {
+                json!({ "position": [0.0, -0.3 * scale], "normal": [self.numbers.f64() - 0.5, 1] })
+            }
+            1 => {
+                json!({ "shape": "sphere", "radius": 1.5 * scale, "position": position, "inverted": is_inverted })
+            }
+            _ => {
+                json!({ "shape": "box", "size": [3.0 * scale, 3.5 * scale, 2.0 * scale], "position": position, "inverted": is_inverted })
+            }
+        };
+        solid["type"] = json!(kind);
+        if kind == "collide" {
+            (solid["bounce"], solid["friction"]) = (self.range(0.0, 1.0), self.range(0.0, 1.0));
+            solid["kill"] = json!(self.modules.u8(..4) == 0);
+        }
+        if !self.is_local && self.numbers.u8(..4) == 0 {
+            solid["relative_to"] = json!("world");
+        }
+        solid
+    }
+
+    fn point(&mut self) -> [f64; 3] {
+        self.axis().map(|it| it * 2.0 * self.scale)
     }
 
     fn range(&mut self, low: f64, high: f64) -> Value {

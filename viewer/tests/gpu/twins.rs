@@ -5,21 +5,23 @@ use std::collections::{BTreeSet, VecDeque};
 use fastrand::Rng;
 use serde_json::json;
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Position, Seed, Tick, Timeline};
-use sparkcast_scene::{Action, Command, EmitterId, EmitterSpec, LocalScene, Selector};
+use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
+use sparkcast_scene::{
+    Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
+};
 use sparkcast_sim::tally;
 use sparkcast_viewer::{Moment, Viewer};
 
 use crate::random_effects::Author;
 use crate::{GPU, effect};
 
-const MODULE_SEEDS: u64 = 20;
+const MODULE_SEEDS: u64 = 30;
 
 fn random_action(rng: &mut Rng, scale: f64) -> Action {
     let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
     let mut place = || Position::from_units([(); 3].map(|()| (rng.f64() - 0.5) * reach));
     let (here, there) = (place(), place());
-    match rng.u8(..8) {
+    match rng.u8(..11) {
         0 => Action::Pause,
         1 | 2 => Action::Resume,
         3 => Action::Burst {
@@ -27,13 +29,27 @@ fn random_action(rng: &mut Rng, scale: f64) -> Action {
             layer: None,
             position: rng.bool().then_some(here),
         },
-        _ => Action::Update {
+        4..=6 => {
+            let turn = [(); 4].map(|()| rng.f64() - 0.5);
+            let turn = if rng.bool() {
+                Rotation::from_quaternion(turn)
+            } else {
+                Rotation::from_degrees(turn[0] * 2e3)
+            };
+            Action::from(Update {
+                rotation: rng.bool().then_some(turn),
+                scale: rng.bool().then(|| Factor::from_number(10f64.powf(rng.f64() * 6.0 - 3.0))),
+                intensity: rng.bool().then(|| Factor::from_number(rng.f64() * 2.5)),
+                glide: rng.u32(..30) * rng.u32(..2),
+                ..Update::default()
+            })
+        }
+        _ => Action::from(Update {
             position: Some(here),
             target: rng.bool().then_some(there),
             glide: rng.u32(..30) * rng.u32(..2),
-            drop_labels: false,
-            labels: Default::default(),
-        },
+            ..Update::default()
+        }),
     }
 }
 
@@ -54,7 +70,15 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
         let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
         let definition = author.effect();
         let case = format!("case {numbers}: {definition}");
-        let mut scene = LocalScene::playing(&effect(definition), Seed(rng.u32(..))).unwrap();
+        let (mut scene, id) = (LocalScene::default(), LocalScene::first_id());
+        let spec = EmitterSpec::new(effect(definition).compiled().clone(), Seed(rng.u32(..)));
+        let spec = EmitterSpec {
+            effect: Some("e".into()),
+            overrides: Some("{}".into()),
+            start: Start::In(rng.u32(..9)),
+            ..spec
+        };
+        scene.submit(Command::Create(id.clone(), Box::new(spec))).unwrap();
         let (mut tick, mut on_the_way, mut seen) = (Tick(0), VecDeque::new(), 0);
         viewer.load(Timeline::default());
         for frame in 1..=60 {
@@ -62,7 +86,12 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
             scene.seek(tick);
             if frame > 10 && rng.u8(..3) == 0 {
                 let action = random_action(&mut rng, author.scale);
-                scene.submit(Command::Change(LocalScene::first_id(), action)).unwrap();
+                scene.submit(Command::Change(id.clone(), action)).unwrap();
+            } else if frame > 10 && rng.u8(..25) == 0 {
+                let compiled =
+                    effect(Author::new(modules, rng.u64(..)).effect()).compiled().clone();
+                let (effect, overrides, emitters) = ("e".into(), "{}".into(), vec![id.clone()]);
+                scene.submit(Command::Edit { effect, overrides, compiled, emitters }).unwrap();
             }
             on_the_way.extend(scene.take_events());
             let arrived =
@@ -89,7 +118,7 @@ fn the_random_effects_use_every_kind_of_module() {
             updates.extend(layer.update.iter().map(|module| module.kind as u32));
         }
     }
-    assert_eq!((inits, updates), ((1..=14).collect(), (1..=8).collect()));
+    assert_eq!((inits, updates), ((1..=18).collect(), (1..=16).collect()));
 }
 
 #[test]

@@ -1,0 +1,93 @@
+//! `collide` and `kill`: planes, spheres and boxes that particles meet.
+
+use sparkcast_protocol::{Position, UpdateKind, solid};
+
+use super::update::Update;
+use super::{Context, Draft, NO_AMOUNT};
+use crate::json::{Node, Object, Result};
+use crate::numbers::{Point, Range, SIGNED, UNSIGNED, length};
+use crate::scales::{Scales, factor, rows};
+
+const DEFAULT_BOUNCE: Range = Range::exactly(0.5);
+
+/// Each shape's kind, and the key that only it takes.
+const SHAPES: [(&str, (UpdateKind, &str)); 3] = [
+    ("plane", (UpdateKind::Plane, "normal")),
+    ("sphere", (UpdateKind::Ball, "radius")),
+    ("box", (UpdateKind::Block, "size")),
+];
+
+pub(super) fn collide(fields: &Object, layer: &mut Context) -> Update {
+    let share = |key| fields.optional(key, |share| share.range(0.0..=1.0));
+    let response =
+        [share("bounce")?.unwrap_or(DEFAULT_BOUNCE), share("friction")?.unwrap_or_default()];
+    let kills = if fields.flag("kill")? { solid::KILLS } else { 0 };
+    layer.collides = true;
+    read(fields, layer, solid::COLLIDES | kills, response)
+}
+
+pub(super) fn kill(fields: &Object, layer: &mut Context) -> Update {
+    read(fields, layer, solid::KILLS, [NO_AMOUNT; 2])
+}
+
+/// A plane's normal, a ball's radius on x, or half of a box's size.
+fn extent(fields: &Object, kind: UpdateKind) -> Result<Point> {
+    Ok(match kind {
+        UpdateKind::Plane => fields.optional("normal", Node::axis)?.unwrap_or([0.0, 1.0, 0.0]),
+        UpdateKind::Ball => [fields.required("radius")?.number(UNSIGNED)?, 0.0, 0.0],
+        _ => fields.required("size")?.vector(|side| side.number(UNSIGNED))?.map(|side| side / 2.0),
+    })
+}
+
+fn read(
+    fields: &Object,
+    layer: &mut Context,
+    flags: i32,
+    [bounce, friction]: [Range; 2],
+) -> Update {
+    let shape = fields.optional("shape", |shape| shape.choice("shape", &SHAPES))?;
+    let (kind, own_key) = shape.unwrap_or(SHAPES[0].1);
+    for (name, (_, key)) in SHAPES {
+        if let Some(stray) = fields.get(key)?.filter(|_| key != own_key) {
+            return Err(stray.error(format!("{key:?} needs \"shape\": {name:?} beside it")));
+        }
+    }
+    let flags = flags | if fields.flag("inverted")? { solid::HOLLOW } else { 0 };
+    let extent = extent(fields, kind)?;
+    let center = fields.optional("position", |it| it.vector(|axis| axis.number(SIGNED)))?;
+    let center = center.unwrap_or_default();
+    let is_fixed = fields.optional("relative_to", |place| {
+        let is_fixed = place.choice("place", &[("emitter", false), ("world", true)])?;
+        layer.needs_world.extend(is_fixed.then(|| place.pointer().to_owned()));
+        Ok(is_fixed)
+    })?;
+    let is_fixed = is_fixed.unwrap_or(false);
+
+    let size = if kind == UpdateKind::Plane { 0.0 } else { length(extent) };
+    let offset = if is_fixed { 0.0 } else { length(center) };
+    layer.bounds.hold(offset + size);
+    if flags & solid::COLLIDES != 0 {
+        // One that is born inside is put out.
+        layer.bounds.pushed = layer.bounds.pushed.max(offset + size);
+    }
+    let shape = move |scales: Scales| match (kind, scales.point(extent, flags)) {
+        (UpdateKind::Plane, _) => {
+            let [x, y, z] = extent.map(|part| factor(Range::exactly(part)).rounded()[0]);
+            [x, y, z, flags]
+        }
+        // A flat box is a rectangle that goes on for ever along z.
+        (UpdateKind::Block, [x, y, ..]) if extent[2] == 0.0 => [x, y, i32::MAX, flags],
+        (_, row) => row,
+    };
+    let draft = Draft::new(kind, move |scales| {
+        let center = if is_fixed { [0; 4] } else { scales.point(center, 0) };
+        [
+            rows([factor(bounce), factor(friction), NO_AMOUNT], NO_AMOUNT),
+            vec![shape(scales), center],
+        ]
+        .concat()
+    });
+    Ok(draft.with_table(move |_| {
+        if is_fixed { Position::from_units(center).rows().into() } else { Vec::new() }
+    }))
+}

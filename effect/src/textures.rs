@@ -1,0 +1,138 @@
+//! The pictures that effects can name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Cursor;
+use std::sync::Arc;
+
+use image::{ImageReader, RgbaImage};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sparkcast_protocol::{Texture, TextureHash};
+
+use crate::json::{Node, Result, unknown};
+
+/// The most cells along a silhouette's longer side.
+const MAX_CELLS: u32 = 256;
+/// The most runs in one. A busier picture gets larger cells.
+const MAX_RUNS: usize = 2048;
+
+/// Stored pictures by name. One with a built-in texture's name stands in its place.
+#[derive(Clone, Debug, Default)]
+pub struct Textures(pub BTreeMap<String, Arc<Image>>);
+
+/// What the compiler needs of a picture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// The name of its file's content.
+    pub hash: TextureHash,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    pub(crate) silhouette: Silhouette,
+}
+
+/// Where a picture is at least half opaque, on a grid.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Silhouette {
+    pub columns: u32,
+    pub rows: u32,
+    /// Each is a row from the top, a first column and a number of columns.
+    pub runs: Vec<[u32; 3]>,
+}
+
+impl Image {
+    /// What the files end in.
+    pub const EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "webp"];
+
+    /// Reads a PNG, JPEG or WebP file.
+    pub fn read(bytes: &[u8]) -> std::result::Result<Image, String> {
+        let pixels = Image::decode(bytes)?;
+        let mut cells = MAX_CELLS;
+        let silhouette = loop {
+            match Silhouette::of(&pixels, cells) {
+                found if found.runs.len() <= MAX_RUNS => break found,
+                _ => cells = cells * 3 / 4,
+            }
+        };
+        Ok(Image {
+            hash: TextureHash::of(bytes),
+            width: pixels.width(),
+            height: pixels.height(),
+            silhouette,
+        })
+    }
+
+    /// A file's pixels, as sRGB and alpha.
+    pub fn decode(bytes: &[u8]) -> std::result::Result<RgbaImage, String> {
+        let unreadable = |error| format!("not a whole PNG, JPEG or WebP file: {error}");
+        let format = image::guess_format(bytes).map_err(unreadable)?;
+        // The reader's default limits refuse a tiny file that claims billions of pixels.
+        let pixels =
+            ImageReader::with_format(Cursor::new(bytes), format).decode().map_err(unreadable)?;
+        match pixels.width().min(pixels.height()) {
+            0 => Err("a picture with no pixels".to_owned()),
+            _ => Ok(pixels.into_rgba8()),
+        }
+    }
+}
+
+impl Silhouette {
+    fn of(pixels: &RgbaImage, most_cells: u32) -> Silhouette {
+        let (width, height) = pixels.dimensions();
+        let longer = u64::from(width.max(height).max(most_cells));
+        let cells = |side: u32| (u64::from(side) * u64::from(most_cells)).div_ceil(longer) as u32;
+        let (columns, rows) = (cells(width), cells(height));
+        let middle = |cell: u32, cells: u32, side: u32| {
+            (u64::from(2 * cell + 1) * u64::from(side) / u64::from(2 * cells)) as u32
+        };
+        let mut runs: Vec<[u32; 3]> = Vec::new();
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |it| (row, it))) {
+            if pixels[(middle(column, columns, width), middle(row, rows, height))][3] >= 128 {
+                match runs.last_mut() {
+                    Some([y, x, length]) if (*y, *x + *length) == (row, column) => *length += 1,
+                    _ => runs.push([row, column, 1]),
+                }
+            }
+        }
+        Silhouette { columns, rows, runs }
+    }
+}
+
+impl Textures {
+    /// The name that a picture is stored under: as written, less a picture's extension.
+    pub fn stem(written: &str) -> &str {
+        let is_picture =
+            |ending: &str| Image::EXTENSIONS.iter().any(|it| ending.eq_ignore_ascii_case(it));
+        written.rsplit_once('.').filter(|(_, ending)| is_picture(ending)).map_or(written, |it| it.0)
+    }
+
+    /// The textures that a definition names, as written, by itself or in a parameter's default.
+    pub fn mentioned_in(definition: &Value) -> BTreeSet<&str> {
+        let layers = definition["layers"].as_array().into_iter().flatten();
+        let users = layers.flat_map(|layer| {
+            layer["init"].as_array().into_iter().flatten().chain([&layer["look"]])
+        });
+        let names = users.filter_map(|user| match user["texture"]["param"].as_str() {
+            Some(param) => definition["params"][param]["default"].as_str(),
+            None => user["texture"].as_str(),
+        });
+        names.collect()
+    }
+
+    /// A stored or a built-in texture.
+    pub(crate) fn named(&self, node: &Node) -> Result<Texture> {
+        let name = node.text()?;
+        let stored = self.0.get(Self::stem(name)).map(|image| Texture::Stored(image.hash.clone()));
+        let built_in = || Texture::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
+        let known = self.0.keys().map(String::as_str).chain(Texture::BUILT_IN.map(|it| it.0));
+        stored.or_else(built_in).ok_or_else(|| node.error(unknown("texture", name, known)))
+    }
+
+    pub(crate) fn image(&self, node: &Node) -> Result<&Image> {
+        let name = node.text()?;
+        let absent =
+            || node.error(unknown("stored texture", name, self.0.keys().map(String::as_str)));
+        self.0.get(Self::stem(name)).map(Arc::as_ref).ok_or_else(absent)
+    }
+}

@@ -1,0 +1,171 @@
+//! What a timeline knows of one emitter.
+
+use std::mem;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Burst, EmitterSerial, Factor, ProgramHash, Rotation, Setup, Tick, Tint, Track, Windows,
+    is_default,
+};
+
+/// One emitter's recent past and announced future.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EmitterHistory {
+    /// Its number in the scene.
+    pub serial: EmitterSerial,
+    /// Its name in the REST API.
+    pub id: String,
+    /// What its own clock counts from. Turbulence drifts by that clock, so that the absolute tick
+    /// reaches no particle.
+    #[serde(default)]
+    pub epoch: Tick,
+    /// What it runs now.
+    #[serde(flatten)]
+    pub current: Edition,
+    /// What it ran before its effect was edited, oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replaced: Vec<Edition>,
+    /// Where it is.
+    pub position: Track,
+    /// Where its target is.
+    pub target: Track,
+    /// See [`Setup::rotation`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rotation: Track<Rotation>,
+    /// See [`Setup::scale`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scale: Track<Factor>,
+    /// See [`Setup::intensity`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub intensity: Track<Factor>,
+    /// See [`Setup::tint`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tint: Track<Tint>,
+    /// From this tick on it has no particles.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cleared: Option<Tick>,
+}
+
+/// A program, and the births that an emitter has with it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edition {
+    /// How many edits came before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edits: u32,
+    /// What it runs.
+    pub program: ProgramHash,
+    /// When it is awake.
+    pub windows: Windows,
+    /// Its manual bursts, in order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bursts: Vec<Burst>,
+    /// Before this tick the particles of its windows do not exist.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub veiled_until: Option<Tick>,
+}
+
+impl Edition {
+    fn new(edits: u32, program: ProgramHash) -> Edition {
+        let (windows, bursts) = Default::default();
+        Edition { edits, program, windows, bursts, veiled_until: None }
+    }
+
+    /// The first tick, from `tick` on, at which the particles of its windows exist.
+    pub fn first_shown(&self, tick: Tick) -> Tick {
+        self.veiled_until.map_or(tick, |until| tick.max(until))
+    }
+
+    /// The last tick known to have births, which is far ahead in an endless window.
+    pub fn last_birth(&self) -> Option<Tick> {
+        let in_windows = self.windows.last().map(|window| window.until - 1);
+        in_windows.max(self.bursts.last().map(|burst| burst.tick))
+    }
+
+    /// Voids its windows from `tick` on, and all of them if they have yet to show. Gives the first
+    /// tick that this changes.
+    pub(crate) fn cut(&mut self, tick: Tick) -> Tick {
+        let has_shown = self.veiled_until.is_none_or(|until| until < tick);
+        self.windows.cut(if has_shown { tick } else { Tick::DAWN });
+        tick
+    }
+}
+
+impl EmitterHistory {
+    pub(crate) fn new(
+        serial: EmitterSerial,
+        id: String,
+        program: ProgramHash,
+        epoch: Tick,
+        setup: Setup,
+    ) -> EmitterHistory {
+        EmitterHistory {
+            serial,
+            id,
+            epoch,
+            current: Edition::new(0, program),
+            replaced: Vec::new(),
+            position: Track::still(setup.position),
+            target: Track::still(setup.target),
+            rotation: Track::still(setup.rotation),
+            scale: Track::still(setup.scale),
+            intensity: Track::still(setup.intensity),
+            tint: Track::still(setup.tint),
+            cleared: None,
+        }
+    }
+
+    /// Oldest first.
+    pub fn editions(&self) -> impl Iterator<Item = &Edition> {
+        self.replaced.iter().chain([&self.current])
+    }
+
+    /// Where its tracks come to rest.
+    pub fn destination(&self) -> Setup {
+        Setup {
+            position: self.position.destination(),
+            target: self.target.destination(),
+            rotation: self.rotation.destination(),
+            scale: self.scale.destination(),
+            intensity: self.intensity.destination(),
+            tint: self.tint.destination(),
+        }
+    }
+
+    /// Whether its particles have been taken away by this tick.
+    pub fn is_cleared(&self, tick: Tick) -> bool {
+        self.cleared.is_some_and(|cleared| cleared <= tick)
+    }
+
+    /// Moves all of it in time. Its particles do not change.
+    pub fn shift(&mut self, ticks: i64) {
+        [&mut self.position, &mut self.target].into_iter().for_each(|track| track.shift(ticks));
+        [&mut self.scale, &mut self.intensity].into_iter().for_each(|track| track.shift(ticks));
+        self.rotation.shift(ticks);
+        self.tint.shift(ticks);
+        let editions = self.replaced.iter_mut().chain([&mut self.current]).flat_map(|edition| {
+            let edges = edition.windows.0.iter_mut().flat_map(|it| [&mut it.from, &mut it.until]);
+            let bursts = edition.bursts.iter_mut().map(|burst| &mut burst.tick);
+            edges.chain(bursts).chain(&mut edition.veiled_until)
+        });
+        let all = editions.chain(&mut self.cleared).chain([&mut self.epoch]);
+        all.for_each(|tick| *tick = tick.shifted(ticks));
+    }
+
+    pub(crate) fn edit(&mut self, tick: Tick, program: ProgramHash) -> Tick {
+        let next = Edition::new(self.current.edits.wrapping_add(1), program);
+        self.replaced.push_mut(mem::replace(&mut self.current, next)).cut(tick)
+    }
+
+    /// Drops what no tick from `tick` on depends on.
+    pub(crate) fn trim(&mut self, tick: Tick) {
+        [&mut self.position, &mut self.target].into_iter().for_each(|track| track.trim(tick));
+        [&mut self.scale, &mut self.intensity].into_iter().for_each(|track| track.trim(tick));
+        self.rotation.trim(tick);
+        self.tint.trim(tick);
+        for edition in self.replaced.iter_mut().chain([&mut self.current]) {
+            edition.windows.trim(tick);
+            edition.bursts.drain(..edition.bursts.partition_point(|burst| burst.tick < tick));
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! How a scene is shown.
+
+use serde::{Deserialize, Serialize};
+
+/// The settings that all of a scene's viewers draw with.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stage {
+    /// sRGB and straight alpha.
+    pub background: [u8; 4],
+    /// How much glow is added around light, as a share of that light. At 0 it costs nothing.
+    pub bloom: f32,
+    /// What becomes of light beyond white.
+    pub tone_mapping: ToneMapping,
+    /// Where viewers look from. Without it each frames what is there.
+    pub camera: Option<SceneCamera>,
+    /// Whether y points down in the API's positions and angles, and in `camera`. It points up in
+    /// all else that crosses the wire.
+    pub y_down: bool,
+}
+
+impl Stage {
+    /// The most `bloom`.
+    pub const MAX_BLOOM: f64 = 10.0;
+
+    /// Turns a point of the API into one of the world, and back.
+    pub fn flip(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        [x, if self.y_down { 0.0 - y } else { y }, z]
+    }
+}
+
+/// The view that a scene's viewers share.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum SceneCamera {
+    /// A 2D view of a frame around `center`. Without a `width` the frame is 16 to 9.
+    Flat { center: [f64; 3], height: f64, width: Option<f64>, fit: Fit },
+    /// A 3D view whose field is `fov` degrees from bottom to top.
+    Perspective { position: [f64; 3], look_at: [f64; 3], fov: f64 },
+    /// A unit is a CSS pixel, from the top left corner if y points down and else the bottom left.
+    Pixels,
+    /// From a newer server.
+    #[serde(other)]
+    Unknown,
+}
+
+/// How a flat camera's frame is fitted to a screen of another shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fit {
+    /// Its width fills the screen's.
+    Width,
+    /// All of it shows.
+    Contain,
+    /// It fills the screen.
+    Cover,
+    /// Its height fills the screen's. It also stands in for a fit from a newer server.
+    #[serde(other)]
+    Height,
+}
+
+impl Fit {
+    /// Each by its name.
+    pub const ALL: [(&str, Fit); 4] = [
+        ("height", Fit::Height),
+        ("width", Fit::Width),
+        ("contain", Fit::Contain),
+        ("cover", Fit::Cover),
+    ];
+}
+
+/// How HDR light is brought to the screen. The numbers are the shader's names for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToneMapping {
+    /// Each channel stops at 1.
+    Clip = 1,
+    /// Each channel levels off smoothly, as on film, so orange burns through yellow.
+    Filmic = 2,
+    /// Light up to white is left alone, and beyond that fades toward white. It
+    /// also stands in for a mapping from a newer server.
+    #[serde(other)]
+    Soft = 0,
+}
+
+impl ToneMapping {
+    /// Each by its name.
+    pub const ALL: [(&str, ToneMapping); 3] =
+        [("soft", ToneMapping::Soft), ("clip", ToneMapping::Clip), ("filmic", ToneMapping::Filmic)];
+}
+
+impl Default for Stage {
+    fn default() -> Stage {
+        Stage {
+            background: [0, 0, 0, 255],
+            bloom: 0.0,
+            tone_mapping: ToneMapping::Soft,
+            camera: None,
+            y_down: false,
+        }
+    }
+}

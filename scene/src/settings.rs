@@ -1,0 +1,65 @@
+//! A scene's settings. Logs and checkpoints hold them, so a field that is added needs a default.
+
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{SceneCamera, Stage, ToneMapping};
+
+/// A scene's settings.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Microseconds from a command to its effect, so that events reach viewers in time.
+    pub lead: i64,
+    /// The most particles that its emitters together may have alive.
+    pub budget: u32,
+    /// What viewers draw with.
+    pub stage: Stage,
+    /// Whether it can be viewed without a token.
+    pub public: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { lead: 50_000, budget: 4_000_000, stage: Stage::default(), public: false }
+    }
+}
+
+/// New values for some [`Settings`].
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct SettingsPatch {
+    /// See [`Settings::lead`].
+    pub lead: Option<i64>,
+    /// See [`Settings::budget`].
+    pub budget: Option<u32>,
+    /// See [`Stage::background`].
+    pub background: Option<[u8; 4]>,
+    /// See [`Stage::bloom`].
+    pub bloom: Option<f32>,
+    /// See [`Stage::tone_mapping`].
+    pub tone_mapping: Option<ToneMapping>,
+    /// See [`Stage::camera`].
+    pub camera: Option<SceneCamera>,
+    /// Whether the camera is taken away, unless there is a new one.
+    #[serde(default)]
+    pub drop_camera: bool,
+    /// See [`Stage::y_down`].
+    pub y_down: Option<bool>,
+    /// See [`Settings::public`].
+    pub public: Option<bool>,
+}
+
+impl SettingsPatch {
+    /// The settings after this patch.
+    pub fn onto(self, settings: Settings) -> Settings {
+        Settings {
+            lead: self.lead.unwrap_or(settings.lead),
+            budget: self.budget.unwrap_or(settings.budget),
+            public: self.public.unwrap_or(settings.public),
+            stage: Stage {
+                background: self.background.unwrap_or(settings.stage.background),
+                bloom: self.bloom.unwrap_or(settings.stage.bloom),
+                tone_mapping: self.tone_mapping.unwrap_or(settings.stage.tone_mapping),
+                camera: self.camera.or(settings.stage.camera.filter(|_| !self.drop_camera)),
+                y_down: self.y_down.unwrap_or(settings.stage.y_down),
+            },
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! An emitter as the API shows it. The answers that are kept for retries hold it too, so a field
+//! that is added needs a default.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{Rotation, Seed, Tick};
+
+use crate::{EmitterId, Labels};
+
+/// Where an emitter is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EmitterState {
+    /// Before its start.
+    Pending,
+    /// In a window.
+    Awake,
+    /// Outside a window.
+    Asleep,
+    /// Its timers are frozen.
+    Paused,
+    /// It will never emit again.
+    Expired,
+}
+
+/// An emitter as the API shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Emitter")]
+pub struct EmitterView {
+    /// Its name in the scene.
+    pub id: EmitterId,
+    /// The stored effect that it was made from, if any.
+    pub effect: Option<String>,
+    /// The source of its randomness.
+    #[schemars(with = "u32")]
+    pub seed: Seed,
+    /// When its timers start.
+    #[schemars(with = "i64")]
+    pub start_tick: Tick,
+    /// Its state at `tick`.
+    pub state: EmitterState,
+    /// Where it is, or is gliding to, in world units.
+    pub position: [f64; 3],
+    /// Likewise its target.
+    pub target: [f64; 3],
+    /// Likewise its rotation.
+    #[serde(default)]
+    pub rotation: RotationView,
+    /// Likewise its scale.
+    #[serde(default = "one")]
+    pub scale: f64,
+    /// Likewise its intensity.
+    #[serde(default = "one")]
+    pub intensity: f64,
+    /// Likewise its tint, as `#rrggbbaa`.
+    #[serde(default = "white")]
+    pub tint: String,
+    /// The caller's notes.
+    pub labels: Arc<Labels>,
+    /// The present, or the tick at which its last change takes effect if that is later.
+    #[schemars(with = "i64")]
+    pub tick: Tick,
+}
+
+/// A rotation as it was given.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(rename = "Rotation")]
+pub enum RotationView {
+    /// About z.
+    Degrees(f64),
+    /// `[x, y, z, w]`.
+    Quaternion([f64; 4]),
+}
+
+impl From<Rotation> for RotationView {
+    fn from(rotation: Rotation) -> RotationView {
+        rotation.as_given().map_or_else(RotationView::Quaternion, RotationView::Degrees)
+    }
+}
+
+impl Default for RotationView {
+    fn default() -> RotationView {
+        RotationView::Degrees(0.0)
+    }
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+fn white() -> String {
+    "#ffffffff".to_owned()
+}

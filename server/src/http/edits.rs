@@ -1,0 +1,112 @@
+//! Brings running emitters up to date with the library.
+//!
+//! It compares what each runs with what it would run if it were made now, and remembers nothing. So
+//! it can be done again after a crash, or for an emitter that was made during an edit.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use sparkcast_effect::json::Node;
+use sparkcast_effect::{Compiled, Overrides};
+use sparkcast_scene::{Command, EmitterId};
+
+use super::problem::{Kind, Problem, Result};
+use super::{App, effects, submit};
+use crate::host::Host;
+use crate::library::Editor;
+
+const MAX_REASONS: usize = 20;
+
+/// What a change to the library did to running emitters.
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct Edits {
+    /// How many running emitters took it on.
+    edited_emitters: usize,
+    /// How many could not, and go on as they were.
+    unedited_emitters: usize,
+    /// Why, for the first of those.
+    reasons: Vec<String>,
+}
+
+/// Emitters, with what they run, by their effect's name and their overrides.
+type Alike = BTreeMap<(String, Arc<str>), Vec<(EmitterId, Arc<Compiled>)>>;
+
+impl Edits {
+    /// Edits the emitters of one effect, or of all. The editor keeps the library still meanwhile.
+    pub async fn spread(app: &App, _: &Editor<'_>, only: Option<&str>) -> Edits {
+        let mut edits = Edits::default();
+        for host in app.scenes.all() {
+            let mut commands = Vec::new();
+            for ((effect, overrides), mut emitters) in subscribers(&host, only) {
+                match recompile(app, &effect, &overrides) {
+                    Ok(compiled) => {
+                        emitters.retain(|(_, old)| {
+                            (&old.hash, &old.schedule) != (&compiled.hash, &compiled.schedule)
+                        });
+                        let emitters: Vec<_> = emitters.into_iter().map(|it| it.0).collect();
+                        if let Some(first) = emitters.first().cloned() {
+                            let count = emitters.len();
+                            commands.push((
+                                first,
+                                count,
+                                Command::Edit { effect, overrides, compiled, emitters },
+                            ));
+                        }
+                    }
+                    Err(problem) => {
+                        edits.leave(&host, &emitters[0].0, emitters.len(), &problem.detail)
+                    }
+                }
+                tokio::task::yield_now().await;
+            }
+            let sent = commands
+                .into_iter()
+                .map(async |(first, count, command)| (first, count, submit(&host, command).await));
+            for (first, count, outcome) in join_all(sent).await {
+                let edited = outcome.as_ref().map_or(0, |outcome| outcome.emitters.len());
+                let cause = outcome.err().map(|problem| problem.detail);
+                edits.edited_emitters += edited;
+                edits.leave(
+                    &host,
+                    &first,
+                    count - edited,
+                    cause.as_deref().unwrap_or("the scene has no room for them all"),
+                );
+            }
+        }
+        edits
+    }
+
+    fn leave(&mut self, host: &Host, example: &EmitterId, count: usize, cause: &str) {
+        self.unedited_emitters += count;
+        if count > 0 && self.reasons.len() < MAX_REASONS {
+            self.reasons
+                .push(format!("{count} like \"{example}\" in scene {:?}: {cause}", host.name()));
+        }
+    }
+}
+
+fn subscribers(host: &Host, only: Option<&str>) -> Alike {
+    let mut alike = Alike::new();
+    host.read(|scene| {
+        for it in scene.subscribers().filter(|it| only.is_none_or(|name| it.effect == name)) {
+            let same = alike.entry((it.effect.to_owned(), it.overrides.clone())).or_default();
+            same.push((it.id.clone(), it.compiled.clone()));
+        }
+    });
+    alike
+}
+
+fn recompile(app: &App, effect: &str, overrides: &str) -> Result<Arc<Compiled>> {
+    let stored =
+        app.library.effect(effect).map_err(|absent| Problem::new(Kind::NotFound, absent))?;
+    let given: Value = sparkcast_effect::json::parse(overrides.as_bytes())?;
+    let fields = Node::root(&given).any_object()?;
+    let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
+    let compiled = stored.effect.compile_with(&overrides, &app.library.images(), "")?;
+    effects::check_limits(&compiled, &app.services.limits, "").map(|()| compiled)
+}

@@ -1,0 +1,100 @@
+// Reads a slot straight from the simulation's buffers, as floats relative to the camera.
+
+struct View {
+    // From a position relative to `center` to clip space.
+    clip_from_relative: mat4x4f,
+    // Subtracted as integers, so that floats stay small anywhere in the world.
+    center_whole: vec3i,
+    // How far the picture is behind the table's present, from 0 to 1 tick.
+    behind: f32,
+    center_fraction: vec3i,
+    // The row of the first page in drawing order.
+    first_page_row: u32,
+    // The direction out of the screen.
+    backward: vec3f,
+    // Pixels in one world unit, at w = 1.
+    pixels_per_unit: f32,
+    // Clip space in one world unit across and up the screen, at w = 1.
+    clip_per_unit: vec2f,
+}
+
+struct Triple {
+    x: i32,
+    y: i32,
+    z: i32,
+}
+
+@group(0) @binding(0) var<storage, read> table: array<vec4i>;
+@group(0) @binding(1) var<storage, read> records: array<vec2u>;
+@group(0) @binding(2) var<storage, read> positions: array<Triple>;
+@group(0) @binding(3) var<storage, read> velocities: array<Triple>;
+@group(0) @binding(4) var<storage, read> fates: array<u32>;
+@group(1) @binding(0) var<uniform> view: View;
+
+fn fetch(row: u32) -> vec4i {
+    return table[row];
+}
+
+struct Sighting {
+    // Whether it is alive at the table's present. The rest means nothing otherwise.
+    is_alive: bool,
+    who: Occupant,
+    source_row: u32,
+    // In ticks, at the picture's moment: since its birth tick, and since it was due.
+    age: f32,
+    since_due: f32,
+    relative: vec3f,
+    // In world units a tick.
+    velocity: vec3f,
+    // Its frame's.
+    scale: f32,
+    turn: mat3x3f,
+}
+
+fn to_units(triple: Triple, bits: u32) -> vec3f {
+    return vec3f(vec3i(triple.x, triple.y, triple.z)) * exp2(-f32(bits));
+}
+
+fn scale_of(pose: Pose) -> f32 {
+    return f32(pose.mantissa) * exp2(f32(pose.exponent - 30));
+}
+
+// `page_number` counts in drawing order.
+fn observe(page_number: u32, slot: u32) -> Sighting {
+    var seen: Sighting;
+    let page = load_page(view.first_page_row + page_number);
+    if slot >= page.used {
+        return seen;
+    }
+    let index = page.first_slot + slot;
+    let source = load_source(page.source_row);
+    var who = occupant(page, source, slot, records[index]);
+    if IS_FATED {
+        who = with_fate(who, source, fates[index]);
+    }
+    if !is_alive(who.particle) {
+        return seen;
+    }
+    var frame = frame_of(source, who);
+    var size = select(1.0, scale_of(frame.pose), IS_POSED);
+    if IS_LOCAL {
+        let phase = min(u32(view.behind * 256.0), 255u);
+        frame = Frame(birthplace(source.origin, 0, phase), birth_pose(source.poses, 0, phase));
+        size = mix(size, scale_of(pose_at(source.poses, -1)), view.behind);
+    }
+    let turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
+
+    // The last step added the velocity, so going back along it lands between two true positions.
+    let layer = load_layer(source.layer_row);
+    var velocity = to_units(velocities[index], layer.velocity_bits) * size;
+    var offset = to_units(positions[index], layer.position_bits) * size - velocity * view.behind;
+    if IS_LOCAL && IS_POSED {
+        velocity = turn * velocity;
+        offset = turn * offset;
+    }
+    let origin = difference(frame.origin, Position(view.center_whole, view.center_fraction));
+    let relative = vec3f(origin.whole) + vec3f(origin.fraction) / 16777216.0 + offset;
+    let age = f32(-who.particle.born) - view.behind;
+    let since_due = age + f32(who.particle.phase) / 256.0;
+    return Sighting(true, who, page.source_row, age, since_due, relative, velocity, size, turn);
+}

@@ -1,0 +1,114 @@
+// Draws a band through particles in order of birth.
+//
+// An instance is a page, and each four vertices are the piece from one slot to the next, which may
+// be on the next page. Both pieces that meet at a particle work out the same edge there, from the
+// particles on either side, so the band has no gaps.
+
+struct Corner {
+    @builtin(position) clip: vec4f,
+    @location(0) uv: vec2f,
+    @location(1) light: vec4f,
+    @location(2) @interpolate(flat, either) texture_layer: u32,
+}
+
+// A particle as its neighbours need it.
+struct Knot {
+    is_alive: bool,
+    // Particles are joined where these agree.
+    strand: vec2u,
+    since_due: f32,
+    clip: vec4f,
+}
+
+fn strand_of(seen: Sighting) -> vec2u {
+    let source = load_source(seen.source_row);
+    if SLOTS == SLOTS_DESCENDED {
+        let family = seen.who.ordinal / load_link(source, source.ancestors).count.y;
+        return vec2u(seen.source_row, hash(seen.who.root.key, family));
+    }
+    let jumps = fetch(sample_row(source.origin, seen.who.root.born) + 1u).w;
+    return vec2u(seen.source_row, select(u32(jumps), 0u, IS_LOCAL));
+}
+
+// The page and the slot before or after a slot. A page may have been closed before it was full.
+fn beside(place: vec2u, way: i32) -> vec2u {
+    let row = view.first_page_row + place.x;
+    if way > 0 && place.y + 1u >= load_page(row).used {
+        return vec2u(place.x + 1u, 0u);
+    }
+    if way < 0 && place.y == 0u {
+        // Empty pages stand before the first and after the last.
+        return vec2u(place.x - 1u, load_page(row - 1u).used - 1u);
+    }
+    return vec2u(place.x, u32(i32(place.y) + way));
+}
+
+fn are_joined(a: Knot, b: Knot) -> bool {
+    return a.is_alive && b.is_alive && all(a.strand == b.strand);
+}
+
+// Where it is on the screen, in world units at w = 1.
+fn on_screen(knot: Knot) -> vec2f {
+    return knot.clip.xy / knot.clip.w / view.clip_per_unit;
+}
+
+fn direction(v: vec2f) -> vec2f {
+    return v * inverseSqrt(max(dot(v, v), 1e-30));
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
+    let hidden = Corner(NOWHERE, vec2f(0.0), vec4f(0.0), 0u);
+    let is_young_end = (vertex & 1u) != 0u;
+    let start = vec2u(instance, vertex >> 2u);
+    if start.y >= load_page(view.first_page_row + instance).used {
+        return hidden;
+    }
+    let next = beside(start, 1);
+    let other = beside(select(start, next, is_young_end), select(-1, 1, is_young_end));
+    var places = array(other, start, next);
+    if is_young_end {
+        places = array(start, next, other);
+    }
+    var knots: array<Knot, 3>;
+    var own: Sighting;
+    for (var index = 0u; index < 3u; index++) {
+        let seen = observe(places[index].x, places[index].y);
+        if seen.is_alive {
+            let clip = view.clip_from_relative * vec4f(seen.relative, 1.0);
+            knots[index] = Knot(true, strand_of(seen), seen.since_due, clip);
+        }
+        if index == 1u {
+            own = seen;
+        }
+    }
+    let has_older = are_joined(knots[0], knots[1]);
+    let has_younger = are_joined(knots[1], knots[2]);
+    let start_since_due = select(own.since_due, knots[0].since_due, is_young_end);
+    if !select(has_younger, has_older, is_young_end) || start_since_due < 0.0 {
+        return hidden;
+    }
+
+    var middle = knots[1].clip;
+    if own.since_due < 0.0 {
+        // The head is between two ticks, and so between two particles.
+        middle = mix(knots[0].clip, middle, start_since_due / (start_since_due - own.since_due));
+    }
+    let came = select(vec2f(0.0), direction(on_screen(knots[1]) - on_screen(knots[0])), has_older);
+    let goes = select(vec2f(0.0), direction(on_screen(knots[2]) - on_screen(knots[1])), has_younger);
+    let along = direction(came + goes);
+
+    let look = appearance(own);
+    let width = max(look.size.x, least_size(middle));
+    let side = f32((vertex >> 1u) & 1u);
+    let offset = vec2f(-along.y, along.x) * (0.5 - side) * width;
+    let progress = saturate(own.age / f32(own.who.particle.life));
+    let uv = look.cell.xy + vec2f(select(0.5, progress, HAS_PICTURE), side) * look.cell.zw;
+    let light = look.light * look.size.x / max(width, 1e-30);
+    return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, look.texture_layer);
+}
+
+@fragment
+fn fragment(corner: Corner) -> @location(0) vec4f {
+    return shade(corner.light, corner.uv, corner.texture_layer);
+}

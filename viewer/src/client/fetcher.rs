@@ -1,0 +1,82 @@
+//! Fetches and decodes a scene's stored textures, on a thread of its own.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use sparkcast_protocol::TextureHash;
+use tokio::sync::watch;
+
+use super::{SceneUrl, http};
+use crate::{Bitmap, Viewer};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+const RETRY: Duration = Duration::from_secs(5);
+const MAX_BYTES: u64 = 64 << 20;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+pub(super) struct Fetcher {
+    requests: Sender<TextureHash>,
+    answers: Receiver<(TextureHash, Result<Bitmap, Failure>)>,
+    /// What has been asked for, and when it failed if it did.
+    asked: HashMap<TextureHash, Option<Instant>>,
+}
+
+impl Fetcher {
+    pub fn start(url: SceneUrl, token: watch::Receiver<Option<String>>) -> Fetcher {
+        let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
+        std::thread::spawn(move || {
+            let agent = http::agent(TIMEOUT);
+            inbox.iter().try_for_each(|hash| {
+                let token = token.borrow().clone();
+                let fetched = fetch(&agent, &url, token.as_deref(), &hash);
+                outbox.send((hash, fetched)).ok()
+            })
+        });
+        Fetcher { requests, answers, asked: HashMap::new() }
+    }
+
+    /// Hands the viewer what has arrived, and asks for what it still lacks.
+    pub fn update(&mut self, viewer: &mut Viewer) {
+        for (hash, fetched) in self.answers.try_iter() {
+            match fetched {
+                Ok(bitmap) => {
+                    self.asked.remove(&hash);
+                    viewer.add_texture(bitmap);
+                }
+                Err(cause) => {
+                    tracing::warn!("cannot fetch texture {}: {cause}", hash.0);
+                    self.asked.insert(hash, Some(Instant::now()));
+                }
+            }
+        }
+        self.asked.retain(|_, failed| failed.is_none_or(|when| when.elapsed() < RETRY));
+        for hash in viewer.missing_textures() {
+            if !self.asked.contains_key(hash) && self.requests.send(hash.clone()).is_ok() {
+                self.asked.insert(hash.clone(), None);
+            }
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.asked.values().any(Option::is_none)
+    }
+}
+
+fn fetch(
+    agent: &ureq::Agent,
+    url: &SceneUrl,
+    token: Option<&str>,
+    hash: &TextureHash,
+) -> Result<Bitmap, Failure> {
+    let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
+    let mut response =
+        http::authorized(agent.get(url.api(&format!("/textures/{name}"))), token).call()?;
+    if !response.status().is_success() {
+        return Err(response.status().to_string().into());
+    }
+    let bitmap =
+        Bitmap::decode(&response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?)?;
+    if bitmap.hash == *hash { Ok(bitmap) } else { Err("the server sent another file".into()) }
+}

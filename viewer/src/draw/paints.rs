@@ -1,0 +1,62 @@
+//! The stored textures that a viewer has.
+
+use std::collections::{HashMap, HashSet};
+
+use sparkcast_protocol::{TextureHash, Timeline};
+use wgpu::util::{DeviceExt, TextureDataOrder};
+
+use crate::simulation::Paint;
+use crate::{Bitmap, Gpu};
+
+/// Up to this many bytes, textures are kept after their last use: a short effect comes again.
+const KEPT_BYTES: usize = 256 << 20;
+
+#[derive(Default)]
+pub(crate) struct Paints(HashMap<TextureHash, Held>);
+
+struct Held {
+    bitmap: Bitmap,
+    /// One for each of the bitmap's chains, made on first use.
+    views: [Option<wgpu::TextureView>; 2],
+}
+
+impl Paints {
+    pub fn has(&self, hash: &TextureHash) -> bool {
+        self.0.contains_key(hash)
+    }
+
+    pub fn add(&mut self, bitmap: Bitmap, timeline: &Timeline) {
+        if self.0.values().map(|held| held.bitmap.bytes()).sum::<usize>() > KEPT_BYTES {
+            let used: HashSet<_> = timeline.textures().collect();
+            self.0.retain(|hash, _| used.contains(hash));
+        }
+        self.0.entry(bitmap.hash.clone()).or_insert(Held { bitmap, views: [None, None] });
+    }
+
+    pub(super) fn view(&mut self, gpu: &Gpu, paint: &Paint) -> Option<&wgpu::TextureView> {
+        let (Held { bitmap, views }, chain) =
+            (self.0.get_mut(&paint.hash)?, usize::from(paint.is_premultiplied));
+        Some(views[chain].get_or_insert_with(|| {
+            let size = wgpu::Extent3d {
+                width: bitmap.size.width,
+                height: bitmap.size.height,
+                depth_or_array_layers: 1,
+            };
+            let descriptor = wgpu::TextureDescriptor {
+                label: Some("stored texture"),
+                size,
+                mip_level_count: size.max_mips(wgpu::TextureDimension::D2),
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format: wgpu::TextureFormat::Rgba8UnormSrgb,
+                usage: wgpu::TextureUsages::TEXTURE_BINDING,
+                view_formats: &[],
+            };
+            let (order, bytes) =
+                (TextureDataOrder::LayerMajor, bitmap.chains[chain].as_flattened());
+            gpu.device
+                .create_texture_with_data(&gpu.queue, &descriptor, order, bytes)
+                .create_view(&Default::default())
+        }))
+    }
+}

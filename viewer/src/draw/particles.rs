@@ -1,0 +1,186 @@
+//! Draws particles as quads and as ribbons. See `draw/sprites.wgsl` and `draw/ribbons.wgsl`.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use sparkcast_protocol::Position;
+use sparkcast_sim::pages::PAGE_SLOTS;
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
+use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsages, ShaderStages};
+
+use super::paints::Paints;
+use super::sorter::Sorter;
+use super::{
+    FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_target, texture_binding, textures,
+};
+use crate::gpu::{storage_binding, uniform_binding};
+use crate::simulation::{Blending, Brush, Simulation, split};
+use crate::{Camera, Error, Gpu, Size};
+
+const QUAD: [u16; 6] = [0, 1, 2, 2, 1, 3];
+
+/// `View` in the shader.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct View {
+    clip_from_relative: [f32; 16],
+    center_whole: [i32; 3],
+    behind: f32,
+    center_fraction: [i32; 3],
+    first_page_row: u32,
+    backward: [f32; 3],
+    pixels_per_unit: f32,
+    clip_per_unit: [f32; 2],
+    padding: [u32; 2],
+}
+
+const _: () = assert!(size_of::<View>() == 128);
+
+pub(super) struct Particles {
+    gpu: Gpu,
+    /// Of quads, and of ribbons.
+    shaders: [Option<wgpu::ShaderModule>; 2],
+    run_layout: wgpu::BindGroupLayout,
+    sorter: Sorter,
+    /// Bound where there is no stored texture.
+    blank: wgpu::TextureView,
+    slots_layout: wgpu::BindGroupLayout,
+    view_layout: wgpu::BindGroupLayout,
+    view: wgpu::Buffer,
+    view_group: wgpu::BindGroup,
+    /// A quad for each slot of a page.
+    indices: wgpu::Buffer,
+    /// By the brush, and whether it has a stored texture.
+    pipelines: HashMap<(Brush, bool), wgpu::RenderPipeline>,
+}
+
+impl Particles {
+    pub fn new(gpu: &Gpu) -> Particles {
+        let bindings = [
+            uniform_binding(false),
+            texture_binding(wgpu::TextureViewDimension::D2Array),
+            FILTERING,
+        ];
+        let view_layout = gpu.group_layout(ShaderStages::VERTEX_FRAGMENT, &bindings);
+        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        let view = gpu.buffer("view", size_of::<View>() as u64, usage);
+        let (textures, sampler) = (textures::built_in(gpu), linear_sampler(gpu));
+        let resources = [
+            view.as_entire_binding(),
+            BindingResource::TextureView(&textures),
+            BindingResource::Sampler(&sampler),
+        ];
+        let quad = |slot: u16| QUAD.map(|corner| slot * 4 + corner);
+        let indices: Vec<_> = (0..PAGE_SLOTS as u16).flat_map(quad).collect();
+        let picture = texture_binding(wgpu::TextureViewDimension::D2);
+        let stages =
+            [(ShaderStages::FRAGMENT, picture), (ShaderStages::VERTEX, storage_binding(true))];
+        let blank = render_target(
+            gpu,
+            Size { width: 1, height: 1 },
+            LIGHT_FORMAT,
+            wgpu::TextureUsages::TEXTURE_BINDING,
+        );
+        Particles {
+            gpu: gpu.clone(),
+            shaders: [None, None],
+            run_layout: gpu.mixed_layout(stages),
+            sorter: Sorter::new(gpu),
+            blank: blank.create_view(&Default::default()),
+            slots_layout: gpu.group_layout(ShaderStages::VERTEX, &[storage_binding(true); 5]),
+            view_group: gpu.group(&view_layout, resources),
+            view_layout,
+            view,
+            indices: gpu.device.create_buffer_init(&BufferInitDescriptor {
+                label: Some("quads"),
+                contents: bytemuck::cast_slice(&indices),
+                usage: BufferUsages::INDEX,
+            }),
+            pipelines: HashMap::new(),
+        }
+    }
+
+    /// Sets the camera, and sorts what is to be sorted.
+    pub fn prepare(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        simulation: &Simulation,
+        behind: f32,
+        camera: &Camera,
+        size: Size,
+    ) -> Result<(), Error> {
+        let (center_whole, center_fraction) = split(Position::from_units(camera.center.into()));
+        let view = View {
+            clip_from_relative: camera.clip_from_relative(size).as_mat4().to_cols_array(),
+            center_whole,
+            behind,
+            center_fraction,
+            first_page_row: simulation.plan.first_drawn_row,
+            backward: (camera.orientation() * glam::DVec3::Z).as_vec3().into(),
+            pixels_per_unit: (f64::from(size.height) / camera.height) as f32,
+            clip_per_unit: camera.clip_per_unit(size).as_vec2().into(),
+            padding: [0; 2],
+        };
+        self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
+        self.sorter.sort(encoder, simulation, &self.view)
+    }
+
+    pub fn draw(
+        &mut self,
+        pass: &mut wgpu::RenderPass,
+        Simulation { buffers, plan, .. }: &Simulation,
+        paints: &mut Paints,
+    ) {
+        pass.set_bind_group(0, &self.gpu.group(&self.slots_layout, buffers.bindings()), &[]);
+        pass.set_bind_group(1, &self.view_group, &[]);
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        let (mut groups, mut sorted_pages) = (HashMap::new(), 0);
+        for run in &plan.runs {
+            let picture = run.paint.as_ref().and_then(|paint| paints.view(&self.gpu, paint));
+            let group = groups.entry(&run.paint).or_insert_with(|| {
+                let picture = BindingResource::TextureView(picture.unwrap_or(&self.blank));
+                self.gpu.group(&self.run_layout, [picture, self.sorter.order()])
+            });
+            pass.set_bind_group(2, &*group, &[]);
+            pass.set_pipeline(self.pipeline(run.brush, picture.is_some()));
+            let mut instances = run.pages.clone();
+            if run.brush.is_sorted {
+                instances = sorted_pages..sorted_pages + run.pages.len() as u32;
+                sorted_pages = instances.end;
+            }
+            pass.draw_indexed(0..PAGE_SLOTS * QUAD.len() as u32, 0, instances);
+        }
+    }
+
+    fn pipeline(&mut self, brush: Brush, has_picture: bool) -> &wgpu::RenderPipeline {
+        self.pipelines.entry((brush, has_picture)).or_insert_with(|| {
+            let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
+                match brush.is_ribbon {
+                    true => self.gpu.shader("ribbons", sparkcast_shaders::RIBBONS),
+                    false => self.gpu.shader("sprites", sparkcast_shaders::SPRITES),
+                }
+            });
+            let mut constants = brush.occupancy.constants();
+            constants.extend([
+                ("IS_ELABORATE", brush.is_elaborate.into()),
+                ("HAS_PICTURE", has_picture.into()),
+                ("BLENDING", f64::from(brush.blending as u32)),
+            ]);
+            constants.extend(brush.is_sorted.then_some(("IS_SORTED", 1.0)));
+            let blend = Some(blend_state(brush.blending));
+            let target = wgpu::ColorTargetState { blend, ..LIGHT_FORMAT.into() };
+            let groups = [&self.slots_layout, &self.view_layout, &self.run_layout];
+            pipeline(&self.gpu, shader, &groups, &constants, target)
+        })
+    }
+}
+
+fn blend_state(blending: Blending) -> BlendState {
+    let (src_factor, dst_factor) = match blending {
+        Blending::Over => (BlendFactor::One, BlendFactor::OneMinusSrcAlpha),
+        Blending::Multiply => (BlendFactor::Zero, BlendFactor::Src),
+        Blending::Screen => (BlendFactor::One, BlendFactor::OneMinusSrc),
+    };
+    let color = BlendComponent { src_factor, dst_factor, ..BlendComponent::OVER };
+    BlendState { color, alpha: BlendComponent::OVER }
+}

@@ -1,0 +1,59 @@
+//! Writes the part of a layer that `draw/look.wgsl` reads.
+
+use sparkcast_protocol::{Blend, ColorKey, Facing, Look, RangeKey, Row, Texture};
+
+use super::table::Table;
+
+const COVERS_NOTHING: i32 = 1 << 16;
+const IS_PREMULTIPLIED: i32 = 1 << 17;
+
+/// Writes a look's curves, and gives a layer's third row and those after it.
+pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
+    let ranges = [&look.size, &look.height, &look.alpha, &look.brightness, &look.turning];
+    let [size, height, alpha, brightness, turning] =
+        ranges.map(|keys| curve(table, keys.iter().map(|&RangeKey(at, value)| (at, value))));
+    let [color, other_color] = [&look.color, &look.other_color]
+        .map(|keys| curve(table, keys.iter().map(|&ColorKey(at, value)| (at, value))));
+    let palette =
+        table.push(look.palette.iter().copied().map(floats)) << 9 | look.palette.len() as i32;
+
+    // A stored texture is a dot until it has arrived.
+    let texture = Texture::BUILT_IN.iter().position(|it| it.1 == look.texture).unwrap_or(0) as i32;
+    let flags = match look.blend {
+        Blend::Add | Blend::Screen => COVERS_NOTHING,
+        Blend::Premultiplied => IS_PREMULTIPLIED,
+        Blend::Alpha | Blend::Multiply => 0,
+    };
+    let flipbook = look.flipbook.map_or([1, 1, 1, 0], |it| {
+        let [columns, rows, frames] = [it.columns, it.rows, it.frames].map(|n| i32::from(n.max(1)));
+        [columns, rows, frames | i32::from(it.random_start) << 16, bits(it.fps.unwrap_or(-1.0))]
+    });
+    let facing = match look.facing {
+        Facing::Camera | Facing::Ribbon => [0, 0, 0, 0],
+        Facing::Velocity => [0, 0, 0, 1],
+        Facing::Tumble => [0, 0, 0, 2],
+        Facing::Fixed { normal: [x, y, z] } => [bits(x), bits(y), bits(z), 3],
+    };
+    let [least, most] = look.spin_acceleration.map(bits);
+    [
+        [size, color, other_color, palette],
+        floats([look.rotation[0], look.rotation[1], look.spin[0], look.spin[1]]),
+        [least, most, texture | flags, bits(look.stretch)],
+        [height, alpha, brightness, turning],
+        flipbook,
+        facing,
+    ]
+}
+
+fn curve(table: &mut Table, keys: impl ExactSizeIterator<Item = (f32, [f32; 4])>) -> i32 {
+    let count = keys.len() as i32;
+    table.push(keys.flat_map(|(at, value)| [[bits(at), 0, 0, 0], floats(value)])) << 9 | count
+}
+
+fn bits(number: f32) -> i32 {
+    number.to_bits() as i32
+}
+
+pub(super) fn floats(numbers: [f32; 4]) -> Row {
+    numbers.map(bits)
+}
