@@ -27,7 +27,15 @@ static GALLERY: LazyLock<Vec<(&str, Effect)>> = LazyLock::new(|| {
         "snow",
         "sparks",
         "tornado",
-        "wand"
+        "wand",
+        "aura",
+        "charge",
+        "comet",
+        "confetti",
+        "finale",
+        "fireflies",
+        "heart",
+        "hit"
     );
     let parse = |text: &str| Effect::parse(text.as_bytes()).expect("gallery effects are tested");
     files.into_iter().map(|(name, text)| (name, parse(text))).collect()

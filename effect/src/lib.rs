@@ -18,6 +18,7 @@ mod params;
 mod peak;
 mod scales;
 mod schedule;
+mod schema;
 mod source;
 mod textures;
 mod timed_2d;
@@ -25,8 +26,6 @@ mod timed_2d;
 pub use effect::{Compiled, Effect, Overrides};
 pub use json::FieldError;
 pub use schedule::Schedule;
+pub use schema::SCHEMA;
 pub use source::SourceError;
 pub use textures::{Image, Textures};
-
-/// The format's JSON Schema, for editors.
-pub const SCHEMA: &str = include_str!("../schema.json");

@@ -7,7 +7,7 @@ use crate::json::{FieldError, Node, Object, Result};
 use crate::numbers::{DEGREES, Range, SIGNED, TICK_RATE, UNSIGNED};
 
 #[rustfmt::skip]
-const KEYS: &[&str] = &[
+pub(crate) const KEYS: &[&str] = &[
     "$schema", "emitNumber", "emitVariance", "emitVarianceRand", "maxParticleLife", "lifeRand", "disX", "disY",
     "angleRange", "startSpeed", "startSpeedRand", "endSpeed", "endSpeedRand",
     "startSize", "startSizeRand", "endSize", "endSizeRand", "startColor", "endColor",

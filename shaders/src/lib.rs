@@ -23,6 +23,7 @@ pub const ADVANCE: &str = with_slots!(
     "sim/init",
     "sim/solids",
     "sim/update",
+    "sim/actors",
     "sim/step",
     "sim/life",
     "compute/slots",

@@ -71,7 +71,7 @@ impl Samples<Pose> {
         let motion = motions.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
         Samples::over(motion, ticks, |tick| {
             let size = scale.at(tick).0.clamp(1 << 14, (1 << 34) - 1);
-            let mantissa = (size << 30) >> size.ilog2();
+            let mantissa = (i128::from(size) << 30) >> size.ilog2();
             Pose {
                 matrix: matrix_of(rotation.at(tick)),
                 mantissa: mantissa as i32,

@@ -10,6 +10,8 @@ use crate::{Camera, Size};
 const SAMPLE: usize = 4000;
 /// The share of particles on each side that may stray out of the picture.
 const STRAYS: f64 = 0.004;
+/// A particle with less than this share of the highest alpha has faded from view.
+const FAINT: f32 = 0.03;
 const MARGIN: f64 = 1.12;
 /// The height of the view of nothing.
 const EMPTY_HEIGHT: f64 = 10.0;
@@ -28,8 +30,10 @@ impl Bounds {
             let radius = f64::from(appearance.size.max(appearance.height)) / 2.0;
             (DVec3::from(particle.position.to_units()), radius)
         };
-        let balls: Vec<_> =
-            sparkcast_sim::sample(timeline, tick, SAMPLE).iter().map(extent).collect();
+        let mut sample = sparkcast_sim::sample(timeline, tick, SAMPLE);
+        let most_opaque = sample.iter().map(|it| it.appearance.color[3]).fold(0.0, f32::max);
+        sample.retain(|it| it.appearance.color[3] >= most_opaque * FAINT);
+        let balls: Vec<_> = sample.iter().map(extent).collect();
         let edge = |axis: usize, side: f64| {
             let mut reaches: Vec<_> =
                 balls.iter().map(|(at, radius)| at[axis] * side + radius).collect();

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::Error;
+use crate::shader::Shader;
 
 /// A device that can run the simulation.
 #[derive(Clone, Debug)]
@@ -81,12 +82,6 @@ impl Gpu {
         })
     }
 
-    pub(crate) fn shader(&self, label: &str, source: &'static str) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(source.into());
-        self.device
-            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
-    }
-
     /// A layout whose bindings are numbered in order.
     pub(crate) fn group_layout(
         &self,
@@ -138,19 +133,16 @@ impl Gpu {
     /// A compute pipeline whose entry point is `main`.
     pub(crate) fn kernel(
         &self,
-        module: &wgpu::ShaderModule,
+        shader: &Shader,
         groups: &[&wgpu::BindGroupLayout],
         constants: &[(&str, f64)],
     ) -> wgpu::ComputePipeline {
         self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&self.pipeline_layout(groups)),
-            module,
+            module: &shader.with(self, constants),
             entry_point: Some("main"),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants,
-                ..Default::default()
-            },
+            compilation_options: Default::default(),
             cache: None,
         })
     }

@@ -13,6 +13,7 @@ mod gpu;
 mod growing;
 pub mod headless;
 mod picture;
+mod shader;
 mod simulation;
 mod viewer;
 #[cfg(feature = "window")]

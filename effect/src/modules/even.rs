@@ -3,7 +3,7 @@
 //! Each function maps a [`Spot`] onto a shape so that equal shares of the spots get equal shares of
 //! the shape. The spots themselves form a lattice with no two close together.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{SQRT_2, TAU};
 
 use sparkcast_protocol::{InitKind, Row};
 
@@ -34,13 +34,16 @@ impl Spot {
 
     /// A second coordinate, by the golden ratio.
     fn second(self) -> f64 {
-        (0.5 + self.index * 0.618_033_988_749_894_9).fract()
+        self.stepped(0.618_033_988_749_894_9)
     }
 
     /// A second and a third, by the plastic ratio, which does for two what the golden does for one.
     fn others(self) -> [f64; 2] {
-        [0.754_877_666_246_692_7, 0.569_840_290_998_053_2]
-            .map(|step| (0.5 + self.index * step).fract())
+        [0.754_877_666_246_692_7, 0.569_840_290_998_053_2].map(|step| self.stepped(step))
+    }
+
+    fn stepped(self, step: f64) -> f64 {
+        (0.5 + self.index * step).fract()
     }
 }
 
@@ -129,7 +132,8 @@ pub(super) fn in_cone(spot: Spot, radius: f64, height: f64, is_surface: bool) ->
 }
 
 pub(super) fn in_torus(spot: Spot, tube: f64, is_surface: bool) -> Point {
-    let [share, area] = if is_surface { [spot.second(), 1.0] } else { spot.others() };
+    // Neighbours along the ring are farther apart with this pair than with `others`.
+    let (share, area) = (spot.second(), if is_surface { 1.0 } else { spot.stepped(SQRT_2) });
     let depth = tube * libm::sqrt(area);
     // The outside of the tube is longer, and gets more of the spots.
     let angle = (0..32)

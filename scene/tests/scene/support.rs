@@ -69,7 +69,7 @@ pub fn assert_near(found: [f64; 3], expected: [f64; 3], within: f64) {
 /// One particle that starts so.
 pub fn thrown(position: [f64; 3], velocity: [f64; 3], update: Value) -> Value {
     let init = json!([{ "type": "constant", "position": position }, { "type": "constant", "velocity": velocity }]);
-    json!({ "emit": { "burst": 1 }, "life": 11, "init": init, "update": update })
+    json!({ "emit": { "burst": 1, "duration": 11 }, "life": 11, "init": init, "update": update })
 }
 
 /// A particle in plain units.

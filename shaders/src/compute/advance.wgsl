@@ -1,9 +1,5 @@
 // Brings every particle that is alive at the table's present up to the end of this round.
 
-// The update list of the layer being advanced. As constants, they leave no branch in a step.
-override UPDATE_KINDS_LOW: u32 = 0u;
-override UPDATE_KINDS_HIGH: u32 = 0u;
-
 // A GPU likes a thread for each slot. On a software adapter reading the tables costs more than a
 // step, so a thread reads them once for many slots.
 override THREADS_PER_PAGE: u32 = 64u;
@@ -16,9 +12,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let page = load_page(dispatch.first_page_row + page_index);
     let source = load_source(page.source_row);
-    var layer = load_layer(source.layer_row);
-    layer.update_kinds = vec2u(UPDATE_KINDS_LOW, UPDATE_KINDS_HIGH);
-    let motion = load_motion(layer);
+    let motion = load_motion(load_layer(source.layer_row), false);
 
     for (var slot = thread.x % THREADS_PER_PAGE; slot < page.used; slot += THREADS_PER_PAGE) {
         let index = page.first_slot + slot;

@@ -79,7 +79,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                 if !IS_FATED || fate.generation == generation {
                     let awaited = select(KILLED, KILLED | COLLIDED, next.when == WHEN_COLLISION);
                     let stay = vec2i(ticks.x, min(ticks.y, child.born));
-                    let outcome = run(state, source, load_motion(layer), current, frame, stay, awaited);
+                    let outcome = run(state, source, load_motion(layer, true), current, frame, stay, awaited);
                     state = outcome.state;
                     if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
                         is_due = bears(next.when, outcome, child.born);

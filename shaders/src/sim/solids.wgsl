@@ -11,7 +11,7 @@ fn seen_from(position: vec3i, aim: Aim) -> vec3i {
 }
 
 // The way out of a shape, and in w how far that is. Outside it the depth is negative.
-fn contact(kind: u32, shape: vec3i, point: vec3i, coarseness: u32) -> vec4i {
+fn contact(kind: Kind, shape: vec3i, point: vec3i, coarseness: u32) -> vec4i {
     let size = round_shift(shape, coarseness);
     var found = vec4i(0);
     if is_among(kind, PLANE) {
@@ -40,7 +40,7 @@ fn rebound(velocity: vec3i, normal: vec3i, bounce: i32, friction: i32) -> vec3i 
     return across - shorten(across, grip) + scale(normal, returned);
 }
 
-fn meet(state: State, kind: u32, numbers: vec4i, shape: vec4i, center: Aim) -> Incident {
+fn meet(state: State, kind: Kind, numbers: vec4i, shape: vec4i, center: Aim) -> Incident {
     let point = seen_from(state.position, center);
     let coarseness = center.coarseness + 2u;
     let is_hollow = (shape.w & SOLID_HOLLOW) != 0;

@@ -24,8 +24,17 @@ const TO_POINT: u32 = ATTRACT_TO_POINT | HOME_ON_POINT;
 const HOMING: u32 = HOME_ON_EMITTER | HOME_ON_TARGET | HOME_ON_POINT;
 const SOLIDS: u32 = PLANE | BALL | BLOCK;
 
-// The kinds in use. The others are compiled out.
-override UPDATE_KINDS: u32 = 0xffffffffu;
+// The kinds anywhere in the lineage. A branch on one of these flags is cut out before a driver sees it.
+override UPDATE_KINDS: u32 = 0u;
+override HAS_RAMP: bool = (UPDATE_KINDS & SPEED_OVER_LIFE) != 0u;
+override HAS_PULL: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET | TO_POINT)) != 0u;
+override HAS_PURSUIT: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET)) != 0u;
+override HAS_HOMING: bool = (UPDATE_KINDS & HOMING) != 0u;
+override HAS_LIMIT: bool = (UPDATE_KINDS & SPEED_LIMIT) != 0u;
+override HAS_VORTEX: bool = (UPDATE_KINDS & VORTEX) != 0u;
+override HAS_TURBULENCE: bool = (UPDATE_KINDS & TURBULENCE) != 0u;
+override HAS_SOLID: bool = (UPDATE_KINDS & SOLIDS) != 0u;
+override HAS_ORBIT: bool = (UPDATE_KINDS & ORBIT) != 0u;
 
 const FALLOFF_LINEAR: i32 = 1;
 const FALLOFF_INVERSE_SQUARE: i32 = 2;
@@ -45,19 +54,45 @@ struct Incident {
     events: u32,
 }
 
+// A module's kind as a bit, and the bits that it can be as far as the compiler knows.
+struct Kind {
+    bit: u32,
+    possible: u32,
+}
+
 // A module as one particle has it.
 struct Actor {
+    kind: Kind,
     numbers: vec4i,
     // Its third row, or what is worked out from its numbers.
     shape: vec4i,
-    // The place that it acts about.
+    // The fixed place that it acts about.
     aim: Aim,
     // Its table's first row and length.
     list: vec2u,
 }
 
-fn is_among(kind: u32, kinds: u32) -> bool {
-    return (UPDATE_KINDS & kinds) != 0u && ((kinds >> kind) & 1u) != 0u;
+// What a tick's modules can see of the emitter.
+struct Moment {
+    // Its own count of the tick.
+    clock: u32,
+    pose: Pose,
+    emitter: Aim,
+    goal: Aim,
+}
+
+fn is_among(kind: Kind, kinds: u32) -> bool {
+    return (kind.possible & kinds) != 0u && (kind.bit & kinds) != 0u;
+}
+
+fn aim_of(actor: Actor, moment: Moment) -> Aim {
+    if HAS_PURSUIT && is_among(actor.kind, TO_EMITTER) {
+        return moment.emitter;
+    }
+    if HAS_PURSUIT && is_among(actor.kind, TO_TARGET) {
+        return moment.goal;
+    }
+    return actor.aim;
 }
 
 // The numbers of `speed_over_life`, which comes down to a constant acceleration.
@@ -116,53 +151,60 @@ fn swing(position: vec3i, axis: vec3i, turn_sine: i32, versine: i32) -> vec3i {
 
 // How far an orbit carried a particle on its way to `position`.
 fn carried_to(position: vec3i, actor: Actor) -> vec3i {
+    if !is_among(actor.kind, ORBIT) {
+        return vec3i(0);
+    }
     return -swing(position, actor.numbers.xyz, -actor.shape.x, actor.shape.y);
 }
 
 // The velocity after one module's tick.
-fn accelerate(state: State, kind: u32, actor: Actor, clock: u32, pose: Pose) -> vec3i {
+fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
+    let kind = actor.kind;
     let numbers = actor.numbers;
     var velocity = state.velocity;
     if is_among(kind, GRAVITY | SPEED_OVER_LIFE) {
         var pull = numbers.xyz;
         if IS_LOCAL && IS_POSED && is_among(kind, GRAVITY) {
-            pull = unrotate(pose, pull);
+            pull = unrotate(moment.pose, pull);
         }
         velocity += pull;
     }
     if is_among(kind, DRAG) {
         velocity -= scale(state.velocity, numbers.w);
     }
-    if is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT) {
+    if HAS_PULL && is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT) {
+        let aim = aim_of(actor, moment);
         var pull = numbers.w;
-        if is_among(kind, HOMING) {
-            pull = mul(pull, weakening(state.position, actor.aim, actor.shape));
+        if HAS_HOMING && is_among(kind, HOMING) {
+            pull = mul(pull, weakening(state.position, aim, actor.shape));
         }
-        velocity = attract(state, actor.aim, pull);
+        velocity = attract(state, aim, pull);
     }
-    if is_among(kind, SPEED_LIMIT) {
+    if HAS_LIMIT && is_among(kind, SPEED_LIMIT) {
         velocity = shorten(state.velocity, numbers.w);
     }
-    if is_among(kind, VORTEX) {
+    if HAS_VORTEX && is_among(kind, VORTEX) {
         velocity += toward(outer(numbers.xyz, state.position), numbers.w);
     }
-    if is_among(kind, TURBULENCE) {
+    if HAS_TURBULENCE && is_among(kind, TURBULENCE) {
         let position = state.position >> vec3u(u32(actor.shape.x) & 31u);
-        velocity += scale(swirl(position, clock, actor.list), numbers.w);
+        velocity += scale(swirl(position, moment.clock, actor.list), numbers.w);
     }
     return velocity;
 }
 
 // What one module does once the particle has `moved`.
-fn constrain(state: State, moved: vec3i, kind: u32, actor: Actor) -> Incident {
-    var incident = Incident(state, 0u);
-    if IS_FATED && is_among(kind, HOMING) {
-        incident.events = select(0u, KILLED, has_arrived(state.position, moved, actor.aim, actor.shape.z));
+fn constrain(before: Incident, moved: vec3i, actor: Actor, moment: Moment) -> Incident {
+    let state = before.state;
+    var incident = before;
+    if IS_FATED && HAS_HOMING && is_among(actor.kind, HOMING) {
+        incident.events |= select(0u, KILLED, has_arrived(state.position, moved, aim_of(actor, moment), actor.shape.z));
     }
-    if is_among(kind, SOLIDS) {
-        incident = meet(state, kind, actor.numbers, actor.shape, actor.aim);
+    if HAS_SOLID && is_among(actor.kind, SOLIDS) {
+        incident = meet(state, actor.kind, actor.numbers, actor.shape, actor.aim);
+        incident.events |= before.events;
     }
-    if is_among(kind, ORBIT) {
+    if HAS_ORBIT && is_among(actor.kind, ORBIT) {
         incident.state.position += swing(state.position, actor.numbers.xyz, actor.shape.x, actor.shape.y);
     }
     return incident;

@@ -7,6 +7,7 @@ use wgpu::{
 use super::{
     FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_pass, render_target, texture_binding,
 };
+use crate::shader::Shader;
 use crate::{Gpu, Size};
 
 /// The smallest size is about this high, so the glow's width follows the picture's and not its pixels.
@@ -43,7 +44,7 @@ impl Bloom {
             sampler: linear_sampler(gpu),
             pipeline: pipeline(
                 gpu,
-                &gpu.shader("bloom", sparkcast_shaders::BLOOM),
+                &Shader::new("bloom", sparkcast_shaders::BLOOM),
                 &[&layout],
                 &[],
                 target,

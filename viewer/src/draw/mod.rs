@@ -14,6 +14,7 @@ pub(crate) use self::paints::Paints;
 use self::particles::Particles;
 use self::present::Present;
 use crate::bitmap::to_linear;
+use crate::shader::Shader;
 use crate::simulation::Simulation;
 use crate::{Camera, Error, Gpu, Size};
 
@@ -120,25 +121,25 @@ fn cleared_pass<'a>(
 /// A pipeline with no vertex buffers, whose entry points are `vertex` and `fragment`.
 fn pipeline(
     gpu: &Gpu,
-    module: &wgpu::ShaderModule,
+    shader: &Shader,
     groups: &[&wgpu::BindGroupLayout],
     constants: &[(&str, f64)],
     target: wgpu::ColorTargetState,
 ) -> wgpu::RenderPipeline {
-    let compilation_options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+    let module = &shader.with(gpu, constants);
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: Some(&gpu.pipeline_layout(groups)),
         vertex: wgpu::VertexState {
             module,
             entry_point: Some("vertex"),
-            compilation_options: compilation_options.clone(),
+            compilation_options: Default::default(),
             buffers: &[],
         },
         fragment: Some(wgpu::FragmentState {
             module,
             entry_point: Some("fragment"),
-            compilation_options,
+            compilation_options: Default::default(),
             targets: &[Some(target)],
         }),
         primitive: Default::default(),

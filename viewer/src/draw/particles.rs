@@ -14,6 +14,7 @@ use super::{
     FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_target, texture_binding, textures,
 };
 use crate::gpu::{storage_binding, uniform_binding};
+use crate::shader::Shader;
 use crate::simulation::{Blending, Brush, Simulation, split};
 use crate::{Camera, Error, Gpu, Size};
 
@@ -39,7 +40,7 @@ const _: () = assert!(size_of::<View>() == 128);
 pub(super) struct Particles {
     gpu: Gpu,
     /// Of quads, and of ribbons.
-    shaders: [Option<wgpu::ShaderModule>; 2],
+    shaders: [Option<Shader>; 2],
     run_layout: wgpu::BindGroupLayout,
     sorter: Sorter,
     /// Bound where there is no stored texture.
@@ -156,8 +157,8 @@ impl Particles {
         self.pipelines.entry((brush, has_picture)).or_insert_with(|| {
             let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
                 match brush.is_ribbon {
-                    true => self.gpu.shader("ribbons", sparkcast_shaders::RIBBONS),
-                    false => self.gpu.shader("sprites", sparkcast_shaders::SPRITES),
+                    true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
+                    false => Shader::new("sprites", sparkcast_shaders::SPRITES),
                 }
             });
             let mut constants = brush.occupancy.constants();

@@ -9,6 +9,7 @@ use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureFormat};
 use super::{FILTERING, background, linear_sampler, pipeline, texture_binding};
 use crate::Gpu;
 use crate::gpu::uniform_binding;
+use crate::shader::Shader;
 
 /// `Stage` in the shader.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,7 +25,7 @@ const _: () = assert!(size_of::<Uniform>() == 32);
 
 pub(super) struct Present {
     gpu: Gpu,
-    shader: wgpu::ShaderModule,
+    shader: Shader,
     layout: wgpu::BindGroupLayout,
     stage: wgpu::Buffer,
     sampler: wgpu::Sampler,
@@ -38,7 +39,7 @@ impl Present {
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         Present {
             gpu: gpu.clone(),
-            shader: gpu.shader("present", sparkcast_shaders::PRESENT),
+            shader: Shader::new("present", sparkcast_shaders::PRESENT),
             layout: gpu.group_layout(
                 ShaderStages::FRAGMENT,
                 &[uniform_binding(false), texture, texture, FILTERING],

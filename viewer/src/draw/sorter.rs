@@ -7,6 +7,7 @@ use wgpu::{BufferUsages, ShaderStages};
 
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
+use crate::shader::Shader;
 use crate::simulation::{Occupancy, Simulation};
 use crate::{Error, Gpu};
 
@@ -23,7 +24,7 @@ pub(super) struct Sorter {
 }
 
 struct Kernels {
-    depths_shader: wgpu::ShaderModule,
+    depths_shader: Shader,
     /// Of the slots, the view and the run.
     depths_layouts: [wgpu::BindGroupLayout; 3],
     depths: HashMap<Occupancy, wgpu::ComputePipeline>,
@@ -37,7 +38,7 @@ impl Kernels {
         let [read, written] = [true, false].map(storage_binding);
         let merge_layout = layout(&[uniform_binding(true), read, written]);
         Kernels {
-            depths_shader: gpu.shader("depths", sparkcast_shaders::DEPTHS),
+            depths_shader: Shader::new("depths", sparkcast_shaders::DEPTHS),
             depths_layouts: [
                 &[read; 5][..],
                 &[uniform_binding(false)],
@@ -46,7 +47,7 @@ impl Kernels {
             .map(layout),
             depths: HashMap::new(),
             merge: gpu.kernel(
-                &gpu.shader("merge", sparkcast_shaders::MERGE),
+                &Shader::new("merge", sparkcast_shaders::MERGE),
                 &[&merge_layout],
                 &[],
             ),

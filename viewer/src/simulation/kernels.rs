@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::variant::{Occupancy, Variant};
 use crate::gpu::{Download, storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
+use crate::shader::Shader;
 use crate::{Error, Gpu};
 
 const WORKGROUP_SIZE: u32 = 64;
@@ -26,8 +27,8 @@ pub(super) struct Kernels {
     slots_layout: wgpu::BindGroupLayout,
     dispatch_layout: wgpu::BindGroupLayout,
     tallies_layout: wgpu::BindGroupLayout,
-    advance_shader: wgpu::ShaderModule,
-    tally_shader: wgpu::ShaderModule,
+    advance_shader: Shader,
+    tally_shader: Shader,
     advance_pipelines: HashMap<Variant, wgpu::ComputePipeline>,
     tally_pipelines: HashMap<Occupancy, wgpu::ComputePipeline>,
     dispatches: Growing,
@@ -49,8 +50,8 @@ impl Kernels {
             slots_layout: layout(&[true, true, false, false, false].map(storage_binding)),
             dispatch_layout: layout(&[uniform_binding(true)]),
             tallies_layout: layout(&[storage_binding(false)]),
-            advance_shader: gpu.shader("advance", sparkcast_shaders::ADVANCE),
-            tally_shader: gpu.shader("tally", sparkcast_shaders::TALLY),
+            advance_shader: Shader::new("advance", sparkcast_shaders::ADVANCE),
+            tally_shader: Shader::new("tally", sparkcast_shaders::TALLY),
             advance_pipelines: HashMap::new(),
             tally_pipelines: HashMap::new(),
             dispatches: Growing::new(gpu, "dispatches", BufferUsages::UNIFORM),

@@ -3,6 +3,20 @@
 
 use sparkcast_protocol::{Layer, Lineage, Program, UpdateKind};
 
+const ANCESTOR_KINDS: [&str; Layer::MAX_MODULES] = [
+    "ANCESTOR_KINDS_0",
+    "ANCESTOR_KINDS_1",
+    "ANCESTOR_KINDS_2",
+    "ANCESTOR_KINDS_3",
+    "ANCESTOR_KINDS_4",
+    "ANCESTOR_KINDS_5",
+    "ANCESTOR_KINDS_6",
+    "ANCESTOR_KINDS_7",
+];
+
+/// The most threads that a software driver runs in step.
+const MOST_LANES: u32 = 16;
+
 /// How a page's slots come by their particles. The numbers are the shaders' names for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Slots {
@@ -41,10 +55,11 @@ pub(super) struct Variant {
     pub occupancy: Occupancy,
     /// A bit for each kind anywhere in the lineage.
     init_kinds: u32,
-    update_kinds: u32,
-    most_updates: u32,
-    /// Of the layer at the lineage's end.
+    /// The update list of the layer at the lineage's end, as a bit for each kind and as a byte.
+    update_kinds: [u32; Layer::MAX_MODULES],
     update_list: [u32; 2],
+    /// For each place in an update list, a bit for each kind that an ancestor has there.
+    ancestor_kinds: [u32; Layer::MAX_MODULES],
 }
 
 impl Variant {
@@ -56,7 +71,7 @@ impl Variant {
     ) -> Variant {
         let layers = lineage.layers(program);
         let inits = layers.clone().flat_map(|layer| &layer.init);
-        let updates = layers.clone().flat_map(|layer| &layer.update);
+        let last = &program.layers[lineage.layer()];
         let slots = match (is_population, lineage.links.is_empty()) {
             (true, _) => Slots::Recurring,
             (false, true) => Slots::Listed,
@@ -71,9 +86,9 @@ impl Variant {
                 is_spaced: slots != Slots::Listed && layers.clone().any(|layer| layer.places > 0),
             },
             init_kinds: inits.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
-            update_kinds: updates.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
-            most_updates: layers.map(|layer| layer.update.len()).max().unwrap_or(0) as u32,
-            update_list: update_list(&program.layers[lineage.layer()]),
+            update_kinds: kinds_by_place([last]),
+            update_list: update_list(last),
+            ancestor_kinds: kinds_by_place(layers.take(lineage.links.len())),
         }
     }
 
@@ -81,20 +96,45 @@ impl Variant {
         let mut constants = self.occupancy.constants();
         constants.extend([
             ("INIT_KINDS", self.init_kinds.into()),
-            ("UPDATE_KINDS", self.update_kinds.into()),
-            ("MOST_UPDATES", self.most_updates.into()),
-            ("UPDATE_KINDS_LOW", self.update_list[0].into()),
-            ("UPDATE_KINDS_HIGH", self.update_list[1].into()),
+            ("UPDATE_KINDS", self.places().fold(0, |all, kinds| all | kinds).into()),
+            ("MOST_UPDATES", self.places().count() as f64),
+            ("UPDATE_LIST_LOW", self.update_list[0].into()),
+            ("UPDATE_LIST_HIGH", self.update_list[1].into()),
         ]);
+        constants.extend(ANCESTOR_KINDS.into_iter().zip(self.ancestor_kinds.map(f64::from)));
         constants
     }
 
     /// The most turns of any loop that one tick of one generation takes in `sim/step.wgsl`.
     pub fn iterations(&self) -> u32 {
-        let has_waves = self.update_kinds & 1 << UpdateKind::Turbulence as u32 != 0;
-        let waves = if has_waves { Layer::MAX_UPDATE_TABLE as u32 / 2 + 1 } else { 0 };
-        6 + self.most_updates * (3 + waves)
+        use UpdateKind::*;
+        let places_with = |wanted: &[UpdateKind]| {
+            let wanted = wanted.iter().fold(0, |bits, &kind| bits | 1 << kind as u32);
+            self.places().filter(|kinds| kinds & wanted != 0).count() as u32
+        };
+        let in_a_step = 1 + places_with(&[Turbulence]) * (Layer::MAX_UPDATE_TABLE as u32 / 2 + 1);
+        // Where lanes come to rest at different times, each may take its turn while the rest wait.
+        let pursuits =
+            places_with(&[AttractToEmitter, AttractToTarget, HomeOnEmitter, HomeOnTarget]);
+        4 + in_a_step * if pursuits > 0 || self.occupancy.is_local { MOST_LANES } else { 1 }
     }
+
+    /// The kinds that any generation has at each place in its update list.
+    fn places(&self) -> impl Iterator<Item = u32> {
+        let both = self.update_kinds.into_iter().zip(self.ancestor_kinds);
+        both.map(|(own, older)| own | older).filter(|&kinds| kinds != 0)
+    }
+}
+
+fn kinds_by_place<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> [u32; Layer::MAX_MODULES] {
+    let mut places = [0; _];
+    for layer in layers {
+        places
+            .iter_mut()
+            .zip(&layer.update)
+            .for_each(|(kinds, module)| *kinds |= 1 << module.kind as u32);
+    }
+    places
 }
 
 /// A byte for the kind of each update module.

@@ -225,7 +225,7 @@ fn each_parent_trails_a_ribbon_of_its_own() {
 #[test]
 fn a_local_quad_is_drawn_turned_scaled_and_tinted() {
     let mut layer = sprite([10.0, 0.0], with(square(10.0, "yellow"), "height", json!(2)));
-    layer["space"] = json!("local");
+    (layer["space"], layer["emit"]["duration"]) = (json!("local"), json!(1));
     let update = Update {
         rotation: Some(Rotation::from_degrees(90.0)),
         scale: Some(sparkcast_protocol::Factor::from_number(3.0)),

@@ -38,7 +38,10 @@ impl Author {
     }
 
     fn layer(&mut self, index: usize, count: usize) -> Value {
-        let init: Vec<_> = (0..self.modules.usize(0..=4)).map(|_| self.init()).collect();
+        let mut init: Vec<_> = (0..self.modules.usize(0..=4)).map(|_| self.init()).collect();
+        if !self.is_local && self.modules.u8(..5) == 0 {
+            init.push(json!({ "type": "inherit_velocity", "share": self.range(-1.0, 1.0), "limit": self.scale * 20.0 }));
+        }
         let update: Vec<_> = (0..self.modules.usize(0..=3)).map(|_| self.update()).collect();
         let longest = if self.numbers.u8(..4) == 0 { 6.0 } else { 0.8 };
         let mut layer = json!({ "life": self.range(0.1, longest), "init": init, "update": update });
@@ -59,8 +62,8 @@ impl Author {
                 json!({ "layer": next, "count": count, "inherit_velocity": self.range(-1.0, 1.0) });
             let list = ["on_death", "on_collision", "on_path"][self.modules.usize(..3)];
             if list == "on_path" {
-                (child["count"], child["rate"]) =
-                    (Value::Null, json!(self.numbers.f64() * 6.0 / longest + 1.0));
+                child.as_object_mut().unwrap().remove("count");
+                child["rate"] = json!(self.numbers.f64() * 6.0 / longest + 1.0);
             } else if list == "on_collision" {
                 let solid = self.solid("collide");
                 layer["update"].as_array_mut().unwrap().push(solid);
@@ -87,15 +90,12 @@ impl Author {
     fn init(&mut self) -> Value {
         let scale = self.scale;
         let surface = self.numbers.bool();
-        match self.modules.u8(..20) {
+        match self.modules.u8(..18) {
             15 => {
                 json!({ "type": "polyline", "points": ([(); 5].map(|()| self.point())), "closed": surface })
             }
             16 => json!({ "type": "sphere", "radius": self.range(0.0, scale), "evenly": 37 }),
             17 => json!({ "type": "velocity", "spread": 70, "speed": self.signed(), "evenly": 37 }),
-            18 | 19 if !self.is_local => {
-                json!({ "type": "inherit_velocity", "share": self.range(-1.0, 1.0), "limit": scale * 20.0 })
-            }
             9 => {
                 json!({ "type": "line", "from": self.vector(-scale, scale), "to": self.vector(-scale, scale) })
             }

@@ -161,6 +161,22 @@ fn many_emitters_share_pages_as_they_come_and_go() {
 }
 
 #[test]
+fn a_join_survives_lanes_that_come_to_rest_at_different_times() {
+    let swirl = json!({ "type": "turbulence", "acceleration": 1 });
+    let update = json!([{ "type": "attract", "acceleration": 1 }, swirl, swirl]);
+    let layer = json!({ "emit": { "rate": 20 }, "life": 10, "update": update });
+    let mut scene = LocalScene::playing(&effect(json!({ "layers": [layer] })), Seed(1)).unwrap();
+    scene.seek(Tick(1));
+    let glide = Action::move_to(Position::from_units([5.0, 0.0, 0.0]), 200);
+    scene.submit(Command::Change(LocalScene::first_id(), glide)).unwrap();
+    let mut viewer = Viewer::new(&GPU);
+    for tick in (300..600).step_by(37).map(Tick) {
+        viewer.load(scene.seek(tick).clone());
+        assert_twins(&mut viewer, scene.seek(tick), tick, "a swirling chase");
+    }
+}
+
+#[test]
 fn the_longest_lives_and_lists_survive_a_join() {
     let pull = json!({ "type": "attract", "acceleration": [0.5, 1] });
     let layer = |life| json!({ "life": life, "init": [{ "type": "sphere", "radius": 3 }], "update": vec![&pull; 8] });

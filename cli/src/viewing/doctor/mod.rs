@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, gallery};
-use sparkcast_protocol::{Position, Seed, Tick, Timeline};
-use sparkcast_scene::{Action, Command, LocalScene};
+use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
+use sparkcast_scene::{Action, Command, LocalScene, Update};
 use sparkcast_sim::Tally;
 use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Viewer};
 
@@ -28,6 +28,8 @@ struct Golden {
     /// Each is a tick, a glide in ticks, and a place. A burst follows each.
     #[serde(default)]
     moves: Vec<(Tick, u32, [f64; 3])>,
+    /// A quaternion, a scale and an intensity that each move also glides to.
+    pose: Option<([f64; 4], f64, f64)>,
     tick: Tick,
     particles: u64,
     checksum: String,
@@ -43,7 +45,15 @@ impl Golden {
         for &(tick, glide, place) in &self.moves {
             scene.seek(tick);
             let burst = Action::Burst { count: 40, layer: None, position: None };
-            for action in [Action::move_to(Position::from_units(place), glide), burst] {
+            let update = Update {
+                position: Some(Position::from_units(place)),
+                rotation: self.pose.map(|it| Rotation::from_quaternion(it.0)),
+                scale: self.pose.map(|it| Factor::from_number(it.1)),
+                intensity: self.pose.map(|it| Factor::from_number(it.2)),
+                glide,
+                ..Update::default()
+            };
+            for action in [update.into(), burst] {
                 scene.submit(Command::Change(LocalScene::first_id(), action))?;
             }
         }

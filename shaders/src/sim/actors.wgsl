@@ -1,0 +1,153 @@
+// A layer's update list as one particle has it, and what is done for each module in it.
+//
+// The loops over the list are written out. Drivers leave a long loop rolled, and the modules'
+// numbers then stay in memory and their kinds unknown: on lavapipe a step took five times as long.
+
+const MAX_MODULES: u32 = 8u;
+
+// The longest update list in the lineage. Past the end of a shorter one the kind is 0, which does
+// nothing.
+override MOST_UPDATES: u32 = 0u;
+
+// A byte for the kind of each module of the lineage's last layer.
+override UPDATE_LIST_LOW: u32 = 0u;
+override UPDATE_LIST_HIGH: u32 = 0u;
+// For each place in the list, a bit for each kind that any of its ancestors has there.
+override ANCESTOR_KINDS_0: u32 = 0u;
+override ANCESTOR_KINDS_1: u32 = 0u;
+override ANCESTOR_KINDS_2: u32 = 0u;
+override ANCESTOR_KINDS_3: u32 = 0u;
+override ANCESTOR_KINDS_4: u32 = 0u;
+override ANCESTOR_KINDS_5: u32 = 0u;
+override ANCESTOR_KINDS_6: u32 = 0u;
+override ANCESTOR_KINDS_7: u32 = 0u;
+
+alias Actors = array<Actor, MAX_MODULES>;
+
+// A layer with the rows that its update modules draw from at hand.
+struct Motion {
+    layer: Layer,
+    is_ancestor: bool,
+    low: array<vec4i, MAX_MODULES>,
+    high: array<vec4i, MAX_MODULES>,
+}
+
+fn update_row(layer: Layer, index: u32) -> u32 {
+    return layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
+}
+
+fn load_motion(layer: Layer, is_ancestor: bool) -> Motion {
+    var motion: Motion;
+    motion.layer = layer;
+    motion.is_ancestor = is_ancestor;
+    for (var index = 0u; index < MOST_UPDATES; index++) {
+        motion.low[index] = fetch(update_row(layer, index) + 1u);
+        motion.high[index] = fetch(update_row(layer, index) + 2u);
+    }
+    return motion;
+}
+
+fn update_kind(motion: Motion, index: u32) -> Kind {
+    let list = select(vec2u(UPDATE_LIST_LOW, UPDATE_LIST_HIGH), motion.layer.update_kinds, motion.is_ancestor);
+    let bit = 1u << ((list[index >> 2u] >> (8u * (index & 3u))) & 255u);
+    let low = vec4u(ANCESTOR_KINDS_0, ANCESTOR_KINDS_1, ANCESTOR_KINDS_2, ANCESTOR_KINDS_3);
+    let high = vec4u(ANCESTOR_KINDS_4, ANCESTOR_KINDS_5, ANCESTOR_KINDS_6, ANCESTOR_KINDS_7);
+    return Kind(bit, select(bit, select(low, high, index >= 4u)[index & 3u], motion.is_ancestor));
+}
+
+fn prepare(motion: Motion, index: u32, who: Identity, newborn: Launch, frame: Frame) -> Actor {
+    let kind = update_kind(motion, index);
+    let row = update_row(motion.layer, index);
+    let drawn = draw_row(motion.low[index], motion.high[index], who.key, STREAM_UPDATE + index * STREAMS_PER_MODULE);
+    var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u));
+    if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
+        actor.numbers = speed_ramp(newborn, drawn.w, who.life);
+    }
+    if IS_POSED && is_among(kind, SPEED_OVER_LIFE | TO_POINT | VORTEX | ORBIT) {
+        actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
+    }
+    if is_among(kind, HOMING | SOLIDS | TURBULENCE) {
+        actor.shape = fetch(row + 3u);
+        actor.list = vec2u(fetch(row).yz);
+    }
+    if is_among(kind, TO_POINT) {
+        actor.aim.offset = actor.numbers.xyz;
+    }
+    if HAS_SOLID && is_among(kind, SOLIDS) {
+        // A solid is at its fourth row, unless its table holds a place in the world.
+        actor.aim.offset = fetch(row + 4u).xyz;
+        if actor.list.y != 0u {
+            actor.aim = sight(frame, load_position(actor.list.x), motion.layer.position_bits);
+        }
+    }
+    if HAS_ORBIT && is_among(kind, ORBIT) {
+        actor.shape = orbit_turn(drawn.w);
+    }
+    return actor;
+}
+
+fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
+    var newborn: Launch;
+    if HAS_RAMP {
+        newborn = launch(motion.layer, who.key);
+    }
+    var actors: Actors;
+    if MOST_UPDATES > 0u { actors[0] = prepare(motion, 0u, who, newborn, frame); }
+    if MOST_UPDATES > 1u { actors[1] = prepare(motion, 1u, who, newborn, frame); }
+    if MOST_UPDATES > 2u { actors[2] = prepare(motion, 2u, who, newborn, frame); }
+    if MOST_UPDATES > 3u { actors[3] = prepare(motion, 3u, who, newborn, frame); }
+    if MOST_UPDATES > 4u { actors[4] = prepare(motion, 4u, who, newborn, frame); }
+    if MOST_UPDATES > 5u { actors[5] = prepare(motion, 5u, who, newborn, frame); }
+    if MOST_UPDATES > 6u { actors[6] = prepare(motion, 6u, who, newborn, frame); }
+    if MOST_UPDATES > 7u { actors[7] = prepare(motion, 7u, who, newborn, frame); }
+    return actors;
+}
+
+// A bit for each kind in the list.
+fn kinds_of(actors: Actors) -> Kind {
+    var all = vec2u(0u);
+    for (var index = 0u; index < MOST_UPDATES; index++) {
+        all |= vec2u(actors[index].kind.bit, actors[index].kind.possible);
+    }
+    return Kind(all.x, all.y);
+}
+
+// How far orbits carried a particle on its way to `position`.
+fn carried_by_all(position: vec3i, actors: Actors) -> vec3i {
+    var sum = vec3i(0);
+    if MOST_UPDATES > 0u { sum += carried_to(position, actors[0]); }
+    if MOST_UPDATES > 1u { sum += carried_to(position, actors[1]); }
+    if MOST_UPDATES > 2u { sum += carried_to(position, actors[2]); }
+    if MOST_UPDATES > 3u { sum += carried_to(position, actors[3]); }
+    if MOST_UPDATES > 4u { sum += carried_to(position, actors[4]); }
+    if MOST_UPDATES > 5u { sum += carried_to(position, actors[5]); }
+    if MOST_UPDATES > 6u { sum += carried_to(position, actors[6]); }
+    if MOST_UPDATES > 7u { sum += carried_to(position, actors[7]); }
+    return sum;
+}
+
+fn accelerate_all(before: State, actors: Actors, moment: Moment) -> vec3i {
+    var state = before;
+    if MOST_UPDATES > 0u { state.velocity = accelerate(state, actors[0], moment); }
+    if MOST_UPDATES > 1u { state.velocity = accelerate(state, actors[1], moment); }
+    if MOST_UPDATES > 2u { state.velocity = accelerate(state, actors[2], moment); }
+    if MOST_UPDATES > 3u { state.velocity = accelerate(state, actors[3], moment); }
+    if MOST_UPDATES > 4u { state.velocity = accelerate(state, actors[4], moment); }
+    if MOST_UPDATES > 5u { state.velocity = accelerate(state, actors[5], moment); }
+    if MOST_UPDATES > 6u { state.velocity = accelerate(state, actors[6], moment); }
+    if MOST_UPDATES > 7u { state.velocity = accelerate(state, actors[7], moment); }
+    return state.velocity;
+}
+
+fn constrain_all(state: State, moved: vec3i, actors: Actors, moment: Moment) -> Incident {
+    var incident = Incident(state, 0u);
+    if MOST_UPDATES > 0u { incident = constrain(incident, moved, actors[0], moment); }
+    if MOST_UPDATES > 1u { incident = constrain(incident, moved, actors[1], moment); }
+    if MOST_UPDATES > 2u { incident = constrain(incident, moved, actors[2], moment); }
+    if MOST_UPDATES > 3u { incident = constrain(incident, moved, actors[3], moment); }
+    if MOST_UPDATES > 4u { incident = constrain(incident, moved, actors[4], moment); }
+    if MOST_UPDATES > 5u { incident = constrain(incident, moved, actors[5], moment); }
+    if MOST_UPDATES > 6u { incident = constrain(incident, moved, actors[6], moment); }
+    if MOST_UPDATES > 7u { incident = constrain(incident, moved, actors[7], moment); }
+    return incident;
+}
