@@ -117,7 +117,10 @@ fn a_texture_stays_while_an_effect_needs_it_and_a_scene_shows_strangers_only_its
     assert_eq!(fetch(&unused).status(), 404);
     let refusal = admin.expect(409, "DELETE /v1/textures/used", NONE);
     assert!(refusal["detail"].as_str().unwrap().contains("effect \"tile\""), "{refusal}");
+    let inline = json!({ "effect": tile(json!("unused")) });
+    admin.expect(201, "PUT emitters/inline", inline.clone());
     admin.expect(204, "DELETE /v1/textures/unused", NONE);
+    admin.expect(200, "PUT emitters/inline", inline);
     assert_eq!(admin.get("/v1/textures")["textures"].as_array().unwrap().len(), 1);
 }
 
@@ -145,5 +148,10 @@ fn a_file_finds_its_pictures_beside_it_and_push_takes_them_along() {
     );
 
     write("far.json", tile(json!("art/skin.png")).to_string().as_bytes());
-    assert_fails(&mut run("push far.json"), 1, "unknown texture");
+    assert_fails(&mut run("push far.json"), 1, "must lie beside its effect");
+
+    write("art/skin.webp", &grey_png(4, 4, 1));
+    let layers = ["skin.png", "skin.webp"].map(|name| tile(json!(name))["layers"][0].take());
+    write("art/two.json", json!({ "layers": layers }).to_string().as_bytes());
+    assert_fails(&mut run("check art/two.json"), 1, "would both be the texture \"skin\"");
 }

@@ -59,7 +59,10 @@ pub fn load_noting(path: &Path, searched: &mut Vec<PathBuf>) -> Result<EffectFil
             read(place).map_err(|error| format!("cannot read {}: {error}", place.display()))?;
         let image =
             Image::read(&bytes).map_err(|cause| format!("{} is {cause}", place.display()))?;
-        pictures.push(PictureFile { name: Textures::stem(written).to_owned(), bytes });
+        let name = Textures::stem(written).to_owned();
+        if pictures.iter().all(|it: &PictureFile| it.name != name) {
+            pictures.push(PictureFile { name, bytes });
+        }
         Ok(Some(image))
     };
     let effect = Effect::parse_with(&bytes, find).map_err(|error| anyhow!("{name}:{error}"))?;
@@ -71,7 +74,11 @@ fn picture_places(effect: &Path, written: &str) -> Vec<PathBuf> {
     match Textures::stem(written) {
         stem if check_name(stem).is_err() => Vec::new(),
         stem if stem != written => vec![effect.with_file_name(written)],
-        stem => Image::EXTENSIONS.map(|it| effect.with_file_name(format!("{stem}.{it}"))).into(),
+        stem => {
+            let endings =
+                Image::EXTENSIONS.into_iter().flat_map(|it| [it.to_owned(), it.to_uppercase()]);
+            endings.map(|ending| effect.with_file_name(format!("{stem}.{ending}"))).collect()
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A checked effect, and what it compiles to.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -54,11 +55,20 @@ impl Effect {
     ) -> std::result::Result<Effect, SourceError> {
         source::read(bytes, |root| {
             let mut textures = Textures::default();
-            for name in Textures::mentioned_in(root.value()) {
-                let found = find(name).map_err(|cause| root.error(cause))?;
-                textures
+            let mut seen = BTreeSet::new();
+            for (name, pointer) in Textures::mentions(root.value()).filter(|it| seen.insert(it.0)) {
+                let error = |cause| FieldError::new(&pointer, cause);
+                let Some(image) = find(name).map_err(error)? else { continue };
+                let (stem, hash) = (Textures::stem(name), image.hash.clone());
+                if textures
                     .0
-                    .extend(found.map(|image| (Textures::stem(name).to_owned(), image.into())));
+                    .insert(stem.to_owned(), image.into())
+                    .is_some_and(|it| it.hash != hash)
+                {
+                    return Err(error(format!(
+                        "two different pictures would both be the texture {stem:?}: rename one"
+                    )));
+                }
             }
             Effect::read_with(root, &textures)
         })

@@ -21,6 +21,9 @@ pub(crate) fn resolve<'a>(
         let limit = |key| fields.optional(key, |limit| limit.number(ANY_NUMBER));
         let limits = limit("min")?.unwrap_or(*ANY_NUMBER.start())
             ..=limit("max")?.unwrap_or(*ANY_NUMBER.end());
+        if limits.is_empty() {
+            return Err(declaration.error("its \"min\" is above its \"max\""));
+        }
         let chosen = given.as_ref().map(|given| given.get(name)).transpose()?.flatten();
         for value in [&default].into_iter().chain(&chosen) {
             match default.value() {

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::sync::Arc;
 
-use image::{ImageReader, RgbaImage};
+use image::metadata::Orientation;
+use image::{ImageDecoder, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sparkcast_protocol::{Texture, TextureHash};
 
-use crate::json::{Node, Result, unknown};
+use crate::json::{FieldError, Node, Result, check_name, unknown};
 
 /// The most cells along a silhouette's longer side.
 const MAX_CELLS: u32 = 256;
@@ -63,13 +64,15 @@ impl Image {
         })
     }
 
-    /// A file's pixels, as sRGB and alpha.
+    /// A file's pixels, upright, as sRGB and alpha.
     pub fn decode(bytes: &[u8]) -> std::result::Result<RgbaImage, String> {
         let unreadable = |error| format!("not a whole PNG, JPEG or WebP file: {error}");
         let format = image::guess_format(bytes).map_err(unreadable)?;
         // The reader's default limits refuse a tiny file that claims billions of pixels.
-        let pixels =
-            ImageReader::with_format(Cursor::new(bytes), format).decode().map_err(unreadable)?;
+        let reader = || ImageReader::with_format(Cursor::new(bytes), format);
+        let mut pixels = reader().decode().map_err(unreadable)?;
+        let orientation = reader().into_decoder().and_then(|mut decoder| decoder.orientation());
+        pixels.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
         match pixels.width().min(pixels.height()) {
             0 => Err("a picture with no pixels".to_owned()),
             _ => Ok(pixels.into_rgba8()),
@@ -83,12 +86,15 @@ impl Silhouette {
         let longer = u64::from(width.max(height).max(most_cells));
         let cells = |side: u32| (u64::from(side) * u64::from(most_cells)).div_ceil(longer) as u32;
         let (columns, rows) = (cells(width), cells(height));
-        let middle = |cell: u32, cells: u32, side: u32| {
-            (u64::from(2 * cell + 1) * u64::from(side) / u64::from(2 * cells)) as u32
+        let span = |cell: u32, cells: u32, side: u32| {
+            let edge = |cell: u32| (u64::from(cell) * u64::from(side) / u64::from(cells)) as u32;
+            edge(cell)..edge(cell + 1)
         };
         let mut runs: Vec<[u32; 3]> = Vec::new();
         for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |it| (row, it))) {
-            if pixels[(middle(column, columns, width), middle(row, rows, height))][3] >= 128 {
+            // Any pixel counts, or a stroke thinner than a cell could vanish.
+            let is_opaque = |y| span(column, columns, width).any(|x| pixels[(x, y)][3] >= 128);
+            if span(row, rows, height).any(is_opaque) {
                 match runs.last_mut() {
                     Some([y, x, length]) if (*y, *x + *length) == (row, column) => *length += 1,
                     _ => runs.push([row, column, 1]),
@@ -109,15 +115,25 @@ impl Textures {
 
     /// The textures that a definition names, as written, by itself or in a parameter's default.
     pub fn mentioned_in(definition: &Value) -> BTreeSet<&str> {
+        Textures::mentions(definition).map(|(name, _)| name).collect()
+    }
+
+    /// Each of those, with the pointer to where it is used.
+    pub(crate) fn mentions(definition: &Value) -> impl Iterator<Item = (&str, String)> {
         let layers = definition["layers"].as_array().into_iter().flatten();
-        let users = layers.flat_map(|layer| {
-            layer["init"].as_array().into_iter().flatten().chain([&layer["look"]])
+        let users = layers.enumerate().flat_map(|(index, layer)| {
+            let modules = layer["init"].as_array().into_iter().flatten().enumerate();
+            let modules =
+                modules.map(move |(n, module)| (module, format!("/layers/{index}/init/{n}")));
+            modules.chain([(&layer["look"], format!("/layers/{index}/look"))])
         });
-        let names = users.filter_map(|user| match user["texture"]["param"].as_str() {
-            Some(param) => definition["params"][param]["default"].as_str(),
-            None => user["texture"].as_str(),
-        });
-        names.collect()
+        users.filter_map(|(user, pointer)| {
+            let name = match user["texture"]["param"].as_str() {
+                Some(param) => definition["params"][param]["default"].as_str(),
+                None => user["texture"].as_str(),
+            };
+            Some((name?, pointer + "/texture"))
+        })
     }
 
     /// A stored or a built-in texture.
@@ -126,13 +142,24 @@ impl Textures {
         let stored = self.0.get(Self::stem(name)).map(|image| Texture::Stored(image.hash.clone()));
         let built_in = || Texture::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
         let known = self.0.keys().map(String::as_str).chain(Texture::BUILT_IN.map(|it| it.0));
-        stored.or_else(built_in).ok_or_else(|| node.error(unknown("texture", name, known)))
+        stored.or_else(built_in).ok_or_else(|| absent(node, "texture", name, known))
     }
 
     pub(crate) fn image(&self, node: &Node) -> Result<&Image> {
         let name = node.text()?;
-        let absent =
-            || node.error(unknown("stored texture", name, self.0.keys().map(String::as_str)));
+        let absent = || absent(node, "stored texture", name, self.0.keys().map(String::as_str));
         self.0.get(Self::stem(name)).map(Arc::as_ref).ok_or_else(absent)
     }
+}
+
+fn absent<'a>(
+    node: &Node,
+    what: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> FieldError {
+    node.error(match check_name(Textures::stem(name)) {
+Ok(()) => unknown(what, name, known),
+Err(rule) => format!("{rule}. It may end in .png, .jpg, .jpeg or .webp, and a file must lie beside its effect"),
+})
 }

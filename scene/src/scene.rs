@@ -129,6 +129,18 @@ impl Scene {
         self.receipts.find(retry)
     }
 
+    /// The answer to making an emitter again just as it was made, if this would be that.
+    pub fn repetition(&self, id: &EmitterId, digest: &str) -> Option<Outcome> {
+        let serial = self.made_by(id, Some(digest))?;
+        Some(Outcome { tick: self.now(), is_new: false, emitters: vec![self.view(serial)] })
+    }
+
+    fn made_by(&self, id: &EmitterId, digest: Option<&str>) -> Option<EmitterSerial> {
+        let is_same =
+            |serial: &_| digest.is_some() && digest == self.emitters[serial].0.digest.as_deref();
+        self.listed.get(id).copied().filter(is_same)
+    }
+
     /// Its limits.
     pub fn limits(&self) -> SceneLimits {
         self.ledger.limits
@@ -297,10 +309,7 @@ impl Scene {
         mut spec: EmitterSpec,
     ) -> Result<(bool, Vec<EmitterView>), Refusal> {
         let replaced = self.listed.get(&id).copied();
-        if let Some(serial) = replaced
-            && spec.digest.is_some()
-            && spec.digest == self.emitters[&serial].0.digest
-        {
+        if let Some(serial) = self.made_by(&id, spec.digest.as_deref()) {
             return Ok((false, vec![self.view(serial)]));
         }
         Emitter::check_labels(&spec.labels)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sparkcast_protocol::{Tick, Timeline};
 use sparkcast_viewer::{Bounds, Camera, Canvas, Gpu, Size, Viewer};
 
@@ -36,6 +36,8 @@ impl Lens {
         tick: Tick,
         path: &Path,
     ) -> Result<()> {
+        let is_png = path.extension().is_none_or(|ending| ending.eq_ignore_ascii_case("png"));
+        ensure!(is_png, "a picture is saved as PNG, so {} should end in .png", path.display());
         let canvas = Canvas::new(gpu, self.size)?;
         viewer.draw(&self.camera(viewer.timeline(), tick), &canvas)?;
         canvas.read()?.save(path).with_context(|| format!("cannot write {}", path.display()))

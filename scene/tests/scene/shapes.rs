@@ -227,6 +227,29 @@ fn an_image_gives_points_uniformly_on_its_opaque_pixels() {
 }
 
 #[test]
+fn an_image_keeps_strokes_thinner_than_its_cells_and_stands_as_its_exif_tag_says() {
+    let is_stroke = |x, y| [x, y / 2].into_iter().any(|it| it == 0 || it == 1023);
+    let pixels = image::RgbaImage::from_fn(1024, 2048, |x, y| {
+        image::Rgba([255 * u8::from(is_stroke(x, y)); 4])
+    });
+    let mut file = Vec::new();
+    let mut encoder = image::codecs::png::PngEncoder::new(&mut file);
+    // One tag: a quarter turn.
+    let exif = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    image::ImageEncoder::set_exif_metadata(&mut encoder, exif.to_vec()).unwrap();
+    pixels.write_with_encoder(encoder).unwrap();
+    let init = json!([{ "type": "image", "texture": "frame", "width": 4 }]);
+    let definition = json!({ "layers": [{ "emit": { "burst": 3000 }, "life": 1, "init": init }] });
+    let effect =
+        Effect::parse_with(definition.to_string().as_bytes(), |_| Image::read(&file).map(Some));
+    let particles = Rig::playing(&effect.unwrap()).particles();
+    for (axis, edge, share) in [(0, -2.0, 500), (0, 2.0, 500), (1, -1.0, 1000), (1, 1.0, 1000)] {
+        let count = particles.iter().filter(|it| (it.position[axis] - edge).abs() < 0.02).count();
+        assert!(count.abs_diff(share) < 100, "{count} at {edge}");
+    }
+}
+
+#[test]
 fn evenly_spaced_places_on_a_ring_and_a_line_have_equal_gaps_and_a_rate_goes_round() {
     let layer = |emit: Value, module: Value| {
         Rig::playing(&one_layer(json!({ "emit": emit, "life": 1, "init": [module] })))

@@ -154,9 +154,16 @@ async fn put(
     body: Body,
 ) -> Result<Response> {
     // Keys are written in sorted order, so neither their order nor spacing enters the digest.
-    let digest = Some(crate::digest(body.value.to_string()));
-    let command = |spec| Command::Create(EmitterId(id), Box::new(EmitterSpec { digest, ..spec }));
-    start(&app, &pass, &scene, &body, command).await
+    let (id, digest) = (EmitterId(id), crate::digest(body.value.to_string()));
+    let command = |spec| {
+        Command::Create(id.clone(), Box::new(EmitterSpec { digest: Some(digest.clone()), ..spec }))
+    };
+    start(&app, &pass, &scene, &body, command).await.or_else(|problem| {
+        // A texture that it names may have gone since it was made.
+        let repeated =
+            app.scenes.find(&scene).and_then(|host| host.read(|it| it.repetition(&id, &digest)));
+        repeated.map(|outcome| started(&scene, outcome)).ok_or(problem)
+    })
 }
 
 fn checked_spec(app: &State, pass: &Pass, body: &Body) -> Result<EmitterSpec> {
