@@ -41,7 +41,7 @@ metrics! {
     checkpoints: Counter = Counter::default(), "Checkpoints written";
     checksums: Counter = Counter::default(), "Checksums computed, not counting those shared or cached";
     snapshots: Counter = Counter::default(), "Snapshots sent, to viewers that joined or fell behind";
-    sent_bytes: Counter = Counter::default(), "Text sent on websockets";
+    sent_bytes: Counter = Counter::default(), "Bytes sent on websockets";
     connections: Gauge = Gauge::default(), "Open connections";
     viewers: Gauge = Gauge::default(), "Open websockets";
     scenes: Gauge = Gauge::default(), "Scenes that exist";

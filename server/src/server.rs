@@ -55,6 +55,8 @@ impl Server {
         let mut database = Database::open(data.as_deref())?;
         let listener =
             TcpListener::bind(&listen).await.map_err(|error| Error::Listen(listen, error))?;
+        // The system lowers this to its own limit. Viewers that find the queue full wait a second or more.
+        socket2::SockRef::from(&listener).listen(i32::MAX)?;
         let address: SocketAddr = listener.local_addr()?;
 
         let makes_token = token.is_none() && !address.ip().to_canonical().is_loopback();

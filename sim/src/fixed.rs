@@ -75,6 +75,7 @@ pub fn bit_length(x: u32) -> u32 {
 }
 
 /// `1 / √x` with 15 fractional bits, for `x` from ¼ to 1 with 16.
+#[inline(always)]
 pub fn inverse_sqrt(x: u32) -> u32 {
     // A parabola within 2.4%, which two Newton steps bring down to the last bit.
     let mut y = 87_517 - ((x * (107_654 - ((x * 53_691) >> 16))) >> 16);
@@ -97,15 +98,13 @@ pub fn square_root(x: i32) -> i32 {
 }
 
 /// The vector of the given length along `v`, to 15 significant bits. Zero if `v` is.
+#[inline(always)]
 pub fn toward(v: Vector, length: i32) -> Vector {
     let sizes = v.map(i32::unsigned_abs);
-    let top = bit_length(sizes[0] | sizes[1] | sizes[2]);
-    if top == 0 {
-        return [0; 3];
-    }
+    let top = bit_length(sizes[0] | sizes[1] | sizes[2] | 1);
     // All axes shift together until the largest has 15 bits, so the squares sum within 32.
     let short = sizes.map(|size| (((size << (32 - top)) >> 16) + 1) >> 1);
-    let square = short[0] * short[0] + short[1] * short[1] + short[2] * short[2];
+    let square = (short[0] * short[0] + short[1] * short[1] + short[2] * short[2]).max(1 << 28);
     let halvings = u32::from(square >= 1 << 30);
     let inverse = inverse_sqrt(((square >> (13 + 2 * halvings)) + 1) >> 1);
     let (high, low) = (length.unsigned_abs() >> 15, length.unsigned_abs() & 0x7fff);
@@ -122,6 +121,7 @@ pub(crate) fn largest(v: Vector) -> u32 {
 }
 
 /// `v`, or the vector of length `limit` along it if that is shorter.
+#[inline(always)]
 pub(crate) fn shorten(v: Vector, limit: i32) -> Vector {
     // Both point the same way, so their largest axes compare as their lengths do.
     let limited = toward(v, limit);

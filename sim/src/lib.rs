@@ -8,6 +8,7 @@ pub mod births;
 mod checksum;
 pub mod fixed;
 mod init;
+mod lanes;
 mod life;
 mod look;
 pub mod pages;

@@ -7,7 +7,7 @@ use crate::fixed::{Vector, add, largest, round_shift, scale, subtract, toward};
 use crate::init::launch;
 use crate::pose::{Frame, Pose};
 use crate::random::{draw, draw_whole, hash, spaced, stream};
-use crate::step::{Outcome, run};
+use crate::step::{Runner, run};
 use crate::update::{COLLIDED, KILLED, State};
 use crate::world::{Aim, Samples};
 
@@ -146,7 +146,7 @@ fn inherit(child: State, who: Identity, link: &Link, parent: State, layers: [&La
 }
 
 /// Whether a run that was to end by `due` ended in the child's birth.
-fn bears(when: Trigger, outcome: &Outcome, due: Tick) -> bool {
+fn bears(when: Trigger, outcome: &Runner, due: Tick) -> bool {
     match when {
         Trigger::Death => outcome.events != 0 || outcome.tick >= due,
         Trigger::Collision => outcome.events & COLLIDED != 0,
@@ -154,37 +154,60 @@ fn bears(when: Trigger, outcome: &Outcome, due: Tick) -> bool {
     }
 }
 
-/// The `ordinal`th descendant of `birth` at the end of the source's lineage, if it is alive at
-/// the tick `to`. The shaders' `advance` can also start from a stored state.
-pub(crate) fn advance(source: &Source, birth: Birth, ordinal: u32, to: Tick) -> Option<Particle> {
-    let age = |who: Identity| u32::try_from(to - who.born).ok().filter(|&age| age < who.life);
-    let latest = source.line(ordinal).try_fold(birth.into(), descend)?;
-    if latest.born + i64::from(latest.life) <= to || (latest.born > to && !source.is_fated) {
-        return None;
-    }
+/// A root's birth, and which of its descendants at the end of the source's lineage is meant.
+pub(crate) type Candidate = (Birth, u32);
 
-    let frame = source.frame_of(birth, birth.tick);
-    let (mut who, mut layer) = (birth.into(), &source.program.layers[source.lineage.root]);
-    let mut state = spawn(source, layer, who, &frame);
-    for generation @ (link, child_layer, _) in source.line(ordinal) {
-        let mut child = descend(who, generation)?;
+/// Those of the candidates that are alive at the tick `to`, in order. The shaders' `advance` can
+/// also start from a stored state.
+pub(crate) fn advance(
+    source: &Source,
+    candidates: impl Iterator<Item = Candidate>,
+    to: Tick,
+) -> impl Iterator<Item = (Particle, Candidate)> {
+    let may_live = |&(birth, ordinal): &Candidate| {
+        source.line(ordinal).try_fold(birth.into(), descend).is_some_and(|latest| {
+            latest.born + i64::from(latest.life) > to && (latest.born <= to || source.is_fated)
+        })
+    };
+    let mut layer = &source.program.layers[source.lineage.root];
+    let begin = |candidate @ (birth, _): Candidate| {
+        let (who, frame) = (birth.into(), source.frame_of(birth, birth.tick));
+        let state = spawn(source, layer, who, &frame);
+        (Runner { who, frame, state, tick: to, events: 0 }, candidate)
+    };
+    let mut lines = Vec::with_capacity(candidates.size_hint().0);
+    lines.extend(candidates.filter(may_live).map(begin));
+
+    for (generation, link) in source.lineage.links.iter().enumerate() {
+        let child_layer = &source.program.layers[link.child.layer];
+        let child_of = |who, ordinal| descend(who, source.line(ordinal).nth(generation)?);
+        for (runner, (_, ordinal)) in &mut lines {
+            runner.tick = child_of(runner.who, *ordinal).map_or(to, |child| child.born.min(to));
+        }
         let awaited =
             if link.child.when == Trigger::Collision { KILLED | COLLIDED } else { KILLED };
-        let outcome = run(state, source, (layer, who), frame, child.born.min(to), awaited);
-        child.born = bears(link.child.when, &outcome, child.born).then_some(outcome.tick)?;
-        let newborn = spawn(source, child_layer, child, &frame);
-        state = inherit(newborn, child, link, outcome.state, [layer, child_layer]);
-        (who, layer) = (child, child_layer);
+        run(lines.iter_mut().map(|line| &mut line.0), source, layer, awaited);
+        lines.retain_mut(|(parent, (_, ordinal))| {
+            let child = child_of(parent.who, *ordinal);
+            let Some(child) = child.filter(|it| bears(link.child.when, parent, it.born)) else {
+                return false;
+            };
+            let (who, frame) = (Identity { born: parent.tick, ..child }, parent.frame);
+            let newborn = spawn(source, child_layer, who, &frame);
+            let state = inherit(newborn, who, link, parent.state, [layer, child_layer]);
+            *parent = Runner { who, frame, state, tick: to, events: 0 };
+            true
+        });
+        layer = child_layer;
     }
-    let age = age(who)?;
-    let Outcome { state, events, .. } = run(state, source, (layer, who), frame, to, KILLED);
-    let frame = if frame.is_local { source.local_frame(to) } else { frame };
-    let position = frame.locate(state.position, layer.position_bits);
-    (events == 0).then_some(Particle {
-        key: who.key,
-        age,
-        life: who.life,
-        position,
-        velocity: state.velocity,
+
+    lines.retain(|(Runner { who, .. }, _)| (0..who.life.into()).contains(&(to - who.born)));
+    run(lines.iter_mut().map(|line| &mut line.0), source, layer, KILLED);
+    lines.into_iter().filter(|(runner, _)| runner.events == 0).map(move |(runner, candidate)| {
+        let Runner { who: Identity { key, born, life, .. }, frame, state, .. } = runner;
+        let frame = if frame.is_local { source.local_frame(to) } else { frame };
+        let position = frame.locate(state.position, layer.position_bits);
+        let age = (to - born) as u32;
+        (Particle { key, age, life, position, velocity: state.velocity }, candidate)
     })
 }

@@ -22,6 +22,7 @@ pub(crate) mod stream {
     pub const PALETTE: u32 = 12;
     pub const ALPHA: u32 = 13;
     pub const TURNING: u32 = 19;
+    pub const SUBSET: u32 = 32;
     /// [`PER_MODULE`] streams for each init module from here.
     pub const INIT: u32 = 256;
     /// [`PER_MODULE`] streams for each update module from here.
@@ -53,6 +54,11 @@ pub(crate) fn spaced(key: u32, turn: u32, places: u32) -> u32 {
 /// Whether a birth is kept where `share` 65,536ths of them are.
 pub(crate) fn survives(key: u32, share: i32) -> bool {
     share >= 1 << 16 || ((hash(key, stream::THINNING) >> 16) as i32) < share
+}
+
+/// Whether a key is among those that are left after this many halvings.
+pub fn is_in_subset(key: u32, halvings: u32) -> bool {
+    halvings == 0 || hash(key, stream::SUBSET).leading_zeros() >= halvings
 }
 
 /// A uniform whole number in a span.

@@ -1,19 +1,24 @@
-//! Steps one particle through a stretch of its life.
+//! Steps particles through a stretch of their lives.
+
+use std::cmp::Reverse;
 
 use sparkcast_protocol::{Layer, Module, Position, Tick, UpdateKind};
 
-use crate::fixed::{add, confine, round_shift, xyz};
+use crate::fixed::{add, xyz};
 use crate::init::launch;
+use crate::lanes::{Actors, LANES, Lanes, tick};
 use crate::life::{Identity, Source};
-use crate::pose::Frame;
+use crate::pose::{Frame, Pose};
 use crate::random::{draw_row, stream};
-use crate::update::{Actor, State, accelerate, carried_to, constrain, orbit_turn, speed_ramp};
-use crate::world::{Aim, Samples};
+use crate::update::{Actor, State, carried_to, orbit_turn, speed_ramp};
+use crate::world::Aim;
 
-/// Where a run stopped.
-pub(crate) struct Outcome {
+/// A newborn before a run, and where that stopped after it.
+pub(crate) struct Runner {
+    pub who: Identity,
+    pub frame: Frame,
     pub state: State,
-    /// The last tick that it stepped.
+    /// The last tick to step, and then the last that it stepped.
     pub tick: Tick,
     /// Those of the awaited events that happened on it.
     pub events: u32,
@@ -48,65 +53,107 @@ fn prepare<'a>(layer: &'a Layer, index: usize, who: Identity, frame: &Frame) -> 
     Actor { kind: *kind, numbers, shape, aim, table }
 }
 
-/// Steps a newborn up to and including the tick `end`, or until one of the `awaited` events.
-pub(crate) fn run(
-    mut state: State,
+/// Steps each newborn up to and including its last tick, or until one of the `awaited` events.
+pub(crate) fn run<'a>(
+    runners: impl Iterator<Item = &'a mut Runner>,
     source: &Source,
-    (layer, who): (&Layer, Identity),
-    mut frame: Frame,
-    end: Tick,
+    layer: &Layer,
     awaited: u32,
-) -> Outcome {
-    use UpdateKind::*;
-    let idle =
-        Actor { kind: Unknown, numbers: [0; 4], shape: [0; 4], aim: Aim::default(), table: &[] };
-    let mut actors = [idle; Layer::MAX_MODULES];
-    let actors = &mut actors[..layer.update.len()];
-    actors.iter_mut().enumerate().for_each(|(index, it)| *it = prepare(layer, index, who, &frame));
-    let constrains = actors.iter().any(|actor| {
-        matches!(
-            actor.kind,
-            HomeOnEmitter | HomeOnTarget | HomeOnPoint | Plane | Ball | Block | Orbit
-        )
-    });
+) {
+    let mut runners: Vec<_> = runners.collect();
+    runners.sort_by_key(|runner| Reverse(runner.tick - runner.who.born));
+    let mut modules: Vec<_> =
+        layer.update.iter().map(|it| Actors::new(it.kind, &it.table)).collect();
+    for runners in runners.chunks_mut(LANES) {
+        run_abreast(runners, source, (layer, &mut modules), awaited);
+    }
+}
+
+/// The runners are all of one age at each step, and those with the most to go come first.
+fn run_abreast(
+    runners: &mut [&mut Runner],
+    source: &Source,
+    (layer, modules): (&Layer, &mut [Actors]),
+    awaited: u32,
+) {
+    let (mut lanes, mut poses) = (Lanes::IDLE, Vec::new());
+    for (lane, Runner { who, frame, state, .. }) in runners.iter().map(|it| &**it).enumerate() {
+        lanes.set(lane, *state);
+        lanes.clocks[lane] = who.born.0.wrapping_sub(source.epoch.0) as u32;
+        poses.extend(frame.is_local.then_some(frame.pose));
+        for (index, actors) in modules.iter_mut().enumerate() {
+            actors.set(lane, prepare(layer, index, *who, frame));
+        }
+    }
     let shift = layer.velocity_bits - layer.position_bits;
-    let (mut tick, mut events) = (who.born + 1, 0);
-    // Each round of the outer loop is a stretch in which nothing that is followed moves.
-    while tick <= end && events == 0 {
-        let mut last = end;
-        if frame.is_local {
-            last = last.min(source.origin.rests_until(tick)).min(source.poses.rests_until(tick));
-            frame = source.local_frame(tick);
-        }
-        for actor in &mut *actors {
-            let followed: &Samples = match actor.kind {
-                AttractToEmitter | HomeOnEmitter => source.emitter,
-                AttractToTarget | HomeOnTarget => source.goal,
-                _ => continue,
-            };
-            last = last.min(followed.rests_until(tick));
-            actor.aim = frame.sight(followed.sample_at(tick).position, layer.position_bits);
-        }
-        let turned = frame.is_local.then_some(&frame.pose);
-        while tick <= last && events == 0 {
-            let clock = tick.0.wrapping_sub(source.epoch.0) as u32;
-            for actor in &*actors {
-                state.velocity = accelerate(state, actor, clock, turned);
+    // The last age at which each lane's aims hold, and the earliest of those.
+    let (mut rests, mut first_stir) = ([0; LANES], 0);
+    let mut count = runners.len();
+    for age in 0.. {
+        let stop = |runner: &mut Runner, lane: usize, events: u32| {
+            (runner.state, runner.events) = (lanes.get(lane), events);
+            runner.tick = runner.tick.min(runner.who.born + age);
+            // Outside this function the velocity is the whole motion, an orbit's part included.
+            for actors in modules.iter().filter(|actors| actors.kind == UpdateKind::Orbit) {
+                let carried = carried_to(runner.state.position, &actors.get(lane));
+                runner.state.velocity = add(runner.state.velocity, carried.map(|it| it << shift));
             }
-            let moved = round_shift(state.velocity, shift);
-            state.position = confine(add(state.position, moved));
-            for actor in actors.iter().take_while(|_| constrains) {
-                let happened;
-                (state, happened) = constrain(state, moved, actor);
-                events |= happened & awaited;
+        };
+        // A lane that an event has stopped goes on ticking, and is not read again.
+        if lanes.events.iter().fold(0, |all, events| all | events) & awaited != 0 {
+            for (lane, runner) in runners[..count].iter_mut().enumerate() {
+                if runner.events == 0 && lanes.events[lane] & awaited != 0 {
+                    stop(runner, lane, lanes.events[lane] & awaited);
+                }
             }
-            tick.0 += 1;
         }
+        while let Some(runner) =
+            runners[..count].last_mut().filter(|it| it.tick <= it.who.born + age)
+        {
+            count -= 1;
+            if runner.events == 0 {
+                stop(runner, count, 0);
+            }
+        }
+        if count == 0 {
+            return;
+        } else if age >= first_stir {
+            for (lane, runner) in runners[..count].iter().enumerate() {
+                if age >= rests[lane] {
+                    let (born, pose) = (runner.who.born, poses.get_mut(lane));
+                    let last =
+                        follow(source, (layer, modules), (lane, runner, pose), born + age + 1);
+                    rests[lane] = last - born;
+                }
+            }
+            first_stir = rests[..count].iter().copied().fold(i64::MAX, i64::min);
+        }
+        tick(&mut lanes, count, modules, &poses, shift);
     }
-    // Outside this function the velocity is the whole motion, an orbit's part included.
-    for actor in actors.iter().take_while(|_| constrains) {
-        let carried = carried_to(state.position, actor).map(|axis| axis << shift);
-        state.velocity = add(state.velocity, carried);
+}
+
+/// Aims a lane at what it follows on a tick. Gives the last tick on which none of that has moved.
+fn follow(
+    source: &Source,
+    (layer, modules): (&Layer, &mut [Actors]),
+    (lane, runner, local_pose): (usize, &Runner, Option<&mut Pose>),
+    tick: Tick,
+) -> Tick {
+    use UpdateKind::*;
+    let (mut last, mut frame) = (runner.tick, runner.frame);
+    if let Some(pose) = local_pose {
+        last = last.min(source.origin.rests_until(tick)).min(source.poses.rests_until(tick));
+        frame = source.local_frame(tick);
+        *pose = frame.pose;
     }
-    Outcome { state, tick: tick - 1, events }
+    for actors in modules {
+        let followed = match actors.kind {
+            AttractToEmitter | HomeOnEmitter => source.emitter,
+            AttractToTarget | HomeOnTarget => source.goal,
+            _ => continue,
+        };
+        last = last.min(followed.rests_until(tick));
+        actors.aim(lane, frame.sight(followed.sample_at(tick).position, layer.position_bits));
+    }
+    last
 }

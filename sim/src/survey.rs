@@ -4,10 +4,13 @@ use rayon::prelude::*;
 use sparkcast_protocol::{Edition, EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline, Track};
 
 use crate::births::{Birth, Births, manual};
-use crate::life::{Source, advance};
+use crate::life::{Candidate, Source, advance};
 use crate::look::{appearance, dye};
 use crate::world::Samples;
 use crate::{Appearance, Particle, Tally};
+
+/// How many candidates a thread takes at a time.
+const BATCH: usize = 512;
 
 /// A live particle, and what follows from its layer and its emitter.
 #[derive(Clone, Copy, Debug)]
@@ -32,23 +35,28 @@ struct Group<'a, 'b> {
 }
 
 impl<'a> Group<'a, '_> {
-    /// Every `stride`th candidate that is alive, with its root and which of its descendants it is.
+    /// Every `stride`th candidate that is alive.
     fn alive(
         &self,
         tick: Tick,
         stride: usize,
-    ) -> impl ParallelIterator<Item = (Particle, Birth, u32)> {
+    ) -> impl ParallelIterator<Item = (Particle, Candidate)> {
         let fanout = self.source.lineage.fanout() as usize;
-        let candidates = (0..self.births.len() * fanout).into_par_iter().step_by(stride);
-        candidates.with_min_len(1024).filter_map(move |n| {
-            let (root, ordinal) = (self.births[n / fanout], (n % fanout) as u32);
-            Some((advance(self.source, root, ordinal, tick)?, root, ordinal))
+        let end = self.births.len() * fanout;
+        let firsts = (0..end).into_par_iter().step_by(BATCH * stride);
+        firsts.flat_map_iter(move |first| {
+            let numbers = (first..end).step_by(stride).take(BATCH);
+            advance(
+                self.source,
+                numbers.map(move |n| (self.births[n / fanout], (n % fanout) as u32)),
+                tick,
+            )
         })
     }
 
     fn sighting(
         &self,
-        (particle, root, ordinal): (Particle, Birth, u32),
+        (particle, (root, ordinal)): (Particle, Candidate),
         tick: Tick,
     ) -> Sighting<'a> {
         let (layer, frame) = (self.layer, self.source.frame_of(root, tick));

@@ -42,6 +42,7 @@ pub(crate) fn speed_ramp(newborn: Launch, end_speed: i32, life: u32) -> Row {
     [x, y, z, 0]
 }
 
+#[inline(always)]
 fn attract(state: State, aim: Aim, acceleration: i32) -> Vector {
     let offset = subtract(aim.offset, round_shift(state.position, aim.coarseness));
     add(state.velocity, toward(offset, acceleration))
@@ -91,6 +92,7 @@ pub(crate) fn orbit_turn(half_angle: i32) -> Row {
 }
 
 /// How far a turn about an axis moves a position.
+#[inline(always)]
 fn swing(position: Vector, axis: Vector, sine: i32, versine: i32) -> Vector {
     let across = outer(axis, position);
     add(scale(across, sine), scale(outer(axis, across), versine))
@@ -104,7 +106,7 @@ pub(crate) fn carried_to(position: Vector, actor: &Actor) -> Vector {
 }
 
 /// The velocity after one module's tick. `turned` is a local layer's pose.
-#[inline]
+#[inline(always)]
 pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option<&Pose>) -> Vector {
     use UpdateKind::*;
     let (vector, amount) = (xyz(actor.numbers), actor.numbers[3]);
@@ -132,6 +134,7 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
 }
 
 /// The state after what one module does once the particle has `moved`, and what befell it.
+#[inline(always)]
 pub(crate) fn constrain(state: State, moved: Vector, actor: &Actor) -> (State, u32) {
     use UpdateKind::*;
     let Actor { kind, numbers, shape, aim, .. } = *actor;

@@ -1,8 +1,9 @@
 //! Runs one scene on the real clock, and sends what it decides to its viewers and followers.
 
+mod audience;
 mod writer;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -10,7 +11,11 @@ use parking_lot::{Mutex, MutexGuard};
 use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
 use sparkcast_scene::Scene;
 use tokio::sync::{Notify, broadcast, oneshot};
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
+use self::audience::Audience;
+pub(crate) use self::audience::Listener;
 use self::writer::{Logged, Waiting};
 use crate::Limits;
 use crate::checksums::Cache;
@@ -23,6 +28,8 @@ use crate::metrics::Metrics;
 const BACKLOG: usize = 256;
 /// The longest sleep, in microseconds. It bounds how long a set clock goes unnoticed.
 const LONGEST_SLEEP: i64 = 5_000_000;
+/// The shortest and longest while nobody listens. Whoever asks brings the scene up to date.
+const UNHEARD_SLEEP: (i64, i64) = (1_000_000, 20_000_000);
 
 /// The next snapshot waits this many times as long as the last took to encode, so that viewers
 /// who keep joining a large scene cannot keep it from its commands.
@@ -44,8 +51,9 @@ pub(crate) struct Host {
     logged: tokio::sync::Mutex<Logged>,
     commands_wait: Notify,
     news_waits: Notify,
-    frames: broadcast::Sender<Bytes>,
-    notices: broadcast::Sender<Bytes>,
+    frames: Channel,
+    notices: Channel,
+    pub audience: Audience,
     pub checksums: Cache,
 }
 
@@ -75,6 +83,24 @@ impl State {
     }
 }
 
+/// Made for its first receiver, since its backlog is most of an idle scene's memory.
+#[derive(Default)]
+struct Channel(OnceLock<broadcast::Sender<Bytes>>);
+
+impl Channel {
+    fn subscribe(&self) -> broadcast::Receiver<Bytes> {
+        self.0.get_or_init(|| broadcast::Sender::new(BACKLOG)).subscribe()
+    }
+
+    fn receiver_count(&self) -> usize {
+        self.0.get().map_or(0, broadcast::Sender::receiver_count)
+    }
+
+    fn send(&self, bytes: Bytes) {
+        _ = self.0.get().map(|sender| sender.send(bytes));
+    }
+}
+
 /// A snapshot, and the frames that follow it.
 pub(crate) struct Subscription {
     pub snapshot: Bytes,
@@ -90,8 +116,9 @@ impl Host {
             logged: Logged::new(false, 0).into(),
             commands_wait: Notify::new(),
             news_waits: Notify::new(),
-            frames: broadcast::Sender::new(BACKLOG),
-            notices: broadcast::Sender::new(BACKLOG),
+            frames: Channel::default(),
+            notices: Channel::default(),
+            audience: Audience::default(),
             checksums: Cache::default(),
         }
     }
@@ -166,7 +193,12 @@ impl Host {
     /// Runs the timers, and sends what they and the commands decide.
     async fn keep_time(&self) {
         loop {
-            let micros = (self.flush() - self.services.clock.now()).clamp(1000, LONGEST_SLEEP);
+            let due = self.flush();
+            let is_heard =
+                self.viewers() + self.notices.receiver_count() + self.state.lock().joiners.len()
+                    > 0;
+            let (shortest, longest) = if is_heard { (1000, LONGEST_SLEEP) } else { UNHEARD_SLEEP };
+            let micros = (due - self.services.clock.now()).clamp(shortest, longest);
             let sleep = Duration::from_micros(micros as u64);
             _ = tokio::time::timeout(sleep, self.news_waits.notified()).await;
         }
@@ -188,7 +220,7 @@ impl Host {
         let state = &mut *self.present();
         let notices = state.scene.take_notices();
         if !notices.is_empty() && self.notices.receiver_count() > 0 {
-            _ = self.notices.send(notices.iter().map(as_event).collect::<String>().into());
+            self.notices.send(notices.iter().map(as_event).collect::<String>().into());
         }
         let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
@@ -203,7 +235,8 @@ impl Host {
         let events = state.scene.take_events();
         (state.flushed, state.sent) = (tick, state.scene.settled());
         if !events.is_empty() && self.viewers() > 0 {
-            _ = self.frames.send(encode(&ServerMessage::Frame { events }));
+            self.frames.send(encode(&ServerMessage::Frame { events }));
+            self.audience.alert();
         }
         if can_join {
             let (settled, timeline) = (state.sent, state.scene.timeline().clone());
@@ -219,8 +252,20 @@ impl Host {
     }
 }
 
+/// A message as it goes on a websocket, which is the same for every viewer.
 pub(crate) fn encode(message: &ServerMessage) -> Bytes {
-    serde_json::to_string(message).expect("a message has no map with non-string keys").into()
+    /// Websocket libraries limit a frame more tightly than a message.
+    const FRAGMENT: usize = 1 << 20;
+    let text = serde_json::to_vec(message).expect("a message has no map with non-string keys");
+    let (fragments, mut bytes) = (text.chunks(FRAGMENT), Vec::with_capacity(text.len() + 16));
+    let last = fragments.len() - 1;
+    for (index, fragment) in fragments.enumerate() {
+        let opcode = OpCode::Data(if index == 0 { Data::Text } else { Data::Continue });
+        let header = FrameHeader { is_final: index == last, opcode, ..FrameHeader::default() };
+        header.format(fragment.len() as u64, &mut bytes).expect("writing to memory cannot fail");
+        bytes.extend(fragment);
+    }
+    bytes.into()
 }
 
 /// A server-sent event. Compact JSON has no line break in it.

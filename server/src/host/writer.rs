@@ -9,8 +9,9 @@ use tokio::time::{Instant, timeout};
 
 use super::Host;
 
-/// How often a scene without commands looks at its log.
+/// How often a scene without commands looks at its log: if it is gone or the disk failed, and if not.
 const HOUSEKEEPING: Duration = Duration::from_secs(5);
+const CALM_HOUSEKEEPING: Duration = Duration::from_secs(20);
 /// A log is trimmed when it is as large as its checkpoint, and has at least this many entries.
 const FEWEST_TRIMMED: usize = 1000;
 const BYTES_PER_ENTRY: usize = 150;
@@ -75,8 +76,9 @@ impl Host {
 
     /// Returns once the scene is gone, from the log too.
     pub(super) async fn write_until_vacant(&self) {
+        let mut period = HOUSEKEEPING;
         loop {
-            let is_quiet = timeout(HOUSEKEEPING, self.commands_wait.notified()).await.is_err();
+            let is_quiet = timeout(period, self.commands_wait.notified()).await.is_err();
             let logged = &mut *self.logged.lock().await;
             self.commit(logged).await;
             let is_over = is_quiet && self.state.lock().is_vacant();
@@ -91,6 +93,8 @@ impl Host {
             } else if logged.is_due(self.read(|scene| scene.remembered_emitters())) {
                 self.checkpoint(logged).await;
             }
+            let is_calm = self.state.lock().scene.exists() && !logged.tried.1;
+            period = if is_calm { CALM_HOUSEKEEPING } else { HOUSEKEEPING };
         }
     }
 

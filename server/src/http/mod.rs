@@ -15,6 +15,7 @@ mod guard;
 mod openapi;
 mod operations;
 mod origins;
+mod outlet;
 mod preconditions;
 mod problem;
 mod rate;

@@ -5,30 +5,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use futures_util::{SinkExt, StreamExt};
-use hyper::upgrade::Upgraded;
-use hyper_util::rt::TokioIo;
 use sparkcast_protocol::{ClientMessage, ServerMessage};
-use tokio::sync::broadcast::Receiver;
-use tokio::sync::broadcast::error::TryRecvError;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
-use tokio_tungstenite::tungstenite::protocol::frame::Frame;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{self, CloseFrame, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
 use super::api::Api;
 use super::guard::{Guard, Pass};
+use super::outlet::Outlet;
 use super::problem::{Kind, Problem, Result};
 use super::request::Names;
 use super::{App, State};
 use crate::access::Role;
-use crate::host::{Host, encode, pieces};
+use crate::host::{Host, encode};
 use crate::net::Seat;
 
 /// Viewers send little. tungstenite would otherwise keep 128 KiB for each.
@@ -38,8 +34,6 @@ const FAREWELL: Duration = Duration::from_secs(1);
 
 /// Why the relay stopped.
 enum Break {
-    /// Frames were lost, so the viewer needs a new snapshot.
-    Lagged,
     /// Its token changed.
     Renewed,
     Closing(CloseCode, String),
@@ -60,7 +54,7 @@ async fn connect(
     Names([scene]): Names<1>,
     mut request: Request,
 ) -> Result<Response> {
-    // axum's own websocket cannot send a message in fragments.
+    // axum's own websocket cannot share its connection, or write shared bytes.
     let response = create_response_with_body(&request, Body::empty).map_err(|error| {
         Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
     })?;
@@ -73,13 +67,12 @@ async fn connect(
         .write_buffer_size(0);
     tokio::spawn(async move {
         let Ok(upgraded) = upgrade.await else { return };
-        let socket = WebSocketStream::from_raw_socket(
-            TokioIo::new(upgraded),
-            protocol::Role::Server,
-            Some(config),
-        )
-        .await;
+        let outlet = Outlet::new(upgraded, app.services.metrics.sent_bytes.clone());
+        let socket =
+            WebSocketStream::from_raw_socket(outlet.clone(), protocol::Role::Server, Some(config))
+                .await;
         let (host, _seat) = (app.scenes.host(&scene), seat);
+        let _membership = host.audience.admit(outlet.listener());
         app.services.metrics.viewers.inc();
         tracing::debug!(scene, caller = pass.caller(), "a viewer joined");
         let mut viewer = Viewer {
@@ -87,7 +80,7 @@ async fn connect(
             app: &app,
             host: &host,
             pass,
-            frames: None,
+            outlet,
             heard: Instant::now(),
             counted: (Instant::now(), 0),
         };
@@ -98,12 +91,11 @@ async fn connect(
 }
 
 struct Viewer<'a> {
-    socket: WebSocketStream<TokioIo<Upgraded>>,
+    socket: WebSocketStream<Outlet>,
     app: &'a App,
     host: &'a Host,
     pass: Pass,
-    /// What follows the snapshot that it has.
-    frames: Option<Receiver<Bytes>>,
+    outlet: Outlet,
     heard: Instant,
     /// When the second that is being counted began, and the messages since.
     counted: (Instant, u64),
@@ -120,13 +112,12 @@ impl Viewer<'_> {
                 stopped = self.relay() => stopped,
             };
             match cause {
-                Break::Lagged => self.frames = None,
                 Break::Renewed => {}
                 Break::Closing(code, reason) => break (code, reason),
                 Break::Gone => return,
             }
         };
-        self.frames = None;
+        self.outlet.unsubscribe();
         let farewell = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
         // Closing with a probe unread would reset the connection, and lose the reason.
         _ = timeout(FAREWELL, async {
@@ -142,10 +133,8 @@ impl Viewer<'_> {
         let mut watchdog = pin!(sleep_until(self.heard + limits.idle() / 2));
         let mut pinged = None;
         loop {
-            let Some(frames) = &mut self.frames else {
-                self.join().await?;
-                continue;
-            };
+            // All is written out before more is read, so no answers pile up.
+            self.flush().await?;
             tokio::select! {
                 biased;
                 message = self.socket.next() => self.hear(message).await?,
@@ -154,20 +143,25 @@ impl Viewer<'_> {
                         return Err(Break::Closing(CloseCode::Away, format!("no answer to a ping: {}", limits.idle_seconds)));
                     } else if self.heard.elapsed() >= limits.idle() / 2 {
                         pinged = Some(Instant::now());
-                        self.send(Message::Ping(Default::default())).await?;
+                        self.socket.send(Message::Ping(Default::default())).await.map_err(|_| Break::Gone)?;
                     }
                     watchdog.as_mut().reset(pinged.map_or(self.heard, |_| Instant::now()) + limits.idle() / 2);
                 }
-                frame = frames.recv() => self.send_text(frame.map_err(|_| Break::Lagged)?).await?,
+                () = self.outlet.stalled() => {}
             }
         }
     }
 
-    async fn join(&mut self) -> Flow {
-        let subscription = self.host.subscribe().await.ok_or(Break::Gone)?;
-        self.app.services.metrics.snapshots.inc();
-        self.frames = Some(subscription.frames);
-        self.send_text(subscription.snapshot).await
+    /// Sends every frame so far, or a snapshot in place of those that were lost.
+    async fn flush(&mut self) -> Flow {
+        loop {
+            self.outlet.flush().await.map_err(|_| Break::Gone)?;
+            if !self.outlet.needs_snapshot() {
+                return Ok(());
+            }
+            self.outlet.subscribe(self.host.subscribe().await.ok_or(Break::Gone)?);
+            self.app.services.metrics.snapshots.inc();
+        }
     }
 
     async fn hear(&mut self, message: Option<std::result::Result<Message, Error>>) -> Flow {
@@ -196,9 +190,8 @@ impl Viewer<'_> {
                 let renewal = self.pass.renew(self.app, &token);
                 renewal.map_err(|problem| Break::Closing(CloseCode::Policy, problem.detail))?;
                 let expires = self.pass.grant().and_then(|grant| grant.expires);
-                self.send_text(encode(&ServerMessage::Renewed { expires }))
-                    .await
-                    .and(Err(Break::Renewed))
+                self.outlet.push(encode(&ServerMessage::Renewed { expires }));
+                Err(Break::Renewed)
             }
             Ok(ClientMessage::Unknown) => Ok(()),
             Err(_) => Err(Break::Closing(
@@ -211,31 +204,9 @@ impl Viewer<'_> {
     async fn answer_probe(&mut self, sent: i64) -> Flow {
         // The answer vouches for every frame up to `settled`, so those go first.
         let settled = self.host.sent();
-        for _ in 0..self.frames.as_ref().map_or(0, Receiver::len) {
-            match self.frames.as_mut().ok_or(Break::Lagged)?.try_recv() {
-                Ok(frame) => self.send_text(frame).await?,
-                Err(TryRecvError::Empty) => break,
-                Err(_) => return Err(Break::Lagged),
-            }
-        }
+        self.flush().await?;
         let time = self.app.services.clock.now();
-        self.send_text(encode(&ServerMessage::Clock { sent, time, settled })).await
-    }
-
-    async fn send_text(&mut self, text: Bytes) -> Flow {
-        self.app.services.metrics.sent_bytes.inc_by(text.len() as u64);
-        let pieces = pieces(text);
-        let last = pieces.len() - 1;
-        for (index, piece) in pieces.enumerate() {
-            let kind = OpCode::Data(if index == 0 { Data::Text } else { Data::Continue });
-            self.send(Message::Frame(Frame::message(piece, kind, index == last))).await?;
-        }
+        self.outlet.push(encode(&ServerMessage::Clock { sent, time, settled }));
         Ok(())
-    }
-
-    /// Each is written out before the next is taken, so none piles up. The connection itself gives
-    /// up on a write that makes no progress.
-    async fn send(&mut self, message: Message) -> Flow {
-        self.socket.send(message).await.map_err(|_| Break::Gone)
     }
 }

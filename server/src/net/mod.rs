@@ -4,7 +4,7 @@
 mod admission;
 mod tls;
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,6 +25,9 @@ pub(crate) use self::tls::Certificates;
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// How long a connection that is over a limit has in which to ask and be told.
 const REFUSAL_TIME: Duration = Duration::from_secs(2);
+
+/// A connection without TLS.
+pub(crate) type Plain = Pin<Box<TimeoutWriter<TcpStream>>>;
 
 pub(crate) struct Acceptor {
     pub router: axum::Router,
@@ -59,7 +62,7 @@ impl Acceptor {
         _ = stream.set_nodelay(true);
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(self.idle));
-        let stream = Box::pin(stream);
+        let stream: Plain = Box::pin(stream);
         let Some(certificates) = &self.certificates else { return self.serve(stream, seat).await };
         let handshake = timeout(self.idle, certificates.acceptor().accept(stream));
         if let Some(Ok(Ok(stream))) = self.stopping.run_until_cancelled(handshake).await {

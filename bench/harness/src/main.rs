@@ -1,0 +1,69 @@
+//! Measures the Sparkcast binary beside its peers, and prints the tables of `docs/performance.md`.
+//! `scripts/bench` builds all of them and runs this from the repository's root.
+
+mod crowd;
+mod fan_out;
+mod scenes;
+mod server;
+mod table;
+mod viewer;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Setup {
+    /// What to measure [default: all]
+    parts: Vec<Part>,
+    /// How many runs each median is taken from
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// The folder that holds the builds, and the servers' data while they run
+    #[arg(long, env = "CARGO_TARGET_DIR", default_value = "target")]
+    target: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Simulating and drawing, beside bevy_hanabi
+    Viewer,
+    /// Websockets, beside Bun
+    FanOut,
+    /// Durable writes, idle scenes and a restart
+    Scenes,
+}
+
+impl Setup {
+    fn sparkcast(&self) -> PathBuf {
+        self.target.join("release/sparkcast")
+    }
+
+    /// Takes all of the figures once in each round, so that a slow spell of the machine falls on
+    /// both sides of a comparison. Gives the median of each.
+    fn medians<const N: usize>(
+        &self,
+        mut round: impl FnMut() -> Result<[f64; N]>,
+    ) -> Result<[f64; N]> {
+        let rounds = (0..self.rounds).map(|_| round()).collect::<Result<Vec<_>>>()?;
+        Ok(std::array::from_fn(|index| {
+            let mut figures: Vec<_> = rounds.iter().map(|round| round[index]).collect();
+            figures.sort_by(f64::total_cmp);
+            figures[figures.len() / 2]
+        }))
+    }
+}
+
+fn main() -> Result<()> {
+    let setup = Setup::parse();
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    for part in if setup.parts.is_empty() { Part::value_variants() } else { &setup.parts } {
+        match part {
+            Part::Viewer => viewer::measure(&setup)?,
+            Part::FanOut => fan_out::measure(&setup)?,
+            Part::Scenes => scenes::measure(&setup)?,
+        }
+    }
+    Ok(())
+}

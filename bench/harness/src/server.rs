@@ -1,0 +1,109 @@
+//! A server in a process of its own, and what Linux says that it costs.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::Setup;
+
+pub struct Server {
+    child: Child,
+    /// `host:port`.
+    pub address: String,
+}
+
+/// One kept-alive connection.
+pub struct Caller {
+    agent: ureq::Agent,
+    address: String,
+}
+
+pub fn sparkcast(setup: &Setup, data: &Path) -> Command {
+    let mut command = Command::new(setup.sparkcast());
+    command.args(["serve", "--listen=127.0.0.1:0", "--limit=commands_per_second=1000000"]);
+    command.arg("--data").arg(data).env("RUST_LOG", "error");
+    command
+}
+
+impl Server {
+    /// The command's first line must end in its URL.
+    pub fn start(command: &mut Command) -> Result<Server> {
+        let child = command.stdout(Stdio::piped()).spawn();
+        let child = child.with_context(|| format!("cannot run {command:?}"))?;
+        let (mut server, mut line) = (Server { child, address: String::new() }, String::new());
+        BufReader::new(server.child.stdout.as_mut().context("no output")?).read_line(&mut line)?;
+        let (_, address) = line.trim().split_once("http://").context("the server did not start")?;
+        server.address = address.to_owned();
+        Ok(server)
+    }
+
+    pub fn caller(&self) -> Caller {
+        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        Caller { agent: config.build().into(), address: self.address.clone() }
+    }
+
+    /// Makes `count` numbered calls over `callers` connections, and gives how many went in a second.
+    pub fn call_many(
+        &self,
+        callers: usize,
+        count: usize,
+        call: impl Fn(&Caller, usize) -> Result<Value> + Sync,
+    ) -> Result<f64> {
+        let (next, started) = (AtomicUsize::new(0), Instant::now());
+        let work = || {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let caller = self.caller();
+            numbers.take_while(|&it| it < count).try_for_each(|it| call(&caller, it).map(drop))
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = (0..callers).map(|_| scope.spawn(work)).collect();
+            threads.into_iter().try_for_each(|thread| thread.join().expect("a caller panicked"))
+        })?;
+        Ok(count as f64 / started.elapsed().as_secs_f64())
+    }
+
+    /// The time that its threads have run, in the kernel too.
+    pub fn cpu(&self) -> Result<Duration> {
+        let mut nanoseconds = 0;
+        for thread in fs::read_dir(format!("/proc/{}/task", self.child.id()))? {
+            nanoseconds += first_number(&fs::read_to_string(thread?.path().join("schedstat"))?)?;
+        }
+        Ok(Duration::from_nanos(nanoseconds))
+    }
+
+    /// Its resident memory, which leaves out the kernel's socket buffers.
+    pub fn kibibytes(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        Ok(first_number(status.split_once("VmRSS:").context("the server has ended")?.1)? as f64)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl Caller {
+    /// `request` is a method and a path.
+    pub fn call(&self, request: &str, body: &Value) -> Result<Value> {
+        let (method, path) = request.split_once(' ').context("expected a method and a path")?;
+        let url = format!("http://{}{path}", self.address);
+        let sent = ureq::http::Request::builder().method(method).uri(url).body(body.to_string())?;
+        let mut response = self.agent.run(sent)?;
+        let answer = response.body_mut().read_json()?;
+        ensure!(response.status().is_success(), "{request}: {answer}");
+        Ok(answer)
+    }
+}
+
+fn first_number(text: &str) -> Result<u64> {
+    Ok(text.split_whitespace().next().context("expected a number")?.parse()?)
+}

@@ -1,0 +1,219 @@
+//! A viewer's connection, as its own task and its scene's audience share it.
+//!
+//! Messages are written from the bytes that all viewers share, so a connection has no buffer of its
+//! own. Whole messages wait in one queue, tungstenite's too, and so never interleave.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker, ready};
+
+use axum::body::Bytes;
+use hyper::body::Buf;
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use socket2::SockRef;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::TryRecvError;
+use tokio_util::either::Either;
+
+use crate::host::{Listener, Subscription};
+use crate::net::Plain;
+
+/// The most messages in one write. A server that is behind catches up by making fewer calls.
+const MOST_MERGED: usize = 16;
+
+#[derive(Clone)]
+pub(super) struct Outlet(Arc<Mutex<State>>);
+
+struct State {
+    socket: Either<Plain, TokioIo<Upgraded>>,
+    /// What came right behind the request.
+    unread: Bytes,
+    /// What follows the snapshot that it has. `None` if it needs another.
+    frames: Option<Receiver<Bytes>>,
+    queue: VecDeque<Bytes>,
+    /// Whether it is left to its own task, which is woken when the socket has room.
+    is_stalled: bool,
+    task: Waker,
+    sent_bytes: Counter,
+}
+
+impl Outlet {
+    pub fn new(upgraded: Upgraded, sent_bytes: Counter) -> Outlet {
+        let (socket, unread) = match upgraded.downcast::<TokioIo<Plain>>() {
+            Ok(parts) => {
+                (Either::Left(parts.io.into_inner()), Bytes::copy_from_slice(&parts.read_buf))
+            }
+            Err(upgraded) => (Either::Right(TokioIo::new(upgraded)), Bytes::new()),
+        };
+        Outlet(Arc::new(Mutex::new(State {
+            socket,
+            unread,
+            frames: None,
+            queue: VecDeque::new(),
+            is_stalled: true,
+            task: Waker::noop().clone(),
+            sent_bytes,
+        })))
+    }
+
+    pub fn listener(&self) -> Arc<dyn Listener> {
+        self.0.clone()
+    }
+
+    pub fn needs_snapshot(&self) -> bool {
+        self.0.lock().frames.is_none()
+    }
+
+    pub fn subscribe(&self, Subscription { snapshot, frames }: Subscription) {
+        let mut state = self.0.lock();
+        state.queue.push_back(snapshot);
+        state.frames = Some(frames);
+    }
+
+    pub fn unsubscribe(&self) {
+        self.0.lock().frames = None;
+    }
+
+    /// Queues an encoded message, for the next flush.
+    pub fn push(&self, message: Bytes) {
+        self.0.lock().queue.push_back(message);
+    }
+
+    /// Writes what is queued and the frames that are waiting. The connection itself gives up on a
+    /// write that makes no progress.
+    pub async fn flush(&self) -> io::Result<()> {
+        poll_fn(|context| self.0.lock().poll_flush(context)).await
+    }
+
+    /// Waits until the audience has left something for a flush.
+    pub async fn stalled(&self) {
+        poll_fn(|context| {
+            let mut state = self.0.lock();
+            state.task.clone_from(context.waker());
+            if state.is_stalled { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
+}
+
+impl State {
+    fn poll_flush(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        self.is_stalled = true;
+        loop {
+            let has_all = self.take_frames();
+            if !self.queue.is_empty() {
+                ready!(self.poll_write(context))?;
+            }
+            if has_all && self.queue.is_empty() {
+                ready!(Pin::new(&mut self.socket).poll_flush(context))?;
+                self.is_stalled = self.frames.is_none();
+                return Poll::Ready(Ok(()));
+            }
+        }
+    }
+
+    /// Hands a lone frame straight to the kernel, and says whether that was all there was to do. Each
+    /// layer that this passes by would be a cache miss for each viewer.
+    fn send_directly(&mut self) -> bool {
+        let (Either::Left(socket), Some(frames)) = (&self.socket, &mut self.frames) else {
+            return false;
+        };
+        if frames.len() != 1 || !self.queue.is_empty() {
+            return false;
+        }
+        let Ok(mut frame) = frames.try_recv() else {
+            self.frames = None;
+            return false;
+        };
+        let written = SockRef::from(socket.get_ref()).send(&frame).unwrap_or(0);
+        self.sent_bytes.inc_by(written as u64);
+        frame.advance(written);
+        self.queue.extend(Some(frame).filter(|rest| !rest.is_empty()));
+        self.queue.is_empty()
+    }
+
+    /// Says whether none is left waiting.
+    fn take_frames(&mut self) -> bool {
+        while let Some(frames) = &mut self.frames {
+            if self.queue.len() >= MOST_MERGED {
+                return false;
+            }
+            match frames.try_recv() {
+                Ok(frame) => self.queue.push_back(frame),
+                Err(TryRecvError::Empty) => break,
+                Err(_) => self.frames = None,
+            }
+        }
+        true
+    }
+
+    fn poll_write(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        let socket = Pin::new(&mut self.socket);
+        let mut written = ready!(if self.queue.len() == 1 {
+            socket.poll_write(context, &self.queue[0])
+        } else {
+            let slices: Vec<_> = self.queue.iter().map(|message| IoSlice::new(message)).collect();
+            socket.poll_write_vectored(context, &slices)
+        })?;
+        if written == 0 {
+            return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
+        }
+        self.sent_bytes.inc_by(written as u64);
+        while let Some(message) = self.queue.pop_front_if(|message| message.len() <= written) {
+            written -= message.len();
+        }
+        self.queue.iter_mut().take(1).for_each(|message| message.advance(written));
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl Listener for Mutex<State> {
+    fn take_frames(&self) {
+        let mut state = self.lock();
+        if !state.is_stalled && !state.send_directly() {
+            // The task meets an error again when it tries.
+            _ = state.poll_flush(&mut Context::from_waker(Waker::noop()));
+            if state.is_stalled {
+                state.task.wake_by_ref();
+            }
+        }
+    }
+}
+
+impl AsyncRead for Outlet {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        let State { socket, unread, .. } = &mut *self.0.lock();
+        if unread.is_empty() {
+            return Pin::new(socket).poll_read(context, buffer);
+        }
+        buffer.put_slice(&unread.split_to(unread.len().min(buffer.remaining())));
+        Poll::Ready(Ok(()))
+    }
+}
+
+/// For tungstenite's pings, pongs and closes.
+impl AsyncWrite for Outlet {
+    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.push(Bytes::copy_from_slice(bytes));
+        Poll::Ready(Ok(bytes.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.0.lock().poll_flush(context)
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0.lock().socket).poll_shutdown(context)
+    }
+}
