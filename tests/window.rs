@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Running, Server, eventually, sparkcast};
+use crate::support::{Backend, Running, Server, eventually, sparkcast};
 
 const WIDTH: usize = 640;
 const HEIGHT: usize = 400;
@@ -55,7 +55,8 @@ fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
     let (server, display) = (Server::start(), Display::start());
     server.expect(201, "PUT emitters/swarm", json!({ "effect": "swarm" }));
     let (url, size) = (format!("http://{}/view/s", server.address), format!("{WIDTH}x{HEIGHT}"));
-    let mut command = sparkcast(&["view", &url, "--size", &size, "--ortho", "10"]);
+    let mut command =
+        sparkcast(&["view", &url, "--size", &size, "--ortho", "10", "--all-particles"]);
     let window =
         Running::start(command.env("DISPLAY", &display.name).env("WINIT_X11_SCALE_FACTOR", "1"));
     let title = || display.xdotool("search --name Sparkcast getwindowname");
@@ -114,4 +115,26 @@ fn a_preview_follows_its_file_and_keeps_the_last_good_version() {
     eventually("it tells of the error", || shows("last good version", [true, false]));
     save(4, 1);
     eventually("it plays the new version", || shows("a.json · preview", [false, true]));
+}
+
+#[test]
+fn a_window_that_cannot_keep_up_shows_a_subset_and_says_so() {
+    let (server, display) = (Server::start(), Display::start());
+    let init = json!([{ "type": "sphere", "radius": 1 }]);
+    let layer = json!({ "emit": { "population": 300_000 }, "life": 5, "init": init, "look": { "size": 0.1 } });
+    server.expect(201, "POST emitters", json!({ "effect": { "layers": [layer] } }));
+    let (url, size) = (format!("http://{}/view/s", server.address), format!("{WIDTH}x{HEIGHT}"));
+    let mut command = sparkcast(&["view", &url, "--size", &size, "--ortho", "10"]);
+    Backend::Lavapipe
+        .select(command.env("DISPLAY", &display.name).env("WINIT_X11_SCALE_FACTOR", "1"));
+    let _window = Running::start(&mut command);
+    eventually("the title has the subset", || {
+        let title = display.xdotool("search --name Sparkcast getwindowname");
+        let (shown, rest) = title
+            .strip_prefix("Sparkcast · s · live · ")?
+            .split_once(" particles (showing 1 in ")?;
+        let [shown, share] = [shown, rest.split_once(')')?.0].map(|it| it.parse::<u32>().unwrap());
+        ((shown * share).abs_diff(300_000) < 60_000 && display.lit_near(320, 200) > 1000)
+            .then_some(())
+    });
 }

@@ -13,7 +13,7 @@ macro_rules! files {
 
 macro_rules! with_slots {
     ($($path:literal),*) => {
-        files!("sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity", $($path),*)
+        files!("sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity", "compute/fetch", $($path),*)
     };
 }
 
@@ -30,16 +30,38 @@ pub const ADVANCE: &str = with_slots!(
     "compute/advance"
 );
 
+/// The compute kernel that writes new slots' records.
+pub const ENROL: &str = files!("compute/fetch", "compute/slots", "compute/enrol");
+
 /// The compute kernel behind the checksum.
 pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/tally");
 
 /// Draws particles as textured quads.
-pub const SPRITES: &str =
-    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/shade", "draw/sprites");
+pub const SPRITES: &str = with_slots!(
+    "draw/observe",
+    "draw/look",
+    "draw/srgb",
+    "draw/quad",
+    "draw/shade",
+    "draw/sprites"
+);
+
+/// The compute kernel that stands in for small additive quads.
+pub const SPLAT: &str =
+    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/quad", "draw/sums", "draw/splat");
+
+/// Adds what that summed to the picture.
+pub const RESOLVE: &str = files!("draw/screen", "draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
-pub const RIBBONS: &str =
-    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/shade", "draw/ribbons");
+pub const RIBBONS: &str = with_slots!(
+    "draw/observe",
+    "draw/look",
+    "draw/srgb",
+    "draw/quad",
+    "draw/shade",
+    "draw/ribbons"
+);
 
 /// The compute kernel that lists slots with their depths.
 pub const DEPTHS: &str = with_slots!("draw/observe", "draw/depths");
@@ -71,7 +93,9 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for source in [ADVANCE, TALLY, SPRITES, RIBBONS, DEPTHS, MERGE, PRESENT, BLOOM] {
+        for source in
+            [ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, BLOOM]
+        {
             assert!(!validated(source).0.entry_points.is_empty());
         }
     }

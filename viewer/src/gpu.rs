@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use sparkcast_sim::pages::PAGE_SLOTS;
+
 use crate::Error;
 use crate::shader::Shader;
 
@@ -11,6 +13,7 @@ pub struct Gpu {
     pub(crate) adapter: wgpu::Adapter,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    pub(crate) is_software: bool,
     /// The device's first error. wgpu's own handler would panic.
     failure: Arc<OnceLock<String>>,
 }
@@ -27,10 +30,7 @@ impl Gpu {
         surface: Option<&wgpu::Surface>,
     ) -> Result<Gpu, Error> {
         let adapter = choose_adapter(instance, surface)?;
-        let required_limits = wgpu::Limits {
-            max_storage_buffers_per_shader_stage: 6,
-            ..wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits())
-        };
+        let required_limits = wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits());
         let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
@@ -39,7 +39,8 @@ impl Gpu {
         let (on_error, on_loss) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("lost: {why}")));
-        Ok(Gpu { adapter, device, queue, failure })
+        let is_software = adapter.get_info().device_type == wgpu::DeviceType::Cpu;
+        Ok(Gpu { adapter, device, queue, is_software, failure })
     }
 
     /// The adapter's name and back end.
@@ -64,8 +65,10 @@ impl Gpu {
         self.failure.get().map_or(Ok(()), |cause| Err(Error::Gpu(cause.clone())))
     }
 
-    pub(crate) fn is_software(&self) -> bool {
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    /// A GPU likes a thread for each slot. On a software adapter reading the tables costs more than
+    /// a step, so a page gets one vector of its lanes.
+    pub(crate) fn threads_per_page(&self) -> u32 {
+        if self.is_software { 8 } else { PAGE_SLOTS }
     }
 
     pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {

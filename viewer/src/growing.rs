@@ -1,5 +1,7 @@
 //! A buffer that doubles when it is too small.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
@@ -37,12 +39,19 @@ impl Growing {
             place[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
         }
         self.write(gpu, &bytes)?;
-        let size = wgpu::BufferSize::new(size_of::<T>().next_multiple_of(16) as u64);
-        Ok(wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: &self.buffer,
-            offset: 0,
-            size,
-        }))
+        Ok(self.part(0..size_of::<T>().next_multiple_of(16) as u64))
+    }
+
+    /// A binding of one of the uniforms, if it has up to 16 bytes.
+    pub fn uniform(&self, index: usize) -> wgpu::BindingResource<'_> {
+        let start = (index * UNIFORM_STRIDE) as u64;
+        self.part(start..start + 16)
+    }
+
+    /// A binding of some of its bytes.
+    pub fn part(&self, bytes: Range<u64>) -> wgpu::BindingResource<'_> {
+        let (buffer, size) = (&self.buffer, wgpu::BufferSize::new(bytes.end - bytes.start));
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: bytes.start, size })
     }
 
     /// Makes room. Gives the old buffer if it had to be replaced.

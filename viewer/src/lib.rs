@@ -22,6 +22,7 @@ pub mod window;
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
 pub use client::{Connection, Follower, Moment, SceneUrl};
+pub use draw::Splats;
 pub use error::Error;
 pub use framing::Bounds;
 pub use gpu::Gpu;

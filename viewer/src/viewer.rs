@@ -7,7 +7,7 @@ use sparkcast_sim::Tally;
 
 use crate::draw::{Paints, Renderer};
 use crate::simulation::{PendingTally, Simulation};
-use crate::{Bitmap, Camera, Canvas, Error, Gpu, Moment};
+use crate::{Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
@@ -16,6 +16,7 @@ pub struct Viewer {
     moment: Moment,
     simulation: Simulation,
     paints: Paints,
+    splats: Splats,
     /// Made when first needed: a checksum alone needs none.
     renderer: Option<Renderer>,
 }
@@ -29,6 +30,7 @@ impl Viewer {
             moment: Tick::DAWN.into(),
             simulation: Simulation::new(gpu),
             paints: Paints::default(),
+            splats: Splats::default(),
             renderer: None,
         }
     }
@@ -72,6 +74,34 @@ impl Viewer {
         self.timeline.textures().filter(|hash| !self.paints.has(hash))
     }
 
+    /// Chooses how small additive particles are drawn.
+    pub fn set_splats(&mut self, splats: Splats) {
+        self.splats = splats;
+    }
+
+    /// Keeps only about one particle in 2 to the power of `halvings`, chosen by identity. Those are
+    /// exact. A change makes the next [`advance`](Self::advance) a join.
+    pub fn thin(&mut self, halvings: u32) {
+        self.simulation.thin(halvings);
+    }
+
+    /// Has each [`advance`](Self::advance) spend about this many steps on a join or a replay, and
+    /// leave out the particles that it has yet to come to. `None`, the default, has it finish.
+    pub fn limit_catch_up(&mut self, steps: Option<u64>) {
+        self.simulation.allowance = steps.map_or(u64::MAX, |steps| steps.max(1));
+    }
+
+    /// Whether the last [`advance`](Self::advance) left particles for a later one.
+    pub fn is_catching_up(&self) -> bool {
+        self.simulation.plan.is_behind
+    }
+
+    /// How many slots the last [`advance`](Self::advance) worked on.
+    #[cfg(feature = "window")]
+    pub(crate) fn slots(&self) -> u64 {
+        self.simulation.plan.slots
+    }
+
     /// Brings the particles to a moment, earlier or later. It does not wait for the GPU.
     pub fn advance(&mut self, moment: impl Into<Moment>) -> Result<(), Error> {
         let last = std::mem::replace(&mut self.moment, moment.into()).tick;
@@ -82,7 +112,8 @@ impl Viewer {
         self.simulation.advance(&self.timeline, present)
     }
 
-    /// The count and checksum of the particles as of the last [`advance`](Self::advance).
+    /// The count and checksum of the particles as of the last [`advance`](Self::advance). They are the
+    /// scene's unless it is [thinned](Self::thin) or [catching up](Self::is_catching_up).
     pub fn tally(&mut self) -> Result<Tally, Error> {
         self.start_tally()?.wait()
     }
@@ -103,7 +134,13 @@ impl Viewer {
     ) -> Result<(), Error> {
         let renderer = self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu));
         let scene = (&self.simulation, &mut self.paints);
-        renderer.draw(scene, self.moment.behind, self.timeline.stage(), camera, target)
+        renderer.draw(
+            scene,
+            self.moment.behind,
+            (self.timeline.stage(), self.splats),
+            camera,
+            target,
+        )
     }
 
     fn mention_if_skipped(&self, history: &EmitterHistory) {

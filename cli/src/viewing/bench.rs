@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde_json::json;
 use sparkcast_effect::Effect;
 use sparkcast_protocol::{Seed, Tick};
-use sparkcast_scene::LocalScene;
-use sparkcast_viewer::{Canvas, Gpu, Viewer};
+use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene};
+use sparkcast_viewer::{Canvas, Gpu, Splats, Viewer};
 
 use super::Lens;
 use crate::effect_file;
@@ -22,10 +22,25 @@ const ENOUGH: Duration = Duration::from_secs(3);
 pub struct Bench {
     /// An effect file, or a gallery name
     effect: PathBuf,
+    /// How many emitters play it, all at the origin
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    emitters: u32,
+    /// Whether small additive particles are summed by a compute shader: auto, always or never
+    #[arg(long, default_value = "auto", value_name = "WHEN", value_parser = splats)]
+    splats: Splats,
     #[command(flatten)]
     lens: Lens,
     #[command(flatten)]
     output: Output,
+}
+
+fn splats(text: &str) -> Result<Splats, &'static str> {
+    match text {
+        "auto" => Ok(Splats::Auto),
+        "always" => Ok(Splats::Always),
+        "never" => Ok(Splats::Never),
+        _ => Err("expected auto, always or never"),
+    }
 }
 
 impl Bench {
@@ -34,10 +49,11 @@ impl Bench {
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
         let (textures, effect) = (file.bitmaps()?, file.effect);
         let steady = steady_tick(&effect, &mut viewer)?;
-        let mut scene = scene_at(&effect, steady)?;
+        let mut scene = scene_at(&effect, self.emitters, steady)?;
         let (mut tick, timeline) = (steady, scene.seek(steady).clone());
         let camera = self.lens.camera(&timeline, steady);
 
+        viewer.set_splats(self.splats);
         viewer.load(timeline.clone());
         textures.into_iter().for_each(|bitmap| viewer.add_texture(bitmap));
         let [join_ms] = medians(3, 15, || {
@@ -51,7 +67,7 @@ impl Bench {
         let [sim_ms, frame_ms] = medians(9, 120, || {
             // An effect that dies away starts again, so that every frame has its particles.
             if viewer.tally()?.particles < particles - particles / 10 {
-                (scene, tick) = (scene_at(&effect, steady)?, steady);
+                (scene, tick) = (scene_at(&effect, self.emitters, steady)?, steady);
                 viewer.load(timeline.clone());
                 viewer.advance(tick)?;
                 gpu.finish()?;
@@ -85,8 +101,12 @@ impl Bench {
     }
 }
 
-fn scene_at(effect: &Effect, tick: Tick) -> Result<LocalScene> {
+fn scene_at(effect: &Effect, emitters: u32, tick: Tick) -> Result<LocalScene> {
     let mut scene = LocalScene::playing(effect, SEED)?;
+    for number in 1..emitters {
+        let spec = EmitterSpec::new(effect.compiled().clone(), Seed(number));
+        scene.submit(Command::Create(EmitterId(number.to_string()), Box::new(spec)))?;
+    }
     scene.seek(tick);
     scene.take_events();
     Ok(scene)

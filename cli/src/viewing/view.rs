@@ -23,6 +23,9 @@ pub struct View {
     /// A token for the scene, unless the address ends in ?token=
     #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// Show every particle, even when the window falls below 30 frames a second
+    #[arg(long)]
+    all_particles: bool,
     /// Open no window: follow the scene to one tick and print its checksum
     #[arg(long)]
     headless: bool,
@@ -59,6 +62,9 @@ fn subject(text: &str) -> Result<Subject, String> {
 }
 
 impl View {
+    fn desktop(&self) -> Result<Desktop> {
+        Ok(Desktop::open()?.may_thin(!self.all_particles))
+    }
     fn preview(&self, path: &Path) -> Result<()> {
         ensure!(
             !self.headless,
@@ -68,17 +74,17 @@ impl View {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let preview =
             Preview::new(name, reloader.load()?, self.staging.stage(), move || reloader.poll());
-        Ok(Desktop::open()?.preview(preview, self.lens.size, self.lens.ortho)?)
+        Ok(self.desktop()?.preview(preview, self.lens.size, self.lens.ortho)?)
     }
 
     pub fn run(self) -> Result<()> {
         let url = match &self.subject {
-            Subject::Scene(url) => url.clone().or_token(self.token),
+            Subject::Scene(url) => url.clone().or_token(self.token.clone()),
             Subject::Effect(path) => return self.preview(path),
         };
         ensure!(!self.staging.is_given(), "a scene has its own background, bloom and tone mapping");
         if !self.headless {
-            return Ok(Desktop::open()?.show(url, self.lens.size, self.lens.ortho)?);
+            return Ok(self.desktop()?.show(url, self.lens.size, self.lens.ortho)?);
         }
         let gpu = Gpu::headless()?;
         let canvas = self.fps.map(|_| Canvas::new(&gpu, self.lens.size)).transpose()?;

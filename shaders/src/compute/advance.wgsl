@@ -1,8 +1,12 @@
 // Brings every particle that is alive at the table's present up to the end of this round.
 
-// A GPU likes a thread for each slot. On a software adapter reading the tables costs more than a
-// step, so a thread reads them once for many slots.
 override THREADS_PER_PAGE: u32 = 64u;
+
+fn store_vector(slot: u32, first_layer: u32, v: vec3i) {
+    textureStore(states, texel_of(slot), first_layer, vec4i(v.x));
+    textureStore(states, texel_of(slot), first_layer + 1u, vec4i(v.y));
+    textureStore(states, texel_of(slot), first_layer + 2u, vec4i(v.z));
+}
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -12,11 +16,11 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let page = load_page(dispatch.first_page_row + page_index);
     let source = load_source(page.source_row);
-    let motion = load_motion(load_layer(source.layer_row), false);
+    let motion = Motion(load_layer(source.layer_row), false);
 
     for (var slot = thread.x % THREADS_PER_PAGE; slot < page.used; slot += THREADS_PER_PAGE) {
         let index = page.first_slot + slot;
-        let who = occupant(page, source, slot, records[index]);
+        let who = occupant(page, source, slot, load_record(index));
         // Without a fate, the ancestors of a particle that is yet to be born are left until then.
         let first = select(who.particle.born, who.root.born, IS_FATED);
         let is_settled = slot < page.settled && first <= dispatch.settled_tick;
@@ -24,14 +28,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let may_live = first <= 0 && who.particle.life != 0u && who.particle.born + i32(who.particle.life) > 0;
         if may_live && max(after + 1, who.root.born) <= dispatch.until {
             var progress: Progress;
-            progress.state = State(unpack_triple(positions[index]), unpack_triple(velocities[index]));
+            progress.state = State(load_vector(index, POSITION), load_vector(index, VELOCITY));
             if IS_FATED {
                 progress.fate = unpack_fate(fates[index], who);
             }
             progress = advance(progress, source, motion, who, vec2i(after, dispatch.until));
-            let state = progress.state;
-            positions[index] = Triple(state.position.x, state.position.y, state.position.z);
-            velocities[index] = Triple(state.velocity.x, state.velocity.y, state.velocity.z);
+            store_vector(index, POSITION, progress.state.position);
+            store_vector(index, VELOCITY, progress.state.velocity);
             if IS_FATED {
                 fates[index] = pack_fate(progress.fate, who);
             }

@@ -15,13 +15,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var count = 0u;
     for (var slot = 0u; slot < page.used; slot++) {
         let index = page.first_slot + slot;
-        var who = occupant(page, source, slot, records[index]);
+        var who = occupant(page, source, slot, load_record(index));
         if IS_FATED {
             who = with_fate(who, source, fates[index]);
         }
         if is_alive(who.particle) {
-            let position = locate(frame_of(source, who), unpack_triple(positions[index]), bits);
-            sum = add_wide(sum, fingerprint(who.particle, position, unpack_triple(velocities[index])));
+            let position = locate(frame_of(source, who), load_vector(index, POSITION), bits);
+            sum = add_wide(sum, fingerprint(who.particle, position, load_vector(index, VELOCITY)));
             count++;
         }
     }

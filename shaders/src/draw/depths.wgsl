@@ -6,6 +6,13 @@ struct Run {
     first_page: u32,
 }
 
+// A vec3i without padding, which lets ten million fit in WebGPU's default binding size.
+struct Triple {
+    x: i32,
+    y: i32,
+    z: i32,
+}
+
 @group(2) @binding(0) var<uniform> run: Run;
 @group(2) @binding(1) var<storage, read_write> order: array<Triple>;
 

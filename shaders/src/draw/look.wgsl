@@ -29,8 +29,30 @@ struct Appearance {
     normal: vec3f,
 }
 
+// The rows that all of a source's particles are drawn from.
+struct Style {
+    source: Source,
+    // Size, colour, the other colour and the palette.
+    curves: vec4u,
+    // The ranges of the rotation and the spin.
+    turning: vec4f,
+    // The range of the spin's acceleration, the flags and the stretch.
+    rest: vec4i,
+    tint: vec4f,
+}
+
 fn fetch_floats(row: u32) -> vec4f {
     return bitcast<vec4f>(fetch(row));
+}
+
+fn load_curves(layer_row: u32) -> vec4u {
+    return vec4u(fetch(layer_row + 2u));
+}
+
+fn load_style(source_row: u32) -> Style {
+    let source = load_source(source_row);
+    let row = source.layer_row;
+    return Style(source, load_curves(row), fetch_floats(row + 3u), fetch(row + 4u), fetch_floats(source_row + 7u));
 }
 
 fn chance(key: u32, stream: u32) -> f32 {
@@ -71,9 +93,7 @@ fn number_or(absent: f32, curve: u32, progress: f32, key: u32, stream: u32) -> f
     return absent;
 }
 
-fn color_at(layer_row: u32, key: u32, progress: f32) -> vec4f {
-    // Size, colour, the other colour and the palette.
-    let curves = vec4u(fetch(layer_row + 2u));
+fn color_at(curves: vec4u, key: u32, progress: f32) -> vec4f {
     var color = curve_at(curves.y, progress);
     if IS_ELABORATE && has_keys(curves.z) {
         color = mix(color, curve_at(curves.z, progress), chance(key, STREAM_COLOR));
@@ -90,7 +110,7 @@ fn inherited_color(source: Source, who: Occupant) -> vec3f {
     var parent = who.root;
     for (var generation = 1u; generation <= source.ancestors; generation++) {
         let link = load_link(source, generation);
-        let own = color_at(load_link(source, generation - 1u).layer_row, parent.key, 0.0).rgb;
+        let own = color_at(load_curves(load_link(source, generation - 1u).layer_row), parent.key, 0.0).rgb;
         inherited = select(vec3f(1.0), inherited * own, link.inherits_color);
         parent = descend(parent, link, who.ordinal);
     }
@@ -108,14 +128,14 @@ fn cell_at(flipbook: vec4i, key: u32, age: f32, progress: f32) -> vec4f {
     return vec4f(vec2f(vec2u(frame % grid.x, frame / grid.x)), 1.0, 1.0) / vec2f(grid).xyxy;
 }
 
-fn appearance(seen: Sighting) -> Appearance {
-    let source = load_source(seen.source_row);
+fn appearance(seen: Sighting, style: Style) -> Appearance {
+    let source = style.source;
     let row = source.layer_row;
     let key = seen.who.particle.key;
     let age = max(seen.age, 0.0);
     let progress = age / f32(seen.who.particle.life);
-    let turning = fetch_floats(row + 3u);
-    let rest = fetch(row + 4u);
+    let turning = style.turning;
+    let rest = style.rest;
     let flags = u32(rest.z);
 
     let spin_draw = chance(key, STREAM_SPIN);
@@ -123,15 +143,14 @@ fn appearance(seen: Sighting) -> Appearance {
     // The spin grows after each tick's turn, so the first tick turns by the spin alone.
     let mean_spin = mix(turning.z, turning.w, spin_draw) + acceleration * max(age - 1.0, 0.0) * TICK / 2.0;
     var look: Appearance;
-    look.size = vec2f(number_at(u32(fetch(row + 2u).x), progress, key, STREAM_SIZE));
+    look.size = vec2f(number_at(style.curves.x, progress, key, STREAM_SIZE));
     look.rotation = mix(turning.x, turning.y, chance(key, STREAM_ROTATION)) + mean_spin * age * TICK;
     look.texture_layer = flags & 0xffffu;
     look.cell = vec4f(0.0, 0.0, 1.0, 1.0);
     look.stretch = bitcast<f32>(rest.w) / TICK;
 
-    let tint = fetch_floats(seen.source_row + 7u);
-    var color = color_at(row, key, progress) * vec4f(tint.rgb, 1.0);
-    var fade = vec4f(tint.a);
+    var color = color_at(style.curves, key, progress) * vec4f(style.tint.rgb, 1.0);
+    var fade = vec4f(style.tint.a);
     if IS_ELABORATE {
         // Height, alpha, brightness and turning.
         let curves = vec4u(fetch(row + 5u));

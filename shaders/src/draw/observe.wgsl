@@ -16,24 +16,13 @@ struct View {
     pixels_per_unit: f32,
     // Clip space in one world unit across and up the screen, at w = 1.
     clip_per_unit: vec2f,
+    // The picture's size.
+    pixels: vec2u,
 }
 
-struct Triple {
-    x: i32,
-    y: i32,
-    z: i32,
-}
-
-@group(0) @binding(0) var<storage, read> table: array<vec4i>;
-@group(0) @binding(1) var<storage, read> records: array<vec2u>;
-@group(0) @binding(2) var<storage, read> positions: array<Triple>;
-@group(0) @binding(3) var<storage, read> velocities: array<Triple>;
-@group(0) @binding(4) var<storage, read> fates: array<u32>;
+@group(0) @binding(1) var states: texture_storage_2d_array<r32sint, read>;
+@group(0) @binding(2) var<storage, read> fates: array<u32>;
 @group(1) @binding(0) var<uniform> view: View;
-
-fn fetch(row: u32) -> vec4i {
-    return table[row];
-}
 
 struct Sighting {
     // Whether it is alive at the table's present. The rest means nothing otherwise.
@@ -51,24 +40,21 @@ struct Sighting {
     turn: mat3x3f,
 }
 
-fn to_units(triple: Triple, bits: u32) -> vec3f {
-    return vec3f(vec3i(triple.x, triple.y, triple.z)) * exp2(-f32(bits));
+fn to_units(v: vec3i, bits: u32) -> vec3f {
+    return vec3f(v) * exp2(-f32(bits));
 }
 
 fn scale_of(pose: Pose) -> f32 {
     return f32(pose.mantissa) * exp2(f32(pose.exponent - 30));
 }
 
-// `page_number` counts in drawing order.
-fn observe(page_number: u32, slot: u32) -> Sighting {
+fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
     var seen: Sighting;
-    let page = load_page(view.first_page_row + page_number);
     if slot >= page.used {
         return seen;
     }
     let index = page.first_slot + slot;
-    let source = load_source(page.source_row);
-    var who = occupant(page, source, slot, records[index]);
+    var who = occupant(page, source, slot, load_record(index));
     if IS_FATED {
         who = with_fate(who, source, fates[index]);
     }
@@ -85,9 +71,8 @@ fn observe(page_number: u32, slot: u32) -> Sighting {
     let turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
 
     // The last step added the velocity, so going back along it lands between two true positions.
-    let layer = load_layer(source.layer_row);
-    var velocity = to_units(velocities[index], layer.velocity_bits) * size;
-    var offset = to_units(positions[index], layer.position_bits) * size - velocity * view.behind;
+    var velocity = to_units(load_vector(index, VELOCITY), layer.velocity_bits) * size;
+    var offset = to_units(load_vector(index, POSITION), layer.position_bits) * size - velocity * view.behind;
     if IS_LOCAL && IS_POSED {
         velocity = turn * velocity;
         offset = turn * offset;
@@ -97,4 +82,11 @@ fn observe(page_number: u32, slot: u32) -> Sighting {
     let age = f32(-who.particle.born) - view.behind;
     let since_due = age + f32(who.particle.phase) / 256.0;
     return Sighting(true, who, page.source_row, age, since_due, relative, velocity, size, turn);
+}
+
+// `page_number` counts in drawing order.
+fn observe(page_number: u32, slot: u32) -> Sighting {
+    let page = load_page(view.first_page_row + page_number);
+    let source = load_source(page.source_row);
+    return observe_in(page, source, load_layer(source.layer_row), slot);
 }

@@ -98,7 +98,7 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     let goes = select(vec2f(0.0), direction(on_screen(knots[2]) - on_screen(knots[1])), has_younger);
     let along = direction(came + goes);
 
-    let look = appearance(own);
+    let look = appearance(own, load_style(own.source_row));
     let width = max(look.size.x, least_size(middle));
     let side = f32((vertex >> 1u) & 1u);
     let offset = vec2f(-along.y, along.x) * (0.5 - side) * width;

@@ -8,19 +8,12 @@ const BLENDING_SCREEN: u32 = 2u;
 override BLENDING: u32 = 0u;
 override HAS_PICTURE: bool = false;
 
-// A smaller quad would fall between pixel centres and flicker. It is widened and dimmed instead.
-const MIN_PIXELS: f32 = 2.0;
 // Outside clip space.
 const NOWHERE: vec4f = vec4f(2.0, 2.0, 2.0, 1.0);
 
 @group(1) @binding(1) var built_in: texture_2d_array<f32>;
 @group(1) @binding(2) var texture_sampler: sampler;
 @group(2) @binding(0) var picture: texture_2d<f32>;
-
-// The least width, in world units, of what is drawn at a place in clip space.
-fn least_size(clip: vec4f) -> f32 {
-    return MIN_PIXELS * abs(clip.w) / view.pixels_per_unit;
-}
 
 fn shade(light: vec4f, uv: vec2f, texture_layer: u32) -> vec4f {
     var texel: vec4f;

@@ -1,28 +1,22 @@
 // Draws each particle as a quad, into linear HDR.
 //
-// An instance is a page, and each four vertices are a slot. Where particles are sorted, an instance
-// is as many entries of the sorted list.
+// An instance is a page, and each four vertices are a slot. Where slots are listed, an instance is
+// as many entries of the list.
 
-const TAU: f32 = 6.2831853;
-
+// Each entry of a sorted list is (run, depth, the slot's number in drawing order).
 override IS_SORTED: bool = false;
+// See `Leftovers` in splat.wgsl.
+override IS_LEFT_OVER: bool = false;
+const LEFTOVER_COUNT: u32 = 5u;
+const FIRST_LEFTOVER: u32 = 64u;
 
-// Each is (run, depth, the slot's number in drawing order).
-@group(2) @binding(1) var<storage, read> order: array<Triple>;
+@group(2) @binding(1) var<storage, read> list: array<u32>;
 
 struct Corner {
     @builtin(position) clip: vec4f,
     @location(0) uv: vec2f,
     @location(1) @interpolate(flat, either) light: vec4f,
     @location(2) @interpolate(flat, either) texture_layer: u32,
-}
-
-fn to_radians(degrees: f32) -> f32 {
-    return fract(degrees / 360.0) * TAU;
-}
-
-fn turned(v: vec2f, by: vec2f) -> vec2f {
-    return by * v.x + vec2f(-by.y, by.x) * v.y;
 }
 
 fn any_axis(key: u32, stream: u32) -> vec3f {
@@ -52,40 +46,28 @@ fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
 @vertex
 fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     var number = instance * PAGE_SLOTS + (vertex >> 2u);
+    var is_listed = true;
     if IS_SORTED {
-        number = u32(order[number].z);
+        number = list[3u * number + 2u];
+    }
+    if IS_LEFT_OVER {
+        is_listed = number < list[LEFTOVER_COUNT];
+        number = list[FIRST_LEFTOVER + number];
     }
     let seen = observe(number / PAGE_SLOTS, number % PAGE_SLOTS);
-    if !seen.is_alive || seen.since_due < 0.0 {
+    if !is_listed || !seen.is_alive || seen.since_due < 0.0 {
         return Corner(NOWHERE, vec2f(0.0), vec4f(0.0), 0u);
     }
-    let middle = view.clip_from_relative * vec4f(seen.relative, 1.0);
-    let look = appearance(seen);
-    let size = max(look.size, vec2f(least_size(middle)));
-    let angle = to_radians(look.rotation);
-    var right = vec2f(cos(angle), sin(angle));
-    var tail = 0.0;
-    if look.stretch > 0.0 || look.facing == FACING_VELOCITY {
-        // The way it goes as the screen shows it, in world units a tick.
-        let ahead = view.clip_from_relative * vec4f(seen.velocity, 0.0);
-        let travel = (ahead.xy - middle.xy * ahead.w / middle.w) / view.clip_per_unit;
-        let speed = length(travel);
-        // It reaches no farther back than its birth.
-        tail = speed * min(look.stretch, seen.since_due);
-        right = select(right, turned(select(right, vec2f(1.0, 0.0), look.stretch > 0.0), travel / speed), speed > 0.0);
-    } else if IS_POSED {
-        let up = seen.turn[1].xy;
-        right = select(right, turned(right, vec2f(up.y, -up.x) / length(up)), length(up) > 1e-6);
-    }
-    let coverage = look.size.y * (look.size.x + tail) / max(size.y * (size.x + tail), 1e-30);
-    var light = look.light * coverage;
+    let look = appearance(seen, load_style(seen.source_row));
+    let quad = quad_of(seen, look);
+    var light = quad.light;
 
     let corner = vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
-    let reach = vec2f((corner.x - 0.5) * size.x + (corner.x - 1.0) * tail, (0.5 - corner.y) * size.y);
-    var clip = middle + vec4f(turned(reach, right) * view.clip_per_unit, 0.0, 0.0);
+    let reach = vec2f((corner.x - 0.5) * quad.size.x + (corner.x - 1.0) * quad.tail, (0.5 - corner.y) * quad.size.y);
+    var clip = quad.middle + vec4f(turned(reach, quad.right) * view.clip_per_unit, 0.0, 0.0);
     if IS_ELABORATE && look.facing >= FACING_TUMBLE {
         let axes = stance(seen, look);
-        clip = middle + view.clip_from_relative * vec4f(axes * vec3f(reach, 0.0), 0.0);
+        clip = quad.middle + view.clip_from_relative * vec4f(axes * vec3f(reach, 0.0), 0.0);
         let lit = select(1.0, mix(0.3, 1.0, abs(dot(axes[2], view.backward))), look.facing == FACING_TUMBLE);
         light *= vec4f(vec3f(lit), 1.0);
     }

@@ -24,41 +24,29 @@ override ANCESTOR_KINDS_7: u32 = 0u;
 
 alias Actors = array<Actor, MAX_MODULES>;
 
-// A layer with the rows that its update modules draw from at hand.
+// A layer, and where it stands in its lineage.
 struct Motion {
     layer: Layer,
     is_ancestor: bool,
-    low: array<vec4i, MAX_MODULES>,
-    high: array<vec4i, MAX_MODULES>,
 }
 
 fn update_row(layer: Layer, index: u32) -> u32 {
     return layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
 }
 
-fn load_motion(layer: Layer, is_ancestor: bool) -> Motion {
-    var motion: Motion;
-    motion.layer = layer;
-    motion.is_ancestor = is_ancestor;
-    for (var index = 0u; index < MOST_UPDATES; index++) {
-        motion.low[index] = fetch(update_row(layer, index) + 1u);
-        motion.high[index] = fetch(update_row(layer, index) + 2u);
-    }
-    return motion;
+// Scalars only: SwiftShader does not fold an index into a vector, and would compile every kind at
+// every place.
+fn update_kind(motion: Motion, index: u32, ancestor_kinds: u32) -> Kind {
+    let own = select(UPDATE_LIST_LOW, UPDATE_LIST_HIGH, index >= 4u);
+    let stored = select(motion.layer.update_kinds.x, motion.layer.update_kinds.y, index >= 4u);
+    let bit = 1u << ((select(own, stored, motion.is_ancestor) >> (8u * (index & 3u))) & 255u);
+    return Kind(bit, select(bit, ancestor_kinds, motion.is_ancestor));
 }
 
-fn update_kind(motion: Motion, index: u32) -> Kind {
-    let list = select(vec2u(UPDATE_LIST_LOW, UPDATE_LIST_HIGH), motion.layer.update_kinds, motion.is_ancestor);
-    let bit = 1u << ((list[index >> 2u] >> (8u * (index & 3u))) & 255u);
-    let low = vec4u(ANCESTOR_KINDS_0, ANCESTOR_KINDS_1, ANCESTOR_KINDS_2, ANCESTOR_KINDS_3);
-    let high = vec4u(ANCESTOR_KINDS_4, ANCESTOR_KINDS_5, ANCESTOR_KINDS_6, ANCESTOR_KINDS_7);
-    return Kind(bit, select(bit, select(low, high, index >= 4u)[index & 3u], motion.is_ancestor));
-}
-
-fn prepare(motion: Motion, index: u32, who: Identity, newborn: Launch, frame: Frame) -> Actor {
-    let kind = update_kind(motion, index);
+fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame) -> Actor {
+    let kind = update_kind(motion, index, ancestor_kinds);
     let row = update_row(motion.layer, index);
-    let drawn = draw_row(motion.low[index], motion.high[index], who.key, STREAM_UPDATE + index * STREAMS_PER_MODULE);
+    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, STREAM_UPDATE + index * STREAMS_PER_MODULE);
     var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u));
     if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
         actor.numbers = speed_ramp(newborn, drawn.w, who.life);
@@ -92,24 +80,26 @@ fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
         newborn = launch(motion.layer, who.key);
     }
     var actors: Actors;
-    if MOST_UPDATES > 0u { actors[0] = prepare(motion, 0u, who, newborn, frame); }
-    if MOST_UPDATES > 1u { actors[1] = prepare(motion, 1u, who, newborn, frame); }
-    if MOST_UPDATES > 2u { actors[2] = prepare(motion, 2u, who, newborn, frame); }
-    if MOST_UPDATES > 3u { actors[3] = prepare(motion, 3u, who, newborn, frame); }
-    if MOST_UPDATES > 4u { actors[4] = prepare(motion, 4u, who, newborn, frame); }
-    if MOST_UPDATES > 5u { actors[5] = prepare(motion, 5u, who, newborn, frame); }
-    if MOST_UPDATES > 6u { actors[6] = prepare(motion, 6u, who, newborn, frame); }
-    if MOST_UPDATES > 7u { actors[7] = prepare(motion, 7u, who, newborn, frame); }
+    if MOST_UPDATES > 0u { actors[0] = prepare(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame); }
+    if MOST_UPDATES > 1u { actors[1] = prepare(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame); }
+    if MOST_UPDATES > 2u { actors[2] = prepare(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame); }
+    if MOST_UPDATES > 3u { actors[3] = prepare(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame); }
+    if MOST_UPDATES > 4u { actors[4] = prepare(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame); }
+    if MOST_UPDATES > 5u { actors[5] = prepare(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame); }
+    if MOST_UPDATES > 6u { actors[6] = prepare(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame); }
+    if MOST_UPDATES > 7u { actors[7] = prepare(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame); }
     return actors;
+}
+
+fn either(a: Kind, b: Kind) -> Kind {
+    return Kind(a.bit | b.bit, a.possible | b.possible);
 }
 
 // A bit for each kind in the list.
 fn kinds_of(actors: Actors) -> Kind {
-    var all = vec2u(0u);
-    for (var index = 0u; index < MOST_UPDATES; index++) {
-        all |= vec2u(actors[index].kind.bit, actors[index].kind.possible);
-    }
-    return Kind(all.x, all.y);
+    let low = either(either(actors[0].kind, actors[1].kind), either(actors[2].kind, actors[3].kind));
+    let high = either(either(actors[4].kind, actors[5].kind), either(actors[6].kind, actors[7].kind));
+    return either(low, high);
 }
 
 // How far orbits carried a particle on its way to `position`.

@@ -1,6 +1,9 @@
 // A particle's life: step^age(spawn(identity)), through each of its ancestors in turn.
 // A frame, a late join and the repair after a late event are all `advance`.
 
+// False where every slot's particle was born before the first tick to step.
+override HAS_BIRTHS: bool = true;
+
 // All that a slot stores.
 struct Progress {
     state: State,
@@ -55,7 +58,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
     let frame = frame_of(source, who);
     var state = stored.state;
     var fate = stored.fate;
-    if IS_FATED || who.particle.born > ticks.x {
+    if HAS_BIRTHS && (IS_FATED || who.particle.born > ticks.x) {
         var current = who.root;
         var is_due = ticks.x < current.born;
         if is_due {
@@ -79,7 +82,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                 if !IS_FATED || fate.generation == generation {
                     let awaited = select(KILLED, KILLED | COLLIDED, next.when == WHEN_COLLISION);
                     let stay = vec2i(ticks.x, min(ticks.y, child.born));
-                    let outcome = run(state, source, load_motion(layer, true), current, frame, stay, awaited);
+                    let outcome = run(state, source, Motion(layer, true), current, frame, stay, awaited);
                     state = outcome.state;
                     if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
                         is_due = bears(next.when, outcome, child.born);

@@ -4,6 +4,9 @@
 const FRACTION_MASK: i32 = 0xffffff;
 const NEVER: i32 = 0x40000000;
 
+// True where every track has one sample.
+override IS_STILL: bool = false;
+
 // whole + fraction / 2^24, with the fraction never negative.
 struct Position {
     whole: vec3i,
@@ -50,7 +53,7 @@ fn load_samples(row: u32) -> Samples {
 }
 
 fn is_at_rest(samples: Samples, tick: i32) -> bool {
-    return tick >= samples.last || samples.first == samples.last;
+    return IS_STILL || tick >= samples.last || samples.first == samples.last;
 }
 
 fn sample_at(samples: Samples, tick: i32) -> Position {

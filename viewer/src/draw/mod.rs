@@ -5,6 +5,7 @@ mod paints;
 mod particles;
 mod present;
 mod sorter;
+mod splatter;
 mod textures;
 
 use sparkcast_protocol::Stage;
@@ -13,6 +14,7 @@ use self::bloom::Bloom;
 pub(crate) use self::paints::Paints;
 use self::particles::Particles;
 use self::present::Present;
+pub use self::splatter::Splats;
 use crate::bitmap::to_linear;
 use crate::shader::Shader;
 use crate::simulation::Simulation;
@@ -40,7 +42,7 @@ impl Renderer {
         &mut self,
         (simulation, paints): (&Simulation, &mut Paints),
         behind: f32,
-        stage: Stage,
+        (stage, splats): (Stage, Splats),
         camera: &Camera,
         target: &wgpu::Texture,
     ) -> Result<(), Error> {
@@ -53,8 +55,12 @@ impl Renderer {
         let mut encoder = self.gpu.encoder();
         self.particles.prepare(&mut encoder, simulation, behind, camera, size)?;
         let [r, g, b, a] = background(stage);
-        let load = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
-        self.particles.draw(&mut render_pass(&mut encoder, light, load), simulation, paints);
+        self.particles.draw(
+            &mut encoder,
+            (light, wgpu::Color { r, g, b, a }),
+            (simulation, paints),
+            splats,
+        )?;
         let glow = match stage.bloom > 0.0 {
             true => {
                 self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, light)

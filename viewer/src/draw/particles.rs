@@ -10,12 +10,14 @@ use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsage
 
 use super::paints::Paints;
 use super::sorter::Sorter;
+use super::splatter::{Glow, Splats, Splatter};
 use super::{
-    FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_target, texture_binding, textures,
+    FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_pass, render_target, texture_binding,
+    textures,
 };
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::shader::Shader;
-use crate::simulation::{Blending, Brush, Simulation, split};
+use crate::simulation::{Blending, Brush, Buffers, Run, Simulation, split};
 use crate::{Camera, Error, Gpu, Size};
 
 const QUAD: [u16; 6] = [0, 1, 2, 2, 1, 3];
@@ -32,10 +34,18 @@ struct View {
     backward: [f32; 3],
     pixels_per_unit: f32,
     clip_per_unit: [f32; 2],
-    padding: [u32; 2],
+    pixels: [u32; 2],
 }
 
 const _: () = assert!(size_of::<View>() == 128);
+
+/// What a pipeline is specialised to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Stroke {
+    brush: Brush,
+    has_picture: bool,
+    is_left_over: bool,
+}
 
 pub(super) struct Particles {
     gpu: Gpu,
@@ -43,6 +53,8 @@ pub(super) struct Particles {
     shaders: [Option<Shader>; 2],
     run_layout: wgpu::BindGroupLayout,
     sorter: Sorter,
+    splatter: Splatter,
+    textures: wgpu::TextureView,
     /// Bound where there is no stored texture.
     blank: wgpu::TextureView,
     slots_layout: wgpu::BindGroupLayout,
@@ -51,8 +63,7 @@ pub(super) struct Particles {
     view_group: wgpu::BindGroup,
     /// A quad for each slot of a page.
     indices: wgpu::Buffer,
-    /// By the brush, and whether it has a stored texture.
-    pipelines: HashMap<(Brush, bool), wgpu::RenderPipeline>,
+    pipelines: HashMap<Stroke, wgpu::RenderPipeline>,
 }
 
 impl Particles {
@@ -87,11 +98,13 @@ impl Particles {
             shaders: [None, None],
             run_layout: gpu.mixed_layout(stages),
             sorter: Sorter::new(gpu),
+            splatter: Splatter::new(gpu),
             blank: blank.create_view(&Default::default()),
-            slots_layout: gpu.group_layout(ShaderStages::VERTEX, &[storage_binding(true); 5]),
+            slots_layout: Buffers::layout(gpu, ShaderStages::VERTEX, true),
             view_group: gpu.group(&view_layout, resources),
             view_layout,
             view,
+            textures,
             indices: gpu.device.create_buffer_init(&BufferInitDescriptor {
                 label: Some("quads"),
                 contents: bytemuck::cast_slice(&indices),
@@ -120,54 +133,128 @@ impl Particles {
             backward: (camera.orientation() * glam::DVec3::Z).as_vec3().into(),
             pixels_per_unit: (f64::from(size.height) / camera.height) as f32,
             clip_per_unit: camera.clip_per_unit(size).as_vec2().into(),
-            padding: [0; 2],
+            pixels: [size.width, size.height],
         };
         self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
         self.sorter.sort(encoder, simulation, &self.view)
     }
 
+    /// Draws every run in order, after clearing `light` to the background.
     pub fn draw(
         &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        (light, background): (&wgpu::TextureView, wgpu::Color),
+        (Simulation { buffers, plan, .. }, paints): (&Simulation, &mut Paints),
+        splats: Splats,
+    ) -> Result<(), Error> {
+        let size = Size { width: light.texture().width(), height: light.texture().height() };
+        let glows = self.splatter.choose(&plan.runs, splats, size)?;
+        let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
+        let (mut load, mut next, mut sorted_pages) = (wgpu::LoadOp::Clear(background), 0, 0);
+        // The glows share their sums, so each needs a pass of its own. It goes on up to the next.
+        for index in 0..glows.len().max(1) {
+            let glow = glows.get(index);
+            if let Some(glow) = glow {
+                let view =
+                    [self.view.as_entire_binding(), BindingResource::TextureView(&self.textures)];
+                self.splatter.splat(encoder, glow, buffers, view);
+            }
+            let pass =
+                &mut render_pass(encoder, light, std::mem::replace(&mut load, wgpu::LoadOp::Load));
+            pass.set_bind_group(0, &slots, &[]);
+            pass.set_bind_group(1, &self.view_group, &[]);
+            pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+            if let Some(glow) = glow {
+                self.draw_runs(
+                    pass,
+                    plan.runs[next..glow.runs.start].iter(),
+                    paints,
+                    &mut sorted_pages,
+                );
+                self.splatter.resolve(pass);
+                pass.set_bind_group(0, &slots, &[]);
+                self.draw_leftovers(pass, glow);
+                let others: Vec<_> = plan.runs[glow.runs.clone()]
+                    .iter()
+                    .filter(|run| !self.splatter.takes(run))
+                    .collect();
+                self.draw_runs(pass, others.into_iter(), paints, &mut sorted_pages);
+                next = glow.runs.end;
+            }
+            if index + 1 >= glows.len() {
+                self.draw_runs(pass, plan.runs[next..].iter(), paints, &mut sorted_pages);
+            }
+        }
+        Ok(())
+    }
+
+    /// `sorted_pages` counts how much of the sorted list has been drawn.
+    fn draw_runs<'a>(
+        &mut self,
         pass: &mut wgpu::RenderPass,
-        Simulation { buffers, plan, .. }: &Simulation,
+        runs: impl Iterator<Item = &'a Run>,
         paints: &mut Paints,
+        sorted_pages: &mut u32,
     ) {
-        pass.set_bind_group(0, &self.gpu.group(&self.slots_layout, buffers.bindings()), &[]);
-        pass.set_bind_group(1, &self.view_group, &[]);
-        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        let (mut groups, mut sorted_pages) = (HashMap::new(), 0);
-        for run in &plan.runs {
-            let picture = run.paint.as_ref().and_then(|paint| paints.view(&self.gpu, paint));
-            let group = groups.entry(&run.paint).or_insert_with(|| {
+        let (mut groups, mut runs) = (HashMap::new(), runs.peekable());
+        while let Some(Run { brush, paint, pages, .. }) = runs.next() {
+            let mut instances = pages.clone();
+            while let Some(run) = runs.next_if(|it| {
+                (&it.brush, &it.paint, it.pages.start) == (brush, paint, instances.end)
+            }) {
+                instances.end = run.pages.end;
+            }
+            let picture = paint.as_ref().and_then(|paint| paints.view(&self.gpu, paint));
+            let group = groups.entry(paint).or_insert_with(|| {
                 let picture = BindingResource::TextureView(picture.unwrap_or(&self.blank));
                 self.gpu.group(&self.run_layout, [picture, self.sorter.order()])
             });
             pass.set_bind_group(2, &*group, &[]);
-            pass.set_pipeline(self.pipeline(run.brush, picture.is_some()));
-            let mut instances = run.pages.clone();
-            if run.brush.is_sorted {
-                instances = sorted_pages..sorted_pages + run.pages.len() as u32;
-                sorted_pages = instances.end;
+            pass.set_pipeline(self.pipeline(Stroke {
+                brush: *brush,
+                has_picture: picture.is_some(),
+                is_left_over: false,
+            }));
+            if brush.is_sorted {
+                instances = *sorted_pages..*sorted_pages + instances.len() as u32;
+                *sorted_pages = instances.end;
             }
             pass.draw_indexed(0..PAGE_SLOTS * QUAD.len() as u32, 0, instances);
         }
     }
 
-    fn pipeline(&mut self, brush: Brush, has_picture: bool) -> &wgpu::RenderPipeline {
-        self.pipelines.entry((brush, has_picture)).or_insert_with(|| {
+    fn draw_leftovers(&mut self, pass: &mut wgpu::RenderPass, glow: &Glow) {
+        for index in glow.stretches.clone() {
+            let brush = self.splatter.stretches[index].brush;
+            pass.set_pipeline(self.pipeline(Stroke {
+                brush,
+                has_picture: false,
+                is_left_over: true,
+            }));
+            let stretch = &self.splatter.stretches[index];
+            let resources =
+                [BindingResource::TextureView(&self.blank), self.splatter.leftovers(stretch)];
+            pass.set_bind_group(2, &self.gpu.group(&self.run_layout, resources), &[]);
+            self.splatter.draw_leftovers(pass, stretch);
+        }
+    }
+
+    fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
+        let Stroke { brush, has_picture, is_left_over } = stroke;
+        self.pipelines.entry(stroke).or_insert_with(|| {
             let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
                 match brush.is_ribbon {
                     true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
                     false => Shader::new("sprites", sparkcast_shaders::SPRITES),
                 }
             });
-            let mut constants = brush.occupancy.constants();
+            let mut constants = brush.constants();
             constants.extend([
-                ("IS_ELABORATE", brush.is_elaborate.into()),
                 ("HAS_PICTURE", has_picture.into()),
                 ("BLENDING", f64::from(brush.blending as u32)),
             ]);
             constants.extend(brush.is_sorted.then_some(("IS_SORTED", 1.0)));
+            constants.extend(is_left_over.then_some(("IS_LEFT_OVER", 1.0)));
             let blend = Some(blend_state(brush.blending));
             let target = wgpu::ColorTargetState { blend, ..LIGHT_FORMAT.into() };
             let groups = [&self.slots_layout, &self.view_layout, &self.run_layout];

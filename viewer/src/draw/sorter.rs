@@ -8,7 +8,7 @@ use wgpu::{BufferUsages, ShaderStages};
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
 use crate::shader::Shader;
-use crate::simulation::{Occupancy, Simulation};
+use crate::simulation::{Buffers, Occupancy, Simulation};
 use crate::{Error, Gpu};
 
 const ENTRY_BYTES: u64 = size_of::<[i32; 3]>() as u64;
@@ -40,11 +40,10 @@ impl Kernels {
         Kernels {
             depths_shader: Shader::new("depths", sparkcast_shaders::DEPTHS),
             depths_layouts: [
-                &[read; 5][..],
-                &[uniform_binding(false)],
-                &[uniform_binding(true), written],
-            ]
-            .map(layout),
+                Buffers::layout(gpu, ShaderStages::COMPUTE, true),
+                layout(&[uniform_binding(false)]),
+                layout(&[uniform_binding(true), written]),
+            ],
             depths: HashMap::new(),
             merge: gpu.kernel(
                 &Shader::new("merge", sparkcast_shaders::MERGE),

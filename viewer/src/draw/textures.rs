@@ -80,14 +80,12 @@ fn levels(shape: fn(f32, f32) -> f32) -> impl Iterator<Item = u16> {
 }
 
 pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
-    let texels: Vec<u16> = SHAPES.into_iter().flat_map(levels).collect();
+    // On OpenGL, wgpu takes a multiple of six square layers for cube maps.
+    let layers = SHAPES.len() | 1;
+    let texels: Vec<u16> = SHAPES.into_iter().cycle().take(layers).flat_map(levels).collect();
     let descriptor = wgpu::TextureDescriptor {
         label: Some("built-in textures"),
-        size: wgpu::Extent3d {
-            width: SIDE,
-            height: SIDE,
-            depth_or_array_layers: SHAPES.len() as u32,
-        },
+        size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: layers as u32 },
         mip_level_count: LEVELS,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,

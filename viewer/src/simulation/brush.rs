@@ -1,6 +1,6 @@
 //! What it takes to draw a lineage.
 
-use sparkcast_protocol::{Blend, Facing, Lineage, Program, Texture, TextureHash};
+use sparkcast_protocol::{Blend, Facing, Lineage, Look, Program, Texture, TextureHash};
 
 use super::variant::Occupancy;
 
@@ -11,6 +11,64 @@ pub(crate) enum Blending {
     Over = 0,
     Multiply = 1,
     Screen = 2,
+}
+
+/// What a layer's light does to the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Deposit {
+    /// It depends on what was drawn before.
+    Ordered,
+    Added,
+    /// Added, and `draw/splat.wgsl` can stand in for its small quads.
+    Splattable,
+}
+
+impl Deposit {
+    pub(super) fn of(look: &Look) -> Deposit {
+        use Texture::*;
+        let is_splattable = matches!(look.texture, Dot | Star | Disc | Ring | Square)
+            && matches!(look.facing, Facing::Camera | Facing::Velocity)
+            && look.flipbook.is_none();
+        match look.blend {
+            // Sorted runs that follow each other are sorted together, whatever their blending.
+            _ if look.is_sorted => Deposit::Ordered,
+            Blend::Add if is_splattable => Deposit::Splattable,
+            Blend::Add => Deposit::Added,
+            _ => Deposit::Ordered,
+        }
+    }
+}
+
+/// What the splatting kernel need not work out. Only it is specialised to this, since it alone is
+/// never compiled for a few particles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Shortcuts {
+    /// No emitter has moved within its particles' lives.
+    is_still: bool,
+    /// Nothing turns or stretches a quad.
+    is_upright: bool,
+}
+
+impl Shortcuts {
+    pub(super) fn of(look: &Look, occupancy: Occupancy, is_still: bool) -> Shortcuts {
+        let is_upright = [look.rotation, look.spin, look.spin_acceleration] == [[0.0; 2]; 3]
+            && look.turning.is_empty()
+            && look.stretch == 0.0
+            && look.facing == Facing::Camera
+            && !occupancy.is_posed;
+        Shortcuts { is_still, is_upright }
+    }
+
+    pub(super) fn shared_with(self, other: Shortcuts) -> Shortcuts {
+        Shortcuts {
+            is_still: self.is_still && other.is_still,
+            is_upright: self.is_upright && other.is_upright,
+        }
+    }
+
+    pub fn constants(self) -> [(&'static str, f64); 2] {
+        [("IS_STILL", self.is_still.into()), ("IS_UPRIGHT", self.is_upright.into())]
+    }
 }
 
 /// What a render pipeline is specialised to.
@@ -32,6 +90,10 @@ pub(crate) struct Paint {
 }
 
 impl Brush {
+    /// For every shader that works out a particle's look.
+    pub fn constants(self) -> Vec<(&'static str, f64)> {
+        [self.occupancy.constants(), vec![("IS_ELABORATE", self.is_elaborate.into())]].concat()
+    }
     pub(super) fn of(
         program: &Program,
         lineage: &Lineage,

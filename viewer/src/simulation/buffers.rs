@@ -2,80 +2,84 @@
 
 use sparkcast_protocol::Row;
 use sparkcast_sim::pages::PAGE_SLOTS;
-use wgpu::BufferUsages;
+use wgpu::{BindingResource, BufferUsages, StorageTextureAccess, TextureFormat};
 
-use super::pages::{Record, Upload};
+use super::sheet::{Shape, Sheet};
+use crate::gpu::storage_binding;
 use crate::growing::Growing;
 use crate::{Error, Gpu};
 
-const RECORD_BYTES: u64 = size_of::<Record>() as u64;
+const TABLE: Shape =
+    Shape { label: "table", format: TextureFormat::Rgba32Sint, width: 2048, layers: 1 };
+const STATES: Shape =
+    Shape { label: "states", format: TextureFormat::R32Sint, width: 4096, layers: 8 };
+
 const FATE_BYTES: u64 = size_of::<u32>() as u64;
-const VECTOR_BYTES: u64 = size_of::<[i32; 3]>() as u64;
+
+/// A table that a join has made longer than this is not kept.
+const KEPT_TABLE_HEIGHT: u32 = 64;
 
 pub(crate) struct Buffers {
-    table: Growing,
-    records: Growing,
-    positions: Growing,
-    velocities: Growing,
+    table: Sheet,
+    states: Sheet,
     fates: Growing,
-    /// New records go up in one piece, and are copied from here to their pages.
-    staging: Growing,
 }
 
 impl Buffers {
     pub(super) fn new(gpu: &Gpu) -> Buffers {
-        let storage = |label| Growing::new(gpu, label, BufferUsages::STORAGE);
         Buffers {
-            table: storage("table"),
-            records: storage("records"),
-            positions: storage("positions"),
-            velocities: storage("velocities"),
-            fates: storage("fates"),
-            staging: Growing::new(gpu, "new records", BufferUsages::empty()),
+            table: Sheet::new(gpu, TABLE, 1),
+
+            states: Sheet::new(gpu, STATES, 1),
+            fates: Growing::new(gpu, "fates", BufferUsages::STORAGE),
         }
     }
 
-    /// Group 0 of every shader that reads slots.
-    pub fn bindings(&self) -> [wgpu::BindingResource<'_>; 5] {
-        [&self.table, &self.records, &self.positions, &self.velocities, &self.fates]
-            .map(|growing| growing.buffer.as_entire_binding())
+    /// The layout of [`bindings`](Self::bindings).
+    pub fn layout(gpu: &Gpu, stages: wgpu::ShaderStages, read_only: bool) -> wgpu::BindGroupLayout {
+        use StorageTextureAccess::*;
+        let states = STATES.binding(if read_only { ReadOnly } else { ReadWrite });
+        gpu.group_layout(stages, &[TABLE.binding(ReadOnly), states, storage_binding(read_only)])
     }
 
-    /// Makes room for `pages`, and sends the new table and records.
+    /// Group 0 of every shader that reads slots.
+    pub fn bindings(&self) -> [BindingResource<'_>; 3] {
+        [
+            BindingResource::TextureView(&self.table.view),
+            BindingResource::TextureView(&self.states.view),
+            self.fates.buffer.as_entire_binding(),
+        ]
+    }
+
+    /// Makes room for `pages`, and sends the new table.
     pub(super) fn update(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         (pages, is_fated): (u32, bool),
-        table: &[Row],
-        upload: &Upload,
+        table: Vec<Row>,
     ) -> Result<(), Error> {
-        let slots = u64::from(pages) * u64::from(PAGE_SLOTS);
-        let per_slot = [
-            (&mut self.positions, VECTOR_BYTES),
-            (&mut self.velocities, VECTOR_BYTES),
-            (&mut self.records, RECORD_BYTES),
-            (&mut self.fates, if is_fated { FATE_BYTES } else { 0 }),
-        ];
-        for (growing, bytes) in per_slot {
-            if let Some(old) = growing.reserve(gpu, slots * bytes)? {
-                encoder.copy_buffer_to_buffer(&old, 0, &growing.buffer, 0, old.size());
-            }
+        let slots = pages.saturating_mul(PAGE_SLOTS);
+        let fate_bytes = if is_fated { FATE_BYTES } else { 0 };
+        if let Some(old) = self.fates.reserve(gpu, u64::from(slots) * fate_bytes)? {
+            encoder.copy_buffer_to_buffer(&old, 0, &self.fates.buffer, 0, old.size());
         }
-        self.table.write(gpu, bytemuck::cast_slice(table))?;
-        self.staging.write(gpu, bytemuck::cast_slice(&upload.records))?;
-        let mut from = 0;
-        for run in &upload.runs {
-            let (to, size) = (u64::from(run.start) * RECORD_BYTES, run.len() as u64 * RECORD_BYTES);
-            encoder.copy_buffer_to_buffer(
-                &self.staging.buffer,
-                from,
-                &self.records.buffer,
-                to,
-                size,
-            );
-            from += size;
+        if let Some(old) = self.states.reserve(gpu, slots)? {
+            let new = self.states.view.texture().as_image_copy();
+            encoder.copy_texture_to_texture(old.as_image_copy(), new, old.size());
         }
+        self.write_table(gpu, table)
+    }
+
+    fn write_table(&mut self, gpu: &Gpu, mut rows: Vec<Row>) -> Result<(), Error> {
+        rows.resize(rows.len().next_multiple_of(TABLE.width as usize), Row::default());
+        let (layout, size) = TABLE.layout(rows.len() as u32);
+        if self.table.view.texture().height() > KEPT_TABLE_HEIGHT.max(4 * size.height) {
+            self.table = Sheet::new(gpu, TABLE, 1);
+        }
+        self.table.reserve(gpu, rows.len() as u32)?;
+        let texture = self.table.view.texture().as_image_copy();
+        gpu.queue.write_texture(texture, bytemuck::cast_slice(&rows), layout, size);
         Ok(())
     }
 }

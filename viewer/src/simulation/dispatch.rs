@@ -1,5 +1,7 @@
 //! Cuts a batch's work into dispatches that no watchdog minds.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use sparkcast_sim::pages::PAGE_SLOTS;
 
@@ -35,10 +37,10 @@ impl Dispatch {
     }
 }
 
-/// A batch's pages, at most `most` at a time.
-pub(super) fn pieces(batch: &Batch, most: u32) -> impl Iterator<Item = Dispatch> + use<> {
-    let (end, most) = (batch.rows.end, most.clamp(1, MAX_PAGES));
-    batch.rows.clone().step_by(most as usize).map(move |first_page_row| Dispatch {
+/// Rows, at most `most` at a time.
+pub(super) fn pieces(rows: &Range<u32>, most: u32) -> impl Iterator<Item = Dispatch> + use<> {
+    let (end, most) = (rows.end, most.clamp(1, MAX_PAGES));
+    rows.clone().step_by(most as usize).map(move |first_page_row| Dispatch {
         first_page_row,
         page_count: most.min(end - first_page_row),
         ..Dispatch::default()
@@ -57,6 +59,11 @@ pub(super) fn rounds(
     (batch.after..0).step_by(length as usize).flat_map(move |after| {
         let until = (after + length as i32).min(0);
         let pages = MAX_STEPS / (u64::from(PAGE_SLOTS) * (until - after) as u64);
-        pieces(batch, pages as u32).map(move |it| Dispatch { settled_tick, after, until, ..it })
+        pieces(&batch.rows, pages as u32).map(move |it| Dispatch {
+            settled_tick,
+            after,
+            until,
+            ..it
+        })
     })
 }

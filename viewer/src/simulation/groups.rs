@@ -10,6 +10,7 @@ use sparkcast_protocol::{
 use sparkcast_sim::births::{Birth, Births, manual};
 
 use super::pages::{Page, Pool};
+use super::subset::{Subset, crowd};
 
 /// Pages that share a source: a lineage, a place of birth and perhaps a window.
 #[derive(Debug, Default)]
@@ -38,6 +39,8 @@ pub(super) struct Ancestry<'a> {
     pub edition: &'a Edition,
     pub program: &'a Program,
     pub lineage: &'a Lineage,
+    /// See [`Subset`].
+    pub halvings: u32,
 }
 
 impl<'a> Ancestry<'a> {
@@ -58,13 +61,19 @@ impl<'a> Ancestry<'a> {
         alive.start.max(self.birth_ticks(last).end)..alive.end
     }
 
+    fn subset(self, roots: u64) -> Subset {
+        Subset::new(self.halvings, roots, self.program, self.lineage)
+    }
+
     /// What gives a birth its slots, unless all of its descendants are dead by `present`.
-    fn lister(self, present: Tick) -> impl Fn(&mut Pool, &mut Group, Birth) {
+    fn lister(self, subset: Subset, present: Tick) -> impl Fn(&mut Pool, &mut Group, Birth) {
         let (fanout, afterlife) = (self.lineage.fanout(), self.lineage.afterlife(self.program));
         move |pool, group, birth| {
             let ends = birth.tick + i64::from(birth.life) + afterlife;
             if ends > present {
-                pool.list(&mut group.pages, birth, fanout, ends);
+                subset.descendants(birth.key, |ordinals| {
+                    pool.list(&mut group.pages, birth, (ordinals, fanout), ends)
+                });
             }
         }
     }
@@ -109,6 +118,7 @@ impl Groups {
             // A prewarmed emitter's particles all appear at once.
             let last = if edition.first_shown(last) == last { last } else { Tick::DAWN };
             let ticks = ancestry.new_birth_ticks(last, present);
+            pool.is_overdue = last == Tick::DAWN;
             for births in ancestry.windows(&ticks) {
                 self.admit_window(ancestry, births, &ticks, present, pool);
             }
@@ -116,10 +126,11 @@ impl Groups {
 
         let (ticks, root) =
             (ancestry.new_birth_ticks(last, present), &program.layers[lineage.root]);
+        pool.is_overdue = last == Tick::DAWN;
         let first = edition.bursts.partition_point(|burst| burst.tick < ticks.start);
         let bursts = edition.bursts[first..].iter().take_while(|burst| burst.tick < ticks.end);
         for burst in bursts.filter(|burst| burst.fires(lineage.root, root)) {
-            let list = ancestry.lister(present);
+            let list = ancestry.lister(ancestry.subset(burst.count.into()), present);
             let group = self.bursts.push_mut(Group { origin: burst.position, ..Group::default() });
             manual(burst, lineage.root, root).for_each(|birth| list(pool, group, birth));
         }
@@ -134,7 +145,10 @@ impl Groups {
         pool: &mut Pool,
     ) {
         let (Ancestry { program, lineage, .. }, Births { window, .. }) = (ancestry, births);
-        let (root, list) = (&program.layers[lineage.root], ancestry.lister(present));
+        let root = &program.layers[lineage.root];
+        let subset =
+            ancestry.subset(root.emit.as_ref().map_or(0, |emit| crowd(emit, root.life.high())));
+        let list = ancestry.lister(subset, present);
         let has_children = !lineage.links.is_empty();
         let is_ribbon = !has_children && root.look.facing == Facing::Ribbon;
         let group =
@@ -153,6 +167,7 @@ impl Groups {
                 let mut group = Group { population: Some((window, copy)), ..Group::default() };
                 births
                     .slots(copy)
+                    .filter(|slot| subset.keeps(slot.key))
                     .for_each(|slot| pool.settle(&mut group.pages, slot, window.from));
                 group
             });

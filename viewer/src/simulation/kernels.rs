@@ -16,8 +16,6 @@ use crate::shader::Shader;
 use crate::{Error, Gpu};
 
 const WORKGROUP_SIZE: u32 = 64;
-/// One vector of a software adapter's lanes.
-const SOFTWARE_THREADS_PER_PAGE: u32 = 8;
 
 /// (checksum low, checksum high, count, 0).
 type PageTally = [u32; 4];
@@ -27,12 +25,12 @@ pub(super) struct Kernels {
     slots_layout: wgpu::BindGroupLayout,
     dispatch_layout: wgpu::BindGroupLayout,
     tallies_layout: wgpu::BindGroupLayout,
+    enrol: wgpu::ComputePipeline,
     advance_shader: Shader,
     tally_shader: Shader,
     advance_pipelines: HashMap<Variant, wgpu::ComputePipeline>,
     tally_pipelines: HashMap<Occupancy, wgpu::ComputePipeline>,
     dispatches: Growing,
-    threads_per_page: u32,
 }
 
 /// One dispatch, ready to record.
@@ -45,21 +43,20 @@ struct Job {
 impl Kernels {
     pub fn new(gpu: &Gpu) -> Kernels {
         let layout = |bindings: &[_]| gpu.group_layout(ShaderStages::COMPUTE, bindings);
+        let slots_layout = Buffers::layout(gpu, ShaderStages::COMPUTE, false);
+        let dispatch_layout = layout(&[uniform_binding(true)]);
+        let enrol = Shader::new("enrol", sparkcast_shaders::ENROL);
         Kernels {
             gpu: gpu.clone(),
-            slots_layout: layout(&[true, true, false, false, false].map(storage_binding)),
-            dispatch_layout: layout(&[uniform_binding(true)]),
+            enrol: gpu.kernel(&enrol, &[&slots_layout, &dispatch_layout], &[]),
+            slots_layout,
+            dispatch_layout,
             tallies_layout: layout(&[storage_binding(false)]),
             advance_shader: Shader::new("advance", sparkcast_shaders::ADVANCE),
             tally_shader: Shader::new("tally", sparkcast_shaders::TALLY),
             advance_pipelines: HashMap::new(),
             tally_pipelines: HashMap::new(),
             dispatches: Growing::new(gpu, "dispatches", BufferUsages::UNIFORM),
-            threads_per_page: if gpu.is_software() {
-                SOFTWARE_THREADS_PER_PAGE
-            } else {
-                PAGE_SLOTS
-            },
         }
     }
 
@@ -70,15 +67,23 @@ impl Kernels {
         buffers: &Buffers,
         plan: &Plan,
     ) -> Result<(), Error> {
-        let mut jobs = Vec::new();
+        let enrol = |dispatch: Dispatch| Job {
+            pipeline: self.enrol.clone(),
+            dispatch,
+            threads: dispatch.page_count,
+        };
+        let mut jobs: Vec<_> = dispatch::pieces(&plan.enrolments, u32::MAX).map(enrol).collect();
         for batch in &plan.batches {
             let pipeline = self.advance_pipeline(batch.variant);
-            let rounds =
-                dispatch::rounds(batch, plan.settled_tick, PAGE_SLOTS / self.threads_per_page);
+            let rounds = dispatch::rounds(
+                batch,
+                plan.settled_tick,
+                PAGE_SLOTS / self.gpu.threads_per_page(),
+            );
             jobs.extend(rounds.map(|dispatch| Job {
                 pipeline: pipeline.clone(),
                 dispatch,
-                threads: dispatch.page_count * self.threads_per_page,
+                threads: dispatch.page_count * self.gpu.threads_per_page(),
             }));
         }
         let encoder = self.record(encoder, buffers, None, &jobs)?;
@@ -91,7 +96,7 @@ impl Kernels {
         let (mut jobs, mut pages) = (Vec::new(), 0);
         for batch in &plan.batches {
             let pipeline = self.tally_pipeline(batch.variant.occupancy);
-            for piece in dispatch::pieces(batch, u32::MAX) {
+            for piece in dispatch::pieces(&batch.rows, u32::MAX) {
                 let dispatch = Dispatch { first_tally: pages, ..piece };
                 jobs.push(Job { pipeline: pipeline.clone(), dispatch, threads: piece.page_count });
                 pages += piece.page_count;
@@ -145,7 +150,7 @@ impl Kernels {
 
     fn advance_pipeline(&mut self, variant: Variant) -> wgpu::ComputePipeline {
         let make = || {
-            let threads = ("THREADS_PER_PAGE", self.threads_per_page.into());
+            let threads = ("THREADS_PER_PAGE", self.gpu.threads_per_page().into());
             let constants = [&variant.constants()[..], &[threads]].concat();
             let groups = [&self.slots_layout, &self.dispatch_layout];
             self.gpu.kernel(&self.advance_shader, &groups, &constants)

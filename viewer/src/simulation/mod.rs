@@ -12,6 +12,8 @@ mod kernels;
 mod look_rows;
 mod pages;
 mod plan;
+mod sheet;
+mod subset;
 mod table;
 mod variant;
 
@@ -19,16 +21,20 @@ use std::collections::BTreeMap;
 
 use sparkcast_protocol::{EmitterSerial, Rewrite, Tick, Timeline};
 
-pub(crate) use self::brush::{Blending, Brush, Paint};
-use self::buffers::Buffers;
+pub(crate) use self::brush::{Blending, Brush, Deposit, Paint, Shortcuts};
+pub(crate) use self::buffers::Buffers;
 use self::groups::{Ancestry, Groups};
 use self::kernels::Kernels;
 pub(crate) use self::kernels::PendingTally;
 use self::pages::Pool;
+pub(crate) use self::plan::Run;
 use self::plan::{Plan, Planner};
 pub(crate) use self::table::split;
 pub(crate) use self::variant::Occupancy;
 use crate::{Error, Gpu};
+
+/// After a longer gap between frames, particles that are costly to bring up are joined anew.
+const LONGEST_STRIDE: i64 = 30;
 
 pub(crate) struct Simulation {
     gpu: Gpu,
@@ -40,6 +46,9 @@ pub(crate) struct Simulation {
     present: Tick,
     /// Whether the timeline has changed at or before `present`.
     is_stale: bool,
+    halvings: u32,
+    /// The most steps that one advance spends on catching up.
+    pub allowance: u64,
     pub buffers: Buffers,
     pub plan: Plan,
 }
@@ -53,6 +62,8 @@ impl Simulation {
             editions: BTreeMap::new(),
             present: Tick::DAWN,
             is_stale: false,
+            halvings: 0,
+            allowance: u64::MAX,
             buffers: Buffers::new(gpu),
             plan: Plan::default(),
         }
@@ -74,6 +85,13 @@ impl Simulation {
         }
     }
 
+    /// Keeps one particle in 2 to this power from the next advance on.
+    pub fn thin(&mut self, halvings: u32) {
+        if std::mem::replace(&mut self.halvings, halvings) != halvings {
+            self.reset();
+        }
+    }
+
     /// Has the next advance write the table again, even on the same tick.
     pub fn refresh(&mut self) {
         self.is_stale = true;
@@ -81,20 +99,22 @@ impl Simulation {
 
     /// Brings the particles to a tick, earlier or later.
     pub fn advance(&mut self, timeline: &Timeline, present: Tick) -> Result<(), Error> {
-        if present == self.present && !self.is_stale {
+        let stride = present - self.present;
+        let steps = (stride.max(0) as u64).saturating_mul(self.plan.slots);
+        if stride == 0 && !self.is_stale && !self.plan.is_behind {
             return Ok(());
-        } else if present < self.present {
+        } else if stride < 0 || stride > LONGEST_STRIDE && steps > self.allowance {
             self.reset();
         }
         let last = std::mem::replace(&mut self.present, present);
         self.is_stale = false;
         self.release_dead(timeline);
-        let (table, plan) = self.admit(timeline, last).finish();
+        let planner = self.admit(timeline, last);
+        let (table, plan) = planner.finish(self.pool.take_enrolments());
         self.plan = plan;
 
-        let (mut encoder, upload) = (self.gpu.encoder(), self.pool.take_upload());
-        let room = (self.pool.extent(), self.plan.is_fated());
-        let sent = self.buffers.update(&self.gpu, &mut encoder, room, &table, &upload);
+        let (mut encoder, room) = (self.gpu.encoder(), (self.pool.extent(), self.plan.is_fated()));
+        let sent = self.buffers.update(&self.gpu, &mut encoder, room, table);
         sent.and_then(|()| self.kernels.advance(encoder, &self.buffers, &self.plan))
             .and_then(|()| self.gpu.check())
             .inspect_err(|_| self.reset())
@@ -107,7 +127,7 @@ impl Simulation {
 
     /// Comes before any emitter takes pages, so that the scene's budget bounds the pool.
     fn release_dead(&mut self, timeline: &Timeline) {
-        let (present, pool) = (self.present, &mut self.pool);
+        let (present, halvings, pool) = (self.present, self.halvings, &mut self.pool);
         self.editions.retain(|&(serial, edits), groups| {
             let history = timeline.emitter(serial).filter(|history| !history.is_cleared(present));
             let found = history.and_then(|history| {
@@ -119,15 +139,19 @@ impl Simulation {
                 return false;
             };
             for (lineage, groups) in lineages.iter().zip(groups) {
-                groups.release_dead(Ancestry { history, edition, program, lineage }, present, pool);
+                groups.release_dead(
+                    Ancestry { history, edition, program, lineage, halvings },
+                    present,
+                    pool,
+                );
             }
             true
         });
     }
 
     fn admit<'a>(&mut self, timeline: &'a Timeline, last: Tick) -> Planner<'a> {
-        let present = self.present;
-        let mut planner = Planner::new(last, present);
+        let (present, halvings) = (self.present, self.halvings);
+        let mut planner = Planner::new(last, present, self.allowance);
         let shown = timeline.emitters().filter(|history| !history.is_cleared(present));
         for (history, edition) in
             shown.flat_map(|it| it.editions().map(move |edition| (it, edition)))
@@ -138,7 +162,7 @@ impl Simulation {
             groups.resize_with(lineages.len(), Groups::default);
             for (lineage, groups) in lineages.iter().zip(groups.iter_mut()) {
                 groups.admit(
-                    Ancestry { history, edition, program, lineage },
+                    Ancestry { history, edition, program, lineage, halvings },
                     last,
                     present,
                     &mut self.pool,

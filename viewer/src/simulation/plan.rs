@@ -9,10 +9,14 @@ use sparkcast_protocol::{
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::world::Samples;
 
-use super::brush::{Brush, Paint};
+use super::brush::{Brush, Deposit, Paint, Shortcuts};
 use super::groups::{Group, Groups};
+use super::pages::Page;
 use super::table::{Table, Tracks};
 use super::variant::{Slots, Variant};
+
+/// With fewer coasting pages than this, a shader of their own is not worth compiling.
+const FEWEST_COASTING: usize = 128;
 
 /// Pages that one pipeline advances together, whichever emitters they belong to.
 #[derive(Clone, Debug)]
@@ -30,17 +34,25 @@ pub(super) struct Batch {
 pub(crate) struct Run {
     pub brush: Brush,
     pub paint: Option<Paint>,
+    pub deposit: Deposit,
+    pub shortcuts: Shortcuts,
     /// Counted from [`Plan::first_drawn_row`].
     pub pages: Range<u32>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
+    /// The rows for `compute/enrol.wgsl`.
+    pub(super) enrolments: Range<u32>,
     pub(super) batches: Vec<Batch>,
     /// The tick that settled slots were left at.
     pub(super) settled_tick: i32,
     pub runs: Vec<Run>,
     pub first_drawn_row: u32,
+    /// How many are in use.
+    pub slots: u64,
+    /// Whether pages were left for a later advance.
+    pub is_behind: bool,
 }
 
 impl Plan {
@@ -48,6 +60,18 @@ impl Plan {
     pub(super) fn is_fated(&self) -> bool {
         self.batches.iter().any(|batch| batch.variant.occupancy.is_fated)
     }
+}
+
+/// Software adapters run every branch for every slot, so pages with less to do are kept apart.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    /// Computed from its first birth.
+    Fresh,
+    Going,
+    /// All of its particles have been born.
+    Coasting {
+        is_still: bool,
+    },
 }
 
 #[derive(Default)]
@@ -67,24 +91,26 @@ struct Posing {
 pub(super) struct Planner<'a> {
     table: Table,
     present: Tick,
-    settled_tick: i32,
+    last: Tick,
+    allowance: u64,
     programs: HashMap<&'a ProgramHash, Vec<Row>>,
-    batches: BTreeMap<Variant, Gathered>,
+    batches: BTreeMap<(Variant, Progress), Gathered>,
     drawn: Vec<Row>,
-    runs: Vec<Run>,
+    plan: Plan,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(last: Tick, present: Tick) -> Planner<'a> {
+    pub fn new(last: Tick, present: Tick, allowance: u64) -> Planner<'a> {
         let table = Table::new(present);
         Planner {
-            settled_tick: table.relative(last),
+            plan: Plan { settled_tick: table.relative(last), ..Plan::default() },
             table,
             present,
+            last,
+            allowance,
             programs: HashMap::new(),
             batches: BTreeMap::new(),
             drawn: Vec::new(),
-            runs: Vec::new(),
         }
     }
 
@@ -112,30 +138,33 @@ impl<'a> Planner<'a> {
                 let is_thinned = group.population.is_some_and(|(_, copy)| is_throttled || copy > 0);
                 let is_posed = is_turned_or_scaled || is_thinned;
                 let variant = Variant::of(program, lineage, group.population.is_some(), is_posed);
-                self.add_pages((program, lineage), variant, group, source);
+                self.add_pages((program, lineage), variant, group, (source, tracks.is_still()));
             }
         }
     }
 
-    pub fn finish(mut self) -> (Vec<Row>, Plan) {
+    pub fn finish(mut self, enrolments: Vec<Row>) -> (Vec<Row>, Plan) {
         let mut place = |rows: Vec<Row>| {
             let first = self.table.push(rows) as u32;
             first..self.table.rows.len() as u32
         };
-        let batch = |(variant, Gathered { rows, after, generations })| Batch {
-            variant,
-            rows: place(rows),
-            after,
-            generations,
+        let enrolments = place(enrolments);
+        let batch = |((variant, progress), Gathered { rows, after, generations })| {
+            let variant = match progress {
+                Progress::Coasting { is_still } if rows.len() >= FEWEST_COASTING => {
+                    Variant::coasting(variant, is_still)
+                }
+                _ => variant,
+            };
+            Batch { variant, rows: place(rows), after, generations }
         };
-        let batches = self.batches.into_iter().map(batch).collect();
+        let batches =
+            self.batches.into_iter().filter(|(_, it)| !it.rows.is_empty()).map(batch).collect();
         // A ribbon looks at the pages on either side of its own.
         place(vec![Row::default()]);
         let first_drawn_row = place(self.drawn).start;
         place(vec![Row::default()]);
-        let plan =
-            Plan { batches, settled_tick: self.settled_tick, runs: self.runs, first_drawn_row };
-        (self.table.rows, plan)
+        (self.table.rows, Plan { enrolments, batches, first_drawn_row, ..self.plan })
     }
 
     fn track(&mut self, track: &Track, reach: i64) -> Row {
@@ -157,30 +186,59 @@ impl<'a> Planner<'a> {
         (program, lineage): (&Program, &Lineage),
         variant: Variant,
         group: &mut Group,
-        source: i32,
+        (source, is_still): (i32, bool),
     ) {
-        let (batch, occupancy) = (self.batches.entry(variant).or_default(), variant.occupancy);
-        batch.generations = batch.generations.max(lineage.links.len() as u32 + 1);
-        let (first, oldest) = (self.drawn.len() as u32, -lineage.reach(program) as i32);
-        for page in &mut group.pages {
-            let goes_on = match occupancy.slots {
+        let (occupancy, first) = (variant.occupancy, self.drawn.len() as u32);
+        let oldest = -lineage.reach(program) as i32;
+        let last_life = i64::from(program.layers[lineage.layer()].life.high());
+        let last = self.last;
+        let progress = |page: &Page| {
+            let is_settled = page.settled == page.used;
+            match occupancy.slots {
+                _ if page.settled == 0 => Progress::Fresh,
+                Slots::Listed if is_settled => Progress::Coasting { is_still },
+                Slots::Descended if is_settled && page.ends - last_life <= last => {
+                    Progress::Coasting { is_still }
+                }
                 // A child that is born now replays its ancestors, unless its slot follows them.
-                Slots::Descended => occupancy.is_fated && page.settled == page.used,
-                Slots::Listed | Slots::Recurring => page.settled > 0,
-            };
-            let after =
-                if goes_on { self.settled_tick } else { self.table.relative(page.base - 1) };
-            batch.after = batch.after.min(after.max(oldest));
-            let row = self.table.page_row(page, source);
-            batch.rows.push(row);
-            self.drawn.push(row);
-            page.settled = page.used;
+                Slots::Descended if !(is_settled && occupancy.is_fated) => Progress::Fresh,
+                _ => Progress::Going,
+            }
+        };
+        for pages in group.pages.chunk_by_mut(|a, b| progress(a) == progress(b)) {
+            let progress = progress(&pages[0]);
+            let batch = self.batches.entry((variant, progress)).or_default();
+            batch.generations = batch.generations.max(lineage.links.len() as u32 + 1);
+            for page in pages {
+                let after = oldest.max(match progress {
+                    Progress::Fresh => self.table.relative(page.base - 1),
+                    _ => self.plan.settled_tick,
+                });
+                if page.is_overdue && page.settled == 0 {
+                    if self.allowance == 0 {
+                        self.plan.is_behind = true;
+                        continue;
+                    }
+                    self.allowance =
+                        self.allowance.saturating_sub(u64::from(page.used * after.unsigned_abs()));
+                }
+                batch.after = batch.after.min(after);
+                let row = self.table.page_row(page, source);
+                batch.rows.push(row);
+                self.drawn.push(row);
+                self.plan.slots += u64::from(page.used);
+                page.settled = page.used;
+            }
         }
-        let ((brush, paint), end) =
-            (Brush::of(program, lineage, occupancy), self.drawn.len() as u32);
-        match self.runs.last_mut() {
-            Some(run) if (run.brush, &run.paint) == (brush, &paint) => run.pages.end = end,
-            _ => self.runs.push(Run { brush, paint, pages: first..end }),
+        let (brush, paint) = Brush::of(program, lineage, occupancy);
+        let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
+        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, occupancy, is_still));
+        match self.plan.runs.last_mut() {
+            Some(run) if (run.brush, &run.paint, run.deposit) == (brush, &paint, deposit) => {
+                (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))
+            }
+            _ if first == end => {}
+            _ => self.plan.runs.push(Run { brush, paint, deposit, shortcuts, pages: first..end }),
         }
     }
 }

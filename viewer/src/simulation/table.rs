@@ -28,6 +28,13 @@ pub(super) struct Tracks {
     pub poses: Row,
 }
 
+impl Tracks {
+    /// Whether each place has one sample.
+    pub fn is_still(&self) -> bool {
+        [self.origin, self.emitter, self.goal].iter().all(|[_, first, last, _]| first == last)
+    }
+}
+
 impl Table {
     pub fn new(present: Tick) -> Table {
         Table { rows: Vec::new(), present }

@@ -33,7 +33,7 @@ pub(super) enum Slots {
 pub(crate) struct Occupancy {
     pub(super) slots: Slots,
     pub(super) is_fated: bool,
-    is_posed: bool,
+    pub(super) is_posed: bool,
     is_local: bool,
     is_spaced: bool,
 }
@@ -53,6 +53,8 @@ impl Occupancy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Variant {
     pub occupancy: Occupancy,
+    has_births: bool,
+    is_still: bool,
     /// A bit for each kind anywhere in the lineage.
     init_kinds: u32,
     /// The update list of the layer at the lineage's end, as a bit for each kind and as a byte.
@@ -85,6 +87,8 @@ impl Variant {
                 is_local: program.layers[lineage.root].is_local,
                 is_spaced: slots != Slots::Listed && layers.clone().any(|layer| layer.places > 0),
             },
+            has_births: true,
+            is_still: false,
             init_kinds: inits.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
             update_kinds: kinds_by_place([last]),
             update_list: update_list(last),
@@ -95,6 +99,8 @@ impl Variant {
     pub fn constants(&self) -> Vec<(&'static str, f64)> {
         let mut constants = self.occupancy.constants();
         constants.extend([
+            ("HAS_BIRTHS", self.has_births.into()),
+            ("IS_STILL", self.is_still.into()),
             ("INIT_KINDS", self.init_kinds.into()),
             ("UPDATE_KINDS", self.places().fold(0, |all, kinds| all | kinds).into()),
             ("MOST_UPDATES", self.places().count() as f64),
@@ -103,6 +109,13 @@ impl Variant {
         ]);
         constants.extend(ANCESTOR_KINDS.into_iter().zip(self.ancestor_kinds.map(f64::from)));
         constants
+    }
+
+    /// The same for slots whose particles have all been born.
+    pub fn coasting(self, is_still: bool) -> Variant {
+        let has_ramp = self.update_kinds.contains(&(1 << UpdateKind::SpeedOverLife as u32));
+        let init_kinds = if has_ramp { self.init_kinds } else { 0 };
+        Variant { has_births: false, is_still, init_kinds, ancestor_kinds: [0; _], ..self }
     }
 
     /// The most turns of any loop that one tick of one generation takes in `sim/step.wgsl`.
@@ -116,7 +129,8 @@ impl Variant {
         // Where lanes come to rest at different times, each may take its turn while the rest wait.
         let pursuits =
             places_with(&[AttractToEmitter, AttractToTarget, HomeOnEmitter, HomeOnTarget]);
-        4 + in_a_step * if pursuits > 0 || self.occupancy.is_local { MOST_LANES } else { 1 }
+        4 + in_a_step
+            * if pursuits > 0 && !self.is_still || self.occupancy.is_local { MOST_LANES } else { 1 }
     }
 
     /// The kinds that any generation has at each place in its update list.

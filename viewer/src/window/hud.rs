@@ -19,13 +19,23 @@ const BAD: Color32 = Color32::from_rgb(255, 170, 70);
 pub(super) struct Status<'a> {
     pub standing: Standing<'a>,
     pub particles: u64,
+    pub halvings: u32,
+    pub is_catching_up: bool,
     pub frames_per_second: f64,
 }
 
 impl Status<'_> {
     pub fn summary(&self) -> String {
-        let Status { standing: Standing { name, state, .. }, particles, frames_per_second } = self;
-        format!("{name} · {state} · {particles} particles · {frames_per_second:.0} fps")
+        let Status { standing: Standing { name, state, .. }, particles, frames_per_second, .. } =
+            self;
+        let subset = match self.halvings {
+            0 => String::new(),
+            halvings => format!(" (showing 1 in {})", 1 << halvings),
+        };
+        let behind = if self.is_catching_up { " · catching up" } else { "" };
+        format!(
+            "{name} · {state} · {particles} particles{subset} · {frames_per_second:.0} fps{behind}"
+        )
     }
 }
 

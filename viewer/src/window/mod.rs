@@ -4,6 +4,7 @@ mod controls;
 mod feed;
 mod framer;
 mod gauges;
+mod governor;
 mod hud;
 mod preview;
 mod remote;
@@ -22,6 +23,7 @@ use self::controls::Controls;
 use self::feed::Feed;
 use self::framer::Framer;
 use self::gauges::Gauges;
+use self::governor::{Frame, Governor};
 use self::hud::{Hud, Status};
 pub use self::preview::{Draft, Preview};
 use self::remote::Remote;
@@ -31,8 +33,15 @@ use crate::{Camera, Error, SceneUrl, Size, Viewer};
 /// A hidden window gets no vertical sync to pace it.
 const HIDDEN_FRAME: Duration = Duration::from_millis(50);
 
+/// The steps that a frame may spend on catching up, with a software adapter and with a GPU.
+const SOFTWARE_CATCH_UP: u64 = 1 << 22;
+const HARDWARE_CATCH_UP: u64 = 1 << 27;
+
 /// A connection to the desktop. A process can have one.
-pub struct Desktop(EventLoop<()>);
+pub struct Desktop {
+    events: EventLoop<()>,
+    may_thin: bool,
+}
 
 impl Desktop {
     /// Connects, or says why there is no display.
@@ -41,7 +50,13 @@ impl Desktop {
             // winit puts its own source file before the cause.
             Error::NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().to_owned())
         });
-        events.map(Desktop)
+        events.map(|events| Desktop { events, may_thin: true })
+    }
+
+    /// Whether a window that falls below 30 frames a second may show a subset of the particles, as it
+    /// does by default.
+    pub fn may_thin(self, may_thin: bool) -> Desktop {
+        Desktop { may_thin, ..self }
     }
 
     /// Shows a scene until its window is closed. With no camera it takes the scene's, or frames what
@@ -61,8 +76,10 @@ impl Desktop {
     }
 
     fn run(self, feed: Box<dyn Feed>, size: Size, camera: Option<Camera>) -> Result<(), Error> {
-        let mut app = App { feed: Some(feed), size, camera, running: None, outcome: Ok(()) };
-        self.0.run_app(&mut app).map_err(|error| Error::NoDisplay(error.to_string()))?;
+        let Desktop { events, may_thin } = self;
+        let mut app =
+            App { feed: Some(feed), size, camera, may_thin, running: None, outcome: Ok(()) };
+        events.run_app(&mut app).map_err(|error| Error::NoDisplay(error.to_string()))?;
         app.outcome
     }
 }
@@ -72,6 +89,7 @@ struct App {
     feed: Option<Box<dyn Feed>>,
     size: Size,
     camera: Option<Camera>,
+    may_thin: bool,
     running: Option<Running>,
     outcome: Result<(), Error>,
 }
@@ -87,7 +105,9 @@ impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if let Some(feed) = self.feed.take() {
             match Screen::open(events, self.size) {
-                Ok(screen) => self.running = Some(Running::new(screen, feed, self.camera)),
+                Ok(screen) => {
+                    self.running = Some(Running::new(screen, feed, self.camera, self.may_thin))
+                }
                 Err(error) => self.stop(events, Err(error)),
             }
         }
@@ -118,20 +138,27 @@ struct Running {
     controls: Controls,
     framer: Framer,
     gauges: Gauges,
+    governor: Option<Governor>,
     hud: Hud,
     now: Tick,
     last_frame: Instant,
-
     screen: Screen,
 }
 
 impl Running {
-    fn new(screen: Screen, feed: Box<dyn Feed>, camera: Option<Camera>) -> Running {
+    fn new(screen: Screen, feed: Box<dyn Feed>, camera: Option<Camera>, may_thin: bool) -> Running {
         tracing::info!("drawing with {}", screen.gpu.name());
         screen.window.request_redraw();
         let first_camera = camera.unwrap_or_else(|| Camera::framing(None, screen.size()));
+        let mut viewer = Viewer::new(&screen.gpu);
+        viewer.limit_catch_up(Some(if screen.gpu.is_software {
+            SOFTWARE_CATCH_UP
+        } else {
+            HARDWARE_CATCH_UP
+        }));
         Running {
-            viewer: Viewer::new(&screen.gpu),
+            viewer,
+            governor: may_thin.then(Governor::default),
             feed,
             controls: Controls::new(first_camera, camera.is_none()),
             framer: Framer::default(),
@@ -139,7 +166,6 @@ impl Running {
             hud: Hud::new(&screen.gpu, &screen.window, screen.format()),
             now: Tick::DAWN,
             last_frame: Instant::now(),
-
             screen,
         }
     }
@@ -178,7 +204,22 @@ impl Running {
         }
         self.viewer.draw_into(&self.controls.camera, &frame.texture)?;
         self.draw_status(&frame.texture)?;
+        self.govern(seconds)?;
         self.screen.present(frame);
+        Ok(())
+    }
+
+    /// Waiting for the GPU keeps the CPU from working ahead, so it is done only when frames are slow.
+    fn govern(&mut self, interval: f64) -> Result<(), Error> {
+        let Some(governor) = &mut self.governor else { return Ok(()) };
+        if !governor.is_watching(interval) {
+            governor.rest();
+            return Ok(());
+        }
+        self.screen.gpu.finish()?;
+        let (busy, slots) = (self.last_frame.elapsed().as_secs_f64(), self.viewer.slots());
+        governor.observe(Frame { busy, slots, is_catching_up: self.viewer.is_catching_up() });
+        self.viewer.thin(governor.halvings);
         Ok(())
     }
 
@@ -187,6 +228,8 @@ impl Running {
         let status = Status {
             standing: self.feed.standing(),
             particles: self.gauges.particles,
+            halvings: self.governor.as_ref().map_or(0, |governor| governor.halvings),
+            is_catching_up: self.viewer.is_catching_up(),
             frames_per_second: self.gauges.frames_per_second,
         };
         if is_new {

@@ -3,6 +3,8 @@
 mod looks;
 mod pictures;
 mod random_effects;
+mod splats;
+mod subsets;
 mod twins;
 
 use std::sync::LazyLock;

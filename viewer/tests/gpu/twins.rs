@@ -206,3 +206,21 @@ fn an_emitter_from_a_newer_server_is_left_out_and_the_rest_go_on() {
     viewer.load(timeline.clone());
     assert_eq!(assert_twins(&mut viewer, &timeline, Tick(20), "a newer scene"), 500);
 }
+
+#[test]
+fn crowds_that_coast_match_the_twin() {
+    let init = json!([{ "type": "radial_velocity", "speed": [1, 6] }]);
+    let update = json!([
+        { "type": "speed_over_life", "to": [0, 2] },
+        { "type": "collide", "position": [0, -2], "kill": true },
+    ]);
+    let layer = json!({ "life": [0.6, 0.9], "init": init, "update": update });
+    let mut parent = layer.clone();
+    parent["emit"] = json!({ "rate": 20_000 });
+    parent["on_death"] = json!([{ "layer": "1", "count": [0, 2] }]);
+    let scene = LocalScene::playing(&effect(json!({ "layers": [parent, layer] })), Seed(1));
+    let (timeline, mut viewer) = (scene.unwrap().seek(Tick(0)).clone(), Viewer::new(&GPU));
+    viewer.load(timeline.clone());
+    (0..130).step_by(2).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
+    assert!(assert_twins(&mut viewer, &timeline, Tick(130), "a crowd") > 15_000);
+}

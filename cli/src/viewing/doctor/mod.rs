@@ -8,7 +8,7 @@ use sparkcast_effect::{Effect, gallery};
 use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
 use sparkcast_scene::{Action, Command, LocalScene, Update};
 use sparkcast_sim::Tally;
-use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Viewer};
+use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Splats, Viewer};
 
 use crate::output::Output;
 
@@ -118,7 +118,12 @@ fn draws_something(gpu: &Gpu, viewer: &mut Viewer) -> Result<bool> {
     viewer.load(LocalScene::playing(fountain, Seed(0))?.seek(tick).clone());
     viewer.advance(tick)?;
     let canvas = Canvas::new(gpu, size)?;
-    viewer.draw(&Camera::orthographic(10.0), &canvas)?;
-    let pixels = canvas.read()?.pixels;
-    Ok(pixels[0] == [0, 0, 0, 255] && pixels.iter().any(|&[_, _, blue, _]| blue > 128))
+    let mut is_ok = true;
+    for splats in [Splats::Always, Splats::Never] {
+        viewer.set_splats(splats);
+        viewer.draw(&Camera::orthographic(10.0), &canvas)?;
+        let pixels = canvas.read()?.pixels;
+        is_ok &= pixels[0] == [0, 0, 0, 255] && pixels.iter().any(|&[_, _, blue, _]| blue > 128);
+    }
+    Ok(is_ok)
 }

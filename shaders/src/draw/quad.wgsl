@@ -1,0 +1,57 @@
+// Where a particle's quad lies on the screen.
+
+const TAU: f32 = 6.2831853;
+
+// A smaller quad would fall between pixel centres and flicker. It is widened and dimmed instead.
+const MIN_PIXELS: f32 = 2.0;
+
+// True where nothing turns or stretches a quad.
+override IS_UPRIGHT: bool = false;
+
+struct Quad {
+    // The particle, in clip space.
+    middle: vec4f,
+    // In world units. The tail makes it longer to its left.
+    size: vec2f,
+    tail: f32,
+    // The direction of its width.
+    right: vec2f,
+    light: vec4f,
+}
+
+fn to_radians(degrees: f32) -> f32 {
+    return fract(degrees / 360.0) * TAU;
+}
+
+fn turned(v: vec2f, by: vec2f) -> vec2f {
+    return by * v.x + vec2f(-by.y, by.x) * v.y;
+}
+
+// The least width, in world units, of what is drawn at a place in clip space.
+fn least_size(clip: vec4f) -> f32 {
+    return MIN_PIXELS * abs(clip.w) / view.pixels_per_unit;
+}
+
+fn quad_of(seen: Sighting, look: Appearance) -> Quad {
+    let middle = view.clip_from_relative * vec4f(seen.relative, 1.0);
+    let size = max(look.size, vec2f(least_size(middle)));
+    let angle = to_radians(look.rotation);
+    var right = vec2f(cos(angle), sin(angle));
+    var tail = 0.0;
+    if IS_UPRIGHT {
+        right = vec2f(1.0, 0.0);
+    } else if look.stretch > 0.0 || look.facing == FACING_VELOCITY {
+        // The way it goes as the screen shows it, in world units a tick.
+        let ahead = view.clip_from_relative * vec4f(seen.velocity, 0.0);
+        let travel = (ahead.xy - middle.xy * ahead.w / middle.w) / view.clip_per_unit;
+        let speed = length(travel);
+        // It reaches no farther back than its birth.
+        tail = speed * min(look.stretch, seen.since_due);
+        right = select(right, turned(select(right, vec2f(1.0, 0.0), look.stretch > 0.0), travel / speed), speed > 0.0);
+    } else if IS_POSED {
+        let up = seen.turn[1].xy;
+        right = select(right, turned(right, vec2f(up.y, -up.x) / length(up)), length(up) > 1e-6);
+    }
+    let coverage = look.size.y * (look.size.x + tail) / max(size.y * (size.x + tail), 1e-30);
+    return Quad(middle, size, tail, right, look.light * coverage);
+}
