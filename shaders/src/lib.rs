@@ -51,7 +51,7 @@ pub const SPLAT: &str =
     with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/quad", "draw/sums", "draw/splat");
 
 /// Adds what that summed to the picture.
-pub const RESOLVE: &str = files!("draw/screen", "draw/sums", "draw/resolve");
+pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
 pub const RIBBONS: &str = with_slots!(

@@ -4,10 +4,13 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::Add;
 
+use multiversion::multiversion;
 use sparkcast_protocol::Position;
 
 use crate::Particle;
 use crate::random::hash;
+
+const ABREAST: usize = 32;
 
 /// The wrapping sum of the live particles' fingerprints. It prints as 16 hex digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +33,7 @@ pub struct Tally {
 
 impl From<&Particle> for Tally {
     fn from(particle: &Particle) -> Tally {
-        Tally { particles: 1, checksum: Checksum(fingerprint(particle)) }
+        Tally { particles: 1, checksum: Checksum(fingerprints(&[*particle])[0]) }
     }
 }
 
@@ -50,15 +53,39 @@ impl Sum for Tally {
     }
 }
 
-fn absorb([low, high]: [u32; 2], words: [u32; 3]) -> [u32; 2] {
-    words.into_iter().fold([low, high], |[low, high], word| [high, hash(low, high ^ word)])
+impl Tally {
+    /// The sum of each one's tally, with their hashes side by side.
+    pub(crate) fn of(particles: &[Particle]) -> Tally {
+        let (chunks, rest) = particles.as_chunks();
+        let abreast = chunks
+            .iter()
+            .map(|chunk| Tally { particles: ABREAST as u64, checksum: sum_abreast(chunk) });
+        abreast.chain(rest.iter().map(Tally::from)).sum()
+    }
 }
 
-/// 64 bits of a particle's identity, age, world position and velocity.
-fn fingerprint(particle: &Particle) -> u64 {
-    let whole = particle.position.0.map(|axis| (axis >> Position::FRACTION_BITS) as u32);
-    let fraction = particle.position.0.map(|axis| axis as u32 & 0xff_ffff);
-    let words = [whole, fraction, particle.velocity.map(|axis| axis as u32), [0; 3]];
-    let [low, high] = words.into_iter().fold([particle.key, particle.age], absorb);
-    u64::from(high) << 32 | u64::from(low)
+#[multiversion(targets("x86_64+avx2"))]
+fn sum_abreast(particles: &[Particle; ABREAST]) -> Checksum {
+    Checksum(fingerprints(particles).into_iter().fold(0, u64::wrapping_add))
+}
+
+/// For each, 64 bits of its identity, age, world position and velocity.
+#[inline(always)]
+fn fingerprints<const N: usize>(particles: &[Particle; N]) -> [u64; N] {
+    let (mut lows, mut highs) =
+        (particles.each_ref().map(|it| it.key), particles.each_ref().map(|it| it.age));
+    let mut rounds = [[0; N]; 12];
+    for (lane, particle) in particles.iter().enumerate() {
+        for (axis, place) in particle.position.0.into_iter().enumerate() {
+            rounds[axis][lane] = (place >> Position::FRACTION_BITS) as u32;
+            rounds[axis + 3][lane] = place as u32 & 0xff_ffff;
+            rounds[axis + 6][lane] = particle.velocity[axis] as u32;
+        }
+    }
+    for words in &rounds {
+        for ((low, high), word) in lows.iter_mut().zip(&mut highs).zip(words) {
+            (*low, *high) = (*high, hash(*low, *high ^ word));
+        }
+    }
+    std::array::from_fn(|lane| u64::from(highs[lane]) << 32 | u64::from(lows[lane]))
 }

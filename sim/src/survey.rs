@@ -35,16 +35,16 @@ struct Group<'a, 'b> {
 }
 
 impl<'a> Group<'a, '_> {
-    /// Every `stride`th candidate that is alive.
+    /// Every `stride`th candidate that is alive, in batches.
     fn alive(
         &self,
         tick: Tick,
         stride: usize,
-    ) -> impl ParallelIterator<Item = (Particle, Candidate)> {
+    ) -> impl ParallelIterator<Item = impl Iterator<Item = (Particle, Candidate)>> {
         let fanout = self.source.lineage.fanout() as usize;
         let end = self.births.len() * fanout;
         let firsts = (0..end).into_par_iter().step_by(BATCH * stride);
-        firsts.flat_map_iter(move |first| {
+        firsts.map(move |first| {
             let numbers = (first..end).step_by(stride).take(BATCH);
             advance(
                 self.source,
@@ -73,7 +73,8 @@ impl<'a> Group<'a, '_> {
 pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
     let mut total = Tally::default();
     each_group(timeline, tick, |group| {
-        total = total + group.alive(tick, 1).map(|(particle, ..)| Tally::from(&particle)).sum();
+        let batches = group.alive(tick, 1).map(|batch| batch.map(|it| it.0).collect::<Vec<_>>());
+        total = total + batches.map(|particles| Tally::of(&particles)).sum();
     });
     total
 }
@@ -105,7 +106,9 @@ pub fn sample(timeline: &Timeline, tick: Tick, most: usize) -> Vec<Sighting<'_>>
 fn every_nth(timeline: &Timeline, tick: Tick, stride: usize) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
     each_group(timeline, tick, |group| {
-        found.par_extend(group.alive(tick, stride).map(|it| group.sighting(it, tick)));
+        found.par_extend(
+            group.alive(tick, stride).flatten_iter().map(|it| group.sighting(it, tick)),
+        );
     });
     found
 }

@@ -66,9 +66,13 @@ impl Gpu {
     }
 
     /// A GPU likes a thread for each slot. On a software adapter reading the tables costs more than
-    /// a step, so a page gets one vector of its lanes.
-    pub(crate) fn threads_per_page(&self) -> u32 {
-        if self.is_software { 8 } else { PAGE_SLOTS }
+    /// a step, so a page gets one vector of its lanes, or less where many pages have equal work.
+    pub(crate) fn threads_per_page(&self, is_even: bool) -> u32 {
+        match (self.is_software, is_even) {
+            (false, _) => PAGE_SLOTS,
+            (true, false) => 8,
+            (true, true) => 2,
+        }
     }
 
     pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {

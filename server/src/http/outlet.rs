@@ -86,10 +86,11 @@ impl Outlet {
         self.0.lock().queue.push_back(message);
     }
 
-    /// Writes what is queued and the frames that are waiting. The connection itself gives up on a
-    /// write that makes no progress.
+    /// Writes what is queued and the frames that are waiting now, but no later ones, so that it ends
+    /// on a link that cannot keep up. The connection itself gives up on a write that makes no progress.
     pub async fn flush(&self) -> io::Result<()> {
-        poll_fn(|context| self.0.lock().poll_flush(context)).await
+        let mut owed = self.0.lock().waiting();
+        poll_fn(|context| self.0.lock().poll_flush(context, &mut owed)).await
     }
 
     /// Waits until the audience has left something for a flush.
@@ -104,16 +105,21 @@ impl Outlet {
 }
 
 impl State {
-    fn poll_flush(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+    fn waiting(&self) -> usize {
+        self.frames.as_ref().map_or(0, Receiver::len)
+    }
+
+    /// Writes the queue and `owed` frames.
+    fn poll_flush(&mut self, context: &mut Context, owed: &mut usize) -> Poll<io::Result<()>> {
         self.is_stalled = true;
         loop {
-            let has_all = self.take_frames();
+            self.take_frames(owed);
             if !self.queue.is_empty() {
                 ready!(self.poll_write(context))?;
             }
-            if has_all && self.queue.is_empty() {
+            if *owed == 0 && self.queue.is_empty() {
                 ready!(Pin::new(&mut self.socket).poll_flush(context))?;
-                self.is_stalled = self.frames.is_none();
+                self.is_stalled = self.frames.is_none() || self.waiting() > 0;
                 return Poll::Ready(Ok(()));
             }
         }
@@ -139,19 +145,15 @@ impl State {
         self.queue.is_empty()
     }
 
-    /// Says whether none is left waiting.
-    fn take_frames(&mut self) -> bool {
-        while let Some(frames) = &mut self.frames {
-            if self.queue.len() >= MOST_MERGED {
-                return false;
-            }
-            match frames.try_recv() {
-                Ok(frame) => self.queue.push_back(frame),
-                Err(TryRecvError::Empty) => break,
-                Err(_) => self.frames = None,
+    fn take_frames(&mut self, owed: &mut usize) {
+        while *owed > 0 && self.queue.len() < MOST_MERGED {
+            *owed -= 1;
+            match self.frames.as_mut().map(Receiver::try_recv) {
+                Some(Ok(frame)) => self.queue.push_back(frame),
+                Some(Err(TryRecvError::Empty)) => *owed = 0,
+                _ => (self.frames, *owed) = (None, 0),
             }
         }
-        true
     }
 
     fn poll_write(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
@@ -179,7 +181,8 @@ impl Listener for Mutex<State> {
         let mut state = self.lock();
         if !state.is_stalled && !state.send_directly() {
             // The task meets an error again when it tries.
-            _ = state.poll_flush(&mut Context::from_waker(Waker::noop()));
+            let mut owed = state.waiting();
+            _ = state.poll_flush(&mut Context::from_waker(Waker::noop()), &mut owed);
             if state.is_stalled {
                 state.task.wake_by_ref();
             }
@@ -210,7 +213,7 @@ impl AsyncWrite for Outlet {
     }
 
     fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.0.lock().poll_flush(context)
+        self.0.lock().poll_flush(context, &mut 0)
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {

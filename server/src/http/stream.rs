@@ -154,14 +154,13 @@ impl Viewer<'_> {
 
     /// Sends every frame so far, or a snapshot in place of those that were lost.
     async fn flush(&mut self) -> Flow {
-        loop {
-            self.outlet.flush().await.map_err(|_| Break::Gone)?;
-            if !self.outlet.needs_snapshot() {
-                return Ok(());
-            }
+        self.outlet.flush().await.map_err(|_| Break::Gone)?;
+        if self.outlet.needs_snapshot() {
             self.outlet.subscribe(self.host.subscribe().await.ok_or(Break::Gone)?);
             self.app.services.metrics.snapshots.inc();
+            self.outlet.flush().await.map_err(|_| Break::Gone)?;
         }
+        Ok(())
     }
 
     async fn hear(&mut self, message: Option<std::result::Result<Message, Error>>) -> Flow {

@@ -31,6 +31,7 @@ struct Leftovers {
 @group(2) @binding(1) var<storage, read_write> leftovers: Leftovers;
 
 var<private> planes_used: u32;
+var<private> edges: vec4f;
 
 // The texels at the middle, an edge and a corner.
 fn load_shape(texture_layer: u32) -> vec3f {
@@ -76,6 +77,7 @@ fn splat(print: Footprint, light: vec3f, shape: vec3f, dither: f32) {
     let down = vec2f(-print.right.y, print.right.x) * LEVEL_PIXELS / print.sides.y;
     let quanta = max(light, vec3f(0.0)) / QUANTUM;
     let plane_size = plane_words(view.pixels);
+    edges = max(edges, vec4f(print.first + vec2f(print.box), vec2f(view.pixels) - print.first));
     var step = vec2i(0);
     var plane = 0u;
     var carried = vec3u(0u);
@@ -96,6 +98,12 @@ fn splat(print: Footprint, light: vec3f, shape: vec3f, dither: f32) {
         let next = select(vec2i(step.x + 1, step.y), vec2i(0, step.y + 1), step.x + 1 == print.box.x);
         plane = select(plane + 1u, 0u, is_done);
         step = select(step, next, is_done);
+    }
+}
+
+fn raise(word: u32, least: u32) {
+    if least > atomicLoad(&sums[word]) {
+        atomicMax(&sums[word], least);
     }
 }
 
@@ -135,7 +143,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             leave_over(page_number * PAGE_SLOTS + slot);
         }
     }
-    if planes_used > atomicLoad(&sums[0]) {
-        atomicMax(&sums[0], planes_used);
-    }
+    raise(0u, planes_used);
+    raise(1u, u32(edges.x));
+    raise(2u, u32(edges.y));
+    raise(3u, u32(edges.z));
+    raise(4u, u32(edges.w));
 }

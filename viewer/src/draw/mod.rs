@@ -168,7 +168,11 @@ fn linear_sampler(gpu: &Gpu) -> wgpu::Sampler {
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         mag_filter: wgpu::FilterMode::Linear,
         min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        // A second level would double what a texel costs a software adapter.
+        mipmap_filter: match gpu.is_software {
+            true => wgpu::MipmapFilterMode::Nearest,
+            false => wgpu::MipmapFilterMode::Linear,
+        },
         ..Default::default()
     })
 }

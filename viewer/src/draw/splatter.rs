@@ -61,6 +61,8 @@ pub(super) struct Splatter {
     pub stretches: Vec<Stretch>,
     fewest_pages: usize,
     sums: Growing,
+    /// A copy of their head.
+    used: wgpu::Buffer,
 
     leftovers: Growing,
     /// Each stretch's, and then the picture's size.
@@ -83,7 +85,11 @@ impl Kernels {
         let layout = |bindings: &[_]| gpu.group_layout(ShaderStages::COMPUTE, bindings);
         let [uniform, written] = [uniform_binding(false), storage_binding(false)];
         let textures = texture_binding(wgpu::TextureViewDimension::D2Array);
-        let resolve_layout = gpu.group_layout(ShaderStages::FRAGMENT, &[written, uniform]);
+        let resolve_layout = gpu.mixed_layout([
+            (ShaderStages::FRAGMENT, written),
+            (ShaderStages::VERTEX_FRAGMENT, uniform),
+            (ShaderStages::VERTEX_FRAGMENT, uniform),
+        ]);
         let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let resolve = Shader::new("resolve", sparkcast_shaders::RESOLVE);
         let target = wgpu::ColorTargetState { blend, ..LIGHT_FORMAT.into() };
@@ -109,6 +115,11 @@ impl Splatter {
             fewest_pages: FEWEST_PAGES,
             sums: Growing::new(gpu, "sums", BufferUsages::STORAGE),
 
+            used: gpu.buffer(
+                "used sums",
+                HEAD_BYTES,
+                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            ),
             leftovers: Growing::new(
                 gpu,
                 "leftovers",
@@ -197,7 +208,7 @@ impl Splatter {
             glow.stretches.clone().zip(stretches)
         {
             let make = || {
-                let threads = [("THREADS_PER_PAGE", gpu.threads_per_page().into())];
+                let threads = [("THREADS_PER_PAGE", gpu.threads_per_page(true).into())];
                 gpu.kernel(
                     shader,
                     &layouts,
@@ -208,21 +219,26 @@ impl Splatter {
             let resources = [self.uniforms.uniform(index), self.leftovers.part(list.clone())];
             pass.set_bind_group(2, &gpu.group(stretch_layout, resources), &[]);
             pass.dispatch_workgroups(
-                (pages.len() as u32 * gpu.threads_per_page()).div_ceil(64),
+                (pages.len() as u32 * gpu.threads_per_page(true)).div_ceil(64),
                 1,
                 1,
             );
         }
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&self.sums.buffer, 0, &self.used, 0, HEAD_BYTES);
     }
 
     /// Adds the last glow's sums to the picture.
     pub fn resolve(&self, pass: &mut wgpu::RenderPass) {
         let Some(Kernels { resolve, resolve_layout, .. }) = &self.kernels else { return };
-        let resources =
-            [self.sums.buffer.as_entire_binding(), self.uniforms.uniform(self.stretches.len())];
+        let resources = [
+            self.sums.buffer.as_entire_binding(),
+            self.uniforms.uniform(self.stretches.len()),
+            self.used.as_entire_binding(),
+        ];
         pass.set_pipeline(resolve);
         pass.set_bind_group(0, &self.gpu.group(resolve_layout, resources), &[]);
-        pass.draw(0..3, 0..1);
+        pass.draw(0..6, 0..1);
     }
 
     pub fn leftovers(&self, stretch: &Stretch) -> BindingResource<'_> {

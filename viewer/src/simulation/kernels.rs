@@ -75,15 +75,12 @@ impl Kernels {
         let mut jobs: Vec<_> = dispatch::pieces(&plan.enrolments, u32::MAX).map(enrol).collect();
         for batch in &plan.batches {
             let pipeline = self.advance_pipeline(batch.variant);
-            let rounds = dispatch::rounds(
-                batch,
-                plan.settled_tick,
-                PAGE_SLOTS / self.gpu.threads_per_page(),
-            );
+            let threads = self.gpu.threads_per_page(!batch.variant.has_births);
+            let rounds = dispatch::rounds(batch, plan.settled_tick, PAGE_SLOTS / threads);
             jobs.extend(rounds.map(|dispatch| Job {
                 pipeline: pipeline.clone(),
                 dispatch,
-                threads: dispatch.page_count * self.gpu.threads_per_page(),
+                threads: dispatch.page_count * threads,
             }));
         }
         let encoder = self.record(encoder, buffers, None, &jobs)?;
@@ -150,7 +147,8 @@ impl Kernels {
 
     fn advance_pipeline(&mut self, variant: Variant) -> wgpu::ComputePipeline {
         let make = || {
-            let threads = ("THREADS_PER_PAGE", self.gpu.threads_per_page().into());
+            let threads =
+                ("THREADS_PER_PAGE", self.gpu.threads_per_page(!variant.has_births).into());
             let constants = [&variant.constants()[..], &[threads]].concat();
             let groups = [&self.slots_layout, &self.dispatch_layout];
             self.gpu.kernel(&self.advance_shader, &groups, &constants)

@@ -49,6 +49,10 @@ pub(crate) struct Simulation {
     halvings: u32,
     /// The most steps that one advance spends on catching up.
     pub allowance: u64,
+    /// How often that has been doubled, because replays kept undoing a catch-up.
+    doublings: u32,
+    /// The ticks that the last advance went on by.
+    stride: i64,
     pub buffers: Buffers,
     pub plan: Plan,
 }
@@ -64,6 +68,8 @@ impl Simulation {
             is_stale: false,
             halvings: 0,
             allowance: u64::MAX,
+            doublings: 0,
+            stride: 0,
             buffers: Buffers::new(gpu),
             plan: Plan::default(),
         }
@@ -103,7 +109,15 @@ impl Simulation {
         let steps = (stride.max(0) as u64).saturating_mul(self.plan.slots);
         if stride == 0 && !self.is_stale && !self.plan.is_behind {
             return Ok(());
-        } else if stride < 0 || stride > LONGEST_STRIDE && steps > self.allowance {
+        }
+        // Where every frame is that slow, joining anew would never end.
+        let is_gap = stride > LONGEST_STRIDE.max(self.stride.saturating_mul(4));
+        self.stride = if self.present == Tick::DAWN { 0 } else { stride };
+        self.doublings = match self.is_stale {
+            true => (self.doublings + u32::from(self.plan.is_behind)).min(16),
+            false => 0,
+        };
+        if stride < 0 || is_gap && steps > self.allowance {
             self.reset();
         }
         let last = std::mem::replace(&mut self.present, present);
@@ -151,7 +165,8 @@ impl Simulation {
 
     fn admit<'a>(&mut self, timeline: &'a Timeline, last: Tick) -> Planner<'a> {
         let (present, halvings) = (self.present, self.halvings);
-        let mut planner = Planner::new(last, present, self.allowance);
+        let mut planner =
+            Planner::new(last, present, self.allowance.saturating_mul(1 << self.doublings));
         let shown = timeline.emitters().filter(|history| !history.is_cleared(present));
         for (history, edition) in
             shown.flat_map(|it| it.editions().map(move |edition| (it, edition)))

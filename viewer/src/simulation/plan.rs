@@ -217,6 +217,12 @@ impl<'a> Planner<'a> {
                 if page.is_overdue && page.settled == 0 {
                     if self.allowance == 0 {
                         self.plan.is_behind = true;
+                        // An empty page keeps a ribbon from bridging the gap.
+                        if self.drawn.len() as u32 > first
+                            && self.drawn.last() != Some(&Row::default())
+                        {
+                            self.drawn.push(Row::default());
+                        }
                         continue;
                     }
                     self.allowance =

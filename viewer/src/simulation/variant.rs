@@ -53,7 +53,7 @@ impl Occupancy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Variant {
     pub occupancy: Occupancy,
-    has_births: bool,
+    pub has_births: bool,
     is_still: bool,
     /// A bit for each kind anywhere in the lineage.
     init_kinds: u32,

@@ -12,8 +12,12 @@ const CATCH_UP_BUDGET: f64 = 0.25;
 const FEWEST_FRAMES: u32 = 4;
 /// And this much of their time. A change joins the scene anew, so it should be rare.
 const SHORTEST_WATCH: f64 = 0.25;
-/// The fewest frames with room to spare that bring particles back.
+/// The fewest frames with room to spare that bring particles back. Each time that proves too soon, it
+/// takes twice as many.
 const EASY_FRAMES: u32 = 120;
+/// Frames that only just keep up count for this many times less. The cause may have passed.
+const TIGHT_DISCOUNT: u32 = 5;
+const MOST_REGRETS: u32 = 8;
 const MOST_HALVINGS: u32 = 12;
 /// Fewer slots than this are not worth thinning.
 const FEWEST_SLOTS: u64 = 512;
@@ -34,15 +38,19 @@ pub(super) struct Governor {
     settled_slots: u64,
     /// A frame time that thinning did not improve, because the picture itself costs that much.
     stubborn: f64,
+    /// Whether the last change brought particles back, and how often that has had to be undone.
+    was_hopeful: bool,
+    regrets: u32,
 }
 
-/// The frames since the last verdict, which have all been too slow or all been easy.
+/// The frames since the last verdict, which have all been too slow or all kept up.
 #[derive(Default)]
 struct Watch {
     is_slow: bool,
     frames: u32,
     time: f64,
     fastest: f64,
+    credit: u32,
 }
 
 impl Governor {
@@ -51,10 +59,9 @@ impl Governor {
         self.halvings > 0 || interval > BUDGET
     }
 
-    /// For a frame that it did not need to hear of.
+    /// For a frame that it did not need to hear of: all particles keep up.
     pub fn rest(&mut self) {
-        self.stubborn = 0.0;
-        self.watch_anew();
+        *self = Governor::default();
     }
 
     fn watch_anew(&mut self) {
@@ -70,21 +77,24 @@ impl Governor {
         if busy < BUDGET {
             self.stubborn = 0.0;
         }
-        if self.trial.is_some() {
+        if self.trial.is_some() && !is_catching_up {
             return self.judge_trial(busy, slots);
+        }
+        if is_slow != self.watch.is_slow {
+            self.watch = Watch { is_slow, ..Watch::default() };
         }
         // Twice the particles take at most twice the time.
         let has_room = busy < BUDGET * 0.4 || slots * 2 <= self.settled_slots;
-        if is_slow != self.watch.is_slow || !(is_slow || has_room) {
-            self.watch = Watch { is_slow, ..Watch::default() };
-        }
-        let Watch { frames, time, fastest, .. } = *self.watch.add(busy);
+        self.watch.credit += if has_room { TIGHT_DISCOUNT } else { 1 };
+        let Watch { frames, time, fastest, credit, .. } = *self.watch.add(busy);
         if is_slow && frames >= FEWEST_FRAMES && time >= SHORTEST_WATCH {
             // Part of the time is not the particles', so this falls short sooner than it overshoots.
             let more = (fastest / BUDGET).log2().floor().max(1.0) as u32;
-            self.trial = Some((self.halvings, fastest));
+            // A catch-up's frames cost the same however few are kept, so they would prove nothing.
+            self.trial = (!is_catching_up).then_some((self.halvings, fastest));
+            self.regrets = (self.regrets + u32::from(self.was_hopeful)).min(MOST_REGRETS);
             self.change((self.halvings + more).min(MOST_HALVINGS));
-        } else if !is_slow && frames >= EASY_FRAMES {
+        } else if !is_slow && credit >= (EASY_FRAMES * TIGHT_DISCOUNT) << self.regrets {
             self.change(self.halvings.saturating_sub(1));
         }
     }
@@ -99,6 +109,7 @@ impl Governor {
             self.stubborn = before;
             self.settled_slots = slots << (self.halvings - halvings);
             self.change(halvings);
+            self.was_hopeful = false;
         } else {
             self.settled_slots = slots;
             self.watch_anew();
@@ -106,6 +117,7 @@ impl Governor {
     }
 
     fn change(&mut self, halvings: u32) {
+        self.was_hopeful = halvings < self.halvings;
         self.halvings = halvings;
         self.watch_anew();
     }
@@ -139,12 +151,22 @@ mod tests {
     }
 
     #[test]
-    fn a_heavy_scene_is_thinned_just_enough_and_stays_so_until_it_is_lighter() {
+    fn a_heavy_scene_is_thinned_just_enough_and_seldom_retried_until_it_is_lighter() {
         let mut governor = Governor::default();
         assert!(run(&mut governor, 30, 0.004, 1_000_000) <= 3);
         assert_eq!(governor.halvings, 6);
-        assert_eq!(run(&mut governor, 5000, 0.004, 1_000_000), 0);
-        run(&mut governor, 1000, 0.004, 6000);
+        assert!(run(&mut governor, 60_000, 0.004, 1_000_000) <= 12);
+        assert_eq!(governor.halvings, 6);
+        run(&mut governor, 60_000, 0.004, 6000);
+        assert_eq!(governor.halvings, 0);
+    }
+
+    #[test]
+    fn particles_come_back_after_a_passing_stall_even_with_little_room_to_spare() {
+        let mut governor = Governor::default();
+        run(&mut governor, 4, 0.1, 5000);
+        assert!(governor.halvings > 0);
+        run(&mut governor, 700, 0.02, 5000);
         assert_eq!(governor.halvings, 0);
     }
 
@@ -162,8 +184,8 @@ mod tests {
         assert_eq!((run(&mut governor, 5000, 0.08, 9000), governor.halvings), (2, 0));
         run(&mut governor, 100, 0.08, 1_000_000);
         assert!((4..=6).contains(&governor.halvings), "{}", governor.halvings);
-        assert_eq!(run(&mut governor, 5000, 0.08, 1_000_000), 0);
-        run(&mut governor, 2000, 0.08, 9000);
+        assert!(run(&mut governor, 5000, 0.08, 1_000_000) <= 8);
+        run(&mut governor, 20_000, 0.08, 9000);
         assert_eq!(governor.halvings, 0);
     }
 
@@ -176,5 +198,9 @@ mod tests {
             });
             assert_eq!(governor.halvings > 0, is_thinned);
         }
+        (0..8).for_each(|_| {
+            governor.observe(Frame { busy: 0.6, slots: 1 << 20, is_catching_up: true })
+        });
+        assert_eq!(governor.stubborn, 0.0);
     }
 }

@@ -1,8 +1,8 @@
 //! A viewer that thins its particles, or takes several frames to join, shows only exact ones.
 
 use serde_json::{Value, json};
-use sparkcast_protocol::{Seed, Tick, Timeline};
-use sparkcast_scene::LocalScene;
+use sparkcast_protocol::{Position, Seed, Tick, Timeline};
+use sparkcast_scene::{Action, Command, LocalScene};
 use sparkcast_sim::random::is_in_subset;
 use sparkcast_sim::{Tally, particles, tally};
 use sparkcast_viewer::Viewer;
@@ -80,5 +80,27 @@ fn a_limited_catch_up_stays_on_time_fills_in_and_ends_with_every_particle() {
         let expected = tally(&timeline, caught_up.unwrap());
         assert_eq!(viewer.tally().unwrap(), expected);
         assert!(counts.len() > 8 && (1..expected.particles / 3).contains(&counts[0]), "{counts:?}");
+    }
+}
+
+#[test]
+fn a_catch_up_ends_even_if_every_frame_is_slow_or_brings_a_late_event() {
+    let mut scene =
+        LocalScene::playing(&effect(json!({ "layers": [stream(3000)] })), Seed(4)).unwrap();
+    let mut viewer = Viewer::new(&GPU);
+    viewer.limit_catch_up(Some(30_000));
+    for (first, stride) in [(200, 40), (2000, 1)] {
+        viewer.load(scene.seek(Tick(first)).clone());
+        scene.take_events();
+        for tick in (0..20).map(|frame| Tick(first + frame * stride)) {
+            scene.seek(tick - 1);
+            if stride == 1 {
+                let shift = Action::move_to(Position::from_units([tick.0 as f64, 0.0, 0.0]), 0);
+                scene.submit(Command::Change(LocalScene::first_id(), shift)).unwrap();
+            }
+            scene.take_events().into_iter().for_each(|event| _ = viewer.apply(event));
+            viewer.advance(tick).unwrap();
+        }
+        assert!(!viewer.is_catching_up(), "{stride}");
     }
 }
