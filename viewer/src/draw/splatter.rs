@@ -63,7 +63,6 @@ pub(super) struct Splatter {
     sums: Growing,
     /// A copy of their head.
     used: wgpu::Buffer,
-
     leftovers: Growing,
     /// Each stretch's, and then the picture's size.
     uniforms: Growing,
@@ -114,7 +113,6 @@ impl Splatter {
             stretches: Vec::new(),
             fewest_pages: FEWEST_PAGES,
             sums: Growing::new(gpu, "sums", BufferUsages::STORAGE),
-
             used: gpu.buffer(
                 "used sums",
                 HEAD_BYTES,

@@ -29,7 +29,6 @@ impl Buffers {
     pub(super) fn new(gpu: &Gpu) -> Buffers {
         Buffers {
             table: Sheet::new(gpu, TABLE, 1),
-
             states: Sheet::new(gpu, STATES, 1),
             fates: Growing::new(gpu, "fates", BufferUsages::STORAGE),
         }
