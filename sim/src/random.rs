@@ -48,7 +48,7 @@ pub fn hash(key: u32, n: u32) -> u32 {
 /// A key like `key` whose remainder by `places` is that of `turn`. Evenly spaced modules find a
 /// particle's place in its key, so a slot need not store one.
 pub(crate) fn spaced(key: u32, turn: u32, places: u32) -> u32 {
-    if places == 0 { key } else { (key >> 1) / places * places + turn % places }
+    (key >> 1).checked_div(places).map_or(key, |rounds| rounds * places + turn % places)
 }
 
 /// Whether a birth is kept where `share` 65,536ths of them are.
