@@ -18,7 +18,7 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
     let minted = admin.expect(
         201,
         "POST /v1/tokens",
-        json!({ "role": role, "scenes": [scene], "expires_in": expires_in }),
+        json!({ "role": role, "scenes": [scene], "subject": "p", "expires_in": expires_in }),
     );
     ["token", "id"].map(|key| minted[key].as_str().unwrap().to_owned()).into()
 }
@@ -29,16 +29,19 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
 fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
-        | "getEffectSchema" => "E O V P A v a",
-        "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes" => "O V P A v a",
+        | "getEffectSchema" | "fireTrigger" => "E O V P A v a",
+        "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes"
+        | "listShows" | "getShow" | "followScenes" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followEvents" | "connect"
-        | "getSceneTexture" => "V P A v a",
+        | "getSceneTexture" | "listParticles" | "listRuns" => "V P A v a",
         "createEmitter" | "putEmitter" | "updateEmitter" | "deleteEmitter" | "burstEmitter"
-        | "pauseEmitter" | "resumeEmitter" => "P A a",
-        "putScene" | "updateScene" | "deleteScene" | "deleteEmitters" => "A a",
+        | "pauseEmitter" | "resumeEmitter" | "renewEmitter" | "renewEmitters"
+        | "deleteEmitters" => "P A a",
+        "putScene" | "updateScene" | "deleteScene" | "runShow" | "cancelRun" | "listTriggers"
+        | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
         "getMetrics" => "v a",
         "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "mintToken"
-        | "revokeToken" => "a",
+        | "revokeToken" | "putShow" | "deleteShow" => "a",
         _ => panic!("say who may use {operation}"),
     }
 }
@@ -73,7 +76,8 @@ fn every_route_admits_exactly_those_it_should() {
                 .replace("{scene}", "hall")
                 .replace("{id}", "e")
                 .replace("{name}", "e")
-                .replace("{hash}", "e");
+                .replace("{hash}", "e")
+                .replace("{secret}", "e");
             let (request, allowed) = (
                 format!("{} {path}", method.to_uppercase()),
                 allowed(operation["operationId"].as_str().unwrap()),
@@ -82,7 +86,8 @@ fn every_route_admits_exactly_those_it_should() {
                 .get("example")
                 .map(Value::to_string);
             let outcome = |caller: &Caller| {
-                admin.raw("PUT /v1/scenes/hall/emitters/e", r#"{"effect": "embers"}"#);
+                admin
+                    .raw("PUT /v1/scenes/hall/emitters/e", r#"{"effect": "embers", "owner": "p"}"#);
                 let status =
                     caller.raw(&request, body.as_deref().unwrap_or_default()).status().as_u16();
                 assert!(status < 500, "{request}");
@@ -103,7 +108,7 @@ fn every_route_admits_exactly_those_it_should() {
             walked += 1;
         }
     }
-    assert!(walked >= 36);
+    assert!(walked >= 53);
 }
 
 #[test]
@@ -162,16 +167,19 @@ fn the_viewer_renews_without_reconnecting_and_says_when_it_is_refused() {
     let mut viewer = Viewer::new(&Gpu::headless().unwrap());
     let brief = mint(&admin, "view", "s", Some(3)).0;
     let mut follower = Follower::connect(&format!("{url}?token={brief}").parse().unwrap());
-    eventually("the viewer joins", || follower.update(&mut viewer));
-    follower.renew(mint(&admin, "view", "s", None).0);
+    eventually("the viewer joins", || follower.update(&mut viewer, drop));
+    follower.client.renew(mint(&admin, "view", "s", None).0);
     eventually("the token expires", || {
         (server.bearing(&brief).raw("GET /v1/scenes", "").status() == 401).then_some(())
     });
-    let settled = follower.update(&mut viewer).unwrap().tick + 30;
+    let settled = follower.update(&mut viewer, drop).unwrap().tick + 30;
     eventually("it hears more", || {
-        follower.update(&mut viewer).filter(|_| follower.settled() > Some(settled))
+        follower.update(&mut viewer, drop).filter(|_| follower.client.settled() > Some(settled))
     });
-    assert_eq!((follower.connection(), admin.metric("snapshots_total")), (&Connection::Live, 1.0));
+    assert_eq!(
+        (follower.client.connection(), admin.metric("snapshots_total")),
+        (&Connection::Live, 1.0)
+    );
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub fn write(path: &Path, particles: &[Sighting]) -> csv::Result<()> {
 }
 
 fn row(sighting: &Sighting) -> impl Serialize {
-    let Sighting { layer, particle, velocity, appearance } = *sighting;
+    let Sighting { layer, particle, velocity, appearance, .. } = *sighting;
     let Appearance { size, height, rotation, color } = appearance;
     let [age, life] =
         [particle.age, particle.life].map(|it| f64::from(it) / TICKS_PER_SECOND as f64);

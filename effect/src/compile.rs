@@ -128,6 +128,7 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         children: draft.timing.children.iter().map(child).collect(),
         is_local: draft.is_local.unwrap_or(false),
         places: draft.found.places,
+        events: draft.events.clone(),
         look: draft.look.clone(),
     }
 }

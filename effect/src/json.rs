@@ -86,7 +86,7 @@ fn shortened(text: &str) -> String {
 }
 
 /// The values that `{"param": name}` stands for.
-pub(crate) type Params<'a> = BTreeMap<&'a str, Node<'a>>;
+pub type Params<'a> = BTreeMap<&'a str, Node<'a>>;
 
 /// A value and its place in the document.
 #[derive(Clone, Debug)]

@@ -1,7 +1,9 @@
 //! A layer as it was written, before its scales are known.
 
 use serde_json::json;
-use sparkcast_protocol::{Emit, Facing, InitKind, Layer, Look, Span, Trigger, UpdateKind};
+use sparkcast_protocol::{
+    Emit, Facing, Incident, InitKind, Layer, Look, Span, Trigger, UpdateKind,
+};
 
 use crate::children::{self, ChildDraft};
 use crate::json::{Node, Object, Result};
@@ -10,7 +12,8 @@ use crate::{Textures, emit, look};
 
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
-    "name", "emit", "life", "space", "init", "update", "on_death", "on_collision", "on_path", "look",
+    "name", "emit", "life", "space", "init", "update", "on_death", "on_collision", "on_path",
+    "events", "look",
 ];
 
 /// When a layer's particles come and go, which its modules may depend on.
@@ -31,6 +34,7 @@ pub(crate) struct LayerDraft<'a> {
     pub update: Vec<Draft<UpdateKind>>,
     /// What its own modules do, without what it inherits.
     pub found: Context<'a>,
+    pub events: Vec<Incident>,
     pub look: Look,
 }
 
@@ -75,6 +79,20 @@ fn batch(index: usize, timings: &[Timing]) -> Option<u32> {
     own.chain(born.map(|child| child.count)).map(Span::high).max()
 }
 
+fn events(fields: &Object, collides: bool) -> Result<Vec<Incident>> {
+    let names = [("died", Incident::Died), ("collided", Incident::Collided)];
+    let mut events =
+        fields.each("events", names.len(), |node| match node.choice("event", &names)? {
+            Incident::Collided if !collides => {
+                Err(node.error("\"collided\" needs a \"collide\" module in \"update\""))
+            }
+            incident => Ok(incident),
+        })?;
+    events.sort();
+    events.dedup();
+    Ok(events)
+}
+
 impl<'a> Timing<'a> {
     fn read(node: &Node<'a>, names: &[String]) -> Result<Timing<'a>> {
         let fields = node.object(KEYS)?;
@@ -104,6 +122,7 @@ impl<'a> LayerDraft<'a> {
             update: fields.each("update", Layer::MAX_MODULES, |module| {
                 modules::read(module, modules::update::CATALOGUE, &mut found)
             })?,
+            events: events(fields, found.collides)?,
             found,
             look: look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), textures)?,
             timing,

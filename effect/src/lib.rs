@@ -14,7 +14,7 @@ mod layer;
 mod look;
 mod modules;
 mod numbers;
-mod params;
+pub mod params;
 mod peak;
 mod scales;
 mod schedule;

@@ -1,4 +1,4 @@
-//! An effect's parameters, and the values that one emitter gives them.
+//! The parameters of an effect or a show, and the values that one use gives them.
 
 use serde_json::Value;
 
@@ -7,10 +7,7 @@ use crate::json::{Node, Params, Result, check_name, unknown};
 const ANY_NUMBER: std::ops::RangeInclusive<f64> = -1e12..=1e12;
 
 /// Each declared parameter's value: the given one, or else its default.
-pub(crate) fn resolve<'a>(
-    declared: Option<Node<'a>>,
-    given: Option<&Node<'a>>,
-) -> Result<Params<'a>> {
+pub fn resolve<'a>(declared: Option<Node<'a>>, given: Option<&Node<'a>>) -> Result<Params<'a>> {
     let given = given.map(Node::any_object).transpose()?;
     let declared = declared.map(|node| node.any_object()?.entries()).transpose()?;
     let mut params = Params::new();

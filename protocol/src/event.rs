@@ -23,6 +23,9 @@ pub enum Event {
         /// What its own clock counts from.
         #[serde(default)]
         epoch: Tick,
+        /// See [`EmitterHistory::anchor`](crate::EmitterHistory::anchor).
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        anchor: Option<String>,
         #[serde(flatten)]
         setup: Box<Setup>,
     },

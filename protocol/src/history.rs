@@ -20,6 +20,9 @@ pub struct EmitterHistory {
     /// reaches no particle.
     #[serde(default)]
     pub epoch: Tick,
+    /// The name of a place that each viewer draws it relative to. The simulation never sees it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub anchor: Option<String>,
     /// What it runs now.
     #[serde(flatten)]
     pub current: Edition,
@@ -103,6 +106,7 @@ impl EmitterHistory {
             serial,
             id,
             epoch,
+            anchor: None,
             current: Edition::new(0, program),
             replaced: Vec::new(),
             position: Track::still(setup.position),

@@ -3,9 +3,11 @@
 //! A server and every viewer apply the same [`Event`]s to a [`Timeline`]. Particles are a pure
 //! function of that timeline and a [`Tick`].
 
+mod answer;
 mod emit;
 mod event;
 mod history;
+mod incident;
 mod lineage;
 mod look;
 mod message;
@@ -18,9 +20,11 @@ mod track;
 mod units;
 mod window;
 
+pub use answer::{Answer, Problem};
 pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
 pub use history::{Edition, EmitterHistory};
+pub use incident::{Incident, ParticleEvent};
 pub use lineage::{Child, Lineage, Link, Trigger};
 pub use look::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture, TextureHash};
 pub use message::{ClientMessage, ServerMessage, Snapshot};

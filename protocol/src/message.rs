@@ -1,8 +1,9 @@
 //! The websocket's text frames.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{Event, Tick, Timeline};
+use crate::{Answer, Event, ParticleEvent, Tick, Timeline};
 
 /// From the server to a viewer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +26,30 @@ pub enum ServerMessage {
     Renewed {
         /// When the socket will now end, in Unix seconds, if it will.
         expires: Option<u64>,
+    },
+    /// The answer to a command. Answers come in the order of their commands.
+    Answer {
+        /// The command's own number.
+        request: u64,
+        #[serde(flatten)]
+        answer: Box<Answer>,
+    },
+    /// What has befallen the particles of layers that report it, in order of tick.
+    Particles { events: Vec<ParticleEvent> },
+    /// Asks viewers to keep the checksum of a sample of their particles as they pass a tick.
+    Audit {
+        /// About a second ahead.
+        tick: Tick,
+        /// How often the particles that are in every subset are halved again to give the sample.
+        halvings: u32,
+    },
+    /// The server's own result for that audit. Every event up to its tick came before this message.
+    Checksum {
+        tick: Tick,
+        /// How many the sample has.
+        particles: u64,
+        /// 16 hex digits.
+        checksum: String,
     },
     /// From a newer server.
     #[serde(other)]
@@ -55,6 +80,20 @@ pub enum ClientMessage {
     Renew {
         /// The new one.
         token: String,
+    },
+    /// Asks something of the scene.
+    Command {
+        /// Comes back in the answer.
+        #[serde(default)]
+        request: u64,
+        /// As `POST /v1/commands` takes it, without a `scene`.
+        #[serde(default)]
+        command: Value,
+    },
+    /// Says that the last audit's checksum is not the viewer's, and asks for a snapshot.
+    Desync {
+        /// The audit's.
+        tick: Tick,
     },
     /// From a newer viewer.
     #[serde(other)]

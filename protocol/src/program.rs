@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Child, Emit, InitKind, Lineage, Link, Look, Module, Population, Span, Texture, TextureHash,
-    Trigger, UpdateKind, is_default,
+    Child, Emit, Incident, InitKind, Lineage, Link, Look, Module, Population, Span, Texture,
+    TextureHash, Trigger, UpdateKind, is_default,
 };
 
 /// A compiled effect.
@@ -42,6 +42,9 @@ pub struct Layer {
     /// How many places its evenly spaced modules have, or 0. A particle's is its key's remainder.
     #[serde(default, skip_serializing_if = "is_default")]
     pub places: u32,
+    /// What the server reports of each of its particles.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub events: Vec<Incident>,
     /// How it is drawn.
     pub look: Look,
 }
@@ -188,6 +191,11 @@ impl Program {
             tables.sum::<usize>() + layer.look.key_counts().iter().sum::<usize>() + rates
         };
         self.layers.iter().map(layer).sum()
+    }
+
+    /// Whether any layer has [`events`](Layer::events).
+    pub fn reports(&self) -> bool {
+        self.layers.iter().any(|layer| !layer.events.is_empty())
     }
 
     /// Whether any layer has an update module of this kind.

@@ -65,6 +65,21 @@ impl Timeline {
         timeline
     }
 
+    /// A copy with only some emitters. It costs nothing for the others.
+    pub fn excerpt(&self, serials: impl IntoIterator<Item = EmitterSerial>) -> Timeline {
+        let mut excerpt =
+            Timeline { earliest: self.earliest, stage: self.stage, ..Timeline::default() };
+        for history in serials.into_iter().filter_map(|serial| self.emitter(serial)) {
+            let used = history.editions().filter_map(|it| self.programs.get_key_value(&it.program));
+            for (hash, loaded) in used {
+                let unused = || Loaded { users: 0, ..loaded.clone() };
+                excerpt.programs.entry(hash.clone()).or_insert_with(unused);
+            }
+            excerpt.add(history.clone());
+        }
+        excerpt
+    }
+
     /// The first tick whose particles can still be computed.
     pub fn earliest(&self) -> Tick {
         self.earliest
@@ -125,8 +140,9 @@ impl Timeline {
     pub fn apply(&mut self, event: Event) -> Option<Rewrite> {
         match event {
             Event::Program { hash, program } => self.load(hash, program),
-            Event::Created { emitter, id, program, epoch, setup } => {
-                self.add(EmitterHistory::new(emitter, id, program, epoch, *setup));
+            Event::Created { emitter, id, program, epoch, anchor, setup } => {
+                let history = EmitterHistory::new(emitter, id, program, epoch, *setup);
+                self.add(EmitterHistory { anchor, ..history });
             }
             Event::Edited { emitter, tick, program } => {
                 self.emitters.get(&emitter)?;

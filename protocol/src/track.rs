@@ -103,6 +103,11 @@ impl<V: Glides> Track<V> {
         self.leg(tick).is_some_and(|leg| leg.key.tick == tick && leg.key.glide == 0)
     }
 
+    /// The tick of its last key before `tick`.
+    pub fn last_key_before(&self, tick: Tick) -> Option<Tick> {
+        self.leg(tick - 1).map(|leg| leg.key.tick)
+    }
+
     /// Where it comes to rest.
     pub fn destination(&self) -> V {
         self.legs.last().map_or(self.start, |leg| leg.key.to)

@@ -7,7 +7,7 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Burst, Facing, Lineage, Setup, Span, Tick, Timeline};
+use sparkcast_protocol::{Burst, Facing, Lineage, Setup, Span, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 
 use crate::emitter::ANNOUNCED_AHEAD;
@@ -15,6 +15,7 @@ use crate::{Refusal, Update};
 
 /// The most that a scene holds, beside its own budget. The server's limits say what each means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct SceneLimits {
     /// Particles alive at once.
     pub particles: u64,
@@ -30,6 +31,16 @@ pub struct SceneLimits {
     pub running_layers: u64,
     /// Outcomes kept for retries. Beyond it the oldest are dropped.
     pub idempotency_keys: u64,
+    /// Particles that report events: those alive at once, or born in a second if that is more.
+    pub reporting_particles: u64,
+    /// Cues that are still to come, over all runs.
+    pub cues: u64,
+    /// One player's emitters that the API shows.
+    pub player_emitters: u64,
+    /// One player's particles alive at once.
+    pub player_particles: u64,
+    /// One player's share of each of the scene's other limits.
+    pub player_percent: u64,
 }
 
 /// No limits but those of a viewer's buffers.
@@ -43,6 +54,11 @@ impl Default for SceneLimits {
             track_ticks: u64::MAX,
             running_layers: u64::MAX,
             idempotency_keys: u64::MAX,
+            reporting_particles: u64::MAX,
+            cues: u64::MAX,
+            player_emitters: u64::MAX,
+            player_particles: u64::MAX,
+            player_percent: 100,
         }
     }
 }
@@ -101,6 +117,8 @@ pub(crate) struct Cost {
     windows: u64,
     track_ticks: u64,
     lineages: u64,
+    #[serde(default)]
+    reports: u64,
 }
 
 impl Cost {
@@ -115,8 +133,8 @@ impl Cost {
             if root.population().is_some() || root.look.facing == Facing::Ribbon {
                 partial_pages += compiled.schedule.windows_within(span);
             }
-            let reach = lineage.reach(&compiled.program);
-            Cost::in_pages(compiled.peak_of(lineage), reach, partial_pages).times(usage.copies())
+            Cost::in_pages(compiled.peak_of(lineage), (compiled, lineage), partial_pages)
+                .times(usage.copies())
         };
         let rest = Cost {
             windows: compiled.schedule.windows_within(remembered(compiled)),
@@ -147,11 +165,7 @@ impl Cost {
     pub fn of_burst(compiled: &Compiled, burst: &Burst) -> Cost {
         let fires = |it: &&Lineage| burst.fires(it.root, &compiled.program.layers[it.root]);
         let cost = |it: &Lineage| {
-            Cost::in_pages(
-                u64::from(burst.count) * u64::from(it.fanout()),
-                it.reach(&compiled.program),
-                1,
-            )
+            Cost::in_pages(u64::from(burst.count) * u64::from(it.fanout()), (compiled, it), 1)
         };
         compiled.lineages.iter().filter(fires).map(cost).sum::<Cost>() + Cost::WINDOW
     }
@@ -165,18 +179,33 @@ impl Cost {
         Cost { slots, ..Cost::WINDOW }
     }
 
-    const WINDOW: Cost =
-        Cost { particles: 0, steps: 0, slots: 0, windows: 1, track_ticks: 0, lineages: 0 };
+    const WINDOW: Cost = Cost {
+        particles: 0,
+        steps: 0,
+        slots: 0,
+        windows: 1,
+        track_ticks: 0,
+        lineages: 0,
+        reports: 0,
+    };
 
-    fn in_pages(particles: u64, reach: i64, partial_pages: u64) -> Cost {
+    fn in_pages(
+        particles: u64,
+        (compiled, lineage): (&Compiled, &Lineage),
+        partial_pages: u64,
+    ) -> Cost {
+        let reach = lineage.reach(&compiled.program) as u64;
         let unused = partial_pages.min(particles) * u64::from(PAGE_SLOTS);
-        let steps = particles.saturating_mul(reach as u64);
-        Cost { particles, steps, slots: particles + unused, ..Cost::default() }
+        let steps = particles.saturating_mul(reach);
+        let turnover = (TICKS_PER_SECOND as u64).div_ceil(compiled.span_of(lineage));
+        let is_reporting = !compiled.program.layers[lineage.layer()].events.is_empty();
+        let reports = if is_reporting { particles.saturating_mul(turnover) } else { 0 };
+        Cost { particles, steps, slots: particles + unused, reports, ..Cost::default() }
     }
 
     /// The part that lasts as long as the history does, and not just the particles.
     fn remembered(self) -> Cost {
-        Cost { particles: 0, steps: 0, slots: 0, ..self }
+        Cost { particles: 0, steps: 0, slots: 0, reports: 0, ..self }
     }
 
     fn times(self, copies: u64) -> Cost {
@@ -191,7 +220,24 @@ impl Cost {
             windows: operation(self.windows, other.windows),
             track_ticks: operation(self.track_ticks, other.track_ticks),
             lineages: operation(self.lineages, other.lineages),
+            reports: operation(self.reports, other.reports),
         }
+    }
+
+    pub fn particles(self) -> u64 {
+        self.particles
+    }
+
+    /// Each of its other parts, with the name and the value of the limit on it.
+    pub fn parts(self, limits: &SceneLimits) -> [(&'static str, u64, u64); 6] {
+        [
+            ("slots", self.slots, MAX_SLOTS.into()),
+            ("replay_steps", self.steps, limits.replay_steps),
+            ("windows", self.windows, limits.windows),
+            ("track_ticks", self.track_ticks, limits.track_ticks),
+            ("running_layers", self.lineages, limits.running_layers),
+            ("reporting_particles", self.reports, limits.reporting_particles),
+        ]
     }
 }
 
@@ -225,7 +271,7 @@ pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), 
 }
 
 /// What a scene's emitters take up together.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger {
     total: Cost,
     pub limits: SceneLimits,
@@ -244,17 +290,13 @@ impl Ledger {
     /// Sets `cost` aside, or refuses and changes nothing.
     pub fn reserve(&mut self, cost: Cost, budget: u32) -> Result<(), Refusal> {
         let (total, limits) = (self.total + cost, self.limits);
-        let bounds = [
-            ("particles", cost.particles, total.particles, limits.particles),
-            ("budget", cost.particles, total.particles, budget.into()),
-            ("slots", cost.slots, total.slots, MAX_SLOTS.into()),
-            ("replay_steps", cost.steps, total.steps, limits.replay_steps),
-            ("windows", cost.windows, total.windows, limits.windows),
-            ("track_ticks", cost.track_ticks, total.track_ticks, limits.track_ticks),
-            ("running_layers", cost.lineages, total.lineages, limits.running_layers),
-        ];
         // A scene that is over a lowered limit can still do all that does not add to it.
-        for (what, _, needed, limit) in bounds.into_iter().filter(|&(_, added, ..)| added > 0) {
+        if cost.particles > 0 {
+            within("particles", total.particles, limits.particles)?;
+            within("budget", total.particles, budget.into())?;
+        }
+        let parts = total.parts(&limits).into_iter().zip(cost.parts(&limits));
+        for ((what, needed, limit), _) in parts.filter(|&(_, (_, added, _))| added > 0) {
             within(what, needed, limit)?;
         }
         self.total = total;

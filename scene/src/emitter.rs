@@ -2,6 +2,7 @@
 
 mod actions;
 mod edit;
+mod lease;
 mod saved;
 mod steering;
 
@@ -15,21 +16,29 @@ use sparkcast_protocol::{
 
 pub(crate) use self::saved::SavedEmitter;
 use crate::budget::{Cost, Holdings, Ledger, Usage};
+use crate::quota::Share;
 use crate::scheduler::{Cycle, Scheduler};
 use crate::stream::Stream;
-use crate::{EmitterId, EmitterSpec, EmitterState, EmitterView, Labels, Notice, NoticeKind, Start};
+use crate::{
+    About, Custody, EmitterId, EmitterSpec, EmitterState, EmitterView, Labels, Notice, NoticeKind,
+};
 
 /// How far ahead windows are announced. A new batch goes out when half of that is left.
 pub(crate) const ANNOUNCED_AHEAD: i64 = 2 * TICKS_PER_SECOND;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Emitter {
     pub serial: EmitterSerial,
     pub id: EmitterId,
     pub effect: Option<String>,
     pub overrides: Option<Arc<str>>,
     pub digest: Option<String>,
-    labels: Arc<Labels>,
+    pub labels: Arc<Labels>,
+    pub custody: Custody,
+    /// When its lease last began.
+    renewed: Tick,
+    /// What its owner's quota has of it.
+    pub charged: Share,
     pub compiled: Arc<Compiled>,
     seed: Seed,
     scheduler: Scheduler,
@@ -74,11 +83,8 @@ impl Emitter {
         tick: Tick,
         stream: &mut Stream,
     ) -> Emitter {
-        let EmitterSpec { compiled, effect, overrides, seed, setup, labels, start, digest } = spec;
-        let start = match start {
-            Start::In(ticks) => tick + i64::from(ticks),
-            Start::At(wanted) => wanted.max(tick),
-        };
+        let EmitterSpec { compiled, effect, overrides, seed, setup, labels, digest, .. } = spec;
+        let start = spec.start.after(tick);
         let zero = start - i64::from(compiled.schedule.prewarm);
         stream.introduce(&compiled);
         stream.publish(Event::Created {
@@ -86,6 +92,7 @@ impl Emitter {
             id: id.0.clone(),
             program: compiled.hash.clone(),
             epoch: start,
+            anchor: spec.anchor,
             setup: Box::new(setup),
         });
         let mut emitter = Emitter {
@@ -95,6 +102,9 @@ impl Emitter {
             overrides,
             digest,
             labels: Arc::new(labels),
+            custody: spec.custody,
+            renewed: tick,
+            charged: Share::default(),
             scheduler: Scheduler::new(&compiled.schedule, seed),
             compiled,
             seed,
@@ -132,7 +142,8 @@ impl Emitter {
 
     pub fn view(&self, now: Tick, timeline: &Timeline) -> EmitterView {
         let tick = now.max(self.changed);
-        let setup = timeline.emitter(self.serial).map(|it| it.destination()).unwrap_or_default();
+        let (history, is_tied) = (timeline.emitter(self.serial), self.custody.tie.is_some());
+        let setup = history.map(|it| it.destination()).unwrap_or_default();
         let setup = if timeline.stage().y_down { setup.flipped() } else { setup };
         let tint = setup.tint.to_channels().map(|channel| (channel * 255.0).round() as u8);
         EmitterView {
@@ -148,6 +159,14 @@ impl Emitter {
             intensity: setup.intensity.to_number(),
             tint: format!("#{:08x}", u32::from_be_bytes(tint)),
             labels: self.labels.clone(),
+            anchor: history.and_then(|history| history.anchor.clone()),
+            owner: self.custody.owner.clone(),
+            lease: self
+                .custody
+                .lease
+                .filter(|_| !is_tied)
+                .map(|ticks| f64::from(ticks) / TICKS_PER_SECOND as f64),
+            tied: is_tied,
             tick,
         }
     }
@@ -164,8 +183,10 @@ impl Emitter {
     ) -> Option<Tick> {
         let mut due = self.drop_outlived(open, stream);
         if self.is_running() {
-            due = due.min(self.announce(open, stream)).min(self.report(open, lead, stream));
+            let until = open.min(self.lease_end());
+            due = due.min(self.announce(until, stream)).min(self.report(until, lead, stream));
         }
+        due = due.min(self.lapse_if_due(open, stream));
         ledger.release(self.holdings.lapse(open));
         let Some(Ending { gone, delisted, removed }) = self.ending else {
             return Some(due.min(self.holdings.next_lapse()));
@@ -302,6 +323,7 @@ impl Emitter {
     }
 
     fn notify(&self, kind: NoticeKind, tick: Tick, stream: &mut Stream) {
-        stream.notify(Notice { kind, tick, emitter: self.id.clone(), labels: self.labels.clone() });
+        let about = About::Emitter { emitter: self.id.clone(), labels: self.labels.clone() };
+        stream.notify(Notice { kind, tick, about });
     }
 }

@@ -3,28 +3,33 @@
 //! It is handed the time and does no I/O. Applying is a pure function of the log's entries, so
 //! whoever reads the same log reaches the same scene.
 
+mod action;
 mod budget;
 mod command;
 mod emitter;
 mod local;
 mod notice;
+mod outcome;
+mod quota;
 mod receipts;
 mod recipe;
+mod runs;
 mod scene;
 mod scheduler;
 mod settings;
+mod spec;
 mod stream;
 mod view;
 
+pub use action::{Action, Update};
 pub use budget::SceneLimits;
-pub use command::{
-    Action, Command, EmitterId, EmitterSpec, Entry, Labels, MAX_LABELS, Outcome, Refusal, Retry,
-    Selector, Start, Update,
-};
-
+pub use command::{Command, EmitterId, Entry, Labels, MAX_LABELS, Retry, Selector};
 pub use local::LocalScene;
-pub use notice::{Notice, NoticeKind};
+pub use notice::{About, Notice, NoticeKind};
+pub use outcome::{Outcome, Refusal};
 pub use recipe::{Programs, Recipe, Unrunnable};
+pub use runs::{Cue, RUN_LABEL};
 pub use scene::{Checkpoint, Scene, Subscriber};
 pub use settings::{Settings, SettingsPatch};
-pub use view::{EmitterState, EmitterView, RotationView};
+pub use spec::{Custody, EmitterSpec, Start};
+pub use view::{EmitterState, EmitterView, RotationView, RunView};

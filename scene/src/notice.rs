@@ -7,40 +7,91 @@ use sparkcast_protocol::Tick;
 
 use crate::{EmitterId, Labels};
 
-/// An event in an emitter's life, as the server-sent event stream carries it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// An event as the server-sent event stream carries it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Notice {
     /// What happened.
     #[serde(rename = "type")]
     pub kind: NoticeKind,
     /// When.
     pub tick: Tick,
-    /// To which emitter.
-    pub emitter: EmitterId,
-    /// Its labels at the time.
-    pub labels: Arc<Labels>,
+    /// To what.
+    #[serde(flatten)]
+    pub about: About,
 }
 
-/// What can happen to an emitter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum NoticeKind {
-    /// It was made.
-    Created,
+/// What a notice is about.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum About {
+    /// An emitter, with its labels at the time.
+    Emitter { emitter: EmitterId, labels: Arc<Labels> },
+    /// One of an emitter's particles.
+    Particle {
+        emitter: String,
+        labels: Arc<Labels>,
+        layer: String,
+        particle: u32,
+        position: [f64; 3],
+    },
+    /// A run of a show.
+    Run { run: String, show: String },
+    /// One of a run's cues, by its seconds from the start, and why it was refused.
+    Cue { run: String, show: String, at: f64, detail: String },
+    /// A viewer, by its token's subject.
+    Viewer { subject: Option<String> },
+    /// The scene as a whole.
+    Scene {},
+}
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident = $name:literal,)*) => {
+        /// What can happen.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        pub enum NoticeKind {
+            $($(#[$doc])* #[serde(rename = $name)] $kind,)*
+        }
+
+        impl NoticeKind {
+            /// Each by its name.
+            pub const ALL: &[(&str, NoticeKind)] = &[$(($name, NoticeKind::$kind)),*];
+        }
+    };
+}
+
+kinds! {
+    /// An emitter was made.
+    Created = "created",
     /// The first tick of a window.
-    Woke,
+    Woke = "woke",
     /// The first tick after a window.
-    Slept,
+    Slept = "slept",
     /// Its timers froze.
-    Paused,
+    Paused = "paused",
     /// Its timers went on.
-    Resumed,
+    Resumed = "resumed",
     /// It took on its effect's new definition.
-    Edited,
+    Edited = "edited",
     /// A manual burst.
-    Burst,
+    Burst = "burst",
     /// The first tick on which it will never emit again.
-    Expired,
-    /// It was deleted, or it had expired and its last particle is gone.
-    Removed,
+    Expired = "expired",
+    /// Its lease ran out.
+    Lapsed = "lapsed",
+    /// It was deleted or has lapsed, or it had expired and its last particle is gone.
+    Removed = "removed",
+    /// A particle died.
+    Died = "died",
+    /// A particle first met a solid.
+    Collided = "collided",
+    /// The scene refused a cue.
+    CueRefused = "cue_refused",
+    /// A run's last cue has come.
+    RunFinished = "run_finished",
+    /// A run's remaining cues were dropped.
+    RunCancelled = "run_cancelled",
+    /// A viewer's particles were not the server's.
+    Desync = "desync",
+    /// Notices were lost.
+    Missed = "missed",
 }

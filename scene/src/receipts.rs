@@ -15,6 +15,9 @@ pub(crate) struct Receipts {
     /// The keys, oldest first.
     order: VecDeque<String>,
     by_key: HashMap<String, Receipt>,
+    /// How many more answers than receipts they hold.
+    #[serde(default)]
+    surplus: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,9 +34,10 @@ impl Receipts {
     }
 
     pub fn keep(&mut self, Retry { key, digest }: Retry, outcome: Outcome, most: u64) {
+        self.surplus += answers(&outcome) - 1;
         self.order.push_back(key.clone());
         self.by_key.insert(key, Receipt { digest, outcome });
-        while self.order.len() as u64 > most {
+        while self.order.len() > 1 && (self.order.len() + self.surplus) as u64 > most {
             self.drop_oldest();
         }
     }
@@ -50,14 +54,16 @@ impl Receipts {
     }
 
     pub fn shift(&mut self, ticks: i64) {
-        for Receipt { outcome, .. } in self.by_key.values_mut() {
-            let views =
-                outcome.emitters.iter_mut().flat_map(|it| [&mut it.tick, &mut it.start_tick]);
-            views.chain([&mut outcome.tick]).for_each(|tick| *tick = tick.shifted(ticks));
-        }
+        self.by_key.values_mut().for_each(|receipt| receipt.outcome.shift(ticks));
     }
 
     fn drop_oldest(&mut self) {
-        self.order.pop_front().and_then(|key| self.by_key.remove(&key));
+        let oldest = self.order.pop_front().and_then(|key| self.by_key.remove(&key));
+        self.surplus = self.surplus.saturating_sub(oldest.map_or(0, |it| answers(&it.outcome) - 1));
     }
+}
+
+/// An outcome about many emitters takes the room of as many.
+fn answers(outcome: &Outcome) -> usize {
+    (outcome.emitters.len() + outcome.parts.iter().map(answers).sum::<usize>()).max(1)
 }

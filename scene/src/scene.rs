@@ -1,7 +1,11 @@
 //! A scene: its settings and emitters, moved on by the log's entries and by time.
 
 mod checkpoint;
+mod commands;
 mod edits;
+mod reports;
+mod shows;
+mod together;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -11,13 +15,14 @@ use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline}
 
 pub use self::checkpoint::Checkpoint;
 pub use self::edits::Subscriber;
-use crate::budget::{Cost, Ledger, Usage, within};
+use crate::budget::Ledger;
 use crate::emitter::Emitter;
+use crate::quota::{Quotas, Share};
 use crate::receipts::Receipts;
+use crate::runs::Runs;
 use crate::stream::Stream;
 use crate::{
-    Action, Command, EmitterId, EmitterSpec, EmitterView, Entry, Notice, Outcome, Refusal, Retry,
-    SceneLimits, Selector, Settings,
+    EmitterId, EmitterView, Entry, Notice, Outcome, Refusal, Retry, SceneLimits, Settings,
 };
 
 /// How long a scene that was made by its first emitter outlasts its last.
@@ -51,7 +56,15 @@ pub struct Scene {
     agenda: BTreeSet<(Tick, EmitterSerial)>,
     /// The emitters that the API shows.
     listed: BTreeMap<EmitterId, EmitterSerial>,
+    /// Those that have had a layer with `events`.
+    reporters: BTreeSet<EmitterSerial>,
+    /// In a rehearsal, how many listed emitters were left out.
+    unrehearsed: usize,
     serials_used: u64,
+    runs: Runs,
+    /// When each trigger that has fired can fire again.
+    cooldowns: BTreeMap<String, Tick>,
+    quotas: Quotas,
     ledger: Ledger,
     receipts: Receipts,
     stream: Stream,
@@ -64,8 +77,24 @@ impl Scene {
 
     /// Lets time pass, up to a Unix time in microseconds. No later entry may have an earlier stamp.
     pub fn advance(&mut self, micros: i64) {
-        self.now = self.now.max(Tick::at_micros(micros));
-        self.open = self.open.max(Tick::at_micros(micros + self.settings.lead));
+        let (now, open) = (Tick::at_micros(micros), Tick::at_micros(micros + self.settings.lead));
+        // Each cue finds the scene as it would if time had passed a tick at a time.
+        while self.runs.next_due() <= open {
+            let due = self.runs.next_due();
+            self.pass_to(due - (open - now), due);
+            self.give_cues();
+        }
+        self.pass_to(now, open);
+    }
+
+    /// Applies the log's next entry. A refusal changes nothing.
+    pub fn apply(&mut self, entry: Entry) -> Result<Outcome, Refusal> {
+        self.advance(entry.stamp);
+        self.perform(entry.command, None).inspect(|_| self.give_cues())
+    }
+
+    fn pass_to(&mut self, now: Tick, open: Tick) {
+        (self.now, self.open) = (self.now.max(now), self.open.max(open));
         while let Some(&(due, serial)) = self.agenda.first()
             && due <= self.open
         {
@@ -74,44 +103,8 @@ impl Scene {
         self.receipts.expire(self.open);
         if self.idle_end() <= self.open {
             self.existence = Existence::Absent;
+            self.cooldowns.clear();
         }
-    }
-
-    /// Applies the log's next entry. A refusal changes nothing.
-    pub fn apply(&mut self, entry: Entry) -> Result<Outcome, Refusal> {
-        self.advance(entry.stamp);
-        self.perform(entry.command)
-    }
-
-    fn perform(&mut self, command: Command) -> Result<Outcome, Refusal> {
-        let existed = self.exists();
-        let (is_new, emitters) = match command {
-            Command::Limit(limits) => {
-                self.ledger.limits = limits;
-                (false, Vec::new())
-            }
-            Command::Once(retry, command) => {
-                if let Some(outcome) = self.receipts.find(&retry) {
-                    return outcome;
-                }
-                let outcome = self.perform(*command)?;
-                self.receipts.keep(retry, outcome.clone(), self.ledger.limits.idempotency_keys);
-                return Ok(outcome);
-            }
-            Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
-            Command::Create(id, spec) => self.create(id, *spec)?,
-            _ if !existed => return Err(Refusal::NoScene),
-            Command::Adjust(patch) => {
-                self.configure(patch.onto(self.settings)).map(|()| (false, Vec::new()))?
-            }
-            Command::Close => (false, self.close()),
-            Command::Change(id, action) => (false, vec![self.change(&id, action)?]),
-            Command::Edit { effect, overrides, compiled, emitters } => {
-                (false, self.edit(&effect, &overrides, &compiled, &emitters)?)
-            }
-            Command::Remove { selector, clear } => (false, self.remove_all(&selector, clear)?),
-        };
-        Ok(Outcome { tick: self.open, is_new, emitters })
     }
 
     /// Whether the API shows the scene. Viewers can follow one that does not exist.
@@ -132,7 +125,7 @@ impl Scene {
     /// The answer to making an emitter again just as it was made, if this would be that.
     pub fn repetition(&self, id: &EmitterId, digest: &str) -> Option<Outcome> {
         let serial = self.made_by(id, Some(digest))?;
-        Some(Outcome { tick: self.now(), is_new: false, emitters: vec![self.view(serial)] })
+        Some(Outcome::new(self.now(), false, vec![self.view(serial)]))
     }
 
     fn made_by(&self, id: &EmitterId, digest: Option<&str>) -> Option<EmitterSerial> {
@@ -207,6 +200,16 @@ impl Scene {
         &self.stream.timeline
     }
 
+    /// The same, with only the emitters that have all of these labels and, if it is given, this id.
+    /// Those that were deleted count while their particles live.
+    pub fn excerpt(&self, id: Option<&str>, labels: &[(String, String)]) -> Timeline {
+        let is_meant = |it: &&Emitter| id.is_none_or(|id| it.id.0 == id) && it.has_labels(labels);
+        let meant = self.emitters.values().map(|(emitter, _)| emitter).filter(is_meant);
+        let mut excerpt = self.stream.timeline.excerpt(meant.map(|emitter| emitter.serial));
+        excerpt.trim(self.now - Timeline::HISTORY);
+        excerpt
+    }
+
     /// Whether [`take_events`](Self::take_events) has any.
     pub fn has_events(&self) -> bool {
         self.stream.has_events()
@@ -230,6 +233,7 @@ impl Scene {
             .first()
             .map_or(Tick::NEVER, |&(due, _)| due)
             .min(self.idle_end())
+            .min(self.runs.next_due())
             .min(self.receipts.next_expiry());
         let work = (due < Tick::NEVER).then(|| opening(due));
         let notice = self.stream.next_notice().map(|tick| tick.micros().max(opening(tick + 1)));
@@ -237,8 +241,10 @@ impl Scene {
     }
 
     fn idle_end(&self) -> Tick {
-        let is_idle = self.existence == Existence::Implied && self.listed.is_empty();
-        if is_idle { self.emptied + IDLE_TICKS } else { Tick::NEVER }
+        let is_idle =
+            self.existence == Existence::Implied && self.listed.is_empty() && self.runs.cues() == 0;
+        let end = || self.cooldowns.values().copied().fold(self.emptied + IDLE_TICKS, Tick::max);
+        if is_idle { end() } else { Tick::NEVER }
     }
 
     fn serial_of(&self, id: &EmitterId) -> Result<EmitterSerial, Refusal> {
@@ -274,108 +280,20 @@ impl Scene {
             self.listed.remove(&emitter.id);
             self.emptied = self.emptied.max(removed);
         }
+        if let Some(owner) = &emitter.custody.owner {
+            let share =
+                Share { emitters: emitter.removed().is_none().into(), cost: emitter.cost() };
+            self.quotas.exchange(owner, std::mem::replace(&mut emitter.charged, share), share);
+        }
         match next {
             Some(next) => {
                 *due = next;
                 self.agenda.insert((next, serial));
             }
-            None => drop(self.emitters.remove(&serial)),
-        }
-    }
-
-    fn configure(&mut self, settings: Settings) -> Result<(), Refusal> {
-        within("budget", self.ledger.particles(), settings.budget.into())?;
-        if settings.stage != self.settings.stage {
-            self.stream.publish(Event::Staged { stage: settings.stage });
-        }
-        (self.settings, self.existence) = (settings, Existence::Declared);
-        Ok(())
-    }
-
-    fn close(&mut self) -> Vec<EmitterView> {
-        // Also those already deleted, whose particles are living out.
-        for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
-            self.remove(serial, true);
-        }
-        self.stream.publish(Event::Staged { stage: Settings::default().stage });
-        (self.settings, self.existence) = (Settings::default(), Existence::Absent);
-        self.receipts = Receipts::default();
-        Vec::new()
-    }
-
-    fn create(
-        &mut self,
-        id: EmitterId,
-        mut spec: EmitterSpec,
-    ) -> Result<(bool, Vec<EmitterView>), Refusal> {
-        let replaced = self.listed.get(&id).copied();
-        if let Some(serial) = self.made_by(&id, spec.digest.as_deref()) {
-            return Ok((false, vec![self.view(serial)]));
-        }
-        Emitter::check_labels(&spec.labels)?;
-        if replaced.is_none() {
-            within("emitters", self.listed.len() as u64 + 1, self.ledger.limits.emitters)?;
-        }
-        if self.settings.stage.y_down {
-            spec.setup = spec.setup.flipped();
-        }
-        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup));
-        self.ledger.reserve(cost, self.settings.budget)?;
-        if let Some(serial) = replaced {
-            self.remove(serial, false);
-        }
-        if !self.exists() {
-            self.existence = Existence::Implied;
-        }
-        self.serials_used += 1;
-        let serial = EmitterSerial(self.serials_used);
-        let emitter = Emitter::create(serial, id.clone(), spec, cost, self.open, &mut self.stream);
-        self.emitters.insert(serial, (emitter, Tick::NEVER));
-        self.listed.insert(id, serial);
-        self.attend(serial);
-        Ok((replaced.is_none(), vec![self.view(serial)]))
-    }
-
-    fn change(&mut self, id: &EmitterId, action: Action) -> Result<EmitterView, Refusal> {
-        let serial = self.serial_of(id)?;
-        let action = if self.settings.stage.y_down { action.flipped() } else { action };
-        if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
-            let mut reserve = |cost| self.ledger.reserve(cost, self.settings.budget);
-            emitter.act(action, self.open, &mut self.stream, &mut reserve)?;
-        }
-        self.attend(serial);
-        Ok(self.view(serial))
-    }
-
-    fn remove_all(
-        &mut self,
-        selector: &Selector,
-        clear: bool,
-    ) -> Result<Vec<EmitterView>, Refusal> {
-        let serials = match selector {
-            Selector::Id(id) => vec![self.serial_of(id)?],
-            Selector::Labelled(labels) => self.labelled(labels, None).collect(),
-        };
-        if let (Selector::Labelled(labels), true) = (selector, clear) {
-            let living_out = self
-                .emitters
-                .iter()
-                .filter(|(_, (it, _))| it.removed().is_some() && it.has_labels(labels));
-            for serial in living_out.map(|(&serial, _)| serial).collect::<Vec<_>>() {
-                self.remove(serial, true);
+            None => {
+                self.emitters.remove(&serial);
+                self.reporters.remove(&serial);
             }
         }
-        let remove = |serial| {
-            self.remove(serial, clear);
-            self.view(serial)
-        };
-        Ok(serials.into_iter().map(remove).collect())
-    }
-
-    fn remove(&mut self, serial: EmitterSerial, clear: bool) {
-        if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
-            emitter.remove(self.open, clear, &mut self.stream);
-        }
-        self.attend(serial);
     }
 }

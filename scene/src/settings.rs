@@ -14,11 +14,24 @@ pub struct Settings {
     pub stage: Stage,
     /// Whether it can be viewed without a token.
     pub public: bool,
+    /// Microseconds from one audit of its viewers to the next, or 0 for none.
+    #[serde(default = "usual_audit")]
+    pub audit: i64,
+}
+
+fn usual_audit() -> i64 {
+    10_000_000
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { lead: 50_000, budget: 4_000_000, stage: Stage::default(), public: false }
+        Settings {
+            lead: 50_000,
+            budget: 4_000_000,
+            stage: Stage::default(),
+            public: false,
+            audit: usual_audit(),
+        }
     }
 }
 
@@ -44,6 +57,8 @@ pub struct SettingsPatch {
     pub y_down: Option<bool>,
     /// See [`Settings::public`].
     pub public: Option<bool>,
+    /// See [`Settings::audit`].
+    pub audit: Option<i64>,
 }
 
 impl SettingsPatch {
@@ -53,6 +68,7 @@ impl SettingsPatch {
             lead: self.lead.unwrap_or(settings.lead),
             budget: self.budget.unwrap_or(settings.budget),
             public: self.public.unwrap_or(settings.public),
+            audit: self.audit.unwrap_or(settings.audit),
             stage: Stage {
                 background: self.background.unwrap_or(settings.stage.background),
                 bloom: self.bloom.unwrap_or(settings.stage.bloom),

@@ -1,5 +1,5 @@
-//! An emitter as the API shows it. The answers that are kept for retries hold it too, so a field
-//! that is added needs a default.
+//! Emitters and runs as the API shows them. The answers that are kept for retries hold them too, so
+//! a field that is added needs a default.
 
 use std::sync::Arc;
 
@@ -59,9 +59,39 @@ pub struct EmitterView {
     pub tint: String,
     /// The caller's notes.
     pub labels: Arc<Labels>,
+    /// The place that viewers draw it relative to.
+    #[serde(default)]
+    pub anchor: Option<String>,
+    /// The player who may change it.
+    #[serde(default)]
+    pub owner: Option<String>,
+    /// Seconds from its last renewal until it stops.
+    #[serde(default)]
+    pub lease: Option<f64>,
+    /// Whether it stops with the websocket that made it.
+    #[serde(default)]
+    pub tied: bool,
     /// The present, or the tick at which its last change takes effect if that is later.
     #[schemars(with = "i64")]
     pub tick: Tick,
+}
+
+/// A show that is being run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Run")]
+pub struct RunView {
+    /// Its name in the scene, and its emitters' label `run`.
+    pub id: String,
+    /// The stored show.
+    pub show: String,
+    /// What its cues count from.
+    #[schemars(with = "i64")]
+    pub start_tick: Tick,
+    /// When its last cue comes.
+    #[schemars(with = "i64")]
+    pub end_tick: Tick,
+    /// How many cues are still to come.
+    pub cues_left: usize,
 }
 
 /// A rotation as it was given.

@@ -1,7 +1,7 @@
 //! The server: REST, server-sent events and websockets around the scenes of `sparkcast-scene`.
 //!
-//! A command is checked, appended to the log, and only then applied, answered and sent on. No
-//! particle is computed here unless a checksum is asked for.
+//! A command is checked, appended to the log, and only then applied, answered and sent on. Particles
+//! are computed here only for checksums, queries, audits and the layers that report events.
 
 mod access;
 mod checksums;
@@ -9,6 +9,7 @@ mod clock;
 mod error;
 mod host;
 mod http;
+mod journal;
 mod library;
 mod limits;
 mod log;
@@ -19,6 +20,7 @@ mod recovery;
 mod scenes;
 mod server;
 mod store;
+mod workers;
 
 pub use error::Error;
 pub use limits::Limits;

@@ -66,6 +66,8 @@ limits! {
     life: 600, up to 600;
     effects: 10_000, up to ANY;
     textures: 1000, up to ANY;
+    shows: 1000, up to ANY;
+    triggers: 10_000, up to ANY;
     scenes: 10_000, up to ANY;
     emitters: 20_000, up to ANY;
     particles: Program::MAX_PARTICLES.into(), up to Program::MAX_PARTICLES.into();
@@ -74,12 +76,20 @@ limits! {
     track_ticks: 1_000_000, up to 3_000_000;
     running_layers: 200_000, up to 500_000;
     idempotency_keys: 10_000, up to ANY;
+    reporting_particles: 10_000, up to 1_000_000;
+    cues: 20_000, up to ANY;
+    player_emitters: 100, up to ANY;
+    player_particles: 250_000, up to ANY;
+    player_percent: 10, up to 100;
+    event_backlog: 100_000, up to 100_000_000;
+    bulk_commands: 1000, up to 100_000;
     connections: 50_000, up to 10_000_000;
     connections_per_address: 2000, up to 10_000_000;
     commands_per_second: 20_000, up to 100_000_000;
     messages_per_second: 1000, up to 100_000_000;
     idle_seconds: 30, up to 86_400;
     checksum_steps: 1_000_000_000, up to ANY;
+    query_steps: 100_000_000, up to ANY;
     checksum_threads: 1, up to 256;
     checksum_queue: 32, up to 10_000;
 }
@@ -115,6 +125,11 @@ impl Limits {
             track_ticks: self.track_ticks.value,
             running_layers: self.running_layers.value,
             idempotency_keys: self.idempotency_keys.value,
+            reporting_particles: self.reporting_particles.value,
+            cues: self.cues.value,
+            player_emitters: self.player_emitters.value,
+            player_particles: self.player_particles.value,
+            player_percent: self.player_percent.value,
         }
     }
 }

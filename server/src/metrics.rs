@@ -40,7 +40,10 @@ metrics! {
     storage_failing: Gauge = Gauge::default(), "1 from a failed commit until a write succeeds";
     checkpoints: Counter = Counter::default(), "Checkpoints written";
     checksums: Counter = Counter::default(), "Checksums computed, not counting those shared or cached";
-    snapshots: Counter = Counter::default(), "Snapshots sent, to viewers that joined or fell behind";
+    audits: Counter = Counter::default(), "Checksums of samples sent to viewers";
+    desyncs: Counter = Counter::default(), "Audits that a viewer failed";
+    particle_events: Counter = Counter::default(), "Deaths and collisions reported";
+    snapshots: Counter = Counter::default(), "Snapshots sent, to viewers that joined, fell behind or failed an audit";
     sent_bytes: Counter = Counter::default(), "Bytes sent on websockets";
     connections: Gauge = Gauge::default(), "Open connections";
     viewers: Gauge = Gauge::default(), "Open websockets";
@@ -51,6 +54,10 @@ metrics! {
 }
 
 impl Metrics {
+    pub fn count_refusal(&self, limit: &str) {
+        self.limit_refusals.get_or_create(&[("limit", limit.to_owned())]).inc();
+    }
+
     pub fn encode(&self) -> String {
         let mut text = String::new();
         _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);

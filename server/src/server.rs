@@ -10,7 +10,6 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, Secrets};
-use crate::checksums::Checksums;
 use crate::clock::MARK_INTERVAL;
 use crate::error::{Cause, in_file};
 use crate::host::Services;
@@ -78,11 +77,10 @@ impl Server {
 
         let metrics = Arc::new(Metrics::new());
         let store = Store::start(database, clock.clone(), metrics.clone())?;
-        let services = Arc::new(Services { clock, log: Arc::new(store.clone()), limits, metrics });
+        let services = Arc::new(Services::new(clock, Arc::new(store.clone()), limits, metrics)?);
         let new_admin_token = made_token.filter(|_| secrets.is_new);
         let app = Arc::new(App {
             access: Access::new(store.clone(), secrets)?,
-            checksums: Checksums::new(services.clone())?,
             scenes: Scenes::start(services.clone(), recovered),
             library: Library::new(store.clone(), catalogue),
             rate: RateLimit::new(limits.commands_per_second),
@@ -121,6 +119,7 @@ impl Server {
                     store.probe().await;
                 }
                 app.rate.forget_idle_callers();
+                app.services.journal.sweep();
                 acceptor.certificates.iter().for_each(Certificates::refresh);
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }

@@ -38,6 +38,7 @@ pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/ta
 
 /// Draws particles as textured quads.
 pub const SPRITES: &str = with_slots!(
+    "draw/anchor",
     "draw/observe",
     "draw/look",
     "draw/srgb",
@@ -47,14 +48,22 @@ pub const SPRITES: &str = with_slots!(
 );
 
 /// The compute kernel that stands in for small additive quads.
-pub const SPLAT: &str =
-    with_slots!("draw/observe", "draw/look", "draw/srgb", "draw/quad", "draw/sums", "draw/splat");
+pub const SPLAT: &str = with_slots!(
+    "draw/anchor",
+    "draw/observe",
+    "draw/look",
+    "draw/srgb",
+    "draw/quad",
+    "draw/sums",
+    "draw/splat"
+);
 
 /// Adds what that summed to the picture.
 pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
 pub const RIBBONS: &str = with_slots!(
+    "draw/anchor",
     "draw/observe",
     "draw/look",
     "draw/srgb",
@@ -64,7 +73,7 @@ pub const RIBBONS: &str = with_slots!(
 );
 
 /// The compute kernel that lists slots with their depths.
-pub const DEPTHS: &str = with_slots!("draw/observe", "draw/depths");
+pub const DEPTHS: &str = with_slots!("draw/anchor", "draw/observe", "draw/depths");
 
 /// The compute kernel that sorts that list.
 pub const MERGE: &str = files!("draw/merge");

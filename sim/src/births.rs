@@ -132,10 +132,20 @@ impl<'a> Births<'a> {
     }
 
     /// The population's births during `ticks`, slot by slot.
-    pub fn reborn(self, ticks: &Range<Tick>, mut born: impl FnMut(Birth)) {
+    pub fn reborn(self, ticks: &Range<Tick>, born: impl FnMut(Birth)) {
+        self.reborn_in(|_| true, ticks, born);
+    }
+
+    /// Likewise in some of its slots.
+    pub(crate) fn reborn_in(
+        self,
+        is_kept: impl Fn(&Slot) -> bool,
+        ticks: &Range<Tick>,
+        mut born: impl FnMut(Birth),
+    ) {
         let Range { start, end } = self.window.overlap(ticks);
         for copy in 0..self.population_copies() {
-            for slot in self.slots(copy) {
+            for slot in self.slots(copy).filter(&is_kept) {
                 let mut before = end;
                 while before > start
                     && let Some(birth) =

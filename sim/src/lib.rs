@@ -4,9 +4,12 @@
 //! the same name here that gives the same bits. [`births`] has no twin, since it runs on the CPU
 //! for both.
 
+pub mod audit;
 pub mod births;
 mod checksum;
 pub mod fixed;
+mod groups;
+mod incidents;
 mod init;
 mod lanes;
 mod life;
@@ -16,14 +19,18 @@ mod population;
 pub mod pose;
 pub mod random;
 mod rates;
+mod search;
 mod shapes;
 mod solids;
 mod step;
+pub mod subset;
 mod survey;
 mod update;
 pub mod world;
 
 pub use checksum::{Checksum, Tally};
+pub use incidents::incidents;
 pub use life::Particle;
 pub use look::Appearance;
+pub use search::{Found, search};
 pub use survey::{Sighting, particles, sample, steps, tally};

@@ -56,6 +56,13 @@ impl Source<'_> {
         Frame { origin, pose: self.poses.birth_pose(root.tick, root.phase), is_local: false }
     }
 
+    /// Where in the world a run stopped.
+    pub fn place_of(&self, runner: &Runner, layer: &Layer) -> Position {
+        let frame =
+            if runner.frame.is_local { self.local_frame(runner.tick) } else { runner.frame };
+        frame.locate(runner.state.position, layer.position_bits)
+    }
+
     /// Each link, its layer, and which of its parent's children leads to the root's `ordinal`th
     /// descendant.
     pub fn line(&self, ordinal: u32) -> impl Iterator<Item = (&Link, &Layer, u32)> {
@@ -157,16 +164,18 @@ fn bears(when: Trigger, outcome: &Runner, due: Tick) -> bool {
 /// A root's birth, and which of its descendants at the end of the source's lineage is meant.
 pub(crate) type Candidate = (Birth, u32);
 
-/// Those of the candidates that are alive at the tick `to`, in order. The shaders' `advance` can
-/// also start from a stored state.
-pub(crate) fn advance(
-    source: &Source,
+/// The candidates that are born by the tick `to`, each as a newborn, and their layer.
+/// `is_wanted` is asked about the latest that each can end.
+pub(crate) fn newborns<'a>(
+    source: &Source<'a>,
     candidates: impl Iterator<Item = Candidate>,
+    is_wanted: impl Fn(Tick) -> bool,
     to: Tick,
-) -> impl Iterator<Item = (Particle, Candidate)> {
+) -> (Vec<(Runner, Candidate)>, &'a Layer) {
     let may_live = |&(birth, ordinal): &Candidate| {
         source.line(ordinal).try_fold(birth.into(), descend).is_some_and(|latest| {
-            latest.born + i64::from(latest.life) > to && (latest.born <= to || source.is_fated)
+            is_wanted(latest.born + i64::from(latest.life))
+                && (latest.born <= to || source.is_fated)
         })
     };
     let mut layer = &source.program.layers[source.lineage.root];
@@ -200,13 +209,22 @@ pub(crate) fn advance(
         });
         layer = child_layer;
     }
+    (lines, layer)
+}
 
+/// Those of the candidates that are alive at the tick `to`, in order. The shaders' `advance` can
+/// also start from a stored state.
+pub(crate) fn advance(
+    source: &Source,
+    candidates: impl Iterator<Item = Candidate>,
+    to: Tick,
+) -> impl Iterator<Item = (Particle, Candidate)> {
+    let (mut lines, layer) = newborns(source, candidates, |end| end > to, to);
     lines.retain(|(Runner { who, .. }, _)| (0..who.life.into()).contains(&(to - who.born)));
     run(lines.iter_mut().map(|line| &mut line.0), source, layer, KILLED);
     lines.into_iter().filter(|(runner, _)| runner.events == 0).map(move |(runner, candidate)| {
-        let Runner { who: Identity { key, born, life, .. }, frame, state, .. } = runner;
-        let frame = if frame.is_local { source.local_frame(to) } else { frame };
-        let position = frame.locate(state.position, layer.position_bits);
+        let Runner { who: Identity { key, born, life, .. }, state, .. } = runner;
+        let position = source.place_of(&runner, layer);
         let age = (to - born) as u32;
         (Particle { key, age, life, position, velocity: state.velocity }, candidate)
     })

@@ -1,4 +1,3 @@
-mod proxy;
 mod server;
 
 use std::io::Read;
@@ -7,9 +6,9 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+pub use sparkcast_harness::Proxy;
 
-pub use self::proxy::Proxy;
-pub use self::server::{ADMIN, Caller, Home, Server};
+pub use self::server::{ADMIN, Caller, Home, Server, Socket};
 
 /// Generous, since it only decides how long a broken test hangs.
 pub const PATIENCE: Duration = Duration::from_secs(400);

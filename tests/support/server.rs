@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{ChildStdout, Command};
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 use ureq::http::{Request, Response};
@@ -179,6 +179,23 @@ impl Caller {
         value.unwrap_or_else(|| panic!("no {name} in {text}")).parse().unwrap()
     }
 
+    /// A token for scene "s" alone.
+    pub fn token(&self, role: &str, subject: &str) -> String {
+        let asked = json!({ "scenes": ["s"], "role": role, "subject": subject });
+        self.expect(201, "POST /v1/tokens", asked)["token"].as_str().unwrap().to_owned()
+    }
+
+    pub fn events(&self, path: &str) -> Events {
+        let response = self.raw(&format!("GET {path}"), "");
+        assert_eq!(response.status(), 200);
+        let mut events = Events {
+            lines: BufReader::new(response.into_body().into_reader()).lines(),
+            id: String::new(),
+        };
+        assert_eq!(events.block(), None);
+        events
+    }
+
     pub fn tcp(&self) -> TcpStream {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -198,6 +215,31 @@ impl Caller {
     }
 }
 
+/// A stream of server-sent events' data.
+pub struct Events {
+    lines: Lines<BufReader<ureq::BodyReader<'static>>>,
+    /// What a browser would send as `Last-Event-ID`.
+    pub id: String,
+}
+
+impl Events {
+    fn block(&mut self) -> Option<Value> {
+        let mut data = None;
+        while let Some((field, value)) = self.lines.next().unwrap().unwrap().split_once(": ") {
+            match field {
+                "id" => self.id = value.to_owned(),
+                "data" => data = Some(serde_json::from_str(value).unwrap()),
+                _ => {}
+            }
+        }
+        data
+    }
+
+    pub fn receive(&mut self) -> Value {
+        std::iter::repeat_with(|| self.block()).flatten().next().unwrap()
+    }
+}
+
 pub struct Socket(pub WebSocket<TcpStream>);
 
 impl Socket {
@@ -213,6 +255,20 @@ impl Socket {
                 _ => {}
             }
         }
+    }
+
+    /// Reads on to the next message of a type.
+    pub fn wait_for(&mut self, kind: &str) -> Value {
+        std::iter::repeat_with(|| self.receive()).find(|it| it["type"] == kind).unwrap()
+    }
+
+    /// Sends a command, and checks its answer's status.
+    #[track_caller]
+    pub fn expect(&mut self, status: u16, command: Value) -> Value {
+        self.send(json!({ "type": "command", "request": 7, "command": command }));
+        let answer = self.wait_for("answer");
+        assert!(answer["status"] == status && answer["request"] == 7, "{answer} for {command}");
+        answer
     }
 
     /// Reads on to the close frame, and gives its code and reason.

@@ -214,7 +214,6 @@ pub(crate) struct Download {
 
 impl Download {
     /// Whether [`read`](Self::read) would return at once.
-    #[cfg(feature = "window")]
     pub fn is_ready(&self) -> bool {
         self.gpu.device.poll(wgpu::PollType::Poll).is_err() || self.outcome.get().is_some()
     }

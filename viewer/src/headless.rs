@@ -31,8 +31,8 @@ pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error>
     let (mut wanted, mut give_up) = (following.tick, Instant::now() + FIRST_PATIENCE);
     loop {
         let started = Instant::now();
-        let moment = follower.update(&mut viewer);
-        match follower.connection() {
+        let moment = follower.update(&mut viewer, drop);
+        match follower.client.connection() {
             Connection::Live => give_up = started + LATER_PATIENCE,
             Connection::Connecting => {}
             Connection::Lost(_) if started < give_up => {}
@@ -49,10 +49,10 @@ pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error>
             }
             let has_come = moment.tick >= wanted;
             viewer.advance(if has_come { wanted.into() } else { moment })?;
-            if has_come && follower.settled() >= Some(wanted) && !follower.is_fetching() {
+            if has_come && follower.client.settled() >= Some(wanted) && !follower.is_fetching() {
                 return Ok((viewer, wanted));
             } else if has_come {
-                follower.ask_settled();
+                follower.client.ask_settled();
             } else if let Some((camera, canvas)) = following.drawing {
                 viewer.draw(camera, canvas)?;
             }

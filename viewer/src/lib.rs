@@ -1,13 +1,15 @@
 //! Follows a scene and reproduces its particles on the GPU.
 //!
-//! A [`Follower`] keeps the connection and the clock, and hands what it hears to a [`Viewer`],
-//! which simulates and draws. The window and the headless modes are loops around those two.
+//! A [`Follower`] has a [`Client`] for the connection and the clock, and hands what that hears to a
+//! [`Viewer`], which simulates and draws. The window and the headless modes are loops around those two.
 
+mod anchor;
+mod auditor;
 mod bitmap;
 mod camera;
-mod client;
 mod draw;
 mod error;
+mod follower;
 mod framing;
 mod gpu;
 mod growing;
@@ -19,12 +21,14 @@ mod viewer;
 #[cfg(feature = "window")]
 pub mod window;
 
+pub use anchor::Anchor;
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
-pub use client::{Connection, Follower, Moment, SceneUrl};
 pub use draw::Splats;
 pub use error::Error;
+pub use follower::Follower;
 pub use framing::Bounds;
 pub use gpu::Gpu;
 pub use picture::{Canvas, Picture};
+pub use sparkcast_client::{Client, ClientEvent, Connection, Moment, SceneUrl};
 pub use viewer::Viewer;

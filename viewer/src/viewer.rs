@@ -1,13 +1,18 @@
 //! A timeline and its particles on the GPU. The caller owns the loop and the clock.
 
+use std::task::Poll;
+
+use sparkcast_client::{Replica, Sample};
 use sparkcast_protocol::{
     EmitterHistory, Event, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
+use sparkcast_sim::subset::MOST_HALVINGS;
 
+use crate::auditor::Auditor;
 use crate::draw::{Paints, Renderer};
 use crate::simulation::{PendingTally, Simulation};
-use crate::{Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats};
+use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
@@ -15,6 +20,7 @@ pub struct Viewer {
     timeline: Timeline,
     moment: Moment,
     simulation: Simulation,
+    auditor: Auditor,
     paints: Paints,
     splats: Splats,
     /// Made when first needed: a checksum alone needs none.
@@ -29,6 +35,7 @@ impl Viewer {
             timeline: Timeline::default(),
             moment: Tick::DAWN.into(),
             simulation: Simulation::new(gpu),
+            auditor: Auditor::default(),
             paints: Paints::default(),
             splats: Splats::default(),
             renderer: None,
@@ -44,6 +51,7 @@ impl Viewer {
     pub fn load(&mut self, timeline: Timeline) {
         self.timeline = timeline;
         self.simulation.reset();
+        self.auditor = Auditor::default();
         self.timeline.emitters().for_each(|history| self.mention_if_skipped(history));
     }
 
@@ -61,7 +69,30 @@ impl Viewer {
         if let Some(history) = reprogrammed.and_then(|serial| self.timeline.emitter(serial)) {
             self.mention_if_skipped(history);
         }
-        rewrite.inspect(|&rewrite| self.simulation.rewrite(rewrite))
+        rewrite.inspect(|&rewrite| {
+            self.simulation.rewrite(rewrite);
+            self.auditor.rewrite(rewrite.from);
+        })
+    }
+
+    /// Places an anchor as of the next [`advance`](Self::advance). It glides there from where it was
+    /// at the last, leaving a trail. Until one is placed, its emitters are drawn where they are.
+    pub fn set_anchor(&mut self, name: &str, anchor: Anchor) {
+        if self.simulation.anchors.place(name, anchor, false) {
+            self.simulation.refresh();
+        }
+    }
+
+    /// Likewise, leaving no trail.
+    pub fn teleport_anchor(&mut self, name: &str, anchor: Anchor) {
+        self.simulation.anchors.place(name, anchor, true);
+        self.simulation.refresh();
+    }
+
+    /// Forgets an anchor, and where it has been.
+    pub fn remove_anchor(&mut self, name: &str) {
+        self.simulation.anchors.remove(name);
+        self.simulation.refresh();
     }
 
     /// Gives it a stored texture. Until it has one, it draws a dot in its place.
@@ -79,10 +110,10 @@ impl Viewer {
         self.splats = splats;
     }
 
-    /// Keeps only about one particle in 2 to the power of `halvings`, chosen by identity. Those are
-    /// exact. A change makes the next [`advance`](Self::advance) a join.
+    /// Keeps only about one particle in 2 to the power of `halvings`, up to 12, chosen by identity.
+    /// Those are exact. A change makes the next [`advance`](Self::advance) a join.
     pub fn thin(&mut self, halvings: u32) {
-        self.simulation.thin(halvings);
+        self.simulation.thin(halvings.min(MOST_HALVINGS));
     }
 
     /// Has each [`advance`](Self::advance) spend about this many steps on a join or a replay, and
@@ -108,7 +139,10 @@ impl Viewer {
         let present = self.moment.tick;
         if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
             self.timeline.trim(present - Timeline::HISTORY);
+            self.simulation.anchors.trim(&self.timeline, present);
         }
+        self.simulation.anchors.record(last, present);
+        self.auditor.pass(&mut self.simulation, &self.timeline, present)?;
         self.simulation.advance(&self.timeline, present)
     }
 
@@ -124,7 +158,7 @@ impl Viewer {
     }
 
     pub(crate) fn start_tally(&mut self) -> Result<PendingTally, Error> {
-        self.simulation.tally()
+        self.simulation.tally(None)
     }
 
     pub(crate) fn draw_into(
@@ -149,3 +183,28 @@ impl Viewer {
         }
     }
 }
+
+impl Replica for Viewer {
+    fn load(&mut self, timeline: Timeline) {
+        Viewer::load(self, timeline);
+    }
+
+    fn apply(&mut self, event: Event) -> Option<Rewrite> {
+        Viewer::apply(self, event)
+    }
+
+    fn trim(&mut self, earliest: Tick) {
+        self.timeline.trim(earliest);
+    }
+
+    fn expect_audit(&mut self, tick: Tick, halvings: u32) {
+        self.auditor.expect(tick, halvings);
+    }
+
+    fn sample(&mut self, tick: Tick) -> Poll<Option<Sample>> {
+        self.auditor.sample(tick)
+    }
+}
+
+#[cfg(test)]
+mod healing_test;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::crowd::Crowd;
-use crate::server::{Caller, Server, sparkcast};
+use crate::server::{Caller, Server, UNTHROTTLED, sparkcast};
 use crate::{Setup, table};
 
 const VIEWERS: usize = 10_000;
@@ -40,7 +40,7 @@ pub fn measure(setup: &Setup) -> Result<()> {
 
 fn both_sides(setup: &Setup, viewers: usize) -> Result<[[f64; LABELS.len()]; 2]> {
     let data = TempDir::new_in(&setup.target)?;
-    let start = || Server::start(&mut sparkcast(setup, data.path()));
+    let start = || Server::start(sparkcast(setup, data.path()).args(UNTHROTTLED));
     let shift = |caller: &Caller| {
         caller.call("PATCH /v1/scenes/s/emitters/0", &json!({ "position": [1, 2] }))
     };

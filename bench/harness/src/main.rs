@@ -3,6 +3,8 @@
 
 mod crowd;
 mod fan_out;
+mod games;
+mod links;
 mod scenes;
 mod server;
 mod table;
@@ -33,6 +35,10 @@ enum Part {
     FanOut,
     /// Durable writes, idle scenes and a restart
     Scenes,
+    /// A frame among eight players, on a clean link and a bad one
+    Links,
+    /// A game server with 50 busy scenes
+    Games,
 }
 
 impl Setup {
@@ -63,6 +69,8 @@ fn main() -> Result<()> {
             Part::Viewer => viewer::measure(&setup)?,
             Part::FanOut => fan_out::measure(&setup)?,
             Part::Scenes => scenes::measure(&setup)?,
+            Part::Links => links::measure(&setup)?,
+            Part::Games => games::measure(&setup)?,
         }
     }
     Ok(())

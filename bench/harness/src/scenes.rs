@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::server::{Server, sparkcast};
+use crate::server::{Server, UNTHROTTLED, fresh, sparkcast};
 use crate::{Setup, table};
 
 const CALLERS: usize = 64;
@@ -47,12 +47,6 @@ pub fn measure(setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-fn fresh(setup: &Setup) -> Result<(TempDir, Server)> {
-    let data = TempDir::new_in(&setup.target)?;
-    let server = Server::start(&mut sparkcast(setup, data.path()))?;
-    Ok((data, server))
-}
-
 /// Starts emitters of one stored effect with this schedule, and gives how many went in a second.
 fn create(server: &Server, count: usize, schedule: Value) -> Result<f64> {
     let effect = json!({ "schedule": schedule, "layers": [{ "emit": { "burst": 1 }, "life": 1 }] });
@@ -63,7 +57,7 @@ fn create(server: &Server, count: usize, schedule: Value) -> Result<f64> {
 }
 
 fn writes(setup: &Setup, count: usize) -> Result<[f64; 4]> {
-    let (data, server) = fresh(setup)?;
+    let (data, server) = fresh(setup, UNTHROTTLED)?;
     let creates = create(&server, count, json!({ "sleep": [5, 15] }))?;
     let moved = "/v1/scenes/s/emitters/moved";
     server.caller().call(&format!("PUT {moved}"), &json!({ "effect": "fountain" }))?;
@@ -95,13 +89,13 @@ fn at_rest(servers: Vec<(TempDir, Server)>) -> Result<Vec<f64>> {
 }
 
 fn sleepers(setup: &Setup, count: usize) -> Result<(TempDir, Server)> {
-    let (data, server) = fresh(setup)?;
+    let (data, server) = fresh(setup, UNTHROTTLED)?;
     create(&server, count, json!({ "delay": [0, 10], "sleep": [5, 15] }))?;
     Ok((data, server))
 }
 
 fn scenes(setup: &Setup, count: usize) -> Result<(TempDir, Server)> {
-    let (data, server) = fresh(setup)?;
+    let (data, server) = fresh(setup, UNTHROTTLED)?;
     server.call_many(CALLERS, count, |caller, scene| {
         caller.call(&format!("POST /v1/scenes/{scene}/emitters"), &json!({ "effect": "fountain" }))
     })?;
@@ -110,7 +104,7 @@ fn scenes(setup: &Setup, count: usize) -> Result<(TempDir, Server)> {
 
 /// The milliseconds from the start of the process to its first answer, and its memory in MiB.
 fn restart(setup: &Setup, count: usize) -> Result<[f64; 2]> {
-    let (data, server) = fresh(setup)?;
+    let (data, server) = fresh(setup, UNTHROTTLED)?;
     create(&server, count, json!({ "sleep": [0.03, 0.07] }))?;
     drop(server);
     let asked =

@@ -1,7 +1,7 @@
 //! A server in a process of its own, and what Linux says that it costs.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use tempfile::TempDir;
 
 use crate::Setup;
 
@@ -24,9 +25,18 @@ pub struct Caller {
     address: String,
 }
 
+/// For callers that go as fast as they can.
+pub const UNTHROTTLED: &[&str] = &["--limit=commands_per_second=1000000"];
+
+pub fn fresh(setup: &Setup, options: &[&str]) -> Result<(TempDir, Server)> {
+    let data = TempDir::new_in(&setup.target)?;
+    let server = Server::start(sparkcast(setup, data.path()).args(options))?;
+    Ok((data, server))
+}
+
 pub fn sparkcast(setup: &Setup, data: &Path) -> Command {
     let mut command = Command::new(setup.sparkcast());
-    command.args(["serve", "--listen=127.0.0.1:0", "--limit=commands_per_second=1000000"]);
+    command.args(["serve", "--listen=127.0.0.1:0"]);
     command.arg("--data").arg(data).env("RUST_LOG", "error");
     command
 }
@@ -92,6 +102,15 @@ impl Drop for Server {
 }
 
 impl Caller {
+    pub fn stream(&self, path: &str) -> Result<impl Read + use<>> {
+        Ok(self
+            .agent
+            .get(format!("http://{}{path}", self.address))
+            .call()?
+            .into_body()
+            .into_reader())
+    }
+
     /// `request` is a method and a path.
     pub fn call(&self, request: &str, body: &Value) -> Result<Value> {
         let (method, path) = request.split_once(' ').context("expected a method and a path")?;

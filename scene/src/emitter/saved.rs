@@ -8,7 +8,7 @@ use sparkcast_protocol::{Edition, EmitterHistory, Seed, Tick, Window, Windows};
 use super::{Emitter, Ending};
 use crate::budget::{Holdings, Usage};
 use crate::scheduler::Scheduler;
-use crate::{EmitterId, Labels, Programs, Recipe, Unrunnable};
+use crate::{Custody, EmitterId, Labels, Programs, Recipe, Unrunnable};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SavedEmitter {
@@ -20,6 +20,10 @@ pub(crate) struct SavedEmitter {
     overrides: Option<Arc<str>>,
     digest: Option<String>,
     labels: Arc<Labels>,
+    #[serde(flatten)]
+    custody: Custody,
+    #[serde(default)]
+    renewed: Tick,
     seed: Seed,
     start: Tick,
     zero: Tick,
@@ -46,6 +50,7 @@ impl Emitter {
                 serial: history.serial,
                 id: history.id.clone(),
                 epoch: history.epoch,
+                anchor: history.anchor.clone(),
                 current: Edition {
                     program: history.current.program.clone(),
                     windows: Windows(windows.copied().collect()),
@@ -66,6 +71,8 @@ impl Emitter {
             overrides: self.overrides.clone(),
             digest: self.digest.clone(),
             labels: self.labels.clone(),
+            custody: self.custody.clone(),
+            renewed: self.renewed,
             seed: self.seed,
             start: self.start,
             zero: self.zero,
@@ -91,6 +98,9 @@ impl SavedEmitter {
             overrides: self.overrides,
             digest: self.digest,
             labels: self.labels,
+            custody: self.custody,
+            renewed: self.renewed,
+            charged: Default::default(),
             scheduler: Scheduler::new(&compiled.schedule, self.seed),
             compiled,
             seed: self.seed,
@@ -119,6 +129,7 @@ impl SavedEmitter {
             &mut self.running_since,
             &mut self.changed,
             &mut self.edited,
+            &mut self.renewed,
         ];
         let ending = self.ending.iter_mut();
         let ending = ending

@@ -8,7 +8,12 @@ use crate::budget::Cost;
 use crate::stream::Stream;
 use crate::{Refusal, Update};
 
-fn key<V: Glides>(track: &Track<V>, to: Option<V>, tick: Tick, glide: u32) -> Option<Key<V>> {
+/// The longest that a move glides to bridge a gap. After a longer one the emitter had stood still.
+const LONGEST_BRIDGE: i64 = 12;
+
+fn key<V: Glides>(track: &Track<V>, to: Option<V>, tick: Tick, update: &Update) -> Option<Key<V>> {
+    let gap = || track.last_key_before(tick).map_or(LONGEST_BRIDGE, |last| tick - last);
+    let glide = if update.bridges_gap { gap().min(LONGEST_BRIDGE) as u32 } else { update.glide };
     // A glide would replace a jump on the same tick, and leave a trail along all of it.
     let is_after_jump = glide > 0 && track.jumps_at(tick);
     to.map(|to| Key { tick: tick + i64::from(is_after_jump), glide, to })
@@ -30,20 +35,21 @@ impl Emitter {
             self.holdings.hold(cost, Tick::NEVER);
             self.usage = usage;
         }
-        let (emitter, glide) = (self.serial, update.glide);
+        let emitter = self.serial;
         let Some(history) = stream.timeline.emitter(emitter) else { return Ok(()) };
         let rotation = update.rotation.map(|to| to.near(history.rotation.at(tick)));
         let events = [
-            key(&history.position, update.position, tick, glide)
+            key(&history.position, update.position, tick, update)
                 .map(|key| Event::Moved { emitter, key }),
-            key(&history.target, update.target, tick, glide)
+            key(&history.target, update.target, tick, update)
                 .map(|key| Event::Aimed { emitter, key }),
-            key(&history.rotation, rotation, tick, glide).map(|key| Event::Turned { emitter, key }),
-            key(&history.scale, update.scale, tick, glide)
+            key(&history.rotation, rotation, tick, update)
+                .map(|key| Event::Turned { emitter, key }),
+            key(&history.scale, update.scale, tick, update)
                 .map(|key| Event::Scaled { emitter, key }),
-            key(&history.intensity, update.intensity, tick, glide)
+            key(&history.intensity, update.intensity, tick, update)
                 .map(|key| Event::Throttled { emitter, key }),
-            key(&history.tint, update.tint, tick, glide).map(|key| Event::Tinted { emitter, key }),
+            key(&history.tint, update.tint, tick, update).map(|key| Event::Tinted { emitter, key }),
         ];
         events.into_iter().flatten().for_each(|event| stream.publish(event));
         Ok(())

@@ -1,13 +1,19 @@
 //! A scene at one moment, which stands for all of its log up to then.
 
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{Tick, Timeline};
+use sparkcast_effect::Compiled;
+use sparkcast_protocol::{Edition, EmitterHistory, Tick, Timeline};
 
 use super::{Existence, Scene};
 use crate::budget::Ledger;
 use crate::emitter::SavedEmitter;
 use crate::receipts::Receipts;
-use crate::{Entry, Programs, SceneLimits, Settings, Unrunnable};
+use crate::runs::Run;
+use crate::{Entry, Programs, Recipe, SceneLimits, Settings, Unrunnable};
 
 /// A scene's whole state. Its size follows what is alive, and not the scene's age.
 ///
@@ -25,12 +31,18 @@ pub struct Checkpoint {
     programs: Programs,
     emitters: Vec<SavedEmitter>,
     receipts: Receipts,
+    #[serde(default)]
+    runs: Vec<Run<Recipe>>,
+    #[serde(default)]
+    cooldowns: BTreeMap<String, Tick>,
 }
 
 impl Checkpoint {
     /// Moves the whole scene in time. Its emitters keep their ages, and so their particles.
     pub fn shift(&mut self, ticks: i64) {
-        for tick in [&mut self.now, &mut self.open, &mut self.emptied, &mut self.earliest] {
+        let own = [&mut self.now, &mut self.open, &mut self.emptied, &mut self.earliest];
+        let starts = self.runs.iter_mut().map(|run| &mut run.start);
+        for tick in own.into_iter().chain(starts).chain(self.cooldowns.values_mut()) {
             *tick = tick.shifted(ticks);
         }
         self.emitters.iter_mut().for_each(|emitter| emitter.shift(ticks));
@@ -53,10 +65,24 @@ impl Checkpoint {
             ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), self.limits),
             emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
             receipts: self.receipts,
-            stream: Default::default(),
+            cooldowns: self.cooldowns,
+            ..Scene::default()
         };
+        for run in self.runs {
+            scene.runs.add(run.map_effect(&mut |it| it.resolve(&self.programs))?);
+        }
+        let editions = || {
+            histories
+                .iter()
+                .flat_map(|it: &EmitterHistory| it.editions().map(|edition| (it.serial, edition)))
+        };
+        let reports = |it: &Edition| self.programs.get(&it.program).is_some_and(|it| it.reports());
+        scene.reporters.extend(editions().filter(|(_, it)| reports(it)).map(|(serial, _)| serial));
+        // A viewer's timeline holds only the programs that are in use.
+        let used = editions().filter_map(|(_, it)| self.programs.get_key_value(&it.program));
+        let used = used.map(|(hash, program)| (hash.clone(), program.clone())).collect();
         scene.stream.timeline =
-            Timeline::assemble(self.earliest, self.settings.stage, self.programs, histories);
+            Timeline::assemble(self.earliest, self.settings.stage, used, histories);
         Ok(scene)
     }
 }
@@ -66,7 +92,9 @@ impl Scene {
     pub fn checkpoint(&mut self) -> Checkpoint {
         let earliest = self.timeline().earliest();
         let mut programs = Programs::new();
-        let save = |history: &sparkcast_protocol::EmitterHistory| {
+        let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
+        let Ok(runs) = self.runs.all().map(|run| run.clone().map_effect(&mut name)).collect();
+        let save = |history: &EmitterHistory| {
             for hash in history.replaced.iter().map(|edition| &edition.program) {
                 programs
                     .extend(self.stream.timeline.held(hash).map(|it| (hash.clone(), it.clone())));
@@ -85,6 +113,8 @@ impl Scene {
             emitters: self.stream.timeline.emitters().filter_map(save).collect(),
             programs,
             receipts: self.receipts.clone(),
+            runs,
+            cooldowns: self.cooldowns.clone(),
         }
     }
 

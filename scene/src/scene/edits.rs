@@ -53,6 +53,7 @@ impl Scene {
             let purse = (&mut self.ledger, self.settings.budget);
             match emitter.edit(compiled.clone(), self.open, &mut self.stream, purse) {
                 Ok(()) => {
+                    self.reporters.extend(compiled.program.reports().then_some(serial));
                     self.attend(serial);
                     changed.push(self.view(serial));
                 }

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use serde_json::json;
 use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick};
 use sparkcast_scene::{
-    Action, Checkpoint, Command, EmitterSpec, EmitterState, Entry, Refusal, Retry, Scene,
-    SceneLimits, Selector, Settings, Update,
+    Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, Refusal, Retry,
+    Scene, SceneLimits, Selector, Settings, Start, Update,
 };
 use sparkcast_sim::tally;
 
@@ -25,10 +25,31 @@ fn random_command(rng: &mut Rng) -> Command {
     let (name, place) =
         (id(["a", "b", "c"][rng.usize(..3)]), Position::from_units([rng.f64(), 2.0, 0.0]));
     let effect = built_in(["beacon", "beacon", "fireworks", "embers"][rng.usize(..4)]);
-    match rng.u8(..18) {
-        0..=2 => Command::Create(
+    let lease = rng.bool().then(|| rng.u32(6..600));
+    match rng.u8(..28) {
+        0..=2 => {
+            let custody = Custody { lease, ..Custody::default() };
+            Command::Create(
+                name,
+                Box::new(EmitterSpec { seed: Seed(rng.u32(..)), custody, ..stored(effect) }),
+            )
+        }
+        18 => Command::Renew { selector: Selector::Labelled(Vec::new()), lease },
+        19..=21 => Command::As(rng.u8(..2).to_string(), Box::new(emitter_command(rng))),
+        22 => Command::Together((0..3).map(|_| emitter_command(rng)).collect()),
+        23 => {
+            let cues = (0..5).map(|n| Cue { at: n * 90, command: emitter_command(rng) }).collect();
+            Command::Run { id: name.0, show: "s".into(), start: Start::In(rng.u32(..50)), cues }
+        }
+        24 => Command::Cancel { run: name.0, clear: false },
+        25 => Command::Cooled {
+            trigger: "t".into(),
+            ticks: 900,
+            command: Box::new(emitter_command(rng)),
+        },
+        26 => Command::Change(
             name,
-            Box::new(EmitterSpec { seed: Seed(rng.u32(..)), ..stored(effect) }),
+            Update { position: Some(place), bridges_gap: true, ..Update::default() }.into(),
         ),
         3 => Command::Remove { selector: Selector::Id(name), clear: rng.bool() },
         4 => Command::Open(Settings {
@@ -36,7 +57,12 @@ fn random_command(rng: &mut Rng) -> Command {
             budget: 40_000,
             ..Settings::default()
         }),
-        5 => Command::Limit(SceneLimits { emitters: rng.u64(1..4), ..SceneLimits::default() }),
+        5 => Command::Limit(SceneLimits {
+            emitters: rng.u64(1..4),
+            player_emitters: rng.u64(1..3),
+            player_particles: 20_000,
+            ..SceneLimits::default()
+        }),
         6 | 7 => Command::Change(name, Action::Pause),
         8..=10 => Command::Change(name, Action::Resume),
         11 => {
@@ -58,6 +84,19 @@ fn random_command(rng: &mut Rng) -> Command {
     }
 }
 
+fn emitter_command(rng: &mut Rng) -> Command {
+    let is_plain = |it: &Command| {
+        matches!(
+            it,
+            Command::Create(..)
+                | Command::Change(..)
+                | Command::Remove { .. }
+                | Command::Renew { .. }
+        )
+    };
+    std::iter::repeat_with(|| random_command(rng)).find(is_plain).unwrap()
+}
+
 #[track_caller]
 fn assert_alike(a: &mut Scene, b: &mut Scene) {
     let state = |scene: &mut Scene| {
@@ -68,6 +107,7 @@ fn assert_alike(a: &mut Scene, b: &mut Scene) {
             scene.emitters(&[], None).collect::<Vec<_>>(),
             scene.reserved_particles(),
             scene.settled(),
+            scene.runs().collect::<Vec<_>>(),
         )
     };
     assert_eq!(state(a), state(b));
@@ -102,6 +142,38 @@ fn a_checkpoint_and_the_entries_since_give_the_scene_that_kept_running() {
             }
         }
     }
+}
+
+#[test]
+fn commands_together_do_what_they_would_one_by_one_or_leave_no_trace() {
+    let (mut rng, mut scene, mut counts) = (Rng::with_seed(1), Rig::empty().scene, [0, 0]);
+    for step in 0..600 {
+        let stamp = scene.now().micros() + rng.i64(0..300_000);
+        _ = scene.apply(Entry { stamp, command: random_command(&mut rng) });
+        let (before, player) = (through_json(&mut scene), rng.u8(..3));
+        let confined = |command| {
+            if player < 2 { Command::As(player.to_string(), Box::new(command)) } else { command }
+        };
+        let commands: Vec<_> = (0..rng.u8(1..4)).map(|_| emitter_command(&mut rng)).collect();
+        let copy = || Scene::restore(Some(before.clone()), [], stamp).unwrap();
+        let mut singly = copy();
+        let one = |(index, it): (usize, &Command)| {
+            singly
+                .apply(Entry { stamp, command: confined(it.clone()) })
+                .map_err(|it| Refusal::Part(index, it.into()))
+        };
+        let expected: Result<Vec<_>, _> = commands.iter().enumerate().map(one).collect();
+
+        scene.take_events();
+        let outcome = scene.apply(Entry { stamp, command: confined(Command::Together(commands)) });
+        assert_eq!(outcome.map(|it| it.parts), expected, "step {step}");
+        counts[usize::from(expected.is_ok())] += 1;
+        if expected.is_err() {
+            assert!(!scene.has_events());
+            assert_eq!(json!(scene.checkpoint()), json!(before), "step {step}");
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 50), "{counts:?}");
 }
 
 #[test]

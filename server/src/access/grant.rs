@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sparkcast_effect::json::check_name;
 
 use crate::clock::wall;
+
+pub(crate) const MAX_SUBJECT_BYTES: usize = 128;
 
 /// Each role can do all that those before it can.
 #[derive(
@@ -25,6 +28,15 @@ impl Role {
     pub fn name(self) -> &'static str {
         Role::ALL[self as usize].0
     }
+}
+
+/// Whether a name, or a prefix that ends in `*`, stands for a scene.
+pub(crate) fn matches(pattern: &str, scene: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == scene, |start| scene.starts_with(start))
+}
+
+pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
+    if pattern == "*" { Ok(()) } else { check_name(pattern.strip_suffix('*').unwrap_or(pattern)) }
 }
 
 /// A JWT's claims.
@@ -54,11 +66,9 @@ impl Grant {
         }
     }
 
+    /// Whether it covers a scene, or all that a prefix with `*` stands for.
     pub fn covers(&self, scene: &str) -> bool {
-        let matches = |it: &String| {
-            it.strip_suffix('*').map_or(it == scene, |start| scene.starts_with(start))
-        };
-        self.scenes.iter().any(matches)
+        self.scenes.iter().any(|pattern| matches(pattern, scene))
     }
 
     pub fn covers_all(&self) -> bool {
@@ -70,6 +80,12 @@ impl Grant {
         self.subject
             .as_ref()
             .map_or_else(|| format!("token {}", self.id), |it| format!("subject {it}"))
+    }
+
+    /// Whose emitters it is confined to, unless it is an admin's.
+    pub fn player(&self) -> Option<String> {
+        let name = || self.subject.clone().unwrap_or_else(|| format!("token:{}", self.id));
+        (self.role < Role::Admin).then(name)
     }
 
     /// By the wall clock, since that is what its holder goes by.

@@ -1,8 +1,12 @@
 //! Runs one scene on the real clock, and sends what it decides to its viewers and followers.
 
 mod audience;
+mod audits;
+mod queue;
+mod reports;
 mod writer;
 
+use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -16,15 +20,17 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
 use self::audience::Audience;
 pub(crate) use self::audience::Listener;
-use self::writer::{Logged, Waiting};
+use self::queue::Queue;
+use self::writer::Logged;
 use crate::Limits;
 use crate::checksums::Cache;
 use crate::clock::Clock;
+use crate::journal::Journal;
 use crate::log::Log;
 use crate::metrics::Metrics;
+use crate::workers::Workers;
 
-/// How many frames a viewer, or batches of notices a follower, may fall behind. They are shared,
-/// so a slow viewer adds nothing to them.
+/// How many frames a viewer may fall behind. They are shared, so a slow viewer adds nothing to them.
 const BACKLOG: usize = 256;
 /// The longest sleep, in microseconds. It bounds how long a set clock goes unnoticed.
 const LONGEST_SLEEP: i64 = 5_000_000;
@@ -41,6 +47,20 @@ pub(crate) struct Services {
     pub log: Arc<dyn Log>,
     pub limits: Limits,
     pub metrics: Arc<Metrics>,
+    pub journal: Arc<Journal>,
+    pub workers: Workers,
+}
+
+impl Services {
+    pub fn new(
+        clock: Arc<Clock>,
+        log: Arc<dyn Log>,
+        limits: Limits,
+        metrics: Arc<Metrics>,
+    ) -> std::io::Result<Services> {
+        let journal = Arc::new(Journal::new(limits.event_backlog.as_usize()));
+        Ok(Services { clock, log, limits, metrics, journal, workers: Workers::new(&limits)? })
+    }
 }
 
 pub(crate) struct Host {
@@ -51,8 +71,9 @@ pub(crate) struct Host {
     logged: tokio::sync::Mutex<Logged>,
     commands_wait: Notify,
     news_waits: Notify,
+    reports_wait: Notify,
+    viewer_joined: Notify,
     frames: Channel,
-    notices: Channel,
     pub audience: Audience,
     pub checksums: Cache,
 }
@@ -60,7 +81,7 @@ pub(crate) struct Host {
 #[derive(Default)]
 struct State {
     scene: Scene,
-    waiting: Vec<Waiting>,
+    waiting: Queue,
     /// While commands are on their way into the log, time stands still at their earliest stamp.
     held: Option<i64>,
     /// The tick in which the last frame or snapshot was sent.
@@ -70,12 +91,27 @@ struct State {
     joiners: Vec<oneshot::Sender<Subscription>>,
     /// When the next snapshot may be made.
     rested: i64,
+    /// Messages that wait until the events up to their ticks have been sent.
+    afterwords: VecDeque<(Tick, Bytes)>,
+    /// Whether the journal follows it, as of this generation of the journal's.
+    is_followed: bool,
+    generation: u64,
+    /// Whether it has followers or viewers.
+    is_heard: bool,
+    /// Particles' events up to and including this tick need not be computed any more.
+    reported: Tick,
+    /// The tick of the last audit whose checksum was sent.
+    audited: Tick,
 }
 
 impl State {
     /// Whether the scene exists, or may be about to.
     fn is_claimed(&self) -> bool {
         self.scene.exists() || !self.waiting.is_empty() || self.held.is_some()
+    }
+
+    fn is_reporting(&self) -> bool {
+        self.is_heard && self.scene.has_reporters()
     }
 
     fn is_vacant(&self) -> bool {
@@ -116,8 +152,9 @@ impl Host {
             logged: Logged::new(false, 0).into(),
             commands_wait: Notify::new(),
             news_waits: Notify::new(),
+            reports_wait: Notify::new(),
+            viewer_joined: Notify::new(),
             frames: Channel::default(),
-            notices: Channel::default(),
             audience: Audience::default(),
             checksums: Cache::default(),
         }
@@ -147,9 +184,12 @@ impl Host {
         read(&mut self.present().scene)
     }
 
-    /// Whether any particle that its viewers can be asked for has this texture.
+    /// Whether any particle that its viewers can be asked for, or that is cued, has this texture.
     pub fn shows_texture(&self, hash: &str) -> bool {
-        self.read(|scene| scene.timeline().textures().any(|shown| shown.0 == hash))
+        self.read(|scene| {
+            scene.timeline().textures().any(|shown| shown.0 == hash)
+                || scene.cued_programs().flat_map(|it| it.textures()).any(|cued| cued.0 == hash)
+        })
     }
 
     /// A fresh snapshot. All who ask within a tick share one.
@@ -160,12 +200,10 @@ impl Host {
         joined.await.ok()
     }
 
-    /// The notices from now on, as server-sent events.
-    pub fn follow(&self) -> broadcast::Receiver<Bytes> {
-        let notices = self.notices.subscribe();
+    /// Has it make notices from now on, since the journal has begun to follow it.
+    pub fn heed_journal(&self) {
         drop(self.present());
         self.news_waits.notify_one();
-        notices
     }
 
     /// The last tick whose events have all been put into frames.
@@ -187,16 +225,28 @@ impl Host {
         tokio::select! {
             () = self.write_until_vacant() => {}
             () = self.keep_time() => {}
+            () = self.keep_reporting() => {}
+            () = self.keep_auditing() => {}
         }
     }
 
     /// Runs the timers, and sends what they and the commands decide.
     async fn keep_time(&self) {
         loop {
-            let due = self.flush();
-            let is_heard =
-                self.viewers() + self.notices.receiver_count() + self.state.lock().joiners.len()
-                    > 0;
+            let (due, is_heard) = {
+                let state = &mut *self.present();
+                let due = self.flush(state);
+                while let Some((_, message)) =
+                    state.afterwords.pop_front_if(|it| it.0 <= state.sent)
+                {
+                    self.frames.send(message);
+                    self.audience.alert();
+                }
+                if state.is_reporting() {
+                    self.reports_wait.notify_one();
+                }
+                (due, state.is_heard)
+            };
             let (shortest, longest) = if is_heard { (1000, LONGEST_SLEEP) } else { UNHEARD_SLEEP };
             let micros = (due - self.services.clock.now()).clamp(shortest, longest);
             let sleep = Duration::from_micros(micros as u64);
@@ -205,22 +255,37 @@ impl Host {
     }
 
     fn present(&self) -> MutexGuard<'_, State> {
-        let mut state = self.state.lock();
+        let (mut state, journal) = (self.state.lock(), &self.services.journal);
         let now = state.held.unwrap_or_else(|| self.services.clock.now());
         state.scene.advance(now);
-        state.scene.set_followed(self.notices.receiver_count() > 0);
+        let generation = journal.generation();
+        if std::mem::replace(&mut state.generation, generation) != generation {
+            state.is_followed = journal.follows(&self.name);
+        }
+        let is_followed = state.is_followed;
+        state.scene.set_followed(is_followed);
+        if !state.is_reporting() {
+            state.reported = state.scene.now().min(state.scene.settled());
+        }
+        state.is_heard = is_followed || self.viewers() + state.joiners.len() > 0;
         if !state.scene.has_events() {
             state.sent = state.scene.settled();
         }
         state
     }
 
+    /// Sends a message to all viewers, after the events up to a settled tick.
+    fn tell_viewers(&self, after: Tick, message: &ServerMessage) {
+        let message = encode(message);
+        self.state.lock().afterwords.push_back((after, message));
+        self.news_waits.notify_one();
+    }
+
     /// Sends what is waiting, at most once a tick. Gives the time at which to call again.
-    fn flush(&self) -> i64 {
-        let state = &mut *self.present();
+    fn flush(&self, state: &mut State) -> i64 {
         let notices = state.scene.take_notices();
-        if !notices.is_empty() && self.notices.receiver_count() > 0 {
-            self.notices.send(notices.iter().map(as_event).collect::<String>().into());
+        if !notices.is_empty() && state.is_followed {
+            self.services.journal.publish(&self.name, &notices);
         }
         let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
@@ -247,6 +312,7 @@ impl Host {
                 let frames = self.frames.subscribe();
                 _ = joiner.send(Subscription { snapshot: snapshot.clone(), frames });
             }
+            self.viewer_joined.notify_one();
         }
         due
     }
@@ -266,17 +332,4 @@ pub(crate) fn encode(message: &ServerMessage) -> Bytes {
         bytes.extend(fragment);
     }
     bytes.into()
-}
-
-/// A server-sent event. Compact JSON has no line break in it.
-pub(crate) fn as_event(data: &impl serde::Serialize) -> String {
-    format!("data: {}\n\n", serde_json::to_string(data).expect("a notice has only string keys"))
-}
-
-/// Shared bytes in pieces, so that no connection's own buffer has to hold them all.
-pub(crate) fn pieces(bytes: Bytes) -> impl ExactSizeIterator<Item = Bytes> {
-    const PIECE: usize = 8 << 10;
-    (0..bytes.len())
-        .step_by(PIECE)
-        .map(move |start| bytes.slice(start..bytes.len().min(start + PIECE)))
 }

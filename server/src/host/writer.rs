@@ -3,11 +3,12 @@
 use std::io;
 use std::time::Duration;
 
-use sparkcast_scene::{Command, Outcome, Refusal};
-use tokio::sync::oneshot;
+use sparkcast_protocol::Tick;
+use sparkcast_scene::Command;
 use tokio::time::{Instant, timeout};
 
 use super::Host;
+use super::queue::{Answer, Callers, Pending};
 
 /// How often a scene without commands looks at its log: if it is gone or the disk failed, and if not.
 const HOUSEKEEPING: Duration = Duration::from_secs(5);
@@ -18,14 +19,13 @@ const BYTES_PER_ENTRY: usize = 150;
 /// A shorter one is trimmed after this long, and so is a checkpoint whose emitters are mostly gone.
 const LONGEST_UNTRIMMED: Duration = Duration::from_secs(60);
 
-pub(crate) type Answer = io::Result<Result<Outcome, Refusal>>;
-pub(super) type Waiting = (Command, oneshot::Sender<Answer>);
-
 /// What the log holds of a scene.
 pub(super) struct Logged {
     /// Whether it holds anything.
     is_stored: bool,
     entries: usize,
+    /// On which the last of them landed.
+    tick: Tick,
     checkpoint_bytes: usize,
     checkpoint_emitters: usize,
     /// When trimming was last tried, and whether that failed.
@@ -39,6 +39,7 @@ impl Logged {
         Logged {
             is_stored,
             entries,
+            tick: Tick(0),
             checkpoint_bytes: 0,
             checkpoint_emitters,
             tried: (Instant::now(), false),
@@ -58,12 +59,18 @@ impl Logged {
 }
 
 impl Host {
-    /// Logs and applies a command, together with the others that are waiting.
-    pub async fn submit(&self, command: Command) -> Answer {
-        let (caller, answer) = oneshot::channel();
-        self.state.lock().waiting.push((command, caller));
+    /// Has commands logged and applied in this order, on one tick, with the others that are waiting.
+    pub fn enqueue(&self, commands: impl IntoIterator<Item = Command>) -> Vec<Pending> {
+        let waiting = &mut self.state.lock().waiting;
         self.commands_wait.notify_one();
-        answer.await.map_err(io::Error::other)?
+        commands.into_iter().map(|command| waiting.push(command)).collect()
+    }
+
+    /// Likewise one. It has its place before the answer is awaited.
+    pub fn submit(&self, command: Command) -> impl Future<Output = Answer> + use<> {
+        let pending = self.state.lock().waiting.push(command);
+        self.commands_wait.notify_one();
+        pending.answer()
     }
 
     /// Replaces the log with a checkpoint, if it has anything that the last one lacks.
@@ -80,6 +87,7 @@ impl Host {
         loop {
             let is_quiet = timeout(period, self.commands_wait.notified()).await.is_err();
             let logged = &mut *self.logged.lock().await;
+            self.gather_moves(logged.tick).await;
             self.commit(logged).await;
             let is_over = is_quiet && self.state.lock().is_vacant();
             if is_over
@@ -115,28 +123,46 @@ impl Host {
                 (logged.is_stored, logged.entries) = (true, logged.entries + entries.len());
                 self.services.metrics.commands.inc_by(callers.len() as u64);
                 let outcomes = entries.into_iter().map(|entry| state.scene.apply(entry));
-                outcomes
-                    .skip(unasked)
-                    .zip(callers)
-                    .for_each(|(it, caller)| _ = caller.send(Ok(it)));
+                for (outcome, callers) in outcomes.skip(unasked).zip(callers) {
+                    let copies = std::iter::repeat_n(outcome, callers.len());
+                    copies.zip(callers).for_each(|(it, caller)| _ = caller.send(Ok(it)));
+                }
+                logged.tick = state.scene.settled() + 1;
             }
             Err(error) => callers
                 .into_iter()
+                .flatten()
                 .for_each(|it| _ = it.send(Err(io::Error::other(error.to_string())))),
         }
         self.news_waits.notify_one();
     }
 
+    /// Holds moves back while they would land on the tick of the last entry, so that a scene's moves
+    /// take one entry a tick.
+    async fn gather_moves(&self, last: Tick) {
+        loop {
+            let due = match &*self.state.lock() {
+                it if it.waiting.has_only_moves() => (last + 1).micros() - it.scene.settings().lead,
+                _ => return,
+            };
+            // After the lead has been lowered, that could be long.
+            let left = due.saturating_sub(self.services.clock.now()).min(Tick(1).micros());
+            let Ok(left @ 1..) = u64::try_from(left) else { return };
+            if timeout(Duration::from_micros(left), self.commands_wait.notified()).await.is_err() {
+                return;
+            }
+        }
+    }
+
     /// The commands to append, and the callers of the last of them. Time stands still from here.
-    fn take_waiting(
-        &self,
-        logged: &Logged,
-    ) -> Option<(Vec<Command>, Vec<oneshot::Sender<Answer>>)> {
+    fn take_waiting(&self, logged: &Logged) -> Option<(Vec<Command>, Vec<Callers>)> {
         let mut state = self.state.lock();
-        state.waiting.first()?;
+        if state.waiting.is_empty() {
+            return None;
+        }
         // The clock is read under the lock, so that no reader has passed this time.
         state.held = Some(self.services.clock.now());
-        let (mut commands, callers): (Vec<_>, Vec<_>) = state.waiting.drain(..).unzip();
+        let (mut commands, callers) = state.waiting.take();
         let limits = self.services.limits.of_scene();
         if !logged.is_stored || state.scene.limits() != limits {
             commands.insert(0, Command::Limit(limits));
@@ -191,7 +217,7 @@ mod tests {
         let clock = Arc::new(Clock::start_at(wall()));
         let log = Arc::new(SlowLog(clock.clone(), Semaphore::new(0)));
         let metrics = Arc::new(crate::metrics::Metrics::new());
-        let services = Services { clock, log: log.clone(), limits: Default::default(), metrics };
+        let services = Services::new(clock, log.clone(), Default::default(), metrics).unwrap();
         let host = Arc::new(Host::new("test", Arc::new(services)));
         let running = host.clone();
         tokio::spawn(async move { running.serve_until_vacant().await });

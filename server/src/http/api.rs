@@ -148,6 +148,6 @@ pub(super) fn keys(schema: &Value) -> Vec<&str> {
     schema["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect()
 }
 
-pub(super) fn name_schema() -> Value {
-    json!({ "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$" })
+pub(super) fn name_schema(description: &str) -> Value {
+    json!({ "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "description": description })
 }

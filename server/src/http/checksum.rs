@@ -7,12 +7,13 @@ use serde_json::json;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
 use super::State;
-use super::api::Api;
+use super::api::{Api, Route};
 use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{Names, Query};
 use crate::access::Role;
-use crate::checksums::Failure;
+use crate::checksums::{self, Failure};
+use crate::host::Host;
 
 const LONGEST_WAIT_SECONDS: i64 = 120;
 
@@ -26,37 +27,62 @@ struct Checksum {
 }
 
 pub(super) fn routes(api: &mut Api) {
-    let when =
-        "From 12 s ago to 2 minutes ahead; it waits until that is settled. Default: the present";
     api.route("GET /v1/scenes/{scene}/checksum", Guard::Scene(Role::View), read)
         .named("getChecksum", "Compute a tick's particles on the server")
-        .query("tick", when, json!({ "type": "integer", "minimum": i64::MIN, "maximum": i64::MAX }))
+        .at_tick()
         .answers::<Checksum>(200, "Their count and checksum");
+}
+
+impl Route {
+    pub(super) fn at_tick(&mut self) -> &mut Route {
+        let when = "From 12 s ago to 2 minutes ahead; it waits until that is settled. Default: the present";
+        self.query(
+            "tick",
+            when,
+            json!({ "type": "integer", "minimum": i64::MIN, "maximum": i64::MAX }),
+        )
+    }
+}
+
+/// The tick that is asked about.
+pub(super) fn tick_in(query: &Query, host: &Host) -> Result<Tick> {
+    let asked = query.one("tick", "a whole number", |tick| tick.parse().ok().map(Tick))?;
+    let now = host.read(|scene| scene.now());
+    match asked.unwrap_or(now) {
+        tick if tick - now <= LONGEST_WAIT_SECONDS * TICKS_PER_SECOND => Ok(tick),
+        _ => Err(Problem::new(
+            Kind::InvalidField,
+            format!("?tick= is over {LONGEST_WAIT_SECONDS} s ahead of the present, {now}"),
+        )),
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Problem {
+        match failure {
+            Failure::TooOld(earliest) => Problem::new(
+                Kind::TooOld,
+                format!("?tick= is before {earliest}, where the history starts"),
+            ),
+            Failure::TooCostly(steps, limit) => Problem::limited(
+                Kind::OverBudget,
+                format_args!("it would take {steps} steps"),
+                limit,
+            ),
+            Failure::Busy(limit) => {
+                Problem::limited(Kind::TooFast, "too many checksums and queries are waiting", limit)
+            }
+        }
+    }
 }
 
 async fn read(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<Checksum>> {
     query.only(&["tick"])?;
-    let asked = query.one("tick", "a whole number", |tick| tick.parse().ok().map(Tick))?;
     let host = app.existing(&scene)?;
-    let now = host.read(|scene| scene.now());
-    let tick = asked.unwrap_or(now);
-    if tick - now > LONGEST_WAIT_SECONDS * TICKS_PER_SECOND {
-        let detail = format!("?tick= is over {LONGEST_WAIT_SECONDS} s ahead of the present, {now}");
-        return Err(Problem::new(Kind::InvalidField, detail));
-    }
-    let computed = app.stopping.run_until_cancelled(app.checksums.at(&host, tick)).await;
-    let tally = computed.ok_or_else(Problem::stopping)?.map_err(|failure| match failure {
-        Failure::TooOld(earliest) => Problem::new(
-            Kind::TooOld,
-            format!("?tick= is before {earliest}, where the history starts"),
-        ),
-        Failure::TooCostly(steps, limit) => {
-            Problem::limited(Kind::OverBudget, format_args!("it would take {steps} steps"), limit)
-        }
-        Failure::Busy(limit) => {
-            Problem::limited(Kind::TooFast, "too many checksums are waiting", limit)
-        }
-    })?;
+    let tick = tick_in(&query, &host)?;
+    let computed =
+        app.stopping.run_until_cancelled(checksums::at(&app.services, &host, tick)).await;
+    let tally = computed.ok_or_else(Problem::stopping)??;
     Ok(Json(Checksum {
         tick: tick.0,
         particles: tally.particles,

@@ -81,6 +81,14 @@ impl Edits {
         edits
     }
 
+    /// Follows a command that started an effect as the library was at `revision`: an edit in the
+    /// meantime has missed its emitter.
+    pub(super) async fn catch_up(app: &App, revision: u64, effect: Option<&str>) {
+        if effect.is_some() && app.library.revision() != revision {
+            Edits::spread(app, &app.library.edit().await, effect).await;
+        }
+    }
+
     fn leave(&mut self, host: &Host, example: &EmitterId, count: usize, cause: &str) {
         self.unedited_emitters += count;
         if count > 0 && self.reasons.len() < MAX_REASONS {

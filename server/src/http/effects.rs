@@ -60,7 +60,7 @@ pub(super) fn routes(api: &mut Api) {
         .answers::<StoredEffect>(201, "It is new")
         .answers::<StoredEffect>(200, "It replaced one");
     api.route("DELETE /v1/effects/{name}", admin, delete)
-        .named("deleteEffect", "Delete an effect that no emitter uses")
+        .named("deleteEffect", "Delete an effect that nothing uses")
         .conditional_change()
         .answers_in(204, "It is gone", &[]);
     api.route("GET /effect.schema.json", Guard::Open, schema)
@@ -146,6 +146,9 @@ async fn delete(
     conditions.allow_change(Some(&stored.hash))?;
     if stored.is_built_in {
         return Err(Problem::new(Kind::InUse, format!("{name:?} belongs to the gallery")));
+    }
+    if let Some(user) = app.library.catalogue.read().repertoire.user_of("effect", &name) {
+        return Err(Problem::new(Kind::InUse, format!("{user} uses {name:?}")));
     }
     for host in app.scenes.all() {
         if let Some(id) = host.read(|scene| scene.user_of(&name).cloned()) {

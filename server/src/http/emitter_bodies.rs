@@ -1,4 +1,4 @@
-//! Reads the bodies of the emitter routes into commands.
+//! The fields of the emitter routes, and of the commands that do the same. Callers check the keys.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_effect::{Effect, Overrides};
 use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::{Action, EmitterSpec, MAX_LABELS, Start, Update};
+use sparkcast_scene::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 
-use super::api::{keys, object};
+use super::api::{name_schema, object};
 use super::emitter_setup::{changes, position, setup, vector_schema, with_setup};
+use super::tokens::subject;
+use crate::access::MAX_SUBJECT_BYTES;
 use crate::library::Library;
 
 const MAX_LABEL_KEY_BYTES: usize = 64;
@@ -19,12 +21,25 @@ const MAX_OVERRIDE_BYTES: usize = 8 << 10;
 /// In seconds.
 const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;
+const LEASES: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
 
-fn seconds_schema(description: &str, most: f64) -> Value {
+pub(super) fn seconds_schema(description: &str, most: f64) -> Value {
     json!({ "type": "number", "minimum": 0, "maximum": most, "description": description })
 }
 
-fn labels_schema(description: &str) -> Value {
+fn lease_schema(description: &str) -> Value {
+    json!({ "type": "number", "minimum": LEASES.start(), "maximum": LEASES.end(), "description": description })
+}
+
+/// Adds those that say when and how something starts.
+pub(super) fn with_start(mut fields: Value) -> Value {
+    fields["seed"] = json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" });
+    fields["start_in"] = seconds_schema("Seconds until it starts", MAX_START_IN);
+    fields["start_at"] = json!({ "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" });
+    fields
+}
+
+pub(super) fn labels_schema(description: &str) -> Value {
     json!({
         "type": "object",
         "propertyNames": { "pattern": "^[^:]+$", "maxLength": MAX_LABEL_KEY_BYTES },
@@ -36,17 +51,17 @@ fn labels_schema(description: &str) -> Value {
 pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "effect": { "type": ["string", "object"], "description": "A stored effect's name, or for an admin a definition" },
-        "seed": { "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" },
         "labels": labels_schema("The caller's own notes, to list and delete by"),
         "params": { "type": "object", "description": "Values for the effect's parameters" },
         "schedule": { "type": "object", "description": "Merged into the effect's schedule" },
-        "start_in": seconds_schema("Seconds until it starts", MAX_START_IN),
-        "start_at": { "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" },
+        "anchor": name_schema("A place that each viewer sets itself, and draws it relative to"),
+        "lease": lease_schema("Seconds after which it stops, unless it is renewed"),
+        "owner": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "For an admin: the subject of the player who may change it" },
     });
     object(
-        with_setup(fields),
+        with_setup(with_start(fields)),
         &["effect"],
-        json!({ "effect": "fountain", "position": [0, -2], "labels": { "owner": "lobby" } }),
+        json!({ "effect": "fountain", "position": [0, -2], "labels": { "room": "lobby" } }),
     )
 });
 
@@ -67,8 +82,12 @@ pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
     object(fields, &["count"], json!({ "count": 100 }))
 });
 
-pub(super) fn spec(body: &Node, library: &Library) -> Result<EmitterSpec> {
-    let fields = body.object(&keys(&SPEC))?;
+pub(super) static RENEWAL: LazyLock<Value> = LazyLock::new(|| {
+    let fields = json!({ "lease": lease_schema("Seconds. Default: the lease that each has") });
+    object(fields, &[], json!({ "lease": 30 }))
+});
+
+pub(super) fn spec(fields: &Object, library: &Library) -> Result<EmitterSpec> {
     let given = fields.required("effect")?;
     let (name, images) = (given.value().as_str(), library.images());
     let effect = match name {
@@ -77,17 +96,22 @@ pub(super) fn spec(body: &Node, library: &Library) -> Result<EmitterSpec> {
         None => return Err(given.expected("an effect's name or its definition")),
     };
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
-    let seed = fields.optional("seed", |seed| seed.whole(0..=u32::MAX))?;
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
     Ok(EmitterSpec {
         compiled: effect.compile_with(&overrides, &images, given.pointer())?,
         effect: name.map(str::to_owned),
-        overrides: name.map(|_| kept(body, &overrides)).transpose()?,
-        seed: Seed(seed.unwrap_or_else(|| fastrand::u32(..))),
-        setup: setup(&fields)?,
+        overrides: name.map(|_| kept(fields.node(), &overrides)).transpose()?,
+        seed: seed(fields)?,
+        setup: setup(fields)?,
         labels: labels.into_iter().filter_map(|(key, value)| Some((key, value?))).collect(),
-        start: start(&fields)?,
+        start: start(fields)?,
         digest: None,
+        anchor: fields.optional("anchor", Node::name)?.map(str::to_owned),
+        custody: Custody {
+            owner: fields.optional("owner", subject)?,
+            lease: lease(fields)?,
+            tie: None,
+        },
     })
 }
 
@@ -105,18 +129,17 @@ fn kept(body: &Node, Overrides { params, schedule }: &Overrides) -> Result<Arc<s
 }
 
 /// A merge patch: what is `null` goes back to its default.
-pub(super) fn update(body: &Node) -> Result<Action> {
-    let fields = body.object(&keys(&UPDATE))?;
-    Ok(Action::from(Update {
+pub(super) fn update(fields: &Object) -> Result<Update> {
+    let body = fields.node();
+    Ok(Update {
         glide: fields.optional("glide", |glide| ticks(glide, MAX_GLIDE))?.unwrap_or(0),
         drop_labels: body.value().get("labels").is_some_and(Value::is_null),
         labels: fields.optional("labels", labels)?.unwrap_or_default(),
         ..changes(body)?
-    }))
+    })
 }
 
-pub(super) fn burst(body: &Node) -> Result<Action> {
-    let fields = body.object(&keys(&BURST))?;
+pub(super) fn burst(fields: &Object) -> Result<Action> {
     Ok(Action::Burst {
         count: fields.required("count")?.whole(0..=Program::MAX_PARTICLES)?,
         layer: fields.optional("layer", Node::name)?.map(str::to_owned),
@@ -124,11 +147,20 @@ pub(super) fn burst(body: &Node) -> Result<Action> {
     })
 }
 
-fn ticks(node: &Node, most_seconds: f64) -> Result<u32> {
+pub(super) fn seed(fields: &Object) -> Result<Seed> {
+    let seed = fields.optional("seed", |seed| seed.whole(0..=u32::MAX))?;
+    Ok(Seed(seed.unwrap_or_else(|| fastrand::u32(..))))
+}
+
+pub(super) fn lease(fields: &Object) -> Result<Option<u32>> {
+    fields.optional("lease", |lease| lease.number(LEASES).and_then(|most| ticks(lease, most)))
+}
+
+pub(super) fn ticks(node: &Node, most_seconds: f64) -> Result<u32> {
     Ok((node.number(0.0..=most_seconds)? * TICKS_PER_SECOND as f64).round() as u32)
 }
 
-fn start(fields: &Object) -> Result<Start> {
+pub(super) fn start(fields: &Object) -> Result<Start> {
     match (fields.get("start_in")?, fields.get("start_at")?) {
         (None, None) => Ok(Start::In(0)),
         (Some(delay), None) => ticks(&delay, MAX_START_IN).map(Start::In),
@@ -140,7 +172,7 @@ fn start(fields: &Object) -> Result<Start> {
     }
 }
 
-fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
+pub(super) fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
     let label = |(key, value): (&str, Node)| {
         // A filter is `key:value`, split at its first colon.
         if !(1..=MAX_LABEL_KEY_BYTES).contains(&key.len()) || key.contains(':') {

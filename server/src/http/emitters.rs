@@ -7,15 +7,16 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
-use sparkcast_scene::{Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Selector};
+use sparkcast_scene::{Action, Command, EmitterId, EmitterView, Outcome, Selector};
 
-use super::api::{Api, Route};
+use super::api::Api;
+use super::commands::Sender;
 use super::edits::Edits;
-use super::emitter_bodies::{self, BURST, SPEC, UPDATE};
+use super::emitter_bodies::{self, BURST, RENEWAL, SPEC, UPDATE};
 use super::guard::{Guard, Pass};
-use super::problem::{Kind, Problem, Result};
+use super::problem::Result;
 use super::request::{Body, Names, Query};
-use super::{State, effects, submit};
+use super::{State, submit};
 use crate::access::Role;
 
 const DEFAULT_PAGE: usize = 100;
@@ -25,16 +26,16 @@ const MAX_PAGE: usize = 1000;
 type Answer = Result<Json<Option<EmitterView>>>;
 
 #[derive(Serialize, JsonSchema)]
-struct EmitterList {
+pub(super) struct EmitterList {
     emitters: Vec<EmitterView>,
     /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<EmitterId>,
-    /// The present, or when a deletion takes effect.
+    /// The present, or when a change to them takes effect.
     tick: i64,
 }
 
 pub(super) fn routes(api: &mut Api) {
-    let [view, play, admin] = [Role::View, Role::Play, Role::Admin].map(Guard::Scene);
+    let [view, play] = [Role::View, Role::Play].map(Guard::Scene);
     const CHANGED: &str = "The emitter, and the `tick` at which the change takes effect";
     api.route("POST /v1/scenes/{scene}/emitters", play, create)
         .named("createEmitter", "Start an effect")
@@ -47,8 +48,11 @@ pub(super) fn routes(api: &mut Api) {
         .query("after", "The last page's `next`", json!({ "type": "string" }))
         .by_label()
         .answers::<EmitterList>(200, "One page");
-    api.route("DELETE /v1/scenes/{scene}/emitters", admin, delete_all)
-        .named("deleteEmitters", "Stop all emitters, or those with some labels")
+    api.route("DELETE /v1/scenes/{scene}/emitters", play, delete_all)
+        .named(
+            "deleteEmitters",
+            "Stop all emitters that the token may change, or those with some labels",
+        )
         .by_label()
         .clearing()
         .answers::<EmitterList>(200, "Those that were stopped");
@@ -81,34 +85,23 @@ pub(super) fn routes(api: &mut Api) {
         .named("resumeEmitter", "Let its timers go on")
         .retriable()
         .answers::<EmitterView>(200, CHANGED);
+    api.route("POST /v1/scenes/{scene}/emitters/{id}/renew", play, renew)
+        .named("renewEmitter", "Start its lease again")
+        .takes(RENEWAL.clone())
+        .answers::<EmitterView>(200, CHANGED);
+    api.route("POST /v1/scenes/{scene}/renew", play, renew_all)
+        .named("renewEmitters", "Start all leases again, or those of emitters with some labels")
+        .by_label()
+        .takes(RENEWAL.clone())
+        .answers::<EmitterList>(200, "Those that were renewed");
 }
 
-impl Route {
-    fn by_label(&mut self) -> &mut Route {
-        let filters = json!({ "type": "array", "items": { "type": "string", "pattern": ":" } });
-        self.query("label", "`key:value`. All must match", filters)
-    }
-
-    fn clearing(&mut self) -> &mut Route {
-        self.query(
-            "particles",
-            "With `clear` they go at once, and do not live out",
-            json!({ "type": "string", "enum": ["clear"] }),
-        )
-    }
+pub(super) fn all(outcome: Outcome) -> Json<EmitterList> {
+    Json(EmitterList { emitters: outcome.emitters, next: None, tick: outcome.tick.0 })
 }
 
 fn only(mut outcome: Outcome) -> Json<Option<EmitterView>> {
     Json(outcome.emitters.pop())
-}
-
-fn label_filter(query: &Query) -> Result<Vec<(String, String)>> {
-    let pair = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
-    query.each("label", "key:value", |filter| filter.split_once(':').map(pair))
-}
-
-fn clears(query: &Query) -> Result<bool> {
-    Ok(query.one("particles", "clear", |how| (how == "clear").then_some(()))?.is_some())
 }
 
 async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<EmitterList>> {
@@ -116,7 +109,7 @@ async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json
     let page_size = |text: &str| text.parse().ok().filter(|size| (1..=MAX_PAGE).contains(size));
     let limit = query.one("limit", &format!("1 to {MAX_PAGE}"), page_size)?.unwrap_or(DEFAULT_PAGE);
     let after = query.one("after", "an id", |id| Some(EmitterId(id.to_owned())))?;
-    let (labels, host) = (label_filter(&query)?, app.existing(&scene)?);
+    let (labels, host) = (query.labels()?, app.existing(&scene)?);
     Ok(Json(host.read(|scene| {
         let mut emitters: Vec<_> =
             scene.emitters(&labels, after.as_ref()).take(limit + 1).collect();
@@ -136,15 +129,11 @@ async fn create(
     Names([scene]): Names<1>,
     body: Body,
 ) -> Result<Response> {
-    if let Some(outcome) = first_outcome(&app, &scene, &body)? {
-        return Ok(started(&scene, outcome));
-    }
-    // The time comes first, so that a list in order of id is in order of creation.
-    let id = format!("{:014x}{:08x}", app.services.clock.now(), fastrand::u32(..));
-    start(&app, &pass, &scene, &body, |spec| {
-        body.once(Command::Create(EmitterId(id), Box::new(spec)))
-    })
-    .await
+    let outcome = match app.first_outcome(&scene, body.retry.as_ref())? {
+        Some(outcome) => outcome,
+        None => start(&app, &pass, &scene, None, &body).await?,
+    };
+    Ok(started(&scene, outcome))
 }
 
 async fn put(
@@ -153,46 +142,28 @@ async fn put(
     Names([scene, id]): Names<2>,
     body: Body,
 ) -> Result<Response> {
-    // Keys are written in sorted order, so neither their order nor spacing enters the digest.
-    let (id, digest) = (EmitterId(id), crate::digest(body.value.to_string()));
-    let command = |spec| {
-        Command::Create(id.clone(), Box::new(EmitterSpec { digest: Some(digest.clone()), ..spec }))
-    };
-    start(&app, &pass, &scene, &body, command).await.or_else(|problem| {
+    let id = EmitterId(id);
+    let outcome = start(&app, &pass, &scene, Some(id.clone()), &body).await.or_else(|problem| {
         // A texture that it names may have gone since it was made.
-        let repeated =
-            app.scenes.find(&scene).and_then(|host| host.read(|it| it.repetition(&id, &digest)));
-        repeated.map(|outcome| started(&scene, outcome)).ok_or(problem)
-    })
-}
-
-fn checked_spec(app: &State, pass: &Pass, body: &Body) -> Result<EmitterSpec> {
-    if body.value["effect"].is_object() && pass.grant().is_none_or(|grant| grant.role < Role::Admin)
-    {
-        let detail = "only an admin may send a definition; name a stored effect";
-        return Err(Problem::new(Kind::Forbidden, detail).at("/effect"));
-    }
-    let spec = emitter_bodies::spec(&body.root(), &app.library)?;
-    effects::check_limits(&spec.compiled, &app.services.limits, "/effect").map(|()| spec)
+        let digest = Sender::of(&pass).digest(&body.value);
+        let host = app.scenes.find(&scene);
+        host.and_then(|host| host.read(|it| it.repetition(&id, &digest))).ok_or(problem)
+    })?;
+    Ok(started(&scene, outcome))
 }
 
 async fn start(
     app: &State,
     pass: &Pass,
     scene: &str,
+    id: Option<EmitterId>,
     body: &Body,
-    command: impl FnOnce(EmitterSpec) -> Command,
-) -> Result<Response> {
+) -> Result<Outcome> {
     let revision = app.library.revision();
-    let command = command(checked_spec(app, pass, body)?);
-    let outcome =
-        submit(&*app.with_room(scene)?, command).await.map_err(|it| it.blaming("/effect"))?;
-    // An edit in the meantime has missed this emitter.
-    if let Some(name) = body.value["effect"].as_str().filter(|_| app.library.revision() != revision)
-    {
-        Edits::spread(app, &app.library.edit().await, Some(name)).await;
-    }
-    Ok(started(scene, outcome))
+    let command = Sender::of(pass).spawn(app, id, &body.fields(&SPEC)?)?;
+    let outcome = submit(&*app.with_room(scene)?, body.once(pass.confine(command))).await;
+    Edits::catch_up(app, revision, body.value["effect"].as_str()).await;
+    outcome.map_err(|it| it.blaming("/effect"))
 }
 
 fn started(scene: &str, outcome: Outcome) -> Response {
@@ -205,54 +176,93 @@ fn started(scene: &str, outcome: Outcome) -> Response {
     }
 }
 
-/// A retry is answered before it is checked again: its effect or its scene may have gone since.
-fn first_outcome(app: &State, scene: &str, body: &Body) -> Result<Option<Outcome>> {
-    let asked = body.retry.as_ref().zip(app.scenes.running(scene));
-    Ok(asked.and_then(|(retry, host)| host.read(|scene| scene.receipt(retry))).transpose()?)
-}
-
-async fn change(app: State, Names([scene, id]): Names<2>, body: &Body, action: Action) -> Answer {
-    if let Some(outcome) = first_outcome(&app, &scene, body)? {
-        return Ok(only(outcome));
+async fn perform(
+    app: &State,
+    pass: &Pass,
+    scene: &str,
+    body: &Body,
+    command: Command,
+) -> Result<Outcome> {
+    match app.first_outcome(scene, body.retry.as_ref())? {
+        Some(outcome) => Ok(outcome),
+        None => submit(&*app.existing(scene)?, body.once(pass.confine(command))).await,
     }
-    submit(&*app.existing(&scene)?, body.once(Command::Change(EmitterId(id), action)))
-        .await
-        .map(only)
 }
 
-async fn update(app: State, names: Names<2>, body: Body) -> Answer {
-    let action = emitter_bodies::update(&body.root())?;
-    change(app, names, &body, action).await
+async fn change(
+    app: State,
+    pass: &Pass,
+    Names([scene, id]): Names<2>,
+    body: &Body,
+    action: Action,
+) -> Answer {
+    perform(&app, pass, &scene, body, Command::Change(EmitterId(id), action)).await.map(only)
 }
 
-async fn burst(app: State, names: Names<2>, body: Body) -> Answer {
-    let action = emitter_bodies::burst(&body.root())?;
-    change(app, names, &body, action).await.map_err(|it| it.blaming("/count"))
+async fn update(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
+    let update = emitter_bodies::update(&body.fields(&UPDATE)?)?;
+    change(app, &pass, names, &body, update.into()).await
 }
 
-async fn pause(app: State, names: Names<2>, body: Body) -> Answer {
+async fn burst(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
+    let action = emitter_bodies::burst(&body.fields(&BURST)?)?;
+    change(app, &pass, names, &body, action).await.map_err(|it| it.blaming("/count"))
+}
+
+async fn pause(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
     body.root().object(&[])?;
-    change(app, names, &body, Action::Pause).await
+    change(app, &pass, names, &body, Action::Pause).await
 }
 
-async fn resume(app: State, names: Names<2>, body: Body) -> Answer {
+async fn resume(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
     body.root().object(&[])?;
-    change(app, names, &body, Action::Resume).await
+    change(app, &pass, names, &body, Action::Resume).await
 }
 
-async fn delete(app: State, Names([scene, id]): Names<2>, query: Query) -> Answer {
+async fn renew(
+    app: State,
+    pass: Extension<Pass>,
+    Names([scene, id]): Names<2>,
+    body: Body,
+) -> Answer {
+    let (selector, lease) =
+        (Selector::Id(EmitterId(id)), emitter_bodies::lease(&body.fields(&RENEWAL)?)?);
+    perform(&app, &pass, &scene, &body, Command::Renew { selector, lease }).await.map(only)
+}
+
+async fn renew_all(
+    app: State,
+    pass: Extension<Pass>,
+    Names([scene]): Names<1>,
+    query: Query,
+    body: Body,
+) -> Result<Json<EmitterList>> {
+    query.only(&["label"])?;
+    let (selector, lease) =
+        (Selector::Labelled(query.labels()?), emitter_bodies::lease(&body.fields(&RENEWAL)?)?);
+    submit(&*app.existing(&scene)?, pass.confine(Command::Renew { selector, lease })).await.map(all)
+}
+
+async fn delete(
+    app: State,
+    pass: Extension<Pass>,
+    Names([scene, id]): Names<2>,
+    query: Query,
+) -> Answer {
     query.only(&["particles"])?;
-    let command = Command::Remove { selector: Selector::Id(EmitterId(id)), clear: clears(&query)? };
-    submit(&*app.existing(&scene)?, command).await.map(only)
+    let command = Command::Remove { selector: Selector::Id(EmitterId(id)), clear: query.clears()? };
+    submit(&*app.existing(&scene)?, pass.confine(command)).await.map(only)
 }
 
 async fn delete_all(
     app: State,
+    pass: Extension<Pass>,
     Names([scene]): Names<1>,
     query: Query,
 ) -> Result<Json<EmitterList>> {
     query.only(&["label", "particles"])?;
-    let (selector, clear) = (Selector::Labelled(label_filter(&query)?), clears(&query)?);
-    let outcome = submit(&*app.existing(&scene)?, Command::Remove { selector, clear }).await?;
-    Ok(Json(EmitterList { emitters: outcome.emitters, next: None, tick: outcome.tick.0 }))
+    let (selector, clear) = (Selector::Labelled(query.labels()?), query.clears()?);
+    submit(&*app.existing(&scene)?, pass.confine(Command::Remove { selector, clear }))
+        .await
+        .map(all)
 }

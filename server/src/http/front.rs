@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::State;
 use super::problem::{Kind, LimitName, Problem};
+use super::triggers::HOOK;
 use crate::net::Seat;
 
 const METHODS: [Method; 7] = [
@@ -35,6 +36,8 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         Some(limit) => {
             Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
         }
+        // Its secret is all that it needs, so it works through a tunnel and from any page.
+        None if route == HOOK => Ok(()),
         None => app.origins.check(request.headers(), app.access.is_open()),
     };
     let mut response = match admitted {
@@ -51,7 +54,7 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         .get_or_create(&[("method", method), ("route", route), ("status", status.to_string())])
         .inc();
     if let Some(LimitName(name)) = response.extensions().get() {
-        metrics.limit_refusals.get_or_create(&[("limit", name.to_string())]).inc();
+        metrics.count_refusal(name);
     }
     response
 }

@@ -8,6 +8,7 @@ use axum::extract::{RawPathParams, Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::middleware::Next;
 use axum::response::Response;
+use sparkcast_scene::Command;
 use tokio::sync::watch;
 
 use super::App;
@@ -62,6 +63,14 @@ impl Pass {
         self.grant().map(Grant::caller).unwrap_or_default()
     }
 
+    /// Its command, confined to its own emitters if it is a player's.
+    pub fn confine(&self, command: Command) -> Command {
+        match self.grant().and_then(Grant::player) {
+            Some(player) => Command::As(player, Box::new(command)),
+            None => command,
+        }
+    }
+
     /// Goes on under another token, if that would be let in too.
     pub fn renew(&mut self, app: &App, token: &str) -> Result<()> {
         let renewed = Pass { grant: Some(read(app, token)?), ..self.clone() };
@@ -81,23 +90,27 @@ impl Pass {
     }
 
     pub fn check(&self, app: &App) -> Result<()> {
+        self.check_for(app, self.guard, &self.scene)
+    }
+
+    /// Whether it would also be let in somewhere else.
+    pub fn check_for(&self, app: &App, guard: Guard, scene: &str) -> Result<()> {
         if let Some(why) = self.grant().and_then(|grant| app.access.lapse(grant)) {
             return Err(Problem::new(Kind::Unauthorized, why));
         }
-        let is_allowed = self.grant().is_some_and(|grant| match self.guard {
+        let is_allowed = self.grant().is_some_and(|grant| match guard {
             Guard::Open | Guard::AnyToken => true,
-            Guard::Scene(role) => grant.role >= role && grant.covers(&self.scene),
+            Guard::Scene(role) => grant.role >= role && grant.covers(scene),
             Guard::Server(role) => grant.role >= role && grant.covers_all(),
         });
-        let is_public = || {
-            app.scenes.find(&self.scene).is_some_and(|host| host.read(|it| it.settings().public))
-        };
-        if is_allowed || self.guard == Guard::Scene(Role::View) && is_public() {
+        let is_public =
+            || app.scenes.find(scene).is_some_and(|host| host.read(|it| it.settings().public));
+        if is_allowed || guard == Guard::Scene(Role::View) && is_public() {
             Ok(())
         } else if self.grant.is_some() {
             Err(Problem::new(
                 Kind::Forbidden,
-                format!("the token does not allow this. {}", self.guard.explain()),
+                format!("the token does not allow this. {}", guard.explain()),
             ))
         } else {
             Err(Problem::new(
@@ -147,9 +160,7 @@ pub(super) async fn check(
     if request.method().is_safe() {
         return Ok(next.run(request).await);
     }
-    app.rate
-        .take(caller)
-        .map_err(|limit| Problem::limited(Kind::TooFast, "too many commands", limit))?;
+    app.rate.take(caller, 1)?;
     // A change is finished even if its caller hangs up, or memory and the disk could part ways.
     Ok(tokio::spawn(next.run(request)).await.map_err(std::io::Error::other)?)
 }

@@ -1,8 +1,12 @@
 //! The routes.
 
 mod api;
+mod bulk;
 mod camera;
 mod checksum;
+mod command_schemas;
+mod commands;
+mod cues;
 mod docs_page;
 mod edits;
 mod effects;
@@ -16,21 +20,26 @@ mod openapi;
 mod operations;
 mod origins;
 mod outlet;
+mod particles;
+mod player;
 mod preconditions;
 mod problem;
 mod rate;
 mod request;
+mod runs;
 mod scenes;
+mod shows;
 mod stream;
 mod textures;
 mod tokens;
+mod triggers;
 
 use std::sync::Arc;
 
 use axum::http::{Method, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Router};
-use sparkcast_scene::{Command, Outcome};
+use sparkcast_scene::{Command, Outcome, Retry};
 use tokio_util::sync::CancellationToken;
 
 use self::api::Api;
@@ -40,7 +49,6 @@ pub(crate) use self::origins::Origins;
 use self::problem::{Kind, Problem, Result};
 pub(crate) use self::rate::RateLimit;
 use crate::access::Access;
-use crate::checksums::Checksums;
 use crate::host::{Host, Services};
 use crate::library::Library;
 use crate::scenes::Scenes;
@@ -52,7 +60,6 @@ pub(crate) struct App {
     pub scenes: Scenes,
     pub library: Library,
     pub access: Access,
-    pub checksums: Checksums,
     pub origins: Origins,
     pub rate: RateLimit,
     pub stopping: CancellationToken,
@@ -62,6 +69,29 @@ impl App {
     fn existing(&self, scene: &str) -> Result<Arc<Host>> {
         let absent = || Problem::new(Kind::NotFound, format!("there is no scene {scene:?}"));
         self.scenes.find(scene).ok_or_else(absent)
+    }
+
+    /// The host for commands that need a scene, unless one of them may make it. The commands that
+    /// are already waiting may make it too.
+    fn host_for<'a>(
+        &self,
+        scene: &str,
+        mut commands: impl Iterator<Item = &'a Command>,
+    ) -> Result<Arc<Host>> {
+        if commands.any(|it| matches!(it, Command::Create(..) | Command::Run { .. })) {
+            return self.with_room(scene);
+        }
+        self.scenes
+            .running(scene)
+            .filter(|host| host.is_claimed())
+            .map_or_else(|| self.existing(scene), Ok)
+    }
+
+    /// A retry is answered before it is checked again: its effect or its scene may have gone since.
+    fn first_outcome(&self, scene: &str, retry: Option<&Retry>) -> Result<Option<Outcome>> {
+        let asked =
+            retry.and_then(|retry| self.scenes.running(scene)?.read(|it| it.receipt(retry)));
+        Ok(asked.transpose()?)
     }
 
     /// The host of a scene that a command may make.
@@ -78,10 +108,15 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let mut api = Api::new();
     let sections = [
         ("Emitters", emitters::routes as fn(&mut Api)),
+        ("Emitters", bulk::routes),
         ("Scenes", scenes::routes),
         ("Following", checksum::routes),
+        ("Following", particles::routes),
         ("Following", events::routes),
         ("Following", stream::routes),
+        ("Shows", shows::routes),
+        ("Shows", runs::routes),
+        ("Triggers", triggers::routes),
         ("Effects", effects::routes),
         ("Textures", textures::routes),
         ("Tokens", tokens::routes),

@@ -52,7 +52,7 @@ fn operation(route: &Route, responses: Value) -> Value {
             "scene" => "hall",
             _ => "torch",
         };
-        json!({ "in": "path", "name": name, "required": true, "schema": name_schema(), "example": example })
+        json!({ "in": "path", "name": name, "required": true, "schema": name_schema("A name"), "example": example })
     };
     let mut operation = json!({
         "operationId": route.id,

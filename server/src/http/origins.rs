@@ -11,6 +11,7 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Uri};
 use tower_http::cors::{AllowMethods, AllowOrigin, CorsLayer};
 
+use super::events::LAST_EVENT_ID;
 use super::problem::{Kind, Problem, Result};
 use super::request::IDEMPOTENCY_KEY;
 
@@ -41,7 +42,14 @@ impl Origins {
         let cors = CorsLayer::new()
             .allow_origin(origins)
             .allow_methods(AllowMethods::mirror_request())
-            .allow_headers([AUTHORIZATION, CONTENT_TYPE, IDEMPOTENCY_KEY, IF_MATCH, IF_NONE_MATCH])
+            .allow_headers([
+                AUTHORIZATION,
+                CONTENT_TYPE,
+                IDEMPOTENCY_KEY,
+                IF_MATCH,
+                IF_NONE_MATCH,
+                LAST_EVENT_ID,
+            ])
             .expose_headers([ETAG, LOCATION, RETRY_AFTER]);
         Some(cors.max_age(Duration::from_secs(3600)))
     }

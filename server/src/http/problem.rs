@@ -6,9 +6,9 @@ use axum::Json;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use schemars::JsonSchema;
-use serde::Serialize;
 use sparkcast_effect::FieldError;
+pub(super) use sparkcast_protocol::Problem as ProblemBody;
+use sparkcast_protocol::TICKS_PER_SECOND;
 use sparkcast_scene::Refusal;
 
 use crate::limits::Limit;
@@ -34,6 +34,7 @@ pub(super) enum Kind {
     TooLarge,
     InvalidField,
     KeyReused,
+    NotApplied,
     TooFast,
     Unavailable,
 }
@@ -57,35 +58,21 @@ impl Kind {
             Kind::TooLarge => (413, "too-large", "The body is too large"),
             Kind::InvalidField => (422, "invalid-field", "A field is wrong"),
             Kind::KeyReused => (422, "key-reused", "The key belongs to another request"),
+            Kind::NotApplied => (424, "not-applied", "A command that came with it was refused"),
             Kind::TooFast => (429, "too-fast", "Slow down"),
             Kind::Unavailable => (503, "unavailable", "Try again later"),
         }
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Problem {
     kind: Kind,
     pub detail: String,
     pointer: String,
-    limit: Option<&'static str>,
-}
-
-/// Why a request was refused.
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Problem")]
-pub(super) struct ProblemBody {
-    /// The kind of problem. It never changes.
-    r#type: String,
-    title: &'static str,
-    status: u16,
-    /// The cause.
-    detail: String,
-    /// The place in the body, or empty.
-    pointer: String,
-    /// The name of the limit that refused it, if one did.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    limit: Option<&'static str>,
+    pub limit: Option<&'static str>,
+    /// In seconds.
+    retry_after: u64,
 }
 
 /// Marks an answer as a limit's refusal, for the metrics.
@@ -94,7 +81,7 @@ pub(super) struct LimitName(pub &'static str);
 
 impl Problem {
     pub fn new(kind: Kind, detail: impl Into<String>) -> Problem {
-        Problem { kind, detail: detail.into(), pointer: String::new(), limit: None }
+        Problem { kind, detail: detail.into(), pointer: String::new(), limit: None, retry_after: 1 }
     }
 
     pub fn limited(kind: Kind, what: impl Display, limit: Limit) -> Problem {
@@ -112,6 +99,11 @@ impl Problem {
 
     pub fn at(self, pointer: impl Into<String>) -> Problem {
         Problem { pointer: pointer.into(), ..self }
+    }
+
+    /// For what a scene says of a command that stands at `pointer` in a larger body.
+    pub fn below(self, pointer: &str) -> Problem {
+        Problem { pointer: format!("{pointer}{}", self.pointer), ..self }
     }
 
     /// Blames a field, if the scene's budget is what refused the command.
@@ -135,10 +127,19 @@ impl From<std::io::Error> for Problem {
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Problem {
         let (kind, limit) = match &refusal {
-            Refusal::NoScene | Refusal::NoEmitter(_) => (Kind::NotFound, None),
+            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoRun(_) => (Kind::NotFound, None),
             Refusal::Expired(_) => (Kind::Expired, None),
             Refusal::KeyReused => (Kind::KeyReused, None),
-            Refusal::OverBudget { what, .. } => (Kind::OverBudget, Some(*what)),
+            Refusal::NotOwned(_) => (Kind::Forbidden, None),
+            Refusal::Running(_) => (Kind::InUse, None),
+            Refusal::Cooling(ticks) => {
+                let retry_after = ticks.unsigned_abs().div_ceil(TICKS_PER_SECOND as u64);
+                return Problem { retry_after, ..Problem::new(Kind::TooFast, refusal.to_string()) };
+            }
+            Refusal::Part(_, refusal) => return Refusal::clone(refusal).into(),
+            Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
+                (Kind::OverBudget, Some(*what))
+            }
             Refusal::Field { field, message } => {
                 return FieldError::new(format!("/{field}"), message).into();
             }
@@ -147,23 +148,31 @@ impl From<Refusal> for Problem {
     }
 }
 
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        let Problem { kind, detail, pointer, limit } = self;
-        let (status, name, title) = kind.describe();
-        let body = ProblemBody {
-            r#type: format!("urn:sparkcast:{name}"),
-            title,
+impl From<Problem> for ProblemBody {
+    fn from(Problem { kind, detail, pointer, limit, .. }: Problem) -> ProblemBody {
+        let ((status, name, title), limit) = (kind.describe(), limit.map(str::to_owned));
+        ProblemBody {
+            kind: format!("urn:sparkcast:{name}"),
+            title: title.to_owned(),
             status,
             detail,
             pointer,
             limit,
-        };
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST);
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let Problem { kind, limit, retry_after, .. } = self;
+        let body = ProblemBody::from(self);
+        let status = StatusCode::from_u16(body.status).unwrap_or(StatusCode::BAD_REQUEST);
         let mut response = (status, [(CONTENT_TYPE, PROBLEM_JSON)], Json(body)).into_response();
         let advice = match kind {
             Kind::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-            Kind::TooFast | Kind::Unavailable => Some((RETRY_AFTER, HeaderValue::from(1))),
+            Kind::TooFast | Kind::Unavailable => {
+                Some((RETRY_AFTER, HeaderValue::from(retry_after)))
+            }
             _ => None,
         };
         response.headers_mut().extend(advice.map(|(name, value)| (Some(name), value)));

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
+use super::problem::{Kind, Problem, Result};
 use crate::limits::Limit;
 
 pub(crate) struct RateLimit {
@@ -19,8 +20,12 @@ impl RateLimit {
         RateLimit { limit, callers: RateLimiter::keyed(Quota::per_second(rate)) }
     }
 
-    pub(super) fn take(&self, caller: String) -> Result<(), Limit> {
-        self.callers.check_key(&caller).map_err(|_| self.limit)
+    pub(super) fn take(&self, caller: String, commands: usize) -> Result<()> {
+        let count = NonZeroU32::new(commands.try_into().unwrap_or(u32::MAX));
+        match count.map(|count| self.callers.check_key_n(&caller, count)) {
+            None | Some(Ok(Ok(()))) => Ok(()),
+            _ => Err(Problem::limited(Kind::TooFast, "too many commands", self.limit)),
+        }
     }
 
     pub fn forget_idle_callers(&self) {

@@ -8,12 +8,12 @@ use axum::http::request::Parts;
 use axum::http::{HeaderName, Uri};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
-use sparkcast_effect::json::{self, Node, check_name, unknown};
+use sparkcast_effect::json::{self, Node, Object, check_name, unknown};
 use sparkcast_scene::{Command, Retry};
 use tokio::time::timeout;
 
 use super::App;
-use super::api::Route;
+use super::api::{Route, keys};
 use super::guard::Pass;
 use super::problem::{Kind, Problem, Result};
 use crate::digest;
@@ -25,7 +25,7 @@ const MAX_KEY_BYTES: usize = 255;
 /// and a client that is still sending would never see the answer.
 const LINGER: Duration = Duration::from_secs(2);
 
-fn malformed(detail: impl Into<String>) -> Problem {
+pub(super) fn malformed(detail: impl Into<String>) -> Problem {
     Problem::new(Kind::BadRequest, detail)
 }
 
@@ -88,6 +88,11 @@ impl Body {
         Node::root(&self.value)
     }
 
+    /// Its fields, which must be among a schema's.
+    pub fn fields(&self, schema: &Value) -> json::Result<Object<'_>> {
+        self.root().object(&keys(schema))
+    }
+
     /// The command, such that a retry of this request does not repeat it.
     pub fn once(&self, command: Command) -> Command {
         match self.retry.clone() {
@@ -145,6 +150,19 @@ fn retry(parts: &Parts, body: &Value) -> Result<Option<Retry>> {
 }
 
 impl Route {
+    pub(super) fn by_label(&mut self) -> &mut Route {
+        let filters = json!({ "type": "array", "items": { "type": "string", "pattern": ":" } });
+        self.query("label", "`key:value`. All must match", filters)
+    }
+
+    pub(super) fn clearing(&mut self) -> &mut Route {
+        self.query(
+            "particles",
+            "With `clear` they go at once, and do not live out",
+            json!({ "type": "string", "enum": ["clear"] }),
+        )
+    }
+
     pub(super) fn retriable(&mut self) -> &mut Route {
         let schema = json!({ "type": "string", "pattern": "^[!-~]+$", "maxLength": MAX_KEY_BYTES });
         self.header(
@@ -169,6 +187,21 @@ impl Query {
     pub fn of(uri: &Uri) -> Result<Query> {
         let pairs = extract::Query::try_from_uri(uri);
         pairs.map(|pairs| Query(pairs.0)).map_err(|rejection| malformed(rejection.body_text()))
+    }
+
+    pub fn pairs(&self) -> &[(String, String)] {
+        &self.0
+    }
+
+    /// The filters in `?label=key:value`.
+    pub fn labels(&self) -> Result<Vec<(String, String)>> {
+        let pair = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
+        self.each("label", "key:value", |filter| filter.split_once(':').map(pair))
+    }
+
+    /// Whether it says `?particles=clear`.
+    pub fn clears(&self) -> Result<bool> {
+        Ok(self.one("particles", "clear", |how| (how == "clear").then_some(()))?.is_some())
     }
 
     /// Refuses any other parameter: a misspelt filter on a DELETE would remove everything.

@@ -19,6 +19,7 @@ use crate::host::Host;
 
 /// In seconds. A scene's history is kept for that much beyond its ten seconds.
 const MAX_LEAD: f64 = 2.0;
+const MAX_AUDIT: f64 = 86_400.0;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Scene")]
@@ -43,6 +44,8 @@ struct SceneView {
     y_down: bool,
     /// Whether it can be viewed without a token.
     public: bool,
+    /// About how many seconds lie between audits of its viewers, or 0 for none.
+    audit: f64,
     emitters: usize,
     /// How much of the budget is set aside.
     reserved_particles: u64,
@@ -92,13 +95,14 @@ fn schema() -> Value {
         "camera": camera::schema(),
         "y_down": { "type": "boolean", "description": "Whether y points down in positions and angles. Effects stay upright" },
         "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
+        "audit": { "type": "number", "minimum": 0, "maximum": MAX_AUDIT, "description": "Seconds between audits of its viewers, or 0 for none" },
     });
     object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
 }
 
 fn view(host: &Host) -> SceneView {
     host.read(|scene| {
-        let Settings { lead, budget, stage, public } = scene.settings();
+        let Settings { lead, budget, stage, public, audit } = scene.settings();
         SceneView {
             name: host.name().to_owned(),
             tick: scene.now().0,
@@ -110,6 +114,7 @@ fn view(host: &Host) -> SceneView {
             camera: stage.camera.map(camera::write),
             y_down: stage.y_down,
             public,
+            audit: audit as f64 / 1e6,
             emitters: scene.emitter_count(),
             reserved_particles: scene.reserved_particles(),
             viewers: host.viewers(),
@@ -124,6 +129,7 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     let lead = fields.optional("lead", |lead| lead.number(0.0..=MAX_LEAD))?;
     let budget = fields.optional("budget", |budget| budget.whole(0..=Program::MAX_PARTICLES))?;
     let background = fields.optional("background", Node::color_bytes)?;
+    let audit = fields.optional("audit", |audit| audit.number(0.0..=MAX_AUDIT))?;
     let public = fields.optional("public", Node::flag)?;
     let bloom = fields.optional("bloom", |bloom| bloom.number(0.0..=Stage::MAX_BLOOM))?;
     let tone_mapping =
@@ -141,6 +147,9 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
         y_down: fields
             .optional("y_down", Node::flag)?
             .or(reset("y_down").map(|it| it.stage.y_down)),
+        audit: audit
+            .map(|seconds| (seconds * 1e6).ceil() as i64)
+            .or(reset("audit").map(|it| it.audit)),
         public: public.or(reset("public").map(|it| it.public)),
     })
 }

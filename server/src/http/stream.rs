@@ -9,7 +9,7 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use futures_util::{SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, ServerMessage};
+use sparkcast_protocol::{ClientMessage, ServerMessage, Tick};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
@@ -20,6 +20,7 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use super::api::Api;
 use super::guard::{Guard, Pass};
 use super::outlet::Outlet;
+use super::player::Player;
 use super::problem::{Kind, Problem, Result};
 use super::request::Names;
 use super::{App, State};
@@ -44,7 +45,7 @@ type Flow<T = ()> = std::result::Result<T, Break>;
 
 pub(super) fn routes(api: &mut Api) {
     api.route("GET /v1/scenes/{scene}/stream", Guard::Scene(Role::View), connect)
-        .named("connect", "The viewers' websocket")
+        .named("connect", "The websocket of viewers and players")
         .answers_in(101, "The snapshot comes unasked", &[]);
 }
 
@@ -83,6 +84,8 @@ async fn connect(
             outlet,
             heard: Instant::now(),
             counted: (Instant::now(), 0),
+            player: None,
+            desynced: host.audited(),
         };
         viewer.serve().await;
         app.services.metrics.viewers.dec();
@@ -92,13 +95,16 @@ async fn connect(
 
 struct Viewer<'a> {
     socket: WebSocketStream<Outlet>,
-    app: &'a App,
-    host: &'a Host,
+    app: &'a Arc<App>,
+    host: &'a Arc<Host>,
     pass: Pass,
     outlet: Outlet,
     heard: Instant,
     /// When the second that is being counted began, and the messages since.
     counted: (Instant, u64),
+    player: Option<Box<Player>>,
+    /// It is given one snapshot for each audit after this one.
+    desynced: Tick,
 }
 
 impl Viewer<'_> {
@@ -117,6 +123,7 @@ impl Viewer<'_> {
                 Break::Gone => return,
             }
         };
+        self.player = None;
         self.outlet.unsubscribe();
         let farewell = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
         // Closing with a probe unread would reset the connection, and lose the reason.
@@ -135,9 +142,11 @@ impl Viewer<'_> {
         loop {
             // All is written out before more is read, so no answers pile up.
             self.flush().await?;
+            let is_swamped = self.player.as_ref().is_some_and(|player| player.is_swamped());
             tokio::select! {
                 biased;
-                message = self.socket.next() => self.hear(message).await?,
+                Some(answer) = async { self.player.as_mut()?.next_answer().await } => self.outlet.push(answer),
+                message = self.socket.next(), if !is_swamped => self.hear(message).await?,
                 () = &mut watchdog => {
                     if pinged.take().is_some_and(|pinged| self.heard < pinged) {
                         return Err(Break::Closing(CloseCode::Away, format!("no answer to a ping: {}", limits.idle_seconds)));
@@ -192,11 +201,29 @@ impl Viewer<'_> {
                 self.outlet.push(encode(&ServerMessage::Renewed { expires }));
                 Err(Break::Renewed)
             }
+            Ok(ClientMessage::Command { request, command }) => {
+                let player = self.player.get_or_insert_default();
+                player.send((self.app, self.host), &self.pass, request, &command);
+                Ok(())
+            }
+            Ok(ClientMessage::Desync { tick }) => {
+                self.heal(tick);
+                Ok(())
+            }
             Ok(ClientMessage::Unknown) => Ok(()),
             Err(_) => Err(Break::Closing(
                 CloseCode::Invalid,
                 r#"expected JSON such as {"type":"probe","sent":1}"#.to_owned(),
             )),
+        }
+    }
+
+    fn heal(&mut self, tick: Tick) {
+        let audited = self.host.audited();
+        if self.desynced < tick && tick <= audited {
+            self.desynced = audited;
+            self.host.count_desync(tick, self.pass.grant().and_then(|grant| grant.subject.clone()));
+            self.outlet.unsubscribe();
         }
     }
 

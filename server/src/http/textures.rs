@@ -22,7 +22,6 @@ use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Names};
 use crate::access::Role;
-use crate::host::pieces;
 use crate::library::{File, Texture};
 use crate::limits::Limit;
 
@@ -178,4 +177,12 @@ async fn delete(
     editor.change_texture(editor.try_texture(&name, None).map_err(in_use)?, None).await?;
     Edits::spread(&app, &editor, None).await;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Shared bytes in pieces, so that no connection's own buffer has to hold them all.
+fn pieces(bytes: Bytes) -> impl Iterator<Item = Bytes> {
+    const PIECE: usize = 8 << 10;
+    (0..bytes.len())
+        .step_by(PIECE)
+        .map(move |start| bytes.slice(start..bytes.len().min(start + PIECE)))
 }

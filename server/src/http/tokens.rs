@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
-use sparkcast_effect::json::{self, Node, check_name};
+use sparkcast_effect::json::{self, Node};
 use sparkcast_scene::Refusal;
 
 use super::State;
@@ -15,12 +15,11 @@ use super::api::{Api, keys, object};
 use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{Body, Names};
-use crate::access::{Grant, Role, random_hex};
+use crate::access::{Grant, MAX_SUBJECT_BYTES, Role, check_pattern, random_hex};
 use crate::clock::wall;
 
 /// So that a token fits in an address.
 const MAX_SCENES: usize = 32;
-const MAX_SUBJECT_BYTES: usize = 128;
 /// A hundred years.
 const MAX_SECONDS: u32 = 3_155_760_000;
 
@@ -66,20 +65,20 @@ fn schema() -> Value {
     )
 }
 
+pub(super) fn subject(node: &Node) -> json::Result<String> {
+    match node.text()? {
+        text if text.len() <= MAX_SUBJECT_BYTES => Ok(text.to_owned()),
+        _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
+    }
+}
+
 fn grant(body: &Node, id: String) -> json::Result<Grant> {
     let fields = body.object(&keys(&schema()))?;
     let pattern = |node: &Node| {
         let text = node.text()?;
-        if text != "*" {
-            check_name(text.strip_suffix('*').unwrap_or(text))
-                .map_err(|message| node.error(message))?;
-        }
-        Ok(text.to_owned())
+        check_pattern(text).map(|()| text.to_owned()).map_err(|message| node.error(message))
     };
-    let subject = fields.optional("subject", |node| match node.text()? {
-        text if text.len() <= MAX_SUBJECT_BYTES => Ok(text.to_owned()),
-        _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
-    })?;
+    let subject = fields.optional("subject", subject)?;
     // Rounded up, so that it lasts no less than was asked.
     let now = wall() as u64 / 1_000_000 + 1;
     Ok(Grant {

@@ -10,6 +10,7 @@ use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, Image, Textures, gallery};
 use tokio::time::Instant;
 
+use super::repertoire::Repertoire;
 use crate::digest;
 use crate::error::Cause;
 
@@ -84,6 +85,7 @@ pub(crate) struct Catalogue {
     pub images: Arc<Textures>,
     /// Counts the changes to all of those.
     pub revision: u64,
+    pub repertoire: Repertoire,
     /// When each was, by its hash.
     pub(super) retired: BTreeMap<String, Instant>,
 }
@@ -112,7 +114,7 @@ impl Catalogue {
                     .map_err(|it| format!("effect {name:?}: {it}"))?;
             catalogue.effects.insert(name, Stored::new(effect, false));
         }
-        Ok(Catalogue { images: Arc::new(images), ..catalogue })
+        Ok(Catalogue { images: Arc::new(images), repertoire: Repertoire::load(db)?, ..catalogue })
     }
 }
 

@@ -17,7 +17,7 @@ const RETIRED_GRACE: Duration = Duration::from_secs(60);
 
 /// The right to change the library, so that what was checked before a change still holds.
 pub(crate) struct Editor<'a> {
-    library: &'a Library,
+    pub(super) library: &'a Library,
     _turn: MutexGuard<'a, ()>,
 }
 
@@ -124,7 +124,7 @@ impl<'a> Editor<'a> {
         change(catalogue);
     }
 
-    async fn execute(
+    pub(super) async fn execute(
         &self,
         sql: &'static str,
         values: impl rusqlite::Params + Send + 'static,

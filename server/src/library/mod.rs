@@ -1,7 +1,8 @@
-//! The stored effects and textures. An effect with a gallery effect's name stands in its place.
+//! The stored effects, textures, shows and triggers. One with a built-in name stands in that one's place.
 
 mod catalogue;
 mod editor;
+mod repertoire;
 
 use std::collections::HashMap;
 use std::io;
@@ -15,6 +16,7 @@ use sparkcast_effect::json::unknown;
 use self::catalogue::RETIRED;
 pub(crate) use self::catalogue::{Catalogue, Stored, Texture};
 pub(crate) use self::editor::Editor;
+pub(crate) use self::repertoire::{Show, Trigger};
 use crate::store::Store;
 
 pub(crate) struct Library {
@@ -46,6 +48,15 @@ impl Library {
         let effects = &self.catalogue.read().effects;
         let absent = || unknown("effect", name, effects.keys().map(String::as_str));
         effects.get(name).cloned().ok_or_else(absent)
+    }
+
+    /// Likewise a show.
+    pub fn show(&self, name: &str) -> Result<Arc<Show>, String> {
+        let shows = &self.catalogue.read().repertoire.shows;
+        shows
+            .get(name)
+            .cloned()
+            .ok_or_else(|| unknown("show", name, shows.keys().map(String::as_str)))
     }
 
     pub fn images(&self) -> Arc<Textures> {

@@ -106,7 +106,8 @@ mod tests {
         );
         let mut limits = crate::Limits::default();
         limits.set("connections_per_address=1").unwrap();
-        let admission = Admission::new(Arc::new(Services { clock, log, limits, metrics }));
+        let admission =
+            Admission::new(Arc::new(Services::new(clock, log, limits, metrics).unwrap()));
         let admit = |address: &str| admission.admit(address.parse().unwrap()).unwrap();
         let peers = [
             "192.0.2.1",

@@ -12,7 +12,7 @@ const DATABASE: &str = "sparkcast.db";
 /// "SPRK".
 const APPLICATION_ID: u32 = 0x5350_524b;
 /// Each leads from the format that is its index to the next. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("format_1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("format_1.sql"), include_str!("format_2.sql")];
 
 /// An open database that no other server has.
 pub(crate) struct Database {
@@ -128,9 +128,9 @@ mod tests {
             _ = prepare(&mut connection, MIGRATIONS.len(), &[MIGRATIONS, later].concat());
             let version: u32 =
                 connection.query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
-            (version as usize - MIGRATIONS.len(), connection.table_exists(None, "shows").unwrap())
+            (version as usize - MIGRATIONS.len(), connection.table_exists(None, "notes").unwrap())
         };
-        assert_eq!(migrate(&["CREATE TABLE shows (name TEXT)", "nonsense"]), (0, false));
-        assert_eq!(migrate(&["CREATE TABLE shows (name TEXT)"]), (1, true));
+        assert_eq!(migrate(&["CREATE TABLE notes (name TEXT)", "nonsense"]), (0, false));
+        assert_eq!(migrate(&["CREATE TABLE notes (name TEXT)"]), (1, true));
     }
 }

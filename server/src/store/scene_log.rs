@@ -2,9 +2,11 @@
 
 use std::convert::Infallible;
 use std::io;
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use rusqlite::{Connection, OptionalExtension};
+use sparkcast_effect::Compiled;
 use sparkcast_protocol::ProgramHash;
 use sparkcast_scene::{Checkpoint, Command, Entry, Programs, Recipe};
 
@@ -39,12 +41,11 @@ impl Log for Store {
 
 fn insert(db: &Connection, scene: &str, stamp: i64, commands: Vec<Command>) -> Result<(), Cause> {
     let mut programs = Programs::new();
+    let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
+    let Ok::<Vec<_>, _>(commands) =
+        commands.into_iter().map(|it| it.map_effect(&mut name)).collect();
     let mut add_entry = db.prepare_cached("INSERT INTO entries VALUES (NULL, ?1, ?2, ?3)")?;
-    for command in commands {
-        let Ok(command) =
-            command.map_effect(|it| Ok::<_, Infallible>(Recipe::of(&it, &mut programs)));
-        add_entry.execute((scene, stamp, serde_json::to_string(&command)?))?;
-    }
+    add_entry.execute((scene, stamp, serde_json::to_string(&commands)?))?;
     let mut known = db.prepare_cached("SELECT 1 FROM programs WHERE scene = ?1 AND hash = ?2")?;
     for (ProgramHash(hash), program) in programs {
         if !known.exists((scene, &hash))? {
@@ -90,9 +91,17 @@ pub(crate) fn read(
     let mut rows =
         db.prepare_cached("SELECT stamp, command FROM entries WHERE scene = ?1 ORDER BY position")?;
     for row in rows.query_map([scene], |row| <(i64, String)>::try_from(row))? {
-        let (stamp, command) = row?;
-        let command: Command<Recipe> = serde_json::from_str(&command)?;
-        entries.push(Entry { stamp, command: command.map_effect(|it| it.resolve(&programs))? });
+        let (stamp, text) = row?;
+        let commands: Vec<Command<Recipe>> = match text.starts_with('[') {
+            true => serde_json::from_str(&text)?,
+            false => vec![serde_json::from_str(&text)?],
+        };
+        for command in commands {
+            entries.push(Entry {
+                stamp,
+                command: command.map_effect(&mut |it| it.resolve(&programs))?,
+            });
+        }
     }
     Ok((checkpoint, entries))
 }

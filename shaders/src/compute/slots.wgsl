@@ -11,6 +11,8 @@ struct Dispatch {
     until: i32,
     // Where the first page's tally goes.
     first_tally: u32,
+    // For an audit's tally, one more than its halvings. Zero counts every particle.
+    audit: u32,
 }
 
 const WORKGROUP_SIZE: u32 = 64u;

@@ -68,7 +68,7 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
         frame = Frame(birthplace(source.origin, 0, phase), birth_pose(source.poses, 0, phase));
         size = mix(size, scale_of(pose_at(source.poses, -1)), view.behind);
     }
-    let turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
+    var turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
 
     // The last step added the velocity, so going back along it lands between two true positions.
     var velocity = to_units(load_vector(index, VELOCITY), layer.velocity_bits) * size;
@@ -77,8 +77,15 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
         velocity = turn * velocity;
         offset = turn * offset;
     }
-    let origin = difference(frame.origin, Position(view.center_whole, view.center_fraction));
-    let relative = vec3f(origin.whole) + vec3f(origin.fraction) / 16777216.0 + offset;
+    let center = Position(view.center_whole, view.center_fraction);
+    var relative = in_units(difference(frame.origin, center)) + offset;
+    if IS_ANCHORED {
+        let anchor = anchorage(page.source_row, select(who.root.born, 0, IS_LOCAL), select(who.root.phase, 0u, IS_LOCAL), center);
+        relative = anchor.relative + anchor.turn * (in_units(frame.origin) + offset) * anchor.scale;
+        velocity = anchor.turn * velocity * anchor.scale;
+        size *= anchor.scale;
+        turn = anchor.turn * turn;
+    }
     let age = f32(-who.particle.born) - view.behind;
     let since_due = age + f32(who.particle.phase) / 256.0;
     return Sighting(true, who, page.source_row, age, since_due, relative, velocity, size, turn);

@@ -48,7 +48,7 @@ fn quad_of(seen: Sighting, look: Appearance) -> Quad {
         // It reaches no farther back than its birth.
         tail = speed * min(look.stretch, seen.since_due);
         right = select(right, turned(select(right, vec2f(1.0, 0.0), look.stretch > 0.0), travel / speed), speed > 0.0);
-    } else if IS_POSED {
+    } else if IS_POSED || IS_ANCHORED {
         let up = seen.turn[1].xy;
         right = select(right, turned(right, vec2f(up.y, -up.x) / length(up)), length(up) > 1e-6);
     }

@@ -26,7 +26,10 @@ fn strand_of(seen: Sighting) -> vec2u {
         let family = seen.who.ordinal / load_link(source, source.ancestors).count.y;
         return vec2u(seen.source_row, hash(seen.who.root.key, family));
     }
-    let jumps = fetch(sample_row(source.origin, seen.who.root.born) + 1u).w;
+    var jumps = fetch(sample_row(source.origin, seen.who.root.born) + 1u).w;
+    if IS_ANCHORED {
+        jumps += fetch(placement_row(seen.source_row, seen.who.root.born)).w;
+    }
     return vec2u(seen.source_row, select(u32(jumps), 0u, IS_LOCAL));
 }
 

@@ -27,7 +27,7 @@ struct Kernels {
     depths_shader: Shader,
     /// Of the slots, the view and the run.
     depths_layouts: [wgpu::BindGroupLayout; 3],
-    depths: HashMap<Occupancy, wgpu::ComputePipeline>,
+    depths: HashMap<(Occupancy, bool), wgpu::ComputePipeline>,
     merge_layout: wgpu::BindGroupLayout,
     merge: wgpu::ComputePipeline,
 }
@@ -105,9 +105,11 @@ impl Sorter {
         pass.set_bind_group(1, &gpu.group(view_layout, [view.as_entire_binding()]), &[]);
         let listed = gpu.group(run_layout, [uniform.clone(), first.clone()]);
         for (run, offset) in runs.zip(&mut offsets) {
-            let occupancy = run.brush.occupancy;
-            let make = || gpu.kernel(&kernels.depths_shader, &layouts, &occupancy.constants());
-            pass.set_pipeline(kernels.depths.entry(occupancy).or_insert_with(make));
+            let brush = run.brush;
+            let make = || gpu.kernel(&kernels.depths_shader, &layouts, &brush.placing());
+            pass.set_pipeline(
+                kernels.depths.entry((brush.occupancy, brush.is_anchored)).or_insert_with(make),
+            );
             pass.set_bind_group(2, &listed, &[offset]);
             pass.dispatch_workgroups(
                 (run.pages.len() as u32 * PAGE_SLOTS).div_ceil(WORKGROUP_SIZE),

@@ -50,12 +50,12 @@ pub(crate) struct Shortcuts {
 }
 
 impl Shortcuts {
-    pub(super) fn of(look: &Look, occupancy: Occupancy, is_still: bool) -> Shortcuts {
+    pub(super) fn of(look: &Look, brush: Brush, is_still: bool) -> Shortcuts {
         let is_upright = [look.rotation, look.spin, look.spin_acceleration] == [[0.0; 2]; 3]
             && look.turning.is_empty()
             && look.stretch == 0.0
             && look.facing == Facing::Camera
-            && !occupancy.is_posed;
+            && !(brush.occupancy.is_posed || brush.is_anchored);
         Shortcuts { is_still, is_upright }
     }
 
@@ -80,6 +80,7 @@ pub(crate) struct Brush {
     pub is_sorted: bool,
     /// Whether the look has more than a size, a colour, a spin and a stretch.
     pub is_elaborate: bool,
+    pub is_anchored: bool,
 }
 
 /// A stored texture, as one blend mode reads it.
@@ -92,12 +93,19 @@ pub(crate) struct Paint {
 impl Brush {
     /// For every shader that works out a particle's look.
     pub fn constants(self) -> Vec<(&'static str, f64)> {
-        [self.occupancy.constants(), vec![("IS_ELABORATE", self.is_elaborate.into())]].concat()
+        [self.placing(), vec![("IS_ELABORATE", self.is_elaborate.into())]].concat()
     }
+
+    /// For a shader that only finds where it is.
+    pub fn placing(self) -> Vec<(&'static str, f64)> {
+        [self.occupancy.constants(), vec![("IS_ANCHORED", self.is_anchored.into())]].concat()
+    }
+
     pub(super) fn of(
         program: &Program,
         lineage: &Lineage,
         occupancy: Occupancy,
+        is_anchored: bool,
     ) -> (Brush, Option<Paint>) {
         let look = &program.layers[lineage.layer()].look;
         let is_ribbon = look.facing == Facing::Ribbon;
@@ -120,6 +128,6 @@ impl Brush {
             _ => None,
         };
         let is_sorted = look.is_sorted && !is_ribbon;
-        (Brush { occupancy, blending, is_ribbon, is_sorted, is_elaborate }, paint)
+        (Brush { occupancy, blending, is_ribbon, is_sorted, is_elaborate, is_anchored }, paint)
     }
 }

@@ -82,3 +82,15 @@ impl Buffers {
         Ok(())
     }
 }
+
+#[cfg(test)]
+impl Buffers {
+    /// Overwrites one number of every particle's position, as failing memory might.
+    pub fn corrupt(&self, gpu: &Gpu) {
+        let texture = self.states.view.texture();
+        let (layout, size) = STATES.layout(texture.width() * texture.height());
+        let size = wgpu::Extent3d { depth_or_array_layers: 1, ..size };
+        let noise = vec![0x11; (size.width * size.height * 4) as usize];
+        gpu.queue.write_texture(texture.as_image_copy(), &noise, layout, size);
+    }
+}

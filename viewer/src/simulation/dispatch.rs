@@ -26,9 +26,10 @@ pub(super) struct Dispatch {
     pub after: i32,
     pub until: i32,
     pub first_tally: u32,
+    pub audit: u32,
 }
 
-const _: () = assert!(size_of::<Dispatch>() == 24);
+const _: () = assert!(size_of::<Dispatch>() == 28);
 
 impl Dispatch {
     /// The most steps that it can take.

@@ -8,9 +8,9 @@ use sparkcast_protocol::{
     Edition, EmitterHistory, Facing, Lineage, Position, Program, Tick, Window,
 };
 use sparkcast_sim::births::{Birth, Births, manual};
+use sparkcast_sim::subset::{Subset, crowd};
 
 use super::pages::{Page, Pool};
-use super::subset::{Subset, crowd};
 
 /// Pages that share a source: a lineage, a place of birth and perhaps a window.
 #[derive(Debug, Default)]
@@ -18,6 +18,8 @@ pub(super) struct Group {
     pub pages: Vec<Page>,
     /// Where a manual burst was, if not at the emitter.
     pub origin: Option<Position>,
+    /// How many roots it has, if it is a manual burst.
+    pub burst: Option<u32>,
     /// The window in which a population's slots are reborn, and which copy of it they are.
     pub population: Option<(Window, u32)>,
 }
@@ -131,7 +133,11 @@ impl Groups {
         let bursts = edition.bursts[first..].iter().take_while(|burst| burst.tick < ticks.end);
         for burst in bursts.filter(|burst| burst.fires(lineage.root, root)) {
             let list = ancestry.lister(ancestry.subset(burst.count.into()), present);
-            let group = self.bursts.push_mut(Group { origin: burst.position, ..Group::default() });
+            let group = self.bursts.push_mut(Group {
+                origin: burst.position,
+                burst: Some(burst.count),
+                ..Group::default()
+            });
             manual(burst, lineage.root, root).for_each(|birth| list(pool, group, birth));
         }
     }
@@ -146,8 +152,7 @@ impl Groups {
     ) {
         let (Ancestry { program, lineage, .. }, Births { window, .. }) = (ancestry, births);
         let root = &program.layers[lineage.root];
-        let subset =
-            ancestry.subset(root.emit.as_ref().map_or(0, |emit| crowd(emit, root.life.high())));
+        let subset = ancestry.subset(crowd(root));
         let list = ancestry.lister(subset, present);
         let has_children = !lineage.links.is_empty();
         let is_ribbon = !has_children && root.look.facing == Facing::Ribbon;

@@ -88,13 +88,19 @@ impl Kernels {
         Ok(())
     }
 
-    /// Starts counting the live particles and summing their fingerprints.
-    pub fn tally(&mut self, buffers: &Buffers, plan: &Plan) -> Result<PendingTally, Error> {
-        let (mut jobs, mut pages) = (Vec::new(), 0);
+    /// Starts counting the live particles and summing their fingerprints: all, or those of an audit
+    /// with so many halvings.
+    pub fn tally(
+        &mut self,
+        buffers: &Buffers,
+        plan: &Plan,
+        audit: Option<u32>,
+    ) -> Result<PendingTally, Error> {
+        let (mut jobs, mut pages, audit) = (Vec::new(), 0, audit.map_or(0, |it| it.min(31) + 1));
         for batch in &plan.batches {
             let pipeline = self.tally_pipeline(batch.variant.occupancy);
             for piece in dispatch::pieces(&batch.rows, u32::MAX) {
-                let dispatch = Dispatch { first_tally: pages, ..piece };
+                let dispatch = Dispatch { first_tally: pages, audit, ..piece };
                 jobs.push(Job { pipeline: pipeline.clone(), dispatch, threads: piece.page_count });
                 pages += piece.page_count;
             }
@@ -168,7 +174,6 @@ pub(crate) struct PendingTally(Download);
 
 impl PendingTally {
     /// Whether [`wait`](Self::wait) would return at once.
-    #[cfg(feature = "window")]
     pub fn is_ready(&self) -> bool {
         self.0.is_ready()
     }

@@ -13,13 +13,12 @@ mod look_rows;
 mod pages;
 mod plan;
 mod sheet;
-mod subset;
 mod table;
 mod variant;
 
 use std::collections::BTreeMap;
 
-use sparkcast_protocol::{EmitterSerial, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{EmitterSerial, Rewrite, Row, Tick, Timeline};
 
 pub(crate) use self::brush::{Blending, Brush, Deposit, Paint, Shortcuts};
 pub(crate) use self::buffers::Buffers;
@@ -31,10 +30,11 @@ pub(crate) use self::plan::Run;
 use self::plan::{Plan, Planner};
 pub(crate) use self::table::split;
 pub(crate) use self::variant::Occupancy;
+use crate::anchor::Anchors;
 use crate::{Error, Gpu};
 
 /// After a longer gap between frames, particles that are costly to bring up are joined anew.
-const LONGEST_STRIDE: i64 = 30;
+pub(crate) const LONGEST_STRIDE: i64 = 30;
 
 pub(crate) struct Simulation {
     gpu: Gpu,
@@ -46,6 +46,8 @@ pub(crate) struct Simulation {
     present: Tick,
     /// Whether the timeline has changed at or before `present`.
     is_stale: bool,
+    /// Whether what is only drawn with has changed.
+    looks_differ: bool,
     halvings: u32,
     /// The most steps that one advance spends on catching up.
     pub allowance: u64,
@@ -53,6 +55,7 @@ pub(crate) struct Simulation {
     doublings: u32,
     /// The ticks that the last advance went on by.
     stride: i64,
+    pub anchors: Anchors,
     pub buffers: Buffers,
     pub plan: Plan,
 }
@@ -66,6 +69,8 @@ impl Simulation {
             editions: BTreeMap::new(),
             present: Tick::DAWN,
             is_stale: false,
+            looks_differ: false,
+            anchors: Anchors::default(),
             halvings: 0,
             allowance: u64::MAX,
             doublings: 0,
@@ -100,14 +105,19 @@ impl Simulation {
 
     /// Has the next advance write the table again, even on the same tick.
     pub fn refresh(&mut self) {
-        self.is_stale = true;
+        self.looks_differ = true;
+    }
+
+    /// The tick that the particles are at.
+    pub fn present(&self) -> Tick {
+        self.present
     }
 
     /// Brings the particles to a tick, earlier or later.
     pub fn advance(&mut self, timeline: &Timeline, present: Tick) -> Result<(), Error> {
         let stride = present - self.present;
         let steps = (stride.max(0) as u64).saturating_mul(self.plan.slots);
-        if stride == 0 && !self.is_stale && !self.plan.is_behind {
+        if stride == 0 && !self.is_stale && !self.looks_differ && !self.plan.is_behind {
             return Ok(());
         }
         // Where every frame is that slow, joining anew would never end.
@@ -121,10 +131,9 @@ impl Simulation {
             self.reset();
         }
         let last = std::mem::replace(&mut self.present, present);
-        self.is_stale = false;
+        (self.is_stale, self.looks_differ) = (false, false);
         self.release_dead(timeline);
-        let planner = self.admit(timeline, last);
-        let (table, plan) = planner.finish(self.pool.take_enrolments());
+        let (table, plan) = self.admit(timeline, last);
         self.plan = plan;
 
         let (mut encoder, room) = (self.gpu.encoder(), (self.pool.extent(), self.plan.is_fated()));
@@ -134,9 +143,9 @@ impl Simulation {
             .inspect_err(|_| self.reset())
     }
 
-    /// Starts a tally of the present.
-    pub fn tally(&mut self) -> Result<PendingTally, Error> {
-        self.kernels.tally(&self.buffers, &self.plan)
+    /// Starts a tally of the present: of every particle, or of an audit's with so many halvings.
+    pub fn tally(&mut self, audit: Option<u32>) -> Result<PendingTally, Error> {
+        self.kernels.tally(&self.buffers, &self.plan, audit)
     }
 
     /// Comes before any emitter takes pages, so that the scene's budget bounds the pool.
@@ -163,10 +172,11 @@ impl Simulation {
         });
     }
 
-    fn admit<'a>(&mut self, timeline: &'a Timeline, last: Tick) -> Planner<'a> {
+    fn admit(&mut self, timeline: &Timeline, last: Tick) -> (Vec<Row>, Plan) {
         let (present, halvings) = (self.present, self.halvings);
+        let allowance = self.allowance.saturating_mul(1 << self.doublings);
         let mut planner =
-            Planner::new(last, present, self.allowance.saturating_mul(1 << self.doublings));
+            Planner::new(last, present, allowance, (&self.anchors, timeline.stage().y_down));
         let shown = timeline.emitters().filter(|history| !history.is_cleared(present));
         for (history, edition) in
             shown.flat_map(|it| it.editions().map(move |edition| (it, edition)))
@@ -190,6 +200,6 @@ impl Simulation {
                 groups,
             );
         }
-        planner
+        planner.finish(self.pool.take_enrolments())
     }
 }

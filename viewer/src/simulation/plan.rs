@@ -7,6 +7,7 @@ use sparkcast_protocol::{
     Edition, EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Track,
 };
 use sparkcast_sim::pose::Pose;
+use sparkcast_sim::subset::{MOST_HALVINGS, Subset, crowd};
 use sparkcast_sim::world::Samples;
 
 use super::brush::{Brush, Deposit, Paint, Shortcuts};
@@ -14,6 +15,7 @@ use super::groups::{Group, Groups};
 use super::pages::Page;
 use super::table::{Table, Tracks};
 use super::variant::{Slots, Variant};
+use crate::anchor::Anchors;
 
 /// With fewer coasting pages than this, a shader of their own is not worth compiling.
 const FEWEST_COASTING: usize = 128;
@@ -94,13 +96,22 @@ pub(super) struct Planner<'a> {
     last: Tick,
     allowance: u64,
     programs: HashMap<&'a ProgramHash, Vec<Row>>,
+    anchors: &'a Anchors,
+    y_down: bool,
+    /// Those that are in the table.
+    placed: HashMap<&'a str, Row>,
     batches: BTreeMap<(Variant, Progress), Gathered>,
     drawn: Vec<Row>,
     plan: Plan,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(last: Tick, present: Tick, allowance: u64) -> Planner<'a> {
+    pub fn new(
+        last: Tick,
+        present: Tick,
+        allowance: u64,
+        (anchors, y_down): (&'a Anchors, bool),
+    ) -> Planner<'a> {
         let table = Table::new(present);
         Planner {
             plan: Plan { settled_tick: table.relative(last), ..Plan::default() },
@@ -109,6 +120,9 @@ impl<'a> Planner<'a> {
             last,
             allowance,
             programs: HashMap::new(),
+            anchors,
+            y_down,
+            placed: HashMap::new(),
             batches: BTreeMap::new(),
             drawn: Vec::new(),
         }
@@ -117,7 +131,7 @@ impl<'a> Planner<'a> {
     /// Adds an edition's pages, which count as settled from then on.
     pub fn add(
         &mut self,
-        (history, edition): (&EmitterHistory, &'a Edition),
+        (history, edition): (&'a EmitterHistory, &'a Edition),
         (program, lineages): (&Program, &[Lineage]),
         reach: i64,
         groups: &mut [Groups],
@@ -132,13 +146,21 @@ impl<'a> Planner<'a> {
                 }
                 let heads = self.programs.entry(&edition.program);
                 let head = heads.or_insert_with(|| self.table.program(program, lineages))[index];
-                let places = program.layers[lineage.root].places;
-                let source = self.table.source(head, tracks, history, group.population, places);
+                let root = &program.layers[lineage.root];
+                let roots = group.burst.map_or_else(|| crowd(root), u64::from);
+                let deepest = Subset::new(MOST_HALVINGS, roots, program, lineage);
+                let source = self.table.source(
+                    head,
+                    tracks,
+                    history,
+                    group.population,
+                    (root.places, deepest),
+                );
                 // Only a population's births are thinned out in the shader.
                 let is_thinned = group.population.is_some_and(|(_, copy)| is_throttled || copy > 0);
                 let is_posed = is_turned_or_scaled || is_thinned;
                 let variant = Variant::of(program, lineage, group.population.is_some(), is_posed);
-                self.add_pages((program, lineage), variant, group, (source, tracks.is_still()));
+                self.add_pages((program, lineage), variant, group, (source, &tracks));
             }
         }
     }
@@ -171,14 +193,18 @@ impl<'a> Planner<'a> {
         self.table.samples(&Samples::of(track, self.present - reach..=self.present))
     }
 
-    fn tracks(&mut self, history: &EmitterHistory, reach: i64) -> (Tracks, Posing) {
+    fn tracks(&mut self, history: &'a EmitterHistory, reach: i64) -> (Tracks, Posing) {
         let poses = Samples::poses(history, self.present - reach..=self.present);
         let posing = Posing {
             is_turned_or_scaled: !poses.samples.iter().all(Pose::is_plain),
             is_throttled: history.intensity.corners(self.present + 1).any(|it| it != Factor::ONE),
         };
         let [emitter, goal] = [&history.position, &history.target].map(|it| self.track(it, reach));
-        (Tracks { origin: emitter, emitter, goal, poses: self.table.poses(&poses) }, posing)
+        let anchor = history.anchor.as_deref().and_then(|name| {
+            let path = self.anchors.path(name)?;
+            Some(*self.placed.entry(name).or_insert_with(|| self.table.anchor(path, self.y_down)))
+        });
+        (Tracks { origin: emitter, emitter, goal, poses: self.table.poses(&poses), anchor }, posing)
     }
 
     fn add_pages(
@@ -186,8 +212,9 @@ impl<'a> Planner<'a> {
         (program, lineage): (&Program, &Lineage),
         variant: Variant,
         group: &mut Group,
-        (source, is_still): (i32, bool),
+        (source, tracks): (i32, &Tracks),
     ) {
+        let is_still = tracks.is_still();
         let (occupancy, first) = (variant.occupancy, self.drawn.len() as u32);
         let oldest = -lineage.reach(program) as i32;
         let last_life = i64::from(program.layers[lineage.layer()].life.high());
@@ -236,9 +263,9 @@ impl<'a> Planner<'a> {
                 page.settled = page.used;
             }
         }
-        let (brush, paint) = Brush::of(program, lineage, occupancy);
+        let (brush, paint) = Brush::of(program, lineage, occupancy, tracks.anchor.is_some());
         let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
-        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, occupancy, is_still));
+        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, brush, is_still));
         match self.plan.runs.last_mut() {
             Some(run) if (run.brush, &run.paint, run.deposit) == (brush, &paint, deposit) => {
                 (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))

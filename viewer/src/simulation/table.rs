@@ -5,11 +5,13 @@ use sparkcast_protocol::{
     EmitterHistory, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
 };
 use sparkcast_sim::pose::Pose;
+use sparkcast_sim::subset::Subset;
 use sparkcast_sim::world::Samples;
 
 use super::look_rows::{floats, look_rows};
 use super::pages::Page;
 use super::variant::update_list;
+use crate::anchor::Path;
 
 /// Further back than any particle's ancestors, with room left for the shaders' arithmetic.
 const LONG_AGO: i64 = -(1 << 29);
@@ -26,6 +28,8 @@ pub(super) struct Tracks {
     pub emitter: Row,
     pub goal: Row,
     pub poses: Row,
+    /// If it has one that has been placed.
+    pub anchor: Option<Row>,
 }
 
 impl Tracks {
@@ -88,14 +92,21 @@ impl Table {
         [row, first, first + samples.len() as i32 - 1, 0]
     }
 
-    /// `places` are those of the lineage's root.
+    /// Likewise an anchor's placements.
+    pub fn anchor(&mut self, path: &Path, y_down: bool) -> Row {
+        let (rows, first) = (path.rows(y_down), (path.first - self.present).max(LONG_AGO) as i32);
+        let last = first + rows.len() as i32 - 1;
+        [self.push(rows.flatten()), first, last, 0]
+    }
+
+    /// `places` are those of the lineage's root, and `deepest` is the subset that audits look at.
     pub fn source(
         &mut self,
         lineage: Row,
         tracks: Tracks,
         history: &EmitterHistory,
         population: Option<(Window, u32)>,
-        places: u32,
+        (places, deepest): (u32, Subset),
     ) -> i32 {
         let window = population.map_or([0; 4], |(window, _)| {
             let last = self.present.min(window.until - 1);
@@ -104,10 +115,13 @@ impl Table {
             [self.relative(last), high, low, self.relative(window.from)]
         });
         let copy = population.map_or(0, |(_, copy)| copy as i32);
-        let rest = [(self.present - history.epoch) as i32, copy, places as i32, 0];
+        let deepest = deepest.of_roots | deepest.of_families << 8;
+        let rest = [(self.present - history.epoch) as i32, copy, places as i32, deepest as i32];
         let tint = floats(history.tint.at(self.present).to_channels());
-        let Tracks { origin, emitter, goal, poses } = tracks;
-        self.push([lineage, origin, emitter, goal, window, poses, rest, tint])
+        let Tracks { origin, emitter, goal, poses, anchor } = tracks;
+        self.push(
+            [lineage, origin, emitter, goal, window, poses, rest, tint].into_iter().chain(anchor),
+        )
     }
 
     pub fn page_row(&self, page: &Page, source: i32) -> Row {

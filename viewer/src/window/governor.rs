@@ -3,6 +3,8 @@
 //! It is told the time that frames keep the CPU and GPU busy, in seconds, and not the time between
 //! them, which the display and the compositor also decide.
 
+use sparkcast_sim::subset::MOST_HALVINGS;
+
 /// 30 frames a second.
 const BUDGET: f64 = 1.0 / 30.0;
 /// A frame that catches up has more to do, and is let off with this.
@@ -18,7 +20,6 @@ const EASY_FRAMES: u32 = 120;
 /// Frames that only just keep up count for this many times less. The cause may have passed.
 const TIGHT_DISCOUNT: u32 = 5;
 const MOST_REGRETS: u32 = 8;
-const MOST_HALVINGS: u32 = 12;
 /// Fewer slots than this are not worth thinning.
 const FEWEST_SLOTS: u64 = 512;
 

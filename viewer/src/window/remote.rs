@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
-use crate::client::http;
+use crate::follower::http;
 use crate::{Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often, and each glides for as long, so the path has no corners.
@@ -35,7 +35,7 @@ impl Feed for Remote {
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
         let recent = self.refusal.take().filter(|(_, when)| when.elapsed() < REFUSAL_SHOWN);
         self.refusal = self.refusals.try_iter().last().map(|it| (it, Instant::now())).or(recent);
-        self.follower.update(viewer)
+        self.follower.update(viewer, drop)
     }
 
     fn grant(&mut self, wish: Wish) {
@@ -43,7 +43,7 @@ impl Feed for Remote {
     }
 
     fn standing(&self) -> Standing<'_> {
-        let connection = self.follower.connection();
+        let connection = self.follower.client.connection();
         Standing {
             name: self.url.scene(),
             state: match connection {

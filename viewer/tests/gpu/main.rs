@@ -1,5 +1,7 @@
 //! The viewer on a real adapter. `WGPU_BACKEND` chooses it.
 
+mod anchors;
+mod audits;
 mod looks;
 mod pictures;
 mod random_effects;

@@ -12,6 +12,7 @@ use sparkcast_scene::{
 use sparkcast_sim::tally;
 use sparkcast_viewer::{Moment, Viewer};
 
+use crate::audits::assert_audit_agrees;
 use crate::random_effects::Author;
 use crate::{GPU, effect};
 
@@ -106,6 +107,7 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
         assert_twins(&mut viewer, scene.seek(tick), tick, &case);
         assert_twins(&mut viewer, scene.seek(tick), tick - 37, &case);
         assert!(seen > 0, "{case}");
+        assert_audit_agrees(&mut viewer, scene.seek(tick), tick - 30, rng.u32(..3));
     }
 }
 

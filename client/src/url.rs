@@ -32,7 +32,8 @@ impl SceneUrl {
         format!("http{}/v1/scenes/{}{route}", self.root, self.scene)
     }
 
-    pub(crate) fn token(&self) -> Option<&str> {
+    /// The token that it ends in.
+    pub fn token(&self) -> Option<&str> {
         self.token.as_deref()
     }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures_util::{SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, ServerMessage};
+use futures_util::{Sink, SinkExt, StreamExt};
+use sparkcast_protocol::{ClientMessage, ServerMessage, Tick};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
@@ -13,7 +13,8 @@ use tokio_tungstenite::tungstenite::http::header::AUTHORIZATION;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use super::{Connection, SceneUrl};
+use crate::outbox::{Letter, Outbox};
+use crate::{Connection, SceneUrl};
 
 /// The first probes come quickly, so that the clock is good within two seconds.
 const EARLY_PROBES: u32 = 40;
@@ -26,20 +27,28 @@ const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
-/// If the viewer stops reading, so does the socket, and the server sends a snapshot afterwards.
+/// If the client stops reading, so does the socket, and the server sends a snapshot afterwards.
 const BACKLOG: usize = 1024;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
-pub(super) enum News {
+pub(crate) enum News {
     /// With the local time at which it came.
     Message(ServerMessage, i64),
     Down(Connection),
+    /// This request never will be.
+    Unanswered(u64),
 }
 
-/// The viewer's end. Dropping it closes the socket.
-pub(super) struct Socket {
+pub(crate) enum Errand {
+    Command(Letter),
+    Desync(Tick),
+}
+
+/// The client's end. Dropping it closes the socket.
+pub(crate) struct Socket {
     pub news: mpsc::Receiver<News>,
+    pub errands: mpsc::UnboundedSender<Errand>,
     /// Asks for a probe now.
     pub hurry: Arc<Notify>,
     /// A new one renews the open socket, and is used for later ones.
@@ -50,6 +59,8 @@ pub(super) struct Socket {
 struct Worker {
     url: String,
     news: mpsc::Sender<News>,
+    errands: mpsc::UnboundedReceiver<Errand>,
+    outbox: Outbox,
     hurry: Arc<Notify>,
     token: watch::Receiver<Option<String>>,
     epoch: Instant,
@@ -61,16 +72,19 @@ impl Socket {
         let ((sender, news), hurry) = (mpsc::channel(BACKLOG), Arc::new(Notify::new()));
         let token = watch::Sender::new(url.token().map(str::to_owned));
         let (url, epoch) = (url.stream(), Instant::now());
+        let (errands, inbox) = mpsc::unbounded_channel();
         let worker = Worker {
             url,
             news: sender,
+            errands: inbox,
+            outbox: Outbox::default(),
             hurry: hurry.clone(),
             token: token.subscribe(),
             epoch,
             retry: FIRST_RETRY,
         };
         std::thread::spawn(move || worker.run());
-        Socket { news, hurry, token, epoch }
+        Socket { news, errands, hurry, token, epoch }
     }
 
     /// The local clock, in microseconds.
@@ -97,9 +111,22 @@ impl Worker {
         loop {
             let Err(cause) = self.converse().await;
             _ = self.news.send(News::Down(explain(&cause))).await;
+            self.sort_outbox().await;
             // At random, so that a restarted server does not get all its viewers at once.
             sleep(self.retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
             self.retry = LONGEST_RETRY.min(self.retry * 2);
+        }
+    }
+
+    /// Between two connections, gives up on the commands that the next one is not to send.
+    async fn sort_outbox(&mut self) {
+        while let Ok(errand) = self.errands.try_recv() {
+            if let Errand::Command(letter) = errand {
+                self.outbox.push(letter);
+            }
+        }
+        for request in self.outbox.give_up(Instant::now()) {
+            _ = self.news.send(News::Unanswered(request)).await;
         }
     }
 
@@ -112,23 +139,28 @@ impl Worker {
         }
         let connecting = timeout(SILENCE, connect_async_with_config(request, Some(config), true));
         let (mut socket, _) = connecting.await.map_err(|_| "no answer")??;
+        self.sort_outbox().await;
         let (mut probes, mut next_probe) = (0, Instant::now());
         let mut give_up = Instant::now() + SNAPSHOT_WAIT;
         loop {
+            while let Some(Letter { request, command, .. }) = self.outbox.next_unsent() {
+                say(
+                    &mut socket,
+                    &ClientMessage::Command { request: *request, command: command.clone() },
+                )
+                .await?;
+            }
             tokio::select! {
                 biased;
                 () = sleep_until(next_probe.into()) => {
-                    let probe = serde_json::to_string(&ClientMessage::Probe { sent: self.now() })?;
-                    timeout(SILENCE, socket.send(Message::text(probe))).await??;
+                    say(&mut socket, &ClientMessage::Probe { sent: self.now() }).await?;
                     probes += 1;
-                    let interval = if probes < EARLY_PROBES { EARLY_INTERVAL } else { LATER_INTERVAL };
-                    next_probe = Instant::now() + interval;
+                    next_probe = Instant::now() + probe_interval(probes);
                 }
                 () = self.hurry.notified() => next_probe = Instant::now(),
                 Ok(()) = self.token.changed() => {
                     let token = self.token.borrow_and_update().clone().unwrap_or_default();
-                    let renewal = serde_json::to_string(&ClientMessage::Renew { token })?;
-                    timeout(SILENCE, socket.send(Message::text(renewal))).await??;
+                    say(&mut socket, &ClientMessage::Renew { token }).await?;
                 }
                 message = socket.next() => match message.ok_or("the server closed the connection")?? {
                     Message::Text(text) => {
@@ -139,23 +171,42 @@ impl Worker {
                     _ => {}
                 },
                 () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
+                Some(errand) = self.errands.recv() => match errand {
+                    Errand::Command(letter) => self.outbox.push(letter),
+                    Errand::Desync(tick) => say(&mut socket, &ClientMessage::Desync { tick }).await?,
+                },
             }
         }
     }
 
-    async fn pass_on(&self, text: &str) -> Result<(), Failure> {
+    async fn pass_on(&mut self, text: &str) -> Result<(), Failure> {
         let received = self.now();
         let message = serde_json::from_str(text)
             .map_err(|error| format!("the server's message is not understood: {error}"))?;
+        if let ServerMessage::Answer { request, .. } = message {
+            self.outbox.answered(request);
+        }
         self.news
             .send(News::Message(message, received))
             .await
-            .map_err(|_| "the viewer is gone".into())
+            .map_err(|_| "the client is gone".into())
     }
 
     fn now(&self) -> i64 {
         self.epoch.elapsed().as_micros() as i64
     }
+}
+
+/// The wait after so many probes on one connection.
+pub(crate) fn probe_interval(probes: u32) -> Duration {
+    if probes < EARLY_PROBES { EARLY_INTERVAL } else { LATER_INTERVAL }
+}
+
+async fn say(
+    socket: &mut (impl Sink<Message, Error = tungstenite::Error> + Unpin),
+    message: &ClientMessage,
+) -> Result<(), Failure> {
+    Ok(timeout(SILENCE, socket.send(Message::text(serde_json::to_string(message)?))).await??)
 }
 
 fn explain(failure: &Failure) -> Connection {

@@ -15,6 +15,8 @@ const MAX_DELAY: i64 = 1_000_000;
 /// The delay grows by at most a quarter of the time that passes, and shrinks by a fiftieth.
 const GROWTH: i64 = 4;
 const DECAY: i64 = 50;
+/// If the clock is set back by less than this, the picture waits for it. More is another server.
+const LONGEST_HOLD: i64 = 10_000_000;
 
 /// A time that need not be a whole tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +48,7 @@ pub(crate) struct Playhead {
     late: VecDeque<(i64, i64)>,
     delay: i64,
     read: i64,
+    shown: i64,
 }
 
 impl Playhead {
@@ -65,7 +68,11 @@ impl Playhead {
         let wanted = needs.into_iter().nth_back(TOLERATED).unwrap_or(0).min(MAX_DELAY);
         let passed = now.saturating_sub(std::mem::replace(&mut self.read, now)).max(0);
         self.delay = wanted.clamp(self.delay - passed / DECAY, self.delay + passed / GROWTH);
-        Moment::at_micros(now.saturating_sub(self.delay))
+        let due = now.saturating_sub(self.delay);
+        if !(0..LONGEST_HOLD).contains(&self.shown.saturating_sub(due)) {
+            self.shown = due;
+        }
+        Moment::at_micros(self.shown)
     }
 }
 

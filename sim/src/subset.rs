@@ -5,19 +5,24 @@
 
 use std::ops::Range;
 
-use sparkcast_protocol::{Emit, Facing, Lineage, Program, Rate};
-use sparkcast_sim::pages::PAGE_SLOTS;
-use sparkcast_sim::random::{hash, is_in_subset};
+use sparkcast_protocol::{Facing, Layer, Lineage, Program, Rate};
+
+use crate::pages::PAGE_SLOTS;
+use crate::random::{hash, is_in_subset};
+
+/// The deepest subset, which every other one contains.
+pub const MOST_HALVINGS: u32 = 12;
 
 /// No layer or burst is thinned to fewer than this: a lone flash or rocket is what people look at.
 const FEWEST: u64 = 4;
 
 /// The halvings of one source of roots.
 #[derive(Clone, Copy)]
-pub(super) struct Subset {
-    of_roots: u32,
+pub struct Subset {
+    /// How often the roots are halved.
+    pub of_roots: u32,
     /// What few roots leave is taken from their descendants, a page's worth at a time.
-    of_families: u32,
+    pub of_families: u32,
     fanout: u32,
 }
 
@@ -31,8 +36,14 @@ impl Subset {
         Subset { of_roots, of_families: within(halvings - of_roots, blocks.into()), fanout }
     }
 
+    /// Whether a root is kept. A population without children goes by its slots' keys.
     pub fn keeps(self, root_key: u32) -> bool {
         is_in_subset(root_key, self.of_roots)
+    }
+
+    /// Whether one of a kept root's descendants is kept.
+    pub(crate) fn keeps_descendant(self, root_key: u32, ordinal: u32) -> bool {
+        is_in_subset(hash(root_key, ordinal - ordinal % PAGE_SLOTS), self.of_families)
     }
 
     /// Calls `keep` with each stretch of a root's descendants that is kept.
@@ -44,17 +55,18 @@ impl Subset {
         }
         let firsts = (0..self.fanout).step_by(PAGE_SLOTS as usize);
         firsts
-            .filter(|&first| is_in_subset(hash(root_key, first), self.of_families))
+            .filter(|&first| self.keeps_descendant(root_key, first))
             .for_each(|first| keep(first..self.fanout.min(first + PAGE_SLOTS)));
     }
 }
 
 /// Roughly how many roots an awake layer has at once.
-pub(super) fn crowd(emit: &Emit, life: u32) -> u64 {
+pub fn crowd(layer: &Layer) -> u64 {
+    let Some(emit) = &layer.emit else { return 0 };
     let bursts = emit.bursts.iter().map(|burst| burst.count).chain([emit.burst]);
     let at_once = bursts.chain(emit.population.map(|it| it.slots)).map(|count| count.high()).max();
     let each_tick = emit.rate.1 as f64 / Rate::PER_TICK as f64
         + emit.per_tick[1] as f64 / 65_536.0
         + emit.per_distance.map_or(0.0, |it| it.limit.into());
-    u64::from(at_once.unwrap_or(0)) + (each_tick * f64::from(life)) as u64
+    u64::from(at_once.unwrap_or(0)) + (each_tick * f64::from(layer.life.high())) as u64
 }

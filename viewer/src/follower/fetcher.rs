@@ -5,10 +5,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use sparkcast_protocol::TextureHash;
-use tokio::sync::watch;
 
-use super::{SceneUrl, http};
-use crate::{Bitmap, Viewer};
+use super::http;
+use crate::{Bitmap, Client, SceneUrl, Viewer};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
@@ -17,19 +16,19 @@ const MAX_BYTES: u64 = 64 << 20;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) struct Fetcher {
-    requests: Sender<TextureHash>,
+    /// Each with the token to ask with.
+    requests: Sender<(TextureHash, Option<String>)>,
     answers: Receiver<(TextureHash, Result<Bitmap, Failure>)>,
     /// What has been asked for, and when it failed if it did.
     asked: HashMap<TextureHash, Option<Instant>>,
 }
 
 impl Fetcher {
-    pub fn start(url: SceneUrl, token: watch::Receiver<Option<String>>) -> Fetcher {
+    pub fn start(url: SceneUrl) -> Fetcher {
         let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || {
             let agent = http::agent(TIMEOUT);
-            inbox.iter().try_for_each(|hash| {
-                let token = token.borrow().clone();
+            inbox.iter().try_for_each(|(hash, token): (_, Option<String>)| {
                 let fetched = fetch(&agent, &url, token.as_deref(), &hash);
                 outbox.send((hash, fetched)).ok()
             })
@@ -38,7 +37,7 @@ impl Fetcher {
     }
 
     /// Hands the viewer what has arrived, and asks for what it still lacks.
-    pub fn update(&mut self, viewer: &mut Viewer) {
+    pub fn update(&mut self, viewer: &mut Viewer, client: &Client) {
         for (hash, fetched) in self.answers.try_iter() {
             match fetched {
                 Ok(bitmap) => {
@@ -53,7 +52,9 @@ impl Fetcher {
         }
         self.asked.retain(|_, failed| failed.is_none_or(|when| when.elapsed() < RETRY));
         for hash in viewer.missing_textures() {
-            if !self.asked.contains_key(hash) && self.requests.send(hash.clone()).is_ok() {
+            if !self.asked.contains_key(hash)
+                && self.requests.send((hash.clone(), client.token())).is_ok()
+            {
                 self.asked.insert(hash.clone(), None);
             }
         }

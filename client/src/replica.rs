@@ -1,0 +1,48 @@
+//! What a client keeps up to date.
+
+use std::task::Poll;
+
+use sparkcast_protocol::{Event, Rewrite, Tick, Timeline};
+
+/// The count and checksum of the particles that an audit looks at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sample {
+    /// How many.
+    pub particles: u64,
+    /// 16 hex digits.
+    pub checksum: String,
+}
+
+/// A copy of a scene.
+pub trait Replica {
+    /// Replaces all that it knows.
+    fn load(&mut self, timeline: Timeline);
+
+    /// Takes in an event, and says what it changed.
+    fn apply(&mut self, event: Event) -> Option<Rewrite>;
+
+    /// Drops what only earlier ticks depend on.
+    fn trim(&mut self, earliest: Tick);
+
+    /// Has it take a sample of its particles as they pass a tick, if it keeps any.
+    fn expect_audit(&mut self, _tick: Tick, _halvings: u32) {}
+
+    /// That sample, or nothing if it could not take one.
+    fn sample(&mut self, _tick: Tick) -> Poll<Option<Sample>> {
+        Poll::Ready(None)
+    }
+}
+
+impl Replica for Timeline {
+    fn load(&mut self, timeline: Timeline) {
+        *self = timeline;
+    }
+
+    fn apply(&mut self, event: Event) -> Option<Rewrite> {
+        Timeline::apply(self, event)
+    }
+
+    fn trim(&mut self, earliest: Tick) {
+        Timeline::trim(self, earliest);
+    }
+}

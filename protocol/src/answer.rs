@@ -1,0 +1,46 @@
+//! How a server answers one command, on a websocket or in a bulk request.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tick;
+
+/// What became of a command.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Answer {
+    /// The HTTP status that the same command would get on its own route.
+    pub status: u16,
+    /// When it takes effect, if it was accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<i64>"))]
+    pub tick: Option<Tick>,
+    /// The emitter or the run that it was about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// How many emitters it was about, if it chose them by label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
+    /// Why it was refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Problem>,
+}
+
+/// Why a request was refused (RFC 9457).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Problem {
+    /// The kind of problem. It never changes.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// That kind in words.
+    pub title: String,
+    /// The HTTP status.
+    pub status: u16,
+    /// The cause.
+    pub detail: String,
+    /// The place in the body, or empty.
+    pub pointer: String,
+    /// The name of the limit that refused it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<String>,
+}

@@ -1,0 +1,36 @@
+//! What a layer can report of its particles.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tick;
+
+/// Something that happens to a particle at most once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Incident {
+    /// Its first contact with a solid.
+    Collided,
+    /// Its life ended, or it was killed.
+    Died,
+    /// From a newer server.
+    #[serde(other)]
+    Unknown,
+}
+
+/// An incident, as the server computed it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ParticleEvent {
+    /// What happened.
+    #[serde(rename = "type")]
+    pub incident: Incident,
+    /// When. A particle that died is not alive on this tick.
+    pub tick: Tick,
+    /// Its emitter's id.
+    pub emitter: String,
+    /// Its layer's name.
+    pub layer: String,
+    /// The hash of its identity, as a query gives it.
+    pub particle: u32,
+    /// Where, in world units and the axes of the API.
+    pub position: [f64; 3],
+}

@@ -1,0 +1,101 @@
+//! Changes to one emitter. Logs hold them as JSON, so a field that is added needs a default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{Factor, Position, Rotation, Tint};
+
+/// A change to one emitter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// Changes its tracks and its labels.
+    Update(Box<Update>),
+    /// Makes particles now.
+    Burst {
+        /// How many in each layer.
+        count: u32,
+        /// The one layer, instead of each that has `emit`.
+        layer: Option<String>,
+        /// Where, instead of at the emitter.
+        position: Option<Position>,
+    },
+    /// Freezes its timers.
+    Pause,
+    /// Lets its timers go on.
+    Resume,
+}
+
+/// New values for some of an emitter's tracks, and changes to its labels.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Update {
+    /// See [`sparkcast_protocol::Setup::position`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+    /// See [`sparkcast_protocol::Setup::target`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<Position>,
+    /// See [`sparkcast_protocol::Setup::rotation`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotation: Option<Rotation>,
+    /// See [`sparkcast_protocol::Setup::scale`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<Factor>,
+    /// See [`sparkcast_protocol::Setup::intensity`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intensity: Option<Factor>,
+    /// See [`sparkcast_protocol::Setup::tint`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tint: Option<Tint>,
+    /// Over how many ticks they arrive. Zero is a jump.
+    pub glide: u32,
+    /// Whether each glides for as long as it has been since its track's last change, instead.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub bridges_gap: bool,
+    /// Whether its labels are dropped before `labels` is merged in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drop_labels: bool,
+    /// Labels to set, or with `None` to remove.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, Option<String>>,
+}
+
+impl Update {
+    /// Takes the tracks' values that a later update gives.
+    pub fn absorb(&mut self, later: &Update) {
+        self.position = later.position.or(self.position);
+        self.target = later.target.or(self.target);
+        self.rotation = later.rotation.or(self.rotation);
+        self.scale = later.scale.or(self.scale);
+        self.intensity = later.intensity.or(self.intensity);
+        self.tint = later.tint.or(self.tint);
+    }
+}
+
+impl From<Update> for Action {
+    fn from(update: Update) -> Action {
+        Action::Update(Box::new(update))
+    }
+}
+
+impl Action {
+    /// Moves the emitter and changes nothing else.
+    pub fn move_to(position: Position, glide: u32) -> Action {
+        Update { position: Some(position), glide, ..Update::default() }.into()
+    }
+
+    /// As meant with y pointing the other way.
+    pub(crate) fn flipped(mut self) -> Action {
+        match &mut self {
+            Action::Update(update) => {
+                update.position = update.position.map(Position::flipped);
+                update.target = update.target.map(Position::flipped);
+                update.rotation = update.rotation.map(Rotation::flipped);
+            }
+            Action::Burst { position, .. } => *position = position.map(Position::flipped),
+            Action::Pause | Action::Resume => {}
+        }
+        self
+    }
+}

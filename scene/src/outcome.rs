@@ -1,0 +1,96 @@
+//! How a scene answers. Receipts hold outcomes as JSON, so a field that is added needs a default.
+
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
+
+use crate::{EmitterId, EmitterView, RunView};
+
+/// What an accepted command did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// When it takes effect.
+    pub tick: Tick,
+    /// Whether the scene or emitter that it names is new.
+    pub is_new: bool,
+    /// The emitters that it was about, as they are after it.
+    pub emitters: Vec<EmitterView>,
+    /// The run that it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Box<RunView>>,
+    /// The outcomes of commands that were applied together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Outcome>,
+}
+
+impl Outcome {
+    pub(crate) fn new(tick: Tick, is_new: bool, emitters: Vec<EmitterView>) -> Outcome {
+        Outcome { tick, is_new, emitters, run: None, parts: Vec::new() }
+    }
+
+    pub(crate) fn shift(&mut self, ticks: i64) {
+        let views = self.emitters.iter_mut().flat_map(|it| [&mut it.tick, &mut it.start_tick]);
+        let runs = self.run.iter_mut().flat_map(|it| [&mut it.start_tick, &mut it.end_tick]);
+        views.chain(runs).chain([&mut self.tick]).for_each(|tick| *tick = tick.shifted(ticks));
+        self.parts.iter_mut().for_each(|part| part.shift(ticks));
+    }
+}
+
+/// Why a command changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// The scene has not been made.
+    #[error("there is no such scene")]
+    NoScene,
+    /// The emitter has not been made, or has gone.
+    #[error("there is no emitter \"{0}\" in this scene")]
+    NoEmitter(EmitterId),
+    /// The emitter only waits for its last particles.
+    #[error("emitter \"{0}\" has expired and can no longer be changed")]
+    Expired(EmitterId),
+    /// A player asked about an emitter that is not theirs.
+    #[error("emitter \"{0}\" belongs to someone else")]
+    NotOwned(EmitterId),
+    /// Nothing is left of the run.
+    #[error("there is no run {0:?} in this scene")]
+    NoRun(String),
+    /// A run with this id still has cues to come.
+    #[error("run {0:?} is under way; cancel it first, or use another id")]
+    Running(String),
+    /// A trigger may fire again after so many ticks.
+    #[error("the trigger can fire again in {:.2} s", *.0 as f64 / TICKS_PER_SECOND as f64)]
+    Cooling(i64),
+    /// The command at this index kept those that came together with it from being applied.
+    #[error("{1}")]
+    Part(usize, Box<Refusal>),
+    /// One of the command's fields does not suit the emitter.
+    #[error("{message}")]
+    Field {
+        /// Which.
+        field: &'static str,
+        /// Why.
+        message: String,
+    },
+    /// A retry's key has been used for something else.
+    #[error("this Idempotency-Key came with another request before")]
+    KeyReused,
+    /// The scene would hold more than it may.
+    #[error("the scene would need {needed}, and its limit \"{what}\" is {limit}")]
+    OverBudget {
+        /// The limit's name.
+        what: &'static str,
+        /// The total with the command.
+        needed: u64,
+        /// The most allowed.
+        limit: u64,
+    },
+    /// A player would hold more than one may.
+    #[error("the player would need {needed}, and the limit \"{what}\" allows {limit}")]
+    OverQuota {
+        /// The limit's name.
+        what: &'static str,
+        /// The player's total with the command.
+        needed: u64,
+        /// The most allowed.
+        limit: u64,
+    },
+}

@@ -1,0 +1,117 @@
+//! The shows that a scene is running, as the cues that are still to come.
+//!
+//! Logs and checkpoints hold these types as JSON, so a field that is added needs a default.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sparkcast_effect::Compiled;
+use sparkcast_protocol::Tick;
+
+use crate::{Command, RunView};
+
+/// The label whose value is the id of the run that made an emitter.
+pub const RUN_LABEL: &str = "run";
+
+/// A command, and when a show gives it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cue<Effect = Arc<Compiled>> {
+    /// Ticks from the run's start.
+    pub at: u32,
+    /// What it asks.
+    pub command: Command<Effect>,
+}
+
+impl<Effect> Cue<Effect> {
+    pub(crate) fn map_effects<Other, Error, Cues: FromIterator<Cue<Other>>>(
+        cues: impl IntoIterator<Item = Cue<Effect>>,
+        convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
+    ) -> Result<Cues, Error> {
+        let cue = |Cue { at, command }| Ok(Cue { at, command: command.map_effect(convert)? });
+        cues.into_iter().map(cue).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Run<Effect = Arc<Compiled>> {
+    pub id: String,
+    pub show: String,
+    pub start: Tick,
+    pub cues: VecDeque<Cue<Effect>>,
+}
+
+impl<Effect> Run<Effect> {
+    pub fn map_effect<Other, Error>(
+        self,
+        convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
+    ) -> Result<Run<Other>, Error> {
+        let Run { id, show, start, cues } = self;
+        Ok(Run { id, show, start, cues: Cue::map_effects(cues, convert)? })
+    }
+
+    pub fn view(&self) -> RunView {
+        RunView {
+            id: self.id.clone(),
+            show: self.show.clone(),
+            start_tick: self.start,
+            end_tick: self.tick_of(self.cues.back()),
+            cues_left: self.cues.len(),
+        }
+    }
+
+    fn tick_of(&self, cue: Option<&Cue<Effect>>) -> Tick {
+        self.start + cue.map_or(0, |cue| cue.at.into())
+    }
+
+    fn appointment(&self) -> (Tick, String) {
+        (self.tick_of(self.cues.front()), self.id.clone())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Runs {
+    by_id: BTreeMap<String, Run>,
+    /// Each one's next cue.
+    agenda: BTreeSet<(Tick, String)>,
+    cues: usize,
+}
+
+impl Runs {
+    /// In order of id.
+    pub fn all(&self) -> impl Iterator<Item = &Run> {
+        self.by_id.values()
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Run> {
+        self.by_id.get(id)
+    }
+
+    /// How many are still to come.
+    pub fn cues(&self) -> usize {
+        self.cues
+    }
+
+    pub fn next_due(&self) -> Tick {
+        self.agenda.first().map_or(Tick::NEVER, |&(tick, _)| tick)
+    }
+
+    pub fn add(&mut self, run: Run) {
+        self.cues += run.cues.len();
+        self.agenda.insert(run.appointment());
+        self.by_id.insert(run.id.clone(), run);
+    }
+
+    pub fn take(&mut self, id: &str) -> Option<Run> {
+        let run = self.by_id.remove(id)?;
+        self.cues -= run.cues.len();
+        self.agenda.remove(&run.appointment());
+        Some(run)
+    }
+
+    /// Takes a run whose next cue has come by a tick.
+    pub fn take_due(&mut self, tick: Tick) -> Option<Run> {
+        let (_, id) = self.agenda.first().filter(|&&(due, _)| due <= tick)?.clone();
+        self.take(&id)
+    }
+}

@@ -1,0 +1,227 @@
+//! What each command does to a scene. Each checks all that could refuse it before changing anything.
+
+use sparkcast_protocol::{EmitterSerial, Event};
+
+use super::{Existence, Scene};
+use crate::budget::{Cost, Usage, within};
+use crate::emitter::Emitter;
+use crate::quota::Share;
+use crate::{
+    Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
+};
+
+/// Whose command it is, if it is a player's.
+pub(super) type Player<'a> = Option<&'a str>;
+
+impl Scene {
+    /// Why a trigger cannot fire now, if it cannot.
+    pub fn cooling(&self, trigger: &str) -> Option<Refusal> {
+        let left = *self.cooldowns.get(trigger)? - self.open;
+        (left > 0).then_some(Refusal::Cooling(left))
+    }
+
+    pub(super) fn perform(&mut self, command: Command, player: Player) -> Result<Outcome, Refusal> {
+        let existed = self.exists();
+        let (is_new, emitters) = match command {
+            Command::Limit(limits) => {
+                self.ledger.limits = limits;
+                (false, Vec::new())
+            }
+            Command::Once(retry, command) => {
+                if let Some(outcome) = self.receipts.find(&retry) {
+                    return outcome;
+                }
+                let outcome = self.perform(*command, player)?;
+                self.receipts.keep(retry, outcome.clone(), self.ledger.limits.idempotency_keys);
+                return Ok(outcome);
+            }
+            Command::As(player, command) => return self.perform(*command, Some(&player)),
+            Command::Cooled { trigger, ticks, command } => {
+                self.cooling(&trigger).map_or(Ok(()), Err)?;
+                let outcome = self.perform(*command, player)?;
+                self.cooldowns.retain(|_, until| *until > self.open);
+                self.cooldowns.insert(trigger, self.open + i64::from(ticks));
+                return Ok(outcome);
+            }
+            Command::Together(commands) => return self.perform_together(commands, player),
+            Command::Run { id, show, start, cues } => return self.begin_run(id, show, start, cues),
+            Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
+            Command::Create(id, spec) => self.create(id, *spec, player)?,
+            _ if !existed => return Err(Refusal::NoScene),
+            Command::Adjust(patch) => {
+                self.configure(patch.onto(self.settings)).map(|()| (false, Vec::new()))?
+            }
+            Command::Close => (false, self.close()),
+            Command::Change(id, action) => (false, vec![self.change(&id, action, player)?]),
+            Command::Edit { effect, overrides, compiled, emitters } => {
+                (false, self.edit(&effect, &overrides, &compiled, &emitters)?)
+            }
+            Command::Renew { selector, lease } => (false, self.renew(&selector, lease, player)?),
+            Command::Remove { selector, clear } => {
+                (false, self.remove_all(&selector, clear, player)?)
+            }
+            Command::Cancel { run, clear } => (false, self.cancel(run, clear)?),
+        };
+        Ok(Outcome::new(self.open, is_new, emitters))
+    }
+
+    /// The emitters that a selector names, with those that are deleted but not forgotten.
+    pub(super) fn select(
+        &self,
+        selector: &Selector,
+        player: Player,
+    ) -> Result<Vec<EmitterSerial>, Refusal> {
+        let those = |is_meant: &dyn Fn(&Emitter) -> bool| {
+            let own = self.emitters.values().map(|it| &it.0).filter(|it| may_change(player, it));
+            let mut meant: Vec<_> = own.filter(|it| is_meant(it)).collect();
+            meant.sort_by_key(|it| &it.id);
+            meant.into_iter().map(|it| it.serial).collect()
+        };
+        Ok(match selector {
+            Selector::Id(id) => vec![self.own_serial(id, player)?],
+            Selector::Labelled(labels) => those(&|it| it.has_labels(labels)),
+            Selector::Tied(tie) => those(&|it| it.custody.tie.as_ref() == Some(tie)),
+        })
+    }
+
+    fn own_serial(&self, id: &EmitterId, player: Player) -> Result<EmitterSerial, Refusal> {
+        let serial = self.serial_of(id)?;
+        let is_own = may_change(player, &self.emitters[&serial].0);
+        if is_own { Ok(serial) } else { Err(Refusal::NotOwned(id.clone())) }
+    }
+
+    fn configure(&mut self, settings: Settings) -> Result<(), Refusal> {
+        within("budget", self.ledger.particles(), settings.budget.into())?;
+        if settings.stage != self.settings.stage {
+            self.stream.publish(Event::Staged { stage: settings.stage });
+        }
+        (self.settings, self.existence) = (settings, Existence::Declared);
+        Ok(())
+    }
+
+    fn close(&mut self) -> Vec<EmitterView> {
+        self.drop_runs();
+        // Also those already deleted, whose particles are living out.
+        for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
+            self.remove(serial, true);
+        }
+        self.stream.publish(Event::Staged { stage: Settings::default().stage });
+        (self.settings, self.existence) = (Settings::default(), Existence::Absent);
+        (self.receipts, self.cooldowns) = Default::default();
+        Vec::new()
+    }
+
+    pub(super) fn imply(&mut self) {
+        if !self.exists() {
+            self.existence = Existence::Implied;
+        }
+    }
+
+    fn create(
+        &mut self,
+        id: EmitterId,
+        mut spec: EmitterSpec,
+        player: Player,
+    ) -> Result<(bool, Vec<EmitterView>), Refusal> {
+        let replaced =
+            self.listed.contains_key(&id).then(|| self.own_serial(&id, player)).transpose()?;
+        if let Some(serial) = self.made_by(&id, spec.digest.as_deref()) {
+            _ = self.renew(&Selector::Id(id), spec.custody.lease, player);
+            return Ok((false, vec![self.view(serial)]));
+        }
+        Emitter::check_labels(&spec.labels)?;
+        if replaced.is_none() {
+            let count = self.listed.len() + self.unrehearsed;
+            within("emitters", count as u64 + 1, self.ledger.limits.emitters)?;
+        }
+        if self.settings.stage.y_down {
+            spec.setup = spec.setup.flipped();
+        }
+        spec.custody.owner = player.map(str::to_owned).or(spec.custody.owner);
+        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup));
+        let share = Share { emitters: replaced.is_none().into(), cost };
+        self.quotas.allow(player, share, &self.ledger.limits)?;
+        self.ledger.reserve(cost, self.settings.budget)?;
+        if let Some(serial) = replaced {
+            self.remove(serial, false);
+        }
+        self.imply();
+        self.serials_used += 1;
+        let serial = EmitterSerial(self.serials_used);
+        self.reporters.extend(spec.compiled.program.reports().then_some(serial));
+        let emitter = Emitter::create(serial, id.clone(), spec, cost, self.open, &mut self.stream);
+        self.emitters.insert(serial, (emitter, self.open));
+        self.listed.insert(id, serial);
+        self.attend(serial);
+        Ok((replaced.is_none(), vec![self.view(serial)]))
+    }
+
+    fn change(
+        &mut self,
+        id: &EmitterId,
+        action: Action,
+        player: Player,
+    ) -> Result<EmitterView, Refusal> {
+        let serial = self.own_serial(id, player)?;
+        let action = if self.settings.stage.y_down { action.flipped() } else { action };
+        if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
+            let mut reserve = |cost| {
+                self.quotas.allow(player, Share { emitters: 0, cost }, &self.ledger.limits)?;
+                self.ledger.reserve(cost, self.settings.budget)
+            };
+            emitter.act(action, self.open, &mut self.stream, &mut reserve)?;
+        }
+        self.attend(serial);
+        Ok(self.view(serial))
+    }
+
+    /// Of several, those that cannot be renewed are passed over.
+    fn renew(
+        &mut self,
+        selector: &Selector,
+        lease: Option<u32>,
+        player: Player,
+    ) -> Result<Vec<EmitterView>, Refusal> {
+        let mut renewed = Vec::new();
+        for serial in self.select(selector, player)? {
+            let Some((emitter, _)) = self.emitters.get_mut(&serial) else { continue };
+            match emitter.renew(self.open, lease, matches!(selector, Selector::Tied(_))) {
+                Ok(()) => {
+                    self.attend(serial);
+                    renewed.push(self.view(serial));
+                }
+                Err(refusal) if matches!(selector, Selector::Id(_)) => return Err(refusal),
+                Err(_) => {}
+            }
+        }
+        Ok(renewed)
+    }
+
+    pub(super) fn remove_all(
+        &mut self,
+        selector: &Selector,
+        clear: bool,
+        player: Player,
+    ) -> Result<Vec<EmitterView>, Refusal> {
+        let mut removed = Vec::new();
+        for serial in self.select(selector, player)? {
+            let is_listed = self.emitters[&serial].0.removed().is_none();
+            if is_listed || clear {
+                self.remove(serial, clear);
+            }
+            removed.extend(is_listed.then(|| self.view(serial)));
+        }
+        Ok(removed)
+    }
+
+    fn remove(&mut self, serial: EmitterSerial, clear: bool) {
+        if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
+            emitter.remove(self.open, clear, &mut self.stream);
+        }
+        self.attend(serial);
+    }
+}
+
+fn may_change(player: Player, emitter: &Emitter) -> bool {
+    player.is_none() || player == emitter.custody.owner.as_deref()
+}

@@ -1,0 +1,37 @@
+//! What a scene is told from outside its log: particles' events, which its host computes, and desyncs.
+
+use sparkcast_protocol::{EmitterSerial, Incident, ParticleEvent, Tick, Timeline};
+
+use super::Scene;
+use crate::{About, Notice, NoticeKind};
+
+impl Scene {
+    /// Whether any emitter that it remembers has had a layer with `events`.
+    pub fn has_reporters(&self) -> bool {
+        !self.reporters.is_empty()
+    }
+
+    /// A timeline of those emitters, without the ones whose particles were all gone before a tick.
+    pub fn reporters_since(&self, tick: Tick) -> Timeline {
+        let timeline = &self.stream.timeline;
+        let is_alive = |serial: &EmitterSerial| {
+            let mut editions = timeline.emitter(*serial).into_iter().flat_map(|it| it.editions());
+            editions.any(|edition| timeline.last_death(edition) >= tick)
+        };
+        timeline.excerpt(self.reporters.iter().copied().filter(is_alive))
+    }
+
+    /// Tells its followers of a particle's event, when the tick has come.
+    pub fn report(&mut self, serial: EmitterSerial, event: ParticleEvent) {
+        let ParticleEvent { incident, tick, emitter, layer, particle, position } = event;
+        let kind = if incident == Incident::Died { NoticeKind::Died } else { NoticeKind::Collided };
+        let labels = self.emitters.get(&serial).map(|it| it.0.labels.clone()).unwrap_or_default();
+        let about = About::Particle { emitter, labels, layer, particle, position };
+        self.notify(Notice { kind, tick, about });
+    }
+
+    /// Tells its followers of anything else, when the tick has come.
+    pub fn notify(&mut self, notice: Notice) {
+        self.stream.notify(notice);
+    }
+}

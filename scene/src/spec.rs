@@ -1,0 +1,110 @@
+//! What an emitter is made from. Logs hold it as JSON, so a field that is added needs a default.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sparkcast_effect::Compiled;
+use sparkcast_protocol::{Seed, Setup, Tick};
+
+use crate::Labels;
+
+/// All that a new emitter is made from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EmitterSpec<Effect = Arc<Compiled>> {
+    /// What it runs.
+    pub compiled: Effect,
+    /// The stored effect's name, unless the definition came with the command.
+    pub effect: Option<String>,
+    /// Its `params` and `schedule` as JSON, if it follows the edits of that effect.
+    #[serde(default)]
+    pub overrides: Option<Arc<str>>,
+    /// The source of its randomness.
+    pub seed: Seed,
+    /// Where and how it starts, in the API's axes.
+    #[serde(flatten)]
+    pub setup: Setup,
+    /// The caller's notes.
+    pub labels: Labels,
+    /// When it starts.
+    pub start: Start,
+    /// A digest of the request. The same one again under the same id changes nothing.
+    pub digest: Option<String>,
+    /// The place that viewers draw it relative to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
+    /// Who answers for it.
+    #[serde(flatten)]
+    pub custody: Custody,
+}
+
+/// Who answers for an emitter, and what stops it when they go.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Custody {
+    /// The player who may change it, and whose quota it counts against.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// It stops this many ticks after it was made or last renewed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lease: Option<u32>,
+    /// The connection that renews that lease. So it ends even if the server that held it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tie: Option<String>,
+}
+
+impl<Effect> EmitterSpec<Effect> {
+    pub(crate) fn map_effect<Other, Error>(
+        self,
+        convert: impl FnOnce(Effect) -> Result<Other, Error>,
+    ) -> Result<EmitterSpec<Other>, Error> {
+        Ok(EmitterSpec {
+            compiled: convert(self.compiled)?,
+            effect: self.effect,
+            overrides: self.overrides,
+            seed: self.seed,
+            setup: self.setup,
+            labels: self.labels,
+            start: self.start,
+            digest: self.digest,
+            anchor: self.anchor,
+            custody: self.custody,
+        })
+    }
+}
+
+impl EmitterSpec {
+    /// An emitter at the origin that starts at once.
+    pub fn new(compiled: Arc<Compiled>, seed: Seed) -> EmitterSpec {
+        EmitterSpec {
+            compiled,
+            effect: None,
+            seed,
+            overrides: None,
+            setup: Setup::default(),
+            labels: Labels::new(),
+            start: Start::In(0),
+            digest: None,
+            anchor: None,
+            custody: Custody::default(),
+        }
+    }
+}
+
+/// When an emitter starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    /// This many ticks after the command takes effect.
+    In(u32),
+    /// At this tick, or when the command takes effect if that is later.
+    At(Tick),
+}
+
+impl Start {
+    pub(crate) fn after(self, command: Tick) -> Tick {
+        match self {
+            Start::In(ticks) => command + i64::from(ticks),
+            Start::At(wanted) => wanted.max(command),
+        }
+    }
+}

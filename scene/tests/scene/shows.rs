@@ -1,0 +1,95 @@
+//! Runs of shows, and triggers' cooldowns.
+
+use sparkcast_protocol::Position;
+use sparkcast_scene::{
+    Action, Command, Cue, EmitterSpec, RUN_LABEL, Refusal, Scene, SceneLimits, Selector, Settings,
+    Start,
+};
+
+use crate::support::{Rig, built_in, id, spec};
+
+fn fountain(name: &str) -> Command {
+    let labels = [(RUN_LABEL.to_owned(), "r".to_owned())].into();
+    Command::Create(id(name), Box::new(EmitterSpec { labels, ..spec(built_in("fountain")) }))
+}
+
+fn show() -> Command {
+    let glide = |x, ticks| {
+        Command::Change(id("a"), Action::move_to(Position::from_units([x, 0.0, 0.0]), ticks))
+    };
+    let stop = Command::Remove { selector: Selector::Id(id("absent")), clear: false };
+    let cues = [
+        (0, fountain("a")),
+        (10, glide(9.0, 100)),
+        (40, stop),
+        (60, glide(-9.0, 3000)),
+        (1500, fountain("b")),
+    ];
+    let cues = cues.map(|(at, command)| Cue { at, command }).into();
+    Command::Run { id: "r".into(), show: "s".into(), start: Start::In(30), cues }
+}
+
+fn running() -> Rig {
+    let mut rig = Rig::empty();
+    rig.submit(Command::Open(Settings { lead: 0, ..Settings::default() })).unwrap();
+    let run = rig.go(0).submit(show()).unwrap().run.unwrap();
+    assert_eq!([run.start_tick, run.end_tick].map(Rig::relative), [30, 1530]);
+    rig
+}
+
+#[test]
+fn cues_come_on_their_ticks_whether_time_walks_jumps_or_passes_while_the_server_is_down() {
+    let (mut walked, mut jumped) = (running(), running());
+    let story = "created@30 woke@30 cuerefused@70 created@1530 runfinished@1530 woke@1530";
+    assert_eq!(walked.walk(1600).story(), story);
+    assert_eq!(jumped.go(1600).tally(), walked.tally());
+
+    let checkpoint = serde_json::to_string(&running().go(35).scene.checkpoint()).unwrap();
+    let now = walked.scene.now();
+    let mut restored =
+        Scene::restore(Some(serde_json::from_str(&checkpoint).unwrap()), [], now.micros()).unwrap();
+    assert_eq!(sparkcast_sim::tally(restored.timeline(), now), walked.tally());
+    assert!(walked.tally().particles > 15_000 && restored.runs().count() == 0);
+}
+
+#[test]
+fn cancelling_drops_the_cues_and_stops_the_runs_emitters_and_no_others() {
+    let (mut rig, cancel) = (running(), || Command::Cancel { run: "r".into(), clear: false });
+    rig.create("it", spec(built_in("embers"))).unwrap();
+    assert_eq!(rig.go(50).submit(show()), Err(Refusal::Running("r".into())));
+    assert_eq!(rig.submit(cancel()).unwrap().emitters.len(), 1);
+    assert_eq!(
+        rig.go(2000).scene.emitters(&[], None).map(|it| it.id).collect::<Vec<_>>(),
+        [id("it")]
+    );
+    assert_eq!(rig.submit(cancel()), Err(Refusal::NoRun("r".into())));
+
+    rig.submit(show()).unwrap();
+    assert_eq!(rig.go(5000).submit(cancel()).unwrap().emitters.len(), 2);
+    rig.submit(Command::Limit(SceneLimits { cues: 4, ..SceneLimits::default() })).unwrap();
+    assert!(matches!(rig.submit(show()), Err(Refusal::OverBudget { what: "cues", .. })));
+}
+
+#[test]
+fn a_run_that_waits_keeps_its_scene() {
+    let (mut rig, hour) = (Rig::empty(), 216_000);
+    let cues = vec![Cue { at: hour, command: fountain("a") }];
+    rig.submit(Command::Run { id: "r".into(), show: "s".into(), start: Start::In(0), cues })
+        .unwrap();
+    assert!(rig.go(i64::from(hour) - 10).scene.exists());
+    assert_eq!(rig.go(hour.into()).scene.emitter_count(), 1);
+}
+
+#[test]
+fn a_trigger_rests_after_it_fires_and_not_after_it_is_refused() {
+    let mut rig = Rig::playing(built_in("embers"));
+    let mut fire = |tick, name| {
+        let command = Box::new(Command::Change(id(name), Action::Pause));
+        rig.go(tick).submit(Command::Cooled { trigger: "t".into(), ticks: 60, command }).err()
+    };
+    assert_eq!(fire(0, "absent"), Some(Refusal::NoEmitter(id("absent"))));
+    assert_eq!(
+        [fire(1, "it"), fire(60, "it"), fire(61, "it")],
+        [None, Some(Refusal::Cooling(1)), None]
+    );
+}

@@ -1,0 +1,77 @@
+//! Has a scene's viewers check a sample of their particles against the server's.
+
+use std::time::Duration;
+
+use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND, Tick};
+use sparkcast_scene::{About, Notice, NoticeKind};
+use sparkcast_sim::audit::{MOST_PARTICLES, tallies};
+use tokio::time::{Instant, sleep};
+
+use super::Host;
+
+/// A viewer has to know of an audit before it passes the tick.
+const NOTICE: Duration = Duration::from_secs(1);
+/// How often the scene's setting is looked at.
+const GLANCE: Duration = Duration::from_millis(500);
+/// A scene rests this many times as long as its audit took to compute.
+const REST: u32 = 20;
+
+impl Host {
+    /// The tick of the last audit whose checksum was sent.
+    pub fn audited(&self) -> Tick {
+        self.state.lock().audited
+    }
+
+    /// Notes that a viewer has failed an audit.
+    pub fn count_desync(&self, tick: Tick, subject: Option<String>) {
+        tracing::warn!(scene = self.name, ?subject, %tick, "a viewer's particles were not the server's");
+        self.services.metrics.desyncs.inc();
+        let notice = Notice { kind: NoticeKind::Desync, tick, about: About::Viewer { subject } };
+        self.read(|scene| scene.notify(notice));
+        self.news_waits.notify_one();
+    }
+
+    pub(super) async fn keep_auditing(&self) {
+        let mut halvings = 0;
+        loop {
+            self.viewer_joined.notified().await;
+            let mut last = Instant::now();
+            while self.viewers() > 0 {
+                sleep(GLANCE).await;
+                let (period, has_emitters) =
+                    self.read(|it| (it.settings().audit, it.remembered_emitters() > 0));
+                if period > 0
+                    && has_emitters
+                    && last.elapsed() + NOTICE >= Duration::from_micros(period as u64)
+                {
+                    // Its future is large, and most scenes never have a viewer.
+                    halvings = Box::pin(self.audit(halvings)).await.unwrap_or(halvings);
+                    last = Instant::now();
+                }
+            }
+        }
+    }
+
+    /// Gives the halvings for the next audit. One whose sample has grown too large ends without a
+    /// checksum.
+    async fn audit(&self, halvings: usize) -> Option<usize> {
+        let tick = self.read(|scene| scene.now()) + NOTICE.as_secs() as i64 * TICKS_PER_SECOND;
+        self.tell_viewers(Tick::DAWN, &ServerMessage::Audit { tick, halvings: halvings as u32 });
+        self.settle(tick).await;
+        let timeline = self.read(|scene| scene.timeline().clone());
+        let compute = move || {
+            let started = std::time::Instant::now();
+            (timeline.earliest() <= tick).then(|| (tallies(&timeline, tick), started.elapsed()))
+        };
+        let (tallies, spent) = self.services.workers.run(compute).await??;
+        let (particles, checksum) =
+            (tallies[halvings].particles, tallies[halvings].checksum.to_string());
+        if particles <= MOST_PARTICLES {
+            self.state.lock().audited = tick;
+            self.services.metrics.audits.inc();
+            self.tell_viewers(tick, &ServerMessage::Checksum { tick, particles, checksum });
+        }
+        sleep(spent * REST).await;
+        tallies.iter().position(|tally| tally.particles <= MOST_PARTICLES * 3 / 4)
+    }
+}

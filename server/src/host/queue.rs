@@ -1,0 +1,76 @@
+//! The commands that wait for a scene's log. An emitter's moves are merged as they wait.
+
+use std::collections::HashMap;
+use std::io;
+
+use sparkcast_scene::{Action, Command, EmitterId, Outcome, Refusal, Update};
+use tokio::sync::oneshot;
+
+pub(crate) type Answer = io::Result<Result<Outcome, Refusal>>;
+/// All who asked for one command.
+pub(super) type Callers = Vec<oneshot::Sender<Answer>>;
+
+/// A command that has its place in the log's order.
+pub(crate) struct Pending(oneshot::Receiver<Answer>);
+
+impl Pending {
+    pub async fn answer(self) -> Answer {
+        self.0.await.map_err(io::Error::other)?
+    }
+}
+
+/// Who moves which emitter.
+type Mover = (Option<String>, EmitterId);
+
+#[derive(Default)]
+pub(super) struct Queue {
+    waiting: Vec<(Command, Callers)>,
+    /// The places of the moves that no other kind of command has come after.
+    moves: HashMap<Mover, usize>,
+}
+
+impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    pub fn has_only_moves(&self) -> bool {
+        !self.is_empty() && self.moves.len() == self.waiting.len()
+    }
+
+    pub fn push(&mut self, mut command: Command) -> Pending {
+        let (caller, answer) = oneshot::channel();
+        match as_move(&mut command) {
+            Some((mover, later)) => {
+                let place = *self.moves.entry(mover).or_insert(self.waiting.len());
+                if let Some((earlier, callers)) = self.waiting.get_mut(place)
+                    && let Some((_, earlier)) = as_move(earlier)
+                {
+                    earlier.absorb(later);
+                    callers.push(caller);
+                    return Pending(answer);
+                }
+            }
+            None => self.moves.clear(),
+        }
+        self.waiting.push((command, vec![caller]));
+        Pending(answer)
+    }
+
+    pub fn take(&mut self) -> (Vec<Command>, Vec<Callers>) {
+        std::mem::take(self).waiting.into_iter().unzip()
+    }
+}
+
+fn as_move(command: &mut Command) -> Option<(Mover, &mut Update)> {
+    let (player, command) = match command {
+        Command::As(player, command) => (Some(&*player), &mut **command),
+        command => (None, command),
+    };
+    match command {
+        Command::Change(id, Action::Update(update)) if update.bridges_gap => {
+            Some(((player.cloned(), id.clone()), update))
+        }
+        _ => None,
+    }
+}

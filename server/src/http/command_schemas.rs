@@ -1,0 +1,93 @@
+//! The kinds of command that websockets, bulk requests, shows and triggers share, and their fields.
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use sparkcast_effect::json::{Node, Object, Result};
+
+use super::api::{keys, name_schema, object};
+use super::emitter_bodies::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verb {
+    Spawn,
+    Move,
+    Update,
+    Burst,
+    Pause,
+    Resume,
+    Renew,
+    Stop,
+    Run,
+    Cancel,
+}
+
+const VERBS: [(&str, Verb); 10] = [
+    ("spawn", Verb::Spawn),
+    ("move", Verb::Move),
+    ("update", Verb::Update),
+    ("burst", Verb::Burst),
+    ("pause", Verb::Pause),
+    ("resume", Verb::Resume),
+    ("renew", Verb::Renew),
+    ("stop", Verb::Stop),
+    ("run", Verb::Run),
+    ("cancel", Verb::Cancel),
+];
+
+pub(super) static RUN: LazyLock<Value> = LazyLock::new(|| {
+    let fields = json!({
+        "show": name_schema("A stored show"),
+        "id": name_schema("The run's name in the scene, of up to 31 characters. Default: a new one"),
+        "params": { "type": "object", "description": "Values for the show's parameters" },
+    });
+    object(with_start(fields), &["show"], json!({ "show": "fireworks", "start_in": 5 }))
+});
+
+static SCHEMAS: LazyLock<[Value; VERBS.len()]> = LazyLock::new(|| VERBS.map(schema));
+
+fn schema((name, verb): (&str, Verb)) -> Value {
+    let optional = |fields| object(fields, &[], Value::Null)["properties"].take();
+    let chosen = optional(json!({
+        "id": name_schema("One emitter"),
+        "labels": labels_schema("Instead, those that have all of these"),
+    }));
+    let clearing = optional(json!({
+        "particles": { "type": "string", "enum": ["clear", null], "description": "With `clear` they go at once" },
+    }));
+    let (named, none) = (json!({ "id": name_schema("Its name in the scene") }), json!({}));
+    let (own, extra, required): (&Value, _, &[&str]) = match verb {
+        Verb::Spawn => (&SPEC["properties"], optional(named), &["effect"]),
+        Verb::Move | Verb::Update => (&UPDATE["properties"], named, &["id"]),
+        Verb::Burst => (&BURST["properties"], named, &["id", "count"]),
+        Verb::Pause | Verb::Resume => (&none, named, &["id"]),
+        Verb::Renew => (&RENEWAL["properties"], chosen, &[]),
+        Verb::Stop => (&clearing, chosen, &[]),
+        Verb::Run => (&RUN["properties"], none.clone(), &["show"]),
+        Verb::Cancel => (&clearing, named, &["id"]),
+    };
+    let fields = [own, &extra].into_iter().filter_map(Value::as_object).flatten();
+    let fields = fields.filter(|(key, _)| verb != Verb::Move || *key != "labels");
+    let mut fields: Value = fields.map(|(key, field)| (key.clone(), field.clone())).collect();
+    fields["type"] = json!({ "type": "string", "const": name });
+    let required = [&["type"], required].concat();
+    json!({ "title": name, "type": "object", "properties": fields, "required": required, "additionalProperties": false })
+}
+
+/// The schema of any command, with more fields that are required.
+pub(super) fn any_command(more: &[(&str, Value)]) -> Value {
+    let mut schemas = SCHEMAS.clone();
+    for schema in &mut schemas {
+        for (key, field) in more {
+            schema["properties"][key] = field.clone();
+            schema["required"].as_array_mut().into_iter().for_each(|keys| keys.push(json!(key)));
+        }
+    }
+    json!({ "type": "object", "oneOf": schemas })
+}
+
+/// A command's kind, and its fields, which may include some `more`.
+pub(super) fn fields<'a>(command: &Node<'a>, more: &[&str]) -> Result<(Verb, Object<'a>)> {
+    let verb = command.any_object()?.required("type")?.choice("command", &VERBS)?;
+    Ok((verb, command.object(&[&keys(&SCHEMAS[verb as usize]), more].concat())?))
+}

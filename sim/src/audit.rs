@@ -1,0 +1,39 @@
+//! The sample of particles by which viewers check themselves against the server.
+//!
+//! It is taken from the deepest [subset](crate::subset), so every viewer has all of it, and halved
+//! again by identity until it is small enough.
+
+use sparkcast_protocol::{Tick, Timeline};
+
+use crate::Tally;
+use crate::groups::{Scope, each_group};
+use crate::life::advance;
+use crate::random::{hash, stream};
+use crate::subset::MOST_HALVINGS;
+
+/// The most particles in an audit.
+pub const MOST_PARTICLES: u64 = 4096;
+
+/// The sample's tally at a tick after no further halving, after one, and so on.
+pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
+    let mut tallies = [Tally::default(); 32];
+    let scope = Scope { halvings: MOST_HALVINGS, ..tick.into() };
+    each_group(
+        timeline,
+        scope,
+        |_| true,
+        |group| {
+            for number in 0..group.batches(1) {
+                let batch = group.batch(number, 1);
+                let kept = batch
+                    .filter(|&(root, ordinal)| group.subset.keeps_descendant(root.key, ordinal));
+                for (particle, _) in advance(group.source, kept, tick) {
+                    let survived = hash(particle.key, stream::AUDIT).leading_zeros() as usize;
+                    let own = Tally::from(&particle);
+                    tallies.iter_mut().take(survived + 1).for_each(|tally| *tally = *tally + own);
+                }
+            }
+        },
+    );
+    tallies
+}

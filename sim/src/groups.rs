@@ -1,0 +1,138 @@
+//! Lists the births in a timeline that matter to a stretch of ticks.
+
+use rayon::prelude::*;
+use sparkcast_protocol::{Edition, EmitterHistory, Layer, Tick, Timeline, Track};
+
+use crate::Particle;
+use crate::births::{Birth, Births, Slot, manual};
+use crate::life::{Candidate, Source, advance};
+use crate::subset::{Subset, crowd};
+use crate::world::Samples;
+
+/// How many candidates a thread takes at a time.
+const BATCH: usize = 512;
+
+/// Which particles are looked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope {
+    /// They are still alive on this tick, or yet to be born.
+    pub first: Tick,
+    /// They are born by this one.
+    pub last: Tick,
+    /// See [`Subset`].
+    pub halvings: u32,
+}
+
+impl From<Tick> for Scope {
+    fn from(tick: Tick) -> Scope {
+        Scope { first: tick, last: tick, halvings: 0 }
+    }
+}
+
+/// Root births that may have descendants in a scope.
+pub(crate) struct Group<'a, 'b> {
+    pub history: &'a EmitterHistory,
+    /// Of those descendants.
+    pub layer: &'a Layer,
+    pub source: &'b Source<'b>,
+    pub births: &'b [Birth],
+    pub subset: Subset,
+    /// The first tick on which they exist, if they are prewarmed.
+    pub veiled_until: Option<Tick>,
+}
+
+impl Group<'_, '_> {
+    pub fn candidate_count(&self) -> usize {
+        self.births.len() * self.source.lineage.fanout() as usize
+    }
+
+    /// How many batches every `stride`th candidate makes.
+    pub fn batches(&self, stride: usize) -> usize {
+        self.candidate_count().div_ceil(BATCH * stride)
+    }
+
+    /// One of those batches.
+    pub fn batch(&self, number: usize, stride: usize) -> impl Iterator<Item = Candidate> {
+        let fanout = self.source.lineage.fanout() as usize;
+        let numbers = (number * BATCH * stride..self.candidate_count()).step_by(stride).take(BATCH);
+        numbers.map(move |n| (self.births[n / fanout], (n % fanout) as u32))
+    }
+
+    /// Every `stride`th candidate that is alive, in batches.
+    pub fn alive(
+        &self,
+        tick: Tick,
+        stride: usize,
+    ) -> impl IndexedParallelIterator<Item = impl Iterator<Item = (Particle, Candidate)>> {
+        let numbers = (0..self.batches(stride)).into_par_iter();
+        numbers.map(move |number| advance(self.source, self.batch(number, stride), tick))
+    }
+}
+
+/// Visits the groups of the layers that are wanted, emitter by emitter and layer by layer.
+pub(crate) fn each_group<'a>(
+    timeline: &'a Timeline,
+    scope: impl Into<Scope>,
+    is_wanted: impl Fn(&Layer) -> bool,
+    mut visit: impl FnMut(Group<'a, '_>),
+) {
+    let scope = scope.into();
+    let is_present = |history: &&EmitterHistory| {
+        !history.is_cleared(scope.first)
+            && history.editions().any(|edition| timeline.last_death(edition) > scope.first)
+    };
+    for history in timeline.emitters().filter(is_present) {
+        let ticks = scope.first - timeline.reach(history)..=scope.last;
+        let [emitter, goal] =
+            &[&history.position, &history.target].map(|it| Samples::of(it, ticks.clone()));
+        let (poses, epoch) = (&Samples::poses(history, ticks), history.epoch);
+        for edition in history.editions() {
+            let Some((program, lineages)) = timeline.program(edition) else { continue };
+            for lineage in lineages.iter().filter(|it| is_wanted(&program.layers[it.layer()])) {
+                let is_fated = lineage.is_fated(program);
+                let origin = emitter;
+                let source =
+                    Source { program, lineage, is_fated, origin, emitter, goal, poses, epoch };
+                let layer = &program.layers[lineage.layer()];
+                each_origin((history, edition, layer), source, scope, &mut visit);
+            }
+        }
+    }
+}
+
+fn each_origin<'a>(
+    (history, edition, layer): (&'a EmitterHistory, &Edition, &'a Layer),
+    source: Source,
+    Scope { first, last, halvings }: Scope,
+    visit: &mut impl FnMut(Group<'a, '_>),
+) {
+    let Source { program, lineage, .. } = source;
+    let ticks = first - lineage.reach(program) + 1..last - lineage.gestation(program) + 1;
+    let (root, afterlife) = (&program.layers[lineage.root], lineage.afterlife(program));
+    let subset = Subset::new(halvings, crowd(root), program, lineage);
+    let (has_children, mut found) = (!lineage.links.is_empty(), Vec::new());
+    let windows = Births::during(history, edition, (lineage.root, root), &ticks);
+    for births in windows.filter(|_| edition.first_shown(last) == last) {
+        let mut keep = |birth: Birth, is_chosen: bool| {
+            if birth.tick + i64::from(birth.life) + afterlife > first && is_chosen {
+                found.push(birth);
+            }
+        };
+        births.scheduled(&ticks, |birth| keep(birth, subset.keeps(birth.key)));
+        let is_kept = |slot: &Slot| has_children || subset.keeps(slot.key);
+        births.reborn_in(is_kept, &ticks, |it| keep(it, !has_children || subset.keeps(it.key)));
+    }
+    let veiled_until = edition.veiled_until;
+    visit(Group { history, layer, source: &source, births: &found, subset, veiled_until });
+
+    for burst in &edition.bursts {
+        if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
+            let own = burst.position.map(|place| Samples::of(&Track::still(place), last..=last));
+            let source = &Source { origin: own.as_ref().unwrap_or(source.origin), ..source };
+            let subset = Subset::new(halvings, burst.count.into(), program, lineage);
+            let births = manual(burst, lineage.root, root).filter(|it| subset.keeps(it.key));
+            let births = &births.collect::<Vec<_>>();
+            visit(Group { history, layer, source, births, subset, veiled_until: None });
+        }
+    }
+}
