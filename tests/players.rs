@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::support::{ADMIN, Server, Socket, eventually, with_clock_moved};
 
 fn join(server: &Server, role: &str, subject: &str) -> Socket {
-    let mut socket = server.socket(&format!("?token={}", server.bearing(ADMIN).token(role, subject)));
+    let mut socket =
+        server.socket(&format!("?token={}", server.bearing(ADMIN).token(role, subject)));
     socket.wait_for("snapshot");
     socket
 }

@@ -31,6 +31,7 @@ pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error>
     let (mut wanted, mut give_up) = (following.tick, Instant::now() + FIRST_PATIENCE);
     loop {
         let started = Instant::now();
+        viewer.awaited = wanted.unwrap_or(Tick::NEVER);
         let moment = follower.update(&mut viewer, drop);
         match follower.client.connection() {
             Connection::Live => give_up = started + LATER_PATIENCE,

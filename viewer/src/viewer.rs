@@ -21,6 +21,8 @@ pub struct Viewer {
     moment: Moment,
     simulation: Simulation,
     auditor: Auditor,
+    /// A tick that is still to be shown, however far the scene has gone on.
+    pub(crate) awaited: Tick,
     paints: Paints,
     splats: Splats,
     /// Made when first needed: a checksum alone needs none.
@@ -36,6 +38,7 @@ impl Viewer {
             moment: Tick::DAWN.into(),
             simulation: Simulation::new(gpu),
             auditor: Auditor::default(),
+            awaited: Tick::NEVER,
             paints: Paints::default(),
             splats: Splats::default(),
             renderer: None,
@@ -194,7 +197,7 @@ impl Replica for Viewer {
     }
 
     fn trim(&mut self, earliest: Tick) {
-        self.timeline.trim(earliest);
+        self.timeline.trim(earliest.min(self.awaited));
     }
 
     fn expect_audit(&mut self, tick: Tick, halvings: u32) {

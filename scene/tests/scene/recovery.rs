@@ -150,6 +150,7 @@ fn commands_together_do_what_they_would_one_by_one_or_leave_no_trace() {
     for step in 0..600 {
         let stamp = scene.now().micros() + rng.i64(0..300_000);
         _ = scene.apply(Entry { stamp, command: random_command(&mut rng) });
+        scene.advance(stamp);
         let (before, player) = (through_json(&mut scene), rng.u8(..3));
         let confined = |command| {
             if player < 2 { Command::As(player.to_string(), Box::new(command)) } else { command }

@@ -56,7 +56,7 @@ fn world_particles_stay_where_the_anchor_was_at_their_birth_and_local_ones_follo
         assert_eq!(viewer.tally().unwrap(), sparkcast_sim::tally(viewer.timeline(), Tick(250)));
     }
 
-    let mut viewer = trail("local", looks[0].clone());
+    let mut viewer = trail("local", json!({ "size": 4 }));
     assert_centred(&flat(&mut viewer, Tick(30)), [10.0, 0.0]);
     // Also between two frames of one tick.
     for y in [20.0, -20.0] {

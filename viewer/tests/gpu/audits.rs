@@ -12,7 +12,8 @@ use sparkcast_viewer::Viewer;
 use crate::{GPU, effect};
 
 fn sample(viewer: &mut Viewer, tick: Tick) -> Poll<Option<Sample>> {
-    GPU.finish().unwrap();
+    // The GPU is done with the sample once it is done with a later tally.
+    viewer.tally().unwrap();
     viewer.sample(tick)
 }
 

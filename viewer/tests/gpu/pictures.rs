@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sparkcast_effect::gallery;
 use sparkcast_protocol::{Event, Position, Seed, Stage, Tick, ToneMapping};
 use sparkcast_scene::{Action, Command, LocalScene};
-use sparkcast_viewer::{Bounds, Camera, Canvas, Moment, Picture, Size, Viewer};
+use sparkcast_viewer::{Bounds, Camera, Canvas, Moment, Picture, Size, Splats, Viewer};
 
 use crate::{GPU, effect};
 
@@ -154,9 +154,20 @@ fn each_gallery_effect_is_framed_and_looks_the_same_to_a_late_viewer() {
         let timeline = LocalScene::playing(effect, Seed(1)).unwrap().seek(tick).clone();
         let camera = Camera::framing(Bounds::of(&timeline, tick), SIZE);
         viewer.load(timeline.clone());
-        let late = photograph(&mut viewer, tick, camera);
+        let both_ways = |viewer: &mut Viewer| {
+            [Splats::Never, Splats::Auto].map(|splats| {
+                viewer.set_splats(splats);
+                photograph(viewer, tick, camera)
+            })
+        };
+        let [late, late_splatted] = both_ways(&mut viewer);
         (0..tick.0).step_by(3).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
-        assert!(photograph(&mut viewer, tick, camera) == late, "{name}");
+        let [early, early_splatted] = both_ways(&mut viewer);
+        assert!(early == late, "{name}");
+        // Splatting leaves large additive particles to be added in any order, which rounds differently.
+        let mut pairs =
+            early_splatted.pixels.iter().flatten().zip(late_splatted.pixels.iter().flatten());
+        assert!(pairs.all(|(a, b)| a.abs_diff(*b) <= 1), "{name}");
 
         let lit: Vec<_> =
             (0..10_000).filter(|&n| late.pixels[n][..3].iter().any(|&it| it > 8)).collect();

@@ -10,7 +10,7 @@ use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
 };
 use sparkcast_sim::tally;
-use sparkcast_viewer::{Moment, Viewer};
+use sparkcast_viewer::{Gpu, Moment, Viewer};
 
 use crate::audits::assert_audit_agrees;
 use crate::random_effects::Author;
@@ -64,9 +64,18 @@ fn assert_twins(viewer: &mut Viewer, timeline: &Timeline, tick: Tick, case: &str
 
 #[test]
 fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
-    let mut viewer = Viewer::new(&GPU);
+    // Nearly all of the time goes to compiling shaders, which one device does on one thread.
+    std::thread::scope(|scope| {
+        for first in 0..2 {
+            scope.spawn(move || compare_random_effects((first..MODULE_SEEDS).step_by(2)));
+        }
+    });
+}
+
+fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
+    let mut viewer = Viewer::new(&Gpu::headless().unwrap());
     for (modules, numbers) in
-        (0..MODULE_SEEDS).flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
+        seeds.flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
     {
         let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
         let definition = author.effect();
