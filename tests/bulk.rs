@@ -82,6 +82,16 @@ fn on_request_a_scenes_commands_apply_together_or_not_at_all_also_after_a_crash(
 }
 
 #[test]
+fn a_refused_move_takes_no_other_with_it() {
+    let server = Server::with(&["--limit", "particles=15000"]);
+    server.expect(201, "PUT emitters/e", json!({ "effect": "swarm" }));
+    let moves = [("position", json!([5, 5])), ("intensity", json!(0.5)), ("intensity", json!(10))];
+    let commands =
+        moves.map(|(key, value)| json!({ "scene": "s", "type": "move", "id": "e", key: value }));
+    assert_eq!(statuses(&send(&server, json!({ "commands": commands }))), [200, 200, 409]);
+}
+
+#[test]
 fn a_retry_repeats_no_command_and_every_command_counts_toward_the_rate() {
     let server = Server::with(&["--limit", "commands_per_second=50"]);
     let one_shot = json!({ "scene": "s", "type": "spawn", "effect": "embers" });
@@ -91,6 +101,8 @@ fn a_retry_repeats_no_command_and_every_command_counts_toward_the_rate() {
             .map(|()| send(&caller, json!({ "atomic": atomic, "commands": [one_shot, one_shot] })));
         assert!(first == again && first[0]["id"] != first[1]["id"], "{first:?} {again:?}");
     }
+    let other = json!({ "commands": vec![&one_shot; 3] });
+    assert_eq!(statuses(&send(&server.header("idempotency-key", "false"), other)), [422; 3]);
     assert_eq!(server.scene()["emitters"], 4);
     server.expect(429, "POST /v1/commands", json!({ "commands": vec![one_shot; 60] }));
 }

@@ -80,10 +80,19 @@ fn a_backup_taken_during_writes_can_be_served() {
     assert_eq!(restored.get("/v1/textures"), server.get("/v1/textures"));
 }
 
-/// `expected.json` holds what the server that wrote the folder answered, less the fields that change
-/// from tick to tick. Answers may gain fields.
 #[test]
 fn a_data_folder_of_format_1_opens_whole() {
+    assert_opens_whole("format-1");
+}
+
+#[test]
+fn a_data_folder_of_format_2_opens_whole() {
+    assert_opens_whole("format-2");
+}
+
+/// `expected.json` holds what the server that wrote the folder answered, less the fields that change
+/// from tick to tick. Answers may gain fields.
+fn assert_opens_whole(format: &str) {
     fn contains(found: &Value, expected: &Value) -> bool {
         match (found, expected) {
             (Value::Object(_), Value::Object(fields)) => {
@@ -96,11 +105,11 @@ fn a_data_folder_of_format_1_opens_whole() {
         }
     }
     let expected: Value =
-        serde_json::from_slice(&fs::read(format!("{FIXTURES}/format-1/expected.json")).unwrap())
+        serde_json::from_slice(&fs::read(format!("{FIXTURES}/{format}/expected.json")).unwrap())
             .unwrap();
     let home = Home::new();
     fs::create_dir(home.path("data")).unwrap();
-    fs::copy(format!("{FIXTURES}/format-1/sparkcast.db"), home.path("data/sparkcast.db")).unwrap();
+    fs::copy(format!("{FIXTURES}/{format}/sparkcast.db"), home.path("data/sparkcast.db")).unwrap();
     let then = (expected["tick"].as_i64().unwrap() - wall_tick()) / 60;
     let server = home.start(with_clock_moved(&mut home.serve(&["--token", "fixture"]), then));
     for call in expected["calls"].as_array().unwrap() {

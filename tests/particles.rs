@@ -135,6 +135,21 @@ fn died_is_where_the_gpus_particle_died_on_the_stream_and_in_the_viewers_callbac
 }
 
 #[test]
+fn a_viewer_that_comes_straight_back_hears_of_no_death_twice() {
+    let server = Server::start();
+    server.expect(201, "PUT /v1/scenes/s", json!({ "lead": 2 }));
+    let layer = json!({ "emit": { "rate": 60 }, "life": 0.1, "events": ["died"] });
+    server.expect(201, "POST emitters", json!({ "effect": { "layers": [layer] } }));
+    let ticks = [(); 3].map(|()| {
+        let events = server.socket("").wait_for("particles")["events"].take();
+        eventually("it has left", || (server.scene()["viewers"] == 0).then_some(()));
+        server.scene();
+        Vec::from_iter(events.as_array().unwrap().iter().map(|it| it["tick"].as_i64().unwrap()))
+    });
+    assert!(ticks.concat().is_sorted_by(|a, b| a < b), "{ticks:?}");
+}
+
+#[test]
 fn an_audit_never_covers_more_than_4096_particles_and_earns_one_snapshot() {
     let server = Server::start();
     server.expect(201, "PUT /v1/scenes/s", json!({ "audit": 1 }));

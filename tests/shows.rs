@@ -59,6 +59,7 @@ fn a_wrong_show_is_refused_at_its_place_and_a_stored_one_keeps_its_effects() {
             "/cues/0/effect",
         ),
         (json!({ "at": 0, "type": "run", "show": "fireworks" }), "/cues/0/type"),
+        (json!({ "at": 0, "type": "stop", "id": "b-c" }), "/cues/0/id"),
         (json!({ "at": { "param": "when" }, "type": "stop", "id": "a" }), "/cues/0/at/param"),
     ] {
         assert_eq!(
@@ -67,7 +68,7 @@ fn a_wrong_show_is_refused_at_its_place_and_a_stored_one_keeps_its_effects() {
         );
     }
     server.expect(201, "PUT /v1/effects/own", json!({ "layers": [{ "life": 1 }] }));
-    let show = json!({ "cues": [{ "at": 0, "type": "spawn", "effect": "own" }] });
+    let show = json!({ "params": { "fx": { "default": "own" } }, "cues": [{ "at": 0, "type": "spawn", "effect": { "param": "fx" } }] });
     server.expect(201, "PUT /v1/shows/x", show.clone());
     assert_eq!(server.expect(409, "PUT /v1/shows/y", show)["limit"], "shows");
     for (status, path) in

@@ -19,6 +19,8 @@ fn any_post_fires_a_trigger_with_its_query_as_parameters_once_a_cooldown_until_i
     }
     let page =
         server.header("origin", "https://deck.example").header("authorization", "Basic theirs");
+    let preflight = page.raw(&format!("OPTIONS {url}"), "");
+    assert!(preflight.status() == 204 && preflight.headers()["access-control-allow-origin"] == "*");
     let fired: Value = page
         .raw(&format!("POST {url}?count=500&color=123456"), "<not json>")
         .body_mut()
@@ -32,6 +34,7 @@ fn any_post_fires_a_trigger_with_its_query_as_parameters_once_a_cooldown_until_i
     assert!(resting.status() == 429 && (300..=600).contains(&seconds));
     assert_eq!(admin.get("triggers")["triggers"], json!([trigger]));
     assert_eq!(admin.expect(200, "PUT triggers/cheer", json!({ "command": command }))["url"], url);
+    server.expect(200, &format!("POST {url}"), Value::Null);
     admin.expect(204, "DELETE triggers/cheer", Value::Null);
     server.expect(404, &format!("POST {url}"), Value::Null);
     assert_ne!(admin.expect(201, "PUT triggers/cheer", json!({ "command": command }))["url"], url);

@@ -3,7 +3,7 @@
 //! A command is sent at most once, since a late shot or a second one is worse than none. Only an
 //! emitter's last move is kept until it is answered, so that the emitter ends up in the right place.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -17,13 +17,30 @@ pub(crate) struct Letter {
     pub written: Instant,
 }
 
-impl Letter {
-    fn emitter(&self) -> Option<&str> {
-        self.command["id"].as_str()
-    }
+/// The fields that later commands have set, or `None` if they stopped or replaced the emitter.
+type Outdated = Option<HashSet<String>>;
 
-    fn is_move(&self) -> bool {
-        self.command["type"] == "move"
+impl Letter {
+    /// Drops the fields of a move that later commands outdate, and notes what it outdates itself. Says
+    /// whether it is a move that still has something to do.
+    fn outdate(&mut self, later: &mut HashMap<String, Outdated>) -> bool {
+        let text = |key| self.command[key].as_str().map(str::to_owned);
+        let (Some(kind), Some(id), Some(fields)) =
+            (text("type"), text("id"), self.command.as_object_mut())
+        else {
+            return false;
+        };
+        match (&*kind, later.entry(id).or_insert(Some(HashSet::new()))) {
+            ("spawn" | "stop", outdated) => *outdated = None,
+            ("update", Some(set)) => set.extend(fields.keys().cloned()),
+            ("move", Some(set)) => {
+                let is_frame = |key: &String| ["type", "id", "glide"].contains(&key.as_str());
+                fields.retain(|key, _| is_frame(key) || set.insert(key.clone()));
+                return !fields.keys().all(is_frame);
+            }
+            _ => {}
+        }
+        false
     }
 }
 
@@ -51,17 +68,16 @@ impl Outbox {
 
     /// For when there is no connection. Gives the requests that will never be answered.
     pub fn give_up(&mut self, now: Instant) -> Vec<u64> {
-        let about = |it: &Letter| Some((it.emitter()?.to_owned(), it.request));
-        let last: HashMap<_, _> = self.letters.iter().filter_map(about).collect();
-        let (sent, mut lost) = (std::mem::take(&mut self.sent), Vec::new());
-        for (index, letter) in std::mem::take(&mut self.letters).into_iter().enumerate() {
-            let is_last = letter.emitter().is_some_and(|id| last[id] == letter.request);
+        let (sent, mut later, mut lost) =
+            (std::mem::take(&mut self.sent), HashMap::new(), Vec::new());
+        for (index, mut letter) in std::mem::take(&mut self.letters).into_iter().enumerate().rev() {
             let is_fresh = index >= sent && now - letter.written < PATIENCE;
-            match if letter.is_move() { is_last } else { is_fresh } {
-                true => self.letters.push_back(letter),
+            match letter.outdate(&mut later) || is_fresh && letter.command["type"] != "move" {
+                true => self.letters.push_front(letter),
                 false => lost.push(letter.request),
             }
         }
+        lost.reverse();
         lost
     }
 }
@@ -86,7 +102,11 @@ mod tests {
         ];
         for (request, (kind, id)) in (0..).zip(commands) {
             let written = start + Duration::from_secs(request);
-            outbox.push(Letter { request, command: json!({ "type": kind, "id": id }), written });
+            outbox.push(Letter {
+                request,
+                command: json!({ "type": kind, "id": id, "position": [request, 0] }),
+                written,
+            });
         }
         (0..4).for_each(|_| _ = outbox.next_unsent());
         outbox.answered(0);
@@ -94,5 +114,24 @@ mod tests {
         assert_eq!(outbox.give_up(start + Duration::from_secs(10)), [5]);
         let resent = std::iter::from_fn(|| outbox.next_unsent().map(|it| it.request));
         assert_eq!(resent.collect::<Vec<_>>(), [3, 6]);
+    }
+
+    #[test]
+    fn a_move_is_outdated_field_by_field_and_not_by_a_burst() {
+        let (mut outbox, written) = (Outbox::default(), Instant::now());
+        let commands = [
+            json!({ "type": "move", "id": "a", "position": [1, 0], "rotation": 10 }),
+            json!({ "type": "move", "id": "a", "rotation": 20 }),
+            json!({ "type": "burst", "id": "a", "count": 1, "position": [5, 5] }),
+        ];
+        (0..)
+            .zip(commands)
+            .for_each(|(request, command)| outbox.push(Letter { request, command, written }));
+        assert_eq!(outbox.give_up(written + PATIENCE), [2]);
+        assert_eq!(
+            outbox.letters[0].command,
+            json!({ "type": "move", "id": "a", "position": [1, 0] })
+        );
+        assert_eq!(outbox.letters[1].command["rotation"], 20);
     }
 }

@@ -62,14 +62,20 @@ pub struct Update {
 }
 
 impl Update {
-    /// Takes the tracks' values that a later update gives.
-    pub fn absorb(&mut self, later: &Update) {
-        self.position = later.position.or(self.position);
-        self.target = later.target.or(self.target);
-        self.rotation = later.rotation.or(self.rotation);
-        self.scale = later.scale.or(self.scale);
-        self.intensity = later.intensity.or(self.intensity);
-        self.tint = later.tint.or(self.tint);
+    /// Whether a scene would accept a later update just if it would accept this one, and that one
+    /// leaves nothing of this one's tracks.
+    pub fn is_outdone_by(&self, later: &Update) -> bool {
+        let tracks = |it: &Update| {
+            [
+                it.position.is_some(),
+                it.target.is_some(),
+                it.rotation.is_some(),
+                it.scale.is_some(),
+                it.tint.is_some(),
+            ]
+        };
+        let copies = |it: &Update| it.intensity.map(Factor::copies);
+        tracks(self) == tracks(later) && copies(self) == copies(later)
     }
 }
 

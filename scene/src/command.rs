@@ -53,7 +53,7 @@ pub enum Command<Effect = Arc<Compiled>> {
     As(String, Box<Command<Effect>>),
     /// A trigger's command, which is refused if the trigger fired too lately.
     Cooled {
-        /// The trigger's name.
+        /// What tells the trigger from others.
         trigger: String,
         /// How long it then rests.
         ticks: u32,

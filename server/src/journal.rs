@@ -21,6 +21,10 @@ use tokio::time::Instant;
 const KEPT: Duration = Duration::from_secs(90);
 /// The most notices that one read takes from a channel.
 const MOST_READ: usize = 256;
+/// A larger notice counts as several toward the backlog.
+const NOTICE_BYTES: usize = 512;
+/// Beyond this many channels, one goes with its last reader.
+const MOST_CHANNELS: usize = 100_000;
 
 pub(crate) struct Journal {
     /// Tells this process's numbers from another's.
@@ -42,6 +46,8 @@ struct Channel {
     records: VecDeque<Arc<Record>>,
     /// It has all of its scenes' notices after this number.
     lost: u64,
+    /// Of all its records.
+    weight: usize,
     readers: Slab<Arc<Notify>>,
     left: Instant,
 }
@@ -103,7 +109,8 @@ impl Journal {
         let records: Vec<_> = notices.iter().zip(texts).map(record).collect();
         state.each_channel_of(scene, |channel| {
             channel.records.extend(records.iter().cloned());
-            channel.drop_oldest(channel.records.len().saturating_sub(self.backlog));
+            channel.weight += records.iter().map(|record| record.weight()).sum::<usize>();
+            channel.drop_while(|_, weight| weight > self.backlog);
             channel.readers.iter().for_each(|(_, news)| news.notify_one());
         });
     }
@@ -121,6 +128,7 @@ impl Journal {
                 Channel {
                     records: VecDeque::new(),
                     lost: last,
+                    weight: 0,
                     readers: Slab::new(),
                     left: Instant::now(),
                 }
@@ -138,8 +146,7 @@ impl Journal {
         let State { by_name, by_prefix, .. } = &mut *self.state.lock();
         for channels in [by_name, by_prefix] {
             channels.retain(|_, channel| {
-                channel
-                    .drop_oldest(channel.records.partition_point(|it| it.made.elapsed() >= KEPT));
+                channel.drop_while(|oldest, _| oldest.made.elapsed() >= KEPT);
                 let is_kept = !channel.readers.is_empty() || channel.left.elapsed() < KEPT;
                 self.generation.fetch_add((!is_kept).into(), Ordering::SeqCst);
                 is_kept
@@ -179,8 +186,17 @@ impl State {
 }
 
 impl Channel {
-    fn drop_oldest(&mut self, count: usize) {
-        self.lost = self.records.drain(..count).next_back().map_or(self.lost, |it| it.number);
+    /// `is_excess` is asked about the oldest record, and the weight of all.
+    fn drop_while(&mut self, is_excess: impl Fn(&Record, usize) -> bool) {
+        while let Some(oldest) = self.records.pop_front_if(|it| is_excess(it, self.weight)) {
+            (self.lost, self.weight) = (oldest.number, self.weight - oldest.weight());
+        }
+    }
+}
+
+impl Record {
+    fn weight(&self) -> usize {
+        self.data.len().div_ceil(NOTICE_BYTES)
     }
 }
 
@@ -210,9 +226,14 @@ impl Drop for Reader {
     fn drop(&mut self) {
         let state = &mut *self.journal.state.lock();
         for (pattern, key) in &self.seats {
-            let Some(channel) = state.channel(pattern) else { continue };
+            let (channels, name) = state.shelf(pattern);
+            let Some(channel) = channels.get_mut(name) else { continue };
             channel.readers.remove(*key);
             channel.left = Instant::now();
+            if channel.readers.is_empty() && channels.len() > MOST_CHANNELS {
+                channels.remove(name);
+                self.journal.generation.fetch_add(1, Ordering::SeqCst);
+            }
         }
     }
 }
@@ -246,6 +267,15 @@ mod tests {
         }
         assert_eq!(ticks(&mut reader), Vec::from_iter(0..700));
         assert!(journal.follows("abc") && !journal.follows("cd"));
+    }
+
+    #[test]
+    fn a_large_notice_takes_the_room_of_many() {
+        let journal = Arc::new(Journal::new(10));
+        let mut reader = journal.read(&["s".into()], None);
+        let about = About::Viewer { subject: Some("x".repeat(3000)) };
+        journal.publish("s", &vec![Notice { kind: NoticeKind::Desync, tick: Tick(1), about }; 2]);
+        assert_eq!((reader.take().err(), ticks(&mut reader)), (Some(Missed), vec![1]));
     }
 
     #[tokio::test(start_paused = true)]

@@ -66,6 +66,9 @@ impl Viewer {
                 reprogrammed = Some(emitter)
             }
             Event::Tinted { .. } => self.simulation.refresh(),
+            Event::Forgotten { tick, .. } | Event::Outlived { tick, .. } if tick > self.awaited => {
+                return None;
+            }
             _ => {}
         }
         let rewrite = self.timeline.apply(event);

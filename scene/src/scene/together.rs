@@ -39,7 +39,10 @@ impl Scene {
             Command::Run { .. } => None,
             _ => Some(Selector::Labelled(Vec::new())),
         };
-        let selected = commands.iter().filter_map(touched).flat_map(|it| self.select(&it, None));
+        let selected = commands.iter().filter_map(touched).flat_map(|selector| {
+            // Another's emitter is needed for its refusal.
+            self.select(&selector, player.filter(|_| !matches!(selector, Selector::Id(_))))
+        });
         let serials: BTreeSet<_> = selected.flatten().collect();
         let listed = serials.iter().map(|serial| &self.emitters[serial].0);
         let listed: BTreeMap<_, _> = listed

@@ -265,7 +265,7 @@ impl Host {
         let is_followed = state.is_followed;
         state.scene.set_followed(is_followed);
         if !state.is_reporting() {
-            state.reported = state.scene.now().min(state.scene.settled());
+            state.reported = state.reported.max(state.scene.now().min(state.scene.settled()));
         }
         state.is_heard = is_followed || self.viewers() + state.joiners.len() > 0;
         if !state.scene.has_events() {

@@ -25,8 +25,9 @@ type Mover = (Option<String>, EmitterId);
 #[derive(Default)]
 pub(super) struct Queue {
     waiting: Vec<(Command, Callers)>,
-    /// The places of the moves that no other kind of command has come after.
+    /// The place of each last move that no other kind of command has come after.
     moves: HashMap<Mover, usize>,
+    has_others: bool,
 }
 
 impl Queue {
@@ -35,23 +36,24 @@ impl Queue {
     }
 
     pub fn has_only_moves(&self) -> bool {
-        !self.is_empty() && self.moves.len() == self.waiting.len()
+        !self.is_empty() && !self.has_others
     }
 
-    pub fn push(&mut self, mut command: Command) -> Pending {
+    pub fn push(&mut self, command: Command) -> Pending {
         let (caller, answer) = oneshot::channel();
-        match as_move(&mut command) {
+        match as_move(&command) {
             Some((mover, later)) => {
-                let place = *self.moves.entry(mover).or_insert(self.waiting.len());
-                if let Some((earlier, callers)) = self.waiting.get_mut(place)
-                    && let Some((_, earlier)) = as_move(earlier)
+                let last = self.moves.get(&mover).and_then(|&place| self.waiting.get_mut(place));
+                if let Some((earlier, callers)) = last
+                    && as_move(earlier).is_some_and(|(_, earlier)| earlier.is_outdone_by(later))
                 {
-                    earlier.absorb(later);
+                    *earlier = command;
                     callers.push(caller);
                     return Pending(answer);
                 }
+                self.moves.insert(mover, self.waiting.len());
             }
-            None => self.moves.clear(),
+            None => (self.moves, self.has_others) = (HashMap::new(), true),
         }
         self.waiting.push((command, vec![caller]));
         Pending(answer)
@@ -62,9 +64,9 @@ impl Queue {
     }
 }
 
-fn as_move(command: &mut Command) -> Option<(Mover, &mut Update)> {
+fn as_move(command: &Command) -> Option<(Mover, &Update)> {
     let (player, command) = match command {
-        Command::As(player, command) => (Some(&*player), &mut **command),
+        Command::As(player, command) => (Some(player), &**command),
         command => (None, command),
     };
     match command {

@@ -103,23 +103,23 @@ impl Request<'_> {
         Sender::of(self.pass).read(self.app, command, &["scene"])
     }
 
-    /// A key of its own for a part of the request.
-    fn retry(&self, index: usize) -> Option<Retry> {
+    /// A key of its own for the command at a place among its scene's.
+    fn retry(&self, place: usize) -> Option<Retry> {
         self.retry.map(|it| Retry {
-            key: digest(format!("{} {index}", it.key)),
+            key: digest(format!("{} {place}", it.key)),
             digest: it.digest.clone(),
         })
     }
 
-    fn first_outcome(&self, scene: &str, index: usize) -> Option<Result<Outcome>> {
+    fn first_outcome(&self, scene: &str, place: usize) -> Option<Result<Outcome>> {
         let retry = self
-            .retry(index)
+            .retry(place)
             .filter(|_| self.pass.check_for(self.app, Guard::Scene(Role::Play), scene).is_ok());
         self.app.first_outcome(scene, retry.as_ref()).transpose()
     }
 
-    fn wrap(&self, index: usize, command: Command) -> Command {
-        match (self.retry(index), self.pass.confine(command)) {
+    fn wrap(&self, place: usize, command: Command) -> Command {
+        match (self.retry(place), self.pass.confine(command)) {
             (Some(retry), command) => Command::Once(retry, Box::new(command)),
             (None, command) => command,
         }
@@ -128,20 +128,19 @@ impl Request<'_> {
     async fn singly(&self, scene: &str, asked: &[Asked<'_>]) -> Vec<Result<Outcome>> {
         // Those that are answered without the log.
         let (mut early, mut commands) = (Vec::new(), Vec::new());
-        for (index, node) in asked {
-            early.push(match self.first_outcome(scene, *index) {
-                None => self
-                    .read(scene, node)
-                    .await
-                    .map(|it| commands.push((*index, it)))
-                    .err()
-                    .map(Err),
+        for (place, (_, node)) in asked.iter().enumerate() {
+            early.push(match self.first_outcome(scene, place) {
+                // The key came with another request, so none of this one is applied.
+                Some(Err(problem)) => return vec![Err(problem); asked.len()],
+                None => {
+                    self.read(scene, node).await.map(|it| commands.push((place, it))).err().map(Err)
+                }
                 repeated => repeated,
             });
         }
         let mut pending = self.app.host_for(scene, commands.iter().map(|it| &it.1)).map(|host| {
             let wrapped: Vec<_> =
-                commands.into_iter().map(|(index, it)| self.wrap(index, it)).collect();
+                commands.into_iter().map(|(place, it)| self.wrap(place, it)).collect();
             host.enqueue(wrapped).into_iter()
         });
         let mut results = Vec::new();
@@ -182,8 +181,8 @@ impl Request<'_> {
         scene: &str,
         asked: &[Asked<'_>],
     ) -> std::result::Result<Outcome, (Option<usize>, Problem)> {
-        let (first, mut commands) = (asked[0].0, Vec::new());
-        if let Some(repeated) = self.first_outcome(scene, first) {
+        let mut commands = Vec::new();
+        if let Some(repeated) = self.first_outcome(scene, 0) {
             return repeated.map_err(|it| (None, it));
         }
         for (place, (_, node)) in asked.iter().enumerate() {
@@ -191,7 +190,7 @@ impl Request<'_> {
         }
         let host = self.app.host_for(scene, commands.iter()).map_err(|it| (None, it))?;
         match host
-            .submit(self.wrap(first, Command::Together(commands)))
+            .submit(self.wrap(0, Command::Together(commands)))
             .await
             .map_err(|it| (None, it.into()))?
         {

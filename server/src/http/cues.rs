@@ -49,9 +49,9 @@ pub(super) fn read<'a>(
         } else if ["run", "cancel"].iter().any(|verb| filled["type"] == *verb) {
             return Err(fields.required("type")?.error("a show cannot run or cancel shows").into());
         }
-        let id = match fields.optional("id", short_id)? {
+        let id = match fields.optional("id", own_id)? {
             Some(id) => EmitterId(format!("{run}-{id}")),
-            None => EmitterId(format!("{run}--{index}")),
+            None => EmitterId(format!("{run}-{index}")),
         };
         let mut command = Sender::stored().read(app, &node, &["at"])?;
         if let Command::Create(_, spec) = &mut command {
@@ -79,6 +79,14 @@ fn short_id<'a>(node: &Node<'a>) -> json::Result<&'a str> {
             Err(node
                 .error(format!("an id in a show, or a run's, may have {MAX_ID_BYTES} characters")))
         }
+    }
+}
+
+/// No two runs' emitters, with or without one, can then have the same id.
+fn own_id<'a>(node: &Node<'a>) -> json::Result<&'a str> {
+    match short_id(node)? {
+        id if id.starts_with(char::is_alphabetic) && !id.contains('-') => Ok(id),
+        _ => Err(node.error("an id in a show starts with a letter, and has no hyphen")),
     }
 }
 

@@ -144,9 +144,9 @@ async fn put(
 ) -> Result<Response> {
     let id = EmitterId(id);
     let outcome = start(&app, &pass, &scene, Some(id.clone()), &body).await.or_else(|problem| {
-        // A texture that it names may have gone since it was made.
+        // A texture that it names may have gone since it was made. Nothing would renew a lease.
         let digest = Sender::of(&pass).digest(&body.value);
-        let host = app.scenes.find(&scene);
+        let host = app.scenes.find(&scene).filter(|_| body.value["lease"].is_null());
         host.and_then(|host| host.read(|it| it.repetition(&id, &digest))).ok_or(problem)
     })?;
     Ok(started(&scene, outcome))

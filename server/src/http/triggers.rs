@@ -1,6 +1,7 @@
 //! `/v1/scenes/{scene}/triggers`, and the secret addresses that fire them.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -21,11 +22,13 @@ use super::problem::{Kind, Problem, Result};
 use super::request::{self, Body, Names, Query};
 use super::{App, State, submit};
 use crate::access::{Role, random_hex};
+use crate::digest;
 use crate::library::Trigger;
 
 pub(super) const HOOK: &str = "/v1/hooks/{secret}";
 /// In seconds.
 const MAX_COOLDOWN: f64 = 86_400.0;
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(1);
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Trigger")]
@@ -115,8 +118,14 @@ async fn put(
         }
     };
     let ([scene, name], cooldown) = (names, cooldown.unwrap_or(TICKS_PER_SECOND as u32));
-    let trigger =
-        Arc::new(Trigger { scene, name, secret, cooldown, command: command.value().clone() });
+    let trigger = Arc::new(Trigger {
+        scene,
+        name,
+        secret,
+        cooldown,
+        command: command.value().clone(),
+        turn: Default::default(),
+    });
     editor.put_trigger(trigger.clone()).await?;
     Ok((status, Json(view(&trigger))))
 }
@@ -138,19 +147,26 @@ async fn fire(
     let trigger = app.library.catalogue.read().repertoire.hook(&secret);
     let trigger =
         trigger.ok_or_else(|| Problem::new(Kind::NotFound, "no trigger has this address"))?;
-    let (Trigger { scene, name, cooldown, .. }, revision) = (&*trigger, app.library.revision());
+    let Trigger { scene, name, cooldown, .. } = &*trigger;
     app.rate.take(format!("trigger {scene} {name}"), 1)?;
     // A flood is turned away before it costs a compilation or a write.
+    let (mut refused, key) = (trigger.turn.lock().await, digest(format!("{secret} {cooldown}")));
     app.scenes
         .running(scene)
-        .and_then(|host| host.read(|it| it.cooling(name)))
+        .and_then(|host| host.read(|it| it.cooling(&key)))
         .map_or(Ok(()), Err)?;
-    let filled = with_params(&app, &trigger.command, &query);
+    if refused.is_some_and(|when| when.elapsed() < REST_AFTER_REFUSAL) {
+        return Err(Problem::new(
+            Kind::TooFast,
+            "the scene has just refused this trigger's command",
+        ));
+    }
+    let (filled, revision) = (with_params(&app, &trigger.command, &query), app.library.revision());
     let command = Sender::stored().read(&app, &Node::root(&filled), &[])?;
     let host = app.host_for(scene, [&command].into_iter())?;
-    let cooled =
-        Command::Cooled { trigger: name.clone(), ticks: *cooldown, command: Box::new(command) };
-    let outcome = submit(&host, cooled).await?;
+    let cooled = Command::Cooled { trigger: key, ticks: *cooldown, command: Box::new(command) };
+    let outcome = submit(&host, cooled).await.inspect_err(|_| *refused = Some(Instant::now()))?;
+    drop(refused);
     Edits::catch_up(&app, revision, filled["effect"].as_str()).await;
     Ok(Json(answer(&app, Ok(outcome), is_plural(&filled))))
 }

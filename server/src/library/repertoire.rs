@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::sync::Arc;
+use std::time::Instant;
 
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,9 @@ pub(crate) struct Trigger {
     /// In ticks.
     pub cooldown: u32,
     pub command: Value,
+    /// Held while it fires, with when its scene last refused it.
+    #[serde(skip)]
+    pub turn: tokio::sync::Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -80,7 +84,13 @@ impl Repertoire {
     pub fn user_of(&self, key: &str, name: &str) -> Option<String> {
         let names = |command: &Value| command[key] == name;
         let mut shows = self.shows.iter().filter(|(_, show)| !show.is_built_in);
-        let show = shows.find(|(_, show)| show.cues().iter().any(names));
+        let show = shows.find(|(_, show)| {
+            let by_default = |cue: &Value| {
+                let param = cue[key]["param"].as_str();
+                param.is_some_and(|param| show.definition["params"][param]["default"] == name)
+            };
+            show.cues().iter().any(|cue| names(cue) || by_default(cue))
+        });
         show.map(|(show, _)| format!("show {show:?}")).or_else(|| {
             let trigger = self.triggers.values().find(|trigger| names(&trigger.command))?;
             Some(format!("trigger {:?} in scene {:?}", trigger.name, trigger.scene))
