@@ -137,6 +137,7 @@ impl Server {
             Edits::spread(&app, &app.library.edit().await, None).await;
             loop {
                 tokio::time::sleep(SWEEP_INTERVAL).await;
+                app.library.compilations.sweep(app.library.revision());
                 let is_shown =
                     |hash: &str| app.scenes.all().iter().any(|it| it.shows_texture(hash));
                 _ = app.library.edit().await.sweep(is_shown).await;

@@ -1,10 +1,8 @@
 //! Reads a show into the cues of one run.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 use sparkcast_effect::json::{self, Node, Object, Params, unknown};
-use sparkcast_effect::{Compiled, params};
+use sparkcast_effect::params;
 use sparkcast_protocol::Seed;
 use sparkcast_scene::{Action, Command, Cue, EmitterId, MAX_LABELS, RUN_LABEL, Selector};
 use sparkcast_sim::random::hash;
@@ -63,7 +61,6 @@ pub(super) fn read<'a>(
             }
             spec.labels.insert(RUN_LABEL.to_owned(), run.to_owned());
             spec.seed = fields.get("seed")?.map_or(Seed(hash(seed.0, index)), |_| spec.seed);
-            share_program(&mut spec.compiled, &cues);
         }
         confine(&mut command, id, run);
         cues.push(Cue { at: ticks(&fields.required("at")?, MAX_AT)?, command });
@@ -109,20 +106,6 @@ fn fill(node: &Node, params: &Params) -> json::Result<Value> {
         }
         plain => Ok(plain.clone()),
     }
-}
-
-/// A long show has few programs, and its cues wait in memory.
-fn share_program(compiled: &mut Arc<Compiled>, earlier: &[Cue]) {
-    let same = earlier.iter().find_map(|cue| match &cue.command {
-        Command::Create(_, it)
-            if (&it.compiled.hash, &it.compiled.schedule)
-                == (&compiled.hash, &compiled.schedule) =>
-        {
-            Some(it.compiled.clone())
-        }
-        _ => None,
-    });
-    *compiled = same.unwrap_or_else(|| compiled.clone());
 }
 
 /// Keeps a cue to its own run's emitters, and them in it.

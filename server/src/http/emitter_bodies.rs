@@ -89,7 +89,7 @@ pub(super) static RENEWAL: LazyLock<Value> = LazyLock::new(|| {
 
 pub(super) fn spec(fields: &Object, library: &Library) -> Result<EmitterSpec> {
     let given = fields.required("effect")?;
-    let (name, images) = (given.value().as_str(), library.images());
+    let (name, revision, images) = (given.value().as_str(), library.revision(), library.images());
     let effect = match name {
         Some(name) => library.effect(name).map_err(|absent| given.error(absent))?.effect,
         None if given.value().is_object() => Arc::new(Effect::read_with(&given, &images)?),
@@ -97,10 +97,17 @@ pub(super) fn spec(fields: &Object, library: &Library) -> Result<EmitterSpec> {
     };
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
+    let kept = name.map(|_| kept(fields.node(), &overrides)).transpose()?;
+    let compile = || effect.compile_with(&overrides, &images, given.pointer());
     Ok(EmitterSpec {
-        compiled: effect.compile_with(&overrides, &images, given.pointer())?,
+        compiled: match name.zip(kept.clone()) {
+            Some((name, kept)) => {
+                library.compilations.get_or_make((revision, name.to_owned(), kept), compile)?
+            }
+            None => compile()?,
+        },
         effect: name.map(str::to_owned),
-        overrides: name.map(|_| kept(fields.node(), &overrides)).transpose()?,
+        overrides: kept,
         seed: seed(fields)?,
         setup: setup(fields)?,
         labels: labels.into_iter().filter_map(|(key, value)| Some((key, value?))).collect(),

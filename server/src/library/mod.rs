@@ -1,6 +1,7 @@
 //! The stored effects, textures, shows and triggers. One with a built-in name stands in that one's place.
 
 mod catalogue;
+mod compilations;
 mod editor;
 mod repertoire;
 
@@ -15,6 +16,7 @@ use sparkcast_effect::json::unknown;
 
 use self::catalogue::RETIRED;
 pub(crate) use self::catalogue::{Catalogue, Stored, Texture};
+use self::compilations::Compilations;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::repertoire::{Show, Trigger};
 use crate::store::Store;
@@ -22,6 +24,7 @@ use crate::store::Store;
 pub(crate) struct Library {
     store: Store,
     pub catalogue: RwLock<Catalogue>,
+    pub compilations: Compilations,
     turn: tokio::sync::Mutex<()>,
     /// The files that are being sent, by hash. Every viewer asks for a new one at once.
     files: tokio::sync::Mutex<HashMap<String, Weak<File>>>,
@@ -38,6 +41,7 @@ impl Library {
         Library {
             store,
             catalogue: RwLock::new(catalogue),
+            compilations: Compilations::default(),
             turn: Default::default(),
             files: Default::default(),
         }
