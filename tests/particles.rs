@@ -60,6 +60,7 @@ fn a_query_counts_and_pages_the_particles_in_a_sphere_or_a_box() {
         (400, "sphere=1,2"),
         (400, "box=nan,0,1,1"),
         (400, "after=3"),
+        (400, "layer=0.5"),
         (400, "sphere=0,0,1&box=0,0,1,1"),
         (410, "tick=5"),
     ] {

@@ -4,6 +4,7 @@ use axum::Json;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
+use sparkcast_effect::json::check_name;
 use sparkcast_protocol::{Layer, Position, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::{Found, Sighting, search, steps};
 
@@ -148,10 +149,11 @@ impl Question {
 
 async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<ParticleList>> {
     query.only(&["tick", "sphere", "box", "emitter", "label", "layer", "limit", "after"])?;
-    let name = |key| query.one(key, "a name", |name| Some(name.to_owned()));
+    let name =
+        |key| query.one(key, "a name", |name| check_name(name).ok().map(|()| name.to_owned()));
     let page_size = |text: &str| text.parse().ok().filter(|&size| size <= MAX_PAGE);
     let after = query.one("after", "the last page's \"next\"", |text| text.parse::<u32>().ok())?;
-    if after.is_some() && name("tick")?.is_none() {
+    if after.is_some() && query.one("tick", "", |_| Some(()))?.is_none() {
         return Err(malformed("?after= needs the first page's ?tick="));
     }
     let (host, emitter, labels) = (app.existing(&scene)?, name("emitter")?, query.labels()?);
