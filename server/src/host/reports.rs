@@ -1,7 +1,7 @@
 //! Computes where particles died and collided as soon as their ticks are settled, which is the
 //! scene's lead before viewers show them.
 
-use sparkcast_protocol::ServerMessage;
+use sparkcast_protocol::{ServerMessage, Tick};
 use sparkcast_scene::{About, Notice, NoticeKind};
 use tokio::time::{Instant, sleep};
 
@@ -15,14 +15,18 @@ impl Host {
     pub(super) async fn keep_reporting(&self) {
         loop {
             self.reports_wait.notified().await;
-            while self.present().is_reporting() {
-                let next = self.present().reported + 1;
+            while let Some(next) = self.next_to_report() {
                 self.settle(next).await;
                 let started = Instant::now();
                 self.report().await;
                 sleep(started.elapsed() * REST).await;
             }
         }
+    }
+
+    fn next_to_report(&self) -> Option<Tick> {
+        let state = self.present();
+        state.is_reporting().then(|| state.reported + 1)
     }
 
     async fn report(&self) {

@@ -17,7 +17,7 @@ use super::commands::{Sender, answer, is_plural};
 use super::edits::Edits;
 use super::guard::{Guard, Pass};
 use super::problem::{Kind, Problem, Result};
-use super::request::Body;
+use super::request::{Body, once};
 use super::{App, State};
 use crate::access::Role;
 use crate::digest;
@@ -119,10 +119,7 @@ impl Request<'_> {
     }
 
     fn wrap(&self, place: usize, command: Command) -> Command {
-        match (self.retry(place), self.pass.confine(command)) {
-            (Some(retry), command) => Command::Once(retry, Box::new(command)),
-            (None, command) => command,
-        }
+        once(self.retry(place), self.pass.confine(command))
     }
 
     async fn singly(&self, scene: &str, asked: &[Asked<'_>]) -> Vec<Result<Outcome>> {
@@ -132,9 +129,13 @@ impl Request<'_> {
             early.push(match self.first_outcome(scene, place) {
                 // The key came with another request, so none of this one is applied.
                 Some(Err(problem)) => return vec![Err(problem); asked.len()],
-                None => {
-                    self.read(scene, node).await.map(|it| commands.push((place, it))).err().map(Err)
-                }
+                None => match self.read(scene, node).await {
+                    Ok(command) => {
+                        commands.push((place, command));
+                        None
+                    }
+                    Err(problem) => Some(Err(problem)),
+                },
                 repeated => repeated,
             });
         }

@@ -14,7 +14,7 @@ use super::problem::Result;
 
 pub(super) const MAX_CUES: usize = 2000;
 /// In seconds.
-pub(super) const MAX_AT: f64 = 7.0 * 86_400.0;
+const MAX_AT: f64 = 7.0 * 86_400.0;
 /// An emitter's id is its run's, a hyphen, and its own in the show.
 const MAX_ID_BYTES: usize = 31;
 

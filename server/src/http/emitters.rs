@@ -19,9 +19,6 @@ use super::request::{Body, Names, Query};
 use super::{State, submit};
 use crate::access::Role;
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1000;
-
 /// The one emitter that a command was about.
 type Answer = Result<Json<Option<EmitterView>>>;
 
@@ -44,7 +41,7 @@ pub(super) fn routes(api: &mut Api) {
         .answers::<EmitterView>(201, "The new emitter");
     api.route("GET /v1/scenes/{scene}/emitters", view, list)
         .named("listEmitters", "List emitters in order of id")
-        .query("limit", "The size of a page", json!({ "type": "integer", "minimum": 1, "maximum": MAX_PAGE, "default": DEFAULT_PAGE }))
+        .paged(1)
         .query("after", "The last page's `next`", json!({ "type": "string" }))
         .by_label()
         .answers::<EmitterList>(200, "One page");
@@ -106,8 +103,7 @@ fn only(mut outcome: Outcome) -> Json<Option<EmitterView>> {
 
 async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<EmitterList>> {
     query.only(&["limit", "after", "label"])?;
-    let page_size = |text: &str| text.parse().ok().filter(|size| (1..=MAX_PAGE).contains(size));
-    let limit = query.one("limit", &format!("1 to {MAX_PAGE}"), page_size)?.unwrap_or(DEFAULT_PAGE);
+    let limit = query.page_size(1)?;
     let after = query.one("after", "an id", |id| Some(EmitterId(id.to_owned())))?;
     let (labels, host) = (query.labels()?, app.existing(&scene)?);
     Ok(Json(host.read(|scene| {

@@ -18,9 +18,6 @@ use crate::access::Role;
 use crate::checksums::Failure;
 use crate::limits::Limit;
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1000;
-
 #[derive(Serialize, JsonSchema)]
 struct ParticleList {
     tick: i64,
@@ -69,8 +66,12 @@ pub(super) fn routes(api: &mut Api) {
         .query("emitter", "Only this emitter's", name_schema("A name"))
         .by_label()
         .query("layer", "Only those of layers with this name", name_schema("A name"))
-        .query("limit", "The size of a page", json!({ "type": "integer", "minimum": 0, "maximum": MAX_PAGE, "default": DEFAULT_PAGE }))
-        .query("after", "The last page's `next`", json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX }))
+        .paged(0)
+        .query(
+            "after",
+            "The last page's `next`",
+            json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX }),
+        )
         .answers::<ParticleList>(200, "Their count, and one page");
 }
 
@@ -151,9 +152,8 @@ async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json
     query.only(&["tick", "sphere", "box", "emitter", "label", "layer", "limit", "after"])?;
     let name =
         |key| query.one(key, "a name", |name| check_name(name).ok().map(|()| name.to_owned()));
-    let page_size = |text: &str| text.parse().ok().filter(|&size| size <= MAX_PAGE);
     let after = query.one("after", "the last page's \"next\"", |text| text.parse::<u32>().ok())?;
-    if after.is_some() && query.one("tick", "", |_| Some(()))?.is_none() {
+    if after.is_some() && !query.has("tick") {
         return Err(malformed("?after= needs the first page's ?tick="));
     }
     let (host, emitter, labels) = (app.existing(&scene)?, name("emitter")?, query.labels()?);
@@ -162,7 +162,7 @@ async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json
         region: Region::of(&query)?,
         layer: name("layer")?,
         after: after.unwrap_or(0) as usize,
-        limit: query.one("limit", &format!("0 to {MAX_PAGE}"), page_size)?.unwrap_or(DEFAULT_PAGE),
+        limit: query.page_size(0)?,
     };
     let (workers, budget) = (&app.services.workers, app.services.limits.query_steps);
     let computing = async {

@@ -21,6 +21,8 @@ use crate::limits::Limit;
 
 pub(super) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_KEY_BYTES: usize = 255;
+const DEFAULT_PAGE: usize = 100;
+const MAX_PAGE: usize = 1000;
 /// How long the rest of a refused body is read for. Closing at once would reset the connection,
 /// and a client that is still sending would never see the answer.
 const LINGER: Duration = Duration::from_secs(2);
@@ -95,10 +97,15 @@ impl Body {
 
     /// The command, such that a retry of this request does not repeat it.
     pub fn once(&self, command: Command) -> Command {
-        match self.retry.clone() {
-            Some(retry) => Command::Once(retry, Box::new(command)),
-            None => command,
-        }
+        once(self.retry.clone(), command)
+    }
+}
+
+/// The command, such that it is applied once for a key, if there is one.
+pub(super) fn once(retry: Option<Retry>, command: Command) -> Command {
+    match retry {
+        Some(retry) => Command::Once(retry, Box::new(command)),
+        None => command,
     }
 }
 
@@ -155,6 +162,11 @@ impl Route {
         self.query("label", "`key:value`. All must match", filters)
     }
 
+    pub(super) fn paged(&mut self, least: usize) -> &mut Route {
+        let size = json!({ "type": "integer", "minimum": least, "maximum": MAX_PAGE, "default": DEFAULT_PAGE });
+        self.query("limit", "The size of a page", size)
+    }
+
     pub(super) fn clearing(&mut self) -> &mut Route {
         self.query(
             "particles",
@@ -197,6 +209,16 @@ impl Query {
     pub fn labels(&self) -> Result<Vec<(String, String)>> {
         let pair = |(key, value): (&str, &str)| (key.to_owned(), value.to_owned());
         self.each("label", "key:value", |filter| filter.split_once(':').map(pair))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name == key)
+    }
+
+    /// The `?limit=` of a route that is [`paged`](Route::paged).
+    pub fn page_size(&self, least: usize) -> Result<usize> {
+        let read = |text: &str| text.parse().ok().filter(|size| (least..=MAX_PAGE).contains(size));
+        Ok(self.one("limit", &format!("{least} to {MAX_PAGE}"), read)?.unwrap_or(DEFAULT_PAGE))
     }
 
     /// Whether it says `?particles=clear`.
