@@ -1,0 +1,1 @@
+//! The browser viewer and the studio, as files for a server to embed.

@@ -1,0 +1,162 @@
+/**
+ * Follows a scene and draws it. `url` is the scene's page, `http://host:7878/view/NAME`, and may end in `?token=`.
+ * It returns at once, and reconnects for ever. A wrong address or option throws.
+ */
+export function connect(url: string | URL, options?: Options): Sparkcast;
+
+export interface Options {
+  /** Where to draw. Give it a size in CSS. By default, a click-through layer over the whole window. */
+  canvas?: HTMLCanvasElement;
+  /** Leaves out the scene's background. By default, only if there is no `canvas`. */
+  transparent?: boolean;
+  token?: string;
+  /** What the scene's list of viewers calls this one. */
+  name?: string;
+  /** By default WebGPU, or WebGL2 where that is missing. */
+  backend?: Backend;
+  /** In place of the scene's. */
+  camera?: Camera | null;
+  /** With `false`, nothing is drawn until the host calls `render`. */
+  loop?: boolean;
+  /** By default, whether the user prefers reduced motion. */
+  paused?: boolean;
+  /** Draws one screen of a wall. */
+  tile?: Tile;
+  /** Milliseconds by which to show a later moment, for a screen that lags. */
+  offset?: number;
+}
+
+/** A scene in a page. Positions are in the API's axes. */
+export interface Sparkcast {
+  /** Resolves when it has the scene, its clock and a GPU. Rejects if there is no GPU, or after `destroy`. */
+  readonly ready: Promise<void>;
+  readonly status: Status;
+  /** Known once it is ready. */
+  readonly backend: Backend | undefined;
+  readonly canvas: HTMLCanvasElement;
+  /** Stills the picture, or hides it if it is transparent. The scene goes on. */
+  paused: boolean;
+
+  /** Starts an effect. `fields` are those of a new emitter. Only an admin may give a definition. */
+  spawn(effect: string | object, fields?: Record<string, unknown>): Promise<Answer>;
+  /** Glides an emitter to a position, or to other fields of its setup, over the time since its last move. */
+  move(id: string, to: Vector | Record<string, unknown>): Promise<Answer>;
+  /** Stops an emitter. Its particles live out. */
+  stop(id: string): Promise<Answer>;
+  /** Sends any command. Like the three above, it rejects with a `CommandError`. */
+  send(command: { type: string; [field: string]: unknown }): Promise<Answer>;
+  /** Goes on with a new token, without a break if the old one has not yet expired. */
+  renew(token: string): void;
+
+  /** Listens, and gives a function that stops listening. */
+  on<Type extends keyof Events>(type: Type, listener: (event: Events[Type]) => void): () => void;
+
+  /** `null` goes back to the scene's camera, or to framing what is there. */
+  setCamera(camera: Camera | null): void;
+  /** Places the emitters that name this anchor. An element's centre is followed. `null` forgets it. */
+  setAnchor(name: string, anchor: Anchor | Element | null): void;
+  /** The point under a pointer's `clientX` and `clientY`, in the plane that the camera looks at. */
+  toWorld(clientX: number, clientY: number): [number, number, number];
+  /** The `clientX` and `clientY` of a point, or `null` if it is behind the camera. */
+  toScreen(position: Vector): [number, number] | null;
+
+  /** Draws the present, for a host that gave `loop: false`. */
+  render(): void;
+  /** Waits until a tick is settled, and counts its particles on the GPU. It may be up to 10 s back. */
+  checksumAt(tick: number): Promise<Checksum>;
+  /** Closes the connection and frees the GPU. */
+  destroy(): void;
+}
+
+export type Backend = "webgpu" | "webgl2";
+
+/** `[x, y]` or `[x, y, z]`. */
+export type Vector = readonly number[];
+
+/** A scene's camera, or a host's own column-major matrices, as three.js has them. */
+export type Camera =
+  | "pixels"
+  | { center?: Vector; height: number; width?: number; fit?: "height" | "width" | "contain" | "cover" }
+  | { position: Vector; look_at?: Vector; fov?: number }
+  | { view: ArrayLike<number>; projection: ArrayLike<number> };
+
+export interface Anchor {
+  position: Vector;
+  /** Degrees about z, or a quaternion. */
+  rotation?: number | Vector;
+  scale?: number;
+  /** Jumps there, leaving no trail. */
+  teleport?: boolean;
+}
+
+/** Columns and rows count from 0 at the top left. */
+export interface Tile {
+  columns: number;
+  rows: number;
+  column: number;
+  row: number;
+  /** The pixels hidden between two screens, across and down. */
+  bezel?: readonly [number, number];
+}
+
+export interface Status {
+  /** While `lost` or `refused` it keeps trying. `failed` means that it cannot draw, and `closed` follows `destroy`. */
+  state: "connecting" | "live" | "lost" | "refused" | "failed" | "closed";
+  /** What went wrong. */
+  reason?: string;
+}
+
+export interface Events {
+  status: Status;
+  /** It has joined, or joined again: spawn tied emitters now. */
+  connected: undefined;
+  /** It is about to draw this tick: set anchors and the camera now. */
+  frame: { tick: number };
+  /** A death or a collision, when its moment is shown. */
+  particle: {
+    type: "died" | "collided";
+    tick: number;
+    emitter: string;
+    layer: string;
+    particle: number;
+    position: [number, number, number];
+  };
+  /** Its particles were compared with the server's. After a failure it joins anew. */
+  audit: { tick: number; passed: boolean };
+}
+
+export interface Answer {
+  status: number;
+  /** When it takes effect. */
+  tick: number;
+  /** The emitter's or the run's. */
+  id?: string;
+  /** How many emitters it was about, if labels chose them. */
+  count?: number;
+}
+
+export interface CommandError extends Error {
+  /** The HTTP status of a refusal, or 0 if the link failed and the command may have been applied. */
+  status: number;
+  problem?: { type: string; title: string; detail: string; pointer: string };
+}
+
+export interface Checksum {
+  tick: number;
+  particles: number;
+  /** 16 hex digits. */
+  checksum: string;
+  adapter: string;
+}
+
+/** `<spark-cast src="http://host:7878/view/NAME">`: a click-through layer over the page. */
+export interface SparkCastElement extends HTMLElement {
+  /** Its connection, while it is in a document and has a `src`. */
+  readonly sparkcast: Sparkcast | undefined;
+}
+
+declare global {
+  interface HTMLElementTagNameMap {
+    "spark-cast": SparkCastElement;
+  }
+}

@@ -1,0 +1,55 @@
+// Real Chromium on its software GPU: `SPARKCAST_CHROMIUM`, or `chromium` on the PATH.
+
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+export const BACKENDS = ["webgpu", "webgl2"];
+
+/** How long a test waits for anything, in milliseconds. */
+export const PATIENCE = 60_000;
+
+const FLAGS = {
+  webgl2: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+  // With fewer of these, drawing loses the device.
+  webgpu: ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-webgpu-adapter=swiftshader"],
+};
+
+/** A "webgpu" browser has both back ends, and a "webgl2" one has no WebGPU adapter. */
+export function startBrowser(backend = "webgpu") {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.SPARKCAST_CHROMIUM ?? onPath.find(existsSync);
+  if (!executablePath) throw new Error("Chromium is missing: install it, or set SPARKCAST_CHROMIUM");
+  const args = ["--disable-quic", ...FLAGS.webgl2, ...(backend === "webgpu" ? FLAGS.webgpu : [])];
+  return chromium.launch({ executablePath, args });
+}
+
+/**
+ * Opens a small page in a context of its own, which `page.close()` ends. `options` are Playwright's for a
+ * context, and `prepare(page)` runs before it loads. `page.problems` collects uncaught errors and console
+ * errors, which include breaches of the Content-Security-Policy.
+ */
+export async function openPage(browser, url, { prepare, ...options } = {}) {
+  const page = await browser.newPage({ viewport: { width: 320, height: 180 }, ...options });
+  page.setDefaultTimeout(PATIENCE);
+  page.problems = [];
+  page.on("pageerror", (error) => page.problems.push(String(error.stack ?? error)));
+  page.on("console", (message) => {
+    const isFavicon = message.location().url.endsWith("/favicon.ico");
+    if (message.type() === "error" && !isFavicon) page.problems.push(message.text());
+  });
+  await prepare?.(page);
+  await page.goto(url);
+  return page;
+}
+
+/** Asks until the answer is truthy, and gives it. */
+export async function eventually(what, ask) {
+  const deadline = Date.now() + PATIENCE;
+  for (;;) {
+    const answer = await ask();
+    if (answer) return answer;
+    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}

@@ -1,0 +1,3 @@
+export * from "./browser.js";
+export * from "./picture.js";
+export * from "./server.js";
