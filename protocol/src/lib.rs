@@ -27,7 +27,7 @@ pub use history::{Edition, EmitterHistory};
 pub use incident::{Incident, ParticleEvent};
 pub use lineage::{Child, Lineage, Link, Trigger};
 pub use look::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture, TextureHash};
-pub use message::{ClientMessage, ServerMessage, Snapshot};
+pub use message::{ClientMessage, Report, ServerMessage, Snapshot};
 pub use module::{InitKind, Module, Row, UpdateKind, falloff, solid};
 pub use program::{Layer, Program, ProgramError, ProgramHash};
 pub use setup::{Factor, Rotation, Setup, Tint};

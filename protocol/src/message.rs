@@ -68,7 +68,7 @@ pub struct Snapshot {
 }
 
 /// From a viewer to the server.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ClientMessage {
     /// Asks for the server's clock.
@@ -95,7 +95,27 @@ pub enum ClientMessage {
         /// The audit's.
         tick: Tick,
     },
+    /// Says how its drawing goes, for whoever runs the scene.
+    Report(Report),
     /// From a newer viewer.
     #[serde(other)]
     Unknown,
+}
+
+/// How a viewer is doing. It leaves out what it does not know.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// The last one that it showed.
+    pub tick: Option<Tick>,
+    /// Frames a second since its last report.
+    pub frame_rate: Option<f64>,
+    /// The most that its clock can be off, in microseconds.
+    pub clock_error: Option<f64>,
+    /// Of its last probe, in microseconds.
+    pub round_trip: Option<f64>,
+    /// How many it showed.
+    pub particles: Option<u64>,
+    /// The name of its GPU and back end.
+    pub adapter: Option<String>,
 }

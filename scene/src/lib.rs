@@ -13,6 +13,8 @@ mod outcome;
 mod quota;
 mod receipts;
 mod recipe;
+#[doc(hidden)]
+pub mod requests;
 mod runs;
 mod scene;
 mod scheduler;

@@ -42,10 +42,15 @@ impl LocalScene {
         self.scene.emitter(id).is_ok()
     }
 
-    /// Lets time pass, and gives the timeline as it then is.
-    pub fn seek(&mut self, tick: Tick) -> &Timeline {
+    /// Lets time pass.
+    pub fn pass_to(&mut self, tick: Tick) {
         self.scene.advance(tick.micros());
         self.scene.take_notices();
+    }
+
+    /// Likewise, and gives the timeline as it then is.
+    pub fn seek(&mut self, tick: Tick) -> &Timeline {
+        self.pass_to(tick);
         self.scene.timeline()
     }
 

@@ -38,8 +38,8 @@ pub enum About {
     Run { run: String, show: String },
     /// One of a run's cues, by its seconds from the start, and why it was refused.
     Cue { run: String, show: String, at: f64, detail: String },
-    /// A viewer, by its token's subject.
-    Viewer { subject: Option<String> },
+    /// A viewer: its connection's id, the name that it gave, and its token's subject.
+    Viewer { viewer: String, name: Option<String>, subject: Option<String> },
     /// The scene as a whole.
     Scene {},
 }
@@ -90,6 +90,10 @@ kinds! {
     RunFinished = "run_finished",
     /// A run's remaining cues were dropped.
     RunCancelled = "run_cancelled",
+    /// A viewer connected.
+    Joined = "joined",
+    /// A viewer's connection ended.
+    Left = "left",
     /// A viewer's particles were not the server's.
     Desync = "desync",
     /// Notices were lost.

@@ -273,7 +273,8 @@ mod tests {
     fn a_large_notice_takes_the_room_of_many() {
         let journal = Arc::new(Journal::new(10));
         let mut reader = journal.read(&["s".into()], None);
-        let about = About::Viewer { subject: Some("x".repeat(3000)) };
+        let about =
+            About::Viewer { viewer: String::new(), name: None, subject: Some("x".repeat(3000)) };
         journal.publish("s", &vec![Notice { kind: NoticeKind::Desync, tick: Tick(1), about }; 2]);
         assert_eq!((reader.take().err(), ticks(&mut reader)), (Some(Missed), vec![1]));
     }

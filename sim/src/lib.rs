@@ -6,6 +6,7 @@
 
 pub mod audit;
 pub mod births;
+mod bounds;
 mod checksum;
 pub mod fixed;
 mod groups;
@@ -28,6 +29,7 @@ mod survey;
 mod update;
 pub mod world;
 
+pub use bounds::Bounds;
 pub use checksum::{Checksum, Tally};
 pub use incidents::incidents;
 pub use life::Particle;

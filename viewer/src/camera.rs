@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use glam::{DMat4, DQuat, DVec2, DVec3, DVec4};
-use sparkcast_protocol::{Fit, SceneCamera, Stage};
+use sparkcast_protocol::{Fit, Position, SceneCamera, Stage};
+
+use crate::tile::Rect;
 
 /// The eye's distance from the centre, in heights of the view. It gives a field of about 35°.
 pub(crate) const DISTANCE: f64 = 1.6;
@@ -41,7 +43,7 @@ impl fmt::Display for Size {
     }
 }
 
-/// A camera that circles a point.
+/// A camera that circles a point, or a game's own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// What it looks at.
@@ -54,17 +56,39 @@ pub struct Camera {
     pub(crate) pitch: f64,
     /// From the eye to the centre, in heights. A 2D view has none.
     distance: Option<f64>,
+    /// A view and a projection, which stand in for all of the above.
+    matrices: Option<[DMat4; 2]>,
+}
+
+/// A camera as the shaders need it, for a picture of some size.
+#[derive(Clone, Copy)]
+pub(crate) struct Projection {
+    pub center: DVec3,
+    /// From an offset from the centre to clip space.
+    pub clip_from_relative: DMat4,
+    /// The direction out of the screen.
+    pub backward: DVec3,
+    /// Clip space in one world unit, across and up, where `w` is 1.
+    pub clip_per_unit: DVec2,
 }
 
 impl Camera {
     /// A 2D view of the origin, `height` units high.
     pub fn orthographic(height: f64) -> Camera {
-        Camera { center: DVec3::ZERO, height, yaw: 0.0, pitch: 0.0, distance: None }
+        Camera { center: DVec3::ZERO, height, yaw: 0.0, pitch: 0.0, distance: None, matrices: None }
     }
 
     /// A view from +z in which the plane of `center` is `height` units high.
     pub fn perspective(center: [f64; 3], height: f64) -> Camera {
         Camera { center: center.into(), distance: Some(DISTANCE), ..Camera::orthographic(height) }
+    }
+
+    /// A game's camera: from the axes of the API to the eye's, and from there to wgpu's clip space. Each
+    /// matrix is a list of columns, as glam's `to_cols_array_2d` gives.
+    pub fn from_matrices<T: Into<f64>>(view: [[T; 4]; 4], projection: [[T; 4]; 4]) -> Camera {
+        let widen =
+            |columns: [[T; 4]; 4]| DMat4::from_cols_array_2d(&columns.map(|it| it.map(Into::into)));
+        Camera { matrices: Some([view, projection].map(widen)), ..Camera::orthographic(1.0) }
     }
 
     /// A scene's own camera, if it has one, on a screen with `pixel_ratio` pixels to a CSS pixel.
@@ -98,6 +122,7 @@ impl Camera {
                     yaw: backward.x.atan2(backward.z),
                     pitch: backward.y.atan2(backward.x.hypot(backward.z)),
                     distance: Some(distance),
+                    matrices: None,
                 })
             }
             SceneCamera::Unknown => None,
@@ -109,22 +134,64 @@ impl Camera {
         DQuat::from_rotation_y(self.yaw) * DQuat::from_rotation_x(-self.pitch)
     }
 
-    /// Clip space in one world unit, across and up, at the centre.
-    pub(crate) fn clip_per_unit(&self, size: Size) -> DVec2 {
-        DVec2::new(1.0 / size.aspect(), 1.0) * 2.0 / self.height
-    }
-
-    /// From an offset from the centre to clip space. `w` is 1 at the centre. Nothing is tested
-    /// for depth, so `z` only sets the near plane.
-    pub(crate) fn clip_from_relative(&self, size: Size) -> DMat4 {
-        let (turn, scale) = (self.orientation(), self.clip_per_unit(size));
+    pub(crate) fn project(&self, size: Size, y_down: bool, is_depth_reversed: bool) -> Projection {
+        if let Some([view, projection]) = self.matrices {
+            let flip = DMat4::from_scale(DVec3::new(1.0, if y_down { -1.0 } else { 1.0 }, 1.0));
+            return Projection::of_matrices(view * flip, projection, is_depth_reversed);
+        }
+        let (turn, scale) =
+            (self.orientation(), DVec2::new(1.0 / size.aspect(), 1.0) * 2.0 / self.height);
         let recession = self.distance.map_or(0.0, |distance| -1.0 / (distance * self.height));
-        DMat4::from_cols(
+        // `w` is 1 at the centre, and `z` only sets the near plane.
+        let rows = DMat4::from_cols(
             (turn * DVec3::X * scale.x).extend(0.0),
             (turn * DVec3::Y * scale.y).extend(0.0),
             DVec4::W * NEAR,
             (turn * DVec3::Z * recession).extend(1.0),
-        )
-        .transpose()
+        );
+        Projection {
+            center: self.center,
+            clip_from_relative: rows.transpose(),
+            backward: turn * DVec3::Z,
+            clip_per_unit: scale,
+        }
+    }
+}
+
+impl Projection {
+    fn of_matrices(view: DMat4, projection: DMat4, is_depth_reversed: bool) -> Projection {
+        let (eye, limit) = (
+            view.try_inverse().unwrap_or_default().w_axis.truncate(),
+            DVec3::splat(Position::LIMIT),
+        );
+        let center = if eye.is_finite() { eye.clamp(-limit, limit) } else { DVec3::ZERO };
+        let clip_from_relative = projection * view * DMat4::from_translation(center);
+        // `w` grows with distance, or without perspective the depth does.
+        let [depth, recession] = [2, 3].map(|row| clip_from_relative.row(row).truncate());
+        let farther = if is_depth_reversed { -depth } else { depth };
+        let per_unit =
+            |axis: usize| (projection.col(axis)[axis] * view.row(axis).truncate().length()).abs();
+        Projection {
+            center,
+            clip_from_relative,
+            backward: -recession.normalize_or(farther.normalize_or(DVec3::NEG_Z)),
+            clip_per_unit: DVec2::new(per_unit(0), per_unit(1)),
+        }
+    }
+
+    /// The same view, with one part of its picture filling clip space.
+    pub fn crop(self, part: Rect, whole: Size) -> Projection {
+        let [x, y, width, height] = part.within(whole);
+        let (zoom, middle) = (
+            1.0 / DVec2::new(width, height),
+            DVec2::new(2.0 * x + width - 1.0, 1.0 - 2.0 * y - height),
+        );
+        let crop =
+            DMat4::from_scale(zoom.extend(1.0)) * DMat4::from_translation(-middle.extend(0.0));
+        Projection {
+            clip_from_relative: crop * self.clip_from_relative,
+            clip_per_unit: self.clip_per_unit * zoom,
+            ..self
+        }
     }
 }

@@ -33,6 +33,9 @@ pub enum Error {
     /// The picture is larger than the adapter's textures.
     #[error("this GPU draws pictures of up to {0} pixels a side")]
     PictureTooLarge(u32),
+    /// The caller's textures cannot be drawn into.
+    #[error("cannot draw into this target: {0}")]
+    Target(&'static str),
     /// A texture's file cannot be read.
     #[error("{0}")]
     Picture(String),

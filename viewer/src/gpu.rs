@@ -10,7 +10,6 @@ use crate::shader::Shader;
 /// A device that can run the simulation.
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    pub(crate) adapter: wgpu::Adapter,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) is_software: bool,
@@ -22,36 +21,49 @@ impl Gpu {
     /// The best adapter, or the one that `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` choose.
     pub fn headless() -> Result<Gpu, Error> {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        Gpu::open(&wgpu::Instance::new(descriptor), None)
+        Gpu::open(&choose_adapter(&wgpu::Instance::new(descriptor), None)?)
     }
 
-    pub(crate) fn open(
-        instance: &wgpu::Instance,
-        surface: Option<&wgpu::Surface>,
-    ) -> Result<Gpu, Error> {
-        let adapter = choose_adapter(instance, surface)?;
+    /// The caller's own device, which needs wgpu's `downlevel_defaults` limits or better, and no
+    /// features. Its errors and its loss stay the caller's to handle.
+    pub fn shared(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu, Error> {
+        let mut lack = None;
+        let note = |name, needed, has| {
+            lack = Some(format!("its device's {name} is {has}, and must be {needed}"))
+        };
+        wgpu::Limits::downlevel_defaults().check_limits_with_fail_fn(&device.limits(), true, note);
+        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let gpu = Gpu {
+            device: device.clone(),
+            queue: queue.clone(),
+            is_software,
+            failure: Arc::default(),
+        };
+        lack.map_or(Ok(gpu), |lack| Err(Error::NoGpu(lack)))
+    }
+
+    pub(crate) fn open(adapter: &wgpu::Adapter) -> Result<Gpu, Error> {
         let required_limits = wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits());
         let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
 
-        let failure = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (failure.clone(), failure.clone());
+        let gpu = Gpu::shared(&device, &queue)?;
+        let (on_error, on_loss) = (gpu.failure.clone(), gpu.failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("lost: {why}")));
-        let is_software = adapter.get_info().device_type == wgpu::DeviceType::Cpu;
-        Ok(Gpu { adapter, device, queue, is_software, failure })
+        Ok(gpu)
     }
 
     /// The adapter's name and back end.
     pub fn name(&self) -> String {
-        let info = self.adapter.get_info();
+        let info = self.device.adapter_info();
         format!("{} on {:?}", info.name, info.backend)
     }
 
     /// The driver's name and version, as far as it gives them.
     pub fn driver(&self) -> String {
-        let info = self.adapter.get_info();
+        let info = self.device.adapter_info();
         format!("{} {}", info.driver, info.driver_info).trim().to_owned()
     }
 
@@ -173,7 +185,7 @@ pub(crate) fn uniform_binding(has_dynamic_offset: bool) -> wgpu::BindingType {
     wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None }
 }
 
-fn choose_adapter(
+pub(crate) fn choose_adapter(
     instance: &wgpu::Instance,
     surface: Option<&wgpu::Surface>,
 ) -> Result<wgpu::Adapter, Error> {

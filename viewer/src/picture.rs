@@ -7,12 +7,13 @@ use std::path::Path;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use crate::draw::render_target;
-use crate::{Error, Gpu, Size};
+use crate::target::Finish;
+use crate::{Error, Gpu, Size, Target};
 
 /// A texture to draw into and read back.
 pub struct Canvas {
     gpu: Gpu,
-    pub(crate) texture: wgpu::Texture,
+    view: wgpu::TextureView,
 }
 
 /// Pixels in sRGB with straight alpha, from the top left.
@@ -31,13 +32,23 @@ impl Canvas {
         if size.width.max(size.height) > limit {
             return Err(Error::PictureTooLarge(limit));
         }
-        let texture = render_target(gpu, size, TextureFormat::Rgba8Unorm, TextureUsages::COPY_SRC);
-        Ok(Canvas { gpu: gpu.clone(), texture })
+        let view =
+            render_target(gpu, size, TextureFormat::Rgba8Unorm.into(), TextureUsages::COPY_SRC);
+        Ok(Canvas { gpu: gpu.clone(), view })
+    }
+
+    /// For drawing into it with wgpu. Its format is `Rgba8Unorm`.
+    pub fn view(&self) -> &wgpu::TextureView {
+        &self.view
+    }
+
+    pub(crate) fn target(&self) -> Target<'_> {
+        Target { finish: Finish::Straight, ..Target::new(&self.view) }
     }
 
     /// What was last drawn.
     pub fn read(&self) -> Result<Picture, Error> {
-        let size = Size { width: self.texture.width(), height: self.texture.height() };
+        let (texture, size) = (self.view.texture(), self.target().size());
         let stride = (size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let buffer = self.gpu.buffer("picture", u64::from(stride) * u64::from(size.height), usage);
@@ -45,7 +56,7 @@ impl Canvas {
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
         let copy = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
         let mut encoder = self.gpu.encoder();
-        encoder.copy_texture_to_buffer(self.texture.as_image_copy(), copy, self.texture.size());
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), copy, texture.size());
         self.gpu.queue.submit([encoder.finish()]);
         let pixels = self.gpu.download(buffer).read(|bytes| {
             let rows = bytes.chunks_exact(stride as usize);

@@ -10,9 +10,9 @@ use sparkcast_sim::Tally;
 use sparkcast_sim::subset::MOST_HALVINGS;
 
 use crate::auditor::Auditor;
-use crate::draw::{Paints, Renderer};
+use crate::draw::{Paints, Renderer, Subject};
 use crate::simulation::{PendingTally, Simulation};
-use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats};
+use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
@@ -25,6 +25,7 @@ pub struct Viewer {
     pub(crate) awaited: Tick,
     paints: Paints,
     splats: Splats,
+    tile: Tile,
     /// Made when first needed: a checksum alone needs none.
     renderer: Option<Renderer>,
 }
@@ -41,8 +42,16 @@ impl Viewer {
             awaited: Tick::NEVER,
             paints: Paints::default(),
             splats: Splats::default(),
+            tile: Tile::WHOLE,
             renderer: None,
         }
+    }
+
+    /// Goes on with another device, as after the loss of one. The next [`advance`](Self::advance) is a join.
+    pub fn set_gpu(&mut self, gpu: &Gpu) {
+        self.simulation.move_to(gpu);
+        self.paints.unload();
+        (self.gpu, self.auditor, self.renderer) = (gpu.clone(), Auditor::default(), None);
     }
 
     /// What it knows of the scene.
@@ -116,6 +125,11 @@ impl Viewer {
         self.splats = splats;
     }
 
+    /// Has it draw one screen's part of what a camera sees.
+    pub fn set_tile(&mut self, tile: Tile) {
+        self.tile = tile;
+    }
+
     /// Keeps only about one particle in 2 to the power of `halvings`, up to 12, chosen by identity.
     /// Those are exact. A change makes the next [`advance`](Self::advance) a join.
     pub fn thin(&mut self, halvings: u32) {
@@ -158,29 +172,29 @@ impl Viewer {
         self.start_tally()?.wait()
     }
 
-    /// Draws the particles as of the last [`advance`](Self::advance).
+    /// Draws the scene as of the last [`advance`](Self::advance), on its background.
     pub fn draw(&mut self, camera: &Camera, canvas: &Canvas) -> Result<(), Error> {
-        self.draw_into(camera, &canvas.texture)
+        self.draw_into(camera, &canvas.target())
+    }
+
+    /// Adds the particles to a picture of the caller's own, as often as there are cameras. It submits
+    /// its work to the queue, so what they go over has to be submitted first.
+    pub fn draw_into(&mut self, camera: &Camera, target: &Target) -> Result<(), Error> {
+        target.check(&self.gpu)?;
+        let subject = Subject {
+            simulation: &self.simulation,
+            paints: &mut self.paints,
+            behind: self.moment.behind,
+            stage: self.timeline.stage(),
+            splats: self.splats,
+        };
+        self.renderer
+            .get_or_insert_with(|| Renderer::new(&self.gpu))
+            .draw(subject, camera, self.tile, target)
     }
 
     pub(crate) fn start_tally(&mut self) -> Result<PendingTally, Error> {
         self.simulation.tally(None)
-    }
-
-    pub(crate) fn draw_into(
-        &mut self,
-        camera: &Camera,
-        target: &wgpu::Texture,
-    ) -> Result<(), Error> {
-        let renderer = self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu));
-        let scene = (&self.simulation, &mut self.paints);
-        renderer.draw(
-            scene,
-            self.moment.behind,
-            (self.timeline.stage(), self.splats),
-            camera,
-            target,
-        )
     }
 
     fn mention_if_skipped(&self, history: &EmitterHistory) {

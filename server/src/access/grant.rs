@@ -8,8 +8,6 @@ use sparkcast_effect::json::check_name;
 
 use crate::clock::wall;
 
-pub(crate) const MAX_SUBJECT_BYTES: usize = 128;
-
 /// Each role can do all that those before it can.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,

@@ -13,7 +13,7 @@ use sparkcast_scene::Retry;
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
 
-pub(crate) use self::grant::{Grant, MAX_SUBJECT_BYTES, Role, check_pattern, matches};
+pub(crate) use self::grant::{Grant, Role, check_pattern, matches};
 use crate::clock::wall;
 use crate::error::Cause;
 use crate::store::{Store, settings};

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::{About, Notice, NoticeKind};
 use sparkcast_sim::audit::{MOST_PARTICLES, tallies};
 use tokio::time::{Instant, sleep};
 
@@ -20,15 +19,6 @@ impl Host {
     /// The tick of the last audit whose checksum was sent.
     pub fn audited(&self) -> Tick {
         self.state.lock().audited
-    }
-
-    /// Notes that a viewer has failed an audit.
-    pub fn count_desync(&self, tick: Tick, subject: Option<String>) {
-        tracing::warn!(scene = self.name, ?subject, %tick, "a viewer's particles were not the server's");
-        self.services.metrics.desyncs.inc();
-        let notice = Notice { kind: NoticeKind::Desync, tick, about: About::Viewer { subject } };
-        self.read(|scene| scene.notify(notice));
-        self.news_waits.notify_one();
     }
 
     pub(super) async fn keep_auditing(&self) {

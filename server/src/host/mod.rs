@@ -4,6 +4,7 @@ mod audience;
 mod audits;
 mod queue;
 mod reports;
+mod roster;
 mod writer;
 
 use std::collections::VecDeque;
@@ -21,6 +22,8 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 use self::audience::Audience;
 pub(crate) use self::audience::Listener;
 use self::queue::Queue;
+use self::roster::Roster;
+pub(crate) use self::roster::{Attendance, Presence};
 use self::writer::Logged;
 use crate::Limits;
 use crate::checksums::Cache;
@@ -75,6 +78,7 @@ pub(crate) struct Host {
     viewer_joined: Notify,
     frames: Channel,
     pub audience: Audience,
+    pub roster: Roster,
     pub checksums: Cache,
 }
 
@@ -156,6 +160,7 @@ impl Host {
             viewer_joined: Notify::new(),
             frames: Channel::default(),
             audience: Audience::default(),
+            roster: Roster::default(),
             checksums: Cache::default(),
         }
     }
@@ -281,12 +286,16 @@ impl Host {
         self.news_waits.notify_one();
     }
 
-    /// Sends what is waiting, at most once a tick. Gives the time at which to call again.
-    fn flush(&self, state: &mut State) -> i64 {
+    fn publish_notices(&self, state: &mut State) {
         let notices = state.scene.take_notices();
         if !notices.is_empty() && state.is_followed {
             self.services.journal.publish(&self.name, &notices);
         }
+    }
+
+    /// Sends what is waiting, at most once a tick. Gives the time at which to call again.
+    fn flush(&self, state: &mut State) -> i64 {
+        self.publish_notices(state);
         let (time, due) = (self.services.clock.now(), state.scene.next_due().unwrap_or(i64::MAX));
         let tick = Tick::at_micros(time);
         state.joiners.retain(|joiner| !joiner.is_closed());

@@ -9,10 +9,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::Node;
 use sparkcast_protocol::Answer;
+use sparkcast_scene::requests::verbs::any_command;
 use sparkcast_scene::{Command, Outcome, Refusal, Retry};
 
 use super::api::{Api, name_schema, object};
-use super::command_schemas::any_command;
 use super::commands::{Sender, answer, is_plural};
 use super::edits::Edits;
 use super::guard::{Guard, Pass};

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Result};
 use sparkcast_protocol::{Fit, SceneCamera};
+use sparkcast_scene::requests::setup::{point, vector_schema};
 
 use super::api::{keys, object};
-use super::emitter_setup::{point, vector_schema};
 
 const SIDES: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
 const FIELDS: std::ops::RangeInclusive<f64> = 1.0..=170.0;

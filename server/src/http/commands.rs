@@ -1,14 +1,16 @@
 //! Reads a command from its JSON, and writes its answer.
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{self, Node, Object};
+use sparkcast_effect::json::{Node, Object};
 use sparkcast_protocol::Answer;
-use sparkcast_scene::{Action, Command, EmitterId, Outcome, Selector, Update};
+pub(super) use sparkcast_scene::requests::answers::is_plural;
+use sparkcast_scene::requests::verbs::{self, Verb};
+use sparkcast_scene::requests::{self, Asked, answers};
+use sparkcast_scene::{Command, EmitterId, Outcome};
 
-use super::command_schemas::{self, Verb};
 use super::guard::Pass;
-use super::problem::{Kind, Problem, ProblemBody, Result};
-use super::{App, cues, effects, emitter_bodies};
+use super::problem::{Kind, Problem, Result};
+use super::{App, cues, effects};
 use crate::access::Grant;
 use crate::digest;
 
@@ -33,38 +35,17 @@ impl Sender {
 
     /// `more` are the keys that the caller reads itself. A player's command has yet to be confined.
     pub fn read(&self, app: &App, command: &Node, more: &[&str]) -> Result<Command> {
-        let (verb, fields) = command_schemas::fields(command, more)?;
-        let name = || fields.required("id")?.name().map(str::to_owned);
-        let change = |action| Ok(Command::Change(EmitterId(name()?), action));
-        let clears = || {
-            Ok::<_, Problem>(
-                fields.optional("particles", |it| it.choice("value", &[("clear", ())]))?.is_some(),
-            )
-        };
-        match verb {
-            Verb::Spawn => self.spawn(
-                app,
-                fields.optional("id", Node::name)?.map(|id| EmitterId(id.to_owned())),
-                &fields,
-            ),
-            Verb::Move => {
-                let bridges_gap = fields.get("glide")?.is_none();
-                change(Update { bridges_gap, ..emitter_bodies::update(&fields)? }.into())
-            }
-            Verb::Update => change(emitter_bodies::update(&fields)?.into()),
-            Verb::Burst => change(emitter_bodies::burst(&fields)?),
-            Verb::Pause => change(Action::Pause),
-            Verb::Resume => change(Action::Resume),
-            Verb::Renew => Ok(Command::Renew {
-                selector: selector(&fields)?,
-                lease: emitter_bodies::lease(&fields)?,
-            }),
-            Verb::Stop => Ok(Command::Remove { selector: selector(&fields)?, clear: clears()? }),
-            Verb::Run | Verb::Cancel if self.player.is_some() => {
-                Err(forbidden(&fields.required("type")?, "only an admin may run or cancel a show"))
-            }
-            Verb::Run => cues::run(app, &fields),
-            Verb::Cancel => Ok(Command::Cancel { run: name()?, clear: clears()? }),
+        let (verb, fields) = verbs::fields(command, more)?;
+        if matches!(verb, Verb::Run | Verb::Cancel) && self.player.is_some() {
+            return Err(forbidden(
+                &fields.required("type")?,
+                "only an admin may run or cancel a show",
+            ));
+        }
+        match requests::read(verb, &fields)? {
+            Asked::Spawn(id) => self.spawn(app, id, &fields),
+            Asked::Run => cues::run(app, &fields),
+            Asked::Ready(command) => Ok(command),
         }
     }
 
@@ -81,7 +62,7 @@ impl Sender {
         } else if let Some(owner) = fields.get("owner")?.filter(|_| self.player.is_some()) {
             return Err(forbidden(&owner, "only an admin may name an owner"));
         }
-        let mut spec = emitter_bodies::spec(fields, &app.library)?;
+        let mut spec = app.library.spec(fields)?;
         effects::check_limits(&spec.compiled, &app.services.limits, effect.pointer())?;
         if let Some((tie, lease)) = self.tie.clone() {
             if let Some(lease) = fields.get("lease")? {
@@ -114,42 +95,8 @@ fn forbidden(node: &Node, detail: &str) -> Problem {
     Problem::new(Kind::Forbidden, detail).at(node.pointer())
 }
 
-fn selector(fields: &Object) -> json::Result<Selector> {
-    match (fields.optional("id", Node::name)?, fields.get("labels")?) {
-        (Some(id), None) => Ok(Selector::Id(EmitterId(id.to_owned()))),
-        (None, Some(node)) => {
-            // Leaving one out would widen the choice.
-            let pair = |(key, value): (String, Option<String>)| Some(key).zip(value);
-            let labels: Option<_> = emitter_bodies::labels(&node)?.into_iter().map(pair).collect();
-            labels
-                .map(Selector::Labelled)
-                .ok_or_else(|| node.error("a label to choose by cannot be null"))
-        }
-        _ => Err(fields.node().error("give either \"id\" or \"labels\"")),
-    }
-}
-
-/// Whether a command's answer counts emitters, and names none.
-pub(super) fn is_plural(command: &Value) -> bool {
-    match command["type"].as_str() {
-        Some("renew" | "stop") => command["id"].is_null(),
-        kind => kind == Some("cancel"),
-    }
-}
-
 pub(super) fn answer(app: &App, result: Result<Outcome>, is_plural: bool) -> Answer {
-    match result {
-        Ok(Outcome { tick, is_new, mut emitters, run, .. }) => Answer {
-            status: if is_new { 201 } else { 200 },
-            tick: Some(tick),
-            count: is_plural.then_some(emitters.len()),
-            id: run.map(|run| run.id).or(emitters.pop().filter(|_| !is_plural).map(|it| it.id.0)),
-            problem: None,
-        },
-        Err(problem) => {
-            problem.limit.inspect(|name| app.services.metrics.count_refusal(name));
-            let problem = ProblemBody::from(problem);
-            Answer { status: problem.status, problem: Some(problem), ..Answer::default() }
-        }
-    }
+    let count =
+        |problem: &Problem| problem.limit.inspect(|name| app.services.metrics.count_refusal(name));
+    answers::answer(result.inspect_err(|it| _ = count(it)).map_err(Into::into), is_plural)
 }

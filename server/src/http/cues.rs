@@ -4,12 +4,12 @@ use serde_json::Value;
 use sparkcast_effect::json::{self, Node, Object, Params, unknown};
 use sparkcast_effect::params;
 use sparkcast_protocol::Seed;
+use sparkcast_scene::requests::emitters::{seed, start, ticks};
 use sparkcast_scene::{Action, Command, Cue, EmitterId, MAX_LABELS, RUN_LABEL, Selector};
 use sparkcast_sim::random::hash;
 
 use super::App;
 use super::commands::{Sender, new_id};
-use super::emitter_bodies::{seed, start, ticks};
 use super::problem::Result;
 
 pub(super) const MAX_CUES: usize = 2000;

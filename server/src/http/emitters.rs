@@ -7,12 +7,12 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
+use sparkcast_scene::requests::emitters::{self, BURST, RENEWAL, SPEC, UPDATE};
 use sparkcast_scene::{Action, Command, EmitterId, EmitterView, Outcome, Selector};
 
 use super::api::Api;
 use super::commands::Sender;
 use super::edits::Edits;
-use super::emitter_bodies::{self, BURST, RENEWAL, SPEC, UPDATE};
 use super::guard::{Guard, Pass};
 use super::problem::Result;
 use super::request::{Body, Names, Query};
@@ -196,12 +196,12 @@ async fn change(
 }
 
 async fn update(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
-    let update = emitter_bodies::update(&body.fields(&UPDATE)?)?;
+    let update = emitters::update(&body.fields(&UPDATE)?)?;
     change(app, &pass, names, &body, update.into()).await
 }
 
 async fn burst(app: State, pass: Extension<Pass>, names: Names<2>, body: Body) -> Answer {
-    let action = emitter_bodies::burst(&body.fields(&BURST)?)?;
+    let action = emitters::burst(&body.fields(&BURST)?)?;
     change(app, &pass, names, &body, action).await.map_err(|it| it.blaming("/count"))
 }
 
@@ -222,7 +222,7 @@ async fn renew(
     body: Body,
 ) -> Answer {
     let (selector, lease) =
-        (Selector::Id(EmitterId(id)), emitter_bodies::lease(&body.fields(&RENEWAL)?)?);
+        (Selector::Id(EmitterId(id)), emitters::lease(&body.fields(&RENEWAL)?)?);
     perform(&app, &pass, &scene, &body, Command::Renew { selector, lease }).await.map(only)
 }
 
@@ -235,7 +235,7 @@ async fn renew_all(
 ) -> Result<Json<EmitterList>> {
     query.only(&["label"])?;
     let (selector, lease) =
-        (Selector::Labelled(query.labels()?), emitter_bodies::lease(&body.fields(&RENEWAL)?)?);
+        (Selector::Labelled(query.labels()?), emitters::lease(&body.fields(&RENEWAL)?)?);
     submit(&*app.existing(&scene)?, pass.confine(Command::Renew { selector, lease })).await.map(all)
 }
 

@@ -4,14 +4,11 @@ mod api;
 mod bulk;
 mod camera;
 mod checksum;
-mod command_schemas;
 mod commands;
 mod cues;
 mod docs_page;
 mod edits;
 mod effects;
-mod emitter_bodies;
-mod emitter_setup;
 mod emitters;
 mod events;
 mod front;
@@ -30,9 +27,11 @@ mod runs;
 mod scenes;
 mod shows;
 mod stream;
+mod studio;
 mod textures;
 mod tokens;
 mod triggers;
+mod viewers;
 
 use std::sync::Arc;
 
@@ -114,6 +113,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         ("Following", particles::routes),
         ("Following", events::routes),
         ("Following", stream::routes),
+        ("Following", viewers::routes),
         ("Shows", shows::routes),
         ("Shows", runs::routes),
         ("Triggers", triggers::routes),
@@ -129,6 +129,8 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let document = openapi::document(&mut api);
     let manual =
         Manual { page: docs_page::render(&document).into(), document: document.to_string().into() };
+    // What only the server's own pages use is no part of the API.
+    studio::routes(&mut api);
     let add = |router: Router<_>, route: api::Route| {
         let guard = from_fn_with_state((app.clone(), route.guard), guard::check);
         router.route(route.path, route.handler.route_layer(guard))

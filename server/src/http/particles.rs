@@ -4,7 +4,6 @@ use axum::Json;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
-use sparkcast_effect::json::check_name;
 use sparkcast_protocol::{Layer, Position, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::{Found, Sighting, search, steps};
 
@@ -150,17 +149,15 @@ impl Question {
 
 async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<ParticleList>> {
     query.only(&["tick", "sphere", "box", "emitter", "label", "layer", "limit", "after"])?;
-    let name =
-        |key| query.one(key, "a name", |name| check_name(name).ok().map(|()| name.to_owned()));
     let after = query.one("after", "the last page's \"next\"", |text| text.parse::<u32>().ok())?;
     if after.is_some() && !query.has("tick") {
         return Err(malformed("?after= needs the first page's ?tick="));
     }
-    let (host, emitter, labels) = (app.existing(&scene)?, name("emitter")?, query.labels()?);
+    let (host, emitter, labels) = (app.existing(&scene)?, query.name("emitter")?, query.labels()?);
     let question = Question {
         tick: tick_in(&query, &host)?,
         region: Region::of(&query)?,
-        layer: name("layer")?,
+        layer: query.name("layer")?,
         after: after.unwrap_or(0) as usize,
         limit: query.page_size(0)?,
     };

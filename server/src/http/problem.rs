@@ -8,62 +8,15 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use sparkcast_effect::FieldError;
 pub(super) use sparkcast_protocol::Problem as ProblemBody;
-use sparkcast_protocol::TICKS_PER_SECOND;
 use sparkcast_scene::Refusal;
+pub(super) use sparkcast_scene::requests::answers::Kind;
+use sparkcast_scene::requests::answers::Reason;
 
 use crate::limits::Limit;
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
 
 pub(super) type Result<T> = std::result::Result<T, Problem>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    BadJson,
-    BadRequest,
-    Unauthorized,
-    Forbidden,
-    NotFound,
-    MethodNotAllowed,
-    Timeout,
-    Expired,
-    InUse,
-    OverBudget,
-    TooOld,
-    Changed,
-    TooLarge,
-    InvalidField,
-    KeyReused,
-    NotApplied,
-    TooFast,
-    Unavailable,
-}
-
-impl Kind {
-    /// The status, the end of `type`, and `title`. Programs rely on the first two.
-    fn describe(self) -> (u16, &'static str, &'static str) {
-        match self {
-            Kind::BadJson => (400, "bad-json", "The body is not JSON"),
-            Kind::BadRequest => (400, "bad-request", "The request is malformed"),
-            Kind::Unauthorized => (401, "unauthorized", "A valid token is needed"),
-            Kind::Forbidden => (403, "forbidden", "This is not allowed"),
-            Kind::NotFound => (404, "not-found", "There is no such thing"),
-            Kind::MethodNotAllowed => (405, "bad-method", "Wrong method"),
-            Kind::Timeout => (408, "timeout", "The body came too slowly"),
-            Kind::Expired => (409, "expired", "The emitter has expired"),
-            Kind::InUse => (409, "in-use", "Something still uses it"),
-            Kind::OverBudget => (409, "over-budget", "There is no room for it"),
-            Kind::TooOld => (410, "too-old", "The tick is no longer remembered"),
-            Kind::Changed => (412, "changed", "It is not as the request expects"),
-            Kind::TooLarge => (413, "too-large", "The body is too large"),
-            Kind::InvalidField => (422, "invalid-field", "A field is wrong"),
-            Kind::KeyReused => (422, "key-reused", "The key belongs to another request"),
-            Kind::NotApplied => (424, "not-applied", "A command that came with it was refused"),
-            Kind::TooFast => (429, "too-fast", "Slow down"),
-            Kind::Unavailable => (503, "unavailable", "Try again later"),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(super) struct Problem {
@@ -126,39 +79,15 @@ impl From<std::io::Error> for Problem {
 
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Problem {
-        let (kind, limit) = match &refusal {
-            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoRun(_) => (Kind::NotFound, None),
-            Refusal::Expired(_) => (Kind::Expired, None),
-            Refusal::KeyReused => (Kind::KeyReused, None),
-            Refusal::NotOwned(_) => (Kind::Forbidden, None),
-            Refusal::Running(_) => (Kind::InUse, None),
-            Refusal::Cooling(ticks) => {
-                let retry_after = ticks.unsigned_abs().div_ceil(TICKS_PER_SECOND as u64);
-                return Problem { retry_after, ..Problem::new(Kind::TooFast, refusal.to_string()) };
-            }
-            Refusal::Part(_, refusal) => return Refusal::clone(refusal).into(),
-            Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
-                (Kind::OverBudget, Some(*what))
-            }
-            Refusal::Field { field, message } => {
-                return FieldError::new(format!("/{field}"), message).into();
-            }
-        };
-        Problem { limit, ..Problem::new(kind, refusal.to_string()) }
+        let (Reason { kind, detail, pointer, limit }, retry_after) =
+            (Reason::from(&refusal), refusal.retry_after());
+        Problem { kind, detail, pointer, limit, retry_after }
     }
 }
 
 impl From<Problem> for ProblemBody {
     fn from(Problem { kind, detail, pointer, limit, .. }: Problem) -> ProblemBody {
-        let ((status, name, title), limit) = (kind.describe(), limit.map(str::to_owned));
-        ProblemBody {
-            kind: format!("urn:sparkcast:{name}"),
-            title: title.to_owned(),
-            status,
-            detail,
-            pointer,
-            limit,
-        }
+        Reason { kind, detail, pointer, limit }.into()
     }
 }
 

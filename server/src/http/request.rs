@@ -211,6 +211,12 @@ impl Query {
         self.each("label", "key:value", |filter| filter.split_once(':').map(pair))
     }
 
+    /// A parameter that is a name.
+    pub fn name(&self, key: &str) -> Result<Option<String>> {
+        let expected = "a name: 1 to 64 of A-Z, a-z, 0-9, _ and -";
+        self.one(key, expected, |name| check_name(name).ok().map(|()| name.to_owned()))
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.0.iter().any(|(name, _)| name == key)
     }

@@ -4,10 +4,10 @@ use axum::Json;
 use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::Serialize;
+use sparkcast_scene::requests::verbs::RUN;
 use sparkcast_scene::{Command, RunView};
 
 use super::api::Api;
-use super::command_schemas::RUN;
 use super::emitters::{EmitterList, all};
 use super::guard::Guard;
 use super::problem::Result;

@@ -17,15 +17,16 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 use tokio_tungstenite::tungstenite::protocol::{self, CloseFrame, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
-use super::api::Api;
+use super::api::{Api, name_schema};
+use super::commands::new_id;
 use super::guard::{Guard, Pass};
 use super::outlet::Outlet;
 use super::player::Player;
 use super::problem::{Kind, Problem, Result};
-use super::request::Names;
+use super::request::{Names, Query};
 use super::{App, State};
 use crate::access::Role;
-use crate::host::{Host, encode};
+use crate::host::{Attendance, Host, encode};
 use crate::net::Seat;
 
 /// Viewers send little. tungstenite would otherwise keep 128 KiB for each.
@@ -46,6 +47,7 @@ type Flow<T = ()> = std::result::Result<T, Break>;
 pub(super) fn routes(api: &mut Api) {
     api.route("GET /v1/scenes/{scene}/stream", Guard::Scene(Role::View), connect)
         .named("connect", "The websocket of viewers and players")
+        .query("name", "What the list of viewers calls it", name_schema("A name"))
         .answers_in(101, "The snapshot comes unasked", &[]);
 }
 
@@ -53,8 +55,10 @@ async fn connect(
     app: State,
     (Extension(pass), Extension(seat)): (Extension<Pass>, Extension<Arc<Seat>>),
     Names([scene]): Names<1>,
+    query: Query,
     mut request: Request,
 ) -> Result<Response> {
+    let name = query.name("name")?;
     // axum's own websocket cannot share its connection, or write shared bytes.
     let response = create_response_with_body(&request, Body::empty).map_err(|error| {
         Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
@@ -74,12 +78,13 @@ async fn connect(
                 .await;
         let (host, _seat) = (app.scenes.host(&scene), seat);
         let _membership = host.audience.admit(outlet.listener());
-        app.services.metrics.viewers.inc();
+        let subject = pass.grant().and_then(|grant| grant.subject.clone());
         tracing::debug!(scene, caller = pass.caller(), "a viewer joined");
         let mut viewer = Viewer {
             socket,
             app: &app,
             host: &host,
+            attendance: host.attend(new_id(&app), name, subject),
             pass,
             outlet,
             heard: Instant::now(),
@@ -88,7 +93,6 @@ async fn connect(
             desynced: host.audited(),
         };
         viewer.serve().await;
-        app.services.metrics.viewers.dec();
     });
     Ok(response)
 }
@@ -97,6 +101,7 @@ struct Viewer<'a> {
     socket: WebSocketStream<Outlet>,
     app: &'a Arc<App>,
     host: &'a Arc<Host>,
+    attendance: Attendance<'a>,
     pass: Pass,
     outlet: Outlet,
     heard: Instant,
@@ -210,6 +215,10 @@ impl Viewer<'_> {
                 self.heal(tick);
                 Ok(())
             }
+            Ok(ClientMessage::Report(report)) => {
+                self.attendance.note(report);
+                Ok(())
+            }
             Ok(ClientMessage::Unknown) => Ok(()),
             Err(_) => Err(Break::Closing(
                 CloseCode::Invalid,
@@ -222,7 +231,7 @@ impl Viewer<'_> {
         let audited = self.host.audited();
         if self.desynced < tick && tick <= audited {
             self.desynced = audited;
-            self.host.count_desync(tick, self.pass.grant().and_then(|grant| grant.subject.clone()));
+            self.attendance.count_desync(tick);
             self.outlet.unsubscribe();
         }
     }

@@ -9,13 +9,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{self, Node};
 use sparkcast_scene::Refusal;
+use sparkcast_scene::requests::emitters::{MAX_SUBJECT_BYTES, subject};
 
 use super::State;
 use super::api::{Api, keys, object};
 use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{Body, Names};
-use crate::access::{Grant, MAX_SUBJECT_BYTES, Role, check_pattern, random_hex};
+use crate::access::{Grant, Role, check_pattern, random_hex};
 use crate::clock::wall;
 
 /// So that a token fits in an address.
@@ -63,13 +64,6 @@ fn schema() -> Value {
         &["scenes", "role"],
         json!({ "scenes": ["match-7"], "role": "play", "subject": "p1", "expires_in": 3600 }),
     )
-}
-
-pub(super) fn subject(node: &Node) -> json::Result<String> {
-    match node.text()? {
-        text if text.len() <= MAX_SUBJECT_BYTES => Ok(text.to_owned()),
-        _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
-    }
 }
 
 fn grant(body: &Node, id: String) -> json::Result<Grant> {

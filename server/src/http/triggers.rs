@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 use sparkcast_effect::json::Node;
 use sparkcast_protocol::{Answer, TICKS_PER_SECOND};
 use sparkcast_scene::Command;
+use sparkcast_scene::requests::emitters::{seconds_schema, ticks};
+use sparkcast_scene::requests::verbs::any_command;
 
 use super::api::{Api, object};
-use super::command_schemas::any_command;
 use super::commands::{Sender, answer, is_plural};
 use super::edits::Edits;
-use super::emitter_bodies::{seconds_schema, ticks};
 use super::guard::Guard;
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Body, Names, Query};

@@ -11,8 +11,10 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
 use rusqlite::Connection;
-use sparkcast_effect::Textures;
-use sparkcast_effect::json::unknown;
+use sparkcast_effect::json::{self, Object, unknown};
+use sparkcast_effect::{Effect, Textures};
+use sparkcast_scene::EmitterSpec;
+use sparkcast_scene::requests::emitters;
 
 use self::catalogue::RETIRED;
 pub(crate) use self::catalogue::{Catalogue, Stored, Texture};
@@ -55,6 +57,20 @@ impl Library {
     }
 
     /// Likewise a show.
+    /// The emitter that a body's fields ask for.
+    pub fn spec(&self, fields: &Object) -> json::Result<EmitterSpec> {
+        let (revision, images) = (self.revision(), self.images());
+        emitters::spec(fields, |given, overrides, kept| {
+            let compile =
+                |effect: &Effect| effect.compile_with(overrides, &images, given.pointer());
+            let Some((name, kept)) = given.value().as_str().zip(kept) else {
+                return compile(&Effect::read_with(given, &images)?);
+            };
+            let effect = self.effect(name).map_err(|absent| given.error(absent))?.effect;
+            self.compilations.get_or_make((revision, name.to_owned(), kept), || compile(&effect))
+        })
+    }
+
     pub fn show(&self, name: &str) -> Result<Arc<Show>, String> {
         let shows = &self.catalogue.read().repertoire.shows;
         shows

@@ -20,8 +20,6 @@ struct View {
     pixels: vec2u,
 }
 
-@group(0) @binding(1) var states: texture_storage_2d_array<r32sint, read>;
-@group(0) @binding(2) var<storage, read> fates: array<u32>;
 @group(1) @binding(0) var<uniform> view: View;
 
 struct Sighting {
@@ -56,7 +54,7 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
     let index = page.first_slot + slot;
     var who = occupant(page, source, slot, load_record(index));
     if IS_FATED {
-        who = with_fate(who, source, fates[index]);
+        who = with_fate(who, source, load_fate(index));
     }
     if !is_alive(who.particle) {
         return seen;

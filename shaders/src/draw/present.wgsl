@@ -9,6 +9,10 @@ struct Stage {
     background: vec4f,
     bloom: f32,
     tone_mapping: u32,
+    // Added to a pixel of the target, gives its texel of the light.
+    shift: vec2i,
+    // The target's corner in the glow, and its size there, from 0 to 1.
+    glow_part: vec4f,
 }
 
 @group(0) @binding(0) var<uniform> stage: Stage;
@@ -18,6 +22,10 @@ struct Stage {
 
 // False where the target does the encoding itself.
 override ENCODE_SRGB: bool = true;
+// Straight for files, premultiplied for a desktop's compositor, or for blending over a game's picture.
+const ALPHA_STRAIGHT: u32 = 0u;
+const ALPHA_OVER: u32 = 2u;
+override ALPHA: u32 = 0u;
 override HAS_BLOOM: bool = false;
 
 fn brightest(color: vec3f) -> f32 {
@@ -39,14 +47,19 @@ fn tone_map(color: vec3f) -> vec3f {
 
 @fragment
 fn fragment(spot: Spot) -> @location(0) vec4f {
-    var scene = clamp(textureLoad(light, vec2i(spot.pixel.xy), 0), vec4f(0.0), vec4f(6e4));
+    var scene = clamp(textureLoad(light, vec2i(spot.pixel.xy) + stage.shift, 0), vec4f(0.0), vec4f(6e4));
     if HAS_BLOOM {
         // The background does not glow.
-        let blurred = textureSampleLevel(glow, linear_sampler, spot.uv, 0.0).rgb;
+        let uv = stage.glow_part.xy + spot.uv * stage.glow_part.zw;
+        let blurred = textureSampleLevel(glow, linear_sampler, uv, 0.0).rgb;
         scene += vec4f(max(blurred - stage.background.rgb, vec3f(0.0)) * stage.bloom, 0.0);
     }
     let color = tone_map(scene.rgb);
     // Added light has no alpha of its own, and needs some to show on a transparent background.
+    if ALPHA != ALPHA_STRAIGHT {
+        let encoded = select(color, to_srgb(color), ENCODE_SRGB);
+        return vec4f(encoded, saturate(max(scene.a, select(brightest(encoded), 0.0, ALPHA == ALPHA_OVER))));
+    }
     let alpha = saturate(max(scene.a, brightest(color)));
     let straight = color / max(alpha, 1e-6);
     return vec4f(select(straight, to_srgb(straight), ENCODE_SRGB), alpha);

@@ -3,14 +3,11 @@
 // An instance is a page, and each four vertices are a slot. Where slots are listed, an instance is
 // as many entries of the list.
 
-// Each entry of a sorted list is (run, depth, the slot's number in drawing order).
-override IS_SORTED: bool = false;
-// See `Leftovers` in splat.wgsl.
-override IS_LEFT_OVER: bool = false;
-const LEFTOVER_COUNT: u32 = 5u;
-const FIRST_LEFTOVER: u32 = 64u;
-
-@group(2) @binding(1) var<storage, read> list: array<u32>;
+// What the wrapper's `listing_at` gives: the slot that a quad shows, by its number in drawing order.
+struct Listing {
+    is_listed: bool,
+    number: u32,
+}
 
 struct Corner {
     @builtin(position) clip: vec4f,
@@ -45,17 +42,9 @@ fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
 
 @vertex
 fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
-    var number = instance * PAGE_SLOTS + (vertex >> 2u);
-    var is_listed = true;
-    if IS_SORTED {
-        number = list[3u * number + 2u];
-    }
-    if IS_LEFT_OVER {
-        is_listed = number < list[LEFTOVER_COUNT];
-        number = list[FIRST_LEFTOVER + number];
-    }
-    let seen = observe(number / PAGE_SLOTS, number % PAGE_SLOTS);
-    if !is_listed || !seen.is_alive || seen.since_due < 0.0 {
+    let listing = listing_at(instance * PAGE_SLOTS + (vertex >> 2u));
+    let seen = observe(listing.number / PAGE_SLOTS, listing.number % PAGE_SLOTS);
+    if !listing.is_listed || !seen.is_alive || seen.since_due < 0.0 {
         return Corner(NOWHERE, vec2f(0.0), vec4f(0.0), 0u);
     }
     let look = appearance(seen, load_style(seen.source_row));

@@ -4,11 +4,10 @@ use wgpu::{
     BindingResource, BlendComponent, BlendFactor, BlendState, LoadOp, ShaderStages, TextureView,
 };
 
-use super::{
-    FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_pass, render_target, texture_binding,
-};
+use super::films::Film;
+use super::{FILTERING, LIGHT_FORMAT, light_texture, linear_sampler, pipeline, texture_binding};
 use crate::shader::Shader;
-use crate::{Gpu, Size};
+use crate::{Gpu, Size, Target};
 
 /// The smallest size is about this high, so the glow's width follows the picture's and not its pixels.
 const SMALLEST: u32 = 12;
@@ -21,9 +20,6 @@ pub(super) struct Bloom {
     sampler: wgpu::Sampler,
     /// Mixes the blurred source into the target by the pass's blend constant.
     pipeline: wgpu::RenderPipeline,
-    /// Each half the size of the one before, for light of the size `made_for`.
-    levels: Vec<TextureView>,
-    made_for: wgpu::Extent3d,
 }
 
 impl Bloom {
@@ -35,10 +31,7 @@ impl Bloom {
             dst_factor: BlendFactor::OneMinusConstant,
             ..Default::default()
         };
-        let target = wgpu::ColorTargetState {
-            blend: Some(BlendState { color: mix, alpha: mix }),
-            ..LIGHT_FORMAT.into()
-        };
+        let target = (LIGHT_FORMAT.into(), Some(BlendState { color: mix, alpha: mix }));
         Bloom {
             gpu: gpu.clone(),
             sampler: linear_sampler(gpu),
@@ -50,36 +43,27 @@ impl Bloom {
                 target,
             ),
             layout,
-            levels: Vec::new(),
-            made_for: wgpu::Extent3d { width: 0, ..Default::default() },
         }
     }
 
     /// The glow, at half the size and with as much light in all.
-    pub fn blur(
-        &mut self,
-        encoder: &mut wgpu::CommandEncoder,
-        light: &TextureView,
-    ) -> &TextureView {
-        let size = light.texture().size();
-        if std::mem::replace(&mut self.made_for, size) != size {
-            let level = |halvings: u32| {
-                let [width, height] =
-                    [size.width, size.height].map(|side| side.div_ceil(1 << halvings));
-                let usage = wgpu::TextureUsages::TEXTURE_BINDING;
-                render_target(&self.gpu, Size { width, height }, LIGHT_FORMAT, usage)
-                    .create_view(&Default::default())
-            };
-            self.levels =
-                (1..=(size.height * 3 / 2 / SMALLEST).max(2).ilog2()).map(level).collect();
-        }
-        for (source, target) in [light].into_iter().chain(&self.levels).zip(&self.levels) {
+    pub fn blur<'a>(&self, encoder: &mut wgpu::CommandEncoder, film: &'a Film) -> &'a TextureView {
+        let (light, size) = (&film.light, film.size);
+        let level = |halvings: u32| {
+            let [width, height] =
+                [size.width, size.height].map(|side| side.div_ceil(1 << halvings));
+            light_texture(&self.gpu, Size { width, height })
+        };
+        let levels = film.levels.get_or_init(|| {
+            (1..=(size.height * 3 / 2 / SMALLEST).max(2).ilog2()).map(level).collect()
+        });
+        for (source, target) in [light].into_iter().chain(levels).zip(levels) {
             self.step(encoder, source, target, LoadOp::Clear(wgpu::Color::TRANSPARENT), 1.0);
         }
-        for [larger, smaller] in self.levels.array_windows().rev() {
+        for [larger, smaller] in levels.array_windows().rev() {
             self.step(encoder, smaller, larger, LoadOp::Load, SCATTER);
         }
-        &self.levels[0]
+        &levels[0]
     }
 
     fn step(
@@ -92,7 +76,7 @@ impl Bloom {
     ) {
         let resources =
             [BindingResource::TextureView(source), BindingResource::Sampler(&self.sampler)];
-        let mut pass = render_pass(encoder, target, load);
+        let mut pass = Target::new(target).begin(encoder, load);
         pass.set_pipeline(&self.pipeline);
         pass.set_blend_constant(wgpu::Color { r: share, g: share, b: share, a: share });
         pass.set_bind_group(0, &self.gpu.group(&self.layout, resources), &[]);

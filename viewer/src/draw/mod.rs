@@ -1,6 +1,7 @@
 //! Draws the simulation: particles into linear HDR light, then that light onto the target.
 
 mod bloom;
+mod films;
 mod paints;
 mod particles;
 mod present;
@@ -9,18 +10,34 @@ mod splatter;
 mod textures;
 
 use sparkcast_protocol::Stage;
+use wgpu::LoadOp;
 
 use self::bloom::Bloom;
+use self::films::Films;
 pub(crate) use self::paints::Paints;
 use self::particles::Particles;
-use self::present::Present;
+use self::present::{Developing, Present};
 pub use self::splatter::Splats;
 use crate::bitmap::to_linear;
+use crate::camera::Projection;
 use crate::shader::Shader;
 use crate::simulation::Simulation;
-use crate::{Camera, Error, Gpu, Size};
+use crate::target::{Finish, Formats};
+use crate::{Camera, Error, Gpu, Size, Target, Tile};
 
 const LIGHT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+/// The glow of a wall with more pixels is made from a smaller picture of it.
+const MOST_WALL_PIXELS: u64 = 3840 * 2160;
+
+/// What there is to draw.
+pub(crate) struct Subject<'a> {
+    pub simulation: &'a Simulation,
+    pub paints: &'a mut Paints,
+    /// How much of a tick the moment lies before the simulation's present.
+    pub behind: f32,
+    pub stage: Stage,
+    pub splats: Splats,
+}
 
 pub(crate) struct Renderer {
     gpu: Gpu,
@@ -28,55 +45,102 @@ pub(crate) struct Renderer {
     present: Present,
     /// Made when a scene first has any.
     bloom: Option<Bloom>,
-    light: Option<wgpu::TextureView>,
+    films: Films,
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Renderer {
         let (particles, present) = (Particles::new(gpu), Present::new(gpu));
-        Renderer { gpu: gpu.clone(), particles, present, bloom: None, light: None }
+        Renderer { gpu: gpu.clone(), particles, present, bloom: None, films: Films::default() }
     }
 
-    /// Draws the moment that is `behind` of a tick before the simulation's present.
     pub fn draw(
         &mut self,
-        (simulation, paints): (&Simulation, &mut Paints),
-        behind: f32,
-        (stage, splats): (Stage, Splats),
+        mut subject: Subject,
         camera: &Camera,
-        target: &wgpu::Texture,
+        tile: Tile,
+        target: &Target,
     ) -> Result<(), Error> {
-        let size = Size { width: target.width(), height: target.height() };
-        let kept = self.light.take().filter(|light| light.texture().size() == target.size());
-        let light = &*self.light.insert(kept.unwrap_or_else(|| {
-            let usage = wgpu::TextureUsages::TEXTURE_BINDING;
-            render_target(&self.gpu, size, LIGHT_FORMAT, usage).create_view(&Default::default())
-        }));
-        let mut encoder = self.gpu.encoder();
-        self.particles.prepare(&mut encoder, simulation, behind, camera, size)?;
-        let [r, g, b, a] = background(stage);
-        self.particles.draw(
-            &mut encoder,
-            (light, wgpu::Color { r, g, b, a }),
-            (simulation, paints),
-            splats,
-        )?;
-        let glow = match stage.bloom > 0.0 {
-            true => {
-                self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, light)
+        let screen = target.viewport.size;
+        let (wall, part) = (tile.wall(screen), tile.part(screen));
+        let is_reversed =
+            target.depth.is_some_and(|it| it.1 == wgpu::CompareFunction::GreaterEqual);
+        let whole = camera.project(wall, subject.stage.y_down, is_reversed);
+        let own = if wall == screen { whole } else { whole.crop(part, wall) };
+        match target.finish {
+            Finish::Linear => return self.expose(&mut subject, own, target, LoadOp::Load),
+            Finish::Over => subject.stage.background = [0; 4],
+            _ => {}
+        }
+        let (stage, has_bloom) = (subject.stage, subject.stage.bloom > 0.0);
+        // The glow reaches across the whole wall, so each screen needs all of its light.
+        let mut wide = None;
+        if has_bloom && wall != screen {
+            let size = self.reduced(wall);
+            let film = self.films.take(&self.gpu, size, 1);
+            self.expose(&mut subject, whole, &Target::new(&film.light), clear_to(stage))?;
+            wide = Some(film);
+        }
+        let (film, shift) = match &wide {
+            Some(film) if film.size == wall && target.depth.is_none() => (
+                film.clone(),
+                [0, 1].map(|axis| part.corner[axis] as i32 - target.viewport.corner[axis] as i32),
+            ),
+            _ => {
+                let samples = if target.depth.is_some() { target.formats().samples } else { 1 };
+                let film = self.films.take(&self.gpu, target.size(), samples);
+                let light =
+                    Target { depth: target.depth, viewport: target.viewport, ..film.target() };
+                self.expose(&mut subject, own, &light, clear_to(stage))?;
+                (film, [0, 0])
             }
-            false => light,
         };
-        let view = target.create_view(&Default::default());
-        self.present.draw(
-            &mut cleared_pass(&mut encoder, &view),
-            [light, glow],
-            stage,
-            target.format(),
-        );
+        let (source, glow_part) = match &wide {
+            Some(wide) => (wide, part.within(wall)),
+            None => (&film, target.viewport.within(target.size())),
+        };
+        let mut encoder = self.gpu.encoder();
+        let glow = match has_bloom {
+            true => {
+                self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, source)
+            }
+            false => &film.light,
+        };
+        let developing = Developing { light: &film.light, shift, glow, glow_part, stage };
+        self.present.draw(&mut encoder, &developing, &Target { depth: None, ..*target });
+        self.gpu.queue.submit([encoder.finish()]);
+        self.films.age();
+        self.gpu.check()
+    }
+
+    /// Draws the particles' light. It is a submission of its own, since the next one has another view.
+    fn expose(
+        &mut self,
+        subject: &mut Subject,
+        projection: Projection,
+        target: &Target,
+        load: LoadOp<wgpu::Color>,
+    ) -> Result<(), Error> {
+        let mut encoder = self.gpu.encoder();
+        self.particles.prepare(&mut encoder, subject, projection, target.viewport.size)?;
+        self.particles.draw(&mut encoder, (target, load), subject)?;
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
     }
+
+    fn reduced(&self, Size { mut width, mut height }: Size) -> Size {
+        let longest = self.gpu.device.limits().max_texture_dimension_2d;
+        while u64::from(width) * u64::from(height) > MOST_WALL_PIXELS || width.max(height) > longest
+        {
+            (width, height) = (width.div_ceil(2), height.div_ceil(2));
+        }
+        Size { width, height }
+    }
+}
+
+fn clear_to(stage: Stage) -> LoadOp<wgpu::Color> {
+    let [r, g, b, a] = background(stage);
+    LoadOp::Clear(wgpu::Color { r, g, b, a })
 }
 
 /// Linear and premultiplied.
@@ -88,40 +152,24 @@ fn background(stage: Stage) -> [f64; 4] {
 pub(crate) fn render_target(
     gpu: &Gpu,
     Size { width, height }: Size,
-    format: wgpu::TextureFormat,
+    formats: Formats,
     usage: wgpu::TextureUsages,
-) -> wgpu::Texture {
-    gpu.device.create_texture(&wgpu::TextureDescriptor {
+) -> wgpu::TextureView {
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: 1,
-        sample_count: 1,
+        sample_count: formats.samples,
         dimension: wgpu::TextureDimension::D2,
-        format,
+        format: formats.color,
         usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
         view_formats: &[],
-    })
+    });
+    texture.create_view(&Default::default())
 }
 
-pub(crate) fn render_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    view: &wgpu::TextureView,
-    load: wgpu::LoadOp<wgpu::Color>,
-) -> wgpu::RenderPass<'a> {
-    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
-    let color =
-        wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: &[Some(color)],
-        ..Default::default()
-    })
-}
-
-fn cleared_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    view: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    render_pass(encoder, view, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT))
+fn light_texture(gpu: &Gpu, size: Size) -> wgpu::TextureView {
+    render_target(gpu, size, LIGHT_FORMAT.into(), wgpu::TextureUsages::TEXTURE_BINDING)
 }
 
 /// A pipeline with no vertex buffers, whose entry points are `vertex` and `fragment`.
@@ -130,7 +178,7 @@ fn pipeline(
     shader: &Shader,
     groups: &[&wgpu::BindGroupLayout],
     constants: &[(&str, f64)],
-    target: wgpu::ColorTargetState,
+    (formats, blend): (Formats, Option<wgpu::BlendState>),
 ) -> wgpu::RenderPipeline {
     let module = &shader.with(gpu, constants);
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -146,11 +194,17 @@ fn pipeline(
             module,
             entry_point: Some("fragment"),
             compilation_options: Default::default(),
-            targets: &[Some(target)],
+            targets: &[Some(wgpu::ColorTargetState { blend, ..formats.color.into() })],
         }),
         primitive: Default::default(),
-        depth_stencil: None,
-        multisample: Default::default(),
+        depth_stencil: formats.depth.map(|(format, compare)| wgpu::DepthStencilState {
+            format,
+            depth_write_enabled: Some(false),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: wgpu::MultisampleState { count: formats.samples, ..Default::default() },
         multiview_mask: None,
         cache: None,
     })

@@ -33,6 +33,11 @@ impl Paints {
         self.0.entry(bitmap.hash.clone()).or_insert(Held { bitmap, views: [None, None] });
     }
 
+    /// Forgets what is on the GPU.
+    pub fn unload(&mut self) {
+        self.0.values_mut().for_each(|held| held.views = [None, None]);
+    }
+
     pub(super) fn view(&mut self, gpu: &Gpu, paint: &Paint) -> Option<&wgpu::TextureView> {
         let (Held { bitmap, views }, chain) =
             (self.0.get_mut(&paint.hash)?, usize::from(paint.is_premultiplied));

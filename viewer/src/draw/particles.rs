@@ -12,13 +12,15 @@ use super::paints::Paints;
 use super::sorter::Sorter;
 use super::splatter::{Glow, Splats, Splatter};
 use super::{
-    FILTERING, LIGHT_FORMAT, linear_sampler, pipeline, render_pass, render_target, texture_binding,
+    FILTERING, LIGHT_FORMAT, Subject, light_texture, linear_sampler, pipeline, texture_binding,
     textures,
 };
+use crate::camera::Projection;
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::shader::Shader;
 use crate::simulation::{Blending, Brush, Buffers, Run, Simulation, split};
-use crate::{Camera, Error, Gpu, Size};
+use crate::target::Formats;
+use crate::{Error, Gpu, Size, Target};
 
 const QUAD: [u16; 6] = [0, 1, 2, 2, 1, 3];
 
@@ -63,7 +65,9 @@ pub(super) struct Particles {
     view_group: wgpu::BindGroup,
     /// A quad for each slot of a page.
     indices: wgpu::Buffer,
-    pipelines: HashMap<Stroke, wgpu::RenderPipeline>,
+    /// Of the pass that is being recorded.
+    formats: Formats,
+    pipelines: HashMap<(Stroke, Formats), wgpu::RenderPipeline>,
 }
 
 impl Particles {
@@ -87,19 +91,14 @@ impl Particles {
         let picture = texture_binding(wgpu::TextureViewDimension::D2);
         let stages =
             [(ShaderStages::FRAGMENT, picture), (ShaderStages::VERTEX, storage_binding(true))];
-        let blank = render_target(
-            gpu,
-            Size { width: 1, height: 1 },
-            LIGHT_FORMAT,
-            wgpu::TextureUsages::TEXTURE_BINDING,
-        );
         Particles {
             gpu: gpu.clone(),
             shaders: [None, None],
             run_layout: gpu.mixed_layout(stages),
             sorter: Sorter::new(gpu),
             splatter: Splatter::new(gpu),
-            blank: blank.create_view(&Default::default()),
+            blank: light_texture(gpu, Size { width: 1, height: 1 }),
+            formats: LIGHT_FORMAT.into(),
             slots_layout: Buffers::layout(gpu, ShaderStages::VERTEX, true),
             view_group: gpu.group(&view_layout, resources),
             view_layout,
@@ -118,39 +117,40 @@ impl Particles {
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        simulation: &Simulation,
-        behind: f32,
-        camera: &Camera,
+        &Subject { simulation, behind, .. }: &Subject,
+        Projection { center, clip_from_relative, backward, clip_per_unit }: Projection,
         size: Size,
     ) -> Result<(), Error> {
-        let (center_whole, center_fraction) = split(Position::from_units(camera.center.into()));
+        let (center_whole, center_fraction) = split(Position::from_units(center.into()));
         let view = View {
-            clip_from_relative: camera.clip_from_relative(size).as_mat4().to_cols_array(),
+            clip_from_relative: clip_from_relative.as_mat4().to_cols_array(),
             center_whole,
             behind,
             center_fraction,
             first_page_row: simulation.plan.first_drawn_row,
-            backward: (camera.orientation() * glam::DVec3::Z).as_vec3().into(),
-            pixels_per_unit: (f64::from(size.height) / camera.height) as f32,
-            clip_per_unit: camera.clip_per_unit(size).as_vec2().into(),
+            backward: backward.as_vec3().into(),
+            pixels_per_unit: (clip_per_unit.y * f64::from(size.height) / 2.0) as f32,
+            clip_per_unit: clip_per_unit.as_vec2().into(),
             pixels: [size.width, size.height],
         };
         self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
         self.sorter.sort(encoder, simulation, &self.view)
     }
 
-    /// Draws every run in order, after clearing `light` to the background.
+    /// Draws every run in order.
     pub fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        (light, background): (&wgpu::TextureView, wgpu::Color),
-        (Simulation { buffers, plan, .. }, paints): (&Simulation, &mut Paints),
-        splats: Splats,
+        (target, mut load): (&Target, wgpu::LoadOp<wgpu::Color>),
+        Subject { simulation: Simulation { buffers, plan, .. }, paints, splats, .. }: &mut Subject,
     ) -> Result<(), Error> {
-        let size = Size { width: light.texture().width(), height: light.texture().height() };
-        let glows = self.splatter.choose(&plan.runs, splats, size)?;
+        self.formats = target.formats();
+        // Splats know nothing of depth, samples or viewports.
+        let is_plain = self.formats == LIGHT_FORMAT.into() && target.viewport.size == target.size();
+        let splats = if is_plain { *splats } else { Splats::Never };
+        let glows = self.splatter.choose(&plan.runs, splats, target.size())?;
         let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
-        let (mut load, mut next, mut sorted_pages) = (wgpu::LoadOp::Clear(background), 0, 0);
+        let (mut next, mut sorted_pages) = (0, 0);
         // The glows share their sums, so each needs a pass of its own. It goes on up to the next.
         for index in 0..glows.len().max(1) {
             let glow = glows.get(index);
@@ -159,8 +159,7 @@ impl Particles {
                     [self.view.as_entire_binding(), BindingResource::TextureView(&self.textures)];
                 self.splatter.splat(encoder, glow, buffers, view);
             }
-            let pass =
-                &mut render_pass(encoder, light, std::mem::replace(&mut load, wgpu::LoadOp::Load));
+            let pass = &mut target.begin(encoder, std::mem::replace(&mut load, wgpu::LoadOp::Load));
             pass.set_bind_group(0, &slots, &[]);
             pass.set_bind_group(1, &self.view_group, &[]);
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
@@ -241,7 +240,7 @@ impl Particles {
 
     fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
         let Stroke { brush, has_picture, is_left_over } = stroke;
-        self.pipelines.entry(stroke).or_insert_with(|| {
+        self.pipelines.entry((stroke, self.formats)).or_insert_with(|| {
             let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
                 match brush.is_ribbon {
                     true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
@@ -255,8 +254,7 @@ impl Particles {
             ]);
             constants.extend(brush.is_sorted.then_some(("IS_SORTED", 1.0)));
             constants.extend(is_left_over.then_some(("IS_LEFT_OVER", 1.0)));
-            let blend = Some(blend_state(brush.blending));
-            let target = wgpu::ColorTargetState { blend, ..LIGHT_FORMAT.into() };
+            let target = (self.formats, Some(blend_state(brush.blending)));
             let groups = [&self.slots_layout, &self.view_layout, &self.run_layout];
             pipeline(&self.gpu, shader, &groups, &constants, target)
         })

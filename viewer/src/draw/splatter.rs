@@ -91,7 +91,7 @@ impl Kernels {
         ]);
         let blend = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let resolve = Shader::new("resolve", sparkcast_shaders::RESOLVE);
-        let target = wgpu::ColorTargetState { blend, ..LIGHT_FORMAT.into() };
+        let target = (LIGHT_FORMAT.into(), blend);
         Kernels {
             shader: Shader::new("splat", sparkcast_shaders::SPLAT),
             layouts: [

@@ -80,6 +80,13 @@ impl Simulation {
         }
     }
 
+    /// Starts again on another device.
+    pub fn move_to(&mut self, gpu: &Gpu) {
+        (self.gpu, self.kernels, self.buffers) =
+            (gpu.clone(), Kernels::new(gpu), Buffers::new(gpu));
+        self.reset();
+    }
+
     /// Forgets every particle.
     pub fn reset(&mut self) {
         (self.pool, self.editions, self.plan) = Default::default();

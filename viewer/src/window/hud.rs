@@ -6,8 +6,7 @@ use winit::event::WindowEvent;
 use winit::window::Window;
 
 use super::feed::Standing;
-use crate::Gpu;
-use crate::draw::render_pass;
+use crate::{Gpu, Target};
 
 const MARGIN: f32 = 14.0;
 const BRIGHT: Color32 = Color32::from_gray(225);
@@ -88,7 +87,7 @@ impl Hud {
         let mut encoder = gpu.encoder();
         self.renderer.update_buffers(&gpu.device, &gpu.queue, &mut encoder, &shapes, &screen);
         let view = target.create_view(&Default::default());
-        let pass = render_pass(&mut encoder, &view, wgpu::LoadOp::Load);
+        let pass = Target::new(&view).begin(&mut encoder, wgpu::LoadOp::Load);
         self.renderer.render(&mut pass.forget_lifetime(), &shapes, &screen);
         gpu.queue.submit([encoder.finish()]);
         for id in std::mem::take(&mut output.textures_delta.free) {

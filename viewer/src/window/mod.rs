@@ -202,7 +202,14 @@ impl Running {
                 }
             }
         }
-        self.viewer.draw_into(&self.controls.camera, &frame.texture)?;
+        let view = frame.texture.create_view(&Default::default());
+        self.viewer.draw_into(
+            &self.controls.camera,
+            &crate::Target {
+                finish: crate::target::Finish::Premultiplied,
+                ..crate::Target::new(&view)
+            },
+        )?;
         self.draw_status(&frame.texture)?;
         self.govern(seconds)?;
         self.screen.present(frame);

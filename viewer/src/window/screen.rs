@@ -29,14 +29,15 @@ impl Screen {
         );
         let surface = instance.create_surface(window.clone());
         let surface = surface.map_err(|error| Error::NoGpu(error.to_string()))?;
-        let gpu = Gpu::open(&instance, Some(&surface))?;
+        let adapter = crate::gpu::choose_adapter(&instance, Some(&surface))?;
+        let gpu = Gpu::open(&adapter)?;
 
-        let config = surface.get_default_config(&gpu.adapter, 1, 1);
+        let config = surface.get_default_config(&adapter, 1, 1);
         let mut config =
             config.ok_or_else(|| Error::NoGpu("it cannot draw to this window".to_owned()))?;
         // egui blends its text in gamma space.
         let plain = [TextureFormat::Bgra8Unorm, TextureFormat::Rgba8Unorm];
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        let formats = surface.get_capabilities(&adapter).formats;
         config.format = formats.into_iter().find(|it| plain.contains(it)).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
         Ok(Screen { gpu, surface, config, is_configured: false, window })

@@ -1,19 +1,19 @@
 //! The fields that both start an emitter and steer it.
 
+use crate::Update;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_protocol::{Factor, Position, Rotation, Setup, Tint};
-use sparkcast_scene::Update;
 
 const MAX_DEGREES: f64 = 1e8;
 
-pub(super) fn vector_schema(description: &str) -> Value {
+pub fn vector_schema(description: &str) -> Value {
     let axis = json!({ "type": "number", "minimum": -Position::LIMIT, "maximum": Position::LIMIT });
     json!({ "type": "array", "items": axis, "minItems": 2, "maxItems": 3, "description": description })
 }
 
 /// Adds them to the schemas of a body's other fields.
-pub(super) fn with_setup(mut fields: Value) -> Value {
+pub fn with_setup(mut fields: Value) -> Value {
     fields["position"] = vector_schema("Where it is. Default: the origin");
     fields["target"] = vector_schema("Where its target is. Default: the origin");
     fields["rotation"] = json!({
@@ -32,7 +32,7 @@ pub(super) fn with_setup(mut fields: Value) -> Value {
 }
 
 /// What is absent has its default.
-pub(super) fn setup(fields: &Object) -> Result<Setup> {
+pub fn setup(fields: &Object) -> Result<Setup> {
     Ok(Setup {
         position: fields.optional("position", position)?.unwrap_or_default(),
         target: fields.optional("target", position)?.unwrap_or_default(),
@@ -48,7 +48,7 @@ pub(super) fn setup(fields: &Object) -> Result<Setup> {
 }
 
 /// What is absent stays, and what is `null` goes back to its default.
-pub(super) fn changes(body: &Node) -> Result<Update> {
+pub fn changes(body: &Node) -> Result<Update> {
     let (given, has) = (setup(&body.any_object()?)?, |key| body.value().get(key).is_some());
     Ok(Update {
         position: has("position").then_some(given.position),
@@ -61,11 +61,11 @@ pub(super) fn changes(body: &Node) -> Result<Update> {
     })
 }
 
-pub(super) fn point(node: &Node) -> Result<[f64; 3]> {
+pub fn point(node: &Node) -> Result<[f64; 3]> {
     node.vector(|axis| axis.number(-Position::LIMIT..=Position::LIMIT))
 }
 
-pub(super) fn position(node: &Node) -> Result<Position> {
+pub fn position(node: &Node) -> Result<Position> {
     point(node).map(Position::from_units)
 }
 

@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use crate::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
-use sparkcast_effect::{Effect, Overrides};
+use sparkcast_effect::{Compiled, Overrides};
 use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 
-use super::api::{name_schema, object};
-use super::emitter_setup::{changes, position, setup, vector_schema, with_setup};
-use super::tokens::subject;
-use crate::access::MAX_SUBJECT_BYTES;
-use crate::library::Library;
+use super::schema::{name_schema, object};
+use super::setup::{changes, position, setup, vector_schema, with_setup};
 
+/// The most bytes in the name of a player.
+pub const MAX_SUBJECT_BYTES: usize = 128;
 const MAX_LABEL_KEY_BYTES: usize = 64;
 const MAX_LABEL_BYTES: usize = 256;
 const MAX_OVERRIDE_BYTES: usize = 8 << 10;
@@ -23,7 +22,7 @@ const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;
 const LEASES: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
 
-pub(super) fn seconds_schema(description: &str, most: f64) -> Value {
+pub fn seconds_schema(description: &str, most: f64) -> Value {
     json!({ "type": "number", "minimum": 0, "maximum": most, "description": description })
 }
 
@@ -32,14 +31,14 @@ fn lease_schema(description: &str) -> Value {
 }
 
 /// Adds those that say when and how something starts.
-pub(super) fn with_start(mut fields: Value) -> Value {
+pub fn with_start(mut fields: Value) -> Value {
     fields["seed"] = json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" });
     fields["start_in"] = seconds_schema("Seconds until it starts", MAX_START_IN);
     fields["start_at"] = json!({ "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" });
     fields
 }
 
-pub(super) fn labels_schema(description: &str) -> Value {
+pub fn labels_schema(description: &str) -> Value {
     json!({
         "type": "object",
         "propertyNames": { "pattern": "^[^:]+$", "maxLength": MAX_LABEL_KEY_BYTES },
@@ -48,7 +47,7 @@ pub(super) fn labels_schema(description: &str) -> Value {
     })
 }
 
-pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
+pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "effect": { "type": ["string", "object"], "description": "A stored effect's name, or for an admin a definition" },
         "labels": labels_schema("The caller's own notes, to list and delete by"),
@@ -65,7 +64,7 @@ pub(super) static SPEC: LazyLock<Value> = LazyLock::new(|| {
     )
 });
 
-pub(super) static UPDATE: LazyLock<Value> = LazyLock::new(|| {
+pub static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "glide": seconds_schema("Seconds that the changes take. A move then leaves a trail. Default: a jump", MAX_GLIDE),
         "labels": labels_schema("Merged into its labels"),
@@ -73,7 +72,7 @@ pub(super) static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     object(with_setup(fields), &[], json!({ "position": [4, 1], "glide": 0.5 }))
 });
 
-pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
+pub static BURST: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "count": { "type": "integer", "minimum": 0, "maximum": Program::MAX_PARTICLES, "description": "How many in each layer" },
         "position": vector_schema("Default: at the emitter"),
@@ -82,30 +81,27 @@ pub(super) static BURST: LazyLock<Value> = LazyLock::new(|| {
     object(fields, &["count"], json!({ "count": 100 }))
 });
 
-pub(super) static RENEWAL: LazyLock<Value> = LazyLock::new(|| {
+pub static RENEWAL: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({ "lease": lease_schema("Seconds. Default: the lease that each has") });
     object(fields, &[], json!({ "lease": 30 }))
 });
 
-pub(super) fn spec(fields: &Object, library: &Library) -> Result<EmitterSpec> {
+/// `compile` is given the `effect` field, the overrides, and for a stored effect what the emitter
+/// keeps of those.
+pub fn spec(
+    fields: &Object,
+    compile: impl FnOnce(&Node, &Overrides, Option<Arc<str>>) -> Result<Arc<Compiled>>,
+) -> Result<EmitterSpec> {
     let given = fields.required("effect")?;
-    let (name, revision, images) = (given.value().as_str(), library.revision(), library.images());
-    let effect = match name {
-        Some(name) => library.effect(name).map_err(|absent| given.error(absent))?.effect,
-        None if given.value().is_object() => Arc::new(Effect::read_with(&given, &images)?),
-        None => return Err(given.expected("an effect's name or its definition")),
-    };
+    let name = given.value().as_str();
+    if name.is_none() && !given.value().is_object() {
+        return Err(given.expected("an effect's name or its definition"));
+    }
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
     let kept = name.map(|_| kept(fields.node(), &overrides)).transpose()?;
-    let compile = || effect.compile_with(&overrides, &images, given.pointer());
     Ok(EmitterSpec {
-        compiled: match name.zip(kept.clone()) {
-            Some((name, kept)) => {
-                library.compilations.get_or_make((revision, name.to_owned(), kept), compile)?
-            }
-            None => compile()?,
-        },
+        compiled: compile(&given, &overrides, kept.clone())?,
         effect: name.map(str::to_owned),
         overrides: kept,
         seed: seed(fields)?,
@@ -136,7 +132,7 @@ fn kept(body: &Node, Overrides { params, schedule }: &Overrides) -> Result<Arc<s
 }
 
 /// A merge patch: what is `null` goes back to its default.
-pub(super) fn update(fields: &Object) -> Result<Update> {
+pub fn update(fields: &Object) -> Result<Update> {
     let body = fields.node();
     Ok(Update {
         glide: fields.optional("glide", |glide| ticks(glide, MAX_GLIDE))?.unwrap_or(0),
@@ -146,7 +142,7 @@ pub(super) fn update(fields: &Object) -> Result<Update> {
     })
 }
 
-pub(super) fn burst(fields: &Object) -> Result<Action> {
+pub fn burst(fields: &Object) -> Result<Action> {
     Ok(Action::Burst {
         count: fields.required("count")?.whole(0..=Program::MAX_PARTICLES)?,
         layer: fields.optional("layer", Node::name)?.map(str::to_owned),
@@ -154,20 +150,20 @@ pub(super) fn burst(fields: &Object) -> Result<Action> {
     })
 }
 
-pub(super) fn seed(fields: &Object) -> Result<Seed> {
+pub fn seed(fields: &Object) -> Result<Seed> {
     let seed = fields.optional("seed", |seed| seed.whole(0..=u32::MAX))?;
     Ok(Seed(seed.unwrap_or_else(|| fastrand::u32(..))))
 }
 
-pub(super) fn lease(fields: &Object) -> Result<Option<u32>> {
+pub fn lease(fields: &Object) -> Result<Option<u32>> {
     fields.optional("lease", |lease| lease.number(LEASES).and_then(|most| ticks(lease, most)))
 }
 
-pub(super) fn ticks(node: &Node, most_seconds: f64) -> Result<u32> {
+pub fn ticks(node: &Node, most_seconds: f64) -> Result<u32> {
     Ok((node.number(0.0..=most_seconds)? * TICKS_PER_SECOND as f64).round() as u32)
 }
 
-pub(super) fn start(fields: &Object) -> Result<Start> {
+pub fn start(fields: &Object) -> Result<Start> {
     match (fields.get("start_in")?, fields.get("start_at")?) {
         (None, None) => Ok(Start::In(0)),
         (Some(delay), None) => ticks(&delay, MAX_START_IN).map(Start::In),
@@ -179,7 +175,7 @@ pub(super) fn start(fields: &Object) -> Result<Start> {
     }
 }
 
-pub(super) fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
+pub fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
     let label = |(key, value): (&str, Node)| {
         // A filter is `key:value`, split at its first colon.
         if !(1..=MAX_LABEL_KEY_BYTES).contains(&key.len()) || key.contains(':') {
@@ -200,5 +196,12 @@ pub(super) fn labels(node: &Node) -> Result<BTreeMap<String, Option<String>>> {
             Err(node
                 .error(format!("an emitter may have {MAX_LABELS} labels, not {}", entries.len())))
         }
+    }
+}
+
+pub fn subject(node: &Node) -> Result<String> {
+    match node.text()? {
+        text if text.len() <= MAX_SUBJECT_BYTES => Ok(text.to_owned()),
+        _ => Err(node.error(format!("a subject may have {MAX_SUBJECT_BYTES} bytes"))),
     }
 }

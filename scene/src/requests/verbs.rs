@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 
-use super::api::{keys, name_schema, object};
-use super::emitter_bodies::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
+use super::emitters::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
+use super::schema::{keys, name_schema, object};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verb {
+pub enum Verb {
     Spawn,
     Move,
     Update,
@@ -35,7 +35,7 @@ const VERBS: [(&str, Verb); 10] = [
     ("cancel", Verb::Cancel),
 ];
 
-pub(super) static RUN: LazyLock<Value> = LazyLock::new(|| {
+pub static RUN: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "show": name_schema("A stored show"),
         "id": name_schema("The run's name in the scene, of up to 31 characters. Default: a new one"),
@@ -75,7 +75,7 @@ fn schema((name, verb): (&str, Verb)) -> Value {
 }
 
 /// The schema of any command, with more fields that are required.
-pub(super) fn any_command(more: &[(&str, Value)]) -> Value {
+pub fn any_command(more: &[(&str, Value)]) -> Value {
     let mut schemas = SCHEMAS.clone();
     for schema in &mut schemas {
         for (key, field) in more {
@@ -87,7 +87,7 @@ pub(super) fn any_command(more: &[(&str, Value)]) -> Value {
 }
 
 /// A command's kind, and its fields, which may include some `more`.
-pub(super) fn fields<'a>(command: &Node<'a>, more: &[&str]) -> Result<(Verb, Object<'a>)> {
+pub fn fields<'a>(command: &Node<'a>, more: &[&str]) -> Result<(Verb, Object<'a>)> {
     let verb = command.any_object()?.required("type")?.choice("command", &VERBS)?;
     Ok((verb, command.object(&[&keys(&SCHEMAS[verb as usize]), more].concat())?))
 }

@@ -1,0 +1,143 @@
+//! What a command's sender is told.
+
+use serde_json::Value;
+use sparkcast_effect::FieldError;
+use sparkcast_protocol::{Answer, Problem, TICKS_PER_SECOND};
+
+use crate::{Outcome, Refusal};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    BadJson,
+    BadRequest,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    Timeout,
+    Expired,
+    InUse,
+    OverBudget,
+    TooOld,
+    Changed,
+    TooLarge,
+    InvalidField,
+    KeyReused,
+    NotApplied,
+    TooFast,
+    Unavailable,
+}
+
+impl Kind {
+    /// The status, the end of `type`, and `title`. Programs rely on the first two.
+    fn describe(self) -> (u16, &'static str, &'static str) {
+        match self {
+            Kind::BadJson => (400, "bad-json", "The body is not JSON"),
+            Kind::BadRequest => (400, "bad-request", "The request is malformed"),
+            Kind::Unauthorized => (401, "unauthorized", "A valid token is needed"),
+            Kind::Forbidden => (403, "forbidden", "This is not allowed"),
+            Kind::NotFound => (404, "not-found", "There is no such thing"),
+            Kind::MethodNotAllowed => (405, "bad-method", "Wrong method"),
+            Kind::Timeout => (408, "timeout", "The body came too slowly"),
+            Kind::Expired => (409, "expired", "The emitter has expired"),
+            Kind::InUse => (409, "in-use", "Something still uses it"),
+            Kind::OverBudget => (409, "over-budget", "There is no room for it"),
+            Kind::TooOld => (410, "too-old", "The tick is no longer remembered"),
+            Kind::Changed => (412, "changed", "It is not as the request expects"),
+            Kind::TooLarge => (413, "too-large", "The body is too large"),
+            Kind::InvalidField => (422, "invalid-field", "A field is wrong"),
+            Kind::KeyReused => (422, "key-reused", "The key belongs to another request"),
+            Kind::NotApplied => (424, "not-applied", "A command that came with it was refused"),
+            Kind::TooFast => (429, "too-fast", "Slow down"),
+            Kind::Unavailable => (503, "unavailable", "Try again later"),
+        }
+    }
+}
+
+/// Why a request is refused.
+pub struct Reason {
+    pub kind: Kind,
+    pub detail: String,
+    pub pointer: String,
+    pub limit: Option<&'static str>,
+}
+
+impl From<FieldError> for Reason {
+    fn from(error: FieldError) -> Reason {
+        Reason {
+            kind: Kind::InvalidField,
+            detail: error.to_string(),
+            pointer: error.pointer,
+            limit: None,
+        }
+    }
+}
+
+impl From<&Refusal> for Reason {
+    fn from(refusal: &Refusal) -> Reason {
+        let (kind, limit) = match refusal {
+            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoRun(_) => (Kind::NotFound, None),
+            Refusal::Expired(_) => (Kind::Expired, None),
+            Refusal::KeyReused => (Kind::KeyReused, None),
+            Refusal::NotOwned(_) => (Kind::Forbidden, None),
+            Refusal::Running(_) => (Kind::InUse, None),
+            Refusal::Cooling(_) => (Kind::TooFast, None),
+            Refusal::Part(_, refusal) => return refusal.as_ref().into(),
+            Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
+                (Kind::OverBudget, Some(*what))
+            }
+            Refusal::Field { field, message } => {
+                return FieldError::new(format!("/{field}"), message).into();
+            }
+        };
+        Reason { kind, detail: refusal.to_string(), pointer: String::new(), limit }
+    }
+}
+
+impl From<Reason> for Problem {
+    fn from(Reason { kind, detail, pointer, limit }: Reason) -> Problem {
+        let ((status, name, title), limit) = (kind.describe(), limit.map(str::to_owned));
+        Problem {
+            kind: format!("urn:sparkcast:{name}"),
+            title: title.to_owned(),
+            status,
+            detail,
+            pointer,
+            limit,
+        }
+    }
+}
+
+impl Refusal {
+    /// The seconds after which it is worth asking again.
+    pub fn retry_after(&self) -> u64 {
+        match self {
+            Refusal::Cooling(ticks) => ticks.unsigned_abs().div_ceil(TICKS_PER_SECOND as u64),
+            Refusal::Part(_, refusal) => refusal.retry_after(),
+            _ => 1,
+        }
+    }
+}
+
+/// Whether a command's answer counts emitters, and names none.
+pub fn is_plural(command: &Value) -> bool {
+    match command["type"].as_str() {
+        Some("renew" | "stop") => command["id"].is_null(),
+        kind => kind == Some("cancel"),
+    }
+}
+
+pub fn answer(result: Result<Outcome, Problem>, is_plural: bool) -> Answer {
+    match result {
+        Ok(Outcome { tick, is_new, mut emitters, run, .. }) => Answer {
+            status: if is_new { 201 } else { 200 },
+            tick: Some(tick),
+            count: is_plural.then_some(emitters.len()),
+            id: run.map(|run| run.id).or(emitters.pop().filter(|_| !is_plural).map(|it| it.id.0)),
+            problem: None,
+        },
+        Err(problem) => {
+            Answer { status: problem.status, problem: Some(problem), ..Answer::default() }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Commands as their senders write them, and the answers. A server and a local scene share this.
+
+pub mod answers;
+pub mod emitters;
+pub mod schema;
+pub mod setup;
+pub mod verbs;
+
+use sparkcast_effect::json::{Node, Object, Result};
+
+use self::verbs::Verb;
+use crate::{Action, Command, EmitterId, Selector, Update};
+
+/// A command, or one that has yet to be looked up in a library.
+pub enum Asked {
+    Ready(Command),
+    Spawn(Option<EmitterId>),
+    Run,
+}
+
+pub fn read(verb: Verb, fields: &Object) -> Result<Asked> {
+    let name = || fields.required("id")?.name().map(str::to_owned);
+    let change = |action| name().map(|id| Command::Change(EmitterId(id), action));
+    let clears = || {
+        fields
+            .optional("particles", |it| it.choice("value", &[("clear", ())]))
+            .map(|it| it.is_some())
+    };
+    Ok(Asked::Ready(match verb {
+        Verb::Spawn => {
+            let id = fields.optional("id", Node::name)?;
+            return Ok(Asked::Spawn(id.map(|id| EmitterId(id.to_owned()))));
+        }
+        Verb::Run => return Ok(Asked::Run),
+        Verb::Move => {
+            let bridges_gap = fields.get("glide")?.is_none();
+            change(Update { bridges_gap, ..emitters::update(fields)? }.into())?
+        }
+        Verb::Update => change(emitters::update(fields)?.into())?,
+        Verb::Burst => change(emitters::burst(fields)?)?,
+        Verb::Pause => change(Action::Pause)?,
+        Verb::Resume => change(Action::Resume)?,
+        Verb::Renew => {
+            Command::Renew { selector: selector(fields)?, lease: emitters::lease(fields)? }
+        }
+        Verb::Stop => Command::Remove { selector: selector(fields)?, clear: clears()? },
+        Verb::Cancel => Command::Cancel { run: name()?, clear: clears()? },
+    }))
+}
+
+fn selector(fields: &Object) -> Result<Selector> {
+    match (fields.optional("id", Node::name)?, fields.get("labels")?) {
+        (Some(id), None) => Ok(Selector::Id(EmitterId(id.to_owned()))),
+        (None, Some(node)) => {
+            // Leaving one out would widen the choice.
+            let pair = |(key, value): (String, Option<String>)| Some(key).zip(value);
+            let labels: Option<_> = emitters::labels(&node)?.into_iter().map(pair).collect();
+            labels
+                .map(Selector::Labelled)
+                .ok_or_else(|| node.error("a label to choose by cannot be null"))
+        }
+        _ => Err(fields.node().error("give either \"id\" or \"labels\"")),
+    }
+}

@@ -1,0 +1,95 @@
+//! Who is watching a scene, and what each last said of itself.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use parking_lot::Mutex;
+use sparkcast_protocol::{Report, Tick};
+use sparkcast_scene::{About, Notice, NoticeKind};
+
+use super::Host;
+
+const MAX_ADAPTER_BYTES: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Roster(Mutex<BTreeMap<String, Presence>>);
+
+#[derive(Clone)]
+pub(crate) struct Presence {
+    pub name: Option<String>,
+    pub joined: Tick,
+    pub report: Report,
+}
+
+/// A viewer is listed until this is dropped.
+pub(crate) struct Attendance<'a> {
+    host: &'a Host,
+    id: String,
+    name: Option<String>,
+    subject: Option<String>,
+}
+
+impl Roster {
+    /// Those after an id, in order of id.
+    pub fn after(&self, id: &str, most: usize) -> Vec<(String, Presence)> {
+        let viewers = self.0.lock();
+        let later = viewers.range::<str, _>((Bound::Excluded(id), Bound::Unbounded));
+        later.take(most).map(|(id, presence)| (id.clone(), presence.clone())).collect()
+    }
+}
+
+impl Host {
+    pub fn attend(
+        &self,
+        id: String,
+        name: Option<String>,
+        subject: Option<String>,
+    ) -> Attendance<'_> {
+        let joined = Tick::at_micros(self.services.clock.now());
+        let presence = Presence { name: name.clone(), joined, report: Report::default() };
+        self.roster.0.lock().insert(id.clone(), presence);
+        self.services.metrics.viewers.inc();
+        let attendance = Attendance { host: self, id, name, subject };
+        attendance.announce(NoticeKind::Joined, joined);
+        attendance
+    }
+}
+
+impl Attendance<'_> {
+    pub fn note(&self, mut report: Report) {
+        if let Some(adapter) = &mut report.adapter {
+            *adapter = adapter[..adapter.floor_char_boundary(MAX_ADAPTER_BYTES)].to_owned();
+        }
+        if let Some(presence) = self.host.roster.0.lock().get_mut(&self.id) {
+            presence.report = report;
+        }
+    }
+
+    /// Notes that it has failed an audit.
+    pub fn count_desync(&self, tick: Tick) {
+        let Attendance { host, name, subject, .. } = self;
+        tracing::warn!(scene = host.name, ?name, ?subject, %tick, "a viewer's particles were not the server's");
+        host.services.metrics.desyncs.inc();
+        self.announce(NoticeKind::Desync, tick);
+    }
+
+    /// It does not wait for the scene's timers: a viewer may be waiting in a scene that has none.
+    fn announce(&self, kind: NoticeKind, tick: Tick) {
+        let Attendance { host, id, name, subject } = self;
+        let state = &mut *host.present();
+        if state.is_followed {
+            let about =
+                About::Viewer { viewer: id.clone(), name: name.clone(), subject: subject.clone() };
+            state.scene.notify(Notice { kind, tick: tick.min(state.scene.now()), about });
+            host.publish_notices(state);
+        }
+    }
+}
+
+impl Drop for Attendance<'_> {
+    fn drop(&mut self) {
+        self.host.roster.0.lock().remove(&self.id);
+        self.host.services.metrics.viewers.dec();
+        self.announce(NoticeKind::Left, Tick::NEVER);
+    }
+}

@@ -1,0 +1,4 @@
+// The slots, as drawing reads them.
+
+@group(0) @binding(1) var states: texture_storage_2d_array<r32sint, read>;
+@group(0) @binding(2) var<storage, read> fates: array<u32>;

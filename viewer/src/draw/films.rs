@@ -1,0 +1,60 @@
+//! The textures that light is drawn into, kept for each size of picture that is in use.
+
+use std::sync::{Arc, OnceLock};
+
+use wgpu::{TextureUsages, TextureView};
+
+use super::{LIGHT_FORMAT, light_texture, render_target};
+use crate::target::Formats;
+use crate::{Gpu, Size, Target};
+
+/// A film goes when this many pictures have been drawn without it.
+const KEPT_PICTURES: u32 = 8;
+
+pub(super) struct Film {
+    pub size: Size,
+    pub light: TextureView,
+    /// What is drawn into first, where a depth buffer has several samples.
+    multisampled: Option<TextureView>,
+    /// The glow's, each half the size of the one before.
+    pub levels: OnceLock<Vec<TextureView>>,
+}
+
+impl Film {
+    pub fn target(&self) -> Target<'_> {
+        match &self.multisampled {
+            Some(multisampled) => Target::new(multisampled).resolve(&self.light),
+            None => Target::new(&self.light),
+        }
+    }
+}
+
+/// Each with the pictures since it was last used.
+#[derive(Default)]
+pub(super) struct Films(Vec<(Arc<Film>, u32)>);
+
+impl Films {
+    /// One that nobody else holds.
+    pub fn take(&mut self, gpu: &Gpu, size: Size, samples: u32) -> Arc<Film> {
+        let suits = |film: &Arc<Film>| {
+            (film.size, film.target().formats().samples, Arc::strong_count(film))
+                == (size, samples, 1)
+        };
+        if let Some((film, idle)) = self.0.iter_mut().find(|it| suits(&it.0)) {
+            *idle = 0;
+            return film.clone();
+        }
+        let formats = Formats { samples, ..LIGHT_FORMAT.into() };
+        let multisampled =
+            (samples > 1).then(|| render_target(gpu, size, formats, TextureUsages::empty()));
+        let film =
+            Film { size, light: light_texture(gpu, size), multisampled, levels: OnceLock::new() };
+        self.0.push_mut((Arc::new(film), 0)).0.clone()
+    }
+
+    /// Counts a picture.
+    pub fn age(&mut self) {
+        self.0.iter_mut().for_each(|(_, idle)| *idle += 1);
+        self.0.retain(|&(_, idle)| idle <= KEPT_PICTURES);
+    }
+}
