@@ -1,0 +1,107 @@
+// Follows a scene on a server. A first connection, a lost one and falling behind all end with a snapshot.
+
+import { Clock, localMicros } from "./clock.js";
+import { Link } from "./link.js";
+import { momentAt, Playhead } from "./playhead.js";
+
+/** @import { Events, Status } from "../../sparkcast.js" */
+/** @import { Tally } from "../timeline/types.js" */
+/** @import { Viewer } from "../viewer.js" */
+/** @import { Address } from "./address.js" */
+
+/** @typedef {Pick<Viewer, "load" | "apply" | "trim" | "expectAudit" | "sample" | "tick">} Replica */
+/** @typedef {<Type extends keyof Events>(type: Type, event: Events[Type]) => void} Emit */
+
+/** How far back a timeline reaches. */
+const KEPT_TICKS = 12 * 60;
+/** How many of the server's checksums may wait for the replica's. */
+const MOST_AUDITS = 4;
+
+export class Client {
+  clock = new Clock();
+  /** @type {Status} */
+  status = { state: "connecting" };
+  /** The last tick of which the replica has every event. */
+  settled = -Infinity;
+  /** Called after each message, with its type. @type {(type: string) => void} */
+  onMessage = () => {};
+  #emit;
+  #offset;
+  #playhead = new Playhead();
+  /** @type {Replica | undefined} */
+  #replica;
+  /** Those whose ticks are yet to be shown. @type {Events["particle"][]} */
+  #incidents = [];
+  /** @type {(Tally & {tick: number})[]} */
+  #audits = [];
+  #trimmed = 0;
+
+  /** @param {Address} address @param {Emit} emit @param {number} offset Microseconds by which to be ahead. */
+  constructor(address, emit, offset = 0) {
+    this.#emit = emit;
+    this.#offset = offset;
+    this.link = new Link(
+      address,
+      (message, received) => this.hear(message, received),
+      (status) => this.setStatus(status),
+    );
+  }
+
+  /** Connects, and keeps a replica up to date from now on. Until then commands wait. @param {Replica} replica */
+  start(replica) {
+    this.#replica = replica;
+    this.link.open();
+  }
+
+  /** @param {Status} status */
+  setStatus(status) {
+    if (status.state === this.status.state && status.reason === this.status.reason) return;
+    this.#emit("status", (this.status = status));
+    if (this.status.state === "live") this.#emit("connected", undefined);
+  }
+
+  /** The moment to show, once it is known. It also passes on what is due by then. */
+  update() {
+    const [replica, now] = [this.#replica, this.clock.read(localMicros())];
+    if (!replica || now === undefined) return undefined;
+    const moment = momentAt(this.#playhead.read(now) + this.#offset);
+    const early = this.#incidents.findIndex(({ tick }) => tick > moment.tick);
+    for (const incident of this.#incidents.splice(0, early < 0 ? Infinity : early)) this.#emit("particle", incident);
+    while (this.#audits[0]?.tick <= replica.tick) this.#judge(replica, this.#audits.splice(0, 1)[0]);
+    if (Math.abs(moment.tick - this.#trimmed) >= 60) replica.trim((this.#trimmed = moment.tick) - KEPT_TICKS);
+    return moment;
+  }
+
+  /** Takes in a message from the server. @param {any} message @param {number} received On the local clock. */
+  hear(message, received) {
+    const replica = /** @type {Replica} */ (this.#replica);
+    const { type, events } = message;
+    if (type === "snapshot") {
+      replica.load(message.timeline);
+      this.settled = message.settled;
+      this.setStatus({ state: "live" });
+    } else if (type === "frame") {
+      let from = Infinity;
+      for (const event of events) from = Math.min(from, replica.apply(event)?.from ?? from);
+      const now = this.clock.read(received);
+      if (now) this.#playhead.observe(now, from);
+    } else if (type === "clock") {
+      this.clock.observe({ sent: message.sent, server: message.time, received });
+      this.settled = message.settled;
+    } else if (type === "particles") this.#incidents = this.#incidents.concat(events);
+    else if (type === "audit") replica.expectAudit(message.tick, message.halvings);
+    else if (type === "checksum") this.#audits = [...this.#audits, message].slice(-MOST_AUDITS);
+    // A hidden page has no frames, and should pile nothing up for its return.
+    this.update();
+    this.onMessage(type);
+  }
+
+  /** @param {Replica} replica @param {Tally & {tick: number}} expected */
+  async #judge(replica, { tick, particles, checksum }) {
+    const found = await replica.sample(tick);
+    if (!found) return;
+    const passed = found.particles === particles && found.checksum === checksum;
+    if (!passed) this.link.say({ type: "desync", tick });
+    this.#emit("audit", { tick, passed });
+  }
+}

@@ -1,0 +1,86 @@
+// The commands that have yet to be sent or answered, and what becomes of them when the link fails.
+//
+// A command is sent at most once, since a late shot or a second one is worse than none. Only an emitter's
+// last move is kept until it is answered, so that the emitter ends up in the right place.
+
+/** @import { Answer, CommandError } from "../../sparkcast.js" */
+
+/**
+ * @typedef {object} Letter
+ * @property {Record<string, any>} command
+ * @property {number} written In microseconds.
+ * @property {boolean} [isSent]
+ * @property {(answer: Partial<Answer & CommandError>) => void} settle
+ */
+
+/** How long a command waits for a connection. */
+const COMMAND_PATIENCE = 5e6;
+const NO_ANSWER = { status: 0 };
+
+export class Outbox {
+  /** By request, in order. @type {Map<number, Letter>} */
+  #letters = new Map();
+  #requests = 0;
+
+  /** @param {object} command @param {number} written @returns {Promise<Answer>} */
+  push(command, written) {
+    // The caller may go on changing its own arrays.
+    const copy = JSON.parse(JSON.stringify(command));
+    /** @type {Promise<Answer>} */
+    const promise = new Promise((resolve, reject) => {
+      /** @type {Letter["settle"]} */
+      const settle = (answer) => {
+        const { status, problem } = answer;
+        if (status && !problem) return resolve(/** @type {Answer} */ (answer));
+        // A refusal that nobody awaits should show in the console. Each move that a bad link drops should not.
+        if (!status) promise.catch(() => {});
+        reject(Object.assign(new Error(problem?.detail ?? "no answer: the link is down"), answer));
+      };
+      this.#letters.set(++this.#requests, { command: copy, written, settle });
+    });
+    return promise;
+  }
+
+  /** Hands over, as messages, those that are not yet on their way. @param {(message: object) => void} say */
+  flush(say) {
+    for (const [request, letter] of this.#letters) {
+      if (!letter.isSent) say({ type: "command", request, command: letter.command });
+      letter.isSent = true;
+    }
+  }
+
+  /** @param {number} request @param {Partial<Answer & CommandError>} answer */
+  answer(request, answer) {
+    this.#letters.get(request)?.settle(answer);
+    this.#letters.delete(request);
+  }
+
+  /** For when there is no connection: gives up on those that the next one is not to send. @param {number} now */
+  prune(now) {
+    /** For each id, the fields that later commands set, or null if they stop or replace it. @type {Map<string, Set<string> | null>} */
+    const later = new Map();
+    for (const [request, letter] of [...this.#letters].reverse()) {
+      const { type, id } = letter.command;
+      const isFresh = !letter.isSent && now - letter.written < COMMAND_PATIENCE;
+      if (type === "spawn" || type === "stop") later.set(id, null);
+      else if (!later.has(id)) later.set(id, new Set());
+      const outdated = later.get(id);
+      let isNeeded = false;
+      if (outdated && (type === "move" || type === "update")) {
+        for (const field of Object.keys(letter.command)) {
+          if (["type", "id", "glide"].includes(field)) continue;
+          if (!outdated.has(field)) isNeeded = true;
+          else if (type === "move") delete letter.command[field];
+          outdated.add(field);
+        }
+      }
+      letter.isSent = false;
+      if (!(type === "move" ? isNeeded : isFresh)) this.answer(request, NO_ANSWER);
+    }
+  }
+
+  /** Gives up on all. */
+  clear() {
+    for (const request of this.#letters.keys()) this.answer(request, NO_ANSWER);
+  }
+}

@@ -1,0 +1,25 @@
+// What a host may rely on. The rest of a live scene is for the server's own pages, and may change.
+
+/** @import { Sparkcast } from "../sparkcast.js" */
+
+/** @param {Sparkcast} live @returns {Sparkcast} */
+export function publicFace(live) {
+  const { ready, canvas, spawn, move, stop, send, renew, on } = live;
+  const { setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy } = live;
+  return {
+    ...{ ready, canvas, spawn, move, stop, send, renew, on },
+    ...{ setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy },
+    get status() {
+      return live.status;
+    },
+    get backend() {
+      return live.backend;
+    },
+    get paused() {
+      return live.paused;
+    },
+    set paused(isPaused) {
+      live.paused = isPaused;
+    },
+  };
+}

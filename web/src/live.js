@@ -1,0 +1,249 @@
+// A scene in a page: a client, a viewer and a canvas, kept in step. sparkcast.d.ts describes what is public.
+
+import { parseAddress } from "./client/address.js";
+import { Client } from "./client/client.js";
+import { TextureFetcher } from "./client/textures.js";
+import { checkAnchor, checkOptions, demand, readCamera } from "./options.js";
+import { Painter } from "./painter.js";
+import { Reporter } from "./reporter.js";
+import { OVERLAY_STYLE } from "./screen.js";
+import { createViewer } from "./viewer.js";
+
+/** @import { Backend, Options, Sparkcast } from "../sparkcast.js" */
+/** @import { Camera } from "./camera.js" */
+/** @import { Viewer } from "./viewer.js" */
+
+/** The server gives checksums as far ahead. */
+const FARTHEST_CHECKSUM = 2 * 60 * 60;
+
+/** @implements {Sparkcast} */
+export class LiveScene {
+  /** The tick that is shown. */
+  tick = 0;
+  #client;
+  #painter;
+  #options;
+  #reporter = new Reporter();
+  #listeners = new EventTarget();
+  /** Aborted, with the reason, when it is destroyed or cannot go on. */
+  #life = new AbortController();
+  #isPaused = false;
+  /** The ticks whose checksums are being waited for. @type {number[]} */
+  #awaited = [];
+
+  /** @param {string | URL} url @param {Options} options */
+  constructor(url, options = {}) {
+    this.address = parseAddress(url, options);
+    checkOptions(options);
+    this.#options = { ...options, transparent: options.transparent ?? !options.canvas, loop: options.loop ?? true };
+    this.canvas = options.canvas ?? document.createElement("canvas");
+    this.#painter = new Painter(this.canvas, this.#options);
+    this.setCamera(options.camera ?? null);
+    if (!options.canvas) {
+      this.canvas.style.cssText = OVERLAY_STYLE;
+      this.canvas.ariaHidden = "true";
+      (document.body ?? document.documentElement).append(this.canvas);
+    }
+    this.#painter.area.measure();
+    this.#client = new Client(this.address, (type, event) => this.#emit(type, event), (options.offset ?? 0) * 1000);
+    this.on("status", ({ state, reason }) => {
+      if (state === "refused" || state === "failed") console.warn(`Sparkcast: ${reason}`);
+      if (state === "failed") this.#end(reason);
+    });
+    this.#followPreference();
+    this.ready = this.#start();
+    // The status tells a host that does not await it.
+    this.ready.catch(() => {});
+  }
+
+  get viewer() {
+    return this.#painter.viewer;
+  }
+
+  get camera() {
+    return this.#painter.camera;
+  }
+
+  get status() {
+    return this.#client.status;
+  }
+
+  /** @returns {Backend | undefined} */
+  get backend() {
+    return this.viewer?.backend;
+  }
+
+  get paused() {
+    return this.#isPaused;
+  }
+
+  set paused(isPaused) {
+    this.#isPaused = !!isPaused;
+    if (this.#options.transparent) this.canvas.style.opacity = isPaused ? "0" : "";
+  }
+
+  /** @type {Sparkcast["send"]} */
+  send = (command) => this.#client.link.send(command);
+
+  /** @type {Sparkcast["spawn"]} */
+  spawn = (effect, fields) => this.send({ ...fields, type: "spawn", effect });
+
+  /** @type {Sparkcast["move"]} */
+  move = (id, to) => this.send({ ...(Array.isArray(to) ? { position: to } : to), type: "move", id });
+
+  /** @type {Sparkcast["stop"]} */
+  stop = (id) => this.send({ type: "stop", id });
+
+  /** @type {Sparkcast["renew"]} */
+  renew = (token) => {
+    demand(typeof token === "string", "a token");
+    this.address.token = token;
+    this.#client.link.renew();
+  };
+
+  /** @type {Sparkcast["on"]} */
+  on = (type, listener) => {
+    const types = ["status", "connected", "frame", "particle", "audit"];
+    demand(types.includes(type) && listener?.call, `one of the events ${types.join(", ")}, and a function`);
+    const pass = (/** @type {any} */ event) => listener(event.detail ?? undefined);
+    this.#listeners.addEventListener(type, pass);
+    return () => this.#listeners.removeEventListener(type, pass);
+  };
+
+  /** @type {Sparkcast["setCamera"]} */
+  setCamera = (camera) => {
+    this.#painter.chosen = camera ? readCamera(camera) : null;
+    this.#painter.isStale = true;
+  };
+
+  /** Like `setCamera`, for a camera in the world's axes. @param {Camera | null} camera */
+  steer(camera) {
+    this.#painter.chosen = camera;
+    this.#painter.isStale = true;
+  }
+
+  /** @type {Sparkcast["setAnchor"]} */
+  setAnchor = (name, anchor) => {
+    if (anchor && !("getBoundingClientRect" in anchor)) {
+      checkAnchor(anchor);
+      // A jump must survive a later call in the same frame.
+      const waiting = this.#painter.anchors.get(name);
+      anchor = { ...anchor, teleport: anchor.teleport || (!!waiting && "teleport" in waiting && waiting.teleport) };
+    }
+    this.#painter.anchors.set(name, anchor);
+  };
+
+  /** @type {Sparkcast["toWorld"]} */
+  toWorld = (clientX, clientY) => this.#painter.toWorld(clientX, clientY);
+
+  /** @type {Sparkcast["toScreen"]} */
+  toScreen = (position) => this.#painter.toScreen(position);
+
+  render = () => {
+    const [painter, viewer, now] = [this.#painter, this.viewer, performance.now() / 1000];
+    const moment = this.#client.update();
+    if (!viewer || !moment || this.#life.signal.aborted) return;
+    if (painter.area.measure()) painter.isStale = true;
+    if (this.#isPaused && (this.#options.transparent || !painter.isStale)) return;
+    this.#emit("frame", { tick: (this.tick = moment.tick) });
+    if (this.#life.signal.aborted) return;
+    painter.paint(viewer, moment, now);
+    this.#reporter.count(this.#client, viewer, now);
+  };
+
+  /** @type {Sparkcast["checksumAt"]} */
+  checksumAt = async (tick) => {
+    demand(Number.isSafeInteger(tick), "a tick, as a whole number");
+    const [client, awaited] = [this.#client, this.#awaited];
+    awaited.push(tick);
+    try {
+      this.#keepAwaited();
+      await this.ready;
+      demand(tick <= client.settled + FARTHEST_CHECKSUM, "a tick at most 2 minutes ahead");
+      await this.#until(() => {
+        if (client.settled >= tick) return true;
+        // Only the answer to a probe says how far the scene has settled.
+        if (tick <= (client.update()?.tick ?? 0)) client.link.hurry();
+      });
+      const viewer = /** @type {Viewer} */ (this.viewer);
+      const { earliest } = viewer.timeline;
+      if (tick < earliest) throw new RangeError(`tick ${tick} is too long ago: the earliest is ${earliest}`);
+      return { tick, ...(await viewer.tally(tick)), adapter: viewer.adapter };
+    } finally {
+      awaited.splice(awaited.indexOf(tick), 1);
+      this.#keepAwaited();
+    }
+  };
+
+  destroy = () => {
+    this.#end("it has been destroyed");
+    this.#client.setStatus({ state: "closed" });
+  };
+
+  async #start() {
+    const [client, painter, { signal }] = [this.#client, this.#painter, this.#life];
+    try {
+      painter.viewer = await createViewer(this.canvas, { backend: this.#options.backend });
+    } catch (error) {
+      if (!signal.aborted) client.setStatus({ state: "failed", reason: /** @type {Error} */ (error).message });
+      throw error;
+    }
+    const { viewer } = painter;
+    if (signal.aborted) viewer.destroy();
+    signal.throwIfAborted();
+    const textures = new TextureFetcher(this.address, (hash, bitmap) => {
+      if (!signal.aborted) viewer.addTexture(hash, bitmap);
+      painter.isStale = true;
+    });
+    client.onMessage = (type) => {
+      if (type === "snapshot") painter.isStale = true;
+      if (!signal.aborted) textures.update(viewer);
+    };
+    this.#keepAwaited();
+    client.start(viewer);
+    // The page's clock may stand still while it is hidden.
+    document.addEventListener("visibilitychange", () => document.hidden || client.link.hurry(), { signal });
+    const loop = () => {
+      if (signal.aborted) return;
+      requestAnimationFrame(loop);
+      this.render();
+    };
+    if (this.#options.loop) loop();
+    await this.#until(() => client.update());
+  }
+
+  #followPreference() {
+    const { paused, loop } = this.#options;
+    const preference = matchMedia("(prefers-reduced-motion: reduce)");
+    this.paused = paused ?? (!!loop && preference.matches);
+    const follow = () => (this.paused = preference.matches);
+    if (paused === undefined && loop) preference.addEventListener("change", follow, { signal: this.#life.signal });
+  }
+
+  #keepAwaited() {
+    if (this.viewer) this.viewer.awaited = Math.min(...this.#awaited);
+  }
+
+  /** @param {() => unknown} holds */
+  async #until(holds) {
+    for (;;) {
+      this.#life.signal.throwIfAborted();
+      if (holds()) return;
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+  }
+
+  /** A listener that throws is reported by the browser, and stops nothing. @param {string} type @param {unknown} detail */
+  #emit(type, detail) {
+    this.#listeners.dispatchEvent(new CustomEvent(type, { detail }));
+  }
+
+  /** @param {string} [reason] */
+  #end(reason) {
+    if (this.#life.signal.aborted) return;
+    this.#life.abort(new Error(reason));
+    this.#client.link.close();
+    this.viewer?.destroy();
+    if (!this.#options.canvas) this.canvas.remove();
+  }
+}

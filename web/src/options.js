@@ -1,0 +1,50 @@
+// Checks what a host passes in, so that a mistake throws where it is made.
+
+/** @import { Anchor, Camera, Options } from "../sparkcast.js" */
+/** @import { MatrixCamera } from "./camera.js" */
+/** @import { SceneCamera } from "./timeline/types.js" */
+
+/** @param {unknown} isRight @param {string} expected */
+export function demand(isRight, expected) {
+  if (!isRight) throw new TypeError(`expected ${expected}`);
+}
+
+/** Whether it is a list of finite numbers, with one of these lengths. @param {any} list @param {number[]} lengths */
+function areNumbers(list, ...lengths) {
+  return lengths.includes(list?.length) && Array.from(list).every(Number.isFinite);
+}
+
+/** @param {Options} options */
+export function checkOptions({ canvas, backend, tile, offset = 0 }) {
+  demand(canvas === undefined || canvas?.getContext, "a canvas element");
+  demand([undefined, "webgpu", "webgl2"].includes(backend), "the backend webgpu or webgl2");
+  demand(Number.isFinite(offset) && Math.abs(offset) <= 1000, "an offset of -1000 to 1000 milliseconds");
+  if (!tile) return;
+  const { columns, rows, column, row, bezel = [0, 0] } = tile;
+  const isWhole = [columns, rows, column, row].every((count) => Number.isInteger(count) && count >= 0);
+  demand(isWhole && column < columns && row < rows, "a tile within its wall, counted from 0");
+  demand(areNumbers(bezel, 2) && Math.min(...bezel) >= 0, "a bezel of two numbers from 0");
+}
+
+/** @param {Anchor} anchor */
+export function checkAnchor({ position, rotation = 0, scale = 1 }) {
+  const isTurn = Number.isFinite(rotation) || areNumbers(rotation, 4);
+  demand(areNumbers(position, 2, 3) && isTurn && scale > 0, "an element or {position, rotation?, scale?}");
+}
+
+/** A host's camera in the form that a scene's has, or its matrices. @param {Camera} camera @returns {SceneCamera | MatrixCamera} */
+export function readCamera(camera) {
+  if (camera === "pixels") return { type: camera };
+  /** @type {any} */
+  const { view, projection, position, look_at = [0, 0], fov = 50, center = [0, 0], height, width, fit } = camera;
+  if (areNumbers(view, 16) && areNumbers(projection, 16)) return { view, projection };
+  if (areNumbers(position, 2, 3) && areNumbers(look_at, 2, 3) && fov >= 1 && fov <= 170) {
+    return { type: "perspective", position, look_at, fov };
+  }
+  const isFit = ["height", "width", "contain", "cover"].includes(fit ?? "height");
+  demand(
+    areNumbers(center, 2, 3) && height > 0 && (width ?? 1) > 0 && isFit,
+    'a camera: {height, center?, width?, fit?}, {position, look_at?, fov?}, {view, projection} or "pixels"',
+  );
+  return { type: "flat", center, height, width, fit };
+}

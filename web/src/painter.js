@@ -1,0 +1,92 @@
+// Turns a viewer's particles into a canvas's picture: which camera, where the anchors are, and when to draw.
+
+import { flipPoint, sceneCamera, screenToWorld, worldToScreen } from "./camera.js";
+import { Framer } from "./framer.js";
+import { ScreenArea } from "./screen.js";
+
+/** @import { Anchor, Options } from "../sparkcast.js" */
+/** @import { Camera } from "./camera.js" */
+/** @import { Moment } from "./client/playhead.js" */
+/** @import { SceneCamera } from "./timeline/types.js" */
+/** @import { Viewer } from "./viewer.js" */
+
+export class Painter {
+  /** @type {Viewer | undefined} */
+  viewer;
+  /** In place of the scene's. @type {SceneCamera | Camera | null} */
+  chosen = null;
+  /** Whether the picture lacks something that even a paused one should have. */
+  isStale = true;
+  /** Elements stay, and the rest are passed on at the next frame. @type {Map<string, Anchor | Element | null>} */
+  anchors = new Map();
+  #framer = new Framer();
+  #transparent;
+  #isBlank = false;
+
+  /** @param {HTMLCanvasElement} canvas @param {Options} options */
+  constructor(canvas, { tile, transparent }) {
+    this.area = new ScreenArea(canvas, tile);
+    this.#transparent = transparent;
+  }
+
+  /** @returns {Camera} */
+  get camera() {
+    return this.#fixedCamera() ?? this.#framer.camera;
+  }
+
+  /** @param {number} clientX @param {number} clientY */
+  toWorld(clientX, clientY) {
+    const [x, y] = this.area.fromClient(clientX, clientY);
+    return flipPoint(this.#stage(), screenToWorld(this.camera, this.area.size, x, y));
+  }
+
+  /** @param {ArrayLike<number>} position */
+  toScreen(position) {
+    const point = worldToScreen(this.camera, this.area.size, flipPoint(this.#stage(), position));
+    return point && this.area.toClient(point);
+  }
+
+  /** @param {Viewer} viewer @param {Moment} moment @param {number} now In seconds. */
+  paint(viewer, { tick, behind }, now) {
+    const { size, tile } = this.area;
+    this.#placeAnchors(viewer);
+    viewer.advance(tick, behind);
+    const isEmpty = !viewer.timeline.emitters.size;
+    // A camera that chased particles on an element would chase itself, and a wall's screens would each choose another.
+    if (!this.#fixedCamera() && !this.anchors.size && !tile) {
+      if (!viewer.isCatchingUp) this.#framer.survey(async () => (isEmpty ? null : viewer.bounds()), now);
+      this.#framer.steer(size, now);
+      if (!this.#framer.hasLooked) return;
+    }
+    // An idle layer over a page should cost no battery.
+    if (!(isEmpty && this.#isBlank && this.#transparent)) viewer.draw(this.camera, { tile, transparent: this.#transparent });
+    this.#isBlank = isEmpty && !viewer.isCatchingUp;
+    this.isStale = viewer.isCatchingUp;
+  }
+
+  #stage() {
+    return this.viewer?.timeline.stage ?? { camera: null, y_down: false };
+  }
+
+  #fixedCamera() {
+    const { camera, y_down } = this.#stage();
+    const chosen = this.chosen ?? camera;
+    return chosen && "type" in chosen ? sceneCamera({ camera: chosen, y_down }, this.area.size) : chosen;
+  }
+
+  /** @param {Viewer} viewer */
+  #placeAnchors(viewer) {
+    for (const [name, anchor] of this.anchors) {
+      if (anchor && "getBoundingClientRect" in anchor) {
+        const { x, y, width, height } = anchor.getBoundingClientRect();
+        // One that is hidden or has been removed stays where it last was.
+        if (x || y || width || height) viewer.setAnchor(name, { position: this.toWorld(x + width / 2, y + height / 2) });
+        continue;
+      }
+      if (!anchor) viewer.removeAnchor(name);
+      else if (anchor.teleport) viewer.teleportAnchor(name, anchor);
+      else viewer.setAnchor(name, anchor);
+      this.anchors.delete(name);
+    }
+  }
+}
