@@ -1,9 +1,95 @@
-//! Makes the files that a server embeds.
+//! Makes the files that a server embeds: the shaders' module, the joined modules, and each file gzipped.
 
+#[path = "build/join.rs"]
+mod join;
 #[path = "build/shaders.rs"]
 mod shaders;
+#[path = "build/tokens.rs"]
+mod tokens;
+
+use std::fmt::Write as _;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use join::Files;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const SERVED: [&str; 4] = ["sparkcast.d.ts", "src", "studio", "view"];
+/// Each is served as one file, with all that it imports.
+const JOINED: [(&str, &str); 2] =
+    [("sparkcast.js", "src/sparkcast.js"), ("view/page.js", "view/page.js")];
 
 fn main() {
-    let out = std::path::PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
-    std::fs::write(out.join("shaders.js"), shaders::module()).unwrap();
+    if let Err(error) = build() {
+        println!("cargo::error={error}");
+    }
+}
+
+fn build() -> Result {
+    let mut files = Files::from([("src/shaders.js".to_owned(), shaders::module().into_bytes())]);
+    for path in SERVED {
+        println!("cargo::rerun-if-changed={path}");
+        gather(path, &mut files)?;
+    }
+    for (name, entry) in JOINED {
+        files.insert(name.to_owned(), join::join(&files, entry)?.into_bytes());
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let mut table = String::new();
+    for (name, bytes) in &files {
+        let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
+        gzip.write_all(bytes)?;
+        let plain = embed(&out.join(name), bytes)?;
+        let gzipped = embed(&out.join(format!("{name}.gz")), &gzip.finish()?)?;
+        let (content_type, etag) = (content_type(name)?, etag(bytes));
+        let fields = format!("content_type: {content_type:?}, etag: {etag:?}");
+        writeln!(table, "({name:?}, File {{ bytes: {plain}, gzipped: {gzipped}, {fields} }}),")?;
+    }
+    Ok(fs::write(out.join("files.rs"), format!("&[{table}]"))?)
+}
+
+fn gather(path: &str, files: &mut Files) -> Result {
+    if !Path::new(path).is_dir() {
+        files.insert(path.to_owned(), fs::read(path).map_err(|error| format!("{path}: {error}"))?);
+        return Ok(());
+    }
+    for entry in fs::read_dir(path)? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        // Editors and file managers leave these.
+        if !name.starts_with(['.', '#']) && !name.ends_with('~') {
+            gather(&format!("{path}/{name}"), files)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes a file, and gives the expression that includes it.
+fn embed(path: &Path, bytes: &[u8]) -> Result<String> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(path, bytes)?;
+    Ok(format!("include_bytes!({path:?})"))
+}
+
+fn content_type(name: &str) -> Result<&'static str> {
+    Ok(match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("html") => "text/html; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("json") => "application/json",
+        Some("png") => "image/png",
+        Some("svg") => "image/svg+xml",
+        Some("ts") => "text/plain; charset=utf-8",
+        _ => return Err(format!("{name}: build.rs has no content type for it").into()),
+    })
+}
+
+fn etag(bytes: &[u8]) -> String {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    format!("W/\"{:016x}\"", hasher.finish())
 }

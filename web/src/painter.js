@@ -71,7 +71,10 @@ export class Painter {
   #fixedCamera() {
     const { camera, y_down } = this.#stage();
     const chosen = this.chosen ?? camera;
-    return chosen && "type" in chosen ? sceneCamera({ camera: chosen, y_down }, this.area.size) : chosen;
+    if (chosen && "type" in chosen) return sceneCamera({ camera: chosen, y_down }, this.area.size);
+    if (!(chosen && "view" in chosen && y_down)) return chosen;
+    // A host's matrices are in the API's axes.
+    return { ...chosen, view: Array.from(chosen.view, (part, at) => (at >> 2 === 1 ? -part : part)) };
   }
 
   /** @param {Viewer} viewer */

@@ -1,0 +1,210 @@
+//! Joins a module and all that it imports into one. Nothing is renamed but private members, so the
+//! modules keep the conventions in README.md, and breaking one is an error.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::tokens::{self, Fault, Token, is_word};
+
+/// Files by their paths.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+/// The exports of `entry` are the result's. An error names the file and the line.
+pub fn join(files: &Files, entry: &str) -> Result<String, String> {
+    let mut joiner =
+        Joiner { files, modules: Vec::new(), exports: HashMap::new(), owners: HashMap::new() };
+    joiner.add(entry, true)?;
+    let mut short = HashMap::new();
+    for token in joiner.modules.iter().flatten().filter(|it| it.text.starts_with('#')) {
+        let count = short.len();
+        short.entry(token.text).or_insert_with(|| private_name(count));
+    }
+    let mut joined = String::new();
+    for module in &joiner.modules {
+        let shorten = |it: &Token<'_>| short.get(it.text).map(String::as_str);
+        let renamed = module.iter().map(|it| Token { text: shorten(it).unwrap_or(it.text), ..*it });
+        tokens::write(&renamed.collect::<Vec<_>>(), &mut joined);
+    }
+    Ok(joined)
+}
+
+fn private_name(number: usize) -> String {
+    let letter = char::from(b'a' + (number % 26) as u8);
+    if number < 26 {
+        format!("#{letter}")
+    } else {
+        format!("{}{letter}", private_name(number / 26 - 1))
+    }
+}
+
+struct Joiner<'a> {
+    files: &'a Files,
+    /// In the order in which a browser would run them.
+    modules: Vec<Vec<Token<'a>>>,
+    /// What each module exports, or nothing while it is being read.
+    exports: HashMap<String, Option<HashSet<&'a str>>>,
+    /// The file that declares each top-level name.
+    owners: HashMap<&'a str, String>,
+}
+
+impl<'a> Joiner<'a> {
+    fn add(&mut self, path: &str, is_entry: bool) -> Result<(), String> {
+        let place = |(line, what): Fault| format!("{path}:{line}: {what}");
+        let source = self.files.get(path).and_then(|bytes| str::from_utf8(bytes).ok());
+        let all = tokens::read(source.ok_or(format!("{path} is missing"))?).map_err(place)?;
+        self.exports.insert(path.to_owned(), None);
+        let (mut kept, mut exports, mut at) = (Vec::<Token>::new(), HashSet::new(), 0);
+        while let Some(&token) = all.get(at) {
+            let (rest, before) = (&all[at + 1..], at.checked_sub(1).map_or(";", |at| all[at].text));
+            let fault = |what: &str| place((token.line, what.to_owned()));
+            let is_key = before == "." || rest.first().is_some_and(|next| next.text == ":");
+            at += 1;
+            match token.text {
+                _ if is_key => {}
+                "import" => {
+                    at += self.import(path, rest, &fault)?;
+                    continue;
+                }
+                "export" if token.depth == 0 => {
+                    let names = declared(rest);
+                    if names.is_empty() {
+                        return Err(fault("`export` must stand before a named declaration"));
+                    }
+                    exports.extend(names);
+                    if !is_entry {
+                        continue;
+                    }
+                }
+                _ if token.depth == 0 && before != "async" => {
+                    for name in declared(&all[at - 1..]) {
+                        if let Some(other) = self.owners.insert(name, path.to_owned()) {
+                            return Err(fault(&format!("`{name}` is also declared in {other}")));
+                        }
+                    }
+                }
+                _ => {}
+            }
+            kept.push(token);
+        }
+        self.exports.insert(path.to_owned(), Some(exports));
+        self.modules.push(kept);
+        Ok(())
+    }
+
+    /// Adds the module that the tokens after an `import` name, and gives their number.
+    fn import(
+        &mut self,
+        importer: &str,
+        rest: &[Token],
+        fault: &dyn Fn(&str) -> String,
+    ) -> Result<usize, String> {
+        let texts: Vec<_> = rest.iter().map(|it| it.text).take_while(|it| *it != ";").collect();
+        let ["{", names @ .., "}", "from", quoted] = &texts[..] else {
+            return Err(fault(r#"expected `import { a, b } from "./file.js";`"#));
+        };
+        let path = resolve(importer, quoted.trim_matches(['"', '\'']))
+            .filter(|path| self.files.contains_key(path))
+            .ok_or_else(|| fault(&format!("{quoted} is not the relative path of a module")))?;
+        if !self.exports.contains_key(&path) {
+            self.add(&path, false)?;
+        }
+        let exports = self.exports[&path].as_ref();
+        let exports = exports.ok_or_else(|| fault(&format!("importing {path} makes a cycle")))?;
+        match names.iter().find(|name| **name != "," && !exports.contains(**name)) {
+            Some(&"as") => Err(fault("an import cannot be renamed")),
+            Some(name) => Err(fault(&format!("{path} does not export `{name}`"))),
+            None => Ok(texts.len() + 1),
+        }
+    }
+}
+
+/// The names of the top-level declaration that the tokens start with, if they do.
+fn declared<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let texts = |from: usize| tokens.iter().skip(from).map(|it| it.text);
+    match texts(0).next() {
+        Some("async") => declared(&tokens[1..]),
+        Some("class" | "function") => {
+            let name = texts(1).find(|it| *it != "*");
+            name.filter(|it| is_word(it) && *it != "extends").into_iter().collect()
+        }
+        Some("const" | "let" | "var") => {
+            let (mut names, mut is_value) = (Vec::new(), false);
+            for pair in tokens[1..].windows(2) {
+                match (pair[0].text, pair[0].depth) {
+                    (";", 0) => break,
+                    ("=" | ",", 0) => is_value = pair[0].text == "=",
+                    (name, _) if !is_value && is_word(name) && pair[1].text != ":" => {
+                        names.push(name)
+                    }
+                    _ => {}
+                }
+            }
+            names
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn resolve(importer: &str, relative: &str) -> Option<String> {
+    let mut parts: Vec<_> = importer.split('/').collect();
+    parts.pop().filter(|_| relative.starts_with('.'))?;
+    for part in relative.split('/') {
+        match part {
+            "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn joined(entry: &str, other: &str) -> Result<String, String> {
+        let files = [("src/a.js", entry), ("lib/b.js", other)];
+        join(&files.map(|(path, text)| (path.to_owned(), text.into())).into(), "src/a.js")
+    }
+
+    #[test]
+    fn imports_come_first_and_only_the_entry_exports() {
+        let entry = "// Why.\nimport { two } from '../lib/b.js';\nexport const four = two * 2;";
+        let other = "/** Two. */\nexport const [two] = [\n  2,\n];";
+        assert_eq!(joined(entry, other).unwrap(), "const[two]=[2];\nexport const four=two*2;\n");
+    }
+
+    #[test]
+    fn literals_and_the_spaces_and_breaks_that_matter_survive() {
+        for (source, expected) in [
+            (r#"f("a // b", '/* \' */')"#, r#"f("a // b",'/* \' */')"#),
+            (r"f(/[/'] \/ /g, a / b / c)", r"f(/[/'] \/ /g,a/b/c)"),
+            (
+                "f(`a  ${ { b: `c ${ this.#long }` }.b } // d`)",
+                "f(`a  ${{b:`c ${this.#a}`}.b} // d`)",
+            ),
+            ("a - -b + +c; d++ + e", "a- -b+ +c;d++ +e"),
+            ("a = b\n  c = [d, ,]", "a=b\nc=[d,,]"),
+        ] {
+            assert_eq!(joined(source, "").unwrap().trim_end(), expected);
+        }
+    }
+
+    #[test]
+    fn a_broken_convention_is_named_with_its_place() {
+        let uses = "import { b } from '../lib/b.js';\n";
+        let clash = format!("{uses}const a = 1, {{ x: c }} = b;");
+        for (entry, other, expected) in [
+            (&*clash, "export let b; async function c() {}", "src/a.js:2: `c` is also declared"),
+            (uses, "const b = 1;", "src/a.js:1: lib/b.js does not export `b`"),
+            (uses, "import { a } from '../src/a.js';", "lib/b.js:1: importing src/a.js makes a"),
+            (uses, "export default 1;", "lib/b.js:1: `export` must stand before"),
+            ("import { b as c } from '../lib/b.js';", "export let b;", "src/a.js:1: an import can"),
+            ("import { b } from 'three';", "", "src/a.js:1: 'three' is not the relative path"),
+            ("f(import('./b.js'));", "", "src/a.js:1: expected `import {"),
+            ("\nf(`a\nb`);", "", "src/a.js:2: a literal must end on its own line"),
+        ] {
+            let error = joined(entry, other).unwrap_err();
+            assert!(error.starts_with(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+// The page `/view/{scene}`.
+
+import { publicFace } from "../src/face.js";
+import { LiveScene } from "../src/live.js";
+import { Chrome, pagePart } from "./chrome.js";
+import { attachControls } from "./controls.js";
+import { isSwitchedOn, optionsOf } from "./query.js";
+
+/** @param {URLSearchParams} query @param {Chrome} chrome */
+function showScene(query, chrome) {
+  const { classList } = document.documentElement;
+  const options = optionsOf(query);
+  const live = new LiveScene(location.href, {
+    ...options,
+    canvas: /** @type {HTMLCanvasElement} */ (pagePart("canvas")),
+    // A wall or a stream is not watched by whoever set this computer's preference.
+    paused: options.paused ?? (options.tile || options.transparent ? false : undefined),
+  });
+  Object.assign(window, { sparkcast: publicFace(live) });
+  document.title = `${live.address.scene} · Sparkcast`;
+  live.on("status", (status) => chrome.showStatus(status));
+  live.on("frame", () => {
+    classList.toggle("opaque", !options.transparent && live.viewer?.timeline.stage.background[3] === 255);
+  });
+  // One screen of a wall must keep its camera.
+  if (options.tile) classList.add("bare", "idle");
+  else attachControls(live, chrome, { camera: options.camera ?? null, effect: query.get("effect") });
+}
+
+function openPage() {
+  const [query, chrome] = [new URLSearchParams(location.search), new Chrome()];
+  document.documentElement.classList.toggle("opaque", !isSwitchedOn(query, "transparent"));
+  try {
+    showScene(query, chrome);
+  } catch (error) {
+    chrome.notice("Something in this address is wrong", /** @type {Error} */ (error).message);
+    console.error(error);
+  }
+}
+
+openPage();

@@ -1,0 +1,46 @@
+// The page's options, from its address.
+
+import { demand } from "../src/options.js";
+
+/** @import { Backend, Options } from "../sparkcast.js" */
+
+/** @param {URLSearchParams} query @param {string} name */
+export function isSwitchedOn(query, name) {
+  return query.has(name) && !["0", "false"].includes(query.get(name) ?? "");
+}
+
+/** A wrong one throws, here or in `LiveScene`. @param {URLSearchParams} query @returns {Options} */
+export function optionsOf(query) {
+  return {
+    transparent: isSwitchedOn(query, "transparent"),
+    paused: query.has("paused") ? isSwitchedOn(query, "paused") : undefined,
+    backend: /** @type {Backend | undefined} */ (query.get("backend") ?? undefined),
+    name: query.get("name") ?? undefined,
+    offset: Number(query.get("offset")),
+    camera: cameraOf(query.get("camera")),
+    tile: tileOf(query.get("tile"), query.get("bezel") ?? "0"),
+  };
+}
+
+/** @param {string | null} text @returns {Options["camera"]} */
+function cameraOf(text) {
+  if (text === null || text === "pixels") return text;
+  let camera;
+  try {
+    camera = JSON.parse(text);
+  } catch {
+    // Refused below.
+  }
+  demand(camera, 'a camera such as 20 (a height), pixels or {"position":[0,2,10]}');
+  return typeof camera === "number" ? { height: camera } : camera;
+}
+
+/** @param {string | null} text @param {string} bezel @returns {Options["tile"]} */
+function tileOf(text, bezel) {
+  if (text === null) return undefined;
+  const [, columns, rows, column, row] = /^(\d+)x(\d+):(\d+),(\d+)$/.exec(text)?.map(Number) ?? [];
+  demand(columns !== undefined, "a tile such as 3x2:1,0, which is columns x rows : column, row");
+  const [, across, down = across] = /^(\d+)(?:x(\d+))?$/.exec(bezel) ?? [];
+  demand(across, "a bezel such as 40 or 40x30");
+  return { columns, rows, column, row, bezel: [Number(across), Number(down)] };
+}
