@@ -2,12 +2,18 @@
 //!
 //! `sim/` is the simulation: functions that take values and return values, and read tables only
 //! through the `fetch` that a wrapper supplies. Each has a twin in `sparkcast-sim`. `compute/` and
-//! `draw/` are the wrappers. WGSL has no imports, so a shader is a fixed list of whole files;
-//! `override` constants choose modules, and no text is ever generated.
+//! `draw/` are the wrappers, and `web/` has a browser's. WGSL has no imports, so a shader is a fixed
+//! list of whole files, and `override` constants choose modules.
 
 macro_rules! files {
     ($($path:literal),*) => {
         concat!($(include_str!(concat!($path, ".wgsl"))),*)
+    };
+}
+
+macro_rules! named_files {
+    ($($path:literal),*) => {
+        &[$(($path, files!($path))),*]
     };
 }
 
@@ -27,6 +33,7 @@ pub const ADVANCE: &str = with_slots!(
     "sim/step",
     "sim/life",
     "compute/slots",
+    "compute/round",
     "compute/advance"
 );
 
@@ -34,21 +41,25 @@ pub const ADVANCE: &str = with_slots!(
 pub const ENROL: &str = files!("compute/fetch", "compute/slots", "compute/enrol");
 
 /// The compute kernel behind the checksum.
-pub const TALLY: &str = with_slots!("sim/checksum", "compute/slots", "compute/tally");
+pub const TALLY: &str =
+    with_slots!("sim/checksum", "compute/slots", "compute/count", "compute/tally");
 
 /// Draws particles as textured quads.
 pub const SPRITES: &str = with_slots!(
+    "draw/slots",
     "draw/anchor",
     "draw/observe",
     "draw/look",
     "draw/srgb",
     "draw/quad",
     "draw/shade",
+    "draw/lists",
     "draw/sprites"
 );
 
 /// The compute kernel that stands in for small additive quads.
 pub const SPLAT: &str = with_slots!(
+    "draw/slots",
     "draw/anchor",
     "draw/observe",
     "draw/look",
@@ -63,6 +74,7 @@ pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
 pub const RIBBONS: &str = with_slots!(
+    "draw/slots",
     "draw/anchor",
     "draw/observe",
     "draw/look",
@@ -73,7 +85,7 @@ pub const RIBBONS: &str = with_slots!(
 );
 
 /// The compute kernel that lists slots with their depths.
-pub const DEPTHS: &str = with_slots!("draw/anchor", "draw/observe", "draw/depths");
+pub const DEPTHS: &str = with_slots!("draw/slots", "draw/anchor", "draw/observe", "draw/depths");
 
 /// The compute kernel that sorts that list.
 pub const MERGE: &str = files!("draw/merge");
@@ -83,6 +95,44 @@ pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/present");
 
 /// Blurs that light into a glow.
 pub const BLOOM: &str = files!("draw/screen", "draw/bloom");
+
+/// The files that a browser's shaders are made of, by name. `sparkcast-web` joins and checks them.
+pub const WEB: &[(&str, &str)] = named_files!(
+    "sim/fixed",
+    "sim/random",
+    "sim/world",
+    "sim/pose",
+    "sim/table",
+    "sim/identity",
+    "sim/shapes",
+    "sim/init",
+    "sim/solids",
+    "sim/update",
+    "sim/actors",
+    "sim/step",
+    "sim/life",
+    "sim/checksum",
+    "compute/round",
+    "compute/count",
+    "draw/anchor",
+    "draw/observe",
+    "draw/look",
+    "draw/srgb",
+    "draw/quad",
+    "draw/shade",
+    "draw/sprites",
+    "draw/ribbons",
+    "draw/screen",
+    "draw/bloom",
+    "draw/present",
+    "web/sheets",
+    "web/tiles",
+    "web/advance",
+    "web/tally",
+    "web/sort",
+    "web/survey",
+    "web/mipmap"
+);
 
 #[cfg(test)]
 mod tests {

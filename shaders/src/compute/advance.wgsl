@@ -21,12 +21,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     for (var slot = thread.x % THREADS_PER_PAGE; slot < page.used; slot += THREADS_PER_PAGE) {
         let index = page.first_slot + slot;
         let who = occupant(page, source, slot, load_record(index));
-        // Without a fate, the ancestors of a particle that is yet to be born are left until then.
-        let first = select(who.particle.born, who.root.born, IS_FATED);
-        let is_settled = slot < page.settled && first <= dispatch.settled_tick;
-        let after = select(dispatch.after, max(dispatch.after, dispatch.settled_tick), is_settled);
-        let may_live = first <= 0 && who.particle.life != 0u && who.particle.born + i32(who.particle.life) > 0;
-        if may_live && max(after + 1, who.root.born) <= dispatch.until {
+        let after = resumes_after(page, slot, who);
+        if is_stepped(who, after) {
             var progress: Progress;
             progress.state = State(load_vector(index, POSITION), load_vector(index, VELOCITY));
             if IS_FATED {

@@ -19,7 +19,7 @@ fn texel_of(slot: u32) -> vec2u {
     return vec2u(slot % STATE_WIDTH, slot / STATE_WIDTH);
 }
 
-// The wrapper declares `states`.
+// The wrapper declares `states` and `fates`.
 fn load_vector(slot: u32, first_layer: u32) -> vec3i {
     return vec3i(
         textureLoad(states, texel_of(slot), first_layer).x,
@@ -31,4 +31,8 @@ fn load_vector(slot: u32, first_layer: u32) -> vec3i {
 fn load_record(slot: u32) -> vec2u {
     let texel = texel_of(slot);
     return vec2u(vec2i(textureLoad(states, texel, RECORD).x, textureLoad(states, texel, RECORD + 1u).x));
+}
+
+fn load_fate(slot: u32) -> u32 {
+    return fates[slot];
 }
