@@ -14,8 +14,6 @@ const MOST_DRIFT = 1e-3;
 const CLOCK_SLEW = 0.05;
 /** An error beyond this is a suspend or another server, and is not worth slewing. */
 const CLOCK_JUMP = 250e3;
-/** Browsers round their clocks to as much as a millisecond, so two bounds may cross by this much. */
-const CLOCK_ROUNDING = 2000;
 
 /** The page's own clock. */
 export function localMicros() {
@@ -39,7 +37,7 @@ export class Clock {
     this.roundTrip = probe.received - probe.sent;
     this.#probes = [...this.#probes.filter((old) => probe.received - old.received < PROBE_MEMORY), probe];
     // Probes that contradict the newest are from before one of the clocks was set.
-    while ((this.#estimate = this.#fit()).gap < -CLOCK_ROUNDING && this.#probes.length > 1) {
+    while ((this.#estimate = this.#fit()).gap < 0 && this.#probes.length > 1) {
       this.#probes.splice(0, Math.ceil(this.#probes.length / 4));
     }
   }

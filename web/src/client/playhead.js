@@ -17,7 +17,7 @@ const LONGEST_HOLD = 10e6;
 
 /** When a tick begins. @param {number} tick */
 export function microsAt(tick) {
-  return (tick * 50000) / 3;
+  return Math.floor((tick * 50000) / 3);
 }
 
 /** @param {number} micros @returns {Moment} */
