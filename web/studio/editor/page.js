@@ -1,0 +1,193 @@
+// The editor: controls, preview and JSON around one draft.
+
+import { listTextures, Problem } from '../api.js';
+import { lineAt, spanOf } from '../json/parse.js';
+import { Player } from '../preview/player.js';
+import { requestPreview } from '../preview/source.js';
+import { previewPane } from '../preview/pane.js';
+import { currentRole } from '../session.js';
+import { textureEvents } from '../textures.js';
+import { button, icon, iconButton } from '../ui/buttons.js';
+import { copy, copyAsCurl } from '../ui/clipboard.js';
+import { h, setText } from '../ui/dom.js';
+import { withMenu } from '../ui/menu.js';
+import { tabList } from '../ui/tabs.js';
+import { toast } from '../ui/toasts.js';
+import { CodePane } from './code.js';
+import { ControlsPane } from './controls.js';
+import { Draft } from './draft.js';
+import { effectSchema, readSaved, save, startEffect } from './library.js';
+import { shelved } from './shelf.js';
+
+/** @import { Schema } from '../form/schema.js' */
+
+class Editor {
+  /** What the server last said of the text. @type {Problem | null} */
+  #problem = null;
+  #isAsking = false;
+  #isStale = false;
+  #isSaving = false;
+  #state = h('span', { class: 'badge', role: 'status' });
+  #undo = iconButton('undo', 'Undo', () => this.draft.step(-1));
+  #redo = iconButton('redo', 'Redo', () => this.draft.step(1));
+  #reason = h('p', { role: 'alert' });
+  #banner = h('div', { class: 'banner failure', hidden: true }, this.#reason, button('Show', () => this.#revealProblem(), { look: 'quiet' }));
+
+  /** @param {Draft} draft @param {Schema} schema @param {AbortSignal} signal */
+  constructor(draft, schema, signal) {
+    this.draft = draft;
+    this.signal = signal;
+    this.code = new CodePane((text) => draft.setText(text, 'code', 'typing'));
+    this.controls = new ControlsPane(draft, schema);
+    this.controls.onTab = (pointer) => this.code.reveal(lineAt(draft.text, spanOf(draft.spans, pointer).start));
+    this.player = new Player(signal);
+    this.preview = previewPane(this.player, () => this.#check());
+    this.preview.stage.append(h('div', { class: 'banners' }, this.#notes(), this.#banner));
+    this.panes = tabList('Edit with', ['Controls', 'JSON'], 0, (index) => this.element.classList.toggle('shows-code', index === 1));
+    const parts = [this.#toolbar(), this.preview.element, this.panes.element, this.controls.element, this.code.element];
+    this.element = h('div', { class: 'editor' }, parts);
+    draft.onChange = (source) => this.#follow(source);
+    this.#listen();
+    this.#follow('server');
+  }
+
+  #toolbar() {
+    const { draft } = this;
+    const isValid = () => !draft.syntaxError;
+    const more = withMenu(iconButton('more', 'More actions'), () => [
+      isValid() && { label: 'Copy as curl', hint: 'Stores this version', choose: () => copyAsCurl('PUT', `/v1/effects/${draft.name}`, draft.value) },
+      { label: 'Copy the JSON', choose: () => copy(draft.text, 'the JSON') },
+      { label: 'Duplicate', choose: () => startEffect('Duplicate', draft.name, draft.text) },
+      draft.isDirty && !!draft.savedText && { label: 'Discard changes', isDanger: true, choose: () => this.#discard() },
+    ]);
+    const back = h('a', { class: 'icon-button', href: '#/effects', 'aria-label': 'All effects' }, icon('back'));
+    const saveButton = button('Save', () => this.#save(), { look: 'primary' });
+    return h('header', { class: 'toolbar' }, back, h('h1', {}, draft.name), this.#state, h('span', { class: 'gap' }), this.#undo, this.#redo, more, saveButton);
+  }
+
+  #notes() {
+    /** @param {Node[]} content */
+    const note = (...content) => {
+      const element = h('div', { class: 'banner' }, content, iconButton('close', 'Dismiss', () => element.remove()));
+      return element;
+    };
+    const { wasRestored, warnings } = this.draft;
+    const list = h('ul', { 'aria-label': 'Warnings', tabindex: 0 }, warnings.map((text) => h('li', {}, text)));
+    if (wasRestored) toast('Your unsaved changes are back');
+    return warnings.length > 0 && note(h('div', {}, h('strong', {}, 'Not all of the file came across'), list));
+  }
+
+  #listen() {
+    const { draft, signal } = this;
+    /** @param {KeyboardEvent} event */
+    const onKey = (event) => {
+      if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector('dialog[open]')) return;
+      const key = event.key.toLowerCase();
+      if (key === 's') this.#save();
+      else if (key === 'z' || key === 'y') draft.step(key === 'y' || event.shiftKey ? 1 : -1);
+      else return;
+      event.preventDefault();
+    };
+    addEventListener('keydown', onKey, { signal });
+    // Another tab may have shelved its own draft under this name.
+    addEventListener('pagehide', () => draft.keep(), { signal });
+    addEventListener('beforeunload', (event) => draft.isDirty && event.preventDefault(), { signal });
+    signal.addEventListener('abort', () => {
+      draft.keep();
+      if (draft.isDirty) toast(`“${draft.name}” is not saved. This browser keeps your changes.`);
+    });
+    const onTextures = async () => {
+      this.controls.textures = (await listTextures()).map(({ name }) => name);
+      this.#follow('textures');
+    };
+    textureEvents.addEventListener('change', onTextures, { signal });
+  }
+
+  /** @param {string} source Where a change came from. */
+  #follow(source) {
+    this.code.show(this.draft.text);
+    if (source !== 'controls') this.controls.rebuild();
+    this.#showState();
+    this.#check();
+  }
+
+  #showState() {
+    const { draft } = this;
+    const { syntaxError, history } = draft;
+    const problem = syntaxError ? null : this.#problem;
+    setText(this.#state, draft.isDirty ? 'Unsaved' : 'Saved');
+    this.#state.classList.toggle('warm', draft.isDirty);
+    // Not `disabled`, which would drop the focus at the end of the history.
+    this.#undo.ariaDisabled = String(!history.canUndo);
+    this.#redo.ariaDisabled = String(!history.canRedo);
+    const placed = problem?.status === 422 ? problem : null;
+    this.controls.showProblem(placed);
+    const inText = placed && { reason: placed.reason, offset: spanOf(draft.spans, placed.pointer).start };
+    this.code.showProblem(syntaxError ? { reason: syntaxError.message, offset: syntaxError.offset } : inText);
+    this.#banner.hidden = !syntaxError && !problem;
+    this.#banner.classList.toggle('placed', !!(syntaxError || placed));
+    setText(this.#reason, syntaxError ? `The JSON does not parse: ${syntaxError.message}` : (problem?.message ?? ''));
+  }
+
+  /** Has the server check the draft and make its preview. Changes during a request wait for it, and go as one. */
+  async #check() {
+    this.#isStale = true;
+    if (this.#isAsking) return;
+    this.#isAsking = true;
+    const { draft, preview, player } = this;
+    while (this.#isStale && !draft.syntaxError && !this.signal.aborted) {
+      this.#isStale = false;
+      // Only an admin may send a definition.
+      const effect = currentRole() === 'admin' || draft.isDirty ? draft.value : draft.name;
+      try {
+        player.load(await requestPreview(effect, preview.settings));
+        this.#problem = null;
+      } catch (error) {
+        this.#problem = error instanceof Problem ? error : new Problem(0, { detail: String(error) });
+      }
+      if (!this.#isStale || !this.#problem) this.#showState();
+    }
+    this.#isAsking = false;
+  }
+
+  #revealProblem() {
+    if (this.draft.syntaxError) this.panes.choose(1);
+    if (this.draft.syntaxError || !this.controls.element.offsetParent) this.code.fault.click();
+    else this.controls.revealProblem();
+  }
+
+  #discard() {
+    this.draft.setText(this.draft.savedText ?? '', 'server');
+    toast('Discarded. Undo brings your changes back.');
+  }
+
+  async #save() {
+    if (this.draft.syntaxError) return this.#revealProblem();
+    if (this.#isSaving) return;
+    this.#isSaving = true;
+    try {
+      await save(this.draft);
+    } catch (error) {
+      if (!(error instanceof Problem && error.status === 422)) throw error;
+      this.#problem = error;
+      this.#showState();
+      this.#revealProblem();
+      toast('Not saved: the effect has an error');
+    } finally {
+      this.#isSaving = false;
+      this.#showState();
+    }
+  }
+}
+
+/** @param {AbortSignal} signal @param {string} name */
+export async function editorPage(signal, name) {
+  const isNew = shelved(name)?.etag === null;
+  const [schema, saved, textures] = await Promise.all([effectSchema(), isNew ? null : readSaved(name), listTextures()]);
+  signal.throwIfAborted();
+  if (!saved && !shelved(name)) throw new Problem(404, { detail: `There is no effect “${name}”.` });
+  const editor = new Editor(new Draft(name, saved), schema, signal);
+  editor.controls.textures = textures.map((it) => it.name);
+  editor.controls.rebuild();
+  return editor.element;
+}

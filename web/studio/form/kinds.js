@@ -1,0 +1,161 @@
+// The kinds of value that a place takes, such as a number, a range or a curve, and ways between them.
+
+import { isRecord } from '../json/pointer.js';
+import { memberOf } from './schema.js';
+
+/** @import { Rules, Schema } from './schema.js' */
+
+/**
+ * @typedef {'number' | 'range' | 'text' | 'pair' | 'choice' | 'flag' | 'vector' | 'curve' | 'param'
+ *   | 'list' | 'group' | 'map' | 'fixed' | 'raw'} KindName
+ * @typedef {{name: KindName, rules: Rules}} Kind
+ */
+
+/** Kinder first values than a schema can give, by a module's type or by key. @type {Record<string, any>} */
+const STARTERS = {
+  gravity: { acceleration: [0, -9.8] },
+  box: { size: [2, 2, 2] },
+  line: { from: [-1, 0], to: [1, 0] },
+  polyline: { points: [[-1, 0], [0, 1], [1, 0]] },
+  torus: { tube_radius: 0.2 },
+  orbit: { speed: 90 },
+  transform: { matrix: [[1, 0, 0], [0, 1, 0], [0, 0, 1]] },
+  collide: { position: [0, -2] },
+  kill: { position: [0, -2] },
+};
+
+/** @param {Schema} schema @param {Rules} rules @returns {KindName[]} */
+function kindNames(schema, rules) {
+  if ('const' in rules) return ['fixed'];
+  if (rules.enum) return ['choice'];
+  const types = [rules.type].flat();
+  const isNumber = types.includes('number') || types.includes('integer');
+  /** @type {(KindName | false)[]} */
+  const names = [types.includes('boolean') && 'flag', isNumber && 'number', types.includes('string') && 'text'];
+  if (types.includes('array') && !rules.prefixItems) {
+    const isNested = [schema.rules(rules.items, 0).type].flat()[0] === 'array';
+    if (rules.minItems === 2 && rules.maxItems === 2) names.push(isNumber ? 'range' : 'pair');
+    else if (rules.minItems === 2 && rules.maxItems === 3) names.push('vector');
+    else if (!isNested) names.push('list');
+  }
+  if (types.includes('object') && !rules.properties?.param) names.push(rules.properties ? 'group' : 'map');
+  return names.filter((name) => name !== false);
+}
+
+/** All kinds that may stand at a place, the plainest first. @param {Schema} schema @param {any} node @returns {Kind[]} */
+export function kindsOf(schema, node) {
+  const plain = schema.rules(node, 0);
+  /** @type {Rules[]} */
+  const options = plain.anyOf?.map((/** @type {any} */ it) => schema.rules(it, 0)) ?? [plain];
+  const kinds = options.flatMap((rules) => kindNames(schema, rules).map((name) => ({ name, rules })));
+  const curved = schema.rules(node, { from: 0, to: 0 });
+  if (curved.properties?.from && curved.properties.ease) kinds.push({ name: 'curve', rules: curved });
+  const withParam = options.find((rules) => rules.properties?.param);
+  if (withParam) kinds.push({ name: 'param', rules: withParam });
+  return kinds;
+}
+
+/** @param {any} value */
+function isCurve(value) {
+  if (!isRecord(value)) return false;
+  if (!('keys' in value)) return 'from' in value && 'to' in value;
+  const isKey = (/** @type {any} */ key) => Array.isArray(key) && key.length >= 2 && typeof key[0] === 'number';
+  return Array.isArray(value.keys) && value.keys.length > 0 && value.keys.every(isKey);
+}
+
+/** @param {Kind} kind @param {any} value */
+function fits({ name, rules }, value) {
+  const length = Array.isArray(value) ? value.length : -1;
+  return {
+    number: typeof value === 'number',
+    range: length === 2,
+    text: typeof value === 'string',
+    pair: length === 2,
+    choice: rules.enum?.includes(value),
+    flag: typeof value === 'boolean',
+    vector: length === 2 || length === 3,
+    curve: isCurve(value),
+    param: typeof value?.param === 'string',
+    list: length >= 0,
+    group: isRecord(value),
+    map: isRecord(value),
+    fixed: value === rules.const,
+    raw: true,
+  }[name];
+}
+
+/** Which of them a value is. What fits none is edited as JSON. @param {Kind[]} kinds @param {any} value @returns {Kind} */
+export function kindOf(kinds, value) {
+  return kinds.find((kind) => fits(kind, value)) ?? { name: 'raw', rules: {} };
+}
+
+/** @param {number} value @param {Rules} rules */
+export function withinLimits(value, { minimum = -Infinity, maximum = Infinity, type }) {
+  return Math.min(Math.max([type].flat().includes('integer') ? Math.round(value) : value, minimum), maximum);
+}
+
+/** @typedef {(node: any, key?: string) => string} TextFor A fitting text, such as a layer's name. */
+
+/** @param {Schema} schema @param {any} node @param {Kind} kind @param {TextFor} textFor @param {string} [key] @returns {any} */
+function sampleOfKind(schema, node, { name, rules }, textFor, key) {
+  if (name === 'number') return withinLimits(1, rules);
+  if (name === 'text') return textFor(node, key);
+  if (name === 'choice') return rules.enum[0];
+  if (name === 'flag') return true;
+  if (name === 'vector') return key === 'size' ? [1, 1, 1] : [0, 1, 0];
+  if (name === 'group') return conform(schema, node, {}, textFor);
+  if (name === 'map') return {};
+  return name === 'fixed' ? rules.const : [];
+}
+
+/** A first value for a place. @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key] */
+export function sample(schema, node, textFor, key) {
+  const given = schema.rules(node, 0).default;
+  const [kind = { name: 'raw', rules: {} }] = kindsOf(schema, node);
+  // Whoever adds a flag wants it the other way.
+  if (typeof given === 'boolean') return !given;
+  return given ?? sampleOfKind(schema, node, kind, textFor, key);
+}
+
+/**
+ * The object with the keys that its other keys require, and without those that they rule out.
+ * @param {Schema} schema @param {any} node @param {Record<string, any>} value @param {TextFor} textFor
+ */
+export function conform(schema, node, value, textFor) {
+  const rules = schema.rules(node, value);
+  const kept = Object.fromEntries(Object.entries(value).filter(([key]) => rules.properties?.[key] !== false));
+  for (const key of rules.required ?? []) kept[key] ??= sample(schema, memberOf(rules, key), textFor, key);
+  return kept;
+}
+
+/** A new module. @param {Schema} schema @param {any} node @param {string} type @param {TextFor} textFor */
+export function newModule(schema, node, type, textFor) {
+  return conform(schema, node, { type, ...STARTERS[type] }, textFor);
+}
+
+/** The one number or text that stands for a range, a pair or a curve. @param {any} value @returns {any} */
+export function plainValue(value) {
+  if (isCurve(value)) return plainValue(value.keys ? value.keys[0][1] : value.from);
+  if (!Array.isArray(value)) return value;
+  const [low, high] = value.map(plainValue);
+  return typeof low === 'number' && typeof high === 'number' ? Number(((low + high) / 2).toPrecision(6)) : low;
+}
+
+/**
+ * The value as another kind, keeping what it can of it.
+ * @param {Schema} schema @param {any} node @param {any} value @param {Kind} kind @param {TextFor} textFor
+ */
+export function convert(schema, node, value, kind, textFor) {
+  const plain = plainValue(value);
+  const [first] = kindsOf(schema, node);
+  const one = fits(first, plain) ? plain : sampleOfKind(schema, node, first, textFor);
+  if (kind.name === 'curve') return { from: one, to: one };
+  if (kind.name === 'pair') return [one, one];
+  if (kind.name === 'range') {
+    const middle = typeof one === 'number' ? one : 1;
+    const reach = Math.abs(middle) / 4 || 1;
+    return [middle - reach, middle + reach].map((end) => withinLimits(Number(end.toPrecision(6)), kind.rules));
+  }
+  if (!fits(kind, plain)) return sampleOfKind(schema, node, kind, textFor);
+  return kind.name === 'number' ? withinLimits(plain, kind.rules) : plain;
+}

@@ -1,0 +1,66 @@
+// Sliders: one thumb for a number, and two for a range.
+
+import { h } from '../ui/dom.js';
+import { sliderScale } from './scale.js';
+
+/** @import { Field } from './field.js' */
+/** @import { Rules } from './schema.js' */
+
+/** What is typed is passed on as it is, so that the server can say what is wrong with it. @param {string} label @param {(value: number) => void} onValue */
+function numberBox(label, onValue) {
+  const oninput = () => Number.isFinite(box.valueAsNumber) && onValue(box.valueAsNumber);
+  const box = h('input', { type: 'number', step: 'any', 'aria-label': label, oninput });
+  return box;
+}
+
+/** @param {Field} field It holds a number or two. @param {Rules} rules */
+export function numberControl(field, rules) {
+  const isRange = Array.isArray(field.read());
+  const labels = isRange ? ['low', 'high'].map((end) => `${field.fullLabel} ${end}`) : [field.fullLabel];
+  /** @returns {number[]} */
+  const values = () => [field.read()].flat();
+  /** @param {number[]} next */
+  const set = (next) => field.set(isRange ? next : next[0]);
+
+  const sliders = labels.map((label, index) => {
+    const oninput = () => {
+      const value = sliders[index].valueAsNumber;
+      // One end pushes the other along, so they never cross.
+      set(values().map((old, at) => (at === index ? value : at < index ? Math.min(old, value) : Math.max(old, value))));
+      show();
+    };
+    const onchange = () => Math.max(...values().map(Math.abs)) >= Number(sliders[0].max) && rescale();
+    return h('input', { type: 'range', 'aria-label': label, oninput, onchange });
+  });
+  const boxes = labels.map((label, index) =>
+    numberBox(label, (value) => {
+      set(values().with(index, value));
+      rescale(boxes[index]);
+    }),
+  );
+  const track = h('div', { class: isRange ? 'slider double' : 'slider' }, sliders);
+
+  /** @param {HTMLElement} [typedIn] */
+  function show(typedIn) {
+    const [min, max] = [Number(sliders[0].min), Number(sliders[0].max)];
+    values().forEach((value, index) => {
+      sliders[index].value = String(value);
+      if (boxes[index] !== typedIn) boxes[index].value = String(Number(value.toPrecision(7)));
+    });
+    const shares = (isRange ? values() : [0, ...values()]).map((it) => Math.min(Math.max((it - min) / (max - min), 0), 1));
+    track.style.setProperty('--from', String(Math.min(...shares)));
+    track.style.setProperty('--to', String(Math.max(...shares)));
+    track.classList.toggle('at-top', shares[0] > 0.9);
+  }
+
+  /** @param {HTMLElement} [typedIn] */
+  function rescale(typedIn) {
+    const scale = sliderScale(rules, values(), field.subject === 'angle');
+    for (const slider of sliders) Object.assign(slider, scale);
+    show(typedIn);
+  }
+
+  for (const box of boxes) box.addEventListener('blur', () => box.value === '' && box.isConnected && show());
+  rescale();
+  return h('div', { class: 'control' }, track, boxes);
+}

@@ -1,0 +1,52 @@
+// Previews: an effect's whole timeline, which the server makes and stores nowhere.
+
+import { createViewer } from '../../src/viewer.js';
+import { call, listTextures, Problem } from '../api.js';
+import { readTexture } from '../textures.js';
+import { h } from '../ui/dom.js';
+
+/** @import { Bounds } from '../../src/camera.js' */
+/** @import { Viewer } from '../../src/viewer.js' */
+
+/** @typedef {{timeline: any, ticks: number, bounds: Bounds | null}} Preview */
+
+/**
+ * @param {any} effect A name or a definition, which a problem's pointer is into.
+ * @param {{seed: number, seconds: number}} settings @returns {Promise<Preview>}
+ */
+export async function requestPreview(effect, { seed, seconds }) {
+  try {
+    return await call('POST', '/web/preview', { effect, seed, seconds });
+  } catch (error) {
+    if (!(error instanceof Problem && error.pointer.startsWith('/effect'))) throw error;
+    const pointer = error.pointer.slice('/effect'.length);
+    throw new Problem(error.status, { detail: pointer ? `${pointer}: ${error.reason}` : error.reason, pointer });
+  }
+}
+
+/** A viewer that starts at its first use and then stays, with the shaders that it has compiled. */
+export class LastingViewer {
+  canvas = h('canvas');
+  /** @type {Promise<Viewer> | undefined} */
+  #started;
+
+  get() {
+    return (this.#started ??= createViewer(this.canvas));
+  }
+}
+
+/** @param {Viewer} viewer @param {Preview} preview @param {number} bloom */
+export function loadPreview(viewer, { timeline }, bloom) {
+  viewer.load({ ...timeline, stage: { ...timeline.stage, bloom } });
+}
+
+/** Gives a viewer the stored textures that it lacks. @param {Viewer} viewer */
+export async function supplyTextures(viewer) {
+  const missing = viewer.missingTextures();
+  if (!missing.length) return;
+  for (const { name, hash } of await listTextures()) {
+    if (!viewer.missingTextures().includes(hash)) continue;
+    const bitmap = await createImageBitmap(await readTexture(name), { premultiplyAlpha: 'none', colorSpaceConversion: 'none' });
+    viewer.addTexture(hash, bitmap);
+  }
+}

@@ -1,0 +1,153 @@
+// A scene's live picture. A click places an effect, and a drag moves the view, which is this page's alone.
+
+import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from '../../src/camera.js';
+import { LiveScene } from '../../src/live.js';
+import { currentToken } from '../session.js';
+import { iconButton, relabel } from '../ui/buttons.js';
+import { arrowOf, followDrag, h, setText } from '../ui/dom.js';
+
+/** @import { Bounds, OrbitCamera } from '../../src/camera.js' */
+/** @import { Vector } from '../../src/timeline/types.js' */
+
+/** Room for a few of the gallery's effects. */
+const FIRST_HEIGHT = 14;
+const KEY_PIXELS = 24;
+const RADIANS_PER_PIXEL = 0.008;
+
+/** Drops digits far smaller than a pixel. @param {number[]} point @param {number} height The view's. */
+export function tidyPoint(point, height) {
+  const digits = Math.min(Math.max(Math.ceil(3 - Math.log10(height)), 0), 9);
+  return point.map((part) => Number(part.toFixed(digits)) + 0);
+}
+
+export class Stage {
+  canvas = h('canvas');
+  /** @type {(position: number[]) => void} */
+  onPlace = () => {};
+  #note = h('p', { class: 'stage-note', role: 'status' });
+  /** The scene's camera as JSON, to notice a change. @type {string | undefined} */
+  #sceneCamera;
+  /** @type {OrbitCamera | null} */
+  #own = null;
+
+  /** @param {string} name @param {AbortSignal} signal */
+  constructor(name, signal) {
+    const label = 'Stage. Enter places the chosen effect at its middle, arrows move the view, and plus and minus zoom.';
+    this.surface = h('div', { class: 'surface placing', role: 'application', tabindex: 0, 'aria-label': label }, this.canvas);
+    this.surface.addEventListener('pointerdown', (event) => this.#press(event));
+    this.surface.addEventListener('keydown', (event) => this.#key(event));
+    this.surface.addEventListener('wheel', (event) => {
+      event.preventDefault();
+      this.#zoom(1.1 ** Math.max(-1, Math.min(event.deltaY / 50, 1)));
+    });
+    const address = new URL(`/view/${name}`, location.origin);
+    this.live = new LiveScene(address, { canvas: this.canvas, name: 'studio', token: currentToken() ?? undefined });
+    signal.addEventListener('abort', () => this.live.destroy());
+    this.live.on('status', ({ state, reason }) => {
+      const texts = { failed: `This browser cannot draw the scene: ${reason}`, lost: 'Reconnecting…', refused: reason };
+      setText(this.#note, texts[/** @type {'lost'} */ (state)] ?? '');
+    });
+    const zooms = [iconButton('minus', 'Zoom out', () => this.#zoom(1.25)), iconButton('plus', 'Zoom in', () => this.#zoom(0.8))];
+    const tools = h('div', { class: 'stage-tools' }, this.#motionButton(), zooms, iconButton('frame', 'Frame it', () => this.frame()));
+    this.element = h('div', { class: 'stage' }, this.surface, this.#note, tools);
+  }
+
+  get view() {
+    return /** @type {OrbitCamera} */ (this.live.camera);
+  }
+
+  get size() {
+    return { width: this.canvas.clientWidth || 16, height: this.canvas.clientHeight || 9 };
+  }
+
+  /**
+   * Looks through the scene's camera when that changes. Without one the view stays put, since one that
+   * followed the particles would move under the pointer.
+   * @param {unknown} camera @param {Vector[]} places Of the emitters, in the world's axes.
+   */
+  follow(camera, places) {
+    const isFirst = this.#sceneCamera === undefined;
+    if (this.#sceneCamera === (this.#sceneCamera = JSON.stringify(camera))) return this.redraw();
+    if (camera) return this.#steer(null);
+    if (!isFirst) return this.#steer(this.view);
+    const { center, height } = framingCamera(boundsOf(places), this.size);
+    this.#steer(perspectiveCamera([center[0], center[1] + 2, 0], Math.max(height + 8, FIRST_HEIGHT)));
+  }
+
+  /** A stilled picture draws only when asked. */
+  redraw() {
+    if (this.live.paused) this.live.steer(this.#own);
+  }
+
+  /** Goes back to the scene's camera, or else frames what is there. */
+  async frame() {
+    if (this.#sceneCamera !== 'null') return this.#steer(null);
+    const { center, height } = framingCamera((await this.live.viewer?.bounds()) ?? null, this.size);
+    this.#steer(perspectiveCamera([center[0], center[1], 0], height * 1.2));
+  }
+
+  /** @param {OrbitCamera | null} camera */
+  #steer(camera) {
+    this.live.steer((this.#own = camera));
+  }
+
+  /** @param {number} factor */
+  #zoom(factor) {
+    const height = this.view.height * factor;
+    if (height > 1e-3 && height < 1e7) this.#steer({ ...this.view, height });
+  }
+
+  /** Slides the picture by pixels. @param {number} right @param {number} down */
+  #slide(right, down) {
+    const { view, size } = this;
+    this.#steer({ ...view, center: screenToWorld(view, size, size.width / 2 - right, size.height / 2 - down) });
+  }
+
+  /** @param {number} clientX @param {number} clientY */
+  #place(clientX, clientY) {
+    this.onPlace(tidyPoint(this.live.toWorld(clientX, clientY), this.view.height));
+  }
+
+  /** @param {PointerEvent} down */
+  #press(down) {
+    if (down.button || !down.isPrimary) return;
+    let last = down;
+    /** @param {PointerEvent} event */
+    const drag = (event) => {
+      const [right, below] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      last = event;
+      if (event.shiftKey) this.#steer(orbitCamera(this.view, -right * RADIANS_PER_PIXEL, below * RADIANS_PER_PIXEL));
+      else this.#slide(right, below);
+    };
+    followDrag(down, drag, (hasMoved, up) => hasMoved || up.type !== 'pointerup' || this.#place(down.clientX, down.clientY));
+  }
+
+  /** @param {KeyboardEvent} event */
+  #key(event) {
+    if (event.ctrlKey || event.metaKey) return;
+    const [arrow, zoom] = [arrowOf(event), { '+': 0.8, '=': 0.8, '-': 1.25 }[event.key]];
+    const box = this.canvas.getBoundingClientRect();
+    if (arrow && event.shiftKey) this.#steer(orbitCamera(this.view, arrow[0] / 8, arrow[1] / 8));
+    else if (arrow) this.#slide(-arrow[0] * KEY_PIXELS, arrow[1] * KEY_PIXELS);
+    else if (zoom) this.#zoom(zoom);
+    else if (event.key === 'Enter' && !event.repeat) this.#place(box.left + box.width / 2, box.top + box.height / 2);
+    else return;
+    event.preventDefault();
+  }
+
+  #motionButton() {
+    const show = () => relabel(toggle, this.live.paused ? 'play' : 'pause', this.live.paused ? 'Move the picture' : 'Still the picture');
+    const toggle = iconButton('pause', '', () => {
+      this.live.paused = !this.live.paused;
+      show();
+    });
+    show();
+    return toggle;
+  }
+}
+
+/** @param {Vector[]} points @returns {Bounds} */
+function boundsOf(points) {
+  const ends = (/** @type {typeof Math.min} */ pick) => [0, 1, 2].map((axis) => (points.length ? pick(...points.map((it) => it[axis])) : 0));
+  return /** @type {Bounds} */ ({ low: ends(Math.min), high: ends(Math.max) });
+}

@@ -1,0 +1,103 @@
+// Builds elements. Text only ever becomes text nodes, so nothing that a user wrote is read as markup.
+
+/** @typedef {Node | string | number | false | null | undefined} Child */
+
+/** @param {Element} element @param {Record<string, any>} attributes @param {(Child | Child[])[]} children */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value == null) continue;
+    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value === true ? '' : value);
+  }
+  setChildren(element, ...children);
+}
+
+/** @param {Element} element @param {(Child | Child[])[]} children */
+export function setChildren(element, ...children) {
+  const present = children.flat().filter((child) => child !== false && child != null);
+  element.replaceChildren(...present.map((child) => (child instanceof Node ? child : String(child))));
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, any>} attributes `onclick` and the like are listeners.
+ * @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  fill(element, attributes, children);
+  return element;
+}
+
+/** @param {string} tag @param {Record<string, any>} attributes @param {(Child | Child[])[]} children */
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  fill(element, attributes, children);
+  return element;
+}
+
+/** Leaves equal text alone, so that a selection lasts and a screen reader stays quiet. @param {Element} element @param {string} text */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * Keeps an element for each item, in order, so that focus and selections survive a refresh.
+ * @template Item
+ * @param {Element} parent @param {(item: Item) => string} keyOf
+ * @param {(item: Item) => {element: Element, update: (item: Item) => void}} create
+ */
+export function keyedList(parent, keyOf, create) {
+  /** @type {Map<string, ReturnType<typeof create>>} */
+  let rows = new Map();
+  return (/** @type {Item[]} */ items) => {
+    const old = rows;
+    rows = new Map(items.map((item) => [keyOf(item), old.get(keyOf(item)) ?? create(item)]));
+    for (const [key, row] of old) if (!rows.has(key)) row.element.remove();
+    [...rows.values()].forEach(({ element, update }, index) => {
+      if (parent.children[index] !== element) parent.insertBefore(element, parent.children[index] ?? null);
+      update(items[index]);
+    });
+  };
+}
+
+/**
+ * Follows a pointer from where it went down until it is lifted.
+ * @param {PointerEvent} down
+ * @param {(event: PointerEvent) => void} move Called once it has gone a few pixels.
+ * @param {(hasMoved: boolean, event: PointerEvent) => void} [end]
+ */
+export function followDrag(down, move, end) {
+  const dragging = new AbortController();
+  let hasMoved = false;
+  /** @param {PointerEvent} event */
+  function follow(event) {
+    if (event.pointerId !== down.pointerId) return;
+    if (event.type !== 'pointermove') {
+      dragging.abort();
+      end?.(hasMoved, event);
+    } else if ((hasMoved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3)) {
+      move(event);
+    }
+  }
+  for (const type of /** @type {const} */ (['pointermove', 'pointerup', 'pointercancel'])) {
+    addEventListener(type, follow, { signal: dragging.signal });
+  }
+}
+
+/** Right and up, for an arrow key. @param {KeyboardEvent} event @returns {[number, number] | undefined} */
+export function arrowOf(event) {
+  /** @type {Record<string, [number, number]>} */
+  const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+  return event.altKey || event.ctrlKey || event.metaKey ? undefined : arrows[event.key];
+}
+
+export function prefersStillness() {
+  return matchMedia('(prefers-reduced-motion: reduce)').matches;
+}
+
+let lastId = 0;
+
+export function newId() {
+  return `id-${++lastId}`;
+}
