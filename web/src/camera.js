@@ -158,7 +158,7 @@ function hostLens({ view, projection }) {
     rows,
     near: projection[11] ? Math.abs(projection[14] / (projection[10] - 1)) : 0,
     axes: planes.map((plane) => plane.slice(0, 3).map((part) => part / zoom)),
-    clipPerUnit: [projection[0] * zoom, projection[5] * zoom],
+    clipPerUnit: [Math.abs(projection[0] * zoom), Math.abs(projection[5] * zoom)],
   };
 }
 

@@ -1,7 +1,20 @@
 // A timeline and its particles on the GPU. The caller owns the loop, the clock and the canvas's size.
 
+import { Gpu } from './gpu/gpu.js';
+import { Renderer } from './gpu/renderer.js';
+import { surveyBounds } from './gpu/survey.js';
+import { openWebGl2 } from './gpu/webgl2.js';
+import { openWebGpu } from './gpu/webgpu.js';
+import { AnchorPath } from './sim/anchors.js';
+import { Auditor } from './sim/auditor.js';
+import { Simulation } from './sim/simulation.js';
+import { MOST_HALVINGS } from './sim/subset.js';
+import { UNIT } from './timeline/history.js';
+import { Timeline } from './timeline/timeline.js';
+
 /** @import { Bounds, Camera } from './camera.js' */
-/** @import { Rewrite, Stage, Tally } from './timeline/types.js' */
+/** @import { Device } from './gpu/device.js' */
+/** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
 
 /** @typedef {'webgpu' | 'webgl2'} Backend */
 
@@ -22,106 +35,271 @@
  * @property {number} height
  */
 
+const BACKENDS = { webgpu: openWebGpu, webgl2: openWebGl2 };
+
+/** Between tries for a new device, in milliseconds. */
+const REOPEN_DELAY = 1000;
+
+/** Up to this many pixels, stored textures are kept after their last use: a short effect comes again. */
+const KEPT_PIXELS = 2 ** 24;
+
 /**
  * Starts a viewer on a canvas that has no context yet: on WebGPU where there is an adapter, and else on
  * WebGL2. It rejects, saying why, if neither works or the one asked for does not.
  * @param {HTMLCanvasElement} canvas @param {{backend?: Backend}} [options] @returns {Promise<Viewer>}
  */
-export async function createViewer(canvas, options = {}) {
-  return new Viewer(canvas, options.backend ?? 'webgl2');
+export async function createViewer(canvas, { backend } = {}) {
+  if (backend && !Object.hasOwn(BACKENDS, backend)) throw new Error(`the back end is webgpu or webgl2, not "${backend}"`);
+  const problems = [];
+  for (const name of /** @type {Backend[]} */ (backend ? [backend] : Object.keys(BACKENDS))) {
+    try {
+      return new Viewer(canvas, name, await BACKENDS[name](canvas));
+    } catch (error) {
+      problems.push(/** @type {Error} */ (error).message);
+    }
+  }
+  throw new Error(`this browser cannot show particles: ${problems.join(', and ')}`);
 }
 
 /** Reproduces a scene's particles, and draws them. It recovers from a lost device by itself. */
 export class Viewer {
-  /** @param {HTMLCanvasElement} canvas @param {Backend} backend */
-  constructor(canvas, backend) {
+  /** The GPU's name. */
+  adapter = '';
+  /** What it knows. */
+  timeline = new Timeline();
+  /** A tick that is still to be shown: nothing that it needs is dropped, however far the scene goes on. */
+  awaited = Infinity;
+  /** The tick of the last `advance`. */
+  tick = 0;
+  #behind = 0;
+  #halvings = 0;
+  #auditor = new Auditor();
+  /** @type {Map<string, AnchorPath>} */
+  #anchors = new Map();
+  /** @type {Map<string, ImageBitmap>} */
+  #bitmaps = new Map();
+  /** All that goes with a device. @type {{gpu: Gpu, simulation: Simulation, renderer?: Renderer} | undefined} */
+  #held;
+  /** Ends when a lost device has been replaced. @type {Promise<void> | undefined} */
+  #recovery;
+  #isDestroyed = false;
+
+  /** @param {HTMLCanvasElement} canvas @param {Backend} backend @param {Device} device */
+  constructor(canvas, backend, device) {
     this.canvas = canvas;
     this.backend = backend;
-    /** The GPU's name. */
-    this.adapter = '';
-    /** What it knows. `emitters` is by serial; a history has `id`, `anchor` and tracks such as `position.at(tick)`. */
-    this.timeline = {
-      earliest: 0,
-      /** @type {Stage} */
-      stage: { background: [0, 0, 0, 255], bloom: 0, tone_mapping: 'soft', camera: null, y_down: false },
-      /** @type {Map<number, {id: string, anchor?: string}>} */
-      emitters: new Map(),
-    };
-    /** A tick that is still to be shown: nothing that it needs is dropped, however far the scene goes on. */
-    this.awaited = Infinity;
-    /** The tick of the last `advance`. */
-    this.tick = 0;
+    this.#adopt(device);
   }
 
-  /** Whether the last `advance` left particles out, since their shaders or the device are not ready. */
-  get isCatchingUp() { return false; }
+  /** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
+  get isCatchingUp() {
+    return !this.#held || this.#held.simulation.plan.isBehind || this.#held.gpu.compiling.size > 0;
+  }
 
   /** Replaces all that it knows. @param {any} timeline A snapshot's, as parsed. It is not changed. */
-  load(timeline) { void timeline; }
+  load(timeline) {
+    this.timeline = new Timeline(timeline);
+    this.#held?.simulation.reset();
+    this.#auditor = new Auditor();
+  }
 
   /** Takes in an event, early or late, and says what it changed. @param {any} event @returns {Rewrite | null} */
-  apply(event) { void event; return null; }
+  apply(event) {
+    if (['forgotten', 'outlived'].includes(event.type) && event.tick > this.awaited) return null;
+    const rewrite = this.timeline.apply(event);
+    if (rewrite) {
+      this.#held?.simulation.rewrite(this.timeline, rewrite);
+      this.#auditor.rewrite(rewrite.from);
+    } else if (event.type === 'tinted' || event.type === 'staged') this.#refresh();
+    return rewrite;
+  }
 
   /** Drops what only earlier ticks depend on. Nothing else does, so a preview can be scrubbed. @param {number} earliest */
-  trim(earliest) { void earliest; }
+  trim(earliest) {
+    this.timeline.trim(Math.min(earliest, this.awaited));
+  }
 
   /**
    * Brings the particles to a tick, earlier or later. It waits neither for the GPU nor for shaders.
    * @param {number} tick @param {number} behind How far before the tick to draw, from 0 up to 1.
    */
-  advance(tick, behind = 0) { this.tick = tick + 0 * behind; }
+  advance(tick, behind = 0) {
+    if (!Number.isSafeInteger(tick)) throw new RangeError(`a tick is a whole number, not ${tick}`);
+    for (const path of this.#anchors.values()) path.record(this.tick, tick);
+    [this.tick, this.#behind] = [tick, behind];
+    const simulation = this.#held?.simulation;
+    if (simulation) this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due));
+    if (simulation) this.#seek(simulation, tick);
+  }
 
   /** Waits for shaders and the device, and finishes the last `advance`. Use it before a still picture. */
-  async settle() {}
+  async settle() {
+    await this.#attempt((gpu, simulation) => {
+      this.#renderer()?.prepare(simulation, this.timeline.stage);
+      return gpu.compiling.size ? null : Promise.resolve();
+    });
+  }
 
   /**
    * Draws the particles as of the last `advance`, at the canvas's `width` and `height`.
    * @param {Camera} camera Of the whole wall, if there is a tile.
    * @param {{tile?: Tile, transparent?: boolean}} [options] `transparent` leaves the background out.
    */
-  draw(camera, options = {}) { void [camera, options]; }
+  draw(camera, { tile, transparent } = {}) {
+    const { width, height } = this.canvas;
+    if (!this.#held || !width || !height) return;
+    this.#seek(this.#held.simulation, this.tick);
+    const stage = { ...this.timeline.stage, ...(transparent && { background: [0, 0, 0, 0] }) };
+    const wall = tile ?? { x: 0, y: 0, width, height };
+    this.#renderer()?.draw(this.#held.simulation, this.#behind, stage, camera, this.canvas, wall);
+  }
 
   /**
    * The count and checksum at a tick, by default that of the last `advance`. It waits for shaders and
-   * advances there itself, so the caller's loop may go on meanwhile.
-   * @returns {Promise<Tally>}
+   * advances there itself, so the caller's loop may go on meanwhile. With a tick, nothing is thinned out.
+   * @param {number} [tick] @returns {Promise<Tally>}
    */
-  async tally(tick = this.tick) { void tick; throw new Error('not written yet'); }
+  tally(tick) {
+    return this.#attempt((_, { kernels, plan }) => kernels.tally(plan), tick, tick === undefined ? undefined : 0);
+  }
 
   /** Has it take a sample as its particles pass a tick. @param {number} tick @param {number} halvings */
-  expectAudit(tick, halvings) { void [tick, halvings]; }
+  expectAudit(tick, halvings) {
+    this.#auditor.expect(tick, halvings);
+  }
 
   /**
    * That sample, once `advance` has passed the tick. Null if it could not take one that can be trusted.
    * @param {number} tick @returns {Promise<Tally | null>}
    */
-  async sample(tick) { void tick; return null; }
+  sample(tick) {
+    return this.#auditor.sample(tick);
+  }
 
   /** A box around nearly all particles as of the last `advance`, or null. @returns {Promise<Bounds | null>} */
-  async bounds() { return null; }
+  bounds() {
+    const [first] = this.timeline.emitters.values();
+    const center = /** @type {Vector} */ (first?.position.at(this.tick).map((axis) => axis / UNIT) ?? [0, 0, 0]);
+    return this.#attempt((gpu, simulation) => surveyBounds(gpu, simulation, center));
+  }
 
   /** Places an anchor as of the next `advance`, leaving a trail. @param {string} name @param {Anchor} anchor */
-  setAnchor(name, anchor) { void [name, anchor]; }
+  setAnchor(name, anchor, isJump = false) {
+    const path = this.#anchors.get(name) ?? new AnchorPath();
+    this.#anchors.set(name, path);
+    if (path.place(anchor, isJump)) this.#refresh();
+  }
 
   /** Likewise, leaving no trail. @param {string} name @param {Anchor} anchor */
-  teleportAnchor(name, anchor) { void [name, anchor]; }
+  teleportAnchor(name, anchor) {
+    this.setAnchor(name, anchor, true);
+  }
 
   /** @param {string} name */
-  removeAnchor(name) { void name; }
+  removeAnchor(name) {
+    if (this.#anchors.delete(name)) this.#refresh();
+  }
 
-  /** The hashes of the stored textures that the scene draws with and it does not have. @returns {string[]} */
-  missingTextures() { return []; }
+  /** The hashes of the stored textures that the scene draws with and it does not have. */
+  missingTextures() {
+    return [...this.#texturesInUse()].filter((hash) => !this.#bitmaps.has(hash));
+  }
 
   /**
    * Gives it a stored texture, which it keeps. Until then it draws a dot in its place.
    * @param {string} hash
    * @param {ImageBitmap} bitmap From `createImageBitmap(blob, {premultiplyAlpha: 'none', colorSpaceConversion: 'none'})`.
    */
-  addTexture(hash, bitmap) { void [hash, bitmap]; }
+  addTexture(hash, bitmap) {
+    const used = this.#texturesInUse();
+    let pixels = 0;
+    for (const [old, { width, height }] of [...this.#bitmaps].reverse()) {
+      if (used.has(old) || (pixels += width * height) <= KEPT_PIXELS) continue;
+      this.#bitmaps.delete(old);
+      this.#held?.renderer?.particles.paints.forget(old);
+    }
+    this.#bitmaps.set(hash, bitmap);
+  }
 
   /** Keeps about one particle in 2 to this power, up to 12, chosen by identity. @param {number} halvings */
-  thin(halvings) { void halvings; }
+  thin(halvings) {
+    this.#halvings = Math.min(halvings, MOST_HALVINGS);
+  }
 
   /** Frees the GPU. */
-  destroy() {}
+  destroy() {
+    this.#isDestroyed = true;
+    this.#held?.gpu.destroy();
+    this.#held = undefined;
+  }
+
+  #refresh() {
+    if (this.#held) this.#held.simulation.isStale = true;
+  }
+
+  /** Made when first needed: a checksum alone needs none. */
+  #renderer() {
+    return this.#held && (this.#held.renderer ??= new Renderer(this.#held.gpu, this.#bitmaps));
+  }
+
+  #texturesInUse() {
+    const textures = [...this.timeline.programs.values()].flatMap(({ layers }) => layers.map(({ look }) => look.texture));
+    return new Set(textures.flatMap((texture) => (typeof texture === 'object' ? texture.stored : [])));
+  }
+
+  /** @param {Simulation} simulation @param {number} tick */
+  #seek(simulation, tick, halvings = this.#halvings) {
+    simulation.advance(this.timeline, tick, this.#anchors, halvings);
+  }
+
+  /**
+   * Brings the particles to a tick and starts a job on them, again and again until it has its shaders and no
+   * device is lost under it.
+   * @template T @param {(gpu: Gpu, simulation: Simulation) => Promise<T> | null} start
+   * @param {number} [tick] By default, that of the last `advance` at each try. @param {number} [halvings]
+   * @returns {Promise<T>}
+   */
+  async #attempt(start, tick, halvings) {
+    for (;;) {
+      if (this.#isDestroyed) throw new Error('the viewer is destroyed');
+      const held = this.#held;
+      if (!held) {
+        await this.#recovery;
+        continue;
+      }
+      const { gpu, simulation } = held;
+      try {
+        if (gpu.failure) throw gpu.failure;
+        this.#seek(simulation, tick ?? this.tick, halvings);
+        const job = simulation.plan.isBehind ? null : start(gpu, simulation);
+        if (job) return await job;
+        await Promise.race([Promise.all(gpu.compiling), gpu.device.lost]);
+      } catch (error) {
+        // The news of a loss can come after the first error that it causes.
+        await Promise.race([gpu.device.lost, new Promise((resolve) => setTimeout(resolve, REOPEN_DELAY))]);
+        if (this.#held === held) throw error;
+      }
+    }
+  }
+
+  /** @param {Device} device */
+  #adopt(device) {
+    const gpu = new Gpu(device);
+    this.adapter = `${device.adapter} (${this.backend === 'webgpu' ? 'WebGPU' : 'WebGL2'})`;
+    this.#held = { gpu, simulation: new Simulation(gpu) };
+    if (this.#isDestroyed) this.destroy();
+    device.lost.then(() => (this.#recovery = this.#recover()));
+  }
+
+  async #recover() {
+    this.#held?.gpu.destroy();
+    this.#held = undefined;
+    while (!this.#held && !this.#isDestroyed) {
+      try {
+        this.#adopt(await BACKENDS[this.backend](this.canvas));
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, REOPEN_DELAY));
+      }
+    }
+  }
 }

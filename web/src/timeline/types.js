@@ -24,4 +24,67 @@
 
 /** @typedef {{particles: number, checksum: string}} Tally The checksum is 16 hex digits. */
 
+/** @typedef {[number, number]} Span Both ends are included. */
+/** @typedef {{tick: number, glide: number, to: number | number[]}} Key */
+/** @typedef {{tick: number, seed: number, count: number, layer?: number, position?: number[]}} Burst */
+/** @typedef {{kind: string, rows: number[][], table?: number[][]}} Module */
+/** @typedef {[number, number[]][]} Curve */
+
+/**
+ * @typedef {object} Emit
+ * @property {Span} rate
+ * @property {Span[]} [rate_curve]
+ * @property {Span} burst
+ * @property {{tick: number, count: Span}[]} [bursts]
+ * @property {Span} per_tick
+ * @property {{births: number, limit: number}} [per_distance]
+ * @property {{slots: Span, first_life?: Span}} [population]
+ * @property {number} [delay]
+ * @property {number} [duration]
+ */
+
+/**
+ * @typedef {object} Child
+ * @property {number} layer
+ * @property {{type: string, interval?: number}} [when]
+ * @property {Span} count
+ * @property {Span} inherit_velocity
+ * @property {boolean} [inherit_color]
+ */
+
+/**
+ * @typedef {object} Look
+ * @property {Curve} size
+ * @property {Curve} [height]
+ * @property {Curve} color
+ * @property {Curve} [other_color]
+ * @property {number[][]} [palette]
+ * @property {Curve} [alpha]
+ * @property {Curve} [brightness]
+ * @property {Span} rotation
+ * @property {Curve} [turning]
+ * @property {Span} spin
+ * @property {Span} spin_acceleration
+ * @property {number} [stretch]
+ * @property {{type: string, normal?: number[]}} [facing]
+ * @property {string | {stored: string}} texture
+ * @property {{columns: number, rows: number, frames: number, fps?: number | null, random_start: boolean}} [flipbook]
+ * @property {string} blend
+ * @property {boolean} [is_sorted]
+ */
+
+/**
+ * @typedef {object} Layer
+ * @property {Emit} [emit]
+ * @property {Span} life
+ * @property {number} position_bits
+ * @property {number} velocity_bits
+ * @property {Module[]} init
+ * @property {Module[]} update
+ * @property {Child[]} children
+ * @property {boolean} [is_local]
+ * @property {number} [places]
+ * @property {Look} look
+ */
+
 export {};

@@ -1,0 +1,98 @@
+// Textures, pipelines and passes, on either back end.
+
+import { SHADERS } from '../shaders.js';
+import { SHEET_WIDTH } from '../sim/sheet.js';
+import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from './layout.js';
+
+/** @import { Switches } from '../sim/variant.js' */
+/** @import { Device, Format, Pass, Technique, Texture } from './device.js' */
+
+/** @type {Switches} */
+const NO_SWITCHES = {};
+
+export class Gpu {
+  /** The pipelines that are being compiled. None rejects. @type {Set<Promise<unknown>>} */
+  compiling = new Set();
+  /** Why one could not be. @type {unknown} */
+  failure;
+  /** @type {Map<Technique, Map<Switches, unknown>>} */
+  #pipelines = new Map();
+  /** @type {Set<Texture>} */
+  #textures = new Set();
+  /** For the inputs that a pass leaves out. */
+  #blanks;
+
+  /** @param {Device} device */
+  constructor(device) {
+    this.device = device;
+    this.#blanks = INPUTS.map((name, at) => {
+      return this.texture(at < PICTURE_INPUT ? 'rgba32sint' : 'rgba16float', 1, 1, 1, name === 'builtIn' ? 2 : 1);
+    });
+  }
+
+  /** @param {Format} format @param {number} width @param {number} height @returns {Texture} */
+  texture(format, width, height, levels = 1, layers = 1) {
+    const { maxSide } = this.device;
+    if (Math.max(width, height) > maxSide) {
+      throw new RangeError(`this takes a texture of ${width} by ${height}, and the GPU's limit is ${maxSide}`);
+    }
+    /** @type {Texture} */
+    const texture = { format, width, height, levels, layers };
+    texture.handle = this.device.allocate(texture);
+    this.#textures.add(texture);
+    return texture;
+  }
+
+  /** @param {Texture | undefined} texture */
+  free(texture) {
+    if (texture && this.#textures.delete(texture)) this.device.free(texture);
+  }
+
+  /**
+   * A texture of integers with at least so many lines: the given one, or else an empty one in its place.
+   * @param {Texture | undefined} texture @param {number} lines
+   */
+  sheet(texture, lines) {
+    if (texture && texture.height >= lines) return texture;
+    this.free(texture);
+    const roomy = Math.min(Math.ceil(lines * 1.25), this.device.maxSide);
+    return this.texture('rgba32sint', SHEET_WIDTH, Math.max(lines, roomy, 1));
+  }
+
+  /**
+   * A pipeline, once it is ready. The first call starts compiling it. Both arguments are told apart by identity.
+   * @param {Technique} technique
+   */
+  pipeline(technique, switches = NO_SWITCHES) {
+    const known = this.#pipelines.get(technique) ?? new Map();
+    this.#pipelines.set(technique, known);
+    if (!known.has(switches)) {
+      known.set(switches, undefined);
+      const entries = [technique.vertex, technique.fragment].map((name) => SHADERS.entries[name]);
+      /** @type {Promise<unknown>} */
+      const done = this.device
+        .compile(technique, entries, switches)
+        .then((pipeline) => known.set(switches, pipeline))
+        .catch((cause) => (this.failure = new Error(`a shader did not compile: ${cause.message}`, { cause })))
+        .then(() => this.compiling.delete(done));
+      this.compiling.add(done);
+    }
+    return known.get(switches);
+  }
+
+  /** Submits a pass, without the draws whose pipelines are not ready. @param {Pass} pass */
+  run(pass) {
+    const draws = pass.draws.filter((draw) => draw.pipeline);
+    const uniforms = new Int32Array((Math.max(draws.length, 1) * BLOCK_BYTES) / 4);
+    draws.forEach(({ view = [], dispatch = [] }, at) => {
+      uniforms.set(view, (at * BLOCK_BYTES) / 4);
+      uniforms.set(dispatch, (at * BLOCK_BYTES + UNIFORM_OFFSETS[2]) / 4);
+    });
+    this.device.run({ ...pass, draws }, INPUTS.map((name, at) => pass.inputs[name] ?? this.#blanks[at]), uniforms);
+  }
+
+  destroy() {
+    for (const texture of this.#textures) this.free(texture);
+    this.device.destroy();
+  }
+}

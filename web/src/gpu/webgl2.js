@@ -1,0 +1,170 @@
+// The WebGL2 back end. Textures lie as in WebGPU, since naga turns each vertex shader upside down.
+
+import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from './layout.js';
+import { UNIFORM_BYTES, UNIFORM_OFFSETS } from './layout.js';
+import { linker } from './link.js';
+
+/** @import { Device, Texture } from './device.js' */
+
+const GLSL_HEAD = '#version 300 es\nprecision highp float;precision highp int;';
+
+/** If the canvas's context is lost, it waits until that is restored. @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
+export async function openWebGl2(canvas) {
+  const gl = canvas.getContext('webgl2', { antialias: false, depth: false });
+  if (!gl) throw new Error('WebGL2 is missing');
+  const listening = new AbortController();
+  /** @param {string} type @returns {Promise<Event>} */
+  const next = (type) => new Promise((resolve) => canvas.addEventListener(type, resolve, { signal: listening.signal }));
+  if (gl.isContextLost()) await next('webglcontextrestored');
+  // Without this the browser would never restore it.
+  const lost = next('webglcontextlost').then((event) => event.preventDefault());
+
+  const link = linker('glsl');
+  const parallel = gl.getExtension('KHR_parallel_shader_compile');
+  const hasHalves = gl.getExtension('EXT_color_buffer_float') ?? gl.getExtension('EXT_color_buffer_half_float');
+  const names = gl.getExtension('WEBGL_debug_renderer_info');
+  const formats = { rgba32sint: gl.RGBA32I, rgba16float: gl.RGBA16F, 'rgba8unorm-srgb': gl.SRGB8_ALPHA8 };
+  /** @type {Record<string, number>} */
+  const factors = {
+    zero: gl.ZERO,
+    one: gl.ONE,
+    src: gl.SRC_COLOR,
+    constant: gl.CONSTANT_COLOR,
+    'one-minus-src': gl.ONE_MINUS_SRC_COLOR,
+    'one-minus-src-alpha': gl.ONE_MINUS_SRC_ALPHA,
+    'one-minus-constant': gl.ONE_MINUS_CONSTANT_COLOR,
+  };
+  const { FRAMEBUFFER, PIXEL_PACK_BUFFER, TEXTURE_2D, TEXTURE_2D_ARRAY, UNIFORM_BUFFER, COLOR_ATTACHMENT0 } = gl;
+  const [framebuffer, indices, uniforms] = [gl.createFramebuffer(), gl.createBuffer(), gl.createBuffer()];
+  gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, indices);
+  gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, QUAD_INDICES, gl.STATIC_DRAW);
+  gl.bindBuffer(UNIFORM_BUFFER, uniforms);
+  gl.blendColor(GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER);
+  gl.pixelStorei(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.NONE);
+  /** @type {WebGLProgram[]} */
+  const programs = [];
+
+  /** @param {Texture} texture */
+  const bind = ({ handle, layers }, unit = 0) => {
+    const target = layers > 1 ? TEXTURE_2D_ARRAY : TEXTURE_2D;
+    gl.activeTexture(gl.TEXTURE0 + unit);
+    gl.bindTexture(target, handle);
+    return target;
+  };
+
+  /** @param {Texture[]} targets */
+  const attach = (targets, level = 0) => {
+    gl.bindFramebuffer(FRAMEBUFFER, targets.length ? framebuffer : null);
+    if (!targets.length) return gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    for (const at of [0, 1]) gl.framebufferTexture2D(FRAMEBUFFER, COLOR_ATTACHMENT0 + at, TEXTURE_2D, targets[at]?.handle ?? null, level);
+    gl.drawBuffers(targets.map((_, at) => COLOR_ATTACHMENT0 + at));
+    gl.viewport(0, 0, targets[0].width >> level || 1, targets[0].height >> level || 1);
+  };
+
+  /** WebGL has no promises, and any other question would block. @param {() => boolean} isDone */
+  const until = async (isDone) => {
+    do await new Promise((resolve) => setTimeout(resolve));
+    while (!gl.isContextLost() && !listening.signal.aborted && !isDone());
+    if (gl.isContextLost() || listening.signal.aborted) throw new Error('the WebGL2 context is lost');
+  };
+
+  return {
+    adapter: gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER),
+    maxSide: gl.getParameter(gl.MAX_TEXTURE_SIZE),
+    isBottomUp: true,
+    lightFormat: hasHalves ? 'rgba16float' : 'rgba8unorm-srgb',
+    lost,
+
+    allocate(texture) {
+      const { width, height, layers, levels, format } = texture;
+      const handle = gl.createTexture();
+      const target = bind({ ...texture, handle });
+      if (layers > 1) gl.texStorage3D(target, levels, formats[format], width, height, layers);
+      else gl.texStorage2D(target, levels, formats[format], width, height);
+      const filter = format === 'rgba32sint' ? gl.NEAREST : gl.LINEAR;
+      gl.texParameteri(target, gl.TEXTURE_MAG_FILTER, filter);
+      gl.texParameteri(target, gl.TEXTURE_MIN_FILTER, levels > 1 ? gl.LINEAR_MIPMAP_LINEAR : filter);
+      for (const axis of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(target, axis, gl.CLAMP_TO_EDGE);
+      return handle;
+    },
+
+    free: ({ handle }) => gl.deleteTexture(handle),
+
+    write(texture, data, y, level = 0, layer = 0) {
+      const [target, width] = [bind(texture), texture.width >> level];
+      const height = data.length / 4 / width;
+      if (target === TEXTURE_2D) gl.texSubImage2D(target, 0, 0, y, width, height, gl.RGBA_INTEGER, gl.INT, data);
+      else gl.texSubImage3D(target, level, 0, y, layer, width, height, 1, gl.RGBA, gl.HALF_FLOAT, data);
+    },
+
+    copy: (texture, bitmap) => gl.texSubImage2D(bind(texture), 0, 0, 0, gl.RGBA, gl.UNSIGNED_BYTE, bitmap),
+
+    async compile({ blend }, entries, switches) {
+      const program = gl.createProgram();
+      programs.push(program);
+      const shaders = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, at) => {
+        const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
+        gl.shaderSource(shader, `${GLSL_HEAD}${link([entries[at]], switches)}void main(){${entries[at]}();}`);
+        gl.compileShader(shader);
+        gl.attachShader(program, shader);
+        return shader;
+      });
+      gl.linkProgram(program);
+      await until(() => !parallel || gl.getProgramParameter(program, parallel.COMPLETION_STATUS_KHR));
+      if (!gl.getProgramParameter(program, gl.LINK_STATUS)) {
+        throw new Error(gl.getProgramInfoLog(program) + shaders.map((it) => gl.getShaderInfoLog(it)).join(''));
+      }
+      for (const shader of shaders) gl.deleteShader(shader);
+      gl.useProgram(program);
+      INPUTS.forEach((_, unit) => gl.uniform1i(gl.getUniformLocation(program, 'R' + (FIRST_INPUT + unit)), unit));
+      UNIFORM_OFFSETS.forEach((_, binding) => {
+        const block = gl.getUniformBlockIndex(program, 'block_R' + binding);
+        if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
+      });
+      return { program, blend: blend?.map((factor) => factors[factor]) };
+    },
+
+    run({ targets, level, clear, draws }, textures, words) {
+      attach(targets, level);
+      if (clear && targets[0]?.format === 'rgba32sint') gl.clearBufferiv(gl.COLOR, 0, clear);
+      else if (clear) gl.clearBufferfv(gl.COLOR, 0, clear);
+      textures.forEach(bind);
+      gl.bufferData(UNIFORM_BUFFER, words, gl.STREAM_DRAW);
+      draws.forEach(({ pipeline: { program, blend }, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
+        gl.useProgram(program);
+        gl[blend ? 'enable' : 'disable'](gl.BLEND);
+        if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+        bind(picture, PICTURE_INPUT);
+        UNIFORM_OFFSETS.forEach((offset, binding) => {
+          gl.bindBufferRange(UNIFORM_BUFFER, binding, uniforms, at * BLOCK_BYTES + offset, UNIFORM_BYTES);
+        });
+        gl.drawElementsInstanced(gl.TRIANGLES, indices, gl.UNSIGNED_SHORT, 0, instances);
+      });
+      gl.flush();
+    },
+
+    async read(texture) {
+      const [buffer, words] = [gl.createBuffer(), new Int32Array(texture.width * texture.height * 4)];
+      attach([texture]);
+      gl.bindBuffer(PIXEL_PACK_BUFFER, buffer);
+      gl.bufferData(PIXEL_PACK_BUFFER, words.byteLength, gl.STREAM_READ);
+      gl.readPixels(0, 0, texture.width, texture.height, gl.RGBA_INTEGER, gl.INT, 0);
+      const fence = /** @type {WebGLSync} */ (gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0));
+      gl.flush();
+      await until(() => gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED);
+      gl.bindBuffer(PIXEL_PACK_BUFFER, buffer);
+      gl.getBufferSubData(PIXEL_PACK_BUFFER, 0, words);
+      gl.deleteBuffer(buffer);
+      gl.deleteSync(fence);
+      if (gl.isContextLost()) throw new Error('the WebGL2 context is lost');
+      return words;
+    },
+
+    destroy() {
+      listening.abort();
+      for (const program of programs) gl.deleteProgram(program);
+      for (const buffer of [indices, uniforms]) gl.deleteBuffer(buffer);
+      gl.deleteFramebuffer(framebuffer);
+    },
+  };
+}

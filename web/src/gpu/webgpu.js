@@ -1,0 +1,128 @@
+// The WebGPU back end.
+
+import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from './layout.js';
+import { UNIFORM_BYTES, UNIFORM_OFFSETS } from './layout.js';
+import { linker } from './link.js';
+
+/** @import { Blend, Device, Texture } from './device.js' */
+
+/** @param {Blend} blend @returns {GPUBlendComponent} */
+function factorsOf([srcFactor, dstFactor]) {
+  return { operation: 'add', srcFactor, dstFactor };
+}
+
+/** The canvas is claimed only once there is a device, so that WebGL2 can still have it. @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
+export async function openWebGpu(canvas) {
+  if (!navigator.gpu) throw new Error('WebGPU is missing (it needs HTTPS or localhost)');
+  const adapter = await navigator.gpu.requestAdapter();
+  if (!adapter) throw new Error('WebGPU has no adapter');
+  const maxSide = adapter.limits.maxTextureDimension2D;
+  const device = await adapter.requestDevice({ requiredLimits: { maxTextureDimension2D: maxSide } });
+  const context = canvas.getContext('webgpu');
+  if (!context) throw new Error('the canvas has no WebGPU context');
+  const [{ queue }, link, canvasFormat] = [device, linker('wgsl'), navigator.gpu.getPreferredCanvasFormat()];
+  const { COPY_DST, INDEX, MAP_READ, UNIFORM } = GPUBufferUsage;
+  context.configure({ device, format: canvasFormat, alphaMode: 'premultiplied' });
+
+  /** @type {Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'>[]} */
+  const bindings = UNIFORM_OFFSETS.map(() => ({ buffer: { hasDynamicOffset: true } }));
+  INPUTS.forEach((name, at) => {
+    const viewDimension = name === 'builtIn' ? '2d-array' : '2d';
+    bindings.push({ texture: { sampleType: at < PICTURE_INPUT ? 'sint' : 'float', viewDimension } });
+  });
+  const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
+  const groupLayout = device.createBindGroupLayout({
+    entries: [...bindings, { sampler: {} }].map((entry, binding) => ({ ...entry, binding, visibility })),
+  });
+  const layout = device.createPipelineLayout({ bindGroupLayouts: [groupLayout] });
+  const sampler = device.createSampler({ magFilter: 'linear', minFilter: 'linear', mipmapFilter: 'linear' });
+  const indices = device.createBuffer({ size: QUAD_INDICES.byteLength, usage: INDEX | COPY_DST });
+  queue.writeBuffer(indices, 0, QUAD_INDICES);
+  let uniforms = device.createBuffer({ size: BLOCK_BYTES, usage: UNIFORM | COPY_DST });
+
+  /** @param {Texture[]} textures */
+  const groupOf = (textures) => {
+    const blocks = UNIFORM_OFFSETS.map((offset) => ({ buffer: uniforms, offset, size: UNIFORM_BYTES }));
+    const resources = [...blocks, ...textures.map(({ handle }) => handle.view), sampler];
+    const entries = resources.map((resource, binding) => ({ binding, resource }));
+    return device.createBindGroup({ layout: groupLayout, entries });
+  };
+
+  const { vendor, architecture, description } = adapter.info;
+  return {
+    adapter: description || `${vendor} ${architecture}`,
+    maxSide,
+    isBottomUp: false,
+    lightFormat: 'rgba16float',
+    lost: device.lost,
+
+    allocate({ width, height, layers, levels, format }) {
+      const { COPY_SRC, COPY_DST, TEXTURE_BINDING, RENDER_ATTACHMENT } = GPUTextureUsage;
+      const usage = COPY_SRC | COPY_DST | TEXTURE_BINDING | RENDER_ATTACHMENT;
+      const texture = device.createTexture({ size: [width, height, layers], mipLevelCount: levels, format, usage });
+      return { texture, view: texture.createView() };
+    },
+
+    free: ({ handle }) => handle.texture.destroy(),
+
+    write({ handle, width }, data, y, mipLevel = 0, layer = 0) {
+      const words = (width >> mipLevel) * 4;
+      const place = { texture: handle.texture, mipLevel, origin: [0, y, layer] };
+      queue.writeTexture(place, data, { bytesPerRow: words * data.BYTES_PER_ELEMENT }, [words / 4, data.length / words]);
+    },
+
+    copy({ handle, width, height }, source) {
+      queue.copyExternalImageToTexture({ source }, { texture: handle.texture }, [width, height]);
+    },
+
+    compile({ targets, blend }, entries, switches) {
+      const module = device.createShaderModule({ code: link(entries, switches) });
+      const state = blend && { color: factorsOf(blend), alpha: factorsOf(['one', 'one-minus-src-alpha']) };
+      const formats = targets.length ? targets : [canvasFormat];
+      const fragment = { module, targets: formats.map((format) => ({ format, blend: state })) };
+      return device.createRenderPipelineAsync({ layout, vertex: { module }, fragment });
+    },
+
+    run({ targets, level = 0, clear, draws }, textures, words) {
+      if (uniforms.size < words.byteLength) {
+        uniforms.destroy();
+        uniforms = device.createBuffer({ size: words.byteLength * 2, usage: UNIFORM | COPY_DST });
+      }
+      queue.writeBuffer(uniforms, 0, words);
+      const attached = targets.length ? targets.map(({ handle }) => handle.texture) : [context.getCurrentTexture()];
+      const encoder = device.createCommandEncoder();
+      const pass = encoder.beginRenderPass({
+        colorAttachments: attached.map((texture) => ({
+          view: texture.createView({ baseMipLevel: level, mipLevelCount: 1 }),
+          loadOp: clear ? 'clear' : 'load',
+          clearValue: clear,
+          storeOp: 'store',
+        })),
+      });
+      pass.setIndexBuffer(indices, 'uint16');
+      pass.setBlendConstant([GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER]);
+      const groups = new Map();
+      draws.forEach(({ pipeline, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
+        if (!groups.has(picture)) groups.set(picture, groupOf(textures.with(PICTURE_INPUT, picture)));
+        pass.setPipeline(pipeline);
+        pass.setBindGroup(0, groups.get(picture), Array(FIRST_INPUT).fill(at * BLOCK_BYTES));
+        pass.drawIndexed(indices, instances);
+      });
+      pass.end();
+      queue.submit([encoder.finish()]);
+    },
+
+    async read({ handle, width, height }) {
+      const buffer = device.createBuffer({ size: width * height * 16, usage: MAP_READ | COPY_DST });
+      const encoder = device.createCommandEncoder();
+      encoder.copyTextureToBuffer({ texture: handle.texture }, { buffer, bytesPerRow: width * 16 }, [width, height]);
+      queue.submit([encoder.finish()]);
+      await buffer.mapAsync(GPUMapMode.READ);
+      const words = new Int32Array(buffer.getMappedRange().slice(0));
+      buffer.destroy();
+      return words;
+    },
+
+    destroy: () => device.destroy(),
+  };
+}

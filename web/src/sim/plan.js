@@ -1,0 +1,169 @@
+// Lays the pages out for one tick: by shader for the kernels, and in order for drawing. Ticks in the table count
+// from that one.
+
+import { isPlainPose, isThrottled, poseAt } from './pose.js';
+import { floatBits, positionRows } from './sheet.js';
+import { MOST_HALVINGS, subsetOf } from './subset.js';
+import { SLOTS_DESCENDED, variantOf } from './variant.js';
+
+/** @import { EmitterHistory } from '../timeline/history.js' */
+/** @import { Track } from '../timeline/track.js' */
+/** @import { Lineage } from '../timeline/program.js' */
+/** @import { Group, Groups } from './groups.js' */
+/** @import { Table } from './table.js' */
+/** @import { Switches, Variant } from './variant.js' */
+
+/**
+ * Pages that one pipeline advances together, whichever emitters they belong to.
+ * @typedef {object} Batch
+ * @property {Variant} variant
+ * @property {number[]} words Its pages' rows.
+ * @property {number} row Where those are in the table.
+ * @property {number} after No slot needs this tick or an earlier one computed.
+ */
+
+/**
+ * Pages that follow each other in drawing order and are drawn by one pipeline.
+ * @typedef {{variant: Variant, row: number, pages: number}} Run
+ */
+
+/** Further back than any particle's ancestors, with room left for the shaders' arithmetic. */
+export const LONG_AGO = -(2 ** 29);
+
+const EMPTY_ROW = [0, 0, 0, 0];
+
+export class Plan {
+  /** @type {Batch[]} */
+  batches = [];
+  /** @type {Run[]} */
+  runs = [];
+  /** Whether pages were left for a later advance, since their kernel is being compiled. */
+  isBehind = false;
+  /** For each kernel, the batch that resumes and the one that starts from birth. @type {Map<Switches, Batch[]>} */
+  #gathered = new Map();
+  /** @type {number[]} */
+  #drawn = [];
+  #table;
+  #present;
+  #isReady;
+
+  /**
+   * @param {Table} table @param {number} last @param {number} present
+   * @param {(variant: Variant) => boolean} isReady
+   */
+  constructor(table, last, present, isReady) {
+    this.#table = table;
+    this.#present = present;
+    this.#isReady = isReady;
+    /** The tick that settled slots were left at. */
+    this.settledTick = this.#relative(last);
+  }
+
+  /**
+   * Adds an edition's pages, which count as settled from then on.
+   * @param {Groups[]} lineages @param {number} reach @param {number[] | undefined} anchor The row of its placements.
+   */
+  add(lineages, reach, anchor) {
+    const present = this.#present;
+    let shared;
+    for (const groups of lineages) {
+      const { history, lineage } = groups;
+      for (const group of groups.all()) {
+        if (!group.pages.length) continue;
+        shared ??= this.#tracks(history, reach);
+        const { burst, window, copy = 0 } = group;
+        const origin = burst?.position ? [this.#table.push(positionRows(burst.position, 0, 0)), 0, 0, 0] : shared.emitter;
+        let awake = EMPTY_ROW;
+        if (window) {
+          const last = Math.min(present, window.until - 1);
+          const ownTick = last - window.from + window.elapsed;
+          awake = [this.#relative(last), ownTick / 65536, ownTick & 65535, this.#relative(window.from)];
+        }
+        const [ofRoots, ofFamilies] = subsetOf(MOST_HALVINGS, lineage, burst?.count);
+        const rest = [present - history.epoch, copy, lineage.layers[0].places ?? 0, ofRoots | (ofFamilies << 8)];
+        const head = this.#table.heads.get(lineage) ?? EMPTY_ROW;
+        const { emitter, goal, poses, tint } = shared;
+        const source = this.#table.push(head.concat(origin, emitter, goal, awake, poses, rest, tint, anchor ?? []));
+        // Only a population's births are thinned out in the shader.
+        const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
+        this.#addPages(lineage, variantOf(lineage, !!window, isPosed, !!anchor), group, source);
+      }
+    }
+  }
+
+  /** Writes the pages' rows. */
+  finish() {
+    for (const batch of this.batches) batch.row = this.#table.push(batch.words);
+    // A ribbon looks at the pages on either side of its own.
+    const first = this.#table.push(EMPTY_ROW.concat(this.#drawn, EMPTY_ROW)) + 1;
+    for (const run of this.runs) run.row += first;
+  }
+
+  /** @param {number} tick */
+  #relative(tick) {
+    return Math.max(LONG_AGO, Math.min(tick - this.#present, 0));
+  }
+
+  /**
+   * Writes a sample for each tick within reach on which any of some tracks moves, and gives the row that names them.
+   * @param {Track[]} tracks @param {number} reach @param {(tick: number) => number[]} sample
+   */
+  #samples(tracks, reach, sample) {
+    const edges = tracks.flatMap((track) => track.motion()).map((tick) => Math.max(this.#relative(tick), -reach));
+    const first = Math.min(...edges, 0);
+    const last = Math.max(...edges, first);
+    const row = this.#table.rows;
+    for (let tick = first; tick <= last; tick++) this.#table.push(sample(this.#present + tick));
+    return [row, first, last, 0];
+  }
+
+  /** @param {EmitterHistory} history @param {number} reach */
+  #tracks(history, reach) {
+    const [emitter, goal] = [history.position, history.target].map((track) => {
+      let jumps = 0;
+      return this.#samples([track], reach, (tick) => {
+        const jumped = +track.jumpsAt(tick);
+        return positionRows(track.at(tick), jumped, (jumps += jumped));
+      });
+    });
+    let isPosed = false;
+    const poses = this.#samples([history.rotation, history.scale, history.intensity], reach, (tick) => {
+      const pose = poseAt(history, tick);
+      isPosed ||= !isPlainPose(pose);
+      return pose;
+    });
+    const tint = history.tint.derived(this.#present, (channels) => floatBits(channels.map((it) => it / 65535)));
+    return { emitter, goal, poses, tint, isPosed };
+  }
+
+  /** @param {Lineage} lineage @param {Variant} variant @param {Group} group @param {number} source */
+  #addPages({ reach, last, isFated }, variant, { pages }, source) {
+    if (!this.#isReady(variant)) {
+      this.isBehind = true;
+      for (const page of pages) page.settled = 0;
+      return;
+    }
+    const pair = this.#gathered.get(variant.kernel) ?? [];
+    this.#gathered.set(variant.kernel, pair);
+    const isDescended = variant.occupancy.SLOTS === SLOTS_DESCENDED;
+    for (const page of pages) {
+      const { index, base, used, settled, firstOrdinal } = page;
+      // A child that is born now replays its ancestors, unless its slot follows them.
+      const mayBear = settled < used || (!isFated && page.ends - last.life[1] - this.#present > this.settledTick);
+      const isFresh = !settled || (isDescended && mayBear);
+      const batch = pair[+isFresh] ?? { variant, words: [], row: 0, after: 0 };
+      if (!pair[+isFresh]) this.batches.push((pair[+isFresh] = batch));
+      if (variant.roundTicks < batch.variant.roundTicks) batch.variant = variant;
+      batch.after = Math.min(batch.after, Math.max(-reach, isFresh ? this.#relative(base - 1) : this.settledTick));
+      const counts = used | (settled << 7) | (firstOrdinal << 14);
+      batch.words.push(index, source, this.#relative(base), counts);
+      this.#drawn.push(index, source, this.#relative(base), counts);
+      page.settled = used;
+    }
+    const run = this.runs.at(-1);
+    const { brush, paint, isPremultiplied } = variant;
+    const isAlike = run?.variant.brush === brush && run.variant.paint === paint;
+    if (isAlike && (!paint || run.variant.isPremultiplied === isPremultiplied)) run.pages += pages.length;
+    else this.runs.push({ variant, row: this.#drawn.length / 4 - pages.length, pages: pages.length });
+  }
+}

@@ -1,0 +1,102 @@
+// What shaders are specialised to. Only the modules in use are compiled in, and numbers are data, so effects that
+// differ only in their numbers share a pipeline and a dispatch.
+
+import { INIT_KINDS, UPDATE_KINDS } from '../timeline/program.js';
+import { FACINGS, updateList } from './table.js';
+
+/** @import { Lineage } from '../timeline/program.js' */
+/** @import { Module } from '../timeline/types.js' */
+
+/** @typedef {Record<string, number | boolean | undefined>} Switches The shaders' overrides. One that is left out is 0. */
+
+/**
+ * Equal switches are one object, so they can be compared and looked up by identity.
+ * @typedef {object} Variant
+ * @property {Switches} occupancy What every shader must know to tell who is in a slot, and where.
+ * @property {Switches} kernel For `advance`.
+ * @property {Switches} brush For drawing.
+ * @property {number} roundTicks The most ticks in one dispatch.
+ * @property {string} [paint] A stored texture's hash.
+ * @property {boolean} isPremultiplied
+ */
+
+export const SLOTS_DESCENDED = 1;
+const SLOTS_RECURRING = 2;
+
+/** Mesa's software drivers silently leave every loop once a thread has made 65,535 iterations in all. */
+const MAX_ITERATIONS = 48000;
+const MAX_ROUND_TICKS = 256;
+
+/** @type {Map<string, Switches>} */
+const switchesByText = new Map();
+/** @type {WeakMap<Lineage, Variant[]>} */
+const variantsByLineage = new WeakMap();
+
+/** The one object with these switches. @param {Switches} switches */
+export function interned(switches) {
+  const text = JSON.stringify(switches);
+  if (!switchesByText.has(text)) switchesByText.set(text, switches);
+  return /** @type {Switches} */ (switchesByText.get(text));
+}
+
+/** A bit for each kind. @param {(Module | undefined)[]} modules @param {string[]} kinds */
+function kindBits(modules, kinds) {
+  return modules.reduce((bits, module) => (module ? bits | (2 << kinds.indexOf(module.kind)) : bits), 0);
+}
+
+/** @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored */
+export function variantOf(lineage, isPopulation, isPosed, isAnchored) {
+  const variants = variantsByLineage.get(lineage) ?? [];
+  variantsByLineage.set(lineage, variants);
+  const index = +isPopulation + 2 * +isPosed + 4 * +isAnchored;
+  return (variants[index] ??= newVariant(lineage, isPopulation, isPosed, isAnchored));
+}
+
+/**
+ * @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored
+ * @returns {Variant}
+ */
+function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isAnchored) {
+  const SLOTS = isPopulation ? SLOTS_RECURRING : links.length ? SLOTS_DESCENDED : 0;
+  const IS_LOCAL = !!layers[0].is_local;
+  const IS_SPACED = SLOTS > 0 && layers.some((layer) => layer.places);
+  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_POSED: isPosed, IS_LOCAL, IS_SPACED });
+
+  const updates = layers.flatMap((layer) => layer.update);
+  const [UPDATE_LIST_LOW, UPDATE_LIST_HIGH] = updateList(last);
+  const MOST_UPDATES = Math.max(...layers.map((layer) => layer.update.length));
+  /** @type {Switches} */
+  const kernel = {
+    ...occupancy,
+    IS_IN_PLACE: true,
+    HAS_BIRTHS: true,
+    INIT_KINDS: kindBits(layers.flatMap((layer) => layer.init), INIT_KINDS),
+    UPDATE_KINDS: kindBits(updates, UPDATE_KINDS),
+    MOST_UPDATES,
+    UPDATE_LIST_LOW,
+    UPDATE_LIST_HIGH,
+  };
+  for (let place = 0; place < MOST_UPDATES; place++) {
+    kernel['ANCESTOR_KINDS_' + place] = kindBits(layers.slice(0, -1).map((layer) => layer.update[place]), UPDATE_KINDS);
+  }
+  // Turbulence sums up to 12 waves. Where 16 lanes follow something, each may take its turn while the rest wait.
+  const waves = 13 * updates.filter((module) => module.kind === 'turbulence').length;
+  const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith('emitter') || kind.endsWith('target')) ? 16 : 1;
+  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + waves) * lanes));
+
+  const { look } = last;
+  const IS_RIBBON = look.facing?.type === 'ribbon';
+  const curves = [look.height, look.alpha, look.brightness, look.turning, look.other_color, look.palette];
+  const isTurned = FACINGS.includes(look.facing?.type ?? '');
+  const IS_ELABORATE = curves.some((it) => it?.length) || isTurned || !!look.flipbook || links.some((it) => it.inherit_color);
+  const BLENDING = ['multiply', 'screen'].indexOf(look.blend) + 1;
+  const IS_SORTED = !!look.is_sorted && !IS_RIBBON;
+  return {
+    occupancy,
+    kernel: interned(kernel),
+    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED }),
+    roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
+    paint: typeof look.texture === 'object' ? look.texture.stored : undefined,
+    isPremultiplied: look.blend === 'premultiplied',
+  };
+}

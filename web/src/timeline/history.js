@@ -1,0 +1,100 @@
+// What a timeline knows of one emitter.
+
+import { NEVER, Track, partitionPoint } from './track.js';
+
+/** @import { Burst } from './types.js' */
+
+/**
+ * A stretch of ticks in which an emitter is awake.
+ * @typedef {object} Window
+ * @property {number} from
+ * @property {number} until The first tick that is not awake, or `NEVER`.
+ * @property {number} seed
+ * @property {number} elapsed How many of its ticks had passed before `from`.
+ * @property {number} unspent How many more it would have had if it had not been cut short.
+ */
+
+/** 1, with the 24 fractional bits of positions, scales and intensities. */
+export const UNIT = 2 ** 24;
+
+/** A program, and the births that an emitter has with it. */
+export class Edition {
+  /** @type {Window[]} */
+  windows = [];
+
+  /** @param {{edits?: number, program: string, windows?: number[][], bursts?: Burst[], veiled_until?: number}} wire */
+  constructor({ edits = 0, program, windows = [], bursts = [], veiled_until = -NEVER }) {
+    this.edits = edits;
+    this.program = program;
+    this.bursts = [...bursts];
+    /** Before this tick the particles of its windows do not exist. */
+    this.veiledUntil = veiled_until;
+    this.extend(windows);
+  }
+
+  /** @param {number[][]} windows As on the wire. */
+  extend(windows) {
+    let from = 0;
+    for (const [gap, length, seed, elapsed, unspent = 0] of windows) {
+      from += gap;
+      this.windows.push({ from, until: length ? from + length : NEVER, seed, elapsed, unspent });
+    }
+  }
+
+  /** Voids its windows from a tick on, and all of them if they have yet to show. @param {number} tick */
+  cut(tick) {
+    const { windows } = this;
+    windows.length = this.veiledUntil < tick ? partitionPoint(windows, (window) => window.from < tick) : 0;
+    const last = windows.at(-1);
+    if (last && last.until > tick) {
+      if (last.until < NEVER) last.unspent += last.until - tick;
+      last.until = tick;
+    }
+  }
+}
+
+/** One emitter's recent past and announced future. */
+export class EmitterHistory {
+  /**
+   * @param {any} wire A snapshot's history, or a `created` event.
+   * @param {(given: any) => ConstructorParameters<typeof Track>[0]} asTrack
+   */
+  constructor(wire, asTrack) {
+    /** @param {string} name @param {number | number[]} start */
+    const track = (name, start) => new Track(name in wire ? asTrack(wire[name]) : { start });
+    /** @type {number} */
+    this.serial = wire.serial ?? wire.emitter;
+    /** @type {string} */
+    this.id = wire.id;
+    /** What its own clock counts from. @type {number} */
+    this.epoch = wire.epoch ?? 0;
+    /** @type {string | undefined} */
+    this.anchor = wire.anchor;
+    /** From this tick on it has no particles. @type {number} */
+    this.cleared = wire.cleared ?? NEVER;
+    /** Oldest first. */
+    this.editions = [...(wire.replaced ?? []), wire].map((edition) => new Edition(edition));
+    this.position = track('position', [0, 0, 0]);
+    this.target = track('target', [0, 0, 0]);
+    this.rotation = track('rotation', [0, 0, 0, 2 ** 30, 0]);
+    this.scale = track('scale', UNIT);
+    this.intensity = track('intensity', UNIT);
+    this.tint = track('tint', [65535, 65535, 65535, 65535]);
+  }
+
+  /** What it runs now. */
+  get current() {
+    return this.editions[this.editions.length - 1];
+  }
+
+  /** Drops what no tick from this one on depends on. @param {number} tick */
+  trim(tick) {
+    for (const track of [this.position, this.target, this.rotation, this.scale, this.intensity, this.tint]) {
+      track.trim(tick);
+    }
+    for (const { windows, bursts } of this.editions) {
+      windows.splice(0, partitionPoint(windows, (window) => window.until <= tick));
+      bursts.splice(0, partitionPoint(bursts, (burst) => burst.tick < tick));
+    }
+  }
+}

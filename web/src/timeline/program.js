@@ -1,0 +1,97 @@
+// A compiled effect, and the chains of children in it.
+
+/** @import { Child, Layer, Module } from './types.js' */
+
+/** Each at one less than its number in the shaders. */
+export const INIT_KINDS = [
+  ...['sphere', 'box', 'velocity', 'velocity_2d', 'radial_velocity', 'constant_position', 'constant_velocity'],
+  ...['transform_position', 'transform_velocity', 'line', 'circle', 'cone', 'torus', 'box_surface', 'segments'],
+  ...['points', 'headings', 'inherit_velocity'],
+];
+
+/** Likewise. */
+export const UPDATE_KINDS = [
+  ...['gravity', 'drag', 'attract_to_emitter', 'attract_to_target', 'attract_to_point', 'speed_over_life'],
+  ...['speed_limit', 'vortex', 'home_on_emitter', 'home_on_target', 'home_on_point', 'plane', 'ball', 'block'],
+  ...['orbit', 'turbulence'],
+];
+
+/** Each at its number in the shaders. */
+export const TRIGGERS = ['death', 'collision', 'path'];
+
+const MAX_MODULES = 8;
+const MAX_GENERATIONS = 8;
+const MAX_FANOUT = 2 ** 18;
+const MAX_LINEAGES = 256;
+const SOLID_KILLS = 4;
+
+/** @param {Child} child */
+export function triggerOf(child) {
+  return child.when?.type ?? 'death';
+}
+
+/** @param {Module} module */
+function canKill({ kind, rows }) {
+  if (kind.startsWith('home')) return rows[2]?.[2] > 0;
+  return ['plane', 'ball', 'block'].includes(kind) && (rows[2]?.[3] & SOLID_KILLS) > 0;
+}
+
+/** One way for particles to come about: a root layer, and the triggers that lead on from it. */
+export class Lineage {
+  /** @param {Layer[]} all @param {number} root @param {Child[]} links The generations after the root's. */
+  constructor(all, root, links) {
+    const layers = [root, ...links.map((child) => child.layer)].map((index) => all[index]);
+    const [{ life, emit }] = layers;
+    const firstLife = emit?.population?.first_life ?? life;
+    const isMortal = layers.map((layer) => layer.update.some(canKill));
+    this.root = root;
+    this.links = links;
+    /** Each generation's, the root's first. */
+    this.layers = layers;
+    /** The layer at its end, and that one's index. */
+    this.last = layers[links.length];
+    this.index = links.at(-1)?.layer ?? root;
+    /** Whether it takes the simulation, and not hashes alone, to tell when its particles live. */
+    this.isFated = isMortal.includes(true) || links.some((child) => triggerOf(child) === 'collision');
+    /** The most particles at its end that one root leads to. */
+    this.fanout = links.reduce((product, child) => product * child.count[1], 1);
+    /** The most ticks from a root's death to that of its last descendant here. */
+    this.afterlife = layers.slice(1).reduce((sum, layer) => sum + layer.life[1], 0);
+    /** The most from its birth. */
+    this.reach = Math.max(life[1], firstLife[1]) + this.afterlife;
+    /** The fewest ticks from a root's birth to that of a particle at the end. */
+    this.gestation = 0;
+    links.forEach((child, parent) => {
+      if (triggerOf(child) !== 'death' || isMortal[parent]) return;
+      this.gestation += parent ? layers[parent].life[0] : Math.min(life[0], firstLife[0]);
+    });
+  }
+}
+
+/**
+ * A program's lineages in drawing order. Every layer is a root, since a manual burst may name any. It throws if
+ * this version cannot run the program.
+ * @param {Layer[]} layers
+ */
+export function lineagesOf(layers) {
+  /** @type {Lineage[]} */
+  const found = [];
+  /** @param {number} root @param {Child[]} links */
+  const visit = (root, links) => {
+    const lineage = new Lineage(layers, root, links);
+    const { init, update, children } = lineage.last;
+    const unknown = [
+      ...init.map((module) => module.kind).filter((kind) => !INIT_KINDS.includes(kind)),
+      ...update.map((module) => module.kind).filter((kind) => !UPDATE_KINDS.includes(kind)),
+      ...children.map(triggerOf).filter((trigger) => !TRIGGERS.includes(trigger)),
+    ];
+    if (unknown.length) throw new Error(`this version does not know "${unknown[0]}"`);
+    const isTooLong = Math.max(init.length, update.length) > MAX_MODULES || links.length >= MAX_GENERATIONS;
+    if (isTooLong || lineage.fanout > MAX_FANOUT || found.push(lineage) > MAX_LINEAGES) {
+      throw new Error('it has more modules or children than this version can run');
+    }
+    for (const child of children) if (child.count[1]) visit(root, [...links, child]);
+  };
+  layers.forEach((_, root) => visit(root, []));
+  return found.sort((a, b) => a.index - b.index);
+}
