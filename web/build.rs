@@ -4,6 +4,8 @@
 mod join;
 #[path = "build/shaders.rs"]
 mod shaders;
+#[path = "build/shorten.rs"]
+mod shorten;
 #[path = "build/tokens.rs"]
 mod tokens;
 

@@ -5,6 +5,9 @@
 #[path = "build/join.rs"]
 mod join;
 #[cfg(test)]
+#[path = "build/shorten.rs"]
+mod shorten;
+#[cfg(test)]
 #[path = "build/tokens.rs"]
 mod tokens;
 
@@ -37,7 +40,7 @@ mod tests {
     fn the_module_with_its_shaders_is_at_most_60_kib_gzipped() {
         let module = file("sparkcast.js").unwrap();
         let text = str::from_utf8(module.bytes).unwrap();
-        assert!(text.contains("@compute") && text.contains("#version 300 es"));
+        assert!(text.contains("textureLoad") && text.contains("texelFetch"), "WGSL and GLSL");
         assert!(module.gzipped.len() <= 60 * 1024, "{} bytes", module.gzipped.len());
     }
 

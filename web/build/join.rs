@@ -1,8 +1,9 @@
-//! Joins a module and all that it imports into one. Nothing is renamed but private members, so the
-//! modules keep the conventions in README.md, and breaking one is an error.
+//! Joins a module and all that it imports into one. They then share one scope, so they keep the
+//! conventions in README.md, and breaking one is an error.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::shorten::shorten;
 use super::tokens::{self, Fault, Token, is_word};
 
 /// Files by their paths.
@@ -13,27 +14,15 @@ pub fn join(files: &Files, entry: &str) -> Result<String, String> {
     let mut joiner =
         Joiner { files, modules: Vec::new(), exports: HashMap::new(), owners: HashMap::new() };
     joiner.add(entry, true)?;
-    let mut short = HashMap::new();
-    for token in joiner.modules.iter().flatten().filter(|it| it.text.starts_with('#')) {
-        let count = short.len();
-        short.entry(token.text).or_insert_with(|| private_name(count));
-    }
-    let mut joined = String::new();
+    let exported = joiner.exports.remove(entry).flatten().unwrap_or_default();
+    let hidden = joiner.owners.into_keys().filter(|name| !exported.contains(name));
+    let texts = shorten(&joiner.modules.concat(), hidden.collect());
+    let (mut texts, mut joined) = (texts.iter(), String::new());
     for module in &joiner.modules {
-        let shorten = |it: &Token<'_>| short.get(it.text).map(String::as_str);
-        let renamed = module.iter().map(|it| Token { text: shorten(it).unwrap_or(it.text), ..*it });
+        let renamed = module.iter().zip(&mut texts).map(|(token, text)| Token { text, ..*token });
         tokens::write(&renamed.collect::<Vec<_>>(), &mut joined);
     }
     Ok(joined)
-}
-
-fn private_name(number: usize) -> String {
-    let letter = char::from(b'a' + (number % 26) as u8);
-    if number < 26 {
-        format!("#{letter}")
-    } else {
-        format!("{}{letter}", private_name(number / 26 - 1))
-    }
 }
 
 struct Joiner<'a> {
@@ -170,7 +159,7 @@ mod tests {
     fn imports_come_first_and_only_the_entry_exports() {
         let entry = "// Why.\nimport { two } from '../lib/b.js';\nexport const four = two * 2;";
         let other = "/** Two. */\nexport const [two] = [\n  2,\n];";
-        assert_eq!(joined(entry, other).unwrap(), "const[two]=[2];\nexport const four=two*2;\n");
+        assert_eq!(joined(entry, other).unwrap(), "const[A]=[2];\nexport const four=A*2;\n");
     }
 
     #[test]
@@ -187,6 +176,14 @@ mod tests {
         ] {
             assert_eq!(joined(source, "").unwrap().trim_end(), expected);
         }
+    }
+
+    #[test]
+    fn a_name_is_shortened_unless_it_may_be_a_key_or_a_member() {
+        let source =
+            "let one, key, method, A; class Big { method() { one(...one, a.one, { key }); } }";
+        let expected = "let B,key,method,C;class D{method(){B(...B,a.one,{key});}}\n";
+        assert_eq!(joined(source, "").unwrap(), expected);
     }
 
     #[test]

@@ -68,11 +68,13 @@ export class Painter {
     return this.viewer?.timeline.stage ?? { camera: null, y_down: false };
   }
 
+  /** @returns {Camera | null} */
   #fixedCamera() {
     const { camera, y_down } = this.#stage();
+    /** @type {SceneCamera | Camera | null} */
     const chosen = this.chosen ?? camera;
     if (chosen && "type" in chosen) return sceneCamera({ camera: chosen, y_down }, this.area.size);
-    if (!(chosen && "view" in chosen && y_down)) return chosen;
+    if (!y_down || !chosen || "center" in chosen) return chosen;
     // A host's matrices are in the API's axes.
     return { ...chosen, view: Array.from(chosen.view, (part, at) => (at >> 2 === 1 ? -part : part)) };
   }

@@ -1,19 +1,19 @@
 // What a pointer can lead: the emitters and targets that particles are drawn to or trail from.
 
+import { UNIT } from "../src/timeline/history.js";
 import { distanceBetween } from "./gestures.js";
 
+/** @import { Layer } from "../src/timeline/types.js" */
 /** @import { Viewer } from "../src/viewer.js" */
 
 /** @typedef {{id: string, field: "position" | "target"}} Handle */
 
-const POSITION_UNIT = 2 ** 24;
-
-/** @param {any} program @returns {Handle["field"] | undefined} */
+/** @param {{layers: Layer[]}} program @returns {Handle["field"] | undefined} */
 function ledField({ layers }) {
   const follows = (/** @type {string} */ what) =>
-    layers.some((/** @type {any} */ layer) => layer.update?.some((/** @type {any} */ it) => it.kind.endsWith(what)));
+    layers.some((layer) => layer.update.some(({ kind }) => kind.endsWith(what)));
   if (follows("_target")) return "target";
-  if (follows("_emitter") || layers.some((/** @type {any} */ layer) => layer.emit?.per_distance)) return "position";
+  if (follows("_emitter") || layers.some((layer) => layer.emit?.per_distance)) return "position";
 }
 
 /**
@@ -25,10 +25,10 @@ export function nearestHandle({ timeline, tick }, point, barred) {
   let nearest;
   let least = Infinity;
   for (const history of timeline.emitters.values()) {
-    const program = timeline.program(history.current);
-    const field = program && history.current.lastBirth() >= tick && !barred.has(history.id) && ledField(program);
+    const isRunning = (history.current.windows.at(-1)?.until ?? tick) > tick;
+    const field = isRunning && !barred.has(history.id) && ledField(timeline.programOf(history.current));
     if (!field) continue;
-    const place = history[field].at(tick).map((part) => part / POSITION_UNIT);
+    const place = history[field].at(tick).map((part) => part / UNIT);
     const distance = distanceBetween(place, point);
     if (distance < least) [nearest, least] = [{ id: history.id, field }, distance];
   }

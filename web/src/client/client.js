@@ -15,7 +15,7 @@ import { momentAt, Playhead } from "./playhead.js";
 /** How far back a timeline reaches. */
 const KEPT_TICKS = 12 * 60;
 /** How many of the server's checksums may wait for the replica's. */
-const MOST_AUDITS = 4;
+const WAITING_CHECKSUMS = 4;
 
 export class Client {
   clock = new Clock();
@@ -90,7 +90,7 @@ export class Client {
       this.settled = message.settled;
     } else if (type === "particles") this.#incidents = this.#incidents.concat(events);
     else if (type === "audit") replica.expectAudit(message.tick, message.halvings);
-    else if (type === "checksum") this.#audits = [...this.#audits, message].slice(-MOST_AUDITS);
+    else if (type === "checksum") this.#audits = [...this.#audits, message].slice(-WAITING_CHECKSUMS);
     // A hidden page has no frames, and should pile nothing up for its return.
     this.update();
     this.onMessage(type);

@@ -1,0 +1,16 @@
+// Fills dist/ for `npm pack`. The joined module comes from a built binary, so the package is what it serves.
+
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { startServer } from "../test/support/server.js";
+
+const dist = new URL("../dist/", import.meta.url);
+const server = await startServer();
+try {
+  const answer = await fetch(`${server.url}/sparkcast.js`);
+  if (!answer.ok) throw new Error(`the binary has no /sparkcast.js: ${answer.status}`);
+  await mkdir(dist, { recursive: true });
+  await writeFile(new URL("sparkcast.js", dist), await answer.text());
+  for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) await copyFile(new URL(`../../${name}`, dist), new URL(name, dist));
+} finally {
+  await server.close();
+}
