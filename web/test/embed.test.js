@@ -1,0 +1,143 @@
+// /sparkcast.js on a page of another origin, in Chromium.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, afterEach, before, test } from "node:test";
+import { PNG } from "pngjs";
+import { eventually, find, openPage, screenshot, startBrowser, startServer, startSite } from "./support/index.js";
+
+const isGreen = (r, g, b) => r < 90 && g > 180 && b < 170;
+const isFire = (r, g, b) => r > 200 && g > 60 && b < r - 60;
+let server, site, browser;
+
+before(async () => {
+  [site, browser] = await Promise.all([startSite(), startBrowser()]);
+  server = await startServer("--allow-origin", site.url);
+  site.files["/host.css"] = "button { position: fixed; left: 70%; top: 25%; width: 60px; height: 30px }";
+  site.files["/host.html"] = `<!doctype html>
+    <link rel="stylesheet" href="host.css">
+    <script type="module" src="${server.url}/sparkcast.js"></script>
+    <button></button>
+    <spark-cast src="${server.url}/view/host" camera='{"height": 9}'></spark-cast>`;
+  site.policies["/host.html"] = [
+    "default-src 'none'; style-src 'self'; require-trusted-types-for 'script'",
+    `script-src ${server.url}; connect-src ${server.url} ws${server.url.slice(4)}`,
+  ].join("; ");
+});
+afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
+after(() => Promise.all([browser?.close(), server?.close(), site?.close()]));
+
+const see = (page, test, isRight = () => true) =>
+  eventually("it shows", async () => {
+    const found = find(await screenshot(page), test);
+    return found.count > 5 && (await isRight(found)) && found;
+  });
+
+async function openHost(url, options) {
+  const page = await openPage(browser, `${url}/host.html`, options);
+  await page.evaluate(() => void (window.cast = document.querySelector("spark-cast").sparkcast));
+  return page;
+}
+
+test("under a strict policy the element lets clicks through, and draws on a button at any size", async () => {
+  const green = Object.assign(new PNG({ width: 1, height: 1 }), { data: Buffer.from([0, 255, 0, 255]) });
+  await server.call("PUT /v1/textures/green", PNG.sync.write(green));
+  const layer = { emit: { rate: 10 }, life: 0.5, events: ["died"], look: { size: 1, texture: "green" } };
+  await server.call("PUT /v1/effects/mark", { layers: [layer] });
+  await server.call("PUT /v1/scenes/host", { audit: 1.5 });
+  const sizes = [{ viewport: { width: 400, height: 200 } }, { viewport: { width: 240, height: 320 }, deviceScaleFactor: 1.5 }];
+  const pages = await Promise.all(sizes.map((size) => openHost(site.url, size)));
+  for (const page of pages) {
+    await page.evaluate(() => {
+      const { cast } = window;
+      const button = document.querySelector("button");
+      cast.setAnchor("button", button);
+      button.onclick = () => cast.spawn("mark", { id: "mark", anchor: "button", tied: true });
+      for (const type of ["particle", "audit"]) window[type] = new Promise((resolve) => cast.on(type, resolve));
+    });
+  }
+  await pages[0].click("button");
+  for (const [index, { viewport, deviceScaleFactor: ratio = 1 }] of sizes.entries()) {
+    const middle = [0.7 * viewport.width + 30, 0.25 * viewport.height + 15];
+    await see(pages[index], isGreen, ({ x, y }) => Math.hypot(x / ratio - middle[0], y / ratio - middle[1]) < 1.5);
+    assert.deepEqual(pages[index].problems, []);
+  }
+  await pages[0].evaluate(() => document.querySelector("spark-cast").setAttribute("hidden", ""));
+  assert.equal((await pages[1].evaluate(() => window.particle)).emitter, "mark");
+  assert.equal((await pages[1].evaluate(() => window.audit)).passed, true);
+
+  await pages[1].emulateMedia({ reducedMotion: "reduce" });
+  await eventually("it hides", async () => !find(await screenshot(pages[1]), isGreen).count);
+  await pages[0].evaluate(() => document.querySelector("spark-cast").remove());
+  await eventually("it leaves", async () => (await server.call("GET /v1/scenes/host")).viewers === 1);
+  assert.equal(await pages[0].evaluate(() => window.cast.status.state), "closed");
+});
+
+test("a page whose origin is not listed is told so, and mistakes throw where they are made", async () => {
+  const page = await openHost(site.otherUrl);
+  const reason = await eventually("it is refused", () =>
+    page.evaluate(() => window.cast.status.state === "refused" && window.cast.status.reason),
+  );
+  assert.ok(reason.endsWith(`--allow-origin ${site.otherUrl}`), reason);
+  for (const [mistake, message] of [
+    [() => window.cast.setCamera({ heigth: 3 }), /expected a camera/],
+    [() => window.cast.setAnchor("a", { position: [0, NaN] }), /expected an element or/],
+    [() => window.cast.on("connect", () => {}), /expected one of the events/],
+    [() => window.cast.checksumAt("now"), /expected a tick/],
+  ]) {
+    await assert.rejects(page.evaluate(mistake), message);
+  }
+});
+
+test("the page in the guide throws confetti", async () => {
+  const guide = readFileSync(new URL("../../docs/confetti.md", import.meta.url), "utf8");
+  site.files["/guide.html"] = guide.split("```html")[1].split("```")[0].replaceAll("http://localhost:7878", server.url);
+  await server.call("PUT /v1/scenes/party", { camera: { height: 12 } });
+  const page = await openPage(browser, `${site.url}/guide.html`);
+  const isColored = (r, g, b) => Math.max(r, g, b) - Math.min(r, g, b) > 100;
+  await eventually("confetti shows", async () => {
+    await page.click("button");
+    const { count, y } = find(await screenshot(page), (r, g, b, a) => a > 100 && isColored(r, g, b));
+    return count > 100 && y < 115;
+  });
+  assert.deepEqual(page.problems, []);
+});
+
+/** Opens an example with its own time stopped, so that its camera stands still for a screenshot. */
+async function openExample(name, seconds) {
+  const stopTime = (time) => {
+    const request = requestAnimationFrame;
+    window.requestAnimationFrame = (callback) => request(() => callback(time + (window.drift = (window.drift ?? 0) + 1e-6)));
+  };
+  const prepare = seconds && ((page) => page.addInitScript(stopTime, seconds * 1000));
+  const page = await openPage(browser, `${site.url}/examples/${name}.html?server=${server.url}`, { prepare });
+  await page.evaluate(async (name) => void (window.cast = (await import(`./${name}.js`)).cast), name);
+  return page;
+}
+
+test("over three.js, the fire stands where the host's camera has the origin", async () => {
+  const page = await openExample("three", 2);
+  // The camera looks at a point 1 above the origin, from 11 away and 4 higher.
+  await see(page, isFire, ({ x, y }) => Math.abs(x - 160) < 5 && y > 80 && y < 110);
+  const orb = [3.5 * Math.cos(2.8), 1.8 + 0.6 * Math.sin(4.2), 3.5 * Math.sin(2.8)];
+  const [x, y] = await page.evaluate((orb) => window.cast.toScreen(orb), orb);
+  const isTrail = (r, g, b) => b > 180 && r > 120 && g < b - 40;
+  await see(page, isTrail, (trail) => Math.hypot(trail.x - x, trail.y - y) < 15);
+  assert.deepEqual(page.problems, []);
+});
+
+test("in Pixi, the flames scroll with their posts, and a shot lands under the pointer", async () => {
+  const page = await openExample("pixi");
+  const isPost = (r, g, b) => r < 80 && g > 150 && g < 190 && b > 240;
+  const places = [];
+  await eventually("flames have stood on posts in two places", async () => {
+    const picture = await screenshot(page);
+    const [flames, posts] = [isFire, isPost].map((test) => find(picture, test));
+    if (Math.abs(flames.x - posts.x) < 12 && flames.y < posts.y && flames.y > posts.y - 30) places.push(posts.x);
+    return Math.max(...places) - Math.min(...places) > 20;
+  });
+  await page.mouse.click(160, 45);
+  const findShot = async () => (await server.call("GET /v1/scenes/pixi/emitters")).emitters.find((it) => it.effect === "hit");
+  assert.ok(Math.abs((await eventually("it lands", findShot)).position[1] - 135) < 0.01);
+  assert.deepEqual(page.problems, []);
+});
