@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::effect_file;
 use crate::output::Output;
+use crate::{effect_file, recording_file};
 
 #[derive(clap::Args)]
 pub struct Check {
-    /// An effect file, or a gallery name
+    /// An effect file, a gallery name or a recording
     effect: PathBuf,
     #[command(flatten)]
     output: Output,
@@ -18,6 +18,9 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<()> {
+        if recording_file::is_at(&self.effect) {
+            return recording_file::describe(&self.effect, &self.output);
+        }
         let effect = effect_file::load(&self.effect)?.effect;
         let (name, peak) = (self.effect.display(), effect.compiled().peak());
         let layers: Vec<_> = effect.compiled().program.layers.iter().map(|it| &*it.name).collect();

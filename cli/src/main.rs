@@ -5,8 +5,11 @@ mod check;
 mod client;
 mod dump;
 mod effect_file;
+mod footage;
 mod logging;
 mod output;
+mod record;
+mod recording_file;
 mod render;
 mod serve;
 #[cfg(feature = "viewer")]
@@ -26,12 +29,14 @@ enum Command {
     /// Run a server, a show and a viewer in one
     #[cfg(feature = "viewer")]
     Demo(viewing::Demo),
-    /// Watch a scene, or preview an effect as it is edited
+    /// Watch a scene, play a recording, or preview an effect as it is edited
     #[cfg(feature = "viewer")]
     View(viewing::View),
-    /// Compute or draw an effect, with no server
+    /// Save a scene to a file, to play or render later
+    Record(record::Record),
+    /// Compute or draw an effect or a recording, with no server
     Render(render::Render),
-    /// Check an effect
+    /// Check an effect or a recording
     Check(check::Check),
     /// Time an effect on this GPU
     #[cfg(feature = "viewer")]
@@ -64,6 +69,7 @@ fn main() -> ExitCode {
     logging::start(matches!(&command, Command::Serve(serve) if serve.log_json));
     let outcome = match command {
         Command::Serve(serve) => serve.run(),
+        Command::Record(record) => record.run(),
         Command::Render(render) => render.run(),
         Command::Check(check) => check.run(),
         Command::Push(push) => push.run(),

@@ -1,48 +1,17 @@
-//! Follows a scene on a server. A first connection, a lost one and falling behind all end the same
-//! way, with a snapshot.
+//! Follows a scene and plays in it, whether it is on a server or local.
 
 use std::collections::VecDeque;
-use std::task::Poll;
-use std::time::Instant;
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use sparkcast_protocol::{Answer, ParticleEvent, ServerMessage, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Answer, ParticleEvent, Report, TICKS_PER_SECOND, Tick, Timeline};
 
-use crate::clock::{Clock, Probe};
-use crate::outbox::Letter;
-use crate::playhead::Playhead;
-use crate::socket::{Errand, News, Socket};
-use crate::{Moment, Replica, Sample, SceneUrl};
-
-/// How many of the server's checksums may wait for the replica's.
-const MOST_AUDITS: usize = 4;
-
-/// How a client stands with its server.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Connection {
-    /// The first attempt is under way.
-    Connecting,
-    /// It has a snapshot and hears every event.
-    Live,
-    /// It is trying again, after this failure.
-    Lost(String),
-    /// The server does not take its token, for this reason. It keeps trying.
-    Refused(String),
-}
-
-impl Connection {
-    /// Why it is not live, if that is known.
-    pub fn trouble(&self) -> Option<&str> {
-        match self {
-            Connection::Lost(cause) | Connection::Refused(cause) => Some(cause),
-            _ => None,
-        }
-    }
-}
+use crate::remote::Remote;
+use crate::{Connection, Link, Local, Moment, Replica, Sample, SceneUrl};
 
 /// Tells a command's answer from others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Request(u64);
+pub struct Request(pub(crate) u64);
 
 /// What a client tells its caller.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,33 +38,47 @@ pub enum ClientEvent {
     },
 }
 
-/// A connection to a scene, and the scene's clock. It reconnects by itself.
+/// A scene and its clock. It reconnects to a server by itself.
 pub struct Client {
-    socket: Socket,
-    clock: Clock,
-    playhead: Playhead,
-    connection: Connection,
-    settled: Option<Tick>,
+    peer: Peer,
     requests: u64,
     /// Those whose ticks are yet to be shown.
     particle_events: VecDeque<ParticleEvent>,
-    audits: VecDeque<(Tick, Sample)>,
     trimmed: Tick,
+}
+
+enum Peer {
+    Remote(Box<Remote>),
+    Local(Box<Local>),
 }
 
 impl Client {
     /// Starts connecting, and returns at once.
     pub fn connect(url: &SceneUrl) -> Client {
-        Client {
-            socket: Socket::open(url),
-            clock: Clock::default(),
-            playhead: Playhead::default(),
-            connection: Connection::Connecting,
-            settled: None,
-            requests: 0,
-            particle_events: VecDeque::new(),
-            audits: VecDeque::new(),
-            trimmed: Tick::DAWN,
+        Client::of(Peer::Remote(Box::new(Remote::connect(url))))
+    }
+
+    /// Runs a scene with no server. Its clock starts at tick 0, and moves only by [`pass`](Self::pass).
+    pub fn local(scene: Local) -> Client {
+        Client::of(Peer::Local(Box::new(scene)))
+    }
+
+    fn of(peer: Peer) -> Client {
+        Client { peer, requests: 0, particle_events: VecDeque::new(), trimmed: Tick::DAWN }
+    }
+
+    /// Moves a local scene's clock on. A server keeps its own time.
+    pub fn pass(&mut self, time: Duration) {
+        if let Peer::Local(local) = &mut self.peer {
+            local.pass(time);
+        }
+    }
+
+    /// Shows a server's scene this many seconds ahead of its clock, up to one either way, for a screen
+    /// that lags.
+    pub fn set_offset(&mut self, seconds: f64) {
+        if let Peer::Remote(remote) = &mut self.peer {
+            remote.offset = (seconds.clamp(-1.0, 1.0) * 1e6) as i64;
         }
     }
 
@@ -106,26 +89,14 @@ impl Client {
         replica: &mut impl Replica,
         mut callback: impl FnMut(ClientEvent),
     ) -> Option<Moment> {
-        let local = self.socket.now();
-        let offset = self.clock.read(local).map(|server| server - local);
-        while let Ok(news) = self.socket.news.try_recv() {
-            let event = match news {
-                News::Message(message, received) => self.hear(message, received, offset, replica),
-                News::Unanswered(request) => Some(ClientEvent::Unanswered(Request(request))),
-                News::Down(connection) => {
-                    if let (Connection::Live, Some(cause)) =
-                        (&self.connection, connection.trouble())
-                    {
-                        tracing::warn!("connection lost ({cause}); reconnecting");
-                    }
-                    self.connection = connection;
-                    None
-                }
-            };
-            event.map(&mut callback);
-        }
-        self.judge(replica, &mut callback);
-        let moment = self.playhead.moment(self.clock.read(self.socket.now())?);
+        let mut hear = |event| match event {
+            ClientEvent::Particle(event) => self.particle_events.push_back(event),
+            event => callback(event),
+        };
+        let moment = match &mut self.peer {
+            Peer::Remote(remote) => remote.update(replica, &mut hear)?,
+            Peer::Local(local) => local.update(replica, &mut hear),
+        };
         while let Some(event) = self.particle_events.pop_front_if(|it| it.tick <= moment.tick) {
             callback(ClientEvent::Particle(event));
         }
@@ -140,9 +111,12 @@ impl Client {
     /// [`update`](Self::update). Without a connection it waits five seconds for one.
     pub fn send(&mut self, command: Value) -> Request {
         self.requests += 1;
-        let letter = Letter { request: self.requests, command, written: Instant::now() };
-        _ = self.socket.errands.send(Errand::Command(letter));
-        Request(self.requests)
+        let request = Request(self.requests);
+        match &mut self.peer {
+            Peer::Remote(remote) => remote.send(request, command),
+            Peer::Local(local) => local.send(request, &command),
+        }
+        request
     }
 
     /// Starts a stored effect. `fields` is an object with any others of a new emitter, or `null`.
@@ -168,84 +142,48 @@ impl Client {
         self.send(json!({ "type": "stop", "id": id }))
     }
 
-    /// How it stands with its server.
+    /// How it stands with its server. A local scene is always live.
     pub fn connection(&self) -> &Connection {
-        &self.connection
+        self.remote().map_or(&Connection::Live, |remote| &remote.connection)
+    }
+
+    /// How good the link to its server is, once a probe has been answered.
+    pub fn link(&self) -> Option<Link> {
+        self.remote()?.link()
     }
 
     /// The last tick of which the replica has every event.
     pub fn settled(&self) -> Option<Tick> {
-        self.settled
+        match &self.peer {
+            Peer::Remote(remote) => remote.settled,
+            Peer::Local(local) => local.settled(),
+        }
     }
 
     /// The token that it now uses.
     pub fn token(&self) -> Option<String> {
-        self.socket.token.borrow().clone()
+        self.remote()?.socket.token.borrow().clone()
     }
 
     /// Goes on with a new token, without a break if the old one has not yet expired.
     pub fn renew(&self, token: String) {
-        self.socket.token.send_replace(Some(token));
+        self.remote().map(|remote| remote.socket.token.send_replace(Some(token)));
     }
 
     /// Asks the server now how far it has settled, rather than with the next regular probe.
     pub fn ask_settled(&self) {
-        self.socket.hurry.notify_one();
+        self.remote().inspect(|remote| remote.socket.hurry.notify_one());
     }
 
-    fn hear(
-        &mut self,
-        message: ServerMessage,
-        received: i64,
-        offset: Option<i64>,
-        replica: &mut impl Replica,
-    ) -> Option<ClientEvent> {
-        match message {
-            ServerMessage::Snapshot(snapshot) => {
-                if self.connection.trouble().is_some() {
-                    tracing::info!("connected");
-                }
-                replica.load(snapshot.timeline);
-                self.settled = Some(snapshot.settled);
-                let before = std::mem::replace(&mut self.connection, Connection::Live);
-                return (before != Connection::Live).then_some(ClientEvent::Connected);
-            }
-            ServerMessage::Frame { events } => {
-                let rewrites = events.into_iter().filter_map(|event| replica.apply(event));
-                if let Some((tick, offset)) = rewrites.map(|it| it.from).min().zip(offset) {
-                    self.playhead.observe(received.saturating_add(offset), tick);
-                }
-            }
-            ServerMessage::Clock { sent, time, settled } => {
-                self.clock.observe(Probe { sent, server: time, received });
-                self.settled = Some(settled);
-            }
-            ServerMessage::Answer { request, answer } => {
-                return Some(ClientEvent::Answered(Request(request), *answer));
-            }
-            ServerMessage::Particles { events } => self.particle_events.extend(events),
-            ServerMessage::Audit { tick, halvings } => replica.expect_audit(tick, halvings),
-            ServerMessage::Checksum { tick, particles, checksum } => {
-                self.audits.drain(..(self.audits.len() + 1).saturating_sub(MOST_AUDITS));
-                self.audits.push_back((tick, Sample { particles, checksum }));
-            }
-            ServerMessage::Renewed { .. } | ServerMessage::Unknown => {}
-        }
-        None
+    /// Tells the server how the drawing goes. The figures of the link are added to it.
+    pub fn report(&self, report: Report) {
+        self.remote().inspect(|remote| remote.report(report));
     }
 
-    fn judge(&mut self, replica: &mut impl Replica, callback: &mut impl FnMut(ClientEvent)) {
-        while let Some(Poll::Ready(found)) = self.audits.front().map(|it| replica.sample(it.0)) {
-            let Some(((tick, expected), found)) = self.audits.pop_front().zip(found) else {
-                continue;
-            };
-            if found == expected {
-                callback(ClientEvent::InSync(tick));
-            } else {
-                tracing::warn!(%tick, ?expected, ?found, "the particles are not the server's; joining anew");
-                _ = self.socket.errands.send(Errand::Desync(tick));
-                callback(ClientEvent::Desync { tick, expected, found });
-            }
+    fn remote(&self) -> Option<&Remote> {
+        match &self.peer {
+            Peer::Remote(remote) => Some(remote),
+            Peer::Local(_) => None,
         }
     }
 }

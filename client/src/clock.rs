@@ -67,6 +67,18 @@ impl Clock {
         Some(now.saturating_add(offset as i64))
     }
 
+    /// The last probe's round trip, and the most that the last reading can have been off.
+    pub fn quality(&self) -> Option<[i64; 2]> {
+        let (line, probe) = (self.estimate?, self.probes.back()?);
+        let unslewed = self.shown.map_or(0.0, |(then, offset)| {
+            line.offset + line.drift * (then - line.at) as f64 - offset
+        });
+        Some([
+            probe.received.saturating_sub(probe.sent),
+            (line.gap.max(0.0) / 2.0 + unslewed.abs()) as i64,
+        ])
+    }
+
     fn fit(&self) -> Line {
         let (first, last) = (self.probes[0].received, self.probes[self.probes.len() - 1].received);
         let limit = if last - first < DRIFT_BASELINE { 0.0 } else { MAX_DRIFT };
@@ -122,6 +134,14 @@ mod tests {
         let settled: Vec<_> = runs.filter(|&(now, _)| now > 3 * SECOND).collect();
         let misses = settled.iter().filter(|(_, error)| error.abs() > SECOND / 120).count();
         assert!(misses * 200 < settled.len(), "{misses} of {}", settled.len());
+    }
+
+    #[test]
+    fn its_stated_error_holds_when_all_the_delay_is_one_way() {
+        let mut clock = Clock::default();
+        clock.observe(Probe { sent: 0, server: EPOCH + 80_000, received: 80_000 });
+        let error = clock.read(80_000).unwrap() - (EPOCH + 80_000);
+        assert_eq!((error, clock.quality()), (40_000, Some([80_000, 40_000])));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::{Sink, SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, ServerMessage, Tick};
+use sparkcast_protocol::{ClientMessage, ServerMessage};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
@@ -42,7 +42,8 @@ pub(crate) enum News {
 
 pub(crate) enum Errand {
     Command(Letter),
-    Desync(Tick),
+    /// It is dropped if there is no connection.
+    Word(ClientMessage),
 }
 
 /// The client's end. Dropping it closes the socket.
@@ -173,7 +174,7 @@ impl Worker {
                 () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
                 Some(errand) = self.errands.recv() => match errand {
                     Errand::Command(letter) => self.outbox.push(letter),
-                    Errand::Desync(tick) => say(&mut socket, &ClientMessage::Desync { tick }).await?,
+                    Errand::Word(message) => say(&mut socket, &message).await?,
                 },
             }
         }

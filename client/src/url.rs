@@ -7,13 +7,15 @@ use sparkcast_effect::json::check_name;
 use tokio_tungstenite::tungstenite::http::Uri;
 
 /// A scene's page, `http://host:7878/view/NAME`, from which its other addresses follow. It may end
-/// in `?token=`, which is never displayed.
+/// in `?token=`, which is never displayed, and in the viewer's `?name=`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SceneUrl {
     /// What follows `http`: an `s` or not, the host, and any path that a proxy adds.
     root: String,
     scene: String,
     token: Option<String>,
+    /// The viewer's.
+    name: Option<String>,
 }
 
 impl SceneUrl {
@@ -27,6 +29,21 @@ impl SceneUrl {
         SceneUrl { token: self.token.or(token), ..self }
     }
 
+    /// The same scene, for a viewer that the server is to list by this name.
+    pub fn named(self, name: &str) -> Result<SceneUrl, String> {
+        check_name(name).map(|()| SceneUrl { name: Some(name.to_owned()), ..self })
+    }
+
+    /// Another scene on the same server.
+    pub fn with_scene(&self, scene: &str) -> Result<SceneUrl, String> {
+        check_name(scene).map(|()| SceneUrl { scene: scene.to_owned(), ..self.clone() })
+    }
+
+    /// The server's address.
+    pub fn server(&self) -> String {
+        format!("http{}", self.root)
+    }
+
     /// The address of a route below the scene, such as `/emitters`.
     pub fn api(&self, route: &str) -> String {
         format!("http{}/v1/scenes/{}{route}", self.root, self.scene)
@@ -38,7 +55,8 @@ impl SceneUrl {
     }
 
     pub(crate) fn stream(&self) -> String {
-        format!("ws{}/v1/scenes/{}/stream", self.root, self.scene)
+        let query = self.name.as_ref().map(|name| format!("?name={name}")).unwrap_or_default();
+        format!("ws{}/v1/scenes/{}/stream{query}", self.root, self.scene)
     }
 }
 
@@ -54,9 +72,12 @@ impl FromStr for SceneUrl {
         let (prefix, scene) = path.rsplit_once("/view/").ok_or_else(expected)?;
         check_name(scene)?;
         let root = format!("{secure}://{}{prefix}", uri.authority().ok_or_else(expected)?);
-        let mut query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-        let token = query.find(|(key, _)| key == "token").map(|(_, token)| token.into_owned());
-        Ok(SceneUrl { root, scene: scene.to_owned(), token })
+        let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+        let value =
+            |wanted| query.clone().find(|(key, _)| key == wanted).map(|it| it.1.into_owned());
+        let name = value("name");
+        name.as_deref().map(check_name).transpose()?;
+        Ok(SceneUrl { root, scene: scene.to_owned(), token: value("token"), name })
     }
 }
 

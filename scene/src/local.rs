@@ -1,7 +1,9 @@
 //! A scene with no server, on the caller's clock.
 
+use std::ops::RangeInclusive;
+
 use sparkcast_effect::Effect;
-use sparkcast_protocol::{Event, Program, Seed, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Program, Seed, Stage, Tick, Timeline};
 
 use crate::{Command, EmitterId, EmitterSpec, Entry, Outcome, Refusal, Scene, Settings};
 
@@ -14,12 +16,21 @@ pub struct LocalScene {
 
 impl Default for LocalScene {
     fn default() -> LocalScene {
-        let settings = Settings { lead: 0, budget: Program::MAX_PARTICLES, ..Settings::default() };
-        LocalScene { scene: Scene::declared(settings) }
+        LocalScene::staged(Stage::default())
     }
 }
 
 impl LocalScene {
+    /// An empty scene that is drawn with these settings.
+    pub fn staged(stage: Stage) -> LocalScene {
+        let settings =
+            Settings { lead: 0, budget: Program::MAX_PARTICLES, stage, ..Settings::default() };
+        let mut local =
+            LocalScene { scene: Scene::declared(Settings { stage: Stage::default(), ..settings }) };
+        local.submit(Command::Open(settings)).expect("an empty scene fits any settings");
+        local
+    }
+
     /// The id of the emitter that [`playing`](Self::playing) makes.
     pub fn first_id() -> EmitterId {
         EmitterId("effect".to_owned())
@@ -52,6 +63,17 @@ impl LocalScene {
     pub fn seek(&mut self, tick: Tick) -> &Timeline {
         self.pass_to(tick);
         self.scene.timeline()
+    }
+
+    /// What the layers with `events` report on some past ticks, as far as those are remembered.
+    pub fn incidents(
+        &self,
+        ticks: RangeInclusive<Tick>,
+    ) -> impl Iterator<Item = ParticleEvent> + use<> {
+        let timeline = self.scene.reporters_since(*ticks.start());
+        let ticks = (timeline.earliest() + 1).max(*ticks.start())..=*ticks.end();
+        let found = (!ticks.is_empty()).then(|| sparkcast_sim::incidents(&timeline, ticks));
+        found.into_iter().flatten().map(|(_, event)| event)
     }
 
     /// The events since this was last called, for a viewer to apply.

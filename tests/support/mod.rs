@@ -1,3 +1,4 @@
+mod display;
 mod server;
 
 use std::io::Read;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 pub use sparkcast_harness::Proxy;
 
+pub use self::display::Display;
 pub use self::server::{ADMIN, Caller, Home, Server, Socket};
 
 /// Generous, since it only decides how long a broken test hangs.

@@ -22,6 +22,14 @@ pub enum Error {
          libxkbcommon-x11-0, libxcursor1 and libxi6), or use --headless"
     )]
     NoDisplay(String),
+    /// The desktop has no such monitor.
+    #[error("there is no monitor {wanted:?}: {}", found.join(", "))]
+    NoMonitor {
+        /// A number or a name.
+        wanted: String,
+        /// Those that there are.
+        found: Vec<String>,
+    },
     /// The scene needs larger buffers than the adapter has.
     #[error("the scene needs {needed} bytes in one buffer, and this GPU allows {limit}")]
     TooLarge {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use sparkcast_protocol::Tick;
 
-use crate::{Camera, Canvas, Connection, Error, Follower, Gpu, SceneUrl, Viewer};
+use crate::{Camera, Canvas, Connection, Error, Follower, Gpu, SceneUrl, Tile, Viewer};
 
 /// How long a server that has never answered is tried for.
 const FIRST_PATIENCE: Duration = Duration::from_secs(3);
@@ -20,6 +20,10 @@ pub struct Following<'a> {
     pub tick: Option<Tick>,
     /// The time from one frame to the next.
     pub frame: Duration,
+    /// How many seconds ahead of the clock it follows.
+    pub offset: f64,
+    /// Its part of a video wall.
+    pub tile: Tile,
     /// Where to draw each frame on the way, if anywhere.
     pub drawing: Option<(&'a Camera, &'a Canvas)>,
 }
@@ -28,6 +32,8 @@ pub struct Following<'a> {
 /// have come. Gives the viewer at that tick.
 pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error> {
     let (mut viewer, mut follower) = (Viewer::new(gpu), Follower::connect(following.url));
+    viewer.set_tile(following.tile);
+    follower.client.set_offset(following.offset);
     let (mut wanted, mut give_up) = (following.tick, Instant::now() + FIRST_PATIENCE);
     loop {
         let started = Instant::now();

@@ -31,9 +31,12 @@ pub use error::Error;
 pub use follower::Follower;
 pub use gpu::Gpu;
 pub use picture::{Canvas, Picture};
-pub use sparkcast_client::{Client, ClientEvent, Connection, Moment, SceneUrl};
+pub use sparkcast_client::{
+    Client, ClientEvent, Connection, Link, Local, Moment, Playback, Recording, RecordingError,
+    SceneUrl, Stage, Tick,
+};
 pub use sparkcast_sim::{Bounds, Tally};
 pub use target::Target;
 pub use tile::Tile;
 pub use viewer::Viewer;
-pub use wgpu;
+pub use {serde_json, wgpu};

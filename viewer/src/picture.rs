@@ -43,7 +43,7 @@ impl Canvas {
     }
 
     pub(crate) fn target(&self) -> Target<'_> {
-        Target { finish: Finish::Straight, ..Target::new(&self.view) }
+        Target { finish: Finish::Straight, has_background: true, ..Target::new(&self.view) }
     }
 
     /// What was last drawn.

@@ -17,12 +17,13 @@ pub struct Target<'a> {
     pub(crate) depth: Option<(&'a TextureView, CompareFunction)>,
     pub(crate) viewport: Rect,
     pub(crate) finish: Finish,
+    pub(crate) has_background: bool,
 }
 
 /// What becomes of the light. The numbers are the shader's names for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Finish {
-    /// The whole picture, with straight alpha.
+    /// A picture of its own, with straight alpha.
     Straight = 0,
     /// Likewise, as a desktop composites it. Without its alpha it is the picture over black.
     #[cfg(feature = "window")]
@@ -51,7 +52,15 @@ impl<'a> Target<'a> {
     /// All of a view of a texture's first mip level.
     pub fn new(color: &'a TextureView) -> Target<'a> {
         let (format, viewport) = (color.texture().format(), Rect::all_of(size_of_view(color)));
-        Target { color, format, resolve: None, depth: None, viewport, finish: Finish::Over }
+        Target {
+            color,
+            format,
+            resolve: None,
+            depth: None,
+            viewport,
+            finish: Finish::Over,
+            has_background: false,
+        }
     }
 
     /// For a view whose format is not its texture's, such as an sRGB view of a window's surface.

@@ -16,9 +16,13 @@ use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, 
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
-    gpu: Gpu,
+    pub(crate) gpu: Gpu,
     timeline: Timeline,
-    moment: Moment,
+    pub(crate) moment: Moment,
+    /// How often it has advanced.
+    pub(crate) frames: u64,
+    /// Its particles, as a window last counted them.
+    pub(crate) counted: Option<u64>,
     simulation: Simulation,
     auditor: Auditor,
     /// A tick that is still to be shown, however far the scene has gone on.
@@ -37,6 +41,8 @@ impl Viewer {
             gpu: gpu.clone(),
             timeline: Timeline::default(),
             moment: Tick::DAWN.into(),
+            frames: 0,
+            counted: None,
             simulation: Simulation::new(gpu),
             auditor: Auditor::default(),
             awaited: Tick::NEVER,
@@ -112,7 +118,13 @@ impl Viewer {
 
     /// Gives it a stored texture. Until it has one, it draws a dot in its place.
     pub fn add_texture(&mut self, bitmap: Bitmap) {
-        self.paints.add(bitmap, &self.timeline);
+        self.paints.evict(&self.timeline);
+        self.paints.add(bitmap, false);
+    }
+
+    /// Likewise, for one that cannot be fetched again. It is held for as long as the viewer is.
+    pub fn keep_texture(&mut self, bitmap: Bitmap) {
+        self.paints.add(bitmap, true);
     }
 
     /// The stored textures that the scene draws with and it does not have.
@@ -157,6 +169,7 @@ impl Viewer {
     pub fn advance(&mut self, moment: impl Into<Moment>) -> Result<(), Error> {
         let last = std::mem::replace(&mut self.moment, moment.into()).tick;
         let present = self.moment.tick;
+        self.frames += 1;
         if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
             self.timeline.trim(present - Timeline::HISTORY);
             self.simulation.anchors.trim(&self.timeline, present);

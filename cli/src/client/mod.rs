@@ -13,6 +13,7 @@ pub use health::Health;
 pub use http::Client;
 pub use list::List;
 pub use push::Push;
+use sparkcast_client::SceneUrl;
 use sparkcast_effect::json::check_name;
 pub use spawn::Spawn;
 pub use stop::Stop;
@@ -38,6 +39,27 @@ struct Remote {
 impl Remote {
     fn client(&self) -> Client {
         Client::new(&self.server, self.token.clone())
+    }
+}
+
+/// Who follows a scene.
+#[derive(clap::Args)]
+pub struct Watcher {
+    /// A token for the scene, unless the address ends in ?token=
+    #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// What the server's list of viewers calls this one
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+}
+
+impl Watcher {
+    pub fn at(&self, url: &SceneUrl) -> anyhow::Result<SceneUrl> {
+        let url = url.clone().or_token(self.token.clone());
+        match &self.name {
+            Some(name) => url.named(name).map_err(anyhow::Error::msg),
+            None => Ok(url),
+        }
     }
 }
 

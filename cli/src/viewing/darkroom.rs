@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
-use sparkcast_protocol::{Event, Tick};
-use sparkcast_scene::LocalScene;
+use sparkcast_protocol::{Stage, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::Tally;
-use sparkcast_viewer::{Bitmap, Bounds, Camera, Canvas, Gpu, Moment, Viewer};
+use sparkcast_viewer::{Bounds, Canvas, Gpu, Moment, Viewer};
 
 use super::Lens;
 use super::animation::{self, Reel};
 use super::staging::Staging;
+use crate::footage::{Footage, Projector};
 
 const MAX_DURATION: f64 = 3600.0;
 /// An animation's one camera holds what is there at this many moments.
@@ -23,11 +23,11 @@ pub struct Darkroom {
     /// animated .png, or numbered frames such as frame-%04d.png
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Save this many seconds, from --time on
+    /// Save this many seconds, from --time on [default: the rest of a recording]
     #[arg(long, requires = "out", value_name = "SECONDS", value_parser = duration)]
     duration: Option<f64>,
     /// Frames a second
-    #[arg(long, requires = "duration", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=240))]
+    #[arg(long, requires = "out", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=240))]
     fps: u16,
     #[command(flatten)]
     lens: Lens,
@@ -47,44 +47,70 @@ impl Darkroom {
     }
 
     /// Saves what was asked for. Gives the tally at `tick`, and the adapter's name.
-    pub fn develop(
-        &self,
-        start: impl Fn() -> Result<LocalScene>,
-        textures: Vec<Bitmap>,
-        tick: Tick,
-    ) -> Result<(Tally, String)> {
-        let (gpu, mut scene) = (Gpu::headless()?, start()?);
-        let mut viewer = Viewer::new(&gpu);
-        viewer.load(scene.seek(tick).clone());
-        textures.into_iter().for_each(|bitmap| viewer.add_texture(bitmap));
-        viewer.apply(Event::Staged { stage: self.staging.stage() });
+    pub fn develop(&self, footage: &Footage, tick: Tick) -> Result<(Tally, String)> {
+        if let Footage::Recording(_) = footage {
+            self.staging.refuse_for("a recording")?;
+        }
+        let (reel, gpu) = (self.reel(footage, tick)?, Gpu::headless()?);
+        let (mut viewer, mut projector) =
+            (footage.viewer(&gpu)?, footage.projector(self.staging.stage())?);
+        projector.seek(&mut viewer, tick);
         viewer.advance(tick)?;
         let tally = viewer.tally()?;
-        match (&self.out, self.duration) {
+        match (&self.out, reel) {
             (None, _) => {}
-            (Some(path), None) => {
-                anyhow::ensure!(
-                    !animation::is_named_by(path),
-                    "{} needs a --duration",
-                    path.display()
-                );
-                self.lens.photograph(&gpu, &mut viewer, tick, path)?;
-            }
-            (Some(path), Some(seconds)) => {
-                let reel = Reel {
-                    size: self.lens.size,
-                    fps: self.fps,
-                    frames: (seconds * f64::from(self.fps)).round().max(1.0) as u32,
-                };
-                let camera = self
-                    .lens
-                    .ortho
-                    .map_or_else(|| start().map(|it| steady_camera(it, tick, reel)), Ok)?;
-                let filmed = film(&gpu, (&mut viewer, scene), tick, &camera, reel, path);
+            (Some(path), None) => self.lens.photograph(&gpu, &mut viewer, tick, path)?,
+            (Some(path), Some(reel)) => {
+                let bounds = steady_bounds(footage, tick, reel)?;
+                let filmed = self.film(&gpu, (viewer, projector), (tick, bounds), reel, path);
                 filmed.with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
         Ok((tally, gpu.name()))
+    }
+
+    /// The animation that was asked for, if one was.
+    fn reel(&self, footage: &Footage, first: Tick) -> Result<Option<Reel>> {
+        let left = match footage {
+            Footage::Recording(recording) => {
+                Some((recording.last_tick() - first) as f64 / TICKS_PER_SECOND as f64)
+            }
+            Footage::Effect(..) => None,
+        };
+        let animated = self.out.as_deref().filter(|path| animation::is_named_by(path));
+        let seconds = match (self.duration, animated, left) {
+            (Some(seconds), _, left) => {
+                let left = left.unwrap_or(seconds);
+                ensure!(seconds <= left + 1e-9, "the recording ends {left:.2} s after --time");
+                seconds
+            }
+            (None, None, _) => return Ok(None),
+            (None, Some(_), Some(left)) if left <= MAX_DURATION => left,
+            (None, Some(path), _) => bail!("{} needs a --duration", path.display()),
+        };
+        let frames = (seconds * f64::from(self.fps)).round().max(1.0) as u32;
+        Ok(Some(Reel { size: self.lens.size, fps: self.fps, frames }))
+    }
+
+    fn film(
+        &self,
+        gpu: &Gpu,
+        (mut viewer, mut projector): (Viewer, Projector),
+        (first, bounds): (Tick, Option<Bounds>),
+        reel: Reel,
+        path: &Path,
+    ) -> Result<()> {
+        let (canvas, progress) =
+            (Canvas::new(gpu, reel.size)?, ProgressBar::new(reel.frames.into()));
+        viewer.set_tile(self.lens.tile());
+        let pictures = (0..reel.frames).map(|frame| {
+            let moment = moment(first, frame, reel);
+            projector.seek(&mut viewer, moment.tick);
+            viewer.advance(moment)?;
+            viewer.draw(&self.lens.camera_for(viewer.timeline().stage(), || bounds), &canvas)?;
+            Ok(canvas.read()?)
+        });
+        animation::save(path, reel, progress.wrap_iter(pictures))
     }
 }
 
@@ -93,33 +119,12 @@ fn moment(first: Tick, frame: u32, reel: Reel) -> Moment {
     Moment { tick: first + offset.tick.0, ..offset }
 }
 
-fn steady_camera(mut scene: LocalScene, first: Tick, reel: Reel) -> Camera {
-    let ticks =
-        (0..=SURVEYS).map(|survey| moment(first, (reel.frames - 1) * survey / SURVEYS, reel).tick);
-    Camera::framing(
-        ticks.filter_map(|tick| Bounds::of(scene.seek(tick), tick)).reduce(Bounds::union),
-        reel.size,
-    )
-}
-
-fn film(
-    gpu: &Gpu,
-    (viewer, mut scene): (&mut Viewer, LocalScene),
-    first: Tick,
-    camera: &Camera,
-    reel: Reel,
-    path: &Path,
-) -> Result<()> {
-    let (canvas, progress) = (Canvas::new(gpu, reel.size)?, ProgressBar::new(reel.frames.into()));
-    // The viewer has these already.
-    scene.take_events();
-    let pictures = (0..reel.frames).map(|frame| {
-        let moment = moment(first, frame, reel);
-        scene.seek(moment.tick);
-        scene.take_events().into_iter().for_each(|event| _ = viewer.apply(event));
-        viewer.advance(moment)?;
-        viewer.draw(camera, &canvas)?;
-        Ok(canvas.read()?)
-    });
-    animation::save(path, reel, progress.wrap_iter(pictures))
+fn steady_bounds(footage: &Footage, first: Tick, reel: Reel) -> Result<Option<Bounds>> {
+    let (mut projector, mut timeline) = (footage.projector(Stage::default())?, Timeline::default());
+    let survey = |survey| {
+        let tick = moment(first, (reel.frames - 1) * survey / SURVEYS, reel).tick;
+        projector.seek(&mut timeline, tick);
+        Bounds::of(&timeline, tick)
+    };
+    Ok((0..=SURVEYS).filter_map(survey).reduce(Bounds::union))
 }

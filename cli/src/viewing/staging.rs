@@ -36,8 +36,11 @@ fn tone_mapping(text: &str) -> Result<ToneMapping, String> {
 }
 
 impl Staging {
-    pub fn is_given(&self) -> bool {
-        self.background.is_some() || self.bloom.is_some() || self.tone_mapping.is_some()
+    pub fn refuse_for(&self, what: &str) -> anyhow::Result<()> {
+        let is_given =
+            self.background.is_some() || self.bloom.is_some() || self.tone_mapping.is_some();
+        anyhow::ensure!(!is_given, "{what} has its own background, bloom and tone mapping");
+        Ok(())
     }
 
     pub fn stage(&self) -> Stage {

@@ -5,31 +5,48 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{Stage, TICKS_PER_SECOND, Tick};
 use sparkcast_viewer::headless::{Following, follow};
-use sparkcast_viewer::window::{Desktop, Preview};
-use sparkcast_viewer::{Camera, Canvas, Gpu, SceneUrl};
+use sparkcast_viewer::window::{Desktop, Mode, Options, Preview};
+use sparkcast_viewer::{Canvas, Gpu, SceneUrl, Viewer};
 
 use super::Lens;
 use super::reloader::Reloader;
 use super::staging::Staging;
+use crate::client::Watcher;
+use crate::footage::Footage;
 use crate::output::Output;
+use crate::recording_file;
 
 #[derive(clap::Args)]
 pub struct View {
-    /// A scene's page, such as http://127.0.0.1:7878/view/NAME, or an effect to preview
-    #[arg(value_parser = subject, value_name = "URL|EFFECT")]
+    /// A scene's page, such as http://127.0.0.1:7878/view/NAME, a recording, or an effect to preview
+    #[arg(value_parser = subject, value_name = "URL|FILE|EFFECT")]
     subject: Subject,
-    /// A token for the scene, unless the address ends in ?token=
-    #[arg(long, env = "SPARKCAST_TOKEN", hide_env_values = true)]
-    token: Option<String>,
+    #[command(flatten)]
+    watcher: Watcher,
+    /// Cover a monitor
+    #[arg(long, conflicts_with_all = ["headless", "overlay"])]
+    fullscreen: bool,
+    /// Show only the particles, above all other windows, and let clicks through
+    #[arg(long, conflicts_with = "headless")]
+    overlay: bool,
+    /// The monitor to open on: its number from 1, or a part of its name
+    #[arg(long, conflicts_with = "headless", value_name = "N|NAME")]
+    monitor: Option<String>,
+    /// Show the scene this much earlier, for a screen that lags; later if negative
+    #[arg(long, default_value_t = 0, value_name = "MILLISECONDS", allow_negative_numbers = true, value_parser = clap::value_parser!(i16).range(-1000..=1000))]
+    offset: i16,
+    /// The folder that the S key saves to [default: the current one]
+    #[arg(long, conflicts_with = "headless", value_name = "DIR")]
+    screenshots: Option<PathBuf>,
     /// Show every particle, even when the window falls below 30 frames a second
     #[arg(long)]
     all_particles: bool,
     /// Open no window: follow the scene to one tick and print its checksum
     #[arg(long)]
     headless: bool,
-    /// The tick to stop at [default: the present]
+    /// The tick to stop at [default: the present, or a recording's last]
     #[arg(long, requires = "headless", value_name = "N", value_parser = clap::value_parser!(i64).range(0..1 << 50))]
     tick: Option<i64>,
     /// Draw this many frames a second on the way [default: simulate only]
@@ -49,55 +66,109 @@ pub struct View {
 #[derive(Clone)]
 enum Subject {
     Scene(SceneUrl),
-    Effect(PathBuf),
+    File(PathBuf),
 }
 
 fn subject(text: &str) -> Result<Subject, String> {
-    let is_effect =
+    let is_file =
         Path::new(text).is_file() || text.ends_with(".json") || gallery::get(text).is_some();
-    if is_effect && !text.contains("://") {
-        return Ok(Subject::Effect(text.into()));
+    if is_file && !text.contains("://") {
+        return Ok(Subject::File(text.into()));
     }
-    text.parse().map(Subject::Scene).map_err(|expected| format!("{expected}, or an effect"))
+    text.parse()
+        .map(Subject::Scene)
+        .map_err(|expected| format!("{expected}, a recording or an effect"))
+}
+
+fn title(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl View {
-    fn desktop(&self) -> Result<Desktop> {
-        Ok(Desktop::open()?.may_thin(!self.all_particles))
-    }
-    fn preview(&self, path: &Path) -> Result<()> {
-        ensure!(
-            !self.headless,
-            "--headless follows a scene; for an effect, use `sparkcast render`"
-        );
-        let mut reloader = Reloader::new(path);
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let preview =
-            Preview::new(name, reloader.load()?, self.staging.stage(), move || reloader.poll());
-        Ok(self.desktop()?.preview(preview, self.lens.size, self.lens.ortho)?)
+    pub fn run(self) -> Result<()> {
+        match &self.subject {
+            Subject::Scene(url) => self.follow(self.watcher.at(url)?),
+            Subject::File(path) if recording_file::is_at(path) => self.replay(path),
+            Subject::File(path) => self.preview(path),
+        }
     }
 
-    pub fn run(self) -> Result<()> {
-        let url = match &self.subject {
-            Subject::Scene(url) => url.clone().or_token(self.token.clone()),
-            Subject::Effect(path) => return self.preview(path),
+    fn options(&self) -> Result<Options> {
+        let mut options = self.lens.options();
+        options.mode = match (self.fullscreen, self.overlay) {
+            (true, _) => Mode::Fullscreen,
+            (_, true) => Mode::Overlay,
+            _ => Mode::Windowed,
         };
-        ensure!(!self.staging.is_given(), "a scene has its own background, bloom and tone mapping");
+        (options.monitor, options.offset) = (self.monitor.clone(), self.offset_seconds());
+        options.may_thin = !self.all_particles;
+        if let Some(folder) = &self.screenshots {
+            ensure!(folder.is_dir(), "there is no folder {} for screenshots", folder.display());
+            options.screenshots = folder.clone();
+        }
+        Ok(options)
+    }
+
+    fn offset_seconds(&self) -> f64 {
+        f64::from(self.offset) / 1000.0
+    }
+
+    fn follow(&self, url: SceneUrl) -> Result<()> {
+        self.staging.refuse_for("a scene")?;
         if !self.headless {
-            return Ok(self.desktop()?.show(url, self.lens.size, self.lens.ortho)?);
+            let options = self.options()?;
+            return Ok(Desktop::open()?.show(url, options)?);
         }
         let gpu = Gpu::headless()?;
         let canvas = self.fps.map(|_| Canvas::new(&gpu, self.lens.size)).transpose()?;
-        let camera = self.lens.ortho.unwrap_or_else(|| Camera::framing(None, self.lens.size));
+        let camera = self.lens.camera_for(Stage::default(), || None);
         let following = Following {
             url: &url,
             tick: self.tick.map(Tick),
             frame: Duration::from_secs(1) / self.fps.unwrap_or(TICKS_PER_SECOND as u32),
+            offset: self.offset_seconds(),
+            tile: self.lens.tile(),
             drawing: canvas.as_ref().map(|canvas| (&camera, canvas)),
         };
-        let (mut viewer, tick) = follow(&gpu, &following)?;
+        let (viewer, tick) = follow(&gpu, &following)?;
+        self.conclude(&gpu, viewer, tick)
+    }
+
+    fn replay(&self, path: &Path) -> Result<()> {
+        self.staging.refuse_for("a recording")?;
+        let recording = recording_file::load(path)?;
+        if !self.headless {
+            let options = self.options()?;
+            return Ok(Desktop::open()?.replay(title(path), recording, options)?);
+        }
+        let (first, last) = (recording.first_tick(), recording.last_tick());
+        let tick = self.tick.map_or(last, Tick);
+        ensure!(
+            (recording.earliest_tick()..=last).contains(&tick),
+            "tick {tick} is not in the recording, which has ticks {first} to {last}"
+        );
+        let (footage, gpu) = (Footage::Recording(recording), Gpu::headless()?);
+        let mut viewer = footage.viewer(&gpu)?;
+        footage.projector(Stage::default())?.seek(&mut viewer, tick);
+        viewer.advance(tick)?;
+        self.conclude(&gpu, viewer, tick)
+    }
+
+    fn preview(&self, path: &Path) -> Result<()> {
+        let mut reloader = Reloader::new(path);
+        let (draft, options) = (reloader.load()?, self.options()?);
+        ensure!(
+            !self.headless,
+            "--headless follows a scene; for an effect, use `sparkcast render`"
+        );
+        let preview =
+            Preview::new(title(path), draft, self.staging.stage(), move || reloader.poll());
+        Ok(Desktop::open()?.preview(preview, options)?)
+    }
+
+    fn conclude(&self, gpu: &Gpu, mut viewer: Viewer, tick: Tick) -> Result<()> {
         if let Some(path) = &self.out {
-            self.lens.photograph(&gpu, &mut viewer, tick, path)?;
+            self.lens.photograph(gpu, &mut viewer, tick, path)?;
         }
         self.output.print_tally(tick, viewer.tally()?, &gpu.name())
     }

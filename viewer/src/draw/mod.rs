@@ -67,10 +67,10 @@ impl Renderer {
             target.depth.is_some_and(|it| it.1 == wgpu::CompareFunction::GreaterEqual);
         let whole = camera.project(wall, subject.stage.y_down, is_reversed);
         let own = if wall == screen { whole } else { whole.crop(part, wall) };
-        match target.finish {
-            Finish::Linear => return self.expose(&mut subject, own, target, LoadOp::Load),
-            Finish::Over => subject.stage.background = [0; 4],
-            _ => {}
+        if target.finish == Finish::Linear {
+            return self.expose(&mut subject, own, target, LoadOp::Load);
+        } else if !target.has_background {
+            subject.stage.background = [0; 4];
         }
         let (stage, has_bloom) = (subject.stage, subject.stage.bloom > 0.0);
         // The glow reaches across the whole wall, so each screen needs all of its light.

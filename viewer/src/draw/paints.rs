@@ -16,6 +16,7 @@ pub(crate) struct Paints(HashMap<TextureHash, Held>);
 
 struct Held {
     bitmap: Bitmap,
+    is_kept: bool,
     /// One for each of the bitmap's chains, made on first use.
     views: [Option<wgpu::TextureView>; 2],
 }
@@ -25,12 +26,16 @@ impl Paints {
         self.0.contains_key(hash)
     }
 
-    pub fn add(&mut self, bitmap: Bitmap, timeline: &Timeline) {
+    pub fn add(&mut self, bitmap: Bitmap, is_kept: bool) {
+        self.0.entry(bitmap.hash.clone()).or_insert(Held { bitmap, is_kept, views: [None, None] });
+    }
+
+    /// Drops the unused ones if there are too many.
+    pub fn evict(&mut self, timeline: &Timeline) {
         if self.0.values().map(|held| held.bitmap.bytes()).sum::<usize>() > KEPT_BYTES {
             let used: HashSet<_> = timeline.textures().collect();
-            self.0.retain(|hash, _| used.contains(hash));
+            self.0.retain(|hash, held| held.is_kept || used.contains(hash));
         }
-        self.0.entry(bitmap.hash.clone()).or_insert(Held { bitmap, views: [None, None] });
     }
 
     /// Forgets what is on the GPU.
@@ -39,7 +44,7 @@ impl Paints {
     }
 
     pub(super) fn view(&mut self, gpu: &Gpu, paint: &Paint) -> Option<&wgpu::TextureView> {
-        let (Held { bitmap, views }, chain) =
+        let (Held { bitmap, views, .. }, chain) =
             (self.0.get_mut(&paint.hash)?, usize::from(paint.is_premultiplied));
         Some(views[chain].get_or_insert_with(|| {
             let size = wgpu::Extent3d {

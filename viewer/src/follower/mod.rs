@@ -1,22 +1,43 @@
-//! A client that also fetches a viewer's textures.
+//! A client that also looks after a viewer: it fetches its textures, and reports its frames.
 
 mod fetcher;
 pub(crate) mod http;
 
-use self::fetcher::Fetcher;
-use crate::{Client, ClientEvent, Moment, SceneUrl, Viewer};
+use std::time::{Duration, Instant};
 
-/// Keeps a viewer up to date with a scene on a server.
+use sparkcast_client::Report;
+
+use self::fetcher::Fetcher;
+use crate::{Bitmap, Client, ClientEvent, Connection, Error, Local, Moment, SceneUrl, Viewer};
+
+const REPORT_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Keeps a viewer up to date with a scene, on a server or local.
 pub struct Follower {
-    /// The connection, for commands and for how it stands.
+    /// For commands, for a local scene's clock, and for how the connection stands.
     pub client: Client,
-    fetcher: Fetcher,
+    fetcher: Option<Fetcher>,
+    /// A local scene's, until the viewer has them.
+    textures: Vec<Bitmap>,
+    /// When this connection last had a report, and the viewer's frames by then.
+    reported: Option<(Instant, u64)>,
 }
 
 impl Follower {
     /// Starts connecting, and returns at once.
     pub fn connect(url: &SceneUrl) -> Follower {
-        Follower { client: Client::connect(url), fetcher: Fetcher::start(url.clone()) }
+        let fetcher = Some(Fetcher::start(url.clone()));
+        Follower { client: Client::connect(url), fetcher, textures: Vec::new(), reported: None }
+    }
+
+    /// Runs a scene with no server. [`Client::pass`] moves its clock.
+    pub fn local(mut scene: Local) -> Result<Follower, Error> {
+        let textures = scene
+            .take_texture_files()
+            .iter()
+            .map(|file| Bitmap::decode(file))
+            .collect::<Result<_, _>>()?;
+        Ok(Follower { client: Client::local(scene), fetcher: None, textures, reported: None })
     }
 
     /// As [`Client::update`], and hands the viewer the textures that have come.
@@ -26,12 +47,36 @@ impl Follower {
         callback: impl FnMut(ClientEvent),
     ) -> Option<Moment> {
         let moment = self.client.update(viewer, callback);
-        self.fetcher.update(viewer, &self.client);
+        self.textures.drain(..).for_each(|bitmap| viewer.keep_texture(bitmap));
+        if let Some(fetcher) = &mut self.fetcher {
+            fetcher.update(viewer, &self.client);
+            self.report(viewer);
+        }
         moment
     }
 
     /// Whether a texture that the scene draws with is on its way.
     pub fn is_fetching(&self) -> bool {
-        self.fetcher.is_busy()
+        self.fetcher.as_ref().is_some_and(Fetcher::is_busy)
+    }
+
+    fn report(&mut self, viewer: &Viewer) {
+        if *self.client.connection() != Connection::Live {
+            self.reported = None;
+        } else if viewer.frames > 0
+            && self.reported.is_none_or(|it| it.0.elapsed() >= REPORT_INTERVAL)
+        {
+            let before = self.reported.replace((Instant::now(), viewer.frames));
+            let rate = |(then, frames): (Instant, u64)| {
+                viewer.frames.saturating_sub(frames) as f64 / then.elapsed().as_secs_f64()
+            };
+            self.client.report(Report {
+                tick: Some(viewer.moment.tick),
+                frame_rate: before.map(|it| (rate(it) * 10.0).round() / 10.0),
+                particles: viewer.counted,
+                adapter: Some(viewer.gpu.name()),
+                ..Report::default()
+            });
+        }
     }
 }

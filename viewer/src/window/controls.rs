@@ -4,9 +4,9 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec2, DVec3};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Position, Stage, Tick, Timeline, UpdateKind};
-use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use sparkcast_protocol::{Position, Stage, TICKS_PER_SECOND, Tick, Timeline, UpdateKind};
+use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::keyboard::{Key, KeyCode, NamedKey};
 
 use super::feed::{Handle, Wish};
 use crate::{Camera, Size};
@@ -27,68 +27,137 @@ enum Drag {
     Lead(Handle),
 }
 
+/// What the user asks for, of the window or of its feed.
+pub(super) enum Act {
+    Wish(Wish),
+    /// At the middle of the view.
+    Fire(String),
+    TogglePanel,
+    ToggleFullscreen,
+    Follow(bool),
+    Screenshot,
+    RestartGpu,
+    Close,
+}
+
+/// The picture that the camera is made for, and where the window lies in it.
+#[derive(Clone, Copy)]
+pub(super) struct Wall {
+    pub size: Size,
+    pub corner: [u32; 2],
+}
+
 pub(super) struct Controls {
     pub camera: Camera,
-    /// Whether the camera is still the scene's own, or follows what is there.
-    /// Taking hold of anything ends that.
-    pub is_framing: bool,
-    /// From the middle of the window, up and to the right, in heights of the window.
+    /// Whether the camera is still the scene's own, or follows what is there. Moving it ends that.
+    pub is_following: bool,
+    /// One screen of a wall must not look elsewhere than the others.
+    is_locked: bool,
+    /// From the middle of the wall, up and to the right, in heights of the wall.
     pointer: DVec2,
     drag: Option<Drag>,
     stage: Stage,
 }
 
 impl Controls {
-    pub fn new(camera: Camera, is_framing: bool) -> Controls {
-        Controls { camera, is_framing, pointer: DVec2::ZERO, drag: None, stage: Stage::default() }
+    pub fn new(camera: Camera, is_following: bool, is_locked: bool) -> Controls {
+        Controls {
+            camera,
+            is_following,
+            is_locked,
+            pointer: DVec2::ZERO,
+            drag: None,
+            stage: Stage::default(),
+        }
     }
 
-    /// Takes in an event, and gives what it asks of the server.
+    pub fn follow(&mut self, is_following: bool) {
+        if !self.is_locked {
+            self.is_following = is_following;
+        }
+    }
+
+    /// `is_taken` says that the event fell on the panel.
     pub fn handle(
         &mut self,
         event: &WindowEvent,
-        size: Size,
-        timeline: &Timeline,
-        now: Tick,
-    ) -> Option<Wish> {
+        is_taken: bool,
+        wall: Wall,
+        (timeline, now): (&Timeline, Tick),
+    ) -> Option<Act> {
         self.stage = timeline.stage();
         match event {
             WindowEvent::CursorMoved { position, .. } => {
-                let (width, height) = (f64::from(size.width), f64::from(size.height));
-                self.point(DVec2::new(position.x - width / 2.0, height / 2.0 - position.y) / height)
+                let pixel =
+                    DVec2::new(position.x, position.y) + DVec2::from(wall.corner.map(f64::from));
+                let (width, height) = (f64::from(wall.size.width), f64::from(wall.size.height));
+                self.point(DVec2::new(pixel.x - width / 2.0, height / 2.0 - pixel.y) / height)
+                    .map(Act::Wish)
             }
-            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } => {
-                self.is_framing = false;
-                self.drag = Some(match button {
-                    MouseButton::Left => nearest_handle(timeline, now, self.pointed_at())
-                        .map_or(Drag::Orbit, Drag::Lead),
-                    MouseButton::Middle => Drag::Pan,
-                    _ => Drag::Orbit,
-                });
-                self.point(self.pointer)
+            WindowEvent::MouseInput { state: ElementState::Pressed, button, .. } if !is_taken => {
+                self.drag = match button {
+                    MouseButton::Left => Some(
+                        nearest_handle(timeline, now, self.pointed_at())
+                            .map_or(Drag::Orbit, Drag::Lead),
+                    ),
+                    MouseButton::Middle => Some(Drag::Pan),
+                    _ => Some(Drag::Orbit),
+                };
+                self.drag.take_if(|drag| self.is_locked && !matches!(drag, Drag::Lead(_)));
+                // A camera that frames what is there would run after what is dragged.
+                if self.stage.camera.is_none() {
+                    self.follow(false);
+                }
+                self.point(self.pointer).map(Act::Wish)
             }
             WindowEvent::MouseInput { .. } | WindowEvent::Focused(false) => {
                 self.drag = None;
                 None
             }
-            WindowEvent::MouseWheel { delta, .. } => {
+            WindowEvent::MouseWheel { delta, .. } if !is_taken && !self.is_locked => {
                 let notches = match *delta {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines),
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
                 };
-                self.is_framing = false;
                 self.camera.height = (self.camera.height * ZOOM.powf(-notches)).clamp(1e-4, 1e7);
-                None
+                Some(Act::Follow(false))
             }
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
-                if event.state.is_pressed() && !event.repeat =>
+                if event.state.is_pressed() =>
             {
-                self.is_framing |= event.physical_key == PhysicalKey::Code(KeyCode::KeyF);
-                let number = NUMBER_KEYS.iter().position(|&key| event.physical_key == key)?;
-                Some(Wish::Fire(gallery::all().nth(number)?.0, self.wished_for()))
+                self.press(event)
             }
             _ => None,
         }
+    }
+
+    /// The middle of the view, in the axes of the API.
+    pub fn middle(&self) -> DVec3 {
+        self.stage.flip(self.camera.center.into()).into()
+    }
+
+    fn press(&self, event: &KeyEvent) -> Option<Act> {
+        let letter = event.logical_key.to_text().unwrap_or_default().to_lowercase();
+        Some(match (&event.logical_key, &*letter) {
+            (Key::Named(NamedKey::ArrowLeft), _) => Act::Wish(Wish::Skip(-TICKS_PER_SECOND)),
+            (Key::Named(NamedKey::ArrowRight), _) => Act::Wish(Wish::Skip(TICKS_PER_SECOND)),
+            (_, ",") => Act::Wish(Wish::Skip(-1)),
+            (_, ".") => Act::Wish(Wish::Skip(1)),
+            _ if event.repeat => return None,
+            (Key::Named(NamedKey::Space), _) => Act::Wish(Wish::PlayOrPause),
+            (Key::Named(NamedKey::Home), _) => Act::Wish(Wish::Seek(Tick::DAWN)),
+            (Key::Named(NamedKey::End), _) => Act::Wish(Wish::Seek(Tick::NEVER)),
+            (Key::Named(NamedKey::Tab), _) => Act::TogglePanel,
+            (Key::Named(NamedKey::F5), _) => Act::RestartGpu,
+            (Key::Named(NamedKey::F11), _) => Act::ToggleFullscreen,
+            (Key::Named(NamedKey::Escape), _) => Act::Close,
+            (_, "f") => Act::Follow(true),
+            (_, "s") => Act::Screenshot,
+            _ => {
+                let number = NUMBER_KEYS.iter().position(|&key| event.physical_key == key)?;
+                Act::Wish(Wish::Fire(gallery::all().nth(number)?.0.to_owned(), self.wished_for()))
+            }
+        })
     }
 
     fn point(&mut self, pointer: DVec2) -> Option<Wish> {
@@ -101,6 +170,7 @@ impl Controls {
             }
             Drag::Pan => self.camera.center -= self.in_world(moved),
         }
+        self.is_following &= moved == DVec2::ZERO;
         None
     }
 

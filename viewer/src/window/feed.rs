@@ -1,16 +1,18 @@
 //! Where the window's scene comes from, and where the user's wishes go.
 
 use glam::DVec3;
+use sparkcast_protocol::Tick;
 
-use crate::{Moment, Viewer};
+use crate::{Link, Moment, Viewer};
 
-/// How long an effect that a key fires goes on, in seconds.
+/// How long an effect that the user fires goes on, in seconds.
 pub(super) const FIRED_LIFETIME: f64 = 3.0;
 
 pub(super) trait Feed {
     /// Hands the viewer what is new, and gives the moment to show once it is known.
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment>;
 
+    /// It passes over a wish that does not apply to it.
     fn grant(&mut self, wish: Wish);
 
     fn standing(&self) -> Standing<'_>;
@@ -19,7 +21,14 @@ pub(super) trait Feed {
 /// Its points are in the axes of the API.
 pub(super) enum Wish {
     Move(Handle, DVec3),
-    Fire(&'static str, DVec3),
+    Fire(String, DVec3),
+    /// To have the lists of scenes and effects kept fresh.
+    Browse,
+    Visit(String),
+    PlayOrPause,
+    Seek(Tick),
+    /// By this many ticks, and to pause if it is one.
+    Skip(i64),
 }
 
 /// What a drag moves.
@@ -31,10 +40,25 @@ pub(super) struct Handle {
 }
 
 /// What the user is told about a feed.
+#[derive(Default)]
 pub(super) struct Standing<'a> {
     pub name: &'a str,
     /// In a word or two.
     pub state: &'static str,
     pub is_well: bool,
     pub trouble: Option<&'a str>,
+    pub link: Option<Link>,
+    pub scenes: &'a [String],
+    /// What can be fired.
+    pub effects: &'a [String],
+    pub progress: Option<Progress>,
+}
+
+/// Where in a recording it is.
+#[derive(Clone, Copy)]
+pub(super) struct Progress {
+    pub first: Tick,
+    pub now: Tick,
+    pub last: Tick,
+    pub is_playing: bool,
 }

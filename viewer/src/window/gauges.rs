@@ -8,7 +8,6 @@ use crate::{Error, Viewer};
 const INTERVAL: Duration = Duration::from_millis(500);
 
 pub(super) struct Gauges {
-    pub particles: u64,
     pub frames_per_second: f64,
     since: Instant,
     frames: u32,
@@ -17,13 +16,7 @@ pub(super) struct Gauges {
 
 impl Gauges {
     pub fn new() -> Gauges {
-        Gauges {
-            particles: 0,
-            frames_per_second: 0.0,
-            since: Instant::now(),
-            frames: 0,
-            tally: None,
-        }
+        Gauges { frames_per_second: 0.0, since: Instant::now(), frames: 0, tally: None }
     }
 
     /// Counts a frame, without waiting for the GPU. Says whether the figures are new.
@@ -36,7 +29,7 @@ impl Gauges {
             self.tally = Some(viewer.start_tally()?);
         }
         let Some(tally) = self.tally.take_if(|tally| tally.is_ready()) else { return Ok(false) };
-        self.particles = tally.wait()?.particles;
+        viewer.counted = Some(tally.wait()?.particles);
         Ok(true)
     }
 }

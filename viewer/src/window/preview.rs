@@ -37,6 +37,7 @@ pub struct Preview {
     started: Instant,
     checked: Instant,
     fired: u64,
+    gallery: Vec<String>,
 }
 
 impl Preview {
@@ -59,6 +60,7 @@ impl Preview {
             started: now,
             checked: now,
             fired: 0,
+            gallery: gallery::all().map(|(name, _)| name.to_owned()).collect(),
         }
     }
 
@@ -121,13 +123,14 @@ impl Feed for Preview {
 
     fn grant(&mut self, wish: Wish) {
         let command = match wish {
-            Wish::Fire(name, at) => self.firing(name, Position::from_units(at.into())),
+            Wish::Fire(name, at) => self.firing(&name, Position::from_units(at.into())),
             Wish::Move(Handle { emitter, field }, to) => {
                 let [position, target] = ["position", "target"]
                     .map(|it| (it == field).then(|| Position::from_units(to.into())));
                 let action = Update { position, target, glide: GLIDE, ..Update::default() }.into();
                 Some(Command::Change(EmitterId(emitter), action))
             }
+            _ => None,
         };
         // An emitter may end under the pointer.
         _ = command.map(|command| self.scene.submit(command));
@@ -136,6 +139,13 @@ impl Feed for Preview {
     fn standing(&self) -> Standing<'_> {
         let is_well = self.error.is_none();
         let state = if is_well { "preview" } else { "last good version" };
-        Standing { name: &self.name, state, is_well, trouble: self.error.as_deref() }
+        Standing {
+            name: &self.name,
+            state,
+            is_well,
+            trouble: self.error.as_deref(),
+            effects: &self.gallery,
+            ..Standing::default()
+        }
     }
 }

@@ -1,45 +1,79 @@
-//! A scene on a server. What the user does is sent from a thread of its own.
+//! A scene on a server.
 
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::directory::Directory;
 use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
-use crate::follower::http;
-use crate::{Connection, Follower, Moment, SceneUrl, Viewer};
+use crate::{ClientEvent, Connection, Follower, Moment, SceneUrl, Viewer};
 
-/// Moves go out at most this often, and each glides for as long, so the path has no corners.
-const MOVE_INTERVAL: Duration = Duration::from_millis(33);
+/// Moves go out at most this often.
+const MOVE_INTERVAL: Duration = Duration::from_millis(30);
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
-const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) struct Remote {
     url: SceneUrl,
+    /// In seconds.
+    offset: f64,
     follower: Follower,
-    wishes: Sender<Wish>,
-    refusals: Receiver<String>,
+    directory: Directory,
+    unsent_move: Option<Value>,
+    moved: Instant,
     refusal: Option<(String, Instant)>,
 }
 
 impl Remote {
-    pub fn connect(url: SceneUrl) -> Remote {
-        let ((wishes, inbox), (outbox, refusals)) = (mpsc::channel(), mpsc::channel());
-        let own = url.clone();
-        std::thread::spawn(move || work(&own, &inbox, &outbox));
-        Remote { follower: Follower::connect(&url), url, wishes, refusals, refusal: None }
+    pub fn connect(url: SceneUrl, offset: f64) -> Remote {
+        let mut follower = Follower::connect(&url);
+        follower.client.set_offset(offset);
+        Remote {
+            url,
+            offset,
+            follower,
+            directory: Directory::default(),
+            unsent_move: None,
+            moved: Instant::now(),
+            refusal: None,
+        }
     }
 }
 
 impl Feed for Remote {
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
-        let recent = self.refusal.take().filter(|(_, when)| when.elapsed() < REFUSAL_SHOWN);
-        self.refusal = self.refusals.try_iter().last().map(|it| (it, Instant::now())).or(recent);
-        self.follower.update(viewer, drop)
+        if let Some(command) = self.unsent_move.take_if(|_| self.moved.elapsed() >= MOVE_INTERVAL) {
+            self.follower.client.send(command);
+            self.moved = Instant::now();
+        }
+        self.refusal.take_if(|(_, when)| when.elapsed() >= REFUSAL_SHOWN);
+        self.follower.update(viewer, |event| {
+            if let ClientEvent::Answered(_, answer) = event
+                && let Some(problem) = answer.problem
+            {
+                self.refusal = Some((problem.detail, Instant::now()));
+            }
+        })
     }
 
     fn grant(&mut self, wish: Wish) {
-        _ = self.wishes.send(wish);
+        match wish {
+            Wish::Move(Handle { emitter, field }, to) => {
+                self.unsent_move =
+                    Some(json!({ "type": "move", "id": emitter, field: to.to_array() }));
+            }
+            Wish::Fire(effect, at) => {
+                let fields = json!({ "position": at.to_array(), "schedule": { "lifetime": FIRED_LIFETIME } });
+                self.follower.client.spawn(&effect, fields);
+            }
+            Wish::Browse => self.directory.refresh(&self.url),
+            Wish::Visit(scene) => {
+                if let Ok(url) = self.url.with_scene(&scene) {
+                    let directory = std::mem::take(&mut self.directory);
+                    *self = Remote { directory, ..Remote::connect(url, self.offset) };
+                }
+            }
+            _ => {}
+        }
     }
 
     fn standing(&self) -> Standing<'_> {
@@ -54,46 +88,10 @@ impl Feed for Remote {
             },
             is_well: *connection == Connection::Live,
             trouble: connection.trouble().or(self.refusal.as_ref().map(|(it, _)| it.as_str())),
+            link: self.follower.client.link(),
+            scenes: &self.directory.scenes,
+            effects: &self.directory.effects,
+            progress: None,
         }
-    }
-}
-
-fn work(url: &SceneUrl, inbox: &Receiver<Wish>, refusals: &Sender<String>) {
-    let agent = http::agent(TIMEOUT);
-    while let Ok(first) = inbox.recv() {
-        let started = Instant::now();
-        let mut wishes = [first].into_iter().chain(inbox.try_iter()).peekable();
-        while let Some(wish) = wishes.next() {
-            let is_outdated =
-                matches!((&wish, wishes.peek()), (Wish::Move(..), Some(Wish::Move(..))));
-            if !is_outdated && let Err(refusal) = request(&agent, url, wish) {
-                _ = refusals.send(refusal);
-            }
-        }
-        std::thread::sleep(MOVE_INTERVAL.saturating_sub(started.elapsed()));
-    }
-}
-
-fn request(agent: &ureq::Agent, url: &SceneUrl, wish: Wish) -> Result<(), String> {
-    let (request, body) = match wish {
-        Wish::Move(Handle { emitter, field }, to) => {
-            let body = json!({ field: to.to_array(), "glide": MOVE_INTERVAL.as_secs_f64() });
-            (agent.patch(url.api(&format!("/emitters/{emitter}"))), body)
-        }
-        Wish::Fire(effect, at) => (
-            agent.post(url.api("/emitters")),
-            json!({
-                "effect": effect,
-                "position": at.to_array(),
-                "schedule": { "lifetime": FIRED_LIFETIME },
-            }),
-        ),
-    };
-    let request = http::authorized(request, url.token());
-    let mut response = request.send_json(body).map_err(|error| error.to_string())?;
-    let answer: Value = response.body_mut().read_json().map_err(|error| error.to_string())?;
-    match response.status().is_success() {
-        true => Ok(()),
-        false => Err(answer["detail"].as_str().unwrap_or("the server refused").to_owned()),
     }
 }

@@ -7,6 +7,8 @@ mod pictures;
 mod random_effects;
 mod splats;
 mod subsets;
+mod targets;
+mod tiles;
 mod twins;
 
 use std::sync::LazyLock;

@@ -11,7 +11,7 @@ use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 use sparkcast_server::{Options, Server};
 use sparkcast_viewer::headless::{Following, follow};
 use sparkcast_viewer::window::Desktop;
-use sparkcast_viewer::{Gpu, SceneUrl, Viewer};
+use sparkcast_viewer::{Gpu, SceneUrl, Tile, Viewer};
 
 use self::show::Show;
 use super::Lens;
@@ -74,7 +74,7 @@ impl Demo {
         match desktop {
             Some(desktop) => {
                 invite()?;
-                desktop.show(url.clone(), self.lens.size, self.lens.ortho)?;
+                desktop.show(url.clone(), self.lens.options())?;
             }
             None if self.serve => self.compare(&url, &show).and_then(|()| invite())?,
             None => self.compare(&url, &show)?,
@@ -114,7 +114,11 @@ impl Demo {
 
 fn watch(gpu: &Gpu, url: &SceneUrl, tick: Tick) -> Result<Viewer> {
     let frame = Duration::from_secs(1) / TICKS_PER_SECOND as u32;
-    Ok(follow(gpu, &Following { url, tick: Some(tick), frame, drawing: None })?.0)
+    Ok(follow(
+        gpu,
+        &Following { url, tick: Some(tick), frame, offset: 0.0, tile: Tile::WHOLE, drawing: None },
+    )?
+    .0)
 }
 
 fn invite(url: &SceneUrl, token: Option<&str>) -> Result<()> {

@@ -1,0 +1,94 @@
+//! What `render` takes its ticks from: an effect, or a recording.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use sparkcast_client::{Playback, Recording, Replica};
+use sparkcast_protocol::{Event, Seed, Stage, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_scene::LocalScene;
+
+use crate::effect_file::EffectFile;
+use crate::{effect_file, recording_file};
+
+pub enum Footage {
+    Effect(EffectFile, Seed),
+    Recording(Recording),
+}
+
+/// Brings one replica to one tick after another.
+pub enum Projector<'a> {
+    Effect { scene: Box<LocalScene>, stage: Option<Stage> },
+    Recording(&'a Recording, Playback),
+}
+
+impl Footage {
+    pub fn open(path: &Path, seed: Option<u32>) -> Result<Footage> {
+        if recording_file::is_at(path) {
+            ensure!(seed.is_none(), "a recording has its own seeds");
+            return recording_file::load(path).map(Footage::Recording);
+        }
+        Ok(Footage::Effect(effect_file::load(path)?, Seed(seed.unwrap_or(0))))
+    }
+
+    /// The tick that comes so long after its start. Without a time, an effect's is a second in.
+    pub fn tick_after(&self, time: Option<Tick>) -> Result<Tick> {
+        let Footage::Recording(recording) = self else {
+            return Ok(time.unwrap_or(Tick(TICKS_PER_SECOND)));
+        };
+        let tick = recording.first_tick() + time.map_or(0, |it| it.0);
+        let seconds = recording_file::seconds(recording);
+        ensure!(tick <= recording.last_tick(), "the recording is only {seconds:.2} s long");
+        Ok(tick)
+    }
+
+    /// `stage` is for an effect. A recording has its own.
+    pub fn projector(&self, stage: Stage) -> Result<Projector<'_>> {
+        Ok(match self {
+            Footage::Effect(file, seed) => Projector::Effect {
+                scene: Box::new(LocalScene::playing(&file.effect, *seed)?),
+                stage: Some(stage),
+            },
+            Footage::Recording(recording) => Projector::Recording(recording, Playback::default()),
+        })
+    }
+
+    pub fn timeline_at(&self, tick: Tick) -> Result<Timeline> {
+        let mut timeline = Timeline::default();
+        self.projector(Stage::default())?.seek(&mut timeline, tick);
+        Ok(timeline)
+    }
+}
+
+#[cfg(feature = "viewer")]
+impl Footage {
+    /// A viewer that has its textures.
+    pub fn viewer(&self, gpu: &sparkcast_viewer::Gpu) -> Result<sparkcast_viewer::Viewer> {
+        let files: Vec<_> = match self {
+            Footage::Effect(file, _) => file.pictures.iter().map(|it| &it.bytes[..]).collect(),
+            Footage::Recording(recording) => recording.textures().collect(),
+        };
+        let mut viewer = sparkcast_viewer::Viewer::new(gpu);
+        for file in files {
+            viewer.keep_texture(sparkcast_viewer::Bitmap::decode(file)?);
+        }
+        Ok(viewer)
+    }
+}
+
+impl Projector<'_> {
+    /// An effect cannot go back.
+    pub fn seek(&mut self, replica: &mut impl Replica, tick: Tick) {
+        match self {
+            Projector::Recording(recording, playback) => playback.seek(recording, replica, tick),
+            Projector::Effect { scene, stage } => {
+                scene.pass_to(tick);
+                let mut events = scene.take_events();
+                if let Some(stage) = stage.take() {
+                    replica.load(scene.seek(tick).clone());
+                    events = vec![Event::Staged { stage }];
+                }
+                events.into_iter().for_each(|event| _ = replica.apply(event));
+            }
+        }
+    }
+}

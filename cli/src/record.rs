@@ -1,0 +1,143 @@
+//! `sparkcast record`.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use sparkcast_client::{Client, Connection, Recorder, SceneUrl};
+use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
+use ureq::http::Method;
+
+use crate::client::Watcher;
+use crate::output::Output;
+use crate::render::tick_at;
+use crate::{recording_file, serve};
+
+/// A crash loses no event that is older than this.
+const WRITE_INTERVAL: Duration = Duration::from_millis(100);
+/// How long it waits at the end for the last tick to be settled.
+const FAREWELL: Duration = Duration::from_secs(2);
+const TEXTURE_RETRY: Duration = Duration::from_secs(5);
+const MAX_TEXTURE_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Record {
+    /// A scene's page, such as http://127.0.0.1:7878/view/NAME
+    url: SceneUrl,
+    /// Where to save it, such as show.spark
+    file: PathBuf,
+    /// Stop after this long [default: when interrupted]
+    #[arg(long, value_name = "SECONDS", value_parser = tick_at)]
+    duration: Option<Tick>,
+    /// Replace FILE if it is there
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    watcher: Watcher,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Record {
+    pub fn run(self) -> Result<()> {
+        let (url, name) = (self.watcher.at(&self.url)?, self.file.display());
+        let is_taken = self.file.metadata().is_ok_and(|it| it.len() > 0);
+        ensure!(self.force || !is_taken, "{name} is there already; --force replaces it");
+        let mut recorder = Recorder::default();
+        let recorded = self.follow(&url, &mut recorder);
+        let finished = recorder.finish().with_context(|| format!("cannot write {name}"));
+        recorded.and(finished)?;
+        recording_file::describe(&self.file, &self.output)
+    }
+
+    fn follow(&self, url: &SceneUrl, recorder: &mut Recorder) -> Result<()> {
+        let (interruption, mut client, mut textures) =
+            (interruption()?, Client::connect(url), Textures::new(url));
+        let (mut first, mut last, mut give_up) = (None, Tick::NEVER, None);
+        loop {
+            let now = client.update(recorder, drop).map(|moment| moment.tick);
+            textures.fetch_missing(recorder);
+            if let Some((now, settled)) = now.zip(client.settled()) {
+                let open = || Ok(Box::new(File::create(&self.file)?) as Box<dyn Write>);
+                if first.is_none() {
+                    tracing::info!("recording {url}; Ctrl-C ends it");
+                }
+                let first = *first.get_or_insert(now);
+                last = last.min(self.duration.map_or(Tick::NEVER, |ticks| first + ticks.0));
+                let written = recorder.write(now.min(last), settled, open);
+                written.with_context(|| format!("cannot write {}", self.file.display()))?;
+                if now.min(settled) >= last {
+                    return Ok(());
+                } else if last - now < TICKS_PER_SECOND {
+                    give_up.get_or_insert_with(|| Instant::now() + FAREWELL);
+                    client.ask_settled();
+                }
+            } else if let Connection::Refused(cause) = client.connection() {
+                bail!("cannot follow {url}: {cause}");
+            }
+            if give_up.is_some_and(|when| Instant::now() >= when) {
+                return Ok(());
+            }
+            if interruption.recv_timeout(WRITE_INTERVAL).is_ok() {
+                let cause = client.connection().trouble().unwrap_or("no answer yet");
+                ensure!(first.is_some(), "nothing was recorded: cannot follow {url}: {cause}");
+                last = client.update(recorder, drop).map_or(last, |moment| moment.tick.min(last));
+            }
+        }
+    }
+}
+
+/// Gives a message at the first Ctrl-C or SIGTERM.
+fn interruption() -> Result<mpsc::Receiver<()>> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (signal, (sender, receiver)) =
+        (runtime.block_on(async { serve::stop_signal() })?, mpsc::channel());
+    std::thread::spawn(move || {
+        runtime.block_on(signal);
+        _ = sender.send(());
+        runtime.block_on(std::future::pending::<()>());
+    });
+    Ok(receiver)
+}
+
+struct Textures {
+    url: SceneUrl,
+    server: crate::client::Client,
+    failed: HashMap<TextureHash, Instant>,
+}
+
+impl Textures {
+    fn new(url: &SceneUrl) -> Textures {
+        let server = crate::client::Client::new(&url.server(), url.token().map(str::to_owned));
+        Textures { url: url.clone(), server, failed: HashMap::new() }
+    }
+
+    /// Events wait on the socket's thread meanwhile.
+    fn fetch_missing(&mut self, recorder: &mut Recorder) {
+        self.failed.retain(|_, when| when.elapsed() < TEXTURE_RETRY);
+        loop {
+            let wanted = recorder.missing_textures().find(|hash| !self.failed.contains_key(hash));
+            let Some(hash) = wanted.cloned() else { return };
+            match self.fetch(&hash) {
+                Ok(file) => recorder.add_texture(&file),
+                Err(error) => {
+                    tracing::warn!("cannot fetch texture {}: {error:#}", hash.0);
+                    self.failed.insert(hash, Instant::now());
+                }
+            }
+        }
+    }
+
+    fn fetch(&self, hash: &TextureHash) -> Result<Vec<u8>> {
+        let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
+        let path = format!("/v1/scenes/{}/textures/{name}", self.url.scene());
+        let mut response = self.server.send(Method::GET, &path, &[])?;
+        let file = response.body_mut().with_config().limit(MAX_TEXTURE_BYTES).read_to_vec()?;
+        ensure!(TextureHash::of(&file) == *hash, "the server sent another file");
+        Ok(file)
+    }
+}

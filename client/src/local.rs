@@ -1,0 +1,136 @@
+//! A scene with no server, on its caller's clock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use sparkcast_effect::json::{self, Node, Object, unknown};
+use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_protocol::{Stage, Tick};
+use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
+use sparkcast_scene::requests::{self, Asked, emitters, verbs};
+use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome};
+
+use crate::{ClientEvent, Moment, Replica, Request};
+
+/// A hundred years.
+const LONGEST: Duration = Duration::from_secs(3_155_760_000);
+
+/// A scene for [`Client::local`](crate::Client::local), and what it can play besides the gallery. It
+/// takes a server's commands, except shows.
+#[derive(Default)]
+pub struct Local {
+    scene: LocalScene,
+    effects: BTreeMap<String, Effect>,
+    textures: Textures,
+    files: Vec<Vec<u8>>,
+    time: Duration,
+    /// The last tick that its caller has been given.
+    shown: Option<Tick>,
+    answers: Vec<ClientEvent>,
+}
+
+impl Local {
+    /// An empty scene that is drawn with these settings.
+    pub fn new(stage: Stage) -> Local {
+        Local { scene: LocalScene::staged(stage), ..Local::default() }
+    }
+
+    /// Adds a PNG, JPEG or WebP file for later effects to name.
+    pub fn with_texture(mut self, name: &str, file: &[u8]) -> Result<Local, String> {
+        let image = Image::read(file).map_err(|cause| format!("texture {name:?} is {cause}"))?;
+        self.textures.0.insert(Textures::stem(name).to_owned(), Arc::new(image));
+        self.files.push(file.to_vec());
+        Ok(self)
+    }
+
+    /// Adds an effect, from its file's contents.
+    pub fn with_effect(mut self, name: &str, file: &[u8]) -> Result<Local, String> {
+        let find = |written: &str| {
+            Ok(self.textures.0.get(Textures::stem(written)).map(|it| Image::clone(it)))
+        };
+        let effect = Effect::parse_with(file, find).map_err(|error| format!("{name}:{error}"))?;
+        self.effects.insert(name.to_owned(), effect);
+        Ok(self)
+    }
+
+    /// Gives up its textures' files, for a viewer to draw with.
+    pub fn take_texture_files(&mut self) -> Vec<Vec<u8>> {
+        std::mem::take(&mut self.files)
+    }
+
+    pub(crate) fn pass(&mut self, time: Duration) {
+        self.time = self.time.saturating_add(time).min(LONGEST);
+    }
+
+    pub(crate) fn settled(&self) -> Option<Tick> {
+        self.shown
+    }
+
+    pub(crate) fn update(
+        &mut self,
+        replica: &mut impl Replica,
+        callback: &mut impl FnMut(ClientEvent),
+    ) -> Moment {
+        let moment = Moment::at_micros(self.time.as_micros() as i64);
+        let last = self.shown.replace(moment.tick);
+        // A tick ahead, so that a command never lands on one that has been computed.
+        self.scene.pass_to(moment.tick + 1);
+        let events = self.scene.take_events();
+        if last.is_none() {
+            replica.load(self.scene.seek(moment.tick + 1).clone());
+            callback(ClientEvent::Connected);
+        } else {
+            events.into_iter().for_each(|event| _ = replica.apply(event));
+        }
+        self.answers.drain(..).for_each(&mut *callback);
+        let first = last.map_or(Tick(0), |last| last + 1);
+        self.scene.incidents(first..=moment.tick).map(ClientEvent::Particle).for_each(callback);
+        moment
+    }
+
+    pub(crate) fn send(&mut self, request: Request, command: &Value) {
+        let outcome = self.perform(request, command).map_err(Into::into);
+        self.answers.push(ClientEvent::Answered(request, answer(outcome, is_plural(command))));
+    }
+
+    fn perform(&mut self, request: Request, command: &Value) -> Result<Outcome, Reason> {
+        // Nothing can outlast this connection, so a tie changes nothing.
+        let more: &[_] = if command["type"] == "spawn" { &["tied"] } else { &[] };
+        let (verb, fields) = verbs::fields(&Node::root(command), more)?;
+        let command = match requests::read(verb, &fields)? {
+            Asked::Ready(command) => command,
+            Asked::Spawn(id) => self.spawn(id, request, &fields)?,
+            Asked::Run => {
+                return Err(fields.required("show")?.error("a local scene has no shows").into());
+            }
+        };
+        self.scene.submit(command).map_err(|refusal| (&refusal).into())
+    }
+
+    fn spawn(
+        &self,
+        id: Option<EmitterId>,
+        request: Request,
+        fields: &Object,
+    ) -> json::Result<Command> {
+        let mut spec = emitters::spec(fields, |given, overrides, _| {
+            let compile =
+                |effect: &Effect| effect.compile_with(overrides, &self.textures, given.pointer());
+            let Some(name) = given.value().as_str() else {
+                return compile(&Effect::read_with(given, &self.textures)?);
+            };
+            let known =
+                || self.effects.keys().map(String::as_str).chain(gallery::all().map(|it| it.0));
+            let found = self.effects.get(name).or_else(|| gallery::get(name));
+            compile(found.ok_or_else(|| given.error(unknown("effect", name, known())))?)
+        })?;
+        spec.digest = id.is_some().then(|| fields.node().value().to_string());
+        let id = id.unwrap_or_else(|| EmitterId(format!("local-{:016x}", request.0)));
+        Ok(Command::Create(id, Box::new(spec)))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,69 @@
+//! A recording, which plays round and round until it is paused.
+
+use std::time::Instant;
+
+use sparkcast_protocol::Tick;
+
+use super::feed::{Feed, Progress, Standing, Wish};
+use crate::{Bitmap, Moment, Playback, Recording, Viewer};
+
+pub(super) struct Replay {
+    name: String,
+    recording: Recording,
+    /// Until the viewer has them.
+    textures: Vec<Bitmap>,
+    playback: Playback,
+    /// Where it is paused, or was at `resumed`.
+    place: Tick,
+    resumed: Option<Instant>,
+}
+
+impl Replay {
+    pub fn new(name: String, recording: Recording, textures: Vec<Bitmap>) -> Replay {
+        let (place, resumed) = (recording.first_tick(), Some(Instant::now()));
+        Replay { name, recording, textures, playback: Playback::default(), place, resumed }
+    }
+
+    fn moment(&self) -> Moment {
+        let [first, last] = [self.recording.first_tick(), self.recording.last_tick()];
+        let played = self.resumed.map_or(0, |when| when.elapsed().as_micros() as i64);
+        let Moment { tick, behind } = Moment::at_micros(played);
+        Moment { tick: first + (self.place - first + tick.0) % (last - first + 1), behind }
+    }
+
+    fn go(&mut self, to: Tick, is_playing: bool) {
+        self.place = to.clamp(self.recording.first_tick(), self.recording.last_tick());
+        self.resumed = is_playing.then(Instant::now);
+    }
+}
+
+impl Feed for Replay {
+    fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
+        let moment = self.moment();
+        self.playback.seek(&self.recording, viewer, moment.tick);
+        self.textures.drain(..).for_each(|bitmap| viewer.keep_texture(bitmap));
+        Some(moment)
+    }
+
+    fn grant(&mut self, wish: Wish) {
+        let (now, is_playing) = (self.moment().tick, self.resumed.is_some());
+        match wish {
+            Wish::PlayOrPause => self.go(now, !is_playing),
+            Wish::Seek(tick) => self.go(tick, false),
+            Wish::Skip(ticks) => self.go(now + ticks, is_playing && ticks.abs() > 1),
+            _ => {}
+        }
+    }
+
+    fn standing(&self) -> Standing<'_> {
+        let (first, last, is_playing) =
+            (self.recording.first_tick(), self.recording.last_tick(), self.resumed.is_some());
+        Standing {
+            name: &self.name,
+            state: if is_playing { "playing" } else { "paused" },
+            is_well: true,
+            progress: Some(Progress { first, now: self.moment().tick, last, is_playing }),
+            ..Standing::default()
+        }
+    }
+}
