@@ -1,7 +1,7 @@
 // A field is one place in a JSON value: what the schema says of it, and how to read and change it.
 
 import { childPointer } from '../json/pointer.js';
-import { conform } from './kinds.js';
+import { conform, kindOf, kindsOf } from './kinds.js';
 import { memberOf } from './schema.js';
 
 /** @import { Schema } from './schema.js' */
@@ -22,7 +22,7 @@ import { memberOf } from './schema.js';
  * @property {boolean} reshapes Whether the controls must be built again.
  */
 
-/** @typedef {'color' | 'texture' | 'layer' | 'param' | 'angle' | undefined} Subject */
+/** @typedef {'color' | 'texture' | 'layer' | 'param' | 'angle' | 'axis' | undefined} Subject */
 
 /** A schema has no types for these, but its descriptions tell. @param {string} description @param {string | number} [key] @returns {Subject} */
 function subjectOf(description, key) {
@@ -57,8 +57,10 @@ export class Field {
     this.write = write;
   }
 
+  /** @returns {import('./schema.js').Rules} */
   get rules() {
-    return this.form.schema.rules(this.node, this.read());
+    const rules = this.form.schema.rules(this.node, this.read());
+    return rules.anyOf ? { ...kindOf(kindsOf(this.form.schema, this.node), this.read()).rules, ...rules } : rules;
   }
 
   /** @returns {string} */

@@ -29,8 +29,7 @@ export function numberControl(field, rules) {
       set(values().map((old, at) => (at === index ? value : at < index ? Math.min(old, value) : Math.max(old, value))));
       show();
     };
-    const onchange = () => Math.max(...values().map(Math.abs)) >= Number(sliders[0].max) && rescale();
-    return h('input', { type: 'range', 'aria-label': label, oninput, onchange });
+    return h('input', { type: 'range', 'aria-label': label, oninput, onchange: widen });
   });
   const boxes = labels.map((label, index) =>
     numberBox(label, (value) => {
@@ -53,11 +52,18 @@ export function numberControl(field, rules) {
     track.classList.toggle('at-top', shares[0] > 0.9);
   }
 
-  /** @param {HTMLElement} [typedIn] */
-  function rescale(typedIn) {
-    const scale = sliderScale(rules, values(), field.subject === 'angle');
+  /** @param {HTMLElement} [typedIn] @param {number[]} more What else it must go on holding. */
+  function rescale(typedIn, more = []) {
+    const scale = sliderScale(rules, [...values(), ...more], field.subject);
     for (const slider of sliders) Object.assign(slider, scale);
     show(typedIn);
+  }
+
+  /** A thumb that is left at an end gets more room there, where the limits have any. */
+  function widen() {
+    const [min, max] = [Number(sliders[0].min), Number(sliders[0].max)];
+    if (values().every((it) => it > min && it < max)) return;
+    rescale(undefined, [max / 2]);
   }
 
   for (const box of boxes) box.addEventListener('blur', () => box.value === '' && box.isConnected && show());

@@ -142,6 +142,7 @@ function controlOf(field, { name, rules }) {
   if (name === 'number' || (name === 'range' && value.every(Number.isFinite))) return { control: numberControl(field, rules) };
   if (name === 'range') return parts(['Low', 'High']);
   if (name === 'pair') return parts(['One', 'Other']);
+  if (name === 'vector') field.subject = 'axis';
   if (name === 'vector') return parts(['x', 'y', 'z']);
   if (name === 'curve') return curveControl(field, rowOf);
   if (name === 'choice') return { control: choiceControl(field, rules.enum) };

@@ -10,17 +10,19 @@ export function roundUp(value) {
 
 /**
  * @param {Rules} rules @param {number[]} values What it must hold, with room to grow.
- * @param {boolean} isAngle
+ * @param {'angle' | 'axis' | string} [subject] Only an axis reaches below zero before its value does.
  * @returns {{min: number, max: number, step: number}}
  */
-export function sliderScale({ minimum = -Infinity, maximum = Infinity, type }, values, isAngle = false) {
+export function sliderScale({ minimum = -Infinity, maximum = Infinity, type }, values, subject) {
   const isWhole = [type].flat().includes('integer');
   const largest = Math.max(...values.map(Math.abs));
-  let reach = largest ? roundUp(largest * 2) : 10;
-  if (isAngle && largest <= 360) reach = 360;
+  let reach = largest ? roundUp(largest * 1.4) : 10;
+  if (subject === 'angle' && largest <= 360) reach = 360;
+  if (subject === 'axis') reach = Math.max(reach, 5);
   if (isWhole) reach = Math.max(reach, 10);
   if (maximum - minimum <= 2) reach = Infinity;
-  const [min, max] = [Math.max(minimum, -reach), Math.min(maximum, reach)];
+  const isSigned = subject === 'axis' || reach === Infinity || values.some((it) => it <= 0);
+  const [min, max] = [Math.max(minimum, isSigned ? -reach : 0), Math.min(maximum, reach)];
   const step = max > min ? roundUp((max - min) / 400) : 1;
   if (isWhole) return { min, max, step: 1 };
   // Steps count from the low end, which a limit such as 0.0001 would put off the round numbers.

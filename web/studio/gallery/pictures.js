@@ -1,8 +1,8 @@
 // A picture of each effect. One viewer draws them in turn, only those in view, and each only once.
 
-import { framingCamera } from '../../src/camera.js';
+import { framingCamera, orbitCamera } from '../../src/camera.js';
 import { listTextures, readEffect } from '../api.js';
-import { LastingViewer, loadPreview, requestPreview, supplyTextures } from '../preview/source.js';
+import { LastingViewer, requestPreview, setBloom, supplyTextures } from '../preview/source.js';
 import { h } from '../ui/dom.js';
 import { cachedPicture, cachePicture } from './picture-cache.js';
 
@@ -11,6 +11,7 @@ import { cachedPicture, cachePicture } from './picture-cache.js';
 
 export const PICTURE_SETTINGS = { seed: 1, seconds: 6 };
 const SIZE = { width: 480, height: 360 };
+const MARGIN = 1.1;
 const TRIAL_SIZE = { width: 64, height: 48 };
 /** The moments to choose from. A burst is at its best early, and a stream late. */
 const TRIAL_TICKS = [6, 20, 45, 80, 130, 200, 330];
@@ -23,26 +24,37 @@ let queue = Promise.resolve();
 /** The viewer's picture, which must be copied before the browser presents it. @param {Viewer} viewer @param {any} bounds @param {typeof SIZE} size */
 function copyOf(viewer, bounds, size) {
   if (viewer.canvas.width !== size.width) Object.assign(viewer.canvas, size);
-  viewer.draw(framingCamera(bounds, size));
+  viewer.draw(orbitCamera(framingCamera(bounds, size), 0, 0, MARGIN));
   const context = /** @type {CanvasRenderingContext2D} */ (h('canvas', size).getContext('2d'));
   context.drawImage(viewer.canvas, 0, 0);
   return context;
+}
+
+/** Much of the picture should be lit, and little of it burnt to white. @param {Uint8ClampedArray} pixels */
+function appealOf(pixels) {
+  let sum = 0;
+  for (let at = 0; at < pixels.length; at += 4) {
+    const channels = pixels.subarray(at, at + 3);
+    sum += Math.min(Math.max(...channels), 128) - 2 * Math.max(Math.min(...channels) - 160, 0);
+  }
+  return sum;
 }
 
 /** @param {EffectSummary} effect @returns {Promise<Blob>} */
 async function paint({ name, peak_particles }) {
   const [viewer, preview] = await Promise.all([painter.get(), requestPreview(name, PICTURE_SETTINGS)]);
   viewer.thin(Math.max(0, Math.ceil(Math.log2(peak_particles / MOST_PARTICLES))));
-  loadPreview(viewer, preview, 1);
+  viewer.load(preview.timeline);
   await supplyTextures(viewer);
-  let best = { tick: 0, light: -1 };
+  let best = { tick: 0, appeal: -Infinity };
   for (const tick of TRIAL_TICKS.filter((it) => it <= preview.ticks)) {
     viewer.advance(tick);
     await viewer.settle();
     const { data } = copyOf(viewer, preview.bounds, TRIAL_SIZE).getImageData(0, 0, TRIAL_SIZE.width, TRIAL_SIZE.height);
-    const light = data.reduce((sum, channel, index) => sum + (index % 4 < 3 ? channel : 0), 0);
-    if (light > best.light) best = { tick, light };
+    const appeal = appealOf(data);
+    if (appeal > best.appeal) best = { tick, appeal };
   }
+  setBloom(viewer, 1);
   viewer.advance(best.tick);
   await viewer.settle();
   const { canvas } = copyOf(viewer, (await viewer.bounds()) ?? preview.bounds, SIZE);

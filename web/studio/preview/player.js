@@ -3,7 +3,7 @@
 import { framingCamera, orbitCamera } from '../../src/camera.js';
 import { prefersStillness } from '../ui/dom.js';
 import { messageOf } from '../ui/toasts.js';
-import { LastingViewer, loadPreview, supplyTextures } from './source.js';
+import { LastingViewer, setBloom, supplyTextures } from './source.js';
 
 /** @import { Bounds } from '../../src/camera.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
@@ -69,7 +69,8 @@ export class Player {
     this.time = Math.min(this.time, preview.ticks);
     if (preview.bounds && !this.#holds(preview.bounds)) this.#framed = preview.bounds;
     if (!this.#viewer) return;
-    loadPreview(this.#viewer, preview, this.bloom);
+    this.#viewer.load(preview.timeline);
+    setBloom(this.#viewer, this.bloom);
     supplyTextures(this.#viewer).then(() => this.#redraw());
     this.#redraw();
   }
@@ -90,7 +91,8 @@ export class Player {
   /** @param {number} bloom */
   setBloom(bloom) {
     this.bloom = bloom;
-    if (this.#preview) this.load(this.#preview);
+    if (this.#viewer) setBloom(this.#viewer, bloom);
+    this.#redraw();
   }
 
   /** @param {number} yaw @param {number} pitch In radians. */

@@ -35,15 +35,14 @@ export class LastingViewer {
   }
 }
 
-/** @param {Viewer} viewer @param {Preview} preview @param {number} bloom */
-export function loadPreview(viewer, { timeline }, bloom) {
-  viewer.load({ ...timeline, stage: { ...timeline.stage, bloom } });
+/** @param {Viewer} viewer @param {number} bloom */
+export function setBloom(viewer, bloom) {
+  viewer.apply({ type: 'staged', stage: { ...viewer.timeline.stage, bloom } });
 }
 
 /** Gives a viewer the stored textures that it lacks. @param {Viewer} viewer */
 export async function supplyTextures(viewer) {
-  const missing = viewer.missingTextures();
-  if (!missing.length) return;
+  if (!viewer.missingTextures().length) return;
   for (const { name, hash } of await listTextures()) {
     if (!viewer.missingTextures().includes(hash)) continue;
     const bitmap = await createImageBitmap(await readTexture(name), { premultiplyAlpha: 'none', colorSpaceConversion: 'none' });
