@@ -18,8 +18,10 @@ export interface Options {
   camera?: Camera | null;
   /** With `false`, nothing is drawn until the host calls `render`. */
   loop?: boolean;
-  /** By default, whether the user prefers reduced motion. */
+  /** By default, whether the user prefers reduced motion, unless the host owns the loop. */
   paused?: boolean;
+  /** Never shows a subset to keep up its frame rate. By default, only with a `tile` or without a `loop`. */
+  allParticles?: boolean;
   /** Draws one screen of a wall. */
   tile?: Tile;
   /** Milliseconds by which to show a later moment, for a screen that lags. */

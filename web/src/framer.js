@@ -14,13 +14,17 @@ const EASING_IN = 2.5;
 
 export class Framer {
   camera = framingCamera(null, { width: 1, height: 1 });
-  /** Whether a survey has come back. A picture before that would jump. */
-  hasLooked = false;
+  #hasLooked = false;
   /** @type {Bounds[]} */
   #found = [];
   #nextSurvey = 0;
   #steered = 0;
   #mayJump = false;
+
+  /** A picture before that comes back would jump. */
+  get isTakingFirstLook() {
+    return !this.#hasLooked && this.#nextSurvey > 0;
+  }
 
   /** Measures the particles, if that is due. @param {() => Promise<Bounds | null>} measure @param {number} now */
   async survey(measure, now) {
@@ -28,8 +32,8 @@ export class Framer {
     this.#nextSurvey = Infinity;
     const bounds = await measure().catch(() => null);
     if (bounds) this.#found = [...this.#found, bounds].slice(-SURVEYS_KEPT);
-    this.#mayJump = !this.hasLooked && !!bounds;
-    this.hasLooked = true;
+    this.#mayJump = !this.#hasLooked && !!bounds;
+    this.#hasLooked = true;
     this.#nextSurvey = now + SURVEY_INTERVAL;
   }
 

@@ -3,14 +3,16 @@
 import { parseAddress } from "./client/address.js";
 import { Client } from "./client/client.js";
 import { TextureFetcher } from "./client/textures.js";
+import { Governor } from "./governor.js";
+import { Meter } from "./meter.js";
 import { checkAnchor, checkOptions, demand, readCamera } from "./options.js";
 import { Painter } from "./painter.js";
-import { Reporter } from "./reporter.js";
 import { OVERLAY_STYLE } from "./screen.js";
 import { createViewer } from "./viewer.js";
 
 /** @import { Backend, Options, Sparkcast } from "../sparkcast.js" */
 /** @import { Camera } from "./camera.js" */
+/** @import { Moment } from "./client/playhead.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 /** The server gives checksums as far ahead. */
@@ -20,10 +22,13 @@ const FARTHEST_CHECKSUM = 2 * 60 * 60;
 export class LiveScene {
   /** The tick that is shown. */
   tick = 0;
+  /** Why particles were last left undrawn, such as a shader that the driver refuses. */
+  trouble = "";
+  governor = new Governor();
   #client;
   #painter;
   #options;
-  #reporter = new Reporter();
+  #meter = new Meter();
   #listeners = new EventTarget();
   /** Aborted, with the reason, when it is destroyed or cannot go on. */
   #life = new AbortController();
@@ -64,6 +69,10 @@ export class LiveScene {
     return this.#painter.camera;
   }
 
+  get isFraming() {
+    return this.#painter.isFraming;
+  }
+
   get status() {
     return this.#client.status;
   }
@@ -79,6 +88,7 @@ export class LiveScene {
 
   set paused(isPaused) {
     this.#isPaused = !!isPaused;
+    this.#meter.restart();
     if (this.#options.transparent) this.canvas.style.opacity = isPaused ? "0" : "";
   }
 
@@ -140,15 +150,16 @@ export class LiveScene {
   toScreen = (position) => this.#painter.toScreen(position);
 
   render = () => {
-    const [painter, viewer, now] = [this.#painter, this.viewer, performance.now() / 1000];
+    const [painter, viewer] = [this.#painter, this.viewer];
     const moment = this.#client.update();
     if (!viewer || !moment || this.#life.signal.aborted) return;
     if (painter.area.measure()) painter.isStale = true;
     if (this.#isPaused && (this.#options.transparent || !painter.isStale)) return;
     this.#emit("frame", { tick: (this.tick = moment.tick) });
     if (this.#life.signal.aborted) return;
-    painter.paint(viewer, moment, now);
-    this.#reporter.count(this.#client, viewer, now);
+    this.#paint(viewer, moment).catch(({ message }) => {
+      if (message !== this.trouble && !this.#life.signal.aborted) console.warn(`Sparkcast: ${(this.trouble = message)}`);
+    });
   };
 
   /** @type {Sparkcast["checksumAt"]} */
@@ -202,7 +213,11 @@ export class LiveScene {
     this.#keepAwaited();
     client.start(viewer);
     // The page's clock may stand still while it is hidden.
-    document.addEventListener("visibilitychange", () => document.hidden || client.link.hurry(), { signal });
+    const comeBack = () => {
+      this.#meter.restart();
+      if (!document.hidden) client.link.hurry();
+    };
+    document.addEventListener("visibilitychange", comeBack, { signal });
     const loop = () => {
       if (signal.aborted) return;
       requestAnimationFrame(loop);
@@ -210,6 +225,17 @@ export class LiveScene {
     };
     if (this.#options.loop) loop();
     await this.#until(() => client.update());
+  }
+
+  /** The picture is drawn before it returns. @param {Viewer} viewer @param {Moment} moment */
+  async #paint(viewer, moment) {
+    const now = performance.now() / 1000;
+    this.#painter.paint(viewer, moment, now);
+    const report = await this.#meter.count(this.#client, viewer, now);
+    const { tile, loop, allParticles = !!tile || !loop } = this.#options;
+    if (!report || allParticles) return;
+    this.governor.observe(report.frame_rate, report.particles);
+    viewer.thin(this.governor.halvings);
   }
 
   #followPreference() {

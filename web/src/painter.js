@@ -34,6 +34,11 @@ export class Painter {
     return this.#fixedCamera() ?? this.#framer.camera;
   }
 
+  /** A camera that chased particles on an element would chase itself, and a wall's screens would disagree. */
+  get isFraming() {
+    return !this.#fixedCamera() && !this.anchors.size && !this.area.tile;
+  }
+
   /** @param {number} clientX @param {number} clientY */
   toWorld(clientX, clientY) {
     const [x, y] = this.area.fromClient(clientX, clientY);
@@ -49,14 +54,16 @@ export class Painter {
   /** @param {Viewer} viewer @param {Moment} moment @param {number} now In seconds. */
   paint(viewer, { tick, behind }, now) {
     const { size, tile } = this.area;
+    // A browser paces only the frames that draw, so others would pile up on a slow GPU.
+    if (this.isFraming && this.#framer.isTakingFirstLook) return;
     this.#placeAnchors(viewer);
     viewer.advance(tick, behind);
     const isEmpty = !viewer.timeline.emitters.size;
-    // A camera that chased particles on an element would chase itself, and a wall's screens would each choose another.
-    if (!this.#fixedCamera() && !this.anchors.size && !tile) {
-      if (!viewer.isCatchingUp) this.#framer.survey(async () => (isEmpty ? null : viewer.bounds()), now);
+    if (this.isFraming) {
+      // Settling has the picture's shaders compiled beside the survey's.
+      this.#framer.survey(async () => (isEmpty ? null : (await Promise.all([viewer.bounds(), viewer.settle()]))[0]), now);
       this.#framer.steer(size, now);
-      if (!this.#framer.hasLooked) return;
+      if (this.#framer.isTakingFirstLook) return;
     }
     // An idle layer over a page should cost no battery.
     if (!(isEmpty && this.#isBlank && this.#transparent)) viewer.draw(this.camera, { tile, transparent: this.#transparent });

@@ -37,7 +37,10 @@ export function attachControls(live, chrome, { camera, effect }) {
   };
   const stir = () => {
     // A screen that nobody touches never asks.
-    if (live.status.state === "live") listing ??= listEffects().catch(() => (listing = undefined));
+    if (live.status.state === "live" && !listing) {
+      listing = listEffects().catch(() => (listing = undefined));
+      if (!live.viewer?.timeline.emitters.size) chrome.toast(`Nothing is playing in “${live.address.scene}” yet`);
+    }
     refresh();
   };
   const reframe = () => {
@@ -70,6 +73,6 @@ export function attachControls(live, chrome, { camera, effect }) {
     if (key === " " && target === document.body) togglePause();
   });
   for (const type of ["pointerdown", "pointermove", "click", "wheel", "keydown"]) addEventListener(type, stir);
-  live.on("connected", refresh);
+  live.on("connected", () => live.paused && refresh());
   matchMedia("(prefers-reduced-motion: reduce)").addEventListener("change", refresh);
 }

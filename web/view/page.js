@@ -4,7 +4,7 @@ import { publicFace } from "../src/face.js";
 import { LiveScene } from "../src/live.js";
 import { Chrome, pagePart } from "./chrome.js";
 import { attachControls } from "./controls.js";
-import { isSwitchedOn, optionsOf } from "./query.js";
+import { optionsOf, switchOf } from "./query.js";
 
 /** @param {URLSearchParams} query @param {Chrome} chrome */
 function showScene(query, chrome) {
@@ -19,7 +19,11 @@ function showScene(query, chrome) {
   Object.assign(window, { sparkcast: publicFace(live) });
   document.title = `${live.address.scene} · Sparkcast`;
   live.on("status", (status) => chrome.showStatus(status));
+  let said = "";
   live.on("frame", () => {
+    const { halvings } = live.governor;
+    const news = live.trouble.slice(0, 200) || (halvings ? `Showing 1 particle in ${2 ** halvings}, to keep up` : "");
+    if (news !== said) chrome.toast((said = news));
     classList.toggle("opaque", !options.transparent && live.viewer?.timeline.stage.background[3] === 255);
   });
   // One screen of a wall must keep its camera.
@@ -29,7 +33,7 @@ function showScene(query, chrome) {
 
 function openPage() {
   const [query, chrome] = [new URLSearchParams(location.search), new Chrome()];
-  document.documentElement.classList.toggle("opaque", !isSwitchedOn(query, "transparent"));
+  document.documentElement.classList.toggle("opaque", !switchOf(query, "transparent"));
   try {
     showScene(query, chrome);
   } catch (error) {

@@ -11,7 +11,7 @@ import { nearestHandle } from "./handles.js";
 /** @import { Gestures } from "./gestures.js" */
 
 const FIRED_SECONDS = 3;
-/** Gallery effects are made for a view of about this many units, and are scaled to suit a scene's own camera. */
+/** Gallery effects are made for a view of about this many units, and are scaled to suit others. */
 const USUAL_HEIGHT = 12;
 /** In milliseconds. */
 const MOVE_INTERVAL = 33;
@@ -46,10 +46,9 @@ export class Play {
   tap = ([x, y], effect = this.effect) => {
     const live = this.#live;
     if (!effect || live.paused || live.status.state !== "live") return;
-    const isFramed = !live.viewer?.timeline.stage.camera;
-    const scale = isFramed ? 1 : Math.min(Math.max(this.#camera().height / USUAL_HEIGHT, 0.001), 1000);
-    const fields = { position: live.toWorld(x, y), scale, schedule: { lifetime: FIRED_SECONDS } };
-    this.#steer(this.#camera(), isFramed);
+    const scale = Math.min(Math.max(this.#camera().height / USUAL_HEIGHT, 0.001), 1000);
+    const fields = { position: live.toWorld(x, y), scale, schedule: { lifetime: FIRED_SECONDS, cycles: 1 } };
+    this.#holdCamera();
     live.spawn(effect, fields).catch(this.#hear);
   };
 
@@ -63,8 +62,7 @@ export class Play {
       const turn = -Math.PI / innerHeight;
       return (to, from) => this.#steer(orbitCamera(this.#camera(), (to[0] - from[0]) * turn, (from[1] - to[1]) * turn));
     }
-    // A camera that went on framing would move the world from under the pointer.
-    this.#steer(this.#camera(), !viewer.timeline.stage.camera);
+    this.#holdCamera();
     return throttled(([x, y]) => {
       if (this.#barred.has(handle.id)) return;
       live.move(handle.id, { [handle.field]: live.toWorld(x, y) }).catch((/** @type {CommandError} */ error) => {
@@ -90,9 +88,13 @@ export class Play {
     return /** @type {OrbitCamera} */ (this.#live.camera);
   }
 
+  /** A camera that went on framing would move the world from under the pointer. */
+  #holdCamera() {
+    if (this.#live.isFraming) this.#steer(this.#camera());
+  }
+
   /** @param {OrbitCamera} camera */
-  #steer(camera, isWanted = true) {
-    if (!isWanted) return;
+  #steer(camera) {
     this.isSteering = true;
     this.#live.steer(camera);
   }

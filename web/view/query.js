@@ -4,16 +4,18 @@ import { demand } from "../src/options.js";
 
 /** @import { Backend, Options } from "../sparkcast.js" */
 
-/** @param {URLSearchParams} query @param {string} name */
-export function isSwitchedOn(query, name) {
-  return query.has(name) && !["0", "false"].includes(query.get(name) ?? "");
+/** Whether it is on, if it is given. @param {URLSearchParams} query @param {string} name */
+export function switchOf(query, name) {
+  const text = query.get(name);
+  return text === null ? undefined : !["0", "false"].includes(text);
 }
 
 /** A wrong one throws, here or in `LiveScene`. @param {URLSearchParams} query @returns {Options} */
 export function optionsOf(query) {
   return {
-    transparent: isSwitchedOn(query, "transparent"),
-    paused: query.has("paused") ? isSwitchedOn(query, "paused") : undefined,
+    transparent: switchOf(query, "transparent"),
+    paused: switchOf(query, "paused"),
+    allParticles: switchOf(query, "all-particles"),
     backend: /** @type {Backend | undefined} */ (query.get("backend") ?? undefined),
     name: query.get("name") ?? undefined,
     offset: Number(query.get("offset")),

@@ -60,7 +60,8 @@ export class Link {
       wasOpen = true;
       this.#patience = SNAPSHOT_WAIT;
       if (token !== this.#address.token) this.renew();
-      this.hurry();
+      this.#probes = 0;
+      this.#probe();
       this.#outbox.prune(localMicros());
       this.#flush();
     };
@@ -100,8 +101,9 @@ export class Link {
 
   /** Probes now, and quickly for a while: the clock may have stood still. */
   hurry() {
+    const wasSlow = this.#probes >= EARLY_PROBES;
     this.#probes = 0;
-    if (this.#socket?.readyState === 1) this.#probe();
+    if (wasSlow && this.#socket?.readyState === 1) this.#probe();
   }
 
   close() {
