@@ -4,10 +4,11 @@ use naga::back::glsl::{Options, PipelineOptions, Version, Writer};
 
 use super::names::shorten_locals;
 use super::tidy::tidy;
-use super::tokens::{Tokens, declarations, find_level, join, nesting, tokenize};
+use super::tokens::{Tokens, closing, declarations, find_level, join, nesting, tokenize};
 use super::{parse, validate};
 
-/// Stands in for `mix` of integers, which naga writes for `select` but GLSL ES 3.00 lacks.
+/// WGSL's `select`, with no branch. naga writes `mix`, which GLSL ES 3.00 lacks for integers, or `?:`,
+/// which Chromium makes a branch. With one in every product, SwiftShader compiles a kernel for minutes.
 const SELECT: &str = "RS";
 
 pub fn translate(wgsl: &[Tokens], switches: &[Tokens]) -> Vec<Tokens> {
@@ -71,22 +72,38 @@ fn finish(mut declaration: Tokens) -> Tokens {
         "`tidy` needs pure functions: {}",
         join(&declaration)
     );
+    without_choices(&mut declaration);
     shorten_locals(&tidy(declaration))
 }
 
+/// Makes naga's `(condition ? accept : reject)` into a call.
+fn without_choices(tokens: &mut Tokens) {
+    while let Some(at) = tokens.iter().position(|it| it == "?") {
+        let (colon, end) = (find_level(tokens, at, &[":"]), find_level(tokens, at, &[]));
+        let opens = |&it: &usize| tokens[it] == "(" && closing(tokens, it) == end;
+        let start = (0..at).rfind(opens).expect("naga brackets every choice");
+        let [condition, accept, reject] =
+            [start + 1..at, at + 1..colon, colon + 1..end].map(|part| join(&tokens[part]));
+        tokens.splice(start..=end, tokenize(&format!("{SELECT}({reject},{accept},{condition})")));
+    }
+}
+
 fn selects() -> Tokens {
-    let overload = |sign: char, size: usize| {
-        let parts: Vec<_> =
-            "xyzw".chars().take(size).map(|it| format!("c.{it}?b.{it}:a.{it}")).collect();
-        let vector = format!("{sign}vec{size}");
-        format!(
-            "{vector} {SELECT}({vector} a,{vector} b,bvec{size} c){{return {vector}({});}}",
-            parts.join(",")
-        )
+    let overload = |kind: &str, condition: &str, body: &str| {
+        format!("{kind} {SELECT}({kind} a,{kind} b,{condition} c){{return {body};}}")
     };
-    tokenize(
-        &(2..=4).flat_map(|size| ['i', 'u'].map(|sign| overload(sign, size))).collect::<String>(),
-    )
+    let masked =
+        |kind: &str, condition: &str| overload(kind, condition, &format!("a^(a^b)&-{kind}(c)"));
+    let mut text = masked("int", "bool") + &masked("uint", "bool");
+    text += &overload("bool", "bool", &format!("{SELECT}(int(a),int(b),c)!=0"));
+    text += &overload("float", "bool", "mix(a,b,c)");
+    for size in 2..=4 {
+        text += &overload(&format!("vec{size}"), "bool", &format!("mix(a,b,bvec{size}(c))"));
+        for kind in [format!("ivec{size}"), format!("uvec{size}")] {
+            text += &(masked(&kind, "bool") + &masked(&kind, &format!("bvec{size}")));
+        }
+    }
+    tokenize(&text)
 }
 
 /// Makes `a && b` into `(a) & (b)`. No function has side effects, and naga would spell out a branch.

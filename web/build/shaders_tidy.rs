@@ -5,8 +5,7 @@ use super::names::is_local;
 use super::tokens::{Tokens, closing, find_level, is_word, nesting};
 
 /// Binary operators, the loosest first.
-const OPERATORS: [&[&str]; 11] = [
-    &["?", ":"],
+const OPERATORS: [&[&str]; 10] = [
     &["||"],
     &["&&"],
     &["|"],
@@ -18,7 +17,6 @@ const OPERATORS: [&[&str]; 11] = [
     &["+", "-"],
     &["*", "/", "%"],
 ];
-const CHOICE: usize = 1;
 const PREFIX: usize = OPERATORS.len() + 1;
 const SUFFIX: usize = PREFIX + 1;
 
@@ -95,7 +93,5 @@ fn is_needless(tokens: &[String], opening: usize) -> bool {
         outermost.map(|it| precedence(tokens, it)).filter(|&it| it > 0).min().unwrap_or(SUFFIX);
     let is_suffixed = [".", "["].contains(&tokens[end + 1].as_str());
     let after = if is_suffixed { SUFFIX } else { precedence(tokens, end + 1) };
-    !ends_operand(&tokens[opening - 1])
-        && own > precedence(tokens, opening - 1)
-        && (own > after || own == after && own != CHOICE)
+    !ends_operand(&tokens[opening - 1]) && own > precedence(tokens, opening - 1) && own >= after
 }
