@@ -2,6 +2,8 @@
 
 #[path = "build/join.rs"]
 mod join;
+#[path = "build/roles.rs"]
+mod roles;
 #[path = "build/shaders.rs"]
 mod shaders;
 #[path = "build/shorten.rs"]

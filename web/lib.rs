@@ -5,6 +5,9 @@
 #[path = "build/join.rs"]
 mod join;
 #[cfg(test)]
+#[path = "build/roles.rs"]
+mod roles;
+#[cfg(test)]
 #[path = "build/shorten.rs"]
 mod shorten;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::roles::bound_at;
 use super::shorten::shorten;
 use super::tokens::{self, Fault, Token, is_word};
 
@@ -15,8 +16,8 @@ pub fn join(files: &Files, entry: &str) -> Result<String, String> {
         Joiner { files, modules: Vec::new(), exports: HashMap::new(), owners: HashMap::new() };
     joiner.add(entry, true)?;
     let exported = joiner.exports.remove(entry).flatten().unwrap_or_default();
-    let hidden = joiner.owners.into_keys().filter(|name| !exported.contains(name));
-    let texts = shorten(&joiner.modules.concat(), hidden.collect());
+    let top_level = joiner.owners.into_keys().map(|name| (name, exported.contains(name)));
+    let texts = shorten(&joiner.modules.concat(), &top_level.collect());
     let (mut texts, mut joined) = (texts.iter(), String::new());
     for module in &joiner.modules {
         let renamed = module.iter().zip(&mut texts).map(|(token, text)| Token { text, ..*token });
@@ -115,20 +116,7 @@ fn declared<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
             let name = texts(1).find(|it| *it != "*");
             name.filter(|it| is_word(it) && *it != "extends").into_iter().collect()
         }
-        Some("const" | "let" | "var") => {
-            let (mut names, mut is_value) = (Vec::new(), false);
-            for pair in tokens[1..].windows(2) {
-                match (pair[0].text, pair[0].depth) {
-                    (";", 0) => break,
-                    ("=" | ",", 0) => is_value = pair[0].text == "=",
-                    (name, _) if !is_value && is_word(name) && pair[1].text != ":" => {
-                        names.push(name)
-                    }
-                    _ => {}
-                }
-            }
-            names
-        }
+        Some("const" | "let" | "var") => bound_at(tokens, 0),
         _ => Vec::new(),
     }
 }
@@ -179,11 +167,20 @@ mod tests {
     }
 
     #[test]
-    fn a_name_is_shortened_unless_it_may_be_a_key_or_a_member() {
-        let source =
-            "let one, key, method, A; class Big { method() { one(...one, a.one, { key }); } }";
-        let expected = "let B,key,method,C;class D{method(){B(...B,a.one,{key});}}\n";
-        assert_eq!(joined(source, "").unwrap(), expected);
+    fn variables_are_shortened_and_properties_and_globals_are_not() {
+        for (source, expected) in [
+            ("let one, A; f(...one, x.one, { one, A: A });", "let B,C;f(...B,x.one,{one:B,A:C});"),
+            (
+                "class Big { size = size; get(size, { a: low = top }) { if (far) { size(low); } } }",
+                "class A{size=size;get(b,{a:c=top}){if(far){b(c);}}}",
+            ),
+            (
+                "f((key, it) => { switch (it) { case 1: { it = it ? { key } : { it() {} }; } } });",
+                "f((key,a)=>{switch(a){case 1:{a=a?{key}:{it(){}};}}});",
+            ),
+        ] {
+            assert_eq!(joined(source, "").unwrap().trim_end(), expected);
+        }
     }
 
     #[test]

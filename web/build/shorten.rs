@@ -1,56 +1,64 @@
-//! Gives short names to private members and to top-level declarations.
+//! Gives short names to variables and private members.
 //!
-//! It knows no scopes. Each name is replaced wherever it is a variable, so one that shadows another
-//! still does. A name is left alone if it anywhere might be a key or a member.
+//! It knows no scopes. A top-level name gets one new name everywhere, and a local one gets one within
+//! its function or method, so whatever shadowed another still does.
 
 use std::collections::{HashMap, HashSet};
 
+use super::roles::{Role, bound_at, roles};
 use super::tokens::Token;
 
-/// Within braces, a key or a member comes after one of these.
-const BEFORE_MEMBER: [&str; 9] = ["{", ",", ";", "}", "*", "async", "get", "set", "static"];
-
-/// The text that each token is to have.
-pub fn shorten(tokens: &[Token], mut top_level: HashSet<&str>) -> Vec<String> {
-    for (at, token) in tokens.iter().enumerate() {
-        if top_level.contains(token.text) && may_be_member(tokens, at) {
-            top_level.remove(token.text);
+/// The text that each token is to have. `top_level` says of each such name whether it is exported.
+pub fn shorten(tokens: &[Token], top_level: &HashMap<&str, bool>) -> Vec<String> {
+    let marked: Vec<_> = tokens.iter().copied().zip(roles(tokens)).collect();
+    let mut members = Names::new("#", b'a', HashSet::new());
+    let mut shared = Names::new("", b'A', tokens.iter().map(|it| it.text).collect());
+    let mut texts = Vec::new();
+    for part in marked.split_inclusive(|(_, role)| *role == Role::End) {
+        let tokens: Vec<_> = part.iter().map(|(token, _)| *token).collect();
+        let mut own: HashSet<_> = (0..part.len()).flat_map(|at| bound_at(&tokens, at)).collect();
+        // Spelling these out as `{ x: a }` costs more than it saves.
+        for (token, _) in part.iter().filter(|(_, role)| *role == Role::Shorthand) {
+            own.remove(token.text);
+        }
+        let kept = tokens.iter().map(|it| it.text).filter(|it| !own.contains(it));
+        let mut locals = Names::new("", b'a', kept.chain(["do", "if", "in"]).collect());
+        for &(Token { text, .. }, role) in part {
+            texts.push(match (role, top_level.get(text)) {
+                _ if text.starts_with('#') => members.of(text),
+                (Role::Variable, Some(false)) => shared.of(text),
+                (Role::Shorthand, Some(false)) => format!("{text}:{}", shared.of(text)),
+                (Role::Variable, None) if own.contains(text) => locals.of(text),
+                _ => text.to_owned(),
+            });
         }
     }
-    let taken: HashSet<_> = tokens.iter().map(|it| it.text).collect();
-    // No keyword starts with a capital.
-    let mut variables = (0..).map(|it| nth_name(it, b'A')).filter(|it| !taken.contains(&**it));
-    let mut members = (0..).map(|it| format!("#{}", nth_name(it, b'a')));
-    let mut short = HashMap::new();
-    let rename = |(at, token): (usize, &Token)| {
-        let follows = |back: usize| at >= back && tokens[at - back].text == ".";
-        let is_property = follows(1) && !follows(2);
-        let supply: &mut dyn Iterator<Item = String> = match token.text {
-            text if text.starts_with('#') => &mut members,
-            text if top_level.contains(text) && !is_property => &mut variables,
-            text => return text.to_owned(),
-        };
-        short.entry(token.text.to_owned()).or_insert_with(|| supply.next().unwrap()).clone()
-    };
-    tokens.iter().enumerate().map(rename).collect()
+    texts
 }
 
-fn may_be_member(tokens: &[Token], at: usize) -> bool {
-    let (token, rest) = (tokens[at], &tokens[at + 1..]);
-    if !token.is_in_braces || !BEFORE_MEMBER.contains(&tokens[at - 1].text) {
-        return false;
+/// Hands out the shortest names that are not taken, in order of first use.
+struct Names<'a> {
+    supply: Box<dyn Iterator<Item = String> + 'a>,
+    given: HashMap<&'a str, String>,
+}
+
+impl<'a> Names<'a> {
+    fn new(prefix: &'a str, first_letter: u8, taken: HashSet<&'a str>) -> Names<'a> {
+        let all = (0..).map(move |number| format!("{prefix}{}", nth_name(number, first_letter)));
+        Names {
+            supply: Box::new(all.filter(move |it| !taken.contains(&**it))),
+            given: HashMap::new(),
+        }
     }
-    let mut beside = rest.iter().filter(|it| it.depth <= token.depth).map(|it| it.text);
-    match beside.next() {
-        // A method has a body, and a call has none.
-        Some("(") => beside.nth(1) == Some("{"),
-        next => matches!(next, Some(":" | "," | "}" | "=" | ";")),
+
+    fn of(&mut self, name: &'a str) -> String {
+        self.given.entry(name).or_insert_with(|| self.supply.next().expect("it is endless")).clone()
     }
 }
 
-fn nth_name(number: usize, first: u8) -> String {
+fn nth_name(number: usize, first_letter: u8) -> String {
     match number.checked_sub(26) {
-        None => char::from(first + number as u8).to_string(),
-        Some(more) => nth_name(more / 26, first) + &nth_name(more % 26, b'a'),
+        None => char::from(first_letter + number as u8).to_string(),
+        Some(more) => nth_name(more / 26, first_letter) + &nth_name(more % 26, b'a'),
     }
 }

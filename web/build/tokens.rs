@@ -11,8 +11,6 @@ pub struct Token<'a> {
     pub line: usize,
     /// How many brackets and template holes it lies within.
     pub depth: usize,
-    /// Whether the innermost of those is `{`.
-    pub is_in_braces: bool,
     /// Whether white space or a comment came before it.
     pub is_spaced: bool,
 }
@@ -56,8 +54,7 @@ pub fn read(source: &str) -> Result<Vec<Token<'_>>, Fault> {
         };
         let text;
         (text, rest) = rest.split_at(length.ok_or(fault("a literal must end on its own line"))?);
-        let is_in_braces = open.last() == Some(&'{');
-        tokens.push(Token { text, line, depth: open.len(), is_in_braces, is_spaced });
+        tokens.push(Token { text, line, depth: open.len(), is_spaced });
         is_spaced = false;
         match first {
             _ if is_template && text.ends_with('{') => open.push('`'),

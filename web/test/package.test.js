@@ -1,4 +1,4 @@
-// The npm package, as a project that installs it sees it.
+// The joined modules, and the npm package as a project that installs it sees it.
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
@@ -8,6 +8,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { Linter } from "eslint";
+import globals from "globals";
+import { startServer } from "./support/server.js";
 
 const WEB = fileURLToPath(new URL("..", import.meta.url));
 const USE = `
@@ -20,6 +23,17 @@ const USE = `
     return (await cast.spawn("confetti", { position: cast.toWorld(0, 0) })).tick + 1;
   }
   console.log(Object.keys(sparkcast).join());`;
+
+test("shortening names has left every variable declared", async (context) => {
+  const server = await startServer();
+  context.after(() => server.close());
+  const config = { languageOptions: { globals: globals.browser }, rules: { "no-undef": "error" } };
+  for (const path of ["/sparkcast.js", "/web/view/page.js"]) {
+    const text = await (await fetch(server.url + path)).text();
+    assert.ok(text.includes("checksumAt") && !text.includes("import "), path);
+    assert.deepEqual(new Linter().verify(text, config), [], path);
+  }
+});
 
 test("the package holds the joined module and its types, and imports outside a browser", async (context) => {
   const project = await mkdtemp(join(tmpdir(), "sparkcast-"));
