@@ -15,7 +15,7 @@ const BINDINGS: [&[&str]; 12] = [
     &["positions"],
     &["velocities"],
     &["list"],
-    &["picture", "source", "light"],
+    &["picture", "source", "light", "drawn"],
     &["glow"],
     &["built_in"],
     &["texture_sampler", "linear_sampler"],

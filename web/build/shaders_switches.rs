@@ -113,6 +113,12 @@ impl Switches {
             |name: &str| self.overrides.get(name).filter(|it| it.1 != "&").map(|it| it.0.clone());
         match term.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [flag] => self.overrides.get(flag).cloned(),
+            [either, "||", or] => match (self.overrides.get(either)?, self.overrides.get(or)?) {
+                ((bits, "&", mask), (same, "&", more)) if bits == same => {
+                    Some((bits.clone(), "&", mask | more))
+                }
+                _ => None,
+            },
             ["!", flag] => Some((plain(flag)?, "==", 0)),
             [name, "==", number] => Some((plain(name)?, "==", self.number(number)?)),
             [name, ">", number] => Some((plain(name)?, ">", self.number(number)?)),

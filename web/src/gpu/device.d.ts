@@ -2,7 +2,7 @@
 
 import type { Switches } from "../sim/variant.js";
 
-export type Format = "rgba32sint" | "rgba16float" | "rgba8unorm-srgb";
+export type Format = "rgba32sint" | "rgba16float" | "rgba8unorm" | "rgba8unorm-srgb";
 
 /** The factors for a colour and for the one behind it. Alpha always covers. */
 export type Blend = [GPUBlendFactor, GPUBlendFactor];

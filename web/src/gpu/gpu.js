@@ -49,14 +49,24 @@ export class Gpu {
   }
 
   /**
+   * A texture of this size: the given one, or else an empty one in its place.
+   * @param {Texture | undefined} old @param {Format} format @param {number} width @param {number} height
+   */
+  sized(old, format, width, height) {
+    if (old?.width === width && old.height === height) return old;
+    const texture = this.texture(format, width, height);
+    this.free(old);
+    return texture;
+  }
+
+  /**
    * A texture of integers with at least so many lines: the given one, or else an empty one in its place.
    * @param {Texture | undefined} texture @param {number} lines
    */
   sheet(texture, lines) {
     if (texture && texture.height >= lines) return texture;
-    this.free(texture);
     const roomy = Math.min(Math.ceil(lines * 1.25), this.device.maxSide);
-    return this.texture('rgba32sint', SHEET_WIDTH, Math.max(lines, roomy, 1));
+    return this.sized(texture, 'rgba32sint', SHEET_WIDTH, Math.max(lines, roomy, 1));
   }
 
   /**

@@ -1,5 +1,5 @@
-// Draws particles as quads and as ribbons, into linear light. See `draw/sprites.wgsl`, `draw/ribbons.wgsl` and
-// `web/sort.wgsl`.
+// Draws particles as quads and as ribbons, into linear light. See `draw/sprites.wgsl`, `draw/ribbons.wgsl`,
+// `draw/decode.wgsl` and `web/sort.wgsl`.
 
 import { PAGE_SLOTS } from '../sim/pages.js';
 import { interned } from '../sim/variant.js';
@@ -10,75 +10,105 @@ import { builtInTextures } from './textures.js';
 
 /** @import { Simulation } from '../sim/simulation.js' */
 /** @import { Switches, Variant } from '../sim/variant.js' */
-/** @import { Blend, Technique, Texture } from './device.js' */
+/** @import { Blend, Draw, Format, Pass, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
-/** By the shader's `BLENDING`: over, multiply and screen. @type {Blend[]} */
-const BLENDS = [['one', 'one-minus-src-alpha'], ['zero', 'src'], ['one', 'one-minus-src']];
+/** @typedef {Draw & {brush: Switches, tile: number}} Stroke `tile` is its first in the sorted list. */
+
+/** @type {Blend} */
+const OVER = ['one', 'one-minus-src-alpha'];
+/** By the shader's `BLENDING`. @type {Blend[]} */
+const BLENDS = [OVER, ['zero', 'src'], ['one', 'one-minus-src'], OVER];
+/** For the layers that blend as sRGB values. @type {Format} */
+const SRGB_VALUES = 'rgba8unorm';
 const DEPTHS = kernelOf('sort_depths');
 const MERGE = kernelOf('sort_merge');
+
+/** @param {number} light */
+function toSrgb(light) {
+  return light <= 0.0031308 ? light * 12.92 : 1.055 * light ** (1 / 2.4) - 0.055;
+}
 
 export class Particles {
   #gpu;
   #builtIn;
-  /** Of quads and of ribbons, each by blending. @type {Technique[][]} */
-  #techniques;
-  /** Each brush for a stored texture. @type {Map<Switches, Switches>} */
-  #painted = new Map();
+  /** @type {Technique} */
+  #decode;
+  /** For each brush, its technique and its switches for a stored texture. @type {Map<Switches, [Technique, Switches]>} */
+  #brushes = new Map();
   /** Each pass of the sort merges the first into the second, and then they change places. @type {Texture[]} */
   #lists = [];
+  /** The sRGB values that go with each light that is drawn into. @type {Texture[]} */
+  #encoded = [];
 
   /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
   constructor(gpu, bitmaps) {
     this.paints = new Paints(gpu, bitmaps);
     this.#gpu = gpu;
     this.#builtIn = builtInTextures(gpu);
-    this.#techniques = ['sprites', 'ribbons'].map((name) => {
-      const targets = [gpu.device.lightFormat];
-      return BLENDS.map((blend) => ({ vertex: name + '_vertex', fragment: name + '_fragment', targets, blend }));
-    });
+    this.#decode = { vertex: 'screen_vertex', fragment: 'decode_fragment', targets: [gpu.device.lightFormat] };
   }
 
   /** What a variant is drawn with. There is no pipeline until all of it is ready. @param {Variant} variant */
-  stroke(variant) {
+  tools(variant) {
     const [gpu, { brush }] = [this.#gpu, variant];
-    const technique = this.#techniques[Number(brush.IS_RIBBON)][Number(brush.BLENDING)];
+    let known = this.#brushes.get(brush);
+    if (!known) {
+      const [name, blend] = [brush.IS_RIBBON ? 'ribbons' : 'sprites', BLENDS[Number(brush.BLENDING)]];
+      const targets = [brush.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
+      const technique = { vertex: name + '_vertex', fragment: name + '_fragment', targets, blend };
+      this.#brushes.set(brush, (known = [technique, interned({ ...brush, HAS_PICTURE: true })]));
+    }
     const picture = this.paints.of(variant);
-    if (!this.#painted.has(brush)) this.#painted.set(brush, interned({ ...brush, HAS_PICTURE: true }));
-    const pipeline = gpu.pipeline(technique, picture ? this.#painted.get(brush) : brush);
-    const sorters = brush.IS_SORTED ? [gpu.pipeline(DEPTHS, brush), gpu.pipeline(MERGE)] : [];
-    return { pipeline: sorters.every(Boolean) && pipeline, picture };
+    const pipelines = [gpu.pipeline(known[0], picture ? known[1] : brush)];
+    if (brush.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, brush), gpu.pipeline(MERGE));
+    if (brush.IS_SRGB) pipelines.push(gpu.pipeline(this.#decode));
+    return { pipeline: pipelines.every(Boolean) && pipelines[0], picture };
   }
 
   /**
-   * Draws every run in order, after clearing `light` to the background.
-   * @param {Simulation} simulation @param {Texture} light @param {number[]} background
-   * @param {(row: number) => Int32Array} view
+   * Draws the background, the runs that blend in sRGB, and then the others.
+   * @param {Simulation} simulation @param {Texture} light @param {number} which Of the lights in one frame.
+   * @param {number[]} background @param {(row: number) => Int32Array} view
    */
-  draw({ kernels: { slots }, plan }, light, background, view) {
+  draw({ kernels: { slots }, plan }, light, which, background, view) {
+    const gpu = this.#gpu;
     let tiles = 0;
-    const runs = plan.runs.flatMap(({ variant, row, pages }) => {
-      const { pipeline, picture } = this.stroke(variant);
+    /** @type {Stroke[]} */
+    const strokes = plan.runs.flatMap(({ variant, row, pages }) => {
+      const [{ pipeline, picture }, { brush }, tile] = [this.tools(variant), variant, tiles];
       if (!pipeline) return [];
-      const tile = tiles;
-      if (variant.brush.IS_SORTED) tiles += pages;
-      const dispatch = dispatchOf(pipeline, light, pages * PAGE_SLOTS, { tile });
-      return { ...dispatch, indices: QUAD_INDICES.length, view: view(row), picture, brush: variant.brush, tile };
+      if (brush.IS_SORTED) tiles += pages;
+      const draw = dispatchOf(pipeline, light, pages * PAGE_SLOTS, { tile });
+      return { ...draw, indices: QUAD_INDICES.length, view: view(row), picture, brush, tile };
     });
-    if (tiles) {
-      const gpu = this.#gpu;
-      const lists = (this.#lists = [0, 1].map((at) => gpu.sheet(this.#lists[at], tileLines(tiles))));
-      const depths = runs.filter(({ brush }) => brush.IS_SORTED).map(({ brush, instances, tile, view }) => {
-        return { ...dispatchOf(gpu.pipeline(DEPTHS, brush), lists[0], instances * PAGE_SLOTS, { tile }), view };
-      });
-      gpu.run({ targets: [lists[0]], inputs: slots, draws: depths });
-      for (let span = 1; span < tiles * PAGE_SLOTS; span *= 2) {
-        const draws = [dispatchOf(gpu.pipeline(MERGE), lists[1], tiles * PAGE_SLOTS, { span })];
-        gpu.run({ targets: [lists[1]], inputs: { list: lists[0] }, draws });
-        lists.reverse();
-      }
-    }
+    if (tiles) this.#sort(strokes.filter(({ brush }) => brush.IS_SORTED), tiles, slots);
+    /** @type {Pass['inputs']} */
     const inputs = { ...slots, list: this.#lists[0], builtIn: this.#builtIn };
-    this.#gpu.run({ targets: [light], clear: background, inputs, draws: runs });
+    const [first, draws] = [true, false].map((isSrgb) => strokes.filter(({ brush }) => brush.IS_SRGB === isSrgb));
+    /** @type {Draw[]} */
+    const decoded = [];
+    if (first.length) {
+      const picture = (this.#encoded[which] = gpu.sized(this.#encoded[which], SRGB_VALUES, light.width, light.height));
+      const clear = background.map((channel, at) => (at < 3 ? toSrgb(channel) : channel));
+      gpu.run({ targets: [picture], clear, inputs, draws: first });
+      decoded.push({ pipeline: gpu.pipeline(this.#decode), indices: 3, instances: 1, picture });
+    }
+    gpu.run({ targets: [light], clear: background, inputs, draws: decoded.concat(draws) });
+  }
+
+  /** @param {Stroke[]} strokes @param {number} tiles @param {Pass['inputs']} slots */
+  #sort(strokes, tiles, slots) {
+    const gpu = this.#gpu;
+    const lists = (this.#lists = [0, 1].map((at) => gpu.sheet(this.#lists[at], tileLines(tiles))));
+    const depths = strokes.map(({ brush, instances, tile, view }) => {
+      return { ...dispatchOf(gpu.pipeline(DEPTHS, brush), lists[0], instances * PAGE_SLOTS, { tile }), view };
+    });
+    gpu.run({ targets: [lists[0]], inputs: slots, draws: depths });
+    for (let span = 1; span < tiles * PAGE_SLOTS; span *= 2) {
+      const draws = [dispatchOf(gpu.pipeline(MERGE), lists[1], tiles * PAGE_SLOTS, { span })];
+      gpu.run({ targets: [lists[1]], inputs: { list: lists[0] }, draws });
+      lists.reverse();
+    }
   }
 }

@@ -47,7 +47,7 @@ export class Renderer {
 
   /** Starts compiling all that a picture will need, and says whether it can have its glow. @param {Simulation} simulation @param {Stage} stage */
   prepare({ foreseen, plan }, stage) {
-    for (const variant of [...foreseen, ...plan.runs.map((run) => run.variant)]) this.particles.stroke(variant);
+    for (const variant of [...foreseen, ...plan.runs.map((run) => run.variant)]) this.particles.tools(variant);
     foreseen.clear();
     const gpu = this.#gpu;
     gpu.pipeline(PRESENT, PRESENTING[0]);
@@ -65,10 +65,11 @@ export class Renderer {
     const background = [...stage.background.slice(0, 3).map((byte) => toLinear(byte / 255) * alpha), alpha];
     const lens = lensOf(camera, wall);
     const part = { x: wall.x / wall.width, y: wall.y / wall.height, width: width / wall.width, height: height / wall.height };
-    /** @param {Texture} light @param {typeof part} shown */
-    const shine = (light, shown) => {
+    /** @param {number} which @param {number} across @param {number} down @param {typeof part} shown */
+    const shine = (which, across, down, shown) => {
+      const light = this.#target(which, across, down);
       const upright = gpu.device.isBottomUp ? { ...shown, y: shown.y + shown.height, height: -shown.height } : shown;
-      this.particles.draw(simulation, light, background, viewOf(lens, upright, light.height, behind));
+      this.particles.draw(simulation, light, which, background, viewOf(lens, upright, light.height, behind));
       return light;
     };
 
@@ -76,12 +77,12 @@ export class Renderer {
     const isTooLarge = () => wall.width * wall.height > MAX_WALL_PIXELS << (2 * halvings);
     while (isTooLarge() || Math.max(wall.width, wall.height) >> halvings > gpu.device.maxSide) halvings++;
     const isWhole = width === wall.width && height === wall.height;
-    const picture = shine(this.#target(0, width, height), part);
+    const picture = shine(0, width, height, part);
     let glow;
     if (hasBloom) {
       // The glow comes from the whole wall's light, so that it has no seams.
       const [across, down] = [wall.width, wall.height].map((side) => Math.ceil(side / 2 ** halvings));
-      glow = this.#blur(isWhole ? picture : shine(this.#target(1, across, down), { x: 0, y: 0, width: 1, height: 1 }));
+      glow = this.#blur(isWhole ? picture : shine(1, across, down, { x: 0, y: 0, width: 1, height: 1 }));
     }
     const top = gpu.device.isBottomUp ? 1 - part.y - part.height : part.y;
     const view = [
@@ -95,11 +96,7 @@ export class Renderer {
 
   /** @param {number} index @param {number} width @param {number} height */
   #target(index, width, height) {
-    const old = this.#targets[index];
-    if (old?.width === width && old.height === height) return old;
-    const texture = this.#gpu.texture(this.#gpu.device.lightFormat, width, height);
-    this.#gpu.free(old);
-    return (this.#targets[index] = texture);
+    return (this.#targets[index] = this.#gpu.sized(this.#targets[index], this.#gpu.device.lightFormat, width, height));
   }
 
   /** The glow, at half the size and with as much light in all. @param {Texture} light */

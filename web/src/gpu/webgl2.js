@@ -23,7 +23,7 @@ export async function openWebGl2(canvas) {
   const parallel = gl.getExtension('KHR_parallel_shader_compile');
   const hasHalves = gl.getExtension('EXT_color_buffer_float') ?? gl.getExtension('EXT_color_buffer_half_float');
   const names = gl.getExtension('WEBGL_debug_renderer_info');
-  const formats = { rgba32sint: gl.RGBA32I, rgba16float: gl.RGBA16F, 'rgba8unorm-srgb': gl.SRGB8_ALPHA8 };
+  const formats = { rgba32sint: gl.RGBA32I, rgba16float: gl.RGBA16F, rgba8unorm: gl.RGBA8, 'rgba8unorm-srgb': gl.SRGB8_ALPHA8 };
   /** @type {Record<string, number>} */
   const factors = {
     zero: gl.ZERO,

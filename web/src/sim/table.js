@@ -14,7 +14,7 @@ export const BUILT_IN_TEXTURES = ['dot', 'star', 'disc', 'ring', 'square', 'puff
 export const FACINGS = ['velocity', 'tumble', 'fixed'];
 
 /** @type {Record<string, number>} */
-const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17 };
+const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17, add_color: 3 << 16 };
 
 /** A byte for the kind of each update module, in two words. @param {Layer} layer */
 export function updateList({ update }) {
@@ -78,19 +78,23 @@ export class Table {
 
   /** Writes its curves, and gives the rows that `draw/look.wgsl` reads. @param {Look} look */
   #look(look) {
-    const { flipbook, facing, palette = [] } = look;
-    /** @param {Curve} keys */
-    const curve = (keys = []) => (this.push(floatBits(keys.flatMap(([at, to]) => [at, 0, 0, 0, ...to]))) << 9) | keys.length;
+    const { flipbook, facing, palette = [], summed = [] } = look;
+    /** A marked curve adds its two draws, or is a variance. @param {Curve} keys */
+    const curve = (keys = [], isMarked = false) => {
+      return (this.push(floatBits(keys.flatMap(([at, to]) => [at, +isMarked, 0, 0, ...to]))) << 9) | keys.length;
+    };
+    const ranges = [look.size, look.height, look.alpha, look.brightness, look.turning];
+    const [size, ...others] = ranges.map((keys, at) => curve(keys, summed[at]));
     // A stored texture is a dot until it has arrived.
     const texture = Math.max(0, BUILT_IN_TEXTURES.findIndex((name) => name === look.texture));
     const frames = (flipbook?.frames || 1) | (flipbook?.random_start ? 1 << 16 : 0);
     return [
-      ...[look.size, look.color, look.other_color].map(curve),
+      ...[size, curve(look.color), curve(look.color_variance ?? look.other_color, !!look.color_variance)],
       (this.push(floatBits(palette.flat())) << 9) | palette.length,
       ...floatBits([...look.rotation, ...look.spin, ...look.spin_acceleration]),
       texture | BLEND_FLAGS[look.blend],
       ...floatBits([look.stretch ?? 0]),
-      ...[look.height, look.alpha, look.brightness, look.turning].map(curve),
+      ...others,
       ...[flipbook?.columns || 1, flipbook?.rows || 1, frames],
       ...floatBits([flipbook?.fps ?? -1, ...(facing?.normal ?? [0, 0, 0])]),
       FACINGS.indexOf(facing?.type ?? '') + 1,

@@ -86,17 +86,21 @@ function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isA
 
   const { look } = last;
   const IS_RIBBON = look.facing?.type === 'ribbon';
-  const curves = [look.height, look.alpha, look.brightness, look.turning, look.other_color, look.palette];
-  const isTurned = FACINGS.includes(look.facing?.type ?? '');
-  const IS_ELABORATE = curves.some((it) => it?.length) || isTurned || !!look.flipbook || links.some((it) => it.inherit_color);
-  const BLENDING = ['multiply', 'screen'].indexOf(look.blend) + 1;
+  // The wire leaves each of these out unless it is in use.
+  const { height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook } = look;
+  const IS_ELABORATE =
+    [height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook].some(Boolean) ||
+    FACINGS.includes(look.facing?.type ?? '') ||
+    links.some((child) => child.inherit_color);
+  const [IS_SRGB, isPremultiplied] = [!!look.is_srgb, look.blend === 'premultiplied'];
+  const BLENDING = IS_SRGB && isPremultiplied ? 3 : ['multiply', 'screen'].indexOf(look.blend) + 1;
   const IS_SORTED = !!look.is_sorted && !IS_RIBBON;
   return {
     occupancy,
     kernel: interned(kernel),
-    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED }),
+    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED, IS_SRGB }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     paint: typeof look.texture === 'object' ? look.texture.stored : undefined,
-    isPremultiplied: look.blend === 'premultiplied',
+    isPremultiplied,
   };
 }

@@ -13,7 +13,7 @@ export const INIT_KINDS = [
 export const UPDATE_KINDS = [
   ...['gravity', 'drag', 'attract_to_emitter', 'attract_to_target', 'attract_to_point', 'speed_over_life'],
   ...['speed_limit', 'vortex', 'home_on_emitter', 'home_on_target', 'home_on_point', 'plane', 'ball', 'block'],
-  ...['orbit', 'turbulence'],
+  ...['orbit', 'turbulence', 'velocity_over_life', 'radius_over_life'],
 ];
 
 /** Each at its number in the shaders. */

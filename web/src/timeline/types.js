@@ -58,6 +58,7 @@
  * @property {Curve} [height]
  * @property {Curve} color
  * @property {Curve} [other_color]
+ * @property {Curve} [color_variance]
  * @property {number[][]} [palette]
  * @property {Curve} [alpha]
  * @property {Curve} [brightness]
@@ -71,6 +72,8 @@
  * @property {{columns: number, rows: number, frames: number, fps?: number | null, random_start: boolean}} [flipbook]
  * @property {string} blend
  * @property {boolean} [is_sorted]
+ * @property {boolean} [is_srgb]
+ * @property {boolean[]} [summed]
  */
 
 /**
