@@ -4,10 +4,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
 import { PNG } from "pngjs";
-import { eventually, find, openPage, screenshot, startBrowser, startServer, startSite } from "./support/index.js";
+import { eventually, find, openPage, screenshot, slowScreen, startBrowser, startServer, startSite } from "./support/index.js";
 
 const isGreen = (r, g, b) => r < 90 && g > 180 && b < 170;
-const isFire = (r, g, b) => r > 200 && g > 60 && b < r - 60;
+const isFire = (r, g, b) => r > 200 && g < 80 && b < 80;
+const isTrail = (r, g, b) => r > 200 && g < 80 && b > 200;
 let server, site, browser;
 
 before(async () => {
@@ -27,6 +28,7 @@ before(async () => {
 afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 after(() => Promise.all([browser?.close(), server?.close(), site?.close()]));
 
+const open = (url, options) => openPage(browser, url, { prepare: (page) => page.addInitScript(slowScreen), ...options });
 const see = (page, test, isRight = () => true) =>
   eventually("it shows", async () => {
     const found = find(await screenshot(page), test);
@@ -34,7 +36,7 @@ const see = (page, test, isRight = () => true) =>
   });
 
 async function openHost(url, options) {
-  const page = await openPage(browser, `${url}/host.html`, options);
+  const page = await open(`${url}/host.html`, options);
   await page.evaluate(() => void (window.cast = document.querySelector("spark-cast").sparkcast));
   return page;
 }
@@ -93,7 +95,7 @@ test("the page in the guide throws confetti", async () => {
   const guide = readFileSync(new URL("../../docs/confetti.md", import.meta.url), "utf8");
   site.files["/guide.html"] = guide.split("```html")[1].split("```")[0].replaceAll("http://localhost:7878", server.url);
   await server.call("PUT /v1/scenes/party", { camera: { height: 12 } });
-  const page = await openPage(browser, `${site.url}/guide.html`);
+  const page = await open(`${site.url}/guide.html`);
   const isColored = (r, g, b) => Math.max(r, g, b) - Math.min(r, g, b) > 100;
   await eventually("confetti shows", async () => {
     await page.click("button");
@@ -103,26 +105,27 @@ test("the page in the guide throws confetti", async () => {
   assert.deepEqual(page.problems, []);
 });
 
-/** Opens an example with its own time stopped, so that its camera stands still for a screenshot. */
-async function openExample(name, seconds) {
-  const stopTime = (time) => {
-    const request = requestAnimationFrame;
-    window.requestAnimationFrame = (callback) => request(() => callback(time + (window.drift = (window.drift ?? 0) + 1e-6)));
-  };
-  const prepare = seconds && ((page) => page.addInitScript(stopTime, seconds * 1000));
-  const page = await openPage(browser, `${site.url}/examples/${name}.html?server=${server.url}`, { prepare });
+async function openExample(name) {
+  // Plain marks stand in for the gallery's effects: they compile quickly, and their middles are known.
+  for (const [effect, color] of Object.entries({ campfire: "red", wand: "magenta" })) {
+    const look = { size: 0.8, color, texture: "square" };
+    await server.call(`PUT /v1/effects/${effect}`, { layers: [{ emit: { rate: 30 }, life: 0.1, look }] });
+  }
+  const page = await open(`${site.url}/examples/${name}.html?server=${server.url}`);
   await page.evaluate(async (name) => void (window.cast = (await import(`./${name}.js`)).cast), name);
   return page;
 }
 
-test("over three.js, the fire stands where the host's camera has the origin", async () => {
-  const page = await openExample("three", 2);
-  // The camera looks at a point 1 above the origin, from 11 away and 4 higher.
-  await see(page, isFire, ({ x, y }) => Math.abs(x - 160) < 5 && y > 80 && y < 110);
-  const orb = [3.5 * Math.cos(2.8), 1.8 + 0.6 * Math.sin(4.2), 3.5 * Math.sin(2.8)];
-  const [x, y] = await page.evaluate((orb) => window.cast.toScreen(orb), orb);
-  const isTrail = (r, g, b) => b > 180 && r > 120 && g < b - 40;
-  await see(page, isTrail, (trail) => Math.hypot(trail.x - x, trail.y - y) < 15);
+test("over three.js, particles stand where the host draws the origin and its mesh", async () => {
+  const page = await openExample("three");
+  await page.evaluate(() => (window.frameTime = 2000));
+  // The camera is 11 away and 5 high, looks at a height of 1, and has a field of 45°.
+  const below = Math.tan(Math.atan(5 / 11) - Math.atan(4 / 11)) / Math.tan(Math.PI / 8);
+  await see(page, isFire, ({ x, y }) => Math.hypot(x - 160, y - 90 * (1 + below)) < 1.5);
+  await page.evaluate(() => (window.cast.paused = true));
+  const orb = await see(page, isGreen);
+  await page.evaluate(() => (window.cast.paused = false));
+  await see(page, isTrail, ({ x, y }) => Math.hypot(x - orb.x, y - orb.y) < 1.5);
   assert.deepEqual(page.problems, []);
 });
 
@@ -133,7 +136,7 @@ test("in Pixi, the flames scroll with their posts, and a shot lands under the po
   await eventually("flames have stood on posts in two places", async () => {
     const picture = await screenshot(page);
     const [flames, posts] = [isFire, isPost].map((test) => find(picture, test));
-    if (Math.abs(flames.x - posts.x) < 12 && flames.y < posts.y && flames.y > posts.y - 30) places.push(posts.x);
+    if (Math.abs(flames.x - posts.x) < 2 && flames.y < posts.y && flames.y > posts.y - 30) places.push(posts.x);
     return Math.max(...places) - Math.min(...places) > 20;
   });
   await page.mouse.click(160, 45);

@@ -1,13 +1,13 @@
 // The page /view/{scene}, in Chromium.
 
 import assert from "node:assert/strict";
-import { after, afterEach, before, test } from "node:test";
-import { eventually, find, openPage, screenshot, sparkcast, startBrowser, startServer } from "./support/index.js";
+import { after, before, test } from "node:test";
+import { eventually, find, openPage, screenshot, slowScreen, sparkcast, startBrowser, startServer } from "./support/index.js";
 import { readVectors } from "./support/vectors.js";
 
 const ADMIN = "the-admin-token";
-const FLAT = { camera: { height: 9 }, background: "#000080" };
 /** A unit is 20 pixels in a test's window. */
+const FLAT = { camera: { height: 9 }, background: "#000080" };
 const SWARM = {
   layers: [
     {
@@ -28,16 +28,15 @@ before(async () => {
   [server, browser] = await Promise.all([startServer("--token", ADMIN), startBrowser()]);
   await server.call("PUT /v1/effects/red", SWARM);
 });
-afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 after(() => Promise.all([browser?.close(), server?.close()]));
 
-async function stage(scene, settings = FLAT) {
-  await server.call(`PUT /v1/scenes/${scene}`, settings);
-  await server.call(`PUT /v1/scenes/${scene}/emitters/red`, { effect: "red" });
+/** A test whose pages are closed after it. */
+function check(name, body) {
+  test(name, (context) => body(context).finally(() => Promise.all(browser.contexts().map((it) => it.close()))));
 }
 
 const view = (scene, query = "", options = {}) =>
-  openPage(browser, `${server.url}/view/${scene}?${query}&token=${ADMIN}`, options);
+  openPage(browser, `${server.url}/view/${scene}?${query}&token=${ADMIN}`, { prepare: (page) => page.addInitScript(slowScreen), ...options });
 const seeRed = (page, isRight = () => true) =>
   eventually("red shows", async () => {
     const red = find(await screenshot(page), isRed);
@@ -54,8 +53,9 @@ async function assertAgrees(page, scene, tick) {
   return expected;
 }
 
-test("a drag in one page gives the same checksum in another, on the server and in the native viewer", async () => {
-  await stage("drag");
+check("a drag in one page gives the same checksum in another, on the server and in the native viewer", async () => {
+  await server.call("PUT /v1/scenes/drag", FLAT);
+  await server.call("PUT /v1/scenes/drag/emitters/red", { effect: "red" });
   const [first, second] = await Promise.all([view("drag", "backend=webgpu&name=first"), view("drag", "backend=webgl2")]);
   await Promise.all([seeRed(first), seeRed(second)]);
   await first.mouse.move(160, 90);
@@ -78,7 +78,7 @@ test("a drag in one page gives the same checksum in another, on the server and i
   assert.deepEqual([...first.problems, ...second.problems], []);
 });
 
-test("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {
+check("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {
   await server.call("PUT /v1/scenes/phone", FLAT);
   const page = await view("phone", "effect=red", { viewport: { width: 200, height: 360 }, deviceScaleFactor: 2, hasTouch: true });
   await page.evaluate(() => window.sparkcast.ready);
@@ -99,54 +99,64 @@ test("on a phone a tap fires an effect where it lands, and two fingers zoom", as
   await page.waitForFunction(isUnitWide, 40);
 });
 
-test("a hidden page comes back with its particles at their true age, and frames a scene that has no camera", async () => {
-  await server.call("PUT /v1/scenes/hidden", {});
-  // Headless Chromium hides no tab, so this withholds frames as it would.
-  const withholdFrames = () => {
-    const request = requestAnimationFrame;
-    window.requestAnimationFrame = (callback) => (window.isAway ? (window.resume = () => request(callback)) : request(callback));
-  };
-  const page = await view("hidden", "", { prepare: (page) => page.addInitScript(withholdFrames) });
-  await page.evaluate(() => window.sparkcast.ready.then(() => (window.isAway = true)));
-  const { tick } = await server.call("POST /v1/scenes/hidden/emitters", { effect: "red", position: [12, 0] });
-  await server.checksum("hidden", tick + 90);
-  const firstFrame = await page.evaluate(
-    () =>
-      new Promise((resolve) => {
-        window.sparkcast.on("frame", resolve);
-        window.isAway = false;
-        window.resume();
-      }),
-  );
-  assert.ok(firstFrame.tick >= tick + 80);
-  assert.equal((await assertAgrees(page, "hidden", firstFrame.tick)).particles, 60);
-  await seeRed(page, ({ x }) => Math.abs(x - 160) < 40);
-});
+check("a page on a scene that has no camera", async (context) => {
+  await server.call("PUT /v1/scenes/hall", {});
+  const { tick } = await server.call("PUT /v1/scenes/hall/emitters/red", { effect: "red", position: [12, 0] });
+  await server.checksum("hall", tick + 20);
+  const page = await view("hall", "", { reducedMotion: "reduce" });
+  const pass = async (ticks) => (await server.checksum("hall", (await server.tick("hall")) + ticks)).tick;
 
-test("with reduced motion it stands still until it is played", async () => {
-  await stage("calm");
-  await server.checksum("calm", (await server.tick("calm")) + 20);
-  const page = await view("calm", "", { reducedMotion: "reduce" });
-  await seeRed(page);
-  await page.evaluate(() => {
-    window.framesDrawn = 0;
-    window.sparkcast.on("frame", () => window.framesDrawn++);
+  await context.test("frames what is there", () => seeRed(page, ({ x }) => Math.abs(x - 160) < 40));
+
+  await context.test("stands still for reduced motion, until it is played", async () => {
+    await page.evaluate(() => {
+      window.drawn = [];
+      window.sparkcast.on("frame", ({ tick }) => window.drawn.push(tick));
+    });
+    await pass(20);
+    assert.deepEqual(await page.evaluate(() => window.drawn), []);
+    await page.getByRole("button", { name: "Pause", pressed: true }).click();
+    await page.waitForFunction(() => window.drawn.length > 2);
   });
-  await server.checksum("calm", (await server.tick("calm")) + 20);
-  assert.equal(await page.evaluate(() => window.framesDrawn), 0);
-  await page.getByRole("button", { name: "Pause", pressed: true }).click();
-  await page.waitForFunction(() => window.framesDrawn > 3);
+
+  // Headless Chromium hides no tab, so its frames are withheld.
+  await context.test("comes back from hiding with its particles at their true age", async () => {
+    await page.evaluate(() => void Object.assign(window, { isAway: true, drawn: [] }));
+    await server.call("POST /v1/scenes/hall/emitters", { effect: "red", position: [12, 1] });
+    const present = await pass(70);
+    await page.evaluate(() => (window.isAway = false));
+    const first = await eventually("it draws", () => page.evaluate(() => window.drawn[0]));
+    assert.ok(first >= present - 6, `${first} is before ${present}`);
+    assert.equal((await assertAgrees(page, "hall", first)).particles, 120);
+  });
+
+  await context.test("comes back after a restart of the server, while an overlay shows nothing", async () => {
+    await server.call("PUT /v1/scenes/overlay", FLAT);
+    const overlay = await view("overlay", "transparent");
+    await reach(overlay, "live");
+    await server.kill();
+    await page.getByText("Reconnecting").waitFor();
+    await overlay.mouse.move(160, 150);
+    await overlay.getByText("Reconnecting").waitFor({ state: "attached" });
+    assert.equal(find(await screenshot(overlay), isShown).count, 0);
+    await server.start();
+    const { tick } = await server.call("POST /v1/scenes/hall/emitters", { effect: "red" });
+    await assertAgrees(page, "hall", tick + 10);
+  });
 });
 
-test("a tile shows its own part of the wall", async () => {
+check("a transparent tile shows its own part of what a trigger fires, and no background", async () => {
   await server.call("PUT /v1/scenes/wall", FLAT);
-  await server.call("POST /v1/scenes/wall/emitters", { effect: "red", position: [6, 2] });
-  const page = await view("wall", "tile=2x1:1,0&bezel=40&offset=16");
+  const page = await view("wall", "transparent&tile=2x1:1,0&bezel=40&offset=16");
+  const command = { type: "spawn", effect: "red", position: [6, 2] };
+  const trigger = await server.call("PUT /v1/scenes/wall/triggers/cheer", { command });
+  await fetch(server.url + trigger.url, { method: "POST" });
   await seeRed(page, ({ x, y }) => Math.hypot(x - 100, y - 50) < 6);
+  assert.ok(find(await screenshot(page), isShown).count < (320 * 180) / 10);
 });
 
-test("it says what is wrong, as text, and a new token lets it in", async () => {
-  await stage("private");
+check("it says what is wrong, as text, and a new token lets it in", async () => {
+  await server.call("PUT /v1/scenes/private", FLAT);
   const page = await view("private", "name=<b>x</b>");
   assert.match(await page.getByRole("alert").innerText(), /"<b>x<\/b>" is not a name/);
   await page.goto(`${server.url}/view/private?tile=2x2:2,0`);
@@ -155,12 +165,12 @@ test("it says what is wrong, as text, and a new token lets it in", async () => {
   await page.getByText("This scene is private").waitFor();
   const { token } = await server.call("POST /v1/tokens", { scenes: ["private"], role: "view" });
   await page.evaluate((token) => window.sparkcast.renew(token), token);
-  await seeRed(page);
+  await reach(page, "live");
   assert.equal(await page.getByRole("alert").count(), 0);
-  assert.equal(await page.evaluate(() => window.sparkcast.stop("red").catch((error) => error.status)), 403);
+  assert.equal(await page.evaluate(() => window.sparkcast.spawn("red").catch((error) => error.status)), 403);
   const joinedAs = async () => (await server.call("GET /v1/scenes/private/viewers")).viewers.map(({ id }) => id);
   const before = await joinedAs();
-  await page.evaluate((token) => (window.sparkcast.renew(token), window.sparkcast.stop("red")), ADMIN);
+  await page.evaluate((token) => (window.sparkcast.renew(token), window.sparkcast.spawn("red", { start_in: 60 })), ADMIN);
   assert.deepEqual(await joinedAs(), before);
   await assert.rejects(
     page.evaluate(() => window.sparkcast.checksumAt(1)),
@@ -168,27 +178,7 @@ test("it says what is wrong, as text, and a new token lets it in", async () => {
   );
 });
 
-test("it comes back after a restart of the server, and an overlay shows nothing meanwhile", async () => {
-  await stage("restart");
-  await server.call("PUT /v1/scenes/overlay", FLAT);
-  const [page, overlay] = await Promise.all([view("restart"), view("overlay", "transparent")]);
-  await Promise.all([page, overlay].map((it) => reach(it, "live")));
-  await server.kill();
-  await page.getByText("Reconnecting").waitFor();
-  await overlay.mouse.move(160, 150);
-  await overlay.getByText("Reconnecting").waitFor({ state: "attached" });
-  assert.equal(find(await screenshot(overlay), isShown).count, 0);
-
-  await server.start();
-  const { tick } = await server.call("PATCH /v1/scenes/restart/emitters/red", { position: [2, 0], glide: 0.2 });
-  await assertAgrees(page, "restart", tick + 15);
-  const trigger = await server.call("PUT /v1/scenes/overlay/triggers/cheer", { command: { type: "spawn", effect: "red" } });
-  await fetch(server.url + trigger.url, { method: "POST" });
-  await seeRed(overlay);
-  assert.ok(find(await screenshot(overlay), isShown).count < (320 * 180) / 10);
-});
-
-test("it gives the checksums of the conformance vectors", async () => {
+check("it gives the checksums of the conformance vectors", async () => {
   let socket, time;
   const prepare = (page) =>
     page.routeWebSocket(/stream/, (route) => {

@@ -43,6 +43,17 @@ export async function openPage(browser, url, { prepare, ...options } = {}) {
   return page;
 }
 
+/**
+ * For `page.addInitScript`: a screen of 12 frames a second, which leaves a software GPU time to compile. While
+ * `window.isAway` the page gets none, like a hidden tab, and with `window.frameTime` they all have that time.
+ */
+export function slowScreen() {
+  const request = requestAnimationFrame;
+  window.requestAnimationFrame = function wait(callback) {
+    return setTimeout(() => request((time) => (window.isAway ? wait(callback) : callback(window.frameTime ?? time))), 70);
+  };
+}
+
 /** Asks until the answer is truthy, and gives it. */
 export async function eventually(what, ask) {
   const deadline = Date.now() + PATIENCE;
