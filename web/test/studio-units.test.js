@@ -93,6 +93,12 @@ test('a key that the schema gains gets its control', () => {
   assert.deepEqual([number.rules.maximum, curve.name], [1, 'curve']);
 });
 
+test('a curve that the graph cannot show is left to JSON', () => {
+  const kinds = kindsOf(schema, schema.root.$defs.size_curve);
+  const curves = [{ to: 2 }, { by: 2 }, { to: 2, independent: true }, { to: 2, ease: [[0, 0], [1, 1]] }];
+  assert.deepEqual(curves.map((it) => kindOf(kinds, { from: 1, ...it }).name), ['curve', 'raw', 'raw', 'raw']);
+});
+
 test('a choice brings the keys that it needs, and drops those that it rules out', () => {
   const solid = conform(schema, schema.root.$defs.update, { type: 'collide', shape: 'sphere', normal: [0, 1] }, String);
   assert.deepEqual(solid, { type: 'collide', shape: 'sphere', radius: 1 });

@@ -19,6 +19,7 @@ const STARTERS = {
   polyline: { points: [[-1, 0], [0, 1], [1, 0]] },
   torus: { tube_radius: 0.2 },
   orbit: { speed: 90 },
+  velocity_over_life: { speed: { from: 4, to: 0 } },
   transform: { matrix: [[1, 0, 0], [0, 1, 0], [0, 0, 1]] },
   collide: { position: [0, -2] },
   kill: { position: [0, -2] },
@@ -42,11 +43,15 @@ function kindNames(schema, rules) {
   return names.filter((name) => name !== false);
 }
 
+/** @param {Schema} schema @param {Rules} rules @returns {Rules[]} */
+function alternativesOf(schema, rules) {
+  return rules.anyOf?.flatMap((/** @type {any} */ it) => alternativesOf(schema, schema.rules(it, 0))) ?? [rules];
+}
+
 /** All kinds that may stand at a place, the plainest first. @param {Schema} schema @param {any} node @returns {Kind[]} */
 export function kindsOf(schema, node) {
   const plain = schema.rules(node, 0);
-  /** @type {Rules[]} */
-  const options = plain.anyOf?.map((/** @type {any} */ it) => schema.rules(it, 0)) ?? [plain];
+  const options = alternativesOf(schema, plain);
   const kinds = options.flatMap((rules) => kindNames(schema, rules).map((name) => ({ name, rules })));
   const curved = schema.rules(node, { from: 0, to: 0 });
   if (curved.properties?.from && curved.properties.ease) kinds.push({ name: 'curve', rules: curved });
@@ -57,7 +62,9 @@ export function kindsOf(schema, node) {
 
 /** @param {any} value */
 function isCurve(value) {
-  if (!isRecord(value)) return false;
+  // The graph knows only these, and an ease by name. Any other curve is left to JSON, and so stays whole.
+  const isKnown = (/** @type {string} */ key) => ['from', 'to', 'keys', 'ease'].includes(key);
+  if (!isRecord(value) || !Object.keys(value).every(isKnown) || Array.isArray(value.ease)) return false;
   if (!('keys' in value)) return 'from' in value && 'to' in value;
   const isKey = (/** @type {any} */ key) => Array.isArray(key) && key.length >= 2 && typeof key[0] === 'number';
   return Array.isArray(value.keys) && value.keys.length > 0 && value.keys.every(isKey);
@@ -105,7 +112,8 @@ function sampleOfKind(schema, node, { name, rules }, textFor, key) {
   if (name === 'vector') return key === 'size' ? [1, 1, 1] : [0, 1, 0];
   if (name === 'group') return conform(schema, node, {}, textFor);
   if (name === 'map') return {};
-  return name === 'fixed' ? rules.const : [];
+  if (name === 'fixed') return rules.const;
+  return name === 'list' ? Array.from({ length: rules.minItems ?? 0 }, () => sample(schema, rules.items, textFor)) : [];
 }
 
 /** A first value for a place. @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key] */
@@ -135,7 +143,7 @@ export function newModule(schema, node, type, textFor) {
 
 /** The one number or text that stands for a range, a pair or a curve. @param {any} value @returns {any} */
 export function plainValue(value) {
-  if (isCurve(value)) return plainValue(value.keys ? value.keys[0][1] : value.from);
+  if (isRecord(value) && !value.param) return plainValue(value.keys?.[0]?.[1] ?? value.from);
   if (!Array.isArray(value)) return value;
   const [low, high] = value.map(plainValue);
   return typeof low === 'number' && typeof high === 'number' ? Number(((low + high) / 2).toPrecision(6)) : low;

@@ -98,7 +98,7 @@ export function reorderItems(list, index) {
 /** @param {Field} field */
 function listSection(field) {
   const { schema } = field.form;
-  const { items: node, maxItems = Infinity } = field.rules;
+  const { items: node, minItems = 0, maxItems = Infinity } = field.rules;
   /** @type {any[]} */
   const items = field.read();
   /** @type {string[] | undefined} */
@@ -114,7 +114,8 @@ function listSection(field) {
   else add.addEventListener('click', () => append(sample(schema, node, field.textFor)));
   const rows = items.map((item, index) => {
     const isModule = types?.includes(item?.type);
-    const child = field.optionalChild(index, isModule ? titleOf(item.type) : `${index + 1}`);
+    const label = isModule ? titleOf(item.type) : `${index + 1}`;
+    const child = items.length > minItems ? field.optionalChild(index, label) : field.child(index, label);
     if (isModule) child.fullLabel = child.label;
     return rowOf(child, () => reorderItems(field, index));
   });

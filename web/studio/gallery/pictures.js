@@ -16,7 +16,7 @@ const TRIAL_SIZE = { width: 64, height: 48 };
 /** The moments to choose from. A burst is at its best early, and a stream late. */
 const TRIAL_TICKS = [6, 20, 45, 80, 130, 200, 330];
 /** An effect with more particles is drawn as a subset of about this many. */
-const MOST_PARTICLES = 100_000;
+const [MOST_PARTICLES, MOST_TRIAL_PARTICLES] = [100_000, 2000];
 
 const painter = new LastingViewer();
 let queue = Promise.resolve();
@@ -28,6 +28,13 @@ function copyOf(viewer, bounds, size) {
   const context = /** @type {CanvasRenderingContext2D} */ (h('canvas', size).getContext('2d'));
   context.drawImage(viewer.canvas, 0, 0);
   return context;
+}
+
+/** Waiting for these waits for the GPU too, which copying a picture would do with the page frozen. @param {Viewer} viewer @param {number} tick */
+async function boundsAt(viewer, tick) {
+  viewer.advance(tick);
+  await viewer.settle();
+  return viewer.bounds();
 }
 
 /** Much of the picture should be lit, and little of it burnt to white. @param {Uint8ClampedArray} pixels */
@@ -43,21 +50,20 @@ function appealOf(pixels) {
 /** @param {EffectSummary} effect @returns {Promise<Blob>} */
 async function paint({ name, peak_particles }) {
   const [viewer, preview] = await Promise.all([painter.get(), requestPreview(name, PICTURE_SETTINGS)]);
-  viewer.thin(Math.max(0, Math.ceil(Math.log2(peak_particles / MOST_PARTICLES))));
+  const thinTo = (/** @type {number} */ most) => viewer.thin(Math.max(0, Math.ceil(Math.log2(peak_particles / most))));
+  thinTo(MOST_TRIAL_PARTICLES);
   viewer.load(preview.timeline);
   await supplyTextures(viewer);
   let best = { tick: 0, appeal: -Infinity };
   for (const tick of TRIAL_TICKS.filter((it) => it <= preview.ticks)) {
-    viewer.advance(tick);
-    await viewer.settle();
+    if (!(await boundsAt(viewer, tick))) continue;
     const { data } = copyOf(viewer, preview.bounds, TRIAL_SIZE).getImageData(0, 0, TRIAL_SIZE.width, TRIAL_SIZE.height);
     const appeal = appealOf(data);
     if (appeal > best.appeal) best = { tick, appeal };
   }
   setBloom(viewer, 1);
-  viewer.advance(best.tick);
-  await viewer.settle();
-  const { canvas } = copyOf(viewer, (await viewer.bounds()) ?? preview.bounds, SIZE);
+  thinTo(MOST_PARTICLES);
+  const { canvas } = copyOf(viewer, await boundsAt(viewer, best.tick), SIZE);
   return new Promise((resolve, reject) => canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error('no picture'))), 'image/jpeg', 0.9));
 }
 
