@@ -28,7 +28,7 @@ export class Meter {
     const report = {
       type: "report",
       tick,
-      frame_rate: frames / passed,
+      frame_rate: Number((frames / passed).toPrecision(3)),
       clock_error: clock.error,
       round_trip: clock.roundTrip,
       particles,

@@ -64,7 +64,7 @@ test("under a strict policy the element lets clicks through, and draws on a butt
     await see(pages[index], isGreen, ({ x, y }) => Math.hypot(x / ratio - middle[0], y / ratio - middle[1]) < 1.5);
     assert.deepEqual(pages[index].problems, []);
   }
-  await pages[0].evaluate(() => document.querySelector("spark-cast").setAttribute("hidden", ""));
+  await pages[0].evaluate(() => (window.cast.paused = true));
   assert.equal((await pages[1].evaluate(() => window.particle)).emitter, "mark");
   assert.equal((await pages[1].evaluate(() => window.audit)).passed, true);
 
@@ -89,6 +89,24 @@ test("a page whose origin is not listed is told so, and mistakes throw where the
   ]) {
     await assert.rejects(page.evaluate(mistake), message);
   }
+});
+
+test("a canvas with no size in CSS keeps its size, and a connection can be destroyed before it is ready", async () => {
+  site.files["/bare.html"] = "<!doctype html><canvas width=100 height=50></canvas>";
+  const page = await open(`${site.url}/bare.html`, { deviceScaleFactor: 2 });
+  const outcome = await page.evaluate(async (root) => {
+    const { connect } = await import(`${root}/sparkcast.js`);
+    const brief = connect(`${root}/view/bare`);
+    const unsent = brief.stop("a").catch(({ status }) => status);
+    brief.destroy();
+    const canvas = document.querySelector("canvas");
+    const cast = connect(`${root}/view/bare`, { canvas, loop: false });
+    await cast.ready;
+    for (let frame = 0; frame < 3; frame++) cast.render();
+    const ended = await brief.ready.catch(({ message }) => message);
+    return [ended, await unsent, document.querySelectorAll("canvas").length, canvas.clientWidth, canvas.width];
+  }, server.url);
+  assert.deepEqual([outcome, page.problems], [["it has been destroyed", 0, 1, 100, 200], []]);
 });
 
 test("the page in the guide throws confetti", async () => {

@@ -80,7 +80,7 @@ check("a drag in one page gives the same checksum in another, on the server and 
 
 check("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {
   await server.call("PUT /v1/scenes/phone", FLAT);
-  const page = await view("phone", "effect=red", { viewport: { width: 200, height: 360 }, deviceScaleFactor: 2, hasTouch: true });
+  const page = await view("phone", "effect=red&backend=webgl2", { viewport: { width: 200, height: 360 }, deviceScaleFactor: 2, hasTouch: true });
   await page.evaluate(() => window.sparkcast.ready);
   assert.equal(await page.evaluate(() => window.sparkcast.canvas.width), 400);
   await page.touchscreen.tap(60, 100);
@@ -147,7 +147,7 @@ check("a page on a scene that has no camera", async (context) => {
 
 check("a transparent tile shows its own part of what a trigger fires, and no background", async () => {
   await server.call("PUT /v1/scenes/wall", FLAT);
-  const page = await view("wall", "transparent&tile=2x1:1,0&bezel=40&offset=16");
+  const page = await view("wall", "backend=webgl2&transparent&tile=2x1:1,0&bezel=40&offset=16");
   const command = { type: "spawn", effect: "red", position: [6, 2] };
   const trigger = await server.call("PUT /v1/scenes/wall/triggers/cheer", { command });
   await fetch(server.url + trigger.url, { method: "POST" });
@@ -179,23 +179,26 @@ check("it says what is wrong, as text, and a new token lets it in", async () => 
 });
 
 check("it gives the checksums of the conformance vectors", async () => {
-  let socket, time;
+  let socket, clock;
+  let sent = 0;
+  const tellTime = () => clock && socket.send(JSON.stringify({ type: "clock", sent, ...clock }));
   const prepare = (page) =>
     page.routeWebSocket(/stream/, (route) => {
       socket = route;
       route.onMessage((text) => {
-        const { type, sent } = JSON.parse(text);
-        if (type === "probe" && time) route.send(JSON.stringify({ type: "clock", sent, ...time }));
+        sent = JSON.parse(text).sent ?? sent;
+        tellTime();
       });
     });
-  const page = await view("vectors", "transparent&paused", { prepare });
+  const page = await view("vectors", "transparent&paused&backend=webgl2", { prepare });
   await eventually("it connects", () => socket);
   for (const [name, lines] of readVectors()) {
     for (const line of lines) {
-      if (line.type === "snapshot") time = { time: line.time, settled: line.settled };
+      if (line.type === "snapshot") clock = { time: line.time, settled: line.settled };
       socket.send(JSON.stringify(line));
       if (line.type !== "expect") continue;
-      time = { time: Math.floor((line.tick / 60) * 1e6), settled: line.tick };
+      clock = { time: Math.floor((line.tick / 60) * 1e6), settled: line.tick };
+      tellTime();
       const found = await page.evaluate((tick) => window.sparkcast.checksumAt(tick), line.tick);
       assert.deepEqual(tallyOf(found), tallyOf(line), name);
     }

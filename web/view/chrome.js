@@ -34,8 +34,8 @@ export class Chrome {
     if (text && isPassing) this.#toastTimer = setTimeout(() => this.toast(), TOAST_SHOWN);
   }
 
-  /** @param {Status} status */
-  showStatus({ state, reason = "" }) {
+  /** @param {Status} status @param {boolean} hasToken */
+  showStatus({ state, reason = "" }, hasToken) {
     if (state === "lost") {
       const show = this.#wasLive
         ? () => this.toast("Reconnecting…", false)
@@ -47,8 +47,9 @@ export class Chrome {
     this.#troubleTimer = 0;
     this.#wasLive ||= state === "live";
     this.toast();
-    if (state === "refused") this.notice("This scene is private", reason, "Ask for a link that ends in ?token=");
-    else if (state === "failed") this.notice("This browser cannot show the scene", reason);
+    if (state === "refused" && hasToken) this.notice("This link does not open the scene", reason, "Ask for a new one");
+    else if (state === "refused") this.notice("This scene is private", "Ask for a link that has a token");
+    else if (state === "failed") this.notice("No graphics", reason);
     else this.notice();
   }
 

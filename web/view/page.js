@@ -18,7 +18,7 @@ function showScene(query, chrome) {
   });
   Object.assign(window, { sparkcast: publicFace(live) });
   document.title = `${live.address.scene} · Sparkcast`;
-  live.on("status", (status) => chrome.showStatus(status));
+  live.on("status", (status) => chrome.showStatus(status, !!live.address.token));
   let said = "";
   live.on("frame", () => {
     const { halvings } = live.governor;
