@@ -10,7 +10,8 @@ try {
   if (!answer.ok) throw new Error(`the binary has no /sparkcast.js: ${answer.status}`);
   await mkdir(dist, { recursive: true });
   await writeFile(new URL("sparkcast.js", dist), await answer.text());
-  for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) await copyFile(new URL(`../../${name}`, dist), new URL(name, dist));
+  for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])
+    await copyFile(new URL(`../../${name}`, dist), new URL(name, dist));
 } finally {
   await server.close();
 }

@@ -1,5 +1,6 @@
 // A scene in a page: a client, a viewer and a canvas, kept in step. sparkcast.d.ts describes what is public.
 
+import { Checksums, waitUntil } from "./checksums.js";
 import { parseAddress } from "./client/address.js";
 import { Client } from "./client/client.js";
 import { TextureFetcher } from "./client/textures.js";
@@ -15,9 +16,6 @@ import { createViewer } from "./viewer.js";
 /** @import { Moment } from "./client/playhead.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-/** The server gives checksums as far ahead. */
-const FARTHEST_CHECKSUM = 2 * 60 * 60;
-
 /** @implements {Sparkcast} */
 export class LiveScene {
   /** The tick that is shown. */
@@ -26,6 +24,7 @@ export class LiveScene {
   trouble = "";
   governor = new Governor();
   #client;
+  #checksums;
   #painter;
   #options;
   #meter = new Meter();
@@ -33,8 +32,6 @@ export class LiveScene {
   /** Aborted, with the reason, when it is destroyed or cannot go on. */
   #life = new AbortController();
   #isPaused = false;
-  /** The ticks whose checksums are being waited for. @type {number[]} */
-  #awaited = [];
 
   /** @param {string | URL} url @param {Options} options */
   constructor(url, options = {}) {
@@ -51,6 +48,7 @@ export class LiveScene {
     }
     this.#painter.area.measure();
     this.#client = new Client(this.address, (type, event) => this.#emit(type, event), (options.offset ?? 0) * 1000);
+    this.#checksums = new Checksums(this.#client, this.#life.signal);
     this.on("status", ({ state, reason }) => {
       if (state === "refused" || state === "failed") console.warn(`Sparkcast: ${reason}`);
       if (state === "failed") this.#end(reason);
@@ -158,32 +156,16 @@ export class LiveScene {
     this.#emit("frame", { tick: (this.tick = moment.tick) });
     if (this.#life.signal.aborted) return;
     this.#paint(viewer, moment).catch(({ message }) => {
-      if (message !== this.trouble && !this.#life.signal.aborted) console.warn(`Sparkcast: ${(this.trouble = message)}`);
+      if (message !== this.trouble && !this.#life.signal.aborted)
+        console.warn(`Sparkcast: ${(this.trouble = message)}`);
     });
   };
 
   /** @type {Sparkcast["checksumAt"]} */
   checksumAt = async (tick) => {
     demand(Number.isSafeInteger(tick), "a tick, as a whole number");
-    const [client, awaited] = [this.#client, this.#awaited];
-    awaited.push(tick);
-    try {
-      this.#keepAwaited();
-      await this.ready;
-      demand(tick <= client.settled + FARTHEST_CHECKSUM, "a tick at most 2 minutes ahead");
-      await this.#until(() => {
-        if (client.settled >= tick) return true;
-        // Only the answer to a probe says how far the scene has settled.
-        if (tick <= (client.update()?.tick ?? 0)) client.link.hurry();
-      });
-      const viewer = /** @type {Viewer} */ (this.viewer);
-      const { earliest } = viewer.timeline;
-      if (tick < earliest) throw new RangeError(`tick ${tick} is too long ago: the earliest is ${earliest}`);
-      return { tick, ...(await viewer.tally(tick)), adapter: viewer.adapter };
-    } finally {
-      awaited.splice(awaited.indexOf(tick), 1);
-      this.#keepAwaited();
-    }
+    await this.ready;
+    return this.#checksums.at(/** @type {Viewer} */ (this.viewer), tick);
   };
 
   destroy = () => {
@@ -210,7 +192,6 @@ export class LiveScene {
       if (type === "snapshot") painter.isStale = true;
       if (!signal.aborted) textures.update(viewer);
     };
-    this.#keepAwaited();
     client.start(viewer);
     // The page's clock may stand still while it is hidden.
     const comeBack = () => {
@@ -224,7 +205,7 @@ export class LiveScene {
       this.render();
     };
     if (this.#options.loop) loop();
-    await this.#until(() => client.update());
+    await waitUntil(() => client.update(), signal);
   }
 
   /** The picture is drawn before it returns. @param {Viewer} viewer @param {Moment} moment */
@@ -246,20 +227,11 @@ export class LiveScene {
     if (paused === undefined && loop) preference.addEventListener("change", follow, { signal: this.#life.signal });
   }
 
-  #keepAwaited() {
-    if (this.viewer) this.viewer.awaited = Math.min(...this.#awaited);
-  }
-
-  /** @param {() => unknown} holds */
-  async #until(holds) {
-    for (;;) {
-      this.#life.signal.throwIfAborted();
-      if (holds()) return;
-      await new Promise((resolve) => setTimeout(resolve, 20));
-    }
-  }
-
-  /** A listener that throws is reported by the browser, and stops nothing. @param {string} type @param {unknown} detail */
+  /**
+   * A listener that throws is reported by the browser, and stops nothing.
+   * @param {string} type
+   * @param {unknown} detail
+   */
   #emit(type, detail) {
     this.#listeners.dispatchEvent(new CustomEvent(type, { detail }));
   }

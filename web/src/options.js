@@ -32,7 +32,11 @@ export function checkAnchor({ position, rotation = 0, scale = 1 }) {
   demand(areNumbers(position, 2, 3) && isTurn && scale > 0, "an element or {position, rotation?, scale?}");
 }
 
-/** A host's camera in the form that a scene's has, or its matrices. @param {Camera} camera @returns {SceneCamera | MatrixCamera} */
+/**
+ * A host's camera in the form that a scene's has, or its matrices.
+ * @param {Camera} camera
+ * @returns {SceneCamera | MatrixCamera}
+ */
 export function readCamera(camera) {
   if (camera === "pixels") return { type: camera };
   /** @type {any} */

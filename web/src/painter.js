@@ -61,12 +61,16 @@ export class Painter {
     const isEmpty = !viewer.timeline.emitters.size;
     if (this.isFraming) {
       // Settling has the picture's shaders compiled beside the survey's.
-      this.#framer.survey(async () => (isEmpty ? null : (await Promise.all([viewer.bounds(), viewer.settle()]))[0]), now);
+      this.#framer.survey(
+        async () => (isEmpty ? null : (await Promise.all([viewer.bounds(), viewer.settle()]))[0]),
+        now,
+      );
       this.#framer.steer(size, now);
       if (this.#framer.isTakingFirstLook) return;
     }
     // An idle layer over a page should cost no battery.
-    if (!(isEmpty && this.#isBlank && this.#transparent)) viewer.draw(this.camera, { tile, transparent: this.#transparent });
+    if (!(isEmpty && this.#isBlank && this.#transparent))
+      viewer.draw(this.camera, { tile, transparent: this.#transparent });
     this.#isBlank = isEmpty && !viewer.isCatchingUp;
     this.isStale = viewer.isCatchingUp;
   }
@@ -92,7 +96,8 @@ export class Painter {
       if (anchor && "getBoundingClientRect" in anchor) {
         const { x, y, width, height } = anchor.getBoundingClientRect();
         // One that is hidden or has been removed stays where it last was.
-        if (x || y || width || height) viewer.setAnchor(name, { position: this.toWorld(x + width / 2, y + height / 2) });
+        if (x || y || width || height)
+          viewer.setAnchor(name, { position: this.toWorld(x + width / 2, y + height / 2) });
         continue;
       }
       if (!anchor) viewer.removeAnchor(name);

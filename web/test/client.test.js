@@ -49,7 +49,7 @@ class FakeSocket {
 }
 
 async function pass(milliseconds) {
-  for (const end = now + milliseconds; now < end; ) {
+  for (const end = now + milliseconds; now < end;) {
     now += 10;
     mock.timers.tick(10);
     await new Promise(setImmediate);
@@ -168,7 +168,10 @@ describe("commands", () => {
     send("spawn", "c");
     sockets.at(-1).accept();
     assert.deepEqual(
-      sockets.at(-1).all("command").map(({ command }) => command),
+      sockets
+        .at(-1)
+        .all("command")
+        .map(({ command }) => command),
       [
         { type: "move", id: "a", position: [1, 0] },
         { type: "move", id: "a", rotation: 20 },

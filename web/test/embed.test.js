@@ -4,7 +4,16 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, afterEach, before, test } from "node:test";
 import { PNG } from "pngjs";
-import { eventually, find, openPage, screenshot, slowScreen, startBrowser, startServer, startSite } from "./support/index.js";
+import {
+  eventually,
+  find,
+  openPage,
+  screenshot,
+  slowScreen,
+  startBrowser,
+  startServer,
+  startSite,
+} from "./support/index.js";
 
 const isGreen = (r, g, b) => r < 90 && g > 180 && b < 170;
 const isFire = (r, g, b) => r > 200 && g < 80 && b < 80;
@@ -28,7 +37,8 @@ before(async () => {
 afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 after(() => Promise.all([browser?.close(), server?.close(), site?.close()]));
 
-const open = (url, options) => openPage(browser, url, { prepare: (page) => page.addInitScript(slowScreen), ...options });
+const open = (url, options) =>
+  openPage(browser, url, { prepare: (page) => page.addInitScript(slowScreen), ...options });
 const see = (page, test, isRight = () => true) =>
   eventually("it shows", async () => {
     const found = find(await screenshot(page), test);
@@ -47,7 +57,10 @@ test("under a strict policy the element lets clicks through, and draws on a butt
   const layer = { emit: { rate: 10 }, life: 0.5, events: ["died"], look: { size: 1, texture: "green" } };
   await server.call("PUT /v1/effects/mark", { layers: [layer] });
   await server.call("PUT /v1/scenes/host", { audit: 1.5 });
-  const sizes = [{ viewport: { width: 400, height: 200 } }, { viewport: { width: 240, height: 320 }, deviceScaleFactor: 1.5 }];
+  const sizes = [
+    { viewport: { width: 400, height: 200 } },
+    { viewport: { width: 240, height: 320 }, deviceScaleFactor: 1.5 },
+  ];
   const pages = await Promise.all(sizes.map((size) => openHost(site.url, size)));
   for (const page of pages) {
     await page.evaluate(() => {
@@ -158,7 +171,8 @@ test("in Pixi, the flames scroll with their posts, and a shot lands under the po
     return Math.max(...places) - Math.min(...places) > 20;
   });
   await page.mouse.click(160, 45);
-  const findShot = async () => (await server.call("GET /v1/scenes/pixi/emitters")).emitters.find((it) => it.effect === "hit");
+  const findShot = async () =>
+    (await server.call("GET /v1/scenes/pixi/emitters")).emitters.find((it) => it.effect === "hit");
   assert.ok(Math.abs((await eventually("it lands", findShot)).position[1] - 135) < 0.01);
   assert.deepEqual(page.problems, []);
 });

@@ -30,6 +30,7 @@ test("a light scene on a slow device, and one slow moment, thin nothing", () => 
 test("a device that only just fails is tried again ever more seldom", () => {
   const governor = new Governor();
   let changes = 0;
-  for (let measurement = 0; measurement < 2000; measurement++) changes += run(governor, 1, governor.halvings ? 0 : 1, 9e4);
+  for (let measurement = 0; measurement < 2000; measurement++)
+    changes += run(governor, 1, governor.halvings ? 0 : 1, 9e4);
   assert.ok(changes > 4 && changes < 20, String(changes));
 });

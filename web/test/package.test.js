@@ -39,7 +39,9 @@ test("the package holds the joined module and its types, and imports outside a b
   const project = await mkdtemp(join(tmpdir(), "sparkcast-"));
   context.after(() => rm(project, { recursive: true }));
   const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
-  const [{ filename, files }] = JSON.parse(await run(WEB, "npm", "pack", "--json", "--silent", "--pack-destination", project));
+  const [{ filename, files }] = JSON.parse(
+    await run(WEB, "npm", "pack", "--json", "--silent", "--pack-destination", project),
+  );
   const paths = files.map(({ path }) => path).filter((path) => !path.includes("LICENSE"));
   assert.deepEqual(paths.sort(), ["README.md", "dist/sparkcast.js", "package.json", "sparkcast.d.ts"]);
 

@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { eventually, find, openPage, screenshot, slowScreen, sparkcast, startBrowser, startServer } from "./support/index.js";
+import {
+  eventually,
+  find,
+  openPage,
+  screenshot,
+  slowScreen,
+  sparkcast,
+  startBrowser,
+  startServer,
+} from "./support/index.js";
 import { readVectors } from "./support/vectors.js";
 
 const ADMIN = "the-admin-token";
@@ -36,7 +45,10 @@ function check(name, body) {
 }
 
 const view = (scene, query = "", options = {}) =>
-  openPage(browser, `${server.url}/view/${scene}?${query}&token=${ADMIN}`, { prepare: (page) => page.addInitScript(slowScreen), ...options });
+  openPage(browser, `${server.url}/view/${scene}?${query}&token=${ADMIN}`, {
+    prepare: (page) => page.addInitScript(slowScreen),
+    ...options,
+  });
 const seeRed = (page, isRight = () => true) =>
   eventually("red shows", async () => {
     const red = find(await screenshot(page), isRed);
@@ -56,7 +68,10 @@ async function assertAgrees(page, scene, tick) {
 check("a drag in one page gives the same checksum in another, on the server and in the native viewer", async () => {
   await server.call("PUT /v1/scenes/drag", FLAT);
   await server.call("PUT /v1/scenes/drag/emitters/red", { effect: "red" });
-  const [first, second] = await Promise.all([view("drag", "backend=webgpu&name=first"), view("drag", "backend=webgl2")]);
+  const [first, second] = await Promise.all([
+    view("drag", "backend=webgpu&name=first"),
+    view("drag", "backend=webgl2"),
+  ]);
   await Promise.all([seeRed(first), seeRed(second)]);
   await first.mouse.move(160, 90);
   await first.mouse.down();
@@ -80,11 +95,18 @@ check("a drag in one page gives the same checksum in another, on the server and 
 
 check("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {
   await server.call("PUT /v1/scenes/phone", FLAT);
-  const page = await view("phone", "effect=red&backend=webgl2", { viewport: { width: 200, height: 360 }, deviceScaleFactor: 2, hasTouch: true });
+  const page = await view("phone", "effect=red&backend=webgl2", {
+    viewport: { width: 200, height: 360 },
+    deviceScaleFactor: 2,
+    hasTouch: true,
+  });
   await page.evaluate(() => window.sparkcast.ready);
   assert.equal(await page.evaluate(() => window.sparkcast.canvas.width), 400);
   await page.touchscreen.tap(60, 100);
-  const fired = await eventually("it fires", async () => (await server.call("GET /v1/scenes/phone/emitters")).emitters[0]);
+  const fired = await eventually(
+    "it fires",
+    async () => (await server.call("GET /v1/scenes/phone/emitters")).emitters[0],
+  );
   assert.deepEqual([fired.effect, ...fired.position.map((part) => +part.toFixed(3))], ["red", -1, 2, 0]);
 
   const session = await page.context().newCDPSession(page);
@@ -170,7 +192,10 @@ check("it says what is wrong, as text, and a new token lets it in", async () => 
   assert.equal(await page.evaluate(() => window.sparkcast.spawn("red").catch((error) => error.status)), 403);
   const joinedAs = async () => (await server.call("GET /v1/scenes/private/viewers")).viewers.map(({ id }) => id);
   const before = await joinedAs();
-  await page.evaluate((token) => (window.sparkcast.renew(token), window.sparkcast.spawn("red", { start_in: 60 })), ADMIN);
+  await page.evaluate(
+    (token) => (window.sparkcast.renew(token), window.sparkcast.spawn("red", { start_in: 60 })),
+    ADMIN,
+  );
   assert.deepEqual(await joinedAs(), before);
   await assert.rejects(
     page.evaluate(() => window.sparkcast.checksumAt(1)),

@@ -23,7 +23,10 @@ export function localMicros() {
 export class Clock {
   /** @type {Probe[]} */
   #probes = [];
-  /** `gap` is the room between the bounds. @type {{at: number, offset: number, drift: number, gap: number} | undefined} */
+  /**
+   * `gap` is the room between the bounds.
+   * @type {{at: number, offset: number, drift: number, gap: number} | undefined}
+   */
   #estimate;
   #readAt = 0;
   #offset = NaN;

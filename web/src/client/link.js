@@ -166,7 +166,8 @@ async function explainRefusal(address) {
     }
     const answer = await authorizedFetch(address, address.api, LONGEST_SILENCE);
     status = { state: "lost", reason: "cannot open a websocket to the server" };
-    if (answer.status === 401 || answer.status === 403) status = { state: "refused", reason: (await answer.json()).detail };
+    if (answer.status === 401 || answer.status === 403)
+      status = { state: "refused", reason: (await answer.json()).detail };
   } catch {
     // The status says how far it got.
   }

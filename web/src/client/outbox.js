@@ -57,7 +57,10 @@ export class Outbox {
 
   /** For when there is no connection: gives up on those that the next one is not to send. @param {number} now */
   prune(now) {
-    /** For each id, the fields that later commands set, or null if they stop or replace it. @type {Map<string, Set<string> | null>} */
+    /**
+     * For each id, the fields that later commands set, or null if they stop or replace it.
+     * @type {Map<string, Set<string> | null>}
+     */
     const later = new Map();
     for (const [request, letter] of [...this.#letters].reverse()) {
       const { type, id } = letter.command;

@@ -12,20 +12,30 @@ export const PATIENCE = 60_000;
 const FLAGS = {
   webgl2: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
   // With fewer of these, drawing loses the device.
-  webgpu: ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-webgpu-adapter=swiftshader"],
+  webgpu: [
+    "--enable-unsafe-webgpu",
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
+    "--use-webgpu-adapter=swiftshader",
+  ],
 };
 
 // The address bar's two popups take over a second of CPU in each window. The rest are from Playwright's own list,
 // which this one replaces.
-const UNWANTED = `WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,\
-MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch`;
+const UNWANTED = `WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,DestroyProfileOnBrowserClose,HttpsUpgrades,\
+LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch`;
 
 /** A "webgpu" browser has both back ends, and a "webgl2" one has no WebGPU adapter. */
 export function startBrowser(backend = "webgpu") {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.SPARKCAST_CHROMIUM ?? onPath.find(existsSync);
   if (!executablePath) throw new Error("Chromium is missing: install it, or set SPARKCAST_CHROMIUM");
-  const args = ["--disable-quic", `--disable-features=${UNWANTED}`, ...FLAGS.webgl2, ...(backend === "webgpu" ? FLAGS.webgpu : [])];
+  const args = [
+    "--disable-quic",
+    `--disable-features=${UNWANTED}`,
+    ...FLAGS.webgl2,
+    ...(backend === "webgpu" ? FLAGS.webgpu : []),
+  ];
   return chromium.launch({ executablePath, args });
 }
 
@@ -55,7 +65,10 @@ export async function openPage(browser, url, { prepare, ...options } = {}) {
 export function slowScreen() {
   const request = requestAnimationFrame;
   window.requestAnimationFrame = function wait(callback) {
-    return setTimeout(() => request((time) => (window.isAway ? wait(callback) : callback(window.frameTime ?? time))), 70);
+    return setTimeout(
+      () => request((time) => (window.isAway ? wait(callback) : callback(window.frameTime ?? time))),
+      70,
+    );
   };
 }
 

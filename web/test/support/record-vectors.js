@@ -82,7 +82,12 @@ async function recordChildren() {
     on_path: [{ layer: "spark", rate: 7 }],
     events: ["died"],
   };
-  const spark = { name: "spark", life: 0.4, init: SCATTER, update: [{ type: "kill", shape: "plane", position: [0, -0.7] }] };
+  const spark = {
+    name: "spark",
+    life: 0.4,
+    init: SCATTER,
+    update: [{ type: "kill", shape: "plane", position: [0, -0.7] }],
+  };
   const emitter = "/v1/scenes/children/emitters/family";
   await server.call(`PUT ${emitter}`, { effect: { layers: [parent, spark] }, position: [1000.25, -3, 2] });
   await server.call(`PATCH ${emitter}`, { rotation: 40, glide: 1 });
@@ -97,7 +102,9 @@ async function recordEvents() {
   const emitter = `${scene}/emitters/torch`;
   const effect = (rate) => ({
     schedule: { prewarm: 0.5, active: 3, sleep: 0.1 },
-    layers: [{ emit: { rate }, life: [0.6, 1], init: SCATTER, update: [{ type: "attract", to: "target", acceleration: 5 }] }],
+    layers: [
+      { emit: { rate }, life: [0.6, 1], init: SCATTER, update: [{ type: "attract", to: "target", acceleration: 5 }] },
+    ],
   });
   await server.call(`PUT ${scene}`, { audit: 0 });
   await server.call("PUT /v1/effects/torch", effect(12));

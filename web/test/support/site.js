@@ -19,5 +19,11 @@ export async function startSite() {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
-  return { files, policies, url: `http://localhost:${port}`, otherUrl: `http://127.0.0.1:${port}`, close: () => server.close() };
+  return {
+    files,
+    policies,
+    url: `http://localhost:${port}`,
+    otherUrl: `http://127.0.0.1:${port}`,
+    close: () => server.close(),
+  };
 }
