@@ -37,7 +37,7 @@ export async function send(method, path, { body, headers, token } = {}) {
     throw new Problem(0, { detail: 'The server cannot be reached.' });
   });
   if (response.ok) return response;
-  if (response.status === 401 && !token) serverEvents.dispatchEvent(new Event('unauthorized'));
+  if (response.status === 401 && !token && bearer === currentToken()) serverEvents.dispatchEvent(new Event('unauthorized'));
   const problem = await response.json().catch(() => null);
   throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...problem });
 }

@@ -30,7 +30,6 @@ export class Draft {
     this.#parse();
     this.warnings = kept?.warnings ?? [];
     if (kept) this.history.record((this.#shelvedText = kept.text), null, 0);
-    this.wasRestored = !!saved && this.isDirty;
     /** What a save expects to replace. */
     this.etag = kept && this.isDirty ? kept.etag : (saved?.etag ?? null);
     this.#parse();

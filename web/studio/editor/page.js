@@ -21,6 +21,14 @@ import { shelved } from './shelf.js';
 
 /** @import { Schema } from '../form/schema.js' */
 
+/** @param {string[]} warnings An import's. */
+function warningsBanner(warnings) {
+  const list = h('ul', { 'aria-label': 'Warnings', tabindex: 0 }, warnings.map((text) => h('li', {}, text)));
+  const content = h('div', {}, h('strong', {}, 'Not all of the file came across'), list);
+  const element = h('div', { class: 'banner' }, content, iconButton('close', 'Dismiss', () => element.remove()));
+  return warnings.length > 0 && element;
+}
+
 class Editor {
   /** What the server last said of the text. @type {Problem | null} */
   #problem = null;
@@ -33,16 +41,17 @@ class Editor {
   #reason = h('p', { role: 'alert' });
   #banner = h('div', { class: 'banner failure', hidden: true }, this.#reason, button('Show', () => this.#revealProblem(), { look: 'quiet' }));
 
-  /** @param {Draft} draft @param {Schema} schema @param {AbortSignal} signal */
-  constructor(draft, schema, signal) {
+  /** @param {Draft} draft @param {Schema} schema @param {string[]} textures @param {AbortSignal} signal */
+  constructor(draft, schema, textures, signal) {
     this.draft = draft;
     this.signal = signal;
     this.code = new CodePane((text) => draft.setText(text, 'code', 'typing'));
     this.controls = new ControlsPane(draft, schema);
+    this.controls.textures = textures;
     this.controls.onTab = (pointer) => this.code.reveal(lineAt(draft.text, spanOf(draft.spans, pointer).start));
     this.player = new Player(signal);
     this.preview = previewPane(this.player, () => this.#check());
-    this.preview.stage.append(h('div', { class: 'banners' }, this.#notes(), this.#banner));
+    this.preview.stage.append(h('div', { class: 'banners' }, warningsBanner(draft.warnings), this.#banner));
     this.panes = tabList('Edit with', ['Controls', 'JSON'], 0, (index) => this.element.classList.toggle('shows-code', index === 1));
     const parts = [this.#toolbar(), this.preview.element, this.panes.element, this.controls.element, this.code.element];
     this.element = h('div', { class: 'editor' }, parts);
@@ -63,18 +72,6 @@ class Editor {
     const back = h('a', { class: 'icon-button', href: '#/effects', 'aria-label': 'All effects' }, icon('back'));
     const saveButton = button('Save', () => this.#save(), { look: 'primary' });
     return h('header', { class: 'toolbar' }, back, h('h1', {}, draft.name), this.#state, h('span', { class: 'gap' }), this.#undo, this.#redo, more, saveButton);
-  }
-
-  #notes() {
-    /** @param {Node[]} content */
-    const note = (...content) => {
-      const element = h('div', { class: 'banner' }, content, iconButton('close', 'Dismiss', () => element.remove()));
-      return element;
-    };
-    const { wasRestored, warnings } = this.draft;
-    const list = h('ul', { 'aria-label': 'Warnings', tabindex: 0 }, warnings.map((text) => h('li', {}, text)));
-    if (wasRestored) toast('Your unsaved changes are back');
-    return warnings.length > 0 && note(h('div', {}, h('strong', {}, 'Not all of the file came across'), list));
   }
 
   #listen() {
@@ -163,6 +160,7 @@ class Editor {
 
   async #save() {
     if (this.draft.syntaxError) return this.#revealProblem();
+    if (!this.draft.isDirty) return toast('There are no changes to save');
     if (this.#isSaving) return;
     this.#isSaving = true;
     try {
@@ -186,8 +184,7 @@ export async function editorPage(signal, name) {
   const [schema, saved, textures] = await Promise.all([effectSchema(), isNew ? null : readSaved(name), listTextures()]);
   signal.throwIfAborted();
   if (!saved && !shelved(name)) throw new Problem(404, { detail: `There is no effect “${name}”.` });
-  const editor = new Editor(new Draft(name, saved), schema, signal);
-  editor.controls.textures = textures.map((it) => it.name);
-  editor.controls.rebuild();
-  return editor.element;
+  const draft = new Draft(name, saved);
+  if (saved && draft.isDirty) toast('Your unsaved changes are back');
+  return new Editor(draft, schema, textures.map((it) => it.name), signal).element;
 }

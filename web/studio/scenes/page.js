@@ -59,6 +59,7 @@ class ScenePage {
     this.handles = new Handles(this.stage, this.list);
     this.palette = effectPalette(effects, signal);
     this.settings = settingsPane(this.path, (patch) => this.#change(patch), () => this.stage.view);
+    this.settings.show(scene);
     const panes = [this.list.element, this.#viewers.element, this.settings.element];
     const panel = h('div', { class: 'scroller', role: 'tabpanel', 'aria-label': 'Details' }, panes[0]);
     this.tabs = tabList('Scene', ['Emitters', 'Viewers', 'Settings'], 0, (index) => panel.firstChild === panes[index] || panel.replaceChildren(panes[index]));

@@ -66,16 +66,17 @@ export class Stage {
    * @param {unknown} camera @param {Vector[]} places Of the emitters, in the world's axes.
    */
   follow(camera, places) {
-    const isFirst = this.#sceneCamera === undefined;
-    if (this.#sceneCamera === (this.#sceneCamera = JSON.stringify(camera))) return this.redraw();
+    const old = this.#sceneCamera;
+    this.#sceneCamera = JSON.stringify(camera);
+    if (old === this.#sceneCamera) return this.#redraw();
     if (camera) return this.#steer(null);
-    if (!isFirst) return this.#steer(this.view);
+    if (old) return this.#steer(this.view);
     const { center, height } = framingCamera(boundsOf(places), this.size);
     this.#steer(perspectiveCamera([center[0], center[1] + 2, 0], Math.max(height + 8, FIRST_HEIGHT)));
   }
 
   /** A stilled picture draws only when asked. */
-  redraw() {
+  #redraw() {
     if (this.live.paused) this.live.steer(this.#own);
   }
 
