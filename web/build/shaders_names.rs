@@ -82,7 +82,7 @@ pub struct Names {
 
 impl Names {
     pub fn new(declarations: &[Tokens]) -> Names {
-        let capitals = ('A'..'Z').filter(|&it| it != 'R');
+        let capitals = ('A'..='Z').filter(|&it| it != 'R' && it != 'Z');
         let pairs =
             capitals.clone().flat_map(|first| ('a'..='z').map(move |it| format!("{first}{it}")));
         let mut unused = capitals.map(String::from).chain(pairs);

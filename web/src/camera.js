@@ -70,8 +70,8 @@ export function flipPoint(stage, point) {
  */
 export function sceneCamera(stage, { width, height }) {
   const { camera } = stage;
-  if (camera?.type === 'pixels') return flatCamera(flipPoint(stage, [width / 2, height / 2]), height);
-  if (camera?.type === 'flat') {
+  if (camera?.type === "pixels") return flatCamera(flipPoint(stage, [width / 2, height / 2]), height);
+  if (camera?.type === "flat") {
     const forWidth = ((camera.width ?? (camera.height * 16) / 9) * height) / width;
     /** @type {Record<string, number>} */
     const heights = {
@@ -81,7 +81,7 @@ export function sceneCamera(stage, { width, height }) {
     };
     return flatCamera(flipPoint(stage, camera.center), heights[camera.fit] ?? camera.height);
   }
-  if (camera?.type !== 'perspective') return null;
+  if (camera?.type !== "perspective") return null;
   const center = flipPoint(stage, camera.look_at);
   const [x, y, z] = flipPoint(stage, camera.position).map((part, axis) => part - center[axis]);
   const distance = 0.5 / Math.tan((camera.fov * Math.PI) / 360);
@@ -133,7 +133,7 @@ function meeting([a, b, c]) {
 
 /** @param {Camera} camera @param {Size} size @returns {Lens} */
 export function lensOf(camera, size) {
-  if ('view' in camera) return hostLens(camera);
+  if ("view" in camera) return hostLens(camera);
   const { center, height, yaw, pitch, distance } = camera;
   const right = [Math.cos(yaw), 0, -Math.sin(yaw)];
   const backward = [-right[2] * Math.cos(pitch), Math.sin(pitch), right[0] * Math.cos(pitch)];
@@ -171,7 +171,7 @@ function hostLens({ view, projection }) {
  */
 export function screenToWorld(camera, size, x, y, through) {
   const { center, rows, axes } = lensOf(camera, size);
-  const held = through ?? ('view' in camera ? [0, 0, 0] : center);
+  const held = through ?? ("view" in camera ? [0, 0, 0] : center);
   const clip = [(2 * x) / size.width - 1, 1 - (2 * y) / size.height];
   const planes = clip.map((at, row) => rows[row].map((part, i) => part - at * rows[2][i]));
   const [dx, dy, dz] = meeting([...planes, [...axes[2], dot3(axes[2], center) - dot3(axes[2], held)]]);

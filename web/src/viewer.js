@@ -1,19 +1,20 @@
 // A timeline and its particles on the GPU. The caller owns the loop, the clock and the canvas's size.
 
-import { Gpu } from './gpu/gpu.js';
-import { Renderer } from './gpu/renderer.js';
-import { surveyBounds } from './gpu/survey.js';
-import { openWebGl2 } from './gpu/webgl2.js';
-import { openWebGpu } from './gpu/webgpu.js';
-import { AnchorPath } from './sim/anchors.js';
-import { Auditor } from './sim/auditor.js';
-import { Simulation } from './sim/simulation.js';
-import { MOST_HALVINGS } from './sim/subset.js';
-import { UNIT } from './timeline/history.js';
-import { Timeline } from './timeline/timeline.js';
+import { Renderer } from "./gpu/renderer.js";
+import { Rig } from "./gpu/rig.js";
+import { surveyBounds } from "./gpu/survey.js";
+import { openWebGl2 } from "./gpu/webgl2.js";
+import { openWebGpu } from "./gpu/webgpu.js";
+import { AnchorPath } from "./sim/anchors.js";
+import { Auditor } from "./sim/auditor.js";
+import { MOST_HALVINGS } from "./sim/subset.js";
+import { UNIT } from "./timeline/history.js";
+import { Timeline } from "./timeline/timeline.js";
 
 /** @import { Bounds, Camera } from './camera.js' */
 /** @import { Device } from './gpu/device.js' */
+/** @import { Held } from "./gpu/rig.js" */
+/** @import { Simulation } from "./sim/simulation.js" */
 /** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
 
 /** @typedef {'webgpu' | 'webgl2'} Backend */
@@ -37,9 +38,6 @@ import { Timeline } from './timeline/timeline.js';
 
 const BACKENDS = { webgpu: openWebGpu, webgl2: openWebGl2 };
 
-/** Between tries for a new device, in milliseconds. */
-const REOPEN_DELAY = 1000;
-
 /** Up to this many pixels, stored textures are kept after their last use: a short effect comes again. */
 const KEPT_PIXELS = 2 ** 24;
 
@@ -49,7 +47,8 @@ const KEPT_PIXELS = 2 ** 24;
  * @param {HTMLCanvasElement} canvas @param {{backend?: Backend}} [options] @returns {Promise<Viewer>}
  */
 export async function createViewer(canvas, { backend } = {}) {
-  if (backend && !Object.hasOwn(BACKENDS, backend)) throw new Error(`the back end is webgpu or webgl2, not "${backend}"`);
+  if (backend && !Object.hasOwn(BACKENDS, backend))
+    throw new Error(`the back end is webgpu or webgl2, not "${backend}"`);
   const problems = [];
   for (const name of /** @type {Backend[]} */ (backend ? [backend] : Object.keys(BACKENDS))) {
     try {
@@ -58,13 +57,11 @@ export async function createViewer(canvas, { backend } = {}) {
       problems.push(/** @type {Error} */ (error).message);
     }
   }
-  throw new Error(`this browser cannot show particles: ${problems.join(', and ')}`);
+  throw new Error(`this browser cannot show particles: ${problems.join(", and ")}`);
 }
 
 /** Reproduces a scene's particles, and draws them. It recovers from a lost device by itself. */
 export class Viewer {
-  /** The GPU's name. */
-  adapter = '';
   /** What it knows. */
   timeline = new Timeline();
   /** A tick that is still to be shown: nothing that it needs is dropped, however far the scene goes on. */
@@ -78,43 +75,44 @@ export class Viewer {
   #anchors = new Map();
   /** @type {Map<string, ImageBitmap>} */
   #bitmaps = new Map();
-  /** All that goes with a device. @type {{gpu: Gpu, simulation: Simulation, renderer?: Renderer} | undefined} */
-  #held;
-  /** Ends when a lost device has been replaced. @type {Promise<void> | undefined} */
-  #recovery;
-  #isDestroyed = false;
+  #rig;
 
   /** @param {HTMLCanvasElement} canvas @param {Backend} backend @param {Device} device */
   constructor(canvas, backend, device) {
     this.canvas = canvas;
     this.backend = backend;
-    this.#adopt(device);
+    this.#rig = new Rig(() => BACKENDS[backend](canvas), device);
+    /** The GPU's name. */
+    this.adapter = `${device.adapter} (${backend === "webgpu" ? "WebGPU" : "WebGL2"})`;
   }
 
   /** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
   get isCatchingUp() {
-    return !this.#held || this.#held.simulation.plan.isBehind || this.#held.gpu.compiling.size > 0;
+    return !this.#rig.held || this.#rig.held.simulation.plan.isBehind || this.#rig.held.gpu.compiling.size > 0;
   }
 
   /** Replaces all that it knows. @param {any} timeline A snapshot's, as parsed. It is not changed. */
   load(timeline) {
     this.timeline = new Timeline(timeline);
-    this.#held?.simulation.reset();
+    this.#rig.held?.simulation.reset();
     this.#auditor = new Auditor();
   }
 
   /** Takes in an event, early or late, and says what it changed. @param {any} event @returns {Rewrite | null} */
   apply(event) {
-    if (['forgotten', 'outlived'].includes(event.type) && event.tick > this.awaited) return null;
+    if (["forgotten", "outlived"].includes(event.type) && event.tick > this.awaited) return null;
     const rewrite = this.timeline.apply(event);
     if (rewrite) {
-      this.#held?.simulation.rewrite(this.timeline, rewrite);
+      this.#rig.held?.simulation.rewrite(this.timeline, rewrite);
       this.#auditor.rewrite(rewrite.from);
-    } else if (event.type === 'tinted' || event.type === 'staged') this.#refresh();
+    } else if (event.type === "tinted" || event.type === "staged") this.#refresh();
     return rewrite;
   }
 
-  /** Drops what only earlier ticks depend on. Nothing else does, so a preview can be scrubbed. @param {number} earliest */
+  /**
+   * Drops what only earlier ticks depend on. Nothing else does, so a preview can be scrubbed.
+   * @param {number} earliest
+   */
   trim(earliest) {
     this.timeline.trim(Math.min(earliest, this.awaited));
   }
@@ -127,14 +125,15 @@ export class Viewer {
     if (!Number.isSafeInteger(tick)) throw new RangeError(`a tick is a whole number, not ${tick}`);
     for (const path of this.#anchors.values()) path.record(this.tick, tick);
     [this.tick, this.#behind] = [tick, behind];
-    const simulation = this.#held?.simulation;
-    if (simulation) this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due));
-    if (simulation) this.#seek(simulation, tick);
+    const simulation = this.#rig.held?.simulation;
+    if (!simulation) return;
+    this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due));
+    this.#seek(simulation, tick);
   }
 
   /** Waits for shaders and the device, and finishes the last `advance`. Use it before a still picture. */
   async settle() {
-    await this.#attempt((gpu, simulation) => {
+    await this.#attempt(({ gpu, simulation }) => {
       this.#renderer()?.prepare(simulation, this.timeline.stage);
       return gpu.compiling.size ? null : Promise.resolve();
     });
@@ -147,11 +146,11 @@ export class Viewer {
    */
   draw(camera, { tile, transparent } = {}) {
     const { width, height } = this.canvas;
-    if (!this.#held || !width || !height) return;
-    this.#seek(this.#held.simulation, this.tick);
+    if (!this.#rig.held || !width || !height) return;
+    this.#seek(this.#rig.held.simulation, this.tick);
     const stage = { ...this.timeline.stage, ...(transparent && { background: [0, 0, 0, 0] }) };
     const wall = tile ?? { x: 0, y: 0, width, height };
-    this.#renderer()?.draw(this.#held.simulation, this.#behind, stage, camera, this.canvas, wall);
+    this.#renderer()?.draw(this.#rig.held.simulation, this.#behind, stage, camera, this.canvas, wall);
   }
 
   /**
@@ -160,7 +159,11 @@ export class Viewer {
    * @param {number} [tick] @returns {Promise<Tally>}
    */
   tally(tick) {
-    return this.#attempt((_, { kernels, plan }) => kernels.tally(plan), tick, tick === undefined ? undefined : 0);
+    return this.#attempt(
+      ({ simulation }) => simulation.kernels.tally(simulation.plan),
+      tick,
+      tick === undefined ? undefined : 0,
+    );
   }
 
   /** Has it take a sample as its particles pass a tick. @param {number} tick @param {number} halvings */
@@ -180,7 +183,7 @@ export class Viewer {
   bounds() {
     const [first] = this.timeline.emitters.values();
     const center = /** @type {Vector} */ (first?.position.at(this.tick).map((axis) => axis / UNIT) ?? [0, 0, 0]);
-    return this.#attempt((gpu, simulation) => surveyBounds(gpu, simulation, center));
+    return this.#attempt(({ gpu, simulation }) => surveyBounds(gpu, simulation, center));
   }
 
   /** Places an anchor as of the next `advance`, leaving a trail. @param {string} name @param {Anchor} anchor */
@@ -208,7 +211,7 @@ export class Viewer {
   /**
    * Gives it a stored texture, which it keeps. Until then it draws a dot in its place.
    * @param {string} hash
-   * @param {ImageBitmap} bitmap From `createImageBitmap(blob, {premultiplyAlpha: 'none', colorSpaceConversion: 'none'})`.
+   * @param {ImageBitmap} bitmap Made with `premultiplyAlpha` and `colorSpaceConversion` both "none".
    */
   addTexture(hash, bitmap) {
     const used = this.#texturesInUse();
@@ -216,7 +219,7 @@ export class Viewer {
     for (const [old, { width, height }] of [...this.#bitmaps].reverse()) {
       if (used.has(old) || (pixels += width * height) <= KEPT_PIXELS) continue;
       this.#bitmaps.delete(old);
-      this.#held?.renderer?.particles.paints.forget(old);
+      this.#rig.held?.renderer?.particles.paints.forget(old);
     }
     this.#bitmaps.set(hash, bitmap);
   }
@@ -228,23 +231,28 @@ export class Viewer {
 
   /** Frees the GPU. */
   destroy() {
-    this.#isDestroyed = true;
-    this.#held?.gpu.destroy();
-    this.#held = undefined;
+    this.#rig.destroy();
   }
 
   #refresh() {
-    if (this.#held) this.#held.simulation.isStale = true;
+    if (this.#rig.held) this.#rig.held.simulation.isStale = true;
   }
 
   /** Made when first needed: a checksum alone needs none. */
   #renderer() {
-    return this.#held && (this.#held.renderer ??= new Renderer(this.#held.gpu, this.#bitmaps));
+    const held = this.#rig.held;
+    if (held && !held.renderer) {
+      const { particles } = (held.renderer = new Renderer(held.gpu, this.#bitmaps));
+      held.simulation.isDrawable = (variant) => !!particles.tools(variant).pipeline;
+    }
+    return held?.renderer;
   }
 
   #texturesInUse() {
-    const textures = [...this.timeline.programs.values()].flatMap(({ layers }) => layers.map(({ look }) => look.texture));
-    return new Set(textures.flatMap((texture) => (typeof texture === 'object' ? texture.stored : [])));
+    const textures = [...this.timeline.programs.values()].flatMap(({ layers }) =>
+      layers.map(({ look }) => look.texture),
+    );
+    return new Set(textures.flatMap((texture) => (typeof texture === "object" ? texture.stored : [])));
   }
 
   /** @param {Simulation} simulation @param {number} tick */
@@ -253,53 +261,14 @@ export class Viewer {
   }
 
   /**
-   * Brings the particles to a tick and starts a job on them, again and again until it has its shaders and no
-   * device is lost under it.
-   * @template T @param {(gpu: Gpu, simulation: Simulation) => Promise<T> | null} start
+   * Brings the particles to a tick, and runs a job on them once it has its shaders.
+   * @template T @param {(held: Held) => Promise<T> | null} start
    * @param {number} [tick] By default, that of the last `advance` at each try. @param {number} [halvings]
-   * @returns {Promise<T>}
    */
-  async #attempt(start, tick, halvings) {
-    for (;;) {
-      if (this.#isDestroyed) throw new Error('the viewer is destroyed');
-      const held = this.#held;
-      if (!held) {
-        await this.#recovery;
-        continue;
-      }
-      const { gpu, simulation } = held;
-      try {
-        if (gpu.failure) throw gpu.failure;
-        this.#seek(simulation, tick ?? this.tick, halvings);
-        const job = simulation.plan.isBehind ? null : start(gpu, simulation);
-        if (job) return await job;
-        await Promise.race([Promise.all(gpu.compiling), gpu.device.lost]);
-      } catch (error) {
-        // The news of a loss can come after the first error that it causes.
-        await Promise.race([gpu.device.lost, new Promise((resolve) => setTimeout(resolve, REOPEN_DELAY))]);
-        if (this.#held === held) throw error;
-      }
-    }
-  }
-
-  /** @param {Device} device */
-  #adopt(device) {
-    const gpu = new Gpu(device);
-    this.adapter = `${device.adapter} (${this.backend === 'webgpu' ? 'WebGPU' : 'WebGL2'})`;
-    this.#held = { gpu, simulation: new Simulation(gpu) };
-    if (this.#isDestroyed) this.destroy();
-    device.lost.then(() => (this.#recovery = this.#recover()));
-  }
-
-  async #recover() {
-    this.#held?.gpu.destroy();
-    this.#held = undefined;
-    while (!this.#held && !this.#isDestroyed) {
-      try {
-        this.#adopt(await BACKENDS[this.backend](this.canvas));
-      } catch {
-        await new Promise((resolve) => setTimeout(resolve, REOPEN_DELAY));
-      }
-    }
+  #attempt(start, tick, halvings) {
+    return this.#rig.attempt((held) => {
+      this.#seek(held.simulation, tick ?? this.tick, halvings);
+      return held.simulation.plan.isBehind ? null : start(held);
+    });
   }
 }

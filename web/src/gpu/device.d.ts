@@ -62,7 +62,13 @@ export interface Device {
   allocate(texture: Texture): unknown;
   free(texture: Texture): void;
   /** Replaces whole lines, from `y` on. */
-  write(texture: Texture, data: Int32Array<ArrayBuffer> | Uint16Array<ArrayBuffer>, y: number, level?: number, layer?: number): void;
+  write(
+    texture: Texture,
+    data: Int32Array<ArrayBuffer> | Uint16Array<ArrayBuffer>,
+    y: number,
+    level?: number,
+    layer?: number,
+  ): void;
   copy(texture: Texture, bitmap: ImageBitmap): void;
   compile(technique: Technique, entries: string[], switches: Switches): Promise<unknown>;
   /** `textures` has one for each `Input`, and `uniforms` a block for each draw. */

@@ -1,8 +1,8 @@
 // Textures, pipelines and passes, on either back end.
 
-import { SHADERS } from '../shaders.js';
-import { SHEET_WIDTH } from '../sim/sheet.js';
-import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from './layout.js';
+import { SHADERS } from "../shaders.js";
+import { SHEET_WIDTH } from "../sim/sheet.js";
+import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from "./layout.js";
 
 /** @import { Switches } from '../sim/variant.js' */
 /** @import { Device, Format, Pass, Technique, Texture } from './device.js' */
@@ -26,7 +26,7 @@ export class Gpu {
   constructor(device) {
     this.device = device;
     this.#blanks = INPUTS.map((name, at) => {
-      return this.texture(at < PICTURE_INPUT ? 'rgba32sint' : 'rgba16float', 1, 1, 1, name === 'builtIn' ? 2 : 1);
+      return this.texture(at < PICTURE_INPUT ? "rgba32sint" : "rgba16float", 1, 1, 1, name === "builtIn" ? 2 : 1);
     });
   }
 
@@ -66,7 +66,7 @@ export class Gpu {
   sheet(texture, lines) {
     if (texture && texture.height >= lines) return texture;
     const roomy = Math.min(Math.ceil(lines * 1.25), this.device.maxSide);
-    return this.sized(texture, 'rgba32sint', SHEET_WIDTH, Math.max(lines, roomy, 1));
+    return this.sized(texture, "rgba32sint", SHEET_WIDTH, Math.max(lines, roomy, 1));
   }
 
   /**
@@ -83,7 +83,7 @@ export class Gpu {
       const done = this.device
         .compile(technique, entries, switches)
         .then((pipeline) => known.set(switches, pipeline))
-        .catch((cause) => (this.failure = new Error(`a shader did not compile: ${cause.message}`, { cause })))
+        .catch((cause) => console.error((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
         .then(() => this.compiling.delete(done));
       this.compiling.add(done);
     }
@@ -98,7 +98,11 @@ export class Gpu {
       uniforms.set(view, (at * BLOCK_BYTES) / 4);
       uniforms.set(dispatch, (at * BLOCK_BYTES + UNIFORM_OFFSETS[2]) / 4);
     });
-    this.device.run({ ...pass, draws }, INPUTS.map((name, at) => pass.inputs[name] ?? this.#blanks[at]), uniforms);
+    this.device.run(
+      { ...pass, draws },
+      INPUTS.map((name, at) => pass.inputs[name] ?? this.#blanks[at]),
+      uniforms,
+    );
   }
 
   destroy() {

@@ -1,9 +1,9 @@
 // The GPU's copy of the table and the slots, and the shaders that advance and count them. Each is a pass over
 // tiles: see `web/tiles.wgsl`.
 
-import { PAGE_SLOTS } from '../sim/pages.js';
-import { WORD } from '../sim/random.js';
-import { LINE_WORDS, SHEET_WIDTH } from '../sim/sheet.js';
+import { PAGE_SLOTS } from "../sim/pages.js";
+import { WORD } from "../sim/random.js";
+import { LINE_WORDS, SHEET_WIDTH } from "../sim/sheet.js";
 
 /** @import { Pool } from '../sim/pages.js' */
 /** @import { Plan } from '../sim/plan.js' */
@@ -18,11 +18,11 @@ const MAX_STEPS = 2 ** 24;
 
 /** @param {string} fragment @returns {Technique} */
 export function kernelOf(fragment, outputs = 1) {
-  return { vertex: 'tiles_vertex', fragment, targets: Array(outputs).fill('rgba32sint') };
+  return { vertex: "tiles_vertex", fragment, targets: Array(outputs).fill("rgba32sint") };
 }
 
-const ADVANCE = kernelOf('advance_fragment', 2);
-const TALLY = kernelOf('tally_fragment');
+const ADVANCE = kernelOf("advance_fragment", 2);
+const TALLY = kernelOf("tally_fragment");
 
 /** The lines of a texture that so many tiles take. @param {number} tiles */
 export function tileLines(tiles) {
@@ -32,7 +32,8 @@ export function tileLines(tiles) {
 /**
  * A draw with a thread for each of `threads`. The fields are those of `Dispatch` in the shader.
  * @param {unknown} pipeline @param {Texture} target @param {number} threads
- * @param {Partial<Record<'row' | 'tile' | 'audit' | 'settled' | 'after' | 'until' | 'span', number>>} fields @returns {Draw}
+ * @param {Partial<Record<'row' | 'tile' | 'audit' | 'settled' | 'after' | 'until' | 'span', number>>} fields
+ * @returns {Draw}
  */
 export function dispatchOf(pipeline, { height }, threads, fields) {
   const { row = 0, tile = 0, audit = 0, settled = 0, after = 0, until = 0, span = 0 } = fields;
@@ -45,7 +46,7 @@ export function dispatchOf(pipeline, { height }, threads, fields) {
  * @param {Gpu} gpu @param {Pass['inputs']} inputs @param {number} tiles @param {(target: Texture) => Draw[]} drawsInto
  */
 export function readTiles(gpu, inputs, tiles, drawsInto) {
-  const target = gpu.texture('rgba32sint', SHEET_WIDTH, tileLines(tiles));
+  const target = gpu.texture("rgba32sint", SHEET_WIDTH, tileLines(tiles));
   gpu.run({ targets: [target], clear: [0, 0, 0, 0], inputs, draws: drawsInto(target) });
   return gpu.device.read(target).finally(() => gpu.free(target));
 }
@@ -67,15 +68,19 @@ export class Kernels {
     return this.#gpu.pipeline(ADVANCE, variant.kernel);
   }
 
-  /** Sends what has changed, and brings every page of the plan to the table's present. @param {Table} table @param {Pool} pool @param {Plan} plan */
+  /**
+   * Sends what has changed, and brings every page of the plan to the table's present.
+   * @param {Table} table @param {Pool} pool @param {Plan} plan
+   */
   advance(table, pool, plan) {
     const tableLines = Math.ceil(table.rows / SHEET_WIDTH);
-    this.#send('table', table.words, tableLines, (line) => (line + 1) * SHEET_WIDTH > table.kept);
-    this.#send('records', pool.records, pool.records.length / LINE_WORDS, (line) => pool.changed[line]);
+    this.#send("table", table.words, tableLines, (line) => (line + 1) * SHEET_WIDTH > table.kept);
+    this.#send("records", pool.records, pool.records.length / LINE_WORDS, (line) => pool.changed[line]);
     pool.changed = [];
     // Each round goes from one pair of textures to the other, so every batch takes an odd number.
     const rounds = plan.batches.map(({ after, variant }) => Math.ceil(-after / variant.roundTicks) | 1);
-    for (let round = 0; round < Math.max(0, ...rounds); round++) this.#round(plan, rounds, round, tileLines(pool.extent));
+    for (let round = 0; round < Math.max(0, ...rounds); round++)
+      this.#round(plan, rounds, round, tileLines(pool.extent));
   }
 
   /**
@@ -86,13 +91,18 @@ export class Kernels {
   tally({ batches }, audit = 0) {
     if (!this.canTally(batches)) return null;
     const tiles = batches.map(({ words }) => Math.ceil(words.length / 4 / PAGE_SLOTS));
-    const sums = readTiles(this.#gpu, this.slots, tiles.reduce((a, b) => a + b, 0), (target) => {
-      let tile = 0;
-      return batches.map(({ variant, words, row }, at) => {
-        const pipeline = this.#gpu.pipeline(TALLY, variant.occupancy);
-        return dispatchOf(pipeline, target, words.length / 4, { row, audit, tile: (tile += tiles[at]) - tiles[at] });
-      });
-    });
+    const sums = readTiles(
+      this.#gpu,
+      this.slots,
+      tiles.reduce((a, b) => a + b, 0),
+      (target) => {
+        let tile = 0;
+        return batches.map(({ variant, words, row }, at) => {
+          const pipeline = this.#gpu.pipeline(TALLY, variant.occupancy);
+          return dispatchOf(pipeline, target, words.length / 4, { row, audit, tile: (tile += tiles[at]) - tiles[at] });
+        });
+      },
+    );
     return sums.then((words) => {
       let [low, high, particles] = [0, 0, 0];
       for (let at = 0; at < words.length; at += 4) {
@@ -100,8 +110,8 @@ export class Kernels {
         high += words[at + 1];
         particles += words[at + 2];
       }
-      const halves = [high + Math.floor(low / WORD), low].map((half) => (half >>> 0).toString(16).padStart(8, '0'));
-      return { particles, checksum: halves.join('') };
+      const halves = [high + Math.floor(low / WORD), low].map((half) => (half >>> 0).toString(16).padStart(8, "0"));
+      return { particles, checksum: halves.join("") };
     });
   }
 

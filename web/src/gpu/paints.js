@@ -1,15 +1,15 @@
 // Stored textures on the GPU, with their mipmaps.
 
-import { dispatchOf } from './kernels.js';
+import { dispatchOf } from "./kernels.js";
 
 /** @import { Variant } from '../sim/variant.js' */
 /** @import { Format, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
 /** @type {Format} */
-const PAINT_FORMAT = 'rgba8unorm-srgb';
+const PAINT_FORMAT = "rgba8unorm-srgb";
 /** @type {Technique} */
-const MIPMAP = { vertex: 'screen_vertex', fragment: 'mipmap_fragment', targets: [PAINT_FORMAT] };
+const MIPMAP = { vertex: "screen_vertex", fragment: "mipmap_fragment", targets: [PAINT_FORMAT] };
 const WEIGHTED = { IS_WEIGHTED: true };
 
 /** A larger picture is halved until it fits. */
@@ -27,10 +27,10 @@ export class Paints {
     this.#bitmaps = bitmaps;
   }
 
-  /** A variant's stored texture, if it has one that is ready. @param {Variant} variant */
-  of({ paint = '', isPremultiplied }) {
+  /** A variant's stored texture, if it has one that is ready and that the GPU can hold. @param {Variant} variant */
+  of({ paint = "", isPremultiplied }) {
     const bitmap = this.#bitmaps.get(paint);
-    if (!bitmap) return;
+    if (!bitmap || Math.max(bitmap.width, bitmap.height) > this.#gpu.device.maxSide) return;
     const pair = this.#made.get(paint) ?? [];
     this.#made.set(paint, pair);
     const pipelines = [isPremultiplied ? undefined : WEIGHTED, undefined].map((it) => this.#gpu.pipeline(MIPMAP, it));

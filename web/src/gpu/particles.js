@@ -1,12 +1,12 @@
 // Draws particles as quads and as ribbons, into linear light. See `draw/sprites.wgsl`, `draw/ribbons.wgsl`,
 // `draw/decode.wgsl` and `web/sort.wgsl`.
 
-import { PAGE_SLOTS } from '../sim/pages.js';
-import { interned } from '../sim/variant.js';
-import { dispatchOf, kernelOf, tileLines } from './kernels.js';
-import { QUAD_INDICES } from './layout.js';
-import { Paints } from './paints.js';
-import { builtInTextures } from './textures.js';
+import { PAGE_SLOTS } from "../sim/pages.js";
+import { interned } from "../sim/variant.js";
+import { dispatchOf, kernelOf, tileLines } from "./kernels.js";
+import { QUAD_INDICES } from "./layout.js";
+import { Paints } from "./paints.js";
+import { builtInTextures } from "./textures.js";
 
 /** @import { Simulation } from '../sim/simulation.js' */
 /** @import { Switches, Variant } from '../sim/variant.js' */
@@ -16,13 +16,13 @@ import { builtInTextures } from './textures.js';
 /** @typedef {Draw & {brush: Switches, tile: number}} Stroke `tile` is its first in the sorted list. */
 
 /** @type {Blend} */
-const OVER = ['one', 'one-minus-src-alpha'];
+const OVER = ["one", "one-minus-src-alpha"];
 /** By the shader's `BLENDING`. @type {Blend[]} */
-const BLENDS = [OVER, ['zero', 'src'], ['one', 'one-minus-src'], OVER];
+const BLENDS = [OVER, ["zero", "src"], ["one", "one-minus-src"], OVER];
 /** For the layers that blend as sRGB values. @type {Format} */
-const SRGB_VALUES = 'rgba8unorm';
-const DEPTHS = kernelOf('sort_depths');
-const MERGE = kernelOf('sort_merge');
+const SRGB_VALUES = "rgba8unorm";
+const DEPTHS = kernelOf("sort_depths");
+const MERGE = kernelOf("sort_merge");
 
 /** @param {number} light */
 function toSrgb(light) {
@@ -34,7 +34,10 @@ export class Particles {
   #builtIn;
   /** @type {Technique} */
   #decode;
-  /** For each brush, its technique and its switches for a stored texture. @type {Map<Switches, [Technique, Switches]>} */
+  /**
+   * For each brush, its technique and its switches for a stored texture.
+   * @type {Map<Switches, [Technique, Switches]>}
+   */
   #brushes = new Map();
   /** Each pass of the sort merges the first into the second, and then they change places. @type {Texture[]} */
   #lists = [];
@@ -46,7 +49,7 @@ export class Particles {
     this.paints = new Paints(gpu, bitmaps);
     this.#gpu = gpu;
     this.#builtIn = builtInTextures(gpu);
-    this.#decode = { vertex: 'screen_vertex', fragment: 'decode_fragment', targets: [gpu.device.lightFormat] };
+    this.#decode = { vertex: "screen_vertex", fragment: "decode_fragment", targets: [gpu.device.lightFormat] };
   }
 
   /** What a variant is drawn with. There is no pipeline until all of it is ready. @param {Variant} variant */
@@ -54,13 +57,13 @@ export class Particles {
     const [gpu, { brush }] = [this.#gpu, variant];
     let known = this.#brushes.get(brush);
     if (!known) {
-      const [name, blend] = [brush.IS_RIBBON ? 'ribbons' : 'sprites', BLENDS[Number(brush.BLENDING)]];
+      const [name, blend] = [brush.IS_RIBBON ? "ribbons" : "sprites", BLENDS[Number(brush.BLENDING)]];
       const targets = [brush.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
-      const technique = { vertex: name + '_vertex', fragment: name + '_fragment', targets, blend };
+      const technique = { vertex: name + "_vertex", fragment: name + "_fragment", targets, blend };
       this.#brushes.set(brush, (known = [technique, interned({ ...brush, HAS_PICTURE: true })]));
     }
     const picture = this.paints.of(variant);
-    const pipelines = [gpu.pipeline(known[0], picture ? known[1] : brush)];
+    const pipelines = [(picture && gpu.pipeline(known[0], known[1])) ?? gpu.pipeline(known[0], brush)];
     if (brush.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, brush), gpu.pipeline(MERGE));
     if (brush.IS_SRGB) pipelines.push(gpu.pipeline(this.#decode));
     return { pipeline: pipelines.every(Boolean) && pipelines[0], picture };
@@ -82,7 +85,12 @@ export class Particles {
       const draw = dispatchOf(pipeline, light, pages * PAGE_SLOTS, { tile });
       return { ...draw, indices: QUAD_INDICES.length, view: view(row), picture, brush, tile };
     });
-    if (tiles) this.#sort(strokes.filter(({ brush }) => brush.IS_SORTED), tiles, slots);
+    if (tiles)
+      this.#sort(
+        strokes.filter(({ brush }) => brush.IS_SORTED),
+        tiles,
+        slots,
+      );
     /** @type {Pass['inputs']} */
     const inputs = { ...slots, list: this.#lists[0], builtIn: this.#builtIn };
     const [first, draws] = [true, false].map((isSrgb) => strokes.filter(({ brush }) => brush.IS_SRGB === isSrgb));

@@ -1,10 +1,10 @@
 // Draws the simulation: particles into linear light, and that light and its glow onto the canvas. See
 // `draw/bloom.wgsl` and `draw/present.wgsl`.
 
-import { lensOf } from '../camera.js';
-import { floatBits } from '../sim/sheet.js';
-import { Particles } from './particles.js';
-import { viewOf } from './view.js';
+import { lensOf } from "../camera.js";
+import { floatBits } from "../sim/sheet.js";
+import { Particles } from "./particles.js";
+import { viewOf } from "./view.js";
 
 /** @import { Camera, Size } from '../camera.js' */
 /** @import { Simulation } from '../sim/simulation.js' */
@@ -14,11 +14,11 @@ import { viewOf } from './view.js';
 /** @import { Gpu } from './gpu.js' */
 
 /** @type {Technique} */
-const PRESENT = { vertex: 'screen_vertex', fragment: 'present_fragment', targets: [] };
+const PRESENT = { vertex: "screen_vertex", fragment: "present_fragment", targets: [] };
 /** Without bloom and with it. A canvas wants sRGB with premultiplied alpha. */
 const PRESENTING = [false, true].map((HAS_BLOOM) => ({ ENCODE_SRGB: true, ALPHA: 1, HAS_BLOOM }));
 /** Each at one less than its number in the shader. */
-const TONE_MAPPINGS = ['clip', 'filmic'];
+const TONE_MAPPINGS = ["clip", "filmic"];
 
 /** The smallest glow is about this high, so that its width follows the picture's and not its pixels. */
 const SMALLEST_GLOW = 12;
@@ -41,17 +41,23 @@ export class Renderer {
   constructor(gpu, bitmaps) {
     this.particles = new Particles(gpu, bitmaps);
     this.#gpu = gpu;
-    const blur = { vertex: 'screen_vertex', fragment: 'bloom_fragment', targets: [gpu.device.lightFormat] };
-    this.#blurs = [blur, { ...blur, blend: ['constant', 'one-minus-constant'] }];
+    const blur = { vertex: "screen_vertex", fragment: "bloom_fragment", targets: [gpu.device.lightFormat] };
+    this.#blurs = [blur, { ...blur, blend: ["constant", "one-minus-constant"] }];
   }
 
-  /** Starts compiling all that a picture will need, and says whether it can have its glow. @param {Simulation} simulation @param {Stage} stage */
+  /**
+   * Starts compiling all that a picture will need, and says whether it can have its glow.
+   * @param {Simulation} simulation @param {Stage} stage
+   */
   prepare({ foreseen, plan }, stage) {
     for (const variant of [...foreseen, ...plan.runs.map((run) => run.variant)]) this.particles.tools(variant);
     foreseen.clear();
     const gpu = this.#gpu;
     gpu.pipeline(PRESENT, PRESENTING[0]);
-    return stage.bloom > 0 && [gpu.pipeline(PRESENT, PRESENTING[1]), ...this.#blurs.map((it) => gpu.pipeline(it))].every(Boolean);
+    return (
+      stage.bloom > 0 &&
+      [gpu.pipeline(PRESENT, PRESENTING[1]), ...this.#blurs.map((it) => gpu.pipeline(it))].every(Boolean)
+    );
   }
 
   /**
@@ -64,7 +70,12 @@ export class Renderer {
     const alpha = stage.background[3] / 255;
     const background = [...stage.background.slice(0, 3).map((byte) => toLinear(byte / 255) * alpha), alpha];
     const lens = lensOf(camera, wall);
-    const part = { x: wall.x / wall.width, y: wall.y / wall.height, width: width / wall.width, height: height / wall.height };
+    const part = {
+      x: wall.x / wall.width,
+      y: wall.y / wall.height,
+      width: width / wall.width,
+      height: height / wall.height,
+    };
     /** @param {number} which @param {number} across @param {number} down @param {typeof part} shown */
     const shine = (which, across, down, shown) => {
       const light = this.#target(which, across, down);

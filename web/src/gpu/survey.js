@@ -1,17 +1,17 @@
 // Finds a box around nearly all particles, from a sample that is read back. See `web/survey.wgsl`.
 
-import { flatCamera, lensOf } from '../camera.js';
-import { PAGE_SLOTS } from '../sim/pages.js';
-import { interned } from '../sim/variant.js';
-import { dispatchOf, kernelOf, readTiles } from './kernels.js';
-import { viewOf } from './view.js';
+import { flatCamera, lensOf } from "../camera.js";
+import { PAGE_SLOTS } from "../sim/pages.js";
+import { interned } from "../sim/variant.js";
+import { dispatchOf, kernelOf, readTiles } from "./kernels.js";
+import { viewOf } from "./view.js";
 
 /** @import { Bounds } from '../camera.js' */
 /** @import { Simulation } from '../sim/simulation.js' */
 /** @import { Vector } from '../timeline/types.js' */
 /** @import { Gpu } from './gpu.js' */
 
-const SURVEY = kernelOf('survey_fragment');
+const SURVEY = kernelOf("survey_fragment");
 const SURVEYED_SLOTS = 8192;
 /** The share of particles on each side that may stray out of the box. */
 const STRAYS = 0.004;

@@ -46,7 +46,10 @@ function billow(x, y, cells) {
   return along(up | 0) * (1 - higher) + along((up | 0) + 1) * higher;
 }
 
-/** Coverage at a point from -1 to 1, in the order of `BUILT_IN_TEXTURES`. @type {((x: number, y: number) => number)[]} */
+/**
+ * Coverage at a point from -1 to 1, in the order of `BUILT_IN_TEXTURES`.
+ * @type {((x: number, y: number) => number)[]}
+ */
 const SHAPES = [
   softDot,
   (x, y) => Math.min(Math.max(starRay(x, y), starRay(y, x)) + 0.7 * softDot(x * 2.2, y * 2.2) + 0.1 * softDot(x, y), 1),
@@ -61,15 +64,24 @@ const SHAPES = [
 
 /** @param {Gpu} gpu */
 export function builtInTextures(gpu) {
-  const texture = gpu.texture('rgba16float', SHAPE_SIDE, SHAPE_SIDE, SHAPE_LEVELS, SHAPES.length);
+  const texture = gpu.texture("rgba16float", SHAPE_SIDE, SHAPE_SIDE, SHAPE_LEVELS, SHAPES.length);
   SHAPES.forEach((shape, layer) => {
     let coverage = new Float32Array(SHAPE_SIDE ** 2).map((_, at) => {
-      return shape(((at % SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1, (Math.floor(at / SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1);
+      return shape(
+        ((at % SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1,
+        (Math.floor(at / SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1,
+      );
     });
     for (let level = 0, side = SHAPE_SIDE; level < SHAPE_LEVELS; level++, side /= 2) {
       // This factor moves a float's exponent to where a half float has it.
       const bits = new Int32Array(coverage.map((share) => share * 2 ** -112).buffer);
-      gpu.device.write(texture, new Uint16Array(bits.length * 4).map((_, at) => (bits[at >> 2] + 4096) >> 13), 0, level, layer);
+      gpu.device.write(
+        texture,
+        new Uint16Array(bits.length * 4).map((_, at) => (bits[at >> 2] + 4096) >> 13),
+        0,
+        level,
+        layer,
+      );
       const whole = coverage;
       coverage = new Float32Array(whole.length / 4).map((_, at) => {
         const corner = at * 4 - (at % (side / 2)) * 2;

@@ -1,7 +1,7 @@
 // The uniform that `draw/observe.wgsl` has as `View`.
 
-import { floatBits, positionRows } from '../sim/sheet.js';
-import { UNIT } from '../timeline/history.js';
+import { floatBits, positionRows } from "../sim/sheet.js";
+import { UNIT } from "../timeline/history.js";
 
 /** @import { Lens } from '../camera.js' */
 
@@ -25,9 +25,13 @@ export function viewOf({ center, rows: [x, y, w], near, axes, clipPerUnit }, par
   const scale = [clipPerUnit[0] / part.width, clipPerUnit[1] / part.height];
   const words = Int32Array.of(
     ...floatBits(matrix),
-    ...positionRows(center.map((axis) => Math.round(axis * UNIT)), floatBits([behind])[0], 0),
+    ...positionRows(
+      center.map((axis) => Math.round(axis * UNIT)),
+      floatBits([behind])[0],
+      0,
+    ),
     ...floatBits([...axes[2], (Math.abs(scale[1]) * height) / 2, ...scale]),
   );
   /** @param {number} row */
-  return (row) => words.with(FIRST_PAGE_ROW, row);
+  return (row) => words.slice().fill(row, FIRST_PAGE_ROW, FIRST_PAGE_ROW + 1);
 }

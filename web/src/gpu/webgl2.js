@@ -1,38 +1,48 @@
 // The WebGL2 back end. Textures lie as in WebGPU, since naga turns each vertex shader upside down.
 
-import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from './layout.js';
-import { UNIFORM_BYTES, UNIFORM_OFFSETS } from './layout.js';
-import { linker } from './link.js';
+import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
+import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { linker } from "./link.js";
 
 /** @import { Device, Texture } from './device.js' */
 
-const GLSL_HEAD = '#version 300 es\nprecision highp float;precision highp int;';
+const GLSL_HEAD = "#version 300 es\nprecision highp float;precision highp int;";
+const CONTEXT_LOST = "the WebGL2 context is lost";
 
-/** If the canvas's context is lost, it waits until that is restored. @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
+/** @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
 export async function openWebGl2(canvas) {
-  const gl = canvas.getContext('webgl2', { antialias: false, depth: false });
-  if (!gl) throw new Error('WebGL2 is missing');
+  const gl = canvas.getContext("webgl2", { antialias: false, depth: false });
+  if (!gl) throw new Error("WebGL2 is missing");
+  if (gl.isContextLost()) throw new Error(CONTEXT_LOST);
   const listening = new AbortController();
-  /** @param {string} type @returns {Promise<Event>} */
-  const next = (type) => new Promise((resolve) => canvas.addEventListener(type, resolve, { signal: listening.signal }));
-  if (gl.isContextLost()) await next('webglcontextrestored');
-  // Without this the browser would never restore it.
-  const lost = next('webglcontextlost').then((event) => event.preventDefault());
+  const lost = new Promise((resolve) => {
+    // Unless the event's default is prevented, the browser never restores the context.
+    canvas.addEventListener("webglcontextlost", (event) => resolve(event.preventDefault()), {
+      signal: listening.signal,
+    });
+  });
+  const isGone = () => gl.isContextLost() || listening.signal.aborted;
 
-  const link = linker('glsl');
-  const parallel = gl.getExtension('KHR_parallel_shader_compile');
-  const hasHalves = gl.getExtension('EXT_color_buffer_float') ?? gl.getExtension('EXT_color_buffer_half_float');
-  const names = gl.getExtension('WEBGL_debug_renderer_info');
-  const formats = { rgba32sint: gl.RGBA32I, rgba16float: gl.RGBA16F, rgba8unorm: gl.RGBA8, 'rgba8unorm-srgb': gl.SRGB8_ALPHA8 };
+  const link = linker("glsl");
+  const parallel = gl.getExtension("KHR_parallel_shader_compile");
+  const hasHalves = gl.getExtension("EXT_color_buffer_float") ?? gl.getExtension("EXT_color_buffer_half_float");
+  const adapter = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  const mipmapFilter = SOFTWARE_ADAPTER.test(adapter) ? gl.LINEAR_MIPMAP_NEAREST : gl.LINEAR_MIPMAP_LINEAR;
+  const formats = {
+    rgba32sint: gl.RGBA32I,
+    rgba16float: gl.RGBA16F,
+    rgba8unorm: gl.RGBA8,
+    "rgba8unorm-srgb": gl.SRGB8_ALPHA8,
+  };
   /** @type {Record<string, number>} */
   const factors = {
     zero: gl.ZERO,
     one: gl.ONE,
     src: gl.SRC_COLOR,
     constant: gl.CONSTANT_COLOR,
-    'one-minus-src': gl.ONE_MINUS_SRC_COLOR,
-    'one-minus-src-alpha': gl.ONE_MINUS_SRC_ALPHA,
-    'one-minus-constant': gl.ONE_MINUS_CONSTANT_COLOR,
+    "one-minus-src": gl.ONE_MINUS_SRC_COLOR,
+    "one-minus-src-alpha": gl.ONE_MINUS_SRC_ALPHA,
+    "one-minus-constant": gl.ONE_MINUS_CONSTANT_COLOR,
   };
   const { FRAMEBUFFER, PIXEL_PACK_BUFFER, TEXTURE_2D, TEXTURE_2D_ARRAY, UNIFORM_BUFFER, COLOR_ATTACHMENT0 } = gl;
   const [framebuffer, indices, uniforms] = [gl.createFramebuffer(), gl.createBuffer(), gl.createBuffer()];
@@ -56,7 +66,8 @@ export async function openWebGl2(canvas) {
   const attach = (targets, level = 0) => {
     gl.bindFramebuffer(FRAMEBUFFER, targets.length ? framebuffer : null);
     if (!targets.length) return gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
-    for (const at of [0, 1]) gl.framebufferTexture2D(FRAMEBUFFER, COLOR_ATTACHMENT0 + at, TEXTURE_2D, targets[at]?.handle ?? null, level);
+    for (const at of [0, 1])
+      gl.framebufferTexture2D(FRAMEBUFFER, COLOR_ATTACHMENT0 + at, TEXTURE_2D, targets[at]?.handle ?? null, level);
     gl.drawBuffers(targets.map((_, at) => COLOR_ATTACHMENT0 + at));
     gl.viewport(0, 0, targets[0].width >> level || 1, targets[0].height >> level || 1);
   };
@@ -64,15 +75,14 @@ export async function openWebGl2(canvas) {
   /** WebGL has no promises, and any other question would block. @param {() => boolean} isDone */
   const until = async (isDone) => {
     do await new Promise((resolve) => setTimeout(resolve));
-    while (!gl.isContextLost() && !listening.signal.aborted && !isDone());
-    if (gl.isContextLost() || listening.signal.aborted) throw new Error('the WebGL2 context is lost');
+    while (!isGone() && !isDone());
   };
 
   return {
-    adapter: gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER),
+    adapter,
     maxSide: gl.getParameter(gl.MAX_TEXTURE_SIZE),
     isBottomUp: true,
-    lightFormat: hasHalves ? 'rgba16float' : 'rgba8unorm-srgb',
+    lightFormat: hasHalves ? "rgba16float" : "rgba8unorm-srgb",
     lost,
 
     allocate(texture) {
@@ -81,9 +91,9 @@ export async function openWebGl2(canvas) {
       const target = bind({ ...texture, handle });
       if (layers > 1) gl.texStorage3D(target, levels, formats[format], width, height, layers);
       else gl.texStorage2D(target, levels, formats[format], width, height);
-      const filter = format === 'rgba32sint' ? gl.NEAREST : gl.LINEAR;
+      const filter = format === "rgba32sint" ? gl.NEAREST : gl.LINEAR;
       gl.texParameteri(target, gl.TEXTURE_MAG_FILTER, filter);
-      gl.texParameteri(target, gl.TEXTURE_MIN_FILTER, levels > 1 ? gl.LINEAR_MIPMAP_LINEAR : filter);
+      gl.texParameteri(target, gl.TEXTURE_MIN_FILTER, levels > 1 ? mipmapFilter : filter);
       for (const axis of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(target, axis, gl.CLAMP_TO_EDGE);
       return handle;
     },
@@ -111,14 +121,16 @@ export async function openWebGl2(canvas) {
       });
       gl.linkProgram(program);
       await until(() => !parallel || gl.getProgramParameter(program, parallel.COMPLETION_STATUS_KHR));
-      if (!gl.getProgramParameter(program, gl.LINK_STATUS)) {
-        throw new Error(gl.getProgramInfoLog(program) + shaders.map((it) => gl.getShaderInfoLog(it)).join(''));
+      const isLinked = !isGone() && gl.getProgramParameter(program, gl.LINK_STATUS);
+      if (isGone()) return listening.signal.aborted ? undefined : lost;
+      if (!isLinked) {
+        throw new Error(gl.getProgramInfoLog(program) + shaders.map((it) => gl.getShaderInfoLog(it)).join(""));
       }
       for (const shader of shaders) gl.deleteShader(shader);
       gl.useProgram(program);
-      INPUTS.forEach((_, unit) => gl.uniform1i(gl.getUniformLocation(program, 'R' + (FIRST_INPUT + unit)), unit));
+      INPUTS.forEach((_, unit) => gl.uniform1i(gl.getUniformLocation(program, "R" + (FIRST_INPUT + unit)), unit));
       UNIFORM_OFFSETS.forEach((_, binding) => {
-        const block = gl.getUniformBlockIndex(program, 'block_R' + binding);
+        const block = gl.getUniformBlockIndex(program, "block_R" + binding);
         if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
       });
       return { program, blend: blend?.map((factor) => factors[factor]) };
@@ -126,13 +138,13 @@ export async function openWebGl2(canvas) {
 
     run({ targets, level, clear, draws }, textures, words) {
       attach(targets, level);
-      if (clear && targets[0]?.format === 'rgba32sint') gl.clearBufferiv(gl.COLOR, 0, clear);
+      if (clear && targets[0]?.format === "rgba32sint") gl.clearBufferiv(gl.COLOR, 0, clear);
       else if (clear) gl.clearBufferfv(gl.COLOR, 0, clear);
       textures.forEach(bind);
       gl.bufferData(UNIFORM_BUFFER, words, gl.STREAM_DRAW);
       draws.forEach(({ pipeline: { program, blend }, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
         gl.useProgram(program);
-        gl[blend ? 'enable' : 'disable'](gl.BLEND);
+        gl[blend ? "enable" : "disable"](gl.BLEND);
         if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
         bind(picture, PICTURE_INPUT);
         UNIFORM_OFFSETS.forEach((offset, binding) => {
@@ -152,11 +164,12 @@ export async function openWebGl2(canvas) {
       const fence = /** @type {WebGLSync} */ (gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0));
       gl.flush();
       await until(() => gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED);
+      if (isGone()) throw new Error(CONTEXT_LOST);
       gl.bindBuffer(PIXEL_PACK_BUFFER, buffer);
       gl.getBufferSubData(PIXEL_PACK_BUFFER, 0, words);
       gl.deleteBuffer(buffer);
       gl.deleteSync(fence);
-      if (gl.isContextLost()) throw new Error('the WebGL2 context is lost');
+      if (isGone()) throw new Error(CONTEXT_LOST);
       return words;
     },
 

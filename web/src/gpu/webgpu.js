@@ -1,41 +1,46 @@
 // The WebGPU back end.
 
-import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from './layout.js';
-import { UNIFORM_BYTES, UNIFORM_OFFSETS } from './layout.js';
-import { linker } from './link.js';
+import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
+import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { linker } from "./link.js";
 
 /** @import { Blend, Device, Texture } from './device.js' */
 
 /** @param {Blend} blend @returns {GPUBlendComponent} */
 function factorsOf([srcFactor, dstFactor]) {
-  return { operation: 'add', srcFactor, dstFactor };
+  return { operation: "add", srcFactor, dstFactor };
 }
 
-/** The canvas is claimed only once there is a device, so that WebGL2 can still have it. @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
+/**
+ * The canvas is claimed only once there is a device, so that WebGL2 can still have it.
+ * @param {HTMLCanvasElement} canvas @returns {Promise<Device>}
+ */
 export async function openWebGpu(canvas) {
-  if (!navigator.gpu) throw new Error('WebGPU is missing (it needs HTTPS or localhost)');
+  if (!navigator.gpu) throw new Error("WebGPU is missing (it needs HTTPS or localhost)");
   const adapter = await navigator.gpu.requestAdapter();
-  if (!adapter) throw new Error('WebGPU has no adapter');
+  if (!adapter) throw new Error("WebGPU has no adapter");
   const maxSide = adapter.limits.maxTextureDimension2D;
   const device = await adapter.requestDevice({ requiredLimits: { maxTextureDimension2D: maxSide } });
-  const context = canvas.getContext('webgpu');
-  if (!context) throw new Error('the canvas has no WebGPU context');
-  const [{ queue }, link, canvasFormat] = [device, linker('wgsl'), navigator.gpu.getPreferredCanvasFormat()];
+  const context = canvas.getContext("webgpu");
+  if (!context) throw new Error("the canvas has no WebGPU context");
+  const [{ queue }, link, canvasFormat] = [device, linker("wgsl"), navigator.gpu.getPreferredCanvasFormat()];
   const { COPY_DST, INDEX, MAP_READ, UNIFORM } = GPUBufferUsage;
-  context.configure({ device, format: canvasFormat, alphaMode: 'premultiplied' });
+  context.configure({ device, format: canvasFormat, alphaMode: "premultiplied" });
 
   /** @type {Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'>[]} */
   const bindings = UNIFORM_OFFSETS.map(() => ({ buffer: { hasDynamicOffset: true } }));
   INPUTS.forEach((name, at) => {
-    const viewDimension = name === 'builtIn' ? '2d-array' : '2d';
-    bindings.push({ texture: { sampleType: at < PICTURE_INPUT ? 'sint' : 'float', viewDimension } });
+    const viewDimension = name === "builtIn" ? "2d-array" : "2d";
+    bindings.push({ texture: { sampleType: at < PICTURE_INPUT ? "sint" : "float", viewDimension } });
   });
   const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
   const groupLayout = device.createBindGroupLayout({
     entries: [...bindings, { sampler: {} }].map((entry, binding) => ({ ...entry, binding, visibility })),
   });
   const layout = device.createPipelineLayout({ bindGroupLayouts: [groupLayout] });
-  const sampler = device.createSampler({ magFilter: 'linear', minFilter: 'linear', mipmapFilter: 'linear' });
+  const name = adapter.info?.description || `${adapter.info?.vendor} ${adapter.info?.architecture}`;
+  const mipmapFilter = SOFTWARE_ADAPTER.test(name) ? "nearest" : "linear";
+  const sampler = device.createSampler({ magFilter: "linear", minFilter: "linear", mipmapFilter });
   const indices = device.createBuffer({ size: QUAD_INDICES.byteLength, usage: INDEX | COPY_DST });
   queue.writeBuffer(indices, 0, QUAD_INDICES);
   let uniforms = device.createBuffer({ size: BLOCK_BYTES, usage: UNIFORM | COPY_DST });
@@ -48,12 +53,11 @@ export async function openWebGpu(canvas) {
     return device.createBindGroup({ layout: groupLayout, entries });
   };
 
-  const { vendor, architecture, description } = adapter.info;
   return {
-    adapter: description || `${vendor} ${architecture}`,
+    adapter: name,
     maxSide,
     isBottomUp: false,
-    lightFormat: 'rgba16float',
+    lightFormat: "rgba16float",
     lost: device.lost,
 
     allocate({ width, height, layers, levels, format }) {
@@ -68,7 +72,10 @@ export async function openWebGpu(canvas) {
     write({ handle, width }, data, y, mipLevel = 0, layer = 0) {
       const words = (width >> mipLevel) * 4;
       const place = { texture: handle.texture, mipLevel, origin: [0, y, layer] };
-      queue.writeTexture(place, data, { bytesPerRow: words * data.BYTES_PER_ELEMENT }, [words / 4, data.length / words]);
+      queue.writeTexture(place, data, { bytesPerRow: words * data.BYTES_PER_ELEMENT }, [
+        words / 4,
+        data.length / words,
+      ]);
     },
 
     copy({ handle, width, height }, source) {
@@ -77,7 +84,7 @@ export async function openWebGpu(canvas) {
 
     compile({ targets, blend }, entries, switches) {
       const module = device.createShaderModule({ code: link(entries, switches) });
-      const state = blend && { color: factorsOf(blend), alpha: factorsOf(['one', 'one-minus-src-alpha']) };
+      const state = blend && { color: factorsOf(blend), alpha: factorsOf(["one", "one-minus-src-alpha"]) };
       const formats = targets.length ? targets : [canvasFormat];
       const fragment = { module, targets: formats.map((format) => ({ format, blend: state })) };
       return device.createRenderPipelineAsync({ layout, vertex: { module }, fragment });
@@ -94,16 +101,17 @@ export async function openWebGpu(canvas) {
       const pass = encoder.beginRenderPass({
         colorAttachments: attached.map((texture) => ({
           view: texture.createView({ baseMipLevel: level, mipLevelCount: 1 }),
-          loadOp: clear ? 'clear' : 'load',
+          loadOp: clear ? "clear" : "load",
           clearValue: clear,
-          storeOp: 'store',
+          storeOp: "store",
         })),
       });
-      pass.setIndexBuffer(indices, 'uint16');
+      pass.setIndexBuffer(indices, "uint16");
       pass.setBlendConstant([GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER]);
       const groups = new Map();
       draws.forEach(({ pipeline, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
-        if (!groups.has(picture)) groups.set(picture, groupOf(textures.with(PICTURE_INPUT, picture)));
+        if (!groups.has(picture))
+          groups.set(picture, groupOf(textures.map((it, at) => (at === PICTURE_INPUT ? picture : it))));
         pass.setPipeline(pipeline);
         pass.setBindGroup(0, groups.get(picture), Array(FIRST_INPUT).fill(at * BLOCK_BYTES));
         pass.drawIndexed(indices, instances);

@@ -1,8 +1,8 @@
 // Places that the viewer's caller sets, and where each has lately been.
 
-import { UNIT } from '../timeline/history.js';
-import { LONG_AGO } from './plan.js';
-import { floatBits, positionRows } from './sheet.js';
+import { UNIT } from "../timeline/history.js";
+import { LONG_AGO } from "./plan.js";
+import { floatBits, positionRows } from "./sheet.js";
 
 /** @import { Anchor } from '../viewer.js' */
 /** @import { Table } from './table.js' */
@@ -29,7 +29,7 @@ export class AnchorPath {
   /** Says whether that changed anything. @param {Anchor} anchor @param {boolean} isJump */
   place({ position, rotation = 0, scale = 1 }, isJump) {
     const half = (Number(rotation) * Math.PI) / 360;
-    const turn = typeof rotation === 'number' ? [0, 0, Math.sin(half), Math.cos(half)] : Array.from(rotation);
+    const turn = typeof rotation === "number" ? [0, 0, Math.sin(half), Math.cos(half)] : Array.from(rotation);
     const length = Math.hypot(...turn);
     const placed = [
       ...[0, 1, 2].map((axis) => clamped(position[axis], -FARTHEST, FARTHEST)),
@@ -42,7 +42,10 @@ export class AnchorPath {
     return differs || !this.#past.length;
   }
 
-  /** Has it come to its placement by `present`, from wherever it was at `last`. @param {number} last @param {number} present */
+  /**
+   * Has it come to its placement by `present`, from wherever it was at `last`.
+   * @param {number} last @param {number} present
+   */
   record(last, present) {
     const [past, to] = [this.#past, this.#placed];
     const old = clamped(present - this.kept - this.#first, 0, past.length - 1);
@@ -72,7 +75,13 @@ export class AnchorPath {
     const floats = floatBits(this.#past.flatMap(([, , , scale, x, y, z, w]) => [scale, x * up, y, z * up, w]));
     this.#past.forEach(([x, y, z, , , , , , jumps], at) => {
       const [scale, ...turn] = floats.slice(at * 5, at * 5 + 5);
-      table.push(positionRows([x, y * up, z].map((part) => Math.round(part * UNIT)), jumps, scale).concat(turn));
+      table.push(
+        positionRows(
+          [x, y * up, z].map((part) => Math.round(part * UNIT)),
+          jumps,
+          scale,
+        ).concat(turn),
+      );
     });
     return [row, first, first + this.#past.length - 1, 0];
   }

@@ -28,7 +28,8 @@ export class Auditor {
 
   /**
    * Stops the simulation at each expected tick on its way to `present`.
-   * @param {Simulation} simulation @param {Timeline} timeline @param {number} present @param {(tick: number) => void} seek
+   * @param {Simulation} simulation @param {Timeline} timeline @param {number} present
+   * @param {(tick: number) => void} seek
    */
   pass(simulation, timeline, present, seek) {
     for (const [tick, audit] of this.#audits) {
@@ -40,7 +41,8 @@ export class Auditor {
       let sample;
       if (isInStride && ![...timeline.programs.values()].some((program) => program.problem)) {
         seek(tick);
-        if (!simulation.plan.isBehind) sample = simulation.kernels.tally(simulation.plan, Math.min(audit.halvings, 31) + 1);
+        if (!simulation.plan.isBehind)
+          sample = simulation.kernels.tally(simulation.plan, Math.min(audit.halvings, 31) + 1);
       }
       audit.taken = Promise.resolve(sample ?? null).catch(() => null);
     }

@@ -1,9 +1,17 @@
 // Which root particles are born when. No tick's births depend on walking earlier ticks.
 
-import { UNIT } from '../timeline/history.js';
-import { NEVER, partitionPoint } from '../timeline/track.js';
-import { STREAM_FIRST_LIFE, STREAM_LIFE, STREAM_PHASE, STREAM_THINNING, drawWhole, hashed, spacedKey } from './random.js';
-import { CAUSE, atOnce, overDistance, overTime, roll } from './rates.js';
+import { UNIT } from "../timeline/history.js";
+import { NEVER, partitionPoint } from "../timeline/track.js";
+import {
+  STREAM_FIRST_LIFE,
+  STREAM_LIFE,
+  STREAM_PHASE,
+  STREAM_THINNING,
+  drawWhole,
+  hashed,
+  spacedKey,
+} from "./random.js";
+import { CAUSE, atOnce, overDistance, overTime, roll } from "./rates.js";
 
 /** @import { Edition, EmitterHistory, Window } from '../timeline/history.js' */
 /** @import { Burst, Emit, Layer } from '../timeline/types.js' */
@@ -135,7 +143,7 @@ export class Births {
     const [start, end] = this.#ticks;
     for (let copy = 0, copies = this.populationCopies(); copy < copies; copy++) {
       this.slots(copy, (slotKey, firstLife, period) => {
-        for (let before = end; before > start; ) {
+        for (let before = end; before > start;) {
           const afterFirst = before - 1 - zero - firstLife;
           const isFirst = afterFirst < 0;
           before = isFirst ? zero : before - 1 - (afterFirst % period);

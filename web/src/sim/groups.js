@@ -1,16 +1,17 @@
 // Turns an emitter's windows and bursts into pages.
 
-import { NEVER, partitionPoint } from '../timeline/track.js';
-import { birthsDuring, manualBirths } from './births.js';
-import { PAGE_SLOTS } from './pages.js';
-import { hashed } from './random.js';
-import { isInSubset, subsetOf } from './subset.js';
+import { NEVER, partitionPoint } from "../timeline/track.js";
+import { birthsDuring, manualBirths } from "./births.js";
+import { PAGE_SLOTS } from "./pages.js";
+import { hashed } from "./random.js";
+import { isInSubset, subsetOf } from "./subset.js";
 
 /** @import { Edition, EmitterHistory, Window } from '../timeline/history.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Burst } from '../timeline/types.js' */
 /** @import { Births, Born } from './births.js' */
 /** @import { Page, Pool } from './pages.js' */
+/** @import { Variant } from './variant.js' */
 
 /**
  * Pages that share a source: a lineage, a place of birth and perhaps a window.
@@ -20,6 +21,8 @@ import { isInSubset, subsetOf } from './subset.js';
  * @property {Burst} [burst]
  * @property {Window} [window] Where a population's slots are reborn.
  * @property {number} [copy] Which copy of the population they are.
+ * @property {Variant} [variant] What it was last planned with.
+ * @property {boolean} [isRough] Whether that was a stand-in.
  */
 
 /** One lineage of one edition of an emitter. */
@@ -101,7 +104,7 @@ export class Groups {
   /** @param {Births} births @param {number} present */
   #admitWindow(births, present) {
     const [{ links, last }, { window }] = [this.lineage, births];
-    const isRibbon = !links.length && last.look.facing?.type === 'ribbon';
+    const isRibbon = !links.length && last.look.facing?.type === "ribbon";
     const from = isRibbon ? window.from : 0;
     let group = this.#scheduled.at(-1);
     if (!group || group.from !== from) this.#scheduled.push((group = { pages: [], from }));
@@ -142,7 +145,16 @@ export class Groups {
       if (ends <= present || !isInSubset(key, ofRoots)) return;
       for (let first = 0; first < fanout; first += block) {
         if (ofFamilies && !isInSubset(hashed(key, first), ofFamilies)) continue;
-        this.#pool.list(pages, tick, key, (phase << 8) | (life << 16), ends, first, Math.min(first + block, fanout), fanout);
+        this.#pool.list(
+          pages,
+          tick,
+          key,
+          (phase << 8) | (life << 16),
+          ends,
+          first,
+          Math.min(first + block, fanout),
+          fanout,
+        );
       }
     };
   }

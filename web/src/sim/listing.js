@@ -1,6 +1,6 @@
 // A timeline's births, with no GPU. The conformance vectors are checked against it.
 
-import { birthsDuring, manualBirths } from './births.js';
+import { birthsDuring, manualBirths } from "./births.js";
 
 /** @import { Born } from './births.js' */
 /** @import { Timeline } from '../timeline/timeline.js' */

@@ -1,6 +1,6 @@
 // Hands out pages of slots, and keeps the records that say who is in them.
 
-import { LINE_WORDS, withRoom } from './sheet.js';
+import { LINE_WORDS, withRoom } from "./sheet.js";
 
 export const PAGE_SLOTS = 64;
 

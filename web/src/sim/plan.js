@@ -1,10 +1,10 @@
 // Lays the pages out for one tick: by shader for the kernels, and in order for drawing. Ticks in the table count
 // from that one.
 
-import { isPlainPose, isThrottled, poseAt } from './pose.js';
-import { floatBits, positionRows } from './sheet.js';
-import { MOST_HALVINGS, subsetOf } from './subset.js';
-import { SLOTS_DESCENDED, variantOf } from './variant.js';
+import { isPlainPose, isThrottled, poseAt } from "./pose.js";
+import { floatBits, positionRows } from "./sheet.js";
+import { MOST_HALVINGS, subsetOf } from "./subset.js";
+import { SLOTS_DESCENDED, variantOf } from "./variant.js";
 
 /** @import { EmitterHistory } from '../timeline/history.js' */
 /** @import { Track } from '../timeline/track.js' */
@@ -37,7 +37,7 @@ export class Plan {
   batches = [];
   /** @type {Run[]} */
   runs = [];
-  /** Whether pages were left for a later advance, since their kernel is being compiled. */
+  /** Whether pages are missing or rough, since their shaders are being compiled. */
   isBehind = false;
   /** For each kernel, the batch that resumes and the one that starts from birth. @type {Map<Switches, Batch[]>} */
   #gathered = new Map();
@@ -49,7 +49,8 @@ export class Plan {
 
   /**
    * @param {Table} table @param {number} last @param {number} present
-   * @param {(variant: Variant) => boolean} isReady
+   * @param {(variant: Variant, toDraw?: boolean) => boolean} isReady
+   *   Whether its shaders are. Asking starts compiling them.
    */
   constructor(table, last, present, isReady) {
     this.#table = table;
@@ -72,7 +73,9 @@ export class Plan {
         if (!group.pages.length) continue;
         shared ??= this.#tracks(history, reach);
         const { burst, window, copy = 0 } = group;
-        const origin = burst?.position ? [this.#table.push(positionRows(burst.position, 0, 0)), 0, 0, 0] : shared.emitter;
+        const origin = burst?.position
+          ? [this.#table.push(positionRows(burst.position, 0, 0)), 0, 0, 0]
+          : shared.emitter;
         let awake = EMPTY_ROW;
         if (window) {
           const last = Math.min(present, window.until - 1);
@@ -86,7 +89,7 @@ export class Plan {
         const source = this.#table.push(head.concat(origin, emitter, goal, awake, poses, rest, tint, anchor ?? []));
         // Only a population's births are thinned out in the shader.
         const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
-        this.#addPages(lineage, variantOf(lineage, !!window, isPosed, !!anchor), group, source);
+        this.#addPages(lineage, this.#choose(group, variantOf(lineage, !!window, isPosed, !!anchor)), group, source);
       }
     }
   }
@@ -134,6 +137,22 @@ export class Plan {
     });
     const tint = history.tint.derived(this.#present, (channels) => floatBits(channels.map((it) => it / 65535)));
     return { emitter, goal, poses, tint, isPosed };
+  }
+
+  /**
+   * When an emitter first turns, its particles go on as they were until the shaders for that are ready, and are
+   * then computed again. Else they would blink.
+   * @param {Group} group @param {Variant} wanted
+   */
+  #choose(group, wanted) {
+    const old = group.variant ?? wanted;
+    if (old !== wanted && old.brush.IS_ANCHORED === wanted.brush.IS_ANCHORED && !this.#isReady(wanted, true)) {
+      this.isBehind = group.isRough = true;
+      return old;
+    }
+    if (group.isRough) for (const page of group.pages) page.settled = 0;
+    group.isRough = false;
+    return (group.variant = wanted);
   }
 
   /** @param {Lineage} lineage @param {Variant} variant @param {Group} group @param {number} source */

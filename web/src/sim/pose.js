@@ -1,7 +1,7 @@
 // An emitter's rotation, scale and intensity on one tick, as `sim/pose.wgsl` reads them.
 
-import { UNIT } from '../timeline/history.js';
-import { quotient, shareOf } from './random.js';
+import { UNIT } from "../timeline/history.js";
+import { quotient, shareOf } from "./random.js";
 
 /** @import { EmitterHistory } from '../timeline/history.js' */
 
@@ -19,7 +19,13 @@ function fixedSine(angle) {
   const x = Math.min(withinHalf, 2 ** 31 - withinHalf);
   const square = fixedProduct(x, x);
   const terms = [162655, -5018418, 85566142, -693598253, 1686629698];
-  const size = Math.min(fixedProduct(terms.reduce((sum, term) => term + fixedProduct(sum, square)), x), FIXED_ONE);
+  const size = Math.min(
+    fixedProduct(
+      terms.reduce((sum, term) => term + fixedProduct(sum, square)),
+      x,
+    ),
+    FIXED_ONE,
+  );
   return (angle | 0) < 0 ? -size : size;
 }
 

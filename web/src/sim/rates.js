@@ -1,7 +1,7 @@
 // How many births a layer has on one tick, and when within it.
 
-import { NEVER } from '../timeline/track.js';
-import { WORD, drawWhole, hashed, quotient, shareOf } from './random.js';
+import { NEVER } from "../timeline/track.js";
+import { WORD, drawWhole, hashed, quotient, shareOf } from "./random.js";
 
 /** @import { EmitterHistory, Window } from '../timeline/history.js' */
 /** @import { Emit, Span } from '../timeline/types.js' */
@@ -16,7 +16,16 @@ import { WORD, drawWhole, hashed, quotient, shareOf } from './random.js';
  */
 
 /** The streams that a layer's dice are hashed with. */
-export const CAUSE = { particles: 0, burst: 1, perTick: 2, rate: 3, rounding: 4, slots: 5, slotCount: 6, timedBurst: 7 };
+export const CAUSE = {
+  particles: 0,
+  burst: 1,
+  perTick: 2,
+  rate: 3,
+  rounding: 4,
+  slots: 5,
+  slotCount: 6,
+  timedBurst: 7,
+};
 
 /** The rate of one birth a tick. */
 export const PER_TICK = 60e6;
@@ -49,7 +58,9 @@ export function overTime({ rate: [low, high], rate_curve: curve }, dice, window,
   const drawn = shareOf(PER_TICK, roll(dice, CAUSE.rounding, varies ? ownTick : 0));
   if (curve?.length && !varies) {
     const length = window.until - window.from + window.elapsed + window.unspent;
-    const [before, after] = [ownTick, ownTick + 1].map((tick) => (areaUnder(curve, length, tick) * BigInt(high)) >> 24n);
+    const [before, after] = [ownTick, ownTick + 1].map(
+      (tick) => (areaUnder(curve, length, tick) * BigInt(high)) >> 24n,
+    );
     const gain = BigInt(Math.max(0, Math.min(Number(after - before), high)));
     return wideSpread(BigInt(drawn) + before, gain, BigInt(PER_TICK));
   }

@@ -26,5 +26,14 @@ export function floatBits(numbers) {
  */
 export function positionRows([x, y, z], first, second) {
   const [unit, mask] = [2 ** 24, 0xffffff];
-  return [Math.floor(x / unit), Math.floor(y / unit), Math.floor(z / unit), first, x & mask, y & mask, z & mask, second];
+  return [
+    Math.floor(x / unit),
+    Math.floor(y / unit),
+    Math.floor(z / unit),
+    first,
+    x & mask,
+    y & mask,
+    z & mask,
+    second,
+  ];
 }

@@ -1,15 +1,15 @@
 // The particles on the GPU. Births are listed into pages, and one kernel then brings every slot from wherever it was
 // to the present. A frame, a late join and the repair after a late event differ only in how many slots are new.
 
-import { Kernels } from '../gpu/kernels.js';
-import { NEVER } from '../timeline/track.js';
-import { ANCHOR_GRACE } from './anchors.js';
-import { Groups } from './groups.js';
-import { Pool } from './pages.js';
-import { Plan } from './plan.js';
-import { isPlainPose, poseAt } from './pose.js';
-import { Table } from './table.js';
-import { variantOf } from './variant.js';
+import { Kernels } from "../gpu/kernels.js";
+import { NEVER } from "../timeline/track.js";
+import { ANCHOR_GRACE } from "./anchors.js";
+import { Groups } from "./groups.js";
+import { Pool } from "./pages.js";
+import { Plan } from "./plan.js";
+import { isPlainPose, poseAt } from "./pose.js";
+import { Table } from "./table.js";
+import { variantOf } from "./variant.js";
 
 /** @import { Gpu } from '../gpu/gpu.js' */
 /** @import { Edition, EmitterHistory } from '../timeline/history.js' */
@@ -25,6 +25,8 @@ export class Simulation {
   isStale = false;
   /** What emitters that have just been heard of will need, for a renderer to compile early. @type {Set<Variant>} */
   foreseen = new Set();
+  /** A renderer says whether its shaders are ready. @type {(variant: Variant) => boolean} */
+  isDrawable = () => true;
   #halvings = 0;
   #pool = new Pool();
   #table = new Table();
@@ -56,13 +58,17 @@ export class Simulation {
 
   /**
    * Brings the particles to a tick, earlier or later, keeping one in 2 to the power of `halvings`.
-   * @param {Timeline} timeline @param {number} present @param {Map<string, AnchorPath>} anchors @param {number} halvings
+   * @param {Timeline} timeline @param {number} present @param {Map<string, AnchorPath>} anchors
+   * @param {number} halvings
    */
   advance(timeline, present, anchors, halvings) {
     if (present < this.present || halvings !== this.#halvings) this.reset();
     if (present === this.present && !this.isStale && !this.plan.isBehind) return;
     const [table, kernels] = [this.#table, this.kernels];
-    const plan = new Plan(table, this.present, present, (variant) => !!kernels.pipeline(variant));
+    const plan = new Plan(table, this.present, present, (variant, toDraw) => {
+      const isDrawable = !toDraw || this.isDrawable(variant);
+      return !!kernels.pipeline(variant) && isDrawable;
+    });
     [this.plan, this.present, this.isStale, this.#halvings] = [plan, present, false, halvings];
 
     const shown = [...timeline.emitters.values()].filter((history) => present < history.cleared);
@@ -79,7 +85,7 @@ export class Simulation {
       path.kept = ANCHOR_GRACE;
     }
     for (const history of shown) {
-      const path = anchors.get(history.anchor ?? '');
+      const path = anchors.get(history.anchor ?? "");
       if (path) path.kept = Math.max(path.kept, timeline.reach(history) + ANCHOR_GRACE);
       for (const edition of history.editions) {
         const lineages = this.#editions.get(edition) ?? this.#start(timeline, history, edition, !!path);
@@ -102,7 +108,7 @@ export class Simulation {
     const lineages = timeline.programOf(edition).lineages.map((lineage) => {
       const { emit } = lineage.layers[0];
       if (emit) {
-        const isPopulation = !!emit.population && !lineage.links.length && lineage.last.look.facing?.type !== 'ribbon';
+        const isPopulation = !!emit.population && !lineage.links.length && lineage.last.look.facing?.type !== "ribbon";
         const variant = variantOf(lineage, isPopulation, !isPlainPose(poseAt(history, this.present)), isAnchored);
         this.kernels.pipeline(variant);
         this.foreseen.add(variant);

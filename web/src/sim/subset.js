@@ -1,7 +1,7 @@
 // Which particles a viewer keeps when it cannot afford them all. Identity alone decides.
 
-import { STREAM_SUBSET, hashed } from './random.js';
-import { PER_TICK } from './rates.js';
+import { STREAM_SUBSET, hashed } from "./random.js";
+import { PER_TICK } from "./rates.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
 
@@ -24,7 +24,7 @@ export function subsetOf(halvings, lineage, roots = crowdOf(lineage)) {
   /** @param {number} wanted @param {number} count */
   const within = (wanted, count) => Math.min(wanted, 31 - Math.clz32(Math.min(count / FEWEST_KEPT, 2 ** 30) | 1));
   const ofRoots = within(halvings, roots);
-  return [ofRoots, within(halvings - ofRoots, lineage.last.look.facing?.type === 'ribbon' ? 1 : lineage.fanout >> 6)];
+  return [ofRoots, within(halvings - ofRoots, lineage.last.look.facing?.type === "ribbon" ? 1 : lineage.fanout >> 6)];
 }
 
 /** @param {Lineage} lineage */

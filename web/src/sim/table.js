@@ -1,17 +1,17 @@
 // Writes the table that `sim/table.wgsl` reads: rows of four integers that name each other by index.
 
-import { INIT_KINDS, TRIGGERS, UPDATE_KINDS, triggerOf } from '../timeline/program.js';
-import { LINE_WORDS, floatBits, withRoom } from './sheet.js';
+import { INIT_KINDS, TRIGGERS, UPDATE_KINDS, triggerOf } from "../timeline/program.js";
+import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Program } from '../timeline/timeline.js' */
 /** @import { Curve, Layer, Look, Module } from '../timeline/types.js' */
 
 /** In the order of their texture array. */
-export const BUILT_IN_TEXTURES = ['dot', 'star', 'disc', 'ring', 'square', 'puff'];
+export const BUILT_IN_TEXTURES = ["dot", "star", "disc", "ring", "square", "puff"];
 
 /** Each at one less than its number in the shaders. */
-export const FACINGS = ['velocity', 'tumble', 'fixed'];
+export const FACINGS = ["velocity", "tumble", "fixed"];
 
 /** @type {Record<string, number>} */
 const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17, add_color: 3 << 16 };
@@ -86,7 +86,10 @@ export class Table {
     const ranges = [look.size, look.height, look.alpha, look.brightness, look.turning];
     const [size, ...others] = ranges.map((keys, at) => curve(keys, summed[at]));
     // A stored texture is a dot until it has arrived.
-    const texture = Math.max(0, BUILT_IN_TEXTURES.findIndex((name) => name === look.texture));
+    const texture = Math.max(
+      0,
+      BUILT_IN_TEXTURES.findIndex((name) => name === look.texture),
+    );
     const frames = (flipbook?.frames || 1) | (flipbook?.random_start ? 1 << 16 : 0);
     return [
       ...[size, curve(look.color), curve(look.color_variance ?? look.other_color, !!look.color_variance)],
@@ -97,7 +100,7 @@ export class Table {
       ...others,
       ...[flipbook?.columns || 1, flipbook?.rows || 1, frames],
       ...floatBits([flipbook?.fps ?? -1, ...(facing?.normal ?? [0, 0, 0])]),
-      FACINGS.indexOf(facing?.type ?? '') + 1,
+      FACINGS.indexOf(facing?.type ?? "") + 1,
     ];
   }
 

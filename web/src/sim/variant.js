@@ -1,13 +1,16 @@
 // What shaders are specialised to. Only the modules in use are compiled in, and numbers are data, so effects that
 // differ only in their numbers share a pipeline and a dispatch.
 
-import { INIT_KINDS, UPDATE_KINDS } from '../timeline/program.js';
-import { FACINGS, updateList } from './table.js';
+import { INIT_KINDS, UPDATE_KINDS } from "../timeline/program.js";
+import { FACINGS, updateList } from "./table.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Module } from '../timeline/types.js' */
 
-/** @typedef {Record<string, number | boolean | undefined>} Switches The shaders' overrides. One that is left out is 0. */
+/**
+ * The shaders' overrides. One that is left out is 0.
+ * @typedef {Record<string, number | boolean | undefined>} Switches
+ */
 
 /**
  * Equal switches are one object, so they can be compared and looked up by identity.
@@ -70,37 +73,43 @@ function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isA
     ...occupancy,
     IS_IN_PLACE: true,
     HAS_BIRTHS: true,
-    INIT_KINDS: kindBits(layers.flatMap((layer) => layer.init), INIT_KINDS),
+    INIT_KINDS: kindBits(
+      layers.flatMap((layer) => layer.init),
+      INIT_KINDS,
+    ),
     UPDATE_KINDS: kindBits(updates, UPDATE_KINDS),
     MOST_UPDATES,
     UPDATE_LIST_LOW,
     UPDATE_LIST_HIGH,
   };
   for (let place = 0; place < MOST_UPDATES; place++) {
-    kernel['ANCESTOR_KINDS_' + place] = kindBits(layers.slice(0, -1).map((layer) => layer.update[place]), UPDATE_KINDS);
+    kernel["ANCESTOR_KINDS_" + place] = kindBits(
+      layers.slice(0, -1).map((layer) => layer.update[place]),
+      UPDATE_KINDS,
+    );
   }
   // Turbulence sums up to 12 waves. Where 16 lanes follow something, each may take its turn while the rest wait.
-  const waves = 13 * updates.filter((module) => module.kind === 'turbulence').length;
-  const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith('emitter') || kind.endsWith('target')) ? 16 : 1;
+  const waves = 13 * updates.filter((module) => module.kind === "turbulence").length;
+  const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith("emitter") || kind.endsWith("target")) ? 16 : 1;
   const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + waves) * lanes));
 
   const { look } = last;
-  const IS_RIBBON = look.facing?.type === 'ribbon';
+  const IS_RIBBON = look.facing?.type === "ribbon";
   // The wire leaves each of these out unless it is in use.
   const { height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook } = look;
   const IS_ELABORATE =
     [height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook].some(Boolean) ||
-    FACINGS.includes(look.facing?.type ?? '') ||
+    FACINGS.includes(look.facing?.type ?? "") ||
     links.some((child) => child.inherit_color);
-  const [IS_SRGB, isPremultiplied] = [!!look.is_srgb, look.blend === 'premultiplied'];
-  const BLENDING = IS_SRGB && isPremultiplied ? 3 : ['multiply', 'screen'].indexOf(look.blend) + 1;
+  const [IS_SRGB, isPremultiplied] = [!!look.is_srgb, look.blend === "premultiplied"];
+  const BLENDING = IS_SRGB && isPremultiplied ? 3 : ["multiply", "screen"].indexOf(look.blend) + 1;
   const IS_SORTED = !!look.is_sorted && !IS_RIBBON;
   return {
     occupancy,
     kernel: interned(kernel),
     brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED, IS_SRGB }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
-    paint: typeof look.texture === 'object' ? look.texture.stored : undefined,
+    paint: typeof look.texture === "object" ? look.texture.stored : undefined,
     isPremultiplied,
   };
 }

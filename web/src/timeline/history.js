@@ -1,6 +1,6 @@
 // What a timeline knows of one emitter.
 
-import { NEVER, Track, partitionPoint } from './track.js';
+import { NEVER, Track, partitionPoint } from "./track.js";
 
 /** @import { Burst } from './types.js' */
 
@@ -74,12 +74,12 @@ export class EmitterHistory {
     this.cleared = wire.cleared ?? NEVER;
     /** Oldest first. */
     this.editions = [...(wire.replaced ?? []), wire].map((edition) => new Edition(edition));
-    this.position = track('position', [0, 0, 0]);
-    this.target = track('target', [0, 0, 0]);
-    this.rotation = track('rotation', [0, 0, 0, 2 ** 30, 0]);
-    this.scale = track('scale', UNIT);
-    this.intensity = track('intensity', UNIT);
-    this.tint = track('tint', [65535, 65535, 65535, 65535]);
+    this.position = track("position", [0, 0, 0]);
+    this.target = track("target", [0, 0, 0]);
+    this.rotation = track("rotation", [0, 0, 0, 2 ** 30, 0]);
+    this.scale = track("scale", UNIT);
+    this.intensity = track("intensity", UNIT);
+    this.tint = track("tint", [65535, 65535, 65535, 65535]);
   }
 
   /** What it runs now. */
@@ -93,8 +93,14 @@ export class EmitterHistory {
       track.trim(tick);
     }
     for (const { windows, bursts } of this.editions) {
-      windows.splice(0, partitionPoint(windows, (window) => window.until <= tick));
-      bursts.splice(0, partitionPoint(bursts, (burst) => burst.tick < tick));
+      windows.splice(
+        0,
+        partitionPoint(windows, (window) => window.until <= tick),
+      );
+      bursts.splice(
+        0,
+        partitionPoint(bursts, (burst) => burst.tick < tick),
+      );
     }
   }
 }

@@ -4,20 +4,20 @@
 
 /** Each at one less than its number in the shaders. */
 export const INIT_KINDS = [
-  ...['sphere', 'box', 'velocity', 'velocity_2d', 'radial_velocity', 'constant_position', 'constant_velocity'],
-  ...['transform_position', 'transform_velocity', 'line', 'circle', 'cone', 'torus', 'box_surface', 'segments'],
-  ...['points', 'headings', 'inherit_velocity'],
+  ...["sphere", "box", "velocity", "velocity_2d", "radial_velocity", "constant_position", "constant_velocity"],
+  ...["transform_position", "transform_velocity", "line", "circle", "cone", "torus", "box_surface", "segments"],
+  ...["points", "headings", "inherit_velocity"],
 ];
 
 /** Likewise. */
 export const UPDATE_KINDS = [
-  ...['gravity', 'drag', 'attract_to_emitter', 'attract_to_target', 'attract_to_point', 'speed_over_life'],
-  ...['speed_limit', 'vortex', 'home_on_emitter', 'home_on_target', 'home_on_point', 'plane', 'ball', 'block'],
-  ...['orbit', 'turbulence', 'velocity_over_life', 'radius_over_life'],
+  ...["gravity", "drag", "attract_to_emitter", "attract_to_target", "attract_to_point", "speed_over_life"],
+  ...["speed_limit", "vortex", "home_on_emitter", "home_on_target", "home_on_point", "plane", "ball", "block"],
+  ...["orbit", "turbulence", "velocity_over_life", "radius_over_life"],
 ];
 
 /** Each at its number in the shaders. */
-export const TRIGGERS = ['death', 'collision', 'path'];
+export const TRIGGERS = ["death", "collision", "path"];
 
 const MAX_MODULES = 8;
 const MAX_GENERATIONS = 8;
@@ -27,13 +27,13 @@ const SOLID_KILLS = 4;
 
 /** @param {Child} child */
 export function triggerOf(child) {
-  return child.when?.type ?? 'death';
+  return child.when?.type ?? "death";
 }
 
 /** @param {Module} module */
 function canKill({ kind, rows }) {
-  if (kind.startsWith('home')) return rows[2]?.[2] > 0;
-  return ['plane', 'ball', 'block'].includes(kind) && (rows[2]?.[3] & SOLID_KILLS) > 0;
+  if (kind.startsWith("home")) return rows[2]?.[2] > 0;
+  return ["plane", "ball", "block"].includes(kind) && (rows[2]?.[3] & SOLID_KILLS) > 0;
 }
 
 /** One way for particles to come about: a root layer, and the triggers that lead on from it. */
@@ -52,7 +52,7 @@ export class Lineage {
     this.last = layers[links.length];
     this.index = links.at(-1)?.layer ?? root;
     /** Whether it takes the simulation, and not hashes alone, to tell when its particles live. */
-    this.isFated = isMortal.includes(true) || links.some((child) => triggerOf(child) === 'collision');
+    this.isFated = isMortal.includes(true) || links.some((child) => triggerOf(child) === "collision");
     /** The most particles at its end that one root leads to. */
     this.fanout = links.reduce((product, child) => product * child.count[1], 1);
     /** The most ticks from a root's death to that of its last descendant here. */
@@ -62,7 +62,7 @@ export class Lineage {
     /** The fewest ticks from a root's birth to that of a particle at the end. */
     this.gestation = 0;
     links.forEach((child, parent) => {
-      if (triggerOf(child) !== 'death' || isMortal[parent]) return;
+      if (triggerOf(child) !== "death" || isMortal[parent]) return;
       this.gestation += parent ? layers[parent].life[0] : Math.min(life[0], firstLife[0]);
     });
   }
@@ -88,7 +88,7 @@ export function lineagesOf(layers) {
     if (unknown.length) throw new Error(`this version does not know "${unknown[0]}"`);
     const isTooLong = Math.max(init.length, update.length) > MAX_MODULES || links.length >= MAX_GENERATIONS;
     if (isTooLong || lineage.fanout > MAX_FANOUT || found.push(lineage) > MAX_LINEAGES) {
-      throw new Error('it has more modules or children than this version can run');
+      throw new Error("it has more modules or children than this version can run");
     }
     for (const child of children) if (child.count[1]) visit(root, [...links, child]);
   };

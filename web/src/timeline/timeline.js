@@ -1,8 +1,8 @@
 // All that particles are computed from: programs, windows, bursts and tracks.
 
-import { Edition, EmitterHistory } from './history.js';
-import { lineagesOf } from './program.js';
-import { NEVER } from './track.js';
+import { Edition, EmitterHistory } from "./history.js";
+import { lineagesOf } from "./program.js";
+import { NEVER } from "./track.js";
 
 /** @import { Lineage } from './program.js' */
 /** @import { Layer, Rewrite, Stage } from './types.js' */
@@ -17,16 +17,16 @@ import { NEVER } from './track.js';
  */
 
 /** @type {Stage} */
-const DEFAULT_STAGE = { background: [0, 0, 0, 255], bloom: 0, tone_mapping: 'soft', camera: null, y_down: false };
+const DEFAULT_STAGE = { background: [0, 0, 0, 255], bloom: 0, tone_mapping: "soft", camera: null, y_down: false };
 
 /** @type {Record<string, 'position' | 'target' | 'rotation' | 'scale' | 'intensity' | 'tint'>} */
 const STEERED = {
-  moved: 'position',
-  aimed: 'target',
-  turned: 'rotation',
-  scaled: 'scale',
-  throttled: 'intensity',
-  tinted: 'tint',
+  moved: "position",
+  aimed: "target",
+  turned: "rotation",
+  scaled: "scale",
+  throttled: "intensity",
+  tinted: "tint",
 };
 
 /** A scene's recent past and announced future. */
@@ -48,7 +48,7 @@ export class Timeline {
 
   /** @param {Edition} edition @returns {Program} */
   programOf({ program }) {
-    return this.programs.get(program) ?? { layers: [], lineages: [], reach: 0, users: 0, problem: 'it has no program' };
+    return this.programs.get(program) ?? { layers: [], lineages: [], reach: 0, users: 0, problem: "it has no program" };
   }
 
   /** The longest chain of lives in any of an emitter's editions. @param {EmitterHistory} history */
@@ -63,10 +63,10 @@ export class Timeline {
    */
   apply(event) {
     const { type, emitter, tick } = event;
-    if (type === 'program') this.#load(event.hash, event.program);
-    if (type === 'staged') this.stage = { ...DEFAULT_STAGE, ...event.stage };
-    if (type === 'created') this.#add(new EmitterHistory(event, (start) => ({ start })));
-    if (type === 'outlived' || type === 'forgotten') this.earliest = Math.max(this.earliest, tick);
+    if (type === "program") this.#load(event.hash, event.program);
+    if (type === "staged") this.stage = { ...DEFAULT_STAGE, ...event.stage };
+    if (type === "created") this.#add(new EmitterHistory(event, (start) => ({ start })));
+    if (type === "outlived" || type === "forgotten") this.earliest = Math.max(this.earliest, tick);
     const history = this.emitters.get(emitter);
     const from = history && this.#change(history, event);
     return from === undefined ? null : { emitter, from };
@@ -86,34 +86,34 @@ export class Timeline {
     if (Object.hasOwn(STEERED, type)) {
       history[STEERED[type]].push(key);
       // A tint is only drawn with.
-      return type === 'tinted' ? undefined : key.tick;
+      return type === "tinted" ? undefined : key.tick;
     }
     switch (type) {
-      case 'windows':
+      case "windows":
         current.extend(windows);
         return windows[0] && Math.max(windows[0][0], current.veiledUntil);
-      case 'burst':
+      case "burst":
         current.bursts.push(burst);
         return burst.tick;
-      case 'edited':
+      case "edited":
         current.cut(tick);
         editions.push(new Edition({ edits: current.edits + 1, program: event.program }));
         this.#use(history, history.current);
         return tick;
-      case 'cut':
+      case "cut":
         current.cut(tick);
         return tick;
-      case 'cleared':
+      case "cleared":
         return (history.cleared = tick);
-      case 'veiled':
+      case "veiled":
         current.veiledUntil = event.until;
         break;
-      case 'outlived': {
+      case "outlived": {
         const index = editions.findIndex((edition) => edition.edits === event.edits && edition !== current);
         if (index >= 0) this.#release(editions.splice(index, 1));
         break;
       }
-      case 'forgotten':
+      case "forgotten":
         this.emitters.delete(history.serial);
         this.#release(editions);
     }

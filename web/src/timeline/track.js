@@ -23,7 +23,7 @@ export const NEVER = 2 ** 52;
  */
 export function partitionPoint(items, test) {
   let low = 0;
-  for (let high = items.length; low < high; ) {
+  for (let high = items.length; low < high;) {
     const middle = (low + high) >> 1;
     if (test(items[middle])) low = middle + 1;
     else high = middle;
@@ -126,6 +126,13 @@ export class Track {
     const last = this.#legs[begun - 1];
     const hasArrived = last.tick + last.glide < tick;
     const [to, travelled] = hasArrived ? [last.to, this.travelled(tick - 1)] : [last.from, last.travelled];
-    this.#legs.splice(0, hasArrived ? begun : begun - 1, { tick: -NEVER, glide: 0, from: to, to, travelled, length: 0 });
+    this.#legs.splice(0, hasArrived ? begun : begun - 1, {
+      tick: -NEVER,
+      glide: 0,
+      from: to,
+      to,
+      travelled,
+      length: 0,
+    });
   }
 }
