@@ -1,11 +1,11 @@
 // Requests to the server that served the page.
 
-import { currentToken } from './session.js';
+import { currentToken } from "./session.js";
 
 /** A refusal, or with status 0 a server that could not be reached. */
 export class Problem extends Error {
   /** @param {number} status @param {{detail: string, pointer?: string}} body */
-  constructor(status, { detail, pointer = '' }) {
+  constructor(status, { detail, pointer = "" }) {
     super(detail);
     this.status = status;
     this.pointer = pointer;
@@ -30,14 +30,15 @@ export async function send(method, path, { body, headers, token } = {}) {
   const bearer = token ?? currentToken();
   const response = await fetch(path, {
     method,
-    cache: 'no-store',
+    cache: "no-store",
     headers: { ...(bearer && { Authorization: `Bearer ${bearer}` }), ...headers },
     body: body instanceof Blob ? body : JSON.stringify(body),
   }).catch(() => {
-    throw new Problem(0, { detail: 'The server cannot be reached.' });
+    throw new Problem(0, { detail: "The server cannot be reached." });
   });
   if (response.ok) return response;
-  if (response.status === 401 && !token && bearer === currentToken()) serverEvents.dispatchEvent(new Event('unauthorized'));
+  if (response.status === 401 && !token && bearer === currentToken())
+    serverEvents.dispatchEvent(new Event("unauthorized"));
   const problem = await response.json().catch(() => null);
   throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...problem });
 }
@@ -53,18 +54,18 @@ export async function call(method, path, body) {
 
 /** @returns {Promise<EffectSummary[]>} */
 export async function listEffects() {
-  return (await call('GET', '/v1/effects')).effects;
+  return (await call("GET", "/v1/effects")).effects;
 }
 
 /** @returns {Promise<TextureSummary[]>} */
 export async function listTextures() {
-  return (await call('GET', '/v1/textures')).textures;
+  return (await call("GET", "/v1/textures")).textures;
 }
 
 /** Null if there is none. @param {string} name @returns {Promise<{definition: any, etag: string} | null>} */
 export async function readEffect(name) {
   try {
-    const response = await send('GET', `/v1/effects/${name}`);
+    const response = await send("GET", `/v1/effects/${name}`);
     return { definition: await response.json(), etag: etagOf(response) };
   } catch (error) {
     if (error instanceof Problem && error.status === 404) return null;
@@ -74,10 +75,10 @@ export async function readEffect(name) {
 
 /** A proxy that compresses marks the tag as weak, which `If-Match` would never accept. @param {Response} response */
 export function etagOf(response) {
-  return response.headers.get('ETag')?.replace(/^W\//, '') ?? '';
+  return response.headers.get("ETag")?.replace(/^W\//, "") ?? "";
 }
 
 /** The header that lets a change through only if the thing still has this tag, or still is not there. @param {string | null} etag @returns {Record<string, string>} */
 export function unchangedSince(etag) {
-  return etag ? { 'If-Match': etag } : { 'If-None-Match': '*' };
+  return etag ? { "If-Match": etag } : { "If-None-Match": "*" };
 }

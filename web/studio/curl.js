@@ -10,9 +10,9 @@ export function shellWord(text) {
  * @param {{method: string, url: string, body?: unknown, needsToken: boolean}} request
  */
 export function curlCommand({ method, url, body, needsToken }) {
-  const words = ['curl', '-X', method, shellWord(url)];
-  if (url.includes('[')) words.push('--globoff');
-  if (needsToken) words.push('-H', '"Authorization: Bearer $SPARKCAST_TOKEN"');
-  if (body !== undefined) words.push('-d', shellWord(JSON.stringify(body)));
-  return words.join(' ');
+  const words = ["curl", "-X", method, shellWord(url)];
+  if (url.includes("[")) words.push("--globoff");
+  if (needsToken) words.push("-H", '"Authorization: Bearer $SPARKCAST_TOKEN"');
+  if (body !== undefined) words.push("-d", shellWord(JSON.stringify(body)));
+  return words.join(" ");
 }

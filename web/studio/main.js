@@ -1,57 +1,61 @@
 // Shows the page that the address names. A page lasts until its signal is aborted.
 
-import { Problem, serverEvents } from './api.js';
-import { acceptDrops } from './drops.js';
-import { editorPage } from './editor/page.js';
-import { galleryPage } from './gallery/page.js';
-import { NAME } from './names.js';
-import { sceneListPage } from './scenes/list.js';
-import { scenePage } from './scenes/page.js';
-import { adoptTokenFromAddress, currentRole, currentToken, keepToken } from './session.js';
-import { signInPage } from './sign-in.js';
-import { texturesPage } from './textures.js';
-import { button } from './ui/buttons.js';
-import { h, setChildren } from './ui/dom.js';
-import { messageOf, showFailure } from './ui/toasts.js';
+import { Problem, serverEvents } from "./api.js";
+import { acceptDrops } from "./drops.js";
+import { editorPage } from "./editor/page.js";
+import { galleryPage } from "./gallery/page.js";
+import { NAME } from "./names.js";
+import { sceneListPage } from "./scenes/list.js";
+import { scenePage } from "./scenes/page.js";
+import { adoptTokenFromAddress, currentRole, currentToken, keepToken } from "./session.js";
+import { signInPage } from "./sign-in.js";
+import { texturesPage } from "./textures.js";
+import { button } from "./ui/buttons.js";
+import { h, setChildren } from "./ui/dom.js";
+import { messageOf, showFailure } from "./ui/toasts.js";
 
 /** @typedef {(signal: AbortSignal, name: string) => Promise<HTMLElement>} Page */
 
 /** Each section's list, and the page of one of its things. @type {Map<string, Page[]>} */
 const SECTIONS = new Map([
-  ['effects', [galleryPage, editorPage]],
-  ['scenes', [sceneListPage, scenePage]],
-  ['textures', [texturesPage]],
+  ["effects", [galleryPage, editorPage]],
+  ["scenes", [sceneListPage, scenePage]],
+  ["textures", [texturesPage]],
 ]);
 
-const main = /** @type {HTMLElement} */ (document.querySelector('main'));
+const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 let shown = new AbortController();
 
 /** @param {string} title @param {string} text @param {HTMLElement} action */
 function notice(title, text, action) {
-  return h('div', { class: 'empty' }, h('h1', {}, title), h('p', {}, text), action);
+  return h("div", { class: "empty" }, h("h1", {}, title), h("p", {}, text), action);
 }
 
 /** @type {Page} */
 async function missingPage() {
-  return notice('Not found', 'There is nothing at this address.', h('a', { class: 'button', href: '#/effects' }, 'See the effects'));
+  return notice(
+    "Not found",
+    "There is nothing at this address.",
+    h("a", { class: "button", href: "#/effects" }, "See the effects"),
+  );
 }
 
 /** @param {Page} page */
-async function show(page, name = '') {
-  const isFirst = !main.querySelector('h1');
+async function show(page, name = "") {
+  const isFirst = !main.querySelector("h1");
   shown.abort();
   const { signal } = (shown = new AbortController());
   main.inert = true;
   const element = await page(signal, name).catch((error) => {
     if (error instanceof Problem && error.status === 404) return missingPage(signal, name);
-    return notice('That did not work', messageOf(error), button('Try again', route));
+    return notice("That did not work", messageOf(error), button("Try again", route));
   });
   if (signal.aborted) return;
   main.inert = false;
   main.replaceChildren(element);
   main.scrollTop = 0;
-  document.title = `${main.querySelector('h1')?.textContent} · Sparkcast`;
-  const wanted = main.querySelector('[autofocus]') ?? (isFirst ? null : main);
+  document.title = `${main.querySelector("h1")?.textContent} · Sparkcast`;
+  const wanted = main.querySelector("[autofocus]") ?? (isFirst ? null : main);
   /** @type {HTMLElement | null} */ (wanted)?.focus();
 }
 
@@ -60,37 +64,39 @@ function showAccount() {
     keepToken(null);
     route();
   };
-  const account = currentToken() ? [h('span', { class: 'badge' }, currentRole()), button('Sign out', signOut, { look: 'quiet' })] : [];
-  setChildren(/** @type {HTMLElement} */ (document.getElementById('account')), account);
+  const account = currentToken()
+    ? [h("span", { class: "badge" }, currentRole()), button("Sign out", signOut, { look: "quiet" })]
+    : [];
+  setChildren(/** @type {HTMLElement} */ (document.getElementById("account")), account);
 }
 
 function route() {
-  const [, section, name = ''] = (location.hash.length > 2 ? location.hash : '#/effects').split('/');
-  for (const link of document.querySelectorAll('.masthead nav a')) {
-    link.ariaCurrent = link.getAttribute('href') === `#/${section}` ? 'page' : null;
+  const [, section, name = ""] = (location.hash.length > 2 ? location.hash : "#/effects").split("/");
+  for (const link of document.querySelectorAll(".masthead nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#/${section}` ? "page" : null;
   }
-  document.body.classList.remove('signed-out');
+  document.body.classList.remove("signed-out");
   showAccount();
   const page = SECTIONS.get(section)?.[name ? 1 : 0];
   show(page && (!name || NAME.test(name)) ? page : missingPage, name);
 }
 
-serverEvents.addEventListener('unauthorized', () => {
-  if (document.body.classList.contains('signed-out')) return;
+serverEvents.addEventListener("unauthorized", () => {
+  if (document.body.classList.contains("signed-out")) return;
   const wasRefused = !!currentToken();
   keepToken(null);
-  document.body.classList.add('signed-out');
-  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+  document.body.classList.add("signed-out");
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   show(async () => signInPage(wasRefused, route));
 });
 
 // So an action needs no handler of its own just to say why it failed.
-addEventListener('unhandledrejection', (event) => {
+addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Problem) event.preventDefault();
   if (event.reason?.status !== 401) showFailure(event.reason);
 });
 
-addEventListener('hashchange', route);
+addEventListener("hashchange", route);
 adoptTokenFromAddress();
 acceptDrops();
 route();

@@ -4,8 +4,16 @@ export const NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
 /** A name made from a file's. @param {string} fileName @param {string} fallback */
 export function nameOfFile(fileName, fallback) {
-  const stem = fileName.replace(/\.[^.]*$/, '').normalize('NFKD').replace(/\p{M}/gu, '');
-  return stem.replace(/[^\w-]+/g, '-').replace(/^-+|-+$/g, '').slice(0, 64) || fallback;
+  const stem = fileName
+    .replace(/\.[^.]*$/, "")
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "");
+  return (
+    stem
+      .replace(/[^\w-]+/g, "-")
+      .replace(/^-+|-+$/g, "")
+      .slice(0, 64) || fallback
+  );
 }
 
 /** The name itself, or else the first with a number that is free. @param {string} name @param {string[]} taken */
@@ -19,5 +27,5 @@ export function freeName(name, taken) {
 
 /** "1 viewer", "2,000 viewers". @param {number} count @param {string} noun */
 export function counted(count, noun) {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,6 @@
 // The token that this tab is signed in with.
 
-const KEY = 'sparkcast.token';
+const KEY = "sparkcast.token";
 
 /** Storage throws where a browser's settings forbid it. @template T @param {() => T} use */
 function tolerating(use) {
@@ -29,15 +29,15 @@ export function keepToken(next, isRemembered = false) {
 /** Signs in with `?token=`, and takes it out of the address, which people copy. */
 export function adoptTokenFromAddress() {
   const address = new URL(location.href);
-  const given = address.searchParams.get('token');
+  const given = address.searchParams.get("token");
   if (!given) return;
   keepToken(given);
-  address.searchParams.delete('token');
-  history.replaceState(null, '', address);
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
 }
 
 /** What a minted token says of itself. This only words the page: the server decides. @returns {string} */
 export function currentRole() {
-  const claims = token?.split('.')[1]?.replaceAll('-', '+').replaceAll('_', '/');
-  return (claims && tolerating(() => JSON.parse(atob(claims)).role)) || 'admin';
+  const claims = token?.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/");
+  return (claims && tolerating(() => JSON.parse(atob(claims)).role)) || "admin";
 }

@@ -1,11 +1,11 @@
 // The stored textures, and storing a picture as one.
 
-import { listTextures, send, unchangedSince } from './api.js';
-import { freeName, nameOfFile } from './names.js';
-import { button, iconButton } from './ui/buttons.js';
-import { ask } from './ui/dialogs.js';
-import { h, keyedList } from './ui/dom.js';
-import { messageOf, toast } from './ui/toasts.js';
+import { listTextures, send, unchangedSince } from "./api.js";
+import { freeName, nameOfFile } from "./names.js";
+import { button, iconButton } from "./ui/buttons.js";
+import { ask } from "./ui/dialogs.js";
+import { h, keyedList } from "./ui/dom.js";
+import { messageOf, toast } from "./ui/toasts.js";
 
 /** @import { TextureSummary } from './api.js' */
 
@@ -21,7 +21,7 @@ async function areEqual(one, other) {
 
 /** @param {string} name */
 export async function readTexture(name) {
-  return (await send('GET', `/v1/textures/${name}`)).blob();
+  return (await send("GET", `/v1/textures/${name}`)).blob();
 }
 
 /**
@@ -33,11 +33,22 @@ export async function storeTexture(wanted, picture) {
   const old = stored.find(({ name }) => name === wanted);
   if (old && (await areEqual(await readTexture(wanted), picture))) return wanted;
   const question = `Every effect that draws with “${wanted}” would change, on every screen.`;
-  const answer = old ? await ask(`Replace the texture “${wanted}”?`, question, { 'Keep both': '', Replace: 'danger' }) : 'Store';
+  const answer = old
+    ? await ask(`Replace the texture “${wanted}”?`, question, { "Keep both": "", Replace: "danger" })
+    : "Store";
   if (!answer) return null;
-  const name = answer === 'Keep both' ? freeName(wanted, stored.map((it) => it.name)) : wanted;
-  await send('PUT', `/v1/textures/${name}`, { body: picture, headers: unchangedSince(answer === 'Replace' ? `"${old?.hash}"` : null) });
-  textureEvents.dispatchEvent(new Event('change'));
+  const name =
+    answer === "Keep both"
+      ? freeName(
+          wanted,
+          stored.map((it) => it.name),
+        )
+      : wanted;
+  await send("PUT", `/v1/textures/${name}`, {
+    body: picture,
+    headers: unchangedSince(answer === "Replace" ? `"${old?.hash}"` : null),
+  });
+  textureEvents.dispatchEvent(new Event("change"));
   return name;
 }
 
@@ -47,7 +58,7 @@ export async function uploadTextures(files) {
   const names = new Map();
   for (const file of files) {
     try {
-      const name = await storeTexture(nameOfFile(file.name, 'texture'), file);
+      const name = await storeTexture(nameOfFile(file.name, "texture"), file);
       if (!name) continue;
       names.set(file.name, name);
       toast(`Stored the texture “${name}”`);
@@ -60,36 +71,45 @@ export async function uploadTextures(files) {
 
 /** Opens the file chooser. @param {string} accept @param {(files: File[]) => unknown} onChosen */
 export function chooseFiles(accept, onChosen) {
-  const input = h('input', { type: 'file', multiple: true, accept, onchange: () => onChosen([...(input.files ?? [])]) });
+  const input = h("input", {
+    type: "file",
+    multiple: true,
+    accept,
+    onchange: () => onChosen([...(input.files ?? [])]),
+  });
   input.click();
 }
 
 /** @param {TextureSummary} texture @param {() => Promise<void>} refresh */
 function textureCard({ name, hash, width, height }, refresh) {
-  const picture = h('img', { alt: '', onload: () => URL.revokeObjectURL(picture.src) });
+  const picture = h("img", { alt: "", onload: () => URL.revokeObjectURL(picture.src) });
   const nearby = new IntersectionObserver(async ([{ isIntersecting }]) => {
     if (!isIntersecting) return;
     nearby.disconnect();
     picture.src = URL.createObjectURL(await readTexture(name));
   });
-  const remove = iconButton('trash', `Delete ${name}`, async () => {
-    if (!(await ask(`Delete the texture “${name}”?`, 'This cannot be undone.', { Delete: 'danger' }))) return;
-    await send('DELETE', `/v1/textures/${name}`, { headers: unchangedSince(`"${hash}"`) });
+  const remove = iconButton("trash", `Delete ${name}`, async () => {
+    if (!(await ask(`Delete the texture “${name}”?`, "This cannot be undone.", { Delete: "danger" }))) return;
+    await send("DELETE", `/v1/textures/${name}`, { headers: unchangedSince(`"${hash}"`) });
     await refresh();
-    document.querySelector('main')?.focus();
+    document.querySelector("main")?.focus();
   });
-  const caption = h('div', { class: 'caption' }, h('h2', {}, name), h('p', {}, `${width} × ${height}`));
-  const element = h('li', { class: 'card' }, h('div', { class: 'picture texture' }, picture), caption, remove);
+  const caption = h("div", { class: "caption" }, h("h2", {}, name), h("p", {}, `${width} × ${height}`));
+  const element = h("li", { class: "card" }, h("div", { class: "picture texture" }, picture), caption, remove);
   nearby.observe(element);
   return { element, update() {} };
 }
 
 /** @param {AbortSignal} signal */
 export async function texturesPage(signal) {
-  const cards = h('ul', { class: 'cards' });
-  const hint = 'Drop a PNG, JPEG or WebP file anywhere. A layer can draw with it, or be born in its shape.';
-  const empty = h('div', { class: 'empty outlined' }, h('h2', {}, 'No textures yet'), h('p', {}, hint));
-  const showCards = keyedList(cards, (/** @type {TextureSummary} */ it) => `${it.name} ${it.hash}`, (it) => textureCard(it, refresh));
+  const cards = h("ul", { class: "cards" });
+  const hint = "Drop a PNG, JPEG or WebP file anywhere. A layer can draw with it, or be born in its shape.";
+  const empty = h("div", { class: "empty outlined" }, h("h2", {}, "No textures yet"), h("p", {}, hint));
+  const showCards = keyedList(
+    cards,
+    (/** @type {TextureSummary} */ it) => `${it.name} ${it.hash}`,
+    (it) => textureCard(it, refresh),
+  );
 
   async function refresh() {
     const textures = await listTextures();
@@ -98,8 +118,11 @@ export async function texturesPage(signal) {
   }
 
   await refresh();
-  textureEvents.addEventListener('change', refresh, { signal });
-  const upload = button('Upload', () => chooseFiles('image/png,image/jpeg,image/webp', uploadTextures), { icon: 'upload', look: 'primary' });
-  const heading = h('div', {}, h('h1', {}, 'Textures'), h('p', {}, 'Pictures that all effects share.'));
-  return h('div', { class: 'listing' }, h('header', {}, heading, upload), cards, empty);
+  textureEvents.addEventListener("change", refresh, { signal });
+  const upload = button("Upload", () => chooseFiles("image/png,image/jpeg,image/webp", uploadTextures), {
+    icon: "upload",
+    look: "primary",
+  });
+  const heading = h("div", {}, h("h1", {}, "Textures"), h("p", {}, "Pictures that all effects share."));
+  return h("div", { class: "listing" }, h("header", {}, heading, upload), cards, empty);
 }

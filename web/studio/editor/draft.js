@@ -1,9 +1,9 @@
 // An effect that is being edited. Its text is the truth, and the controls and the preview follow it.
 
-import { formatJson } from '../json/format.js';
-import { JsonError, parseJson } from '../json/parse.js';
-import { UndoHistory } from './history.js';
-import { shelve, shelved, unshelve } from './shelf.js';
+import { formatJson } from "../json/format.js";
+import { JsonError, parseJson } from "../json/parse.js";
+import { UndoHistory } from "./history.js";
+import { shelve, shelved, unshelve } from "./shelf.js";
 
 /** @import { Span } from '../json/parse.js' */
 
@@ -26,7 +26,7 @@ export class Draft {
     const kept = shelved(name);
     this.name = name;
     this.savedText = saved?.text;
-    this.history = new UndoHistory(saved?.text ?? kept?.text ?? '');
+    this.history = new UndoHistory(saved?.text ?? kept?.text ?? "");
     this.#parse();
     this.warnings = kept?.warnings ?? [];
     if (kept) this.history.record((this.#shelvedText = kept.text), null, 0);
@@ -58,7 +58,7 @@ export class Draft {
   /** @param {-1 | 1} direction */
   step(direction) {
     this.history.step(direction);
-    this.#changed('history');
+    this.#changed("history");
   }
 
   /** @param {Saved} saved What the server now has. */

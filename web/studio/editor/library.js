@@ -1,29 +1,29 @@
 // Starting, reading and saving effects.
 
-import { call, etagOf, listEffects, Problem, readEffect, send, unchangedSince } from '../api.js';
-import { Schema } from '../form/schema.js';
-import { formatJson } from '../json/format.js';
-import { counted, freeName } from '../names.js';
-import { ask, askName } from '../ui/dialogs.js';
-import { toast } from '../ui/toasts.js';
-import { shelve, shelvedNames } from './shelf.js';
+import { call, etagOf, listEffects, Problem, readEffect, send, unchangedSince } from "../api.js";
+import { Schema } from "../form/schema.js";
+import { formatJson } from "../json/format.js";
+import { counted, freeName } from "../names.js";
+import { ask, askName } from "../ui/dialogs.js";
+import { toast } from "../ui/toasts.js";
+import { shelve, shelvedNames } from "./shelf.js";
 
 /** @import { Draft, Saved } from './draft.js' */
 
 export const FIRST_LAYER = {
-  name: 'sparks',
+  name: "sparks",
   emit: { rate: 400 },
   life: [1, 1.8],
-  init: [{ type: 'velocity', spread: 25, speed: [4, 7] }],
-  update: [{ type: 'gravity', acceleration: [0, -6] }],
-  look: { size: { from: 0.18, to: 0.04 }, color: { from: '#ffd27a', to: '#ff3d6e00' }, brightness: 2, blend: 'add' },
+  init: [{ type: "velocity", spread: 25, speed: [4, 7] }],
+  update: [{ type: "gravity", acceleration: [0, -6] }],
+  look: { size: { from: 0.18, to: 0.04 }, color: { from: "#ffd27a", to: "#ff3d6e00" }, brightness: 2, blend: "add" },
 };
 
 /** @type {Schema | undefined} */
 let schema;
 
 export async function effectSchema() {
-  return (schema ??= new Schema(await call('GET', '/effect.schema.json')));
+  return (schema ??= new Schema(await call("GET", "/effect.schema.json")));
 }
 
 /** @param {any} definition */
@@ -50,18 +50,18 @@ export function openNew(name, text, warnings) {
 /** Likewise, after asking for its name. @param {string} title @param {string} suggestion @param {string} text */
 export async function startEffect(title, suggestion, text) {
   const taken = await takenNames();
-  const name = await askName(title, 'Create', freeName(suggestion, taken), taken);
+  const name = await askName(title, "Create", freeName(suggestion, taken), taken);
   if (name) openNew(name, text);
 }
 
 /** @param {Draft} draft @param {string | null} etag */
 async function put(draft, etag) {
   const { name, text, value } = draft;
-  const response = await send('PUT', `/v1/effects/${name}`, { body: value, headers: unchangedSince(etag) });
+  const response = await send("PUT", `/v1/effects/${name}`, { body: value, headers: unchangedSince(etag) });
   const { edited_emitters: edited, unedited_emitters: unedited, reasons } = await response.json();
   draft.rebase({ text, etag: etagOf(response) });
-  toast(edited ? `Saved, and changed ${counted(edited, 'running emitter')}` : 'Saved');
-  if (unedited) toast(`${counted(unedited, 'emitter')} kept the old version: ${reasons.join('; ')}`, true);
+  toast(edited ? `Saved, and changed ${counted(edited, "running emitter")}` : "Saved");
+  if (unedited) toast(`${counted(unedited, "emitter")} kept the old version: ${reasons.join("; ")}`, true);
 }
 
 /** Saves a draft. If someone else has changed the effect, it asks what to do. @param {Draft} draft */
@@ -75,13 +75,13 @@ export async function save(draft, etag = draft.etag) {
   const answer = theirs
     ? await ask(
         `Someone else has changed “${draft.name}”`,
-        'Saving would overwrite their version. If you load theirs, undo brings yours back.',
-        { 'Load theirs': '', Overwrite: 'danger' },
+        "Saving would overwrite their version. If you load theirs, undo brings yours back.",
+        { "Load theirs": "", Overwrite: "danger" },
       )
-    : await ask(`Someone has deleted “${draft.name}”`, 'You can store it again.', { 'Store it': 'primary' });
-  if (theirs && answer === 'Load theirs') {
+    : await ask(`Someone has deleted “${draft.name}”`, "You can store it again.", { "Store it": "primary" });
+  if (theirs && answer === "Load theirs") {
     draft.rebase(theirs);
-    draft.setText(theirs.text, 'server');
+    draft.setText(theirs.text, "server");
   } else if (answer) {
     await save(draft, theirs?.etag ?? null);
   }

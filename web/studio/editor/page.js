@@ -1,31 +1,40 @@
 // The editor: controls, preview and JSON around one draft.
 
-import { listTextures, Problem } from '../api.js';
-import { lineAt, spanOf } from '../json/parse.js';
-import { Player } from '../preview/player.js';
-import { requestPreview } from '../preview/source.js';
-import { previewPane } from '../preview/pane.js';
-import { currentRole } from '../session.js';
-import { textureEvents } from '../textures.js';
-import { button, icon, iconButton } from '../ui/buttons.js';
-import { copy, copyAsCurl } from '../ui/clipboard.js';
-import { h, setText } from '../ui/dom.js';
-import { withMenu } from '../ui/menu.js';
-import { tabList } from '../ui/tabs.js';
-import { toast } from '../ui/toasts.js';
-import { CodePane } from './code.js';
-import { ControlsPane } from './controls.js';
-import { Draft } from './draft.js';
-import { effectSchema, readSaved, save, startEffect } from './library.js';
-import { shelved } from './shelf.js';
+import { listTextures, Problem } from "../api.js";
+import { lineAt, spanOf } from "../json/parse.js";
+import { Player } from "../preview/player.js";
+import { requestPreview } from "../preview/source.js";
+import { previewPane } from "../preview/pane.js";
+import { currentRole } from "../session.js";
+import { textureEvents } from "../textures.js";
+import { button, icon, iconButton } from "../ui/buttons.js";
+import { copy, copyAsCurl } from "../ui/clipboard.js";
+import { h, setText } from "../ui/dom.js";
+import { withMenu } from "../ui/menu.js";
+import { tabList } from "../ui/tabs.js";
+import { toast } from "../ui/toasts.js";
+import { CodePane } from "./code.js";
+import { ControlsPane } from "./controls.js";
+import { Draft } from "./draft.js";
+import { effectSchema, readSaved, save, startEffect } from "./library.js";
+import { shelved } from "./shelf.js";
 
 /** @import { Schema } from '../form/schema.js' */
 
 /** @param {string[]} warnings An import's. */
 function warningsBanner(warnings) {
-  const list = h('ul', { 'aria-label': 'Warnings', tabindex: 0 }, warnings.map((text) => h('li', {}, text)));
-  const content = h('div', {}, h('strong', {}, 'Not all of the file came across'), list);
-  const element = h('div', { class: 'banner' }, content, iconButton('close', 'Dismiss', () => element.remove()));
+  const list = h(
+    "ul",
+    { "aria-label": "Warnings", tabindex: 0 },
+    warnings.map((text) => h("li", {}, text)),
+  );
+  const content = h("div", {}, h("strong", {}, "Not all of the file came across"), list);
+  const element = h(
+    "div",
+    { class: "banner" },
+    content,
+    iconButton("close", "Dismiss", () => element.remove()),
+  );
   return warnings.length > 0 && element;
 }
 
@@ -35,75 +44,97 @@ class Editor {
   #isAsking = false;
   #isStale = false;
   #isSaving = false;
-  #state = h('span', { class: 'badge', role: 'status' });
-  #undo = iconButton('undo', 'Undo', () => this.draft.step(-1));
-  #redo = iconButton('redo', 'Redo', () => this.draft.step(1));
-  #reason = h('p', { role: 'alert' });
-  #banner = h('div', { class: 'banner failure', hidden: true }, this.#reason, button('Show', () => this.#revealProblem(), { look: 'quiet' }));
+  #state = h("span", { class: "badge", role: "status" });
+  #undo = iconButton("undo", "Undo", () => this.draft.step(-1));
+  #redo = iconButton("redo", "Redo", () => this.draft.step(1));
+  #reason = h("p", { role: "alert" });
+  #banner = h(
+    "div",
+    { class: "banner failure", hidden: true },
+    this.#reason,
+    button("Show", () => this.#revealProblem(), { look: "quiet" }),
+  );
 
   /** @param {Draft} draft @param {Schema} schema @param {string[]} textures @param {AbortSignal} signal */
   constructor(draft, schema, textures, signal) {
     this.draft = draft;
     this.signal = signal;
-    this.code = new CodePane((text) => draft.setText(text, 'code', 'typing'));
+    this.code = new CodePane((text) => draft.setText(text, "code", "typing"));
     this.controls = new ControlsPane(draft, schema);
     this.controls.textures = textures;
     this.controls.onTab = (pointer) => this.code.reveal(lineAt(draft.text, spanOf(draft.spans, pointer).start));
     this.player = new Player(signal);
     this.preview = previewPane(this.player, () => this.#check());
-    this.preview.stage.append(h('div', { class: 'banners' }, warningsBanner(draft.warnings), this.#banner));
-    this.panes = tabList('Edit with', ['Controls', 'JSON'], 0, (index) => this.element.classList.toggle('shows-code', index === 1));
+    this.preview.stage.append(h("div", { class: "banners" }, warningsBanner(draft.warnings), this.#banner));
+    this.panes = tabList("Edit with", ["Controls", "JSON"], 0, (index) =>
+      this.element.classList.toggle("shows-code", index === 1),
+    );
     const parts = [this.#toolbar(), this.preview.element, this.panes.element, this.controls.element, this.code.element];
-    this.element = h('div', { class: 'editor' }, parts);
+    this.element = h("div", { class: "editor" }, parts);
     draft.onChange = (source) => this.#follow(source);
     this.#listen();
-    this.#follow('server');
+    this.#follow("server");
   }
 
   #toolbar() {
     const { draft } = this;
     const isValid = () => !draft.syntaxError;
-    const more = withMenu(iconButton('more', 'More actions'), () => [
-      isValid() && { label: 'Copy as curl', hint: 'Stores this version', choose: () => copyAsCurl('PUT', `/v1/effects/${draft.name}`, draft.value) },
-      { label: 'Copy the JSON', choose: () => copy(draft.text, 'the JSON') },
-      { label: 'Duplicate', choose: () => startEffect('Duplicate', draft.name, draft.text) },
-      draft.isDirty && !!draft.savedText && { label: 'Discard changes', isDanger: true, choose: () => this.#discard() },
+    const more = withMenu(iconButton("more", "More actions"), () => [
+      isValid() && {
+        label: "Copy as curl",
+        hint: "Stores this version",
+        choose: () => copyAsCurl("PUT", `/v1/effects/${draft.name}`, draft.value),
+      },
+      { label: "Copy the JSON", choose: () => copy(draft.text, "the JSON") },
+      { label: "Duplicate", choose: () => startEffect("Duplicate", draft.name, draft.text) },
+      draft.isDirty && !!draft.savedText && { label: "Discard changes", isDanger: true, choose: () => this.#discard() },
     ]);
-    const back = h('a', { class: 'icon-button', href: '#/effects', 'aria-label': 'All effects' }, icon('back'));
-    const saveButton = button('Save', () => this.#save(), { look: 'primary' });
-    return h('header', { class: 'toolbar' }, back, h('h1', {}, draft.name), this.#state, h('span', { class: 'gap' }), this.#undo, this.#redo, more, saveButton);
+    const back = h("a", { class: "icon-button", href: "#/effects", "aria-label": "All effects" }, icon("back"));
+    const saveButton = button("Save", () => this.#save(), { look: "primary" });
+    return h(
+      "header",
+      { class: "toolbar" },
+      back,
+      h("h1", {}, draft.name),
+      this.#state,
+      h("span", { class: "gap" }),
+      this.#undo,
+      this.#redo,
+      more,
+      saveButton,
+    );
   }
 
   #listen() {
     const { draft, signal } = this;
     /** @param {KeyboardEvent} event */
     const onKey = (event) => {
-      if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector('dialog[open]')) return;
+      if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
       const key = event.key.toLowerCase();
-      if (key === 's') this.#save();
-      else if (key === 'z' || key === 'y') draft.step(key === 'y' || event.shiftKey ? 1 : -1);
+      if (key === "s") this.#save();
+      else if (key === "z" || key === "y") draft.step(key === "y" || event.shiftKey ? 1 : -1);
       else return;
       event.preventDefault();
     };
-    addEventListener('keydown', onKey, { signal });
+    addEventListener("keydown", onKey, { signal });
     // Another tab may have shelved its own draft under this name.
-    addEventListener('pagehide', () => draft.keep(), { signal });
-    addEventListener('beforeunload', (event) => draft.isDirty && event.preventDefault(), { signal });
-    signal.addEventListener('abort', () => {
+    addEventListener("pagehide", () => draft.keep(), { signal });
+    addEventListener("beforeunload", (event) => draft.isDirty && event.preventDefault(), { signal });
+    signal.addEventListener("abort", () => {
       draft.keep();
       if (draft.isDirty) toast(`“${draft.name}” is not saved. This browser keeps your changes.`);
     });
     const onTextures = async () => {
       this.controls.textures = (await listTextures()).map(({ name }) => name);
-      this.#follow('textures');
+      this.#follow("textures");
     };
-    textureEvents.addEventListener('change', onTextures, { signal });
+    textureEvents.addEventListener("change", onTextures, { signal });
   }
 
   /** @param {string} source Where a change came from. */
   #follow(source) {
     this.code.show(this.draft.text);
-    if (source !== 'controls') this.controls.rebuild();
+    if (source !== "controls") this.controls.rebuild();
     this.#showState();
     this.#check();
   }
@@ -112,8 +143,8 @@ class Editor {
     const { draft } = this;
     const { syntaxError, history } = draft;
     const problem = syntaxError ? null : this.#problem;
-    setText(this.#state, draft.isDirty ? 'Unsaved' : 'Saved');
-    this.#state.classList.toggle('warm', draft.isDirty);
+    setText(this.#state, draft.isDirty ? "Unsaved" : "Saved");
+    this.#state.classList.toggle("warm", draft.isDirty);
     // Not `disabled`, which would drop the focus at the end of the history.
     this.#undo.ariaDisabled = String(!history.canUndo);
     this.#redo.ariaDisabled = String(!history.canRedo);
@@ -122,8 +153,8 @@ class Editor {
     const inText = placed && { reason: placed.reason, offset: spanOf(draft.spans, placed.pointer).start };
     this.code.showProblem(syntaxError ? { reason: syntaxError.message, offset: syntaxError.offset } : inText);
     this.#banner.hidden = !syntaxError && !problem;
-    this.#banner.classList.toggle('placed', !!(syntaxError || placed));
-    setText(this.#reason, syntaxError ? `The JSON does not parse: ${syntaxError.message}` : (problem?.message ?? ''));
+    this.#banner.classList.toggle("placed", !!(syntaxError || placed));
+    setText(this.#reason, syntaxError ? `The JSON does not parse: ${syntaxError.message}` : (problem?.message ?? ""));
   }
 
   /** Has the server check the draft and make its preview. Changes during a request wait for it, and go as one. */
@@ -135,7 +166,7 @@ class Editor {
     while (this.#isStale && !draft.syntaxError && !this.signal.aborted) {
       this.#isStale = false;
       // Only an admin may send a definition.
-      const effect = currentRole() === 'admin' || draft.isDirty ? draft.value : draft.name;
+      const effect = currentRole() === "admin" || draft.isDirty ? draft.value : draft.name;
       try {
         player.load(await requestPreview(effect, preview.settings));
         this.#problem = null;
@@ -154,13 +185,13 @@ class Editor {
   }
 
   #discard() {
-    this.draft.setText(this.draft.savedText ?? '', 'server');
-    toast('Discarded. Undo brings your changes back.');
+    this.draft.setText(this.draft.savedText ?? "", "server");
+    toast("Discarded. Undo brings your changes back.");
   }
 
   async #save() {
     if (this.draft.syntaxError) return this.#revealProblem();
-    if (!this.draft.isDirty) return toast('There are no changes to save');
+    if (!this.draft.isDirty) return toast("There are no changes to save");
     if (this.#isSaving) return;
     this.#isSaving = true;
     try {
@@ -170,7 +201,7 @@ class Editor {
       this.#problem = error;
       this.#showState();
       this.#revealProblem();
-      toast('Not saved: the effect has an error');
+      toast("Not saved: the effect has an error");
     } finally {
       this.#isSaving = false;
       this.#showState();
@@ -185,6 +216,11 @@ export async function editorPage(signal, name) {
   signal.throwIfAborted();
   if (!saved && !shelved(name)) throw new Problem(404, { detail: `There is no effect “${name}”.` });
   const draft = new Draft(name, saved);
-  if (saved && draft.isDirty) toast('Your unsaved changes are back');
-  return new Editor(draft, schema, textures.map((it) => it.name), signal).element;
+  if (saved && draft.isDirty) toast("Your unsaved changes are back");
+  return new Editor(
+    draft,
+    schema,
+    textures.map((it) => it.name),
+    signal,
+  ).element;
 }

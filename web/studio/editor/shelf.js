@@ -1,6 +1,6 @@
 // Unsaved work, kept in the browser until it is saved or discarded.
 
-const PREFIX = 'sparkcast.draft.';
+const PREFIX = "sparkcast.draft.";
 
 /**
  * @typedef {object} Shelved
@@ -12,13 +12,13 @@ const PREFIX = 'sparkcast.draft.';
 /** What the browser's storage would not take. @type {Map<string, Shelved>} */
 const overflow = new Map();
 
-addEventListener('beforeunload', (event) => overflow.size && event.preventDefault());
+addEventListener("beforeunload", (event) => overflow.size && event.preventDefault());
 
 /** @param {string} name @returns {Shelved | undefined} */
 export function shelved(name) {
   try {
-    const kept = overflow.get(name) ?? JSON.parse(localStorage.getItem(PREFIX + name) ?? 'null');
-    return typeof kept?.text === 'string' ? kept : undefined;
+    const kept = overflow.get(name) ?? JSON.parse(localStorage.getItem(PREFIX + name) ?? "null");
+    return typeof kept?.text === "string" ? kept : undefined;
   } catch {
     return undefined;
   }

@@ -16,12 +16,17 @@ const EASINGS = {
 
 /** @param {any} curve @returns {Key[]} */
 export function keysOf(curve) {
-  return curve.keys ?? [[0, curve.from], [1, curve.to]];
+  return (
+    curve.keys ?? [
+      [0, curve.from],
+      [1, curve.to],
+    ]
+  );
 }
 
 /** The curve with other keys. It stays `from` and `to` for as long as it can. @param {any} curve @param {Key[]} keys */
 export function withKeys(curve, keys) {
-  const ease = 'ease' in curve ? { ease: curve.ease } : {};
+  const ease = "ease" in curve ? { ease: curve.ease } : {};
   const isEnds = keys.length === 2 && keys.every((key, index) => key[0] === index && key.length === 2);
   return isEnds && !curve.keys ? { from: keys[0][1], to: keys[1][1], ...ease } : { keys, ...ease };
 }

@@ -1,11 +1,11 @@
 // A curve: a graph or a gradient with a handle for each key, and below it the chosen key's controls.
 
-import { iconButton } from '../ui/buttons.js';
-import { arrowOf, followDrag, h, setChildren, svg } from '../ui/dom.js';
-import { channelsOf, hexOf } from './colors.js';
-import { emptiestTime, keysOf, segmentAt, timeBetween, withKeys } from './curve-keys.js';
-import { plainValue, withinLimits } from './kinds.js';
-import { roundUp } from './scale.js';
+import { iconButton } from "../ui/buttons.js";
+import { arrowOf, followDrag, h, setChildren, svg } from "../ui/dom.js";
+import { channelsOf, hexOf } from "./colors.js";
+import { emptiestTime, keysOf, segmentAt, timeBetween, withKeys } from "./curve-keys.js";
+import { plainValue, withinLimits } from "./kinds.js";
+import { roundUp } from "./scale.js";
 
 /** @import { Field } from './field.js' */
 
@@ -14,7 +14,7 @@ const TIMES = Array.from({ length: 101 }, (_, index) => index / 100);
 /** A number, or both ends of a range, moved by a step. @param {any} value @param {(value: number) => number} move @returns {any} */
 function moved(value, move) {
   if (Array.isArray(value)) return value.map((it) => moved(it, move));
-  return typeof value === 'number' ? Number(move(value).toPrecision(3)) : value;
+  return typeof value === "number" ? Number(move(value).toPrecision(3)) : value;
 }
 
 class CurveControl {
@@ -22,16 +22,19 @@ class CurveControl {
   constructor(field, rowOf) {
     this.field = field;
     this.rowOf = rowOf;
-    this.isColor = field.subject === 'color';
+    this.isColor = field.subject === "color";
     /** What the graph spans, from bottom to top. */
     this.span = [0, 1];
-    this.picture = this.isColor ? h('div', { class: 'gradient' }) : svg('svg', { viewBox: '0 0 1 1', preserveAspectRatio: 'none' });
+    this.picture = this.isColor
+      ? h("div", { class: "gradient" })
+      : svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" });
     this.handles = this.keys.map((_, index) => this.handle(index));
-    const ondblclick = (/** @type {MouseEvent} */ event) => event.target instanceof HTMLButtonElement || this.addKey(this.shares(event)[0]);
-    this.plot = h('div', { class: this.isColor ? 'plot colors' : 'plot', ondblclick }, this.picture, this.handles);
-    this.details = h('div', { class: 'parts', oninput: () => this.paint() });
-    this.add = iconButton('plus', `Add a key to ${field.fullLabel}`, () => this.addKey(emptiestTime(this.keys)));
-    this.drop = iconButton('minus', `Remove the chosen key of ${field.fullLabel}`, () => this.removeKey(this.chosen));
+    const ondblclick = (/** @type {MouseEvent} */ event) =>
+      event.target instanceof HTMLButtonElement || this.addKey(this.shares(event)[0]);
+    this.plot = h("div", { class: this.isColor ? "plot colors" : "plot", ondblclick }, this.picture, this.handles);
+    this.details = h("div", { class: "parts", oninput: () => this.paint() });
+    this.add = iconButton("plus", `Add a key to ${field.fullLabel}`, () => this.addKey(emptiestTime(this.keys)));
+    this.drop = iconButton("minus", `Remove the chosen key of ${field.fullLabel}`, () => this.removeKey(this.chosen));
     this.add.disabled = this.isFull;
     this.drop.disabled = this.keys.length <= 1;
     this.paint();
@@ -43,7 +46,7 @@ class CurveControl {
   }
 
   get isFull() {
-    return this.keys.length >= this.field.child('keys').rules.maxItems;
+    return this.keys.length >= this.field.child("keys").rules.maxItems;
   }
 
   get chosen() {
@@ -53,13 +56,20 @@ class CurveControl {
   /** @param {number} index */
   valueField(index) {
     const { field } = this;
-    const value = field.read().keys ? field.child('keys').child(index).child(1) : field.child(index ? 'to' : 'from');
-    return Object.assign(value, { key: field.key, label: this.isColor ? 'Color' : 'Value', fullLabel: `${field.fullLabel} key ${index + 1}` });
+    const value = field.read().keys ? field.child("keys").child(index).child(1) : field.child(index ? "to" : "from");
+    return Object.assign(value, {
+      key: field.key,
+      label: this.isColor ? "Color" : "Value",
+      fullLabel: `${field.fullLabel} key ${index + 1}`,
+    });
   }
 
   /** A value's numbers, lowest first, or its colour's channels. @param {any} value @returns {number[]} */
   numbersOf(value) {
-    const known = [value].flat(2).map((it) => (it?.param ? this.field.form.paramDefault(it.param) : it)).flat();
+    const known = [value]
+      .flat(2)
+      .map((it) => (it?.param ? this.field.form.paramDefault(it.param) : it))
+      .flat();
     if (this.isColor) return channelsOf(known[0]) ?? [128, 128, 128, 255];
     const numbers = known.filter(Number.isFinite);
     return numbers.length ? [Math.min(...numbers), Math.max(...numbers)] : [0, 0];
@@ -75,7 +85,9 @@ class CurveControl {
   /** How far across and up the graph a pointer is. @param {MouseEvent} event */
   shares(event) {
     const box = this.plot.getBoundingClientRect();
-    return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height].map((it) => Math.min(Math.max(it, 0), 1));
+    return [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height].map((it) =>
+      Math.min(Math.max(it, 0), 1),
+    );
   }
 
   /** @param {boolean} rescales A drag keeps the scale, or the key would run from the pointer. */
@@ -87,12 +99,12 @@ class CurveControl {
     const up = (/** @type {number} */ value) => (value - this.span[0]) / (this.span[1] - this.span[0]);
     const samples = TIMES.map((time) => this.numbersAt(time));
     if (this.isColor) {
-      this.picture.style.setProperty('--colors', samples.map(hexOf).join());
-      this.picture.style.setProperty('--hues', samples.map((it) => hexOf(it.slice(0, 3))).join());
+      this.picture.style.setProperty("--colors", samples.map(hexOf).join());
+      this.picture.style.setProperty("--hues", samples.map((it) => hexOf(it.slice(0, 3))).join());
     } else {
       const [low, high] = [0, 1].map((end) => TIMES.map((time, at) => `${time},${1 - up(samples[at][end])}`));
-      const area = svg('polygon', { class: 'area', points: ['0,1', ...high, '1,1'].join(' ') });
-      setChildren(this.picture, area, svg('polygon', { class: 'band', points: [...high, ...low.reverse()].join(' ') }));
+      const area = svg("polygon", { class: "area", points: ["0,1", ...high, "1,1"].join(" ") });
+      setChildren(this.picture, area, svg("polygon", { class: "band", points: [...high, ...low.reverse()].join(" ") }));
       this.plot.dataset.top = String(this.span[1]);
     }
     this.keys.forEach(([time, value], index) => {
@@ -100,7 +112,7 @@ class CurveControl {
       handle.style.left = `${time * 100}%`;
       if (this.isColor) handle.style.backgroundColor = hexOf(numbers.slice(0, 3));
       else handle.style.bottom = `${up((numbers[0] + numbers[1]) / 2) * 100}%`;
-      handle.setAttribute('aria-label', `${this.field.fullLabel} key ${index + 1} at ${Math.round(time * 100)}%`);
+      handle.setAttribute("aria-label", `${this.field.fullLabel} key ${index + 1} at ${Math.round(time * 100)}%`);
     });
   }
 
@@ -108,11 +120,11 @@ class CurveControl {
   choose(index) {
     const { field } = this;
     field.form.chosenKeys.set(field.pointer, index);
-    this.handles.forEach((handle, at) => handle.setAttribute('aria-pressed', String(at === index)));
+    this.handles.forEach((handle, at) => handle.setAttribute("aria-pressed", String(at === index)));
     const hasOwnEase = this.keys[index].length > 2;
-    const ease = hasOwnEase ? field.child('keys').child(index).optionalChild(2, 'Ease') : field.child('ease');
+    const ease = hasOwnEase ? field.child("keys").child(index).optionalChild(2, "Ease") : field.child("ease");
     const { read } = ease;
-    ease.read = () => read() ?? 'linear';
+    ease.read = () => read() ?? "linear";
     setChildren(this.details, this.rowOf(this.valueField(index)), this.rowOf(ease));
   }
 
@@ -133,7 +145,9 @@ class CurveControl {
     const { keys, field } = this;
     const index = keys.filter(([at]) => at <= time).length;
     const numbers = this.numbersAt(time);
-    const value = this.isColor ? hexOf(numbers) : moved(plainValue(numbers), (it) => withinLimits(it, this.valueField(0).rules));
+    const value = this.isColor
+      ? hexOf(numbers)
+      : moved(plainValue(numbers), (it) => withinLimits(it, this.valueField(0).rules));
     field.form.chosenKeys.set(field.pointer, index);
     field.reshape(withKeys(field.read(), keys.toSpliced(index, 0, [Math.round(time * 100) / 100, value])));
   }
@@ -158,20 +172,30 @@ class CurveControl {
     /** @param {KeyboardEvent} event */
     const onkeydown = (event) => {
       const arrow = arrowOf(event);
-      if (event.key === 'Delete' || event.key === 'Backspace') this.removeKey(index);
+      if (event.key === "Delete" || event.key === "Backspace") this.removeKey(index);
       if (!arrow) return;
       event.preventDefault();
       const step = event.shiftKey ? 0.1 : 0.01;
       this.moveKey(index, this.keys[index][0] + arrow[0] * step, arrow[1] * step * (this.span[1] - this.span[0]));
       this.paint();
     };
-    const title = 'Drag it, or use the arrow keys';
-    return h('button', { type: 'button', class: 'key', title, onpointerdown, onkeydown, onfocus: () => this.choose(index) });
+    const title = "Drag it, or use the arrow keys";
+    return h("button", {
+      type: "button",
+      class: "key",
+      title,
+      onpointerdown,
+      onkeydown,
+      onfocus: () => this.choose(index),
+    });
   }
 }
 
 /** @param {Field} field @param {(field: Field) => Node} rowOf @returns {{control: Node, below: Node[]}} */
 export function curveControl(field, rowOf) {
   const curve = new CurveControl(field, rowOf);
-  return { control: h('div', { class: 'control trailing' }, curve.add, curve.drop), below: [curve.plot, curve.details] };
+  return {
+    control: h("div", { class: "control trailing" }, curve.add, curve.drop),
+    below: [curve.plot, curve.details],
+  };
 }

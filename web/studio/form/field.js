@@ -1,8 +1,8 @@
 // A field is one place in a JSON value: what the schema says of it, and how to read and change it.
 
-import { childPointer } from '../json/pointer.js';
-import { conform, kindOf, kindsOf } from './kinds.js';
-import { memberOf } from './schema.js';
+import { childPointer } from "../json/pointer.js";
+import { conform, kindOf, kindsOf } from "./kinds.js";
+import { memberOf } from "./schema.js";
 
 /** @import { Schema } from './schema.js' */
 
@@ -26,24 +26,27 @@ import { memberOf } from './schema.js';
 
 /** A schema has no types for these, but its descriptions tell. @param {string} description @param {string | number} [key] @returns {Subject} */
 function subjectOf(description, key) {
-  if (key === 'layer' || key === 'param') return key;
-  if (/CSS colou?r/.test(description)) return 'color';
-  if (/PNG/.test(description)) return 'texture';
-  return /^Degrees|in degrees/.test(description) ? 'angle' : undefined;
+  if (key === "layer" || key === "param") return key;
+  if (/CSS colou?r/.test(description)) return "color";
+  if (/PNG/.test(description)) return "texture";
+  return /^Degrees|in degrees/.test(description) ? "angle" : undefined;
 }
 
 /** "per_second" as "Per second". @param {string} key */
 export function titleOf(key) {
-  const words = key.replaceAll('_', ' ').replace(/\b2d\b/, '2D').replace(/\bfps\b/, 'FPS');
+  const words = key
+    .replaceAll("_", " ")
+    .replace(/\b2d\b/, "2D")
+    .replace(/\bfps\b/, "FPS");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
 export class Field {
-  pointer = '';
-  key = '';
-  label = '';
+  pointer = "";
+  key = "";
+  label = "";
   /** The labels that lead here, for a screen reader. */
-  fullLabel = '';
+  fullLabel = "";
   /** @type {Subject} */
   subject;
   /** Only what is optional has it. @type {(() => void) | undefined} */
@@ -65,7 +68,7 @@ export class Field {
 
   /** @returns {string} */
   get description() {
-    return this.rules.description ?? '';
+    return this.rules.description ?? "";
   }
 
   /** @param {any} value */
@@ -80,8 +83,8 @@ export class Field {
 
   /** @type {import('./kinds.js').TextFor} */
   textFor = (node, key) => {
-    const subject = subjectOf(this.form.schema.rules(node, 0).description ?? '', key) ?? this.subject;
-    return subject === 'color' ? '#ffffff' : (this.form.names(subject).at(-1) ?? 'name');
+    const subject = subjectOf(this.form.schema.rules(node, 0).description ?? "", key) ?? this.subject;
+    return subject === "color" ? "#ffffff" : (this.form.names(subject).at(-1) ?? "name");
   };
 
   /** A member of this object or array. @param {string | number} key @param {string} [label] */
@@ -89,17 +92,17 @@ export class Field {
     /** @param {any} value @param {Change} change */
     const write = (value, change) => {
       const old = this.read();
-      if (typeof key === 'number') return this.write(Object.assign([...old], { [key]: value }), change);
+      if (typeof key === "number") return this.write(Object.assign([...old], { [key]: value }), change);
       const next = { ...old, [key]: value };
       const isOwn = change.reshapes && change.pointer === child.pointer;
       this.write(isOwn ? conform(this.form.schema, this.node, next, this.textFor) : next, change);
     };
     const child = new Field(this.form, memberOf(this.rules, key), () => this.read()?.[key], write);
     child.pointer = childPointer(this.pointer, key);
-    child.key = typeof key === 'number' ? this.key : key;
+    child.key = typeof key === "number" ? this.key : key;
     child.label = label;
     child.fullLabel = `${this.fullLabel} ${label}`.trim();
-    const isPart = typeof key === 'number' || key === 'from' || key === 'to' || key === 'keys';
+    const isPart = typeof key === "number" || key === "from" || key === "to" || key === "keys";
     child.subject = subjectOf(child.description, key) ?? (isPart ? this.subject : undefined);
     return child;
   }
@@ -109,7 +112,7 @@ export class Field {
     const child = this.child(key, label);
     child.remove = () => {
       const kept = Object.entries(this.read()).filter(([it]) => it !== String(key));
-      this.reshape(typeof key === 'number' ? kept.map(([, it]) => it) : Object.fromEntries(kept));
+      this.reshape(typeof key === "number" ? kept.map(([, it]) => it) : Object.fromEntries(kept));
     };
     return child;
   }

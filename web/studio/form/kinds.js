@@ -1,7 +1,7 @@
 // The kinds of value that a place takes, such as a number, a range or a curve, and ways between them.
 
-import { isRecord } from '../json/pointer.js';
-import { memberOf } from './schema.js';
+import { isRecord } from "../json/pointer.js";
+import { memberOf } from "./schema.js";
 
 /** @import { Rules, Schema } from './schema.js' */
 
@@ -16,30 +16,42 @@ const STARTERS = {
   gravity: { acceleration: [0, -9.8] },
   box: { size: [2, 2, 2] },
   line: { from: [-1, 0], to: [1, 0] },
-  polyline: { points: [[-1, 0], [0, 1], [1, 0]] },
+  polyline: {
+    points: [
+      [-1, 0],
+      [0, 1],
+      [1, 0],
+    ],
+  },
   torus: { tube_radius: 0.2 },
   orbit: { speed: 90 },
   velocity_over_life: { speed: { from: 4, to: 0 } },
-  transform: { matrix: [[1, 0, 0], [0, 1, 0], [0, 0, 1]] },
+  transform: {
+    matrix: [
+      [1, 0, 0],
+      [0, 1, 0],
+      [0, 0, 1],
+    ],
+  },
   collide: { position: [0, -2] },
   kill: { position: [0, -2] },
 };
 
 /** @param {Schema} schema @param {Rules} rules @returns {KindName[]} */
 function kindNames(schema, rules) {
-  if ('const' in rules) return ['fixed'];
-  if (rules.enum) return ['choice'];
+  if ("const" in rules) return ["fixed"];
+  if (rules.enum) return ["choice"];
   const types = [rules.type].flat();
-  const isNumber = types.includes('number') || types.includes('integer');
+  const isNumber = types.includes("number") || types.includes("integer");
   /** @type {(KindName | false)[]} */
-  const names = [types.includes('boolean') && 'flag', isNumber && 'number', types.includes('string') && 'text'];
-  if (types.includes('array') && !rules.prefixItems) {
-    const isNested = [schema.rules(rules.items, 0).type].flat()[0] === 'array';
-    if (rules.minItems === 2 && rules.maxItems === 2) names.push(isNumber ? 'range' : 'pair');
-    else if (rules.minItems === 2 && rules.maxItems === 3) names.push('vector');
-    else if (!isNested) names.push('list');
+  const names = [types.includes("boolean") && "flag", isNumber && "number", types.includes("string") && "text"];
+  if (types.includes("array") && !rules.prefixItems) {
+    const isNested = [schema.rules(rules.items, 0).type].flat()[0] === "array";
+    if (rules.minItems === 2 && rules.maxItems === 2) names.push(isNumber ? "range" : "pair");
+    else if (rules.minItems === 2 && rules.maxItems === 3) names.push("vector");
+    else if (!isNested) names.push("list");
   }
-  if (types.includes('object') && !rules.properties?.param) names.push(rules.properties ? 'group' : 'map');
+  if (types.includes("object") && !rules.properties?.param) names.push(rules.properties ? "group" : "map");
   return names.filter((name) => name !== false);
 }
 
@@ -54,19 +66,19 @@ export function kindsOf(schema, node) {
   const options = alternativesOf(schema, plain);
   const kinds = options.flatMap((rules) => kindNames(schema, rules).map((name) => ({ name, rules })));
   const curved = schema.rules(node, { from: 0, to: 0 });
-  if (curved.properties?.from && curved.properties.ease) kinds.push({ name: 'curve', rules: curved });
+  if (curved.properties?.from && curved.properties.ease) kinds.push({ name: "curve", rules: curved });
   const withParam = options.find((rules) => rules.properties?.param);
-  if (withParam) kinds.push({ name: 'param', rules: withParam });
+  if (withParam) kinds.push({ name: "param", rules: withParam });
   return kinds;
 }
 
 /** @param {any} value */
 function isCurve(value) {
   // The graph knows only these, and an ease by name. Any other curve is left to JSON, and so stays whole.
-  const isKnown = (/** @type {string} */ key) => ['from', 'to', 'keys', 'ease'].includes(key);
+  const isKnown = (/** @type {string} */ key) => ["from", "to", "keys", "ease"].includes(key);
   if (!isRecord(value) || !Object.keys(value).every(isKnown) || Array.isArray(value.ease)) return false;
-  if (!('keys' in value)) return 'from' in value && 'to' in value;
-  const isKey = (/** @type {any} */ key) => Array.isArray(key) && key.length >= 2 && typeof key[0] === 'number';
+  if (!("keys" in value)) return "from" in value && "to" in value;
+  const isKey = (/** @type {any} */ key) => Array.isArray(key) && key.length >= 2 && typeof key[0] === "number";
   return Array.isArray(value.keys) && value.keys.length > 0 && value.keys.every(isKey);
 }
 
@@ -74,15 +86,15 @@ function isCurve(value) {
 function fits({ name, rules }, value) {
   const length = Array.isArray(value) ? value.length : -1;
   return {
-    number: typeof value === 'number',
+    number: typeof value === "number",
     range: length === 2,
-    text: typeof value === 'string',
+    text: typeof value === "string",
     pair: length === 2,
     choice: rules.enum?.includes(value),
-    flag: typeof value === 'boolean',
+    flag: typeof value === "boolean",
     vector: length === 2 || length === 3,
     curve: isCurve(value),
-    param: typeof value?.param === 'string',
+    param: typeof value?.param === "string",
     list: length >= 0,
     group: isRecord(value),
     map: isRecord(value),
@@ -93,35 +105,35 @@ function fits({ name, rules }, value) {
 
 /** Which of them a value is. What fits none is edited as JSON. @param {Kind[]} kinds @param {any} value @returns {Kind} */
 export function kindOf(kinds, value) {
-  return kinds.find((kind) => fits(kind, value)) ?? { name: 'raw', rules: {} };
+  return kinds.find((kind) => fits(kind, value)) ?? { name: "raw", rules: {} };
 }
 
 /** @param {number} value @param {Rules} rules */
 export function withinLimits(value, { minimum = -Infinity, maximum = Infinity, type }) {
-  return Math.min(Math.max([type].flat().includes('integer') ? Math.round(value) : value, minimum), maximum);
+  return Math.min(Math.max([type].flat().includes("integer") ? Math.round(value) : value, minimum), maximum);
 }
 
 /** @typedef {(node: any, key?: string) => string} TextFor A fitting text, such as a layer's name. */
 
 /** @param {Schema} schema @param {any} node @param {Kind} kind @param {TextFor} textFor @param {string} [key] @returns {any} */
 function sampleOfKind(schema, node, { name, rules }, textFor, key) {
-  if (name === 'number') return withinLimits(1, rules);
-  if (name === 'text') return textFor(node, key);
-  if (name === 'choice') return rules.enum[0];
-  if (name === 'flag') return true;
-  if (name === 'vector') return key === 'size' ? [1, 1, 1] : [0, 1, 0];
-  if (name === 'group') return conform(schema, node, {}, textFor);
-  if (name === 'map') return {};
-  if (name === 'fixed') return rules.const;
-  return name === 'list' ? Array.from({ length: rules.minItems ?? 0 }, () => sample(schema, rules.items, textFor)) : [];
+  if (name === "number") return withinLimits(1, rules);
+  if (name === "text") return textFor(node, key);
+  if (name === "choice") return rules.enum[0];
+  if (name === "flag") return true;
+  if (name === "vector") return key === "size" ? [1, 1, 1] : [0, 1, 0];
+  if (name === "group") return conform(schema, node, {}, textFor);
+  if (name === "map") return {};
+  if (name === "fixed") return rules.const;
+  return name === "list" ? Array.from({ length: rules.minItems ?? 0 }, () => sample(schema, rules.items, textFor)) : [];
 }
 
 /** A first value for a place. @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key] */
 export function sample(schema, node, textFor, key) {
   const given = schema.rules(node, 0).default;
-  const [kind = { name: 'raw', rules: {} }] = kindsOf(schema, node);
+  const [kind = { name: "raw", rules: {} }] = kindsOf(schema, node);
   // Whoever adds a flag wants it the other way.
-  if (typeof given === 'boolean') return !given;
+  if (typeof given === "boolean") return !given;
   return given ?? sampleOfKind(schema, node, kind, textFor, key);
 }
 
@@ -146,7 +158,7 @@ export function plainValue(value) {
   if (isRecord(value) && !value.param) return plainValue(value.keys?.[0]?.[1] ?? value.from);
   if (!Array.isArray(value)) return value;
   const [low, high] = value.map(plainValue);
-  return typeof low === 'number' && typeof high === 'number' ? Number(((low + high) / 2).toPrecision(6)) : low;
+  return typeof low === "number" && typeof high === "number" ? Number(((low + high) / 2).toPrecision(6)) : low;
 }
 
 /**
@@ -157,13 +169,13 @@ export function convert(schema, node, value, kind, textFor) {
   const plain = plainValue(value);
   const [first] = kindsOf(schema, node);
   const one = fits(first, plain) ? plain : sampleOfKind(schema, node, first, textFor);
-  if (kind.name === 'curve') return { from: one, to: one };
-  if (kind.name === 'pair') return [one, one];
-  if (kind.name === 'range') {
-    const middle = typeof one === 'number' ? one : 1;
+  if (kind.name === "curve") return { from: one, to: one };
+  if (kind.name === "pair") return [one, one];
+  if (kind.name === "range") {
+    const middle = typeof one === "number" ? one : 1;
     const reach = Math.abs(middle) / 4 || 1;
     return [middle - reach, middle + reach].map((end) => withinLimits(Number(end.toPrecision(6)), kind.rules));
   }
   if (!fits(kind, plain)) return sampleOfKind(schema, node, kind, textFor);
-  return kind.name === 'number' ? withinLimits(plain, kind.rules) : plain;
+  return kind.name === "number" ? withinLimits(plain, kind.rules) : plain;
 }

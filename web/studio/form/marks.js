@@ -1,13 +1,15 @@
 // Finds controls by pointer: to show a problem at one, and to keep the focus across a rebuild.
 
-import { nearestPointer } from '../json/pointer.js';
-import { h, newId } from '../ui/dom.js';
+import { nearestPointer } from "../json/pointer.js";
+import { h, newId } from "../ui/dom.js";
 
-const FOCUSABLE = 'input, select, button:enabled';
+const FOCUSABLE = "input, select, button:enabled";
 
 /** The row of a pointer, or of its closest ancestor that has one. @param {Element} root @param {string} pointer */
 export function rowAt(root, pointer) {
-  const rows = new Map([...root.querySelectorAll('[data-pointer]')].map((row) => [row.getAttribute('data-pointer'), row]));
+  const rows = new Map(
+    [...root.querySelectorAll("[data-pointer]")].map((row) => [row.getAttribute("data-pointer"), row]),
+  );
   return rows.get(nearestPointer(pointer, (it) => rows.has(it)));
 }
 
@@ -15,7 +17,7 @@ export function rowAt(root, pointer) {
 export function focusRow(root, pointer) {
   const row = rowAt(root, pointer);
   /** @type {HTMLElement | null | undefined} */
-  const control = row?.querySelector('input, select') ?? row?.querySelector(FOCUSABLE);
+  const control = row?.querySelector("input, select") ?? row?.querySelector(FOCUSABLE);
   control?.focus();
 }
 
@@ -25,7 +27,7 @@ export function focusRow(root, pointer) {
  */
 export function rebuildKeepingFocus(root, build, pointer) {
   const focused = root.contains(document.activeElement) ? document.activeElement : null;
-  const from = focused?.closest('[data-pointer]')?.getAttribute('data-pointer');
+  const from = focused?.closest("[data-pointer]")?.getAttribute("data-pointer");
   const { scrollTop } = root;
   build();
   root.scrollTop = scrollTop;
@@ -40,18 +42,18 @@ export function rebuildKeepingFocus(root, build, pointer) {
 
 /** Shows a problem below its control, in place of the last one. @param {Element} root @param {{pointer: string, reason: string} | null} problem */
 export function markProblem(root, problem) {
-  for (const old of root.querySelectorAll('.fault')) old.remove();
-  for (const old of root.querySelectorAll('[aria-invalid]')) {
-    old.removeAttribute('aria-invalid');
-    old.removeAttribute('aria-describedby');
+  for (const old of root.querySelectorAll(".fault")) old.remove();
+  for (const old of root.querySelectorAll("[aria-invalid]")) {
+    old.removeAttribute("aria-invalid");
+    old.removeAttribute("aria-describedby");
   }
   const row = problem && rowAt(root, problem.pointer);
   if (!row) return;
-  const fault = h('p', { class: 'fault', id: newId() }, problem.reason);
-  if (row.classList.contains('row')) row.append(fault);
-  else row.insertBefore(fault, row.querySelector(':scope > header')?.nextSibling ?? row.firstChild);
-  for (const input of row.querySelectorAll(':scope > .control :is(input, select)')) {
-    input.setAttribute('aria-invalid', 'true');
-    input.setAttribute('aria-describedby', fault.id);
+  const fault = h("p", { class: "fault", id: newId() }, problem.reason);
+  if (row.classList.contains("row")) row.append(fault);
+  else row.insertBefore(fault, row.querySelector(":scope > header")?.nextSibling ?? row.firstChild);
+  for (const input of row.querySelectorAll(":scope > .control :is(input, select)")) {
+    input.setAttribute("aria-invalid", "true");
+    input.setAttribute("aria-describedby", fault.id);
   }
 }

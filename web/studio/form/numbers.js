@@ -1,7 +1,7 @@
 // Sliders: one thumb for a number, and two for a range.
 
-import { h } from '../ui/dom.js';
-import { sliderScale } from './scale.js';
+import { h } from "../ui/dom.js";
+import { sliderScale } from "./scale.js";
 
 /** @import { Field } from './field.js' */
 /** @import { Rules } from './schema.js' */
@@ -9,14 +9,14 @@ import { sliderScale } from './scale.js';
 /** What is typed is passed on as it is, so that the server can say what is wrong with it. @param {string} label @param {(value: number) => void} onValue */
 function numberBox(label, onValue) {
   const oninput = () => Number.isFinite(box.valueAsNumber) && onValue(box.valueAsNumber);
-  const box = h('input', { type: 'number', step: 'any', 'aria-label': label, oninput });
+  const box = h("input", { type: "number", step: "any", "aria-label": label, oninput });
   return box;
 }
 
 /** @param {Field} field It holds a number or two. @param {Rules} rules */
 export function numberControl(field, rules) {
   const isRange = Array.isArray(field.read());
-  const labels = isRange ? ['low', 'high'].map((end) => `${field.fullLabel} ${end}`) : [field.fullLabel];
+  const labels = isRange ? ["low", "high"].map((end) => `${field.fullLabel} ${end}`) : [field.fullLabel];
   /** @returns {number[]} */
   const values = () => [field.read()].flat();
   /** @param {number[]} next */
@@ -29,7 +29,7 @@ export function numberControl(field, rules) {
       set(values().map((old, at) => (at === index ? value : at < index ? Math.min(old, value) : Math.max(old, value))));
       show();
     };
-    return h('input', { type: 'range', 'aria-label': label, oninput, onchange: widen });
+    return h("input", { type: "range", "aria-label": label, oninput, onchange: widen });
   });
   const boxes = labels.map((label, index) =>
     numberBox(label, (value) => {
@@ -37,7 +37,7 @@ export function numberControl(field, rules) {
       rescale(boxes[index]);
     }),
   );
-  const track = h('div', { class: isRange ? 'slider double' : 'slider' }, sliders);
+  const track = h("div", { class: isRange ? "slider double" : "slider" }, sliders);
 
   /** @param {HTMLElement} [typedIn] */
   function show(typedIn) {
@@ -46,10 +46,12 @@ export function numberControl(field, rules) {
       sliders[index].value = String(value);
       if (boxes[index] !== typedIn) boxes[index].value = String(Number(value.toPrecision(7)));
     });
-    const shares = (isRange ? values() : [0, ...values()]).map((it) => Math.min(Math.max((it - min) / (max - min), 0), 1));
-    track.style.setProperty('--from', String(Math.min(...shares)));
-    track.style.setProperty('--to', String(Math.max(...shares)));
-    track.classList.toggle('at-top', shares[0] > 0.9);
+    const shares = (isRange ? values() : [0, ...values()]).map((it) =>
+      Math.min(Math.max((it - min) / (max - min), 0), 1),
+    );
+    track.style.setProperty("--from", String(Math.min(...shares)));
+    track.style.setProperty("--to", String(Math.max(...shares)));
+    track.classList.toggle("at-top", shares[0] > 0.9);
   }
 
   /** @param {HTMLElement} [typedIn] @param {number[]} more What else it must go on holding. */
@@ -66,7 +68,7 @@ export function numberControl(field, rules) {
     rescale(undefined, [max / 2]);
   }
 
-  for (const box of boxes) box.addEventListener('blur', () => box.value === '' && box.isConnected && show());
+  for (const box of boxes) box.addEventListener("blur", () => box.value === "" && box.isConnected && show());
   rescale();
-  return h('div', { class: 'control' }, track, boxes);
+  return h("div", { class: "control" }, track, boxes);
 }

@@ -1,14 +1,14 @@
 // Reads a JSON Schema far enough to say what may stand at a place, given what stands there now.
 
-import { isRecord } from '../json/pointer.js';
+import { isRecord } from "../json/pointer.js";
 
 /** @typedef {Record<string, any>} Rules A schema without `$ref`, `allOf` or `if`. */
 
 /** @param {any} value @param {string} type */
 function hasType(value, type) {
-  if (type === 'integer') return Number.isInteger(value);
-  if (type === 'object') return isRecord(value);
-  return type === 'array' ? Array.isArray(value) : typeof value === type;
+  if (type === "integer") return Number.isInteger(value);
+  if (type === "object") return isRecord(value);
+  return type === "array" ? Array.isArray(value) : typeof value === type;
 }
 
 /** Both of two schemas, either of which may be absent. @param {any} one @param {any} other */
@@ -22,18 +22,18 @@ function merge(near, far) {
   const merged = { ...far, ...near };
   if (near.required && far.required) merged.required = [...near.required, ...far.required];
   if (near.items && far.items) merged.items = both(near.items, far.items);
-  for (const keyword of ['properties', 'prefixItems']) {
+  for (const keyword of ["properties", "prefixItems"]) {
     if (!near[keyword] || !far[keyword]) continue;
     const keys = Object.keys({ ...near[keyword], ...far[keyword] });
     const entries = keys.map((key) => [key, both(near[keyword][key], far[keyword][key])]);
-    merged[keyword] = keyword === 'properties' ? Object.fromEntries(entries) : entries.map(([, it]) => it);
+    merged[keyword] = keyword === "properties" ? Object.fromEntries(entries) : entries.map(([, it]) => it);
   }
   return merged;
 }
 
 /** The schema of a member of an object or an array. @param {Rules} rules @param {string | number} key */
 export function memberOf(rules, key) {
-  if (typeof key === 'number') return rules.prefixItems?.[key] ?? rules.items ?? {};
+  if (typeof key === "number") return rules.prefixItems?.[key] ?? rules.items ?? {};
   const isListed = Object.hasOwn(rules.properties ?? {}, key);
   return isListed ? rules.properties[key] : (rules.additionalProperties ?? {});
 }
@@ -48,7 +48,7 @@ export class Schema {
   rules(node, value) {
     if (!isRecord(node)) return {};
     const { $ref, allOf = [], if: condition, then, else: otherwise, ...own } = node;
-    const target = $ref && this.root.$defs?.[$ref.split('/').pop()];
+    const target = $ref && this.root.$defs?.[$ref.split("/").pop()];
     const branch = condition && (this.#meets(condition, value) ? then : otherwise);
     return [target, ...allOf, branch].reduce((rules, part) => merge(rules, this.rules(part, value)), own);
   }
@@ -58,7 +58,7 @@ export class Schema {
     if (node === false) return false;
     const rules = this.rules(node, value);
     if (rules.type && ![rules.type].flat().some((type) => hasType(value, type))) return false;
-    if ('const' in rules && rules.const !== value) return false;
+    if ("const" in rules && rules.const !== value) return false;
     if (rules.enum && !rules.enum.includes(value)) return false;
     if (rules.anyOf && !rules.anyOf.some((/** @type {any} */ it) => this.#meets(it, value))) return false;
     if (!isRecord(value)) return true;

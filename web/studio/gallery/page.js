@@ -1,18 +1,18 @@
 // The gallery: stored effects and unsaved ones first, and then the built-in ones.
 
-import { call, listEffects } from '../api.js';
-import { FIRST_LAYER, readSaved, startEffect, textOf } from '../editor/library.js';
-import { shelved, shelvedNames, unshelve } from '../editor/shelf.js';
-import { counted } from '../names.js';
-import { Player } from '../preview/player.js';
-import { requestPreview } from '../preview/source.js';
-import { button, icon, iconButton } from '../ui/buttons.js';
-import { copyAsCurl } from '../ui/clipboard.js';
-import { ask } from '../ui/dialogs.js';
-import { h, keyedList, prefersStillness, setText } from '../ui/dom.js';
-import { withMenu } from '../ui/menu.js';
-import { toast } from '../ui/toasts.js';
-import { PICTURE_SETTINGS, Pictures } from './pictures.js';
+import { call, listEffects } from "../api.js";
+import { FIRST_LAYER, readSaved, startEffect, textOf } from "../editor/library.js";
+import { shelved, shelvedNames, unshelve } from "../editor/shelf.js";
+import { counted } from "../names.js";
+import { Player } from "../preview/player.js";
+import { requestPreview } from "../preview/source.js";
+import { button, icon, iconButton } from "../ui/buttons.js";
+import { copyAsCurl } from "../ui/clipboard.js";
+import { ask } from "../ui/dialogs.js";
+import { h, keyedList, prefersStillness, setText } from "../ui/dom.js";
+import { withMenu } from "../ui/menu.js";
+import { toast } from "../ui/toasts.js";
+import { PICTURE_SETTINGS, Pictures } from "./pictures.js";
 
 /** @import { EffectSummary } from '../api.js' */
 
@@ -35,19 +35,19 @@ async function listEntries() {
 
 /** Plays the effect over its picture while a mouse rests on it. @param {HTMLElement} picture @param {string} name @param {AbortSignal} signal */
 function playOnHover(picture, name, signal) {
-  picture.addEventListener('pointerenter', ({ pointerType }) => {
-    if (pointerType !== 'mouse' || prefersStillness()) return;
+  picture.addEventListener("pointerenter", ({ pointerType }) => {
+    if (pointerType !== "mouse" || prefersStillness()) return;
     const hover = new AbortController();
-    picture.addEventListener('pointerleave', () => hover.abort(), { once: true });
-    signal.addEventListener('abort', () => hover.abort(), { signal: hover.signal });
+    picture.addEventListener("pointerleave", () => hover.abort(), { once: true });
+    signal.addEventListener("abort", () => hover.abort(), { signal: hover.signal });
     setTimeout(async () => {
       // The still picture stays if there is no preview.
       const preview = hover.signal.aborted ? null : await requestPreview(name, PICTURE_SETTINGS).catch(() => null);
       if (!preview || hover.signal.aborted) return;
       const player = new Player(hover.signal);
-      const layer = h('div', { class: 'motion' }, player.canvas);
-      player.onFrame = () => layer.classList.toggle('shown', player.hasDrawn);
-      hover.signal.addEventListener('abort', () => layer.remove());
+      const layer = h("div", { class: "motion" }, player.canvas);
+      player.onFrame = () => layer.classList.toggle("shown", player.hasDrawn);
+      hover.signal.addEventListener("abort", () => layer.remove());
       picture.append(layer);
       player.load(preview);
     }, HOVER_MS);
@@ -58,24 +58,32 @@ function playOnHover(picture, name, signal) {
 function actionsOf({ name, built_in, isStored, hasDraft }, refresh) {
   async function duplicate() {
     const text = shelved(name)?.text ?? (await readSaved(name))?.text;
-    if (text) await startEffect('Duplicate', name, text);
+    if (text) await startEffect("Duplicate", name, text);
     else toast(`“${name}” has been deleted`, true);
   }
 
   /** @param {string} question @param {string} action */
   async function remove(question, action) {
-    if (!(await ask(question, 'This cannot be undone.', { [action]: 'danger' }))) return;
-    if (action === 'Delete') await call('DELETE', `/v1/effects/${name}`);
+    if (!(await ask(question, "This cannot be undone.", { [action]: "danger" }))) return;
+    if (action === "Delete") await call("DELETE", `/v1/effects/${name}`);
     unshelve(name);
     await refresh();
-    document.querySelector('main')?.focus();
+    document.querySelector("main")?.focus();
   }
 
-  return withMenu(iconButton('more', `Actions for ${name}`), () => [
-    { label: 'Duplicate', choose: duplicate },
-    isStored && { label: 'Copy as curl', hint: 'Starts it in a scene', choose: () => copyAsCurl('POST', '/v1/scenes/main/emitters', { effect: name }) },
-    hasDraft && { label: 'Discard changes', isDanger: true, choose: () => remove(`Discard your changes to “${name}”?`, 'Discard') },
-    isStored && !built_in && { label: 'Delete', isDanger: true, choose: () => remove(`Delete “${name}”?`, 'Delete') },
+  return withMenu(iconButton("more", `Actions for ${name}`), () => [
+    { label: "Duplicate", choose: duplicate },
+    isStored && {
+      label: "Copy as curl",
+      hint: "Starts it in a scene",
+      choose: () => copyAsCurl("POST", "/v1/scenes/main/emitters", { effect: name }),
+    },
+    hasDraft && {
+      label: "Discard changes",
+      isDanger: true,
+      choose: () => remove(`Discard your changes to “${name}”?`, "Discard"),
+    },
+    isStored && !built_in && { label: "Delete", isDanger: true, choose: () => remove(`Delete “${name}”?`, "Delete") },
   ]);
 }
 
@@ -83,19 +91,32 @@ function actionsOf({ name, built_in, isStored, hasDraft }, refresh) {
 export async function galleryPage(signal) {
   let entries = await listEntries();
   const pictures = new Pictures(signal);
-  const cards = h('ul', { class: 'cards', 'aria-label': 'Effects' });
-  const none = h('p', { class: 'empty', role: 'status' });
-  const search = h('input', { type: 'search', placeholder: 'Search', 'aria-label': 'Search the effects', oninput: showCards });
+  const cards = h("ul", { class: "cards", "aria-label": "Effects" });
+  const none = h("p", { class: "empty", role: "status" });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search the effects",
+    oninput: showCards,
+  });
 
   /** @param {Entry} entry */
   function card(entry) {
     const { name, built_in, peak_particles, isStored, hasDraft } = entry;
-    const picture = isStored ? pictures.of(entry) : h('div', { class: 'picture missing' });
+    const picture = isStored ? pictures.of(entry) : h("div", { class: "picture missing" });
     if (isStored && peak_particles <= MOST_HOVER_PARTICLES) playOnHover(picture, name, signal);
-    const badge = (hasDraft || !built_in) && h('span', { class: hasDraft ? 'badge warm' : 'badge' }, hasDraft ? 'Unsaved' : 'Stored');
-    const size = isStored ? counted(peak_particles, 'particle') : 'Only in this browser';
-    const link = h('a', { href: `#/effects/${name}` }, picture, h('div', { class: 'caption' }, h('h2', {}, name), h('p', {}, size)), badge);
-    return { element: h('li', { class: 'card' }, link, actionsOf(entry, refresh)), update() {} };
+    const badge =
+      (hasDraft || !built_in) &&
+      h("span", { class: hasDraft ? "badge warm" : "badge" }, hasDraft ? "Unsaved" : "Stored");
+    const size = isStored ? counted(peak_particles, "particle") : "Only in this browser";
+    const link = h(
+      "a",
+      { href: `#/effects/${name}` },
+      picture,
+      h("div", { class: "caption" }, h("h2", {}, name), h("p", {}, size)),
+      badge,
+    );
+    return { element: h("li", { class: "card" }, link, actionsOf(entry, refresh)), update() {} };
   }
 
   const showEntries = keyedList(cards, JSON.stringify, card);
@@ -104,8 +125,8 @@ export async function galleryPage(signal) {
     const wanted = search.value.trim();
     const matches = entries.map(({ name }) => name.toLowerCase().includes(wanted.toLowerCase()));
     showEntries(entries);
-    matches.forEach((isMatch, index) => cards.children[index].toggleAttribute('hidden', !isMatch));
-    setText(none, matches.includes(true) ? '' : `No effect is called “${wanted}”.`);
+    matches.forEach((isMatch, index) => cards.children[index].toggleAttribute("hidden", !isMatch));
+    setText(none, matches.includes(true) ? "" : `No effect is called “${wanted}”.`);
   }
 
   async function refresh() {
@@ -114,8 +135,11 @@ export async function galleryPage(signal) {
   }
 
   showCards();
-  const start = async () => startEffect('New effect', 'untitled', await textOf({ version: 1, layers: [FIRST_LAYER] }));
-  const heading = h('div', {}, h('h1', {}, 'Effects'), h('p', {}, 'Save one, and it changes on every screen.'));
-  const tools = [h('label', { class: 'search' }, icon('search'), search), button('New effect', start, { icon: 'plus', look: 'primary' })];
-  return h('div', { class: 'listing' }, h('header', {}, heading, tools), cards, none);
+  const start = async () => startEffect("New effect", "untitled", await textOf({ version: 1, layers: [FIRST_LAYER] }));
+  const heading = h("div", {}, h("h1", {}, "Effects"), h("p", {}, "Save one, and it changes on every screen."));
+  const tools = [
+    h("label", { class: "search" }, icon("search"), search),
+    button("New effect", start, { icon: "plus", look: "primary" }),
+  ];
+  return h("div", { class: "listing" }, h("header", {}, heading, tools), cards, none);
 }

@@ -1,6 +1,6 @@
 // Effects' pictures, kept between visits. IndexedDB has room for them and, unlike the Cache API, works on plain http.
 
-const STORE = 'pictures';
+const STORE = "pictures";
 
 /** @typedef {{version: string, picture: Blob}} Cached */
 
@@ -19,7 +19,7 @@ function answerTo(request) {
 async function withStore(mode, use) {
   try {
     if (!opened) {
-      const request = indexedDB.open('sparkcast', 1);
+      const request = indexedDB.open("sparkcast", 1);
       request.onupgradeneeded = () => request.result.createObjectStore(STORE);
       opened = answerTo(request);
     }
@@ -31,10 +31,10 @@ async function withStore(mode, use) {
 
 /** @param {string} name @returns {Promise<Cached | undefined>} */
 export function cachedPicture(name) {
-  return withStore('readonly', (store) => store.get(name));
+  return withStore("readonly", (store) => store.get(name));
 }
 
 /** @param {string} name @param {Cached} cached */
 export function cachePicture(name, cached) {
-  return withStore('readwrite', (store) => store.put(cached, name));
+  return withStore("readwrite", (store) => store.put(cached, name));
 }

@@ -1,10 +1,10 @@
 // A picture of each effect. One viewer draws them in turn, only those in view, and each only once.
 
-import { framingCamera, orbitCamera } from '../../src/camera.js';
-import { listTextures, readEffect } from '../api.js';
-import { LastingViewer, requestPreview, setBloom, supplyTextures } from '../preview/source.js';
-import { h } from '../ui/dom.js';
-import { cachedPicture, cachePicture } from './picture-cache.js';
+import { framingCamera, orbitCamera } from "../../src/camera.js";
+import { listTextures, readEffect } from "../api.js";
+import { LastingViewer, requestPreview, setBloom, supplyTextures } from "../preview/source.js";
+import { h } from "../ui/dom.js";
+import { cachedPicture, cachePicture } from "./picture-cache.js";
 
 /** @import { EffectSummary, TextureSummary } from '../api.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
@@ -25,7 +25,7 @@ let queue = Promise.resolve();
 function copyOf(viewer, bounds, size) {
   if (viewer.canvas.width !== size.width) Object.assign(viewer.canvas, size);
   viewer.draw(orbitCamera(framingCamera(bounds, size), 0, 0, MARGIN));
-  const context = /** @type {CanvasRenderingContext2D} */ (h('canvas', size).getContext('2d'));
+  const context = /** @type {CanvasRenderingContext2D} */ (h("canvas", size).getContext("2d"));
   context.drawImage(viewer.canvas, 0, 0);
   return context;
 }
@@ -64,7 +64,9 @@ async function paint({ name, peak_particles }) {
   setBloom(viewer, 1);
   thinTo(MOST_PARTICLES);
   const { canvas } = copyOf(viewer, await boundsAt(viewer, best.tick), SIZE);
-  return new Promise((resolve, reject) => canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error('no picture'))), 'image/jpeg', 0.9));
+  return new Promise((resolve, reject) =>
+    canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error("no picture"))), "image/jpeg", 0.9),
+  );
 }
 
 /** Fills a page's pictures as they come into view. */
@@ -78,20 +80,20 @@ export class Pictures {
   #signal;
   #observer = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries) {
-      this.#inView[isIntersecting ? 'add' : 'delete'](target);
-      if (isIntersecting) this.#fill(target).catch(() => target.classList.add('missing'));
+      this.#inView[isIntersecting ? "add" : "delete"](target);
+      if (isIntersecting) this.#fill(target).catch(() => target.classList.add("missing"));
     }
   });
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
     this.#signal = signal;
-    signal.addEventListener('abort', () => this.#observer.disconnect());
+    signal.addEventListener("abort", () => this.#observer.disconnect());
   }
 
   /** An element that will show an effect. @param {EffectSummary} effect */
   of(effect) {
-    const element = h('div', { class: 'picture' });
+    const element = h("div", { class: "picture" });
     this.#effects.set(element, effect);
     this.#observer.observe(element);
     return element;
@@ -100,7 +102,7 @@ export class Pictures {
   /** Changes with the effect, and with the textures that it names. @param {string} name */
   async #version(name) {
     const [stored, textures] = await Promise.all([readEffect(name), (this.#textures ??= listTextures())]);
-    const text = JSON.stringify(stored?.definition) ?? '';
+    const text = JSON.stringify(stored?.definition) ?? "";
     return [stored?.etag, ...textures.filter((it) => text.includes(`"${it.name}`)).map((it) => it.hash)].join();
   }
 
@@ -111,7 +113,12 @@ export class Pictures {
     const show = (picture) => {
       this.#observer.unobserve(element);
       this.#inView.delete(element);
-      const image = h('img', { alt: '', draggable: 'false', src: URL.createObjectURL(picture), onload: () => URL.revokeObjectURL(image.src) });
+      const image = h("img", {
+        alt: "",
+        draggable: "false",
+        src: URL.createObjectURL(picture),
+        onload: () => URL.revokeObjectURL(image.src),
+      });
       element.prepend(image);
     };
     const [version, cached] = await Promise.all([this.#version(effect.name), cachedPicture(effect.name)]);

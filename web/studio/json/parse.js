@@ -1,6 +1,6 @@
 // Strict JSON that remembers where each value is, so that a problem's pointer can name a line.
 
-import { childPointer, nearestPointer } from './pointer.js';
+import { childPointer, nearestPointer } from "./pointer.js";
 
 /** @typedef {{start: number, end: number}} Span Of a value, with its key if it has one. */
 
@@ -45,7 +45,7 @@ export function parseJson(text) {
 
   /** @param {string} what */
   function expected(what, offset = at) {
-    if (text[at] === '/') return new JsonError('comments cannot be stored', at);
+    if (text[at] === "/") return new JsonError("comments cannot be stored", at);
     return new JsonError(`expected ${what}`, Math.min(offset, text.trimEnd().length));
   }
 
@@ -53,15 +53,15 @@ export function parseJson(text) {
   function scalar(what, pattern = text[at] === '"' ? STRING : LITERAL) {
     const start = at;
     const found = take(pattern);
-    if (!found) throw expected(text[at] === '"' ? 'a closing quote' : what);
+    if (!found) throw expected(text[at] === '"' ? "a closing quote" : what);
     let value;
     try {
       value = JSON.parse(found);
     } catch {
-      throw new JsonError('this text has a bad escape or a control character', start);
+      throw new JsonError("this text has a bad escape or a control character", start);
     }
-    if (Math.abs(value) === Infinity && typeof value === 'number') {
-      throw new JsonError('this number is too large', start);
+    if (Math.abs(value) === Infinity && typeof value === "number") {
+      throw new JsonError("this number is too large", start);
     }
     return value;
   }
@@ -73,7 +73,7 @@ export function parseJson(text) {
       readOne();
       const end = at;
       if (skip(closing)) return;
-      if (!skip(',')) throw expected(`"," or "${closing}"`, end);
+      if (!skip(",")) throw expected(`"," or "${closing}"`, end);
       if (skip(closing)) throw new JsonError(`a comma cannot come before "${closing}"`, end);
     }
   }
@@ -81,33 +81,33 @@ export function parseJson(text) {
   /** @param {string} pointer @param {number} depth @param {number} [keyStart] @returns {any} */
   function read(pointer, depth, keyStart) {
     take(SPACE);
-    if (depth > DEEPEST) throw new JsonError('this is nested too deeply', at);
+    if (depth > DEEPEST) throw new JsonError("this is nested too deeply", at);
     const start = keyStart ?? at;
     let value;
-    if (skip('[')) {
+    if (skip("[")) {
       /** @type {any[]} */
       const items = (value = []);
-      sequence(']', () => items.push(read(childPointer(pointer, items.length), depth + 1)));
-    } else if (skip('{')) {
+      sequence("]", () => items.push(read(childPointer(pointer, items.length), depth + 1)));
+    } else if (skip("{")) {
       const entries = new Map();
-      sequence('}', () => {
+      sequence("}", () => {
         const from = at;
-        const key = scalar('a key in quotes', STRING);
+        const key = scalar("a key in quotes", STRING);
         if (entries.has(key)) throw new JsonError(`${JSON.stringify(key)} is given twice`, from);
-        if (!skip(':')) throw expected('":"');
+        if (!skip(":")) throw expected('":"');
         entries.set(key, read(childPointer(pointer, key), depth + 1, from));
       });
       value = Object.fromEntries(entries);
     } else {
-      value = scalar('a value');
+      value = scalar("a value");
     }
     spans.set(pointer, { start, end: at });
     return value;
   }
 
-  const value = read('', 0);
+  const value = read("", 0);
   take(SPACE);
-  if (at < text.length) throw expected('nothing more');
+  if (at < text.length) throw expected("nothing more");
   return { value, spans };
 }
 
@@ -121,5 +121,5 @@ export function spanOf(spans, pointer) {
 
 /** The line of an offset, from 1. @param {string} text @param {number} offset */
 export function lineAt(text, offset) {
-  return text.slice(0, offset).split('\n').length;
+  return text.slice(0, offset).split("\n").length;
 }

@@ -2,7 +2,7 @@
 
 /** @param {string} pointer @param {string | number} key */
 export function childPointer(pointer, key) {
-  return `${pointer}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`;
+  return `${pointer}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
 
 /**
@@ -11,11 +11,11 @@ export function childPointer(pointer, key) {
  */
 export function nearestPointer(pointer, exists) {
   let nearest = pointer;
-  while (nearest && !exists(nearest)) nearest = nearest.slice(0, Math.max(nearest.lastIndexOf('/'), 0));
+  while (nearest && !exists(nearest)) nearest = nearest.slice(0, Math.max(nearest.lastIndexOf("/"), 0));
   return nearest;
 }
 
 /** @param {unknown} value @returns {value is Record<string, any>} */
 export function isRecord(value) {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,7 +1,7 @@
 // The editor's preview: a stage to turn, and a scrubber.
 
-import { iconButton, relabel } from '../ui/buttons.js';
-import { arrowOf, followDrag, h, setText } from '../ui/dom.js';
+import { iconButton, relabel } from "../ui/buttons.js";
+import { arrowOf, followDrag, h, setText } from "../ui/dom.js";
 
 /** @import { Player } from './player.js' */
 
@@ -15,7 +15,10 @@ function turnableStage(player) {
     if (down.button) return;
     let last = down;
     followDrag(down, (event) => {
-      player.turn((last.clientX - event.clientX) * RADIANS_PER_PIXEL, (event.clientY - last.clientY) * RADIANS_PER_PIXEL);
+      player.turn(
+        (last.clientX - event.clientX) * RADIANS_PER_PIXEL,
+        (event.clientY - last.clientY) * RADIANS_PER_PIXEL,
+      );
       last = event;
     });
   }
@@ -29,17 +32,17 @@ function turnableStage(player) {
   /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     if (event.ctrlKey || event.metaKey) return;
-    const [arrow, zoom] = [arrowOf(event), { '+': 0.8, '=': 0.8, '-': 1.25 }[event.key]];
+    const [arrow, zoom] = [arrowOf(event), { "+": 0.8, "=": 0.8, "-": 1.25 }[event.key]];
     if (arrow) player.turn(arrow[0] / 8, arrow[1] / 8);
     else if (zoom) player.turn(0, 0, zoom);
-    else if (event.key === ' ') player.play(!player.isPlaying);
+    else if (event.key === " ") player.play(!player.isPlaying);
     else return;
     event.preventDefault();
   }
 
-  const label = 'Preview. Arrows turn it, plus and minus zoom, and space plays or pauses.';
-  const attributes = { class: 'surface turnable', role: 'application', tabindex: 0, 'aria-label': label };
-  return h('div', { ...attributes, onpointerdown, onwheel, onkeydown }, player.canvas);
+  const label = "Preview. Arrows turn it, plus and minus zoom, and space plays or pauses.";
+  const attributes = { class: "surface turnable", role: "application", tabindex: 0, "aria-label": label };
+  return h("div", { ...attributes, onpointerdown, onwheel, onkeydown }, player.canvas);
 }
 
 /** @param {Player} player @param {() => void} onSettings Called when another preview is needed. */
@@ -50,36 +53,54 @@ export function previewPane(player, onSettings) {
     Object.assign(settings, changes);
     onSettings();
   };
-  const toggle = iconButton('play', 'Play', () => player.play(!player.isPlaying));
-  const scrubber = h('input', { type: 'range', 'aria-label': 'Time', oninput: () => player.seek(scrubber.valueAsNumber) });
-  const track = h('div', { class: 'slider' }, scrubber);
-  const clock = h('span', { class: 'clock', 'aria-hidden': 'true' });
-  const options = LENGTHS.map((value) => h('option', { value, selected: value === settings.seconds }, `${value} s`));
-  const length = h('select', { 'aria-label': 'Length of the preview', onchange: () => change({ seconds: Number(length.value) }) }, options);
-  const glow = iconButton('glow', 'Bloom', () => {
+  const toggle = iconButton("play", "Play", () => player.play(!player.isPlaying));
+  const scrubber = h("input", {
+    type: "range",
+    "aria-label": "Time",
+    oninput: () => player.seek(scrubber.valueAsNumber),
+  });
+  const track = h("div", { class: "slider" }, scrubber);
+  const clock = h("span", { class: "clock", "aria-hidden": "true" });
+  const options = LENGTHS.map((value) => h("option", { value, selected: value === settings.seconds }, `${value} s`));
+  const length = h(
+    "select",
+    { "aria-label": "Length of the preview", onchange: () => change({ seconds: Number(length.value) }) },
+    options,
+  );
+  const glow = iconButton("glow", "Bloom", () => {
     player.setBloom(player.bloom ? 0 : 1);
     glow.ariaPressed = String(player.bloom > 0);
   });
-  glow.ariaPressed = 'true';
-  const reseed = iconButton('dice', 'Try another seed', () => change({ seed: Math.floor(Math.random() * 2 ** 32) }));
-  const tools = h('div', { class: 'stage-tools' }, glow, reseed, iconButton('frame', 'Frame it', () => player.reframe()));
-  const failure = h('p', { class: 'stage-note' });
-  const stage = h('div', { class: 'stage' }, turnableStage(player), failure, tools);
+  glow.ariaPressed = "true";
+  const reseed = iconButton("dice", "Try another seed", () => change({ seed: Math.floor(Math.random() * 2 ** 32) }));
+  const tools = h(
+    "div",
+    { class: "stage-tools" },
+    glow,
+    reseed,
+    iconButton("frame", "Frame it", () => player.reframe()),
+  );
+  const failure = h("p", { class: "stage-note" });
+  const stage = h("div", { class: "stage" }, turnableStage(player), failure, tools);
 
   player.onFrame = () => {
     const seconds = `${(player.time / 60).toFixed(2)} s`;
-    relabel(toggle, player.isPlaying ? 'pause' : 'play', player.isPlaying ? 'Pause' : 'Play');
+    relabel(toggle, player.isPlaying ? "pause" : "play", player.isPlaying ? "Pause" : "Play");
     scrubber.max = String(player.ticks);
     // A screen reader would read out every frame.
     if (!player.isPlaying) scrubber.ariaValueText = seconds;
     scrubber.valueAsNumber = Math.round(player.time);
-    track.style.setProperty('--to', String(player.time / (player.ticks || Infinity)));
+    track.style.setProperty("--to", String(player.time / (player.ticks || Infinity)));
     setText(clock, seconds);
     setText(failure, player.failure && `This browser cannot draw the preview: ${player.failure}`);
-    stage.classList.toggle('waiting', !player.hasDrawn);
+    stage.classList.toggle("waiting", !player.hasDrawn);
   };
   player.onFrame();
 
-  const transport = h('div', { class: 'transport' }, toggle, track, clock, length);
-  return { element: h('section', { class: 'preview-pane', 'aria-label': 'Preview' }, stage, transport), stage, settings };
+  const transport = h("div", { class: "transport" }, toggle, track, clock, length);
+  return {
+    element: h("section", { class: "preview-pane", "aria-label": "Preview" }, stage, transport),
+    stage,
+    settings,
+  };
 }

@@ -1,9 +1,9 @@
 // Plays a preview in a loop, or holds it at a tick. While it is still, it draws only when something changes.
 
-import { framingCamera, orbitCamera } from '../../src/camera.js';
-import { prefersStillness } from '../ui/dom.js';
-import { messageOf } from '../ui/toasts.js';
-import { LastingViewer, setBloom, supplyTextures } from './source.js';
+import { framingCamera, orbitCamera } from "../../src/camera.js";
+import { prefersStillness } from "../ui/dom.js";
+import { messageOf } from "../ui/toasts.js";
+import { LastingViewer, setBloom, supplyTextures } from "./source.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
@@ -25,7 +25,7 @@ export class Player {
   time = this.isPlaying ? 0 : STILL_TICK;
   bloom = 1;
   /** Why it cannot draw. */
-  failure = '';
+  failure = "";
   /** Whether the canvas shows this player's preview yet. */
   hasDrawn = false;
   onFrame = () => {};
@@ -45,7 +45,7 @@ export class Player {
     this.#signal = signal;
     const resizes = new ResizeObserver(() => this.#redraw());
     resizes.observe(this.canvas);
-    signal.addEventListener('abort', () => resizes.disconnect());
+    signal.addEventListener("abort", () => resizes.disconnect());
     shared.get().then(
       (viewer) => {
         this.#viewer = viewer;

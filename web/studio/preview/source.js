@@ -1,9 +1,9 @@
 // Previews: an effect's whole timeline, which the server makes and stores nowhere.
 
-import { createViewer } from '../../src/viewer.js';
-import { call, listTextures, Problem } from '../api.js';
-import { readTexture } from '../textures.js';
-import { h } from '../ui/dom.js';
+import { createViewer } from "../../src/viewer.js";
+import { call, listTextures, Problem } from "../api.js";
+import { readTexture } from "../textures.js";
+import { h } from "../ui/dom.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
@@ -16,17 +16,17 @@ import { h } from '../ui/dom.js';
  */
 export async function requestPreview(effect, { seed, seconds }) {
   try {
-    return await call('POST', '/web/preview', { effect, seed, seconds });
+    return await call("POST", "/web/preview", { effect, seed, seconds });
   } catch (error) {
-    if (!(error instanceof Problem && error.pointer.startsWith('/effect'))) throw error;
-    const pointer = error.pointer.slice('/effect'.length);
+    if (!(error instanceof Problem && error.pointer.startsWith("/effect"))) throw error;
+    const pointer = error.pointer.slice("/effect".length);
     throw new Problem(error.status, { detail: pointer ? `${pointer}: ${error.reason}` : error.reason, pointer });
   }
 }
 
 /** A viewer that starts at its first use and then stays, with the shaders that it has compiled. */
 export class LastingViewer {
-  canvas = h('canvas');
+  canvas = h("canvas");
   /** @type {Promise<Viewer> | undefined} */
   #started;
 
@@ -37,7 +37,7 @@ export class LastingViewer {
 
 /** @param {Viewer} viewer @param {number} bloom */
 export function setBloom(viewer, bloom) {
-  viewer.apply({ type: 'staged', stage: { ...viewer.timeline.stage, bloom } });
+  viewer.apply({ type: "staged", stage: { ...viewer.timeline.stage, bloom } });
 }
 
 /** Gives a viewer the stored textures that it lacks. @param {Viewer} viewer */
@@ -45,7 +45,10 @@ export async function supplyTextures(viewer) {
   if (!viewer.missingTextures().length) return;
   for (const { name, hash } of await listTextures()) {
     if (!viewer.missingTextures().includes(hash)) continue;
-    const bitmap = await createImageBitmap(await readTexture(name), { premultiplyAlpha: 'none', colorSpaceConversion: 'none' });
+    const bitmap = await createImageBitmap(await readTexture(name), {
+      premultiplyAlpha: "none",
+      colorSpaceConversion: "none",
+    });
     viewer.addTexture(hash, bitmap);
   }
 }

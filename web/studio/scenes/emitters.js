@@ -1,14 +1,14 @@
 // The list of a scene's emitters, each with its timers and actions. The chosen one shows its setup.
 
-import { call } from '../api.js';
-import { counted } from '../names.js';
-import { button, iconButton, relabel } from '../ui/buttons.js';
-import { copyAsCurl } from '../ui/clipboard.js';
-import { ask } from '../ui/dialogs.js';
-import { h, keyedList, setChildren, setText, svg } from '../ui/dom.js';
-import { withMenu } from '../ui/menu.js';
-import { fixedObject, RemoteForm, vectorSchema } from './remote-form.js';
-import { describeTimer, FUTURE, PAST, stripPath } from './timers.js';
+import { call } from "../api.js";
+import { counted } from "../names.js";
+import { button, iconButton, relabel } from "../ui/buttons.js";
+import { copyAsCurl } from "../ui/clipboard.js";
+import { ask } from "../ui/dialogs.js";
+import { h, keyedList, setChildren, setText, svg } from "../ui/dom.js";
+import { withMenu } from "../ui/menu.js";
+import { fixedObject, RemoteForm, vectorSchema } from "./remote-form.js";
+import { describeTimer, FUTURE, PAST, stripPath } from "./timers.js";
 
 /** @import { Span } from './timers.js' */
 
@@ -28,16 +28,16 @@ import { describeTimer, FUTURE, PAST, stripPath } from './timers.js';
 
 const BURST = { count: 100 };
 const SETUP = fixedObject({
-  position: vectorSchema('Where it is.'),
-  rotation: { description: 'Degrees about z.', type: 'number' },
-  scale: { description: 'Multiplies its lengths.', type: 'number', minimum: 0.001, maximum: 1000 },
-  intensity: { description: 'Multiplies its births.', type: 'number', minimum: 0, maximum: 10 },
-  tint: { description: 'A CSS colour that multiplies that of its particles.', type: 'string' },
+  position: vectorSchema("Where it is."),
+  rotation: { description: "Degrees about z.", type: "number" },
+  scale: { description: "Multiplies its lengths.", type: "number", minimum: 0.001, maximum: 1000 },
+  intensity: { description: "Multiplies its births.", type: "number", minimum: 0, maximum: 10 },
+  tint: { description: "A CSS colour that multiplies that of its particles.", type: "string" },
 });
 
 /** @param {Emitter} emitter */
 export function nameOfEmitter({ effect, id }) {
-  return `${effect ?? 'A definition'} ${shortId(id)}`;
+  return `${effect ?? "A definition"} ${shortId(id)}`;
 }
 
 /** The ids that the server makes differ at their end. @param {string} id */
@@ -51,9 +51,9 @@ function setupOf({ position, rotation, scale, intensity, tint }) {
 }
 
 class EmitterRow {
-  #timer = h('span', { class: 'timer' });
-  #bars = svg('path');
-  #details = h('div');
+  #timer = h("span", { class: "timer" });
+  #bars = svg("path");
+  #details = h("div");
   /** @type {RemoteForm | undefined} */
   #form;
 
@@ -63,33 +63,60 @@ class EmitterRow {
     this.emitter = emitter;
     this.list = list;
     this.path = path;
-    const act = (/** @type {string} */ action, /** @type {unknown} */ body = undefined) => call('POST', `${path}/${action}`, body).then(list.refresh);
+    const act = (/** @type {string} */ action, /** @type {unknown} */ body = undefined) =>
+      call("POST", `${path}/${action}`, body).then(list.refresh);
     const onclick = () => list.choose(list.chosen === emitter.id ? null : emitter.id);
-    const title = h('strong', {}, emitter.effect ?? 'A definition');
-    this.opener = h('button', { type: 'button', class: 'opener', 'aria-label': name, onclick }, title, h('code', {}, shortId(emitter.id)));
-    this.pause = iconButton('pause', '', () => act(this.emitter.state === 'paused' ? 'resume' : 'pause'));
-    this.burst = iconButton('burst', `Burst ${name}`, () => act('burst', BURST));
-    const stop = iconButton('stop', `Stop ${name}`, () => list.stop(emitter.id));
-    const more = withMenu(iconButton('more', `More for ${name}`), () => this.#menuItems());
-    const now = svg('line', { x1: PAST, x2: PAST, y1: -0.5, y2: 1.5 });
-    const strip = svg('svg', { class: 'strip', viewBox: `0 0 ${PAST + FUTURE} 1`, preserveAspectRatio: 'none', 'aria-hidden': 'true' }, this.#bars, now);
-    const head = h('header', {}, this.opener, this.pause, this.burst, stop, more);
-    this.element = h('li', { class: 'emitter' }, head, h('div', { class: 'timing' }, strip, this.#timer), this.#details);
+    const title = h("strong", {}, emitter.effect ?? "A definition");
+    this.opener = h(
+      "button",
+      { type: "button", class: "opener", "aria-label": name, onclick },
+      title,
+      h("code", {}, shortId(emitter.id)),
+    );
+    this.pause = iconButton("pause", "", () => act(this.emitter.state === "paused" ? "resume" : "pause"));
+    this.burst = iconButton("burst", `Burst ${name}`, () => act("burst", BURST));
+    const stop = iconButton("stop", `Stop ${name}`, () => list.stop(emitter.id));
+    const more = withMenu(iconButton("more", `More for ${name}`), () => this.#menuItems());
+    const now = svg("line", { x1: PAST, x2: PAST, y1: -0.5, y2: 1.5 });
+    const strip = svg(
+      "svg",
+      { class: "strip", viewBox: `0 0 ${PAST + FUTURE} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
+      this.#bars,
+      now,
+    );
+    const head = h("header", {}, this.opener, this.pause, this.burst, stop, more);
+    this.element = h(
+      "li",
+      { class: "emitter" },
+      head,
+      h("div", { class: "timing" }, strip, this.#timer),
+      this.#details,
+    );
   }
 
   /** @param {Emitter} emitter */
   update = (emitter) => {
     const wasChosen = !!this.#form;
-    const [isChosen, isPaused] = [this.list.chosen === emitter.id, emitter.state === 'paused'];
+    const [isChosen, isPaused] = [this.list.chosen === emitter.id, emitter.state === "paused"];
     this.emitter = emitter;
     this.opener.ariaExpanded = String(isChosen);
-    relabel(this.pause, isPaused ? 'play' : 'pause', `${isPaused ? 'Resume' : 'Pause'} ${nameOfEmitter(emitter)}`);
-    this.pause.disabled = this.burst.disabled = emitter.state === 'expired';
-    this.#form = isChosen ? (this.#form ?? new RemoteForm(SETUP, (patch) => call('PATCH', this.path, patch))) : undefined;
+    relabel(this.pause, isPaused ? "play" : "pause", `${isPaused ? "Resume" : "Pause"} ${nameOfEmitter(emitter)}`);
+    this.pause.disabled = this.burst.disabled = emitter.state === "expired";
+    this.#form = isChosen
+      ? (this.#form ?? new RemoteForm(SETUP, (patch) => call("PATCH", this.path, patch)))
+      : undefined;
     this.#form?.show(setupOf(emitter));
     if (isChosen === wasChosen) return;
-    const labels = Object.entries(emitter.labels).map(([key, value]) => h('li', { class: 'badge' }, `${key}: ${value}`));
-    setChildren(this.#details, isChosen && [this.#form?.element, labels.length > 0 && h('ul', { class: 'labels', 'aria-label': 'Labels' }, labels)]);
+    const labels = Object.entries(emitter.labels).map(([key, value]) =>
+      h("li", { class: "badge" }, `${key}: ${value}`),
+    );
+    setChildren(
+      this.#details,
+      isChosen && [
+        this.#form?.element,
+        labels.length > 0 && h("ul", { class: "labels", "aria-label": "Labels" }, labels),
+      ],
+    );
     if (isChosen) this.list.reveal(this.element);
   };
 
@@ -99,18 +126,22 @@ class EmitterRow {
     const bars = stripPath(windows, now);
     setText(this.#timer, text);
     if (this.element.dataset.state !== state) this.element.dataset.state = state;
-    if (this.#bars.getAttribute('d') !== bars) this.#bars.setAttribute('d', bars);
+    if (this.#bars.getAttribute("d") !== bars) this.#bars.setAttribute("d", bars);
   }
 
   #menuItems() {
     const { emitter, path, list } = this;
     const { effect, position } = emitter;
     return [
-      !!effect && { label: 'Edit its effect', choose: () => (location.hash = `#/effects/${effect}`) },
-      !!effect && { label: 'Copy as curl: start', hint: 'Its effect, with this setup', choose: () => copyAsCurl('POST', list.path, { effect, ...setupOf(emitter) }) },
-      { label: 'Copy as curl: move', choose: () => copyAsCurl('PATCH', path, { position, glide: 1 }) },
-      { label: 'Copy as curl: burst', choose: () => copyAsCurl('POST', `${path}/burst`, BURST) },
-      { label: 'Copy as curl: stop', choose: () => copyAsCurl('DELETE', path) },
+      !!effect && { label: "Edit its effect", choose: () => (location.hash = `#/effects/${effect}`) },
+      !!effect && {
+        label: "Copy as curl: start",
+        hint: "Its effect, with this setup",
+        choose: () => copyAsCurl("POST", list.path, { effect, ...setupOf(emitter) }),
+      },
+      { label: "Copy as curl: move", choose: () => copyAsCurl("PATCH", path, { position, glide: 1 }) },
+      { label: "Copy as curl: burst", choose: () => copyAsCurl("POST", `${path}/burst`, BURST) },
+      { label: "Copy as curl: stop", choose: () => copyAsCurl("DELETE", path) },
     ];
   }
 }
@@ -123,16 +154,30 @@ export class EmitterList {
   onChoose = () => {};
   /** @type {WeakMap<Element, EmitterRow>} */
   #rows = new WeakMap();
-  #list = h('ul', { class: 'emitters', 'aria-label': 'Emitters', tabindex: -1 });
-  #count = h('span');
-  #footer = h('div', { class: 'actions' }, this.#count, button('Stop all', () => this.#stopAll(), { look: 'quiet' }));
-  #empty = h('div', { class: 'empty' }, h('h2', {}, 'Nothing here yet'), h('p', {}, 'Choose an effect, and click the stage to place it.'));
-  element = h('div', {}, this.#list, this.#footer, this.#empty);
-  #showRows = keyedList(this.#list, (/** @type {Emitter} */ it) => `${it.id} ${it.effect}`, (emitter) => {
-    const row = new EmitterRow(emitter, this);
-    this.#rows.set(row.element, row);
-    return row;
-  });
+  #list = h("ul", { class: "emitters", "aria-label": "Emitters", tabindex: -1 });
+  #count = h("span");
+  #footer = h(
+    "div",
+    { class: "actions" },
+    this.#count,
+    button("Stop all", () => this.#stopAll(), { look: "quiet" }),
+  );
+  #empty = h(
+    "div",
+    { class: "empty" },
+    h("h2", {}, "Nothing here yet"),
+    h("p", {}, "Choose an effect, and click the stage to place it."),
+  );
+  element = h("div", {}, this.#list, this.#footer, this.#empty);
+  #showRows = keyedList(
+    this.#list,
+    (/** @type {Emitter} */ it) => `${it.id} ${it.effect}`,
+    (emitter) => {
+      const row = new EmitterRow(emitter, this);
+      this.#rows.set(row.element, row);
+      return row;
+    },
+  );
 
   /** @param {string} path Of the scene's emitters. @param {() => Promise<void>} refresh */
   constructor(path, refresh) {
@@ -145,7 +190,10 @@ export class EmitterList {
     this.#showRows((this.emitters = emitters));
     this.#empty.hidden = emitters.length > 0;
     this.#footer.hidden = !emitters.length;
-    setText(this.#count, `${total > emitters.length ? `The first ${emitters.length} of ` : ''}${counted(Math.max(total, emitters.length), 'emitter')}`);
+    setText(
+      this.#count,
+      `${total > emitters.length ? `The first ${emitters.length} of ` : ""}${counted(Math.max(total, emitters.length), "emitter")}`,
+    );
   }
 
   /** @param {(id: string) => Span[]} windowsOf @param {number} now */
@@ -165,7 +213,7 @@ export class EmitterList {
 
   /** Scrolls the list alone, since the stage must not move under a drag. @param {HTMLElement} row */
   reveal(row) {
-    const scroller = row.closest('.scroller');
+    const scroller = row.closest(".scroller");
     if (!scroller) return;
     const [box, within] = [row.getBoundingClientRect(), scroller.getBoundingClientRect()];
     scroller.scrollTop += Math.min(box.top - within.top, Math.max(box.bottom - within.bottom, 0));
@@ -174,14 +222,14 @@ export class EmitterList {
   /** @param {string} id */
   async stop(id) {
     const hadFocus = this.#list.contains(document.activeElement);
-    await call('DELETE', `${this.path}/${id}`);
+    await call("DELETE", `${this.path}/${id}`);
     await this.refresh();
     if (hadFocus) this.#list.focus();
   }
 
   async #stopAll() {
-    if (!(await ask('Stop all emitters?', 'Their particles live out.', { 'Stop all': 'danger' }))) return;
-    await call('DELETE', this.path);
+    if (!(await ask("Stop all emitters?", "Their particles live out.", { "Stop all": "danger" }))) return;
+    await call("DELETE", this.path);
     await this.refresh();
   }
 }

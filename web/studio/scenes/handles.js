@@ -1,9 +1,9 @@
 // A handle on the stage for each emitter, to drag or to move with the arrow keys.
 
-import { flipPoint, screenToWorld, worldToScreen } from '../../src/camera.js';
-import { arrowOf, followDrag, h, keyedList } from '../ui/dom.js';
-import { nameOfEmitter } from './emitters.js';
-import { tidyPoint } from './stage.js';
+import { flipPoint, screenToWorld, worldToScreen } from "../../src/camera.js";
+import { arrowOf, followDrag, h, keyedList } from "../ui/dom.js";
+import { nameOfEmitter } from "./emitters.js";
+import { tidyPoint } from "./stage.js";
 
 /** @import { Vector } from '../../src/timeline/types.js' */
 /** @import { Emitter, EmitterList } from './emitters.js' */
@@ -14,13 +14,17 @@ const KEY_PIXELS = 8;
 const HELD_MS = 1500;
 
 export class Handles {
-  element = h('div', { class: 'handles' });
+  element = h("div", { class: "handles" });
   axes = { y_down: false };
   /** Where each handle is, in the world's axes. @type {Map<string, Vector>} */
   #places = new Map();
   /** Until when each is the user's. @type {Map<string, number>} */
   #held = new Map();
-  show = keyedList(this.element, (/** @type {Emitter} */ it) => `${it.id} ${it.effect}`, (emitter) => this.#handle(emitter));
+  show = keyedList(
+    this.element,
+    (/** @type {Emitter} */ it) => `${it.id} ${it.effect}`,
+    (emitter) => this.#handle(emitter),
+  );
 
   /** @param {Stage} stage @param {EmitterList} list */
   constructor(stage, list) {
@@ -35,7 +39,7 @@ export class Handles {
     this.#places = new Map();
     for (const [id, until] of this.#held) if (until < performance.now()) this.#held.delete(id);
     for (const handle of /** @type {HTMLCollectionOf<HTMLElement>} */ (this.element.children)) {
-      const id = handle.dataset.id ?? '';
+      const id = handle.dataset.id ?? "";
       const place = (this.#held.has(id) && old.get(id)) || placeOf(id);
       this.#places.set(id, place);
       const [x, y] = worldToScreen(view, size, place) ?? [-1, -1];
@@ -48,7 +52,7 @@ export class Handles {
   /** Moves an emitter by pixels from a place, in its own plane. @param {HTMLElement} handle @param {Vector} from @param {number[]} by */
   #move(handle, from, [right, down]) {
     const { view, size, live } = this.stage;
-    const [id, [x, y]] = [handle.dataset.id ?? '', worldToScreen(view, size, from) ?? [0, 0]];
+    const [id, [x, y]] = [handle.dataset.id ?? "", worldToScreen(view, size, from) ?? [0, 0]];
     const place = /** @type {Vector} */ (tidyPoint(screenToWorld(view, size, x + right, y + down, from), view.height));
     this.#places.set(id, place);
     this.#held.set(id, Math.max(this.#held.get(id) ?? 0, performance.now() + HELD_MS));
@@ -66,21 +70,32 @@ export class Handles {
       if (down.button || !from) return;
       this.list.choose(id);
       this.#held.set(id, Infinity);
-      const drag = (/** @type {PointerEvent} */ event) => this.#move(element, from, [event.clientX - down.clientX, event.clientY - down.clientY]);
+      const drag = (/** @type {PointerEvent} */ event) =>
+        this.#move(element, from, [event.clientX - down.clientX, event.clientY - down.clientY]);
       followDrag(down, drag, (hasMoved) => this.#held.set(id, hasMoved ? performance.now() + HELD_MS : 0));
     };
     /** @param {KeyboardEvent} event */
     const onkeydown = (event) => {
       const [arrow, from] = [arrowOf(event), this.#places.get(id)];
       const pixels = KEY_PIXELS * (event.shiftKey ? 5 : 1);
-      if (event.key === 'Delete' || event.key === 'Backspace') this.list.stop(id).then(() => this.stage.surface.focus());
+      if (event.key === "Delete" || event.key === "Backspace")
+        this.list.stop(id).then(() => this.stage.surface.focus());
       if (!arrow || !from) return;
       event.preventDefault();
       this.#move(element, from, [arrow[0] * pixels, -arrow[1] * pixels]);
     };
-    const attributes = { type: 'button', class: 'handle', 'data-id': id, 'aria-label': `Move ${nameOfEmitter(emitter)}` };
+    const attributes = {
+      type: "button",
+      class: "handle",
+      "data-id": id,
+      "aria-label": `Move ${nameOfEmitter(emitter)}`,
+    };
     const onclick = () => this.list.choose(id);
-    const element = h('button', { ...attributes, onpointerdown, onkeydown, onclick }, h('span', {}, emitter.effect ?? ''));
+    const element = h(
+      "button",
+      { ...attributes, onpointerdown, onkeydown, onclick },
+      h("span", {}, emitter.effect ?? ""),
+    );
     return { element, update() {} };
   }
 }

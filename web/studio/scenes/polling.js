@@ -1,6 +1,6 @@
 // Keeps a page current by asking again.
 
-import { messageOf } from '../ui/toasts.js';
+import { messageOf } from "../ui/toasts.js";
 
 const PERIOD_MS = 1000;
 
@@ -18,7 +18,7 @@ export function poll(refresh, onOutcome, signal) {
     return (last = last.then(async () => {
       clearTimeout(timer);
       if (signal.aborted) return;
-      if (!document.hidden) onOutcome(await refresh().then(() => '', messageOf));
+      if (!document.hidden) onOutcome(await refresh().then(() => "", messageOf));
       timer = setTimeout(again, PERIOD_MS);
     }));
   }

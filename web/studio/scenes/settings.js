@@ -1,44 +1,53 @@
 // A scene's background, bloom and camera.
 
-import { flipPoint } from '../../src/camera.js';
-import { button } from '../ui/buttons.js';
-import { copyAsCurl } from '../ui/clipboard.js';
-import { h } from '../ui/dom.js';
-import { fixedObject, RemoteForm, vectorSchema } from './remote-form.js';
+import { flipPoint } from "../../src/camera.js";
+import { button } from "../ui/buttons.js";
+import { copyAsCurl } from "../ui/clipboard.js";
+import { h } from "../ui/dom.js";
+import { fixedObject, RemoteForm, vectorSchema } from "./remote-form.js";
 
 /** @import { OrbitCamera } from '../../src/camera.js' */
 
 const PICTURE = fixedObject({
-  background: { description: 'A CSS colour, which may be transparent.', type: 'string' },
-  bloom: { description: 'Glow around light. About 1 suits sparks.', type: 'number', minimum: 0, maximum: 10 },
-  tone_mapping: { description: 'What becomes of light beyond white.', enum: ['soft', 'clip', 'filmic'] },
-  public: { description: 'Whether it can be viewed without a token.', type: 'boolean' },
-  camera: { description: 'Where viewers look from. With automatic, each frames what is there.', enum: ['automatic', '2D', '3D', 'pixels'] },
+  background: { description: "A CSS colour, which may be transparent.", type: "string" },
+  bloom: { description: "Glow around light. About 1 suits sparks.", type: "number", minimum: 0, maximum: 10 },
+  tone_mapping: { description: "What becomes of light beyond white.", enum: ["soft", "clip", "filmic"] },
+  public: { description: "Whether it can be viewed without a token.", type: "boolean" },
+  camera: {
+    description: "Where viewers look from. With automatic, each frames what is there.",
+    enum: ["automatic", "2D", "3D", "pixels"],
+  },
 });
 
 /** @type {Record<string, Record<string, any>>} */
 const CAMERAS = {
-  '2D': {
-    center: vectorSchema('The middle of the frame.'),
-    height: { description: 'In world units.', type: 'number', minimum: 0.01 },
-    fit: { description: 'How the frame meets a screen of another shape.', enum: ['height', 'width', 'contain', 'cover'] },
+  "2D": {
+    center: vectorSchema("The middle of the frame."),
+    height: { description: "In world units.", type: "number", minimum: 0.01 },
+    fit: {
+      description: "How the frame meets a screen of another shape.",
+      enum: ["height", "width", "contain", "cover"],
+    },
   },
-  '3D': {
-    position: vectorSchema('The eye.'),
-    look_at: vectorSchema('The middle of the picture.'),
-    fov: { description: 'Degrees from bottom to top.', type: 'number', minimum: 1, maximum: 170 },
+  "3D": {
+    position: vectorSchema("The eye."),
+    look_at: vectorSchema("The middle of the picture."),
+    fov: { description: "Degrees from bottom to top.", type: "number", minimum: 1, maximum: 170 },
   },
 };
 
 const SCHEMA = {
   ...PICTURE,
-  allOf: Object.entries(CAMERAS).map(([kind, fields]) => ({ if: { properties: { camera: { const: kind } } }, then: fixedObject(fields) })),
+  allOf: Object.entries(CAMERAS).map(([kind, fields]) => ({
+    if: { properties: { camera: { const: kind } } },
+    then: fixedObject(fields),
+  })),
 };
 
 /** @param {any} camera */
 function kindOfCamera(camera) {
-  if (!camera || camera === 'pixels') return camera ?? 'automatic';
-  return camera.position ? '3D' : '2D';
+  if (!camera || camera === "pixels") return camera ?? "automatic";
+  return camera.position ? "3D" : "2D";
 }
 
 /** The settings as the form has them, with the camera's fields among them. @param {any} scene */
@@ -52,8 +61,8 @@ function flatten({ background, bloom, tone_mapping, public: isPublic, camera }) 
 export function cameraOfView(kind, { center, height, yaw, pitch, distance }, scene) {
   const round = (/** @type {number} */ value) => Number(value.toFixed(3));
   const point = (/** @type {number[]} */ world) => flipPoint(scene, world).map(round);
-  if (kind === '2D') return { center: point(center), height: Number(height.toPrecision(4)) };
-  if (kind !== '3D') return kind === 'pixels' ? kind : null;
+  if (kind === "2D") return { center: point(center), height: Number(height.toPrecision(4)) };
+  if (kind !== "3D") return kind === "pixels" ? kind : null;
   const heights = Number.isFinite(distance) ? distance : 1.6;
   const backward = [Math.sin(yaw) * Math.cos(pitch), Math.sin(pitch), Math.cos(yaw) * Math.cos(pitch)];
   const position = point(center.map((part, axis) => part + backward[axis] * heights * height));
@@ -70,20 +79,27 @@ export function settingsPane(path, change, currentView) {
   const form = new RemoteForm(SCHEMA, async ({ camera: kind, ...fields }) => {
     const own = Object.entries(fields).filter(([key]) => key in PICTURE.properties);
     const ofCamera = Object.entries(fields).filter(([key]) => !(key in PICTURE.properties));
-    const camera = kind ? cameraOfView(kind, currentView(), scene) : ofCamera.length ? Object.fromEntries(ofCamera) : undefined;
+    const camera = kind
+      ? cameraOfView(kind, currentView(), scene)
+      : ofCamera.length
+        ? Object.fromEntries(ofCamera)
+        : undefined;
     scene = await change({ ...Object.fromEntries(own), camera });
     if (kind) form.show(flatten(scene), true);
   });
-  const adopt = () => form.change({ camera: form.value.camera === '2D' ? '2D' : '3D' });
+  const adopt = () => form.change({ camera: form.value.camera === "2D" ? "2D" : "3D" });
 
   function copySettings() {
     const { background, bloom, tone_mapping, camera } = scene;
-    copyAsCurl('PATCH', path, { background, bloom, tone_mapping, camera });
+    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, camera });
   }
 
-  const actions = [button('Give viewers this view', adopt, { icon: 'frame' }), button('Copy as curl', copySettings, { icon: 'terminal' })];
+  const actions = [
+    button("Give viewers this view", adopt, { icon: "frame" }),
+    button("Copy as curl", copySettings, { icon: "terminal" }),
+  ];
   return {
-    element: h('div', {}, form.element, h('div', { class: 'actions' }, actions)),
+    element: h("div", {}, form.element, h("div", { class: "actions" }, actions)),
     /** @param {any} next */
     show: (next) => form.show(flatten((scene = next))),
   };

@@ -1,10 +1,10 @@
 // A scene's live picture. A click places an effect, and a drag moves the view, which is this page's alone.
 
-import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from '../../src/camera.js';
-import { LiveScene } from '../../src/live.js';
-import { currentToken } from '../session.js';
-import { iconButton, relabel } from '../ui/buttons.js';
-import { arrowOf, followDrag, h, setText } from '../ui/dom.js';
+import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from "../../src/camera.js";
+import { LiveScene } from "../../src/live.js";
+import { currentToken } from "../session.js";
+import { iconButton, relabel } from "../ui/buttons.js";
+import { arrowOf, followDrag, h, setText } from "../ui/dom.js";
 
 /** @import { Bounds, OrbitCamera } from '../../src/camera.js' */
 /** @import { Vector } from '../../src/timeline/types.js' */
@@ -21,10 +21,10 @@ export function tidyPoint(point, height) {
 }
 
 export class Stage {
-  canvas = h('canvas');
+  canvas = h("canvas");
   /** @type {(position: number[]) => void} */
   onPlace = () => {};
-  #note = h('p', { class: 'stage-note', role: 'status' });
+  #note = h("p", { class: "stage-note", role: "status" });
   /** The scene's camera as JSON, to notice a change. @type {string | undefined} */
   #sceneCamera;
   /** @type {OrbitCamera | null} */
@@ -32,24 +32,37 @@ export class Stage {
 
   /** @param {string} name @param {AbortSignal} signal */
   constructor(name, signal) {
-    const label = 'Stage. Enter places the chosen effect at its middle, arrows move the view, and plus and minus zoom.';
-    this.surface = h('div', { class: 'surface placing', role: 'application', tabindex: 0, 'aria-label': label }, this.canvas);
-    this.surface.addEventListener('pointerdown', (event) => this.#press(event));
-    this.surface.addEventListener('keydown', (event) => this.#key(event));
-    this.surface.addEventListener('wheel', (event) => {
+    const label = "Stage. Enter places the chosen effect at its middle, arrows move the view, and plus and minus zoom.";
+    this.surface = h(
+      "div",
+      { class: "surface placing", role: "application", tabindex: 0, "aria-label": label },
+      this.canvas,
+    );
+    this.surface.addEventListener("pointerdown", (event) => this.#press(event));
+    this.surface.addEventListener("keydown", (event) => this.#key(event));
+    this.surface.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.#zoom(1.1 ** Math.max(-1, Math.min(event.deltaY / 50, 1)));
     });
     const address = new URL(`/view/${name}`, location.origin);
-    this.live = new LiveScene(address, { canvas: this.canvas, name: 'studio', token: currentToken() ?? undefined });
-    signal.addEventListener('abort', () => this.live.destroy());
-    this.live.on('status', ({ state, reason }) => {
-      const texts = { failed: `This browser cannot draw the scene: ${reason}`, lost: 'Reconnecting…', refused: reason };
-      setText(this.#note, texts[/** @type {'lost'} */ (state)] ?? '');
+    this.live = new LiveScene(address, { canvas: this.canvas, name: "studio", token: currentToken() ?? undefined });
+    signal.addEventListener("abort", () => this.live.destroy());
+    this.live.on("status", ({ state, reason }) => {
+      const texts = { failed: `This browser cannot draw the scene: ${reason}`, lost: "Reconnecting…", refused: reason };
+      setText(this.#note, texts[/** @type {'lost'} */ (state)] ?? "");
     });
-    const zooms = [iconButton('minus', 'Zoom out', () => this.#zoom(1.25)), iconButton('plus', 'Zoom in', () => this.#zoom(0.8))];
-    const tools = h('div', { class: 'stage-tools' }, this.#motionButton(), zooms, iconButton('frame', 'Frame it', () => this.frame()));
-    this.element = h('div', { class: 'stage' }, this.surface, this.#note, tools);
+    const zooms = [
+      iconButton("minus", "Zoom out", () => this.#zoom(1.25)),
+      iconButton("plus", "Zoom in", () => this.#zoom(0.8)),
+    ];
+    const tools = h(
+      "div",
+      { class: "stage-tools" },
+      this.#motionButton(),
+      zooms,
+      iconButton("frame", "Frame it", () => this.frame()),
+    );
+    this.element = h("div", { class: "stage" }, this.surface, this.#note, tools);
   }
 
   get view() {
@@ -82,7 +95,7 @@ export class Stage {
 
   /** Goes back to the scene's camera, or else frames what is there. */
   async frame() {
-    if (this.#sceneCamera !== 'null') return this.#steer(null);
+    if (this.#sceneCamera !== "null") return this.#steer(null);
     const { center, height } = framingCamera((await this.live.viewer?.bounds()) ?? null, this.size);
     this.#steer(perspectiveCamera([center[0], center[1], 0], height * 1.2));
   }
@@ -120,25 +133,30 @@ export class Stage {
       if (event.shiftKey) this.#steer(orbitCamera(this.view, -right * RADIANS_PER_PIXEL, below * RADIANS_PER_PIXEL));
       else this.#slide(right, below);
     };
-    followDrag(down, drag, (hasMoved, up) => hasMoved || up.type !== 'pointerup' || this.#place(down.clientX, down.clientY));
+    followDrag(
+      down,
+      drag,
+      (hasMoved, up) => hasMoved || up.type !== "pointerup" || this.#place(down.clientX, down.clientY),
+    );
   }
 
   /** @param {KeyboardEvent} event */
   #key(event) {
     if (event.ctrlKey || event.metaKey) return;
-    const [arrow, zoom] = [arrowOf(event), { '+': 0.8, '=': 0.8, '-': 1.25 }[event.key]];
+    const [arrow, zoom] = [arrowOf(event), { "+": 0.8, "=": 0.8, "-": 1.25 }[event.key]];
     const box = this.canvas.getBoundingClientRect();
     if (arrow && event.shiftKey) this.#steer(orbitCamera(this.view, arrow[0] / 8, arrow[1] / 8));
     else if (arrow) this.#slide(-arrow[0] * KEY_PIXELS, arrow[1] * KEY_PIXELS);
     else if (zoom) this.#zoom(zoom);
-    else if (event.key === 'Enter' && !event.repeat) this.#place(box.left + box.width / 2, box.top + box.height / 2);
+    else if (event.key === "Enter" && !event.repeat) this.#place(box.left + box.width / 2, box.top + box.height / 2);
     else return;
     event.preventDefault();
   }
 
   #motionButton() {
-    const show = () => relabel(toggle, this.live.paused ? 'play' : 'pause', this.live.paused ? 'Move the picture' : 'Still the picture');
-    const toggle = iconButton('pause', '', () => {
+    const show = () =>
+      relabel(toggle, this.live.paused ? "play" : "pause", this.live.paused ? "Move the picture" : "Still the picture");
+    const toggle = iconButton("pause", "", () => {
       this.live.paused = !this.live.paused;
       show();
     });
@@ -149,6 +167,7 @@ export class Stage {
 
 /** @param {Vector[]} points @returns {Bounds} */
 function boundsOf(points) {
-  const ends = (/** @type {typeof Math.min} */ pick) => [0, 1, 2].map((axis) => (points.length ? pick(...points.map((it) => it[axis])) : 0));
+  const ends = (/** @type {typeof Math.min} */ pick) =>
+    [0, 1, 2].map((axis) => (points.length ? pick(...points.map((it) => it[axis])) : 0));
   return /** @type {Bounds} */ ({ low: ends(Math.min), high: ends(Math.max) });
 }

@@ -1,6 +1,6 @@
 // An emitter's timers, read from the windows that the server has announced.
 
-import { NEVER } from '../../src/timeline/track.js';
+import { NEVER } from "../../src/timeline/track.js";
 
 /** @typedef {{from: number, until: number}} Span In ticks. An endless one lasts until `NEVER`. */
 
@@ -16,12 +16,13 @@ export function duration(ticks) {
 
 /** @param {{state: string, start_tick: number}} emitter @param {Span[]} windows @param {number} now */
 export function describeTimer({ state, start_tick }, windows, now) {
-  if (state === 'paused' || state === 'expired') return { state, text: state === 'paused' ? 'Paused' : 'Expired' };
-  if (start_tick > now + 6) return { state: 'pending', text: `Starts in ${duration(start_tick - now)}` };
+  if (state === "paused" || state === "expired") return { state, text: state === "paused" ? "Paused" : "Expired" };
+  if (start_tick > now + 6) return { state: "pending", text: `Starts in ${duration(start_tick - now)}` };
   const next = windows.find(({ until }) => until > now);
-  if (!next) return windows.length || state !== 'awake' ? { state: 'asleep', text: 'Asleep' } : { state, text: 'Awake' };
-  if (next.from > now) return { state: 'asleep', text: `Wakes in ${duration(next.from - now)}` };
-  return { state: 'awake', text: next.until >= NEVER ? 'Awake' : `Sleeps in ${duration(next.until - now)}` };
+  if (!next)
+    return windows.length || state !== "awake" ? { state: "asleep", text: "Asleep" } : { state, text: "Awake" };
+  if (next.from > now) return { state: "asleep", text: `Wakes in ${duration(next.from - now)}` };
+  return { state: "awake", text: next.until >= NEVER ? "Awake" : `Sleeps in ${duration(next.until - now)}` };
 }
 
 /** An SVG path with a bar for each window, in ticks from the strip's left. @param {Span[]} windows @param {number} now */
@@ -32,5 +33,5 @@ export function stripPath(windows, now) {
       const [left, right] = [Math.max(from - now, -PAST), Math.min(until - now, FUTURE)];
       return `M${left + PAST} 0h${Math.max(right - left, 3)}v1H${left + PAST}z`;
     })
-    .join('');
+    .join("");
 }

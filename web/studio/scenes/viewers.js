@@ -1,14 +1,14 @@
 // Who is watching a scene, and how well they keep up.
 
-import { h, keyedList, setText } from '../ui/dom.js';
-import { duration } from './timers.js';
+import { h, keyedList, setText } from "../ui/dom.js";
+import { duration } from "./timers.js";
 
 /** @type {[label: string, key: string, unit: string, digits: number][]} */
 const FIGURES = [
-  ['Frames', 'frame_rate', '/s', 0],
-  ['Round trip', 'round_trip_ms', ' ms', 0],
-  ['Clock error', 'clock_error_ms', ' ms', 1],
-  ['Particles', 'particles', '', 0],
+  ["Frames", "frame_rate", "/s", 0],
+  ["Round trip", "round_trip_ms", " ms", 0],
+  ["Clock error", "clock_error_ms", " ms", 1],
+  ["Particles", "particles", "", 0],
 ];
 /** Viewers report every two seconds while they draw. */
 const SILENT_TICKS = 6 * 60;
@@ -18,33 +18,36 @@ export function viewersPane() {
 
   /** @param {any} viewer */
   function row({ id, name }) {
-    const [since, adapter] = [h('span', { class: 'timer' }), h('p')];
-    const figures = FIGURES.map(([label]) => h('div', {}, h('dt', {}, label), h('dd')));
-    const head = h('header', {}, h('strong', {}, name ?? `Viewer ${id}`), since);
-    const element = h('li', { class: 'viewer' }, head, h('dl', { class: 'figures' }, figures), adapter);
+    const [since, adapter] = [h("span", { class: "timer" }), h("p")];
+    const figures = FIGURES.map(([label]) => h("div", {}, h("dt", {}, label), h("dd")));
+    const head = h("header", {}, h("strong", {}, name ?? `Viewer ${id}`), since);
+    const element = h("li", { class: "viewer" }, head, h("dl", { class: "figures" }, figures), adapter);
     /** @param {any} viewer */
     function update(viewer) {
       const isSilent = viewer.last_frame === null || now - viewer.last_frame > SILENT_TICKS;
-      element.dataset.state = isSilent ? 'asleep' : 'awake';
-      setText(since, isSilent ? 'Not drawing' : `Joined ${duration(now - viewer.joined)} ago`);
-      setText(adapter, viewer.adapter ?? '');
+      element.dataset.state = isSilent ? "asleep" : "awake";
+      setText(since, isSilent ? "Not drawing" : `Joined ${duration(now - viewer.joined)} ago`);
+      setText(adapter, viewer.adapter ?? "");
       FIGURES.forEach(([, key, unit, maximumFractionDigits], index) => {
-        setText(figures[index].children[1], viewer[key] === null ? '–' : viewer[key].toLocaleString('en', { maximumFractionDigits }) + unit);
+        setText(
+          figures[index].children[1],
+          viewer[key] === null ? "–" : viewer[key].toLocaleString("en", { maximumFractionDigits }) + unit,
+        );
       });
     }
     return { element, update };
   }
 
-  const list = h('ul', { 'aria-label': 'Viewers' });
-  const more = h('p', { class: 'actions' });
+  const list = h("ul", { "aria-label": "Viewers" });
+  const more = h("p", { class: "actions" });
   const showRows = keyedList(list, (viewer) => String(viewer.id), row);
   return {
-    element: h('div', {}, list, more),
+    element: h("div", {}, list, more),
     /** @param {any[]} viewers @param {number} total @param {number} tick */
     show(viewers, total, tick) {
       now = tick;
       showRows(viewers);
-      setText(more, total > viewers.length ? `And ${(total - viewers.length).toLocaleString('en')} more` : '');
+      setText(more, total > viewers.length ? `And ${(total - viewers.length).toLocaleString("en")} more` : "");
     },
   };
 }

@@ -1,8 +1,8 @@
 // Modal questions.
 
-import { NAME } from '../names.js';
-import { button, iconButton } from './buttons.js';
-import { h, newId } from './dom.js';
+import { NAME } from "../names.js";
+import { button, iconButton } from "./buttons.js";
+import { h, newId } from "./dom.js";
 
 /** @import { Child } from './dom.js' */
 
@@ -10,10 +10,16 @@ import { h, newId } from './dom.js';
 export function openDialog(title, ...content) {
   const id = newId();
   const dismiss = () => dialog.close();
-  const dialog = h('dialog', { 'aria-labelledby': id }, h('h2', { id }, title), ...content, iconButton('close', 'Close', dismiss));
-  addEventListener('hashchange', dismiss);
-  dialog.addEventListener('close', () => {
-    removeEventListener('hashchange', dismiss);
+  const dialog = h(
+    "dialog",
+    { "aria-labelledby": id },
+    h("h2", { id }, title),
+    ...content,
+    iconButton("close", "Close", dismiss),
+  );
+  addEventListener("hashchange", dismiss);
+  dialog.addEventListener("close", () => {
+    removeEventListener("hashchange", dismiss);
     dialog.remove();
   });
   document.body.append(dialog);
@@ -28,8 +34,17 @@ export function openDialog(title, ...content) {
  */
 export function ask(title, text, answers) {
   const buttons = Object.entries(answers).map(([label, look]) => button(label, () => dialog.close(label), { look }));
-  const dialog = openDialog(title, h('p', {}, text), h('footer', {}, button('Cancel', () => dialog.close()), buttons));
-  return new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.returnValue)));
+  const dialog = openDialog(
+    title,
+    h("p", {}, text),
+    h(
+      "footer",
+      {},
+      button("Cancel", () => dialog.close()),
+      buttons,
+    ),
+  );
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue)));
 }
 
 /**
@@ -38,21 +53,34 @@ export function ask(title, text, answers) {
  * @returns {Promise<string>}
  */
 export function askName(title, action, suggestion, taken) {
-  const fault = h('p', { class: 'fault', role: 'alert', id: newId() });
-  const input = h('input', { value: suggestion, autocapitalize: 'off', spellcheck: 'false', 'aria-describedby': fault.id });
+  const fault = h("p", { class: "fault", role: "alert", id: newId() });
+  const input = h("input", {
+    value: suggestion,
+    autocapitalize: "off",
+    spellcheck: "false",
+    "aria-describedby": fault.id,
+  });
 
   /** @param {SubmitEvent} event */
   function onsubmit(event) {
     event.preventDefault();
     const name = input.value.trim();
     if (NAME.test(name) && !taken.includes(name)) return dialog.close(name);
-    fault.textContent = NAME.test(name) ? `“${name}” is taken.` : 'A name has 1 to 64 letters, digits, “-” and “_”.';
-    input.setAttribute('aria-invalid', 'true');
+    fault.textContent = NAME.test(name) ? `“${name}” is taken.` : "A name has 1 to 64 letters, digits, “-” and “_”.";
+    input.setAttribute("aria-invalid", "true");
     input.focus();
   }
 
-  const footer = h('footer', {}, button('Cancel', () => dialog.close()), h('button', { class: 'button primary' }, action));
-  const dialog = openDialog(title, h('form', { onsubmit }, h('label', { class: 'stacked' }, 'Name', input), fault, footer));
+  const footer = h(
+    "footer",
+    {},
+    button("Cancel", () => dialog.close()),
+    h("button", { class: "button primary" }, action),
+  );
+  const dialog = openDialog(
+    title,
+    h("form", { onsubmit }, h("label", { class: "stacked" }, "Name", input), fault, footer),
+  );
   input.select();
-  return new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.returnValue)));
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue)));
 }

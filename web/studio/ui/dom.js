@@ -6,8 +6,8 @@
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value === false || value == null) continue;
-    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value === true ? '' : value);
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value === true ? "" : value);
   }
   setChildren(element, ...children);
 }
@@ -31,7 +31,7 @@ export function h(tag, attributes = {}, ...children) {
 
 /** @param {string} tag @param {Record<string, any>} attributes @param {(Child | Child[])[]} children */
 export function svg(tag, attributes = {}, ...children) {
-  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   fill(element, attributes, children);
   return element;
 }
@@ -73,14 +73,14 @@ export function followDrag(down, move, end) {
   /** @param {PointerEvent} event */
   function follow(event) {
     if (event.pointerId !== down.pointerId) return;
-    if (event.type !== 'pointermove') {
+    if (event.type !== "pointermove") {
       dragging.abort();
       end?.(hasMoved, event);
     } else if ((hasMoved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 3)) {
       move(event);
     }
   }
-  for (const type of /** @type {const} */ (['pointermove', 'pointerup', 'pointercancel'])) {
+  for (const type of /** @type {const} */ (["pointermove", "pointerup", "pointercancel"])) {
     addEventListener(type, follow, { signal: dragging.signal });
   }
 }
@@ -93,7 +93,7 @@ export function arrowOf(event) {
 }
 
 export function prefersStillness() {
-  return matchMedia('(prefers-reduced-motion: reduce)').matches;
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 
 let lastId = 0;

@@ -1,19 +1,21 @@
 // A row of tabs, with one stop for the Tab key and arrows within.
 
-import { arrowOf, h } from './dom.js';
+import { arrowOf, h } from "./dom.js";
 
 /**
  * @param {string} label @param {string[]} names @param {number} chosen
  * @param {(index: number) => void} onChoose
  */
 export function tabList(label, names, chosen, onChoose) {
-  const tabs = names.map((name, index) => h('button', { type: 'button', role: 'tab', onclick: () => choose(index) }, name));
+  const tabs = names.map((name, index) =>
+    h("button", { type: "button", role: "tab", onclick: () => choose(index) }, name),
+  );
 
   /** @param {number} index */
   function mark(index) {
     chosen = index;
     tabs.forEach((tab, at) => {
-      tab.setAttribute('aria-selected', String(at === index));
+      tab.setAttribute("aria-selected", String(at === index));
       tab.tabIndex = at === index ? 0 : -1;
     });
   }
@@ -35,5 +37,5 @@ export function tabList(label, names, chosen, onChoose) {
   }
 
   mark(chosen);
-  return { element: h('div', { class: 'tabs', role: 'tablist', 'aria-label': label, onkeydown }, tabs), tabs, choose };
+  return { element: h("div", { class: "tabs", role: "tablist", "aria-label": label, onkeydown }, tabs), tabs, choose };
 }
