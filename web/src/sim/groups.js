@@ -52,7 +52,7 @@ export class Groups {
 
   /** In drawing order, which does not depend on when the viewer joined. */
   all() {
-    return this.#scheduled.concat(this.#populations, this.#bursts);
+    return [...this.#scheduled, ...this.#populations, ...this.#bursts];
   }
 
   /** Gives back the pages that hold nothing from a tick on: by default, all. */

@@ -86,7 +86,8 @@ export class Plan {
         const rest = [present - history.epoch, copy, lineage.layers[0].places ?? 0, ofRoots | (ofFamilies << 8)];
         const head = this.#table.heads.get(lineage) ?? EMPTY_ROW;
         const { emitter, goal, poses, tint } = shared;
-        const source = this.#table.push(head.concat(origin, emitter, goal, awake, poses, rest, tint, anchor ?? []));
+        const source = this.#table.push(head);
+        for (const row of [origin, emitter, goal, awake, poses, rest, tint, anchor ?? []]) this.#table.push(row);
         // Only a population's births are thinned out in the shader.
         const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
         this.#addPages(lineage, this.#choose(group, variantOf(lineage, !!window, isPosed, !!anchor)), group, source);
@@ -112,9 +113,14 @@ export class Plan {
    * @param {Track[]} tracks @param {number} reach @param {(tick: number) => number[]} sample
    */
   #samples(tracks, reach, sample) {
-    const edges = tracks.flatMap((track) => track.motion()).map((tick) => Math.max(this.#relative(tick), -reach));
-    const first = Math.min(...edges, 0);
-    const last = Math.max(...edges, first);
+    let [first, last] = [0, -reach];
+    for (const track of tracks) {
+      for (const edge of track.motion()) {
+        first = Math.min(first, Math.max(this.#relative(edge), -reach));
+        last = Math.max(last, this.#relative(edge));
+      }
+    }
+    last = Math.max(last, first);
     const row = this.#table.rows;
     for (let tick = first; tick <= last; tick++) this.#table.push(sample(this.#present + tick));
     return [row, first, last, 0];

@@ -98,7 +98,7 @@ export class Simulation {
       kernels.advance(table, this.#pool, plan);
     } catch (error) {
       this.reset();
-      plan.runs = [];
+      [plan.runs, this.#table] = [[], new Table()];
       throw error;
     }
   }

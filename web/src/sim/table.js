@@ -54,9 +54,10 @@ export class Table {
   /** Appends whole rows, and gives the first one's index. @param {ArrayLike<number>} words */
   push(words) {
     const first = this.rows;
-    this.rows += words.length / 4;
-    this.words = withRoom(this.words, this.rows * 4);
-    this.words.set(words, first * 4);
+    this.rows += words.length >> 2;
+    const all = (this.words = withRoom(this.words, this.rows * 4));
+    // For a short list this is several times faster than `set`.
+    for (let at = 0; at < words.length; at++) all[first * 4 + at] = words[at];
     return first;
   }
 
