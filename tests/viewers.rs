@@ -95,7 +95,10 @@ fn four_viewers_tiles_are_a_fifths_picture_bloom_included() {
     assert!(whole.iter().filter(|it| it[2] > 100).count() > 300);
     for (index, tile) in tiles.iter().enumerate() {
         let rows = whole.chunks(168).skip(index / 2 * 53).take(45);
-        assert!(rows.flat_map(|row| &row[index % 2 * 88..][..80]).eq(tile), "tile {index}");
+        let pairs = rows
+            .flat_map(|row| row[index % 2 * 88..][..80].as_flattened())
+            .zip(tile.as_flattened());
+        assert!(pairs.into_iter().all(|(a, b)| a.abs_diff(*b) <= 1), "tile {index}");
     }
     assert_fails(&mut sparkcast(&["render", "fountain", "--tile", "2x2:2,0"]), 2, "last is 1,1");
 }

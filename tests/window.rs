@@ -114,7 +114,7 @@ fn a_window_that_cannot_keep_up_shows_a_subset_and_says_so() {
 
 #[test]
 fn a_wall_screen_waits_for_its_server_and_outlives_its_device_and_a_suspend() {
-    let (server, display) = (Server::with(&["--idle-seconds", "2"]), Display::start());
+    let (server, display) = (Server::with(&["--limit", "idle_seconds=2"]), Display::start());
     server.expect(201, "PUT /v1/scenes/s", json!({ "camera": { "center": [0, 0], "height": 10 } }));
     server.expect(201, "PUT emitters/a", square([12, 2]));
     let (url, address, home) = (page(&server), server.address.clone(), server.stop());
@@ -132,7 +132,8 @@ fn a_wall_screen_waits_for_its_server_and_outlives_its_device_and_a_suspend() {
     ]);
     let window = Running::start(command.arg("--screenshots").arg(home.path("")));
     display.await_title("reconnecting");
-    let server = home.start(home.serve(&["--idle-seconds", "2"]).env("SPARKCAST_LISTEN", address));
+    let server =
+        home.start(home.serve(&["--limit", "idle_seconds=2"]).env("SPARKCAST_LISTEN", address));
     // 40 pixels to a unit, and the wall's middle is 40 to the left of this screen.
     let shows = |x: usize| {
         eventually("the square shows", || (display.lit_near(x, 120) == 3600).then_some(()))

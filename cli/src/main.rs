@@ -6,6 +6,7 @@ mod client;
 mod dump;
 mod effect_file;
 mod footage;
+mod import;
 mod logging;
 mod output;
 mod record;
@@ -38,6 +39,8 @@ enum Command {
     Render(render::Render),
     /// Check an effect or a recording
     Check(check::Check),
+    /// Turn another tool's particle file into an effect
+    Import(import::Import),
     /// Time an effect on this GPU
     #[cfg(feature = "viewer")]
     Bench(viewing::Bench),
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Record(record) => record.run(),
         Command::Render(render) => render.run(),
         Command::Check(check) => check.run(),
+        Command::Import(import) => import.run(),
         Command::Push(push) => push.run(),
         Command::Spawn(spawn) => spawn.run(),
         Command::Ls(list) => list.run(),

@@ -32,7 +32,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value> {
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let from_utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16(&units).map(Cow::Owned).map_err(invalid)

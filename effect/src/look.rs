@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture};
 
+use crate::curve::Ranges;
 use crate::json::{Node, Object, Result};
 use crate::numbers::{Range, SIGNED, UNSIGNED};
 use crate::{Textures, curve};
@@ -13,6 +14,7 @@ use crate::{Textures, curve};
 pub(crate) const KEYS: &[&str] = &[
     "size", "height", "color", "palette", "alpha", "brightness", "rotation", "spin",
     "spin_acceleration", "stretch", "facing", "texture", "flipbook", "blend", "sort",
+    "color_variance", "color_space",
 ];
 const DEFAULT_SIZE: f32 = 0.1;
 /// Confetti that did not spin would only lie askew.
@@ -23,6 +25,7 @@ const MAX_FRAMES_A_SIDE: u32 = 64;
 const BLENDS: &[(&str, Blend)] = &[
     ("alpha", Blend::Alpha),
     ("add", Blend::Add),
+    ("add_color", Blend::AddColor),
     ("premultiplied", Blend::Premultiplied),
     ("multiply", Blend::Multiply),
     ("screen", Blend::Screen),
@@ -36,37 +39,51 @@ const FACINGS: &[(&str, Facing)] = &[
 
 pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
     let fields = node.object(KEYS)?;
-    let numbers =
-        |key, limits| Ok(fields.optional(key, |it| ranges(it, limits))?.unwrap_or_default());
-    let size = fields.optional("size", |size| ranges(size, UNSIGNED))?;
+    let (size, height) = (ranges(&fields, "size", UNSIGNED)?, ranges(&fields, "height", UNSIGNED)?);
+    let alpha = ranges(&fields, "alpha", 0.0..=1.0)?;
+    let brightness = ranges(&fields, "brightness", 0.0..=1000.0)?;
     let (color, other_color) = fields
         .optional("color", colors)?
         .unwrap_or_else(|| (vec![ColorKey(0.0, [1.0; 4])], Vec::new()));
     let facing = fields.optional("facing", facing)?.unwrap_or_default();
     let spin = if facing == Facing::Tumble { TUMBLING_SPIN } else { Range::default() };
     let is_turning = fields.get("rotation")?.is_some_and(|it| it.value().is_object());
+    let turning =
+        if is_turning { ranges(&fields, "rotation", SIGNED)? } else { Default::default() };
+    let color_variance =
+        fields.optional("color_variance", |variance| match other_color.is_empty() {
+            true => color_variance(variance),
+            false => Err(variance.error("give either this, or pairs of colours in \"color\"")),
+        })?;
+    let spaces = [("linear", false), ("srgb", true)];
+    let is_srgb =
+        fields.optional("color_space", |it| it.choice("colour space", &spaces))?.unwrap_or(false);
     let stretch = fields.optional("stretch", |seconds| match facing {
         Facing::Camera | Facing::Velocity => seconds.number(0.0..=10.0),
         _ => Err(seconds.error("only a particle that faces \"camera\" or \"velocity\" stretches")),
     })?;
     let is_sorted = fields.optional("sort", |order| match facing {
         Facing::Ribbon => Err(order.error("a ribbon is drawn in order of birth")),
+        _ if is_srgb => Err(order.error("a layer that blends in sRGB is drawn in order of birth")),
         _ => order.choice("order", &[("birth", false), ("depth", true)]),
     })?;
     Ok(Look {
-        size: size.unwrap_or_else(|| vec![RangeKey(0.0, [DEFAULT_SIZE; 4])]),
-        height: numbers("height", UNSIGNED)?,
+        summed: [size.1, height.1, alpha.1, brightness.1, turning.1],
+        size: if size.0.is_empty() { vec![RangeKey(0.0, [DEFAULT_SIZE; 4])] } else { size.0 },
+        height: height.0,
         color,
         other_color,
+        color_variance: color_variance.unwrap_or_default(),
+        is_srgb,
         palette: fields.each("palette", MAX_PALETTE, Node::color)?,
-        alpha: numbers("alpha", 0.0..=1.0)?,
-        brightness: numbers("brightness", 0.0..=1000.0)?,
+        alpha: alpha.0,
+        brightness: brightness.0,
         rotation: if is_turning {
             [0.0; 2]
         } else {
             angles(&fields, "rotation", Range::default())?
         },
-        turning: if is_turning { numbers("rotation", SIGNED)? } else { Vec::new() },
+        turning: turning.0,
         spin: angles(&fields, "spin", spin)?,
         spin_acceleration: angles(&fields, "spin_acceleration", Range::default())?,
         stretch: stretch.unwrap_or(0.0) as f32,
@@ -85,19 +102,32 @@ fn angles(fields: &Object, key: &str, default: Range) -> Result<[f32; 2]> {
     Ok([range.low as f32, range.high as f32])
 }
 
-/// A curve of numbers, ranges, or ranges whose ends are ranges.
-fn ranges(node: &Node, limits: RangeInclusive<f64>) -> Result<Vec<RangeKey>> {
-    let value = |node: &Node| {
-        let ends = if node.value().is_array() { node.list(2..=2)? } else { Vec::new() };
-        if !ends.iter().any(|end| end.value().is_array()) {
-            return node.range(limits.clone()).map(|it| [it.low, it.low, it.high, it.high]);
-        }
-        let (low, high) = (ends[0].range(limits.clone())?, ends[1].range(limits.clone())?);
-        Ok([low.low, low.high, high.low, high.high])
+/// A curve's keys, and whether its draws are added.
+fn ranges(
+    fields: &Object,
+    key: &str,
+    limits: RangeInclusive<f64>,
+) -> Result<(Vec<RangeKey>, bool)> {
+    let Ranges { keys, is_summed } =
+        fields.optional(key, |it| curve::ranges(it, limits))?.unwrap_or_default();
+    Ok((
+        keys.into_iter()
+            .map(|(at, ends)| RangeKey(at as f32, ends.map(|end| end as f32)))
+            .collect(),
+        is_summed,
+    ))
+}
+
+/// At birth and at death, each `[red, green, blue, alpha]`.
+fn color_variance(node: &Node) -> Result<Vec<ColorKey>> {
+    let fields = node.object(&["from", "to"])?;
+    let end = |(at, key)| {
+        let channels = fields.optional(key, |it| it.list(4..=4))?.unwrap_or_default();
+        let channels =
+            channels.iter().map(|it| it.number(0.0..=10.0)).collect::<Result<Vec<_>>>()?;
+        Ok(ColorKey(at, array::from_fn(|i| channels.get(i).map_or(0.0, |&it| it as f32))))
     };
-    let within = |end: f64| end.clamp(*limits.start(), *limits.end()) as f32;
-    let keys = curve::read(node, value)?.into_iter();
-    Ok(keys.map(|(at, ends)| RangeKey(at as f32, ends.map(within))).collect())
+    [(0.0, "from"), (1.0, "to")].into_iter().map(end).collect()
 }
 
 /// A curve of colours or pairs of them: its near ends, and its far ends where they differ.

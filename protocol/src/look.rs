@@ -18,6 +18,10 @@ pub struct Look {
     /// The far end of the colour's range.
     #[serde(default, skip_serializing_if = "is_default")]
     pub other_color: Vec<ColorKey>,
+    /// How far each channel may be from the colour, at birth and at death. It takes the place of
+    /// `other_color`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub color_variance: Vec<ColorKey>,
     /// Each particle's colour is multiplied by one of these.
     #[serde(default, skip_serializing_if = "is_default")]
     pub palette: Vec<[f32; 4]>,
@@ -52,6 +56,12 @@ pub struct Look {
     /// Whether the farthest are drawn first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_sorted: bool,
+    /// Whether it blends as sRGB values in 8 bits, and not as linear light.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_srgb: bool,
+    /// For `size`, `height`, `alpha`, `brightness` and `turning`: whether its two draws are added.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub summed: [bool; 5],
 }
 
 impl Look {
@@ -61,19 +71,23 @@ impl Look {
     pub(crate) fn key_counts(&self) -> [usize; 8] {
         let ranges = [&self.size, &self.height, &self.alpha, &self.brightness, &self.turning];
         let [size, height, alpha, brightness, turning] = ranges.map(Vec::len);
-        let colors = [self.color.len(), self.other_color.len(), self.palette.len()];
+        let colors = [
+            self.color.len(),
+            self.other_color.len().max(self.color_variance.len()),
+            self.palette.len(),
+        ];
         [size, colors[0], colors[1], colors[2], height, alpha, brightness, turning]
     }
 
     pub(crate) fn is_drawable(&self) -> bool {
-        !self.size.is_empty()
-            && !self.color.is_empty()
-            && self.key_counts().iter().all(|&count| count <= Self::MAX_KEYS)
+        let is_senseless =
+            self.size.is_empty() || self.color.is_empty() || self.is_srgb && self.is_sorted;
+        !is_senseless && self.key_counts().iter().all(|&count| count <= Self::MAX_KEYS)
     }
 }
 
 /// A fraction of the life, and the number there: a draw between a draw from the first two numbers
-/// and a draw from the last two.
+/// and a draw from the last two, or else [their sum](Look::summed).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RangeKey(pub f32, pub [f32; 4]);
 
@@ -166,6 +180,8 @@ pub enum Blend {
     Add,
     /// Adds its colour whatever its alpha, and covers by its alpha.
     Premultiplied,
+    /// Adds its colour whatever its alpha, and covers nothing.
+    AddColor,
     /// Filters the light behind it.
     Multiply,
     /// Brings the light behind it toward white.

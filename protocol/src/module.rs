@@ -117,6 +117,10 @@ pub enum UpdateKind {
     Orbit = 15,
     /// Is pushed by a swirling field.
     Turbulence = 16,
+    /// Sets the velocity from curves over the life.
+    VelocityOverLife = 17,
+    /// Goes evenly from its distance from the origin at birth to another at death.
+    RadiusOverLife = 18,
     /// From a newer server.
     #[serde(other)]
     Unknown = 0,
@@ -144,6 +148,19 @@ pub mod falloff {
 }
 
 impl Module<UpdateKind> {
+    /// The most straight pieces in the curves of `velocity_over_life`.
+    pub const MAX_PIECES: usize = 64;
+
+    pub(crate) fn is_runnable(&self) -> bool {
+        match self.kind {
+            UpdateKind::Unknown => false,
+            UpdateKind::VelocityOverLife => {
+                (2..=Self::MAX_PIECES + 1).contains(&(self.table.len() / 3))
+            }
+            _ => self.table.len() <= crate::Layer::MAX_UPDATE_TABLE,
+        }
+    }
+
     /// Whether it can end a life early.
     pub fn kills(&self) -> bool {
         use UpdateKind::*;

@@ -57,7 +57,7 @@ impl Layer {
 
     /// The most places that its evenly spaced modules take in turn.
     pub const MAX_PLACES: u32 = 4096;
-    /// The most rows in an update module's table, which is read on every tick.
+    /// The most rows in an update module's table, where all of it is read on every tick.
     pub const MAX_UPDATE_TABLE: usize = 24;
 
     /// Its population, if it has one.
@@ -91,9 +91,7 @@ impl Layer {
             && self.places <= Self::MAX_PLACES
             && self.init.len().max(self.update.len()) <= Self::MAX_MODULES
             && self.init.iter().all(has_its_table)
-            && self.update.iter().all(|module| {
-                module.kind != UpdateKind::Unknown && module.table.len() <= Self::MAX_UPDATE_TABLE
-            })
+            && self.update.iter().all(Module::is_runnable)
             && self.look.is_drawable()
             && self.children.iter().all(|child| {
                 let layer = layers.get(child.layer);

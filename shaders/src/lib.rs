@@ -93,6 +93,9 @@ pub const MERGE: &str = files!("draw/merge");
 /// Tone-maps the particles' light for the screen.
 pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/present");
 
+/// Turns the layers that blend in sRGB into light.
+pub const DECODE: &str = files!("draw/screen", "draw/srgb", "draw/decode");
+
 /// Blurs that light into a glow.
 pub const BLOOM: &str = files!("draw/screen", "draw/bloom");
 
@@ -125,6 +128,7 @@ pub const WEB: &[(&str, &str)] = named_files!(
     "draw/screen",
     "draw/bloom",
     "draw/present",
+    "draw/decode",
     "web/sheets",
     "web/tiles",
     "web/advance",
@@ -153,7 +157,7 @@ mod tests {
     #[test]
     fn every_shader_is_valid() {
         for source in
-            [ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, BLOOM]
+            [ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, DECODE, BLOOM]
         {
             assert!(!validated(source).0.entry_points.is_empty());
         }

@@ -134,6 +134,8 @@ pub(crate) fn tick(
             count,
             Gravity
                 | SpeedOverLife
+                | VelocityOverLife
+                | RadiusOverLife
                 | Drag
                 | SpeedLimit
                 | Vortex

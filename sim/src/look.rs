@@ -41,11 +41,18 @@ fn curve_at(keys: impl Iterator<Item = (f32, [f32; 4])>, progress: f32) -> [f32;
 }
 
 /// A particle's number on a curve of ranges, unless that has no keys.
-fn number_at(curve: &[RangeKey], progress: f32, key: u32, stream: u32) -> Option<f32> {
+fn number_at(
+    (curve, is_summed): (&[RangeKey], bool),
+    progress: f32,
+    key: u32,
+    stream: u32,
+) -> Option<f32> {
     let ends = curve_at(curve.iter().map(|key| (key.0, key.1)), progress);
     let low = mix(ends[0], ends[1], chance(key, stream));
     let high = mix(ends[2], ends[3], chance(key, stream + 1));
-    curve.first().map(|_| mix(low, high, chance(key, stream + 2)))
+    curve
+        .first()
+        .map(|_| if is_summed { low + high } else { mix(low, high, chance(key, stream + 2)) })
 }
 
 fn product(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
@@ -53,10 +60,20 @@ fn product(a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
 }
 
 fn color_at(look: &Look, key: u32, progress: f32) -> [f32; 4] {
-    let on = |curve: &[ColorKey]| curve_at(curve.iter().map(|key| (key.0, key.1)), progress);
-    let mut color = on(&look.color);
-    if !look.other_color.is_empty() {
-        let other = on(&look.other_color);
+    let on = |curve: &[ColorKey], at| curve_at(curve.iter().map(|key| (key.0, key.1)), at);
+    let mut color = on(&look.color, progress);
+    if !look.color_variance.is_empty() {
+        let [first, last] = [0, 1].map(|end| {
+            let (usual, variance) =
+                (on(&look.color, end as f32), on(&look.color_variance, end as f32));
+            let draw = |i: usize| chance(key, stream::VARIANCE + 4 * end + i as u32) * 2.0 - 1.0;
+            array::from_fn::<_, 4, _>(|i| {
+                (usual[i] + variance[i] * draw(i)).clamp(0.0, 1.0) - usual[i]
+            })
+        });
+        color = array::from_fn(|i| (color[i] + mix(first[i], last[i], progress)).clamp(0.0, 1.0));
+    } else if !look.other_color.is_empty() {
+        let other = on(&look.other_color, progress);
         color = array::from_fn(|i| mix(color[i], other[i], chance(key, stream::COLOR)));
     }
     if let Some(last) = look.palette.len().checked_sub(1) {
@@ -87,21 +104,22 @@ pub(crate) fn appearance(
 ) -> Appearance {
     let (key, age) = (particle.key, particle.age as f32);
     let progress = age / particle.life as f32;
-    let number = |curve, stream| number_at(curve, progress, key, stream);
-    let size = number(&look.size, stream::SIZE).unwrap_or(0.0);
-    let alpha = number(&look.alpha, stream::ALPHA).unwrap_or(1.0);
+    let number =
+        |curve, which: usize, stream| number_at((curve, look.summed[which]), progress, key, stream);
+    let size = number(&look.size, 0, stream::SIZE).unwrap_or(0.0);
+    let alpha = number(&look.alpha, 2, stream::ALPHA).unwrap_or(1.0);
 
     let draw = |[low, high]: [f32; 2], stream| mix(low, high, chance(key, stream));
     let tick = 1.0 / TICKS_PER_SECOND as f32;
     // The spin grows after each tick's turn, so the first tick turns by the spin alone.
     let growth = draw(look.spin_acceleration, stream::SPIN) * (age - 1.0).max(0.0) * tick / 2.0;
     let spun = (draw(look.spin, stream::SPIN) + growth) * age * tick;
-    let turned = number(&look.turning, stream::TURNING).unwrap_or(0.0);
+    let turned = number(&look.turning, 4, stream::TURNING).unwrap_or(0.0);
     let [[_, across, _], [_, up, _], _] = pose.matrix;
     let (scale, roll) = (pose.scale() as f32, (-across as f32).atan2(up as f32).to_degrees());
     Appearance {
         size: size * scale,
-        height: number(&look.height, stream::SIZE).unwrap_or(size) * scale,
+        height: number(&look.height, 1, stream::SIZE).unwrap_or(size) * scale,
         rotation: draw(look.rotation, stream::ROTATION) + spun + turned + roll,
         color: product(product(color_at(look, key, progress), dye), [1.0, 1.0, 1.0, alpha]),
     }

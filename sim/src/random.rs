@@ -24,6 +24,8 @@ pub(crate) mod stream {
     pub const TURNING: u32 = 19;
     pub const SUBSET: u32 = 32;
     pub const AUDIT: u32 = 33;
+    /// Eight streams from here.
+    pub const VARIANCE: u32 = 40;
     /// [`PER_MODULE`] streams for each init module from here.
     pub const INIT: u32 = 256;
     /// [`PER_MODULE`] streams for each update module from here.

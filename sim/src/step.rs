@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use sparkcast_protocol::{Layer, Module, Position, Tick, UpdateKind};
 
-use crate::fixed::{add, xyz};
+use crate::fixed::{ONE, add, xyz};
 use crate::init::launch;
 use crate::lanes::{Actors, LANES, Lanes, tick};
 use crate::life::{Identity, Source};
 use crate::pose::{Frame, Pose};
 use crate::random::{draw_row, stream};
-use crate::update::{Actor, State, carried_to, orbit_turn, speed_ramp};
+use crate::update::{Actor, State, carried_to, orbit_turn, radius_ramp, speed_ramp};
 use crate::world::Aim;
 
 /// A newborn before a run, and where that stopped after it.
@@ -24,13 +24,21 @@ pub(crate) struct Runner {
     pub events: u32,
 }
 
-fn prepare<'a>(layer: &'a Layer, index: usize, who: Identity, frame: &Frame) -> Actor<'a> {
+fn prepare<'a>(
+    layer: &'a Layer,
+    index: usize,
+    who: Identity,
+    (frame, clock): (&Frame, u32),
+) -> Actor<'a> {
     use UpdateKind::*;
     let module @ Module { kind, table, .. } = &layer.update[index];
     let first = stream::UPDATE + stream::PER_MODULE * index as u32;
     let mut numbers = draw_row(module.row(0), module.row(1), who.key, first);
     if *kind == SpeedOverLife {
         numbers = speed_ramp(launch(layer, who.key), numbers[3], who.life);
+    } else if *kind == RadiusOverLife {
+        let shift = layer.velocity_bits - layer.position_bits;
+        numbers = radius_ramp(launch(layer, who.key), numbers[3], who.life, shift);
     }
     if matches!(kind, SpeedOverLife | AttractToPoint | HomeOnPoint | Vortex | Orbit) {
         let [x, y, z] = frame.orient(xyz(numbers));
@@ -38,6 +46,10 @@ fn prepare<'a>(layer: &'a Layer, index: usize, who: Identity, frame: &Frame) -> 
     }
     let aim = match kind {
         AttractToPoint | HomeOnPoint => Aim { offset: xyz(numbers), coarseness: 0 },
+        VelocityOverLife => {
+            let heading = Some(launch(layer, who.key).heading).filter(|it| *it != [0; 3]);
+            Aim { offset: frame.orient(heading.unwrap_or([ONE, 0, 0])), coarseness: 0 }
+        }
         // A solid is at its fourth row, unless its table holds a place in the world.
         Plane | Ball | Block if table.is_empty() => {
             Aim { offset: xyz(module.row(3)), coarseness: 0 }
@@ -49,7 +61,13 @@ fn prepare<'a>(layer: &'a Layer, index: usize, who: Identity, frame: &Frame) -> 
         }
         _ => Aim::default(),
     };
-    let shape = if *kind == Orbit { orbit_turn(numbers[3]) } else { module.row(2) };
+    let shape = match kind {
+        Orbit => orbit_turn(numbers[3]),
+        VelocityOverLife => {
+            [clock as i32, (((table.len() as u32 / 3 - 1) << 24) / who.life) as i32, 0, 0]
+        }
+        _ => module.row(2),
+    };
     Actor { kind: *kind, numbers, shape, aim, table }
 }
 
@@ -82,7 +100,7 @@ fn run_abreast(
         lanes.clocks[lane] = who.born.0.wrapping_sub(source.epoch.0) as u32;
         poses.extend(frame.is_local.then_some(frame.pose));
         for (index, actors) in modules.iter_mut().enumerate() {
-            actors.set(lane, prepare(layer, index, *who, frame));
+            actors.set(lane, prepare(layer, index, *who, (frame, lanes.clocks[lane])));
         }
     }
     let shift = layer.velocity_bits - layer.position_bits;

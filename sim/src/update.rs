@@ -3,8 +3,8 @@
 use sparkcast_protocol::{Row, UpdateKind, falloff};
 
 use crate::fixed::{
-    ONE, Vector, add, divide, inner, magnitude, mul, outer, ratio, round_shift, scale, shorten,
-    sine, subtract, toward, xyz,
+    ONE, Vector, add, around, divide, inner, magnitude, mul, outer, ratio, round_shift, scale,
+    shorten, sine, subtract, toward, xyz,
 };
 use crate::init::Launch;
 use crate::pose::{Pose, unrotate};
@@ -40,6 +40,38 @@ pub(crate) struct Actor<'a> {
 pub(crate) fn speed_ramp(newborn: Launch, end_speed: i32, life: u32) -> Row {
     let [x, y, z] = divide(subtract(scale(newborn.heading, end_speed), newborn.velocity), life);
     [x, y, z, 0]
+}
+
+/// The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
+pub(crate) fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> Row {
+    [0, 0, 0, divide([end.wrapping_sub(magnitude(newborn.position)), 0, 0], life)[0] << shift]
+}
+
+/// A particle's own speed, turn, x and y at one end of a piece of its course. Each of `draws` holds two.
+fn course_point(table: &[Row], point: usize, draws: Row) -> Row {
+    let [least, first, second] =
+        [0, 1, 2].map(|term| table.get(3 * point + term).copied().unwrap_or_default());
+    std::array::from_fn(|i| {
+        let shares =
+            [draws[i] as u32 & 0xffff, draws[i] as u32 >> 16].map(|half| (half << 14) as i32);
+        least[i].wrapping_add(mul(first[i], shares[0])).wrapping_add(mul(second[i], shares[1]))
+    })
+}
+
+/// The velocity of `velocity_over_life`. Its shape is the clock at birth and the pieces that a tick
+/// takes, with 24 fractional bits. Its aim is the heading.
+fn course(actor: &Actor, clock: u32) -> Vector {
+    let [born, stride] = [0, 1].map(|i| actor.shape[i] as u32);
+    // The middle of the tick.
+    let place = clock.wrapping_sub(born).wrapping_mul(stride).wrapping_sub(stride >> 1);
+    let (point, share) = ((place >> 24) as usize, ((place & 0xff_ffff) << 6) as i32);
+    let [from, to] =
+        [point, point + 1].map(|point| course_point(actor.table, point, actor.numbers));
+    let [speed, turn, x, y]: Row =
+        std::array::from_fn(|i| from[i].wrapping_add(mul(to[i].wrapping_sub(from[i]), share)));
+    let ([across, up, out], [cosine, sine, _]) = (actor.aim.offset, around((turn as u32) << 8));
+    let turned = add(scale([across, up, 0], cosine), scale([up.wrapping_neg(), across, 0], sine));
+    add(scale(add(turned, [0, 0, out]), speed), [x, y, 0])
 }
 
 #[inline(always)]
@@ -122,6 +154,8 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
             mul(amount, weakening(state.position, actor.aim, actor.shape)),
         ),
         SpeedLimit => shorten(state.velocity, amount),
+        VelocityOverLife => course(actor, clock),
+        RadiusOverLife => toward(state.position, amount),
         // The vector is the axis.
         Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),
         // The third row says how much coarser than the layer's the waves' unit is.

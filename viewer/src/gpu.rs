@@ -51,7 +51,9 @@ impl Gpu {
         let gpu = Gpu::shared(&device, &queue)?;
         let (on_error, on_loss) = (gpu.failure.clone(), gpu.failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
-        device.set_device_lost_callback(move |_, why| _ = on_loss.set(format!("lost: {why}")));
+        device.set_device_lost_callback(move |_, why| {
+            _ = on_loss.set(format!("the device is lost. {why}").trim().to_owned())
+        });
         Ok(gpu)
     }
 

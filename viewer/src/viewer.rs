@@ -12,6 +12,7 @@ use sparkcast_sim::subset::MOST_HALVINGS;
 use crate::auditor::Auditor;
 use crate::draw::{Paints, Renderer, Subject};
 use crate::simulation::{PendingTally, Simulation};
+use crate::target::Finish;
 use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
 /// Reproduces a scene's particles, and draws them.
@@ -200,6 +201,7 @@ impl Viewer {
             behind: self.moment.behind,
             stage: self.timeline.stage(),
             splats: self.splats,
+            is_straight: target.finish == Finish::Straight,
         };
         self.renderer
             .get_or_insert_with(|| Renderer::new(&self.gpu))

@@ -34,7 +34,7 @@ impl Push {
                     .with_context(|| format!("cannot read {}", self.file.display()))?;
                 ("texture", bytes, Vec::new())
             } else {
-                let EffectFile { effect, pictures } = effect_file::load(&self.file)?;
+                let EffectFile { effect, pictures, .. } = effect_file::load(&self.file)?;
                 ("effect", effect.definition().to_string().into_bytes(), pictures)
             };
         let stem = || name(&self.file.file_stem().unwrap_or_default().to_string_lossy());

@@ -22,7 +22,7 @@ impl Reloader {
 
     pub fn load(&mut self) -> Result<Draft> {
         let (own, mut pictures) = ((self.path.clone(), stamp(&self.path)), Vec::new());
-        let file = effect_file::load_noting(&self.path, &mut pictures);
+        let file = effect_file::load_as(&self.path, &Default::default(), &mut pictures);
         self.seen =
             pictures.into_iter().map(|path| (path.clone(), stamp(&path))).chain([own]).collect();
         file.and_then(|file| Ok(Draft { textures: file.bitmaps()?, effect: file.effect }))

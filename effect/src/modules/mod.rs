@@ -1,6 +1,7 @@
 //! Modules as authors write them. Each has one function that reads its keys, widens the layer's
 //! [`Bounds`], and returns how to encode it once the scales are known.
 
+mod course;
 mod even;
 pub(crate) mod init;
 mod paths;

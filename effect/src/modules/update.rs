@@ -2,7 +2,7 @@
 
 use sparkcast_protocol::{UpdateKind, falloff};
 
-use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, solids, turbulence};
+use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
 use crate::json::{Node, Object, Result};
 use crate::numbers::{Range, SIGNED, TICK_RATE, UNSIGNED, magnitude};
 use crate::scales::{angle, factor, rows};
@@ -20,6 +20,8 @@ pub(crate) const CATALOGUE: &[Entry<UpdateKind>] = &[
     ("orbit", (&["axis", "speed"], orbit)),
     ("turbulence", (&["acceleration", "size", "drift", "flat"], turbulence::turbulence)),
     ("speed_over_life", (&["to"], speed_over_life)),
+    ("velocity_over_life", (&["speed", "turn", "x", "y"], course::velocity_over_life)),
+    ("radius_over_life", (&["to"], course::radius_over_life)),
     ("speed_limit", (&["speed"], speed_limit)),
     ("collide", (&[
         "shape", "position", "normal", "radius", "size", "inverted", "relative_to",

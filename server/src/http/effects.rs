@@ -1,22 +1,25 @@
 //! `/v1/effects`.
 
-use axum::Json;
+use axum::body::Body;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use sparkcast_effect::{Compiled, Effect};
+use sparkcast_effect::json::Node;
+use sparkcast_effect::{Compiled, Effect, Textures};
 use sparkcast_protocol::TICKS_PER_SECOND;
 
-use super::State;
 use super::api::{Api, JSON};
 use super::edits::Edits;
-use super::guard::Guard;
+use super::guard::{Guard, Pass};
+use super::imports::{self, Upload};
 use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
-use super::request::{Body, Names};
+use super::request::{self, Names, Query};
+use super::{State, textures};
 use crate::Limits;
 use crate::access::Role;
 use crate::library::Stored;
@@ -36,6 +39,8 @@ struct StoredEffect {
     summary: EffectSummary,
     #[serde(flatten)]
     edits: Edits,
+    /// What could not be reproduced of another tool's file.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -54,9 +59,10 @@ pub(super) fn routes(api: &mut Api) {
         .conditional_read()
         .answers::<Map<String, Value>>(200, "Its definition, with an ETag");
     api.route("PUT /v1/effects/{name}", admin, put)
-        .named("putEffect", "Store an effect, and edit its running emitters")
+        .named("putEffect", "Store an effect or another tool's file, and edit its running emitters")
         .conditional_change()
         .takes(json!({ "type": "object", "description": "An effect's definition", "examples": [{ "layers": [layer] }] }))
+        .importing()
         .answers::<StoredEffect>(201, "It is new")
         .answers::<StoredEffect>(200, "It replaced one");
     api.route("DELETE /v1/effects/{name}", admin, delete)
@@ -113,11 +119,19 @@ async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) ->
 async fn put(
     app: State,
     Names([name]): Names<1>,
-    conditions: Preconditions,
+    (conditions, pass, query): (Preconditions, Extension<Pass>, Query),
     body: Body,
 ) -> Result<Response> {
-    let (editor, limits) = (app.library.edit().await, &app.services.limits);
-    let stored = Stored::new(Effect::read_with(&body.root(), &app.library.images())?, false);
+    let limits = &app.services.limits;
+    let bytes = request::bytes(body, limits.body_bytes, &app, Some(&pass)).await?;
+    let editor = app.library.edit().await;
+    let (effect, pictures, warnings) = match imports::read(&app, &query, bytes).await? {
+        Upload::Own(value) => {
+            (Effect::read_with(&Node::root(&value), &app.library.images())?, Vec::new(), Vec::new())
+        }
+        Upload::Foreign(imported) => (imported.effect, imported.textures, imported.warnings),
+    };
+    let stored = Stored::new(effect, false);
     check_limits(stored.effect.compiled(), limits, "")?;
     let old = app.library.catalogue.read().effects.get(&name).cloned();
     conditions.allow_change(old.as_ref().map(|old| old.hash.as_str()))?;
@@ -127,12 +141,22 @@ async fn put(
             app.library.catalogue.read().effects.values().filter(|it| !it.is_built_in).count();
         limits.effects.allows(own as u64 + 1).map_err(Problem::too_many)?;
     }
+    let pixels = limits.texture_pixels;
+    let inspect = move |it: sparkcast_import::Texture| {
+        Ok((textures::inspect(Textures::stem(&it.name).to_owned(), &it.file, pixels)?, it.file))
+    };
+    let inspecting = tokio::task::spawn_blocking(move || {
+        pictures.into_iter().map(inspect).collect::<Result<Vec<_>>>()
+    });
+    for (texture, file) in inspecting.await.map_err(std::io::Error::other)?? {
+        textures::store(&app, &editor, texture, file).await?;
+    }
     editor.put_effect(name.clone(), stored.clone()).await?;
     let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
     let edits = Edits::spread(&app, &editor, Some(&name)).await;
     Ok(tagged(
         &stored.hash,
-        (status, Json(StoredEffect { summary: summary(&name, &stored), edits })),
+        (status, Json(StoredEffect { summary: summary(&name, &stored), edits, warnings })),
     ))
 }
 

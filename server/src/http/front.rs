@@ -12,6 +12,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::State;
+use super::pages::MODULE;
 use super::problem::{Kind, LimitName, Problem};
 use super::triggers::HOOK;
 use crate::net::Seat;
@@ -38,8 +39,8 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         Some(limit) => {
             Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
         }
-        // Its secret is all that it needs, so it works through a tunnel and from any page.
-        None if route == HOOK => Ok(()),
+        // A hook's secret is all that it needs, so it works through a tunnel and from any page.
+        None if route == HOOK || route == MODULE => Ok(()),
         None => app.origins.check(request.headers(), app.access.is_open()),
     };
     let mut response = match admitted {
@@ -47,7 +48,7 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
-    if route == HOOK {
+    if route == HOOK || route == MODULE {
         for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_ALLOW_HEADERS] {
             response.headers_mut().insert(name, HeaderValue::from_static("*"));
         }

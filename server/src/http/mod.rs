@@ -13,10 +13,12 @@ mod emitters;
 mod events;
 mod front;
 mod guard;
+mod imports;
 mod openapi;
 mod operations;
 mod origins;
 mod outlet;
+mod pages;
 mod particles;
 mod player;
 mod preconditions;
@@ -118,8 +120,10 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         ("Shows", runs::routes),
         ("Triggers", triggers::routes),
         ("Effects", effects::routes),
+        ("Effects", imports::routes),
         ("Textures", textures::routes),
         ("Tokens", tokens::routes),
+        ("Pages", pages::routes),
         ("Operation", operations::routes),
     ];
     for (section, routes) in sections {
@@ -131,6 +135,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         Manual { page: docs_page::render(&document).into(), document: document.to_string().into() };
     // What only the server's own pages use is no part of the API.
     studio::routes(&mut api);
+    pages::parts(&mut api);
     let add = |router: Router<_>, route: api::Route| {
         let guard = from_fn_with_state((app.clone(), route.guard), guard::check);
         router.route(route.path, route.handler.route_layer(guard))

@@ -1,4 +1,4 @@
-//! The routes for whoever runs the server, and its pages.
+//! The routes for whoever runs the server, and its manual.
 
 use axum::body::Bytes;
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
@@ -12,7 +12,6 @@ use super::State;
 use super::api::{Api, JSON};
 use super::guard::Guard;
 use super::problem::{Problem, Result};
-use super::request::Names;
 use crate::access::Role;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -48,9 +47,6 @@ pub(super) fn routes(api: &mut Api) {
         "The page",
         &["text/html"],
     );
-    api.route("GET /view/{scene}", Guard::Open, scene_page)
-        .named("getScenePage", "A scene's address, for viewers")
-        .answers_in(200, "How to watch it", &["text/plain"]);
 }
 
 async fn health(app: State) -> Json<Health> {
@@ -89,11 +85,5 @@ async fn docs(Extension(manual): Extension<Manual>) -> impl IntoResponse {
     (
         [(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")],
         Html(manual.page),
-    )
-}
-
-async fn scene_page(Names([scene]): Names<1>) -> String {
-    format!(
-        "This is the Sparkcast scene \"{scene}\". To watch it, give this address to `sparkcast view`.\n"
     )
 }

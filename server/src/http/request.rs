@@ -16,8 +16,8 @@ use super::App;
 use super::api::{Route, keys};
 use super::guard::Pass;
 use super::problem::{Kind, Problem, Result};
-use crate::digest;
 use crate::limits::Limit;
+use crate::{Limits, digest};
 
 pub(super) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 const MAX_KEY_BYTES: usize = 255;
@@ -114,20 +114,25 @@ impl FromRequest<Arc<App>> for Body {
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Body> {
         let ((parts, body), limits) = (request.into_parts(), &app.services.limits);
         let bytes = bytes(body, limits.body_bytes, app, parts.extensions.get()).await?;
-        let too_deep =
-            |limit| Problem::limited(Kind::BadJson, "the body is nested too deeply", limit);
-        let value = match json::parse(&bytes) {
-            Ok(value) => value,
-            Err(_) if bytes.is_empty() => json!({}),
-            // serde_json stops at a depth of its own, which the limit cannot be set above.
-            Err(error) if error.message.contains("recursion limit") => {
-                return Err(too_deep(limits.nesting));
-            }
-            Err(error) => return Err(Problem::new(Kind::BadJson, error.message)),
-        };
-        limits.nesting.allows(depth(&value)).map_err(too_deep)?;
+        let value = json(&bytes, limits)?;
         Ok(Body { retry: retry(&parts, &value)?, value })
     }
+}
+
+/// Strict JSON, in which nothing is an empty object.
+pub(super) fn json(bytes: &[u8], limits: &Limits) -> Result<Value> {
+    let too_deep = |limit| Problem::limited(Kind::BadJson, "the body is nested too deeply", limit);
+    let value = match json::parse(bytes) {
+        Ok(value) => value,
+        Err(_) if bytes.is_empty() => json!({}),
+        // serde_json stops at a depth of its own, which the limit cannot be set above.
+        Err(error) if error.message.contains("recursion limit") => {
+            return Err(too_deep(limits.nesting));
+        }
+        Err(error) => return Err(Problem::new(Kind::BadJson, error.message)),
+    };
+    limits.nesting.allows(depth(&value)).map_err(too_deep)?;
+    Ok(value)
 }
 
 fn depth(value: &Value) -> u64 {

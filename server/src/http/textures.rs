@@ -22,7 +22,7 @@ use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Names};
 use crate::access::Role;
-use crate::library::{File, Texture};
+use crate::library::{Editor, File, Texture};
 use crate::limits::Limit;
 
 const MEDIA_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
@@ -86,7 +86,7 @@ fn hash_of(app: &State, name: &str) -> Option<String> {
 }
 
 /// The size comes from the header, before any pixel is decoded: a tiny file can claim billions.
-fn inspect(name: String, bytes: &[u8], pixels: Limit) -> Result<(Texture, Image)> {
+pub(super) fn inspect(name: String, bytes: &[u8], pixels: Limit) -> Result<(Texture, Image)> {
     let unreadable = |error| {
         Problem::new(
             Kind::InvalidField,
@@ -154,17 +154,28 @@ async fn put(
         .map_err(|_| Problem::new(Kind::InvalidField, "the picture cannot be decoded"))??;
     let old = hash_of(&app, &texture.name);
     conditions.allow_change(old.as_deref())?;
-    if old.is_none() {
-        let count = app.library.catalogue.read().textures.len() as u64;
-        limits.textures.allows(count + 1).map_err(Problem::too_many)?;
-    }
-    if old.as_ref() != Some(&texture.hash) {
-        let change = editor.try_texture(&texture.name, Some(image)).map_err(in_use)?;
-        editor.change_texture(change, Some((texture.clone(), bytes))).await?;
-    }
+    store(&app, &editor, (texture.clone(), image), bytes).await?;
     let (hash, edits) = (texture.hash.clone(), Edits::spread(&app, &editor, None).await);
     let status = if old.is_none() { StatusCode::CREATED } else { StatusCode::OK };
     Ok(tagged(&hash, (status, Json(StoredTexture { texture, edits }))))
+}
+
+pub(super) async fn store(
+    app: &State,
+    editor: &Editor<'_>,
+    (texture, image): (Texture, Image),
+    file: Vec<u8>,
+) -> Result<()> {
+    let old = hash_of(app, &texture.name);
+    if old.is_none() {
+        let count = app.library.catalogue.read().textures.len() as u64;
+        app.services.limits.textures.allows(count + 1).map_err(Problem::too_many)?;
+    }
+    if old.as_ref() != Some(&texture.hash) {
+        let change = editor.try_texture(&texture.name, Some(image)).map_err(in_use)?;
+        editor.change_texture(change, Some((texture, file))).await?;
+    }
+    Ok(())
 }
 
 async fn delete(

@@ -5,6 +5,9 @@ const TICK: f32 = 1.0 / 60.0;
 // False where a look has only a size, a colour, a spin and a stretch.
 override IS_ELABORATE: bool = false;
 
+// True where colours are blended as sRGB values, and not as light.
+override IS_SRGB: bool = false;
+
 const FACING_VELOCITY: u32 = 1u;
 const FACING_TUMBLE: u32 = 2u;
 const FACING_FIXED: u32 = 3u;
@@ -60,7 +63,7 @@ fn chance(key: u32, stream: u32) -> f32 {
 }
 
 // A curve's four numbers at a fraction of the life. A curve is (its first row << 9 | its keys), and
-// a key is two rows: its fraction, its numbers.
+// a key is two rows: its fraction and the curve's mark, its numbers.
 fn curve_at(curve: u32, progress: f32) -> vec4f {
     let row = curve >> 9u;
     var low = 0u;
@@ -80,10 +83,19 @@ fn has_keys(curve: u32) -> bool {
     return (curve & 511u) != 0u;
 }
 
+// A marked curve of numbers adds its two draws, and a marked other colour is a variance.
+fn is_marked(curve: u32) -> bool {
+    return fetch(curve >> 9u).y != 0;
+}
+
 fn number_at(curve: u32, progress: f32, key: u32, stream: u32) -> f32 {
     let ends = curve_at(curve, progress);
     let low = mix(ends.x, ends.y, chance(key, stream));
-    return mix(low, mix(ends.z, ends.w, chance(key, stream + 1u)), chance(key, stream + 2u));
+    let high = mix(ends.z, ends.w, chance(key, stream + 1u));
+    if IS_ELABORATE && is_marked(curve) {
+        return low + high;
+    }
+    return mix(low, high, chance(key, stream + 2u));
 }
 
 fn number_or(absent: f32, curve: u32, progress: f32, key: u32, stream: u32) -> f32 {
@@ -93,10 +105,22 @@ fn number_or(absent: f32, curve: u32, progress: f32, key: u32, stream: u32) -> f
     return absent;
 }
 
+// How far a particle's own colour is from the usual one, at the start or the end of its life.
+fn deviation(curves: vec4u, key: u32, end: u32) -> vec4f {
+    let stream = STREAM_VARIANCE + 4u * end;
+    let draws = vec4f(chance(key, stream), chance(key, stream + 1u), chance(key, stream + 2u), chance(key, stream + 3u));
+    let usual = curve_at(curves.y, f32(end));
+    return saturate(usual + curve_at(curves.z, f32(end)) * (draws * 2.0 - 1.0)) - usual;
+}
+
 fn color_at(curves: vec4u, key: u32, progress: f32) -> vec4f {
     var color = curve_at(curves.y, progress);
     if IS_ELABORATE && has_keys(curves.z) {
-        color = mix(color, curve_at(curves.z, progress), chance(key, STREAM_COLOR));
+        if is_marked(curves.z) {
+            color = saturate(color + mix(deviation(curves, key, 0u), deviation(curves, key, 1u), progress));
+        } else {
+            color = mix(color, curve_at(curves.z, progress), chance(key, STREAM_COLOR));
+        }
     }
     if IS_ELABORATE && has_keys(curves.w) {
         color *= fetch_floats((curves.w >> 9u) + mul_high(curves.w & 511u, hash(key, STREAM_PALETTE)));
@@ -166,6 +190,6 @@ fn appearance(seen: Sighting, style: Style) -> Appearance {
     }
     look.size *= seen.scale;
     let weight = select(color.a, 1.0, (flags & IS_PREMULTIPLIED) != 0u);
-    look.light = vec4f(to_linear(color.rgb) * weight, select(color.a, 0.0, (flags & COVERS_NOTHING) != 0u)) * fade;
+    look.light = vec4f(select(to_linear(color.rgb), color.rgb, IS_SRGB) * weight, select(color.a, 0.0, (flags & COVERS_NOTHING) != 0u)) * fade;
     return look;
 }

@@ -5,6 +5,7 @@
 
 const BLENDING_MULTIPLY: u32 = 1u;
 const BLENDING_SCREEN: u32 = 2u;
+const BLENDING_PREMULTIPLIED: u32 = 3u;
 override BLENDING: u32 = 0u;
 override HAS_PICTURE: bool = false;
 
@@ -21,6 +22,11 @@ fn shade(light: vec4f, uv: vec2f, texture_layer: u32) -> vec4f {
         texel = textureSample(picture, texture_sampler, uv);
     } else {
         texel = textureSample(built_in, texture_sampler, uv, texture_layer);
+    }
+    if IS_SRGB {
+        // A texture holds light, which is multiplied by its alpha unless it came that way.
+        let weight = select(max(texel.a, 1e-4), 1.0, BLENDING == BLENDING_PREMULTIPLIED);
+        texel = vec4f(to_srgb(saturate(texel.rgb / weight)) * weight, texel.a);
     }
     let color = light * texel;
     if BLENDING == BLENDING_MULTIPLY {

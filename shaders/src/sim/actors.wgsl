@@ -54,9 +54,20 @@ fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newbo
     if IS_POSED && is_among(kind, SPEED_OVER_LIFE | TO_POINT | VORTEX | ORBIT) {
         actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
     }
-    if is_among(kind, HOMING | SOLIDS | TURBULENCE) {
+    if is_among(kind, HOMING | SOLIDS | TURBULENCE | VELOCITY_OVER_LIFE) {
         actor.shape = fetch(row + 3u);
         actor.list = vec2u(fetch(row).yz);
+    }
+    if HAS_COURSE && is_among(kind, VELOCITY_OVER_LIFE) {
+        actor.shape.y = i32(((actor.list.y / 3u - 1u) << 24u) / who.life);
+        actor.shape.x = who.born;
+        actor.aim.offset = select(newborn.heading, vec3i(ONE, 0, 0), all(newborn.heading == vec3i(0)));
+        if IS_POSED {
+            actor.aim.offset = orient(frame, actor.aim.offset);
+        }
+    }
+    if HAS_COURSE && is_among(kind, RADIUS_OVER_LIFE) {
+        actor.numbers = radius_ramp(newborn, drawn.w, who.life, motion.layer.velocity_bits - motion.layer.position_bits);
     }
     if is_among(kind, TO_POINT) {
         actor.aim.offset = actor.numbers.xyz;
@@ -76,7 +87,7 @@ fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newbo
 
 fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
     var newborn: Launch;
-    if HAS_RAMP {
+    if HAS_RAMP || HAS_COURSE {
         newborn = launch(motion.layer, who.key);
     }
     var actors: Actors;

@@ -18,6 +18,7 @@ const STREAM_FRAME: u32 = 22u;
 const STREAM_TUMBLE: u32 = 23u;
 const STREAM_SUBSET: u32 = 32u;
 const STREAM_AUDIT: u32 = 33u;
+const STREAM_VARIANCE: u32 = 40u;
 const STREAM_INIT: u32 = 256u;
 const STREAM_UPDATE: u32 = 512u;
 const STREAM_CHILDREN: u32 = 1024u;

@@ -52,6 +52,7 @@ fn run(
         }
         for (; tick <= last && events == 0u; tick++) {
             moment.clock = source.clock + u32(tick);
+            moment.tick = tick;
             state.velocity = accelerate_all(state, actors, moment);
             let moved = round_shift(state.velocity, shift);
             state.position = confine(state.position + moved);

@@ -17,6 +17,8 @@ const BALL: u32 = 1u << 13u;
 const BLOCK: u32 = 1u << 14u;
 const ORBIT: u32 = 1u << 15u;
 const TURBULENCE: u32 = 1u << 16u;
+const VELOCITY_OVER_LIFE: u32 = 1u << 17u;
+const RADIUS_OVER_LIFE: u32 = 1u << 18u;
 
 const TO_EMITTER: u32 = ATTRACT_TO_EMITTER | HOME_ON_EMITTER;
 const TO_TARGET: u32 = ATTRACT_TO_TARGET | HOME_ON_TARGET;
@@ -27,6 +29,7 @@ const SOLIDS: u32 = PLANE | BALL | BLOCK;
 // The kinds anywhere in the lineage. A branch on one of these flags is cut out before a driver sees it.
 override UPDATE_KINDS: u32 = 0u;
 override HAS_RAMP: bool = (UPDATE_KINDS & SPEED_OVER_LIFE) != 0u;
+override HAS_COURSE: bool = (UPDATE_KINDS & (VELOCITY_OVER_LIFE | RADIUS_OVER_LIFE)) != 0u;
 override HAS_PULL: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET | TO_POINT)) != 0u;
 override HAS_PURSUIT: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET)) != 0u;
 override HAS_HOMING: bool = (UPDATE_KINDS & HOMING) != 0u;
@@ -76,6 +79,7 @@ struct Actor {
 struct Moment {
     // Its own count of the tick.
     clock: u32,
+    tick: i32,
     pose: Pose,
     emitter: Aim,
     goal: Aim,
@@ -98,6 +102,35 @@ fn aim_of(actor: Actor, moment: Moment) -> Aim {
 // The numbers of `speed_over_life`, which comes down to a constant acceleration.
 fn speed_ramp(newborn: Launch, end_speed: i32, life: u32) -> vec4i {
     return vec4i(divide(scale(newborn.heading, end_speed) - newborn.velocity, life), 0);
+}
+
+// The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
+fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> vec4i {
+    return vec4i(divide(vec3i(end - magnitude(newborn.position)), life).x << shift);
+}
+
+fn scale_each(v: vec4i, factors: vec4u) -> vec4i {
+    let by = vec4i(factors);
+    return vec4i(mul(v.x, by.x), mul(v.y, by.y), mul(v.z, by.z), mul(v.w, by.w));
+}
+
+// A particle's own speed, turn, x and y at one end of a piece of its course. Each of `draws` holds two.
+fn course_point(row: u32, draws: vec4u) -> vec4i {
+    let first = scale_each(fetch(row + 1u), (draws & vec4u(0xffffu)) << vec4u(14u));
+    return fetch(row) + first + scale_each(fetch(row + 2u), (draws >> vec4u(16u)) << vec4u(14u));
+}
+
+// The velocity of `velocity_over_life`. The Rust twin says what its numbers mean.
+fn course(actor: Actor, tick: i32) -> vec3i {
+    let stride = u32(actor.shape.y);
+    let place = u32(tick - actor.shape.x) * stride - (stride >> 1u);
+    let row = actor.list.x + 3u * (place >> 24u);
+    let before = course_point(row, vec4u(actor.numbers));
+    let now = before + scale_each(course_point(row + 3u, vec4u(actor.numbers)) - before, vec4u((place & 0xffffffu) << 6u));
+    let heading = actor.aim.offset;
+    let turn = around(u32(now.y) << 8u);
+    let flat_part = scale(vec3i(heading.xy, 0), turn.x) + scale(vec3i(-heading.y, heading.x, 0), turn.y);
+    return scale(vec3i(flat_part.xy, heading.z), now.x) + vec3i(now.zw, 0);
 }
 
 fn attract(state: State, aim: Aim, acceleration: i32) -> vec3i {
@@ -182,6 +215,12 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     }
     if HAS_LIMIT && is_among(kind, SPEED_LIMIT) {
         velocity = shorten(state.velocity, numbers.w);
+    }
+    if HAS_COURSE && is_among(kind, VELOCITY_OVER_LIFE) {
+        velocity = course(actor, moment.tick);
+    }
+    if HAS_COURSE && is_among(kind, RADIUS_OVER_LIFE) {
+        velocity = toward(state.position, numbers.w);
     }
     if HAS_VORTEX && is_among(kind, VORTEX) {
         velocity += toward(outer(numbers.xyz, state.position), numbers.w);

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::{TextureUsages, TextureView};
 
-use super::{LIGHT_FORMAT, light_texture, render_target};
+use super::render_target;
 use crate::target::Formats;
 use crate::{Gpu, Size, Target};
 
@@ -21,7 +21,12 @@ pub(super) struct Film {
 }
 
 impl Film {
-    pub fn target(&self) -> Target<'_> {
+    /// With another target's depth buffer and viewport.
+    pub fn in_place_of<'a>(&'a self, target: &Target<'a>) -> Target<'a> {
+        Target { depth: target.depth, viewport: target.viewport, ..self.target() }
+    }
+
+    fn target(&self) -> Target<'_> {
         match &self.multisampled {
             Some(multisampled) => Target::new(multisampled).resolve(&self.light),
             None => Target::new(&self.light),
@@ -34,21 +39,30 @@ impl Film {
 pub(super) struct Films(Vec<(Arc<Film>, u32)>);
 
 impl Films {
+    /// One that can be drawn into in place of a target.
+    pub fn take_for(
+        &mut self,
+        gpu: &Gpu,
+        target: &Target,
+        color: wgpu::TextureFormat,
+    ) -> Arc<Film> {
+        let samples = if target.depth.is_some() { target.formats().samples } else { 1 };
+        self.take(gpu, target.size(), Formats { samples, ..color.into() })
+    }
+
     /// One that nobody else holds.
-    pub fn take(&mut self, gpu: &Gpu, size: Size, samples: u32) -> Arc<Film> {
+    pub fn take(&mut self, gpu: &Gpu, size: Size, formats: Formats) -> Arc<Film> {
         let suits = |film: &Arc<Film>| {
-            (film.size, film.target().formats().samples, Arc::strong_count(film))
-                == (size, samples, 1)
+            (film.size, film.target().formats(), Arc::strong_count(film)) == (size, formats, 1)
         };
         if let Some((film, idle)) = self.0.iter_mut().find(|it| suits(&it.0)) {
             *idle = 0;
             return film.clone();
         }
-        let formats = Formats { samples, ..LIGHT_FORMAT.into() };
-        let multisampled =
-            (samples > 1).then(|| render_target(gpu, size, formats, TextureUsages::empty()));
-        let film =
-            Film { size, light: light_texture(gpu, size), multisampled, levels: OnceLock::new() };
+        let light = render_target(gpu, size, formats.color.into(), TextureUsages::TEXTURE_BINDING);
+        let multisampled = (formats.samples > 1)
+            .then(|| render_target(gpu, size, formats, TextureUsages::empty()));
+        let film = Film { size, light, multisampled, levels: OnceLock::new() };
         self.0.push_mut((Arc::new(film), 0)).0.clone()
     }
 

@@ -1,6 +1,7 @@
 //! Draws the simulation: particles into linear HDR light, then that light onto the target.
 
 mod bloom;
+mod decoder;
 mod films;
 mod paints;
 mod particles;
@@ -13,6 +14,7 @@ use sparkcast_protocol::Stage;
 use wgpu::LoadOp;
 
 use self::bloom::Bloom;
+use self::decoder::{Decoder, SRGB_VALUES};
 use self::films::Films;
 pub(crate) use self::paints::Paints;
 use self::particles::Particles;
@@ -37,6 +39,8 @@ pub(crate) struct Subject<'a> {
     pub behind: f32,
     pub stage: Stage,
     pub splats: Splats,
+    /// Whether the picture is to have straight alpha.
+    pub is_straight: bool,
 }
 
 pub(crate) struct Renderer {
@@ -45,13 +49,22 @@ pub(crate) struct Renderer {
     present: Present,
     /// Made when a scene first has any.
     bloom: Option<Bloom>,
+    /// Likewise.
+    decoder: Option<Decoder>,
     films: Films,
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Renderer {
         let (particles, present) = (Particles::new(gpu), Present::new(gpu));
-        Renderer { gpu: gpu.clone(), particles, present, bloom: None, films: Films::default() }
+        Renderer {
+            gpu: gpu.clone(),
+            particles,
+            present,
+            bloom: None,
+            decoder: None,
+            films: Films::default(),
+        }
     }
 
     pub fn draw(
@@ -61,6 +74,7 @@ impl Renderer {
         tile: Tile,
         target: &Target,
     ) -> Result<(), Error> {
+        self.films.age();
         let screen = target.viewport.size;
         let (wall, part) = (tile.wall(screen), tile.part(screen));
         let is_reversed =
@@ -77,7 +91,7 @@ impl Renderer {
         let mut wide = None;
         if has_bloom && wall != screen {
             let size = self.reduced(wall);
-            let film = self.films.take(&self.gpu, size, 1);
+            let film = self.films.take(&self.gpu, size, LIGHT_FORMAT.into());
             self.expose(&mut subject, whole, &Target::new(&film.light), clear_to(stage))?;
             wide = Some(film);
         }
@@ -87,11 +101,8 @@ impl Renderer {
                 [0, 1].map(|axis| part.corner[axis] as i32 - target.viewport.corner[axis] as i32),
             ),
             _ => {
-                let samples = if target.depth.is_some() { target.formats().samples } else { 1 };
-                let film = self.films.take(&self.gpu, target.size(), samples);
-                let light =
-                    Target { depth: target.depth, viewport: target.viewport, ..film.target() };
-                self.expose(&mut subject, own, &light, clear_to(stage))?;
+                let film = self.films.take_for(&self.gpu, target, LIGHT_FORMAT);
+                self.expose(&mut subject, own, &film.in_place_of(target), clear_to(stage))?;
                 (film, [0, 0])
             }
         };
@@ -109,7 +120,6 @@ impl Renderer {
         let developing = Developing { light: &film.light, shift, glow, glow_part, stage };
         self.present.draw(&mut encoder, &developing, &Target { depth: None, ..*target });
         self.gpu.queue.submit([encoder.finish()]);
-        self.films.age();
         self.gpu.check()
     }
 
@@ -119,11 +129,30 @@ impl Renderer {
         subject: &mut Subject,
         projection: Projection,
         target: &Target,
-        load: LoadOp<wgpu::Color>,
+        mut load: LoadOp<wgpu::Color>,
     ) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
         self.particles.prepare(&mut encoder, subject, projection, target.viewport.size)?;
-        self.particles.draw(&mut encoder, (target, load), subject)?;
+        if subject.simulation.plan.runs.iter().any(|run| run.brush.is_srgb) {
+            let (film, nothing) =
+                (self.films.take_for(&self.gpu, target, SRGB_VALUES), wgpu::Color::TRANSPARENT);
+            // The background comes along with them.
+            let (background, first) = match std::mem::replace(&mut load, LoadOp::Load) {
+                LoadOp::Clear(color) => {
+                    (Decoder::encoded(color, subject.is_straight), LoadOp::Clear(nothing))
+                }
+                other => (nothing, other),
+            };
+            self.particles.draw(
+                &mut encoder,
+                (&film.in_place_of(target), LoadOp::Clear(background)),
+                subject,
+                true,
+            )?;
+            let decoder = self.decoder.get_or_insert_with(|| Decoder::new(&self.gpu));
+            decoder.draw(&mut encoder, &film.light, (target, first), subject.is_straight);
+        }
+        self.particles.draw(&mut encoder, (target, load), subject, false)?;
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
     }

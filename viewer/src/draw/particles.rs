@@ -67,6 +67,7 @@ pub(super) struct Particles {
     indices: wgpu::Buffer,
     /// Of the pass that is being recorded.
     formats: Formats,
+    is_srgb: bool,
     pipelines: HashMap<(Stroke, Formats), wgpu::RenderPipeline>,
 }
 
@@ -99,6 +100,7 @@ impl Particles {
             splatter: Splatter::new(gpu),
             blank: light_texture(gpu, Size { width: 1, height: 1 }),
             formats: LIGHT_FORMAT.into(),
+            is_srgb: false,
             slots_layout: Buffers::layout(gpu, ShaderStages::VERTEX, true),
             view_group: gpu.group(&view_layout, resources),
             view_layout,
@@ -137,14 +139,15 @@ impl Particles {
         self.sorter.sort(encoder, simulation, &self.view)
     }
 
-    /// Draws every run in order.
+    /// Draws in order the runs that blend in sRGB, or else the others.
     pub fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         (target, mut load): (&Target, wgpu::LoadOp<wgpu::Color>),
         Subject { simulation: Simulation { buffers, plan, .. }, paints, splats, .. }: &mut Subject,
+        is_srgb: bool,
     ) -> Result<(), Error> {
-        self.formats = target.formats();
+        (self.formats, self.is_srgb) = (target.formats(), is_srgb);
         // Splats know nothing of depth, samples or viewports.
         let is_plain = self.formats == LIGHT_FORMAT.into() && target.viewport.size == target.size();
         let splats = if is_plain { *splats } else { Splats::Never };
@@ -195,7 +198,9 @@ impl Particles {
         paints: &mut Paints,
         sorted_pages: &mut u32,
     ) {
-        let (mut groups, mut runs) = (HashMap::new(), runs.peekable());
+        let is_srgb = self.is_srgb;
+        let (mut groups, mut runs) =
+            (HashMap::new(), runs.filter(|run| run.brush.is_srgb == is_srgb).peekable());
         while let Some(Run { brush, paint, pages, .. }) = runs.next() {
             let mut instances = pages.clone();
             while let Some(run) = runs.next_if(|it| {
@@ -263,7 +268,9 @@ impl Particles {
 
 fn blend_state(blending: Blending) -> BlendState {
     let (src_factor, dst_factor) = match blending {
-        Blending::Over => (BlendFactor::One, BlendFactor::OneMinusSrcAlpha),
+        Blending::Over | Blending::Premultiplied => {
+            (BlendFactor::One, BlendFactor::OneMinusSrcAlpha)
+        }
         Blending::Multiply => (BlendFactor::Zero, BlendFactor::Src),
         Blending::Screen => (BlendFactor::One, BlendFactor::OneMinusSrc),
     };

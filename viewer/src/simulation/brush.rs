@@ -7,10 +7,12 @@ use super::variant::Occupancy;
 /// How a colour meets the light behind it. The numbers are the shader's names for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Blending {
-    /// `alpha`, `add` and `premultiplied`.
+    /// `alpha`, `add`, `add_color` and `premultiplied`.
     Over = 0,
     Multiply = 1,
     Screen = 2,
+    /// As `Over`. In sRGB its texture has to be told apart.
+    Premultiplied = 3,
 }
 
 /// What a layer's light does to the picture.
@@ -31,9 +33,9 @@ impl Deposit {
             && look.flipbook.is_none();
         match look.blend {
             // Sorted runs that follow each other are sorted together, whatever their blending.
-            _ if look.is_sorted => Deposit::Ordered,
+            _ if look.is_sorted || look.is_srgb => Deposit::Ordered,
             Blend::Add if is_splattable => Deposit::Splattable,
-            Blend::Add => Deposit::Added,
+            Blend::Add | Blend::AddColor => Deposit::Added,
             _ => Deposit::Ordered,
         }
     }
@@ -81,6 +83,7 @@ pub(crate) struct Brush {
     /// Whether the look has more than a size, a colour, a spin and a stretch.
     pub is_elaborate: bool,
     pub is_anchored: bool,
+    pub is_srgb: bool,
 }
 
 /// A stored texture, as one blend mode reads it.
@@ -93,7 +96,11 @@ pub(crate) struct Paint {
 impl Brush {
     /// For every shader that works out a particle's look.
     pub fn constants(self) -> Vec<(&'static str, f64)> {
-        [self.placing(), vec![("IS_ELABORATE", self.is_elaborate.into())]].concat()
+        [
+            self.placing(),
+            vec![("IS_ELABORATE", self.is_elaborate.into()), ("IS_SRGB", self.is_srgb.into())],
+        ]
+        .concat()
     }
 
     /// For a shader that only finds where it is.
@@ -111,14 +118,18 @@ impl Brush {
         let is_ribbon = look.facing == Facing::Ribbon;
         let curves = [&look.height, &look.alpha, &look.brightness, &look.turning];
         let is_elaborate = curves.iter().any(|curve| !curve.is_empty())
-            || !(look.other_color.is_empty() && look.palette.is_empty())
+            || !(look.other_color.is_empty()
+                && look.palette.is_empty()
+                && look.color_variance.is_empty())
+            || look.summed.contains(&true)
             || !(is_ribbon || look.facing == Facing::Camera)
             || look.flipbook.is_some()
             || lineage.links.iter().any(|link| link.child.inherit_color);
         let blending = match look.blend {
             Blend::Multiply => Blending::Multiply,
             Blend::Screen => Blending::Screen,
-            Blend::Alpha | Blend::Add | Blend::Premultiplied => Blending::Over,
+            Blend::Premultiplied if look.is_srgb => Blending::Premultiplied,
+            Blend::Alpha | Blend::Add | Blend::AddColor | Blend::Premultiplied => Blending::Over,
         };
         let paint = match &look.texture {
             Texture::Stored(hash) => Some(Paint {
@@ -128,6 +139,17 @@ impl Brush {
             _ => None,
         };
         let is_sorted = look.is_sorted && !is_ribbon;
-        (Brush { occupancy, blending, is_ribbon, is_sorted, is_elaborate, is_anchored }, paint)
+        (
+            Brush {
+                occupancy,
+                blending,
+                is_ribbon,
+                is_sorted,
+                is_elaborate,
+                is_anchored,
+                is_srgb: look.is_srgb,
+            },
+            paint,
+        )
     }
 }

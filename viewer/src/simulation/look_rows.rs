@@ -10,10 +10,18 @@ const IS_PREMULTIPLIED: i32 = 1 << 17;
 /// Writes a look's curves, and gives a layer's third row and those after it.
 pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
     let ranges = [&look.size, &look.height, &look.alpha, &look.brightness, &look.turning];
-    let [size, height, alpha, brightness, turning] =
-        ranges.map(|keys| curve(table, keys.iter().map(|&RangeKey(at, value)| (at, value))));
-    let [color, other_color] = [&look.color, &look.other_color]
-        .map(|keys| curve(table, keys.iter().map(|&ColorKey(at, value)| (at, value))));
+    let [size, height, alpha, brightness, turning] = std::array::from_fn(|index| {
+        curve(
+            table,
+            ranges[index].iter().map(|&RangeKey(at, value)| (at, value)),
+            look.summed[index],
+        )
+    });
+    let varies = !look.color_variance.is_empty();
+    let other = if varies { &look.color_variance } else { &look.other_color };
+    let [color, other_color] = [(&look.color, false), (other, varies)].map(|(keys, mark)| {
+        curve(table, keys.iter().map(|&ColorKey(at, value)| (at, value)), mark)
+    });
     let palette =
         table.push(look.palette.iter().copied().map(floats)) << 9 | look.palette.len() as i32;
 
@@ -22,6 +30,7 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
     let flags = match look.blend {
         Blend::Add | Blend::Screen => COVERS_NOTHING,
         Blend::Premultiplied => IS_PREMULTIPLIED,
+        Blend::AddColor => COVERS_NOTHING | IS_PREMULTIPLIED,
         Blend::Alpha | Blend::Multiply => 0,
     };
     let flipbook = look.flipbook.map_or([1, 1, 1, 0], |it| {
@@ -45,9 +54,14 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
     ]
 }
 
-fn curve(table: &mut Table, keys: impl ExactSizeIterator<Item = (f32, [f32; 4])>) -> i32 {
+fn curve(
+    table: &mut Table,
+    keys: impl ExactSizeIterator<Item = (f32, [f32; 4])>,
+    mark: bool,
+) -> i32 {
     let count = keys.len() as i32;
-    table.push(keys.flat_map(|(at, value)| [[bits(at), 0, 0, 0], floats(value)])) << 9 | count
+    table.push(keys.flat_map(|(at, value)| [[bits(at), mark.into(), 0, 0], floats(value)])) << 9
+        | count
 }
 
 fn bits(number: f32) -> i32 {

@@ -113,8 +113,11 @@ impl Variant {
 
     /// The same for slots whose particles have all been born.
     pub fn coasting(self, is_still: bool) -> Variant {
-        let has_ramp = self.update_kinds.contains(&(1 << UpdateKind::SpeedOverLife as u32));
-        let init_kinds = if has_ramp { self.init_kinds } else { 0 };
+        use UpdateKind::*;
+        let recalling =
+            [SpeedOverLife, VelocityOverLife, RadiusOverLife].map(|kind| 1 << kind as u32);
+        let recalls_birth = self.update_kinds.iter().any(|kinds| recalling.contains(kinds));
+        let init_kinds = if recalls_birth { self.init_kinds } else { 0 };
         Variant { has_births: false, is_still, init_kinds, ancestor_kinds: [0; _], ..self }
     }
 

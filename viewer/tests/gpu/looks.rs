@@ -267,3 +267,43 @@ fn a_scenes_camera_puts_a_point_where_its_numbers_say() {
     assert_eq!(seen(eye, false, [50.0, 20.0], 1.0), [0.0, 20.0]);
     assert!(Camera::of_scene(Stage::default(), Size { width: 1, height: 1 }, 1.0).is_none());
 }
+
+#[test]
+fn srgb_layers_add_as_bytes_stop_at_white_and_lie_behind_linear_ones() {
+    let square = |at, color, blend, space| {
+        sprite(
+            at,
+            json!({ "size": 20, "texture": "square", "color": color, "blend": blend, "color_space": space }),
+        )
+    };
+    let mut layers = vec![
+        square([30.0, 0.0], "blue", "alpha", "linear"),
+        square([30.0, 0.0], "white", "alpha", "srgb"),
+    ];
+    layers.extend([[-30.0, 0.0]; 2].map(|at| square(at, "#603000", "add", "srgb")));
+    layers.extend([[0.0, 0.0]; 9].map(|at| square(at, "#ff1000", "add", "srgb")));
+    layers.push(square([0.0, 30.0], "#ffffff80", "alpha", "srgb"));
+    let mut viewer = viewer_of(json!(layers));
+    let picture = flat(&mut viewer, Tick(0));
+    assert_eq!(
+        [-30, 0, 30].map(|x| at(&picture, x, 0)),
+        [[192, 96, 0, 255], [255, 144, 0, 255], [0, 0, 255, 255]]
+    );
+    assert_eq!(at(&picture, 0, 30), [128, 128, 128, 255]);
+    let stage = sparkcast_protocol::Stage { background: [0; 4], ..Default::default() };
+    viewer.apply(sparkcast_protocol::Event::Staged { stage });
+    assert_color(at(&flat(&mut viewer, Tick(0)), 0, 30), [255, 255, 255, 128]);
+}
+
+#[test]
+fn draws_that_are_apart_and_colour_variance_are_the_twins() {
+    let size = json!({ "from": [10, 40], "by": [0, 30], "ease": [[0, 0], [0.5, 1], [1, 0]] });
+    let variance = json!({ "from": [0.5, 0.5, 0.5, 0], "to": [0.2, 0.9, 0.4, 0] });
+    let look = json!({ "size": size, "texture": "square", "color": { "from": "gray", "to": "teal" }, "color_variance": variance });
+    let mut viewer = viewer_of(json!([sprite([0.0, 0.0], look)]));
+    let picture = flat(&mut viewer, Tick(20));
+    let expected = sparkcast_sim::particles(viewer.timeline(), Tick(20))[0].appearance;
+    assert_color(at(&picture, 0, 0), expected.color.map(|it| (it * 255.0).round() as u8));
+    let width = (-50..50).filter(|&x| at(&picture, x, 0) != [0, 0, 0, 255]).count();
+    assert!((width as f32 - expected.size).abs() <= 1.0, "{width}, not {}", expected.size);
+}

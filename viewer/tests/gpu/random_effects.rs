@@ -135,7 +135,15 @@ impl Author {
 
     fn update(&mut self) -> Value {
         let scale = self.scale;
-        match self.modules.u8(..17) {
+        match self.modules.u8(..19) {
+            17 => json!({
+                "type": "velocity_over_life",
+                "speed": { "from": self.signed(), "to": self.signed(), "independent": true },
+                "turn": { "from": self.range(-400.0, 400.0), "by": self.range(-90.0, 90.0) },
+                "x": if self.numbers.bool() { json!({ "keys": [[0.2, self.signed()], [0.7, self.signed()]] }) } else { self.signed() },
+                "y": self.signed(),
+            }),
+            18 => json!({ "type": "radius_over_life", "to": self.range(0.0, scale) }),
             8..=10 => {
                 let to = [json!("emitter"), json!("target"), json!(self.point())]
                     [self.modules.usize(..3)]

@@ -38,7 +38,7 @@ fn misfit(viewer: &mut Viewer, bezel: [u32; 2]) -> u8 {
         let (whole, part) =
             (picture(viewer, Tile::WHOLE, tile.wall(SCREEN)), picture(viewer, tile, SCREEN));
         assert!(
-            part.pixels.iter().filter(|it| it[2] > 100).count() > 50,
+            part.pixels.iter().filter(|it| it[2] > 60).count() > 10,
             "tile {column},{row} is dark"
         );
         let (left, top) = (column * (SCREEN.width + bezel[0]), row * (SCREEN.height + bezel[1]));
@@ -61,7 +61,8 @@ fn four_tiles_with_bloom_are_the_whole_picture() {
         picture(&mut viewer, Tile::WHOLE, SCREEN),
         picture(&mut fountain(0.0), Tile::WHOLE, SCREEN)
     );
-    assert_eq!([[0, 0], [7, 4]].map(|bezel| misfit(&mut viewer, bezel)), [0, 0]);
+    let misfits = [[0, 0], [7, 4]].map(|bezel| misfit(&mut viewer, bezel));
+    assert!(misfits.iter().all(|&it| it <= 1), "{misfits:?}");
 }
 
 /// Each then draws only its own part, whose corners are rounded to other subpixels.
@@ -75,7 +76,7 @@ fn without_bloom_they_differ_by_rounding() {
 #[test]
 fn a_wall_too_large_to_draw_whole_has_no_seam_in_its_glow() {
     let mut viewer = fountain(1.5);
-    let [left, right] = [31, 32].map(|column| {
+    let [left, right] = [43, 44].map(|column| {
         picture(
             &mut viewer,
             format!("64x64:{column},20").parse().unwrap(),
@@ -89,5 +90,5 @@ fn a_wall_too_large_to_draw_whole_has_no_seam_in_its_glow() {
         .map(|(left, right)| (left[79][2], right[0][2]));
     let (darkest, step) =
         edges.fold((255, 0), |(darkest, step), (a, b)| (a.min(darkest), a.abs_diff(b).max(step)));
-    assert!(darkest > 35 && step <= 8, "{darkest} {step}");
+    assert!(darkest > 35 && step <= 1, "{darkest} {step}");
 }

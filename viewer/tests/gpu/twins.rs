@@ -129,7 +129,7 @@ fn the_random_effects_use_every_kind_of_module() {
             updates.extend(layer.update.iter().map(|module| module.kind as u32));
         }
     }
-    assert_eq!((inits, updates), ((1..=18).collect(), (1..=16).collect()));
+    assert_eq!((inits, updates), ((1..=18).collect(), (1..=18).collect()));
 }
 
 #[test]

@@ -127,8 +127,12 @@ fn invite(url: &SceneUrl, token: Option<&str>) -> Result<()> {
     let program = program.display();
     let body = r#"{"effect": "beacon", "position": [0, 14]}"#;
     line(format_args!(
-        "The show is running; Ctrl-C ends it. Add a viewer, or an effect:\n  \
-         {program} view {url}{query}\n  curl {}{query} -d '{body}'",
+        "The show is running; Ctrl-C ends it.\n  \
+         In a browser:    {url}{query}\n  \
+         The studio:      {}/{query}\n  \
+         Another window:  {program} view {url}{query}\n  \
+         Add an effect:   curl {}{query} -d '{body}'",
+        url.server(),
         url.api("/emitters")
     ))
 }

@@ -1,0 +1,71 @@
+//! Tells what kind of text a file is, and parses it.
+
+mod plist;
+mod xml;
+
+use jsonc_parser::{ParseOptions, parse_to_ast};
+use serde_json::Value;
+
+pub(crate) use self::xml::Element;
+use crate::{Error, Result};
+
+/// No format here nests nearly so deep, and all that reads a document may recurse.
+const MAX_DEPTH: usize = 32;
+
+pub(crate) enum Document {
+    Json(Value),
+    Plist(Value),
+    Xml(Element),
+    /// libGDX's.
+    Lines(String),
+    Other,
+}
+
+pub(crate) fn read(file: &[u8]) -> Result<Document> {
+    if file.starts_with(b"bplist") {
+        return plist::from_binary(file).map(Document::Plist);
+    }
+    // A name or a path from an old Windows editor need not be UTF-8.
+    let text =
+        sparkcast_effect::json::decode(file).unwrap_or_else(|_| String::from_utf8_lossy(file));
+    let is_header = |line: &str| line.trim_matches([' ', '-', '\t']).eq_ignore_ascii_case("delay");
+    match text.trim_start().chars().next() {
+        _ if text.split(['\r', '\n']).filter(|it| !it.trim().is_empty()).take(2).any(is_header) => {
+            Ok(Document::Lines(text.into_owned()))
+        }
+        Some('<') => match xml::read(&text)? {
+            root if root.is("plist") => plist::from_xml(&root).map(Document::Plist),
+            root => Ok(Document::Xml(root)),
+        },
+        _ => json(&text).map(|value| value.map_or(Document::Other, Document::Json)),
+    }
+}
+
+/// What is not JSON is left to the reader of effects, which says where it goes wrong.
+pub(crate) fn json(text: &str) -> Result<Option<Value>> {
+    // With a missing comma allowed, `[0,5 1]` would be read as something.
+    let syntax = ParseOptions {
+        allow_missing_commas: false,
+        allow_loose_object_property_names: false,
+        ..Default::default()
+    };
+    let parsed = parse_to_ast(text, &Default::default(), &syntax).ok().and_then(|it| it.value);
+    match parsed.map(Value::from) {
+        Some(value) if depth(&value) > MAX_DEPTH && value.get("layers").is_none() => {
+            Err(too_deep())
+        }
+        value => Ok(value),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+fn too_deep() -> Error {
+    Error(format!("it is nested more than {MAX_DEPTH} deep"))
+}

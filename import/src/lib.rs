@@ -1,0 +1,174 @@
+//! Turns other tools' particle files into ordinary Sparkcast effects.
+//!
+//! A file's format is told from its content. Its units are kept, y is turned up, and whatever cannot
+//! be reproduced is a warning that names its key.
+
+mod blending;
+mod designer;
+mod document;
+mod emission;
+mod fields;
+mod layout;
+mod libgdx;
+mod neighbours;
+mod pictures;
+mod pixi;
+mod timed;
+mod transform;
+mod written;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sparkcast_effect::json::Node;
+use sparkcast_effect::{Effect, Image, Textures};
+
+use self::document::Document;
+use self::fields::{Fields, Warnings};
+pub use self::neighbours::{Folder, Neighbours};
+use self::pictures::Album;
+
+/// Why a file cannot be imported.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// What a file cannot say for itself.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Mirrors the motion, for a file that was made with y the other way.
+    pub flip_y: bool,
+    /// Multiplies every length.
+    pub scale: f64,
+    /// Which emitter to take from a file of several separate ones.
+    pub emitter: Option<String>,
+    /// Pictures for a Pixi file that names none.
+    pub textures: Vec<String>,
+}
+
+impl Options {
+    /// What `scale` may be.
+    pub const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { flip_y: false, scale: 1.0, emitter: None, textures: Vec::new() }
+    }
+}
+
+/// Another tool's effect, in Sparkcast's terms.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// What kind of file it was.
+    pub format: &'static str,
+    /// The result.
+    pub effect: Effect,
+    /// The pictures that it names.
+    pub textures: Vec<Texture>,
+    /// What could not be reproduced.
+    pub warnings: Vec<String>,
+}
+
+/// A picture that an imported effect draws with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Texture {
+    /// Made from its content, with its file's ending.
+    pub name: String,
+    /// A PNG, JPEG or WebP file.
+    pub file: Vec<u8>,
+}
+
+/// What the readers of all formats share.
+struct Context<'a> {
+    options: &'a Options,
+    warnings: Warnings,
+    album: Album<'a>,
+}
+
+/// Reads a file. Gives `None` for one that is no other tool's, and so may be Sparkcast's own.
+pub fn import(
+    file: &[u8],
+    options: &Options,
+    neighbours: &mut dyn Neighbours,
+) -> Result<Option<Imported>> {
+    let warnings = Warnings::default();
+    let mut context =
+        Context { options, album: Album::new(neighbours, warnings.clone()), warnings };
+    let Some((format, mut definition)) = convert(document::read(file)?, &mut context)? else {
+        return Ok(None);
+    };
+    if options.flip_y {
+        transform::flip(&mut definition);
+    }
+    transform::scale(&mut definition, options.scale);
+    definition["version"] = json!(1);
+    written::tidy(&mut definition);
+
+    let (textures, mut images) = (context.album.into_textures(), Textures::default());
+    for Texture { name, file } in &textures {
+        images
+            .0
+            .insert(Textures::stem(name).to_owned(), Arc::new(Image::read(file).map_err(Error)?));
+    }
+    let effect = Effect::read_with(&Node::root(&definition), &images);
+    let effect = effect.map_err(|error| Error(format!("once converted from {format}, {error}")))?;
+    Ok(Some(Imported { format, effect, textures, warnings: context.warnings.into_list() }))
+}
+
+/// A definition as a person would lay it out in a file.
+pub fn to_text(definition: &Value) -> String {
+    layout::text(definition)
+}
+
+fn convert(document: Document, context: &mut Context) -> Result<Option<(&'static str, Value)>> {
+    let warnings = context.warnings.clone();
+    let fields = |value| Fields::root(value, &warnings);
+    let converted = match document {
+        Document::Other => return Ok(None),
+        Document::Lines(text) => ("libGDX", libgdx::convert(&text, context)?),
+        Document::Plist(value) => {
+            ("Particle Designer", designer::from_plist(fields(value)?, context)?)
+        }
+        Document::Xml(root) if root.is("particleEmitterConfig") => {
+            ("Starling", designer::from_pex(&root, context)?)
+        }
+        Document::Xml(root) if root.is("emitters") => ("SDL XML", timed::from_xml(&root, context)?),
+        Document::Xml(root) => {
+            return Err(wrong_kind(&format!("XML whose root is <{}>", fields::quoted(&root.name))));
+        }
+        Document::Json(value) => {
+            let has = |key: &str| fields::find(&value, key).is_some();
+            if has("layers") {
+                return Ok(None);
+            } else if has("emitNumber") || has("maxParticleLife") {
+                ("timed 2D", timed::from_flat(fields(value)?)?)
+            } else if has("value0") || has("Emit Data") {
+                ("RishEngine", timed::from_wrapped(fields(value)?, context)?)
+            } else if has("particleLifespan") || has("startParticleSize") {
+                ("Particle Designer", designer::from_plist(fields(value)?, context)?)
+            } else if has("behaviors") || has("frequency") {
+                ("Pixi", pixi::convert(fields(value)?, context)?)
+            } else if has("frames") && has("meta") {
+                return Err(wrong_kind("a sprite sheet"));
+            } else {
+                return Ok(None);
+            }
+        }
+    };
+    if context.options.emitter.is_some() && converted.0 != "SDL XML" {
+        return Err(Error(format!(
+            "a {} file is one effect, so there is no emitter to choose",
+            converted.0
+        )));
+    }
+    Ok(Some(converted))
+}
+
+fn wrong_kind(what: &str) -> Error {
+    Error(format!("this is {what}, and not a particle effect"))
+}
