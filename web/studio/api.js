@@ -43,7 +43,10 @@ export async function send(method, path, { body, headers, token } = {}) {
   throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...problem });
 }
 
-/** Likewise, giving the answer's JSON. @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
+/**
+ * Likewise, giving the answer's JSON.
+ * @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>}
+ */
 export async function call(method, path, body) {
   const response = await send(method, path, { body });
   return response.status === 204 ? null : response.json();
@@ -78,7 +81,10 @@ export function etagOf(response) {
   return response.headers.get("ETag")?.replace(/^W\//, "") ?? "";
 }
 
-/** The header that lets a change through only if the thing still has this tag, or still is not there. @param {string | null} etag @returns {Record<string, string>} */
+/**
+ * The header that lets a change through only if the thing still has this tag, or still is not there.
+ * @param {string | null} etag @returns {Record<string, string>}
+ */
 export function unchangedSince(etag) {
   return etag ? { "If-Match": etag } : { "If-None-Match": "*" };
 }

@@ -12,6 +12,11 @@ import { messageOf, toast } from "./ui/toasts.js";
 /** Has a `change` event when this page has stored a texture. */
 export const textureEvents = new EventTarget();
 
+/** @param {File} file */
+export function isPicture(file) {
+  return file.type.startsWith("image/") || /\.(png|jpe?g|webp)$/i.test(file.name);
+}
+
 /** @param {Blob} one @param {Blob} other */
 async function areEqual(one, other) {
   if (one.size !== other.size) return false;

@@ -7,7 +7,10 @@ import { h } from "../ui/dom.js";
 /** @type {CanvasRenderingContext2D | null} */
 let painter = null;
 
-/** Red, green, blue and alpha from 0 to 255, or null if it is no colour. @param {unknown} text @returns {number[] | null} */
+/**
+ * Red, green, blue and alpha from 0 to 255, or null if it is no colour.
+ * @param {unknown} text @returns {number[] | null}
+ */
 export function channelsOf(text) {
   if (typeof text !== "string" || !CSS.supports("color", text)) return null;
   painter ??= h("canvas", { width: 1, height: 1 }).getContext("2d", { willReadFrequently: true });

@@ -31,7 +31,10 @@ export function withKeys(curve, keys) {
   return isEnds && !curve.keys ? { from: keys[0][1], to: keys[1][1], ...ease } : { keys, ...ease };
 }
 
-/** A time for a key that keeps it between its neighbours. @param {Key[]} keys @param {number} index @param {number} time */
+/**
+ * A time for a key that keeps it between its neighbours.
+ * @param {Key[]} keys @param {number} index @param {number} time
+ */
 export function timeBetween(keys, index, time) {
   return Math.min(Math.max(Math.round(time * 100) / 100, keys[index - 1]?.[0] ?? 0), keys[index + 1]?.[0] ?? 1);
 }

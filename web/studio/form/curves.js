@@ -11,7 +11,10 @@ import { roundUp } from "./scale.js";
 
 const TIMES = Array.from({ length: 101 }, (_, index) => index / 100);
 
-/** A number, or both ends of a range, moved by a step. @param {any} value @param {(value: number) => number} move @returns {any} */
+/**
+ * A number, or both ends of a range, moved by a step.
+ * @param {any} value @param {(value: number) => number} move @returns {any}
+ */
 function moved(value, move) {
   if (Array.isArray(value)) return value.map((it) => moved(it, move));
   return typeof value === "number" ? Number(move(value).toPrecision(3)) : value;

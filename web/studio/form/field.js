@@ -24,7 +24,10 @@ import { memberOf } from "./schema.js";
 
 /** @typedef {'color' | 'texture' | 'layer' | 'param' | 'angle' | 'axis' | undefined} Subject */
 
-/** A schema has no types for these, but its descriptions tell. @param {string} description @param {string | number} [key] @returns {Subject} */
+/**
+ * A schema has no types for these, but its descriptions tell.
+ * @param {string} description @param {string | number} [key] @returns {Subject}
+ */
 function subjectOf(description, key) {
   if (key === "layer" || key === "param") return key;
   if (/CSS colou?r/.test(description)) return "color";
@@ -52,7 +55,9 @@ export class Field {
   /** Only what is optional has it. @type {(() => void) | undefined} */
   remove;
 
-  /** @param {Form} form @param {any} node @param {() => any} read @param {(value: any, change: Change) => void} write */
+  /**
+   * @param {Form} form @param {any} node @param {() => any} read @param {(value: any, change: Change) => void} write
+   */
   constructor(form, node, read, write) {
     this.form = form;
     this.node = node;

@@ -60,7 +60,10 @@ function alternativesOf(schema, rules) {
   return rules.anyOf?.flatMap((/** @type {any} */ it) => alternativesOf(schema, schema.rules(it, 0))) ?? [rules];
 }
 
-/** All kinds that may stand at a place, the plainest first. @param {Schema} schema @param {any} node @returns {Kind[]} */
+/**
+ * All kinds that may stand at a place, the plainest first.
+ * @param {Schema} schema @param {any} node @returns {Kind[]}
+ */
 export function kindsOf(schema, node) {
   const plain = schema.rules(node, 0);
   const options = alternativesOf(schema, plain);
@@ -103,7 +106,10 @@ function fits({ name, rules }, value) {
   }[name];
 }
 
-/** Which of them a value is. What fits none is edited as JSON. @param {Kind[]} kinds @param {any} value @returns {Kind} */
+/**
+ * Which of them a value is. What fits none is edited as JSON.
+ * @param {Kind[]} kinds @param {any} value @returns {Kind}
+ */
 export function kindOf(kinds, value) {
   return kinds.find((kind) => fits(kind, value)) ?? { name: "raw", rules: {} };
 }
@@ -115,7 +121,14 @@ export function withinLimits(value, { minimum = -Infinity, maximum = Infinity, t
 
 /** @typedef {(node: any, key?: string) => string} TextFor A fitting text, such as a layer's name. */
 
-/** @param {Schema} schema @param {any} node @param {Kind} kind @param {TextFor} textFor @param {string} [key] @returns {any} */
+/**
+ * @param {Schema} schema
+ * @param {any} node
+ * @param {Kind} kind
+ * @param {TextFor} textFor
+ * @param {string} [key]
+ * @returns {any}
+ */
 function sampleOfKind(schema, node, { name, rules }, textFor, key) {
   if (name === "number") return withinLimits(1, rules);
   if (name === "text") return textFor(node, key);
@@ -128,7 +141,10 @@ function sampleOfKind(schema, node, { name, rules }, textFor, key) {
   return name === "list" ? Array.from({ length: rules.minItems ?? 0 }, () => sample(schema, rules.items, textFor)) : [];
 }
 
-/** A first value for a place. @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key] */
+/**
+ * A first value for a place.
+ * @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key]
+ */
 export function sample(schema, node, textFor, key) {
   const given = schema.rules(node, 0).default;
   const [kind = { name: "raw", rules: {} }] = kindsOf(schema, node);

@@ -40,7 +40,10 @@ export function rebuildKeepingFocus(root, build, pointer) {
   else focusRow(root, pointer ?? from);
 }
 
-/** Shows a problem below its control, in place of the last one. @param {Element} root @param {{pointer: string, reason: string} | null} problem */
+/**
+ * Shows a problem below its control, in place of the last one.
+ * @param {Element} root @param {{pointer: string, reason: string} | null} problem
+ */
 export function markProblem(root, problem) {
   for (const old of root.querySelectorAll(".fault")) old.remove();
   for (const old of root.querySelectorAll("[aria-invalid]")) {

@@ -6,7 +6,10 @@ import { sliderScale } from "./scale.js";
 /** @import { Field } from './field.js' */
 /** @import { Rules } from './schema.js' */
 
-/** What is typed is passed on as it is, so that the server can say what is wrong with it. @param {string} label @param {(value: number) => void} onValue */
+/**
+ * What is typed is passed on as it is, so that the server can say what is wrong with it.
+ * @param {string} label @param {(value: number) => void} onValue
+ */
 function numberBox(label, onValue) {
   const oninput = () => Number.isFinite(box.valueAsNumber) && onValue(box.valueAsNumber);
   const box = h("input", { type: "number", step: "any", "aria-label": label, oninput });

@@ -56,7 +56,10 @@ function optionsButton(field, items = () => []) {
   return all().some(Boolean) && withMenu(iconButton("more", `Options for ${field.fullLabel}`), all);
 }
 
-/** The menu of the keys that an object lacks, or false if it has them all. @param {Field} field @param {string[]} hidden */
+/**
+ * The menu of the keys that an object lacks, or false if it has them all.
+ * @param {Field} field @param {string[]} hidden
+ */
 export function addKeyButton(field, hidden = [], owner = field.fullLabel) {
   const { schema } = field.form;
   const absent = schema.keys(field.node, field.read()).filter((key) => !(key in field.read()) && !hidden.includes(key));
@@ -69,7 +72,10 @@ export function addKeyButton(field, hidden = [], owner = field.fullLabel) {
   return absent.length > 0 && withMenu(iconButton("plus", `Add to ${owner}`), items);
 }
 
-/** An object's members. Those that the schema does not know are there too, so that they can be removed. @param {Field} field @param {string[]} hidden */
+/**
+ * An object's members. Those that the schema does not know are there too, so that they can be removed.
+ * @param {Field} field @param {string[]} hidden
+ */
 export function memberRows(field, hidden = []) {
   const { required = [] } = field.rules;
   const keys = new Set([...field.form.schema.keys(field.node, field.read()), ...Object.keys(field.read())]);

@@ -3,9 +3,11 @@
 import { call, listEffects } from "../api.js";
 import { FIRST_LAYER, readSaved, startEffect, textOf } from "../editor/library.js";
 import { shelved, shelvedNames, unshelve } from "../editor/shelf.js";
+import { takeFiles } from "../imports.js";
 import { counted } from "../names.js";
 import { Player } from "../preview/player.js";
 import { requestPreview } from "../preview/source.js";
+import { chooseFiles } from "../textures.js";
 import { button, icon, iconButton } from "../ui/buttons.js";
 import { copyAsCurl } from "../ui/clipboard.js";
 import { ask } from "../ui/dialogs.js";
@@ -33,7 +35,10 @@ async function listEntries() {
   return entries.sort((one, other) => Number(one.built_in) - Number(other.built_in));
 }
 
-/** Plays the effect over its picture while a mouse rests on it. @param {HTMLElement} picture @param {string} name @param {AbortSignal} signal */
+/**
+ * Plays the effect over its picture while a mouse rests on it.
+ * @param {HTMLElement} picture @param {string} name @param {AbortSignal} signal
+ */
 function playOnHover(picture, name, signal) {
   picture.addEventListener("pointerenter", ({ pointerType }) => {
     if (pointerType !== "mouse" || prefersStillness()) return;
@@ -139,6 +144,7 @@ export async function galleryPage(signal) {
   const heading = h("div", {}, h("h1", {}, "Effects"), h("p", {}, "Save one, and it changes on every screen."));
   const tools = [
     h("label", { class: "search" }, icon("search"), search),
+    button("Import", () => chooseFiles("", takeFiles), { icon: "upload" }),
     button("New effect", start, { icon: "plus", look: "primary" }),
   ];
   return h("div", { class: "listing" }, h("header", {}, heading, tools), cards, none);

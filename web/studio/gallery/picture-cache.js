@@ -15,7 +15,10 @@ function answerTo(request) {
   });
 }
 
-/** Without the database, pictures are only drawn more often. @param {IDBTransactionMode} mode @param {(store: IDBObjectStore) => IDBRequest} use */
+/**
+ * Without the database, pictures are only drawn more often.
+ * @param {IDBTransactionMode} mode @param {(store: IDBObjectStore) => IDBRequest} use
+ */
 async function withStore(mode, use) {
   try {
     if (!opened) {

@@ -21,7 +21,10 @@ const [MOST_PARTICLES, MOST_TRIAL_PARTICLES] = [100_000, 2000];
 const painter = new LastingViewer();
 let queue = Promise.resolve();
 
-/** The viewer's picture, which must be copied before the browser presents it. @param {Viewer} viewer @param {any} bounds @param {typeof SIZE} size */
+/**
+ * The viewer's picture, which must be copied before the browser presents it.
+ * @param {Viewer} viewer @param {any} bounds @param {typeof SIZE} size
+ */
 function copyOf(viewer, bounds, size) {
   if (viewer.canvas.width !== size.width) Object.assign(viewer.canvas, size);
   viewer.draw(orbitCamera(framingCamera(bounds, size), 0, 0, MARGIN));
@@ -30,7 +33,10 @@ function copyOf(viewer, bounds, size) {
   return context;
 }
 
-/** Waiting for these waits for the GPU too, which copying a picture would do with the page frozen. @param {Viewer} viewer @param {number} tick */
+/**
+ * Waiting for these waits for the GPU too, which copying a picture would do with the page frozen.
+ * @param {Viewer} viewer @param {number} tick
+ */
 async function boundsAt(viewer, tick) {
   viewer.advance(tick);
   await viewer.settle();

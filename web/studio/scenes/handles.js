@@ -49,7 +49,10 @@ export class Handles {
     }
   }
 
-  /** Moves an emitter by pixels from a place, in its own plane. @param {HTMLElement} handle @param {Vector} from @param {number[]} by */
+  /**
+   * Moves an emitter by pixels from a place, in its own plane.
+   * @param {HTMLElement} handle @param {Vector} from @param {number[]} by
+   */
   #move(handle, from, [right, down]) {
     const { view, size, live } = this.stage;
     const [id, [x, y]] = [handle.dataset.id ?? "", worldToScreen(view, size, from) ?? [0, 0]];

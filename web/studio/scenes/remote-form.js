@@ -22,7 +22,9 @@ export class RemoteForm {
   #sentAt = -Infinity;
   #send;
 
-  /** @param {Record<string, any>} schema Of an object. @param {(patch: Record<string, any>) => Promise<unknown>} send */
+  /**
+   * @param {Record<string, any>} schema Of an object. @param {(patch: Record<string, any>) => Promise<unknown>} send
+   */
   constructor(schema, send) {
     this.#send = send;
     const form = {
@@ -45,7 +47,10 @@ export class RemoteForm {
     );
   }
 
-  /** Takes the server's value, unless that would pull a control from under the user. @param {Record<string, any>} value */
+  /**
+   * Takes the server's value, unless that would pull a control from under the user.
+   * @param {Record<string, any>} value
+   */
   show(value, isForced = false) {
     const isFocused = this.element.contains(document.activeElement);
     const isBusy = this.#isSending || performance.now() - this.#sentAt < SETTLING_MS || this.element.matches(":active");

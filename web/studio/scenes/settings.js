@@ -57,7 +57,10 @@ function flatten({ background, bloom, tone_mapping, public: isPublic, camera }) 
   return { background, bloom, tone_mapping, public: isPublic, camera: kind, ...Object.fromEntries(fields) };
 }
 
-/** A scene's camera that sees what a view does. @param {string} kind @param {OrbitCamera} view @param {{y_down: boolean}} scene */
+/**
+ * A scene's camera that sees what a view does.
+ * @param {string} kind @param {OrbitCamera} view @param {{y_down: boolean}} scene
+ */
 export function cameraOfView(kind, { center, height, yaw, pitch, distance }, scene) {
   const round = (/** @type {number} */ value) => Number(value.toFixed(3));
   const point = (/** @type {number[]} */ world) => flipPoint(scene, world).map(round);

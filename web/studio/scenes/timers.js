@@ -25,7 +25,10 @@ export function describeTimer({ state, start_tick }, windows, now) {
   return { state: "awake", text: next.until >= NEVER ? "Awake" : `Sleeps in ${duration(next.until - now)}` };
 }
 
-/** An SVG path with a bar for each window, in ticks from the strip's left. @param {Span[]} windows @param {number} now */
+/**
+ * An SVG path with a bar for each window, in ticks from the strip's left.
+ * @param {Span[]} windows @param {number} now
+ */
 export function stripPath(windows, now) {
   const bars = windows.filter(({ from, until }) => until > now - PAST && from < now + FUTURE);
   return bars

@@ -6,7 +6,10 @@ import { h, newId } from "./dom.js";
 
 /** @import { Child } from './dom.js' */
 
-/** Shows a dialog, which removes itself once it is closed. @param {string} title @param {(Child | Child[])[]} content */
+/**
+ * Shows a dialog, which removes itself once it is closed.
+ * @param {string} title @param {(Child | Child[])[]} content
+ */
 export function openDialog(title, ...content) {
   const id = newId();
   const dismiss = () => dialog.close();

@@ -36,7 +36,10 @@ export function svg(tag, attributes = {}, ...children) {
   return element;
 }
 
-/** Leaves equal text alone, so that a selection lasts and a screen reader stays quiet. @param {Element} element @param {string} text */
+/**
+ * Leaves equal text alone, so that a selection lasts and a screen reader stays quiet.
+ * @param {Element} element @param {string} text
+ */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
