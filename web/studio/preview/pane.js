@@ -92,7 +92,7 @@ export function previewPane(player, onSettings) {
     scrubber.valueAsNumber = Math.round(player.time);
     track.style.setProperty("--to", String(player.time / (player.ticks || Infinity)));
     setText(clock, seconds);
-    setText(failure, player.failure && `This browser cannot draw the preview: ${player.failure}`);
+    setText(failure, player.failure && `No preview: ${player.failure}`);
     stage.classList.toggle("waiting", !player.hasDrawn);
   };
   player.onFrame();

@@ -48,7 +48,7 @@ export class Stage {
     this.live = new LiveScene(address, { canvas: this.canvas, name: "studio", token: currentToken() ?? undefined });
     signal.addEventListener("abort", () => this.live.destroy());
     this.live.on("status", ({ state, reason }) => {
-      const texts = { failed: `This browser cannot draw the scene: ${reason}`, lost: "Reconnecting…", refused: reason };
+      const texts = { failed: `No picture: ${reason}`, lost: "Reconnecting…", refused: reason };
       setText(this.#note, texts[/** @type {'lost'} */ (state)] ?? "");
     });
     const zooms = [
