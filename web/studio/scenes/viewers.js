@@ -47,7 +47,8 @@ export function viewersPane() {
     show(viewers, total, tick) {
       now = tick;
       showRows(viewers);
-      setText(more, total > viewers.length ? `And ${(total - viewers.length).toLocaleString("en")} more` : "");
+      const none = viewers.length ? "" : "No one is watching.";
+      setText(more, total > viewers.length ? `And ${(total - viewers.length).toLocaleString("en")} more` : none);
     },
   };
 }
