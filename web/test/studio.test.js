@@ -5,7 +5,16 @@ import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { PNG } from "pngjs";
-import { decode, eventually, find, openPage, screenshot, startBrowser, startServer } from "./support/index.js";
+import {
+  decode,
+  eventually,
+  find,
+  openPage,
+  screenshot,
+  slowScreen,
+  startBrowser,
+  startServer,
+} from "./support/index.js";
 
 const TOKEN = "the-admin-token-of-this-test";
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -74,7 +83,10 @@ test("an edit shows in the preview, and once saved on a second page", async () =
   await server.call("PUT /v1/effects/a-disc", disc("red"));
   await server.call("PUT /v1/scenes/hall", { camera: { height: 10 }, public: true });
   await server.call("POST /v1/scenes/hall/emitters", { effect: "a-disc" });
-  const screen = await openPage(browser, `${server.url}/view/hall`, { viewport: { width: 96, height: 54 } });
+  const screen = await openPage(browser, `${server.url}/view/hall`, {
+    viewport: { width: 96, height: 54 },
+    prepare: (page) => page.addInitScript(slowScreen),
+  });
   await inStudio("effects/a-disc", { draws: true, width: 400 }, async (page, the) => {
     await eventually("the screen is red", async () => find(await screenshot(screen), isRed).count > 100);
     await the("textbox", "Look Color").fill("lime");
