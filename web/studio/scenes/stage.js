@@ -29,6 +29,7 @@ export class Stage {
   #sceneCamera;
   /** @type {OrbitCamera | null} */
   #own = null;
+  #places = "";
 
   /** @param {string} name @param {AbortSignal} signal */
   constructor(name, signal) {
@@ -81,16 +82,17 @@ export class Stage {
   follow(camera, places) {
     const old = this.#sceneCamera;
     this.#sceneCamera = JSON.stringify(camera);
-    if (old === this.#sceneCamera) return this.#redraw();
+    if (old === this.#sceneCamera) return this.#redrawFor(JSON.stringify(places));
     if (camera) return this.#steer(null);
     if (old) return this.#steer(this.view);
     const { center, height } = framingCamera(boundsOf(places), this.size);
     this.#steer(perspectiveCamera([center[0], center[1] + 2, 0], Math.max(height + 8, FIRST_HEIGHT)));
   }
 
-  /** A stilled picture draws only when asked. */
-  #redraw() {
-    if (this.live.paused) this.live.steer(this.#own);
+  /** A stilled picture stays as it is until an emitter comes, goes or moves. @param {string} places */
+  #redrawFor(places) {
+    if (this.live.paused && places !== this.#places) this.live.steer(this.#own);
+    this.#places = places;
   }
 
   /** Goes back to the scene's camera, or else frames what is there. */
