@@ -5,7 +5,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { PerspectiveCamera } from "three";
-import { difference, openViewer, pictureOf, snapshot } from "./engine/page.js";
+import { follow, openViewer, pictureOf, snapshot, tallyAfterJoin } from "./engine/page.js";
+import { PIXELS_PER_UNIT, assertClose, crop, difference, shelve } from "./engine/pictures.js";
 import { STEERING, flipbook, looks, steered } from "./engine/scenes.js";
 import { BACKENDS, decode, eventually, find, sparkcast, startBrowser, startServer } from "./support/index.js";
 
@@ -33,28 +34,10 @@ async function onBoth(check) {
   for (const { reason } of results) if (reason) throw reason;
 }
 
-async function nativePicture(name, ...args) {
-  const path = join(server.folder, `${name}.png`);
-  await sparkcast(...args, "--size", `${SIZE.width}x${SIZE.height}`, "--out", path);
+async function nativePicture(scene, tick, { width, height }) {
+  const [url, path] = [`${server.url}/view/${scene}`, join(server.folder, `${scene}.png`)];
+  await sparkcast("view", url, "--headless", "--tick", tick, "--size", `${width}x${height}`, "--out", path);
   return decode(await readFile(path));
-}
-
-/** Loads a timeline, and gives the tally at a tick as the server words it. */
-function tallyAfterJoin(page, timeline, tick) {
-  return page.evaluate(
-    async ([timeline, tick]) => {
-      window.viewer.load(timeline);
-      window.viewer.advance(tick);
-      return { tick, ...(await window.viewer.tally()) };
-    },
-    [timeline, tick],
-  );
-}
-
-function assertClose(picture, expected, most, what) {
-  const apart = difference(picture, expected);
-  if (process.env.SEE) globalThis.see?.(what, picture, expected, apart);
-  assert.ok(apart <= most, `${what}: the picture is ${apart.toFixed(3)} away`);
 }
 
 /** Starts an effect in a scene of its own, and joins that some seconds later. */
@@ -64,26 +47,56 @@ async function joinLate(scene, emitter, seconds) {
   return { expected, timeline: (await snapshot(pages[0], scene)).timeline };
 }
 
-test("every gallery effect has the server's checksum after a late join, and the native picture", async (t) => {
-  const names = (await server.call("GET /v1/effects")).effects.map(({ name }) => name);
-  assert.ok(names.length >= 24);
-  // The others are at their best after a few seconds.
-  const brief = { beacon: 0.35, charge: 1.4, confetti: 1.2, explosion: 0.3, hit: 0.1 };
-  const joins = await Promise.all(names.map((effect) => joinLate(effect, { effect }, brief[effect] ?? 3.3)));
-  for (const [index, effect] of names.entries()) {
-    await t.test(effect, async () => {
-      const [{ expected, timeline }, seconds] = [joins[index], brief[effect] ?? 3.3];
-      assert.ok(expected.particles > 0);
-      const { low, high } = (await server.call("POST /web/preview", { effect, seed: 7, seconds })).bounds;
-      const ortho = 2 * Math.max(-low[1], high[1], -low[0] / 1.7, high[0] / 1.7);
-      const native = nativePicture(effect, "render", effect, "--seed", 7, "--time", seconds, "--ortho", ortho);
-      const check = async (page, backend) => {
-        assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected, backend);
-        assertClose(await pictureOf(page, { ...SIZE, ortho }), await native, CLOSE, `${effect} on ${backend}`);
-      };
-      await Promise.all([native, onBoth(check)]);
-    });
-  }
+describe("every gallery effect", () => {
+  /** Each one's own scene, and one with all of them side by side, since starting a native viewer takes seconds. */
+  let cells, size, together, native;
+
+  before(async () => {
+    // The others are at their best after a few seconds.
+    const brief = { beacon: 0.35, charge: 1.4, confetti: 1.2, explosion: 0.3, hit: 0.1 };
+    const { effects } = await server.call("GET /v1/effects");
+    const measure = async ({ name: effect }) => {
+      const seconds = brief[effect] ?? 3.3;
+      return { effect, seconds, ...(await server.call("POST /web/preview", { effect, seed: 7, seconds })).bounds };
+    };
+    ({ cells, size } = shelve(await Promise.all(effects.map(measure))));
+    assert.ok(cells.length >= 24);
+    await server.call("PUT /v1/scenes/gallery", { camera: { height: size.height / PIXELS_PER_UNIT } });
+    const tick = (await server.tick("gallery")) + 5 * 60;
+    const start = ({ effect, seconds, position }) => {
+      const start_at = new Date((tick / 60 - seconds) * 1000).toISOString();
+      return server.call("POST /v1/scenes/gallery/emitters", { effect, seed: 7, position, start_at });
+    };
+    await Promise.all(cells.map(start));
+    const alone = async (cell) =>
+      Object.assign(cell, await joinLate(cell.effect, { effect: cell.effect }, cell.seconds));
+    await Promise.all(cells.map(alone));
+    together = { expected: await server.checksum("gallery", tick), ...(await snapshot(pages[0], "gallery")) };
+    native = nativePicture("gallery", tick, size);
+    // The second test reports a failure.
+    native.catch(() => {});
+  });
+
+  test("has the server's checksum after a late join", () =>
+    onBoth(async (page, backend) => {
+      for (const { effect, expected, timeline } of cells) {
+        assert.ok(expected.particles > 0, effect);
+        assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected, `${effect} on ${backend}`);
+      }
+    }));
+
+  test("looks as it does natively", () =>
+    onBoth(async (page, backend) => {
+      assert.deepEqual(
+        await tallyAfterJoin(page, together.timeline, together.expected.tick),
+        together.expected,
+        backend,
+      );
+      const [picture, expected] = [await pictureOf(page, size), await native];
+      for (const { effect, rectangle } of cells) {
+        assertClose(crop(picture, rectangle), crop(expected, rectangle), CLOSE, `${effect} on ${backend}`);
+      }
+    }));
 });
 
 describe("a scene that is steered, paused, edited and cleared", () => {
@@ -110,34 +123,6 @@ describe("a scene that is steered, paused, edited and cleared", () => {
     await pages[0].evaluate(() => window.stream.socket.close());
     await server.call(`DELETE ${scene}`);
   });
-
-  /** Steps through every `stride`th tick, with each event `delay` ticks after its own. Runs in the page. */
-  async function follow([messages, ticks, stride, delay]) {
-    const { viewer } = window;
-    let due = 0;
-    const events = messages
-      .flatMap((message) => message.events ?? [])
-      .map((event) => {
-        due = Math.max(due, (event.key ?? event.burst ?? event).tick ?? 0);
-        return { event, due };
-      });
-    const [tallies, samples] = [[], []];
-    const results = messages.filter(({ type }) => type === "checksum");
-    viewer.load(messages[0].timeline);
-    for (let tick = ticks[0] - 20; tick <= Math.max(...ticks, results[0].tick); tick++) {
-      const isChecked = ticks.includes(tick);
-      while (events[0]?.due <= tick - (isChecked ? 0 : delay)) viewer.apply(events.shift().event);
-      for (const audit of messages)
-        if (audit.type === "audit" && audit.tick === tick + 10) viewer.expectAudit(audit.tick, audit.halvings);
-      if (tick % stride && !isChecked) continue;
-      viewer.advance(tick);
-      viewer.trim(tick);
-      if (isChecked) tallies.push({ tick, ...(await viewer.tally()) });
-      else if (viewer.isCatchingUp) await viewer.tally();
-    }
-    for (const { tick } of results) samples.push(await viewer.sample(tick));
-    return { tallies, samples };
-  }
 
   const ticks = () => checksums.map(({ tick }) => tick);
 
@@ -184,7 +169,7 @@ describe("a scene with stored textures, every blend mode, sorting, bloom and a c
     const camera = { position: [2, 1.5, 7], fov: 50 };
     await server.call("PUT /v1/scenes/looks", { background: "#345", bloom: 0.5, tone_mapping: "filmic", camera });
     ({ timeline, expected } = await joinLate("looks", { effect: looks(), tint: "#fed" }, 0.5));
-    native = await nativePicture("looks", "view", `${server.url}/view/looks`, "--headless", "--tick", expected.tick);
+    native = await nativePicture("looks", expected.tick, SIZE);
   });
 
   test("looks as it does natively", () =>
@@ -193,19 +178,19 @@ describe("a scene with stored textures, every blend mode, sorting, bloom and a c
       assertClose(await pictureOf(page, shot), native, CLOSE / 2, `looks on ${backend}`);
     }));
 
-  test("is the same when put together from tiles", () =>
+  test("is the same in each tile of a wall as in the whole", () =>
     onBoth(async (page, backend) => {
       const whole = await pictureOf(page, shot);
-      const joined = { ...whole, data: Buffer.alloc(whole.data.length) };
-      const [width, height] = [SIZE.width / 2, SIZE.height / 3];
-      for (let index = 0; index < 6; index++) {
-        const tile = { ...SIZE, x: (index % 2) * width, y: (index >> 1) * height };
-        const { data } = await pictureOf(page, { ...shot, width, height, tile });
-        for (let row = 0; row < height; row++) {
-          data.copy(joined.data, ((tile.y + row) * SIZE.width + tile.x) * 4, row * width * 4, (row + 1) * width * 4);
-        }
+      const [width, height] = [SIZE.width / 2, SIZE.height / 2];
+      for (const [x, y] of [
+        [0, 0],
+        [width, 0],
+        [0, height],
+        [width, height],
+      ]) {
+        const tile = await pictureOf(page, { ...shot, width, height, tile: { ...SIZE, x, y } });
+        assertClose(tile, crop(whole, { x, y, width, height }), 0.005, `tile on ${backend}`);
       }
-      assertClose(joined, whole, 0.005, `tiles on ${backend}`);
     }));
 
   test("leaves the background out when asked to", () =>

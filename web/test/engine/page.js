@@ -1,6 +1,5 @@
 // A viewer in real Chromium, driven with no client: the tests hand it snapshots, events and ticks.
 
-import assert from "node:assert/strict";
 import { decode, openPage } from "../support/index.js";
 
 /** Runs in the page. */
@@ -60,22 +59,6 @@ export async function pictureOf(page, options) {
   return decode(Buffer.from(await page.evaluate((options) => window.picture(options), options), "base64"));
 }
 
-/**
- * How far a picture is from an expected one: their differences as a share of all that the expected one has on its
- * background, which is its first pixel. Colours count by their alpha.
- */
-export function difference(picture, expected) {
-  assert.deepEqual([picture.width, picture.height], [expected.width, expected.height]);
-  const shown = ({ data }, at) => (at % 4 === 3 ? data[at] : (data[at] * data[at | 3]) / 255);
-  let [apart, drawn] = [0, 0];
-  for (let at = 0; at < expected.data.length; at++) {
-    apart += Math.abs(shown(picture, at) - shown(expected, at));
-    drawn += Math.abs(shown(expected, at) - shown(expected, at % 4));
-  }
-  assert.ok(drawn > 2000, "the expected picture is all but empty");
-  return apart / drawn;
-}
-
 /** What a viewer that joins now is sent. */
 export function snapshot(page, scene) {
   return page.evaluate(async (scene) => {
@@ -83,4 +66,44 @@ export function snapshot(page, scene) {
     socket.close();
     return messages[0];
   }, scene);
+}
+
+/** Loads a timeline, and gives the tally at a tick as the server words it. */
+export function tallyAfterJoin(page, timeline, tick) {
+  return page.evaluate(
+    async ([timeline, tick]) => {
+      window.viewer.load(timeline);
+      window.viewer.advance(tick);
+      return { tick, ...(await window.viewer.tally()) };
+    },
+    [timeline, tick],
+  );
+}
+
+/** Steps through every `stride`th tick, with each event `delay` ticks after its own. Runs in the page. */
+export async function follow([messages, ticks, stride, delay]) {
+  const { viewer } = window;
+  let due = 0;
+  const events = messages
+    .flatMap((message) => message.events ?? [])
+    .map((event) => {
+      due = Math.max(due, (event.key ?? event.burst ?? event).tick ?? 0);
+      return { event, due };
+    });
+  const [tallies, samples] = [[], []];
+  const results = messages.filter(({ type }) => type === "checksum");
+  viewer.load(messages[0].timeline);
+  for (let tick = ticks[0] - 20; tick <= Math.max(...ticks, results[0].tick); tick++) {
+    const isChecked = ticks.includes(tick);
+    while (events[0]?.due <= tick - (isChecked ? 0 : delay)) viewer.apply(events.shift().event);
+    for (const audit of messages)
+      if (audit.type === "audit" && audit.tick === tick + 10) viewer.expectAudit(audit.tick, audit.halvings);
+    if (tick % stride && !isChecked) continue;
+    viewer.advance(tick);
+    viewer.trim(tick);
+    if (isChecked) tallies.push({ tick, ...(await viewer.tally()) });
+    else if (viewer.isCatchingUp) await viewer.tally();
+  }
+  for (const { tick } of results) samples.push(await viewer.sample(tick));
+  return { tallies, samples };
 }
