@@ -98,8 +98,8 @@ export class Plan {
   /** Writes the pages' rows. */
   finish() {
     for (const batch of this.batches) batch.row = this.#table.push(batch.words);
-    // A ribbon looks at the pages on either side of its own.
-    const first = this.#table.push(EMPTY_ROW.concat(this.#drawn, EMPTY_ROW)) + 1;
+    // A ribbon looks one page back and two ahead, and beyond the table's end lie stale rows.
+    const first = this.#table.push(EMPTY_ROW.concat(this.#drawn, EMPTY_ROW, EMPTY_ROW)) + 1;
     for (const run of this.runs) run.row += first;
   }
 
