@@ -29,11 +29,13 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
 fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
-        | "getEffectSchema" | "fireTrigger" => "E O V P A v a",
+        | "getEffectSchema" | "fireTrigger" | "getStudio" | "getModule" | "getModuleTypes" => {
+            "E O V P A v a"
+        }
         "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes"
         | "listShows" | "getShow" | "followScenes" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followEvents" | "connect"
-        | "getSceneTexture" | "listParticles" | "listRuns" => "V P A v a",
+        | "getSceneTexture" | "listParticles" | "listRuns" | "listViewers" => "V P A v a",
         "createEmitter" | "putEmitter" | "updateEmitter" | "deleteEmitter" | "burstEmitter"
         | "pauseEmitter" | "resumeEmitter" | "renewEmitter" | "renewEmitters"
         | "deleteEmitters" => "P A a",
@@ -41,7 +43,7 @@ fn allowed(operation: &str) -> &'static str {
         | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
         "getMetrics" => "v a",
         "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "mintToken"
-        | "revokeToken" | "putShow" | "deleteShow" => "a",
+        | "revokeToken" | "putShow" | "deleteShow" | "importEffect" => "a",
         _ => panic!("say who may use {operation}"),
     }
 }

@@ -13,6 +13,12 @@ fn page(server: &Server) -> String {
     format!("http://{}/view/s", server.address)
 }
 
+/// The one that a window's log says it saved.
+fn screenshot(log: &str) -> (u32, u32, Vec<[u8; 4]>) {
+    let saved = log.lines().find_map(|line| line.split_once("saved "));
+    read_png(saved.unwrap_or_else(|| panic!("{log}")).1.as_ref())
+}
+
 /// A white square, 2 units wide, for ever.
 fn square(position: [i32; 2]) -> Value {
     let layer = json!({ "emit": { "population": 1 }, "life": 1, "look": { "size": 2, "texture": "square" } });
@@ -166,9 +172,7 @@ fn a_wall_screen_waits_for_its_server_and_outlives_its_device_and_a_suspend() {
     display.xdotool("key s key Escape");
     let log = String::from_utf8(window.output().stderr).unwrap();
     assert_eq!(log.matches("drawing with").count(), 2, "{log}");
-    let saved =
-        log.lines().find_map(|line| line.split_once("saved ")).unwrap_or_else(|| panic!("{log}")).1;
-    let (width, height, pixels) = read_png(saved.as_ref());
+    let (width, height, pixels) = screenshot(&log);
     assert_eq!((width, height, pixels[120 * 640 + 200]), (640, 400, [255; 4]));
     assert_fails(&mut display.view(&[&url, "--monitor", "2"]), 1, "(640x400)");
 }
@@ -201,21 +205,23 @@ fn the_panel_fires_effects_and_changes_scene_at_twice_the_pixels() {
     });
 }
 
+/// Its picture comes from a screenshot: Mesa 22's software driver presents nothing to a window with alpha.
 #[test]
-fn an_overlay_has_no_background_and_lets_clicks_through() {
+fn an_overlay_covers_the_monitor_has_no_background_and_lets_clicks_through() {
     let (server, display) = (Server::start(), Display::start());
     server.expect(201, "PUT /v1/scenes/s", json!({ "background": "blue" }));
     server.expect(201, "PUT emitters/a", square([5, 2]));
-    let _window =
-        Running::start(&mut display.view(&[&page(&server), "--overlay", "--ortho", "10"]));
-    eventually("the square shows", || (display.lit_near(520, 120) == 3600).then_some(()));
-    assert_eq!([display.lit_near(60, 30), display.lit_near(200, 300)], [0, 0]);
+    let mut command = display.view(&[&page(&server), "--overlay", "--ortho", "10"]);
+    let window = Running::start(command.arg("--screenshots").arg(server.home.path("")));
+    display.await_title("live · 1 particles");
     let overlay = display.xdotool("search --name Sparkcast");
     let pointed = display.xdotool("mousemove 520 120 getmouselocation");
-    assert!(
-        pointed.contains("window:") && !pointed.contains(&format!("window:{overlay}")),
-        "{pointed}"
-    );
+    let below = pointed.split_once("window:").unwrap().1;
+    assert_ne!(below.trim(), overlay.trim());
+    display.focus();
+    display.xdotool("key s key Escape");
+    let (width, height, pixels) = screenshot(&String::from_utf8(window.output().stderr).unwrap());
+    assert_eq!((width, height, pixels[120 * 640 + 520], pixels[0]), (640, 400, [255; 4], [0; 4]));
 }
 
 #[test]

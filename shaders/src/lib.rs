@@ -156,9 +156,10 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid() {
-        for source in
-            [ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, DECODE, BLOOM]
-        {
+        for source in [
+            ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT,
+            DECODE, BLOOM,
+        ] {
             assert!(!validated(source).0.entry_points.is_empty());
         }
     }

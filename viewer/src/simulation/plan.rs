@@ -182,10 +182,10 @@ impl<'a> Planner<'a> {
         };
         let batches =
             self.batches.into_iter().filter(|(_, it)| !it.rows.is_empty()).map(batch).collect();
-        // A ribbon looks at the pages on either side of its own.
+        // A ribbon looks at the page before its own, and at the two after it.
         place(vec![Row::default()]);
         let first_drawn_row = place(self.drawn).start;
-        place(vec![Row::default()]);
+        place(vec![Row::default(); 2]);
         (self.table.rows, Plan { enrolments, batches, first_drawn_row, ..self.plan })
     }
 

@@ -179,7 +179,9 @@ impl Running {
 
     fn screenshot(&mut self) -> Result<String, Box<dyn std::error::Error>> {
         let (canvas, tick) = (Canvas::new(&self.viewer.gpu, self.size())?, self.viewer.moment.tick);
-        self.viewer.draw(&self.controls.camera, &canvas)?;
+        let target =
+            Target { has_background: self.options.mode != Mode::Overlay, ..canvas.target() };
+        self.viewer.draw_into(&self.controls.camera, &target)?;
         let name = format!("{}-{}", self.feed.standing().name, tick.0.max(0));
         let paths =
             (1..).map(
