@@ -76,10 +76,11 @@ fn without_bloom_they_differ_by_rounding() {
 #[test]
 fn a_wall_too_large_to_draw_whole_has_no_seam_in_its_glow() {
     let mut viewer = fountain(1.5);
-    let [left, right] = [43, 44].map(|column| {
+    // Above the spray, where there is glow alone.
+    let [left, right] = [35, 36].map(|column| {
         picture(
             &mut viewer,
-            format!("64x64:{column},20").parse().unwrap(),
+            format!("64x64:{column},4").parse().unwrap(),
             Size { width: 80, height: 40 },
         )
     });

@@ -89,14 +89,17 @@ impl Demo {
     fn compare(&self, url: &SceneUrl, show: &Show) -> Result<()> {
         let (gpu, tick) = (Gpu::headless()?, show.now()? + COMPARED_AFTER * TICKS_PER_SECOND);
         line(format_args!("Following {url} to tick {tick} with {}", gpu.name()))?;
-        let (early, late) = thread::scope(|scope| {
+        let (viewers, server) = thread::scope(|scope| {
             let early = scope.spawn(|| watch(&gpu, url, tick));
             thread::sleep(LATENESS);
-            let late = Gpu::headless().map_err(Into::into).and_then(|gpu| watch(&gpu, url, tick));
-            (early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), late)
+            let late = scope.spawn(|| watch(&Gpu::headless()?, url, tick));
+            // Now, since a slow adapter may compile for longer than the server keeps its history.
+            let server = checksum(show, tick);
+            let joined = [early, late].map(|viewer| viewer.join());
+            (joined.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))), server)
         });
-        let (mut early, mut late) = (early?, late?);
-        let server = show.get(&format!("/checksum?tick={tick}"))?;
+        let [early, late] = viewers;
+        let (mut early, mut late, server) = (early?, late?, server?);
         let expected = server["checksum"].as_str().unwrap_or_default();
         line(format_args!("  the server           {expected}  {} particles", server["particles"]))?;
         for (name, viewer) in [("a viewer", &mut early), ("one that joined late", &mut late)] {
@@ -110,6 +113,14 @@ impl Demo {
         self.lens.photograph(&gpu, &mut early, tick, &self.out)?;
         line(format_args!("The checksums agree. The picture is in {}", self.out.display()))
     }
+}
+
+/// The server's own, once that tick has passed.
+fn checksum(show: &Show, tick: Tick) -> Result<serde_json::Value> {
+    while show.now()? <= tick {
+        thread::sleep(Duration::from_millis(250));
+    }
+    show.get(&format!("/checksum?tick={tick}"))
 }
 
 fn watch(gpu: &Gpu, url: &SceneUrl, tick: Tick) -> Result<Viewer> {
