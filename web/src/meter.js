@@ -3,11 +3,14 @@
 /** @import { Client } from "./client/client.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-const REPORT_SECONDS = 2;
+const MEASURE_SECONDS = 2;
+/** Any more often, and an idle viewer would cost over 200 bytes a second. */
+const REPORT_SECONDS = 5;
 
 export class Meter {
   #since = 0;
   #frames = 0;
+  #reported = -Infinity;
 
   /** Forgets the frames so far, since it was not drawing. */
   restart() {
@@ -15,13 +18,13 @@ export class Meter {
   }
 
   /**
-   * Counts a frame. When a report is due, it sends it and gives it. It rejects if the GPU is failing.
+   * Counts a frame. It gives a report when a measurement ends, and sends some. It rejects if the GPU is failing.
    * @param {Client} client @param {Viewer} viewer @param {number} now In seconds.
    */
   async count({ link, clock }, viewer, now) {
     const passed = now - (this.#since ||= now);
     const frames = this.#frames++;
-    if (passed < REPORT_SECONDS) return undefined;
+    if (passed < MEASURE_SECONDS) return undefined;
     this.#since = Infinity;
     const { particles } = await viewer.tally().finally(() => this.restart());
     const { tick, adapter } = viewer;
@@ -34,7 +37,10 @@ export class Meter {
       particles,
       adapter,
     };
-    link.say(report);
+    if (now - this.#reported >= REPORT_SECONDS) {
+      this.#reported = now;
+      link.say(report);
+    }
     return report;
   }
 }

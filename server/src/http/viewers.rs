@@ -27,7 +27,7 @@ struct ViewerView {
     name: Option<String>,
     /// A tick.
     joined: i64,
-    /// The tick that it had last shown when it last reported, which it does every 2 s.
+    /// The tick that it had last shown when it last reported, which it does every 5 or 6 s.
     last_frame: Option<i64>,
     /// Frames a second.
     frame_rate: Option<f64>,

@@ -10,7 +10,8 @@ use sparkcast_client::Report;
 use self::fetcher::Fetcher;
 use crate::{Bitmap, Client, ClientEvent, Connection, Error, Local, Moment, SceneUrl, Viewer};
 
-const REPORT_INTERVAL: Duration = Duration::from_secs(2);
+/// Any more often, and an idle viewer would cost over 200 bytes a second.
+const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Keeps a viewer up to date with a scene, on a server or local.
 pub struct Follower {

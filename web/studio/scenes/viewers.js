@@ -10,8 +10,8 @@ const FIGURES = [
   ["Clock error", "clock_error_ms", " ms", 1],
   ["Particles", "particles", "", 0],
 ];
-/** Viewers report every two seconds while they draw. */
-const SILENT_TICKS = 6 * 60;
+/** Viewers report every five or six seconds while they draw. */
+const SILENT_TICKS = 12 * 60;
 
 export function viewersPane() {
   let now = 0;
