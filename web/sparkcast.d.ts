@@ -103,6 +103,8 @@ export interface Status {
   state: "connecting" | "live" | "lost" | "refused" | "failed" | "closed";
   /** What went wrong. */
   reason?: string;
+  /** It is `refused` because the server has another version of the simulation. Load that server's module. */
+  outdated?: true;
 }
 
 export interface Events {
@@ -117,6 +119,9 @@ export interface Events {
     tick: number;
     emitter: string;
     layer: string;
+    /** No other particle of the scene has it. */
+    id: string;
+    /** A hash, which two may share. */
     particle: number;
     position: [number, number, number];
   };

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::{Sink, SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, ServerMessage};
+use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::http::header::AUTHORIZATION;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::outbox::{Letter, Outbox};
@@ -31,6 +31,10 @@ const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const BACKLOG: usize = 1024;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.reason)]
+struct Farewell(CloseFrame);
 
 pub(crate) enum News {
     /// With the local time at which it came.
@@ -168,7 +172,7 @@ impl Worker {
                         self.pass_on(&text).await?;
                         (self.retry, give_up) = (FIRST_RETRY, Instant::now() + SILENCE);
                     }
-                    Message::Close(Some(farewell)) => return Err(farewell.reason.as_str().into()),
+                    Message::Close(Some(farewell)) => return Err(Farewell(farewell).into()),
                     _ => {}
                 },
                 () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
@@ -211,6 +215,9 @@ async fn say(
 }
 
 fn explain(failure: &Failure) -> Connection {
+    if failure.downcast_ref().is_some_and(|Farewell(it)| u16::from(it.code) == OTHER_SIMULATION) {
+        return Connection::Refused(failure.to_string());
+    }
     let Some(tungstenite::Error::Http(response)) = failure.downcast_ref() else {
         return Connection::Lost(failure.to_string());
     };

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use sparkcast_effect::json::check_name;
+use sparkcast_protocol::SIMULATION;
 use tokio_tungstenite::tungstenite::http::Uri;
 
 use crate::InputError;
@@ -62,8 +63,8 @@ impl SceneUrl {
     }
 
     pub(crate) fn stream(&self) -> String {
-        let query = self.name.as_ref().map(|name| format!("?name={name}")).unwrap_or_default();
-        format!("ws{}/v1/scenes/{}/stream{query}", self.root, self.scene)
+        let name = self.name.as_ref().map(|name| format!("&name={name}")).unwrap_or_default();
+        format!("ws{}/v1/scenes/{}/stream?simulation={SIMULATION}{name}", self.root, self.scene)
     }
 }
 
@@ -107,12 +108,12 @@ mod tests {
     #[test]
     fn the_routes_follow_from_the_page() {
         let url: SceneUrl = "http://[::1]:80/fx/view/hall/?tile=1".parse().unwrap();
-        assert_eq!(url.stream(), "ws://[::1]:80/fx/v1/scenes/hall/stream");
+        assert_eq!(url.stream(), "ws://[::1]:80/fx/v1/scenes/hall/stream?simulation=2");
         assert_eq!(url.api("/emitters"), "http://[::1]:80/fx/v1/scenes/hall/emitters");
         let url: SceneUrl = "https://host/view/hall?a=b&token=x%2By".parse().unwrap();
         assert_eq!(
             (&*url.stream(), url.token()),
-            ("wss://host/v1/scenes/hall/stream", Some("x+y"))
+            ("wss://host/v1/scenes/hall/stream?simulation=2", Some("x+y"))
         );
         assert_eq!(format!("{url} {url:?}"), "https://host/view/hall https://host/view/hall");
         for wrong in ["hall", "http://host/hall", "http://host/view/", "http://host/view/a.b"] {

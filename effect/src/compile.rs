@@ -1,7 +1,7 @@
 //! Turns `layers` into a program. Parents come first, since a child's scales must hold what it
 //! inherits.
 
-use sparkcast_protocol::{Child, Layer, Lineage, Program, ProgramError};
+use sparkcast_protocol::{Child, Layer, Lineage, Module, Program, ProgramError, SIMULATION};
 
 use crate::Textures;
 use crate::children::ChildDraft;
@@ -19,7 +19,8 @@ pub(crate) fn program(layers: &Node, textures: &Textures) -> Result<(Program, Ve
     let drafts = layer::read_all(&nodes, &names, textures)?;
     let scales = pick_scales(&drafts, &parents_first(&drafts, &names)?)?;
     let encode = |(index, name)| encode(&drafts[index], name, scales[index], &scales);
-    let program = Program { layers: names.into_iter().enumerate().map(encode).collect() };
+    let encoded = names.into_iter().enumerate().map(encode).collect();
+    let program = Program { simulation: SIMULATION, layers: encoded };
     let lineages = program.lineages().map_err(|error| locate(&error, &drafts))?;
     lineages.iter().try_for_each(|lineage| check_space(lineage, &drafts))?;
     match program.bulk() {
@@ -124,7 +125,7 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         position_bits: own.position_bits,
         velocity_bits: own.velocity_bits,
         init: draft.init.iter().map(|module| module.encode(own)).collect(),
-        update: draft.update.iter().map(|module| module.encode(own)).collect(),
+        update: Module::arranged(draft.update.iter().map(|module| module.encode(own)).collect()),
         children: draft.timing.children.iter().map(child).collect(),
         is_local: draft.is_local.unwrap_or(false),
         places: draft.found.places,
@@ -136,6 +137,7 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
 /// Points at the child that went too far, or else at the layer.
 fn locate(error: &ProgramError, drafts: &[LayerDraft]) -> FieldError {
     let place = match error {
+        ProgramError::Simulation(_) => &drafts[0].node,
         ProgramError::Layer(index) => &drafts[*index].node,
         ProgramError::TooDeep(lineage)
         | ProgramError::TooWide(lineage)

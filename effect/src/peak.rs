@@ -32,11 +32,10 @@ impl Compiled {
 
         let from_rate = match emit.rate {
             Rate(_, 0) => 0,
-            Rate(low, high) if low == high => {
-                let exact = u128::from(high) * u128::from(awake);
-                exact.div_ceil(Rate::PER_TICK.into()) as u64 + windows - 1
+            Rate(_, high) => {
+                let most = u128::from(high) * u128::from(awake);
+                most.div_ceil(Rate::PER_TICK.into()) as u64 + windows - 1
             }
-            Rate(_, high) => high.div_ceil(Rate::PER_TICK) * awake,
         };
         let generations = match lineage.links.is_empty() {
             true => windows,

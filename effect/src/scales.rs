@@ -31,6 +31,8 @@ pub(crate) struct Bounds {
     pub drag: f64,
     /// The farthest that a solid can put it.
     pub pushed: f64,
+    /// Whether a solid can turn it.
+    pub bounces: bool,
     /// The sum of the orbits' speeds, in radians a second.
     pub orbit: f64,
     /// The largest length that a module holds or passes through.
@@ -64,8 +66,11 @@ impl Bounds {
             + self.speed_change * seconds
             + self.acceleration * fallen
             + self.attraction * fallen.min(CHASE_SECONDS * CHASE_SECONDS / 2.0);
-        let distance = self.distance + self.pushed + travelled;
-        let speed = launched + self.speed_change + gained + self.orbit * distance;
+        let reached = self.distance + self.pushed + travelled;
+        // A bounce turns up to twice an orbit's speed into the particle's own.
+        let flung = if self.bounces { 2.0 * self.orbit * reached } else { 0.0 };
+        let distance = reached + flung * memory;
+        let speed = launched + flung + self.speed_change + gained + self.orbit * distance;
         Extent { distance: self.largest_length.max(distance), speed: self.largest_speed.max(speed) }
     }
 }

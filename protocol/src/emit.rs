@@ -83,6 +83,12 @@ pub struct Population {
     pub first_life: Option<Span>,
 }
 
+impl Population {
+    pub(crate) fn is_runnable(&self) -> bool {
+        is_count(self.slots) && self.first_life.is_none_or(is_life)
+    }
+}
+
 impl Emit {
     /// The most `per_distance` births in a world unit.
     pub const MAX_PER_DISTANCE: u64 = 1_000_000;
@@ -128,8 +134,6 @@ impl Emit {
                 it.births <= Self::MAX_PER_DISTANCE * Rate::PER_SECOND
                     && it.limit <= Program::MAX_PARTICLES
             })
-            && self
-                .population
-                .is_none_or(|it| is_count(it.slots) && it.first_life.is_none_or(is_life))
+            && self.population.is_none_or(|it| it.is_runnable())
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Burst, EmitterSerial, Factor, Key, Program, ProgramHash, Rotation, Setup, Stage, Tick, Tint,
-    Windows,
+    Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, Rotation, Setup, Stage,
+    Tick, Tint, Windows,
 };
 
 /// One change to a [`Timeline`](crate::Timeline).
@@ -35,6 +35,8 @@ pub enum Event {
     Outlived { emitter: EmitterSerial, edits: u32, tick: Tick },
     /// The particles of the emitter's windows do not exist before this tick: it is prewarmed.
     Veiled { emitter: EmitterSerial, until: Tick },
+    /// For the window that is announced next.
+    Handover { emitter: EmitterSerial, handover: Handover },
     /// More windows, after those that the emitter has.
     Windows { emitter: EmitterSerial, windows: Windows },
     /// Voids the emitter's windows from this tick on.

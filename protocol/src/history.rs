@@ -5,8 +5,8 @@ use std::mem;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Burst, EmitterSerial, Factor, ProgramHash, Rotation, Setup, Tick, Tint, Track, Windows,
-    is_default,
+    Burst, EmitterSerial, Factor, Handover, ProgramHash, Rotation, Setup, Stint, Tick, Tint, Track,
+    Windows, is_default,
 };
 
 /// One emitter's recent past and announced future.
@@ -63,6 +63,9 @@ pub struct Edition {
     /// Its manual bursts, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bursts: Vec<Burst>,
+    /// For the populations in its windows that continue others, in order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub handovers: Vec<Handover>,
     /// Before this tick the particles of its windows do not exist.
     #[serde(default, skip_serializing_if = "is_default")]
     pub veiled_until: Option<Tick>,
@@ -70,8 +73,15 @@ pub struct Edition {
 
 impl Edition {
     fn new(edits: u32, program: ProgramHash) -> Edition {
-        let (windows, bursts) = Default::default();
-        Edition { edits, program, windows, bursts, veiled_until: None }
+        let (windows, bursts, handovers) = Default::default();
+        Edition { edits, program, windows, bursts, handovers, veiled_until: None }
+    }
+
+    /// What a layer's population did before the window that begins on a tick.
+    pub fn handover(&self, from: Tick, layer: usize) -> Option<&Handover> {
+        let first = self.handovers.partition_point(|it| it.from < from);
+        let mut found = self.handovers[first..].iter().take_while(|it| it.from == from);
+        found.find(|it| it.layer == layer && it.stints.iter().all(Stint::is_runnable))
     }
 
     /// The first tick, from `tick` on, at which the particles of its windows exist.
@@ -90,6 +100,7 @@ impl Edition {
     pub(crate) fn cut(&mut self, tick: Tick) -> Tick {
         let has_shown = self.veiled_until.is_none_or(|until| until < tick);
         self.windows.cut(if has_shown { tick } else { Tick::DAWN });
+        self.handovers.retain(|it| it.from < tick);
         tick
     }
 }
@@ -150,7 +161,8 @@ impl EmitterHistory {
         let editions = self.replaced.iter_mut().chain([&mut self.current]).flat_map(|edition| {
             let edges = edition.windows.0.iter_mut().flat_map(|it| [&mut it.from, &mut it.until]);
             let bursts = edition.bursts.iter_mut().map(|burst| &mut burst.tick);
-            edges.chain(bursts).chain(&mut edition.veiled_until)
+            let handovers = edition.handovers.iter_mut().map(|it| &mut it.from);
+            edges.chain(bursts).chain(handovers).chain(&mut edition.veiled_until)
         });
         let all = editions.chain(&mut self.cleared).chain([&mut self.epoch]);
         all.for_each(|tick| *tick = tick.shifted(ticks));
@@ -169,6 +181,8 @@ impl EmitterHistory {
         self.tint.trim(tick);
         for edition in self.replaced.iter_mut().chain([&mut self.current]) {
             edition.windows.trim(tick);
+            let first = edition.windows.first().map_or(tick, |window| window.from.min(tick));
+            edition.handovers.retain(|it| it.from >= first);
             edition.bursts.drain(..edition.bursts.partition_point(|burst| burst.tick < tick));
         }
     }

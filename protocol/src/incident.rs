@@ -31,7 +31,10 @@ pub struct ParticleEvent {
     pub emitter: String,
     /// Its layer's name.
     pub layer: String,
-    /// The hash of its identity, as a query gives it.
+    /// Its name, which no other particle of the scene has. A query gives the same.
+    #[serde(default)]
+    pub id: String,
+    /// A hash of its identity, which two may share.
     pub particle: u32,
     /// Where, in world units and the axes of the API.
     pub position: [f64; 3],
@@ -42,11 +45,10 @@ impl ParticleEvent {
     pub fn new(
         incident: Incident,
         tick: Tick,
-        [emitter, layer]: [&str; 2],
+        [emitter, layer, id]: [String; 3],
         particle: u32,
         position: [f64; 3],
     ) -> ParticleEvent {
-        let (emitter, layer) = (emitter.to_owned(), layer.to_owned());
-        ParticleEvent { incident, tick, emitter, layer, particle, position }
+        ParticleEvent { incident, tick, emitter, layer, id, particle, position }
     }
 }

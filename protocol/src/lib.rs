@@ -8,18 +8,21 @@
 mod answer;
 mod emit;
 mod event;
+mod handover;
 mod history;
 mod incident;
 mod lineage;
 mod look;
 mod message;
 mod module;
+mod motion;
 mod program;
 mod setup;
 mod stage;
 mod timeline;
 mod track;
 mod units;
+mod version;
 mod window;
 
 use sha2::{Digest, Sha256};
@@ -27,6 +30,7 @@ use sha2::{Digest, Sha256};
 pub use answer::{Answer, Problem};
 pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
+pub use handover::{Handover, Stint};
 pub use history::{Edition, EmitterHistory};
 pub use incident::{Incident, ParticleEvent};
 pub use lineage::{Child, Lineage, Link, Trigger};
@@ -39,6 +43,7 @@ pub use stage::{Fit, SceneCamera, Stage, ToneMapping};
 pub use timeline::{Rewrite, Timeline};
 pub use track::{Glides, Key, ODOMETER_MASK, Track};
 pub use units::{EmitterSerial, Position, Seed, Span, TICKS_PER_SECOND, Tick};
+pub use version::{OTHER_SIMULATION, SIMULATION};
 pub use window::{Burst, Window, Windows};
 
 /// For fields that are left off the wire while they have their default.

@@ -84,7 +84,7 @@ pub enum InitKind {
 pub enum UpdateKind {
     /// A constant acceleration.
     Gravity = 1,
-    /// Loses a fraction of the velocity.
+    /// Loses a fraction of the velocity. See [`Module::drag`].
     Drag = 2,
     /// Accelerates toward the emitter.
     AttractToEmitter = 3,
@@ -92,7 +92,7 @@ pub enum UpdateKind {
     AttractToTarget = 4,
     /// Accelerates toward a point.
     AttractToPoint = 5,
-    /// Goes evenly from the speed at birth to another at death.
+    /// Changes its speed evenly, by as much as takes it from that at birth to another at death.
     SpeedOverLife = 6,
     /// Shortens a velocity that is too long.
     SpeedLimit = 7,
@@ -168,7 +168,7 @@ impl Module<UpdateKind> {
     }
 
     /// Whether it is a plane, a ball or a box with this flag.
-    fn is_solid(&self, flag: i32) -> bool {
+    pub(crate) fn is_solid(&self, flag: i32) -> bool {
         use UpdateKind::*;
         matches!(self.kind, Plane | Ball | Block) && self.row(2)[3] & flag != 0
     }

@@ -2,14 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::version::StoredProgram;
 use crate::{
-    Child, Emit, Incident, InitKind, Lineage, Link, Look, Module, Population, Span, Texture,
-    TextureHash, Trigger, UpdateKind, content_name, is_default,
+    Child, Emit, Facing, Incident, InitKind, Lineage, Link, Look, Module, Population, SIMULATION,
+    Span, Texture, TextureHash, Trigger, UpdateKind, content_name, is_default, solid,
 };
 
 /// A compiled effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredProgram")]
 pub struct Program {
+    /// The [`SIMULATION`] that it is for. One for an earlier version is converted as it is read.
+    pub simulation: u32,
     /// Its layers, in drawing order.
     pub layers: Vec<Layer>,
 }
@@ -30,7 +34,7 @@ pub struct Layer {
     pub velocity_bits: u32,
     /// Applied once, in order.
     pub init: Vec<Module<InitKind>>,
-    /// Applied each tick, in order.
+    /// Applied each tick, in order. See [`Module::arranged`].
     pub update: Vec<Module<UpdateKind>>,
     /// Born of its particles.
     #[serde(alias = "on_death")]
@@ -75,6 +79,22 @@ impl Layer {
         self.update.iter().any(Module::kills)
     }
 
+    /// Whether anything can stand in its particles' way, so that their paths must be swept.
+    pub fn has_solids(&self) -> bool {
+        self.update.iter().any(|it| it.kills() || it.is_solid(solid::COLLIDES))
+    }
+
+    /// Whether drawing needs more of a particle's path than its position and velocity: where it
+    /// bounced, how long it has rested, or which way it was going when it stopped.
+    pub fn is_traced(&self) -> bool {
+        use UpdateKind::*;
+        let has_heading = self.look.facing == Facing::Velocity || self.look.stretch > 0.0;
+        let can_stop = |kind| matches!(kind, Drag | SpeedOverLife | VelocityOverLife);
+        self.update
+            .iter()
+            .any(|it| it.is_solid(solid::COLLIDES) || has_heading && can_stop(it.kind))
+    }
+
     fn is_runnable(&self, layers: &[Layer]) -> bool {
         let has_its_table = |module: &Module<InitKind>| match module.kind {
             InitKind::Points | InitKind::Headings => {
@@ -112,6 +132,9 @@ pub(crate) fn is_count(count: Span) -> bool {
 /// Why a program cannot be run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ProgramError {
+    /// A later release compiled it.
+    #[error("it is for version {0} of the simulation, and this is version {SIMULATION}")]
+    Simulation(u32),
     /// A layer holds something that this version does not know.
     #[error("layer {0} has a module or a number that this version cannot run")]
     Layer(usize),
@@ -139,6 +162,9 @@ impl Program {
     /// Checks the program and lists its lineages in drawing order. Every layer is a root, since
     /// a manual burst may name any.
     pub fn lineages(&self) -> Result<Vec<Lineage>, ProgramError> {
+        if self.simulation != SIMULATION {
+            return Err(ProgramError::Simulation(self.simulation));
+        }
         if let Some(index) = self.layers.iter().position(|layer| !layer.is_runnable(&self.layers)) {
             return Err(ProgramError::Layer(index));
         }

@@ -178,6 +178,9 @@ impl Timeline {
                 let edition = &mut self.emitters.get_mut(&emitter)?.current;
                 edition.veiled_until = Some(until);
             }
+            Event::Handover { emitter, handover } => {
+                self.emitters.get_mut(&emitter)?.current.handovers.push(handover);
+            }
             Event::Windows { emitter, windows } => {
                 let from = windows.first()?.from;
                 return self.rewrite(emitter, |it| {

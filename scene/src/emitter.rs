@@ -2,6 +2,7 @@
 
 mod actions;
 mod edit;
+mod handover;
 mod lease;
 mod saved;
 mod steering;
@@ -14,6 +15,7 @@ use sparkcast_protocol::{
     EmitterSerial, Event, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
 };
 
+use self::handover::handovers;
 pub(crate) use self::saved::SavedEmitter;
 use crate::budget::{Cost, Holdings, Ledger, Usage};
 use crate::quota::Share;
@@ -261,6 +263,11 @@ impl Emitter {
         } else if let Some(window) = self.windows_from(tick).next().filter(|it| it.from < tick) {
             // An interrupted window goes on where it stopped, so its burst does not fire again.
             let rest = Window { from: tick, elapsed: tick - window.from, ..window };
+            let (timeline, program) = (&stream.timeline, &self.compiled.program);
+            let found = timeline.emitter(emitter).map(|it| handovers(timeline, it, program, &rest));
+            for handover in found.unwrap_or_default() {
+                stream.publish(Event::Handover { emitter, handover });
+            }
             stream.publish(Event::Windows { emitter, windows: Windows(vec![rest]) });
         }
     }

@@ -31,6 +31,7 @@ pub enum About {
         emitter: String,
         labels: Arc<Labels>,
         layer: String,
+        id: String,
         particle: u32,
         position: [f64; 3],
     },

@@ -24,6 +24,7 @@ macro_rules! with_identity {
     ($join:ident, $($path:literal),*) => {
         $join!(
             "sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity",
+            "sim/trace",
             $($path),*
         )
     };
@@ -34,8 +35,8 @@ macro_rules! with_motion {
     ($join:ident, $($path:literal),*) => {
         with_identity!(
             $join,
-            "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/step",
-            "sim/life",
+            "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/sweep",
+            "sim/step", "sim/life",
             $($path),*
         )
     };
@@ -62,6 +63,7 @@ pub const TALLY: &str =
 pub const SPRITES: &str = with_slots!(
     "draw/slots",
     "draw/anchor",
+    "draw/path",
     "draw/observe",
     "draw/look",
     "draw/srgb",
@@ -75,6 +77,7 @@ pub const SPRITES: &str = with_slots!(
 pub const SPLAT: &str = with_slots!(
     "draw/slots",
     "draw/anchor",
+    "draw/path",
     "draw/observe",
     "draw/look",
     "draw/srgb",
@@ -90,6 +93,7 @@ pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 pub const RIBBONS: &str = with_slots!(
     "draw/slots",
     "draw/anchor",
+    "draw/path",
     "draw/observe",
     "draw/look",
     "draw/srgb",
@@ -99,7 +103,8 @@ pub const RIBBONS: &str = with_slots!(
 );
 
 /// The compute kernel that lists slots with their depths.
-pub const DEPTHS: &str = with_slots!("draw/slots", "draw/anchor", "draw/observe", "draw/depths");
+pub const DEPTHS: &str =
+    with_slots!("draw/slots", "draw/anchor", "draw/path", "draw/observe", "draw/depths");
 
 /// The compute kernel that sorts that list.
 pub const MERGE: &str = files!("draw/merge");
@@ -120,6 +125,7 @@ pub const WEB: &[(&str, &str)] = with_motion!(
     "compute/round",
     "compute/count",
     "draw/anchor",
+    "draw/path",
     "draw/observe",
     "draw/look",
     "draw/srgb",

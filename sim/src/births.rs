@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use sparkcast_protocol::{Burst, Edition, Emit, EmitterHistory, Factor, Layer, Tick, Window};
+use sparkcast_protocol::{
+    Burst, Edition, Emit, EmitterHistory, Factor, Layer, Stint, Tick, Window,
+};
 
-use crate::population::latest_birth;
+pub use crate::population::Slot;
+use crate::population::{Roster, latest_birth};
 use crate::pose::coarse_intensity;
 use crate::random::{draw_whole, hash, spaced, stream, survives};
 use crate::rates::{self, Cause, Dice};
@@ -20,17 +23,10 @@ pub struct Birth {
     pub life: u16,
     /// How many 256ths of a tick before `tick` it was due.
     pub phase: u8,
-}
-
-/// A place in a population.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot {
-    /// Hashed with the tick within the window, it gives an occupant's key.
-    pub key: u32,
-    /// The life of its first occupant, in ticks.
-    pub first_life: u16,
-    /// The life of each later one.
-    pub period: u16,
+    /// Twice the copy of the window that it is in, and one more in a population.
+    pub series: u32,
+    /// Its place among the births of its tick and series. Unlike a key, no two share these.
+    pub index: u32,
 }
 
 /// What a manual burst makes in the layer at `index` in its program.
@@ -40,13 +36,14 @@ pub fn manual<'a>(
     layer: &'a Layer,
 ) -> impl Iterator<Item = Birth> + use<'a> {
     let (tick, tick_key) = (burst.tick, Dice::new(burst.seed, index).roll(Cause::Particles, 0));
-    (0..burst.count).map(move |index| birth(layer, tick, hash(tick_key, index), index, 0))
+    (0..burst.count).map(move |index| birth(layer, (tick, tick_key), index, index))
 }
 
 /// `turn` counts the births that evenly spaced modules place one after another.
-fn birth(layer: &Layer, tick: Tick, key: u32, turn: u32, phase: u8) -> Birth {
-    let key = spaced(key, turn, layer.places);
-    Birth { tick, key, life: draw_whole(layer.life, hash(key, stream::LIFE)) as u16, phase }
+fn birth(layer: &Layer, (tick, tick_key): (Tick, u32), index: u32, turn: u32) -> Birth {
+    let key = spaced(hash(tick_key, index), turn, layer.places);
+    let life = draw_whole(layer.life, hash(key, stream::LIFE)) as u16;
+    Birth { tick, key, life, phase: 0, series: 0, index }
 }
 
 /// A layer's births in one window.
@@ -61,6 +58,10 @@ pub struct Births<'a> {
     layer: &'a Layer,
     emit: &'a Emit,
     dice: Dice,
+    /// Its population, if it has one, up to the window's first tick if nothing had interrupted it.
+    unbroken: Option<Stint>,
+    /// What it really did, if that is something else.
+    stints: Option<&'a [Stint]>,
 }
 
 impl<'a> Births<'a> {
@@ -75,7 +76,10 @@ impl<'a> Births<'a> {
         edition.windows.during(&ticks).filter_map(move |whole| {
             let emit = layer.emit.as_ref()?;
             let window = emit.part_of(whole).filter(|part| !part.overlap(&ticks).is_empty())?;
-            Some(Births { window, history, layer, emit, dice: Dice::new(window.seed, index) })
+            let (dice, unbroken) =
+                (Dice::new(window.seed, index), Stint::before(&window, index, layer));
+            let stints = edition.handover(whole.from, index).map(|it| &it.stints[..]);
+            Some(Births { window, history, layer, emit, dice, unbroken, stints })
         })
     }
 
@@ -96,8 +100,9 @@ impl<'a> Births<'a> {
                 ];
                 for spread in spreads {
                     for n in 0..spread.count {
-                        let key = hash(tick_key, index.wrapping_add(n));
-                        let birth = birth(layer, tick, key, spread.turn(n), spread.phase(n));
+                        let birth =
+                            birth(layer, (tick, tick_key), index.wrapping_add(n), spread.turn(n));
+                        let birth = Birth { phase: spread.phase(n), series: 2 * copy, ..birth };
                         if survives(birth.key, share) {
                             born(birth);
                         }
@@ -116,18 +121,13 @@ impl<'a> Births<'a> {
     }
 
     /// The slots of one copy of the population.
-    pub fn slots(self, copy: u32) -> impl ExactSizeIterator<Item = Slot> + use<'a> {
-        let (population, dice) = (self.emit.population, self.dice.copy(copy));
-        let count = population.map(|it| draw_whole(it.slots, dice.roll(Cause::SlotCount, 0)));
-        let slots_key = dice.roll(Cause::Slots, 0);
-        (0..count.unwrap_or(0)).map(move |index| {
-            let key = spaced(hash(slots_key, index), index, self.layer.places);
-            // Not `key` itself, whose streams are the keys of its occupants.
-            let draw = |span, stream| draw_whole(span, hash(!key, stream)) as u16;
-            let period = draw(self.layer.life, stream::LIFE);
-            let first = population.and_then(|it| it.first_life);
-            let first_life = first.map_or(period, |it| draw(it, stream::FIRST_LIFE));
-            Slot { key, first_life, period }
+    pub fn slots(self, copy: u32) -> impl Iterator<Item = Slot> + use<'a> {
+        self.unbroken.into_iter().flat_map(move |own| {
+            let unbroken = (own.ticks > 0).then_some(own);
+            let earlier = self.stints.unwrap_or(unbroken.as_slice());
+            let earlier: Vec<_> = earlier.iter().map(|&stint| Roster::new(stint, copy)).collect();
+            let roster = Roster::new(own, copy);
+            (0..roster.count).map(move |index| roster.slot(index).after(&earlier))
         })
     }
 

@@ -139,6 +139,19 @@ pub(crate) fn ratio(part: u32, whole: u32) -> i32 {
     ((((part.min(whole) >> shift) << 15) / (whole >> shift).max(1)) << 15) as i32
 }
 
+/// `part / whole` as a factor, to 28 bits, rounded down and at most [`ONE`].
+pub(crate) fn portion(part: u32, whole: u32) -> i32 {
+    if part >= whole {
+        return ONE;
+    }
+    // Long division with two digits of 15 bits, by a divisor that is rounded up.
+    let [part, whole] = [part, whole].map(|it| (it << (32 - bit_length(whole))) >> 1);
+    let divisor = (whole >> 15) + 1;
+    let high = part / divisor;
+    let left = part - mul(whole as i32, (high << 15) as i32) as u32;
+    ((high << 15) + (((left << 14) / divisor) << 1)) as i32
+}
+
 /// Brings a vector whose length is nearly [`ONE`] to that length, by one Newton step.
 pub(crate) fn polish(v: Vector) -> Vector {
     add(v, scale(v, ONE.wrapping_sub(inner(v, v)) >> 1))
@@ -147,6 +160,22 @@ pub(crate) fn polish(v: Vector) -> Vector {
 /// The direction of `v`, or zero.
 pub(crate) fn unit(v: Vector) -> Vector {
     polish(toward(v, ONE))
+}
+
+/// As [`unit`], to 27 bits where that has 15.
+pub(crate) fn fine_unit(v: Vector) -> Vector {
+    let top = bit_length(largest(v) | 1);
+    let long = v.map(|axis| with_sign((axis.unsigned_abs() << (32 - top)) >> 3, axis));
+    let doublings = u32::from(inner(long, long) < ONE >> 2);
+    let long = long.map(|axis| axis << doublings);
+    // One factor for all axes keeps the direction, whatever its own error.
+    let factor = inverse_sqrt((inner(long, long) as u32 >> 14).max(1 << 14)) << 14;
+    polish(scale(long, factor as i32).map(|axis| axis << 1))
+}
+
+/// `v` without its part along a direction.
+pub(crate) fn flatten(v: Vector, normal: Vector) -> Vector {
+    subtract(v, scale(normal, inner(normal, v)))
 }
 
 /// The sine of an angle in which 2^32 is a whole turn.
@@ -197,6 +226,24 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for x in (0..50_000).map(|_| rng.i32(1..=ONE) >> rng.u32(0..30)).chain([0, ONE]) {
             assert!((real(square_root(x)) - real(x).sqrt()).abs() <= 5e-5 * real(x).sqrt(), "{x}");
+        }
+    }
+
+    #[test]
+    fn portion_and_fine_unit_are_fine_at_every_size() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..50_000 {
+            let shift = rng.u32(0..29);
+            let whole = rng.u32(1 << 29..) >> shift;
+            let part = rng.u32(0..=whole);
+            let error = f64::from(part) / f64::from(whole) - real(portion(part, whole));
+            assert!((-2e-9..1e-8).contains(&error), "{part} of {whole}: {error}");
+
+            let v = [(); 3].map(|()| rng.i32(-i32::MAX..=i32::MAX) >> shift);
+            let length = v.iter().map(|&axis| f64::from(axis).powi(2)).sum::<f64>().sqrt();
+            for (found, axis) in fine_unit(v).into_iter().zip(v) {
+                assert!((real(found) - f64::from(axis) / length.max(1.0)).abs() < 3e-8, "{v:?}");
+            }
         }
     }
 

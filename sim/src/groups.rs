@@ -5,6 +5,7 @@ use sparkcast_protocol::{Edition, EmitterHistory, Layer, Tick, Timeline, Track};
 
 use crate::Particle;
 use crate::births::{Birth, Births, Slot, manual};
+use crate::id::{Family, ParticleId};
 use crate::life::{Candidate, Source, advance};
 use crate::subset::{Subset, crowd};
 use crate::world::Samples;
@@ -37,6 +38,7 @@ pub(crate) struct Group<'a, 'b> {
     pub source: &'b Source<'b>,
     pub births: &'b [Birth],
     pub subset: Subset,
+    family: Family,
     /// The first tick on which they exist, if they are prewarmed.
     pub veiled_until: Option<Tick>,
 }
@@ -44,6 +46,10 @@ pub(crate) struct Group<'a, 'b> {
 impl Group<'_, '_> {
     pub fn candidate_count(&self) -> usize {
         self.births.len() * self.source.lineage.fanout() as usize
+    }
+
+    pub fn id_of(&self, (Birth { tick, series, index, .. }, ordinal): Candidate) -> ParticleId {
+        ParticleId { family: self.family, tick: tick - self.history.epoch, series, index, ordinal }
     }
 
     /// How many batches every `stride`th candidate makes.
@@ -88,13 +94,16 @@ pub(crate) fn each_group<'a>(
         let (poses, epoch) = (&Samples::poses(history, ticks), history.epoch);
         for edition in history.editions() {
             let Some((program, lineages)) = timeline.program(edition) else { continue };
-            for lineage in lineages.iter().filter(|it| is_wanted(&program.layers[it.layer()])) {
+            let lineages = lineages.iter().enumerate();
+            for (place, lineage) in lineages.filter(|it| is_wanted(&program.layers[it.1.layer()])) {
                 let is_fated = lineage.is_fated(program);
                 let origin = emitter;
                 let source =
                     Source { program, lineage, is_fated, origin, emitter, goal, poses, epoch };
                 let layer = &program.layers[lineage.layer()];
-                each_origin((history, edition, layer), source, scope, &mut visit);
+                let (emitter, edits) = (history.serial, edition.edits);
+                let family = Family { emitter, edits, lineage: place, burst: None };
+                each_origin((history, edition, layer), (source, family), scope, &mut visit);
             }
         }
     }
@@ -102,7 +111,7 @@ pub(crate) fn each_group<'a>(
 
 fn each_origin<'a>(
     (history, edition, layer): (&'a EmitterHistory, &Edition, &'a Layer),
-    source: Source,
+    (source, family): (Source, Family),
     Scope { first, last, halvings }: Scope,
     visit: &mut impl FnMut(Group<'a, '_>),
 ) {
@@ -123,7 +132,7 @@ fn each_origin<'a>(
         births.reborn_in(is_kept, &ticks, |it| keep(it, !has_children || subset.keeps(it.key)));
     }
     let veiled_until = edition.veiled_until;
-    visit(Group { history, layer, source: &source, births: &found, subset, veiled_until });
+    visit(Group { history, layer, source: &source, births: &found, subset, family, veiled_until });
 
     for burst in &edition.bursts {
         if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
@@ -132,7 +141,8 @@ fn each_origin<'a>(
             let subset = Subset::new(halvings, burst.count.into(), program, lineage);
             let births = manual(burst, lineage.root, root).filter(|it| subset.keeps(it.key));
             let births = &births.collect::<Vec<_>>();
-            visit(Group { history, layer, source, births, subset, veiled_until: None });
+            let family = Family { burst: Some(burst.seed), ..family };
+            visit(Group { history, layer, source, births, subset, family, veiled_until: None });
         }
     }
 }

@@ -6,11 +6,14 @@
 use std::array;
 
 use multiversion::multiversion;
-use sparkcast_protocol::{Row, UpdateKind};
+use sparkcast_protocol::{Layer, Row, UpdateKind};
 
-use crate::fixed::{add, confine, round_shift, xyz};
+use crate::fixed::{ONE, Vector, add, confine, round_shift, scale, subtract, xyz};
 use crate::pose::Pose;
-use crate::update::{Actor, State, accelerate, constrain};
+use crate::solids::{MISS, earlier, meet};
+use crate::sweep::{Move, Passage, sweep};
+use crate::trace::retrace;
+use crate::update::{Actor, State, accelerate, carried_to, swung};
 use crate::world::Aim;
 
 pub(crate) const LANES: usize = 64;
@@ -65,10 +68,31 @@ impl<'a> Actors<'a> {
     }
 }
 
+/// What all the lanes of a run share.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    /// How many more fractional bits a velocity has than a position.
+    pub shift: u32,
+    has_solids: bool,
+    is_traced: bool,
+    /// The events at which a particle stops, even within a tick.
+    awaited: u32,
+}
+
+impl Rules {
+    pub fn of(layer: &Layer, awaited: u32) -> Rules {
+        let shift = layer.velocity_bits - layer.position_bits;
+        Rules { shift, has_solids: layer.has_solids(), is_traced: layer.is_traced(), awaited }
+    }
+}
+
 pub(crate) struct Lanes {
     positions: Columns<3>,
+    /// Without what orbits add.
     velocities: Columns<3>,
-    moved: Columns<3>,
+    traces: [u32; LANES],
+    /// When in the next tick each starts and stops moving.
+    pub spans: [[i32; 2]; LANES],
     /// The emitter's own count of the last tick.
     pub clocks: [u32; LANES],
     /// What befell each on it.
@@ -79,21 +103,35 @@ impl Lanes {
     pub const IDLE: Lanes = Lanes {
         positions: Columns::ZERO,
         velocities: Columns::ZERO,
-        moved: Columns::ZERO,
+        traces: [0; LANES],
+        spans: [[0, ONE]; LANES],
         clocks: [0; LANES],
         events: [0; LANES],
     };
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> State {
-        State { position: self.positions.get(lane), velocity: self.velocities.get(lane) }
+        let (position, velocity) = (self.positions.get(lane), self.velocities.get(lane));
+        State { position, velocity, trace: self.traces[lane] }
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, state: State) {
         self.positions.set(lane, state.position);
         self.velocities.set(lane, state.velocity);
+        self.traces[lane] = state.trace;
     }
+}
+
+/// The velocity with which orbits carried a lane to `position`.
+pub(crate) fn carried_by_all(
+    position: Vector,
+    modules: &[Actors],
+    lane: usize,
+    shift: u32,
+) -> Vector {
+    let orbits = modules.iter().filter(|actors| actors.kind == UpdateKind::Orbit);
+    orbits.map(|it| carried_to(position, &it.get(lane))).fold([0; 3], add).map(|it| it << shift)
 }
 
 /// Runs `$body` for each lane, in a loop of its own for each of the kinds, and not for any other.
@@ -109,18 +147,43 @@ macro_rules! each_lane {
     };
 }
 
-/// One tick of the first `count` lanes. A local layer has a pose for each.
+/// One tick of the first `count` lanes. A local layer has a pose for each. No force acts on the
+/// tick of their birth.
 #[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn tick(
     lanes: &mut Lanes,
     count: usize,
-    modules: &[Actors],
-    poses: &[Pose],
-    shift: u32,
+    (modules, poses): (&[Actors], &[Pose]),
+    rules: Rules,
+    is_birth: bool,
 ) {
     let count = count.min(LANES);
-    lanes.events = [0; LANES];
-    lanes.clocks.iter_mut().for_each(|clock| *clock = clock.wrapping_add(1));
+    let before =
+        (rules.has_solids || rules.is_traced).then_some((lanes.positions, lanes.velocities));
+    if !is_birth {
+        lanes.clocks.iter_mut().for_each(|clock| *clock = clock.wrapping_add(1));
+        accelerate_all(lanes, count, modules, poses);
+    }
+    if lanes.spans.iter().fold(true, |is_whole, span| is_whole & (*span == [0, ONE])) {
+        travel(lanes, count, modules, rules.shift, |_| None);
+    } else {
+        travel(lanes, count, modules, rules.shift, |[start, end]| Some(end - start));
+    }
+    let Some((positions, velocities)) = before else { return };
+    for lane in 0..count {
+        let (position, velocity) = (positions.get(lane), velocities.get(lane));
+        follow_through(
+            lanes,
+            lane,
+            State { position, velocity, ..lanes.get(lane) },
+            modules,
+            rules,
+        );
+    }
+}
+
+#[inline(always)]
+fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[Actors], poses: &[Pose]) {
     for actors in modules {
         if actors.kind == UpdateKind::Gravity && !poses.is_empty() {
             for (lane, pose) in poses.iter().enumerate().take(count) {
@@ -152,21 +215,48 @@ pub(crate) fn tick(
             }
         );
     }
+}
+
+/// Moves them as if there were no solids. `share` says how much of a tick a span is, unless all.
+#[inline(always)]
+fn travel(
+    lanes: &mut Lanes,
+    count: usize,
+    modules: &[Actors],
+    shift: u32,
+    share: impl Fn([i32; 2]) -> Option<i32>,
+) {
     for lane in 0..count {
-        let moved = round_shift(lanes.velocities.get(lane), shift);
-        lanes.positions.set(lane, confine(add(lanes.positions.get(lane), moved)));
-        lanes.moved.set(lane, moved);
+        let State { position, velocity, .. } = lanes.get(lane);
+        let moved = share(lanes.spans[lane]).map_or(velocity, |share| scale(velocity, share));
+        lanes.positions.set(lane, confine(add(position, round_shift(moved, shift))));
     }
     for actors in modules {
-        each_lane!(
-            actors,
-            count,
-            HomeOnEmitter | HomeOnTarget | HomeOnPoint | Plane | Ball | Block | Orbit,
-            |lane, actor| {
-                let (state, events) = constrain(lanes.get(lane), lanes.moved.get(lane), actor);
-                lanes.set(lane, state);
-                lanes.events[lane] |= events;
-            }
-        );
+        each_lane!(actors, count, Orbit, |lane, actor| {
+            let position = swung(lanes.positions.get(lane), actor, share(lanes.spans[lane]));
+            lanes.positions.set(lane, confine(position));
+        });
     }
+}
+
+/// Takes a lane's move from `before` again, through the solids, and keeps its trace. Here velocities
+/// are the whole motion.
+fn follow_through(lanes: &mut Lanes, lane: usize, before: State, modules: &[Actors], rules: Rules) {
+    let (Rules { shift, awaited, .. }, free) = (rules, lanes.get(lane));
+    let carried = |state: State| carried_by_all(state.position, modules, lane, shift);
+    let whole = |state: State| State { velocity: add(state.velocity, carried(state)), ..state };
+    let mut passage = Passage::clear(whole(free));
+    if rules.has_solids {
+        let first_hit = |state, moved| {
+            modules.iter().map(|it| meet(state, moved, &it.get(lane), shift)).fold(MISS, earlier)
+        };
+        let (moved, span) = (subtract(free.position, before.position), lanes.spans[lane]);
+        let way = Move { moved, push: subtract(free.velocity, before.velocity), span, shift };
+        let start = State { position: before.position, ..passage.state };
+        passage = sweep(start, way, awaited, first_hit);
+    }
+    let trace = if rules.is_traced { retrace(whole(before), &passage, shift) } else { 0 };
+    let velocity = subtract(passage.state.velocity, carried(passage.state));
+    lanes.set(lane, State { position: passage.state.position, velocity, trace });
+    lanes.events[lane] = passage.events;
 }

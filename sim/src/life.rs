@@ -3,11 +3,12 @@
 use sparkcast_protocol::{Layer, Lineage, Link, Position, Program, Tick, Trigger};
 
 use crate::births::Birth;
-use crate::fixed::{Vector, add, largest, round_shift, scale, subtract, toward};
+use crate::fixed::{Vector, add, largest, round_shift, scale, toward};
 use crate::init::launch;
 use crate::pose::{Frame, Pose};
 use crate::random::{draw, draw_whole, hash, spaced, stream};
 use crate::step::{Runner, run};
+use crate::trace::{rested, way_of};
 use crate::update::{COLLIDED, KILLED, State};
 use crate::world::{Aim, Samples};
 
@@ -18,8 +19,12 @@ pub struct Particle {
     pub key: u32,
     /// In ticks.
     pub age: u32,
+    /// How many 256ths of a tick before its birth tick it was due.
+    pub phase: u8,
     /// In ticks.
     pub life: u32,
+    /// How many ticks it has lain still against a solid.
+    pub rested: u32,
     /// In the world.
     pub position: Position,
     /// In its frame's units a tick, with its layer's `velocity_bits`.
@@ -82,7 +87,7 @@ pub(crate) struct Identity {
     pub born: Tick,
     pub life: u32,
     /// How many 256ths of a tick before `born` it was due.
-    phase: u8,
+    pub phase: u8,
 }
 
 impl From<Birth> for Identity {
@@ -123,12 +128,7 @@ fn emitter_velocity(source: &Source, frame: &Frame, tick: Tick, bits: u32, limit
     if fits { offset.map(|axis| axis << coarseness) } else { limited }
 }
 
-/// How far a velocity goes in `phase` 256ths of a tick.
-fn within_tick(velocity: Vector, phase: u8, layer: &Layer) -> Vector {
-    round_shift(scale(velocity, i32::from(phase) << 22), layer.velocity_bits - layer.position_bits)
-}
-
-/// A particle at age 0, which has moved since it was due.
+/// A particle at the moment when it is due.
 fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State {
     let newborn = launch(layer, who.key);
     let mut velocity = frame.orient(newborn.velocity);
@@ -136,20 +136,16 @@ fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State 
         let carried = emitter_velocity(source, frame, who.born, layer.velocity_bits, limit);
         velocity = add(velocity, scale(carried, share));
     }
-    let position = add(frame.orient(newborn.position), within_tick(velocity, who.phase, layer));
-    State { position, velocity }
+    let trace = if layer.is_traced() { way_of(frame.orient(newborn.heading)) } else { 0 };
+    State { position: frame.orient(newborn.position), velocity, trace }
 }
 
-/// Puts a newborn child where its parent was when it was due.
-fn inherit(child: State, who: Identity, link: &Link, parent: State, layers: [&Layer; 2]) -> State {
-    let ([low, high], [parent_layer, layer]) = (link.child.inherit_velocity, layers);
+/// Puts a newborn child where its parent is.
+fn inherit(child: State, who: Identity, link: &Link, parent: State, bits_lost: u32) -> State {
+    let [low, high] = link.child.inherit_velocity;
     let inherited = scale(parent.velocity, draw(low, high, hash(who.key, stream::INHERIT)));
-    let place = subtract(parent.position, within_tick(parent.velocity, who.phase, parent_layer));
-    let place = round_shift(place, parent_layer.position_bits - layer.position_bits);
-    State {
-        position: add(add(child.position, place), within_tick(inherited, who.phase, layer)),
-        velocity: add(child.velocity, inherited),
-    }
+    let position = add(child.position, round_shift(parent.position, bits_lost));
+    State { position, velocity: add(child.velocity, inherited), ..child }
 }
 
 /// Whether a run that was to end by `due` ended in the child's birth.
@@ -157,7 +153,7 @@ fn bears(when: Trigger, outcome: &Runner, due: Tick) -> bool {
     match when {
         Trigger::Death => outcome.events != 0 || outcome.tick >= due,
         Trigger::Collision => outcome.events & COLLIDED != 0,
-        _ => outcome.tick >= due,
+        _ => outcome.events == 0 && outcome.tick >= due,
     }
 }
 
@@ -182,7 +178,7 @@ pub(crate) fn newborns<'a>(
     let begin = |candidate @ (birth, _): Candidate| {
         let (who, frame) = (birth.into(), source.frame_of(birth, birth.tick));
         let state = spawn(source, layer, who, &frame);
-        (Runner { who, frame, state, tick: to, events: 0 }, candidate)
+        (Runner { who, frame, state, tick: to, early: 0, events: 0 }, candidate)
     };
     let mut lines = Vec::with_capacity(candidates.size_hint().0);
     lines.extend(candidates.filter(may_live).map(begin));
@@ -191,7 +187,9 @@ pub(crate) fn newborns<'a>(
         let child_layer = &source.program.layers[link.child.layer];
         let child_of = |who, ordinal| descend(who, source.line(ordinal).nth(generation)?);
         for (runner, (_, ordinal)) in &mut lines {
-            runner.tick = child_of(runner.who, *ordinal).map_or(to, |child| child.born.min(to));
+            // It stops at the very moment when the child is due.
+            let child = child_of(runner.who, *ordinal).filter(|child| child.born <= to);
+            (runner.tick, runner.early) = child.map_or((to, 0), |child| (child.born, child.phase));
         }
         let awaited =
             if link.child.when == Trigger::Collision { KILLED | COLLIDED } else { KILLED };
@@ -203,8 +201,9 @@ pub(crate) fn newborns<'a>(
             };
             let (who, frame) = (Identity { born: parent.tick, ..child }, parent.frame);
             let newborn = spawn(source, child_layer, who, &frame);
-            let state = inherit(newborn, who, link, parent.state, [layer, child_layer]);
-            *parent = Runner { who, frame, state, tick: to, events: 0 };
+            let bits_lost = layer.position_bits - child_layer.position_bits;
+            let state = inherit(newborn, who, link, parent.state, bits_lost);
+            *parent = Runner { who, frame, state, tick: to, early: 0, events: 0 };
             true
         });
         layer = child_layer;
@@ -223,9 +222,9 @@ pub(crate) fn advance(
     lines.retain(|(Runner { who, .. }, _)| (0..who.life.into()).contains(&(to - who.born)));
     run(lines.iter_mut().map(|line| &mut line.0), source, layer, KILLED);
     lines.into_iter().filter(|(runner, _)| runner.events == 0).map(move |(runner, candidate)| {
-        let Runner { who: Identity { key, born, life, .. }, state, .. } = runner;
+        let Runner { who: Identity { key, born, life, phase }, state, .. } = runner;
         let position = source.place_of(&runner, layer);
-        let age = (to - born) as u32;
-        (Particle { key, age, life, position, velocity: state.velocity }, candidate)
+        let (age, rested) = ((to - born) as u32, rested(state.trace));
+        (Particle { key, age, phase, life, rested, position, velocity: state.velocity }, candidate)
     })
 }

@@ -102,7 +102,7 @@ pub(crate) fn appearance(
     pose: &Pose,
     dye: [f32; 4],
 ) -> Appearance {
-    let (key, age) = (particle.key, particle.age as f32);
+    let (key, age) = (particle.key, particle.age as f32 + f32::from(particle.phase) / 256.0);
     let progress = age / particle.life as f32;
     let number =
         |curve, which: usize, stream| number_at((curve, look.summed[which]), progress, key, stream);
@@ -111,9 +111,11 @@ pub(crate) fn appearance(
 
     let draw = |[low, high]: [f32; 2], stream| mix(low, high, chance(key, stream));
     let tick = 1.0 / TICKS_PER_SECOND as f32;
+    let spinning = (age - particle.rested as f32).max(0.0);
     // The spin grows after each tick's turn, so the first tick turns by the spin alone.
-    let growth = draw(look.spin_acceleration, stream::SPIN) * (age - 1.0).max(0.0) * tick / 2.0;
-    let spun = (draw(look.spin, stream::SPIN) + growth) * age * tick;
+    let growth =
+        draw(look.spin_acceleration, stream::SPIN) * (spinning - 1.0).max(0.0) * tick / 2.0;
+    let spun = (draw(look.spin, stream::SPIN) + growth) * spinning * tick;
     let turned = number(&look.turning, 4, stream::TURNING).unwrap_or(0.0);
     let [[_, across, _], [_, up, _], _] = pose.matrix;
     let (scale, roll) = (pose.scale() as f32, (-across as f32).atan2(up as f32).to_degrees());

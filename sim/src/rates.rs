@@ -15,6 +15,7 @@ pub(crate) enum Cause {
     Slots,
     SlotCount,
     TimedBurst,
+    Shuffle,
 }
 
 /// The randomness of one layer in one window or burst.
@@ -98,24 +99,41 @@ pub(crate) fn at_once(emit: &Emit, dice: Dice, own_tick: u64) -> Spread {
 /// The births that a rate spreads over a tick.
 pub(crate) fn over_time(emit: &Emit, dice: Dice, window: &Window, own_tick: u64) -> Spread {
     let (Rate(low, high), one) = (emit.rate, u128::from(Rate::PER_TICK));
-    // The fraction of a birth left over from earlier ticks. A window cannot know what the last
-    // one left, nor a varying rate what the last tick did. They draw it, which keeps the mean.
-    let drawn = |tick| u128::from(dice.between(0, Rate::PER_TICK, Cause::Rounding, tick));
-    let steady = |rate: u64| u128::from(own_tick) * u128::from(rate);
+    // A window cannot know the fraction of a birth that the last one left. Drawing it keeps the mean.
+    let drawn = u128::from(dice.between(0, Rate::PER_TICK, Cause::Rounding, 0));
     if high == 0 {
         Spread::default()
     } else if low < high {
-        let rate = dice.between(low, high, Cause::Rate, own_tick);
-        let earlier = (steady(low.midpoint(high)) / one) as u32;
-        Spread { earlier, ..Spread::of(drawn(own_tick), rate.into(), one) }
+        let (sum, rate) = wandering(emit.rate, dice, own_tick);
+        Spread::of(drawn + sum, rate.into(), one)
     } else if emit.rate_curve.is_empty() {
-        Spread::of(drawn(0) + steady(high), high.into(), one)
+        Spread::of(drawn + u128::from(own_tick) * u128::from(high), high.into(), one)
     } else {
         let sum =
             |tick| (area(&emit.rate_curve, window.full_length(), tick) * u128::from(high)) >> 24;
         let (before, after) = (sum(own_tick), sum(own_tick + 1));
-        Spread::of(drawn(0) + before, after.saturating_sub(before).min(high.into()), one)
+        Spread::of(drawn + before, after.saturating_sub(before).min(high.into()), one)
     }
+}
+
+/// The sum of a ranged rate over the ticks before one, and the rate on that one.
+///
+/// The rate is drawn for each spell of about one gap, so every gap is one that the range allows. The
+/// second half of each round of spells mirrors the draws of the first, in another order. All rounds
+/// then have one sum, and no tick depends on walking the earlier ones.
+fn wandering(Rate(low, high): Rate, dice: Dice, own_tick: u64) -> (u128, u64) {
+    const HALF: u64 = 4;
+    let ticks = (2 * Rate::PER_TICK).div_ceil(low + high);
+    let (spell, round) = (own_tick / ticks % (2 * HALF), own_tick / ticks / (2 * HALF));
+    let shuffle = u64::from(dice.roll(Cause::Shuffle, round)) % HALF;
+    let rate = |spell: u64| match spell.checked_sub(HALF) {
+        None => dice.between(low, high, Cause::Rate, round * HALF + spell),
+        Some(n) => low + high - dice.between(low, high, Cause::Rate, round * HALF + (n ^ shuffle)),
+    };
+    let rounds = u128::from(round * HALF) * u128::from(low + high);
+    let spells = rounds + u128::from((0..spell).map(rate).sum::<u64>());
+    let now = rate(spell);
+    (spells * u128::from(ticks) + u128::from(own_tick % ticks * now), now)
 }
 
 /// The area under a curve that spans `length` ticks, up to a tick, with 24 fractional bits.

@@ -6,7 +6,7 @@ use sparkcast_protocol::{EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline
 use crate::groups::{Group, each_group};
 use crate::life::Candidate;
 use crate::look::{appearance, dye};
-use crate::{Appearance, Particle, Tally};
+use crate::{Appearance, Particle, ParticleId, Tally};
 
 /// A live particle, and what follows from its layer and its emitter.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,8 @@ pub struct Sighting<'a> {
     pub emitter: &'a EmitterHistory,
     /// The layer that it belongs to.
     pub layer: &'a Layer,
+    /// Its name in the scene.
+    pub id: ParticleId,
     /// The particle.
     pub particle: Particle,
     /// In world units a second. In a local layer it is relative to the emitter.
@@ -35,7 +37,8 @@ impl<'a> Group<'a, '_> {
         let velocity = frame.upright(particle.velocity).map(|axis| f64::from(axis) / unit * scale);
         let dye = dye(self.source, root, ordinal, self.history.tint.at(tick));
         let appearance = appearance(&layer.look, &particle, &frame.pose, dye);
-        Sighting { emitter: self.history, layer, particle, velocity, appearance }
+        let id = self.id_of((root, ordinal));
+        Sighting { emitter: self.history, layer, id, particle, velocity, appearance }
     }
 }
 

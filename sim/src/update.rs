@@ -3,12 +3,12 @@
 use sparkcast_protocol::{Row, UpdateKind, falloff};
 
 use crate::fixed::{
-    ONE, Vector, add, around, divide, inner, magnitude, mul, outer, ratio, round_shift, scale,
-    shorten, sine, subtract, toward, xyz,
+    ONE, Vector, add, around, divide, inner, largest, magnitude, mul, outer, ratio, round_shift,
+    scale, shorten, sine, subtract, toward, xyz,
 };
 use crate::init::Launch;
 use crate::pose::{Pose, unrotate};
-use crate::solids::{meet, seen_from};
+use crate::solids::seen_from;
 use crate::world::Aim;
 
 /// What can befall a particle, as bits.
@@ -22,6 +22,8 @@ pub(crate) struct State {
     pub position: Vector,
     /// In units a tick.
     pub velocity: Vector,
+    /// See [`crate::trace`].
+    pub trace: u32,
 }
 
 /// A module as one particle has it.
@@ -36,10 +38,35 @@ pub(crate) struct Actor<'a> {
     pub table: &'a [Row],
 }
 
-/// The numbers of `speed_over_life`, which comes down to a constant acceleration.
-pub(crate) fn speed_ramp(newborn: Launch, end_speed: i32, life: u32) -> Row {
-    let [x, y, z] = divide(subtract(scale(newborn.heading, end_speed), newborn.velocity), life);
-    [x, y, z, 0]
+/// The numbers and the shape of `speed_over_life`.
+///
+/// The numbers are a tick's change of speed, along the heading at birth and as an amount. The shape
+/// is the clock at birth, the speed then, that change before any drag, and how near to zero the
+/// speed is while the particle has no way of its own to follow.
+pub(crate) fn speed_ramp(newborn: Launch, end: i32, life: u32, clock: u32) -> (Row, Row) {
+    let start = inner(newborn.heading, newborn.velocity);
+    let change = divide([end.wrapping_sub(start); 3], life)[0];
+    let [x, y, z] = scale(newborn.heading, change);
+    let sets_off = end != 0 && ((start ^ end) < 0 || end.unsigned_abs() > start.unsigned_abs());
+    let near_zero = change.wrapping_abs().wrapping_mul(2).wrapping_add(start.wrapping_abs() >> 12);
+    ([x, y, z, change], [clock as i32, start, change, if sets_off { near_zero } else { -1 }])
+}
+
+/// The velocity of `speed_over_life`. Slowing never turns a particle back.
+#[inline(always)]
+fn ramp(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
+    let ([born, start, change, near_zero], amount) = (actor.shape, actor.numbers[3]);
+    let ticks = (clock as i32).wrapping_sub(born).wrapping_sub(1);
+    let speed = start.wrapping_add(change.wrapping_mul(ticks));
+    let gain = if speed < 0 { amount.wrapping_neg() } else { amount };
+    let along = toward(velocity, gain);
+    if speed.wrapping_abs() <= near_zero {
+        add(velocity, xyz(actor.numbers))
+    } else if gain < 0 && largest(along) >= largest(velocity) {
+        [0; 3]
+    } else {
+        add(velocity, along)
+    }
 }
 
 /// The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
@@ -91,15 +118,6 @@ fn weakening(position: Vector, aim: Aim, [law, radius, ..]: Row) -> i32 {
     }
 }
 
-/// Whether the last move passed within `radius` of a place. A fast particle would step over it.
-fn has_arrived(position: Vector, moved: Vector, aim: Aim, radius: i32) -> bool {
-    let (point, coarseness) = seen_from(position, aim);
-    let moved = round_shift(moved, coarseness);
-    let heading = toward(moved, ONE);
-    let past = inner(heading, point).min(inner(heading, moved)).max(0);
-    radius > 0 && magnitude(subtract(point, scale(heading, past))) <= radius >> coarseness
-}
-
 /// A sum of waves that each push at right angles to the way that they travel. Such a field is the
 /// curl of another, so it swirls and gathers particles nowhere.
 ///
@@ -144,7 +162,7 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
     let (vector, amount) = (xyz(actor.numbers), actor.numbers[3]);
     match actor.kind {
         Gravity => add(state.velocity, turned.map_or(vector, |pose| unrotate(pose, vector))),
-        SpeedOverLife => add(state.velocity, vector),
+        SpeedOverLife => ramp(state.velocity, actor, clock),
         // The amount is the fraction lost in a tick.
         Drag => subtract(state.velocity, scale(state.velocity, amount)),
         AttractToEmitter | AttractToTarget | AttractToPoint => attract(state, actor.aim, amount),
@@ -167,20 +185,9 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
     }
 }
 
-/// The state after what one module does once the particle has `moved`, and what befell it.
+/// Where an orbit takes a position in a share of a tick.
 #[inline(always)]
-pub(crate) fn constrain(state: State, moved: Vector, actor: &Actor) -> (State, u32) {
-    use UpdateKind::*;
-    let Actor { kind, numbers, shape, aim, .. } = *actor;
-    match kind {
-        HomeOnEmitter | HomeOnTarget | HomeOnPoint => {
-            (state, if has_arrived(state.position, moved, aim, shape[2]) { KILLED } else { 0 })
-        }
-        Plane | Ball | Block => meet(state, kind, numbers, shape, aim),
-        Orbit => {
-            let swung = swing(state.position, xyz(numbers), shape[0], shape[1]);
-            (State { position: add(state.position, swung), ..state }, 0)
-        }
-        _ => (state, 0),
-    }
+pub(crate) fn swung(position: Vector, actor: &Actor, share: Option<i32>) -> Vector {
+    let turn = share.map_or(actor.shape, |share| orbit_turn(mul(actor.numbers[3], share)));
+    add(position, swing(position, xyz(actor.numbers), turn[0], turn[1]))
 }

@@ -7,6 +7,7 @@ use std::process::{ChildStdout, Command};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
+use sparkcast_protocol::SIMULATION;
 use tempfile::TempDir;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 use ureq::http::{Request, Response};
@@ -239,9 +240,10 @@ impl Caller {
 
     /// Scene "s"'s websocket, with a query string or none.
     pub fn socket(&self, query: &str) -> Socket {
+        let more = query.replacen('?', "&", 1);
         Socket(
             tungstenite::client(
-                format!("ws://{}/v1/scenes/s/stream{query}", self.address),
+                format!("ws://{}/v1/scenes/s/stream?simulation={SIMULATION}{more}", self.address),
                 self.tcp(),
             )
             .unwrap()

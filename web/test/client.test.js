@@ -77,7 +77,7 @@ beforeEach(() => {
 
 test("a scene's addresses follow from its page", () => {
   const address = parseAddress("https://[::1]:80/fx/view/hall/?a=b&token=x%2By", { name: "left" });
-  assert.equal(streamUrl(address), "wss://[::1]:80/fx/v1/scenes/hall/stream?token=x%2By&name=left");
+  assert.equal(streamUrl(address), "wss://[::1]:80/fx/v1/scenes/hall/stream?simulation=2&token=x%2By&name=left");
   for (const wrong of ["hall", "http://host/hall", "http://host/view/", "http://host/view/a.b", "ws://host/view/a"]) {
     assert.throws(() => parseAddress(wrong, {}), /expected a scene's page|is not a name/, wrong);
   }

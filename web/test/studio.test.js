@@ -317,7 +317,7 @@ test("users' text stays text, a dropped picture becomes a texture, and an ended 
     await page.getByText(`<b>: ${MARKUP}`).waitFor();
     await page.evaluate(
       ([token, adapter]) => {
-        const socket = new WebSocket(`ws://${location.host}/v1/scenes/words/stream?name=wall&token=${token}`);
+        const socket = new WebSocket(`ws://${location.host}/v1/scenes/words/stream?simulation=none&name=wall&token=${token}`);
         const report = { type: "report", tick: 1, frame_rate: 60, clock_error: 0, round_trip: 0, adapter };
         socket.onopen = () => socket.send(JSON.stringify(report));
       },

@@ -35,7 +35,7 @@ export class Chrome {
   }
 
   /** @param {Status} status @param {boolean} hasToken */
-  showStatus({ state, reason = "" }, hasToken) {
+  showStatus({ state, reason = "", outdated }, hasToken) {
     if (state === "lost") {
       const show = this.#wasLive
         ? () => this.toast("Reconnecting…", false)
@@ -47,7 +47,8 @@ export class Chrome {
     this.#troubleTimer = 0;
     this.#wasLive ||= state === "live";
     this.toast();
-    if (state === "refused" && hasToken) this.notice("This link does not open the scene", reason, "Ask for a new one");
+    if (outdated) this.toast("Updating…", false);
+    else if (state === "refused" && hasToken) this.notice("This link does not open the scene", reason, "Ask for a new one");
     else if (state === "refused") this.notice("This scene is private", "Ask for a link that has a token");
     else if (state === "failed") this.notice("No graphics", reason);
     else this.notice();

@@ -6,6 +6,9 @@ import { Chrome, pagePart } from "./chrome.js";
 import { attachControls } from "./controls.js";
 import { optionsOf, switchOf } from "./query.js";
 
+/** A cache on the way may give the old module again, so a page lasts at least this many milliseconds. */
+const RELOAD_INTERVAL = 5000;
+
 /** @param {URLSearchParams} query @param {Chrome} chrome */
 function showScene(query, chrome) {
   const { classList } = document.documentElement;
@@ -19,6 +22,9 @@ function showScene(query, chrome) {
   Object.assign(window, { sparkcast: publicFace(live) });
   document.title = `${live.address.scene} · Sparkcast`;
   live.on("status", (status) => chrome.showStatus(status, !!live.address.token));
+  live.on("status", ({ outdated }) => {
+    if (outdated) setTimeout(() => location.reload(), RELOAD_INTERVAL - performance.now());
+  });
   let said = "";
   live.on("frame", () => {
     const { halvings } = live.governor;

@@ -83,8 +83,10 @@ fn create(caller: &Caller, scene: &str) -> Result<Value> {
 fn latency(writer: &Server, watched: &Server) -> Result<[f64; 3]> {
     let (caller, mut rng) = (writer.caller(), fastrand::Rng::with_seed(1));
     create(&caller, "timed")?;
-    let (mut socket, _) =
-        tungstenite::connect(format!("ws://{}/v1/scenes/timed/stream", watched.address))?;
+    let (mut socket, _) = tungstenite::connect(format!(
+        "ws://{}/v1/scenes/timed/stream?simulation=none",
+        watched.address
+    ))?;
     socket.read()?;
     let (arrivals, arrived) = mpsc::channel();
     std::thread::spawn(move || {

@@ -101,7 +101,7 @@ async fn view(
     heard: &Heard,
     mut probes: watch::Receiver<()>,
 ) -> Result<std::convert::Infallible> {
-    let url = format!("ws://{address}/v1/scenes/s/stream");
+    let url = format!("ws://{address}/v1/scenes/s/stream?simulation=none");
     let config = WebSocketConfig::default().read_buffer_size(16 << 10);
     let stream = TcpStream::connect(address).await?;
     stream.set_nodelay(true)?;

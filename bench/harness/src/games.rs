@@ -77,8 +77,10 @@ pub fn measure(setup: &Setup) -> Result<()> {
 
 /// A viewer that reads every frame until the server goes.
 fn watch(server: &Server, scene: usize) -> Result<()> {
-    let (mut socket, _) =
-        tungstenite::connect(format!("ws://{}/v1/scenes/match-{scene}/stream", server.address))?;
+    let (mut socket, _) = tungstenite::connect(format!(
+        "ws://{}/v1/scenes/match-{scene}/stream?simulation=none",
+        server.address
+    ))?;
     std::thread::spawn(move || while socket.read().is_ok() {});
     Ok(())
 }

@@ -17,7 +17,8 @@ pub use self::reader::{Recording, RecordingError};
 pub use self::writer::Recorder;
 
 const SIGNATURE: &str = "sparkcast recording ";
-const VERSION: u32 = 1;
+/// Version 1 differs only in its programs, which are converted as they are read.
+const VERSION: u32 = 2;
 /// Of JSON. A recording is read into memory.
 const MAX_TEXT_BYTES: u64 = 1 << 30;
 

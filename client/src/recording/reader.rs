@@ -20,7 +20,7 @@ pub enum RecordingError {
     #[error("it is not a Sparkcast recording")]
     NotARecording,
     /// A later release wrote it.
-    #[error("it is a recording of version {0}, and this release reads version {VERSION}")]
+    #[error("it is a recording of version {0}, and this release reads up to version {VERSION}")]
     Version(String),
     /// It was cut off too soon to show anything.
     #[error("the recording ends before its first snapshot")]
@@ -176,7 +176,7 @@ fn read_version(file: &mut impl BufRead) -> Result<(), RecordingError> {
     file.take(40).read_until(b'\n', &mut line).map_err(|error: io::Error| damaged(error))?;
     let version = line.strip_prefix(SIGNATURE.as_bytes()).ok_or(RecordingError::NotARecording)?;
     match String::from_utf8_lossy(version) {
-        version if version == format!("{VERSION}\n") => Ok(()),
+        version if (1..=VERSION).any(|known| version == format!("{known}\n")) => Ok(()),
         version if version.ends_with("\r\n") => {
             Err(damaged("its line ends were changed, as if it were text"))
         }

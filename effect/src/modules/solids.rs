@@ -19,15 +19,18 @@ const SHAPES: [(&str, (UpdateKind, &str)); 3] = [
 
 pub(super) fn collide(fields: &Object, layer: &mut Context) -> Update {
     let share = |key| fields.optional(key, |share| share.range(0.0..=1.0));
-    let response =
-        [share("bounce")?.unwrap_or(DEFAULT_BOUNCE), share("friction")?.unwrap_or_default()];
+    let response = [
+        share("bounce")?.unwrap_or(DEFAULT_BOUNCE),
+        share("friction")?.unwrap_or_default(),
+        fields.optional("particle_radius", |radius| radius.range(UNSIGNED))?.unwrap_or_default(),
+    ];
     let kills = if fields.flag("kill")? { solid::KILLS } else { 0 };
     layer.collides = true;
     read(fields, layer, solid::COLLIDES | kills, response)
 }
 
 pub(super) fn kill(fields: &Object, layer: &mut Context) -> Update {
-    read(fields, layer, solid::KILLS, [NO_AMOUNT; 2])
+    read(fields, layer, solid::KILLS, [NO_AMOUNT; 3])
 }
 
 /// A plane's normal, a ball's radius on x, or half of a box's size.
@@ -43,7 +46,7 @@ fn read(
     fields: &Object,
     layer: &mut Context,
     flags: i32,
-    [bounce, friction]: [Range; 2],
+    [bounce, friction, radius]: [Range; 3],
 ) -> Update {
     let shape = fields.optional("shape", |shape| shape.choice("shape", &SHAPES))?;
     let (kind, own_key) = shape.unwrap_or(SHAPES[0].1);
@@ -64,9 +67,12 @@ fn read(
     let is_fixed = is_fixed.unwrap_or(false);
 
     let size = if kind == UpdateKind::Plane { 0.0 } else { length(extent) };
+    // A box grows by the particle's radius along each axis.
+    let size = size + length([radius.high; 3]);
     let offset = if is_fixed { 0.0 } else { length(center) };
     layer.bounds.hold(offset + size);
     if flags & solid::COLLIDES != 0 {
+        layer.bounds.bounces = true;
         // One that is born inside is put out.
         layer.bounds.pushed = layer.bounds.pushed.max(offset + size);
     }
@@ -82,7 +88,7 @@ fn read(
     let draft = Draft::new(kind, move |scales| {
         let center = if is_fixed { [0; 4] } else { scales.point(center, 0) };
         [
-            rows([factor(bounce), factor(friction), NO_AMOUNT], NO_AMOUNT),
+            rows([factor(bounce), factor(friction), scales.length(radius)], NO_AMOUNT),
             vec![shape(scales), center],
         ]
         .concat()

@@ -1,6 +1,6 @@
 //! The modules of `update`.
 
-use sparkcast_protocol::{UpdateKind, falloff};
+use sparkcast_protocol::{Module, UpdateKind, falloff};
 
 use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
 use crate::json::{Node, Object, Result};
@@ -25,7 +25,7 @@ pub(crate) const CATALOGUE: &[Entry<UpdateKind>] = &[
     ("speed_limit", (&["speed"], speed_limit)),
     ("collide", (&[
         "shape", "position", "normal", "radius", "size", "inverted", "relative_to",
-        "bounce", "friction", "kill",
+        "bounce", "friction", "particle_radius", "kill",
     ], solids::collide)),
     ("kill", (&["shape", "position", "normal", "radius", "size", "inverted", "relative_to"], solids::kill)),
 ];
@@ -41,9 +41,8 @@ fn gravity(fields: &Object, layer: &mut Context) -> Update {
 fn drag(fields: &Object, layer: &mut Context) -> Update {
     let rate = fields.required("per_second")?.range(0.0..=10_000.0)?;
     layer.bounds.drag += rate.low;
-    let lost_in_a_tick = |rate: f64| -libm::expm1(-rate / TICK_RATE);
-    let loss = factor(Range::between(lost_in_a_tick(rate.low), lost_in_a_tick(rate.high)));
-    Ok(Draft::new(UpdateKind::Drag, move |_| rows(NO_VECTOR, loss)))
+    let drag = Module::drag([rate.low, rate.high].map(|rate| rate / TICK_RATE));
+    Ok(Draft::new(drag.kind, move |_| drag.rows.clone()))
 }
 
 fn attract(fields: &Object, layer: &mut Context) -> Update {

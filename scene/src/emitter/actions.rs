@@ -10,7 +10,7 @@ use sparkcast_protocol::{Burst, Event, Position, Tick};
 use super::{Emitter, Ending};
 use crate::budget::Cost;
 use crate::stream::Stream;
-use crate::{Action, EmitterState, Labels, MAX_LABELS, NoticeKind, Refusal};
+use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal};
 
 /// Sets a cost aside in the scene's budget, or refuses.
 pub(super) type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;
@@ -33,7 +33,9 @@ impl Emitter {
         stream: &mut Stream,
         reserve: Reserve,
     ) -> Result<(), Refusal> {
-        if self.state(tick) == EmitterState::Expired {
+        // Its particles still follow it, for as long as the API shows it.
+        let is_steering = matches!(action, Action::Update(_)) && self.removed().is_none();
+        if !self.can_change(tick) && !is_steering {
             return Err(Refusal::Expired(self.id.clone()));
         }
         match action {

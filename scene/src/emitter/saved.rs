@@ -55,6 +55,7 @@ impl Emitter {
                     program: history.current.program.clone(),
                     windows: Windows(windows.copied().collect()),
                     bursts: history.current.bursts.clone(),
+                    handovers: history.current.handovers.clone(),
                     ..history.current
                 },
                 replaced: history.replaced.clone(),

@@ -44,7 +44,7 @@ fn a_path_has_evenly_spaced_children_until_the_parent_is_killed() {
     assert!((75..=76).contains(&whole.len()), "{whole:?}");
     assert!((0..).zip(&whole).all(|(n, x)| (x - f64::from(n) * 0.4).abs() < 0.01), "{whole:?}");
     let cut = trail(json!([{ "type": "kill", "position": [9.5, 0], "normal": [-1, 0] }]));
-    assert!(cut == whole[..cut.len()] && (24..=26).contains(&cut.len()), "{cut:?}");
+    assert!(cut == whole[..cut.len()] && cut.len() == 24, "{cut:?}");
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn a_killed_parent_has_its_children_then_and_there() {
     let zone = json!([{ "type": "kill", "position": [9.5, 0], "normal": [-1, 0] }]);
     let mut rig = family(zone, "on_death", json!({ "layer": "1" }));
     let child = &children(&mut rig, 25)[0];
-    assert_near(child.position, [10.0, 0.0, 0.0], 1e-4);
+    assert_near(child.position, [9.5, 0.0, 0.0], 1e-4);
     assert!(child.age == 15 && children(&mut rig, 70).is_empty());
 }
 
@@ -67,4 +67,30 @@ fn a_child_can_take_the_colour_that_its_parent_was_born_with() {
         [color(true), color(false)],
         [[128.0, 128.0, 0.0, 255.0], [128.0, 255.0, 255.0, 255.0]]
     );
+}
+
+#[test]
+fn children_along_a_path_follow_it_through_a_bounce() {
+    let wall = json!([{ "type": "collide", "position": [9.5, 0], "normal": [-1, 0], "bounce": 1 }]);
+    let mut rig =
+        family(wall, "on_path", json!({ "layer": "1", "rate": 600, "inherit_velocity": 0 }));
+    let trail = children(&mut rig, 20);
+    assert!(trail.len() >= 200);
+    for (n, child) in (0..).zip(trail) {
+        assert_near(child.position, [9.5 - (f64::from(n) * 0.1 - 9.5).abs(), 0.0, 0.0], 0.025);
+    }
+}
+
+#[test]
+fn children_along_an_orbit_lie_on_its_circle_and_grow_by_their_age_within_the_tick() {
+    let mut tip = thrown([2.0, 0.0, 0.0], [0.0; 3], json!([{ "type": "orbit", "speed": 900 }]));
+    (tip["life"], tip["on_path"]) = (json!(0.2), json!([{ "layer": "1", "rate": 600 }]));
+    let arc = json!({ "life": 1, "look": { "size": { "from": 0, "to": 600 } } });
+    let arc = children(&mut Rig::playing(&effect(json!({ "layers": [tip, arc] }))), 10);
+    assert!(arc.len() >= 100);
+    for (n, child) in (0..).zip(arc) {
+        let (sine, cosine) = (1.5 * f64::from(n)).to_radians().sin_cos();
+        assert_near(child.position, [2.0 * cosine, 2.0 * sine, 0.0], 0.01);
+        assert!((child.look.size - (100 - n) as f32).abs() < 0.2, "{n}: {}", child.look.size);
+    }
 }

@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 use sparkcast_effect::gallery;
+use sparkcast_sim::Sighting;
 
 use crate::support::{Rig, effect, one_layer};
 
@@ -139,5 +140,22 @@ fn a_prewarmed_emitter_starts_as_one_that_has_run_and_has_nothing_before() {
         assert!(
             warm.go(tick).tally() == plain.go(240 + tick).tally() && warm.tally().particles > 0
         );
+    }
+}
+
+#[test]
+fn a_range_of_rates_gives_the_gaps_between_its_ends() {
+    for [low, high] in [[1.0, 1.001], [1.0 / 3.0, 0.5], [4.0, 10.0], [40.0, 45.0]] {
+        let layer = json!({ "emit": { "rate": [low, high] }, "life": 600 });
+        let mut rig = Rig::playing(&one_layer(layer));
+        let now = rig.go(600_000).scene.now();
+        let particles = sparkcast_sim::particles(rig.scene.timeline(), now);
+        let age = |it: &Sighting| f64::from(it.particle.age) + f64::from(it.particle.phase) / 256.0;
+        let rates: Vec<_> =
+            particles.windows(2).map(|it| 60.0 / (age(&it[0]) - age(&it[1]))).collect();
+        let (least, most) =
+            (rates.iter().fold(1e9, |a, &b| b.min(a)), rates.iter().fold(0.0, |a, &b| b.max(a)));
+        assert!(least > low * 0.997 && most < high * 1.003, "{least} to {most}");
+        assert!(most - least > (high - low) * 0.8, "{least} to {most}");
     }
 }

@@ -1,11 +1,11 @@
 //! What the twin reports of particles, and finds among them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value, json};
-use sparkcast_protocol::{Incident, ParticleEvent, Position};
-use sparkcast_scene::{Command, Refusal, SceneLimits, Selector};
-use sparkcast_sim::{incidents, search};
+use sparkcast_protocol::{Factor, Incident, ParticleEvent, Position};
+use sparkcast_scene::{Command, Refusal, SceneLimits, Selector, Update};
+use sparkcast_sim::search;
 
 use crate::support::{Rig, Seen, assert_near, built_in, effect, id, one_layer, spec};
 
@@ -29,18 +29,13 @@ fn marked(space: &str, kills: bool) -> Value {
     ] })
 }
 
-fn reported(rig: &mut Rig, ticks: i64) -> Vec<ParticleEvent> {
-    let now = rig.scene.now();
-    incidents(rig.scene.timeline(), now - (ticks - 1)..=now).into_iter().map(|it| it.1).collect()
-}
-
 #[test]
 fn events_are_where_and_when_children_are_born_however_many_ticks_are_asked_at_once() {
     for (space, kills) in [("world", false), ("world", true), ("local", false)] {
         let (mut rig, mut all) = (Rig::playing(&effect(marked(space, kills))), Vec::new());
         rig.move_to([5.0, 3.0, 0.0], 200);
         for tick in 1..=200 {
-            let (events, mut marks) = (reported(rig.go(tick), 1), rig.newborn());
+            let (events, mut marks) = (rig.go(tick).reported(1), rig.newborn());
             marks.retain(|it| ["Died", "Collided"].contains(&&*it.layer));
             assert_eq!(events.len(), marks.len(), "tick {tick}");
             for (event, mark) in events.iter().map(|it| (it, format!("{:?}", it.incident))) {
@@ -55,7 +50,7 @@ fn events_are_where_and_when_children_are_born_however_many_ticks_are_asked_at_o
         let names = |events: &[ParticleEvent]| {
             events.iter().map(|it| format!("{it:?}")).collect::<BTreeSet<_>>()
         };
-        let at_once = reported(&mut rig, 200);
+        let at_once = rig.reported(200);
         assert_eq!((at_once.len(), names(&at_once)), (all.len(), names(&all)));
         for incident in [Incident::Died, Incident::Collided] {
             assert!(all.iter().filter(|it| it.incident == incident).count() > 40);
@@ -68,8 +63,7 @@ fn particles_that_are_cleared_or_only_prewarmed_report_nothing() {
     let layer = json!({ "emit": { "rate": 60 }, "life": 1, "events": ["died"] });
     let mut rig = Rig::playing(&effect(json!({ "schedule": { "prewarm": 5 }, "layers": [layer] })));
     rig.go(30).submit(Command::Remove { selector: Selector::Id(id("it")), clear: true }).unwrap();
-    let ticks: Vec<_> =
-        reported(rig.go(100), 400).iter().map(|it| Rig::relative(it.tick)).collect();
+    let ticks: Vec<_> = rig.go(100).reported(400).iter().map(|it| Rig::relative(it.tick)).collect();
     assert_eq!(ticks, Vec::from_iter(0..30));
 }
 
@@ -114,4 +108,34 @@ fn a_searchs_pages_are_the_particles_in_its_region() {
         listed.extend(found.page.iter().map(|it| it.particle.key));
     }
     assert!(listed == expected && listed.len() > 400, "{}", listed.len());
+}
+
+#[test]
+fn no_two_particles_share_an_id_though_they_share_a_hash() {
+    let emit = json!({ "burst": 100_000, "per_tick": 3, "population": 100_000 });
+    let parent = json!({ "emit": emit, "life": 0.5, "on_path": [{ "layer": "1", "rate": 0.1 }] });
+    let many = effect(json!({ "layers": [parent, { "life": 1 }] }));
+    let mut rig = Rig::playing(&many);
+    rig.create("twin", spec(&many)).unwrap();
+    rig.steer(Update { intensity: Some(Factor::from_number(1.1)), ..Update::default() });
+    (0..2).for_each(|_| _ = rig.burst(10, None).unwrap());
+    let now = rig.go(1).scene.now();
+    let particles = sparkcast_sim::particles(rig.scene.timeline(), now);
+    let own: Vec<_> = particles.iter().filter(|it| it.emitter.id == "it").collect();
+    assert!(own.iter().map(|it| it.particle.key).collect::<HashSet<_>>().len() < own.len());
+    let ids: HashSet<_> = particles.iter().map(|it| it.id.to_string()).collect();
+    assert_eq!(ids.len(), particles.len());
+}
+
+#[test]
+fn a_particle_keeps_its_id_for_life_and_its_events_give_it() {
+    let mut rig = Rig::playing(&effect(marked("world", true)));
+    let mut alive = BTreeSet::new();
+    for tick in 1..=200 {
+        let stars = rig.go(tick).particles().into_iter().filter(|it| it.layer == "stars");
+        let before = std::mem::replace(&mut alive, stars.map(|it| it.id).collect());
+        let died = rig.reported(1).into_iter().filter(|it| it.incident == Incident::Died);
+        assert_eq!(died.map(|it| it.id).collect::<BTreeSet<_>>(), &before - &alive);
+    }
+    assert!(!alive.is_empty());
 }

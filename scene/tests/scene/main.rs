@@ -2,13 +2,16 @@
 
 mod children;
 mod commands;
+mod contacts;
 mod edits;
 mod emission;
 mod incidents;
+mod leaks;
 mod looks;
 mod models;
 mod physics;
 mod players;
+mod populations;
 mod recovery;
 mod shapes;
 mod shows;

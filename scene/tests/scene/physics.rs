@@ -41,7 +41,9 @@ fn gravity_and_drag_hold_for_two_minutes_at_every_scale() {
         let update = json!([{ "type": "gravity", "acceleration": gravity }, { "type": "drag", "per_second": drag }]);
         let launch = ([0.0; 3], [3.0 * scale, 12.0 * scale, -scale]);
         let share = deviation(launch, update, (120, 121), |_, velocity| {
-            plus(velocity, gravity, TICK).map(|axis| axis * (-drag * TICK).exp())
+            // The exact solution for a tick.
+            let seconds = if drag > 0.0 { -f64::exp_m1(-drag * TICK) / drag } else { TICK };
+            plus(velocity.map(|axis| axis * (-drag * TICK).exp()), gravity, seconds)
         });
         assert!(share < 0.005, "scale {scale}, drag {drag}: {share}");
     }
@@ -254,4 +256,80 @@ fn a_particle_inherits_its_share_of_a_glide_up_to_the_limit_and_nothing_of_a_jum
     assert_near(inherited(30, 100.0), [3.0, 4.0, 0.0], 1e-3);
     assert_near(inherited(30, 5.0), [1.5, 2.0, 0.0], 1e-3);
     assert_eq!(inherited(0, 100.0), [0.0; 3]);
+}
+
+#[test]
+fn the_terminal_speed_is_the_force_over_the_drag_in_any_order() {
+    let drag = |rate: f64| json!({ "type": "drag", "per_second": rate });
+    let forces = [
+        json!({ "type": "gravity", "acceleration": [0, -9.8] }),
+        json!({ "type": "attract", "to": [0, -1000], "acceleration": 9.8 }),
+    ];
+    for (force, rate) in forces.iter().flat_map(|it| [2.0, 20.0, 200.0, 1e4].map(|rate| (it, rate)))
+    {
+        let lists = [
+            json!([drag(rate), force]),
+            json!([force, drag(rate)]),
+            json!([drag(rate * 0.25), force, drag(rate * 0.75)]),
+        ];
+        let [first, swapped, split] = lists.map(|update| {
+            Rig::playing(&one_layer(thrown([0.0; 3], [0.0; 3], update))).go(600).particles()[0]
+                .velocity
+        });
+        assert_eq!(first, swapped);
+        for found in [first, split] {
+            assert_near(found, [0.0, -9.8 / rate, 0.0], 2e-3 / rate);
+        }
+    }
+}
+
+#[test]
+fn a_range_of_drags_gives_the_terminal_speeds_between_its_ends() {
+    let update = json!([{ "type": "gravity", "acceleration": [0, -60] }, { "type": "drag", "per_second": [10, 30] }]);
+    let layer = json!({ "emit": { "burst": 500 }, "life": 3, "update": update });
+    let particles = Rig::playing(&one_layer(layer)).go(170).particles();
+    let speeds = || particles.iter().map(|it| -it.velocity[1]);
+    let ends = [speeds().fold(9.0, f64::min), speeds().fold(0.0, f64::max), 0.0];
+    assert_near(ends, [2.02, 5.98, 0.0], 0.03);
+}
+
+#[test]
+fn a_speed_limit_holds_wherever_it_is_listed() {
+    let update = json!([{ "type": "speed_limit", "speed": 2 }, { "type": "gravity", "acceleration": [0, -60] }]);
+    let mut rig = Rig::playing(&one_layer(thrown([0.0; 3], [0.0; 3], update)));
+    assert_near(rig.go(60).particles()[0].velocity, [0.0, -2.0, 0.0], 1e-3);
+}
+
+/// The velocity along x at each tick of a life of 10 s.
+fn ramped(start: f64, end: f64, other: Value) -> Vec<f64> {
+    let init = json!([{ "type": "velocity_2d", "angle": 0, "speed": start }]);
+    let update = json!([{ "type": "speed_over_life", "to": end }, other]);
+    let layer = json!({ "emit": { "burst": 1 }, "life": 10, "init": init, "update": update });
+    let mut rig = Rig::playing(&one_layer(layer));
+    (0..600).map(|tick| rig.go(tick).particles()[0].velocity[0]).collect()
+}
+
+#[test]
+fn speed_over_life_is_even_from_rest_to_rest_and_through_it() {
+    for (start, end) in
+        [(0.0, 6.0), (6.0, 0.0), (6.0, -3.0), (-2.0, 5.0), (0.0, -1.0), (-4.0, -1.0)]
+    {
+        for (tick, speed) in
+            (0..).zip(ramped(start, end, json!({ "type": "drag", "per_second": 0 })))
+        {
+            let expected = start + (end - start) * f64::from(tick) / 600.0;
+            assert!((speed - expected).abs() < 1e-3, "{start} to {end}: {speed} at {tick}");
+        }
+    }
+}
+
+#[test]
+fn speed_over_life_follows_a_bounce_and_never_turns_back_what_drag_has_stopped() {
+    let wall = json!({ "type": "collide", "position": [1, 0], "normal": [-1, 0], "bounce": 1 });
+    for end in [0.0, 12.0] {
+        let after = ramped(6.0, end, wall.clone())[300];
+        assert!((after + (6.0 + end) / 2.0).abs() < 0.03, "{after}");
+    }
+    let dragged = ramped(6.0, 0.0, json!({ "type": "drag", "per_second": 3 }));
+    assert!(dragged.is_sorted_by(|a, b| a >= b) && dragged[599] == 0.0);
 }

@@ -25,13 +25,26 @@ fn assert_bounces(
         let mut rig = Rig::playing(&one_layer(thrown(scaled(position), scaled(velocity), update)));
         for tick in 1..=ticks {
             velocity[1] -= 9.0 * TICK;
-            position = plus(position, velocity, TICK);
-            if let (normal, depth @ 0.0..) = contact(position) {
-                let impact = (-dot(normal, velocity)).max(0.0);
+            let free = plus(position, velocity, TICK);
+            if contact(free).1 < 0.0 {
+                position = free;
+            } else {
+                let is_outside =
+                    |share: f64| contact(plus(position, velocity, share * TICK)).1 < 0.0;
+                let halve = |share, bit| {
+                    share + 0.5f64.powi(bit) * f64::from(is_outside(share + 0.5f64.powi(bit)))
+                };
+                let share = (1..40).fold(0.0, halve);
+                position = plus(position, velocity, share * TICK);
+                let normal = contact(position).0;
+                let (impact, press) = (-dot(normal, velocity), 9.0 * TICK * normal[1]);
+                let recoil = BOUNCE * (impact + press.min(impact) * (2.0 * share - 1.0));
+                let recoil = if recoil > press / 2.0 { recoil } else { 0.0 };
                 let sliding = plus(velocity, normal, impact);
-                let grip = (FRICTION * impact * (1.0 + BOUNCE) / length(sliding)).min(1.0);
-                velocity = plus(plus(sliding, sliding, -grip), normal, impact * BOUNCE);
-                (position, contacts) = (plus(position, normal, depth), contacts + 1);
+                let grip = (FRICTION * (impact + recoil) / length(sliding)).min(1.0);
+                velocity = plus(plus(sliding, sliding, -grip), normal, recoil);
+                (position, contacts) =
+                    (plus(position, velocity, (1.0 - share) * TICK), contacts + 1);
             }
             assert_near(rig.go(tick).particles()[0].position, scaled(position), 5e-3 * scale);
         }

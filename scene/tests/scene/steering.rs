@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use sparkcast_protocol::{Factor, Position, Rotation, Seed, Setup, Stage, Tint};
-use sparkcast_scene::{Action, Command, EmitterSpec, Refusal, Settings, Update};
+use sparkcast_scene::{Action, Command, EmitterSpec, EmitterState, Refusal, Settings, Update};
 
-use crate::support::{Rig, assert_near, built_in, id, length, one_layer, spec, thrown};
+use crate::support::{Rig, assert_near, built_in, effect, id, length, one_layer, spec, thrown};
 
 fn set_up(layer: Value, setup: Setup) -> Rig {
     Rig::running(EmitterSpec { setup, ..spec(&one_layer(layer)) })
@@ -162,4 +162,22 @@ fn y_down_converts_places_and_angles_and_leaves_the_effect_upright() {
     // A quarter turn from +x toward +y is clockwise on the screen.
     assert_near(rig.particles()[0].position, [3.0, -23.0, 0.0], 1e-4);
     assert_eq!(rig.scene.emitter(&id("it")).unwrap().position, [1.0, 20.0, 0.0]);
+}
+
+#[test]
+fn an_emitter_that_has_expired_can_be_steered_until_its_last_particle_is_gone() {
+    let update = json!([{ "type": "attract", "to": "target", "acceleration": 70 }, { "type": "drag", "per_second": 10 }]);
+    let layer = json!({ "emit": { "burst": 1 }, "life": 2, "update": update });
+    let mut rig = Rig::playing(&effect(json!({ "schedule": { "cycles": 1 }, "layers": [layer] })));
+    let aim = |x| {
+        Action::from(Update {
+            target: Some(Position::from_units([x, 0.0, 0.0])),
+            ..Update::default()
+        })
+    };
+    assert_eq!(rig.go(10).state(), Some(EmitterState::Expired));
+    rig.act(aim(3.0)).unwrap();
+    assert_near(rig.go(110).particles()[0].position, [3.0, 0.0, 0.0], 0.1);
+    assert!(matches!(rig.burst(1, None), Err(Refusal::Expired(_))));
+    assert!(rig.go(119).act(aim(1.0)).is_ok() && rig.go(121).act(aim(1.0)).is_err());
 }

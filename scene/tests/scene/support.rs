@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, gallery};
-use sparkcast_protocol::{Position, Seed, Tick, Timeline};
+use sparkcast_protocol::{ParticleEvent, Position, Seed, Tick, Timeline};
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, EmitterState, Entry, Notice, Outcome, Refusal, Scene,
     Settings, Update,
@@ -76,6 +76,7 @@ pub fn thrown(position: [f64; 3], velocity: [f64; 3], update: Value) -> Value {
 #[derive(Clone, Debug)]
 pub struct Seen {
     pub layer: String,
+    pub id: String,
     pub key: u32,
     pub age: u32,
     pub life: u32,
@@ -175,6 +176,7 @@ impl Rig {
         let now = self.scene.now();
         let seen = |it: sparkcast_sim::Sighting| Seen {
             layer: it.layer.name.clone(),
+            id: it.id.to_string(),
             key: it.particle.key,
             age: it.particle.age,
             life: it.particle.life,
@@ -183,6 +185,13 @@ impl Rig {
             look: it.appearance,
         };
         sparkcast_sim::particles(self.scene.timeline(), now).into_iter().map(seen).collect()
+    }
+
+    /// What layers with `events` report of the last so many ticks.
+    pub fn reported(&mut self, ticks: i64) -> Vec<ParticleEvent> {
+        let now = self.scene.now();
+        let found = sparkcast_sim::incidents(self.scene.timeline(), now - (ticks - 1)..=now);
+        found.into_iter().map(|it| it.1).collect()
     }
 
     /// The particles born on this tick.

@@ -10,12 +10,15 @@ use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr};
 use sparkcast_effect::json::check_name;
 use tokio::time::{Instant, sleep};
 
+use super::peers::hears_other_simulation;
 use super::stream::{Stream, TIMEOUT};
 use crate::error::in_file;
 use crate::{Error, Nats};
 
 /// A stream's description. A change to what is stored needs a new one, and a migration.
-const FORMAT: &str = "Sparkcast cluster format 1";
+const FORMAT: &str = "Sparkcast cluster format 2";
+/// It differs only in its programs, which are converted as they are read.
+const EARLIER_FORMAT: &str = "Sparkcast cluster format 1";
 /// Servers that were started together with this node may still be opening their ports,
 const CONNECT_PATIENCE: Duration = Duration::from_secs(3);
 /// or electing a leader.
@@ -73,13 +76,23 @@ impl Connection {
             };
             let found = find_or_make(&context, config, may_create).await?;
             let mut config = found.cached_info().config.clone();
-            if config.description.as_deref() != Some(FORMAT) {
-                let held = config.description.as_deref().unwrap_or("something else");
+            let held = config.description.as_deref().unwrap_or("something else");
+            if ![FORMAT, EARLIER_FORMAT].contains(&held) {
                 return Err(Error::nats(format!(
                     "stream {} holds {held}, and this version reads {FORMAT}; upgrade Sparkcast, or choose another --nats-name",
                     config.name
                 )));
-            } else if let Some(replicas) = nats.replicas.filter(|&it| it != config.num_replicas) {
+            }
+            // Earlier nodes cannot join once the streams are marked, and none may be there by then.
+            let is_upgrade = may_create && held != FORMAT;
+            if is_upgrade && hears_other_simulation(&client, &name).await.map_err(Error::nats)? {
+                return Err(Error::nats(
+                    "nodes of an earlier version are running, and would show other particles; stop them all, and then start the new ones",
+                ));
+            }
+            let replicas = nats.replicas.unwrap_or(config.num_replicas);
+            if is_upgrade || replicas != config.num_replicas {
+                config.description = Some(if is_upgrade { FORMAT } else { held }.to_owned());
                 config.num_replicas = replicas;
                 context.update_stream(config).await.map_err(Error::nats)?;
             }

@@ -77,22 +77,29 @@ impl Cluster {
     }
 
     pub(super) fn tell(&self, subject: &str, news: &impl Serialize) {
-        self.outbox.send(self.news_subject(subject), news);
+        self.outbox.send(news_subject(&self.name, subject), news);
     }
 
-    /// It passes over what it cannot read.
     pub(super) async fn listen<T: DeserializeOwned>(
         &self,
         subject: String,
     ) -> io::Result<impl Stream<Item = (Message, T)> + Unpin + use<T>> {
-        let messages = self.client.subscribe(self.news_subject(&subject)).await.map_err(failure)?;
-        let read = |it: Message| serde_json::from_slice(&it.payload).ok().map(|news| (it, news));
-        Ok(messages.filter_map(move |message| std::future::ready(read(message))))
+        listen(&self.client, news_subject(&self.name, &subject)).await
     }
+}
 
-    pub(super) fn news_subject(&self, subject: &str) -> String {
-        format!("{}.news.{subject}", self.name)
-    }
+/// It passes over what it cannot read.
+pub(super) async fn listen<T: DeserializeOwned>(
+    client: &Client,
+    subject: String,
+) -> io::Result<impl Stream<Item = (Message, T)> + Unpin + use<T>> {
+    let messages = client.subscribe(subject).await.map_err(failure)?;
+    let read = |it: Message| serde_json::from_slice(&it.payload).ok().map(|news| (it, news));
+    Ok(messages.filter_map(move |message| std::future::ready(read(message))))
+}
+
+pub(super) fn news_subject(cluster: &str, subject: &str) -> String {
+    format!("{cluster}.news.{subject}")
 }
 
 fn with_last_token<T>((message, news): (Message, T)) -> (String, T) {

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
+use async_nats::Client;
 use futures_util::StreamExt;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use sparkcast_protocol::SIMULATION;
 use tokio::time::{Instant, interval, timeout};
 
 use super::Cluster;
+use super::news::{listen, news_subject};
 use super::stream::failure;
 use crate::host::Presence;
 use crate::scenes::Scenes;
@@ -30,6 +33,8 @@ pub(crate) struct Peers {
 #[derive(Serialize, Deserialize)]
 struct Census {
     node: u64,
+    /// Nodes with the first do not say.
+    simulation: Option<u32>,
     /// By scene.
     viewers: HashMap<String, usize>,
 }
@@ -57,6 +62,13 @@ impl Peers {
     }
 }
 
+/// Whether a node with another version of the simulation is serving a cluster.
+pub(super) async fn hears_other_simulation(client: &Client, cluster: &str) -> io::Result<bool> {
+    let censuses = listen::<Census>(client, news_subject(cluster, "census")).await?;
+    let is_other = censuses.any(async |(_, census)| census.simulation != Some(SIMULATION));
+    Ok(timeout(SILENCE, is_other).await.unwrap_or(false))
+}
+
 impl Cluster {
     /// Tells the other nodes of this one's viewers, and hears of theirs.
     pub async fn keep_company(&self, scenes: &Scenes) -> io::Result<()> {
@@ -70,7 +82,8 @@ impl Cluster {
                     self.peers.heard.lock().retain(|_, (when, _)| when.elapsed() < SILENCE);
                     let watched = scenes.all().into_iter().filter(|host| host.viewers() > 0);
                     let viewers = watched.map(|it| (it.name().to_owned(), it.viewers())).collect();
-                    self.tell("census", &Census { node: self.peers.own_id, viewers });
+                    let (node, simulation) = (self.peers.own_id, Some(SIMULATION));
+                    self.tell("census", &Census { node, simulation, viewers });
                 }
                 Some((_, census)) = censuses.next() => {
                     if self.peers.heard.lock().insert(census.node, (Instant::now(), census)).is_none() {
@@ -92,7 +105,7 @@ impl Cluster {
         let (call, mut viewers) =
             (RollCall { scene: scene.to_owned(), after: after.to_owned(), most }, Vec::new());
         let ask = async {
-            let (inbox, subject) = (self.client.new_inbox(), self.news_subject("roll-call"));
+            let (inbox, subject) = (self.client.new_inbox(), news_subject(&self.name, "roll-call"));
             let answers = self.client.subscribe(inbox.clone()).await.map_err(failure)?;
             let payload = serde_json::to_vec(&call)?.into();
             self.client.publish_with_reply(subject, inbox, payload).await.map_err(failure)?;

@@ -13,6 +13,7 @@ mod emitters;
 mod events;
 mod front;
 mod guard;
+mod handshake;
 mod imports;
 mod openapi;
 mod operations;

@@ -29,7 +29,9 @@ struct ParticleList {
 
 #[derive(Serialize, JsonSchema)]
 struct Particle {
-    /// The hash of its identity, which it keeps for life.
+    /// Its name, which no other particle of the scene has. Its events give the same.
+    id: String,
+    /// A hash of its identity, which two may share.
     particle: u32,
     emitter: String,
     layer: String,
@@ -126,7 +128,8 @@ impl Question {
         let is_inside = |place: Position| region.contains(stage.flip(place.to_units()));
         let end = after.saturating_add(limit);
         let Found { count, page } = search(timeline, tick, is_wanted, is_inside, after..end);
-        let particle = |Sighting { emitter, layer, particle, velocity, .. }| Particle {
+        let particle = |Sighting { emitter, layer, id, particle, velocity, .. }| Particle {
+            id: id.to_string(),
             particle: particle.key,
             emitter: emitter.id.clone(),
             layer: layer.name.clone(),

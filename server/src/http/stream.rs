@@ -9,7 +9,8 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use futures_util::{SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, ServerMessage, Tick};
+use serde_json::json;
+use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage, Tick};
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
@@ -20,6 +21,7 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use super::api::{Api, name_schema};
 use super::commands::new_id;
 use super::guard::{Guard, Pass};
+use super::handshake::check_simulation;
 use super::outlet::Outlet;
 use super::player::{Player, learn_of_names};
 use super::problem::{Kind, Problem, Result};
@@ -50,6 +52,11 @@ pub(super) fn routes(api: &mut Api) {
     api.route("GET /v1/scenes/{scene}/stream", Guard::Scene(Role::View), connect)
         .named("openStream", "The websocket of viewers and players")
         .query("name", "What the list of viewers calls it", name_schema("A name"))
+        .query(
+            "simulation",
+            "The version of the viewer's simulation, which must be the server's. A client that computes no particles says `none`",
+            json!({ "type": "string", "pattern": "^([0-9]+|none)$" }),
+        )
         .answers_in(101, "The snapshot comes unasked", &[]);
 }
 
@@ -65,6 +72,7 @@ async fn connect(
     let response = create_response_with_body(&request, Body::empty).map_err(|error| {
         Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
     })?;
+    let mismatch = check_simulation(&query, request.headers())?;
     let (upgrade, most) =
         (hyper::upgrade::on(&mut request), Some(app.services.limits.message_bytes.as_usize()));
     let config = WebSocketConfig::default()
@@ -75,9 +83,12 @@ async fn connect(
     tokio::spawn(async move {
         let Ok(upgraded) = upgrade.await else { return };
         let outlet = Outlet::new(upgraded, app.services.metrics.sent_bytes.clone());
-        let socket =
+        let mut socket =
             WebSocketStream::from_raw_socket(outlet.clone(), protocol::Role::Server, Some(config))
                 .await;
+        if let Some(reason) = mismatch {
+            return close(&mut socket, OTHER_SIMULATION.into(), &reason).await;
+        }
         let (host, _seat) = (app.scenes.host(&scene), seat);
         let _membership = host.audience.admit(outlet.listener());
         let subject = pass.grant().and_then(|grant| grant.subject.clone());
@@ -97,6 +108,17 @@ async fn connect(
         viewer.serve().await;
     });
     Ok(response)
+}
+
+async fn close(socket: &mut WebSocketStream<Outlet>, code: CloseCode, reason: &str) {
+    let reason = reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into();
+    let farewell = Message::Close(Some(CloseFrame { code, reason }));
+    // Closing with a probe unread would reset the connection, and lose the reason.
+    _ = timeout(FAREWELL, async {
+        _ = socket.send(farewell).await;
+        while let Some(Ok(_)) = socket.next().await {}
+    })
+    .await;
 }
 
 struct Viewer<'a> {
@@ -132,14 +154,7 @@ impl Viewer<'_> {
         };
         self.player = None;
         self.outlet.unsubscribe();
-        let reason = reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into();
-        let farewell = Message::Close(Some(CloseFrame { code, reason }));
-        // Closing with a probe unread would reset the connection, and lose the reason.
-        _ = timeout(FAREWELL, async {
-            _ = self.socket.send(farewell).await;
-            while let Some(Ok(_)) = self.socket.next().await {}
-        })
-        .await;
+        close(&mut self.socket, code, &reason).await;
     }
 
     /// Sends a snapshot if the viewer needs one, and then frames and answers.

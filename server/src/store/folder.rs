@@ -12,7 +12,8 @@ const DATABASE: &str = "sparkcast.db";
 /// "SPRK".
 const APPLICATION_ID: u32 = 0x5350_524b;
 /// Each leads from the format that is its index to the next. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("format_1.sql"), include_str!("format_2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("format_1.sql"), include_str!("format_2.sql"), include_str!("format_3.sql")];
 
 /// An open database that no other server has.
 pub(crate) struct Database {

@@ -24,13 +24,19 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let after = resumes_after(page, slot, who);
         if is_stepped(who, after) {
             var progress: Progress;
-            progress.state = State(load_vector(index, POSITION), load_vector(index, VELOCITY));
+            progress.state = State(load_vector(index, POSITION), load_vector(index, VELOCITY), 0u);
+            if IS_TRACED {
+                progress.state.trace = traces[index];
+            }
             if IS_FATED {
                 progress.fate = unpack_fate(fates[index], who);
             }
             progress = advance(progress, source, motion, who, vec2i(after, dispatch.until));
             store_vector(index, POSITION, progress.state.position);
             store_vector(index, VELOCITY, progress.state.velocity);
+            if IS_TRACED {
+                traces[index] = progress.state.trace;
+            }
             if IS_FATED {
                 fates[index] = pack_fate(progress.fate, who);
             }

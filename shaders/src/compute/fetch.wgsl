@@ -19,7 +19,7 @@ fn texel_of(slot: u32) -> vec2u {
     return vec2u(slot % STATE_WIDTH, slot / STATE_WIDTH);
 }
 
-// The wrapper declares `states` and `fates`.
+// The wrapper declares `states`, `fates` and `traces`.
 fn load_vector(slot: u32, first_layer: u32) -> vec3i {
     return vec3i(
         textureLoad(states, texel_of(slot), first_layer).x,
@@ -35,4 +35,8 @@ fn load_record(slot: u32) -> vec2u {
 
 fn load_fate(slot: u32) -> u32 {
     return fates[slot];
+}
+
+fn load_trace(slot: u32) -> u32 {
+    return traces[slot];
 }

@@ -19,4 +19,5 @@ const WORKGROUP_SIZE: u32 = 64u;
 
 @group(0) @binding(1) var states: texture_storage_2d_array<r32sint, read_write>;
 @group(0) @binding(2) var<storage, read_write> fates: array<u32>;
+@group(0) @binding(3) var<storage, read_write> traces: array<u32>;
 @group(1) @binding(0) var<uniform> dispatch: Dispatch;

@@ -156,7 +156,8 @@ fn appearance(seen: Sighting, style: Style) -> Appearance {
     let source = style.source;
     let row = source.layer_row;
     let key = seen.who.particle.key;
-    let age = max(seen.age, 0.0);
+    let age = max(seen.since_due, 0.0);
+    let spinning = max(seen.path.moving, 0.0);
     let progress = age / f32(seen.who.particle.life);
     let turning = style.turning;
     let rest = style.rest;
@@ -165,10 +166,10 @@ fn appearance(seen: Sighting, style: Style) -> Appearance {
     let spin_draw = chance(key, STREAM_SPIN);
     let acceleration = mix(bitcast<f32>(rest.x), bitcast<f32>(rest.y), spin_draw);
     // The spin grows after each tick's turn, so the first tick turns by the spin alone.
-    let mean_spin = mix(turning.z, turning.w, spin_draw) + acceleration * max(age - 1.0, 0.0) * TICK / 2.0;
+    let mean_spin = mix(turning.z, turning.w, spin_draw) + acceleration * max(spinning - 1.0, 0.0) * TICK / 2.0;
     var look: Appearance;
     look.size = vec2f(number_at(style.curves.x, progress, key, STREAM_SIZE));
-    look.rotation = mix(turning.x, turning.y, chance(key, STREAM_ROTATION)) + mean_spin * age * TICK;
+    look.rotation = mix(turning.x, turning.y, chance(key, STREAM_ROTATION)) + mean_spin * spinning * TICK;
     look.texture_layer = flags & 0xffffu;
     look.cell = vec4f(0.0, 0.0, 1.0, 1.0);
     look.stretch = bitcast<f32>(rest.w) / TICK;

@@ -27,19 +27,14 @@ struct Sighting {
     is_alive: bool,
     who: Occupant,
     source_row: u32,
-    // In ticks, at the picture's moment: since its birth tick, and since it was due.
-    age: f32,
+    // In ticks, at the picture's moment.
     since_due: f32,
     relative: vec3f,
-    // In world units a tick.
-    velocity: vec3f,
+    // In world units.
+    path: Path,
     // Its frame's.
     scale: f32,
     turn: mat3x3f,
-}
-
-fn to_units(v: vec3i, bits: u32) -> vec3f {
-    return vec3f(v) * exp2(-f32(bits));
 }
 
 fn scale_of(pose: Pose) -> f32 {
@@ -68,11 +63,11 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
     }
     var turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
 
-    // The last step added the velocity, so going back along it lands between two true positions.
-    var velocity = to_units(load_vector(index, VELOCITY), layer.velocity_bits) * size;
-    var offset = to_units(load_vector(index, POSITION), layer.position_bits) * size - velocity * view.behind;
+    let lived = f32(-who.particle.born) + f32(who.particle.phase) / 256.0;
+    var path = path_of(index, layer, lived, view.behind);
+    var offset = (to_units(load_vector(index, POSITION), layer.position_bits) - path.remainder) * size;
     if IS_LOCAL && IS_POSED {
-        velocity = turn * velocity;
+        path = turned_path(path, turn);
         offset = turn * offset;
     }
     let center = Position(view.center_whole, view.center_fraction);
@@ -80,13 +75,12 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
     if IS_ANCHORED {
         let anchor = anchorage(page.source_row, select(who.root.born, 0, IS_LOCAL), select(who.root.phase, 0u, IS_LOCAL), center);
         relative = anchor.relative + anchor.turn * (in_units(frame.origin) + offset) * anchor.scale;
-        velocity = anchor.turn * velocity * anchor.scale;
+        path = turned_path(path, anchor.turn);
         size *= anchor.scale;
         turn = anchor.turn * turn;
     }
-    let age = f32(-who.particle.born) - view.behind;
-    let since_due = age + f32(who.particle.phase) / 256.0;
-    return Sighting(true, who, page.source_row, age, since_due, relative, velocity, size, turn);
+    path.velocity *= size;
+    return Sighting(true, who, page.source_row, lived - view.behind, relative, path, size, turn);
 }
 
 // `page_number` counts in drawing order.

@@ -32,6 +32,12 @@ fn least_size(clip: vec4f) -> f32 {
     return MIN_PIXELS * abs(clip.w) / view.pixels_per_unit;
 }
 
+// A vector from a place in clip space as the screen shows it, in world units.
+fn on_picture(v: vec3f, middle: vec4f) -> vec2f {
+    let ahead = view.clip_from_relative * vec4f(v, 0.0);
+    return (ahead.xy - middle.xy * ahead.w / middle.w) / view.clip_per_unit;
+}
+
 fn quad_of(seen: Sighting, look: Appearance) -> Quad {
     let middle = view.clip_from_relative * vec4f(seen.relative, 1.0);
     let size = max(look.size, vec2f(least_size(middle)));
@@ -41,13 +47,15 @@ fn quad_of(seen: Sighting, look: Appearance) -> Quad {
     if IS_UPRIGHT {
         right = vec2f(1.0, 0.0);
     } else if look.stretch > 0.0 || look.facing == FACING_VELOCITY {
-        // The way it goes as the screen shows it, in world units a tick.
-        let ahead = view.clip_from_relative * vec4f(seen.velocity, 0.0);
-        let travel = (ahead.xy - middle.xy * ahead.w / middle.w) / view.clip_per_unit;
-        let speed = length(travel);
-        // It reaches no farther back than its birth.
-        tail = speed * min(look.stretch, seen.since_due);
-        right = select(right, turned(select(right, vec2f(1.0, 0.0), look.stretch > 0.0), travel / speed), speed > 0.0);
+        var travel = on_picture(seen.path.velocity, middle);
+        // It reaches no farther back than its birth, or its last bounce.
+        tail = length(travel) * min(look.stretch, seen.path.straight);
+        if IS_TRACED {
+            travel = on_picture(seen.path.heading, middle);
+        }
+        if length(travel) > 0.0 {
+            right = turned(select(right, vec2f(1.0, 0.0), look.stretch > 0.0), travel / length(travel));
+        }
     } else if IS_POSED || IS_ANCHORED {
         let up = seen.turn[1].xy;
         right = select(right, turned(right, vec2f(up.y, -up.x) / length(up)), length(up) > 1e-6);

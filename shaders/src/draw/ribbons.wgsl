@@ -105,7 +105,7 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     let width = max(look.size.x, least_size(middle));
     let side = f32((vertex >> 1u) & 1u);
     let offset = vec2f(-along.y, along.x) * (0.5 - side) * width;
-    let progress = saturate(own.age / f32(own.who.particle.life));
+    let progress = saturate(own.since_due / f32(own.who.particle.life));
     let uv = look.cell.xy + vec2f(select(0.5, progress, HAS_PICTURE), side) * look.cell.zw;
     let light = look.light * look.size.x / max(width, 1e-30);
     return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, look.texture_layer);

@@ -43,13 +43,26 @@ fn update_kind(motion: Motion, index: u32, ancestor_kinds: u32) -> Kind {
     return Kind(bit, select(bit, ancestor_kinds, motion.is_ancestor));
 }
 
-fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame) -> Actor {
+// `gain` is that of the module before.
+fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
     let kind = update_kind(motion, index, ancestor_kinds);
     let row = update_row(motion.layer, index);
-    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, STREAM_UPDATE + index * STREAMS_PER_MODULE);
-    var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u));
+    let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
+    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, first);
+    var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u), gain);
     if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
-        actor.numbers = speed_ramp(newborn, drawn.w, who.life);
+        actor = speed_ramp(actor, newborn, who);
+    }
+    if HAS_DRAG {
+        if is_among(kind, DRAG) {
+            actor.gain = ONE - draw(fetch(row + 1u).x, fetch(row + 2u).x, hash(who.key, first + 3u));
+        }
+        if is_among(kind, GRAVITY | SPEED_OVER_LIFE) {
+            actor.numbers = scale_each(actor.numbers, vec4u(u32(gain)));
+        }
+        if is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT | VORTEX | TURBULENCE) {
+            actor.numbers.w = mul(drawn.w, gain);
+        }
     }
     if IS_POSED && is_among(kind, SPEED_OVER_LIFE | TO_POINT | VORTEX | ORBIT) {
         actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
@@ -77,6 +90,9 @@ fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newbo
         actor.aim.offset = fetch(row + 4u).xyz;
         if actor.list.y != 0u {
             actor.aim = sight(frame, load_position(actor.list.x), motion.layer.position_bits);
+            if HAS_PLANE && is_among(kind, PLANE) {
+                actor.aim = foot_of(actor.aim, actor.shape.xyz);
+            }
         }
     }
     if HAS_ORBIT && is_among(kind, ORBIT) {
@@ -91,14 +107,14 @@ fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
         newborn = launch(motion.layer, who.key);
     }
     var actors: Actors;
-    if MAX_UPDATES > 0u { actors[0] = prepare(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame); }
-    if MAX_UPDATES > 1u { actors[1] = prepare(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame); }
-    if MAX_UPDATES > 2u { actors[2] = prepare(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame); }
-    if MAX_UPDATES > 3u { actors[3] = prepare(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame); }
-    if MAX_UPDATES > 4u { actors[4] = prepare(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame); }
-    if MAX_UPDATES > 5u { actors[5] = prepare(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame); }
-    if MAX_UPDATES > 6u { actors[6] = prepare(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame); }
-    if MAX_UPDATES > 7u { actors[7] = prepare(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame); }
+    if MAX_UPDATES > 0u { actors[0] = prepare(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame, ONE); }
+    if MAX_UPDATES > 1u { actors[1] = prepare(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame, actors[0].gain); }
+    if MAX_UPDATES > 2u { actors[2] = prepare(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame, actors[1].gain); }
+    if MAX_UPDATES > 3u { actors[3] = prepare(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame, actors[2].gain); }
+    if MAX_UPDATES > 4u { actors[4] = prepare(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame, actors[3].gain); }
+    if MAX_UPDATES > 5u { actors[5] = prepare(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame, actors[4].gain); }
+    if MAX_UPDATES > 6u { actors[6] = prepare(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame, actors[5].gain); }
+    if MAX_UPDATES > 7u { actors[7] = prepare(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame, actors[6].gain); }
     return actors;
 }
 
@@ -113,8 +129,8 @@ fn kinds_of(actors: Actors) -> Kind {
     return either(low, high);
 }
 
-// How far orbits carried a particle on its way to `position`.
-fn carried_by_all(position: vec3i, actors: Actors) -> vec3i {
+// The velocity with which orbits carried a particle to `position`.
+fn carried_by_all(position: vec3i, actors: Actors, shift: u32) -> vec3i {
     var sum = vec3i(0);
     if MAX_UPDATES > 0u { sum += carried_to(position, actors[0]); }
     if MAX_UPDATES > 1u { sum += carried_to(position, actors[1]); }
@@ -124,7 +140,7 @@ fn carried_by_all(position: vec3i, actors: Actors) -> vec3i {
     if MAX_UPDATES > 5u { sum += carried_to(position, actors[5]); }
     if MAX_UPDATES > 6u { sum += carried_to(position, actors[6]); }
     if MAX_UPDATES > 7u { sum += carried_to(position, actors[7]); }
-    return sum;
+    return sum << vec3u(shift);
 }
 
 fn accelerate_all(before: State, actors: Actors, moment: Moment) -> vec3i {
@@ -140,15 +156,28 @@ fn accelerate_all(before: State, actors: Actors, moment: Moment) -> vec3i {
     return state.velocity;
 }
 
-fn constrain_all(state: State, moved: vec3i, actors: Actors, moment: Moment) -> Incident {
-    var incident = Incident(state, 0u);
-    if MAX_UPDATES > 0u { incident = constrain(incident, moved, actors[0], moment); }
-    if MAX_UPDATES > 1u { incident = constrain(incident, moved, actors[1], moment); }
-    if MAX_UPDATES > 2u { incident = constrain(incident, moved, actors[2], moment); }
-    if MAX_UPDATES > 3u { incident = constrain(incident, moved, actors[3], moment); }
-    if MAX_UPDATES > 4u { incident = constrain(incident, moved, actors[4], moment); }
-    if MAX_UPDATES > 5u { incident = constrain(incident, moved, actors[5], moment); }
-    if MAX_UPDATES > 6u { incident = constrain(incident, moved, actors[6], moment); }
-    if MAX_UPDATES > 7u { incident = constrain(incident, moved, actors[7], moment); }
-    return incident;
+fn swung_by_all(start: vec3i, actors: Actors, share: i32) -> vec3i {
+    var position = start;
+    if MAX_UPDATES > 0u { position = swung(position, actors[0], share); }
+    if MAX_UPDATES > 1u { position = swung(position, actors[1], share); }
+    if MAX_UPDATES > 2u { position = swung(position, actors[2], share); }
+    if MAX_UPDATES > 3u { position = swung(position, actors[3], share); }
+    if MAX_UPDATES > 4u { position = swung(position, actors[4], share); }
+    if MAX_UPDATES > 5u { position = swung(position, actors[5], share); }
+    if MAX_UPDATES > 6u { position = swung(position, actors[6], share); }
+    if MAX_UPDATES > 7u { position = swung(position, actors[7], share); }
+    return position;
+}
+
+fn first_hit(state: State, moved: vec3i, actors: Actors, moment: Moment) -> Hit {
+    var hit = no_hit();
+    if MAX_UPDATES > 0u { hit = earlier(hit, meet(state, moved, actors[0], moment)); }
+    if MAX_UPDATES > 1u { hit = earlier(hit, meet(state, moved, actors[1], moment)); }
+    if MAX_UPDATES > 2u { hit = earlier(hit, meet(state, moved, actors[2], moment)); }
+    if MAX_UPDATES > 3u { hit = earlier(hit, meet(state, moved, actors[3], moment)); }
+    if MAX_UPDATES > 4u { hit = earlier(hit, meet(state, moved, actors[4], moment)); }
+    if MAX_UPDATES > 5u { hit = earlier(hit, meet(state, moved, actors[5], moment)); }
+    if MAX_UPDATES > 6u { hit = earlier(hit, meet(state, moved, actors[6], moment)); }
+    if MAX_UPDATES > 7u { hit = earlier(hit, meet(state, moved, actors[7], moment)); }
+    return hit;
 }

@@ -122,6 +122,16 @@ fn ratio(part: u32, whole: u32) -> i32 {
     return i32((((min(part, whole) >> shift) << 15u) / max(whole >> shift, 1u)) << 15u);
 }
 
+// part / whole as a factor, to 28 bits, rounded down and at most ONE.
+fn portion(part: u32, whole: u32) -> i32 {
+    // Long division with two digits of 15 bits, by a divisor that is rounded up.
+    let both = (vec2u(part, whole) << vec2u(32u - bit_length(whole | 1u))) >> vec2u(1u);
+    let divisor = (both.y >> 15u) + 1u;
+    let high = (both.x / divisor) << 15u;
+    let left = both.x - u32(mul(i32(both.y), i32(high)));
+    return select(i32(high + (((left << 14u) / divisor) << 1u)), ONE, part >= whole);
+}
+
 // Brings a vector whose length is nearly ONE to that length, by one Newton step.
 fn polish(v: vec3i) -> vec3i {
     return v + scale(v, (ONE - inner(v, v)) >> 1u);
@@ -129,6 +139,20 @@ fn polish(v: vec3i) -> vec3i {
 
 fn unit(v: vec3i) -> vec3i {
     return polish(toward(v, ONE));
+}
+
+// As `unit`, to 27 bits where that has 15.
+fn fine_unit(v: vec3i) -> vec3i {
+    var wide = with_sign((vec3u(abs(v)) << vec3u(32u - bit_length(largest(v) | 1u))) >> vec3u(3u), v);
+    wide <<= vec3u(select(0u, 1u, inner(wide, wide) < (ONE >> 2u)));
+    // One factor for all axes keeps the direction, whatever its own error.
+    let factor = inverse_sqrt(max(u32(inner(wide, wide)) >> 14u, 0x4000u)) << 14u;
+    return polish(scale(wide, i32(factor)) << vec3u(1u));
+}
+
+// v without its part along a direction.
+fn flatten(v: vec3i, normal: vec3i) -> vec3i {
+    return v - scale(normal, inner(normal, v));
 }
 
 // The sine of an angle in which 2^32 is a whole turn.

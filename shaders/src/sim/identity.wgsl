@@ -27,21 +27,25 @@ struct Fate {
 const GONE: u32 = 15u;
 const INTERVAL_BITS: u32 = 12u;
 
+// A first life from this on stands for a wait of that much more, in which the slot is empty.
+const WAITING: u32 = 36001u;
+
 // A population slot's last birth. Its record is (key, first life | period << 16).
 fn latest_birth(slot: vec2u, source: Source) -> Occupant {
     let window = source.window;
-    let first_life = slot.y & 0xffffu;
+    let waits = (slot.y & 0xffffu) >= WAITING;
+    let first_life = (slot.y & 0xffffu) - select(0u, WAITING, waits);
     let period = max(slot.y >> 16u, 1u);
-    let is_first = window.own_tick.x == 0u && window.own_tick.y < first_life;
-    let within_period = (((window.own_tick.x % period) << 16u) | window.own_tick.y) % period;
+    let is_first = window.ticks.x == 0u && window.ticks.y < first_life;
+    let within_period = (((window.ticks.x % period) << 16u) | window.ticks.y) % period;
     let later_age = (within_period + period - first_life % period) % period;
-    let age = select(later_age, window.own_tick.y, is_first);
-    var key = hash(slot.x, ((window.own_tick.x << 16u) | window.own_tick.y) - age);
+    let age = select(later_age, window.ticks.y, is_first);
+    var key = hash(slot.x, window.elapsed + ((window.ticks.x << 16u) | window.ticks.y) - age);
     if IS_SPACED {
         key = spaced(key, slot.x, window.places);
     }
     let born = window.last_tick - i32(age);
-    var exists = born >= window.first_tick;
+    var exists = !(is_first && waits);
     if IS_POSED {
         exists = exists && survives(key, pose_at(source.poses, born).intensity - (window.copy << 16u));
     }

@@ -20,12 +20,7 @@ fn emitter_velocity(source: Source, frame: Frame, tick: i32, bits: u32, limit: i
     return select(limited, stride.offset << vec3u(stride.coarseness), fits);
 }
 
-// How far a velocity with `shift` more bits than a position goes in `phase` 256ths of a tick.
-fn within_tick(velocity: vec3i, phase: u32, shift: u32) -> vec3i {
-    return round_shift(scale(velocity, i32(phase << 22u)), shift);
-}
-
-// A particle at age 0, which has moved since it was due.
+// A particle at the moment when it is due.
 fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
     let newborn = launch(layer, who.key);
     var velocity = orient(frame, newborn.velocity);
@@ -33,23 +28,24 @@ fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
         let whole = emitter_velocity(source, frame, who.born, layer.velocity_bits, newborn.carry.y);
         velocity += scale(whole, newborn.carry.x);
     }
-    let moved = within_tick(velocity, who.phase, layer.velocity_bits - layer.position_bits);
-    return State(orient(frame, newborn.position) + moved, velocity);
+    var state = State(orient(frame, newborn.position), velocity, 0u);
+    if IS_TRACED {
+        state.trace = way_of(orient(frame, newborn.heading));
+    }
+    return state;
 }
 
-// Puts a newborn child where its parent was when it was due.
-fn inherit(child: State, who: Identity, link: Link, parent: State, layer: Layer) -> State {
+// Puts a newborn child where its parent is.
+fn inherit(child: State, who: Identity, link: Link, parent: State) -> State {
     let share = draw(link.inherit_velocity.x, link.inherit_velocity.y, hash(who.key, STREAM_INHERIT));
-    let inherited = scale(parent.velocity, share);
-    let place = parent.position - within_tick(parent.velocity, who.phase, link.parent_shift);
-    let moved = within_tick(inherited, who.phase, layer.velocity_bits - layer.position_bits);
-    return State(child.position + round_shift(place, link.bits_lost) + moved, child.velocity + inherited);
+    let position = child.position + round_shift(parent.position, link.bits_lost);
+    return State(position, child.velocity + scale(parent.velocity, share), child.trace);
 }
 
 // Whether a run that was to end by `due` ended in the child's birth.
 fn bears(when: u32, outcome: Outcome, due: i32) -> bool {
-    let has_died = when == WHEN_DEATH && outcome.events != 0u;
-    return select(has_died || outcome.tick >= due, (outcome.events & COLLIDED) != 0u, when == WHEN_COLLISION);
+    let has_borne = select(outcome.tick >= due, when == WHEN_DEATH, outcome.events != 0u);
+    return select(has_borne, (outcome.events & COLLIDED) != 0u, when == WHEN_COLLISION);
 }
 
 // The progress at ticks.y, given that at ticks.x. Until the occupant is born, the state is that of
@@ -71,7 +67,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                 let parent = state;
                 state = spawn(source, layer, current, frame);
                 if SLOTS == SLOTS_DESCENDED && generation > 0u {
-                    state = inherit(state, current, link, parent, layer);
+                    state = inherit(state, current, link, parent);
                 }
             }
             if SLOTS == SLOTS_DESCENDED && generation < source.ancestors {
@@ -81,7 +77,8 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                 is_due = !IS_FATED && ticks.x < child.born && child.born <= ticks.y;
                 if !IS_FATED || fate.generation == generation {
                     let awaited = select(KILLED, KILLED | COLLIDED, next.when == WHEN_COLLISION);
-                    let stay = vec2i(ticks.x, min(ticks.y, child.born));
+                    // It stops at the very moment when the child is due.
+                    let stay = vec3i(ticks.x, min(ticks.y, child.born), select(0, i32(child.phase), child.born <= ticks.y));
                     let outcome = run(state, source, Motion(layer, true), current, frame, stay, awaited);
                     state = outcome.state;
                     if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
@@ -98,7 +95,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
         var particle = who.particle;
         particle.born = select(particle.born, fate.born, IS_FATED);
         let end = min(ticks.y, particle.born + i32(particle.life));
-        let outcome = run(state, source, motion, particle, frame, vec2i(ticks.x, end), KILLED);
+        let outcome = run(state, source, motion, particle, frame, vec3i(ticks.x, end, 0), KILLED);
         state = outcome.state;
         fate.generation = select(fate.generation, GONE, outcome.events != 0u);
     }

@@ -51,9 +51,10 @@ struct Source {
 // A population's window, as of its last awake tick up to the present.
 struct Window {
     last_tick: i32,
-    // The window's own count of that tick: its upper 32 bits and its lower 16.
-    own_tick: vec2u,
-    first_tick: i32,
+    // The ticks from its first to that one: their upper 32 bits and their lower 16.
+    ticks: vec2u,
+    // How many of its own ticks had passed before a pause or an edit.
+    elapsed: u32,
     // Which copy of the population it is, and its layer's places.
     copy: i32,
     places: u32,
@@ -74,8 +75,6 @@ struct Link {
     // Between children along a path, with 12 fractional bits.
     interval: u32,
     places: u32,
-    // How many more fractional bits its parent's velocities have than their positions.
-    parent_shift: u32,
 }
 
 struct Layer {
@@ -115,7 +114,7 @@ fn load_source(row: u32) -> Source {
         load_samples(row + 1u),
         load_samples(row + 2u),
         load_samples(row + 3u),
-        Window(window.x, vec2u(window.yz), window.w, rest.y, u32(rest.z)),
+        Window(window.x, vec2u(window.yz), u32(window.w), rest.y, u32(rest.z)),
         Poses(u32(poses.x), poses.y, poses.z),
         u32(rest.x),
     );
@@ -137,7 +136,6 @@ fn load_link(source: Source, generation: u32) -> Link {
         (rest.x >> 8u) != 0u,
         rest.y,
         rest.z,
-        rest.w,
     );
 }
 

@@ -28,6 +28,7 @@ const SOLIDS: u32 = PLANE | BALL | BLOCK;
 
 // The kinds anywhere in the lineage. A branch on one of these flags is cut out before a driver sees it.
 override UPDATE_KINDS: u32 = 0u;
+override HAS_DRAG: bool = (UPDATE_KINDS & DRAG) != 0u;
 override HAS_RAMP: bool = (UPDATE_KINDS & SPEED_OVER_LIFE) != 0u;
 override HAS_COURSE: bool = (UPDATE_KINDS & (VELOCITY_OVER_LIFE | RADIUS_OVER_LIFE)) != 0u;
 override HAS_PULL: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET | TO_POINT)) != 0u;
@@ -37,6 +38,9 @@ override HAS_LIMIT: bool = (UPDATE_KINDS & SPEED_LIMIT) != 0u;
 override HAS_VORTEX: bool = (UPDATE_KINDS & VORTEX) != 0u;
 override HAS_TURBULENCE: bool = (UPDATE_KINDS & TURBULENCE) != 0u;
 override HAS_SOLID: bool = (UPDATE_KINDS & SOLIDS) != 0u;
+override HAS_PLANE: bool = (UPDATE_KINDS & PLANE) != 0u;
+override HAS_BALL: bool = (UPDATE_KINDS & BALL) != 0u;
+override HAS_BLOCK: bool = (UPDATE_KINDS & BLOCK) != 0u;
 override HAS_ORBIT: bool = (UPDATE_KINDS & ORBIT) != 0u;
 
 const FALLOFF_LINEAR: i32 = 1;
@@ -50,11 +54,7 @@ const COLLIDED: u32 = 2u;
 struct State {
     position: vec3i,
     velocity: vec3i,
-}
-
-struct Incident {
-    state: State,
-    events: u32,
+    trace: u32,
 }
 
 // A module's kind as a bit, and the bits that it can be as far as the compiler knows.
@@ -73,13 +73,19 @@ struct Actor {
     aim: Aim,
     // Its table's first row and length.
     list: vec2u,
+    // The share of a force that the layer's drag leaves. The drag comes before them all.
+    gain: i32,
 }
 
-// What a tick's modules can see of the emitter.
+// What the modules are told of a tick.
 struct Moment {
-    // Its own count of the tick.
+    // The emitter's own count of it.
     clock: u32,
     tick: i32,
+    // When in it the particle starts and stops moving.
+    span: vec2i,
+    // How many more fractional bits a velocity has than a position.
+    shift: u32,
     pose: Pose,
     emitter: Aim,
     goal: Aim,
@@ -99,9 +105,25 @@ fn aim_of(actor: Actor, moment: Moment) -> Aim {
     return actor.aim;
 }
 
-// The numbers of `speed_over_life`, which comes down to a constant acceleration.
-fn speed_ramp(newborn: Launch, end_speed: i32, life: u32) -> vec4i {
-    return vec4i(divide(scale(newborn.heading, end_speed) - newborn.velocity, life), 0);
+// Works out the numbers and the shape of `speed_over_life`. The Rust twin says what they mean.
+fn speed_ramp(drawn: Actor, newborn: Launch, who: Identity) -> Actor {
+    let start = inner(newborn.heading, newborn.velocity);
+    let end = drawn.numbers.w;
+    let change = divide(vec3i(end - start), who.life).x;
+    let sets_off = end != 0 && ((start ^ end) < 0 || u32(abs(end)) > u32(abs(start)));
+    var actor = drawn;
+    actor.numbers = vec4i(scale(newborn.heading, change), change);
+    actor.shape = vec4i(who.born, start, change, select(-1, abs(change) * 2 + (abs(start) >> 12u), sets_off));
+    return actor;
+}
+
+// The velocity of `speed_over_life`. Slowing never turns a particle back.
+fn ramp(velocity: vec3i, actor: Actor, tick: i32) -> vec3i {
+    let speed = actor.shape.y + actor.shape.z * (tick - actor.shape.x - 1);
+    let gain = select(actor.numbers.w, -actor.numbers.w, speed < 0);
+    let along = toward(velocity, gain);
+    let changed = select(velocity + along, vec3i(0), gain < 0 && largest(along) >= largest(velocity));
+    return select(changed, velocity + actor.numbers.xyz, abs(speed) <= actor.shape.w);
 }
 
 // The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
@@ -147,16 +169,6 @@ fn weakening(position: vec3i, aim: Aim, shape: vec4i) -> i32 {
     return select(select(ONE, mul(share, share), shape.x == FALLOFF_INVERSE_SQUARE), ONE - share, is_linear);
 }
 
-// Whether the last move passed within `radius` of a place. A fast particle would step over it.
-fn has_arrived(position: vec3i, moved: vec3i, aim: Aim, radius: i32) -> bool {
-    let point = seen_from(position, aim);
-    let coarseness = aim.coarseness + 2u;
-    let stride = round_shift(moved, coarseness);
-    let heading = toward(stride, ONE);
-    let past = max(min(inner(heading, point), inner(heading, stride)), 0);
-    return radius > 0 && magnitude(point - scale(heading, past)) <= (radius >> coarseness);
-}
-
 // A sum of waves that each push at right angles to the way that they travel: curl noise.
 fn swirl(position: vec3i, clock: u32, waves: vec2u) -> vec3i {
     var sum = vec3i(0);
@@ -195,14 +207,17 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     let kind = actor.kind;
     let numbers = actor.numbers;
     var velocity = state.velocity;
-    if is_among(kind, GRAVITY | SPEED_OVER_LIFE) {
+    if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
+        velocity = ramp(state.velocity, actor, moment.tick);
+    }
+    if is_among(kind, GRAVITY) {
         var pull = numbers.xyz;
-        if IS_LOCAL && IS_POSED && is_among(kind, GRAVITY) {
+        if IS_LOCAL && IS_POSED {
             pull = unrotate(moment.pose, pull);
         }
         velocity += pull;
     }
-    if is_among(kind, DRAG) {
+    if HAS_DRAG && is_among(kind, DRAG) {
         velocity -= scale(state.velocity, numbers.w);
     }
     if HAS_PULL && is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT) {
@@ -232,19 +247,14 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     return velocity;
 }
 
-// What one module does once the particle has `moved`.
-fn constrain(before: Incident, moved: vec3i, actor: Actor, moment: Moment) -> Incident {
-    let state = before.state;
-    var incident = before;
-    if IS_FATED && HAS_HOMING && is_among(actor.kind, HOMING) {
-        incident.events |= select(0u, KILLED, has_arrived(state.position, moved, aim_of(actor, moment), actor.shape.z));
+// Where a module takes a position in a share of a tick, if it is an orbit.
+fn swung(position: vec3i, actor: Actor, share: i32) -> vec3i {
+    if !is_among(actor.kind, ORBIT) {
+        return position;
     }
-    if HAS_SOLID && is_among(actor.kind, SOLIDS) {
-        incident = meet(state, actor.kind, actor.numbers, actor.shape, actor.aim);
-        incident.events |= before.events;
+    var turn = actor.shape;
+    if HAS_BIRTHS && share != ONE {
+        turn = orbit_turn(mul(actor.numbers.w, share));
     }
-    if HAS_ORBIT && is_among(actor.kind, ORBIT) {
-        incident.state.position += swing(state.position, actor.numbers.xyz, actor.shape.x, actor.shape.y);
-    }
-    return incident;
+    return confine(position + swing(position, actor.numbers.xyz, turn.x, turn.y));
 }

@@ -13,7 +13,7 @@ fn fragment(tile: Tile) -> Stored {
     let index = page.first_slot + slot;
     let source = load_source(page.source_row);
     let who = occupant(page, source, slot, load_record(index));
-    let state = State(load_vector(index, POSITION), load_vector(index, VELOCITY));
+    let state = State(load_vector(index, POSITION), load_vector(index, VELOCITY), load_trace(index));
     var progress = Progress(state, unpack_fate(load_fate(index), who));
     let after = resumes_after(page, slot, who);
     if slot < page.used && is_stepped(who, after) {
@@ -21,5 +21,5 @@ fn fragment(tile: Tile) -> Stored {
         progress = advance(progress, source, motion, who, vec2i(after, dispatch.until));
     }
     let fate = i32(pack_fate(progress.fate, who));
-    return Stored(vec4i(progress.state.position, fate), vec4i(progress.state.velocity, 0));
+    return Stored(vec4i(progress.state.position, fate), vec4i(progress.state.velocity, i32(progress.state.trace)));
 }

@@ -8,6 +8,7 @@ const SHEET_WIDTH: u32 = 1024u;
 @group(0) @binding(1) var records: texture_2d<i32>;
 // A slot's position and its fate.
 @group(0) @binding(2) var positions: texture_2d<i32>;
+// Its velocity and its trace.
 @group(0) @binding(3) var velocities: texture_2d<i32>;
 
 const POSITION: u32 = 0u;
@@ -40,4 +41,8 @@ fn load_vector(slot: u32, which: u32) -> vec3i {
 
 fn load_fate(slot: u32) -> u32 {
     return u32(textureLoad(positions, in_tiles(slot), 0).w);
+}
+
+fn load_trace(slot: u32) -> u32 {
+    return u32(textureLoad(velocities, in_tiles(slot), 0).w);
 }

@@ -9,7 +9,7 @@ fn fragment(tile: Tile) -> @location(0) vec4i {
     }
     let style = load_style(seen.source_row);
     let key = seen.who.particle.key;
-    let progress = max(seen.age, 0.0) / f32(seen.who.particle.life);
+    let progress = max(seen.since_due, 0.0) / f32(seen.who.particle.life);
     let curves = vec4u(fetch(style.source.layer_row + 5u));
     let width = number_at(style.curves.x, progress, key, STREAM_SIZE);
     let radius = max(width, number_or(width, curves.x, progress, key, STREAM_SIZE)) * seen.scale / 2.0;

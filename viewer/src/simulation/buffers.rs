@@ -1,9 +1,11 @@
-//! The GPU's copy of the table, and 32 bytes for each slot: 36 once any has a fate.
+//! The GPU's copy of the table, and 32 bytes for each slot: 4 more once any has a fate, and likewise
+//! a trace.
 
 use sparkcast_protocol::Row;
 use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::{BindingResource, BufferUsages, StorageTextureAccess, TextureFormat};
 
+use super::plan::Plan;
 use super::sheet::{Shape, Sheet};
 use crate::gpu::storage_binding;
 use crate::growing::Growing;
@@ -14,8 +16,6 @@ const TABLE: Shape =
 const STATES: Shape =
     Shape { label: "states", format: TextureFormat::R32Sint, width: 4096, layers: 8 };
 
-const FATE_BYTES: u64 = size_of::<u32>() as u64;
-
 /// A table that a join has made longer than this is not kept.
 const KEPT_TABLE_HEIGHT: u32 = 64;
 
@@ -23,6 +23,7 @@ pub(crate) struct Buffers {
     table: Sheet,
     states: Sheet,
     fates: Growing,
+    traces: Growing,
 }
 
 impl Buffers {
@@ -31,6 +32,7 @@ impl Buffers {
             table: Sheet::new(gpu, TABLE, 1),
             states: Sheet::new(gpu, STATES, 1),
             fates: Growing::new(gpu, "fates", BufferUsages::STORAGE),
+            traces: Growing::new(gpu, "traces", BufferUsages::STORAGE),
         }
     }
 
@@ -38,15 +40,17 @@ impl Buffers {
     pub fn layout(gpu: &Gpu, stages: wgpu::ShaderStages, read_only: bool) -> wgpu::BindGroupLayout {
         use StorageTextureAccess::*;
         let states = STATES.binding(if read_only { ReadOnly } else { ReadWrite });
-        gpu.group_layout(stages, &[TABLE.binding(ReadOnly), states, storage_binding(read_only)])
+        let words = storage_binding(read_only);
+        gpu.group_layout(stages, &[TABLE.binding(ReadOnly), states, words, words])
     }
 
     /// Group 0 of every shader that reads slots.
-    pub fn bindings(&self) -> [BindingResource<'_>; 3] {
+    pub fn bindings(&self) -> [BindingResource<'_>; 4] {
         [
             BindingResource::TextureView(&self.table.view),
             BindingResource::TextureView(&self.states.view),
             self.fates.buffer.as_entire_binding(),
+            self.traces.buffer.as_entire_binding(),
         ]
     }
 
@@ -55,13 +59,17 @@ impl Buffers {
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        (pages, is_fated): (u32, bool),
+        (pages, plan): (u32, &Plan),
         table: Vec<Row>,
     ) -> Result<(), Error> {
         let slots = pages.saturating_mul(PAGE_SLOTS);
-        let fate_bytes = if is_fated { FATE_BYTES } else { 0 };
-        if let Some(old) = self.fates.reserve(gpu, u64::from(slots) * fate_bytes)? {
-            encoder.copy_buffer_to_buffer(&old, 0, &self.fates.buffer, 0, old.size());
+        let is_fated = plan.occupancies().any(|it| it.is_fated);
+        let is_traced = plan.occupancies().any(|it| it.is_traced);
+        for (words, is_used) in [(&mut self.fates, is_fated), (&mut self.traces, is_traced)] {
+            let bytes = if is_used { u64::from(slots) * size_of::<u32>() as u64 } else { 0 };
+            if let Some(old) = words.reserve(gpu, bytes)? {
+                encoder.copy_buffer_to_buffer(&old, 0, &words.buffer, 0, old.size());
+            }
         }
         if let Some(old) = self.states.reserve(gpu, slots)? {
             let new = self.states.view.texture().as_image_copy();

@@ -144,7 +144,7 @@ impl Simulation {
         let (table, plan) = self.admit(timeline, last);
         self.plan = plan;
 
-        let (mut encoder, room) = (self.gpu.encoder(), (self.pool.extent(), self.plan.is_fated()));
+        let (mut encoder, room) = (self.gpu.encoder(), (self.pool.extent(), &self.plan));
         let sent = self.buffers.update(&self.gpu, &mut encoder, room, table);
         sent.and_then(|()| self.kernels.advance(encoder, &self.buffers, &self.plan))
             .and_then(|()| self.gpu.check())

@@ -73,7 +73,7 @@ impl Pool {
     /// Adds a population's slot.
     pub fn settle(&mut self, pages: &mut Vec<Page>, slot: Slot, from: Tick) {
         let page = self.page_with_room(pages, from, (0, 1));
-        self.fill(page, [slot.key, u32::from(slot.first_life) | u32::from(slot.period) << 16], 1);
+        self.fill(page, slot.record(), 1);
     }
 
     fn page_with_room<'a>(

@@ -14,7 +14,7 @@ use super::brush::{Brush, Deposit, Paint, Shortcuts};
 use super::groups::{Group, Groups};
 use super::pages::Page;
 use super::table::{Table, Tracks};
-use super::variant::{Slots, Variant};
+use super::variant::{Occupancy, Slots, Variant};
 use crate::anchor::Anchors;
 
 /// With fewer coasting pages than this, a shader of their own is not worth compiling.
@@ -58,9 +58,9 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// Whether any slot has a fate.
-    pub(super) fn is_fated(&self) -> bool {
-        self.batches.iter().any(|batch| batch.variant.occupancy.is_fated)
+    /// Those of all its slots.
+    pub(super) fn occupancies(&self) -> impl Iterator<Item = Occupancy> {
+        self.batches.iter().map(|batch| batch.variant.occupancy)
     }
 }
 

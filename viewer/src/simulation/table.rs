@@ -110,9 +110,9 @@ impl Table {
     ) -> i32 {
         let window = population.map_or([0; 4], |(window, _)| {
             let last = self.present.min(window.until - 1);
-            let own_tick = window.own_tick(last);
-            let (high, low) = ((own_tick >> 16) as i32, (own_tick & 0xffff) as i32);
-            [self.relative(last), high, low, self.relative(window.from)]
+            let ticks = (last - window.from).max(0);
+            let (high, low) = ((ticks >> 16) as i32, (ticks & 0xffff) as i32);
+            [self.relative(last), high, low, window.elapsed as i32]
         });
         let copy = population.map_or(0, |(_, copy)| copy as i32);
         let deepest = deepest.of_roots | deepest.of_families << 8;
@@ -160,12 +160,11 @@ impl Table {
                 Trigger::Path { interval } => (2, interval),
             };
             let bits_lost = (parent.position_bits - layer.position_bits) as i32;
-            let parent_shift = parent.velocity_bits - parent.position_bits;
             siblings /= child.count.high() as i32;
             self.push([
                 [layer_rows[child.layer], link.trigger as i32, siblings, bits_lost],
                 [child.count.low() as i32, child.count.high() as i32, least, most],
-                [when | u32::from(child.inherit_color) << 8, interval, layer.places, parent_shift]
+                [when | u32::from(child.inherit_color) << 8, interval, layer.places, 0]
                     .map(|n| n as i32),
             ]);
         }

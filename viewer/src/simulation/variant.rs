@@ -2,6 +2,7 @@
 //! so effects that differ only in their numbers share a pipeline and a dispatch.
 
 use sparkcast_protocol::{Layer, Lineage, Program, UpdateKind};
+use sparkcast_sim::MAX_LEGS;
 
 const ANCESTOR_KINDS: [&str; Layer::MAX_MODULES] = [
     "ANCESTOR_KINDS_0",
@@ -33,6 +34,7 @@ pub(super) enum Slots {
 pub(crate) struct Occupancy {
     pub(super) slots: Slots,
     pub(super) is_fated: bool,
+    pub(super) is_traced: bool,
     pub(super) is_posed: bool,
     is_local: bool,
     is_spaced: bool,
@@ -43,6 +45,7 @@ impl Occupancy {
         vec![
             ("SLOTS", f64::from(self.slots as u32)),
             ("IS_FATED", self.is_fated.into()),
+            ("IS_TRACED", self.is_traced.into()),
             ("IS_POSED", self.is_posed.into()),
             ("IS_LOCAL", self.is_local.into()),
             ("IS_SPACED", self.is_spaced.into()),
@@ -55,6 +58,7 @@ pub(super) struct Variant {
     pub occupancy: Occupancy,
     pub has_births: bool,
     is_still: bool,
+    is_swept: bool,
     /// A bit for each kind anywhere in the lineage.
     init_kinds: u32,
     /// The update list of the layer at the lineage's end, as a bit for each kind and as a byte.
@@ -83,12 +87,14 @@ impl Variant {
             occupancy: Occupancy {
                 slots,
                 is_fated: lineage.is_fated(program),
+                is_traced: last.is_traced(),
                 is_posed,
                 is_local: program.layers[lineage.root].is_local,
                 is_spaced: slots != Slots::Listed && layers.clone().any(|layer| layer.places > 0),
             },
             has_births: true,
             is_still: false,
+            is_swept: layers.clone().any(Layer::has_solids),
             init_kinds: inits.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
             update_kinds: kinds_by_place([last]),
             update_list: update_list(last),
@@ -101,6 +107,7 @@ impl Variant {
         constants.extend([
             ("HAS_BIRTHS", self.has_births.into()),
             ("IS_STILL", self.is_still.into()),
+            ("IS_SWEPT", self.is_swept.into()),
             ("INIT_KINDS", self.init_kinds.into()),
             ("UPDATE_KINDS", self.places().fold(0, |all, kinds| all | kinds).into()),
             ("MAX_UPDATES", self.places().count() as f64),
@@ -128,7 +135,8 @@ impl Variant {
             let wanted = wanted.iter().fold(0, |bits, &kind| bits | 1 << kind as u32);
             self.places().filter(|kinds| kinds & wanted != 0).count() as u32
         };
-        let in_a_step = 1 + places_with(&[Turbulence]) * (Layer::MAX_UPDATE_TABLE as u32 / 2 + 1);
+        let waves = places_with(&[Turbulence]) * (Layer::MAX_UPDATE_TABLE as u32 / 2 + 1);
+        let in_a_step = 1 + waves + u32::from(self.is_swept) * (MAX_LEGS + 1);
         // Where lanes come to rest at different times, each may take its turn while the rest wait.
         let pursuits =
             places_with(&[AttractToEmitter, AttractToTarget, HomeOnEmitter, HomeOnTarget]);

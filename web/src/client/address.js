@@ -9,6 +9,9 @@
  * @property {string} [name] The viewer's.
  */
 
+/** The version of the simulation, which must be the server's. */
+export const SIMULATION = 2;
+
 const NAME_PATTERN = /^[\w-]{1,64}$/;
 
 /** @param {string | URL} page @param {{token?: string, name?: string}} options @returns {Address} */
@@ -30,7 +33,7 @@ export function parseAddress(page, { token, name }) {
 
 /** @param {Address} address */
 export function streamUrl({ api, token, name }) {
-  const query = new URLSearchParams({ ...(token && { token }), ...(name && { name }) });
+  const query = new URLSearchParams({ simulation: `${SIMULATION}`, ...(token && { token }), ...(name && { name }) });
   return `ws${api.slice(4)}/stream?${query}`;
 }
 

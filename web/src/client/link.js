@@ -17,6 +17,8 @@ const LONGEST_SILENCE = 5000;
 const SNAPSHOT_WAIT = 60000;
 const FIRST_RETRY = 100;
 const LONGEST_RETRY = 2000;
+/** The close code for a viewer whose simulation is not the server's. */
+const OTHER_SIMULATION = 4000;
 
 export class Link {
   #address;
@@ -78,7 +80,7 @@ export class Link {
         this.#drop(`the server's message is not understood: ${error}`);
       }
     };
-    socket.onclose = ({ reason }) => this.#drop(wasOpen ? reason || "the connection was lost" : "");
+    socket.onclose = ({ code, reason }) => this.#drop(wasOpen ? reason || "the connection was lost" : "", code);
   }
 
   /** Says something if it is connected. @param {object} message */
@@ -137,11 +139,12 @@ export class Link {
   }
 
   /** @param {string} reason Empty if it is not known. */
-  async #drop(reason) {
+  async #drop(reason, code = 0) {
     this.#hangUp();
     this.#outbox.prune(localMicros());
     /** @type {Status} */
-    const status = reason ? { state: "lost", reason } : await explainRefusal(this.#address);
+    let status = reason ? { state: "lost", reason } : await explainRefusal(this.#address);
+    if (code === OTHER_SIMULATION) status = { state: "refused", reason, outdated: true };
     if (this.#isClosed) return;
     // At random, so that a restarted server does not get all its viewers at once.
     this.#timer = setTimeout(() => this.open(), (this.#retry * (1 + Math.random())) / 2);

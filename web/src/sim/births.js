@@ -2,8 +2,8 @@
 
 import { UNIT } from "../timeline/history.js";
 import { NEVER, partitionPoint } from "../timeline/track.js";
+import { WAITING, eachSlot } from "./population.js";
 import {
-  STREAM_FIRST_LIFE,
   STREAM_LIFE,
   STREAM_PHASE,
   STREAM_THINNING,
@@ -11,10 +11,10 @@ import {
   hashed,
   spacedKey,
 } from "./random.js";
-import { CAUSE, atOnce, overDistance, overTime, roll } from "./rates.js";
+import { CAUSE, atOnce, diceOf, overDistance, overTime, roll } from "./rates.js";
 
 /** @import { Edition, EmitterHistory, Window } from '../timeline/history.js' */
-/** @import { Burst, Emit, Layer } from '../timeline/types.js' */
+/** @import { Burst, Emit, Layer, Stint } from '../timeline/types.js' */
 
 /**
  * Takes a birth: its tick, the hash of its identity, its life in ticks, and how many 256ths of a tick before its
@@ -51,7 +51,7 @@ export function manualBirths({ tick, seed, count, layer: only }, index, layer, b
  * @param {EmitterHistory} history @param {Edition} edition @param {number} index @param {Layer} layer
  * @param {number} start @param {number} end
  */
-export function birthsDuring(history, { windows }, index, layer, start, end) {
+export function birthsDuring(history, { windows, handovers }, index, layer, start, end) {
   const { emit } = layer;
   const found = [];
   for (let at = partitionPoint(windows, (it) => it.until <= start); emit && windows[at]?.from < end; at++) {
@@ -61,7 +61,8 @@ export function birthsDuring(history, { windows }, index, layer, start, end) {
     const [from, until] = [Math.max(whole.from, first), Math.min(whole.until, last)];
     const part = { from, until, seed: whole.seed, elapsed: from - first, unspent: last - until };
     const ticks = [Math.max(start, from), Math.min(end, until)];
-    if (ticks[0] < ticks[1]) found.push(new Births(history, layer, emit, part, hashed(whole.seed, index), ticks));
+    const stints = handovers.find((it) => it.from === whole.from && it.layer === index)?.stints;
+    if (ticks[0] < ticks[1]) found.push(new Births(history, layer, emit, part, index, ticks, stints));
   }
   return found;
 }
@@ -71,25 +72,23 @@ export class Births {
   #history;
   #layer;
   #emit;
-  #dice;
+  #index;
   #ticks;
+  #stints;
 
   /**
    * @param {EmitterHistory} history @param {Layer} layer @param {Emit} emit
-   * @param {Window} window The layer's part of it. @param {number} dice @param {number[]} ticks
+   * @param {Window} window The layer's part of it. @param {number} index The layer's. @param {number[]} ticks
+   * @param {Stint[]} [stints] What its population did before, unless that was the same without a break.
    */
-  constructor(history, layer, emit, window, dice, ticks) {
+  constructor(history, layer, emit, window, index, ticks, stints) {
     this.window = window;
     this.#history = history;
     this.#layer = layer;
     this.#emit = emit;
-    this.#dice = dice;
+    this.#index = index;
     this.#ticks = ticks;
-  }
-
-  /** @param {number} copy */
-  #diceOf(copy) {
-    return copy ? hashed(this.#dice, ~copy) : this.#dice;
+    this.#stints = stints;
   }
 
   /** All but the population's, in order. @param {Born} born */
@@ -102,7 +101,7 @@ export class Births {
       const [ownTick, intensity] = [tick - zero, history.intensity.at(tick)[0]];
       const alongPath = overDistance(emit, history, tick);
       for (let copy = 0; copy < copiesAt(intensity); copy++) {
-        const dice = this.#diceOf(copy);
+        const dice = diceOf(hashed(window.seed, this.#index), copy);
         const tickKey = roll(dice, CAUSE.particles, ownTick);
         let index = 0;
         for (const spread of [atOnce(emit, dice, ownTick), overTime(emit, dice, window, ownTick), alongPath]) {
@@ -127,28 +126,24 @@ export class Births {
    * @param {number} copy @param {(key: number, firstLife: number, period: number) => void} settle
    */
   slots(copy, settle) {
-    const [dice, { places, life }] = [this.#diceOf(copy), this.#layer];
-    const { slots, first_life } = /** @type {NonNullable<Emit['population']>} */ (this.#emit.population);
-    const [count, slotsKey] = [drawWhole(slots, roll(dice, CAUSE.slotCount, 0)), roll(dice, CAUSE.slots, 0)];
-    for (let index = 0; index < count; index++) {
-      const key = spacedKey(hashed(slotsKey, index), index, places);
-      const period = drawWhole(life, hashed(~key, STREAM_LIFE));
-      settle(key, first_life ? drawWhole(first_life, hashed(~key, STREAM_FIRST_LIFE)) : period, period);
-    }
+    const [{ seed, elapsed }, { places, life }] = [this.window, this.#layer];
+    const population = /** @type {Stint['population']} */ (this.#emit.population);
+    const own = { seed, layer: this.#index, places, life, population, ticks: elapsed, idle: 0 };
+    eachSlot(own, this.#stints ?? (elapsed ? [own] : []), copy, settle);
   }
 
   /** The population's births, slot by slot and the latest first. @param {Born} born */
   reborn(born) {
-    const zero = this.window.from - this.window.elapsed;
+    const { from, elapsed } = this.window;
     const [start, end] = this.#ticks;
     for (let copy = 0, copies = this.populationCopies(); copy < copies; copy++) {
       this.slots(copy, (slotKey, firstLife, period) => {
         for (let before = end; before > start;) {
-          const afterFirst = before - 1 - zero - firstLife;
+          const afterFirst = before - 1 - from - (firstLife % WAITING);
           const isFirst = afterFirst < 0;
-          before = isFirst ? zero : before - 1 - (afterFirst % period);
-          if (before < start) return;
-          const key = spacedKey(hashed(slotKey, before - zero), slotKey, this.#layer.places);
+          before = isFirst ? from : before - 1 - (afterFirst % period);
+          if (before < start || (isFirst && firstLife >= WAITING)) return;
+          const key = spacedKey(hashed(slotKey, before - from + elapsed), slotKey, this.#layer.places);
           if (!survives(key, this.#history.intensity.at(before)[0], copy)) continue;
           born(before, key, isFirst ? firstLife : period, isFirst ? 0 : hashed(key, STREAM_PHASE) & 255);
         }

@@ -79,8 +79,8 @@ export class Plan {
         let awake = EMPTY_ROW;
         if (window) {
           const last = Math.min(present, window.until - 1);
-          const ownTick = last - window.from + window.elapsed;
-          awake = [this.#relative(last), ownTick / 65536, ownTick & 65535, this.#relative(window.from)];
+          const ticks = last - window.from;
+          awake = [this.#relative(last), ticks / 65536, ticks & 65535, window.elapsed];
         }
         const [ofRoots, ofFamilies] = subsetOf(MAX_HALVINGS, lineage, burst?.count);
         const rest = [present - history.epoch, copy, lineage.layers[0].places ?? 0, ofRoots | (ofFamilies << 8)];

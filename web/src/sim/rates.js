@@ -25,6 +25,7 @@ export const CAUSE = {
   slots: 5,
   slotCount: 6,
   timedBurst: 7,
+  shuffle: 8,
 };
 
 /** The rate of one birth a tick. */
@@ -32,6 +33,11 @@ export const PER_TICK = 60e6;
 
 /** @type {Spread} */
 const NO_BIRTHS = { count: 0, earlier: 0, first: 0, gap: 0 };
+
+/** A layer's dice in one copy of its window. @param {number} dice @param {number} copy */
+export function diceOf(dice, copy) {
+  return copy ? hashed(dice, ~copy) : dice;
+}
 
 /** @param {number} dice @param {number} cause @param {number} ownTick */
 export function roll(dice, cause, ownTick) {
@@ -53,10 +59,13 @@ export function atOnce({ per_tick: [low, high], burst, bursts }, dice, ownTick) 
  */
 export function overTime({ rate: [low, high], rate_curve: curve }, dice, window, ownTick) {
   if (!high) return NO_BIRTHS;
-  const varies = low < high;
-  // The fraction of a birth that earlier ticks left over is drawn, which keeps the mean.
-  const drawn = shareOf(PER_TICK, roll(dice, CAUSE.rounding, varies ? ownTick : 0));
-  if (curve?.length && !varies) {
+  // The fraction of a birth that the last window left over is drawn, which keeps the mean.
+  const drawn = shareOf(PER_TICK, roll(dice, CAUSE.rounding, 0));
+  if (low < high) {
+    const [sum, rate] = wandering(low, high, dice, ownTick);
+    return wideSpread(BigInt(drawn) + sum, rate, BigInt(PER_TICK));
+  }
+  if (curve?.length) {
     const length = window.until - window.from + window.elapsed + window.unspent;
     const [before, after] = [ownTick, ownTick + 1].map(
       (tick) => (areaUnder(curve, length, tick) * BigInt(high)) >> 24n,
@@ -64,15 +73,32 @@ export function overTime({ rate: [low, high], rate_curve: curve }, dice, window,
     const gain = BigInt(Math.max(0, Math.min(Number(after - before), high)));
     return wideSpread(BigInt(drawn) + before, gain, BigInt(PER_TICK));
   }
-  // The tick times the mean rate, in parts that each stay below 2^53.
-  const mean = Math.floor((low + high) / 2);
-  const small = (ownTick % PER_TICK) * (mean % PER_TICK) + (varies ? 0 : drawn);
-  const large = Math.imul(ownTick, quotient(mean, PER_TICK)) + quotient(ownTick, PER_TICK) * (mean % PER_TICK);
-  const gain = low + shareOf(high - low, roll(dice, CAUSE.rate, ownTick));
-  const sum = gain + (varies ? drawn : small % PER_TICK);
+  // The tick times the rate, in parts that each stay below 2^53.
+  const small = (ownTick % PER_TICK) * (high % PER_TICK) + drawn;
+  const large = Math.imul(ownTick, quotient(high, PER_TICK)) + quotient(ownTick, PER_TICK) * (high % PER_TICK);
+  const sum = high + (small % PER_TICK);
   if (sum < PER_TICK) return NO_BIRTHS;
-  const [first, gap] = [sum - PER_TICK, PER_TICK].map((part) => quotient(part * WORD, gain));
+  const [first, gap] = [sum - PER_TICK, PER_TICK].map((part) => quotient(part * WORD, high));
   return { count: quotient(sum, PER_TICK), earlier: large + quotient(small, PER_TICK), first, gap };
+}
+
+/**
+ * The sum of a ranged rate over the ticks before one, and the rate on that one. It is drawn for each spell of about
+ * one gap, and the last four spells of a round mirror the first four, so that all rounds have one sum.
+ * @param {number} low @param {number} high @param {number} dice @param {number} ownTick
+ */
+function wandering(low, high, dice, ownTick) {
+  const ticks = Math.ceil((2 * PER_TICK) / (low + high));
+  const [spell, round] = [quotient(ownTick, ticks) % 8, quotient(ownTick, 8 * ticks)];
+  const shuffle = roll(dice, CAUSE.shuffle, round) & 3;
+  /** @param {number} n */
+  const rate = (n) => {
+    const share = shareOf(high - low, roll(dice, CAUSE.rate, round * 4 + (n < 4 ? n : (n - 4) ^ shuffle)));
+    return BigInt(n < 4 ? low + share : high - share);
+  };
+  let sum = BigInt(round * 4) * BigInt(low + high);
+  for (let n = 0; n < spell; n++) sum += rate(n);
+  return [sum * BigInt(ticks) + BigInt(ownTick % ticks) * rate(spell), rate(spell)];
 }
 
 /**

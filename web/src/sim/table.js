@@ -111,12 +111,12 @@ export class Table {
     const first = this.push([rows[0], 0, fanout, 0, 1, 1, 0, 0, 0, 0, 0, 0]);
     let siblings = fanout;
     links.forEach((child, at) => {
-      const [{ children, position_bits, velocity_bits }, layer] = [layers[at], layers[at + 1]];
+      const [{ children, position_bits }, layer] = [layers[at], layers[at + 1]];
       const when = TRIGGERS.indexOf(triggerOf(child)) | (child.inherit_color ? 256 : 0);
       siblings /= child.count[1];
       this.push([rows[at + 1], children.indexOf(child), siblings, position_bits - layer.position_bits]);
       this.push([...child.count, ...child.inherit_velocity]);
-      this.push([when, child.when?.interval ?? 0, layer.places ?? 0, velocity_bits - position_bits]);
+      this.push([when, child.when?.interval ?? 0, layer.places ?? 0, 0]);
     });
     return [rows[links.length], first, links.length, fanout];
   }

@@ -59,11 +59,11 @@ export function variantOf(lineage, isPopulation, isPosed, isAnchored) {
  * @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored
  * @returns {Variant}
  */
-function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isAnchored) {
+function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopulation, isPosed, isAnchored) {
   const SLOTS = isPopulation ? SLOTS_RECURRING : links.length ? SLOTS_DESCENDED : 0;
   const IS_LOCAL = !!layers[0].is_local;
   const IS_SPACED = SLOTS > 0 && layers.some((layer) => layer.places);
-  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_POSED: isPosed, IS_LOCAL, IS_SPACED });
+  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_TRACED: isTraced, IS_POSED: isPosed, IS_LOCAL, IS_SPACED });
 
   const updates = layers.flatMap((layer) => layer.update);
   const [UPDATE_LIST_LOW, UPDATE_LIST_HIGH] = updateList(last);
@@ -73,6 +73,7 @@ function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isA
     ...occupancy,
     IS_IN_PLACE: true,
     HAS_BIRTHS: true,
+    IS_SWEPT: isSwept,
     INIT_KINDS: kindBits(
       layers.flatMap((layer) => layer.init),
       INIT_KINDS,
@@ -88,10 +89,11 @@ function newVariant({ layers, links, last, isFated }, isPopulation, isPosed, isA
       UPDATE_KINDS,
     );
   }
-  // Turbulence sums up to 12 waves. Where 16 lanes follow something, each may take its turn while the rest wait.
+  // Turbulence sums up to 12 waves, and a sweep has up to 8 legs. Where 16 lanes follow something, each may take its
+  // turn while the rest wait.
   const waves = 13 * updates.filter((module) => module.kind === "turbulence").length;
   const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith("emitter") || kind.endsWith("target")) ? 16 : 1;
-  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + waves) * lanes));
+  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + waves + 9 * +isSwept) * lanes));
 
   const { look } = last;
   const IS_RIBBON = look.facing?.type === "ribbon";

@@ -2,7 +2,7 @@
 
 import { NEVER, Track, partitionPoint } from "./track.js";
 
-/** @import { Burst } from './types.js' */
+/** @import { Burst, Handover } from './types.js' */
 
 /**
  * A stretch of ticks in which an emitter is awake.
@@ -22,11 +22,15 @@ export class Edition {
   /** @type {Window[]} */
   windows = [];
 
-  /** @param {{edits?: number, program: string, windows?: number[][], bursts?: Burst[], veiled_until?: number}} wire */
-  constructor({ edits = 0, program, windows = [], bursts = [], veiled_until = -NEVER }) {
+  /**
+   * @param {{edits?: number, program: string, windows?: number[][], bursts?: Burst[], handovers?: Handover[],
+   *   veiled_until?: number}} wire
+   */
+  constructor({ edits = 0, program, windows = [], bursts = [], handovers = [], veiled_until = -NEVER }) {
     this.edits = edits;
     this.program = program;
     this.bursts = [...bursts];
+    this.handovers = [...handovers];
     /** Before this tick the particles of its windows do not exist. */
     this.veiledUntil = veiled_until;
     this.extend(windows);
@@ -45,6 +49,7 @@ export class Edition {
   cut(tick) {
     const { windows } = this;
     windows.length = this.veiledUntil < tick ? partitionPoint(windows, (window) => window.from < tick) : 0;
+    this.handovers = this.handovers.filter((it) => it.from < tick);
     const last = windows.at(-1);
     if (last && last.until > tick) {
       if (last.until < NEVER) last.unspent += last.until - tick;
@@ -92,7 +97,8 @@ export class EmitterHistory {
     for (const track of [this.position, this.target, this.rotation, this.scale, this.intensity, this.tint]) {
       track.trim(tick);
     }
-    for (const { windows, bursts } of this.editions) {
+    for (const edition of this.editions) {
+      const { windows, bursts, handovers } = edition;
       windows.splice(
         0,
         partitionPoint(windows, (window) => window.until <= tick),
@@ -101,6 +107,7 @@ export class EmitterHistory {
         0,
         partitionPoint(bursts, (burst) => burst.tick < tick),
       );
+      edition.handovers = handovers.filter((it) => it.from >= Math.min(windows[0]?.from ?? tick, tick));
     }
   }
 }

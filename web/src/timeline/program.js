@@ -23,6 +23,7 @@ const MAX_MODULES = 8;
 const MAX_GENERATIONS = 8;
 const MAX_FANOUT = 2 ** 18;
 const MAX_LINEAGES = 256;
+const SOLID_COLLIDES = 2;
 const SOLID_KILLS = 4;
 
 /** @param {Child} child */
@@ -30,10 +31,20 @@ export function triggerOf(child) {
   return child.when?.type ?? "death";
 }
 
+/** @param {Module} module @param {number} flag */
+function isSolid({ kind, rows }, flag) {
+  return ["plane", "ball", "block"].includes(kind) && (rows[2]?.[3] & flag) > 0;
+}
+
 /** @param {Module} module */
-function canKill({ kind, rows }) {
-  if (kind.startsWith("home")) return rows[2]?.[2] > 0;
-  return ["plane", "ball", "block"].includes(kind) && (rows[2]?.[3] & SOLID_KILLS) > 0;
+function canKill(module) {
+  return module.kind.startsWith("home") ? module.rows[2]?.[2] > 0 : isSolid(module, SOLID_KILLS);
+}
+
+/** Whether drawing needs more of a particle's path than its position and velocity. @param {Layer} layer */
+function isTraced({ update, look }) {
+  const stops = look.facing?.type === "velocity" || look.stretch ? ["drag", "speed_over_life", "velocity_over_life"] : [];
+  return update.some((module) => isSolid(module, SOLID_COLLIDES) || stops.includes(module.kind));
 }
 
 /** One way for particles to come about: a root layer, and the triggers that lead on from it. */
@@ -53,6 +64,9 @@ export class Lineage {
     this.index = links.at(-1)?.layer ?? root;
     /** Whether it takes the simulation, and not hashes alone, to tell when its particles live. */
     this.isFated = isMortal.includes(true) || links.some((child) => triggerOf(child) === "collision");
+    /** Whether anything can stand in the way of a generation. */
+    this.isSwept = isMortal.includes(true) || layers.some(({ update }) => update.some((it) => isSolid(it, SOLID_COLLIDES)));
+    this.isTraced = isTraced(this.last);
     /** The most particles at its end that one root leads to. */
     this.fanout = links.reduce((product, child) => product * child.count[1], 1);
     /** The most ticks from a root's death to that of its last descendant here. */

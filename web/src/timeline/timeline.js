@@ -105,6 +105,9 @@ export class Timeline {
         return tick;
       case "cleared":
         return (history.cleared = tick);
+      case "handover":
+        current.handovers.push(event.handover);
+        break;
       case "veiled":
         current.veiledUntil = event.until;
         break;

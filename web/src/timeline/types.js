@@ -44,6 +44,17 @@
  */
 
 /**
+ * A stretch in which a population ran unchanged for `ticks`, and after which nothing ran for `idle`.
+ * @typedef {Pick<Layer, 'places' | 'life'> & {population: NonNullable<Emit['population']>}
+ *   & Record<'seed' | 'layer' | 'ticks' | 'idle', number>} Stint
+ */
+
+/**
+ * What a layer's population did before the window that begins on a tick.
+ * @typedef {{from: number, layer: number, stints: Stint[]}} Handover
+ */
+
+/**
  * @typedef {object} Child
  * @property {number} layer
  * @property {{type: string, interval?: number}} [when]

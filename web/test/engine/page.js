@@ -12,7 +12,7 @@ async function install(backend) {
   /** Gives a scene's messages, a list that grows, once the snapshot is in it. */
   const listen = (scene) =>
     new Promise((resolve, reject) => {
-      const socket = new WebSocket(`ws://${location.host}/v1/scenes/${scene}/stream`);
+      const socket = new WebSocket(`ws://${location.host}/v1/scenes/${scene}/stream?simulation=none`);
       const messages = [];
       socket.onerror = reject;
       socket.onmessage = ({ data }) => resolve({ socket, messages }, messages.push(JSON.parse(data)));

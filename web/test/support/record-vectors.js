@@ -2,6 +2,7 @@
 // client's, which tests/vectors.rs then holds against the server's own code.
 
 import { existsSync, writeFileSync } from "node:fs";
+import { SIMULATION } from "../../src/client/address.js";
 import { Timeline } from "../../src/timeline/timeline.js";
 import { eventually } from "./browser.js";
 import { startServer } from "./server.js";
@@ -10,7 +11,7 @@ import { birthsDuring, VECTORS } from "./vectors.js";
 const server = await startServer();
 
 async function listen(scene) {
-  const socket = new WebSocket(`ws${server.url.slice(4)}/v1/scenes/${scene}/stream`);
+  const socket = new WebSocket(`ws${server.url.slice(4)}/v1/scenes/${scene}/stream?simulation=${SIMULATION}`);
   const lines = [];
   let [timeline, settled, from] = [];
   socket.onmessage = ({ data }) => {

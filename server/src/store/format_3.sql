@@ -1,0 +1,2 @@
+-- The tables stay as they are. Programs are for version 2 of the simulation, which earlier releases
+-- would run wrongly, and those from before are converted as they are read.
