@@ -6,6 +6,7 @@
 //! This crate is internal, and may change in any release. Use `sparkcast-client` or `sparkcast-viewer`.
 
 mod children;
+mod color;
 mod compile;
 mod curve;
 mod effect;
@@ -25,6 +26,7 @@ mod source;
 mod textures;
 mod timed_2d;
 
+pub use color::is_transparent;
 pub use effect::{Compiled, Effect, Overrides};
 pub use json::FieldError;
 pub use schedule::Schedule;

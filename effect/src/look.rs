@@ -8,7 +8,7 @@ use sparkcast_protocol::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Text
 use crate::curve::Ranges;
 use crate::json::{Node, Object, Result};
 use crate::numbers::{Range, SIGNED, UNSIGNED};
-use crate::{Textures, curve};
+use crate::{Textures, color, curve};
 
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
@@ -42,8 +42,11 @@ pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
     let (size, height) = (ranges(&fields, "size", UNSIGNED)?, ranges(&fields, "height", UNSIGNED)?);
     let alpha = ranges(&fields, "alpha", 0.0..=1.0)?;
     let brightness = ranges(&fields, "brightness", 0.0..=1000.0)?;
+    let blend =
+        fields.optional("blend", |it| it.choice("blend mode", BLENDS))?.unwrap_or(Blend::Alpha);
+    let ignores_alpha = matches!(blend, Blend::AddColor | Blend::Premultiplied);
     let (color, other_color) = fields
-        .optional("color", colors)?
+        .optional("color", |it| color::read(it, ignores_alpha))?
         .unwrap_or_else(|| (vec![ColorKey(0.0, [1.0; 4])], Vec::new()));
     let facing = fields.optional("facing", facing)?.unwrap_or_default();
     let spin = if facing == Facing::Tumble { TUMBLING_SPIN } else { Range::default() };
@@ -90,9 +93,7 @@ pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
         facing,
         texture: fields.optional("texture", |name| textures.named(name))?.unwrap_or(Texture::Dot),
         flipbook: fields.optional("flipbook", flipbook)?,
-        blend: fields
-            .optional("blend", |it| it.choice("blend mode", BLENDS))?
-            .unwrap_or(Blend::Alpha),
+        blend,
         is_sorted: is_sorted.unwrap_or(false),
     })
 }
@@ -128,23 +129,6 @@ fn color_variance(node: &Node) -> Result<Vec<ColorKey>> {
         Ok(ColorKey(at, array::from_fn(|i| channels.get(i).map_or(0.0, |&it| it as f32))))
     };
     [(0.0, "from"), (1.0, "to")].into_iter().map(end).collect()
-}
-
-/// A curve of colours or pairs of them: its near ends, and its far ends where they differ.
-fn colors(node: &Node) -> Result<(Vec<ColorKey>, Vec<ColorKey>)> {
-    let pair = |node: &Node| -> Result<[f64; 8]> {
-        let ends = if node.value().is_array() { node.list(2..=2)? } else { vec![node.clone(); 2] };
-        let ends = [ends[0].color()?, ends[1].color()?];
-        Ok(array::from_fn(|i| ends[i / 4][i % 4].into()))
-    };
-    let keys = curve::read(node, pair)?;
-    let [near, far] = [0, 4].map(|first| {
-        let key = |(at, ends): &(f64, [f64; 8])| {
-            ColorKey(*at as f32, array::from_fn(|i| ends[first + i].clamp(0.0, 1.0) as f32))
-        };
-        keys.iter().map(key).collect::<Vec<_>>()
-    });
-    Ok(if near == far { (near, Vec::new()) } else { (near, far) })
 }
 
 fn facing(node: &Node) -> Result<Facing> {

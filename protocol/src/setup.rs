@@ -129,6 +129,10 @@ impl Default for Factor {
 pub struct Tint(pub [i64; 4]);
 
 impl Tint {
+    /// The keyword `transparent`, which glides with the colour of its neighbour. It looks like clear
+    /// black, but no CSS colour is read as these numbers.
+    pub const TRANSPARENT: Tint = Tint([1, 1, 1, 0]);
+
     /// From channels that go from 0 to 1.
     pub fn from_channels(channels: [f32; 4]) -> Tint {
         Tint(channels.map(|channel| (channel * 65_535.0).round() as i64))

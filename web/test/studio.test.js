@@ -115,6 +115,23 @@ test("an edit shows in the preview, and once saved on a second page", async () =
   });
 });
 
+test("a gradient shows transparent with the colour on each side of it", async () => {
+  const keys = ["red", "transparent", "blue"].map((color, index) => [index / 2, color]);
+  for (const [blend, expected] of [
+    ["alpha", ["#ff000080", "#0000ff80"]],
+    ["add_color", ["#80000080", "#00008080"]],
+  ]) {
+    await server.call("PUT /v1/effects/a-fade", { layers: [{ life: 1, look: { color: { keys }, blend } }] });
+    await inStudio("effects/a-fade", {}, async (page) => {
+      const stops = await page
+        .locator(".gradient")
+        .evaluate(({ style }) => style.getPropertyValue("--colors").split(","));
+      assert.deepEqual([stops[25], stops[75]], expected);
+    });
+  }
+  await server.call("DELETE /v1/effects/a-fade");
+});
+
 test("a click places an emitter, and a drag or the keys move it", async () => {
   // These fill the palette, whose pictures then need no other shaders.
   for (const name of ["a-disc", "a1", "a2", "a3", "a4"]) await server.call(`PUT /v1/effects/${name}`, disc("red"));

@@ -1,6 +1,6 @@
 //! Adds keys to an emitter's tracks.
 
-use sparkcast_protocol::{Event, Glides, Key, Tick, Track};
+use sparkcast_protocol::{Event, Glides, Key, Tick, Tint, Track};
 
 use super::Emitter;
 use super::actions::Reserve;
@@ -17,6 +17,22 @@ fn key<V: Glides>(track: &Track<V>, to: Option<V>, tick: Tick, update: &Update) 
     // A glide would replace a jump on the same tick, and leave a trail along all of it.
     let is_after_jump = glide > 0 && track.jumps_at(tick);
     to.map(|to| Key { tick: tick + i64::from(is_after_jump), glide, to })
+}
+
+/// The keys for a change of tint. `transparent` glides with the colour at the glide's other end, and
+/// changes colour by a jump, while nothing shows.
+fn tint_keys(track: &Track<Tint>, key: Key<Tint>, tick: Tick) -> Vec<Key<Tint>> {
+    let clear = |Tint([red, green, blue, _])| Tint([red, green, blue, 0]);
+    let (from, jump) = (track.at(key.tick - 1), |tick, to| Key { tick, glide: 0, to });
+    match (from == Tint::TRANSPARENT, key.to == Tint::TRANSPARENT) {
+        (false, true) if key.glide > 0 => {
+            vec![Key { to: clear(from), ..key }, jump(key.tick + i64::from(key.glide), key.to)]
+        }
+        (true, false) if key.glide > 0 => {
+            vec![jump(tick, clear(key.to)), Key { tick: tick + 1, ..key }]
+        }
+        _ => vec![key],
+    }
 }
 
 impl Emitter {
@@ -49,9 +65,11 @@ impl Emitter {
                 .map(|key| Event::Scaled { emitter, key }),
             key(&history.intensity, update.intensity, tick, update)
                 .map(|key| Event::Throttled { emitter, key }),
-            key(&history.tint, update.tint, tick, update).map(|key| Event::Tinted { emitter, key }),
         ];
-        events.into_iter().flatten().for_each(|event| stream.publish(event));
+        let tints = key(&history.tint, update.tint, tick, update)
+            .map_or_else(Vec::new, |key| tint_keys(&history.tint, key, tick));
+        let tinted = tints.into_iter().map(|key| Event::Tinted { emitter, key });
+        events.into_iter().flatten().chain(tinted).for_each(|event| stream.publish(event));
         Ok(())
     }
 }

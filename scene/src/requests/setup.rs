@@ -89,5 +89,19 @@ fn rotation(node: &Node) -> Result<Rotation> {
 }
 
 fn tint(node: &Node) -> Result<Tint> {
+    if sparkcast_effect::is_transparent(node) {
+        return Ok(Tint::TRANSPARENT);
+    }
     node.color_bytes().map(|bytes| Tint::from_channels(bytes.map(|byte| f32::from(byte) / 255.0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_keyword_is_the_transparent_tint() {
+        let read = |text| tint(&Node::root(&json!(text))).unwrap();
+        assert_eq!([read("transparent"), read("#0000")], [Tint::TRANSPARENT, Tint([0; 4])]);
+    }
 }

@@ -135,6 +135,21 @@ fn a_tint_glides_over_living_particles_and_changes_no_checksum() {
 }
 
 #[test]
+fn a_tint_glides_to_and_from_transparent_without_darkening() {
+    let tint = Tint::from_channels([1.0, 0.5, 0.0, 1.0]);
+    let layer = json!({ "emit": { "rate": 60 }, "life": 9 });
+    let mut rig = set_up(layer, Setup { tint, ..Setup::default() });
+    let mut halfway = |start, tint, middle| {
+        rig.go(start).steer(Update { tint: Some(tint), glide: 20, ..Update::default() });
+        rig.go(middle).particles()[0].look.color.map(|it| (it * 100.0).round() / 100.0)
+    };
+    assert_eq!(halfway(11, Tint::TRANSPARENT, 20), [1.0, 0.5, 0.0, 0.5]);
+    // It first takes the new colour, which costs a tick.
+    assert_eq!(halfway(40, Tint([0, 0, 65_535, 65_535]), 50), [0.0, 0.0, 1.0, 0.5]);
+    assert_eq!(halfway(71, Tint([0; 4]), 80), [0.0, 0.0, 0.5, 0.5]);
+}
+
+#[test]
 fn two_bursts_in_one_tick_each_appear_in_their_own_place() {
     let init = json!([{ "type": "sphere", "radius": 0.5 }]);
     let mut rig = set_up(json!({ "emit": {}, "life": 1, "init": init }), Setup::default());

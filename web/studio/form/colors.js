@@ -24,6 +24,11 @@ export function channelsOf(text) {
   return [...painter.getImageData(0, 0, 1, 1).data];
 }
 
+/** Whether it is the keyword that takes the colour of what it is mixed with. @param {unknown} text */
+export function isTransparent(text) {
+  return typeof text === "string" && text.trim().toLowerCase() === "transparent";
+}
+
 /** @param {number[]} channels */
 export function hexOf(channels) {
   const bytes = channels.map((it) => Math.round(Math.min(Math.max(it, 0), 255)));

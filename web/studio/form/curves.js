@@ -3,7 +3,7 @@
 import { iconButton } from "../ui/buttons.js";
 import { h, setChildren, svg } from "../ui/dom.js";
 import { arrowOf, followDrag } from "../ui/gestures.js";
-import { channelsOf, hexOf } from "./colors.js";
+import { channelsOf, hexOf, isTransparent } from "./colors.js";
 import { emptiestTime, keysOf, segmentAt, timeBetween, withKeys } from "./curve-keys.js";
 import { plainValue, withinLimits } from "./kinds.js";
 import { roundUp } from "./scale.js";
@@ -68,13 +68,24 @@ class CurveControl {
     });
   }
 
-  /** A value's numbers, lowest first, or its colour's channels. @param {any} value @returns {number[]} */
-  numbersOf(value) {
-    const known = [value]
-      .flat(2)
-      .map((it) => (it?.param ? this.field.form.paramDefault(it.param) : it))
-      .flat();
-    if (this.isColor) return channelsOf(known[0]) ?? [128, 128, 128, 255];
+  /** A value's parts, with each parameter at its default. @param {any} value @returns {any[]} */
+  partsOf(value) {
+    return [value].flat(2).flatMap((it) => (it?.param ? this.field.form.paramDefault(it.param) : it));
+  }
+
+  /**
+   * A value's numbers, lowest first, or its colour's channels.
+   * @param {any} value @param {any} [neighbour] What it is mixed with. @returns {number[]}
+   */
+  numbersOf(value, neighbour) {
+    const known = this.partsOf(value);
+    if (this.isColor) {
+      const blend = this.partsOf(this.field.parent?.read()?.blend)[0];
+      // These add a colour whatever its alpha, so only black shows nothing.
+      const isBorrowed = isTransparent(known[0]) && !["add_color", "premultiplied"].includes(blend);
+      const lender = isBorrowed && [...known, ...this.partsOf(neighbour)].find((it) => !isTransparent(it));
+      return channelsOf(lender)?.with(3, 0) ?? channelsOf(known[0]) ?? [128, 128, 128, 255];
+    }
     const numbers = known.filter(Number.isFinite);
     return numbers.length ? [Math.min(...numbers), Math.max(...numbers)] : [0, 0];
   }
@@ -82,8 +93,8 @@ class CurveControl {
   /** @param {number} time */
   numbersAt(time) {
     const { from, to, share } = segmentAt(this.field.read(), time);
-    const ends = this.numbersOf(to);
-    return this.numbersOf(from).map((start, index) => start + (ends[index] - start) * share);
+    const ends = this.numbersOf(to, from);
+    return this.numbersOf(from, to).map((start, index) => start + (ends[index] - start) * share);
   }
 
   /** How far across and up the graph a pointer is. @param {MouseEvent} event */
@@ -112,7 +123,8 @@ class CurveControl {
       this.plot.dataset.top = String(this.span[1]);
     }
     this.keys.forEach(([time, value], index) => {
-      const [handle, numbers] = [this.handles[index], this.numbersOf(value)];
+      const neighbour = (this.keys[index - 1] ?? this.keys[index + 1])?.[1];
+      const [handle, numbers] = [this.handles[index], this.numbersOf(value, neighbour)];
       handle.style.left = `${time * 100}%`;
       if (this.isColor) handle.style.backgroundColor = hexOf(numbers.slice(0, 3));
       else handle.style.bottom = `${up((numbers[0] + numbers[1]) / 2) * 100}%`;

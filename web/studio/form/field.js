@@ -52,6 +52,8 @@ export class Field {
   fullLabel = "";
   /** @type {Subject} */
   subject;
+  /** What it is a member of. @type {Field | undefined} */
+  parent;
   /** Only what is optional has it. @type {(() => void) | undefined} */
   remove;
 
@@ -103,6 +105,7 @@ export class Field {
       this.write(isOwn ? conform(this.form.schema, this.node, next, this.textFor) : next, change);
     };
     const child = new Field(this.form, memberOf(this.rules, key), () => this.read()?.[key], write);
+    child.parent = this;
     child.pointer = childPointer(this.pointer, key);
     child.key = typeof key === "number" ? this.key : key;
     child.label = label;
