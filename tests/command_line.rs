@@ -130,6 +130,12 @@ fn render_writes_the_same_motion_as_numbered_frames_an_animated_png_and_a_gif() 
         assert!(animated == pixels.as_flattened());
         let indexed = gif.read_next_frame().unwrap().unwrap();
         assert_eq!([place, place - 5].map(|it| indexed.buffer[it * 4 + 3]), [255, 0]);
+        // Over black it shows what the PNG does, faint rim and all.
+        for (shown, pixel) in indexed.buffer.chunks(4).zip(&pixels) {
+            let [shown, expected] =
+                [shown, pixel].map(|it| u32::from(it[0]) * u32::from(it[3]) / 255);
+            assert!(shown.abs_diff(expected) <= 4, "{shown}, not {expected}");
+        }
         hundredths += indexed.delay;
     }
     assert!(hundredths == 50 && gif.read_next_frame().unwrap().is_none());

@@ -110,9 +110,12 @@ pub const DEPTHS: &str =
 pub const MERGE: &str = files!("draw/merge");
 
 /// Tone-maps the particles' light for the screen.
-pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/present");
+pub const PRESENT: &str = files!("draw/screen", "draw/srgb", "draw/develop", "draw/present");
 
-/// Turns the layers that blend in sRGB into light.
+/// Tone-maps it, and lays it over a game's picture.
+pub const OVER: &str = files!("draw/screen", "draw/srgb", "draw/develop", "draw/over");
+
+/// Converts between light and the values of the layers that blend in sRGB.
 pub const DECODE: &str = files!("draw/screen", "draw/srgb", "draw/decode");
 
 /// Blurs that light into a glow.
@@ -135,6 +138,7 @@ pub const WEB: &[(&str, &str)] = with_motion!(
     "draw/ribbons",
     "draw/screen",
     "draw/bloom",
+    "draw/develop",
     "draw/present",
     "draw/decode",
     "web/sheets",
@@ -165,7 +169,7 @@ mod tests {
     #[test]
     fn every_shader_is_valid() {
         for source in [
-            ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT,
+            ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, OVER,
             DECODE, BLOOM,
         ] {
             assert!(!validated(source).0.entry_points.is_empty());

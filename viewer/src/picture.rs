@@ -16,7 +16,8 @@ pub struct Canvas {
     view: wgpu::TextureView,
 }
 
-/// Pixels in sRGB with straight alpha, from the top left.
+/// Pixels in sRGB with straight alpha, from the top left. Blended over black as sRGB values, which
+/// is what editors and browsers do, they give the picture that a black background would.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Picture {

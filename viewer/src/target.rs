@@ -8,7 +8,8 @@ use crate::{Error, Gpu, Size};
 /// A picture to add the particles to. Its format, size and sample count are its texture's.
 ///
 /// The particles get the scene's bloom and tone mapping, and are then blended over what is there.
-/// The scene's background is left out.
+/// The scene's background is left out. In a format that is neither sRGB nor float, that blend is
+/// exact only if the texture has one sample, one layer and the usage `COPY_SRC` or `TEXTURE_BINDING`.
 #[derive(Clone, Copy, Debug)]
 pub struct Target<'a> {
     pub(crate) color: &'a TextureView,
@@ -20,18 +21,18 @@ pub struct Target<'a> {
     pub(crate) has_background: bool,
 }
 
-/// What becomes of the light. The numbers are the shader's names for them.
+/// What becomes of the light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Finish {
     /// A picture of its own, with straight alpha.
-    Straight = 0,
+    Straight,
     /// Likewise, as a desktop composites it. Without its alpha it is the picture over black.
     #[cfg(feature = "window")]
-    Premultiplied = 1,
+    Premultiplied,
     /// Tone-mapped, over another picture.
-    Over = 2,
+    Over,
     /// Drawn straight into another picture.
-    Linear = 3,
+    Linear,
 }
 
 /// What a pipeline must know of its pass.
@@ -100,6 +101,12 @@ impl<'a> Target<'a> {
     pub(crate) fn formats(&self) -> Formats {
         let depth = self.depth.map(|(view, compare)| (view.texture().format(), compare));
         Formats { color: self.format, samples: self.color.texture().sample_count(), depth }
+    }
+
+    /// Whether a shader writes linear light to it. Other formats hold sRGB as it is given.
+    pub(crate) fn holds_light(&self) -> bool {
+        use TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
+        self.format.is_srgb() || matches!(self.format, Rgba16Float | Rgba32Float | Rg11b10Ufloat)
     }
 
     /// On a caller's device, wgpu would panic at these.

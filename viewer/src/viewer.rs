@@ -12,7 +12,6 @@ use sparkcast_sim::subset::MAX_HALVINGS;
 use crate::auditor::Auditor;
 use crate::draw::{Paints, Renderer, Subject};
 use crate::simulation::{PendingTally, Simulation};
-use crate::target::Finish;
 use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
 /// Reproduces a scene's particles, and draws them.
@@ -204,7 +203,6 @@ impl Viewer {
             behind: self.moment.behind,
             stage: self.timeline.stage(),
             splats: self.splats,
-            is_straight: target.finish == Finish::Straight,
         };
         self.renderer
             .get_or_insert_with(|| Renderer::new(&self.gpu))

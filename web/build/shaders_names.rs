@@ -16,7 +16,7 @@ const BINDINGS: [&[&str]; 12] = [
     &["velocities"],
     &["list"],
     &["picture", "source", "light", "drawn"],
-    &["glow"],
+    &["glow", "earlier_light"],
     &["built_in"],
     &["texture_sampler", "linear_sampler"],
 ];

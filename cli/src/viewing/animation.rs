@@ -11,6 +11,8 @@ use sparkcast_viewer::{Picture, Size};
 const MAX_GIF_FPS: u16 = 50;
 /// The palette is learnt from one pixel in this many.
 const PALETTE_STRIDE: i32 = 5;
+/// Fainter light than this, of 255, is not worth an opaque pixel.
+const FAINTEST_IN_GIF: u8 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Reel {
@@ -73,6 +75,15 @@ fn save_apng(
     Ok(writer.finish()?)
 }
 
+/// A GIF's pixel is either there or not. One that is has the colour that it shows over black.
+fn opaque_or_clear([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
+    let shown = [red, green, blue].map(|it| ((u16::from(it) * u16::from(alpha) + 127) / 255) as u8);
+    match alpha < 128 && shown.iter().all(|&it| it < FAINTEST_IN_GIF) {
+        true => [0; 4],
+        false => [shown[0], shown[1], shown[2], 255],
+    }
+}
+
 fn save_gif(
     path: &Path,
     reel: Reel,
@@ -89,8 +100,7 @@ fn save_gif(
     let start = |frame: u32| (frame * 100 + u32::from(reel.fps) / 2) / u32::from(reel.fps);
     for (number, picture) in (0..).zip(pictures) {
         let mut pixels = picture?.pixels;
-        // A GIF's pixel is either there or not.
-        pixels.iter_mut().filter(|pixel| pixel[3] < 128).for_each(|pixel| *pixel = [0; 4]);
+        pixels.iter_mut().for_each(|pixel| *pixel = opaque_or_clear(*pixel));
         let mut frame =
             gif::Frame::from_rgba_speed(width, height, pixels.as_flattened_mut(), PALETTE_STRIDE);
         (frame.delay, frame.dispose) =

@@ -1,8 +1,8 @@
-//! Turns the layers that blend in sRGB into light. See `draw/decode.wgsl`.
+//! Converts between light and the values that sRGB layers are drawn into. See `draw/decode.wgsl`.
 
 use std::collections::HashMap;
 
-use wgpu::{BindingResource, Color, LoadOp, ShaderStages};
+use wgpu::{BindingResource, Color, LoadOp, ShaderStages, TextureView};
 
 use super::{pipeline, texture_binding};
 use crate::shader::Shader;
@@ -11,62 +11,55 @@ use crate::{Gpu, Target};
 
 pub(super) const SRGB_VALUES: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
+/// What is read.
+#[derive(Clone, Copy)]
+pub(super) enum Conversion<'a> {
+    /// Light, to give the values that sRGB layers are then drawn on.
+    Encode(&'a TextureView),
+    /// Those values, and the light that they were made from, if any.
+    Decode(&'a TextureView, Option<&'a TextureView>),
+}
+
 pub(super) struct Decoder {
     gpu: Gpu,
     shader: Shader,
     layout: wgpu::BindGroupLayout,
-    /// The flag is whether the picture is to have straight alpha.
-    pipelines: HashMap<(Formats, bool), wgpu::RenderPipeline>,
+    /// The flags are `IS_ENCODING` and `IS_ON_LIGHT`.
+    pipelines: HashMap<(Formats, bool, bool), wgpu::RenderPipeline>,
 }
 
 impl Decoder {
     pub fn new(gpu: &Gpu) -> Decoder {
-        let layout = gpu.group_layout(
-            ShaderStages::FRAGMENT,
-            &[texture_binding(wgpu::TextureViewDimension::D2)],
-        );
+        let texture = texture_binding(wgpu::TextureViewDimension::D2);
         Decoder {
             gpu: gpu.clone(),
             shader: Shader::new("decode", sparkcast_shaders::DECODE),
-            layout,
+            layout: gpu.group_layout(ShaderStages::FRAGMENT, &[texture; 2]),
             pipelines: HashMap::new(),
         }
-    }
-
-    /// The sRGB values that decode to a background's light.
-    pub fn encoded(light: Color, is_straight: bool) -> Color {
-        let weight = if is_straight { light.a.max(1e-4) } else { 1.0 };
-        let [r, g, b] = [light.r, light.g, light.b].map(|channel| match channel / weight {
-            dark @ ..=0.003_130_8 => dark * 12.92 * weight,
-            light => (1.055 * light.powf(1.0 / 2.4) - 0.055) * weight,
-        });
-        Color { r, g, b, a: light.a }
     }
 
     pub fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        drawn: &wgpu::TextureView,
+        conversion: Conversion,
         (target, load): (&Target, LoadOp<Color>),
-        is_straight: bool,
     ) {
+        let (is_encoding, drawn, light) = match conversion {
+            Conversion::Encode(light) => (true, light, Some(light)),
+            Conversion::Decode(values, light) => (false, values, light),
+        };
         let target = Target { depth: None, ..*target };
         let (formats, mut pass) = (target.formats(), target.begin(encoder, load));
-        pass.set_pipeline(self.pipelines.entry((formats, is_straight)).or_insert_with(|| {
+        let key = (formats, is_encoding, light.is_some());
+        pass.set_pipeline(self.pipelines.entry(key).or_insert_with(|| {
+            let constants =
+                [("IS_ENCODING", is_encoding.into()), ("IS_ON_LIGHT", light.is_some().into())];
             let over = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            pipeline(
-                &self.gpu,
-                &self.shader,
-                &[&self.layout],
-                &[("IS_STRAIGHT", is_straight.into())],
-                (formats, over),
-            )
+            pipeline(&self.gpu, &self.shader, &[&self.layout], &constants, (formats, over))
         }));
-        pass.set_bind_group(
-            0,
-            &self.gpu.group(&self.layout, [BindingResource::TextureView(drawn)]),
-            &[],
-        );
+        let resources = [drawn, light.unwrap_or(drawn)].map(BindingResource::TextureView);
+        pass.set_bind_group(0, &self.gpu.group(&self.layout, resources), &[]);
         pass.draw(0..3, 0..1);
     }
 }

@@ -59,7 +59,8 @@ impl Films {
             *idle = 0;
             return film.clone();
         }
-        let light = render_target(gpu, size, formats.color.into(), TextureUsages::TEXTURE_BINDING);
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+        let light = render_target(gpu, size, formats.color.into(), usage);
         let multisampled = (formats.samples > 1)
             .then(|| render_target(gpu, size, formats, TextureUsages::empty()));
         let film = Film { size, light, multisampled, levels: OnceLock::new() };

@@ -1,5 +1,6 @@
 //! Draws the simulation: particles into linear HDR light, then that light onto the target.
 
+mod backdrop;
 mod bloom;
 mod decoder;
 mod films;
@@ -7,18 +8,21 @@ mod paints;
 mod particles;
 mod present;
 mod sorter;
+mod spaces;
 mod splatter;
 mod textures;
 
 use sparkcast_protocol::Stage;
 use wgpu::LoadOp;
 
+use self::backdrop::Backdrops;
 use self::bloom::Bloom;
-use self::decoder::{Decoder, SRGB_VALUES};
+use self::decoder::{Conversion, Decoder, SRGB_VALUES};
 use self::films::Films;
 pub(crate) use self::paints::Paints;
 use self::particles::Particles;
-use self::present::{Developing, Present};
+use self::present::{Developing, Present, Underlay};
+use self::spaces::Section;
 pub use self::splatter::Splats;
 use crate::bitmap::to_linear;
 use crate::camera::Projection;
@@ -30,6 +34,7 @@ use crate::{Camera, Error, Gpu, Size, Target, Tile};
 const LIGHT_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// The glow of a wall with more pixels is made from a smaller picture of it.
 const MAX_WALL_PIXELS: u64 = 3840 * 2160;
+const CLEAR: LoadOp<wgpu::Color> = LoadOp::Clear(wgpu::Color::TRANSPARENT);
 
 /// What there is to draw.
 pub(crate) struct Subject<'a> {
@@ -39,8 +44,6 @@ pub(crate) struct Subject<'a> {
     pub behind: f32,
     pub stage: Stage,
     pub splats: Splats,
-    /// Whether the picture is to have straight alpha.
-    pub is_straight: bool,
 }
 
 pub(crate) struct Renderer {
@@ -52,6 +55,7 @@ pub(crate) struct Renderer {
     /// Likewise.
     decoder: Option<Decoder>,
     films: Films,
+    backdrops: Backdrops,
 }
 
 impl Renderer {
@@ -64,6 +68,7 @@ impl Renderer {
             bloom: None,
             decoder: None,
             films: Films::default(),
+            backdrops: Backdrops::default(),
         }
     }
 
@@ -82,7 +87,7 @@ impl Renderer {
         let whole = camera.project(wall, subject.stage.y_down, is_reversed);
         let own = if wall == screen { whole } else { whole.crop(part, wall) };
         if target.finish == Finish::Linear {
-            return self.expose(&mut subject, own, target, LoadOp::Load);
+            return self.expose(&mut subject, own, target);
         } else if !target.has_background {
             subject.stage.background = [0; 4];
         }
@@ -92,18 +97,19 @@ impl Renderer {
         if has_bloom && wall != screen {
             let size = self.reduced(wall);
             let film = self.films.take(&self.gpu, size, LIGHT_FORMAT.into());
-            self.expose(&mut subject, whole, &Target::new(&film.light), clear_to(stage))?;
+            self.expose(&mut subject, whole, &Target::new(&film.light))?;
             wide = Some(film);
         }
-        let (film, shift) = match &wide {
+        let (film, shift, exposed) = match &wide {
             Some(film) if film.size == wall && target.depth.is_none() => (
                 film.clone(),
                 [0, 1].map(|axis| part.corner[axis] as i32 - target.viewport.corner[axis] as i32),
+                Target::new(&film.light),
             ),
             _ => {
                 let film = self.films.take_for(&self.gpu, target, LIGHT_FORMAT);
-                self.expose(&mut subject, own, &film.in_place_of(target), clear_to(stage))?;
-                (film, [0, 0])
+                self.expose(&mut subject, own, &film.in_place_of(target))?;
+                (film, [0, 0], *target)
             }
         };
         let (source, glow_part) = match &wide {
@@ -111,13 +117,14 @@ impl Renderer {
             None => (&film, target.viewport.within(target.size())),
         };
         let mut encoder = self.gpu.encoder();
+        let underlay = self.underlay(&mut encoder, &mut subject, &exposed, target);
         let glow = match has_bloom {
             true => {
                 self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, source)
             }
             false => &film.light,
         };
-        let developing = Developing { light: &film.light, shift, glow, glow_part, stage };
+        let developing = Developing { light: &film.light, shift, glow, glow_part, stage, underlay };
         self.present.draw(&mut encoder, &developing, &Target { depth: None, ..*target });
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
@@ -129,32 +136,63 @@ impl Renderer {
         subject: &mut Subject,
         projection: Projection,
         target: &Target,
-        mut load: LoadOp<wgpu::Color>,
     ) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
-        self.particles.prepare(&mut encoder, subject, projection, target.viewport.size)?;
-        if subject.simulation.plan.runs.iter().any(|run| run.brush.is_srgb) {
-            let (film, nothing) =
-                (self.films.take_for(&self.gpu, target, SRGB_VALUES), wgpu::Color::TRANSPARENT);
-            // The background comes along with them.
-            let (background, first) = match std::mem::replace(&mut load, LoadOp::Load) {
-                LoadOp::Clear(color) => {
-                    (Decoder::encoded(color, subject.is_straight), LoadOp::Clear(nothing))
-                }
-                other => (nothing, other),
-            };
-            self.particles.draw(
-                &mut encoder,
-                (&film.in_place_of(target), LoadOp::Clear(background)),
-                subject,
-                true,
-            )?;
+        self.particles.prepare(&mut encoder, subject, projection, target)?;
+        let sections = spaces::sections(&subject.simulation.plan.runs);
+        // A game's own light cannot be read, so sRGB layers are drawn on nothing and laid over it.
+        let is_own = target.finish != Finish::Linear;
+        // Nor can a pass read what it writes, so decoding moves the light between two textures.
+        let moves = sections[1..].iter().filter(|section| is_own && section.is_srgb).count();
+        let spare = (moves > 0).then(|| self.films.take_for(&self.gpu, target, LIGHT_FORMAT));
+        let mut lights = [*target, spare.as_ref().map_or(*target, |it| it.in_place_of(target))];
+        lights.rotate_left(moves % 2);
+        for (index, section) in sections.into_iter().enumerate() {
+            let background = (is_own && index == 0).then_some(subject.stage);
+            if !section.is_srgb {
+                let load = background.map_or(LoadOp::Load, |it| clear_to(background_light(it)));
+                self.particles.draw(&mut encoder, (&lights[0], load), subject, section);
+                continue;
+            }
+            let film = self.films.take_for(&self.gpu, target, SRGB_VALUES);
             let decoder = self.decoder.get_or_insert_with(|| Decoder::new(&self.gpu));
-            decoder.draw(&mut encoder, &film.light, (target, first), subject.is_straight);
+            let values = film.in_place_of(target);
+            let mut load = background.map_or(CLEAR, |it| clear_to(background_values(it)));
+            let under = (is_own && index > 0).then(|| lights[0].resolve.unwrap_or(lights[0].color));
+            if let Some(under) = under {
+                decoder.draw(&mut encoder, Conversion::Encode(under), (&values, CLEAR));
+                load = LoadOp::Load;
+                lights.reverse();
+            }
+            self.particles.draw(&mut encoder, (&values, load), subject, section);
+            let onto = (&lights[0], if is_own { CLEAR } else { LoadOp::Load });
+            decoder.draw(&mut encoder, Conversion::Decode(&film.light, under), onto);
         }
-        self.particles.draw(&mut encoder, (target, load), subject, false)?;
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
+    }
+
+    /// Only a plain target needs one. It blends values, which is right for sRGB layers alone.
+    /// `exposed` has the size, viewport and depth that the light was last drawn with.
+    fn underlay(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        subject: &mut Subject,
+        exposed: &Target,
+        target: &Target,
+    ) -> Option<Underlay> {
+        let runs = &subject.simulation.plan.runs;
+        let has = |is_srgb| runs.iter().any(|run| run.brush.is_srgb == is_srgb);
+        let is_plain = target.finish == Finish::Over && !target.holds_light();
+        (is_plain && has(false)).then(|| Underlay {
+            backdrop: self.backdrops.copy((&self.gpu, encoder), &mut self.films, target),
+            srgb_layers: has(true).then(|| {
+                let values = self.films.take_for(&self.gpu, exposed, SRGB_VALUES);
+                let all = Section { runs: 0..runs.len(), is_srgb: true };
+                self.particles.draw(encoder, (&values.in_place_of(exposed), CLEAR), subject, all);
+                values
+            }),
+        })
     }
 
     fn reduced(&self, Size { mut width, mut height }: Size) -> Size {
@@ -167,15 +205,19 @@ impl Renderer {
     }
 }
 
-fn clear_to(stage: Stage) -> LoadOp<wgpu::Color> {
-    let [r, g, b, a] = background(stage);
+fn clear_to([r, g, b, a]: [f64; 4]) -> LoadOp<wgpu::Color> {
     LoadOp::Clear(wgpu::Color { r, g, b, a })
 }
 
-/// Linear and premultiplied.
-fn background(stage: Stage) -> [f64; 4] {
+/// sRGB and premultiplied: how it looks over black.
+fn background_values(stage: Stage) -> [f64; 4] {
     let [red, green, blue, alpha] = stage.background.map(|channel| f64::from(channel) / 255.0);
-    [to_linear(red) * alpha, to_linear(green) * alpha, to_linear(blue) * alpha, alpha]
+    [red * alpha, green * alpha, blue * alpha, alpha]
+}
+
+fn background_light(stage: Stage) -> [f64; 4] {
+    let [red, green, blue, alpha] = background_values(stage);
+    [to_linear(red), to_linear(green), to_linear(blue), alpha]
 }
 
 pub(crate) fn render_target(

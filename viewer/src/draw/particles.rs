@@ -10,6 +10,7 @@ use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsage
 
 use super::paints::Paints;
 use super::sorter::Sorter;
+use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
 use super::{
     FILTERING, LIGHT_FORMAT, Subject, light_texture, linear_sampler, pipeline, texture_binding,
@@ -56,6 +57,8 @@ pub(super) struct Particles {
     run_layout: wgpu::BindGroupLayout,
     sorter: Sorter,
     splatter: Splatter,
+    /// What is splatted in this picture.
+    glows: Vec<Glow>,
     textures: wgpu::TextureView,
     /// Bound where there is no stored texture.
     blank: wgpu::TextureView,
@@ -98,6 +101,7 @@ impl Particles {
             run_layout: gpu.mixed_layout(stages),
             sorter: Sorter::new(gpu),
             splatter: Splatter::new(gpu),
+            glows: Vec::new(),
             blank: light_texture(gpu, Size { width: 1, height: 1 }),
             formats: LIGHT_FORMAT.into(),
             is_srgb: false,
@@ -115,14 +119,19 @@ impl Particles {
         }
     }
 
-    /// Sets the camera, and sorts what is to be sorted.
+    /// Sets the camera, chooses what to splat, and sorts what is to be sorted.
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        &Subject { simulation, behind, .. }: &Subject,
+        &Subject { simulation, behind, splats, .. }: &Subject,
         Projection { center, clip_from_relative, backward, clip_per_unit }: Projection,
-        size: Size,
+        target: &Target,
     ) -> Result<(), Error> {
+        let size = target.viewport.size;
+        // Splats know nothing of depth, samples or viewports.
+        let is_plain = target.formats() == LIGHT_FORMAT.into() && size == target.size();
+        let splats = if is_plain { splats } else { Splats::Never };
+        self.glows = self.splatter.choose(&simulation.plan.runs, splats, size)?;
         let (center_whole, center_fraction) = split(Position::from_units(center.into()));
         let view = View {
             clip_from_relative: clip_from_relative.as_mat4().to_cols_array(),
@@ -139,21 +148,21 @@ impl Particles {
         self.sorter.sort(encoder, simulation, &self.view)
     }
 
-    /// Draws in order the runs that blend in sRGB, or else the others.
+    /// Draws a section's runs in order.
     pub fn draw(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         (target, mut load): (&Target, wgpu::LoadOp<wgpu::Color>),
-        Subject { simulation: Simulation { buffers, plan, .. }, paints, splats, .. }: &mut Subject,
-        is_srgb: bool,
-    ) -> Result<(), Error> {
+        Subject { simulation: Simulation { buffers, plan, .. }, paints, .. }: &mut Subject,
+        Section { runs, is_srgb }: Section,
+    ) {
         (self.formats, self.is_srgb) = (target.formats(), is_srgb);
-        // Splats know nothing of depth, samples or viewports.
-        let is_plain = self.formats == LIGHT_FORMAT.into() && target.viewport.size == target.size();
-        let splats = if is_plain { *splats } else { Splats::Never };
-        let glows = self.splatter.choose(&plan.runs, splats, target.size())?;
+        let is_own = |glow: &&Glow| !is_srgb && runs.contains(&glow.runs.start);
+        let glows: Vec<_> = self.glows.iter().filter(is_own).cloned().collect();
         let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
-        let (mut next, mut sorted_pages) = (0, 0);
+        let sorted = plan.runs[..runs.start].iter().filter(|run| run.brush.is_sorted);
+        let (mut next, mut sorted_pages) =
+            (runs.start, sorted.map(|run| run.pages.len() as u32).sum());
         // The glows share their sums, so each needs a pass of its own. It goes on up to the next.
         for index in 0..glows.len().max(1) {
             let glow = glows.get(index);
@@ -184,10 +193,9 @@ impl Particles {
                 next = glow.runs.end;
             }
             if index + 1 >= glows.len() {
-                self.draw_runs(pass, plan.runs[next..].iter(), paints, &mut sorted_pages);
+                self.draw_runs(pass, plan.runs[next..runs.end].iter(), paints, &mut sorted_pages);
             }
         }
-        Ok(())
     }
 
     /// `sorted_pages` counts how much of the sorted list has been drawn.

@@ -48,6 +48,7 @@ pub(super) struct Stretch {
 }
 
 /// Additive runs that follow each other, and so can be drawn in any order.
+#[derive(Clone)]
 pub(super) struct Glow {
     /// Their indices in the plan.
     pub runs: Range<usize>,

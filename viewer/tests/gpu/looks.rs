@@ -118,7 +118,7 @@ fn a_texture_is_premultiplied_once_and_its_mipmaps_average_light() {
         file(512, ImageFormat::Png, |x, y| if (x + y) % 2 == 0 { RED } else { [0, 255, 0, 0] });
     let small = || textured(json!({ "size": 37 }), &checks, true);
     assert_color(at(&flat(&mut small(), Tick(0)), 3, 3), [188, 0, 0, 255]);
-    assert_color(at(&flat(&mut on([0; 4], small()), Tick(0)), 3, 3), [255, 0, 0, 128]);
+    assert_color(at(&flat(&mut on([0; 4], small()), Tick(0)), 3, 3), [255, 0, 0, 188]);
 
     let glow = file(4, ImageFormat::Png, |_, _| [255, 0, 0, 0]);
     let as_given = textured(json!({ "size": 40, "blend": "premultiplied" }), &glow, true);
@@ -148,7 +148,7 @@ fn each_blend_mode_meets_the_background_by_its_formula() {
     assert_color(seen("multiply", "#00000080", grey), [137, 137, 137, 255]);
     assert_color(seen("screen", "rgb(255 188 0)", grey), [255, 225, 188, 255]);
     assert_color(seen("premultiplied", "rgb(188 0 0 / 50%)", grey), [225, 137, 137, 255]);
-    assert_color(seen("add", "rgb(188 0 0)", [0; 4]), [255, 0, 0, 128]);
+    assert_color(seen("add", "rgb(188 0 0)", [0; 4]), [255, 0, 0, 188]);
     assert_color(seen("multiply", "#00000080", [0; 4]), [0, 0, 0, 128]);
 }
 
@@ -289,7 +289,7 @@ fn a_scenes_camera_puts_a_point_where_its_numbers_say() {
 }
 
 #[test]
-fn srgb_layers_add_as_bytes_stop_at_white_and_lie_behind_linear_ones() {
+fn srgb_layers_add_as_bytes_and_stop_at_white() {
     let square = |at, color, blend, space| {
         sprite(
             at,
@@ -307,7 +307,7 @@ fn srgb_layers_add_as_bytes_stop_at_white_and_lie_behind_linear_ones() {
     let picture = flat(&mut viewer, Tick(0));
     assert_eq!(
         [-30, 0, 30].map(|x| at(&picture, x, 0)),
-        [[192, 96, 0, 255], [255, 144, 0, 255], [0, 0, 255, 255]]
+        [[192, 96, 0, 255], [255, 144, 0, 255], WHITE]
     );
     assert_eq!(at(&picture, 0, 30), [128, 128, 128, 255]);
     let stage = sparkcast_protocol::Stage::default().with_background([0; 4]);

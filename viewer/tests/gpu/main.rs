@@ -5,6 +5,7 @@ mod audits;
 mod looks;
 mod pictures;
 mod random_effects;
+mod spaces;
 mod splats;
 mod subsets;
 mod targets;

@@ -127,7 +127,7 @@ fn the_background_shows_through_and_may_be_transparent() {
     };
     let ([on_blue, blue], [on_nothing, nothing]) = (pixels([0, 0, 255, 255]), pixels([0; 4]));
     assert_color(on_blue, [188, 0, 188, 255]);
-    assert_color(on_nothing, [255, 0, 0, 128]);
+    assert_color(on_nothing, [255, 0, 0, 188]);
     assert_eq!([blue, nothing], [[0, 0, 255, 255], [0; 4]]);
 }
 

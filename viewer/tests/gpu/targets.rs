@@ -5,6 +5,7 @@ use sparkcast_viewer::wgpu::{self, TextureFormat, TextureUsages, TextureView};
 use sparkcast_viewer::{Camera, Canvas, Error, Follower, Gpu, Local, Size, Stage, Target, Viewer};
 
 use crate::pictures::{BLACK, SIZE, assert_color, at, sprite};
+use crate::spaces::square;
 
 const IDENTITY: [[f32; 4]; 4] = glam::Mat4::IDENTITY.to_cols_array_2d();
 
@@ -36,6 +37,15 @@ impl Game {
     fn texture(&self, format: TextureFormat, sample_count: u32) -> TextureView {
         let copied =
             if sample_count == 1 { TextureUsages::COPY_SRC } else { TextureUsages::empty() };
+        self.texture_for(format, sample_count, copied)
+    }
+
+    fn texture_for(
+        &self,
+        format: TextureFormat,
+        sample_count: u32,
+        usage: TextureUsages,
+    ) -> TextureView {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d {
@@ -47,7 +57,7 @@ impl Game {
             sample_count,
             dimension: wgpu::TextureDimension::D2,
             format,
-            usage: TextureUsages::RENDER_ATTACHMENT | copied,
+            usage: TextureUsages::RENDER_ATTACHMENT | usage,
             view_formats: &[],
         });
         texture.create_view(&Default::default())
@@ -167,6 +177,93 @@ fn one_update_is_drawn_from_two_cameras_over_the_games_picture() {
     let picture = canvas.read().unwrap();
     [-20, 40].into_iter().for_each(|x| assert_color(at(&picture, x, 30), [255, 0, 0, 255]));
     assert_eq!([at(&picture, 10, 30), at(&picture, -20, -30)], [BLACK; 2]);
+}
+
+/// The reds at x = 0 and 30 after some layers are drawn over a grey, in a plain 8-bit texture. One that
+/// cannot be read is given as four samples.
+fn over_grey(game: &Game, layers: &[Value], grey: u8, usage: TextureUsages) -> [u8; 2] {
+    let spawn = json!({ "type": "spawn", "effect": { "layers": layers } });
+    let (mut viewer, canvas) =
+        (game.viewer(Stage::default(), &[spawn]), Canvas::new(&game.gpu, SIZE).unwrap());
+    let color =
+        game.texture_for(TextureFormat::Rgba8Unorm, if usage.is_empty() { 4 } else { 1 }, usage);
+    let view = if usage == TextureUsages::COPY_SRC { canvas.view() } else { &color };
+    game.clear(view, f64::from(grey) / 255.0, None);
+    let target = Target::new(view);
+    let target = if usage.is_empty() { target.resolve(canvas.view()) } else { target };
+    viewer.draw_into(&Camera::orthographic(100.0), &target).unwrap();
+    if usage == TextureUsages::TEXTURE_BINDING {
+        let mut encoder = game.device.create_command_encoder(&Default::default());
+        let blitter = wgpu::util::TextureBlitter::new(&game.device, TextureFormat::Rgba8Unorm);
+        blitter.copy(&game.device, &mut encoder, &color, canvas.view());
+        game.queue.submit([encoder.finish()]);
+    }
+    let picture = canvas.read().unwrap();
+    assert_eq!(at(&picture, 0, 48), [grey, grey, grey, 255]);
+    [0, 30].map(|x| at(&picture, x, 0)[0])
+}
+
+#[track_caller]
+fn assert_reds(found: [u8; 2], expected: [u8; 2]) {
+    assert!((0..2).all(|it| found[it].abs_diff(expected[it]) <= 1), "{found:?}, not {expected:?}");
+}
+
+/// Half of white's light at x = 0, and a quarter of it added at x = 30.
+fn veil_and_glow() -> [Value; 2] {
+    let look = json!({ "size": 20, "texture": "square", "color": "#898989", "blend": "add" });
+    [square(20, "#ffffff80", "linear"), sprite([30.0, 0.0], look)]
+}
+
+#[test]
+fn light_is_blended_as_light_over_a_plain_target_that_can_be_read() {
+    let game = Game::new();
+    for usage in [TextureUsages::COPY_SRC, TextureUsages::TEXTURE_BINDING] {
+        // 128 is 0.216 of the light, so these are 0.608 and 0.466.
+        assert_reds(over_grey(&game, &veil_and_glow(), 128, usage), [205, 182]);
+    }
+}
+
+#[test]
+fn over_a_plain_target_that_cannot_be_read_black_and_white_are_exact_and_grey_is_between() {
+    let game = Game::new();
+    for (grey, expected) in [(0, [188, 137]), (255, [255, 255]), (128, [222, 196])] {
+        assert_reds(over_grey(&game, &veil_and_glow(), grey, TextureUsages::empty()), expected);
+    }
+}
+
+#[test]
+fn an_srgb_layer_blends_with_a_plain_targets_values_whatever_else_is_drawn() {
+    let (game, [_, glow], veil) = (Game::new(), veil_and_glow(), square(20, "#ffffff80", "srgb"));
+    for (layers, beside) in [
+        (vec![veil.clone()], 128),
+        (vec![veil.clone(), glow.clone()], 182),
+        (vec![glow, veil], 182),
+    ] {
+        assert_reds(over_grey(&game, &layers, 128, TextureUsages::COPY_SRC), [192, beside]);
+    }
+}
+
+#[test]
+fn both_colour_spaces_keep_their_order_behind_a_depth_buffer_and_in_linear_light() {
+    let game = Game::new();
+    let layers = [
+        square(80, "white", "linear"),
+        square(60, "black", "srgb"),
+        square(40, "white", "linear"),
+        square(20, "black", "srgb"),
+    ];
+    let mut viewer = game
+        .viewer(Stage::default(), &[json!({ "type": "spawn", "effect": { "layers": layers } })]);
+    let [color, resolved] = [4, 1].map(|it| game.texture(TextureFormat::Rgba16Float, it));
+    let depth = game.texture(TextureFormat::Depth32Float, 4);
+    let target = Target::new(&color).depth(&depth).resolve(&resolved);
+    for target in [target, target.linear()] {
+        game.clear(&color, 0.25, Some((&depth, 1.0)));
+        viewer.draw_into(&flat(10.0, -10.0), &target).unwrap();
+        let reds = game.reds(&resolved);
+        let expected = [(5, 0.25), (15, 1.0), (25, 0.0), (35, 1.0), (45, 0.0)];
+        assert!(expected.iter().all(|&(x, red)| (reds[x] - red).abs() < 0.002), "{reds:?}");
+    }
 }
 
 #[test]

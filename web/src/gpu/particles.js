@@ -24,16 +24,16 @@ const SRGB_VALUES = "rgba8unorm";
 const DEPTHS = kernelOf("sort_depths");
 const MERGE = kernelOf("sort_merge");
 
-/** @param {number} light */
-function toSrgb(light) {
-  return light <= 0.0031308 ? light * 12.92 : 1.055 * light ** (1 / 2.4) - 0.055;
-}
+/** Decoding on the background, decoding on earlier light, and encoding that light. */
+const CONVERSIONS = [{}, { IS_ON_LIGHT: true }, { IS_ON_LIGHT: true, IS_ENCODING: true }];
+/** Each change of colour space costs a pass over the whole picture. */
+const MAX_CHANGES = 4;
 
 export class Particles {
   #gpu;
   #builtIn;
-  /** @type {Technique} */
-  #decode;
+  /** For each of `CONVERSIONS`. @type {Technique[]} */
+  #converters;
   /**
    * For each brush, its technique and its switches for a stored texture.
    * @type {Map<Switches, [Technique, Switches]>}
@@ -43,13 +43,18 @@ export class Particles {
   #lists = [];
   /** The sRGB values that go with each light that is drawn into. @type {Texture[]} */
   #encoded = [];
+  /** A second texture for each light, since a pass cannot read what it writes. @type {Texture[]} */
+  #spares = [];
 
   /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
   constructor(gpu, bitmaps) {
     this.paints = new Paints(gpu, bitmaps);
     this.#gpu = gpu;
     this.#builtIn = builtInTextures(gpu);
-    this.#decode = { vertex: "screen_vertex", fragment: "decode_fragment", targets: [gpu.device.lightFormat] };
+    this.#converters = CONVERSIONS.map(({ IS_ENCODING }) => {
+      const targets = [IS_ENCODING ? SRGB_VALUES : gpu.device.lightFormat];
+      return { vertex: "screen_vertex", fragment: "decode_fragment", targets };
+    });
   }
 
   /** What a variant is drawn with. There is no pipeline until all of it is ready. @param {Variant} variant */
@@ -65,16 +70,16 @@ export class Particles {
     const picture = this.paints.of(variant);
     const pipelines = [(picture && gpu.pipeline(known[0], known[1])) ?? gpu.pipeline(known[0], brush)];
     if (brush.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, brush), gpu.pipeline(MERGE));
-    if (brush.IS_SRGB) pipelines.push(gpu.pipeline(this.#decode));
+    if (brush.IS_SRGB) pipelines.push(...this.#conversions().map((it) => it.pipeline));
     return { pipeline: pipelines.every(Boolean) && pipelines[0], picture };
   }
 
   /**
-   * Draws the background, the runs that blend in sRGB, and then the others.
+   * Draws the background and the runs, and gives the texture that has their light: `light`, or one like it.
    * @param {Simulation} simulation @param {Texture} light @param {number} which Of the lights in one frame.
-   * @param {number[]} background @param {(row: number) => Int32Array} view
+   * @param {number[][]} background As light, and as sRGB values. @param {(row: number) => Int32Array} view
    */
-  draw({ kernels: { slots }, plan }, light, which, background, view) {
+  draw({ kernels: { slots }, plan }, light, which, [background, encoded], view) {
     const gpu = this.#gpu;
     let tiles = 0;
     /** @type {Stroke[]} */
@@ -93,16 +98,42 @@ export class Particles {
       );
     /** @type {Pass['inputs']} */
     const inputs = { ...slots, list: this.#lists[0], builtIn: this.#builtIn };
-    const [first, draws] = [true, false].map((isSrgb) => strokes.filter(({ brush }) => brush.IS_SRGB === isSrgb));
-    /** @type {Draw[]} */
-    const decoded = [];
-    if (first.length) {
-      const picture = (this.#encoded[which] = gpu.sized(this.#encoded[which], SRGB_VALUES, light.width, light.height));
-      const clear = background.map((channel, at) => (at < 3 ? toSrgb(channel) : channel));
-      gpu.run({ targets: [picture], clear, inputs, draws: first });
-      decoded.push({ pipeline: gpu.pipeline(this.#decode), indices: 3, instances: 1, picture });
-    }
-    gpu.run({ targets: [light], clear: background, inputs, draws: decoded.concat(draws) });
+    // A run that would take one change too many joins the last section of its own colour space.
+    /** @type {Stroke[][]} */
+    const sections = [[]];
+    let changes = 0;
+    strokes.forEach((stroke, at) => {
+      if (at && stroke.brush.IS_SRGB !== strokes[at - 1].brush.IS_SRGB) changes++;
+      (sections[Math.min(changes, MAX_CHANGES - (changes % 2))] ??= []).push(stroke);
+    });
+    /** @param {Texture[]} kept @param {Format} format */
+    const sized = (kept, format) => (kept[which] = gpu.sized(kept[which], format, light.width, light.height));
+    let shown = light;
+    sections.forEach((draws, at) => {
+      if (!draws[0]?.brush.IS_SRGB)
+        return gpu.run({ targets: [shown], clear: at ? undefined : background, inputs, draws });
+      const [decode, decodeOnLight, encode] = this.#conversions();
+      // The shader's earlier light is bound in the glow's place.
+      const [picture, glow] = [sized(this.#encoded, SRGB_VALUES), at ? shown : undefined];
+      if (at) shown = shown === light ? sized(this.#spares, light.format) : light;
+      gpu.run({
+        targets: [picture],
+        clear: encoded,
+        inputs: { ...inputs, glow },
+        draws: at ? [encode, ...draws] : draws,
+      });
+      gpu.run({ targets: [shown], clear: background, inputs: { picture, glow }, draws: [at ? decodeOnLight : decode] });
+    });
+    return shown;
+  }
+
+  /** A draw for each of `CONVERSIONS`. */
+  #conversions() {
+    return this.#converters.map((it, at) => ({
+      pipeline: this.#gpu.pipeline(it, CONVERSIONS[at]),
+      indices: 3,
+      instances: 1,
+    }));
   }
 
   /** @param {Stroke[]} strokes @param {number} tiles @param {Pass['inputs']} slots */

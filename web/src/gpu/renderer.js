@@ -1,5 +1,5 @@
 // Draws the simulation: particles into linear light, and that light and its glow onto the canvas. See
-// `draw/bloom.wgsl` and `draw/present.wgsl`.
+// `draw/bloom.wgsl`, `draw/develop.wgsl` and `draw/present.wgsl`.
 
 import { lensOf } from "../camera.js";
 import { floatBits } from "../sim/sheet.js";
@@ -16,7 +16,7 @@ import { viewOf } from "./view.js";
 /** @type {Technique} */
 const PRESENT = { vertex: "screen_vertex", fragment: "present_fragment", targets: [] };
 /** Without bloom and with it. A canvas wants sRGB with premultiplied alpha. */
-const PRESENTING = [false, true].map((HAS_BLOOM) => ({ ENCODE_SRGB: true, ALPHA: 1, HAS_BLOOM }));
+const PRESENTING = [false, true].map((HAS_BLOOM) => ({ ENCODE_SRGB: true, HAS_BLOOM }));
 /** Each at one less than its number in the shader. */
 const TONE_MAPPINGS = ["clip", "filmic"];
 
@@ -68,7 +68,8 @@ export class Renderer {
     const gpu = this.#gpu;
     const hasBloom = this.prepare(simulation, stage);
     const alpha = stage.background[3] / 255;
-    const background = [...stage.background.slice(0, 3).map((byte) => toLinear(byte / 255) * alpha), alpha];
+    const onBlack = stage.background.slice(0, 3).map((byte) => (byte / 255) * alpha);
+    const backgrounds = [onBlack.map(toLinear), onBlack].map((color) => [...color, alpha]);
     const lens = lensOf(camera, wall);
     const part = {
       x: wall.x / wall.width,
@@ -80,8 +81,7 @@ export class Renderer {
     const shine = (which, across, down, shown) => {
       const light = this.#target(which, across, down);
       const upright = gpu.device.isBottomUp ? { ...shown, y: shown.y + shown.height, height: -shown.height } : shown;
-      this.particles.draw(simulation, light, which, background, viewOf(lens, upright, light.height, behind));
-      return light;
+      return this.particles.draw(simulation, light, which, backgrounds, viewOf(lens, upright, light.height, behind));
     };
 
     let halvings = 0;
@@ -97,7 +97,7 @@ export class Renderer {
     }
     const top = gpu.device.isBottomUp ? 1 - part.y - part.height : part.y;
     const view = [
-      ...floatBits([...background, stage.bloom]),
+      ...floatBits([...backgrounds[0], stage.bloom]),
       ...[TONE_MAPPINGS.indexOf(stage.tone_mapping) + 1, 0, 0],
       ...floatBits([part.x, top, part.width, part.height]),
     ];
