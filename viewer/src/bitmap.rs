@@ -60,8 +60,10 @@ pub(crate) fn to_linear(channel: f64) -> f64 {
 
 /// Every level that fits, and the first one's size.
 fn chain(mut size: Size, mut level: Vec<[u16; 4]>) -> (Size, Vec<[u8; 4]>) {
-    while size.width.max(size.height) > MAX_SIDE {
-        (size, level) = halve(size, &level);
+    // In one step, so that the edges of a flipbook's cells do not drift.
+    let halvings = (0..).take_while(|it| size.width.max(size.height) >> it > MAX_SIDE).count();
+    if halvings > 0 {
+        (size, level) = halve(size, &level, halvings);
     }
     let encode = |&[red, green, blue, alpha]: &[u16; 4]| {
         let channel = |light: u16| ENCODED[usize::from(light)];
@@ -69,15 +71,15 @@ fn chain(mut size: Size, mut level: Vec<[u16; 4]>) -> (Size, Vec<[u8; 4]>) {
     };
     let (first, mut texels) = (size, level.iter().map(encode).collect::<Vec<_>>());
     while level.len() > 1 {
-        (size, level) = halve(size, &level);
+        (size, level) = halve(size, &level, 1);
         texels.extend(level.iter().map(encode));
     }
     (first, texels)
 }
 
-/// The next mip level. Each texel is the mean of those that it covers.
-pub(crate) fn halve(size: Size, texels: &[[u16; 4]]) -> (Size, Vec<[u16; 4]>) {
-    let half = Size { width: (size.width / 2).max(1), height: (size.height / 2).max(1) };
+/// The mip level so many further on. Each texel is the mean of those that it covers.
+pub(crate) fn halve(size: Size, texels: &[[u16; 4]], times: usize) -> (Size, Vec<[u16; 4]>) {
+    let half = Size { width: (size.width >> times).max(1), height: (size.height >> times).max(1) };
     let covered = |at: u32, halved: u32, whole: u32| {
         let edge = |at: u32| (u64::from(at) * u64::from(whole) / u64::from(halved)) as usize;
         edge(at)..edge(at + 1)

@@ -6,9 +6,9 @@
 
 struct Corner {
     @builtin(position) clip: vec4f,
-    @location(0) uv: vec2f,
+    @location(0) uv: vec3f,
     @location(1) light: vec4f,
-    @location(2) @interpolate(flat, either) texture_layer: u32,
+    @location(2) @interpolate(flat, either) cell: vec4f,
 }
 
 // A particle as its neighbours need it.
@@ -61,7 +61,7 @@ fn direction(v: vec2f) -> vec2f {
 
 @vertex
 fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
-    let hidden = Corner(NOWHERE, vec2f(0.0), vec4f(0.0), 0u);
+    let hidden = Corner(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
     let is_young_end = (vertex & 1u) != 0u;
     let start = vec2u(instance, vertex >> 2u);
     if start.y >= load_page(view.first_page_row + instance).used {
@@ -75,6 +75,7 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     }
     var knots: array<Knot, 3>;
     var own: Sighting;
+    var older: Sighting;
     for (var index = 0u; index < 3u; index++) {
         let seen = observe(places[index].x, places[index].y);
         if seen.is_alive {
@@ -83,6 +84,9 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
         }
         if index == 1u {
             own = seen;
+        }
+        if HAS_FLIPBOOK && index == select(1u, 0u, is_young_end) {
+            older = seen;
         }
     }
     let has_older = are_joined(knots[0], knots[1]);
@@ -101,17 +105,23 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     let goes = select(vec2f(0.0), direction(on_screen(knots[2]) - on_screen(knots[1])), has_younger);
     let along = direction(came + goes);
 
-    let look = appearance(own, load_style(own.source_row));
+    let style = load_style(own.source_row);
+    let look = appearance(own, style);
+    var cell = look.cell;
+    if HAS_FLIPBOOK {
+        // A piece shows one frame, that of its older end.
+        cell = appearance(older, style).cell;
+    }
     let width = max(look.size.x, least_size(middle));
     let side = f32((vertex >> 1u) & 1u);
     let offset = vec2f(-along.y, along.x) * (0.5 - side) * width;
     let progress = saturate(own.since_due / f32(own.who.particle.life));
-    let uv = look.cell.xy + vec2f(select(0.5, progress, HAS_PICTURE), side) * look.cell.zw;
+    let uv = vec3f(select(0.5, progress, HAS_PICTURE), side, f32(look.texture_layer) + 0.5);
     let light = look.light * look.size.x / max(width, 1e-30);
-    return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, look.texture_layer);
+    return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, cell);
 }
 
 @fragment
 fn fragment(corner: Corner) -> @location(0) vec4f {
-    return shade(corner.light, corner.uv, corner.texture_layer);
+    return shade(corner.light, corner.uv, corner.cell);
 }

@@ -8,6 +8,7 @@ const BLENDING_SCREEN: u32 = 2u;
 const BLENDING_PREMULTIPLIED: u32 = 3u;
 override BLENDING: u32 = 0u;
 override HAS_PICTURE: bool = false;
+override HAS_FLIPBOOK: bool = false;
 
 // Outside clip space.
 const NOWHERE: vec4f = vec4f(2.0, 2.0, 2.0, 1.0);
@@ -16,12 +17,44 @@ const NOWHERE: vec4f = vec4f(2.0, 2.0, 2.0, 1.0);
 @group(1) @binding(2) var texture_sampler: sampler;
 @group(2) @binding(0) var picture: texture_2d<f32>;
 
-fn shade(light: vec4f, uv: vec2f, texture_layer: u32) -> vec4f {
-    var texel: vec4f;
+// One mipmap of a flipbook, filtered from only those texels that lie wholly within the cell. `size` and
+// `cell` are in the first level's texels. A level's texel covers `span` of those, and its last the rest.
+fn sample_level(uv: vec3f, cell: vec4f, size: vec2f, level: f32) -> vec4f {
+    let span = f32(1u << u32(level));
+    // All that a cell has, if it is too small to hold a whole texel.
+    let middle = floor((cell.xy + cell.zw / 2.0) / span) + 0.5;
+    // The odd hundredths keep rounding errors on the inside.
+    let first = ceil(ceil(cell.xy - 0.01) / span) + 0.51;
+    let last = floor(floor(cell.xy + cell.zw + 0.01) / span) - 0.51;
+    let place = clamp((cell.xy + uv.xy * cell.zw) / span, min(first, middle), max(last, middle)) / floor(size / span);
     if HAS_PICTURE {
-        texel = textureSample(picture, texture_sampler, uv);
+        return textureSampleLevel(picture, texture_sampler, place, level);
+    }
+    return textureSampleLevel(built_in, texture_sampler, place, u32(uv.z), level);
+}
+
+// A sampler would mix in the cells around, so the levels are chosen and blended here.
+fn sample_cell(uv: vec3f, part: vec4f) -> vec4f {
+    var size = vec2f(textureDimensions(built_in));
+    if HAS_PICTURE {
+        size = vec2f(textureDimensions(picture));
+    }
+    let cell = part * size.xyxy;
+    let texels = max(length(dpdx(uv.xy) * cell.zw), length(dpdy(uv.xy) * cell.zw));
+    // With under four texels a side, too little of the cell would be left.
+    let level = max(min(log2(max(texels, 1.0)), floor(log2(min(cell.z, cell.w))) - 2.0), 0.0);
+    return mix(sample_level(uv, cell, size, floor(level)), sample_level(uv, cell, size, ceil(level)), fract(level));
+}
+
+// `uv` is a place within `cell`, and the middle of a built-in texture's layer.
+fn shade(light: vec4f, uv: vec3f, cell: vec4f) -> vec4f {
+    var texel: vec4f;
+    if HAS_FLIPBOOK {
+        texel = sample_cell(uv, cell);
+    } else if HAS_PICTURE {
+        texel = textureSample(picture, texture_sampler, uv.xy);
     } else {
-        texel = textureSample(built_in, texture_sampler, uv, texture_layer);
+        texel = textureSample(built_in, texture_sampler, uv.xy, u32(uv.z));
     }
     if IS_SRGB {
         // A texture holds light, which is multiplied by its alpha unless it came that way.

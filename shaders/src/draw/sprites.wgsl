@@ -11,9 +11,9 @@ struct Listing {
 
 struct Corner {
     @builtin(position) clip: vec4f,
-    @location(0) uv: vec2f,
+    @location(0) uv: vec3f,
     @location(1) @interpolate(flat, either) light: vec4f,
-    @location(2) @interpolate(flat, either) texture_layer: u32,
+    @location(2) @interpolate(flat, either) cell: vec4f,
 }
 
 fn any_axis(key: u32, stream: u32) -> vec3f {
@@ -45,7 +45,7 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     let listing = listing_at(instance * PAGE_SLOTS + (vertex >> 2u));
     let seen = observe(listing.number / PAGE_SLOTS, listing.number % PAGE_SLOTS);
     if !listing.is_listed || !seen.is_alive || seen.since_due < 0.0 {
-        return Corner(NOWHERE, vec2f(0.0), vec4f(0.0), 0u);
+        return Corner(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
     }
     let look = appearance(seen, load_style(seen.source_row));
     let quad = quad_of(seen, look);
@@ -60,10 +60,10 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
         let lit = select(1.0, mix(0.3, 1.0, abs(dot(axes[2], view.backward))), look.facing == FACING_TUMBLE);
         light *= vec4f(vec3f(lit), 1.0);
     }
-    return Corner(clip, look.cell.xy + corner * look.cell.zw, light, look.texture_layer);
+    return Corner(clip, vec3f(corner, f32(look.texture_layer) + 0.5), light, look.cell);
 }
 
 @fragment
 fn fragment(corner: Corner) -> @location(0) vec4f {
-    return shade(corner.light, corner.uv, corner.texture_layer);
+    return shade(corner.light, corner.uv, corner.cell);
 }

@@ -263,6 +263,7 @@ impl Particles {
             let mut constants = brush.constants();
             constants.extend([
                 ("HAS_PICTURE", has_picture.into()),
+                ("HAS_FLIPBOOK", brush.has_flipbook.into()),
                 ("BLENDING", f64::from(brush.blending as u32)),
             ]);
             constants.extend(brush.is_sorted.then_some(("IS_SORTED", 1.0)));

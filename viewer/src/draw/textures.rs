@@ -74,7 +74,7 @@ fn levels(shape: fn(f32, f32) -> f32) -> impl Iterator<Item = u16> {
         |texel| [(shape(coordinate(texel % SIDE), coordinate(texel / SIDE)) * 65_535.0) as u16; 4];
     let first =
         (Size { width: SIDE, height: SIDE }, (0..SIDE * SIDE).map(coverage).collect::<Vec<_>>());
-    let levels = std::iter::successors(Some(first), |(size, texels)| Some(halve(*size, texels)));
+    let levels = std::iter::successors(Some(first), |(size, texels)| Some(halve(*size, texels, 1)));
     let texels = levels.take(LEVELS as usize).flat_map(|(_, texels)| texels);
     texels.flat_map(|[coverage, ..]| [f16::from_f32(f32::from(coverage) / 65_535.0).to_bits(); 4])
 }

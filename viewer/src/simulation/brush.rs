@@ -84,6 +84,7 @@ pub(crate) struct Brush {
     pub is_elaborate: bool,
     pub is_anchored: bool,
     pub is_srgb: bool,
+    pub has_flipbook: bool,
 }
 
 /// A stored texture, as one blend mode reads it.
@@ -148,6 +149,7 @@ impl Brush {
                 is_elaborate,
                 is_anchored,
                 is_srgb: look.is_srgb,
+                has_flipbook: look.flipbook.is_some(),
             },
             paint,
         )

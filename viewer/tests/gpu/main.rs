@@ -2,6 +2,7 @@
 
 mod anchors;
 mod audits;
+mod flipbooks;
 mod looks;
 mod pictures;
 mod random_effects;

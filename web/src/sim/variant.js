@@ -106,10 +106,11 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   const [IS_SRGB, isPremultiplied] = [!!look.is_srgb, look.blend === "premultiplied"];
   const BLENDING = IS_SRGB && isPremultiplied ? 3 : ["multiply", "screen"].indexOf(look.blend) + 1;
   const IS_SORTED = !!look.is_sorted && !IS_RIBBON;
+  const drawing = { IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED, IS_SRGB, HAS_FLIPBOOK: !!flipbook };
   return {
     occupancy,
     kernel: interned(kernel),
-    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED, IS_SRGB }),
+    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     paint: typeof look.texture === "object" ? look.texture.stored : undefined,
     isPremultiplied,
