@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use sparkcast_protocol::{Emit, Lineage, Program, ProgramHash};
 
 use crate::json::{FieldError, Node, Result};
+use crate::silence::waits_for_bursts;
 use crate::{Image, Schedule, SourceError, Textures, compile, params, source, timed_2d};
 
 /// The version of the format that this release reads.
@@ -127,10 +128,8 @@ fn compile(root: Node, overrides: &Overrides, textures: &Textures) -> Result<Com
     let layers = fields.required("layers")?;
     let (program, lineages) = compile::program(&layers, textures)?;
 
-    let waits = |layer: &Value| {
-        layer["emit"].as_object().is_some_and(|emit| emit.values().all(Value::is_null))
-    };
-    let is_manual = layers.value().as_array().is_some_and(|layers| layers.iter().any(waits));
+    let is_manual =
+        layers.value().as_array().is_some_and(|layers| layers.iter().any(waits_for_bursts));
     let own = fields.get("schedule")?;
     let schedule = match &overrides.schedule {
         None => Schedule::read(own, &program, is_manual)?,

@@ -55,17 +55,30 @@ pub(crate) fn below(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", shortened(key).replace('~', "~0").replace('/', "~1"))
 }
 
-/// "unknown key "x"; did you mean "y"?", naming the nearest of `known`.
+/// "unknown key "x"; did you mean "y"?" if one of `known` is close. Otherwise it lists them.
 pub fn unknown<'k>(what: &str, name: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    let name = shortened(name);
-    let likeness = |candidate: &&str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
-    match known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(&nearest) > 0.7 => {
-            format!("unknown {what} {name:?}; did you mean {nearest:?}?")
+    /// Enough for any object's keys. A library may have thousands of names.
+    const MAX_LISTED: usize = 40;
+    let (name, known) = (shortened(name), Vec::from_iter(known));
+    let close = known.iter().filter_map(|it| Some((typos(&name, it)?, it)));
+    let advice = match (close.min_by_key(|it| it.0), known.len()) {
+        (Some((_, nearest)), _) => format!("did you mean {nearest:?}?"),
+        (None, 0) => "there are none here".to_owned(),
+        (None, ..=MAX_LISTED) => format!("expected one of: {}", known.join(", ")),
+        (None, count) => {
+            let listed = known[..MAX_LISTED].join(", ");
+            format!("expected one of: {listed} and {} more", count - MAX_LISTED)
         }
-        Some(nearest) => format!("unknown {what} {name:?}; the nearest known is {nearest:?}"),
-        None => format!("unknown {what} {name:?}; there are none here"),
-    }
+    };
+    format!("unknown {what} {name:?}; {advice}")
+}
+
+/// How many slips of the hand turn one word into another, if that is no more than one in three
+/// letters, and three in all. Case and the marks between words do not count.
+fn typos(written: &str, known: &str) -> Option<usize> {
+    let [written, known] = [written, known].map(|it| it.replace(['_', '-'], "").to_lowercase());
+    let allowed = (written.chars().count().max(known.len()) / 3).min(3);
+    Some(strsim::osa_distance(&written, &known)).filter(|&typos| typos <= allowed)
 }
 
 /// Checks the name of an effect, scene, emitter, layer or parameter.

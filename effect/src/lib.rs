@@ -22,7 +22,8 @@ mod peak;
 mod scales;
 mod schedule;
 mod schema;
-mod source;
+mod silence;
+pub mod source;
 mod textures;
 mod timed_2d;
 

@@ -34,7 +34,8 @@ pub struct SourceError {
     pub error: FieldError,
 }
 
-pub(crate) fn read<T>(
+/// Parses JSON that may have comments and trailing commas, and hands it to `read`.
+pub fn read<T>(
     bytes: &[u8],
     read: impl FnOnce(&Node) -> json::Result<T>,
 ) -> Result<T, SourceError> {

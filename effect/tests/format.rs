@@ -1,7 +1,7 @@
 //! What the format accepts, and how it refuses the rest.
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::Node;
+use sparkcast_effect::json::{Node, unknown};
 use sparkcast_effect::{Effect, FieldError, Overrides, Textures, gallery};
 use sparkcast_protocol::Span;
 
@@ -167,4 +167,88 @@ fn an_error_in_a_file_has_its_line_and_column() {
         assert!(error.starts_with(expected), "{error}");
     }
     assert!(Effect::parse("[".repeat(100_000).as_bytes()).is_err());
+}
+
+#[test]
+fn only_a_close_name_is_suggested_and_otherwise_the_valid_ones_are_listed() {
+    let known = ["$schema", "lead", "life", "color", "per_second", "speed", "x", "velocity_2d"];
+    let close = [
+        ("lfie", "life"),
+        ("colour", "color"),
+        ("perSecond", "per_second"),
+        ("SPEED", "speed"),
+        ("X", "x"),
+        ("velocity2", "velocity_2d"),
+    ];
+    for (written, meant) in close {
+        assert_eq!(
+            unknown("key", written, known),
+            format!("unknown key {written:?}; did you mean {meant:?}?")
+        );
+    }
+    for far in ["wind", "cues", "size", "sleep", "z", "", "per_distance"] {
+        let listing = format!("unknown key {far:?}; expected one of: {}", known.join(", "));
+        assert_eq!(unknown("key", far, known), listing);
+    }
+    let many: Vec<_> = (0..1000).map(|number| format!("e{number}")).collect();
+    assert!(
+        unknown("effect", "smoke", many.iter().map(String::as_str)).ends_with("e39 and 960 more")
+    );
+}
+
+#[test]
+fn an_effect_that_can_never_emit_says_why() {
+    let warnings = |emit: &Value, schedule: &Value| {
+        read(json!({ "schedule": schedule, "layers": [{ "life": 1, "emit": emit }] }))
+            .unwrap()
+            .warnings()
+    };
+    let late_burst =
+        |duration| json!({ "bursts": [{ "at": 2, "count": 5 }], "duration": duration });
+    for (emit, schedule, cause) in [
+        (json!(null), json!({}), "no \"emit\""),
+        (
+            json!({ "rate": 0, "burst": 0, "population": 0, "per_distance": 0 }),
+            json!({}),
+            "0 particles",
+        ),
+        (json!({ "per_tick": [0.2, 0.9] }), json!({}), "0 particles"),
+        (late_burst(2.0), json!({}), "\"duration\""),
+        (json!({ "rate": 9, "delay": 1 }), json!({ "active": [0.5, 1], "sleep": 1 }), "\"active\""),
+        (json!({ "rate": 9, "delay": 1 }), json!({ "delay": 1, "lifetime": 2 }), "\"lifetime\""),
+        (json!({ "burst": 9 }), json!({ "prewarm": 1 }), "\"prewarm\""),
+    ] {
+        let found = warnings(&emit, &schedule);
+        assert!(
+            found.len() == 2 && found[0] == "the effect can never emit" && found[1].contains(cause),
+            "{emit}: {found:?}"
+        );
+    }
+    for (emit, schedule) in [
+        (json!({}), json!({})),
+        (json!({ "burst": [0, 1] }), json!({})),
+        (json!({ "per_distance": 1 }), json!({})),
+        (late_burst(2.02), json!({})),
+        (json!({ "rate": 9, "delay": 1 }), json!({ "active": [0.5, 1.02] })),
+        (json!({ "rate": 9 }), json!({ "delay": [1, 3], "lifetime": 2 })),
+        (json!({ "burst": 9 }), json!({ "prewarm": 0.98 })),
+    ] {
+        assert_eq!(warnings(&emit, &schedule), [""; 0], "{emit} {schedule}");
+    }
+}
+
+#[test]
+fn a_layer_that_no_particle_leads_to_is_named() {
+    let effect = read(json!({ "layers": [
+        { "name": "shell", "life": 1, "emit": { "burst": 1 }, "on_death": [{ "layer": "star" }] },
+        { "name": "star", "life": 1 },
+        { "name": "stray", "life": 1, "on_death": [{ "layer": "ash" }] },
+        { "name": "ash", "life": 1 },
+    ] }));
+    let warnings = effect.unwrap().warnings();
+    assert_eq!(
+        Vec::from_iter(warnings.iter().map(|it| it.split('"').nth(1))),
+        [Some("stray"), Some("ash")]
+    );
+    gallery::all().for_each(|(name, it)| assert_eq!(it.warnings(), [""; 0], "{name}"));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object, Result};
 
-/// Keys that people give a new emitter, and for which the nearest known one would mislead.
+/// Keys that people give a new emitter, and for which a list of the known ones would not help.
 const MISPLACED: [(&str, &str); 3] = [
     ("tied", "only a websocket can tie an emitter; give it a \"lease\""),
     ("lifetime", "this belongs in \"schedule\""),
