@@ -36,8 +36,8 @@ export class LiveScene {
 
   /** @param {string | URL} url @param {Options} options */
   constructor(url, options = {}) {
-    this.address = parseAddress(url, options);
     checkOptions(options);
+    this.address = parseAddress(url, options);
     this.#options = { ...options, transparent: options.transparent ?? !options.canvas, loop: options.loop ?? true };
     this.canvas = options.canvas ?? document.createElement("canvas");
     this.#painter = new Painter(this.canvas, this.#options);

@@ -4,6 +4,8 @@
 /** @import { MatrixCamera } from "./camera.js" */
 /** @import { SceneCamera } from "./timeline/types.js" */
 
+const OPTION_KEYS = "canvas transparent token name backend camera loop paused allParticles tile offset".split(" ");
+
 /** @param {unknown} isRight @param {string} expected */
 export function demand(isRight, expected) {
   if (!isRight) throw new TypeError(`expected ${expected}`);
@@ -14,12 +16,22 @@ function areNumbers(list, ...lengths) {
   return lengths.includes(list?.length) && Array.from(list).every(Number.isFinite);
 }
 
+/** @param {object} object @param {string[]} known @param {string} what */
+function demandKnownKeys(object, known, what) {
+  const unknown = Object.keys(object).find((key) => !known.includes(key));
+  demand(unknown === undefined, `${what} among ${known.join(", ")}, and not "${unknown}"`);
+}
+
 /** @param {Options} options */
-export function checkOptions({ canvas, backend, tile, offset = 0 }) {
+export function checkOptions(options) {
+  demand(typeof options === "object" && options, "an object of options");
+  demandKnownKeys(options, OPTION_KEYS, "an option");
+  const { canvas, backend, tile, offset = 0 } = options;
   demand(canvas === undefined || canvas?.getContext, "a canvas element");
   demand([undefined, "webgpu", "webgl2"].includes(backend), "the backend webgpu or webgl2");
   demand(Number.isFinite(offset) && Math.abs(offset) <= 1, "an offset of -1 to 1 seconds");
   if (!tile) return;
+  demandKnownKeys(tile, ["columns", "rows", "column", "row", "bezel"], "a tile's key");
   const { columns, rows, column, row, bezel = [0, 0] } = tile;
   const isWhole = [columns, rows, column, row].every((count) => Number.isInteger(count) && count >= 0);
   demand(isWhole && column < columns && row < rows, "a tile within its wall, counted from 0");

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { defineElement } from "../src/element.js";
 import { EVENT_TYPES, publicFace } from "../src/face.js";
-import { readCamera } from "../src/options.js";
+import { checkOptions, readCamera } from "../src/options.js";
 import { optionsOf } from "../view/query.js";
 
 const RELEASED = {
@@ -33,6 +33,14 @@ test("a connection has the released options, members and events", () => {
   assertReleased("members", Reflect.ownKeys(publicFace({})));
   assertReleased("events", declared("Events"));
   assertReleased("events", EVENT_TYPES);
+});
+
+test("a connection takes each released option, and refuses any other", () => {
+  checkOptions(Object.fromEntries(released("options").map((name) => [name, undefined])));
+  const checking = (options) => () => checkOptions(options);
+  assert.throws(checking({ transparant: true }), /^TypeError: expected an option among canvas, .* "transparant"$/);
+  assert.throws(checking({ tile: { columns: 2, rows: 1, column: 0, row: 0, bezels: [4, 4] } }), /not "bezels"$/);
+  for (const wrong of [null, "token"]) assert.throws(checking(wrong), /expected an object of options/);
 });
 
 test("the element has the released attributes, and one property", () => {
