@@ -3,16 +3,19 @@
 //! Those runtimes stop emitting while a pool is full. Following the expected number of live particles
 //! tick by tick gives the births that they really make, and those are then written as rates.
 
+mod births;
+
 use serde_json::{Value, json};
 
-use crate::written::{self, Span, TICK};
+pub(crate) use self::births::{Births, is_on_ticks, share_of};
+use crate::written::{Span, TICK};
 
 /// An hour. What goes on for longer is written as it is at the end of that.
 pub(crate) const MAX_TICKS: usize = 216_000;
 /// How far the births so far may stray, as a share of the most that are alive.
 const STEADY_TOLERANCE: f64 = 0.05;
-const CURVE_TOLERANCE: f64 = 0.015;
-const MAX_STEPS: usize = 48;
+/// Endless births that are this many ticks apart each take a window, to come on their very ticks.
+const SCHEDULED_GAP: f64 = 15.0;
 
 /// The live particles that a runtime keeps to.
 #[derive(Clone, Copy)]
@@ -30,10 +33,13 @@ pub(crate) struct Demand {
     pub life: Span,
 }
 
-/// The expected births on each tick.
-pub(crate) struct Births {
-    pub counts: Vec<f64>,
-    pub most_alive: f64,
+/// How a steady stream begins.
+#[derive(Clone, Copy)]
+pub(crate) enum Opening {
+    /// With one of its waves, which has this many particles.
+    Wave(f64),
+    /// With the wait for its first particle, as in cocos2d.
+    Gap,
 }
 
 /// An emission without end, or with one.
@@ -57,9 +63,33 @@ impl Demand {
     }
 }
 
+impl Opening {
+    /// The particles at time 0, and those in each later wave.
+    fn waves(self) -> (f64, f64) {
+        match self {
+            Opening::Wave(count) => (count, count),
+            Opening::Gap => (0.0, 1.0),
+        }
+    }
+
+    /// What a stream that lasts `ticks` asks for on one. A rate spreads each wave over the gap around
+    /// the time when it is due, so it starts half a gap late.
+    fn births_on(self, tick: usize, each_tick: f64, ticks: f64) -> f64 {
+        let (first, wave) = self.waves();
+        let is_dense = each_tick >= wave;
+        let so_far = |tick: f64| match tick {
+            ..0.0 => 0.0,
+            0.0 if is_dense => 0.0,
+            _ if is_dense => first / 2.0 + each_tick * tick.min(ticks),
+            _ => first + (each_tick * tick.min(ticks) - wave / 2.0).max(0.0),
+        };
+        so_far(tick as f64) - so_far(tick as f64 - 1.0)
+    }
+}
+
 impl Pool {
     /// `demand` gives nothing on a tick on which the emitter is off.
-    pub fn follow(self, ticks: usize, demand: impl Fn(usize) -> Option<Demand>) -> Births {
+    pub fn follow(self, ticks: usize, mut demand: impl FnMut(usize) -> Option<Demand>) -> Births {
         // How the deaths a tick change, at each tick.
         let mut changes = vec![0.0; ticks + 1];
         let (mut counts, mut alive, mut dying, mut most_alive) = (Vec::new(), 0.0, 0.0, 0.0);
@@ -70,9 +100,13 @@ impl Pool {
                 let (share, [shortest, longest]) = demand.survivors();
                 let born =
                     demand.births.max(self.least - alive).min(self.most - alive).max(0.0) * share;
-                let each_tick = born / (longest - shortest + 1) as f64;
-                changes[(tick + shortest).min(ticks)] += each_tick;
-                changes[(tick + longest + 1).min(ticks)] -= each_tick;
+                // A life is drawn from a range and not from ticks, so each end has half a tick's share.
+                let ends = usize::from(longest > shortest);
+                for (first, last) in [(shortest, longest - ends), (shortest + ends, longest)] {
+                    let each_tick = born / 2.0 / (last - first + 1) as f64;
+                    changes[(tick + first).min(ticks)] += each_tick;
+                    changes[(tick + last + 1).min(ticks)] -= each_tick;
+                }
                 born
             });
             alive += born;
@@ -83,140 +117,106 @@ impl Pool {
     }
 
     /// The same demand on every tick, for so many seconds or for ever.
-    pub fn steady(self, demand: Demand, seconds: Option<f64>) -> Emission {
-        let Some(ticks) = seconds.map(|seconds| (seconds / TICK).round().max(1.0) as usize) else {
-            return self.endless(demand);
-        };
-        if ticks > MAX_TICKS {
-            let mut emission = self.endless(demand);
-            emission.schedule["lifetime"] = json!(seconds);
-            return emission;
+    pub fn steady(self, opening: Opening, demand: Demand, seconds: Option<f64>) -> Emission {
+        match seconds.map(|seconds| seconds / TICK) {
+            Some(ticks) if ticks <= MAX_TICKS as f64 => {
+                let births = self.follow((ticks - 1e-6).ceil() as usize + 1, |tick| {
+                    Some(Demand { births: opening.births_on(tick, demand.births, ticks), ..demand })
+                });
+                Emission::only(births.once())
+            }
+            _ => {
+                let scheduled = self.one_by_one(opening, demand);
+                let mut emission = scheduled.unwrap_or_else(|| self.endless(opening, demand));
+                if seconds.is_some() {
+                    emission.schedule["lifetime"] = json!(seconds);
+                }
+                emission
+            }
         }
-        Emission { emits: vec![self.follow(ticks, |_| Some(demand)).emit()], ..Emission::default() }
     }
 
-    fn endless(self, demand: Demand) -> Emission {
+    /// The births a tick that are seen, once the pool has settled.
+    pub fn usual(self, demand: Demand) -> f64 {
         let (share, [shortest, longest]) = demand.survivors();
         let life = (shortest + longest) as f64 / 2.0;
         let filling = |pool: f64| pool * share / (1.0 + share * (life - 1.0));
-        let usual = (demand.births * share).max(filling(self.least)).min(filling(self.most));
-        let Births { mut counts, most_alive } = self.follow(16 * longest, |_| Some(demand));
+        (demand.births * share).max(filling(self.least)).min(filling(self.most))
+    }
+
+    /// A slow stream that the pool does not hold back, with each birth on its very tick.
+    fn one_by_one(self, opening: Opening, demand: Demand) -> Option<Emission> {
+        let ((first, wave), gap) = (opening.waves(), 1.0 / demand.births);
+        let fits = wave == 1.0
+            && self.least <= first
+            && (SCHEDULED_GAP..MAX_TICKS as f64).contains(&gap)
+            && (self.usual(demand) * gap.round() - 1.0).abs() < 0.02;
+        let delay = (first == 0.0).then(|| (gap.round() + 1.0) * TICK);
+        fits.then(|| Emission {
+            emits: vec![json!({ "burst": 1 })],
+            schedule: json!({ "delay": delay, "sleep": (gap.round() - 1.0) * TICK }),
+        })
+    }
+
+    /// It sets a schedule only if it pulses.
+    pub fn endless(self, opening: Opening, demand: Demand) -> Emission {
+        let ((_, [shortest, longest]), usual) = (demand.survivors(), self.usual(demand));
+        let half_gap =
+            if demand.births > 0.0 { opening.waves().1 / demand.births / 2.0 } else { 0.0 };
+        let opened = (half_gap.round() as usize).min(MAX_TICKS) + 1;
+        let Births { mut counts, most_alive } = self.follow(opened + 16 * longest, |tick| {
+            Some(Demand { births: opening.births_on(tick, demand.births, f64::MAX), ..demand })
+        });
 
         // Going back from the end, the first tick at which the usual rate would have been too far off.
-        let (mut excess, tolerance) = (0.0, (most_alive * STEADY_TOLERANCE).max(0.4));
-        let unsettled = counts.iter().rposition(|count| {
+        let (mut excess, tolerance) = (0.0, (most_alive * STEADY_TOLERANCE).max(0.6));
+        let unsettled = counts[opened..].iter().rposition(|count| {
             excess += count - usual;
             f64::abs(excess) > tolerance
         });
-        let rate = usual / TICK;
-        match unsettled {
-            None => Emission { emits: vec![late(json!({ "rate": rate }))], ..Emission::default() },
+        let settling = match unsettled {
             Some(tick) if tick > 12 * longest && longest - shortest <= longest / 8 => {
-                pulses(&counts, life)
+                return pulses(Births { counts, most_alive }, [shortest, longest]);
             }
-            Some(tick) => {
-                counts.truncate((tick + 1).min(8 * longest));
-                let settled = json!({ "delay": counts.len() as f64 * TICK, "rate": rate });
-                Emission {
-                    emits: vec![Births { counts, most_alive }.emit(), settled],
-                    ..Emission::default()
-                }
-            }
-        }
+            Some(tick) => (tick + 1).min(8 * longest),
+            None => 0,
+        };
+        counts.truncate(opened + settling);
+        let settled = json!({ "delay": counts.len() as f64 * TICK, "rate": usual / TICK });
+        let has_start = counts.iter().sum::<f64>() >= 0.5;
+        let start = has_start.then(|| Births { counts, most_alive }.once());
+        let emits = start.into_iter().chain((usual > 0.0 || !has_start).then_some(settled));
+        Emission { emits: emits.collect(), ..Emission::default() }
     }
 }
 
 /// With lives of one length, the pool fills again as it first did, once in each life.
-fn pulses(counts: &[f64], life: f64) -> Emission {
-    let awake = counts.iter().take(life as usize).take_while(|&&count| count > 0.0).count().max(1);
-    let total: f64 = counts[..awake].iter().sum();
-    if awake == 1 {
-        return Emission {
-            emits: vec![json!({ "population": total.round().max(1.0) })],
-            ..Emission::default()
-        };
+fn pulses(Births { counts, most_alive }: Births, [shortest, longest]: [usize; 2]) -> Emission {
+    let first = counts.iter().position(|&count| count > 0.0).unwrap_or(0);
+    let counts: Vec<_> = counts.into_iter().skip(first).take(shortest).collect();
+    if counts[1..].iter().all(|&count| count == 0.0) {
+        return Emission::only(json!({ "population": counts[0].round().max(1.0) }));
     }
-    let (active, sleep) = (awake as f64 * TICK, (life.round() - awake as f64).max(0.0) * TICK);
+    let (delay, period) = (first as f64 * TICK, shortest.midpoint(longest) as f64 * TICK);
     Emission {
-        emits: vec![json!({ "rate": total / active })],
-        schedule: json!({ "active": active, "sleep": sleep }),
+        emits: vec![Births { counts, most_alive }.once()],
+        schedule: json!({ "delay": (first > 0).then_some(delay), "active": period, "sleep": 0 }),
     }
-}
-
-/// A rate makes a tick's births at time 0, where those runtimes have none until a frame has passed.
-fn late(mut emit: Value) -> Value {
-    if emit.get("burst").is_none() {
-        emit["delay"] = json!(emit["delay"].as_f64().unwrap_or(0.0) + TICK);
-    }
-    emit
-}
-
-impl Births {
-    /// One layer's `emit`, on the very ticks.
-    pub fn exactly(&self) -> Value {
-        let Some(first) = self.counts.iter().position(|&count| count > 0.0) else {
-            return json!({ "burst": 0 });
-        };
-        let last = self.counts.iter().rposition(|&count| count > 0.0).unwrap_or(first);
-        let (mut counts, mut emit) = (self.counts[first..=last].to_vec(), json!({}));
-        let burst = (counts[0] - counts.get(1).unwrap_or(&0.0)).round();
-        if burst >= 1.0 {
-            emit["burst"] = json!(burst);
-            counts[0] = (counts[0] - burst).max(0.0);
-        }
-        if first > 0 {
-            emit["delay"] = json!(first as f64 * TICK);
-        }
-        if counts.len() > 1 || burst < 1.0 {
-            emit["duration"] = json!(counts.len() as f64 * TICK);
-            emit["rate"] = rate_curve(&counts, (self.most_alive * CURVE_TOLERANCE).max(0.25));
-        }
-        emit
-    }
-
-    /// Likewise, for a window that is not followed by another.
-    pub fn emit(&self) -> Value {
-        late(self.exactly())
-    }
-}
-
-/// As few steps as keep the births so far within a tolerance.
-fn rate_curve(counts: &[f64], tolerance: f64) -> Value {
-    let sums = counts.iter().scan(0.0, |sum, count| {
-        *sum += count;
-        Some(*sum)
-    });
-    let sums: Vec<f64> = [0.0].into_iter().chain(sums).collect();
-    let slope = |from: usize, to: usize| (sums[to] - sums[from]) / (to - from) as f64;
-    let mut corners = vec![0, counts.len()];
-    while corners.len() <= MAX_STEPS {
-        let errors = corners.array_windows().flat_map(|&[from, to]| {
-            let (sums, slope) = (&sums, slope(from, to));
-            (from + 1..to).map(move |tick| {
-                ((sums[tick] - sums[from] - slope * (tick - from) as f64).abs(), tick)
-            })
-        });
-        let Some((_, tick)) =
-            errors.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > tolerance)
-        else {
-            break;
-        };
-        corners.insert(corners.partition_point(|&corner| corner < tick), tick);
-    }
-    let steps = corners
-        .array_windows()
-        .map(|&[from, to]| (from as f64 / counts.len() as f64, json!(slope(from, to) / TICK)));
-    written::curve(steps, true)
 }
 
 impl Emission {
-    /// Without the first tick's wait.
-    pub fn at_once(mut self) -> Emission {
-        self.emits
-            .iter_mut()
-            .filter(|emit| emit["delay"] == TICK)
-            .for_each(|emit| emit["delay"] = Value::Null);
-        self
+    pub fn only(emit: Value) -> Emission {
+        Emission { emits: vec![emit], ..Emission::default() }
+    }
+
+    /// Makes the bursts a tick before the frame that shows them, by which time they have had a step.
+    pub fn advance_bursts(&mut self) {
+        for emit in self.emits.iter_mut().filter(|emit| is_on_ticks(emit)) {
+            let timer = if emit["delay"].is_number() { emit } else { &mut self.schedule };
+            if let Some(delay) = timer["delay"].as_f64() {
+                timer["delay"] = json!(Some(delay - TICK).filter(|&it| it > TICK / 2.0));
+            }
+        }
     }
 
     /// A definition with a copy of the layer for each of its `emit`s.

@@ -30,6 +30,9 @@ use self::fields::{Fields, Warnings};
 pub use self::neighbours::{Folder, Neighbours};
 use self::pictures::Album;
 
+const FORMATS: &str = "The formats that are read are Sparkcast's JSON, cocos2d and Particle Designer \
+    (.plist or JSON), Starling (.pex), Pixi (JSON), libGDX (.p), RishEngine and timed 2D (JSON), and SDL (XML)";
+
 /// Why a file cannot be imported.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -122,6 +125,13 @@ pub fn import(
     Ok(Some(Imported { format, effect, textures, warnings: context.warnings.into_list() }))
 }
 
+/// What to add to the error of a file that [`import`] left alone and that is no effect either: the
+/// formats that are read. `None` for one that was plainly meant as an effect.
+pub fn format_hint(file: &[u8]) -> Option<&'static str> {
+    let is_ours = sparkcast_effect::json::decode(file).is_ok_and(|it| it.contains("\"layers\""));
+    (!is_ours).then_some(FORMATS)
+}
+
 /// A definition as a person would lay it out in a file.
 pub fn to_text(definition: &Value) -> String {
     layout::text(definition)
@@ -172,5 +182,5 @@ fn convert(document: Document, context: &mut Context) -> Result<Option<(&'static
 }
 
 fn wrong_kind(what: &str) -> Error {
-    Error(format!("this is {what}, and not a particle effect"))
+    Error(format!("this is {what}, and not a particle effect. {FORMATS}"))
 }

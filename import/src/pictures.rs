@@ -33,6 +33,7 @@ pub(crate) struct Picture {
 }
 
 /// A texture as a look names it.
+#[derive(Clone)]
 pub(crate) struct Sprite {
     /// `texture`, and any `flipbook`.
     pub look: Value,

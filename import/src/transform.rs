@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
-/// Turns y over in the motion. Sprites stay as they are.
+/// Turns y over in the motion. Sprites stay as they are, except for their angle to it.
 pub(crate) fn flip(definition: &mut Value) {
+    for look in looks(definition).filter(|look| look["facing"] == "velocity") {
+        multiply(&mut look["rotation"], -1.0);
+    }
     for module in modules(definition) {
         let turning = match module["type"].as_str() {
             Some("tangential") => &["acceleration"][..],
@@ -11,6 +14,9 @@ pub(crate) fn flip(definition: &mut Value) {
             _ => &["angle", "arc", "turn", "y"],
         };
         turning.iter().for_each(|key| _ = module.get_mut(key).map(|it| multiply(it, -1.0)));
+        for entry in ["/matrix/0/1", "/matrix/1/0"] {
+            _ = module.pointer_mut(entry).map(|it| multiply(it, -1.0));
+        }
         each_vector(module, |vector| _ = vector.get_mut(1).map(|y| multiply(y, -1.0)));
     }
 }
@@ -26,7 +32,7 @@ pub(crate) fn scale(definition: &mut Value, factor: f64) {
         each_vector(module, each_axis);
         module.get_mut("size").map(each_axis);
     }
-    for look in items(&mut definition["layers"]).filter_map(|layer| layer.get_mut("look")) {
+    for look in looks(definition) {
         ["size", "height"]
             .iter()
             .for_each(|key| _ = look.get_mut(key).map(|it| multiply(it, factor)));
@@ -59,6 +65,10 @@ pub(crate) fn multiply(value: &mut Value, factor: f64) {
 
 fn items(list: &mut Value) -> impl Iterator<Item = &mut Value> {
     list.as_array_mut().into_iter().flatten()
+}
+
+fn looks(definition: &mut Value) -> impl Iterator<Item = &mut Value> {
+    items(&mut definition["layers"]).filter_map(|layer| layer.get_mut("look"))
 }
 
 fn modules(definition: &mut Value) -> impl Iterator<Item = &mut Value> {

@@ -58,15 +58,6 @@ impl Span {
         }
     }
 
-    /// Sizes that cover as much in all as these do when those below 0 are not seen.
-    pub fn as_size(self) -> Span {
-        match self {
-            Span(0.0.., _) => self,
-            Span(_, ..=0.0) => Span::default(),
-            Span(_, high) => Span(0.0, high * (high / self.width()).sqrt()),
-        }
-    }
-
     /// Seconds that an effect's particle can live. Those that die at once are for the emission to leave out.
     pub fn as_life(self, key: &str, warnings: &Warnings) -> Span {
         if self.1 > LONGEST_LIFE {

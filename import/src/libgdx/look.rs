@@ -45,10 +45,6 @@ pub(super) fn read(
     if let Some(height) = Scaled::read(blocks, "Y Scale")? {
         look["height"] = height.curve(SIZES);
     }
-    look["rotation"] = Scaled::read(blocks, "Rotation")?
-        .filter(|it| !it.is_zero())
-        .map(|it| it.curve(-1e6..=1e6))
-        .into();
     let alpha = Scaled::read(blocks, "Transparency")?.map(|it| Scaled { is_relative: false, ..it });
     look["alpha"] = alpha.map(|it| it.curve(0.0..=1.0)).into();
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use self::file::Emitter;
 use self::motion::Motion;
+use self::scaled::Scaled;
 use self::timing::{Slice, Timing};
 use crate::written::TICK;
 use crate::{Context, Result};
@@ -33,9 +34,8 @@ pub(crate) fn convert(text: &str, context: &mut Context) -> Result<Value> {
         let timing =
             Timing::read(&mut blocks, &name, options.flag("continuous")?, motion.changing_size())?;
         let mut look = look::read(&mut blocks, &mut options, &images, context)?;
-        if options.flag("aligned")? {
-            motion.align(&mut look, &options);
-        }
+        let rotation = Scaled::read(&mut blocks, "Rotation")?.unwrap_or_default();
+        motion.turn(&mut look, rotation, &mut options)?;
         if options.flag("behind")? {
             options.warn("behind", "is a hint to the game, and changes nothing");
         }

@@ -124,21 +124,29 @@ impl Motion {
         steering.into_iter().collect()
     }
 
-    /// Adds the angle of travel to a look's rotation.
-    pub fn align(&self, look: &mut Value, options: &Fields) {
-        let is_moving = self.speed.as_ref().is_some_and(|speed| speed.at(0.5).middle() > 0.0);
-        let (has_drift, angle) = (self.drift.iter().any(Option::is_some), self.angle.at(0.0));
-        let is_fixed = !self.angle.varies() && angle.width() == 0.0 && !self.heads_outward();
-        match look["rotation"].as_f64().or(look["rotation"].is_null().then_some(0.0)) {
-            Some(own) if is_fixed => look["rotation"] = json!(own + angle.0),
-            Some(own) if !is_moving => look["rotation"] = angle.plus(Span::exactly(own)).into(),
-            _ => look["facing"] = json!("velocity"),
-        }
-        if look["facing"].is_string() && (has_drift || !is_moving) {
-            options.warn(
-                "aligned",
-                "sprites point along all of their motion, wind and gravity included",
-            );
-        }
+    /// Turns a look by the emitter's `Rotation`, and if it is aligned by its `Angle` too, whatever the
+    /// speed does.
+    pub fn turn(&self, look: &mut Value, own: Scaled, options: &mut Fields) -> Result<()> {
+        let speeds = self.speed.as_ref().map(Scaled::extremes).unwrap_or_default();
+        // Only its velocity tells which angle a moving particle drew.
+        let is_drawn = !speeds.is_zero() && (self.heads_outward() || !self.angle.is_shared());
+        let rotation = match (options.flag("aligned")?, self.angle.constant(), own.constant()) {
+            (false, ..) => own,
+            (_, Some(angle), _) if !is_drawn => own.plus(angle),
+            (_, _, Some(own)) if !is_drawn => self.angle.plus(own),
+            _ => {
+                look["facing"] = json!("velocity");
+                let reverses = speeds.0 < 0.0 && speeds.1 > 0.0;
+                if self.drift.iter().any(Option::is_some) || speeds.is_zero() || reverses {
+                    options.warn(
+                        "aligned",
+                        "sprites point along all of their motion, wind and gravity included",
+                    );
+                }
+                own.plus(if speeds.0 < 0.0 && !reverses { 180.0 } else { 0.0 })
+            }
+        };
+        look["rotation"] = (!rotation.is_zero()).then(|| rotation.curve(-1e6..=1e6)).into();
+        Ok(())
     }
 }

@@ -59,6 +59,28 @@ impl Scaled {
         !self.varies() && self.at(0.0).is_zero()
     }
 
+    /// Whether all particles have the same curve.
+    pub fn is_shared(&self) -> bool {
+        self.shares.iter().all(|key| self.with_share(key.1).width() == 0.0)
+            && self.at(0.0).width() == 0.0
+    }
+
+    /// Its one number, if it neither changes nor is drawn.
+    pub fn constant(&self) -> Option<f64> {
+        (self.is_shared() && !self.varies()).then(|| self.at(0.0).0)
+    }
+
+    pub fn plus(&self, number: f64) -> Scaled {
+        let high = self.high.plus(Span::exactly(if self.is_relative { 0.0 } else { number }));
+        Scaled { low: self.low.plus(Span::exactly(number)), high, ..self.clone() }
+    }
+
+    /// The least and the most at any time.
+    pub fn extremes(&self) -> Span {
+        let spans = self.shares.iter().map(|key| self.with_share(key.1));
+        spans.fold(self.at(0.0), |all, it| Span(all.0.min(it.0), all.1.max(it.1)))
+    }
+
     /// The least and the most at a share of the time.
     pub fn at(&self, time: f64) -> Span {
         self.with_share(value_at(&self.shares, time))

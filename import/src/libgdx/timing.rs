@@ -4,13 +4,15 @@ use serde_json::{Value, json};
 
 use super::scaled::Scaled;
 use crate::Result;
-use crate::emission::{Births, Demand, MAX_TICKS, Pool};
+use crate::emission::{Births, Demand, MAX_TICKS, Opening, Pool};
 use crate::fields::{Fields, Warnings};
 use crate::written::{Span, TICK};
 
 const MILLISECOND: f64 = 1e-3;
 /// A life or a shape that changes over the cycle is cut into this many layers.
 const BANDS: usize = 3;
+/// An emitter makes one particle on its first update, whatever its rate.
+const OPENING: Opening = Opening::Wave(1.0);
 
 pub(super) struct Timing {
     name: String,
@@ -103,14 +105,19 @@ impl Timing {
             life: life_at(time),
         };
         if self.is_continuous && period.is_none() {
-            let mut emission = self.pool.steady(demand(0.0), None);
+            let mut emission = match schedule {
+                Some(_) => self.pool.steady(OPENING, demand(0.0), None),
+                None => self.pool.endless(OPENING, demand(0.0)),
+            };
             match schedule {
                 Some(schedule) => *schedule = emission.schedule,
                 None if emission.schedule.is_null() && emission.emits.len() <= room => {}
                 None => {
-                    warn("Count", "is kept to by an even rate, without its pulses");
-                    emission.emits =
-                        vec![json!({ "rate": self.pool.most / life_at(0.0).middle().max(TICK) })];
+                    warn(
+                        "Count",
+                        "is kept to by an even rate, without its first burst or its pulses",
+                    );
+                    emission.emits = vec![json!({ "rate": self.pool.usual(demand(0.0)) / TICK })];
                 }
             }
             return emission
@@ -144,10 +151,18 @@ impl Timing {
         } else {
             0
         };
-        let Births { counts, most_alive } = self.pool.follow(settling + window, |tick| {
+        // It makes a particle only once a whole one is due, which is half a particle later than a rate.
+        let mut owed = 0.5;
+        let Births { mut counts, most_alive } = self.pool.follow(settling + window, |tick| {
             let demand = demand(time_at(tick)?);
-            Some(Demand { births: demand.births + f64::from(tick == self.delay), ..demand })
+            let paid = demand.births.min(owed);
+            owed -= paid;
+            Some(Demand { births: demand.births - paid + f64::from(tick == self.delay), ..demand })
         });
+        if self.is_continuous {
+            let opened = (0..window).position(|tick| time_at(tick).is_some()).unwrap_or(0);
+            bring_first_forward(&mut counts[settling + opened..]);
+        }
         let timed = || {
             counts[settling..]
                 .iter()
@@ -170,7 +185,8 @@ impl Timing {
             let total: f64 = counts.iter().sum();
             let time =
                 timed().zip(&counts).map(|(it, count)| it.0 * count).sum::<f64>() / total.max(1e-9);
-            let emit = Births { counts, most_alive }.exactly();
+            let births = Births { counts, most_alive };
+            let emit = if self.is_continuous { births.exactly() } else { births.once() };
             (total > 0.0 || band == 0).then(|| Slice { emit, life: life_at(time), time })
         };
         if bands > 1 {
@@ -180,5 +196,19 @@ impl Timing {
             );
         }
         (0..bands).filter_map(slice).collect()
+    }
+}
+
+/// All cycles are written alike, so the first particle cannot be one more. A cycle that emits from its
+/// start has its first birth on that tick instead.
+fn bring_first_forward(counts: &mut [f64]) {
+    let total: f64 = counts.iter().sum();
+    let [first, rest @ ..] = counts else { return };
+    if 0.0 < *first && *first < 1.0 && total > 1.0 - 1e-6 {
+        let mut lacking = 1.0 - std::mem::replace(first, 1.0);
+        for count in rest {
+            let taken = if *count < lacking + 1e-6 { *count } else { lacking };
+            (*count, lacking) = (*count - taken, (lacking - taken).max(0.0));
+        }
     }
 }

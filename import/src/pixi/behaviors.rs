@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::motion::{Movement, Shape};
+use super::motion::Movement;
+use super::start::Shape;
 use super::track::{Reading, Track};
 use super::{Art, Traits, legacy};
 use crate::Result;

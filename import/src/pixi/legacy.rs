@@ -1,7 +1,8 @@
 //! The configs of Pixi's web editor and of versions up to 4.
 
 use super::Traits;
-use super::motion::{Movement, Shape};
+use super::motion::Movement;
+use super::start::Shape;
 use super::track::Track;
 use crate::Result;
 use crate::fields::{Fields, quoted};

@@ -4,21 +4,22 @@ mod behaviors;
 mod legacy;
 mod motion;
 mod path;
+mod start;
 mod track;
+mod waves;
 
 use serde_json::{Value, json};
 
-use self::motion::{Movement, Shape};
+use self::motion::Movement;
+use self::start::{Shape, Start};
 use self::track::{Ease, Track};
-use crate::emission::{Demand, Emission, Pool};
 use crate::fields::{Fields, quoted};
 use crate::pictures::Sprite;
-use crate::written::{self, Span, TICK, object};
+use crate::written::{self, Span};
 use crate::{Context, Result, transform};
 
 /// Sizes are multiples of a texture's. Without one, it is taken to be this wide.
 const DOT_PIXELS: f64 = 32.0;
-const USUAL_POOL: f64 = 1000.0;
 
 #[derive(Default)]
 struct Traits {
@@ -70,7 +71,7 @@ pub(crate) fn convert(mut fields: Fields, context: &mut Context) -> Result<Value
         traits: &traits,
         ease: &ease,
         life: life.middle(),
-        wave,
+        start: Start::new(&traits.shape, traits.heading, wave),
         place,
         fields: &fields,
     };
@@ -78,48 +79,9 @@ pub(crate) fn convert(mut fields: Fields, context: &mut Context) -> Result<Value
     layer["look"] = look(&traits, &ease, life, &fields, context);
     turning.into_iter().for_each(|(key, value)| layer["look"][key] = value);
     (layer["name"], layer["life"]) = (json!("particles"), life.within(0.0, f64::MAX).into());
-    let mut definition = emission(&mut fields, wave, life)?.of(&layer);
+    let mut definition = waves::read(&mut fields, wave, life)?.of(&layer);
     transform::flip(&mut definition);
     Ok(definition)
-}
-
-fn emission(fields: &mut Fields, wave: f64, life: Span) -> Result<Emission> {
-    let mut positive = |key| fields.number(key).map(|it| Some(it).filter(|&it| it > 0.0));
-    let (interval, chance) = (
-        positive("frequency")?.unwrap_or(1.0).max(1e-9),
-        positive("spawnChance")?.unwrap_or(1.0).min(1.0),
-    );
-    let most = positive("maxParticles")?.unwrap_or(USUAL_POOL);
-    // The interval is taken off before each wave, and the one that reaches 0 is not made.
-    let waves =
-        positive("emitterLifetime")?.map(|seconds| (seconds / interval - 1e-9).ceil() - 1.0);
-    if waves.is_some_and(|waves| waves < 1.0) {
-        fields.warn("emitterLifetime", "is no longer than frequency, so nothing is ever drawn");
-        return Ok(Emission { emits: vec![json!({ "burst": 0 })], ..Emission::default() });
-    }
-    let (ticks, each) = ((interval / TICK).round(), (wave * chance).min(most));
-    let is_on_ticks = ticks >= 3.0 && (wave > 1.0 || (ticks * TICK / interval - 1.0).abs() < 0.03);
-    if !(is_on_ticks || waves == Some(1.0)) || each < 1.0 {
-        let demand = Demand { births: wave * chance / interval * TICK, life };
-        return Ok(Pool { least: 0.0, most }.steady(demand, waves.map(|waves| waves * interval)));
-    }
-    // Waves that find the pool full are lost.
-    let overlapping =
-        (life.middle() / interval).ceil().clamp(1.0, waves.unwrap_or(f64::MAX).max(1.0));
-    let stride = (each * overlapping / most).max(1.0);
-    let (count, stride) = (each * stride.floor() / stride, stride.floor());
-    if count < each || stride > 1.0 {
-        fields
-            .warn("maxParticles", "the waves are made smaller or rarer, all alike, to keep to it");
-    }
-    let burst = Span::between([
-        count.floor().max(1.0),
-        if count.fract() < 0.25 { count.floor().max(1.0) } else { count.ceil() },
-    ]);
-    let cycles = waves.map(|waves| (waves / stride).ceil());
-    let schedule = (cycles != Some(1.0))
-        .then(|| json!({ "sleep": (ticks * stride - 1.0) * TICK, "cycles": cycles }));
-    Ok(Emission { emits: vec![object! { "burst": burst }], schedule: schedule.into() })
 }
 
 fn look(traits: &Traits, ease: &Ease, life: Span, fields: &Fields, context: &mut Context) -> Value {

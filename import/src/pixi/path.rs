@@ -3,14 +3,22 @@
 use std::f64::consts::{E, FRAC_1_SQRT_2, LN_2, LN_10, PI, SQRT_2};
 
 use fasteval::{Evaler, Parser, Slab};
-use serde_json::{Value, json};
 
 use super::motion::Course;
 use super::track::Track;
 use crate::fields::quoted;
-use crate::written::{self, Span};
+use crate::written::Span;
 
 const PIECES: u32 = 64;
+
+/// The velocity at a share of the life.
+pub(super) struct Point {
+    pub time: f64,
+    /// Before a particle's draw multiplies it.
+    pub speed: f64,
+    /// Degrees from the heading.
+    pub turn: f64,
+}
 
 /// `None`, after a warning, where the formula cannot be followed.
 pub(super) fn course(
@@ -18,7 +26,7 @@ pub(super) fn course(
     speed: &Track<1>,
     draw: Span,
     course: &Course,
-) -> Option<Value> {
+) -> Option<Vec<Point>> {
     let followed = follow(formula, speed, draw, course);
     let straight = |cause| {
         course.fields.warn("path", format_args!("{:?} is left out: {cause}", quoted(formula)))
@@ -29,7 +37,12 @@ pub(super) fn course(
     followed.map_err(straight).ok()
 }
 
-fn follow(formula: &str, speed: &Track<1>, draw: Span, course: &Course) -> Result<Value, String> {
+fn follow(
+    formula: &str,
+    speed: &Track<1>,
+    draw: Span,
+    course: &Course,
+) -> Result<Vec<Point>, String> {
     // The parser's own `log` is to the base of 10.
     let (formula, mut slab) =
         (formula.replace("Math.", "").replace("log(", "ln(").replace("**", "^"), Slab::new());
@@ -44,7 +57,7 @@ fn follow(formula: &str, speed: &Track<1>, draw: Span, course: &Course) -> Resul
             .eval(&slab, &mut |name: &str, arguments: Vec<f64>| math(name, &arguments, along));
         value.map_err(|error| quoted(&error.to_string()))
     };
-    let (mut speeds, mut turns, mut along) = (Vec::new(), Vec::new(), 0.0);
+    let (mut points, mut along) = (Vec::new(), 0.0);
     for piece in 0..=PIECES {
         let time = f64::from(piece) / f64::from(PIECES);
         let [speed] = speed.at(course.ease, time);
@@ -56,13 +69,12 @@ fn follow(formula: &str, speed: &Track<1>, draw: Span, course: &Course) -> Resul
         if !slope.is_finite() || (speed * slope).abs() > 1e5 {
             return Err(format!("it has no slope to follow at x = {along:.0}"));
         }
-        speeds.push((time, draw.times((speed * slope.hypot(1.0) * 100.0).round() / 100.0).into()));
-        turns.push((time, json!((slope.atan().to_degrees() * 100.0).round() / 100.0)));
+        let [speed, turn] = [speed * slope.hypot(1.0), slope.atan().to_degrees()]
+            .map(|it| (it * 100.0).round() / 100.0);
+        points.push(Point { time, speed, turn });
         along += step;
     }
-    Ok(
-        json!({ "type": "velocity_over_life", "speed": written::curve(speeds, false), "turn": written::curve(turns, false) }),
-    )
+    Ok(points)
 }
 
 /// What JavaScript's `Math` has and the parser lacks.

@@ -12,7 +12,7 @@ use crate::written::{self, in_order, value_at};
 const PIECES: u32 = 24;
 
 /// Equal spans of the life, each a quadratic Bézier curve: its start, its control and its end.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ease(Vec<[f64; 3]>);
 
 pub(super) struct Track<const N: usize> {
@@ -120,5 +120,21 @@ impl<const N: usize> Track<N> {
             times.map(|time| (time, write(self.at(emitter_ease, time)))),
             self.is_stepped,
         )
+    }
+}
+
+impl Track<1> {
+    /// The same, with a key wherever it passes 0, so that it can be cut off there key by key.
+    pub fn with_zero_crossings(&self) -> Track<1> {
+        let mut keys = Vec::<(f64, f64)>::new();
+        for &(end, to) in &self.channels[0] {
+            if let Some(&(start, from)) =
+                keys.last().filter(|last| last.1 * to < 0.0 && !self.is_stepped)
+            {
+                keys.push((start + (end - start) * from / (from - to), 0.0));
+            }
+            keys.push((end, to));
+        }
+        Track { channels: [keys], is_stepped: self.is_stepped, ease: self.ease.clone() }
     }
 }

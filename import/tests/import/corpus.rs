@@ -14,12 +14,8 @@ const TOLERANCE: f64 = 0.1;
 /// A difference of this many standard errors, of the two sets of runs together, is noise.
 const NOISE: f64 = 3.0;
 /// Samples that may be twice as far off. docs/importing.md has the causes.
-const EXCEPTIONS: [(&str, &str); 4] = [
-    ("editor-v5/bubbleStreamPath.json", "t_1s"),
-    ("editor-v5/coins.json", "early"),
-    ("cocos2d/Spiral.plist", "early"),
-    ("cocos2d/Spiral.plist", "t_1s"),
-];
+const EXCEPTIONS: [(&str, &str); 2] =
+    [("editor-v5/bubbleStreamPath.json", "t_1s"), ("editor-v5/coins.json", "early")];
 
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));

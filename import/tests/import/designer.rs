@@ -93,10 +93,10 @@ fn the_radius_goes_from_max_to_min_whichever_is_larger() {
             "emitterType=1 maxRadius={start} minRadius={end} angle=0 rotatePerSecond=90 gravityy=500"
         )));
         for it in seen(&imported, 2.0) {
-            let (radius, angle) = (
-                f64::from(start) + (reached - f64::from(start)) * it.age,
-                (90.0 * it.age).to_radians(),
-            );
+            // A newborn has had a step already.
+            let age = it.age + 1.0 / 60.0;
+            let (radius, angle) =
+                (f64::from(start) + (reached - f64::from(start)) * age, (90.0 * age).to_radians());
             assert_near(it.x, -radius * angle.cos(), 0.1);
             assert_near(it.y, -radius * angle.sin(), 0.1);
         }
@@ -183,4 +183,103 @@ fn a_sprite_sheet_is_the_wrong_kind_of_file() {
     );
     assert_refused(r#"{"frames": {}, "meta": {"image": "a.png"}}"#, "sprite sheet");
     assert_refused("<svg/>", "<svg>");
+}
+
+#[test]
+fn sizes_that_are_drawn_below_0_are_0_and_the_others_keep_their_range() {
+    let sized = |keys: &str| {
+        seen(
+            &read(plist(&format!(
+                "maxParticles=6000 startParticleSize=10 startParticleSizeVariance=40 {keys}"
+            ))),
+            0.5,
+        )
+    };
+    let share_of_0 = |particles: &[Seen]| mean(particles, |it| (it.look.size == 0.0).into());
+    for emission in ["", "duration=0.2", "duration=0 emissionRate=180000"] {
+        let kept = sized(&format!("finishParticleSize=-1 {emission}"));
+        assert_near(share_of_0(&kept), 0.375, 0.005);
+        assert_near(kept.iter().map(|it| it.look.size.into()).fold(0.0, f64::max), 50.0, 0.3);
+        assert_near(mean(&kept, |it| it.look.size.into()), 0.625 * 25.0, 0.7);
+    }
+    // The finish is drawn apart, and half of those are 0.
+    let halfway =
+        sized("finishParticleSize=0 finishParticleSizeVariance=20 duration=0 emissionRate=180000");
+    assert_near(halfway.len() as f64, 3000.0, 2.0);
+    assert_near(share_of_0(&halfway), 0.375 * 0.5, 0.005);
+    assert_near(mean(&halfway, |it| it.look.size.into()), (15.625 + 5.0) / 2.0, 0.4);
+
+    let lone = read(plist("maxParticles=1 startParticleSizeVariance=20 finishParticleSize=-1"));
+    assert_near(share_of_0(&pooled(&lone, 400, 1.5)), 0.25, 0.06);
+}
+
+fn pex(elements: &str) -> String {
+    format!(
+        r#"<particleEmitterConfig><duration value="-1"/><particleLifeSpan value="2"/>{elements}</particleEmitterConfig>"#
+    )
+}
+
+#[test]
+fn starlings_sizes_stop_at_a_tenth() {
+    let particles = seen(
+        &read(pex(r#"<maxParticles value="2000"/><startParticleSizeVariance value="9"/>"#)),
+        3.0,
+    );
+    assert!(particles.iter().all(|it| it.look.size > 0.099));
+    assert_near(mean(&particles, |it| (it.look.size < 0.1001).into()), 0.506, 0.01);
+}
+
+#[test]
+fn a_newborn_has_a_whole_step_in_the_frame_of_its_birth() {
+    // After six frames, the particles of the first have had six steps, those of the second five, and so on.
+    for (duration, frames) in [(0.01, 1), (0.02, 2), (0.06, 4), (-1.0, 6)] {
+        let imported = |motion: &str| {
+            read(plist(&format!(
+                "maxParticles=3000 particleLifespan=0.5 duration={duration} {motion}"
+            )))
+        };
+        let over_steps = |of: fn(f64) -> f64| {
+            (0..frames).map(|frame| of(f64::from(6 - frame))).sum::<f64>() / f64::from(frames)
+        };
+
+        let thrown = seen(&imported("speed=600 gravityx=3600"), 0.1);
+        assert_near(thrown.len() as f64, 100.0 * f64::from(frames), 1.0);
+        assert_near(mean(&thrown, |it| it.y), over_steps(|steps| 10.0 * steps), 0.2);
+        assert_near(mean(&thrown, |it| it.x), over_steps(|steps| steps * (steps + 1.0) / 2.0), 0.6);
+        let backward = seen(&imported("speed=-600"), 0.1);
+        assert_near(mean(&backward, |it| it.y), over_steps(|steps| -10.0 * steps), 0.2);
+        let widening = seen(&imported("emitterType=1 minRadius=300 rotatePerSecond=60"), 0.1);
+        assert_near(mean(&widening, |it| it.x.hypot(it.y)), over_steps(|steps| 10.0 * steps), 0.05);
+        assert_near(
+            mean(&widening, |it| it.x.atan2(-it.y).to_degrees()),
+            over_steps(|steps| steps),
+            0.05,
+        );
+    }
+}
+
+#[test]
+fn a_slow_stream_starts_after_a_gap_in_cocos_and_at_once_in_starling() {
+    let counts = |file: String| {
+        [0.0, 0.45, 0.55, 0.95, 1.05].map(|time| pooled(&read(&file), 10, time).len())
+    };
+    for duration in [-1, 5] {
+        let file = plist(&format!("maxParticles=4 particleLifespan=2 duration={duration}"));
+        assert_eq!(counts(file), [0, 0, 10, 10, 20]);
+    }
+    assert_eq!(counts(pex(r#"<maxParticles value="5"/>"#)), [10, 10, 20, 20, 30]);
+}
+
+#[test]
+fn a_radius_that_is_drawn_below_0_lies_across_the_centre() {
+    let file = |end| {
+        plist(&format!(
+            "maxParticles=4000 emitterType=1 angle=0 maxRadius=10 maxRadiusVariance=20 minRadius={end}"
+        ))
+    };
+    let particles = seen(&read(file(-1)), 2.0);
+    assert_near(mean(&particles, |it| (it.x > 0.0).into()), 0.25, 0.005);
+    assert_near(mean(&particles, |it| it.x), -10.0, 0.5);
+    assert_warns(&read(file(0)), &[]);
+    assert_warns(&read(file(5)), &["maxRadius: a particle whose radius would pass 0"]);
 }

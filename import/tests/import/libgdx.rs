@@ -96,3 +96,45 @@ fn a_file_that_is_cut_off_or_wrong_is_refused_with_the_place() {
     assert_refused(file.replace("colors1: 0.4\n", ""), "Tint.colors1");
     assert_refused(file.replace("timelineCount: 3", "timelineCount: 99999999999"), "timelineCount");
 }
+
+/// The torch with so many particles a second, which live for nine.
+fn slow(rate: u32) -> String {
+    let file = fixture("torch.p");
+    assert!(file.contains("highMin: 120.0\nhighMax: 120.0"));
+    file.replace("highMin: 120.0\nhighMax: 120.0", &format!("highMin: {rate}\nhighMax: {rate}"))
+        .replace("highMin: 800.0\nhighMax: 1200.0", "highMin: 9000.0\nhighMax: 9000.0")
+}
+
+#[test]
+fn the_first_particle_comes_on_the_first_tick_whatever_the_rate() {
+    let counts =
+        |file: &str, times: [f64; 3]| times.map(|time| pooled(&read(file), 10, time).len());
+    for file in [slow(1), slow(1).replace("continuous: true", "continuous: false")] {
+        assert_eq!(counts(&file, [0.0, 0.95, 1.05]), [10, 10, 20]);
+    }
+    assert_eq!(counts(&slow(0), [0.0, 8.9, 9.1]), [10, 10, 0]);
+    assert_eq!(counts(&slow(10), [0.0, 0.02, 0.04]), [10; 3]);
+    assert_eq!(counts(&format!("{}\n\n{}", slow(1), slow(2)), [0.0, 0.1, 0.2]), [20; 3]);
+    let delayed =
+        slow(1).replacen("active: false", "active: true\nlowMin: 500.0\nlowMax: 500.0", 1);
+    assert_eq!(counts(&delayed, [0.48, 0.5, 2.9]), [0, 10, 20]);
+}
+
+#[test]
+fn an_aligned_sprite_points_along_its_angle_whatever_its_speed_and_the_wind() {
+    let aligned = fixture("torch.p").replace("aligned: false", "aligned: true");
+    let shared = aligned.replace("highMin: 30.0\nhighMax: 150.0", "highMin: 0.0\nhighMax: 0.0");
+    let imported =
+        read(shared.replace("highMin: 800.0\nhighMax: 1200.0", "highMin: 1000.0\nhighMax: 1000.0"));
+    assert_warns(&imported, &[]);
+    for it in seen(&imported, 3.0) {
+        assert_same_angle(pointing(&imported, &it), 180.0 * it.age.min(0.5), 3.01);
+    }
+    let backward = read(
+        aligned.replace("highMin: 80.0\nhighMax: 120.0", "highMin: -9000.0\nhighMax: -9000.0"),
+    );
+    let mut old = seen(&backward, 3.0);
+    old.retain(|it| it.age > 0.65);
+    assert!(old.len() > 20);
+    old.iter().for_each(|it| assert_same_angle(pointing(&backward, it), 90.0, 0.5));
+}

@@ -132,3 +132,137 @@ fn a_path_is_followed_or_named() {
     let unknown = config(json!({ "behaviors": [{ "type": "wobble", "config": { "by": 1 } }] }));
     assert_warns(&unknown, &["\"wobble\" is unknown", "textures"]);
 }
+
+fn ring(radius: f64, mut keys: Value) -> Imported {
+    (keys["spawnType"], keys["spawnCircle"]) =
+        (json!("ring"), json!({ "r": radius, "minR": radius }));
+    config(keys)
+}
+
+fn bearing(particle: &Seen) -> f64 {
+    particle.y.atan2(particle.x).to_degrees()
+}
+
+#[test]
+fn a_sprite_keeps_its_start_rotation_whatever_its_speed_does() {
+    // On a ring, a particle's place tells which heading it drew.
+    for (speed, start) in [
+        (list(&[(0.0, 80.0), (0.4, 0.0), (1.0, 0.0)]), 0.0),
+        (json!({ "start": 80, "end": -80 }), 0.0),
+        (json!({ "start": -30, "end": -30 }), 0.0),
+        (json!({ "start": 0, "end": 50 }), 0.0),
+        (json!({ "start": 0, "end": 0 }), 70.0),
+        (json!({ "start": 80, "end": 0 }), 180.0),
+    ] {
+        let imported =
+            ring(100.0, json!({ "speed": speed, "startRotation": { "min": start, "max": start } }));
+        let particles = seen(&imported, 2.0);
+        assert_eq!(particles.len(), 100);
+        particles
+            .iter()
+            .for_each(|it| assert_same_angle(pointing(&imported, it), bearing(it) - start, 0.5));
+    }
+}
+
+#[test]
+fn a_speed_curve_below_0_stands_still_and_a_fixed_one_goes_backward() {
+    for it in seen(&config(json!({ "speed": { "start": 80, "end": -80 } })), 2.0) {
+        let age = it.age.min(0.5);
+        assert_near(it.x, 80.0 * age * (1.0 - age), 1.4);
+    }
+    for it in seen(&config(json!({ "speed": { "start": -30, "end": -30 } })), 2.0) {
+        assert_near(it.x, -30.0 * it.age, 0.51);
+    }
+}
+
+#[test]
+fn a_sprite_on_a_path_keeps_its_start_rotation_too_and_its_ring_turns_the_path() {
+    let keys = json!({ "speed": { "start": 60, "end": 60 }, "startRotation": { "min": 180, "max": 180 }, "extraData": { "path": "x * x / 100" } });
+    let imported = ring(10_000.0, keys);
+    for it in seen(&imported, 2.0) {
+        assert_same_angle(pointing(&imported, &it), bearing(&it) + 180.0, 1.5);
+        assert_near(it.x.hypot(it.y), 10_000.0 - 60.0 * it.age, 1.2);
+    }
+}
+
+#[test]
+fn the_start_rotation_is_added_to_a_rings_direction_under_acceleration_too() {
+    let turned = |min: f64, max: f64| {
+        let keys = json!({ "speed": { "start": 60, "end": 60 }, "startRotation": { "min": min, "max": max }, "acceleration": { "y": 0.001 } });
+        ring(100.0, keys)
+    };
+    for it in seen(&turned(180.0, 180.0), 2.0) {
+        assert_near(it.x.hypot(it.y), 100.0 - 60.0 * it.age, 1.01);
+    }
+    // Theirs turn clockwise.
+    for (min, max, deviation) in [(90.0, 90.0, 0.0), (70.0, 110.0, 11.5)] {
+        let mut newborn = pooled(&turned(min, max), 50, 2.0);
+        newborn.retain(|it| it.age == 0.0);
+        let turn = |it: &Seen| (bearing(it) - it.heading).rem_euclid(360.0);
+        assert_near(mean(&newborn, turn), 90.0, 0.6 + deviation / 3.0);
+        assert_near(mean(&newborn, |it| (turn(it) - 90.0).powi(2)).sqrt(), deviation, 2.0);
+    }
+    // The mean square is r² + 2 r s t E(cos) + (s t)², where t has the mean 1/2 and the mean square 1/3.
+    for (min, max, cosine) in [(120.0, 240.0, -0.827), (0.0, 360.0, 0.0)] {
+        let expected = f64::sqrt(10_000.0 + 6000.0 * cosine + 1200.0);
+        assert_near(reach(&pooled(&turned(min, max), 20, 2.0)), expected, 1.5);
+    }
+    assert_warns(&turned(120.0, 240.0), &["rotation: so wide a range", "textures"]);
+}
+
+/// The ages of the live particles after so many seconds, as Pixi makes them frame by frame.
+fn ages_in_pixi(
+    interval: f64,
+    wave: usize,
+    most: usize,
+    seconds: f64,
+    mut life: impl FnMut() -> f64,
+) -> Vec<f64> {
+    let (mut live, mut next_wave) = (Vec::<(f64, f64)>::new(), 0.0);
+    for now in (1..=(seconds * 60.0).round() as u32).map(|frame| f64::from(frame) / 60.0) {
+        live.retain(|&(born, life)| now - born <= life);
+        while next_wave <= now + 1e-9 {
+            let count = wave.min(most - live.len());
+            live.extend((0..count).map(|_| (next_wave, life())));
+            next_wave += interval;
+        }
+    }
+    live.into_iter().map(|(born, _)| seconds - born).collect()
+}
+
+#[test]
+fn a_cap_far_below_the_demand_gives_pixis_pulses() {
+    const RUNS: u32 = 2000;
+    let mut random = fastrand::Rng::with_seed(1);
+    for (interval, wave, most, [min, max], within) in [
+        (0.01, 1, 10, [0.75, 1.0], 0.06),
+        (0.05, 1, 10, [0.75, 1.5], 0.1),
+        (0.2, 10, 25, [1.1, 1.1], 0.001),
+    ] {
+        let imported =
+            config(json!({ "frequency": interval, "particlesPerWave": wave, "maxParticles": most,
+            "lifetime": { "min": min, "max": max }, "speed": { "start": 1, "end": 1 } }));
+        for seconds in [0.5, 1.0, 1.45, 2.0, 3.0] {
+            let mut life = || min + (max - min) * random.f64();
+            let ages: Vec<_> = (0..RUNS)
+                .flat_map(|_| ages_in_pixi(interval, wave, most, seconds, &mut life))
+                .collect();
+            let spread = (ages.iter().map(|age| age * age).sum::<f64>() / ages.len() as f64).sqrt();
+            let particles = pooled(&imported, RUNS, seconds);
+            let shares = [particles.len() as f64 / ages.len() as f64, reach(&particles) / spread];
+            assert!(
+                shares.iter().all(|it| (it - 1.0).abs() < within),
+                "every {interval} at {seconds}: {shares:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_first_wave_comes_at_once_also_between_ticks() {
+    for lifetime in [-1.0, 0.5] {
+        let imported = config(json!({ "frequency": 0.075, "emitterLifetime": lifetime }));
+        assert_eq!([0.0, 1.0 / 60.0].map(|time| pooled(&imported, 20, time).len()), [20, 20]);
+        assert_near(pooled(&imported, 50, 0.42).len() as f64 / 50.0, 6.0, 0.3);
+    }
+}

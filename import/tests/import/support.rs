@@ -75,6 +75,8 @@ pub struct Seen {
     pub age: f64,
     pub x: f64,
     pub y: f64,
+    /// The degrees anticlockwise at which it moves.
+    pub heading: f64,
     pub look: Appearance,
 }
 
@@ -85,7 +87,8 @@ pub fn seen_with(imported: &Imported, seed: u32, seconds: f64) -> Vec<Seen> {
     );
     let see = |it: &sparkcast_sim::Sighting| {
         let [x, y, _] = it.particle.position.to_units();
-        Seen { age: f64::from(it.particle.age) / 60.0, x, y, look: it.appearance }
+        let heading = it.velocity[1].atan2(it.velocity[0]).to_degrees();
+        Seen { heading, age: f64::from(it.particle.age) / 60.0, x, y, look: it.appearance }
     };
     sparkcast_sim::particles(scene.seek(tick), tick).iter().map(see).collect()
 }
@@ -101,4 +104,25 @@ pub fn mean(particles: &[Seen], of: impl Fn(&Seen) -> f64) -> f64 {
 #[track_caller]
 pub fn assert_near(found: f64, expected: f64, within: f64) {
     assert!((found - expected).abs() <= within, "{found}, not {expected}");
+}
+
+/// The particles of many runs together.
+pub fn pooled(imported: &Imported, seeds: u32, seconds: f64) -> Vec<Seen> {
+    (0..seeds).flat_map(|seed| seen_with(imported, seed, seconds)).collect()
+}
+
+/// The root of the mean square of their distances from the origin.
+pub fn reach(particles: &[Seen]) -> f64 {
+    mean(particles, |it| it.x * it.x + it.y * it.y).sqrt()
+}
+
+/// The degrees anticlockwise at which a particle's sprite points.
+pub fn pointing(imported: &Imported, particle: &Seen) -> f64 {
+    let faces = look(imported)["facing"] == "velocity";
+    f64::from(particle.look.rotation) + if faces { particle.heading } else { 0.0 }
+}
+
+#[track_caller]
+pub fn assert_same_angle(found: f64, expected: f64, within: f64) {
+    assert_near((found - expected + 180.0).rem_euclid(360.0) - 180.0, 0.0, within);
 }

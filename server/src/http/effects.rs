@@ -8,8 +8,7 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use sparkcast_effect::json::Node;
-use sparkcast_effect::{Compiled, Effect, Textures};
+use sparkcast_effect::{Compiled, Textures};
 use sparkcast_protocol::TICKS_PER_SECOND;
 use sparkcast_scene::Scene;
 
@@ -128,9 +127,7 @@ async fn put(
     let bytes = request::bytes(body, limits.body_bytes, &app, Some(&pass)).await?;
     let editor = app.library.edit().await?;
     let (effect, pictures, warnings) = match imports::read(&app, &query, bytes).await? {
-        Upload::Own(value) => {
-            (Effect::read_with(&Node::root(&value), &app.library.images())?, Vec::new(), Vec::new())
-        }
+        Upload::Own(effect) => (effect, Vec::new(), Vec::new()),
         Upload::Foreign(imported) => (imported.effect, imported.textures, imported.warnings),
     };
     let stored = Stored::new(effect, false);

@@ -8,8 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
+use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, Textures};
-use sparkcast_import::{Imported, Neighbours, Options, import};
+use sparkcast_import::{Imported, Neighbours, Options, format_hint, import};
 use tokio::runtime::Handle;
 
 use super::api::{Api, Route};
@@ -40,7 +41,7 @@ struct ConvertedTexture {
 /// What a body turned out to be.
 pub(super) enum Upload {
     Foreign(Box<Imported>),
-    Own(Value),
+    Own(Effect),
 }
 
 /// A file's pictures are looked for among the stored textures, and nowhere else.
@@ -109,7 +110,15 @@ pub(super) async fn read(app: &Arc<App>, query: &Query, bytes: Vec<u8>) -> Resul
         Ok(None) if options.flip_y || options.scale != 1.0 => {
             Err(Problem::new(Kind::InvalidField, "?flip_y= and ?scale= are for other tools' files"))
         }
-        Ok(None) => request::json(&bytes, limits).map(Upload::Own),
+        Ok(None) => {
+            let read = |value| Ok(Effect::read_with(&Node::root(&value), &app.library.images())?);
+            request::json(&bytes, limits).and_then(read).map(Upload::Own).map_err(|mut problem| {
+                if let Some(hint) = format_hint(&bytes).filter(|_| problem.limit.is_none()) {
+                    problem.detail = format!("{}\n{hint}", problem.detail);
+                }
+                problem
+            })
+        }
         // JSON that is over a limit is refused as any body would be.
         Err(error) => match request::json(&bytes, limits) {
             Err(problem)
@@ -131,18 +140,12 @@ async fn convert(
     let bytes = request::bytes(body, app.services.limits.body_bytes, &app, Some(&pass)).await?;
     let _turn = app.library.turn().await;
     Ok(Json(match read(&app, &query, bytes).await? {
-        Upload::Own(value) => {
-            let effect = Effect::read_with(
-                &sparkcast_effect::json::Node::root(&value),
-                &app.library.images(),
-            )?;
-            Conversion {
-                format: "Sparkcast",
-                effect: effect.definition().clone(),
-                warnings: Vec::new(),
-                textures: Vec::new(),
-            }
-        }
+        Upload::Own(effect) => Conversion {
+            format: "Sparkcast",
+            effect: effect.definition().clone(),
+            warnings: Vec::new(),
+            textures: Vec::new(),
+        },
         Upload::Foreign(imported) => {
             let textures = imported.textures.iter().map(|it| ConvertedTexture {
                 name: Textures::stem(&it.name).to_owned(),

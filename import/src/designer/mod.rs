@@ -1,9 +1,12 @@
 //! Particle Designer's model, as cocos2d reads it from a property list and Starling from a `.pex`.
 
+mod motion;
+mod sizes;
+
 use serde_json::{Map, Value, json};
 
 use crate::document::Element;
-use crate::emission::{Demand, Pool};
+use crate::emission::{self, Demand, Opening, Pool};
 use crate::fields::Fields;
 use crate::pictures::{Picture, Sprite, unpack};
 use crate::written::{self, Span, TICK, independent, object};
@@ -11,9 +14,6 @@ use crate::{Context, Result, blending, transform, wrong_kind};
 
 /// A finish size or an end radius of this keeps the first one, in cocos2d.
 const UNCHANGED: f64 = -1.0;
-/// A particle on the very centre would have no direction to leave it by.
-const LEAST_RADIUS: f64 = 0.01;
-const FASTEST_ORBIT: f64 = 3600.0;
 
 /// Of the editor, and not of the effect.
 #[rustfmt::skip]
@@ -25,14 +25,6 @@ const EDITOR_KEYS: &[&str] = &[
 enum Runtime {
     Cocos,
     Starling,
-}
-
-#[derive(Default)]
-struct Motion {
-    init: Vec<Value>,
-    update: Vec<Value>,
-    /// The degrees anticlockwise at which particles set out.
-    heading: Span,
 }
 
 pub(crate) fn from_plist(fields: Fields, context: &mut Context) -> Result<Value> {
@@ -79,12 +71,10 @@ fn convert(mut fields: Fields, runtime: Runtime, context: &mut Context) -> Resul
     let is_truncated = fields.take("configName").is_some() && runtime == Runtime::Cocos;
     // cocos2d's -1 turns the whole picture round in gravity mode.
     let is_turned = is_flipped && runtime == Runtime::Cocos && !is_radial;
-    let (linear, radial) = (
-        linear_motion(&mut fields, is_turned)?,
-        radial_motion(&mut fields, runtime, is_truncated)?,
+    let ((linear, heading), radial) = (
+        motion::linear(&mut fields, is_turned)?,
+        motion::radial(&mut fields, runtime, is_truncated)?,
     );
-    let Motion { init, update, heading } =
-        if is_radial { radial(linear.heading, &fields) } else { linear };
     if is_flipped && runtime == Runtime::Starling {
         fields.warn(
             "yCoordFlipped",
@@ -97,6 +87,8 @@ fn convert(mut fields: Fields, runtime: Runtime, context: &mut Context) -> Resul
     let usual_life = usual_life.max(if runtime == Runtime::Starling { 0.01 } else { 0.0 });
     let life =
         Span::around([usual_life, life_variance]).as_life("particleLifespan", &context.warnings);
+    let lived = life.within(0.0, f64::MAX);
+    let motions = if is_radial { radial(heading, lived.middle(), &fields) } else { vec![linear] };
     let most = fields.number("maxParticles")?.trunc().max(0.0);
     let given_rate = fields.optional("emissionRate")?.filter(|&rate| rate > 0.0);
     let usual_births =
@@ -113,118 +105,59 @@ fn convert(mut fields: Fields, runtime: Runtime, context: &mut Context) -> Resul
     // cocos2d emits for all of the frame in which the duration passes.
     let seconds = Some(fields.number("duration")?).filter(|&it| it >= 0.0);
     let seconds = seconds.map(|it| {
-        if runtime == Runtime::Cocos { ((it / TICK + 1e-4).floor() + 1.0) * TICK } else { it }
+        if runtime == Runtime::Cocos {
+            ((it / TICK + 1e-4).floor() + 1.0) * TICK
+        } else {
+            it.max(TICK)
+        }
     });
 
     let follows =
         fields.number("positionType")? != 0.0 || is_radial && runtime == Runtime::Starling;
     fields.pass_over(&["absolutePosition"]);
     let is_mirrored = runtime == Runtime::Starling || is_flipped && is_radial;
-    let mut look = look(&mut fields, runtime, context)?;
+    let mut sprite = sprite(&mut fields, runtime, context)?;
     if fields.flag("rotationIsDir")? | fields.flag("emitAngleAlignedRotation")? && !is_radial {
         point_along(
-            &mut look,
+            &mut sprite.look,
             if is_mirrored { heading.times(-1.0) } else { heading },
-            update.is_empty(),
+            motions[0].modules.update.is_empty(),
             &fields,
         );
     }
-    let layer = object! {
-        "name": "particles", "life": life.within(0.0, f64::MAX), "space": follows.then_some("local"),
-        "init": init, "update": update, "look": look,
-    };
-    let emission = Pool { least: 0.0, most }.steady(demand, seconds);
-    // cocos2d gives a newborn a whole step, so a stream that waits a tick is a tick too young, and one that does not
-    // has a tick's births too many. The second is the lesser error where births are dense.
-    let is_dense = runtime == Runtime::Cocos && seconds.is_none() && demand.births >= 2.0;
-    let mut definition = if is_dense { emission.at_once() } else { emission }.of(&layer);
+    let layer = object! { "name": "particles", "life": lived, "space": follows.then_some("local") };
+    let opening = if runtime == Runtime::Cocos { Opening::Gap } else { Opening::Wave(1.0) };
+    let mut emission = Pool { least: 0.0, most }.steady(opening, demand, seconds);
+    if runtime == Runtime::Cocos {
+        emission.advance_bursts();
+    }
+    let (sizes, mut layers) = (sizes::read(&mut fields, runtime)?, Vec::new());
+    let kinds: Vec<_> =
+        motions.iter().flat_map(|it| sizes.iter().map(move |size| (it, size))).collect();
+    for layer in emission.layers(&layer) {
+        let is_stepped = runtime == Runtime::Cocos && !emission::is_on_ticks(&layer["emit"]);
+        for (number, (motion, (share, size))) in (1..).zip(&kinds) {
+            let (mut part, modules) =
+                (layer.clone(), if is_stepped { &motion.stepped } else { &motion.modules });
+            (part["init"], part["update"]) = (json!(modules.init), json!(modules.update));
+            part["look"] = sprite.clone().sized(size.clone());
+            if kinds.len() > 1 {
+                part["name"] =
+                    json!(format!("{}-{number}", layer["name"].as_str().unwrap_or_default()));
+                part["emit"] = emission::share_of(&layer["emit"], motion.share * share);
+            }
+            layers.push(part);
+        }
+    }
+    let mut definition = json!({ "layers": layers, "schedule": emission.schedule });
     if is_mirrored {
         transform::flip(&mut definition);
     }
     Ok(definition)
 }
 
-fn linear_motion(fields: &mut Fields, is_turned: bool) -> Result<Motion> {
-    let (sign, turn) = if is_turned { (-1.0, 180.0) } else { (1.0, 0.0) };
-    let (heading, speed) =
-        (varied(fields, "angle")?.plus(Span::exactly(turn)).as_heading(), varied(fields, "speed")?);
-    let size = fields
-        .numbers(["sourcePositionVariancex", "sourcePositionVariancey"])?
-        .map(|half| 2.0 * half.abs());
-    let gravity = fields.numbers(["gravityx", "gravityy"])?.map(|axis| axis * sign);
-    let radial = Span::around(fields.numbers(["radialAcceleration", "radialAccelVariance"])?);
-    let tangential =
-        Span::around(fields.numbers(["tangentialAcceleration", "tangentialAccelVariance"])?);
-    let init = [
-        (size != [0.0; 2]).then(|| object! { "type": "box", "size": size }),
-        (!speed.is_zero())
-            .then(|| object! { "type": "velocity_2d", "angle": heading, "speed": speed }),
-    ];
-    let update = [
-        (gravity != [0.0; 2]).then(|| object! { "type": "gravity", "acceleration": gravity }),
-        (!radial.is_zero()).then(|| object! { "type": "radial", "acceleration": radial }),
-        (!tangential.is_zero())
-            .then(|| object! { "type": "tangential", "acceleration": tangential }),
-    ];
-    Ok(Motion {
-        init: init.into_iter().flatten().collect(),
-        update: update.into_iter().flatten().collect(),
-        heading,
-    })
-}
-
-/// Gives the motion once the angle is known. A particle is at minus its cosine and minus its sine.
-fn radial_motion(
-    fields: &mut Fields,
-    runtime: Runtime,
-    is_truncated: bool,
-) -> Result<impl FnOnce(Span, &Fields) -> Motion + use<>> {
-    let mut read = |key: &str| {
-        let [usual, variance] = fields.numbers([key, &format!("{key}Variance")])?;
-        Ok([if is_truncated { usual.trunc() } else { usual }, variance])
-    };
-    let (start, end, spin) = (
-        Span::around(read("maxRadius")?),
-        read("minRadius")?,
-        Span::around(read("rotatePerSecond")?),
-    );
-    Ok(move |angle: Span, fields: &Fields| {
-        let is_constant = end[0] == UNCHANGED && runtime == Runtime::Cocos;
-        let (end, speed) = (Span::around(end), spin.within(-FASTEST_ORBIT, FASTEST_ORBIT));
-        for (key, radius) in
-            [("maxRadius", start), ("minRadius", if is_constant { start } else { end })]
-        {
-            if radius.0 < 0.0 {
-                fields.warn(key, "a radius below 0 is drawn on the near side of the centre");
-            }
-        }
-        if speed != spin {
-            fields.warn("rotatePerSecond", format_args!("is held to {FASTEST_ORBIT}"));
-        }
-        let (arc, radius) = (
-            angle.plus(Span::exactly(180.0)).as_heading(),
-            distances(start).within(LEAST_RADIUS, f64::MAX),
-        );
-        let update = [
-            (!is_constant).then(|| object! { "type": "radius_over_life", "to": distances(end) }),
-            (!speed.is_zero()).then(|| object! { "type": "orbit", "speed": speed }),
-        ];
-        let init =
-            vec![object! { "type": "circle", "radius": radius, "arc": arc, "surface": true }];
-        Motion { init, update: update.into_iter().flatten().collect(), heading: arc }
-    })
-}
-
-/// Distances from 0 with the mean square of these radii.
-fn distances(radii: Span) -> Span {
-    match radii {
-        Span(0.0.., _) => radii,
-        Span(_, ..=0.0) => radii.times(-1.0),
-        Span(low, high) => Span(0.0, (low * low + low * high + high * high).sqrt()),
-    }
-}
-
-fn look(fields: &mut Fields, runtime: Runtime, context: &mut Context) -> Result<Value> {
+/// All of a look but its size.
+fn sprite(fields: &mut Fields, runtime: Runtime, context: &mut Context) -> Result<Sprite> {
     let blend = blending::read(fields)?;
     let blend = if fields.flag("blendAdditive")? { "add" } else { blend };
     let picture = picture(fields, context)?
@@ -236,14 +169,7 @@ fn look(fields: &mut Fields, runtime: Runtime, context: &mut Context) -> Result<
     if runtime == Runtime::Cocos {
         sprite.size = [1.0; 2];
     }
-    let start = varied(fields, "startParticleSize")?.as_size();
-    let mut look = sprite.sized(
-        match fields.numbers(["finishParticleSize", "finishParticleSizeVariance"])? {
-            [UNCHANGED, _] if runtime == Runtime::Cocos => start.into(),
-            finish => independent(start, Span::around(finish).as_size()),
-        },
-    );
-
+    let look = &mut sprite.look;
     let mut channels = |key: &str| {
         let keys = ["Red", "Green", "Blue", "Alpha"].map(|channel| format!("{key}{channel}"));
         fields.numbers(keys.each_ref().map(String::as_str))
@@ -262,7 +188,7 @@ fn look(fields: &mut Fields, runtime: Runtime, context: &mut Context) -> Result<
         look["rotation"] = independent(from, to);
     }
     look["blend"] = json!(blend);
-    Ok(look)
+    Ok(sprite)
 }
 
 /// The file beside it comes first, as in cocos2d.
