@@ -142,3 +142,63 @@ fn render_writes_the_same_motion_as_numbered_frames_an_animated_png_and_a_gif() 
     assert_fails(&mut render("--out b.gif"), 1, "--duration");
     assert_fails(&mut render("--duration 1 --out b.mp4"), 1, "numbered frames");
 }
+
+#[test]
+fn a_frame_rate_may_have_decimals_and_every_output_makes_its_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| {
+        Running::start(sparkcast(&Vec::from_iter(line.split(' '))).current_dir(&folder)).text()
+    };
+    let open = |name: &str| {
+        std::io::BufReader::new(std::fs::File::open(folder.path().join(name)).unwrap())
+    };
+    run("render sparks --size 8x8 --out still/deep/a.png --dump tables/a.csv");
+    run("import sparks --out effects/a.json");
+    for out in ["film/a.png", "loop/a.gif", "frames/%d.png"] {
+        run(&format!("render sparks --size 8x8 --duration 2 --fps 7.5 --out {out}"));
+    }
+    for file in ["still/deep/a.png", "tables/a.csv", "effects/a.json", "frames/14.png"] {
+        assert!(folder.path().join(file).is_file(), "{file}");
+    }
+    assert!(!folder.path().join("frames/15.png").exists());
+    let (mut gif, mut hundredths) = (gif::Decoder::new(open("loop/a.gif")).unwrap(), 0);
+    while let Some(frame) = gif.read_next_frame().unwrap() {
+        hundredths += frame.delay;
+    }
+    assert_eq!(hundredths, 200);
+
+    run("render sparks --size 8x8 --duration 0.1 --fps 29.97 --out film/a.png");
+    let apng = png::Decoder::new(open("film/a.png")).read_info().unwrap();
+    let (frame, film) =
+        (apng.info().frame_control.unwrap(), apng.info().animation_control.unwrap());
+    assert_eq!((frame.delay_num, frame.delay_den, film.num_frames), (100, 2997, 3));
+    for wrong in ["0", "nan", "29,97", "241"] {
+        assert_fails(
+            &mut sparkcast(&["render", "sparks", "--out", "a.gif", "--fps", wrong]),
+            2,
+            "1 to 240",
+        );
+    }
+    let mut blocked = sparkcast(&["import", "sparks", "--out", "tables/a.csv/b.json"]);
+    assert_fails(blocked.current_dir(&folder), 1, "cannot make the folder tables/a.csv");
+}
+
+#[test]
+fn check_warns_in_plain_lines_of_an_effect_that_can_never_emit() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(
+        folder.path().join("a.json"),
+        r#"{"layers": [{"life": 1, "emit": {"rate": 0}}]}"#,
+    )
+    .unwrap();
+    let output =
+        Running::start(sparkcast(&["check", "a.json", "--json"]).current_dir(&folder)).output();
+    let warnings =
+        ["the effect can never emit", r#"layer "0" can never emit: its "emit" makes 0 particles"#];
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(output.status.success() && report["warnings"] == json!(warnings), "{report}");
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        warnings.map(|it| format!("warning: a.json: {it}\n")).concat()
+    );
+}

@@ -128,3 +128,63 @@ fn a_server_stores_them_and_opens_no_file_for_a_path_in_them() {
             && server.get("/v1/effects/torch")["layers"][0]["look"]["texture"].is_string()
     );
 }
+
+#[test]
+fn every_command_that_reads_a_file_takes_the_options_that_its_warnings_name() {
+    let (server, home) = (Server::start(), Home::new());
+    let (out, ring, sdl) =
+        (home.path("out.json"), fixture("ring-of-eight.json"), fixture("emitters.xml"));
+    let out = out.to_str().unwrap();
+    for file in [&[&ring, "--texture", "glow.png"][..], &[&sdl, "--emitter", "fast", "--flip-y"]] {
+        let with = |before: &[&str], after: &[&str]| run(&[before, file, after].concat());
+        assert_eq!(with(&["check"], &[])["warnings"], json!([]));
+        with(&["import"], &["--out", out]);
+        let expected = tally(&run(&["render", out, "--cpu", "--time", "0.25"]));
+        assert_eq!(tally(&with(&["render"], &["--cpu", "--time", "0.25"])), expected);
+
+        let emitter = with(&["spawn", "s"], &["--seed", "0", "--server", &server.address]);
+        assert_eq!(tally(&server.checksum(emitter["start_tick"].as_i64().unwrap() + 15)), expected);
+        run(&["stop", "s", "--all", "--clear", "--server", &server.address]);
+
+        with(&["import"], &["--out", out, "--scale", "0.5"]);
+        with(&["push"], &["--name", "a", "--scale", "0.5", "--server", &server.address]);
+        let saved: Value = serde_json::from_slice(&std::fs::read(out).unwrap()).unwrap();
+        assert_eq!(server.get("/v1/effects/a"), saved);
+    }
+    for command in ["view", "bench"] {
+        assert_fails(&mut sparkcast(&[command, &sdl, "--emitter", "other"]), 1, "slow, fast");
+    }
+    let page = format!("http://{}/view/s", server.address);
+    for (arguments, what) in [
+        (&["render", "sparks"][..], "a Sparkcast effect already"),
+        (&["view", &page], "a scene"),
+        (&["push", &fixture("glow.png"), "--server", &server.address], "a picture"),
+        (&["spawn", "s", "sparks", "--server", &server.address], "a stored effect"),
+    ] {
+        assert_fails(
+            sparkcast(arguments).arg("--flip-y"),
+            1,
+            &format!("takes --flip-y, and this is {what}"),
+        );
+    }
+}
+
+#[test]
+fn an_empty_or_unknown_file_names_the_formats_that_are_read() {
+    let (server, home) = (Server::start(), Home::new());
+    let (path, formats) = (home.path("file"), "Starling (.pex), Pixi (JSON), libGDX (.p)");
+    let detail = |request: &str, file: &[u8]| {
+        let answer: Value = server.raw(request, file).body_mut().read_json().unwrap();
+        answer["detail"].as_str().unwrap().to_owned()
+    };
+    for file in
+        [&b""[..], b" \n", b"x,y\n1,2", b"<svg/>", b"[]", br#"{"name": 1}"#, &grey_png(2, 2, 9)]
+    {
+        std::fs::write(&path, file).unwrap();
+        assert_fails(sparkcast(&["check"]).arg(&path), 1, formats);
+        for request in ["POST /v1/imports", "PUT /v1/effects/a"] {
+            assert!(detail(request, file).contains(formats), "{}", detail(request, file));
+        }
+    }
+    assert!(!detail("PUT /v1/effects/a", br#"{"layers": [{}]}"#).contains(formats));
+}

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, rendered, tally, wall_tick, with_clock_moved};
+use crate::support::{
+    Running, Server, assert_fails, rendered, sparkcast, tally, wall_tick, with_clock_moved,
+};
 
 #[test]
 fn a_show_runs_at_a_clock_time_through_a_crash_and_is_cancelled_as_a_whole() {
@@ -108,4 +110,27 @@ fn the_fireworks_show_fills_a_minute_fits_the_default_limits_and_leaves_nothing_
         std::iter::repeat_with(|| socket.wait_for("frame")["events"].as_array().unwrap().clone())
             .flatten();
     assert_eq!(events.find(|it| it["type"] == "created").unwrap()["emitter"], spawns + 1);
+}
+
+#[test]
+fn push_stores_a_show_from_a_file_with_comments() {
+    let server = Server::start();
+    let path = server.home.path("opening.json");
+    let show = |effect: &str| {
+        format!(r#"{{"cues": [{{"at": 1, "type": "spawn", "effect": "{effect}"}},]}} // The end."#)
+    };
+    let push = || {
+        let mut command = sparkcast(&["push", "--server", &server.address]);
+        command.arg(&path);
+        command
+    };
+    std::fs::write(&path, show("sparks")).unwrap();
+    assert_eq!(Running::start(&mut push()).text(), "stored show opening\n");
+    assert_eq!(
+        server.get("/v1/shows/opening"),
+        json!({ "cues": [{ "at": 1, "type": "spawn", "effect": "sparks" }] })
+    );
+    assert_fails(sparkcast(&["render"]).arg(&path), 1, "is a show");
+    std::fs::write(&path, show("sprks")).unwrap();
+    assert_fails(&mut push(), 1, "/cues/0/effect: unknown effect");
 }

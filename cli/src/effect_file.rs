@@ -5,9 +5,12 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde_json::Value;
 use sparkcast_effect::json::check_name;
-use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_effect::{Effect, Image, SourceError, Textures, gallery, source};
 use sparkcast_import::{Folder, Imported, Options, Texture};
+
+use crate::import_flags;
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -38,21 +41,40 @@ impl EffectFile {
     }
 }
 
+/// What a file turned out to be.
+pub enum Contents {
+    Effect(EffectFile),
+    Show(Value),
+}
+
 /// Reads a file, which may be another tool's, or else takes the gallery's effect of that name.
-pub fn load(path: &Path) -> Result<EffectFile> {
-    load_as(path, &Options::default(), &mut Vec::new())
+pub fn load(path: &Path, options: &Options) -> Result<EffectFile> {
+    load_noting(path, options, &mut Vec::new())
 }
 
 /// Likewise, and adds each place where it looked for a picture to `searched`.
-pub fn load_as(path: &Path, options: &Options, searched: &mut Vec<PathBuf>) -> Result<EffectFile> {
-    let (name, mut pictures) = (path.display(), Vec::new());
+pub fn load_noting(
+    path: &Path,
+    options: &Options,
+    searched: &mut Vec<PathBuf>,
+) -> Result<EffectFile> {
+    match open(path, options, searched)? {
+        Contents::Effect(file) => Ok(file),
+        Contents::Show(_) => {
+            bail!("{} is a show, and not an effect; `sparkcast push` stores it", path.display())
+        }
+    }
+}
+
+/// Likewise, for a file that may also be a show.
+pub fn open(path: &Path, options: &Options, searched: &mut Vec<PathBuf>) -> Result<Contents> {
+    let name = path.display();
+    let own = |effect, pictures| {
+        import_flags::refuse(options, "a Sparkcast effect already")?;
+        Ok(Contents::Effect(EffectFile { effect, pictures, format: None, warnings: Vec::new() }))
+    };
     if let Some(effect) = path.to_str().and_then(gallery::get).filter(|_| !path.is_file()) {
-        return Ok(EffectFile {
-            effect: effect.clone(),
-            pictures,
-            format: None,
-            warnings: Vec::new(),
-        });
+        return own(effect.clone(), Vec::new());
     }
     let bytes = match read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -71,13 +93,23 @@ pub fn load_as(path: &Path, options: &Options, searched: &mut Vec<PathBuf>) -> R
             file_name: it.name,
             bytes: it.file,
         };
-        return Ok(EffectFile {
+        return Ok(Contents::Effect(EffectFile {
             effect,
             pictures: textures.into_iter().map(picture).collect(),
             format: Some(format),
             warnings,
-        });
+        }));
     }
+    let explain = |error: SourceError| match sparkcast_import::format_hint(&bytes) {
+        Some(hint) => anyhow!("{name}:{error}\n{hint}"),
+        None => anyhow!("{name}:{error}"),
+    };
+    let document = source::read(&bytes, |root| Ok(root.value().clone())).map_err(explain)?;
+    if document.get("cues").is_some() && document.get("layers").is_none() {
+        import_flags::refuse(options, "a show")?;
+        return Ok(Contents::Show(document));
+    }
+    let mut pictures = Vec::new();
     let find = |written: &str| {
         let places = picture_places(path, written);
         searched.extend(places.clone());
@@ -93,8 +125,8 @@ pub fn load_as(path: &Path, options: &Options, searched: &mut Vec<PathBuf>) -> R
         }
         Ok(Some(image))
     };
-    let effect = Effect::parse_with(&bytes, find).map_err(|error| anyhow!("{name}:{error}"))?;
-    Ok(EffectFile { effect, pictures, format: None, warnings: Vec::new() })
+    let effect = Effect::parse_with(&bytes, find).map_err(explain)?;
+    own(effect, pictures)
 }
 
 /// Only beside the effect: a file from a stranger cannot have `push` send what lies elsewhere.

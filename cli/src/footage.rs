@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use sparkcast_client::{Playback, Recording, Replica};
+use sparkcast_import::Options;
 use sparkcast_protocol::{Event, Seed, Stage, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_scene::LocalScene;
 
 use crate::effect_file::EffectFile;
-use crate::{effect_file, recording_file};
+use crate::{effect_file, import_flags, recording_file};
 
 pub enum Footage {
     Effect(EffectFile, Seed),
@@ -22,12 +23,13 @@ pub enum Projector<'a> {
 }
 
 impl Footage {
-    pub fn open(path: &Path, seed: Option<u32>) -> Result<Footage> {
+    pub fn open(path: &Path, seed: Option<u32>, options: &Options) -> Result<Footage> {
         if recording_file::is_at(path) {
             ensure!(seed.is_none(), "a recording has its own seeds");
+            import_flags::refuse(options, "a recording")?;
             return recording_file::load(path).map(Footage::Recording);
         }
-        Ok(Footage::Effect(effect_file::load(path)?, Seed(seed.unwrap_or(0))))
+        Ok(Footage::Effect(effect_file::load(path, options)?, Seed(seed.unwrap_or(0))))
     }
 
     /// The tick that comes so long after its start. Without a time, an effect's is a second in.

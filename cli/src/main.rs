@@ -7,6 +7,7 @@ mod dump;
 mod effect_file;
 mod footage;
 mod import;
+mod import_flags;
 mod logging;
 mod output;
 mod place;
@@ -22,6 +23,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+
+use self::logging::Style;
 
 /// A networked particle service: every viewer computes the same particles, bit for bit.
 #[derive(Parser)]
@@ -49,7 +52,7 @@ enum Command {
     /// Test this GPU against known checksums
     #[cfg(feature = "viewer")]
     Doctor(viewing::Doctor),
-    /// Store an effect or a texture on a server
+    /// Store an effect, a show or a texture on a server
     Push(client::Push),
     /// Start an effect in a scene
     Spawn(client::Spawn),
@@ -73,7 +76,11 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    logging::start(matches!(&command, Command::Serve(serve) if serve.log_json));
+    logging::start(match &command {
+        Command::Serve(serve) if serve.log_json => Style::Json,
+        Command::Serve(_) => Style::Timed,
+        _ => Style::Plain,
+    });
     let outcome = match command {
         Command::Serve(serve) => serve.run(),
         Command::Record(record) => record.run(),

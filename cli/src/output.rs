@@ -1,7 +1,9 @@
 //! Prints results.
 
 use std::fmt::Display;
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -32,4 +34,11 @@ impl Output {
 /// `println!` would panic on a closed pipe.
 pub fn line(text: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{text}").context("cannot write to stdout")
+}
+
+/// Makes the folder that a file is about to be written to.
+pub fn make_folder_for(file: &Path) -> Result<()> {
+    let Some(folder) = file.parent() else { return Ok(()) };
+    fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))
 }

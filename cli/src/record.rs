@@ -13,7 +13,7 @@ use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
 use ureq::http::Method;
 
 use crate::client::Watcher;
-use crate::output::Output;
+use crate::output::{Output, make_folder_for};
 use crate::recording_file;
 use crate::render::tick_at;
 use crate::signals::stop_signal;
@@ -48,6 +48,7 @@ impl Record {
         let (url, name) = (self.watcher.at(&self.url)?, self.file.display());
         let is_taken = self.file.metadata().is_ok_and(|it| it.len() > 0);
         ensure!(self.force || !is_taken, "{name} is there already; --force replaces it");
+        make_folder_for(&self.file)?;
         let mut recorder = Recorder::default();
         let recorded = self.follow(&url, &mut recorder);
         let finished = recorder.finish().with_context(|| format!("cannot write {name}"));

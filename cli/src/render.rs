@@ -8,7 +8,8 @@ use sparkcast_sim::Tally;
 
 use crate::dump;
 use crate::footage::Footage;
-use crate::output::Output;
+use crate::import_flags::ImportFlags;
+use crate::output::{Output, make_folder_for};
 
 /// A hundred years.
 const MAX_SECONDS: f64 = 3_155_760_000.0;
@@ -33,6 +34,8 @@ pub struct Render {
     #[command(flatten)]
     darkroom: crate::viewing::Darkroom,
     #[command(flatten)]
+    import: ImportFlags,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -44,7 +47,7 @@ pub fn tick_at(text: &str) -> Result<Tick, String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let footage = Footage::open(&self.effect, self.seed)?;
+        let footage = Footage::open(&self.effect, self.seed, &self.import.options())?;
         let tick = footage.tick_after(self.time)?;
         let on_gpu = self.on_gpu(&footage, tick)?.filter(|_| !self.cpu);
         if let (Some((tally, adapter)), None) = (&on_gpu, &self.dump) {
@@ -60,6 +63,7 @@ impl Render {
                 dumped == tally,
                 "{adapter} and the CPU differ; run `sparkcast doctor`"
             );
+            make_folder_for(path)?;
             dump::write(path, &particles)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }

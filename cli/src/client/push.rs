@@ -9,12 +9,13 @@ use ureq::http::Method;
 
 use super::http::read_json;
 use super::{Remote, name};
-use crate::effect_file::{self, EffectFile};
+use crate::effect_file::{self, Contents, EffectFile};
+use crate::import_flags::{self, ImportFlags};
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Push {
-    /// An effect, which takes its pictures along, or a PNG, JPEG or WebP texture
+    /// An effect, which takes its pictures along, a show, or a PNG, JPEG or WebP texture
     file: PathBuf,
     /// What to store it as [default: the file's name without its extension]
     #[arg(long, value_parser = name)]
@@ -22,20 +23,28 @@ pub struct Push {
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
+    import: ImportFlags,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Push {
     pub fn run(self) -> Result<()> {
+        let options = self.import.options();
         let extension = self.file.extension().unwrap_or_default();
         let (kind, body, pictures) =
             if Image::EXTENSIONS.iter().any(|it| extension.eq_ignore_ascii_case(it)) {
+                import_flags::refuse(&options, "a picture")?;
                 let bytes = std::fs::read(&self.file)
                     .with_context(|| format!("cannot read {}", self.file.display()))?;
                 ("texture", bytes, Vec::new())
             } else {
-                let EffectFile { effect, pictures, .. } = effect_file::load(&self.file)?;
-                ("effect", effect.definition().to_string().into_bytes(), pictures)
+                match effect_file::open(&self.file, &options, &mut Vec::new())? {
+                    Contents::Effect(EffectFile { effect, pictures, .. }) => {
+                        ("effect", effect.definition().to_string().into_bytes(), pictures)
+                    }
+                    Contents::Show(show) => ("show", show.to_string().into_bytes(), Vec::new()),
+                }
             };
         let stem = || name(&self.file.file_stem().unwrap_or_default().to_string_lossy());
         let name = self

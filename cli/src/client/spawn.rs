@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
-use super::{Remote, label, name};
+use super::{Client, Remote, label, name};
 use crate::effect_file;
+use crate::import_flags::{self, UnscaledFlags};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -47,6 +48,8 @@ pub struct Spawn {
     #[arg(long, value_name = "NAME=VALUE", value_parser = param)]
     param: Vec<(String, Value)>,
     #[command(flatten)]
+    import: UnscaledFlags,
+    #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
     output: Output,
@@ -74,10 +77,9 @@ fn param(text: &str) -> Result<(String, Value), &'static str> {
 
 impl Spawn {
     pub fn run(self) -> Result<()> {
-        let path = Path::new(&self.effect);
-        let is_file = path.is_file() || name(&self.effect).is_err();
+        let client = self.remote.client();
         let body = json!({
-            "effect": if is_file { effect_file::load(path)?.effect.definition().clone() } else { json!(self.effect) },
+            "effect": self.effect(&client)?,
             "position": self.position,
             "rotation": self.rotation,
             "scale": self.scale,
@@ -88,12 +90,26 @@ impl Spawn {
             "labels": self.label.into_iter().map(|(key, value)| (key, value.into())).collect::<Map<_, _>>(),
             "params": Map::from_iter(self.param),
         });
-        let (client, emitters) =
-            (self.remote.client(), format!("/v1/scenes/{}/emitters", self.scene));
+        let emitters = format!("/v1/scenes/{}/emitters", self.scene);
         let emitter = match self.id {
             Some(id) => client.json(Method::PUT, &format!("{emitters}/{id}"), &body)?,
             None => client.json(Method::POST, &emitters, &body)?,
         };
         self.output.print(emitter["id"].as_str().unwrap_or_default(), &emitter)
+    }
+
+    /// A stored effect's name, or a file's definition.
+    fn effect(&self, client: &Client) -> Result<Value> {
+        let (path, options) = (Path::new(&self.effect), self.import.options());
+        if !path.is_file() && name(&self.effect).is_ok() {
+            import_flags::refuse(&options, "a stored effect")?;
+            return Ok(json!(self.effect));
+        }
+        let file = effect_file::load(path, &options)?;
+        // Imported pictures are named after their content, so storing them replaces nobody's.
+        for picture in file.pictures.iter().filter(|_| file.format.is_some()) {
+            client.send(Method::PUT, &format!("/v1/textures/{}", picture.name), &picture.bytes)?;
+        }
+        Ok(file.effect.definition().clone())
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use sparkcast_viewer::{Picture, Size};
 
 /// A GIF counts in hundredths of a second, and browsers slow down frames shorter than two.
-const MAX_GIF_FPS: u16 = 50;
+const MAX_GIF_FPS: f64 = 50.0;
 /// The palette is learnt from one pixel in this many.
 const PALETTE_STRIDE: i32 = 5;
 /// Fainter light than this, of 255, is not worth an opaque pixel.
@@ -17,8 +17,23 @@ const FAINTEST_IN_GIF: u8 = 4;
 #[derive(Clone, Copy)]
 pub struct Reel {
     pub size: Size,
-    pub fps: u16,
+    pub fps: f64,
     pub frames: u32,
+}
+
+/// Reads `--fps`.
+pub fn frame_rate(text: &str, most: f64) -> Result<f64, String> {
+    let rate = text.parse().ok().filter(|rate| (1.0..=most).contains(rate));
+    rate.ok_or_else(|| format!("expected 1 to {most} frames a second, such as 60 or 29.97"))
+}
+
+/// A frame's seconds as the fraction of 16-bit numbers that is nearest, in its lowest terms.
+fn frame_delay(fps: f64) -> (u16, u16) {
+    let frames_in = |seconds: u16| (fps * f64::from(seconds)).round();
+    let error = |seconds: u16| (frames_in(seconds) / f64::from(seconds) - fps).abs();
+    let spans = 1..=(f64::from(u16::MAX) / fps) as u16;
+    let seconds = spans.min_by(|&a, &b| error(a).total_cmp(&error(b))).unwrap_or(1);
+    (seconds, frames_in(seconds) as u16)
 }
 
 fn extension(path: &Path) -> String {
@@ -67,7 +82,8 @@ fn save_apng(
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder.set_animated(reel.frames, 0)?;
-    encoder.set_frame_delay(1, reel.fps)?;
+    let (seconds, frames) = frame_delay(reel.fps);
+    encoder.set_frame_delay(seconds, frames)?;
     let mut writer = encoder.write_header()?;
     for picture in pictures {
         writer.write_image_data(picture?.pixels.as_flattened())?;
@@ -97,7 +113,7 @@ fn save_gif(
     let mut encoder = gif::Encoder::new(BufWriter::new(File::create(path)?), width, height, &[])?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
     // Each frame's start is rounded, and not its length, so that the whole keeps time.
-    let start = |frame: u32| (frame * 100 + u32::from(reel.fps) / 2) / u32::from(reel.fps);
+    let start = |frame: u32| (f64::from(frame) * 100.0 / reel.fps).round() as u32;
     for (number, picture) in (0..).zip(pictures) {
         let mut pixels = picture?.pixels;
         pixels.iter_mut().for_each(|pixel| *pixel = opaque_or_clear(*pixel));

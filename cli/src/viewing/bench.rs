@@ -12,6 +12,7 @@ use sparkcast_viewer::{Canvas, Gpu, Splats, Viewer};
 
 use super::Lens;
 use crate::effect_file;
+use crate::import_flags::ImportFlags;
 use crate::output::Output;
 
 const SEED: Seed = Seed(0);
@@ -31,6 +32,8 @@ pub struct Bench {
     #[command(flatten)]
     lens: Lens,
     #[command(flatten)]
+    import: ImportFlags,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -45,7 +48,8 @@ fn splats(text: &str) -> Result<Splats, &'static str> {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let (file, gpu) = (effect_file::load(&self.effect)?, Gpu::headless()?);
+        let (file, gpu) =
+            (effect_file::load(&self.effect, &self.import.options())?, Gpu::headless()?);
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
         let (textures, effect) = (file.bitmaps()?, file.effect);
         let steady = steady_tick(&effect, &mut viewer)?;

@@ -13,6 +13,7 @@ use super::Lens;
 use super::animation::{self, Reel};
 use super::staging::Staging;
 use crate::footage::{Footage, Projector};
+use crate::output::make_folder_for;
 
 const MAX_DURATION: f64 = 3600.0;
 /// An animation's one camera holds what is there at this many moments.
@@ -27,9 +28,9 @@ pub struct Darkroom {
     /// Save this many seconds, from --time on [default: the rest of a recording]
     #[arg(long, requires = "out", value_name = "SECONDS", value_parser = duration)]
     duration: Option<f64>,
-    /// Frames a second
-    #[arg(long, requires = "out", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=240))]
-    fps: u16,
+    /// Frames a second, such as 60 or 29.97
+    #[arg(long, requires = "out", default_value_t = 30.0, value_parser = |text: &str| animation::frame_rate(text, 240.0))]
+    fps: f64,
     #[command(flatten)]
     lens: Lens,
     #[command(flatten)]
@@ -63,6 +64,7 @@ impl Darkroom {
             (Some(path), None) => self.lens.photograph(&gpu, &mut viewer, tick, path)?,
             (Some(path), Some(reel)) => {
                 let bounds = steady_bounds(footage, tick, reel)?;
+                make_folder_for(path)?;
                 let filmed = self.film(&gpu, (viewer, projector), (tick, bounds), reel, path);
                 filmed.with_context(|| format!("cannot write {}", path.display()))?;
             }
@@ -89,7 +91,7 @@ impl Darkroom {
             (None, Some(_), Some(left)) if left <= MAX_DURATION => left,
             (None, Some(path), _) => bail!("{} needs a --duration", path.display()),
         };
-        let frames = (seconds * f64::from(self.fps)).round().max(1.0) as u32;
+        let frames = (seconds * self.fps).round().max(1.0) as u32;
         Ok(Some(Reel { size: self.lens.size, fps: self.fps, frames }))
     }
 
@@ -116,7 +118,7 @@ impl Darkroom {
 }
 
 fn moment(first: Tick, frame: u32, reel: Reel) -> Moment {
-    let offset = Moment::at_micros(i64::from(frame) * 1_000_000 / i64::from(reel.fps));
+    let offset = Moment::at_micros((f64::from(frame) * 1e6 / reel.fps) as i64);
     Moment { tick: first + offset.tick.0, ..offset }
 }
 

@@ -8,6 +8,8 @@ use sparkcast_sim::Bounds;
 use sparkcast_viewer::window::Options;
 use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Tile, Viewer};
 
+use crate::output::make_folder_for;
+
 #[derive(clap::Args)]
 pub struct Lens {
     /// The picture's size in pixels
@@ -72,6 +74,7 @@ impl Lens {
         let canvas = Canvas::new(gpu, self.size)?;
         viewer.set_tile(self.tile());
         viewer.draw(&self.camera(viewer.timeline(), tick), &canvas)?;
+        make_folder_for(path)?;
         canvas.read()?.save(path).with_context(|| format!("cannot write {}", path.display()))
     }
 }

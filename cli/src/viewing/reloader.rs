@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use sparkcast_import::Options;
 use sparkcast_viewer::window::Draft;
 
 use crate::effect_file;
@@ -12,17 +13,18 @@ type Stamp = Option<(SystemTime, u64)>;
 
 pub struct Reloader {
     path: PathBuf,
+    options: Options,
     seen: Vec<(PathBuf, Stamp)>,
 }
 
 impl Reloader {
-    pub fn new(path: &Path) -> Reloader {
-        Reloader { path: path.to_owned(), seen: Vec::new() }
+    pub fn new(path: &Path, options: Options) -> Reloader {
+        Reloader { path: path.to_owned(), options, seen: Vec::new() }
     }
 
     pub fn load(&mut self) -> Result<Draft> {
         let (own, mut pictures) = ((self.path.clone(), stamp(&self.path)), Vec::new());
-        let file = effect_file::load_as(&self.path, &Default::default(), &mut pictures);
+        let file = effect_file::load_noting(&self.path, &self.options, &mut pictures);
         self.seen =
             pictures.into_iter().map(|path| (path.clone(), stamp(&path))).chain([own]).collect();
         file.and_then(|file| Ok(Draft { textures: file.bitmaps()?, effect: file.effect }))

@@ -11,10 +11,12 @@ use sparkcast_viewer::window::{Desktop, Mode, Options, Preview};
 use sparkcast_viewer::{Canvas, Gpu, SceneUrl, Viewer};
 
 use super::Lens;
+use super::animation::frame_rate;
 use super::reloader::Reloader;
 use super::staging::Staging;
 use crate::client::Watcher;
 use crate::footage::Footage;
+use crate::import_flags::{self, ImportFlags};
 use crate::output::Output;
 use crate::recording_file;
 
@@ -51,8 +53,8 @@ pub struct View {
     #[arg(long, requires = "headless", value_name = "N", value_parser = clap::value_parser!(i64).range(0..1 << 50))]
     tick: Option<i64>,
     /// Draw this many frames a second on the way [default: simulate only]
-    #[arg(long, requires = "headless", value_parser = clap::value_parser!(u32).range(1..=1000))]
-    fps: Option<u32>,
+    #[arg(long, requires = "headless", value_parser = |text: &str| frame_rate(text, 1000.0))]
+    fps: Option<f64>,
     /// Save the last picture
     #[arg(long, requires = "headless", value_name = "F.png")]
     out: Option<PathBuf>,
@@ -60,6 +62,8 @@ pub struct View {
     lens: Lens,
     #[command(flatten)]
     staging: Staging,
+    #[command(flatten)]
+    import: ImportFlags,
     #[command(flatten)]
     output: Output,
 }
@@ -114,8 +118,13 @@ impl View {
         Ok(options)
     }
 
+    fn refuse_effect_flags(&self, what: &str) -> Result<()> {
+        self.staging.refuse_for(what)?;
+        import_flags::refuse(&self.import.options(), what)
+    }
+
     fn follow(&self, url: SceneUrl) -> Result<()> {
-        self.staging.refuse_for("a scene")?;
+        self.refuse_effect_flags("a scene")?;
         if !self.headless {
             let options = self.options()?;
             return Ok(Desktop::open()?.show(url, options)?);
@@ -126,7 +135,7 @@ impl View {
         let following = Following {
             url: &url,
             tick: self.tick.map(Tick),
-            frame: Duration::from_secs(1) / self.fps.unwrap_or(TICKS_PER_SECOND as u32),
+            frame: Duration::from_secs(1).div_f64(self.fps.unwrap_or(TICKS_PER_SECOND as f64)),
             offset: self.offset,
             tile: self.lens.tile(),
             drawing: canvas.as_ref().map(|canvas| (&camera, canvas)),
@@ -136,7 +145,7 @@ impl View {
     }
 
     fn replay(&self, path: &Path) -> Result<()> {
-        self.staging.refuse_for("a recording")?;
+        self.refuse_effect_flags("a recording")?;
         let recording = recording_file::load(path)?;
         if !self.headless {
             let options = self.options()?;
@@ -156,7 +165,7 @@ impl View {
     }
 
     fn preview(&self, path: &Path) -> Result<()> {
-        let mut reloader = Reloader::new(path);
+        let mut reloader = Reloader::new(path, self.import.options());
         let (draft, options) = (reloader.load()?, self.options()?);
         ensure!(
             !self.headless,
