@@ -31,5 +31,6 @@ mod support;
 mod tls;
 mod triggers;
 mod vectors;
+mod versions;
 mod viewers;
 mod window;

@@ -4,6 +4,7 @@ mod anchors;
 mod audits;
 mod flipbooks;
 mod looks;
+mod paths;
 mod pictures;
 mod random_effects;
 mod spaces;

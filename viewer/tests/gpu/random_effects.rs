@@ -193,6 +193,7 @@ impl Author {
         solid["type"] = json!(kind);
         if kind == "collide" {
             (solid["bounce"], solid["friction"]) = (self.range(0.0, 1.0), self.range(0.0, 1.0));
+            solid["particle_radius"] = self.range(0.0, 0.1 * scale);
             solid["kill"] = json!(self.modules.u8(..4) == 0);
         }
         if !self.is_local && self.numbers.u8(..4) == 0 {
