@@ -93,14 +93,18 @@ fn an_emitter_is_created_moved_burst_paused_resumed_and_deleted() {
 }
 
 #[test]
-fn put_again_restarts_nothing_and_an_expired_emitter_cannot_change() {
+fn put_again_restarts_nothing_and_an_expired_emitter_can_only_be_steered() {
     let server = Server::start();
     let lone_burst = json!({ "layers": [{ "life": 60, "emit": { "burst": 4 } }] });
     let first = server.expect(201, "PUT emitters/mine", json!({ "effect": lone_burst }));
     server.checksum(tick(&first) + 2);
     let again = server.expect(200, "PUT emitters/mine", json!({ "effect": lone_burst }));
     assert_eq!([&again["seed"], &again["start_tick"]], [&first["seed"], &first["start_tick"]]);
-    let refusal = server.expect(409, "PATCH emitters/mine", json!({ "position": [1, 1] }));
+    assert_eq!(
+        server.expect(200, "PATCH emitters/mine", json!({ "position": [1, 1] }))["state"],
+        "expired"
+    );
+    let refusal = server.expect(409, "POST emitters/mine/burst", json!({ "count": 1 }));
     assert_eq!(refusal["type"], "urn:sparkcast:expired");
     let cleared = tick(&server.expect(200, "DELETE emitters/mine?particles=clear", NONE));
     assert_eq!([cleared - 1, cleared].map(|tick| tally(&server.checksum(tick)).0), [4, 0]);

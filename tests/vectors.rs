@@ -14,7 +14,7 @@ use crate::support::{eventually, tally};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../protocol/vectors");
 const EVENTS: &str = "program created edited outlived veiled windows cut moved aimed turned scaled \
-                      throttled tinted burst cleared forgotten staged";
+                      throttled tinted burst cleared forgotten staged handover";
 
 /// The `births` of an `expect` line.
 fn births(timeline: &Timeline, ticks: std::ops::Range<Tick>) -> Value {

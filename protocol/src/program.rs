@@ -87,12 +87,8 @@ impl Layer {
     /// Whether drawing needs more of a particle's path than its position and velocity: where it
     /// bounced, how long it has rested, or which way it was going when it stopped.
     pub fn is_traced(&self) -> bool {
-        use UpdateKind::*;
         let has_heading = self.look.facing == Facing::Velocity || self.look.stretch > 0.0;
-        let can_stop = |kind| matches!(kind, Drag | SpeedOverLife | VelocityOverLife);
-        self.update
-            .iter()
-            .any(|it| it.is_solid(solid::COLLIDES) || has_heading && can_stop(it.kind))
+        self.update.iter().any(|it| has_heading || it.is_solid(solid::COLLIDES))
     }
 
     fn is_runnable(&self, layers: &[Layer]) -> bool {

@@ -23,7 +23,8 @@ fn pages() -> Vec<(String, String)> {
     names.retain(|name| name.ends_with(".md"));
     names.sort();
     let read = |name: String| (fs::read_to_string(format!("{ROOT}/{name}")).unwrap(), name);
-    let pages = ["README.md", "ARCHITECTURE.md"].map(String::from).into_iter().chain(names);
+    let pages =
+        ["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(String::from).into_iter().chain(names);
     pages.map(read).map(|(text, name)| (name, text)).collect()
 }
 

@@ -127,7 +127,7 @@ fn damage_and_later_versions_are_named() {
     flipped[SHOW.0.len() / 2] ^= 0x10;
     let cases: [(&[u8], _); 4] = [
         (&flipped, "damaged"),
-        (b"sparkcast recording 2\n", "version 2"),
+        (b"sparkcast recording 3\n", "version 3"),
         (b"sparkcast recording 1\r\n", "line ends"),
         (b"{}", "not a Sparkcast recording"),
     ];

@@ -113,7 +113,9 @@ pub(super) fn radial(
                 let gain = if is_constant { 0.0 } else { end.middle() - start.middle() };
                 let ahead = Span::exactly(gain * seconds / life.max(TICK));
                 let radius = start.plus(ahead).within(LEAST_RADIUS, f64::MAX);
-                let arc = angle.plus(Span::exactly(turn + speed.middle() * seconds)).as_heading();
+                // An orbit has had half of that step, since a rate's birth is due inside its tick.
+                let arc =
+                    angle.plus(Span::exactly(turn + speed.middle() * seconds / 2.0)).as_heading();
                 let to = end.plus(ahead).within(0.0, f64::MAX);
                 let update = [
                     (!is_constant).then(|| object! { "type": "radius_over_life", "to": to }),

@@ -93,10 +93,10 @@ fn the_radius_goes_from_max_to_min_whichever_is_larger() {
             "emitterType=1 maxRadius={start} minRadius={end} angle=0 rotatePerSecond=90 gravityy=500"
         )));
         for it in seen(&imported, 2.0) {
-            // A newborn has had a step already.
+            // A newborn has had a step already, of which its orbit is spread over a tick.
             let age = it.age + 1.0 / 60.0;
-            let (radius, angle) =
-                (f64::from(start) + (reached - f64::from(start)) * age, (90.0 * age).to_radians());
+            let radius = f64::from(start) + (reached - f64::from(start)) * age;
+            let angle = (90.0 * (age + it.early - 0.5 / 60.0)).to_radians();
             assert_near(it.x, -radius * angle.cos(), 0.1);
             assert_near(it.y, -radius * angle.sin(), 0.1);
         }

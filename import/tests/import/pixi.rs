@@ -77,7 +77,8 @@ fn a_config_without_a_texture_draws_a_dot_unless_it_is_given_one() {
 fn constant_short_stepped_and_eased_curves_hold_their_values() {
     let alpha_at = |keys: Value, age: f64| {
         let particles = seen(&config(keys), 2.0);
-        f64::from(particles.iter().find(|it| (it.age - age).abs() < 1e-6).unwrap().look.color[3])
+        let found = particles.iter().find(|it| (it.age - age).abs() < 1e-6).unwrap();
+        (f64::from(found.look.color[3]), age + found.early)
     };
     let mut stepped = list(&[(0.0, 1.0), (0.5, 0.4), (1.0, 0.0)]);
     stepped["isStepped"] = json!(true);
@@ -88,11 +89,12 @@ fn constant_short_stepped_and_eased_curves_hold_their_values() {
         (list(&[]), 1.0),
         (stepped, 0.4),
     ] {
-        assert_near(alpha_at(json!({ "alpha": alpha }), 0.75), expected, 1e-4);
+        assert_near(alpha_at(json!({ "alpha": alpha }), 0.75).0, expected, 1e-4);
     }
     let squared =
         json!({ "alpha": { "start": 0, "end": 1 }, "ease": [{ "s": 0, "cp": 0, "e": 1 }] });
-    assert_near(alpha_at(squared, 0.5), 0.25, 1e-3);
+    let (alpha, age) = alpha_at(squared, 0.5);
+    assert_near(alpha, age * age, 1e-3);
 }
 
 #[test]

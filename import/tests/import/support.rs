@@ -73,6 +73,8 @@ pub fn packed(file: &[u8]) -> String {
 pub struct Seen {
     /// In seconds.
     pub age: f64,
+    /// The seconds by which it was due before the tick of its birth.
+    pub early: f64,
     pub x: f64,
     pub y: f64,
     /// The degrees anticlockwise at which it moves.
@@ -88,7 +90,14 @@ pub fn seen_with(imported: &Imported, seed: u32, seconds: f64) -> Vec<Seen> {
     let see = |it: &sparkcast_sim::Sighting| {
         let [x, y, _] = it.particle.position.to_units();
         let heading = it.velocity[1].atan2(it.velocity[0]).to_degrees();
-        Seen { heading, age: f64::from(it.particle.age) / 60.0, x, y, look: it.appearance }
+        Seen {
+            heading,
+            early: f64::from(it.particle.phase) / 256.0 / 60.0,
+            age: f64::from(it.particle.age) / 60.0,
+            x,
+            y,
+            look: it.appearance,
+        }
     };
     sparkcast_sim::particles(scene.seek(tick), tick).iter().map(see).collect()
 }

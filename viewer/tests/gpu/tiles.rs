@@ -62,7 +62,7 @@ fn four_tiles_with_bloom_are_the_whole_picture() {
         picture(&mut viewer, Tile::WHOLE, SCREEN),
         picture(&mut fountain(0.0), Tile::WHOLE, SCREEN)
     );
-    let misfits = [[0, 0], [7, 4]].map(|bezel| misfit(&mut viewer, bezel));
+    let misfits = [[0, 0], [3, 4]].map(|bezel| misfit(&mut viewer, bezel));
     assert!(misfits.iter().all(|&it| it <= 1), "{misfits:?}");
 }
 
@@ -70,7 +70,7 @@ fn four_tiles_with_bloom_are_the_whole_picture() {
 #[test]
 fn without_bloom_they_differ_by_rounding() {
     let mut viewer = fountain(0.0);
-    let misfits = [[0, 0], [7, 4]].map(|bezel| misfit(&mut viewer, bezel));
+    let misfits = [[0, 0], [3, 4]].map(|bezel| misfit(&mut viewer, bezel));
     assert!(misfits.iter().all(|&it| it <= 2), "{misfits:?}");
 }
 

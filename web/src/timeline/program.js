@@ -43,8 +43,8 @@ function canKill(module) {
 
 /** Whether drawing needs more of a particle's path than its position and velocity. @param {Layer} layer */
 function isTraced({ update, look }) {
-  const stops = look.facing?.type === "velocity" || look.stretch ? ["drag", "speed_over_life", "velocity_over_life"] : [];
-  return update.some((module) => isSolid(module, SOLID_COLLIDES) || stops.includes(module.kind));
+  const hasHeading = look.facing?.type === "velocity" || Boolean(look.stretch);
+  return update.some((module) => hasHeading || isSolid(module, SOLID_COLLIDES));
 }
 
 /** One way for particles to come about: a root layer, and the triggers that lead on from it. */

@@ -105,6 +105,7 @@ async function recordEvents() {
     schedule: { prewarm: 0.5, active: 3, sleep: 0.1 },
     layers: [
       { emit: { rate }, life: [0.6, 1], init: SCATTER, update: [{ type: "attract", to: "target", acceleration: 5 }] },
+      { emit: { population: 3 }, life: [0.6, 1], init: SCATTER },
     ],
   });
   await server.call(`PUT ${scene}`, { audit: 0 });
