@@ -14,6 +14,8 @@ RUN target=$(rustc --print host-tuple) \
 
 FROM scratch
 COPY --from=build /image/sparkcast /bin/sparkcast
+# For a NATS with a public certificate.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /image/data /data
 USER 65532:65532
 ENV SPARKCAST_LISTEN=0.0.0.0:7878 SPARKCAST_DATA=/data SQLITE_TMPDIR=/data

@@ -169,3 +169,19 @@ fn a_stream_has_only_the_scenes_that_its_token_covers() {
     send(&admin, json!({ "commands": [spawn("s", "a")] }));
     assert_eq!(events.receive()["scene"], "s");
 }
+
+#[test]
+fn two_thousand_emitters_can_move_and_turn() {
+    let server = Server::start();
+    let effect = json!({ "layers": [{ "emit": { "rate": 10 }, "life": 3 }] });
+    server.expect(201, "PUT /v1/effects/small", effect);
+    let moved = json!({ "scene": "s", "type": "move", "position": [1, 2], "rotation": 30 });
+    for command in [json!({ "scene": "s", "type": "spawn", "effect": "small" }), moved] {
+        for ids in [0..1000, 1000..2000] {
+            let mut commands = vec![command.clone(); 1000];
+            ids.zip(&mut commands).for_each(|(id, command)| command["id"] = json!(id.to_string()));
+            let answers = server.expect(200, "POST /v1/commands", json!({ "commands": commands }))["answers"].take();
+            assert!(answers.as_array().unwrap().iter().all(|it| it["problem"].is_null()));
+        }
+    }
+}

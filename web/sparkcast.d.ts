@@ -125,6 +125,8 @@ export interface Events {
     particle: number;
     position: [number, number, number];
   };
+  /** The link was down for so long that some of those may be missing. */
+  missed: undefined;
   /** Its particles were compared with the server's. After a failure it joins anew. */
   audit: { tick: number; passed: boolean };
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use clap::builder::BoolishValueParser;
 use sparkcast_server::{Nats, Tls};
 
 pub enum Place {
@@ -37,6 +38,12 @@ struct ClusterFlags {
     /// How many NATS servers keep a copy [default: 3, or 1 if NATS is no cluster]
     #[arg(long, env = "SPARKCAST_NATS_REPLICAS", requires = "nats", value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5))]
     nats_replicas: Option<u8>,
+    /// The most that each of its two streams may hold [default: no limit, unless NATS asks for one]
+    #[arg(long, env = "SPARKCAST_NATS_MAX_BYTES", requires = "nats", value_name = "BYTES", value_parser = clap::value_parser!(i64).range(1 << 20..))]
+    nats_max_bytes: Option<i64>,
+    /// Use a NATS whose version or streams can lose acknowledged commands
+    #[arg(long, env = "SPARKCAST_NATS_ACCEPT_LOSS", value_parser = BoolishValueParser::new())]
+    nats_accept_loss: bool,
     /// A NATS .creds file; a user and password, or a token, go in the URL
     #[arg(long, env = "SPARKCAST_NATS_CREDS", requires = "nats", value_name = "FILE")]
     nats_creds: Option<PathBuf>,
@@ -65,6 +72,8 @@ impl PlaceFlags {
         let mut nats = Nats::new(flags.nats);
         nats.name = flags.nats_name;
         nats.replicas = flags.nats_replicas.map(usize::from);
+        nats.max_bytes = flags.nats_max_bytes;
+        nats.accept_loss = flags.nats_accept_loss;
         nats.credentials = flags.nats_creds;
         nats.authority = flags.nats_ca;
         nats.client_tls =

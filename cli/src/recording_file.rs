@@ -38,6 +38,6 @@ pub fn describe(path: &Path, output: &Output) -> Result<()> {
         (recording.first_tick(), recording.last_tick(), seconds(&recording));
     output.print(
         format_args!("{} holds {seconds:.2} s in {bytes} bytes: ticks {first} to {last}", path.display()),
-        &json!({ "first_tick": first, "last_tick": last, "seconds": seconds, "bytes": bytes, "cut_off": recording.is_cut_off() }),
+        &json!({ "first_tick": first, "last_tick": last, "seconds": seconds, "bytes": bytes, "cut_off": recording.is_cut_off(), "particle_events": recording.particle_events(first..=last).len(), "missed_events": recording.has_missed_events() }),
     )
 }

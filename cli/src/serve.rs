@@ -40,6 +40,12 @@ pub struct Serve {
     /// Move the scenes back to the wall clock, after a start with the date set too late
     #[arg(long, env = "SPARKCAST_RESET_CLOCK", value_parser = BoolishValueParser::new())]
     reset_clock: bool,
+    /// Start although the date is over a year after the last run
+    #[arg(long, env = "SPARKCAST_TRUST_CLOCK", value_parser = BoolishValueParser::new())]
+    trust_clock: bool,
+    /// Serve what is left of a data folder that has lost writes
+    #[arg(long, env = "SPARKCAST_ACCEPT_LOSS", value_parser = BoolishValueParser::new())]
+    accept_loss: bool,
     #[command(flatten)]
     place: PlaceFlags,
 }
@@ -68,6 +74,8 @@ impl Serve {
         options.tls =
             self.tls_cert.zip(self.tls_key).map(|(certificate, key)| Tls { certificate, key });
         options.reset_clock = self.reset_clock;
+        options.trust_clock = self.trust_clock;
+        options.accept_loss = self.accept_loss;
         self.limit
             .iter()
             .try_for_each(|it| options.limits.set(it))

@@ -62,6 +62,7 @@ impl Game {
                     self.client.spawn("wand", ship);
                 }
                 ClientEvent::Particle(burst) if self.winner().is_none() => self.count(&burst),
+                ClientEvent::Missed => bail!("the link was down for too long to keep the score"),
                 // A move may come before its ship does.
                 ClientEvent::Answered(_, answer) if answer.status != 404 => {
                     answer.problem.map_or(Ok(()), |problem| Err(anyhow!(problem.detail)))?;

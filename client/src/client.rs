@@ -25,6 +25,8 @@ pub enum ClientEvent {
     Unanswered(Request),
     /// A particle died or collided at the moment that is now to be shown.
     Particle(ParticleEvent),
+    /// The link was down for so long that some of those may be missing.
+    Missed,
     /// The replica's particles passed an audit at this tick.
     InSync(Tick),
     /// They failed one. A fresh snapshot has been asked for.

@@ -117,15 +117,19 @@ impl Local {
         fields: &Object,
     ) -> json::Result<Command> {
         let mut spec = emitters::spec(fields, |given, overrides, _| {
-            let compile =
-                |effect: &Effect| effect.compile_with(overrides, &self.textures, given.pointer());
+            let compile = |effect: &Effect, textures: &Textures| {
+                effect.compile_with(overrides, textures, given.pointer())
+            };
             let Some(name) = given.value().as_str() else {
-                return compile(&Effect::read_with(given, &self.textures)?);
+                return compile(&Effect::read_with(given, &self.textures)?, &self.textures);
             };
             let known =
                 || self.effects.keys().map(String::as_str).chain(gallery::all().map(|it| it.0));
-            let found = self.effects.get(name).or_else(|| gallery::get(name));
-            compile(found.ok_or_else(|| given.error(unknown("effect", name, known())))?)
+            match (self.effects.get(name), gallery::get(name)) {
+                (Some(own), _) => compile(own, &self.textures),
+                (None, Some(built_in)) => compile(built_in, &self.textures.for_gallery()),
+                (None, None) => Err(given.error(unknown("effect", name, known()))),
+            }
         })?;
         spec.digest = id.is_some().then(|| fields.node().value().to_string());
         let id = id.unwrap_or_else(|| EmitterId(format!("local-{:016x}", request.0)));

@@ -27,7 +27,7 @@ pub enum Connection {
     Live,
     /// It is trying again, after this failure.
     Lost(String),
-    /// The server does not take its token, for this reason. It keeps trying.
+    /// The server does not take its token or its version, for this reason. It keeps trying.
     Refused(String),
 }
 
@@ -161,7 +161,7 @@ impl Remote {
                     self.playhead.observe(received.saturating_add(offset), tick);
                 }
             }
-            ServerMessage::Clock { sent, time, settled } => {
+            ServerMessage::Clock { sent, time, settled, .. } => {
                 self.clock.observe(Probe { sent, server: time, received });
                 self.settled = Some(settled);
             }
@@ -169,7 +169,12 @@ impl Remote {
                 callback(ClientEvent::Answered(Request(request), *answer));
             }
             ServerMessage::Particles { events } => {
+                replica.hear(Some(&events));
                 events.into_iter().map(ClientEvent::Particle).for_each(callback)
+            }
+            ServerMessage::Missed => {
+                replica.hear(None);
+                callback(ClientEvent::Missed)
             }
             ServerMessage::Audit { tick, halvings } => replica.expect_audit(tick, halvings),
             ServerMessage::Checksum { tick, particles, checksum } => {

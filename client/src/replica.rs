@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use sparkcast_protocol::{Event, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Rewrite, Tick, Timeline};
 
 /// The count and checksum of the particles that an audit looks at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,10 @@ pub trait Replica {
     /// Drops what only earlier ticks depend on.
     #[doc(hidden)]
     fn trim(&mut self, earliest: Tick);
+
+    /// Is told of particles' events as they arrive, or with nothing that some were missed.
+    #[doc(hidden)]
+    fn hear(&mut self, _events: Option<&[ParticleEvent]>) {}
 
     /// Has it take a sample of its particles as they pass a tick, if it keeps any.
     #[doc(hidden)]

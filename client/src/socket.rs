@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::{Sink, SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage};
+use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage, Tick, Timeline};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
@@ -70,6 +70,8 @@ struct Worker {
     token: watch::Receiver<Option<String>>,
     epoch: Instant,
     retry: Duration,
+    /// It has passed on all particles' events up to and including this tick.
+    reported: Option<Tick>,
 }
 
 impl Socket {
@@ -87,6 +89,7 @@ impl Socket {
             token: token.subscribe(),
             epoch,
             retry: FIRST_RETRY,
+            reported: None,
         };
         std::thread::spawn(move || worker.run());
         Socket { news, errands, hurry, token, epoch }
@@ -138,7 +141,8 @@ impl Worker {
     async fn converse(&mut self) -> Result<std::convert::Infallible, Failure> {
         let limit = Some(MAX_MESSAGE_BYTES);
         let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-        let mut request = self.url.as_str().into_client_request()?;
+        let resumed = self.reported.map(|tick| format!("&reported={tick}")).unwrap_or_default();
+        let mut request = format!("{}{resumed}", self.url).into_client_request()?;
         if let Some(token) = &*self.token.borrow_and_update() {
             request.headers_mut().insert(AUTHORIZATION, format!("Bearer {token}").parse()?);
         }
@@ -186,10 +190,25 @@ impl Worker {
 
     async fn pass_on(&mut self, text: &str) -> Result<(), Failure> {
         let received = self.now();
-        let message = serde_json::from_str(text)
+        let mut message = serde_json::from_str(text)
             .map_err(|error| format!("the server's message is not understood: {error}"))?;
-        if let ServerMessage::Answer { request, .. } = message {
-            self.outbox.answered(request);
+        match &mut message {
+            ServerMessage::Answer { request, .. } => self.outbox.answered(*request),
+            // A server's clock that was set back is no reason to ignore what follows.
+            ServerMessage::Snapshot(it)
+                if self.reported.is_none_or(|own| own > it.settled + Timeline::HISTORY) =>
+            {
+                self.reported = Some(it.reported)
+            }
+            ServerMessage::Clock { reported, .. } => {
+                self.reported = self.reported.max(Some(*reported))
+            }
+            ServerMessage::Particles { events } => {
+                // Another node may be a little behind the last.
+                events.retain(|event| Some(event.tick) > self.reported);
+                self.reported = self.reported.max(events.last().map(|event| event.tick));
+            }
+            _ => {}
         }
         self.news
             .send(News::Message(message, received))

@@ -1,5 +1,6 @@
 //! The pictures that effects can name.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::sync::Arc;
@@ -134,6 +135,15 @@ impl Textures {
             };
             Some((name?, pointer + "/texture"))
         })
+    }
+
+    /// Those that a built-in effect can be given: none stands in for one of its own.
+    pub fn for_gallery(&self) -> Cow<'_, Textures> {
+        let mut textures = Cow::Borrowed(self);
+        for (name, _) in Texture::BUILT_IN.iter().filter(|it| self.0.contains_key(it.0)) {
+            textures.to_mut().0.remove(*name);
+        }
+        textures
     }
 
     /// A stored or a built-in texture.

@@ -1,6 +1,7 @@
 //! What a timeline knows of one emitter.
 
 use std::mem;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -145,6 +146,15 @@ impl EmitterHistory {
             intensity: self.intensity.destination(),
             tint: self.tint.destination(),
         }
+    }
+
+    /// The ticks outside which its rotation, scale and intensity all rest.
+    pub fn pose_motion(&self) -> Option<RangeInclusive<Tick>> {
+        let motions = [self.rotation.motion(), self.scale.motion(), self.intensity.motion()];
+        motions
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
     }
 
     /// Whether its particles have been taken away by this tick.

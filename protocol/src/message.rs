@@ -21,6 +21,9 @@ pub enum ServerMessage {
         time: i64,
         /// Every event up to and including this tick came before this message.
         settled: Tick,
+        /// Likewise every particle's event.
+        #[serde(default)]
+        reported: Tick,
     },
     /// The answer to a renewal that was accepted.
     Renewed {
@@ -36,6 +39,8 @@ pub enum ServerMessage {
     },
     /// What has befallen the particles of layers that report it, in order of tick.
     Particles { events: Vec<ParticleEvent> },
+    /// Some of those were too long ago to be sent.
+    Missed,
     /// Asks viewers to keep the checksum of a sample of their particles as they pass a tick.
     Audit {
         /// About a second ahead.
@@ -63,6 +68,9 @@ pub struct Snapshot {
     pub time: i64,
     /// Every event up to and including this tick is in it.
     pub settled: Tick,
+    /// Particles' events after this tick will follow.
+    #[serde(default)]
+    pub reported: Tick,
     /// The scene's recent past and announced future.
     pub timeline: Timeline,
 }

@@ -119,6 +119,18 @@ impl<V: Glides> Track<V> {
         [self.start].into_iter().chain(begun.map(|leg| leg.key.to))
     }
 
+    /// Values within whose hull it stays from a tick on.
+    pub fn corners_from(&self, tick: Tick) -> impl Iterator<Item = V> {
+        let begun = self.legs.partition_point(|leg| leg.key.tick <= tick);
+        let later = self.legs[begun.saturating_sub(1)..].iter().map(|leg| leg.key.to);
+        [self.at(tick)].into_iter().chain(later)
+    }
+
+    /// How many of its keys are at or after a tick.
+    pub fn keys_from(&self, tick: Tick) -> usize {
+        self.legs.len() - self.legs.partition_point(|leg| leg.key.tick < tick)
+    }
+
     /// The ticks outside which it rests, or nothing if it never moves.
     pub fn motion(&self) -> Option<RangeInclusive<Tick>> {
         let (first, last) = (self.legs.first()?.key, self.legs.last()?.key);

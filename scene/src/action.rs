@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{Factor, Position, Rotation, Tint};
 
+use crate::usage::area_at;
+
 /// A change to one emitter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,6 +55,9 @@ pub struct Update {
     /// Whether each glides for as long as it has been since its track's last change, instead.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bridges_gap: bool,
+    /// See [`Custody::is_shared`](crate::Custody::is_shared).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<bool>,
     /// Whether its labels are dropped before `labels` is merged in.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub drop_labels: bool,
@@ -62,6 +67,20 @@ pub struct Update {
 }
 
 impl Update {
+    pub(crate) fn relabels(&self) -> bool {
+        self.drop_labels || !self.labels.is_empty()
+    }
+
+    /// Whether it changes no more than the position, the target and the rotation.
+    pub(crate) fn only_steers(&self) -> bool {
+        let Update { scale, intensity, tint, shared, .. } = self;
+        scale.is_none()
+            && intensity.is_none()
+            && tint.is_none()
+            && shared.is_none()
+            && !self.relabels()
+    }
+
     /// Whether a scene would accept a later update just if it would accept this one, and that one
     /// leaves nothing of this one's tracks.
     pub fn is_outdone_by(&self, later: &Update) -> bool {
@@ -75,7 +94,8 @@ impl Update {
             ]
         };
         let copies = |it: &Update| it.intensity.map(Factor::copies);
-        tracks(self) == tracks(later) && copies(self) == copies(later)
+        let area = |it: &Update| it.scale.map(area_at);
+        tracks(self) == tracks(later) && copies(self) == copies(later) && area(self) == area(later)
     }
 }
 

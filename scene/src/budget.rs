@@ -7,11 +7,12 @@ use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Burst, Facing, Lineage, Setup, Span, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Burst, Facing, Lineage, Span, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 
+use crate::Refusal;
 use crate::emitter::ANNOUNCED_AHEAD;
-use crate::{Refusal, Update};
+use crate::usage::Usage;
 
 /// The most that a scene holds, beside its own budget. The server's limits say what each means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub struct SceneLimits {
     pub emitters: u64,
     /// Windows and bursts in a snapshot.
     pub windows: u64,
-    /// Ticks of moving tracks that a viewer works out and uploads.
+    /// Samples and keys of moving tracks that a viewer holds.
     pub track_ticks: u64,
     /// Layers and chains of children over all emitters, which bounds a viewer's tables.
     pub running_layers: u64,
@@ -39,6 +40,12 @@ pub struct SceneLimits {
     pub player_emitters: u64,
     /// One player's particles alive at once.
     pub player_particles: u64,
+    /// The same, each times the square of its emitter's scale where that is over 1.
+    pub player_area: u64,
+    /// The different effects that one player has showing.
+    pub player_effects: u64,
+    /// The pixels of the stored textures that one player's emitters draw with.
+    pub player_texture_pixels: u64,
     /// One player's share of each of the scene's other limits.
     pub player_percent: u64,
 }
@@ -58,6 +65,9 @@ impl Default for SceneLimits {
             cues: u64::MAX,
             player_emitters: u64::MAX,
             player_particles: u64::MAX,
+            player_area: u64::MAX,
+            player_effects: u64::MAX,
+            player_texture_pixels: u64::MAX,
             player_percent: 100,
         }
     }
@@ -65,46 +75,6 @@ impl Default for SceneLimits {
 
 /// So many rows of a program's tables and curves count as one lineage.
 const BULK_PER_LINEAGE: usize = 64;
-
-/// What an emitter has been made to do that costs more than standing still. It only grows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Usage {
-    /// Whether its position and its target have ever moved.
-    has_moved: [bool; 2],
-    /// Whether its rotation, scale, intensity or tint has ever changed.
-    has_posed: bool,
-    /// How many more than one copy of its windows its highest intensity runs.
-    extra_copies: u32,
-}
-
-impl Usage {
-    pub fn at_first(setup: &Setup) -> Usage {
-        Usage { extra_copies: setup.intensity.copies() - 1, ..Usage::default() }
-    }
-
-    pub fn after(self, update: &Update) -> Usage {
-        let Update { position, target, rotation, scale, intensity, tint, .. } = update;
-        let poses = rotation.is_some() || scale.is_some() || intensity.is_some() || tint.is_some();
-        Usage {
-            has_moved: [
-                self.has_moved[0] || position.is_some(),
-                self.has_moved[1] || target.is_some(),
-            ],
-            has_posed: self.has_posed || poses,
-            extra_copies: self.extra_copies.max(intensity.unwrap_or_default().copies() - 1),
-        }
-    }
-
-    fn copies(self) -> u64 {
-        u64::from(self.extra_copies) + 1
-    }
-
-    /// A pose takes a viewer no more room than two places.
-    fn tracks(self) -> u64 {
-        self.has_moved.map(u64::from).iter().sum::<u64>() + 2 * u64::from(self.has_posed)
-    }
-}
 
 /// Upper bounds on what something takes up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,10 +89,13 @@ pub(crate) struct Cost {
     lineages: u64,
     #[serde(default)]
     reports: u64,
+    /// Each particle's [`Usage::area`].
+    #[serde(default)]
+    area: u64,
 }
 
 impl Cost {
-    /// An emitter, without manual bursts.
+    /// An emitter, without its tracks and its manual bursts.
     pub fn of_emitter(compiled: &Compiled, usage: Usage) -> Cost {
         let lineage = |lineage: &Lineage| {
             let (span, layers) = (compiled.span_of(lineage), &compiled.program.layers);
@@ -133,16 +106,18 @@ impl Cost {
             if root.population().is_some() || root.look.facing == Facing::Ribbon {
                 partial_pages += compiled.schedule.windows_within(span);
             }
-            Cost::in_pages(compiled.peak_of(lineage), (compiled, lineage), partial_pages)
-                .times(usage.copies())
+            let one = Cost::in_pages(compiled.peak_of(lineage), (compiled, lineage), partial_pages);
+            let paged =
+                if root.population().is_some() { usage.paged_copies() } else { usage.copies() };
+            Cost { slots: one.slots.saturating_mul(paged), ..one.times(usage.copies()) }
         };
         let rest = Cost {
             windows: compiled.schedule.windows_within(remembered(compiled)),
-            track_ticks: usage.tracks() * remembered(compiled),
+
             lineages: (compiled.lineages.len() + compiled.program.bulk() / BULK_PER_LINEAGE) as u64,
             ..Cost::default()
         };
-        compiled.lineages.iter().map(lineage).sum::<Cost>() + rest
+        compiled.lineages.iter().map(lineage).sum::<Cost>().at_scale(usage) + rest
     }
 
     /// What a program that has been replaced after this many ticks can still have.
@@ -153,21 +128,25 @@ impl Cost {
         let ticks = u32::try_from(ticks.max(1)).unwrap_or(u32::MAX).saturating_add(taken_over);
         let ticks = brief.schedule.lifetime.map_or(ticks, |lifetime| ticks.min(lifetime.high()));
         brief.schedule.lifetime = Some(Span::exactly(ticks));
-        Cost { track_ticks: 0, ..Cost::of_emitter(&brief, usage) }
+        Cost::of_emitter(&brief, usage)
     }
 
-    /// Tracks are kept for the longest-lived of an emitter's programs.
-    pub fn with_tracks_of(self, earlier: Cost) -> Cost {
-        Cost { track_ticks: self.track_ticks.max(earlier.track_ticks), ..self }
+    pub fn with_tracks(self, usage: Usage, reach: i64) -> Cost {
+        Cost { track_ticks: usage.track_ticks(reach), ..self }
+    }
+
+    fn at_scale(self, usage: Usage) -> Cost {
+        Cost { area: self.particles.saturating_mul(usage.area()), ..self }
     }
 
     /// A manual burst's particles and all their descendants.
-    pub fn of_burst(compiled: &Compiled, burst: &Burst) -> Cost {
+    pub fn of_burst(compiled: &Compiled, usage: Usage, burst: &Burst) -> Cost {
         let fires = |it: &&Lineage| burst.fires(it.root, &compiled.program.layers[it.root]);
         let cost = |it: &Lineage| {
             Cost::in_pages(u64::from(burst.count) * u64::from(it.fanout()), (compiled, it), 1)
         };
-        compiled.lineages.iter().filter(fires).map(cost).sum::<Cost>() + Cost::WINDOW
+        compiled.lineages.iter().filter(fires).map(cost).sum::<Cost>().at_scale(usage)
+            + Cost::WINDOW
     }
 
     /// A window that goes on after a pause. Its population takes new slots while the old ones
@@ -187,6 +166,7 @@ impl Cost {
         track_ticks: 0,
         lineages: 0,
         reports: 0,
+        area: 0,
     };
 
     fn in_pages(
@@ -205,7 +185,7 @@ impl Cost {
 
     /// The part that lasts as long as the history does, and not just the particles.
     fn remembered(self) -> Cost {
-        Cost { particles: 0, steps: 0, slots: 0, reports: 0, ..self }
+        Cost { windows: self.windows, lineages: self.lineages, ..Cost::default() }
     }
 
     fn times(self, copies: u64) -> Cost {
@@ -221,11 +201,16 @@ impl Cost {
             track_ticks: operation(self.track_ticks, other.track_ticks),
             lineages: operation(self.lineages, other.lineages),
             reports: operation(self.reports, other.reports),
+            area: operation(self.area, other.area),
         }
     }
 
     pub fn particles(self) -> u64 {
         self.particles
+    }
+
+    pub fn area(self) -> u64 {
+        self.area
     }
 
     /// Each of its other parts, with the name and the value of the limit on it.
@@ -306,6 +291,11 @@ impl Ledger {
     /// Sets `new` aside in place of `old`, or refuses and changes nothing.
     pub fn exchange(&mut self, old: Cost, new: Cost, budget: u32) -> Result<(), Refusal> {
         self.reserve(new - old, budget).map(|()| self.release(old - new))
+    }
+
+    /// Likewise, whatever the limits are.
+    pub fn replace(&mut self, old: Cost, new: Cost) {
+        self.total = self.total + new - old;
     }
 
     pub fn release(&mut self, cost: Cost) {

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 
-use crate::{Action, Cue, EmitterSpec, SceneLimits, Settings, SettingsPatch, Start};
+use crate::{Action, Cue, EmitterSpec, Outage, SceneLimits, Settings, SettingsPatch, Start};
 
 /// An emitter's name in its scene.
 #[derive(
@@ -47,6 +47,8 @@ pub enum Command<Effect = Arc<Compiled>> {
     /// Sets the limits for later commands. They are in the log so that reading it again, with
     /// other limits configured, accepts and refuses the same commands.
     Limit(SceneLimits),
+    /// Starts the leases that were running when these began again, from when they ended.
+    Outages(Vec<Outage>),
     /// A command that may be sent again: if it was accepted before, so is its outcome given again.
     Once(Retry, Box<Command<Effect>>),
     /// A player's command: it reaches only their own emitters, and has to fit their quota.
@@ -119,6 +121,16 @@ pub enum Command<Effect = Arc<Compiled>> {
 }
 
 impl<Effect> Command<Effect> {
+    /// What it asks, whoever asks and however often.
+    pub fn inner(&self) -> &Command<Effect> {
+        match self {
+            Command::Once(_, command)
+            | Command::As(_, command)
+            | Command::Cooled { command, .. } => command.inner(),
+            command => command,
+        }
+    }
+
     /// The same command, naming its effects in another way.
     pub fn map_effect<Other, Error>(
         self,
@@ -127,6 +139,7 @@ impl<Effect> Command<Effect> {
         let mut inner = |command: Command<Effect>| command.map_effect(convert);
         Ok(match self {
             Command::Limit(limits) => Command::Limit(limits),
+            Command::Outages(outages) => Command::Outages(outages),
             Command::Once(retry, command) => Command::Once(retry, inner(*command)?.into()),
             Command::As(player, command) => Command::As(player, inner(*command)?.into()),
             Command::Cooled { trigger, ticks, command } => {
@@ -160,6 +173,9 @@ pub struct Retry {
     pub key: String,
     /// A digest of what was asked, which a repeat must share.
     pub digest: String,
+    /// Who asked, if that is a player.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub player: Option<String>,
 }
 
 /// Which emitters a command is about.

@@ -17,10 +17,11 @@ use sparkcast_protocol::{
 
 use self::handover::handovers;
 pub(crate) use self::saved::SavedEmitter;
-use crate::budget::{Cost, Holdings, Ledger, Usage};
+use crate::budget::{Cost, Holdings, Ledger};
 use crate::quota::Share;
 use crate::scheduler::{Cycle, Scheduler};
 use crate::stream::Stream;
+use crate::usage::Usage;
 use crate::{
     About, Custody, EmitterId, EmitterSpec, EmitterState, EmitterView, Labels, Notice, NoticeKind,
 };
@@ -39,6 +40,8 @@ pub(crate) struct Emitter {
     pub custody: Custody,
     /// When its lease last began.
     renewed: Tick,
+    /// Or when an outage that the log has yet to tell of ends, if that is later.
+    excused: Tick,
     /// What its owner's quota has of it.
     pub charged: Share,
     pub compiled: Arc<Compiled>,
@@ -106,6 +109,7 @@ impl Emitter {
             labels: Arc::new(labels),
             custody: spec.custody,
             renewed: tick,
+            excused: Tick(0),
             charged: Share::default(),
             scheduler: Scheduler::new(&compiled.schedule, seed),
             compiled,
@@ -169,6 +173,7 @@ impl Emitter {
                 .filter(|_| !is_tied)
                 .map(|ticks| f64::from(ticks) / TICKS_PER_SECOND as f64),
             tied: is_tied,
+            shared: self.custody.is_shared,
             tick,
         }
     }
@@ -190,6 +195,7 @@ impl Emitter {
         }
         due = due.min(self.lapse_if_due(open, stream));
         ledger.release(self.holdings.lapse(open));
+        due = due.min(self.review_usage(open, &stream.timeline, ledger));
         let Some(Ending { gone, delisted, removed }) = self.ending else {
             return Some(due.min(self.holdings.next_lapse()));
         };

@@ -70,6 +70,9 @@ pub enum Refusal {
         /// Why.
         message: String,
     },
+    /// Another command changed the camera first.
+    #[error("the camera keeps being changed by others")]
+    Outdated,
     /// A retry's key has been used for something else.
     #[error("this Idempotency-Key came with another request before")]
     KeyReused,

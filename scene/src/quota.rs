@@ -1,38 +1,89 @@
-//! What each player holds of a scene, so that none can fill it.
+//! What each player holds of a scene, so that none can fill it or stall its viewers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+use sparkcast_protocol::TextureHash;
 
 use crate::budget::Cost;
-use crate::{Refusal, SceneLimits};
+use crate::emitter::Emitter;
+use crate::{Custody, Refusal, SceneLimits};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What one emitter or one change takes up.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Share {
     /// Those that the API shows.
-    pub emitters: u64,
-    pub cost: Cost,
+    emitters: u64,
+    cost: Cost,
+    assets: Vec<Asset>,
+}
+
+/// What costs a viewer the same however many emitters use it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Asset {
+    Effect(String),
+    /// With its pixels.
+    Texture(TextureHash, u64),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Held {
+    emitters: u64,
+    cost: Cost,
+    /// Each with how many emitters use it.
+    assets: BTreeMap<Asset, u32>,
 }
 
 /// It follows from the emitters, so no checkpoint holds it.
 #[derive(Debug, Default)]
-pub(crate) struct Quotas(HashMap<String, Share>);
+pub(crate) struct Quotas(HashMap<String, Held>);
+
+impl Share {
+    pub fn new(is_listed: bool, cost: Cost, effect: Option<&str>, custody: &Custody) -> Share {
+        let effect = effect.filter(|_| cost.particles() > 0).map(|it| Asset::Effect(it.to_owned()));
+        // Viewers keep a texture for as long as its emitter is in the history.
+        let textures = custody.textures.iter().filter(|_| cost != Cost::default());
+        let textures = textures.map(|(hash, &pixels)| Asset::Texture(hash.clone(), pixels));
+        Share { emitters: is_listed.into(), cost, assets: textures.chain(effect).collect() }
+    }
+
+    pub fn of(emitter: &Emitter) -> Share {
+        Share::new(
+            emitter.removed().is_none(),
+            emitter.cost(),
+            emitter.effect.as_deref(),
+            &emitter.custody,
+        )
+    }
+
+    pub fn of_cost(cost: Cost) -> Share {
+        Share { cost, ..Share::default() }
+    }
+}
 
 impl Quotas {
-    /// A copy with one player's share, or none.
-    pub fn only(&self, player: Option<&str>) -> Quotas {
-        let own = player.and_then(|player| self.0.get_key_value(player));
-        Quotas(own.map(|(player, &share)| (player.clone(), share)).into_iter().collect())
+    /// A copy with only some players' shares.
+    pub fn only<'a>(&self, players: impl IntoIterator<Item = &'a str>) -> Quotas {
+        let own = players.into_iter().filter_map(|player| self.0.get_key_value(player));
+        Quotas(own.map(|(player, held)| (player.clone(), held.clone())).collect())
     }
 
     /// Notes that one of a player's emitters now takes up `new`.
-    pub fn exchange(&mut self, player: &str, old: Share, new: Share) {
+    pub fn exchange(&mut self, player: &str, old: &Share, new: &Share) {
         if old == new {
             return;
         }
-        let held = self.0.remove(player).unwrap_or_default();
-        let emitters = (held.emitters + new.emitters).saturating_sub(old.emitters);
-        let share = Share { emitters, cost: held.cost + new.cost - old.cost };
-        if share != Share::default() {
-            self.0.insert(player.to_owned(), share);
+        let mut held = self.0.remove(player).unwrap_or_default();
+        held.emitters = (held.emitters + new.emitters).saturating_sub(old.emitters);
+        held.cost = held.cost + new.cost - old.cost;
+        for asset in &new.assets {
+            *held.assets.entry(asset.clone()).or_default() += 1;
+        }
+        held.assets.retain(|asset, users| {
+            *users -= u32::from(old.assets.contains(asset));
+            *users > 0
+        });
+        if held != Held::default() {
+            self.0.insert(player.to_owned(), held);
         }
     }
 
@@ -40,17 +91,21 @@ impl Quotas {
     pub fn allow(
         &self,
         player: Option<&str>,
-        more: Share,
+        more: &Share,
         limits: &SceneLimits,
     ) -> Result<(), Refusal> {
         let Some(player) = player else { return Ok(()) };
-        let held = self.0.get(player).copied().unwrap_or_default();
+        let nothing = Held::default();
+        let held = self.0.get(player).unwrap_or(&nothing);
         let check = |what, held: u64, added: u64, limit: u64| match held.saturating_add(added) {
             needed if added > 0 && needed > limit => {
                 Err(Refusal::OverQuota { what, needed, limit })
             }
             _ => Ok(()),
         };
+        let [effects, pixels] = weigh(held.assets.keys());
+        let [new_effects, new_pixels] =
+            weigh(more.assets.iter().filter(|it| !held.assets.contains_key(it)));
         check("player_emitters", held.emitters, more.emitters, limits.player_emitters)?;
         check(
             "player_particles",
@@ -58,9 +113,20 @@ impl Quotas {
             more.cost.particles(),
             limits.player_particles,
         )?;
+        check("player_area", held.cost.area(), more.cost.area(), limits.player_area)?;
+        check("player_effects", effects, new_effects, limits.player_effects)?;
+        check("player_texture_pixels", pixels, new_pixels, limits.player_texture_pixels)?;
         let mut parts = held.cost.parts(limits).into_iter().zip(more.cost.parts(limits));
         parts.try_for_each(|((_, held, limit), (_, added, _))| {
             check("player_percent", held, added, limit.saturating_mul(limits.player_percent) / 100)
         })
     }
+}
+
+/// How many effects, and how many pixels.
+fn weigh<'a>(assets: impl Iterator<Item = &'a Asset>) -> [u64; 2] {
+    assets.fold([0; 2], |[effects, pixels], asset| match asset {
+        Asset::Effect(_) => [effects + 1, pixels],
+        Asset::Texture(_, more) => [effects, pixels + more],
+    })
 }

@@ -3,9 +3,10 @@
 mod checkpoint;
 mod commands;
 mod edits;
+mod outages;
+mod rehearsal;
 mod reports;
 mod shows;
-mod together;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -17,12 +18,13 @@ pub use self::checkpoint::Checkpoint;
 pub use self::edits::Subscriber;
 use crate::budget::Ledger;
 use crate::emitter::Emitter;
+use crate::index::Index;
 use crate::quota::{Quotas, Share};
 use crate::receipts::Receipts;
 use crate::runs::Runs;
 use crate::stream::Stream;
 use crate::{
-    EmitterId, EmitterView, Entry, Notice, Outcome, Refusal, Retry, SceneLimits, Settings,
+    EmitterId, EmitterView, Entry, Notice, Outage, Outcome, Refusal, Retry, SceneLimits, Settings,
 };
 
 /// How long a scene that was made by its first emitter outlasts its last.
@@ -56,6 +58,7 @@ pub struct Scene {
     agenda: BTreeSet<(Tick, EmitterSerial)>,
     /// The emitters that the API shows.
     listed: BTreeMap<EmitterId, EmitterSerial>,
+    index: Index,
     /// Those that have had a layer with `events`.
     reporters: BTreeSet<EmitterSerial>,
     /// In a rehearsal, how many listed emitters were left out.
@@ -64,6 +67,11 @@ pub struct Scene {
     runs: Runs,
     /// When each trigger that has fired can fire again.
     cooldowns: BTreeMap<String, Tick>,
+    /// The tick of its last entry's stamp.
+    logged: Tick,
+    /// Those since then.
+    outages: Vec<Outage>,
+    is_excusing: bool,
     quotas: Quotas,
     ledger: Ledger,
     receipts: Receipts,
@@ -89,7 +97,7 @@ impl Scene {
 
     /// Applies the log's next entry. A refusal changes nothing.
     pub fn apply(&mut self, entry: Entry) -> Result<Outcome, Refusal> {
-        self.advance(entry.stamp);
+        self.advance_to(&entry);
         self.perform(entry.command, None).inspect(|_| self.give_cues())
     }
 
@@ -110,6 +118,11 @@ impl Scene {
     /// Whether the API shows the scene. Viewers can follow one that does not exist.
     pub fn exists(&self) -> bool {
         self.existence != Existence::Absent
+    }
+
+    /// Whether it was made or adjusted by name, and so stays until it is deleted.
+    pub fn is_declared(&self) -> bool {
+        self.existence == Existence::Declared
     }
 
     /// Its settings.
@@ -164,6 +177,11 @@ impl Scene {
         self.open - 1
     }
 
+    /// The first tick whose particles can still be computed.
+    pub fn earliest(&self) -> Tick {
+        self.stream.timeline.earliest().max(self.now - Timeline::HISTORY)
+    }
+
     /// How much of the budget is set aside.
     pub fn reserved_particles(&self) -> u64 {
         self.ledger.particles()
@@ -209,8 +227,8 @@ impl Scene {
     /// The same, with only the emitters that have all of these labels and, if it is given, this id.
     /// Those that were deleted count while their particles live.
     pub fn excerpt(&self, id: Option<&str>, labels: &[(String, String)]) -> Timeline {
-        let is_meant = |it: &&Emitter| id.is_none_or(|id| it.id.0 == id) && it.has_labels(labels);
-        let meant = self.emitters.values().map(|(emitter, _)| emitter).filter(is_meant);
+        let meant =
+            self.matching(labels, None, None).filter(|it| id.is_none_or(|id| it.id.0 == id));
         let mut excerpt = self.stream.timeline.excerpt(meant.map(|emitter| emitter.serial));
         excerpt.trim(self.now - Timeline::HISTORY);
         excerpt
@@ -270,8 +288,34 @@ impl Scene {
         after: Option<&EmitterId>,
     ) -> impl Iterator<Item = EmitterSerial> + use<'a> {
         let from = after.map_or(Bound::Unbounded, Bound::Excluded);
-        let serials = self.listed.range::<EmitterId, _>((from, Bound::Unbounded));
-        serials.map(|(_, &serial)| serial).filter(|it| self.emitters[it].0.has_labels(labels))
+        // Going through them in order finds a page of many sooner than sorting them would.
+        let few =
+            self.index.among(labels, None, None).filter(|it| it.len() <= self.listed.len() / 8);
+        let all =
+            few.is_none().then(|| self.listed.range::<EmitterId, _>((from, Bound::Unbounded)));
+        let few = few.into_iter().flatten().map(|serial| &self.emitters[serial].0);
+        let few = few.filter(|it| it.removed().is_none() && after.is_none_or(|id| it.id > *id));
+        let few: BTreeMap<_, _> = few.map(|it| (&it.id, it.serial)).collect();
+        let serials = few.into_values().chain(all.into_iter().flatten().map(|(_, &serial)| serial));
+        serials.filter(|it| self.emitters[it].0.has_labels(labels))
+    }
+
+    /// Those that it remembers with all of these labels, and with this tie and owner if they are given.
+    fn matching<'a>(
+        &'a self,
+        labels: &'a [(String, String)],
+        tie: Option<&'a str>,
+        owner: Option<&'a str>,
+    ) -> impl Iterator<Item = &'a Emitter> {
+        let candidates = self.index.among(labels, tie, owner);
+        let all = candidates.is_none().then(|| self.emitters.keys());
+        let serials = candidates.into_iter().flatten().chain(all.into_iter().flatten());
+        serials.map(|serial| &self.emitters[serial].0).filter(move |it| {
+            let has = |wanted: Option<&str>, own: &Option<String>| {
+                wanted.is_none() || wanted == own.as_deref()
+            };
+            it.has_labels(labels) && has(tie, &it.custody.tie) && has(owner, &it.custody.owner)
+        })
     }
 
     fn view(&self, serial: EmitterSerial) -> EmitterView {
@@ -283,6 +327,8 @@ impl Scene {
         let Some((emitter, due)) = self.emitters.get_mut(&serial) else { return };
         self.agenda.remove(&(*due, serial));
         let lead = Tick::at_micros(self.settings.lead).0;
+        emitter.excuse(&Scene::with_lead(&self.outages, &self.settings));
+        self.is_excusing |= emitter.is_excused();
         let next = emitter.catch_up(self.open, lead, &mut self.stream, &mut self.ledger);
         self.stream.timeline.trim_emitter(serial, self.now - Timeline::HISTORY);
         if let Some(removed) = emitter.removed()
@@ -292,9 +338,9 @@ impl Scene {
             self.emptied = self.emptied.max(removed);
         }
         if let Some(owner) = &emitter.custody.owner {
-            let share =
-                Share { emitters: emitter.removed().is_none().into(), cost: emitter.cost() };
-            self.quotas.exchange(owner, std::mem::replace(&mut emitter.charged, share), share);
+            let share = Share::of(emitter);
+            self.quotas.exchange(owner, &emitter.charged, &share);
+            emitter.charged = share;
         }
         match next {
             Some(next) => {
@@ -302,6 +348,7 @@ impl Scene {
                 self.agenda.insert((next, serial));
             }
             None => {
+                self.index.remove(emitter);
                 self.emitters.remove(&serial);
                 self.reporters.remove(&serial);
             }

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{SceneCamera, Stage, ToneMapping};
 
+use crate::Refusal;
+
 /// A scene's settings.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -64,9 +66,21 @@ pub struct SettingsPatch {
     pub public: Option<bool>,
     /// See [`Settings::audit`].
     pub audit: Option<i64>,
+    /// What its camera was worked out from, which the scene must still have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub based_on: Option<Stage>,
 }
 
 impl SettingsPatch {
+    pub(crate) fn check(&self, Settings { stage, .. }: &Settings) -> Result<(), Refusal> {
+        match self.based_on {
+            Some(base) if (base.camera, base.y_down) != (stage.camera, stage.y_down) => {
+                Err(Refusal::Outdated)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The settings after this patch.
     pub fn onto(self, settings: Settings) -> Settings {
         let stage = settings.stage;

@@ -1,10 +1,11 @@
 //! What an emitter is made from. Logs hold it as JSON, so a field that is added needs a default.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Seed, Setup, Tick};
+use sparkcast_protocol::{Seed, Setup, TextureHash, Tick};
 
 use crate::Labels;
 
@@ -50,6 +51,15 @@ pub struct Custody {
     /// The connection that renews that lease. So it ends even if the server that held it does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tie: Option<String>,
+    /// Whether any player may move, aim and turn it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
+    /// Whether its owner made it, and was not given it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_self_made: bool,
+    /// The pixels of each stored texture that it draws with, for its owner's quota.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub textures: BTreeMap<TextureHash, u64>,
 }
 
 impl<Effect> EmitterSpec<Effect> {

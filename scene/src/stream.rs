@@ -17,6 +17,8 @@ pub(crate) struct Stream {
     /// Waking and sleeping are told from this tick on. They are most of a busy scene's work, so
     /// it is never while nobody follows the notices.
     pub followed_from: Tick,
+    /// Whether a lease has run out since the log's last entry.
+    pub has_lapses: bool,
     events: Vec<Event>,
     /// Decided, and waiting for their ticks to come.
     notices: BTreeMap<Tick, Vec<Notice>>,

@@ -71,6 +71,9 @@ pub struct EmitterView {
     /// Whether it stops with the websocket that made it.
     #[serde(default)]
     pub tied: bool,
+    /// Whether any player may move, aim and turn it.
+    #[serde(default)]
+    pub shared: bool,
     /// The present, or the tick at which its last change takes effect if that is later.
     #[schemars(with = "i64")]
     pub tick: Tick,

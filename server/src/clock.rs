@@ -5,6 +5,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use sparkcast_scene::Outage;
+
+use crate::outages::Outages;
 
 /// It corrects by one part in this many, slowly enough for viewers to take it for drift.
 const SLEW: f64 = 2000.0;
@@ -54,11 +57,16 @@ pub(crate) struct Reading {
 pub(crate) struct Clock {
     started: Instant,
     state: Mutex<(Follower, Option<Estimate>)>,
+    outages: Mutex<Outages>,
 }
 
 impl Clock {
     pub fn start_at(time: i64) -> Clock {
-        Clock { started: Instant::now(), state: Mutex::new((Follower::at(0, time), None)) }
+        Clock {
+            started: Instant::now(),
+            state: Mutex::new((Follower::at(0, time), None)),
+            outages: Outages::default().into(),
+        }
     }
 
     pub fn of_cluster(readings: impl IntoIterator<Item = Reading>) -> Clock {
@@ -85,7 +93,34 @@ impl Clock {
     pub fn now(&self) -> i64 {
         let (follower, estimate) = &mut *self.state.lock();
         let steady = self.steady(Instant::now());
-        follower.read(steady, estimate.map_or_else(wall, |it| steady + it.offset))
+        let now = follower.read(steady, estimate.map_or_else(wall, |it| steady + it.offset));
+        if estimate.is_none() {
+            // While there are scenes it is read for each mark, so a gap is a step or a sleep.
+            self.outages.lock().note_life(now);
+        }
+        now
+    }
+
+    /// The recent ones. No earlier reading of this clock lies within one that is not among them.
+    pub fn outages(&self) -> Vec<Outage> {
+        self.outages.lock().recent()
+    }
+
+    /// Says whether the log refuses commands, and since when or until when.
+    pub fn set_outage(&self, is_out: bool, time: i64) {
+        self.outages.lock().set(is_out, time);
+    }
+
+    /// Likewise for a data folder, as of now.
+    pub fn set_outage_now(&self, is_out: bool) {
+        self.now();
+        let outages = &mut *self.outages.lock();
+        outages.set(is_out, outages.last_alive());
+    }
+
+    /// Notes a time at which a cluster's log took a message.
+    pub fn note_beat(&self, stamp: i64) {
+        self.outages.lock().note_life(stamp);
     }
 
     /// The time that a token's holder goes by. Ticks may run ahead of it.

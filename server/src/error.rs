@@ -26,6 +26,17 @@ pub enum Error {
         /// The newest that this version reads.
         known: u32,
     },
+    /// A data folder no longer has all that was written to it.
+    #[error("{} has lost data: {}. Restore a backup into a new folder, or serve it once with --accept-loss to go on with what is left", .0.display(), .1)]
+    Lost(PathBuf, String),
+    /// A backup was made, of data that cannot all be read.
+    #[error("{} was made, but these are damaged in it as in the original: {}", copy.display(), damage.join(", "))]
+    Damaged {
+        /// The backup.
+        copy: PathBuf,
+        /// What a server would set aside.
+        damage: Vec<String>,
+    },
     /// A file cannot be read or written, or does not hold what it should.
     #[error("cannot use {}: {}", .0.display(), .1)]
     File(PathBuf, Box<dyn std::error::Error + Send + Sync>),

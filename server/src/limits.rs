@@ -73,13 +73,17 @@ limits! {
     particles: Program::MAX_PARTICLES.into(), up to Program::MAX_PARTICLES.into();
     replay_steps: 4_000_000_000, up to ANY;
     windows: 5_000_000, up to 10_000_000;
-    track_ticks: 1_000_000, up to 3_000_000;
+    track_ticks: 3_000_000, up to 3_000_000;
     running_layers: 200_000, up to 500_000;
     idempotency_keys: 10_000, up to ANY;
     reporting_particles: 10_000, up to 1_000_000;
     cues: 20_000, up to ANY;
     player_emitters: 100, up to ANY;
     player_particles: 250_000, up to ANY;
+    player_area: 10_000_000, up to ANY;
+    player_effects: 12, up to ANY;
+    player_texture_pixels: 2 * 4096 * 4096, up to ANY;
+    player_scenes: 16, up to ANY;
     player_percent: 10, up to 100;
     event_backlog: 100_000, up to 100_000_000;
     bulk_commands: 1000, up to 100_000;
@@ -129,6 +133,9 @@ impl Limits {
             cues: self.cues.value,
             player_emitters: self.player_emitters.value,
             player_particles: self.player_particles.value,
+            player_area: self.player_area.value,
+            player_effects: self.player_effects.value,
+            player_texture_pixels: self.player_texture_pixels.value,
             player_percent: self.player_percent.value,
         }
     }

@@ -38,6 +38,7 @@ metrics! {
     commands: Counter = Counter::default(), "Commands appended to the log";
     commit_seconds: Histogram = seconds(), "Time that a commit to the data folder or to NATS takes";
     storage_failing: Gauge = Gauge::default(), "1 from a failed commit until a write succeeds, and while NATS is away";
+    set_aside: Gauge = Gauge::default(), "Scenes and library items that cannot be read";
     checkpoints: Counter = Counter::default(), "Checkpoints written";
     checksums: Counter = Counter::default(), "Checksums computed, not counting those shared or cached";
     audits: Counter = Counter::default(), "Checksums of samples sent to viewers";

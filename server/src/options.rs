@@ -24,6 +24,10 @@ pub struct Options {
     pub limits: Limits,
     /// Whether to move the scenes back to the wall clock, if they are ahead of it.
     pub reset_clock: bool,
+    /// Whether to believe a wall clock that is over a year past the last run.
+    pub trust_clock: bool,
+    /// Whether to serve a data folder that has lost writes.
+    pub accept_loss: bool,
 }
 
 impl Default for Options {
@@ -37,6 +41,8 @@ impl Default for Options {
             tls: None,
             limits: Limits::default(),
             reset_clock: false,
+            trust_clock: false,
+            accept_loss: false,
         }
     }
 }
@@ -51,6 +57,10 @@ pub struct Nats {
     pub name: String,
     /// How many servers keep a copy. Without it, new streams have three if NATS is a cluster.
     pub replicas: Option<usize>,
+    /// The most that each stream may hold. Without it there is a limit only where NATS asks for one.
+    pub max_bytes: Option<i64>,
+    /// Whether to use a NATS that may lose what it has acknowledged.
+    pub accept_loss: bool,
     /// A `.creds` file.
     pub credentials: Option<PathBuf>,
     /// A PEM file with the authority that signed the servers' certificates.
@@ -66,7 +76,16 @@ impl Nats {
     /// With no credentials but those in the URLs.
     pub fn new(servers: Vec<String>) -> Nats {
         let name = Nats::DEFAULT_NAME.to_owned();
-        Nats { servers, name, replicas: None, credentials: None, authority: None, client_tls: None }
+        Nats {
+            servers,
+            name,
+            replicas: None,
+            max_bytes: None,
+            accept_loss: false,
+            credentials: None,
+            authority: None,
+            client_tls: None,
+        }
     }
 }
 

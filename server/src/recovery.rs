@@ -13,6 +13,17 @@ use crate::store::{scene_log, settings};
 /// A lead beyond this, in microseconds, is worth a warning.
 const NOTABLE_LEAD: i64 = 1_000_000;
 
+const DAY: i64 = 86_400_000_000;
+/// A start that is longer than this after the last is more likely a wrong date.
+const LONGEST_REST: i64 = 366 * DAY;
+
+#[derive(Default)]
+pub(crate) struct Recovery {
+    pub whole: Vec<Recovered>,
+    /// The names of the others, each with why it cannot be read.
+    pub damaged: Vec<(String, Cause)>,
+}
+
 /// A scene as it was left.
 pub(crate) struct Recovered {
     pub name: String,
@@ -22,8 +33,17 @@ pub(crate) struct Recovered {
 }
 
 /// The clock, no earlier than any that served this data before, unless `reset`.
-pub(crate) fn clock(db: &mut Connection, reset: bool) -> Result<Clock, Cause> {
-    let mark = settings::get::<Mark>(db, settings::CLOCK)?;
+pub(crate) fn clock(db: &mut Connection, reset: bool, is_trusted: bool) -> Result<Clock, Cause> {
+    let unreadable = |cause: &Cause| tracing::error!(cause, "the time of the last run is damaged");
+    let mark = settings::get::<Mark>(db, settings::CLOCK).inspect_err(unreadable).unwrap_or(None);
+    let rest = mark.map_or(0, |mark| wall() - mark.time);
+    if rest > LONGEST_REST && !is_trusted && !scene_log::scene_names(db)?.is_empty() {
+        return Err(format!(
+            "by this machine's clock it was last served {} days ago, and emitters whose time has run out \
+             would end for good; correct the date, or if it is right start once with --trust-clock",
+            rest / DAY
+        ).into());
+    }
     std::thread::sleep(Duration::from_micros(mark.map_or(0, |mark| mark.wait(wall())) as u64));
     let wall = wall();
     let resumed = mark.map_or(wall, |mark| mark.resume(wall));
@@ -48,20 +68,25 @@ pub(crate) fn clock(db: &mut Connection, reset: bool) -> Result<Clock, Cause> {
 }
 
 /// Every scene, with its timers brought up to `now`.
-pub(crate) fn scenes(db: &Connection, now: i64) -> Result<Vec<Recovered>, Cause> {
+pub(crate) fn scenes(db: &Connection, now: i64) -> Result<Recovery, Cause> {
     let recover = |name: &str| -> Result<Recovered, Cause> {
         let (checkpoint, entries) = scene_log::read(db, name)?;
         let (name, count) = (name.to_owned(), entries.len());
         Ok(Recovered { name, scene: Scene::restore(checkpoint, entries, now)?, entries: count })
     };
-    let named =
-        |name: &String| recover(name).map_err(|cause| format!("scene {name:?}: {cause}").into());
-    scene_log::scene_names(db)?.iter().map(named).collect()
+    let mut recovery = Recovery::default();
+    for name in scene_log::scene_names(db)? {
+        match recover(&name) {
+            Ok(scene) => recovery.whole.push(scene),
+            Err(cause) => recovery.damaged.push((name, cause)),
+        }
+    }
+    Ok(recovery)
 }
 
 fn move_back(db: &mut Connection, from: i64, to: i64) -> Result<(), Cause> {
     let transaction = db.transaction()?;
-    for Recovered { name, mut scene, .. } in scenes(&transaction, from)? {
+    for Recovered { name, mut scene, .. } in scenes(&transaction, from)?.whole {
         let mut checkpoint = scene.checkpoint();
         checkpoint.shift(Tick::at_micros(to) - Tick::at_micros(from) - 1);
         scene_log::replace(&transaction, &name, Some(&serde_json::to_string(&checkpoint)?))?;

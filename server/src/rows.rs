@@ -16,6 +16,22 @@ pub(crate) enum Table {
     Triggers,
     Revocations,
     Mintings,
+    /// The claims of those that last, by id.
+    Tokens,
+}
+
+impl Table {
+    /// What one of its rows is.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Table::Settings => "secret",
+            Table::Textures => "texture",
+            Table::Effects => "effect",
+            Table::Shows => "show",
+            Table::Triggers => "trigger",
+            Table::Revocations | Table::Mintings | Table::Tokens => "token",
+        }
+    }
 }
 
 /// A value under a key, or its deletion.

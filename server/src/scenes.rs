@@ -1,6 +1,7 @@
 //! The scenes that are running, by name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::future::{Ready, ready};
 use std::io;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use sparkcast_scene::Scene;
 use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Beat, Listing};
-use crate::host::{Host, Services};
+use crate::host::{Host, Logs, Services};
 use crate::limits::Limit;
 use crate::recovery::Recovered;
 
@@ -22,13 +23,15 @@ pub(crate) struct Scenes {
     services: Arc<Services>,
     hosts: Arc<Mutex<BTreeMap<String, Arc<Host>>>>,
     listed: Arc<Mutex<Listing>>,
+    /// The scenes that each player has made through this server.
+    founded: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
     closed: CancellationToken,
 }
 
 impl Scenes {
     pub fn start(services: Arc<Services>, recovered: Vec<Recovered>) -> Scenes {
-        let (hosts, listed, closed) = Default::default();
-        let scenes = Scenes { services, hosts, listed, closed };
+        let (hosts, listed, founded, closed) = Default::default();
+        let scenes = Scenes { services, hosts, listed, founded, closed };
         for Recovered { name, scene, entries } in recovered {
             let host = Host::recovered(&name, scenes.services.clone(), scene, entries);
             let mut hosts = scenes.hosts.lock();
@@ -49,9 +52,22 @@ impl Scenes {
         is_wanted: impl Fn(&str) -> bool,
         look: impl Fn(&str, &mut Scene) -> Option<T>,
     ) -> io::Result<Vec<T>> {
+        self.survey_some(is_wanted, look, usize::MAX).await
+    }
+
+    /// Likewise in order of name, until so many are found.
+    pub async fn survey_some<T>(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+        look: impl Fn(&str, &mut Scene) -> Option<T>,
+        most: usize,
+    ) -> io::Result<Vec<T>> {
         let Some(cluster) = self.services.cluster() else {
             let hosts = self.all().into_iter().filter(|host| is_wanted(host.name()));
-            return Ok(hosts.filter_map(|host| host.read(|it| look(host.name(), it))).collect());
+            return Ok(hosts
+                .filter_map(|host| host.read(|it| look(host.name(), it)))
+                .take(most)
+                .collect());
         };
         let (beat, look) = (cluster.beat().await?, &look);
         let mut names = cluster.scene_names().await?;
@@ -63,8 +79,9 @@ impl Scenes {
             host.catch_up(cluster, (beat, beat.sequence)).await?;
             io::Result::Ok(host.read(|scene| look(&name, scene)))
         });
-        let found: Vec<_> = looks.buffered(READ_AT_ONCE).try_collect().await?;
-        Ok(found.into_iter().flatten().collect())
+        let found =
+            looks.buffered(READ_AT_ONCE).filter(is_readable).try_filter_map(|it| ready(Ok(it)));
+        found.take(most).try_collect().await
     }
 
     /// The hosts of all scenes with a wanted name, as they are now.
@@ -99,7 +116,7 @@ impl Scenes {
 
     pub async fn visit_all(&self, names: Vec<String>, beat: Beat) -> io::Result<Vec<Arc<Host>>> {
         let visits = stream::iter(names).map(|name| async move { self.visit(&name, beat).await });
-        visits.buffered(READ_AT_ONCE).try_collect().await
+        visits.buffered(READ_AT_ONCE).filter(is_readable).try_collect().await
     }
 
     /// Notes which scenes the cluster has.
@@ -127,19 +144,49 @@ impl Scenes {
     }
 
     /// The host for a command that may make its scene, unless there are too many.
-    pub fn host_with_room(&self, name: &str) -> Result<Arc<Host>, Limit> {
-        let (mut hosts, limit) = (self.hosts.lock(), self.services.limits.scenes);
-        let is_new = || !hosts.get(name).is_some_and(|host| host.is_claimed());
-        if self.services.cluster().is_some() {
-            let mut listed = self.listed.lock();
-            if !listed.contains(name) && is_new() {
-                limit.allows(listed.count() as u64 + 1)?;
-                listed.add(name);
-            }
-        } else if hosts.len() >= limit.as_usize() && is_new() {
-            limit.allows(hosts.values().filter(|host| host.is_claimed()).count() as u64 + 1)?;
+    pub fn host_with_room(&self, name: &str, player: Option<&str>) -> Result<Arc<Host>, Limit> {
+        let (mut hosts, mut listed) = (self.hosts.lock(), self.listed.lock());
+        if listed.contains(name) || hosts.get(name).is_some_and(|host| host.is_claimed()) {
+            return Ok(self.host_among(&mut hosts, name));
+        }
+        let (limits, is_node) = (&self.services.limits, self.services.cluster().is_some());
+        if is_node {
+            limits.scenes.allows(listed.count() as u64 + 1)?;
+        } else if hosts.len() >= limits.scenes.as_usize() {
+            limits
+                .scenes
+                .allows(hosts.values().filter(|host| host.is_claimed()).count() as u64 + 1)?;
+        }
+        if let Some(player) = player {
+            let mut founded = self.founded.lock();
+            let own = founded.entry(player.to_owned()).or_default();
+            own.retain(|it| it != name && is_players(it, &hosts, &listed));
+            limits.player_scenes.allows(own.len() as u64 + 1)?;
+            own.insert(name.to_owned());
+        }
+        if is_node {
+            listed.add(name);
         }
         Ok(self.host_among(&mut hosts, name))
+    }
+
+    /// Forgets who made the scenes that have gone.
+    pub fn tidy(&self) {
+        let (hosts, listed) = (self.hosts.lock(), self.listed.lock());
+        self.founded.lock().retain(|_, own| {
+            own.retain(|name| is_players(name, &hosts, &listed));
+            !own.is_empty()
+        });
+    }
+
+    /// Deletes all that is stored of a scene that cannot be read.
+    pub async fn discard(&self, name: &str) -> io::Result<()> {
+        match &self.services.logs {
+            Logs::Own(log) => log.compact(name, None).await.map(drop)?,
+            Logs::Shared(cluster) => cluster.discard_scene(name).await?,
+        }
+        self.services.set_aside.remove(name);
+        Ok(())
     }
 
     /// Trims every log, so that the next start has nothing to replay, and stops the timers.
@@ -171,4 +218,14 @@ impl Scenes {
             }
         }
     }
+}
+
+/// Whether a scene that a player made is still there, and no admin has taken it over.
+fn is_players(name: &str, hosts: &BTreeMap<String, Arc<Host>>, listed: &Listing) -> bool {
+    hosts.get(name).map_or(listed.contains(name), |host| !host.read(|scene| scene.is_declared()))
+}
+
+/// A scene that is set aside does not keep the others from being read.
+fn is_readable<T>(read: &io::Result<T>) -> Ready<bool> {
+    ready(!read.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::InvalidData))
 }

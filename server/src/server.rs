@@ -11,7 +11,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::access::{Access, Revocations, Secrets};
+use crate::access::{Access, Admin, Register};
 use crate::clock::Clock;
 use crate::cluster::{Cluster, Connection, Replica, persist};
 use crate::error::{Cause, in_file};
@@ -20,7 +20,7 @@ use crate::http::{self, App, Origins, RateLimit};
 use crate::library::{Catalogue, Library};
 use crate::metrics::Metrics;
 use crate::net::{Acceptor, Admission, Certificates};
-use crate::recovery::{self, Recovered};
+use crate::recovery::{self, Recovery};
 use crate::rows::Row;
 use crate::scenes::Scenes;
 use crate::storage::{Listener, Storage};
@@ -46,7 +46,7 @@ pub struct Server {
 #[derive(Clone)]
 struct Memory {
     catalogue: Arc<RwLock<Catalogue>>,
-    revocations: Arc<Revocations>,
+    register: Arc<Register>,
 }
 
 /// A data folder or a cluster, ready to be served.
@@ -54,15 +54,15 @@ struct Opened {
     clock: Arc<Clock>,
     logs: Logs,
     storage: Storage,
-    scenes: Vec<Recovered>,
+    scenes: Recovery,
 }
 
 impl Server {
     /// Opens the data folder and brings its scenes up to the present, or joins the cluster. Then it
     /// listens.
     pub async fn bind(options: Options) -> Result<Server, Error> {
-        let Options { listen, data, nats, token, allowed_origins, tls, limits, reset_clock } =
-            options;
+        let Options { listen, data, nats, token, allowed_origins, tls, limits, .. } =
+            options.clone();
         if token
             .as_ref()
             .is_some_and(|it| it.is_empty() || !it.bytes().all(|byte| byte.is_ascii_graphic()))
@@ -75,10 +75,10 @@ impl Server {
         let certificates = tls.map(Certificates::load).transpose()?;
         let (metrics, data) = (Arc::new(Metrics::new()), data.filter(|_| nats.is_none()));
         let memory =
-            Memory { catalogue: Arc::new(Catalogue::new().into()), revocations: Arc::default() };
+            Memory { catalogue: Arc::new(Catalogue::new().into()), register: Arc::default() };
         let Opened { clock, logs, storage, scenes } = match &nats {
-            None => Opened::folder(data.as_deref(), reset_clock, &memory, &metrics)?,
-            Some(nats) if !reset_clock => Opened::cluster(nats, &memory, &metrics).await?,
+            None => Opened::folder(&options, &memory, &metrics)?,
+            Some(nats) if !options.reset_clock => Opened::cluster(nats, &memory, &metrics).await?,
             Some(_) => {
                 return Err(Error::Option("--reset-clock is for a data folder".to_owned()));
             }
@@ -90,22 +90,27 @@ impl Server {
         socket2::SockRef::from(&listener).listen(i32::MAX)?;
         let address: SocketAddr = listener.local_addr()?;
 
-        let makes_token = token.is_none() && !address.ip().to_canonical().is_loopback();
-        let secrets = Secrets::load(&storage, token, makes_token).await?;
-        let made_token = secrets.admin_token.clone().filter(|_| makes_token);
-        if let Some((token, folder)) = made_token.as_ref().zip(data.as_deref()) {
+        let admin = match token {
+            Some(token) => Admin::Given(token),
+            None if address.ip().to_canonical().is_loopback() => Admin::Nobody,
+            None => Admin::Made,
+        };
+        let access = Access::new(storage.clone(), clock.clone(), admin, memory.register.clone());
+        let made_token = access.provide_secrets().await?;
+        if let Some(((token, _), folder)) = made_token.as_ref().zip(data.as_deref()) {
             keep_token(token, &folder.join(TOKEN_FILE))?;
         }
         if certificates.is_none() && !address.ip().is_loopback() {
             tracing::warn!("tokens cross the network in the clear unless a proxy in front has TLS");
         }
 
-        let recheck = memory.revocations.recheck.clone();
-        let services = Arc::new(Services::new(clock.clone(), logs, limits, metrics, recheck)?);
-        let new_admin_token = made_token.filter(|_| secrets.is_new);
+        let recheck = memory.register.recheck.clone();
+        let services = Arc::new(Services::new(clock, logs, limits, metrics, recheck)?);
+        scenes.damaged.iter().for_each(|(name, cause)| _ = services.set_aside.add(name, cause));
+        let new_admin_token = made_token.and_then(|(token, is_new)| is_new.then_some(token));
         let app = Arc::new(App {
-            access: Access::new(storage.clone(), clock, secrets, memory.revocations)?,
-            scenes: Scenes::start(services.clone(), scenes),
+            access,
+            scenes: Scenes::start(services.clone(), scenes.whole),
             library: Library::new(storage, memory.catalogue),
             rate: RateLimit::new(limits.commands_per_second),
             strangers: Semaphore::new(STRANGERS_AT_ONCE),
@@ -159,38 +164,28 @@ impl Server {
 }
 
 impl Memory {
-    /// Says what is wrong with the rows that it had to pass over.
-    fn apply(&self, rows: &[Row]) -> Vec<String> {
-        self.revocations.apply(rows);
-        Catalogue::apply(&self.catalogue, rows)
+    fn apply(&self, rows: &[Row]) {
+        self.register.apply(rows);
+        Catalogue::apply(&self.catalogue, rows);
     }
 
     fn listener(&self) -> Listener {
         let memory = self.clone();
-        Arc::new(move |rows| {
-            for cause in memory.apply(&rows) {
-                tracing::error!(cause, "this version cannot read all of the library");
-            }
-        })
+        Arc::new(move |rows| memory.apply(&rows))
     }
 }
 
 impl Opened {
-    fn folder(
-        data: Option<&Path>,
-        reset_clock: bool,
-        memory: &Memory,
-        metrics: &Arc<Metrics>,
-    ) -> Result<Opened, Error> {
-        let mut database = Database::open(data)?;
+    fn folder(options: &Options, memory: &Memory, metrics: &Arc<Metrics>) -> Result<Opened, Error> {
+        let mut database = Database::open(options.data.as_deref(), options.accept_loss)?;
         let read = |db: &mut rusqlite::Connection| -> Result<_, Cause> {
-            let clock = Arc::new(recovery::clock(db, reset_clock)?);
+            let clock = Arc::new(recovery::clock(db, options.reset_clock, options.trust_clock)?);
             let scenes = recovery::scenes(db, clock.now())?;
-            let faults = memory.apply(&Vec::from_iter(tables::read_all(db)?.all()));
-            faults.into_iter().next().map_or(Ok((clock, scenes)), |fault| Err(fault.into()))
+            memory.apply(&Vec::from_iter(tables::read_all(db)?.all()));
+            Ok((clock, scenes))
         };
         let (clock, scenes) = read(&mut database.connection).map_err(in_file(&database.path))?;
-        tracing::info!(data = %database.path.display(), scenes = scenes.len(), "started");
+        tracing::info!(data = %database.path.display(), scenes = scenes.whole.len(), "started");
         let store = Store::start(database, clock.clone(), metrics.clone())?;
         let logs = Logs::Own(Arc::new(store.clone()));
         Ok(Opened { clock, logs, storage: Storage::Folder(store, memory.listener()), scenes })
@@ -212,7 +207,7 @@ impl Opened {
         let (cluster, replica) = join.await.map_err(Error::nats)?;
         tracing::info!(cluster = nats.name, "started");
         let (clock, storage) = (cluster.clock.clone(), Storage::Cluster(Arc::new(replica)));
-        Ok(Opened { clock, logs: Logs::Shared(cluster), storage, scenes: Vec::new() })
+        Ok(Opened { clock, logs: Logs::Shared(cluster), storage, scenes: Recovery::default() })
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::cluster::{Claim, Replica};
+use crate::library::texture_hash;
 use crate::rows::{RETIRED, Row, Table};
 use crate::store::{Store, tables};
 
@@ -40,18 +41,26 @@ impl Storage {
 
     /// Stores a secret or a minting, and gives what is then stored: another node may have been first.
     pub async fn offer(&self, table: Table, key: &str, value: String) -> io::Result<String> {
-        self.write(vec![Row::put(table, key, &value)], None).await?;
+        self.write(vec![Row::put(table, key, &value)], Vec::new()).await?;
         Ok(self.get(table, key).await?.unwrap_or(value))
     }
 
     /// Makes all of the changes, or none. Those to the library need a [`Pen`].
-    pub async fn write(&self, rows: Vec<Row>, file: Option<NewFile>) -> io::Result<()> {
+    pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
         match self {
             Storage::Folder(store, listener) => {
                 let copies = rows.clone();
                 let write = move |db: &_| {
                     copies.iter().try_for_each(|row| {
-                        let file = file.as_ref().filter(|_| !row.key.starts_with(RETIRED));
+                        let is_texture =
+                            row.table == Table::Textures && !row.key.starts_with(RETIRED);
+                        let hash = row
+                            .value
+                            .as_deref()
+                            .filter(|_| is_texture)
+                            .map(texture_hash)
+                            .transpose()?;
+                        let file = files.iter().find(|it| Some(&it.0) == hash.as_ref());
                         tables::write(db, row, file.map(|(_, bytes)| &bytes[..]))
                     })
                 };
@@ -86,10 +95,10 @@ impl Storage {
 }
 
 impl Pen {
-    pub async fn write(&self, rows: Vec<Row>, file: Option<NewFile>) -> io::Result<()> {
+    pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
         match self {
-            Pen::Folder { storage, .. } => storage.write(rows, file).await,
-            Pen::Cluster(claim) => claim.write(rows, file).await,
+            Pen::Folder { storage, .. } => storage.write(rows, files).await,
+            Pen::Cluster(claim) => claim.write(rows, files).await,
         }
     }
 }

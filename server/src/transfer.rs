@@ -23,10 +23,18 @@ pub async fn backup_cluster(nats: &Nats, to: &Path) -> Result<(), Error> {
     check_unused(to)?;
     let cluster = join(Connection::open_existing(nats).await?).await?;
     let scratch = tempfile::tempdir()?;
-    let database = Database::open(Some(scratch.path()))?;
+    let database = Database::open(Some(scratch.path()), false)?;
     let copied = download(&cluster, &database.connection).await;
     cluster.leave();
-    copied.map_err(Error::nats).and_then(|()| backup(scratch.path(), to))
+    copied.map_err(Error::nats).and_then(|()| backup(scratch.path(), to))?;
+    match cluster.set_aside.names() {
+        left_out if left_out.is_empty() => Ok(()),
+        left_out => Err(Error::nats(format!(
+            "{} was made without these damaged scenes: {}",
+            to.display(),
+            left_out.join(", ")
+        ))),
+    }
 }
 
 /// Copies a data folder into a cluster that has no data and no running node.
@@ -34,10 +42,10 @@ pub async fn restore_cluster(from: &Path, nats: &Nats) -> Result<(), Error> {
     // Opening a folder of an earlier format would change it.
     let scratch = tempfile::tempdir()?;
     backup(from, scratch.path())?;
-    let db = &Database::open(Some(scratch.path()))?.connection;
+    let db = &Database::open(Some(scratch.path()), false)?.connection;
     let time =
         settings::get::<Mark>(db, settings::CLOCK).map_err(in_file(from))?.map_or(0, |it| it.time);
-    let scenes = recovery::scenes(db, time).map_err(in_file(from))?;
+    let scenes = recovery::scenes(db, time).map_err(in_file(from))?.whole;
 
     let connection = Connection::open(nats).await?;
     connection.check_idle().await.map_err(Error::nats)?;
@@ -72,7 +80,10 @@ async fn download(cluster: &Arc<Cluster>, db: &Sqlite) -> Result<(), Cause> {
         tables::write(db, &row, file.as_deref())?;
     }
     for name in cluster.scene_names().await? {
-        let checkpoint = cluster.restore(&name, beat).await?.scene.checkpoint();
+        let checkpoint = match cluster.restore(&name, beat).await {
+            Err(_) if cluster.set_aside.contains(&name) => continue,
+            restored => restored?.scene.checkpoint(),
+        };
         scene_log::replace(db, &name, Some(&serde_json::to_string(&checkpoint)?))?;
     }
     settings::put(db, settings::CLOCK, &Mark { time: cluster.clock.now(), ahead: 0 })?;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use sparkcast_scene::Scene;
@@ -26,6 +27,9 @@ const SEARCH_INTERVAL: Duration = Duration::from_secs(5);
 /// How often it looks whether it has event streams.
 const GLANCE: Duration = Duration::from_millis(20);
 
+/// Edits that keep failing rest this many times as long as they take.
+const REST: u32 = 20;
+
 /// It never returns.
 pub(crate) async fn run(app: &App, certificates: Option<&Certificates>) {
     let tidy = every(TIDY_INTERVAL, || async {
@@ -35,6 +39,8 @@ pub(crate) async fn run(app: &App, certificates: Option<&Certificates>) {
     });
     let forget = every(SWEEP_INTERVAL, || async {
         app.library.compilations.sweep(app.library.revision());
+        app.scenes.tidy();
+        _ = app.access.tidy().await;
     });
     let tend_storage = async {
         match &app.library.storage {
@@ -63,20 +69,32 @@ async fn tend_folder(app: &App, store: &Store) {
             store.mark_time();
         }
     });
-    let tend_library = async {
-        // The last run may have ended between storing an effect and editing its emitters.
-        _ = finish_edits(app).await;
-        every(SWEEP_INTERVAL, || sweep_textures(app)).await;
-    };
-    tokio::join!(probe, mark_time, tend_library);
+    let edit = every(TIDY_INTERVAL, || async {
+        if app.library.owes_edits.load(Ordering::SeqCst) {
+            finish_edits(app).await;
+        }
+    });
+    tokio::join!(probe, mark_time, edit, every(SWEEP_INTERVAL, || sweep_textures(app)));
 }
 
 async fn tend_cluster(app: &App, replica: &Replica) {
     let cluster = &replica.cluster;
     let tend_library = every(CHORE_INTERVAL, || async {
         if replica.has_abandoned_edits().await {
-            _ = finish_edits(app).await;
+            finish_edits(app).await;
         }
+    });
+    // NATS may have come back with an empty store.
+    let keep_secrets = every(TIDY_INTERVAL, || async {
+        if let Ok(Some((_, true))) = app.access.provide_secrets().await {
+            tracing::error!(
+                "the admin token is lost, and a new one was made; restart the nodes with --token"
+            );
+        }
+    });
+    let answer_drains = cluster.answer_drains(|| async {
+        replica.catch_up(cluster.beat().await?).await?;
+        app.library.drain().await
     });
     let sweep = every(SWEEP_INTERVAL / 2, || async {
         let sweeping = async {
@@ -96,13 +114,19 @@ async fn tend_cluster(app: &App, replica: &Replica) {
         cluster.keep_company(&app.scenes),
         watch_for_streams(app, cluster),
         tend_library,
-        sweep
+        sweep,
+        keep_secrets,
+        answer_drains,
+        cluster.keep_room()
     );
 }
 
-async fn finish_edits(app: &App) -> io::Result<()> {
-    Edits::spread(app, &app.library.edit().await?, None).await;
-    Ok(())
+async fn finish_edits(app: &App) {
+    let started = Instant::now();
+    if let Ok(editor) = app.library.edit().await {
+        Edits::spread(app, &editor, None).await;
+    }
+    sleep(started.elapsed().min(TIDY_INTERVAL) * REST).await;
 }
 
 async fn sweep_textures(app: &App) -> io::Result<()> {

@@ -67,9 +67,7 @@ impl Samples<Pose> {
     /// Poses that are right for all of `ticks`.
     pub fn poses(history: &EmitterHistory, ticks: RangeInclusive<Tick>) -> Samples<Pose> {
         let EmitterHistory { rotation, scale, intensity, .. } = history;
-        let motions = [rotation.motion(), scale.motion(), intensity.motion()].into_iter().flatten();
-        let motion = motions.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
-        Samples::over(motion, ticks, |tick| {
+        Samples::over(history.pose_motion(), ticks, |tick| {
             let size = scale.at(tick).0.clamp(1 << 14, (1 << 34) - 1);
             let mantissa = (i128::from(size) << 30) >> size.ilog2();
             Pose {

@@ -28,6 +28,17 @@ pub struct Samples<T = Sample> {
     pub samples: Vec<T>,
 }
 
+/// Those of `ticks` that need a sample each, for what rests outside `motion`. There is always one.
+pub fn sampled_ticks(
+    motion: Option<RangeInclusive<Tick>>,
+    ticks: RangeInclusive<Tick>,
+) -> RangeInclusive<Tick> {
+    let (start, end) = ticks.into_inner();
+    let (first, last) = motion.map_or((end, end), RangeInclusive::into_inner);
+    let first = first.min(end).max(start);
+    first..=last.min(end).max(first)
+}
+
 impl<T: Copy> Samples<T> {
     /// Samples that are right for all of `ticks`, of what rests outside `motion`.
     pub(crate) fn over(
@@ -35,10 +46,8 @@ impl<T: Copy> Samples<T> {
         ticks: RangeInclusive<Tick>,
         sample: impl Fn(Tick) -> T,
     ) -> Samples<T> {
-        let (start, end) = ticks.into_inner();
-        let (first, last) = motion.map_or((end, end), RangeInclusive::into_inner);
-        let (first, last) = (first.min(end).max(start), last.min(end).max(start));
-        Samples { first, samples: (first.0..=last.0.max(first.0)).map(Tick).map(sample).collect() }
+        let (first, last) = sampled_ticks(motion, ticks).into_inner();
+        Samples { first, samples: (first.0..=last.0).map(Tick).map(sample).collect() }
     }
 
     pub(crate) fn sample_at(&self, tick: Tick) -> T {

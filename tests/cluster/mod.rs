@@ -3,6 +3,7 @@
 mod failures;
 mod joining;
 mod nodes;
+mod storage;
 mod transfer;
 
 use serde_json::Value;

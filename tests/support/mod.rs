@@ -1,4 +1,5 @@
 mod display;
+mod nginx;
 mod server;
 
 use std::io::Read;
@@ -10,6 +11,7 @@ use serde_json::Value;
 pub use sparkcast_harness::{Nats, Proxy};
 
 pub use self::display::Display;
+pub use self::nginx::Nginx;
 pub use self::server::{ADMIN, Caller, Home, Server, Socket};
 
 /// Generous, since it only decides how long a broken test hangs.
@@ -64,6 +66,8 @@ pub fn sparkcast(arguments: &[&str]) -> Command {
         .env_remove("SPARKCAST_TOKEN")
         .env_remove("SPARKCAST_SERVER")
         .env_remove("SPARKCAST_NATS");
+    // Debian's NATS is older than a node would take.
+    command.env("SPARKCAST_NATS_ACCEPT_LOSS", "1");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

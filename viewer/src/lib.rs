@@ -18,6 +18,7 @@ mod growing;
 #[doc(hidden)]
 pub mod headless;
 mod picture;
+mod pipelines;
 mod shader;
 mod simulation;
 mod target;

@@ -3,7 +3,7 @@
 /** @import { Events, Sparkcast } from "../sparkcast.js" */
 
 /** @type {(keyof Events)[]} */
-export const EVENT_TYPES = ["status", "connected", "frame", "particle", "audit"];
+export const EVENT_TYPES = ["status", "connected", "frame", "particle", "missed", "audit"];
 
 /** @param {Sparkcast} live @returns {Sparkcast} */
 export function publicFace(live) {

@@ -48,9 +48,11 @@ pub fn measure(setup: &Setup) -> Result<()> {
 fn on_nats(setup: &Setup, size: usize) -> Result<Figures> {
     let nats = Nats::start_in(TempDir::new_in(&setup.target)?, size, |_| String::new());
     let start = |_| {
-        Server::start(
-            sparkcast(setup, &setup.target).args(UNTHROTTLED).args(["--nats", &nats.urls()]),
-        )
+        Server::start(sparkcast(setup, &setup.target).args(UNTHROTTLED).args([
+            "--nats-accept-loss",
+            "--nats",
+            &nats.urls(),
+        ]))
     };
     let nodes = (0..size).map(start).collect::<Result<Vec<_>>>()?;
     figures_of(&Vec::from_iter(&nodes))

@@ -109,6 +109,15 @@ impl Nats {
         (0..self.servers.len()).for_each(|index| self.kill(index));
     }
 
+    /// Kills them, and starts them again with empty stores.
+    pub fn wipe(&mut self) {
+        self.kill_all();
+        for index in 0..self.servers.len() {
+            fs::remove_dir_all(self.folder.path().join(index.to_string())).unwrap();
+        }
+        self.revive();
+    }
+
     /// The server that leads a stream, by its own word.
     pub fn leader_of(&self, stream: &str) -> usize {
         let leads = |&index: &usize| {

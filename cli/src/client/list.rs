@@ -20,6 +20,9 @@ pub struct List {
     /// List the textures
     #[arg(long, group = "what")]
     textures: bool,
+    /// List the working tokens that were minted for over a day
+    #[arg(long, group = "what")]
+    tokens: bool,
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
@@ -29,19 +32,16 @@ pub struct List {
 impl List {
     pub fn run(self) -> Result<()> {
         let client = self.remote.client();
-        let (kind, columns): (_, &[_]) = match self {
-            List { scene: Some(_), .. } => {
-                ("emitters", &["id", "effect", "state", "position", "labels"])
+        let kind = match self {
+            List { scene: Some(ref scene), .. } => {
+                return print(self.emitters(&client, scene)?, "emitters", &self.output);
             }
-            List { effects: true, .. } => ("effects", &["name", "built_in", "peak_particles"]),
-            List { textures: true, .. } => ("textures", &["name", "media_type", "width", "height"]),
-            _ => ("scenes", &["name", "emitters", "viewers", "reserved_particles", "public"]),
+            List { effects: true, .. } => "effects",
+            List { textures: true, .. } => "textures",
+            List { tokens: true, .. } => "tokens",
+            _ => "scenes",
         };
-        let rows = match &self.scene {
-            Some(scene) => self.emitters(&client, scene)?,
-            None => serde_json::from_value(client.get(&format!("/v1/{kind}"))?[kind].take())?,
-        };
-        self.output.print(table(columns, &rows), &json!({ kind: rows }))
+        print_list(&client, kind, &self.output)
     }
 
     fn emitters(&self, client: &Client, scene: &str) -> Result<Vec<Value>> {
@@ -55,6 +55,21 @@ impl List {
         }
         Ok(all)
     }
+}
+
+pub(super) fn print_list(client: &Client, kind: &str, output: &Output) -> Result<()> {
+    print(serde_json::from_value(client.get(&format!("/v1/{kind}"))?[kind].take())?, kind, output)
+}
+
+fn print(rows: Vec<Value>, kind: &str, output: &Output) -> Result<()> {
+    let columns: &[_] = match kind {
+        "emitters" => &["id", "effect", "state", "position", "labels"],
+        "effects" => &["name", "built_in", "peak_particles"],
+        "textures" => &["name", "media_type", "width", "height"],
+        "tokens" => &["id", "role", "scenes", "subject", "minted", "expires"],
+        _ => &["name", "emitters", "viewers", "reserved_particles", "public"],
+    };
+    output.print(table(columns, &rows), &json!({ kind: rows }))
 }
 
 fn table(columns: &[&str], rows: &[Value]) -> String {

@@ -10,14 +10,14 @@ mod tests;
 mod writer;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{Event, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Tick, Timeline};
 
 pub use self::playback::Playback;
 pub use self::reader::{Recording, RecordingError};
 pub use self::writer::Recorder;
 
 const SIGNATURE: &str = "sparkcast recording ";
-/// Version 1 differs only in its programs, which are converted as they are read.
+/// Version 1 has no particles' events, and its programs are converted as they are read.
 const VERSION: u32 = 2;
 /// Of JSON. A recording is read into memory.
 const MAX_TEXT_BYTES: u64 = 1 << 30;
@@ -32,6 +32,11 @@ struct Line {
     snapshot: Option<Timeline>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     events: Vec<Event>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    particles: Vec<ParticleEvent>,
+    /// Whether some before those are missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    missed: bool,
     /// Their files, in base64.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     textures: Vec<String>,

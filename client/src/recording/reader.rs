@@ -1,10 +1,11 @@
 //! Reads a recording, and indexes it for seeking.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::ops::RangeInclusive;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::GzDecoder;
-use sparkcast_protocol::{Event, Stage, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Stage, Tick, Timeline};
 
 use super::{Line, MAX_TEXT_BYTES, Playback, SIGNATURE, VERSION};
 
@@ -38,6 +39,9 @@ pub struct Recording {
     /// A stage has no tick of its own, so each has that at which it came.
     stages: Vec<(Tick, Stage)>,
     textures: Vec<Vec<u8>>,
+    /// In order of tick.
+    particle_events: Vec<ParticleEvent>,
+    has_missed_events: bool,
     first: Tick,
     last: Tick,
     is_cut_off: bool,
@@ -68,6 +72,8 @@ impl Recording {
             keyframes: Vec::new(),
             stages: Vec::new(),
             textures: Vec::new(),
+            particle_events: Vec::new(),
+            has_missed_events: false,
             first: Tick::NEVER,
             last: Tick::DAWN,
             is_cut_off: false,
@@ -91,6 +97,7 @@ impl Recording {
             }
         }
         recording.first = recording.first.min(recording.last);
+        recording.particle_events.sort_by_key(|event| event.tick);
         if recording.keyframes.is_empty() { Err(RecordingError::Empty) } else { Ok(recording) }
     }
 
@@ -119,6 +126,18 @@ impl Recording {
         self.textures.iter().map(Vec::as_slice)
     }
 
+    /// The deaths and collisions that the server reported for some ticks, in order.
+    pub fn particle_events(&self, ticks: RangeInclusive<Tick>) -> &[ParticleEvent] {
+        let from = self.particle_events.partition_point(|event| event.tick < *ticks.start());
+        let later = &self.particle_events[from..];
+        &later[..later.partition_point(|event| event.tick <= *ticks.end())]
+    }
+
+    /// Whether its recorder's link was down for so long that some of those may be missing.
+    pub fn has_missed_events(&self) -> bool {
+        self.has_missed_events
+    }
+
     /// All that the particles of a tick are computed from.
     pub fn timeline_at(&self, tick: Tick) -> Timeline {
         let mut timeline = Timeline::default();
@@ -132,7 +151,7 @@ impl Recording {
 
     /// `scene` is as of the line before, with the events since the last keyframe.
     fn add(&mut self, line: Line, scene: &mut (Timeline, usize)) -> Result<(), RecordingError> {
-        let (Line { now, settled, snapshot, mut events, textures }, number) =
+        let (Line { now, settled, snapshot, mut events, textures, particles, missed }, number) =
             (line, self.lines.len());
         if !TICKS.contains(&now) || settled >= TICKS.end {
             return Err(damaged("a tick is out of range"));
@@ -165,6 +184,8 @@ impl Recording {
         for texture in textures {
             self.textures.push(BASE64_STANDARD.decode(texture).map_err(damaged)?);
         }
+        self.particle_events.extend(particles);
+        self.has_missed_events |= missed;
         self.lines.push((settled.max(before), events));
         (self.first, self.last) = (self.first.min(now), self.last.max(settled.min(now)));
         Ok(())

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sparkcast_protocol::{Event, Rewrite, TextureHash, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Rewrite, TextureHash, Tick, Timeline};
 
 use super::{Line, MAX_TEXT_BYTES, SIGNATURE, VERSION};
 use crate::Replica;
@@ -97,6 +97,13 @@ impl Replica for Recorder {
         self.timeline.apply(event);
         // Nothing has been computed from it, so a late event is no reason to fall behind.
         None
+    }
+
+    fn hear(&mut self, events: Option<&[ParticleEvent]>) {
+        match events {
+            Some(events) => self.line().particles.extend_from_slice(events),
+            None => self.line().missed = true,
+        }
     }
 
     fn trim(&mut self, earliest: Tick) {

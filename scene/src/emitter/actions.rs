@@ -44,6 +44,7 @@ impl Emitter {
                     self.merged_labels(update.drop_labels, mem::take(&mut update.labels))?;
                 self.steer(&update, tick, stream, reserve)?;
                 self.labels = labels;
+                self.custody.is_shared = update.shared.unwrap_or(self.custody.is_shared);
             }
             Action::Burst { count, layer, position } => {
                 self.burst(count, layer.as_deref(), position, tick, stream, reserve)?;
@@ -105,7 +106,7 @@ impl Emitter {
         let layer = layer.map(find).transpose()?;
         let burst =
             Burst { tick, seed: self.scheduler.burst_seed(self.bursts), count, layer, position };
-        let cost = Cost::of_burst(&self.compiled, &burst);
+        let cost = Cost::of_burst(&self.compiled, self.usage, &burst);
         reserve(cost)?;
         self.holdings.hold(cost, tick + self.compiled.reach());
         self.bursts = self.bursts.wrapping_add(1);

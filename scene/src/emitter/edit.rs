@@ -25,7 +25,8 @@ impl Emitter {
         (ledger, budget): (&mut Ledger, u32),
     ) -> Result<(), Refusal> {
         let before = self.holdings.standing();
-        let standing = Cost::of_emitter(&compiled, self.usage).with_tracks_of(before);
+        let standing = Cost::of_emitter(&compiled, self.usage)
+            .with_tracks(self.usage, compiled.reach().max(self.compiled.reach()));
         let leftover = Cost::of_leftovers(&self.compiled, self.usage, tick - self.edited);
         ledger.exchange(before, standing + leftover, budget)?;
         self.holdings.stand(standing);

@@ -4,7 +4,7 @@ use sparkcast_protocol::Tick;
 
 use super::Emitter;
 use crate::stream::Stream;
-use crate::{NoticeKind, Refusal};
+use crate::{NoticeKind, Outage, Refusal};
 
 impl Emitter {
     /// Starts its lease again, or another in its place. Only its connection can renew a tied one.
@@ -30,7 +30,33 @@ impl Emitter {
 
     pub(super) fn lease_end(&self) -> Tick {
         let lease = self.custody.lease.filter(|_| self.ending.is_none());
-        lease.map_or(Tick::NEVER, |ticks| self.renewed + i64::from(ticks))
+        let began = self.renewed.max(self.excused);
+        lease.map_or(Tick::NEVER, |ticks| (began + i64::from(ticks)).min(Tick::NEVER))
+    }
+
+    /// Has its lease begin again after each outage that it was running at the start of.
+    pub fn excuse(&mut self, outages: &[Outage]) {
+        let ticks = self.custody.lease.map_or(0, i64::from);
+        let outlast = |began: Tick, outage: &Outage| match ticks > 0 && began + ticks > outage.from
+        {
+            true => began.max(outage.until),
+            false => began,
+        };
+        self.excused = outages.iter().fold(self.renewed, outlast);
+    }
+
+    /// Makes that last, once the log has the outages.
+    pub fn keep_excuse(&mut self) {
+        self.renewed = self.renewed.max(self.excused);
+    }
+
+    pub fn is_excused(&self) -> bool {
+        self.ending.is_none() && self.excused > self.renewed
+    }
+
+    /// Whether only its excuse keeps it going.
+    pub fn is_overdue(&self, open: Tick) -> bool {
+        self.is_excused() && self.renewed + self.custody.lease.map_or(0, i64::from) <= open
     }
 
     /// Removes it as of its lease's end, if that has come. Returns when it still will.
@@ -39,6 +65,7 @@ impl Emitter {
         if end <= open {
             self.notify(NoticeKind::Lapsed, end, stream);
             self.remove(end, false, stream);
+            stream.has_lapses = true;
         }
         self.lease_end()
     }

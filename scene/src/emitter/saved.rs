@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{Edition, EmitterHistory, Seed, Tick, Window, Windows};
 
 use super::{Emitter, Ending};
-use crate::budget::{Holdings, Usage};
+use crate::budget::Holdings;
 use crate::scheduler::Scheduler;
+use crate::usage::Usage;
 use crate::{Custody, EmitterId, Labels, Programs, Recipe, Unrunnable};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +102,7 @@ impl SavedEmitter {
             labels: self.labels,
             custody: self.custody,
             renewed: self.renewed,
+            excused: Tick(0),
             charged: Default::default(),
             scheduler: Scheduler::new(&compiled.schedule, self.seed),
             compiled,

@@ -1,11 +1,12 @@
-//! Adds keys to an emitter's tracks.
+//! Adds keys to an emitter's tracks, and keeps what it has set aside in step with them.
 
-use sparkcast_protocol::{Event, Glides, Key, Tick, Tint, Track};
+use sparkcast_protocol::{Event, Glides, Key, Tick, Timeline, Tint, Track};
 
 use super::Emitter;
 use super::actions::Reserve;
-use crate::budget::Cost;
+use crate::budget::{Cost, Ledger};
 use crate::stream::Stream;
+use crate::usage::Usage;
 use crate::{Refusal, Update};
 
 /// The longest that a move glides to bridge a gap. After a longer one the emitter had stood still.
@@ -36,6 +37,36 @@ fn tint_keys(track: &Track<Tint>, key: Key<Tint>, tick: Tick) -> Vec<Key<Tint>> 
 }
 
 impl Emitter {
+    /// Gives back what it set aside for changes that its particles have outlived. Returns when to
+    /// look again.
+    pub(super) fn review_usage(
+        &mut self,
+        open: Tick,
+        timeline: &Timeline,
+        ledger: &mut Ledger,
+    ) -> Tick {
+        let has_particles = self.ending.is_none_or(|it| open < it.gone);
+        let Some(history) = timeline.emitter(self.serial).filter(|_| has_particles) else {
+            return Tick::NEVER;
+        };
+        let reach = timeline.reach(history);
+        let usage = Usage::of(history, open, reach);
+        let standing = self.cost_of(usage, reach);
+        ledger.replace(self.holdings.standing(), standing);
+        self.holdings.stand(standing);
+        self.usage = usage;
+        usage.next_review(open)
+    }
+
+    /// What it would hold for as long as it runs.
+    fn cost_of(&self, usage: Usage, reach: i64) -> Cost {
+        let particles = match usage.at_rest() == self.usage.at_rest() {
+            true => self.holdings.standing(),
+            false => Cost::of_emitter(&self.compiled, usage),
+        };
+        particles.with_tracks(usage, reach)
+    }
+
     pub(super) fn steer(
         &mut self,
         update: &Update,
@@ -43,16 +74,14 @@ impl Emitter {
         stream: &mut Stream,
         reserve: Reserve,
     ) -> Result<(), Refusal> {
-        let usage = self.usage.after(update);
-        if usage != self.usage {
-            let cost = Cost::of_emitter(&self.compiled, usage)
-                - Cost::of_emitter(&self.compiled, self.usage);
-            reserve(cost)?;
-            self.holdings.hold(cost, Tick::NEVER);
-            self.usage = usage;
-        }
         let emitter = self.serial;
         let Some(history) = stream.timeline.emitter(emitter) else { return Ok(()) };
+        let usage = self.usage.after(update);
+        let standing = self.cost_of(usage, stream.timeline.reach(history));
+        reserve(standing - self.holdings.standing())?;
+        self.holdings.hold(standing - self.holdings.standing(), Tick::NEVER);
+        self.usage = usage;
+
         let rotation = update.rotation.map(|to| to.near(history.rotation.at(tick)));
         let events = [
             key(&history.position, update.position, tick, update)

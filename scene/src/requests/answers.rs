@@ -82,6 +82,7 @@ impl From<&Refusal> for Reason {
             Refusal::NotOwned(_) => (Kind::Forbidden, None),
             Refusal::Running(_) => (Kind::InUse, None),
             Refusal::Cooling(_) => (Kind::TooFast, None),
+            Refusal::Outdated => (Kind::Unavailable, None),
             Refusal::Part(_, refusal) => return refusal.as_ref().into(),
             Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
                 (Kind::OverBudget, Some(*what))

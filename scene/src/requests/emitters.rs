@@ -30,6 +30,10 @@ fn lease_schema(description: &str) -> Value {
     json!({ "type": "number", "minimum": LEASES.start(), "maximum": LEASES.end(), "description": description })
 }
 
+fn shared_schema() -> Value {
+    json!({ "type": "boolean", "description": "Whether any player may move, aim and turn it" })
+}
+
 /// Adds those that say when and how something starts.
 pub(super) fn with_start(mut fields: Value) -> Value {
     fields["seed"] = json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" });
@@ -56,6 +60,7 @@ pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
         "anchor": name_schema("A place that each viewer sets itself, and draws it relative to"),
         "lease": lease_schema("Seconds after which it stops, unless it is renewed"),
         "owner": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "For an admin: the subject of the player who may change it" },
+        "shared": shared_schema(),
     });
     object(
         with_setup(with_start(fields)),
@@ -68,6 +73,7 @@ pub static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "glide": seconds_schema("Seconds that the changes take. A move then leaves a trail. Default: a jump", MAX_GLIDE),
         "labels": labels_schema("Merged into its labels"),
+        "shared": shared_schema(),
     });
     object(with_setup(fields), &[], json!({ "position": [4, 1], "glide": 0.5 }))
 });
@@ -113,7 +119,8 @@ pub fn spec(
         custody: Custody {
             owner: fields.optional("owner", subject)?,
             lease: lease(fields)?,
-            tie: None,
+            is_shared: fields.flag("shared")?,
+            ..Custody::default()
         },
     })
 }
@@ -138,6 +145,7 @@ pub fn update(fields: &Object) -> Result<Update> {
         glide: fields.optional("glide", |glide| ticks(glide, MAX_GLIDE))?.unwrap_or(0),
         drop_labels: body.value().get("labels").is_some_and(Value::is_null),
         labels: fields.optional("labels", labels)?.unwrap_or_default(),
+        shared: body.value().get("shared").map(|_| fields.flag("shared")).transpose()?,
         ..changes(body)?
     })
 }

@@ -11,6 +11,7 @@ use sparkcast_protocol::{Edition, EmitterHistory, Tick, Timeline};
 use super::{Existence, Scene};
 use crate::budget::Ledger;
 use crate::emitter::SavedEmitter;
+use crate::index::Index;
 use crate::receipts::Receipts;
 use crate::runs::Run;
 use crate::{Entry, Programs, Recipe, SceneLimits, Settings, Unrunnable};
@@ -35,12 +36,20 @@ pub struct Checkpoint {
     runs: Vec<Run<Recipe>>,
     #[serde(default)]
     cooldowns: BTreeMap<String, Tick>,
+    #[serde(default)]
+    logged: Tick,
 }
 
 impl Checkpoint {
     /// Moves the whole scene in time. Its emitters keep their ages, and so their particles.
     pub fn shift(&mut self, ticks: i64) {
-        let own = [&mut self.now, &mut self.open, &mut self.emptied, &mut self.earliest];
+        let own = [
+            &mut self.now,
+            &mut self.open,
+            &mut self.emptied,
+            &mut self.earliest,
+            &mut self.logged,
+        ];
         let starts = self.runs.iter_mut().map(|run| &mut run.start);
         for tick in own.into_iter().chain(starts).chain(self.cooldowns.values_mut()) {
             *tick = tick.shifted(ticks);
@@ -61,6 +70,8 @@ impl Checkpoint {
             emptied: self.emptied,
             agenda: emitters.iter().map(|emitter| (self.open, emitter.serial)).collect(),
             listed: listed.map(|emitter| (emitter.id.clone(), emitter.serial)).collect(),
+            index: Index::of(&emitters),
+            logged: self.logged,
             serials_used: self.serials_used,
             ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), self.limits),
             emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
@@ -115,6 +126,7 @@ impl Scene {
             receipts: self.receipts.clone(),
             runs,
             cooldowns: self.cooldowns.clone(),
+            logged: self.logged,
         }
     }
 

@@ -3,9 +3,10 @@
 use sparkcast_protocol::{EmitterSerial, Event};
 
 use super::{Existence, Scene};
-use crate::budget::{Cost, Usage, within};
+use crate::budget::{Cost, within};
 use crate::emitter::Emitter;
 use crate::quota::Share;
+use crate::usage::Usage;
 use crate::{
     Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
 };
@@ -27,6 +28,7 @@ impl Scene {
                 self.ledger.limits = limits;
                 (false, Vec::new())
             }
+            Command::Outages(_) => (false, Vec::new()),
             Command::Once(retry, command) => {
                 if let Some(outcome) = self.receipts.find(&retry) {
                     return outcome;
@@ -49,6 +51,7 @@ impl Scene {
             Command::Create(id, spec) => self.create(id, *spec, player)?,
             _ if !existed => return Err(Refusal::NoScene),
             Command::Adjust(patch) => {
+                patch.check(&self.settings)?;
                 self.configure(patch.onto(self.settings)).map(|()| (false, Vec::new()))?
             }
             Command::Close => (false, self.close()),
@@ -71,16 +74,15 @@ impl Scene {
         selector: &Selector,
         player: Player,
     ) -> Result<Vec<EmitterSerial>, Refusal> {
-        let those = |is_meant: &dyn Fn(&Emitter) -> bool| {
-            let own = self.emitters.values().map(|it| &it.0).filter(|it| may_change(player, it));
-            let mut meant: Vec<_> = own.filter(|it| is_meant(it)).collect();
+        let those = |labels, tie| {
+            let mut meant: Vec<_> = self.matching(labels, tie, player).collect();
             meant.sort_by_key(|it| &it.id);
             meant.into_iter().map(|it| it.serial).collect()
         };
         Ok(match selector {
             Selector::Id(id) => vec![self.own_serial(id, player)?],
-            Selector::Labelled(labels) => those(&|it| it.has_labels(labels)),
-            Selector::Tied(tie) => those(&|it| it.custody.tie.as_ref() == Some(tie)),
+            Selector::Labelled(labels) => those(labels, None),
+            Selector::Tied(tie) => those(&[], Some(tie)),
         })
     }
 
@@ -123,8 +125,12 @@ impl Scene {
         mut spec: EmitterSpec,
         player: Player,
     ) -> Result<(bool, Vec<EmitterView>), Refusal> {
-        let replaced =
-            self.listed.contains_key(&id).then(|| self.own_serial(&id, player)).transpose()?;
+        let replaced = self.listed.get(&id).copied();
+        let holder = replaced.map(|serial| &self.emitters[&serial].0);
+        let is_new = holder.is_none_or(|it| is_displaced(it, player));
+        if !is_new {
+            self.own_serial(&id, player)?;
+        }
         if let Some(serial) = self.made_by(&id, spec.digest.as_deref()) {
             _ = self.renew(&Selector::Id(id), spec.custody.lease, player);
             return Ok((false, vec![self.view(serial)]));
@@ -138,9 +144,10 @@ impl Scene {
             spec.setup = spec.setup.flipped();
         }
         spec.custody.owner = player.map(str::to_owned).or(spec.custody.owner);
+        spec.custody.is_self_made = player.is_some();
         let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup));
-        let share = Share { emitters: replaced.is_none().into(), cost };
-        self.quotas.allow(player, share, &self.ledger.limits)?;
+        let share = Share::new(is_new, cost, spec.effect.as_deref(), &spec.custody);
+        self.quotas.allow(player, &share, &self.ledger.limits)?;
         self.ledger.reserve(cost, self.settings.budget)?;
         if let Some(serial) = replaced {
             self.remove(serial, false);
@@ -150,10 +157,11 @@ impl Scene {
         let serial = EmitterSerial(self.serials_used);
         self.reporters.extend(spec.compiled.program.reports().then_some(serial));
         let emitter = Emitter::create(serial, id.clone(), spec, cost, self.open, &mut self.stream);
+        self.index.add(&emitter);
         self.emitters.insert(serial, (emitter, self.open));
         self.listed.insert(id, serial);
         self.attend(serial);
-        Ok((replaced.is_none(), vec![self.view(serial)]))
+        Ok((is_new, vec![self.view(serial)]))
     }
 
     fn change(
@@ -162,14 +170,27 @@ impl Scene {
         action: Action,
         player: Player,
     ) -> Result<EmitterView, Refusal> {
-        let serial = self.own_serial(id, player)?;
+        let serial = self.serial_of(id)?;
+        let only_steers = matches!(&action, Action::Update(update) if update.only_steers());
+        // A visitor's moves count toward no quota of theirs.
+        let player =
+            player.filter(|_| !(only_steers && self.emitters[&serial].0.custody.is_shared));
+        self.own_serial(id, player)?;
+        let relabels = matches!(&action, Action::Update(update) if update.relabels());
         let action = if self.settings.stage.y_down { action.flipped() } else { action };
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             let mut reserve = |cost| {
-                self.quotas.allow(player, Share { emitters: 0, cost }, &self.ledger.limits)?;
+                self.quotas.allow(player, &Share::of_cost(cost), &self.ledger.limits)?;
                 self.ledger.reserve(cost, self.settings.budget)
             };
-            emitter.act(action, self.open, &mut self.stream, &mut reserve)?;
+            if relabels {
+                self.index.remove(emitter);
+            }
+            let acted = emitter.act(action, self.open, &mut self.stream, &mut reserve);
+            if relabels {
+                self.index.add(emitter);
+            }
+            acted?;
         }
         self.attend(serial);
         Ok(self.view(serial))
@@ -224,4 +245,16 @@ impl Scene {
 
 fn may_change(player: Player, emitter: &Emitter) -> bool {
     player.is_none() || player == emitter.custody.owner.as_deref()
+}
+
+/// Whether a player took an emitter's id from someone with a better claim: an admin, or the player
+/// whose name it begins with.
+fn is_displaced(holder: &Emitter, player: Player) -> bool {
+    let claim = |name: &str| {
+        let rest =
+            holder.id.0.strip_prefix(name).filter(|it| it.is_empty() || it.starts_with(['-', '_']));
+        rest.map(|_| name.len())
+    };
+    let own = holder.custody.owner.as_deref().and_then(claim);
+    holder.custody.is_self_made && player.is_none_or(|name| claim(name) > own)
 }

@@ -18,7 +18,7 @@ fn through_json(scene: &mut Scene) -> Checkpoint {
 }
 
 fn once(key: &str, digest: &str, command: Command) -> Command {
-    Command::Once(Retry { key: key.into(), digest: digest.into() }, Box::new(command))
+    Command::Once(Retry { key: key.into(), digest: digest.into(), player: None }, Box::new(command))
 }
 
 fn random_command(rng: &mut Rng) -> Command {

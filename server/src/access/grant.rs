@@ -46,6 +46,15 @@ pub(crate) struct Grant {
     /// In Unix seconds.
     #[serde(rename = "exp", default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<u64>,
+    /// Likewise.
+    #[serde(rename = "iat", default, skip_serializing_if = "Option::is_none")]
+    pub minted: Option<u64>,
+    /// The only effects that it may start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<String>>,
+    /// The ids of the token that minted it, of the one that minted that, and so on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub minted_by: Vec<String>,
 }
 
 impl Grant {
@@ -57,7 +66,15 @@ impl Grant {
             role: Role::Admin,
             scenes: vec!["*".to_owned()],
             expires: None,
+            minted: None,
+            effects: None,
+            minted_by: Vec::new(),
         }
+    }
+
+    /// Its id and those of the tokens that it came from. It ends if any of them is revoked.
+    pub fn lineage(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.minted_by).filter(|id| !id.is_empty())
     }
 
     /// Whether it covers a scene, or all that a prefix with `*` stands for.

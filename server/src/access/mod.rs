@@ -1,7 +1,7 @@
 //! Tokens: the admin's, and the JWTs that are minted with it.
 
 mod grant;
-mod revocations;
+mod register;
 
 use std::io;
 use std::sync::Arc;
@@ -13,36 +13,25 @@ use sparkcast_scene::Retry;
 use subtle::ConstantTimeEq;
 
 pub(crate) use self::grant::{Grant, Role, check_pattern, matches};
-pub(crate) use self::revocations::Revocations;
+pub(crate) use self::register::Register;
 use crate::clock::Clock;
 use crate::rows::{Minting, Row, Table};
 use crate::storage::Storage;
 
-/// What access is decided by, as it is read at the start.
-pub(crate) struct Secrets {
-    /// Without it the server is open.
-    pub admin_token: Option<String>,
-    /// Whether that was made just now.
-    pub is_new: bool,
-    signing_secret: String,
-}
+const ADMIN_TOKEN: &str = "admin_token";
+const SIGNING_SECRET: &str = "signing_secret";
+/// In seconds. A token that is to last longer is listed.
+const LASTING: u64 = 86_400;
+/// Its record outlasts it by this long, in case the clock is wrong.
+const RECORD_KEPT: u64 = 400 * 86_400;
 
-impl Secrets {
-    /// With no token `given`, one is made and kept if it is `needed`.
-    pub async fn load(
-        storage: &Storage,
-        given: Option<String>,
-        needed: bool,
-    ) -> io::Result<Secrets> {
-        let (admin_token, is_new) = match given {
-            None if needed => {
-                kept_or_new(storage, "admin_token").await.map(|(token, new)| (Some(token), new))?
-            }
-            given => (given, false),
-        };
-        let (signing_secret, _) = kept_or_new(storage, "signing_secret").await?;
-        Ok(Secrets { admin_token, is_new, signing_secret })
-    }
+/// What the admin token is.
+pub(crate) enum Admin {
+    /// There is none, and the server is open.
+    Nobody,
+    Given(String),
+    /// The server makes one, and keeps it.
+    Made,
 }
 
 /// A secret, and whether it was made just now.
@@ -52,7 +41,8 @@ async fn kept_or_new(storage: &Storage, name: &str) -> io::Result<(String, bool)
         Some(kept) => kept,
         None => storage.offer(Table::Settings, name, new.clone()).await?,
     };
-    Ok((serde_json::from_str(&kept)?, kept == new))
+    let damaged = |cause| io::Error::other(format!("the setting {name} is damaged: {cause}"));
+    Ok((serde_json::from_str(&kept).map_err(damaged)?, kept == new))
 }
 
 pub(crate) fn random_hex<const BYTES: usize>() -> io::Result<String> {
@@ -61,57 +51,76 @@ pub(crate) fn random_hex<const BYTES: usize>() -> io::Result<String> {
     Ok(crate::hex(&bytes))
 }
 
+/// Its secrets are read at each use, since a cluster whose NATS has lost them gets new ones.
 pub(crate) struct Access {
     storage: Storage,
     clock: Arc<Clock>,
-    /// Hashed, so that comparing takes the same time whatever the length.
-    admin_token: Option<[u8; 32]>,
-    keys: (EncodingKey, DecodingKey),
+    admin: Admin,
     validation: Validation,
-    revocations: Arc<Revocations>,
+    register: Arc<Register>,
     minting: tokio::sync::Mutex<()>,
 }
 
 impl Access {
-    /// The storage's listener keeps the revocations.
+    /// The storage's listener keeps the register.
     pub fn new(
         storage: Storage,
         clock: Arc<Clock>,
-        secrets: Secrets,
-        revocations: Arc<Revocations>,
-    ) -> io::Result<Access> {
-        // The secret keeps a weak admin token from being guessed from a JWT, and a new admin token
-        // ends all that were minted under the old.
-        let admin_token = secrets.admin_token.as_deref();
-        let key = Sha256::digest(secrets.signing_secret + admin_token.unwrap_or_default());
-        let keys =
-            EncodingKey::from_secret(&key).and_then(|it| Ok((it, DecodingKey::from_secret(&key)?)));
+        admin: Admin,
+        register: Arc<Register>,
+    ) -> Access {
         let mut validation = Validation::new(Algorithm::HS256);
         // Expiry is optional, and is checked with revocation for as long as a stream is open.
         validation.required_spec_claims.clear();
         validation.validate_exp = false;
-        Ok(Access {
-            storage,
-            clock,
-            admin_token: admin_token.map(|token| Sha256::digest(token).into()),
-            keys: keys.map_err(io::Error::other)?,
-            validation,
-            revocations,
-            minting: Default::default(),
-        })
+        Access { storage, clock, admin, validation, register, minting: Default::default() }
+    }
+
+    /// Makes the secrets that are missing. Gives the admin token if the server keeps that, and
+    /// whether it is new.
+    pub async fn provide_secrets(&self) -> io::Result<Option<(String, bool)>> {
+        kept_or_new(&self.storage, SIGNING_SECRET).await?;
+        match self.admin {
+            Admin::Made => kept_or_new(&self.storage, ADMIN_TOKEN).await.map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// Whether a request with no token is the admin's.
     pub fn is_open(&self) -> bool {
-        self.admin_token.is_none()
+        matches!(self.admin, Admin::Nobody)
+    }
+
+    fn admin_token(&self) -> Option<String> {
+        match &self.admin {
+            Admin::Nobody => None,
+            Admin::Given(token) => Some(token.clone()),
+            Admin::Made => self.register.secret(ADMIN_TOKEN),
+        }
+    }
+
+    /// The secret keeps a weak admin token from being guessed from a JWT, and a new admin token ends
+    /// all that were minted under the old.
+    fn key(&self) -> Option<[u8; 32]> {
+        let secret = self.register.secret(SIGNING_SECRET)?;
+        Some(Sha256::digest(secret + &self.admin_token().unwrap_or_default()).into())
+    }
+
+    /// What only the server's own pages can read, and so shows that a request is theirs.
+    pub fn page_pass(&self) -> Option<String> {
+        Some(crate::digest([&self.key()?[..], b"page"].concat()))
     }
 
     /// What a token says, if it is this server's.
     pub fn read(&self, token: &str) -> Option<Grant> {
-        if self.admin_token.is_some_and(|admin| admin.ct_eq(&Sha256::digest(token)).into()) {
+        // Hashed, so that comparing takes the same time whatever the length.
+        let is_same =
+            |admin: String| Sha256::digest(admin)[..].ct_eq(&Sha256::digest(token)).into();
+        if self.admin_token().is_some_and(is_same) {
             return Some(Grant::of_owner());
         }
-        jsonwebtoken::decode(token, &self.keys.1, &self.validation).ok().map(|data| data.claims)
+        let key = DecodingKey::from_secret(&self.key()?).ok()?;
+        jsonwebtoken::decode(token, &key, &self.validation).ok().map(|data| data.claims)
     }
 
     pub fn time_left(&self, grant: &Grant) -> Option<Duration> {
@@ -124,12 +133,37 @@ impl Access {
         if self.time_left(grant).is_some_and(|left| left.is_zero()) {
             return Some("the token has expired");
         }
-        self.revocations.contains(&grant.id).then_some("the token has been revoked")
+        self.register.is_revoked(grant).then_some("the token has been revoked")
     }
 
-    pub fn sign(&self, grant: &Grant) -> io::Result<String> {
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), grant, &self.keys.0)
-            .map_err(io::Error::other)
+    /// Gives the token, once a lasting one is listed.
+    pub async fn mint(&self, grant: &Grant) -> io::Result<String> {
+        let key = self.key().ok_or_else(|| io::Error::other("the signing secret is lost"))?;
+        let sign = |key| jsonwebtoken::encode(&Header::new(Algorithm::HS256), grant, &key);
+        let token = EncodingKey::from_secret(&key).and_then(sign).map_err(io::Error::other)?;
+        if grant.expires.zip(grant.minted).is_none_or(|(end, start)| end - start > LASTING) {
+            let row = Row::put(Table::Tokens, &grant.id, serde_json::to_string(grant)?);
+            self.storage.write(vec![row], Vec::new()).await?;
+        }
+        Ok(token)
+    }
+
+    /// The lasting tokens that still work, in order of id.
+    pub fn list(&self, after: &str, most: usize) -> Vec<Grant> {
+        self.register.find(after, most, |grant| self.lapse(grant).is_none())
+    }
+
+    /// Deletes the records of those that no longer do.
+    pub async fn tidy(&self) -> io::Result<()> {
+        let long_ago = (self.clock.civil() as u64 / 1_000_000).saturating_sub(RECORD_KEPT);
+        let is_over = |it: &Grant| {
+            self.register.is_revoked(it) || it.expires.is_some_and(|end| end < long_ago)
+        };
+        let over = self.register.find("", usize::MAX, is_over).into_iter();
+        match over.map(|grant| Row::delete(Table::Tokens, grant.id)).collect::<Vec<_>>() {
+            rows if rows.is_empty() => Ok(()),
+            rows => self.storage.write(rows, Vec::new()).await,
+        }
     }
 
     /// The grant that was first asked for under a retry's key, or nothing if that was another
@@ -151,6 +185,6 @@ impl Access {
 
     /// A revocation is kept for good: dropping it at its token's expiry would trust the clock.
     pub async fn revoke(&self, id: String) -> io::Result<()> {
-        self.storage.write(vec![Row::put(Table::Revocations, id, "")], None).await
+        self.storage.write(vec![Row::put(Table::Revocations, id, "")], Vec::new()).await
     }
 }

@@ -49,8 +49,8 @@ impl Claim {
         Ok(Claim { replica, editor, debts })
     }
 
-    pub async fn write(&self, rows: Vec<Row>, file: Option<NewFile>) -> io::Result<()> {
-        if let Some((hash, bytes)) = file {
+    pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
+        for (hash, bytes) in files {
             self.replica.cluster.put_file(&hash, bytes).await?;
         }
         self.debts.send_modify(|debts| debts.own |= rows.iter().any(Row::reaches_emitters));
@@ -58,6 +58,11 @@ impl Claim {
             true => Ok(()),
             false => Err(io::Error::other("this node was too slow, and another took its turn")),
         }
+    }
+
+    /// Notes that emitters have missed a change.
+    pub fn note_debt(&self) {
+        self.debts.send_modify(|debts| debts.earlier_editors = true);
     }
 
     /// Notes that emitters have been given its own changes, or all that there have been.

@@ -4,12 +4,13 @@ use std::io;
 use std::time::Duration;
 
 use async_nats::jetstream::context::{CreateStreamErrorKind, GetStreamErrorKind};
-use async_nats::jetstream::stream::Config;
+use async_nats::jetstream::stream::{Config, DiscardPolicy};
 use async_nats::jetstream::{self, Context, ErrorCode};
 use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr};
 use sparkcast_effect::json::check_name;
 use tokio::time::{Instant, sleep};
 
+use super::config::{check_stream, check_version, required_max_bytes};
 use super::peers::hears_other_simulation;
 use super::stream::{Stream, TIMEOUT};
 use crate::error::in_file;
@@ -17,7 +18,7 @@ use crate::{Error, Nats};
 
 /// A stream's description. A change to what is stored needs a new one, and a migration.
 const FORMAT: &str = "Sparkcast cluster format 2";
-/// It differs only in its programs, which are converted as they are read.
+/// Its programs are converted as they are read, and all else is read as it is.
 const EARLIER_FORMAT: &str = "Sparkcast cluster format 1";
 /// Servers that were started together with this node may still be opening their ports,
 const CONNECT_PATIENCE: Duration = Duration::from_secs(3);
@@ -57,12 +58,9 @@ impl Connection {
             return Err(Error::nats(
                 "it is a single server, and cannot keep more replicas than one",
             ));
-        } else if !client.is_server_compatible(2, 12, 3) {
-            tracing::warn!(
-                server.version,
-                "this NATS can lose data in a crash; use 2.12.3 or later"
-            );
         }
+        let is_careful = may_create && !nats.accept_loss;
+        
         let mut context = jetstream::new(client.clone());
         context.set_timeout(TIMEOUT);
         let open = async |part: &str| {
@@ -72,9 +70,12 @@ impl Connection {
                 description: Some(FORMAT.to_owned()),
                 subjects: vec![format!("{prefix}.>")],
                 num_replicas: nats.replicas.unwrap_or(if server.cluster.is_some() { 3 } else { 1 }),
+                max_bytes: nats.max_bytes.unwrap_or(-1),
+                // A stream that is full must refuse, and not drop what it has.
+                discard: DiscardPolicy::New,
                 ..Config::default()
             };
-            let found = find_or_make(&context, config, may_create).await?;
+            let mut found = find_or_make(&context, config, may_create).await?;
             let mut config = found.cached_info().config.clone();
             let held = config.description.as_deref().unwrap_or("something else");
             if ![FORMAT, EARLIER_FORMAT].contains(&held) {
@@ -83,6 +84,10 @@ impl Connection {
                     config.name
                 )));
             }
+            if is_careful {
+                check_stream(&context, &config.name).await?;
+                check_version(&client)?;
+            }
             // Earlier nodes cannot join once the streams are marked, and none may be there by then.
             let is_upgrade = may_create && held != FORMAT;
             if is_upgrade && hears_other_simulation(&client, &name).await.map_err(Error::nats)? {
@@ -90,12 +95,18 @@ impl Connection {
                     "nodes of an earlier version are running, and would show other particles; stop them all, and then start the new ones",
                 ));
             }
-            let replicas = nats.replicas.unwrap_or(config.num_replicas);
-            if is_upgrade || replicas != config.num_replicas {
-                config.description = Some(if is_upgrade { FORMAT } else { held }.to_owned());
-                config.num_replicas = replicas;
-                context.update_stream(config).await.map_err(Error::nats)?;
+            config.num_replicas = nats.replicas.unwrap_or(config.num_replicas);
+            if let Some(bytes) = nats.max_bytes {
+                (config.max_bytes, config.discard) = (bytes, DiscardPolicy::New);
             }
+            if is_upgrade {
+                config.description = Some(FORMAT.to_owned());
+            }
+            if config != found.cached_info().config {
+                context.update_stream(&config).await.map_err(Error::nats)?;
+                found.info().await.map_err(Error::nats)?;
+            }
+            
             Ok(Stream::new(context.clone(), found, prefix))
         };
         Ok(Connection { log: open("log").await?, store: open("store").await?, client, name })
@@ -155,7 +166,7 @@ async fn connect(nats: &Nats) -> Result<Client, Error> {
 
 async fn find_or_make(
     context: &Context,
-    config: Config,
+    mut config: Config,
     may_create: bool,
 ) -> Result<jetstream::stream::Stream, Error> {
     let (started, mut has_said) = (Instant::now(), false);
@@ -179,6 +190,11 @@ async fn find_or_make(
                 _ => (None, error.to_string()),
             },
         };
+        let code = refusal.as_ref().map(|it| it.error_code());
+        if code == Some(ErrorCode::STREAM_MAX_BYTES_REQUIRED) && config.max_bytes < 0 {
+            config.max_bytes = required_max_bytes(context, config.num_replicas).await?;
+            continue;
+        }
         let may_pass = refusal.is_none_or(|it| {
             [
                 ErrorCode::CLUSTER_NOT_AVAILABLE,

@@ -5,6 +5,7 @@
 //! say when to read.
 
 mod claim;
+mod config;
 mod connection;
 mod cursor;
 mod listing;
@@ -13,6 +14,7 @@ mod news;
 mod peers;
 mod pulse;
 mod replica;
+mod room;
 mod scene_log;
 mod shelf;
 mod stream;
@@ -26,6 +28,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::Client;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::claim::Claim;
@@ -43,6 +46,7 @@ pub(crate) use self::scene_log::{Outcomes, Restored};
 use self::stream::Stream;
 use crate::clock::Clock;
 use crate::metrics::Metrics;
+use crate::set_aside::SetAside;
 
 /// How often the log is trimmed. All nodes must agree on it.
 const SWEEP_PERIOD: Duration = Duration::from_secs(60);
@@ -62,6 +66,9 @@ pub(crate) struct Cluster {
     outbox: news::Outbox,
     pub peers: Peers,
     compilations: Compilations,
+    pub set_aside: Arc<SetAside>,
+    /// Whether NATS has refused a write for want of room, and none has been made yet.
+    is_full: watch::Sender<bool>,
     left: CancellationToken,
 }
 
@@ -76,7 +83,7 @@ impl Cluster {
         metrics: Arc<Metrics>,
         sweep_period: Duration,
     ) -> io::Result<Arc<Cluster>> {
-        let (pulse, clock) = Pulse::start(&log).await?;
+        let (pulse, clock, was_full) = Pulse::start(&log, &store).await?;
         let left = CancellationToken::new();
         let cluster = Arc::new(Cluster {
             outbox: news::Outbox::start(client.clone()),
@@ -90,6 +97,8 @@ impl Cluster {
             pulse,
             peers: Peers::new(),
             compilations: Compilations::default(),
+            set_aside: Arc::default(),
+            is_full: watch::Sender::new(was_full),
             left: left.clone(),
         });
         let beating = cluster.clone();

@@ -7,13 +7,15 @@ use std::time::Duration;
 use async_nats::Client;
 use futures_util::StreamExt;
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::SIMULATION;
 use tokio::time::{Instant, interval, timeout};
 
 use super::Cluster;
 use super::news::{listen, news_subject};
-use super::stream::failure;
+use super::pulse::RESTING;
+use super::stream::{TIMEOUT, failure};
 use crate::host::Presence;
 use crate::scenes::Scenes;
 
@@ -102,20 +104,53 @@ impl Cluster {
 
     /// From each other node that answers, a scene's first viewers after an id.
     pub async fn viewers_elsewhere(&self, scene: &str, after: &str, most: usize) -> Viewers {
-        let (call, mut viewers) =
-            (RollCall { scene: scene.to_owned(), after: after.to_owned(), most }, Vec::new());
+        let call = RollCall { scene: scene.to_owned(), after: after.to_owned(), most };
+        self.ask_peers::<Viewers>("roll-call", &call, PATIENCE)
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Waits until each other node has read the library, and has no command on its way that it read
+    /// before. That of a node which does not answer is void by then.
+    pub async fn drain_peers(&self) {
+        self.ask_peers::<()>("drain", &(), TIMEOUT + RESTING).await;
+    }
+
+    pub async fn answer_drains<Drain: Future<Output = io::Result<()>>>(
+        &self,
+        drain: impl Fn() -> Drain,
+    ) -> io::Result<()> {
+        let mut calls = self.listen::<()>("drain".to_owned()).await?;
+        while let Some((message, ())) = calls.next().await {
+            if let (Ok(()), Some(asker)) = (drain().await, message.reply) {
+                self.outbox.send(asker.to_string(), &());
+            }
+        }
+        Ok(())
+    }
+
+    /// The answers that come in time.
+    async fn ask_peers<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        question: &impl Serialize,
+        patience: Duration,
+    ) -> Vec<T> {
+        let mut found = Vec::new();
         let ask = async {
-            let (inbox, subject) = (self.client.new_inbox(), news_subject(&self.name, "roll-call"));
+            let (inbox, subject) = (self.client.new_inbox(), news_subject(&self.name, subject));
             let answers = self.client.subscribe(inbox.clone()).await.map_err(failure)?;
-            let payload = serde_json::to_vec(&call)?.into();
+            let payload = serde_json::to_vec(question)?.into();
             self.client.publish_with_reply(subject, inbox, payload).await.map_err(failure)?;
             let mut answers = answers.take(self.peers.count());
             while let Some(answer) = answers.next().await {
-                viewers.extend(serde_json::from_slice::<Viewers>(&answer.payload)?);
+                found.push(serde_json::from_slice(&answer.payload)?);
             }
             io::Result::Ok(())
         };
-        _ = timeout(PATIENCE, ask).await;
-        viewers
+        _ = timeout(patience, ask).await;
+        found
     }
 }

@@ -15,10 +15,11 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
-use super::Cluster;
 use super::stream::{Label, Stream, failure};
+use super::{Cluster, room};
 use crate::clock::{Clock, Reading};
 
+pub(super) const BEAT: &str = "beat";
 /// The longest pause between two beats.
 pub(super) const RESTING: Duration = Duration::from_secs(1);
 /// While none is answered, another is sent this often.
@@ -57,10 +58,12 @@ pub(super) struct Pulse {
 }
 
 impl Pulse {
-    pub async fn start(log: &Stream) -> io::Result<(Pulse, Clock)> {
+    /// Also says whether NATS was full.
+    pub async fn start(log: &Stream, store: &Stream) -> io::Result<(Pulse, Clock, bool)> {
+        let (earlier, is_full) = (persist(|| log.last(BEAT)).await?, watch::Sender::new(false));
         let mut beats = Vec::new();
         while beats.len() < FIRST_BEATS {
-            beats.push(persist(|| beat(log)).await?);
+            beats.push(persist(|| beat(log, store, &is_full)).await?);
         }
         let (last, _) = beats[FIRST_BEATS - 1];
         let pulse = Pulse {
@@ -71,7 +74,10 @@ impl Pulse {
             era: AtomicU64::new(1),
             last_search: Mutex::default(),
         };
-        Ok((pulse, Clock::of_cluster(beats.into_iter().map(|(_, reading)| reading))))
+        let clock = Clock::of_cluster(beats.into_iter().map(|(_, reading)| reading));
+        // No node may have been able to write since the earlier one.
+        earlier.iter().map(|it| it.stamp).chain([last.stamp]).for_each(|it| clock.note_beat(it));
+        Ok((pulse, clock, *is_full.borrow()))
     }
 }
 
@@ -88,9 +94,18 @@ pub(crate) async fn persist<T, Attempt: Future<Output = io::Result<T>>>(
     }
 }
 
-async fn beat(log: &Stream) -> io::Result<(Beat, Reading)> {
+async fn beat(
+    log: &Stream,
+    store: &Stream,
+    is_full: &watch::Sender<bool>,
+) -> io::Result<(Beat, Reading)> {
     let began = Instant::now();
-    let sequence = log.publish("beat", &Label::default(), Bytes::new()).await?;
+    let sent = log.publish(BEAT, &Label::default(), Bytes::new()).await;
+    if sent.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+        is_full.send_replace(true);
+        room::free(log, store).await?;
+    }
+    let sequence = sent?;
     let answered = Instant::now();
     let stamp = log.at(sequence).await?.ok_or_else(|| failure("it has lost a message"))?.stamp;
     Ok((Beat { sequence, stamp, began }, Reading { asked: began, time: stamp, answered }))
@@ -126,6 +141,10 @@ impl Cluster {
     /// Whether beats are late, or have stopped.
     pub fn is_slow(&self) -> bool {
         *self.pulse.touch.borrow() != Touch::Good
+    }
+
+    pub fn takes_commands(&self) -> bool {
+        !self.is_slow() && !*self.is_full.borrow()
     }
 
     /// Fails while NATS is away.
@@ -169,8 +188,12 @@ impl Cluster {
             let end = self.end();
             let (beat, reading) = self.beat_until_answered().await;
             self.note_append(end, beat.sequence);
+            if self.is_slow() && self.is_another_log().await {
+                self.pulse.era.fetch_add(1, Ordering::SeqCst);
+            }
             self.clock.correct(reading);
-            self.feel(Touch::Good);
+            self.clock.note_beat(beat.stamp);
+            self.feel(Touch::Good, beat);
             self.pulse.last.send_replace(beat);
         }
     }
@@ -178,7 +201,7 @@ impl Cluster {
     async fn beat_until_answered(&self) -> (Beat, Reading) {
         let (mut attempts, mut retries) = (FuturesUnordered::new(), 0u32);
         loop {
-            attempts.push(beat(&self.log));
+            attempts.push(beat(&self.log, &self.store, &self.is_full));
             let mut answers = attempts.by_ref().filter_map(|it| std::future::ready(it.ok()));
             tokio::select! {
                 biased;
@@ -186,18 +209,33 @@ impl Cluster {
                 () = sleep(RETRY) => retries = retries.saturating_add(1),
             }
             match retries {
-                RETRIES_UNTIL_SLOW => self.feel(Touch::Slow),
-                RETRIES_UNTIL_AWAY => self.feel(Touch::Away),
+                RETRIES_UNTIL_SLOW => self.feel(Touch::Slow, self.last_beat()),
+                RETRIES_UNTIL_AWAY => self.feel(Touch::Away, self.last_beat()),
                 _ => {}
             }
         }
     }
 
-    fn feel(&self, touch: Touch) {
+    /// A log that was made anew may have grown as long as the old one was.
+    async fn is_another_log(&self) -> bool {
+        let last = self.last_beat();
+        self.log
+            .at(last.sequence)
+            .await
+            .is_ok_and(|found| found.is_some_and(|it| it.stamp != last.stamp))
+    }
+
+    fn feel(&self, touch: Touch, last: Beat) {
+        let is_full = *self.is_full.borrow();
+        self.clock.set_outage(touch != Touch::Good || is_full, last.stamp);
         self.pulse.touch.send_if_modified(|felt| std::mem::replace(felt, touch) != touch);
-        match (touch, self.metrics.storage_failing.set((touch == Touch::Away).into())) {
-            (Touch::Away, 0) => tracing::error!("NATS takes no writes; changes are refused"),
-            (Touch::Good, 1) => tracing::info!("NATS takes writes again"),
+        let is_failing = touch == Touch::Away || is_full;
+        match (is_failing, self.metrics.storage_failing.set(is_failing.into())) {
+            (true, 0) if is_full => {
+                tracing::error!("NATS is full; changes are refused while its log is trimmed")
+            }
+            (true, 0) => tracing::error!("NATS takes no writes; changes are refused"),
+            (false, 1) => tracing::info!("NATS takes writes again"),
             _ => {}
         }
     }

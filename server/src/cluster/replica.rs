@@ -111,6 +111,7 @@ impl Replica {
 impl Cluster {
     /// It is swept away unless a texture names it within minutes.
     pub async fn put_file(&self, hash: &str, bytes: Vec<u8>) -> io::Result<()> {
+        self.check_room()?;
         let (subject, label) = (file_subject(hash), Label::default());
         self.unless_away(self.store.put(&subject, label, bytes.into(), INLINE_BYTES))
             .await

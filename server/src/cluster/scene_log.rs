@@ -14,6 +14,7 @@ use sparkcast_scene::{Command, Entry, Outcome, Programs, Recipe, Refusal, Scene,
 use tokio::task::spawn_blocking;
 
 use super::log::{Loaded, Record};
+use super::stream::Label;
 use super::{Beat, Cluster, Cursor, Topic};
 
 /// An entry brings its programs along, so that it can be read after any checkpoint.
@@ -40,6 +41,18 @@ pub(crate) type Outcomes = Vec<Result<Outcome, Refusal>>;
 impl Cluster {
     /// Gives the sequence number of the one entry that holds them all.
     pub async fn append_commands(&self, scene: &str, commands: Vec<Command>) -> io::Result<u64> {
+        let makes_room = |it: &Command| {
+            matches!(
+                it.inner(),
+                Command::Close
+                    | Command::Remove { .. }
+                    | Command::Cancel { .. }
+                    | Command::Outages(_)
+            )
+        };
+        if !commands.iter().all(makes_room) {
+            self.check_room()?;
+        }
         let mut programs = Programs::new();
         let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
         let Ok(commands) = commands.into_iter().map(|it| it.map_effect(&mut name)).collect();
@@ -69,7 +82,9 @@ impl Cluster {
     }
 
     pub fn forget_unused_programs(&self) {
-        self.compilations.0.lock().retain(|_, compiled| compiled.strong_count() > 0);
+        let mut all = self.compilations.0.lock();
+        all.retain(|_, compiled| compiled.strong_count() > 0);
+        all.shrink_to_fit();
     }
 
     /// Every scene that has anything stored. Some may have gone since.
@@ -96,7 +111,14 @@ impl Cluster {
         asked: Option<u64>,
     ) -> io::Result<Restored> {
         let mut loaded = self.load(Topic::Scene(scene), beat).await?;
-        self.replay(&mut loaded, beat.stamp, asked).await
+        self.replay(scene, &mut loaded, beat.stamp, asked).await
+    }
+
+    /// Has an empty checkpoint stand for all of a scene that cannot be read.
+    pub async fn discard_scene(&self, name: &str) -> io::Result<()> {
+        let (topic, beat) = (Topic::Scene(name), self.beat().await?);
+        let label = Label { position: beat.sequence, review: Some(beat.stamp), ..Label::default() };
+        self.put_checkpoint(topic, label, Vec::new()).await
     }
 
     /// Makes a checkpoint from the log alone: a node's own scene may have run ahead of it.
@@ -106,7 +128,12 @@ impl Cluster {
         // Well before the beat, so that a leader whose clock is behind cannot stamp an entry earlier.
         let time = beat.stamp - self.sweep_period.as_micros() as i64;
         let changed = loaded.records.last().map(|record| record.stamp);
-        let Restored { mut scene, .. } = self.replay(&mut loaded, time, None).await?;
+        let Restored { mut scene, .. } = self.replay(name, &mut loaded, time, None).await?;
+        // Another node may yet tell of an outage. An entry settles which leases have run out.
+        if scene.has_unlogged_lapses() || scene.is_excusing() {
+            self.append_commands(name, vec![Command::Outages(self.clock.outages())]).await?;
+            return Box::pin(self.checkpoint_scene(name)).await;
+        }
         let is_gone = !scene.exists() && scene.next_due().is_none();
         // A scene that may go by itself is looked at ever more seldom.
         let changed = changed.or(loaded.heads.iter().map(|head| head.stamp).min()).unwrap_or(time);
@@ -124,6 +151,7 @@ impl Cluster {
 
     async fn replay(
         self: &Arc<Self>,
+        name: &str,
         loaded: &mut Loaded,
         time: i64,
         asked: Option<u64>,
@@ -139,8 +167,8 @@ impl Cluster {
             let (early, late) = records.split_at(records.iter().take_while(is_early).count());
             let early: Vec<_> =
                 early.iter().map(|it| cluster.entries(it)).collect::<Result<_, _>>()?;
-            let quiet = late.iter().map(|it| it.stamp).fold(quiet, i64::min);
-            let scene = Scene::restore(checkpoint.transpose()?, early.into_iter().flatten(), quiet);
+
+            let scene = Scene::restore(checkpoint.transpose()?, early.into_iter().flatten(), 0);
             let (mut scene, mut outcomes) = (scene.map_err(io::Error::other)?, None);
             for record in late.iter().filter(|it| !it.is_void()) {
                 let applied =
@@ -148,10 +176,14 @@ impl Cluster {
                 outcomes = outcomes.or((Some(record.sequence) == asked).then_some(applied));
                 drop((scene.take_events(), scene.take_notices()));
             }
+            scene.expect(&cluster.clock.outages());
             scene.advance(time);
             drop((scene.take_events(), scene.take_notices()));
             Ok(Restored { scene, cursor, outcomes })
         };
-        spawn_blocking(replay).await?
+        let restored: io::Result<_> = spawn_blocking(replay).await?;
+        restored
+            .inspect(|_| self.set_aside.remove(name))
+            .map_err(|cause| self.set_aside.add(name, cause))
     }
 }

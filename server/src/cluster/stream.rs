@@ -3,11 +3,13 @@
 //! A value that is too large for one message is sent in parts, and then a head that lists them.
 //! Nothing is ever sent twice, so nothing is stored twice.
 
+use std::error::Error;
 use std::io;
 use std::time::Duration;
 
 use async_nats::HeaderMap;
 use async_nats::connection::State;
+use async_nats::jetstream::context::PublishError;
 use async_nats::jetstream::response::Response;
 use async_nats::jetstream::stream::RawMessageErrorKind;
 use async_nats::jetstream::{self, Context, ErrorCode};
@@ -99,7 +101,7 @@ impl Stream {
             headers.insert(HEADER, serde_json::to_string(label)?);
         }
         let sent = self.context.publish_with_headers(self.full(subject), headers, payload).await;
-        Ok(sent.map_err(failure)?.await.map_err(failure)?.sequence)
+        Ok(sent.map_err(failure)?.await.map_err(refusal)?.sequence)
     }
 
     pub async fn at(&self, sequence: u64) -> io::Result<Option<Head>> {
@@ -145,6 +147,26 @@ impl Stream {
     /// The sequence number of its latest message.
     pub async fn end(&self) -> io::Result<u64> {
         Ok(self.stream.get_info().await.map_err(failure)?.state.last_sequence)
+    }
+
+    pub async fn bytes(&self) -> io::Result<u64> {
+        Ok(self.stream.get_info().await.map_err(failure)?.state.bytes)
+    }
+
+    pub fn max_bytes(&self) -> u64 {
+        self.stream.cached_info().config.max_bytes.try_into().unwrap_or(u64::MAX)
+    }
+
+    /// How many messages a subject has.
+    pub async fn count(&self, subject: &str) -> io::Result<u64> {
+        let mut found =
+            self.stream.info_with_subjects(self.full(subject)).await.map_err(failure)?;
+        Ok(found.try_next().await.map_err(failure)?.map_or(0, |(_, count)| count as u64))
+    }
+
+    /// Deletes all but the last few of a subject's messages.
+    pub async fn keep_only(&self, subject: &str, kept: u64) -> io::Result<()> {
+        self.stream.purge().filter(self.full(subject)).keep(kept).await.map(drop).map_err(failure)
     }
 
     /// Deletes a head, and then its parts. Another node may have done so first.
@@ -196,4 +218,18 @@ impl Stream {
 
 pub(super) fn failure(cause: impl std::fmt::Display) -> io::Error {
     io::Error::other(format!("NATS: {cause}"))
+}
+
+fn refusal(error: PublishError) -> io::Error {
+    let cause = error.source().and_then(|it| it.downcast_ref::<jetstream::Error>());
+    let full = [
+        ErrorCode::ACCOUNT_RESOURCES_EXCEEDED,
+        ErrorCode::INSUFFICIENT_RESOURCES,
+        ErrorCode::STORAGE_RESOURCES_EXCEEDED,
+    ];
+    let is_full = cause.is_some_and(|it| {
+        full.contains(&it.error_code()) || it.to_string().contains("maximum bytes exceeded")
+    });
+    let kind = if is_full { io::ErrorKind::StorageFull } else { io::ErrorKind::Other };
+    io::Error::new(kind, format!("NATS: {error}"))
 }

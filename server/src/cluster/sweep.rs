@@ -20,6 +20,10 @@ const STRAY_PERIODS: i64 = 10;
 impl Cluster {
     /// Says whether it swept, which it does not if a node has done so lately.
     pub async fn sweep(self: &Arc<Self>) -> io::Result<bool> {
+        self.try_sweep().await.inspect_err(|error| self.note_if_full(error))
+    }
+
+    async fn try_sweep(self: &Arc<Self>) -> io::Result<bool> {
         self.check_touch()?;
         let last = self.log.last(MARK).await?;
         let period = self.sweep_period.as_micros() as i64;
@@ -30,12 +34,33 @@ impl Cluster {
         let (position, cut) = last.map_or((0, 0), |mark| (mark.sequence, mark.label.position));
         // Before the heads are read: however long this takes, a later value is no stray.
         let strays_before = self.last_beat().stamp - STRAY_PERIODS * period;
+        // First, since it takes no write and makes room for those that follow.
+        self.log.cut_before(cut).await?;
         let heads = self.store.all("head.>").await?;
-        let mut by_subject = BTreeMap::<_, Vec<_>>::new();
-        heads.iter().for_each(|head| by_subject.entry(&*head.subject).or_default().push(head));
-        let changed: BTreeSet<_> = self.log.names("scene").await?.into_iter().collect();
+        self.delete_strays(&heads, strays_before).await?;
+        let changed = self.checkpoint_before(position, &heads).await?;
+        self.log.publish(MARK, &Label { position, ..Label::default() }, Default::default()).await?;
 
-        let mut failure = None;
+        for (subject, held) in &by_subject(&heads) {
+            if let Some(name) = subject.strip_prefix("head.scene.")
+                && !changed.contains(name)
+                && !self.set_aside.contains(name)
+            {
+                self.review(name, held).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Sees to it that checkpoints stand for all entries before a position. Gives the scenes that
+    /// have entries.
+    pub(super) async fn checkpoint_before(
+        self: &Arc<Self>,
+        position: u64,
+        heads: &[Head],
+    ) -> io::Result<BTreeSet<String>> {
+        let (by_subject, mut failure) = (by_subject(heads), None);
+        let changed: BTreeSet<_> = self.log.names("scene").await?.into_iter().collect();
         for topic in changed.iter().map(|name| Topic::Scene(name)).chain([Topic::Library]) {
             let held =
                 by_subject.get(&*topic.checkpoints()).and_then(|it| best(it.iter().copied()));
@@ -47,22 +72,12 @@ impl Cluster {
                 (Some(_), Topic::Library) => self.checkpoint_library().await,
             };
             // Nothing can be cut then, but the other logs still get their checkpoints.
-            let named = |cause| io::Error::other(format!("{}: {cause}", topic.subject()));
+            let named = |cause: io::Error| {
+                io::Error::new(cause.kind(), format!("{}: {cause}", topic.subject()))
+            };
             failure = failure.or(written.err().map(named));
         }
-        failure.map_or(Ok(()), Err)?;
-        self.log.cut_before(cut).await?;
-        self.log.publish(MARK, &Label { position, ..Label::default() }, Default::default()).await?;
-
-        for (subject, held) in &by_subject {
-            if let Some(name) = subject.strip_prefix("head.scene.")
-                && !changed.contains(name)
-            {
-                self.review(name, held).await?;
-            }
-        }
-        self.delete_strays(&heads, strays_before).await?;
-        Ok(true)
+        failure.map_or(Ok(changed), Err)
     }
 
     /// Finds out whether a scene with no entries in the log has gone, and then forgets it.
@@ -89,7 +104,7 @@ impl Cluster {
         let shelf = self.shelf_at(self.beat().await?).await?;
         let textures = shelf.rows.of(Table::Textures);
         let mut needed: BTreeSet<_> =
-            textures.map(|(_, it)| crate::library::texture_hash(it)).collect::<io::Result<_>>()?;
+            textures.filter_map(|(_, it)| crate::library::texture_hash(it).ok()).collect();
         // Of a file that was stored twice, the later is read.
         for head in heads.iter().rev() {
             if head.subject.strip_prefix("head.file.").is_some_and(|hash| !needed.remove(hash))
@@ -111,4 +126,10 @@ impl Cluster {
         }
         Ok(())
     }
+}
+
+fn by_subject(heads: &[Head]) -> BTreeMap<&str, Vec<&Head>> {
+    let mut by_subject = BTreeMap::<_, Vec<_>>::new();
+    heads.iter().for_each(|head| by_subject.entry(&*head.subject).or_default().push(head));
+    by_subject
 }

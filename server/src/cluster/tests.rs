@@ -11,8 +11,12 @@ use crate::rows::{Row, Table};
 
 const PERIOD: Duration = Duration::from_millis(600);
 
+fn options(servers: &Servers) -> Nats {
+    Nats { accept_loss: true, ..Nats::new(vec![servers.urls()]) }
+}
+
 async fn join(servers: &Servers) -> Arc<Cluster> {
-    let connection = Connection::open(&Nats::new(vec![servers.urls()])).await.unwrap();
+    let connection = Connection::open(&options(servers)).await.unwrap();
     Cluster::join_sweeping(connection, Arc::new(Metrics::new()), PERIOD).await.unwrap()
 }
 
@@ -102,7 +106,7 @@ async fn a_log_that_takes_longer_to_read_than_a_reader_can_trust_is_still_loaded
     let cluster = join(&servers).await;
     let appends = (0..3000).map(|_| cluster.append_commands("s", vec![open(1)]));
     futures_util::stream::iter(appends).buffered(16).try_collect::<Vec<_>>().await.unwrap();
-    let connection = Connection::open(&Nats::new(vec![servers.urls()])).await.unwrap();
+    let connection = Connection::open(&options(&servers)).await.unwrap();
     let period = Duration::from_millis(100);
     let hasty = Cluster::join_sweeping(connection, Arc::new(Metrics::new()), period).await.unwrap();
     let load = async || hasty.load(Topic::Scene("s"), hasty.beat().await?).await;

@@ -2,20 +2,21 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use axum::body::Bytes;
 use futures_util::{FutureExt, StreamExt};
 use sparkcast_protocol::Tick;
-use sparkcast_scene::{About, Command, Notice, NoticeKind};
+use sparkcast_scene::{About, Notice, NoticeKind};
 use tokio::sync::{Mutex, Notify};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::admission::Batch;
 use super::queue::answer_all;
 use super::standing::Standing;
 use super::writer::is_long;
-use super::{Host, State};
+use super::{Frame, Host, State};
 use crate::cluster::{Beat, Cluster, Cursor, Next, Outcomes, Record, Restored, Topic};
 
 /// How long a scene is followed after its last use, and one that does not exist.
@@ -34,8 +35,15 @@ const MAX_ENTRIES: usize = 5000;
 pub(super) struct Following {
     /// Held from an append until it is read back, so that the writer is the one who applies it.
     cursor: Mutex<Cursor>,
+    is_writing: AtomicBool,
     /// Asks for time to pass.
     pub proof_wanted: Notify,
+}
+
+impl Following {
+    pub fn is_idle(&self) -> bool {
+        !self.is_writing.load(Ordering::SeqCst)
+    }
 }
 
 /// What this node has added to the log since it last had a checkpoint made.
@@ -84,39 +92,69 @@ impl Host {
                 return;
             }
             self.gather_moves(landed).await;
-            if self.state.lock().waiting.is_empty() {
+            let owes_entry = self.read(|scene| scene.is_excusing()) && cluster.takes_commands();
+            if self.state.lock().waiting.is_empty() && !owes_entry {
                 continue;
             }
-            let cursor = &mut *self.following.cursor.lock().await;
-            let (commands, callers) = self.state.lock().waiting.take();
-            self.note_use();
-            let outcomes = self.append(cluster, cursor, commands).await;
-            if outcomes.is_ok() {
-                self.services.metrics.commands.inc_by(callers.len() as u64);
-                written.add(callers.len(), cluster, &self.name);
+            self.following.is_writing.store(true, Ordering::SeqCst);
+            let appended = self.append(cluster).await;
+            self.following.is_writing.store(false, Ordering::SeqCst);
+            if appended > 0 {
+                self.services.metrics.commands.inc_by(appended as u64);
+                written.add(appended, cluster, &self.name);
                 landed = self.state.lock().scene.settled() + 1;
             }
-            answer_all(callers, outcomes);
         }
     }
 
-    async fn append(
+    /// Answers all that are waiting, and gives how many went into the log.
+    async fn append(&self, cluster: &Arc<Cluster>) -> usize {
+        let cursor = &mut *self.following.cursor.lock().await;
+        let loaded = match cursor.is_lost(cluster, 0) {
+            true => self.load(cluster, cursor, None).await.map(drop),
+            false => Ok(()),
+        };
+        let mut batch = {
+            let state = &mut *self.present();
+            state.take_batch(self.services.limits.of_scene(), !state.scene.exists())
+        };
+        let is_asked = !batch.callers.is_empty();
+        if is_asked {
+            self.note_use();
+        }
+        let outcomes = async {
+            loaded?;
+            // Another node may have made room.
+            if self.present().foresee(&batch).is_some() {
+                let beat = cluster.beat().await?;
+                self.read_log(cluster, cursor, (beat, beat.sequence)).await?;
+                self.present().sift(&mut batch);
+            }
+            match is_asked && batch.callers.is_empty() {
+                true => Ok(Vec::new()),
+                false => self.write(cluster, cursor, &mut batch).await,
+            }
+        };
+        let outcomes = outcomes.await;
+        let appended = outcomes.as_ref().map_or(0, |_| batch.callers.len());
+        answer_all(batch.callers, outcomes);
+        appended
+    }
+
+    async fn write(
         &self,
         cluster: &Arc<Cluster>,
         cursor: &mut Cursor,
-        mut commands: Vec<Command>,
+        batch: &mut Batch,
     ) -> io::Result<Outcomes> {
-        if cursor.is_lost(cluster, 0) {
-            self.load(cluster, cursor, None).await?;
-        }
-        let limits = self.services.limits.of_scene();
-        if self.read(|scene| !scene.exists() || scene.limits() != limits) {
-            commands.insert(0, Command::Limit(limits));
-        }
         let beat = cluster.last_beat();
-        let sequence = cluster.append_commands(&self.name, commands).await?;
+        let sequence =
+            cluster.append_commands(&self.name, std::mem::take(&mut batch.commands)).await?;
         let unconfirmed = || io::Error::other("NATS was too slow to confirm the command");
-        self.read_log(cluster, cursor, (beat, sequence)).await?.ok_or_else(unconfirmed)
+        let outcomes =
+            self.read_log(cluster, cursor, (beat, sequence)).await?.ok_or_else(unconfirmed)?;
+        self.state.lock().note_refusals(batch, &outcomes);
+        Ok(outcomes)
     }
 
     /// Reads the entries that other nodes tell of.
@@ -170,7 +208,8 @@ impl Host {
             let is_in_step =
                 match moved.next(cluster, Topic::Scene(&self.name), (beat, target)).await? {
                     Next::Record(record) if record.is_void() => true,
-                    Next::Record(record) => self.apply(cluster, &record)?.is_some_and(|outcomes| {
+                    // One that cannot be read has its scene set aside as that is loaded.
+                    Next::Record(record) => self.apply(cluster, &record).is_some_and(|outcomes| {
                         met = met.take().or((record.sequence == target).then_some(outcomes));
                         true
                     }),
@@ -190,12 +229,11 @@ impl Host {
     }
 
     /// Gives nothing if the scene has run past the entry.
-    fn apply(&self, cluster: &Cluster, record: &Record) -> io::Result<Option<Outcomes>> {
-        let entries = cluster.entries(record)?;
+    fn apply(&self, cluster: &Cluster, record: &Record) -> Option<Outcomes> {
+        let entries = cluster.entries(record).ok()?;
         let State { scene, standing, is_followed, .. } = &mut *self.state.lock();
-        let Some(standing) = standing.as_mut().filter(|it| it.fits(record.stamp)) else {
-            return Ok(None);
-        };
+        let agrees = entries.first().is_none_or(|entry| !scene.disagrees_with(entry));
+        let standing = standing.as_mut().filter(|it| agrees && it.fits(record.stamp))?;
         let was_public = scene.settings().public;
         let outcomes = entries.into_iter().map(|entry| standing.apply(scene, entry)).collect();
         if was_public && !(scene.settings().public && scene.exists()) {
@@ -205,7 +243,7 @@ impl Host {
             standing.used = Instant::now();
         }
         self.news_waits.notify_one();
-        Ok(Some(outcomes))
+        Some(outcomes)
     }
 
     /// Reads the scene afresh. Whoever has heard of it as it was is told to start over.
@@ -230,9 +268,11 @@ impl Host {
             let state = &mut *self.state.lock();
             (state.scene, state.standing) = (scene, Some(Standing::at(beat.stamp)));
             state.afterwords.clear();
-            self.frames.send(Bytes::new());
+            state.told = state.reporting_after.unwrap_or(state.reported);
+            self.frames.send(Frame::default());
         }
         self.checksums.clear();
+        *self.recalled.lock().await = Default::default();
         self.audience.alert();
         if self.present().is_followed && (was_loaded || loaded.position() > beat.sequence) {
             let (kind, tick) = (NoticeKind::Missed, Tick::at_micros(beat.stamp));

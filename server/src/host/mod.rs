@@ -1,9 +1,11 @@
 //! Runs one scene on the real clock, and sends what it decides to its viewers and followers.
 
+mod admission;
 mod audience;
 mod audits;
 mod follower;
 mod queue;
+mod recall;
 mod reports;
 mod roster;
 mod services;
@@ -19,6 +21,7 @@ use parking_lot::{Mutex, MutexGuard};
 use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
 use sparkcast_scene::Scene;
 use tokio::sync::{Notify, broadcast, oneshot};
+use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
@@ -26,6 +29,7 @@ use self::audience::Audience;
 pub(crate) use self::audience::Listener;
 use self::follower::Following;
 use self::queue::Queue;
+use self::recall::Recalled;
 use self::roster::Roster;
 pub(crate) use self::roster::{Attendance, Presence};
 pub(crate) use self::services::{Logs, Services};
@@ -52,9 +56,10 @@ pub(crate) struct Host {
     state: Mutex<State>,
     /// Held from an append to its apply, and over a checkpoint, so that all happen in one order.
     logged: tokio::sync::Mutex<Logged>,
-    /// Held while new settings are on their way, since a camera is merged before it is logged.
+    /// Held while new settings are on their way, so that only other nodes can outdate a camera.
     pub configuring: tokio::sync::Mutex<()>,
     following: Following,
+    recalled: tokio::sync::Mutex<Recalled>,
     commands_wait: Notify,
     news_waits: Notify,
     reports_wait: Notify,
@@ -81,7 +86,7 @@ struct State {
     /// When the next snapshot may be made.
     rested: i64,
     /// Messages that wait until the events up to their ticks have been sent.
-    afterwords: VecDeque<(Tick, Bytes)>,
+    afterwords: VecDeque<(Tick, Frame)>,
     /// Whether the journal follows it, as of this generation of the journal's.
     is_followed: bool,
     generation: u64,
@@ -89,6 +94,12 @@ struct State {
     is_heard: bool,
     /// Particles' events up to and including this tick need not be computed any more.
     reported: Tick,
+    /// While they are being computed: what `reported` was before.
+    reporting_after: Option<Tick>,
+    /// Those up to and including this tick have been sent.
+    told: Tick,
+    /// When it last refused a command that brings a program.
+    refused: Option<Instant>,
     /// The tick of the last audit whose checksum was sent.
     audited: Tick,
 }
@@ -113,12 +124,20 @@ impl State {
     }
 }
 
+/// A message for all of a scene's viewers. After an empty one, each needs another snapshot.
+#[derive(Clone, Default)]
+pub(crate) struct Frame {
+    pub bytes: Bytes,
+    /// With it they have all particles' events up to and including this tick.
+    pub reported: Tick,
+}
+
 /// Made for its first receiver, since its backlog is most of an idle scene's memory.
 #[derive(Default)]
-struct Channel(OnceLock<broadcast::Sender<Bytes>>);
+struct Channel(OnceLock<broadcast::Sender<Frame>>);
 
 impl Channel {
-    fn subscribe(&self) -> broadcast::Receiver<Bytes> {
+    fn subscribe(&self) -> broadcast::Receiver<Frame> {
         self.0.get_or_init(|| broadcast::Sender::new(BACKLOG)).subscribe()
     }
 
@@ -126,15 +145,15 @@ impl Channel {
         self.0.get().map_or(0, broadcast::Sender::receiver_count)
     }
 
-    fn send(&self, bytes: Bytes) {
-        _ = self.0.get().map(|sender| sender.send(bytes));
+    fn send(&self, frame: Frame) {
+        _ = self.0.get().map(|sender| sender.send(frame));
     }
 }
 
-/// A snapshot, and the frames that follow it. After an empty frame, the viewer needs another.
+/// A snapshot, and the frames that follow it.
 pub(crate) struct Subscription {
-    pub snapshot: Bytes,
-    pub frames: broadcast::Receiver<Bytes>,
+    pub snapshot: Frame,
+    pub frames: broadcast::Receiver<Frame>,
 }
 
 impl Host {
@@ -147,6 +166,7 @@ impl Host {
             following: Following::default(),
             logged: Logged::new(false, 0).into(),
             configuring: Default::default(),
+            recalled: Default::default(),
             commands_wait: Notify::new(),
             news_waits: Notify::new(),
             reports_wait: Notify::new(),
@@ -196,9 +216,10 @@ impl Host {
         self.news_waits.notify_one();
     }
 
-    /// The last tick whose events have all been put into frames.
-    pub fn sent(&self) -> Tick {
-        self.present().sent
+    /// The last tick whose events have all been put into frames, and the last whose particles' events have.
+    pub fn sent(&self) -> (Tick, Tick) {
+        let state = self.present();
+        (state.sent, state.told)
     }
 
     /// Waits until no entry can land on a tick any more.
@@ -254,9 +275,11 @@ impl Host {
                 while let Some((_, message)) =
                     state.afterwords.pop_front_if(|it| it.0 <= state.sent)
                 {
+                    state.told = state.told.max(message.reported);
                     self.frames.send(message);
                     self.audience.alert();
                 }
+                self.forget_recalled(state.scene.now());
                 if state.is_reporting() {
                     self.reports_wait.notify_one();
                 }
@@ -277,6 +300,7 @@ impl Host {
         let (mut state, journal) = (self.state.lock(), &self.services.journal);
         let State { scene, standing, held, .. } = &mut *state;
         let now = held.unwrap_or_else(|| self.services.clock.now());
+        scene.expect(&self.services.clock.outages());
         match standing.as_mut().zip(self.services.cluster()) {
             Some((standing, cluster)) => {
                 standing.pass_time(scene, cluster.is_slow().then_some(now))
@@ -292,6 +316,9 @@ impl Host {
         if !state.is_reporting() {
             state.reported = state.reported.max(state.scene.now().min(state.settled()));
         }
+        if state.reporting_after.is_none() && state.afterwords.is_empty() {
+            state.told = state.reported;
+        }
         state.is_heard = is_followed || self.viewers() + state.joiners.len() > 0;
         if !state.scene.has_events() {
             state.sent = state.settled();
@@ -301,8 +328,8 @@ impl Host {
 
     /// Sends a message to all viewers, after the events up to a settled tick.
     fn tell_viewers(&self, after: Tick, message: &ServerMessage) {
-        let message = encode(message);
-        self.state.lock().afterwords.push_back((after, message));
+        let frame = Frame { bytes: encode(message), ..Frame::default() };
+        self.state.lock().afterwords.push_back((after, frame));
         self.news_waits.notify_one();
     }
 
@@ -332,12 +359,16 @@ impl Host {
         let events = state.scene.take_events();
         (state.flushed, state.sent) = (tick, state.settled());
         if !events.is_empty() && self.viewers() > 0 {
-            self.frames.send(encode(&ServerMessage::Frame { events }));
+            let bytes = encode(&ServerMessage::Frame { events });
+            self.frames.send(Frame { bytes, reported: state.told });
             self.audience.alert();
         }
         if can_join {
             let (settled, timeline) = (state.sent, state.scene.timeline().clone());
-            let snapshot = encode(&ServerMessage::Snapshot(Snapshot { time, settled, timeline }));
+            let reported = state.told;
+            let bytes =
+                encode(&ServerMessage::Snapshot(Snapshot { time, settled, reported, timeline }));
+            let snapshot = Frame { bytes, reported };
             let finished = self.services.clock.now();
             state.rested = finished + ((finished - time) * SNAPSHOT_REST).min(LONGEST_SLEEP);
             for joiner in state.joiners.drain(..) {

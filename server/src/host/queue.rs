@@ -6,6 +6,8 @@ use std::io;
 use sparkcast_scene::{Action, Command, EmitterId, Outcome, Refusal, Update};
 use tokio::sync::oneshot;
 
+pub(super) use crate::cluster::Outcomes;
+
 pub(crate) type Answer = io::Result<Result<Outcome, Refusal>>;
 /// All who asked for one command.
 pub(super) type Callers = Vec<oneshot::Sender<Answer>>;
@@ -20,10 +22,7 @@ impl Pending {
 }
 
 /// Gives each command's callers its outcome. The first outcomes may be of commands that have none.
-pub(super) fn answer_all(
-    callers: Vec<Callers>,
-    outcomes: io::Result<Vec<Result<Outcome, Refusal>>>,
-) {
+pub(super) fn answer_all(callers: Vec<Callers>, outcomes: io::Result<Outcomes>) {
     match outcomes {
         Ok(outcomes) => {
             let unasked = outcomes.len().saturating_sub(callers.len());
@@ -84,7 +83,7 @@ impl Queue {
     }
 }
 
-fn as_move(command: &Command) -> Option<(Mover, &Update)> {
+pub(super) fn as_move(command: &Command) -> Option<(Mover, &Update)> {
     let (player, command) = match command {
         Command::As(player, command) => (Some(player), &**command),
         command => (None, command),

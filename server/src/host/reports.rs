@@ -1,11 +1,14 @@
 //! Computes where particles died and collided as soon as their ticks are settled, which is the
 //! scene's lead before viewers show them.
 
-use sparkcast_protocol::{ServerMessage, Tick};
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{EmitterSerial, ParticleEvent, ServerMessage, Tick, Timeline};
 use sparkcast_scene::{About, Notice, NoticeKind};
+use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 
-use super::Host;
+use super::{Frame, Host, encode};
 
 /// A scene rests this many times as long as it computed. A round costs the same however many ticks
 /// it covers, so a costly scene's events come later, and none is lost.
@@ -40,23 +43,36 @@ impl Host {
                     tick: first,
                     about: About::Scene {},
                 });
+                let missed =
+                    Frame { bytes: encode(&ServerMessage::Missed), reported: timeline.earliest() };
+                state.afterwords.push_back((Tick::DAWN, missed));
             }
-            state.reported = last;
+            (state.reporting_after, state.reported) = (Some(state.reported), last);
             (timeline, first, last)
         };
-        if timeline.emitters().next().is_none() {
-            return;
-        }
-        let compute =
-            move || sparkcast_sim::incidents(&timeline, first.max(timeline.earliest() + 1)..=last);
-        let found = tokio::task::spawn_blocking(compute).await.unwrap_or_default();
-        if !found.is_empty() {
-            self.services.metrics.particle_events.inc_by(found.len() as u64);
-            let events = found.iter().map(|(_, event)| event.clone()).collect();
-            self.read(|scene| {
-                found.into_iter().for_each(|(serial, event)| scene.report(serial, event))
-            });
-            self.tell_viewers(last, &ServerMessage::Particles { events });
+        let found = incidents(timeline, first..=last).await;
+        self.services.metrics.particle_events.inc_by(found.len() as u64);
+        let events: Vec<_> = found.iter().map(|(_, event)| event.clone()).collect();
+        let message = (!events.is_empty()).then(|| encode(&ServerMessage::Particles { events }));
+
+        let state = &mut *self.present();
+        found.into_iter().for_each(|(serial, event)| state.scene.report(serial, event));
+        state.afterwords.extend(message.map(|bytes| (last, Frame { bytes, reported: last })));
+        state.reporting_after = None;
+        if !state.afterwords.is_empty() {
+            self.news_waits.notify_one();
         }
     }
+}
+
+/// Those of some ticks, as far back as a timeline reaches.
+pub(super) async fn incidents(
+    timeline: Timeline,
+    ticks: RangeInclusive<Tick>,
+) -> Vec<(EmitterSerial, ParticleEvent)> {
+    let ticks = (timeline.earliest() + 1).max(*ticks.start())..=*ticks.end();
+    if ticks.is_empty() || timeline.emitters().next().is_none() {
+        return Vec::new();
+    }
+    spawn_blocking(move || sparkcast_sim::incidents(&timeline, ticks)).await.unwrap_or_default()
 }

@@ -11,6 +11,7 @@ use crate::cluster::Cluster;
 use crate::journal::Journal;
 use crate::log::Log;
 use crate::metrics::Metrics;
+use crate::set_aside::SetAside;
 use crate::workers::Workers;
 
 pub(crate) enum Logs {
@@ -27,6 +28,7 @@ pub(crate) struct Services {
     pub metrics: Arc<Metrics>,
     pub journal: Arc<Journal>,
     pub workers: Workers,
+    pub set_aside: Arc<SetAside>,
     /// Tells open streams to check again whether they are allowed.
     pub recheck: watch::Sender<()>,
 }
@@ -40,9 +42,14 @@ impl Services {
         recheck: watch::Sender<()>,
     ) -> io::Result<Services> {
         let journal = Arc::new(Journal::new(limits.event_backlog.as_usize()));
+        let set_aside = match &logs {
+            Logs::Own(_) => Arc::default(),
+            Logs::Shared(cluster) => cluster.set_aside.clone(),
+        };
         Ok(Services {
             clock,
             logs,
+            set_aside,
             limits,
             metrics,
             journal,

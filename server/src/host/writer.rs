@@ -6,7 +6,8 @@ use sparkcast_protocol::Tick;
 use sparkcast_scene::Command;
 use tokio::time::{Instant, timeout};
 
-use super::queue::{Answer, Callers, Pending, answer_all};
+use super::admission::Batch;
+use super::queue::{Answer, Pending, answer_all};
 use super::{Host, Logs};
 use crate::log::Log;
 
@@ -114,18 +115,19 @@ impl Host {
     }
 
     async fn commit(&self, log: &dyn Log, logged: &mut Logged) {
-        let Some((commands, callers)) = self.take_waiting(logged) else { return };
-        let appended = log.append(&self.name, commands).await;
+        let Some(mut batch) = self.take_waiting(logged) else { return };
+        let appended = log.append(&self.name, std::mem::take(&mut batch.commands)).await;
         let mut state = self.state.lock();
         state.held = None;
         let outcomes = appended.map(|entries| {
             (logged.is_stored, logged.entries) = (true, logged.entries + entries.len());
-            self.services.metrics.commands.inc_by(callers.len() as u64);
+            self.services.metrics.commands.inc_by(batch.callers.len() as u64);
             let outcomes = entries.into_iter().map(|entry| state.scene.apply(entry)).collect();
             logged.tick = state.scene.settled() + 1;
+            state.note_refusals(&batch, &outcomes);
             outcomes
         });
-        answer_all(callers, outcomes);
+        answer_all(batch.callers, outcomes);
         self.news_waits.notify_one();
     }
 
@@ -146,20 +148,17 @@ impl Host {
         }
     }
 
-    /// The commands to append, and the callers of the last of them. Time stands still from here.
-    fn take_waiting(&self, logged: &Logged) -> Option<(Vec<Command>, Vec<Callers>)> {
-        let mut state = self.state.lock();
-        if state.waiting.is_empty() {
+    /// The commands to append. Time stands still from here.
+    fn take_waiting(&self, logged: &Logged) -> Option<Batch> {
+        let mut state = Some(self.present()).filter(|state| !state.waiting.is_empty())?;
+        let mut batch = state.take_batch(self.services.limits.of_scene(), !logged.is_stored);
+        state.sift(&mut batch);
+        if batch.callers.is_empty() {
             return None;
         }
         // The clock is read under the lock, so that no reader has passed this time.
         state.held = Some(self.services.clock.now());
-        let (mut commands, callers) = state.waiting.take();
-        let limits = self.services.limits.of_scene();
-        if !logged.is_stored || state.scene.limits() != limits {
-            commands.insert(0, Command::Limit(limits));
-        }
-        Some((commands, callers))
+        Some(batch)
     }
 
     async fn checkpoint(&self, log: &dyn Log, logged: &mut Logged) {
@@ -231,9 +230,9 @@ mod tests {
                 while host.state.lock().held.is_none() {
                     tokio::task::yield_now().await;
                 }
-                let settled = host.sent();
+                let settled = host.sent().0;
                 tokio::time::sleep(Duration::from_millis(100)).await;
-                assert_eq!((host.sent(), host.read(|scene| scene.exists())), (settled, false));
+                assert_eq!((host.sent().0, host.read(|scene| scene.exists())), (settled, false));
                 log.1.add_permits(1);
                 settled
             });
@@ -247,6 +246,6 @@ mod tests {
         log.1.close();
         assert!(host.submit(Command::Open(Settings::default())).await.is_err());
         assert!(host.is_vacant());
-        host.settle(host.sent() + 2).await;
+        host.settle(host.sent().0 + 2).await;
     }
 }

@@ -35,6 +35,7 @@ type Asked<'a> = (usize, Node<'a>);
 struct Request<'a> {
     app: &'a App,
     pass: &'a Pass,
+    sender: Sender,
     retry: Option<&'a Retry>,
     scene: &'a str,
     /// Whether the caller may play there.
@@ -77,12 +78,16 @@ async fn perform(app: State, pass: Extension<Pass>, body: Body) -> Result<Json<A
             Err(error) => results.push((index, Err(error.into()))),
         }
     }
-    let (retry, revision) = (body.retry.as_ref(), app.library.revision());
+    let (retry, ticket) = (body.retry.as_ref(), app.library.ticket());
     let each_scene = by_scene.iter().map(async |(scene, asked)| {
         let permission = pass.check_for(&app, Guard::Scene(Role::Play), scene);
         let beat = pass.beat.filter(|_| permission.is_ok());
-        let request = Request { app: &app, pass: &pass, retry, scene, permission };
         let followed = app.read_scene(scene, beat).await;
+        let makes_room = asked
+            .iter()
+            .any(|it| ["stop", "cancel"].iter().any(|verb| it.1.value()["type"] == *verb));
+        let sender = Sender::of(&pass).to(app.scenes.running(scene).filter(|_| !makes_room));
+        let request = Request { app: &app, pass: &pass, sender, retry, scene, permission };
         let outcomes = match &followed {
             Err(problem) => vec![Err(problem.clone()); asked.len()],
             Ok(_) if is_atomic => request.together(asked).await,
@@ -91,10 +96,9 @@ async fn perform(app: State, pass: Extension<Pass>, body: Body) -> Result<Json<A
         asked.iter().map(|it| it.0).zip(outcomes).collect::<Vec<_>>()
     });
     results.extend(join_all(each_scene.collect::<Vec<_>>()).await.into_iter().flatten());
-    let effects: BTreeSet<_> = commands.iter().map(|it| it.value()["effect"].as_str()).collect();
-    for effect in effects {
-        Edits::catch_up(&app, revision, effect).await;
-    }
+    let effects: BTreeSet<_> =
+        commands.iter().filter_map(|it| it.value()["effect"].as_str()).collect();
+    Edits::catch_up(&app, ticket, effects).await;
     results.sort_by_key(|it| it.0);
     let answer =
         |(index, result): (usize, _)| answer(&app, result, is_plural(commands[index].value()));
@@ -106,15 +110,12 @@ impl Request<'_> {
         // Compiling a thousand effects must not hold up the thread.
         tokio::task::consume_budget().await;
         self.permission.clone().map_err(|it| it.at(command.pointer()))?;
-        Sender::of(self.pass).read(self.app, command, &["scene"])
+        self.sender.read(self.app, command, &["scene"])
     }
 
     /// A key of its own for the command at a place among its scene's.
     fn retry(&self, place: usize) -> Option<Retry> {
-        self.retry.map(|it| Retry {
-            key: digest(format!("{} {place}", it.key)),
-            digest: it.digest.clone(),
-        })
+        self.retry.map(|it| Retry { key: digest(format!("{} {place}", it.key)), ..it.clone() })
     }
 
     fn first_outcome(&self, place: usize) -> Option<Result<Outcome>> {
@@ -143,7 +144,11 @@ impl Request<'_> {
                 repeated => repeated,
             });
         }
-        let host = self.app.host_for(self.scene, commands.iter().map(|it| &it.1));
+        let host = self.app.host_for(
+            self.scene,
+            self.pass.player().as_deref(),
+            commands.iter().map(|it| &it.1),
+        );
         let mut pending = host.map(|host| {
             let wrapped: Vec<_> =
                 commands.into_iter().map(|(place, it)| self.wrap(place, it)).collect();
@@ -193,7 +198,10 @@ impl Request<'_> {
         for (place, (_, node)) in asked.iter().enumerate() {
             commands.push(self.read(node).await.map_err(|it| (Some(place), it))?);
         }
-        let host = self.app.host_for(self.scene, commands.iter()).map_err(|it| (None, it))?;
+        let host = self
+            .app
+            .host_for(self.scene, self.pass.player().as_deref(), commands.iter())
+            .map_err(|it| (None, it))?;
         match host
             .submit(self.wrap(0, Command::Together(commands)))
             .await

@@ -52,6 +52,17 @@ pub(super) fn write(camera: SceneCamera) -> Value {
     }
 }
 
+/// The same view with y pointing the other way.
+pub(super) fn flipped(mut camera: SceneCamera) -> SceneCamera {
+    let points = match &mut camera {
+        SceneCamera::Flat { center, .. } => vec![center],
+        SceneCamera::Perspective { position, look_at, .. } => vec![position, look_at],
+        SceneCamera::Pixels | SceneCamera::Unknown => Vec::new(),
+    };
+    points.into_iter().for_each(|[_, y, _]| *y = 0.0 - *y);
+    camera
+}
+
 /// Its fields are merged into those of `old`, if that is of the same kind.
 pub(super) fn read(node: &Node, old: Option<SceneCamera>) -> Result<SceneCamera> {
     let given = match node.value() {

@@ -1,5 +1,7 @@
 //! Reads a command from its JSON, and writes its answer.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use sparkcast_effect::json::{Node, Object};
 use sparkcast_protocol::Answer;
@@ -11,13 +13,17 @@ use sparkcast_scene::{Command, EmitterId, Outcome};
 use super::guard::Pass;
 use super::problem::{Kind, Problem, Result};
 use super::{App, cues, effects};
-use crate::access::Grant;
 use crate::digest;
+use crate::host::Host;
 
 /// Where a command comes from, as far as that decides what it may say.
 #[derive(Default)]
 pub(super) struct Sender {
     player: Option<String>,
+    /// The only effects that it may start.
+    effects: Option<Vec<String>>,
+    /// Where it goes, if that may be asked for room before anything is compiled.
+    host: Option<Arc<Host>>,
     /// Whether it is kept for later, as a cue or a trigger's.
     is_stored: bool,
     /// The connection that its emitter is to be tied to.
@@ -26,7 +32,12 @@ pub(super) struct Sender {
 
 impl Sender {
     pub fn of(pass: &Pass) -> Sender {
-        Sender { player: pass.grant().and_then(Grant::player), ..Sender::default() }
+        let effects = pass.grant().and_then(|grant| grant.effects.clone());
+        Sender { player: pass.player(), effects, ..Sender::default() }
+    }
+
+    pub fn to(self, host: Option<Arc<Host>>) -> Sender {
+        Sender { host, ..self }
     }
 
     pub fn stored() -> Sender {
@@ -62,7 +73,21 @@ impl Sender {
         } else if let Some(owner) = fields.get("owner")?.filter(|_| self.player.is_some()) {
             return Err(forbidden(&owner, "only an admin may name an owner"));
         }
+        if let Some(names) =
+            self.effects.as_ref().filter(|names| !names.iter().any(|it| effect.value() == it))
+        {
+            return Err(forbidden(
+                &effect,
+                &format!("the token may start only {}", names.join(", ")),
+            ));
+        }
+        if let Some(host) = &self.host {
+            host.check_room(id.as_ref(), self.player.as_deref())?;
+        }
         let mut spec = app.library.spec(fields)?;
+        if self.player.is_some() {
+            spec.custody.textures = app.library.pixels_of(&spec.compiled.program);
+        }
         effects::check_limits(&spec.compiled, &app.services.limits, effect.pointer())?;
         if let Some((tie, lease)) = self.tie.clone() {
             if let Some(lease) = fields.get("lease")? {

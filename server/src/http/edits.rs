@@ -17,7 +17,7 @@ use sparkcast_scene::{Command, EmitterId, Scene};
 use super::problem::{Kind, Problem, Result};
 use super::{App, effects, submit};
 use crate::host::Host;
-use crate::library::Editor;
+use crate::library::{Editor, Ticket};
 
 const MAX_REASONS: usize = 20;
 
@@ -26,7 +26,7 @@ const MAX_REASONS: usize = 20;
 pub(crate) struct Edits {
     /// How many running emitters took it on.
     edited_emitters: usize,
-    /// How many could not, and go on as they were.
+    /// How many could not. One that had no room takes it on when there is.
     unedited_emitters: usize,
     /// Why, for the first of those.
     reasons: Vec<String>,
@@ -74,7 +74,7 @@ impl Edits {
                 .map(async |(first, count, command)| (first, count, submit(&host, command).await));
             for (first, count, outcome) in join_all(sent).await {
                 let edited = outcome.as_ref().map_or(0, |outcome| outcome.emitters.len());
-                is_finished &= !outcome.as_ref().is_err_and(Problem::is_unavailable);
+                is_finished &= edited == count;
                 let cause = outcome.err().map(|problem| problem.detail);
                 edits.edited_emitters += edited;
                 edits.leave(
@@ -87,14 +87,23 @@ impl Edits {
         }
         if is_finished {
             editor.note_edits(only.is_none());
+        } else {
+            editor.note_debt();
         }
         edits
     }
 
-    /// Follows a command that started an effect as the library was at `revision`: an edit in the
-    /// meantime has missed its emitter.
-    pub(super) async fn catch_up(app: &App, revision: u64, effect: Option<&str>) {
-        if effect.is_none() {
+    /// Follows commands that started effects as the library was at their ticket: an edit in the
+    /// meantime has missed their emitters.
+    pub(super) async fn catch_up(
+        app: &App,
+        ticket: Ticket,
+        effects: impl IntoIterator<Item = &str>,
+    ) {
+        let (revision, effects) = (ticket.revision, Vec::from_iter(effects));
+        // An editor may be waiting for it.
+        drop(ticket);
+        if effects.is_empty() {
             return;
         }
         if let Some(replica) = app.library.storage.replica() {
@@ -104,7 +113,9 @@ impl Edits {
         if app.library.revision() != revision
             && let Ok(editor) = app.library.edit().await
         {
-            Edits::spread(app, &editor, effect).await;
+            for effect in effects {
+                Edits::spread(app, &editor, Some(effect)).await;
+            }
         }
     }
 
@@ -134,6 +145,6 @@ fn recompile(app: &App, effect: &str, overrides: &str) -> Result<Arc<Compiled>> 
     let given: Value = sparkcast_effect::json::parse(overrides.as_bytes())?;
     let fields = Node::root(&given).any_object()?;
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
-    let compiled = stored.effect.compile_with(&overrides, &app.library.images(), "")?;
+    let compiled = stored.compile(&overrides, &app.library.images(), "")?;
     effects::check_limits(&compiled, &app.services.limits, "").map(|()| compiled)
 }

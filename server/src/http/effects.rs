@@ -1,6 +1,6 @@
 //! `/v1/effects`.
 
-use axum::body::Body;
+use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -18,11 +18,13 @@ use super::guard::{Guard, Pass};
 use super::imports::{self, Upload};
 use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
-use super::request::{self, Names, Query};
+use super::request::{Names, Query};
+use super::uploads::Files;
 use super::{State, textures};
 use crate::Limits;
 use crate::access::Role;
 use crate::library::Stored;
+use crate::rows::Table;
 
 #[derive(Serialize, JsonSchema)]
 struct EffectSummary {
@@ -46,6 +48,8 @@ struct StoredEffect {
 #[derive(Serialize, JsonSchema)]
 struct EffectList {
     effects: Vec<EffectSummary>,
+    /// Pass it as `?after=` for the next page. It is null on the last.
+    next: Option<String>,
 }
 
 pub(super) fn routes(api: &mut Api) {
@@ -53,7 +57,8 @@ pub(super) fn routes(api: &mut Api) {
     let layer = json!({ "emit": { "rate": 100 }, "life": 1, "init": [{ "type": "velocity_2d", "speed": 3 }] });
     api.route("GET /v1/effects", Guard::AnyToken, list)
         .named("listEffects", "List the stored effects and the gallery's")
-        .answers::<EffectList>(200, "All of them");
+        .limited()
+        .answers::<EffectList>(200, "Those that the token may start, in order of name");
     api.route("GET /v1/effects/{name}", Guard::AnyToken, read)
         .named("getEffect", "Read an effect")
         .conditional_read()
@@ -106,10 +111,16 @@ async fn schema() -> impl IntoResponse {
     ([(CONTENT_TYPE, JSON)], sparkcast_effect::SCHEMA)
 }
 
-async fn list(app: State) -> Json<EffectList> {
-    let effects =
-        app.library.catalogue.read().effects.iter().map(|(name, it)| summary(name, it)).collect();
-    Json(EffectList { effects })
+async fn list(app: State, pass: Extension<Pass>, query: Query) -> Result<Json<EffectList>> {
+    let (allowed, catalogue) =
+        (pass.grant().and_then(|it| it.effects.as_ref()), app.library.catalogue.read());
+    let listed =
+        catalogue.effects.iter().filter(|(name, _)| allowed.is_none_or(|it| it.contains(name)));
+    let (effects, next) = query.page()?.of(listed.map(|(name, stored)| (name, (name, stored))));
+    Ok(Json(EffectList {
+        effects: effects.into_iter().map(|it| summary(it.0, it.1)).collect(),
+        next,
+    }))
 }
 
 async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
@@ -121,12 +132,12 @@ async fn put(
     app: State,
     Names([name]): Names<1>,
     (conditions, pass, query): (Preconditions, Extension<Pass>, Query),
-    body: Body,
+    request: Request,
 ) -> Result<Response> {
     let limits = &app.services.limits;
-    let bytes = request::bytes(body, limits.body_bytes, &app, Some(&pass)).await?;
+    let files = Files::of(request, &app, &pass).await?;
     let editor = app.library.edit().await?;
-    let (effect, pictures, warnings) = match imports::read(&app, &query, bytes).await? {
+    let (effect, pictures, warnings) = match imports::read(&app, &query, files).await? {
         Upload::Own(effect) => (effect, Vec::new(), Vec::new()),
         Upload::Foreign(imported) => (imported.effect, imported.textures, imported.warnings),
     };
@@ -142,15 +153,17 @@ async fn put(
     }
     let pixels = limits.texture_pixels;
     let inspect = move |it: sparkcast_import::Texture| {
-        Ok((textures::inspect(Textures::stem(&it.name).to_owned(), &it.file, pixels)?, it.file))
+        let (texture, image) =
+            textures::inspect(Textures::stem(&it.name).to_owned(), &it.file, pixels)?;
+        Ok((texture, image, it.file))
     };
     let inspecting = tokio::task::spawn_blocking(move || {
         pictures.into_iter().map(inspect).collect::<Result<Vec<_>>>()
     });
-    for (texture, file) in inspecting.await.map_err(std::io::Error::other)?? {
-        textures::store(&app, &editor, texture, file).await?;
-    }
-    editor.put_effect(&name, &stored).await?;
+    let mut pictures = inspecting.await.map_err(std::io::Error::other)??;
+    pictures.retain(|(texture, ..)| !textures::is_stored(&app, texture));
+    textures::check_room(&app, pictures.iter().map(|it| &it.0))?;
+    editor.put_effect(&name, &stored, pictures).await?;
     let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
     let edits = Edits::spread(&app, &editor, Some(&name)).await;
     Ok(tagged(
@@ -165,6 +178,9 @@ async fn delete(
     conditions: Preconditions,
 ) -> Result<StatusCode> {
     let editor = app.library.edit().await?;
+    if editor.discard(Table::Effects, &name).await? {
+        return Ok(StatusCode::NO_CONTENT);
+    }
     let stored = find(&app, &name)?;
     conditions.allow_change(Some(&stored.hash))?;
     if stored.is_built_in {
@@ -173,12 +189,25 @@ async fn delete(
     if let Some(user) = app.library.catalogue.read().repertoire.user_of("effect", &name) {
         return Err(Problem::new(Kind::InUse, format!("{user} uses {name:?}")));
     }
-    let user = |within: &str, scene: &mut Scene| {
-        scene.user_of(&name).map(|id| format!("emitter \"{id}\" in scene {within:?} uses {name:?}"))
-    };
-    if let Some(detail) = app.scenes.survey(|_| true, user).await?.into_iter().next() {
-        return Err(Problem::new(Kind::InUse, detail));
-    }
+    check_unused(&app, &name).await?;
     editor.remove_effect(&name).await?;
+    // A spawn that had looked it up may have come meanwhile.
+    if let Err(problem) = async {
+        app.drain().await?;
+        check_unused(&app, &name).await
+    }
+    .await
+    {
+        editor.put_effect(&name, &stored, Vec::new()).await?;
+        return Err(problem);
+    }
     Ok(StatusCode::NO_CONTENT)
+}
+
+async fn check_unused(app: &State, name: &str) -> Result<()> {
+    let user = |within: &str, scene: &mut Scene| {
+        scene.user_of(name).map(|id| format!("emitter \"{id}\" in scene {within:?} uses {name:?}"))
+    };
+    let found = app.scenes.survey_some(|_| true, user, 1).await?.pop();
+    found.map_or(Ok(()), |detail| Err(Problem::new(Kind::InUse, detail)))
 }

@@ -62,7 +62,7 @@ pub(super) fn routes(api: &mut Api) {
         .answers::<EmitterView>(201, "The new emitter")
         .answers::<EmitterView>(200, "It was replaced, or with the same body left alone");
     api.route("PATCH /v1/scenes/{scene}/emitters/{id}", play, update)
-        .named("updateEmitter", "Move, turn, scale, tint, throttle or relabel an emitter")
+        .named("updateEmitter", "Move, turn, scale, tint, throttle, relabel or share an emitter")
         .takes(UPDATE.clone())
         .answers::<EmitterView>(200, CHANGED);
     api.route("DELETE /v1/scenes/{scene}/emitters/{id}", play, delete)
@@ -155,10 +155,12 @@ async fn start(
     id: Option<EmitterId>,
     body: &Body,
 ) -> Result<Outcome> {
-    let revision = app.library.revision();
-    let command = Sender::of(pass).spawn(app, id, &body.fields(&SPEC)?)?;
-    let outcome = submit(&*app.with_room(scene)?, body.once(pass.confine(command))).await;
-    Edits::catch_up(app, revision, body.value["effect"].as_str()).await;
+    let (ticket, sender) = (app.library.ticket(), Sender::of(pass).to(app.scenes.running(scene)));
+    let command =
+        sender.spawn(app, id, &body.fields(&SPEC)?).map_err(|it| it.blaming("/effect"))?;
+    let host = app.with_room(scene, pass.player().as_deref())?;
+    let outcome = submit(&host, body.once(pass.confine(command))).await;
+    Edits::catch_up(app, ticket, body.value["effect"].as_str()).await;
     outcome.map_err(|it| it.blaming("/effect"))
 }
 

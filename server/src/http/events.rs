@@ -148,7 +148,9 @@ async fn follow(
     let pieces = stream::unfold(feed, async |mut feed| Some((feed.next_piece().await, feed)));
     let end = async move { drop(app.stopping.run_until_cancelled(pass.lapse(&app)).await) };
     let body = stream::iter([opening]).chain(pieces.take_until(end)).map(Ok::<_, Infallible>);
-    let head = [(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")];
+    // nginx would hold events back until it had a buffer full.
+    let unbuffered = (HeaderName::from_static("x-accel-buffering"), "no");
+    let head = [(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache"), unbuffered];
     Ok((head, Body::from_stream(body)).into_response())
 }
 

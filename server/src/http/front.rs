@@ -12,6 +12,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::State;
+use super::origins::check_direct;
 use super::pages::MODULE;
 use super::problem::{Kind, LimitName, Problem};
 use super::triggers::HOOK;
@@ -40,8 +41,14 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
             Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
         }
         // A hook's secret is all that it needs, so it works through a tunnel and from any page.
-        None if route == HOOK || route == MODULE => Ok(()),
-        None => app.origins.check(request.headers(), app.access.is_open()),
+        None if route == HOOK => Ok(()),
+        None if app.access.is_open()
+            && let Err(problem) = check_direct(&request) =>
+        {
+            Err(problem)
+        }
+        None if route == MODULE => Ok(()),
+        None => app.origins.check(&request, &app.access),
     };
     let mut response = match admitted {
         Ok(()) if route == HOOK && method == "OPTIONS" => StatusCode::NO_CONTENT.into_response(),

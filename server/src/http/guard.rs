@@ -68,9 +68,13 @@ impl Pass {
         self.grant().map(Grant::caller).unwrap_or_default()
     }
 
+    pub fn player(&self) -> Option<String> {
+        self.grant().and_then(Grant::player)
+    }
+
     /// Its command, confined to its own emitters if it is a player's.
     pub fn confine(&self, command: Command) -> Command {
-        match self.grant().and_then(Grant::player) {
+        match self.player() {
             Some(player) => Command::As(player, Box::new(command)),
             None => command,
         }
@@ -182,7 +186,11 @@ pub(super) async fn check(
             Err(_) if guard == Guard::Scene(Role::View) => app.strangers.acquire().await.ok(),
             Err(refusal) => return Err(refusal),
         };
-        Box::pin(pass.catch_up(&app, request.method().is_safe())).await?;
+        let caught_up = Box::pin(pass.catch_up(&app, request.method().is_safe())).await;
+        // A scene that cannot be read can still be deleted.
+        if !app.services.set_aside.contains(&pass.scene) {
+            caught_up?;
+        }
     }
     pass.check(&app)?;
     let caller = pass.caller();

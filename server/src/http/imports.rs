@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::extract::Request;
 use axum::{Extension, Json};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
@@ -17,6 +17,7 @@ use super::api::{Api, Route};
 use super::guard::{Guard, Pass};
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Query};
+use super::uploads::Files;
 use super::{App, State};
 use crate::access::Role;
 
@@ -44,9 +45,11 @@ pub(super) enum Upload {
     Own(Effect),
 }
 
-/// A file's pictures are looked for among the stored textures, and nowhere else.
+/// A file's pictures are looked for among those that came with it and the stored textures, and
+/// nowhere else.
 struct Stored {
     app: Arc<App>,
+    sent: Vec<(String, Vec<u8>)>,
     /// Each a file's name, and the texture that stands for it.
     aliases: Vec<(String, String)>,
     runtime: Handle,
@@ -55,6 +58,11 @@ struct Stored {
 impl Neighbours for Stored {
     fn read(&mut self, path: &str) -> Option<Vec<u8>> {
         let file = path.rsplit('/').next()?;
+        if let Some((_, bytes)) =
+            self.sent.iter().find(|it| it.0.to_lowercase() == file.to_lowercase())
+        {
+            return Some(bytes.clone());
+        }
         let alias = self.aliases.iter().find(|it| it.0.eq_ignore_ascii_case(file));
         let name = alias.map_or(Textures::stem(file), |it| &it.1);
         let hash = self.app.library.catalogue.read().textures.get(name)?.hash.clone();
@@ -73,8 +81,10 @@ impl Route {
     pub(super) fn importing(&mut self) -> &mut Route {
         let scale = json!({ "type": "number", "minimum": Options::SCALES.start(), "maximum": Options::SCALES.end() });
         let textures = json!({ "type": "array", "items": { "type": "string" } });
-        self.body
-            .push(("application/octet-stream", json!({ "type": "string", "format": "binary" })));
+        let file = json!({ "type": "string", "format": "binary" });
+        let parts = json!({ "file": file, "picture": { "type": "array", "items": file } });
+        let form = json!({ "type": "object", "properties": parts, "required": ["file"] });
+        self.body.extend([("application/octet-stream", file), ("multipart/form-data", form)]);
         self.query("flip_y", "Mirrors an imported file's motion", json!({ "type": "boolean" }))
             .query("scale", "Multiplies its lengths", scale)
             .query("emitter", "Which emitter of an SDL XML file", json!({ "type": "string" }))
@@ -83,7 +93,8 @@ impl Route {
 }
 
 /// The caller holds the library's editor, so that one file is decoded at a time.
-pub(super) async fn read(app: &Arc<App>, query: &Query, bytes: Vec<u8>) -> Result<Upload> {
+pub(super) async fn read(app: &Arc<App>, query: &Query, files: Files) -> Result<Upload> {
+    let Files { file: bytes, pictures: sent } = files;
     query.only(&["flip_y", "scale", "emitter", "texture"])?;
     let mut options = Options::default();
     options.flip_y =
@@ -96,9 +107,10 @@ pub(super) async fn read(app: &Arc<App>, query: &Query, bytes: Vec<u8>) -> Resul
             .map(|(file, name)| (file.to_owned(), name.to_owned()))
     };
     let aliases = query.each("texture", "FILE:NAME", alias)?;
-    options.textures = aliases.iter().map(|it| it.0.clone()).collect();
+    options.textures =
+        aliases.iter().map(|it| &it.0).chain(sent.iter().map(|it| &it.0)).cloned().collect();
 
-    let mut stored = Stored { app: app.clone(), aliases, runtime: Handle::current() };
+    let mut stored = Stored { app: app.clone(), sent, aliases, runtime: Handle::current() };
     let importing = tokio::task::spawn_blocking(move || {
         (import(&bytes, &options, &mut stored), bytes, options)
     });
@@ -135,11 +147,11 @@ async fn convert(
     app: State,
     pass: Extension<Pass>,
     query: Query,
-    body: Body,
+    request: Request,
 ) -> Result<Json<Conversion>> {
-    let bytes = request::bytes(body, app.services.limits.body_bytes, &app, Some(&pass)).await?;
+    let files = Files::of(request, &app, &pass).await?;
     let _turn = app.library.turn().await;
-    Ok(Json(match read(&app, &query, bytes).await? {
+    Ok(Json(match read(&app, &query, files).await? {
         Upload::Own(effect) => Conversion {
             format: "Sparkcast",
             effect: effect.definition().clone(),

@@ -34,6 +34,7 @@ mod studio;
 mod textures;
 mod tokens;
 mod triggers;
+mod uploads;
 mod viewers;
 
 use std::sync::Arc;
@@ -41,6 +42,7 @@ use std::sync::Arc;
 use axum::http::{Method, Uri};
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Router};
+use futures_util::future::OptionFuture;
 use sparkcast_effect::json::check_name;
 use sparkcast_scene::{Command, Outcome, Retry};
 use tokio::sync::Semaphore;
@@ -102,6 +104,7 @@ impl App {
     }
 
     fn existing(&self, scene: &str) -> Result<Arc<Host>> {
+        self.services.set_aside.check(scene)?;
         let absent = || Problem::new(Kind::NotFound, format!("there is no scene {scene:?}"));
         self.scenes.find(scene).ok_or_else(absent)
     }
@@ -111,10 +114,11 @@ impl App {
     fn host_for<'a>(
         &self,
         scene: &str,
+        player: Option<&str>,
         mut commands: impl Iterator<Item = &'a Command>,
     ) -> Result<Arc<Host>> {
         if commands.any(|it| matches!(it, Command::Create(..) | Command::Run { .. })) {
-            return self.with_room(scene);
+            return self.with_room(scene, player);
         }
         self.scenes
             .running(scene)
@@ -130,8 +134,17 @@ impl App {
     }
 
     /// The host of a scene that a command may make.
-    fn with_room(&self, scene: &str) -> Result<Arc<Host>> {
-        self.scenes.host_with_room(scene).map_err(Problem::too_many)
+    fn with_room(&self, scene: &str, player: Option<&str>) -> Result<Arc<Host>> {
+        self.services.set_aside.check(scene)?;
+        let too_many =
+            |limit| Problem::limited(Kind::OverBudget, "there are too many scenes", limit);
+        self.scenes.host_with_room(scene, player).map_err(too_many)
+    }
+
+    /// Waits until no node has a command on its way that was read before the library's last change.
+    async fn drain(&self) -> Result<()> {
+        let elsewhere = OptionFuture::from(self.services.cluster().map(|it| it.drain_peers()));
+        Ok(tokio::join!(self.library.drain(), elsewhere).0?)
     }
 }
 

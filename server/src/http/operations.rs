@@ -25,8 +25,19 @@ pub(super) struct Manual {
 
 #[derive(Serialize, JsonSchema)]
 struct Health {
-    /// `ok`, or `read-only` while the data folder or NATS refuses writes.
+    /// `ok`, `read-only` while the data folder or NATS refuses writes, or `damaged` while anything
+    /// is set aside.
     status: &'static str,
+    /// What cannot be read. The log says why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    set_aside: Vec<Damaged>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Damaged {
+    /// `scene`, `effect`, `texture`, `show` or `trigger`.
+    kind: &'static str,
+    name: String,
 }
 
 pub(super) fn routes(api: &mut Api) {
@@ -50,9 +61,16 @@ pub(super) fn routes(api: &mut Api) {
 }
 
 async fn health(app: State) -> Json<Health> {
-    Json(Health {
-        status: if app.services.metrics.storage_failing.get() == 0 { "ok" } else { "read-only" },
-    })
+    let (scenes, catalogue) = (app.services.set_aside.names(), app.library.catalogue.read());
+    let items = catalogue.set_aside.keys().map(|(table, name)| (table.noun(), name.clone()));
+    let all = scenes.into_iter().map(|name| ("scene", name)).chain(items);
+    let set_aside: Vec<_> = all.map(|(kind, name)| Damaged { kind, name }).collect();
+    let status = match app.services.metrics.storage_failing.get() {
+        0 if set_aside.is_empty() => "ok",
+        0 => "damaged",
+        _ => "read-only",
+    };
+    Json(Health { status, set_aside })
 }
 
 /// A full disk leaves it ready: its viewers can go on, and must not be sent away. A node without NATS
@@ -73,6 +91,9 @@ async fn metrics(app: State) -> impl IntoResponse {
     }
     let metrics = &app.services.metrics;
     metrics.scenes.set(scenes);
+    let damaged =
+        app.services.set_aside.names().len() + app.library.catalogue.read().set_aside.len();
+    metrics.set_aside.set(damaged as i64);
     metrics.emitters.set(emitters);
     metrics.reserved_particles.set(particles);
     metrics.clock_ahead_seconds.set(app.services.clock.mark().ahead as f64 / 1e6);

@@ -4,16 +4,33 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use axum::extract::Request;
 use axum::http::header::{
     AUTHORIZATION, CONTENT_TYPE, ETAG, HOST, IF_MATCH, IF_NONE_MATCH, LOCATION, ORIGIN, RETRY_AFTER,
 };
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Uri};
+use axum::http::{HeaderName, HeaderValue, Uri, Version};
 use tower_http::cors::{AllowMethods, AllowOrigin, CorsLayer};
 
 use super::events::LAST_EVENT_ID;
 use super::problem::{Kind, Problem, Result};
-use super::request::IDEMPOTENCY_KEY;
+use super::request::{IDEMPOTENCY_KEY, Query};
+use crate::access::Access;
+
+/// What the names of the headers that proxies and tunnels add begin with.
+const FORWARDING: [&str; 11] = [
+    "forwarded",
+    "via",
+    "x-forwarded-",
+    "x-original-",
+    "x-real-ip",
+    "x-client-ip",
+    "x-envoy-",
+    "true-client-ip",
+    "cdn-loop",
+    "cf-",
+    "tailscale-",
+];
 
 pub(crate) enum Origins {
     Any,
@@ -55,9 +72,9 @@ impl Origins {
     }
 
     /// CORS alone would hide only the answer: a form's POST and a websocket would still act.
-    pub(super) fn check(&self, headers: &HeaderMap, is_open: bool) -> Result<()> {
+    pub(super) fn check(&self, request: &Request, access: &Access) -> Result<()> {
+        let (headers, is_open) = (request.headers(), access.is_open());
         let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let refuse = |why: &str| Err(Problem::new(Kind::Forbidden, why));
         let host = header(HOST.as_str());
         // A page can make its own name resolve to loopback, and is then of the same origin.
         if is_open && !host.is_none_or(names_loopback) {
@@ -65,12 +82,18 @@ impl Origins {
                 "without an admin token (--token), the Host must be localhost or a loopback address",
             );
         }
+        // A proxy may have rewritten the Host. Browsers say no more than the Origin over plain HTTP.
+        let is_vouched_for = || {
+            let pass = Query::of(request.uri()).and_then(|it| it.name("page")).ok().flatten();
+            header("sec-fetch-site") == Some("same-origin")
+                || pass.is_some() && pass == access.page_pass()
+        };
         let is_foreign = match (headers.get(ORIGIN), self) {
             (_, Origins::Any) => false,
             (Some(origin), Origins::Listed(listed)) => {
                 let own = origin.to_str().ok().and_then(|it| it.split_once("://")).zip(host);
-                !listed.contains(origin)
-                    && !own.is_some_and(|((_, it), host)| it.eq_ignore_ascii_case(host))
+                let is_own = own.is_some_and(|((_, it), host)| it.eq_ignore_ascii_case(host));
+                !is_own && !listed.contains(origin) && (is_open || !is_vouched_for())
             }
             // An image or a script has no Origin, and could still start a checksum.
             (None, _) => {
@@ -85,6 +108,23 @@ impl Origins {
             Ok(())
         }
     }
+}
+
+/// Refuses what shows that it came through a proxy or a tunnel. Loopback then says nothing of its sender.
+pub(super) fn check_direct(request: &Request) -> Result<()> {
+    let is_telltale = |name: &&str| FORWARDING.iter().any(|start| name.starts_with(start));
+    let header = request.headers().keys().map(HeaderName::as_str).find(is_telltale);
+    // nginx adds no header unless it is told to, but speaks this version.
+    match header.or((request.version() < Version::HTTP_11).then_some("HTTP/1.0")) {
+        Some(sign) => refuse(&format!(
+            "this request was forwarded ({sign}), which needs a server with an admin token (--token)"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn refuse(why: &str) -> Result<()> {
+    Err(Problem::new(Kind::Forbidden, why))
 }
 
 /// An origin as a browser writes it.

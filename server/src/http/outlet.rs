@@ -17,12 +17,13 @@ use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use socket2::SockRef;
+use sparkcast_protocol::Tick;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
 use tokio_util::either::Either;
 
-use crate::host::{Listener, Subscription};
+use crate::host::{Frame, Listener, Subscription};
 use crate::net::Plain;
 
 /// The most messages in one write. A server that is behind catches up by making fewer calls.
@@ -36,7 +37,9 @@ struct State {
     /// What came right behind the request.
     unread: Bytes,
     /// What follows the snapshot that it has. `None` if it needs another.
-    frames: Option<Receiver<Bytes>>,
+    frames: Option<Receiver<Frame>>,
+    /// All particles' events up to and including this tick have been queued.
+    reported: Option<Tick>,
     queue: VecDeque<Bytes>,
     /// Whether it is left to its own task, which is woken when the socket has room.
     is_stalled: bool,
@@ -45,7 +48,7 @@ struct State {
 }
 
 impl Outlet {
-    pub fn new(upgraded: Upgraded, sent_bytes: Counter) -> Outlet {
+    pub fn new(upgraded: Upgraded, reported: Option<Tick>, sent_bytes: Counter) -> Outlet {
         let (socket, unread) = match upgraded.downcast::<TokioIo<Plain>>() {
             Ok(parts) => {
                 (Either::Left(parts.io.into_inner()), Bytes::copy_from_slice(&parts.read_buf))
@@ -56,6 +59,7 @@ impl Outlet {
             socket,
             unread,
             frames: None,
+            reported,
             queue: VecDeque::new(),
             is_stalled: true,
             task: Waker::noop().clone(),
@@ -71,10 +75,21 @@ impl Outlet {
         self.0.lock().frames.is_none()
     }
 
-    pub fn subscribe(&self, Subscription { snapshot, frames }: Subscription) {
+    pub fn reported(&self) -> Option<Tick> {
+        self.0.lock().reported
+    }
+
+    /// `recalled` tells of the particles' events that it has missed.
+    pub fn subscribe(&self, Subscription { snapshot, frames }: Subscription, recalled: Vec<Bytes>) {
         let mut state = self.0.lock();
-        state.queue.push_back(snapshot);
-        state.frames = Some(frames);
+        state.queue.extend([snapshot.bytes].into_iter().chain(recalled));
+        (state.frames, state.reported) = (Some(frames), Some(snapshot.reported));
+    }
+
+    /// Notes that the frames so far have all particles' events up to a tick.
+    pub fn note_reported(&self, tick: Tick) {
+        let state = &mut *self.0.lock();
+        state.reported = state.reported.max(Some(tick).filter(|_| state.frames.is_some()));
     }
 
     pub fn unsubscribe(&self) {
@@ -134,10 +149,13 @@ impl State {
         if frames.len() != 1 || !self.queue.is_empty() {
             return false;
         }
-        let Some(mut frame) = frames.try_recv().ok().filter(|it| !it.is_empty()) else {
+        let Some(Frame { bytes: mut frame, reported }) =
+            frames.try_recv().ok().filter(|it| !it.bytes.is_empty())
+        else {
             self.frames = None;
             return false;
         };
+        self.reported = self.reported.max(Some(reported));
         let written = SockRef::from(socket.get_ref()).send(&frame).unwrap_or(0);
         self.sent_bytes.inc_by(written as u64);
         frame.advance(written);
@@ -149,7 +167,10 @@ impl State {
         while *owed > 0 && self.queue.len() < MAX_MERGED {
             *owed -= 1;
             match self.frames.as_mut().map(Receiver::try_recv) {
-                Some(Ok(frame)) if !frame.is_empty() => self.queue.push_back(frame),
+                Some(Ok(Frame { bytes, reported })) if !bytes.is_empty() => {
+                    self.reported = self.reported.max(Some(reported));
+                    self.queue.push_back(bytes);
+                }
                 Some(Err(TryRecvError::Empty)) => *owed = 0,
                 _ => (self.frames, *owed) = (None, 0),
             }

@@ -1,5 +1,6 @@
 //! The browser viewer and the studio, which are embedded.
 
+use axum::Json;
 use axum::extract::Path;
 use axum::http::header::{
     ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG,
@@ -7,7 +8,9 @@ use axum::http::header::{
 };
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::{IntoResponse, Response};
+use serde_json::json;
 
+use super::State;
 use super::api::Api;
 use super::guard::Guard;
 use super::preconditions::Preconditions;
@@ -58,6 +61,9 @@ pub(super) fn routes(api: &mut Api) {
 
 /// What those pages load.
 pub(super) fn parts(api: &mut Api) {
+    api.route("GET /web/pass", Guard::Open, async |app: State| {
+        ([(CACHE_CONTROL, "no-store")], Json(json!({ "pass": app.access.page_pass() })))
+    });
     api.route("GET /web/{*path}", Guard::Open, async |Path(path): Path<String>, asking: Asking| {
         serve(&path, STRICT_POLICY, asking)
     });

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::FuturesOrdered;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use sparkcast_effect::json::Node;
-use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND};
+use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND, Tick};
 use sparkcast_scene::{Command, Outcome, Selector};
 use tokio::time::sleep;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -20,6 +20,7 @@ use super::edits::Edits;
 use super::guard::{Guard, Pass};
 use super::problem::Result;
 use crate::access::Role;
+use crate::clock::Clock;
 use crate::host::{Host, encode};
 
 /// With this many commands unanswered, no more are read.
@@ -33,8 +34,22 @@ const TIE_RETRY: Duration = Duration::from_millis(250);
 #[derive(Default)]
 pub(super) struct Player {
     unanswered: FuturesOrdered<BoxFuture<'static, Bytes>>,
-    /// Its name, and what ends its emitters when it is dropped.
-    tie: Option<(String, DropGuard)>,
+    tie: Option<Tie>,
+}
+
+/// What a socket has to act on.
+pub(super) enum Word {
+    Answer(Bytes),
+    /// Only a new connection has a client spawn its emitters again.
+    TieLost,
+}
+
+/// Its emitters end when it is dropped.
+struct Tie {
+    name: String,
+    /// Also if they have ended by themselves.
+    end: CancellationToken,
+    _guard: DropGuard,
 }
 
 impl Player {
@@ -42,9 +57,15 @@ impl Player {
         self.unanswered.len() >= MAX_UNANSWERED
     }
 
-    /// The next answer as a message, unless none is owed.
-    pub async fn next_answer(&mut self) -> Option<Bytes> {
-        self.unanswered.next().await
+    /// Nothing, if none can come.
+    pub async fn next_word(&mut self) -> Option<Word> {
+        let lost = OptionFuture::from(self.tie.as_ref().map(|tie| tie.end.cancelled()));
+        tokio::select! {
+            biased;
+            Some(answer) = self.unanswered.next() => Some(Word::Answer(answer)),
+            Some(()) = lost => Some(Word::TieLost),
+            else => None,
+        }
     }
 
     /// Gives a command its place in the log, and does not wait for it.
@@ -55,20 +76,22 @@ impl Player {
         request: u64,
         command: &Value,
     ) {
-        let (revision, effect) =
-            (app.library.revision(), command["effect"].as_str().map(str::to_owned));
+        let effect = command["effect"].as_str().map(|name| (app.library.ticket(), name.to_owned()));
         let (submitted, is_plural) =
             (self.submit(app, host, pass, &Node::root(command)), is_plural(command));
-        let outcome = async move { submitted?.await }.boxed();
-        let app = app.clone();
+        let (mut outcome, app) = (async move { submitted?.await }.boxed(), app.clone());
+        if let Some((ticket, effect)) = effect {
+            // The answer does not wait for this, nor this for a socket that is full.
+            let (shared, app) = (outcome.shared(), app.clone());
+            outcome = shared.clone().boxed();
+            tokio::spawn(async move {
+                if shared.await.is_ok() {
+                    Edits::catch_up(&app, ticket, [effect.as_str()]).await;
+                }
+            });
+        }
         self.unanswered.push_back(Box::pin(async move {
             let answer = Box::new(answer(&app, outcome.await, is_plural));
-            if effect.is_some() {
-                // The answer does not wait for this.
-                tokio::spawn(
-                    async move { Edits::catch_up(&app, revision, effect.as_deref()).await },
-                );
-            }
             encode(&ServerMessage::Answer { request, answer })
         }));
     }
@@ -82,18 +105,25 @@ impl Player {
     ) -> Result<impl Future<Output = Result<Outcome>> + use<>> {
         pass.check_for(app, Guard::Scene(Role::Play), host.name())?;
         app.rate.take(pass.caller(), 1)?;
-        let (mut sender, is_spawn) = (Sender::of(pass), command.value()["type"] == "spawn");
+        let (mut sender, is_spawn) =
+            (Sender::of(pass).to(Some(host.clone())), command.value()["type"] == "spawn");
         if is_spawn && command.any_object()?.flag("tied")? {
-            let (name, _) = self.tie.get_or_insert_with(|| {
+            let Tie { name, .. } = self.tie.get_or_insert_with(|| {
                 let (name, end) = (new_id(app), CancellationToken::new());
-                tokio::spawn(hold(host.clone(), name.clone(), end.clone()));
-                (name, end.drop_guard())
+                tokio::spawn(hold(
+                    host.clone(),
+                    app.services.clock.clone(),
+                    name.clone(),
+                    end.clone(),
+                ));
+                Tie { name, _guard: end.clone().drop_guard(), end }
             });
             sender.tie = Some((name.clone(), TIE_LEASE));
         }
         let command = sender.read(app, command, if is_spawn { &["tied"] } else { &[] })?;
-        let pending =
-            app.host_for(host.name(), [&command].into_iter())?.submit(pass.confine(command));
+        let pending = app
+            .host_for(host.name(), pass.player().as_deref(), [&command].into_iter())?
+            .submit(pass.confine(command));
         Ok(async { Ok(pending.await??) })
     }
 }
@@ -111,7 +141,8 @@ pub(super) async fn learn_of_names(
         effect.is_some_and(|name| !catalogue.effects.contains_key(name))
             || show.is_some_and(|name| !catalogue.repertoire.shows.contains_key(name))
     };
-    if (is_unknown || !host.is_claimed())
+    let is_full = || effect.is_some() && host.check_room(None, pass.player().as_deref()).is_err();
+    if (is_unknown || !host.is_claimed() || app.services.cluster().is_some() && is_full())
         && pass.grant().is_some_and(|grant| grant.role >= Role::Play)
     {
         let beat = app.beat().await?;
@@ -121,20 +152,28 @@ pub(super) async fn learn_of_names(
 }
 
 /// Keeps a connection's emitters alive until its end, and then removes them.
-async fn hold(host: Arc<Host>, tie: String, end: CancellationToken) {
-    let mut pause = TIE_RENEWAL;
-    loop {
-        let selector = Selector::Tied(tie.clone());
-        let has_ended = end.run_until_cancelled(sleep(pause)).await.is_none();
-        let command = match has_ended {
-            true => Command::Remove { selector, clear: false },
-            false => Command::Renew { selector, lease: None },
-        };
-        // If the log keeps failing, the lease runs out.
-        let has_failed = host.is_claimed() && host.submit(command).await.is_err();
-        pause = if has_failed { TIE_RETRY } else { TIE_RENEWAL };
-        if has_ended {
-            return;
+async fn hold(host: Arc<Host>, clock: Arc<Clock>, tie: String, end: CancellationToken) {
+    let lease_from = |tick: Tick| tick + i64::from(TIE_LEASE);
+    let (mut pause, mut lapse) = (TIE_RENEWAL, lease_from(Tick::at_micros(clock.now())));
+    while end.run_until_cancelled(sleep(pause)).await.is_some() {
+        let renewal = Command::Renew { selector: Selector::Tied(tie.clone()), lease: None };
+        let answer = OptionFuture::from(host.is_claimed().then(|| host.submit(renewal))).await;
+        if let Some(Err(_)) = answer {
+            pause = TIE_RETRY;
+            continue;
         }
+        // Other nodes may have taken this one for dead, if it alone had lost NATS.
+        let (now, kept) = match answer {
+            Some(Ok(Ok(outcome))) => (outcome.tick, outcome.emitters),
+            _ => (Tick::at_micros(clock.now()), Vec::new()),
+        };
+        if now >= lapse && kept.iter().all(|emitter| emitter.start_tick >= lapse) {
+            end.cancel();
+        }
+        (pause, lapse) = (TIE_RENEWAL, lease_from(now));
+    }
+    // If the log keeps failing, the lease runs out.
+    if host.is_claimed() {
+        _ = host.submit(Command::Remove { selector: Selector::Tied(tie), clear: false }).await;
     }
 }

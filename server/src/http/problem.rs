@@ -50,10 +50,6 @@ impl Problem {
         Problem::new(Kind::Unavailable, "the server is stopping")
     }
 
-    pub fn is_unavailable(&self) -> bool {
-        self.kind == Kind::Unavailable
-    }
-
     pub fn at(self, pointer: impl Into<String>) -> Problem {
         Problem { pointer: pointer.into(), ..self }
     }

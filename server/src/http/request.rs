@@ -157,9 +157,10 @@ fn retry(parts: &Parts, body: &Value) -> Result<Option<Retry>> {
         ))
     })?;
     // One caller's key neither blocks another's request nor reveals its answer.
-    let caller = parts.extensions.get::<Pass>().map(Pass::caller);
+    let pass = parts.extensions.get::<Pass>();
+    let (caller, player) = (pass.map(Pass::caller), pass.and_then(Pass::player));
     let (key, request) = (json!([caller, key]), json!([parts.uri.path(), body]));
-    Ok(Some(Retry { key: digest(key.to_string()), digest: digest(request.to_string()) }))
+    Ok(Some(Retry { key: digest(key.to_string()), digest: digest(request.to_string()), player }))
 }
 
 impl Route {
@@ -171,6 +172,16 @@ impl Route {
     pub(super) fn paged(&mut self, least: usize) -> &mut Route {
         let size = json!({ "type": "integer", "minimum": least, "maximum": MAX_PAGE, "default": DEFAULT_PAGE });
         self.query("limit", "The size of a page", size)
+    }
+
+    /// For a list that is whole unless it is given a `limit`.
+    pub(super) fn limited(&mut self) -> &mut Route {
+        let size = json!({ "type": "integer", "minimum": 1, "maximum": MAX_PAGE });
+        self.query("limit", "The size of a page. Default: all", size).query(
+            "after",
+            "The last page's `next`",
+            json!({ "type": "string" }),
+        )
     }
 
     pub(super) fn clearing(&mut self) -> &mut Route {
@@ -188,6 +199,24 @@ impl Route {
             "The same request with this key gets the first answer, for an hour",
             schema,
         )
+    }
+}
+
+/// A part of a list that is in order of name.
+pub(super) struct Page {
+    pub after: String,
+    pub size: usize,
+}
+
+impl Page {
+    /// Its items, and the name after which the next page begins if there is one.
+    pub fn of<Name: AsRef<str>, T>(
+        &self,
+        named: impl IntoIterator<Item = (Name, T)>,
+    ) -> (Vec<T>, Option<String>) {
+        let mut later = named.into_iter().filter(|(name, _)| name.as_ref() > self.after.as_str());
+        let (names, items): (Vec<_>, _) = later.by_ref().take(self.size).unzip();
+        (items, later.next().and(names.last()).map(|name| name.as_ref().to_owned()))
     }
 }
 
@@ -233,6 +262,13 @@ impl Query {
         Ok(self.one("limit", &format!("{least} to {MAX_PAGE}"), read)?.unwrap_or(DEFAULT_PAGE))
     }
 
+    /// What is asked of a route that is [`limited`](Route::limited).
+    pub fn page(&self) -> Result<Page> {
+        let size = if self.has("limit") { self.page_size(1)? } else { usize::MAX };
+        let after = self.one("after", "a name", |name| Some(name.to_owned()))?;
+        Ok(Page { after: after.unwrap_or_default(), size })
+    }
+
     /// Whether it says `?particles=clear`.
     pub fn clears(&self) -> Result<bool> {
         Ok(self.one("particles", "clear", |how| (how == "clear").then_some(()))?.is_some())
@@ -240,7 +276,11 @@ impl Query {
 
     /// Refuses any other parameter: a misspelt filter on a DELETE would remove everything.
     pub fn only(&self, known: &[&str]) -> Result<()> {
-        match self.0.iter().find(|(key, _)| key != "token" && !known.contains(&key.as_str())) {
+        match self
+            .0
+            .iter()
+            .find(|(key, _)| !["token", "page"].iter().chain(known).any(|it| it == key))
+        {
             Some((key, _)) => Err(malformed(unknown("parameter", key, known.iter().copied()))),
             None => Ok(()),
         }

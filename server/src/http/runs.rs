@@ -45,7 +45,9 @@ async fn begin(
         Some(outcome) => outcome,
         None => {
             let command = body.once(cues::run(&app, &body.fields(&RUN)?)?);
-            submit(&*app.with_room(&scene)?, command).await.map_err(|it| it.blaming("/show"))?
+            submit(&*app.with_room(&scene, None)?, command)
+                .await
+                .map_err(|it| it.blaming("/show"))?
         }
     };
     Ok((StatusCode::CREATED, Json(outcome.run)))

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_effect::json::{self, Node};
-use sparkcast_protocol::{Program, Stage, ToneMapping};
-use sparkcast_scene::{Command, Outcome, Scene, Settings, SettingsPatch};
+use sparkcast_protocol::{Program, Stage, Tick, ToneMapping};
+use sparkcast_scene::{Command, Outcome, Refusal, Scene, Settings, SettingsPatch};
 
 use super::api::{Api, keys, object};
 use super::guard::{Guard, Pass};
 use super::problem::Result;
-use super::request::{Body, Names};
+use super::request::{Body, Names, Query};
 use super::{State, camera, submit};
 use crate::access::Role;
 use crate::host::Host;
@@ -20,6 +20,8 @@ use crate::host::Host;
 /// In seconds. A scene's history is kept for that much beyond its ten seconds.
 const MAX_LEAD: f64 = Settings::MAX_LEAD as f64 / 1e6;
 const MAX_AUDIT: f64 = 86_400.0;
+/// To merge a camera into one that other nodes keep changing.
+const MAX_ATTEMPTS: usize = 100;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Scene")]
@@ -55,6 +57,8 @@ struct SceneView {
 #[derive(Serialize, JsonSchema)]
 struct SceneList {
     scenes: Vec<SceneView>,
+    /// Pass it as `?after=` for the next page. It is null on the last.
+    next: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,7 +71,8 @@ pub(super) fn routes(api: &mut Api) {
     let admin = Guard::Scene(Role::Admin);
     api.route("GET /v1/scenes", Guard::AnyToken, list)
         .named("listScenes", "List the scenes that the token covers")
-        .answers::<SceneList>(200, "All of them");
+        .limited()
+        .answers::<SceneList>(200, "In order of name");
     api.route("GET /v1/scenes/{scene}", Guard::Scene(Role::View), read)
         .named("getScene", "Read a scene's settings and its present tick")
         .answers::<SceneView>(200, "The scene");
@@ -81,7 +86,7 @@ pub(super) fn routes(api: &mut Api) {
         .takes(schema())
         .answers::<SceneView>(200, "The scene");
     api.route("DELETE /v1/scenes/{scene}", admin, delete)
-        .named("deleteScene", "Delete a scene with its emitters and particles")
+        .named("deleteScene", "Delete a scene with its emitters, particles and triggers")
         .answers::<Deletion>(200, "It is gone");
 }
 
@@ -141,6 +146,13 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     let background = fields.optional("background", Node::color_bytes)?;
     let audit = fields.optional("audit", |audit| audit.number(0.0..=MAX_AUDIT))?;
     let public = fields.optional("public", Node::flag)?;
+    let y_down =
+        fields.optional("y_down", Node::flag)?.or(reset("y_down").map(|it| it.stage.y_down));
+    // Emitters stay where they are when the axis turns, and so does the camera.
+    let is_flipped = y_down.is_some_and(|it| it != old.stage.y_down);
+    let kept = old.stage.camera.map(|it| if is_flipped { camera::flipped(it) } else { it });
+    let camera = fields.optional("camera", |it| camera::read(it, kept))?;
+    let drop_camera = reset("camera").is_some();
     let bloom = fields.optional("bloom", |bloom| bloom.number(0.0..=Stage::MAX_BLOOM))?;
     let tone_mapping =
         fields.optional("tone_mapping", |it| it.choice("tone mapping", &ToneMapping::ALL))?;
@@ -152,11 +164,10 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
             .or(reset("lead").map(|it| it.lead)),
         budget: budget.or(reset("budget").map(|it| it.budget)),
         background: background.or(reset("background").map(|it| it.stage.background)),
-        camera: fields.optional("camera", |it| camera::read(it, old.stage.camera))?,
-        drop_camera: reset("camera").is_some(),
-        y_down: fields
-            .optional("y_down", Node::flag)?
-            .or(reset("y_down").map(|it| it.stage.y_down)),
+        camera: camera.or(kept.filter(|_| is_flipped && !drop_camera)),
+        drop_camera,
+        y_down,
+        based_on: (camera.is_some() || y_down.is_some()).then_some(old.stage),
         audit: audit
             .map(|seconds| (seconds * 1e6).ceil() as i64)
             .or(reset("audit").map(|it| it.audit)),
@@ -164,18 +175,23 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     })
 }
 
-/// Submits a command that may leave the scene no longer public.
-async fn configure(app: &State, host: &Host, command: Command) -> Result<Outcome> {
-    let outcome = submit(host, command).await.map_err(|it| it.blaming("/budget"))?;
-    app.services.recheck.send_replace(());
-    Ok(outcome)
+/// Follows a command that may have left the scene no longer public.
+fn configured(app: &State, outcome: Result<Outcome>) -> Result<Outcome> {
+    outcome.inspect(|_| app.services.recheck.send_replace(())).map_err(|it| it.blaming("/budget"))
 }
 
-async fn list(app: State, pass: Extension<Pass>) -> Result<Json<SceneList>> {
-    let is_covered = |name: &str| pass.grant().is_some_and(|it| it.covers(name));
-    let found =
-        app.scenes.survey(is_covered, |name, it| it.exists().then(|| describe(name, it))).await?;
-    Ok(Json(SceneList { scenes: found.into_iter().map(|it| it.with_viewers(&app)).collect() }))
+async fn list(app: State, pass: Extension<Pass>, query: Query) -> Result<Json<SceneList>> {
+    let page = query.page()?;
+    let is_wanted =
+        |name: &str| *name > *page.after && pass.grant().is_some_and(|it| it.covers(name));
+    let look =
+        |name: &str, it: &mut Scene| it.exists().then(|| (name.to_owned(), describe(name, it)));
+    let found = app.scenes.survey_some(is_wanted, look, page.size.saturating_add(1)).await?;
+    let (scenes, next) = page.of(found);
+    Ok(Json(SceneList {
+        scenes: scenes.into_iter().map(|it| it.with_viewers(&app)).collect(),
+        next,
+    }))
 }
 
 async fn read(app: State, Names([scene]): Names<1>) -> Result<Json<SceneView>> {
@@ -189,21 +205,41 @@ async fn put(
 ) -> Result<(StatusCode, Json<SceneView>)> {
     let command =
         Command::Open(settings(&body.root(), Settings::default())?.onto(Settings::default()));
-    let host = app.with_room(&scene)?;
+    let host = app.with_room(&scene, None)?;
     let _turn = host.configuring.lock().await;
-    let outcome = configure(&app, &host, command).await?;
+    let outcome = configured(&app, submit(&host, command).await)?;
     Ok((if outcome.is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(view(&app, &host))))
 }
 
 async fn update(app: State, Names([scene]): Names<1>, body: Body) -> Result<Json<SceneView>> {
     let host = app.existing(&scene)?;
     let _turn = host.configuring.lock().await;
-    let command = Command::Adjust(settings(&body.root(), host.read(|it| it.settings()))?);
-    configure(&app, &host, command).await?;
+    let mut attempts = 1..MAX_ATTEMPTS;
+    let outcome = loop {
+        let command = Command::Adjust(settings(&body.root(), host.read(|it| it.settings()))?);
+        match host.submit(command).await? {
+            Err(Refusal::Outdated) if attempts.next().is_some() => {}
+            outcome => break outcome,
+        }
+    };
+    configured(&app, outcome.map_err(Into::into))?;
     Ok(Json(view(&app, &host)))
 }
 
 async fn delete(app: State, Names([scene]): Names<1>) -> Result<Json<Deletion>> {
-    let outcome = configure(&app, &*app.existing(&scene)?, Command::Close).await?;
+    // First, so that none can make the scene again.
+    let has_triggers = !app.library.catalogue.read().triggers_of(&scene).is_empty();
+    if has_triggers {
+        app.library.edit().await?.remove_triggers(&scene).await?;
+        app.drain().await?;
+    }
+    let is_damaged = app.services.set_aside.contains(&scene);
+    if is_damaged {
+        app.scenes.discard(&scene).await?;
+    }
+    if is_damaged || has_triggers && app.scenes.find(&scene).is_none() {
+        return Ok(Json(Deletion { tick: Tick::at_micros(app.services.clock.now()).0 }));
+    }
+    let outcome = configured(&app, submit(&*app.existing(&scene)?, Command::Close).await)?;
     Ok(Json(Deletion { tick: outcome.tick.0 }))
 }

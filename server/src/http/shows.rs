@@ -16,6 +16,7 @@ use super::request::{Body, Names};
 use super::{State, cues};
 use crate::access::Role;
 use crate::library::Show;
+use crate::rows::Table;
 
 #[derive(Serialize, JsonSchema)]
 struct ShowSummary {
@@ -115,6 +116,9 @@ async fn delete(
     conditions: Preconditions,
 ) -> Result<StatusCode> {
     let editor = app.library.edit().await?;
+    if editor.discard(Table::Shows, &name).await? {
+        return Ok(StatusCode::NO_CONTENT);
+    }
     let show = app.library.show(&name).map_err(absent)?;
     conditions.allow_change(Some(&show.hash))?;
     if show.is_built_in {

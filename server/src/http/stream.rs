@@ -23,7 +23,7 @@ use super::commands::new_id;
 use super::guard::{Guard, Pass};
 use super::handshake::check_simulation;
 use super::outlet::Outlet;
-use super::player::{Player, learn_of_names};
+use super::player::{Player, Word, learn_of_names};
 use super::problem::{Kind, Problem, Result};
 use super::request::{Names, Query};
 use super::{App, State};
@@ -37,6 +37,8 @@ const READ_BUFFER_BYTES: usize = 512;
 const FAREWELL: Duration = Duration::from_secs(1);
 /// What a close frame holds beside its code. Browsers fail a connection that sends more.
 const MAX_REASON_BYTES: usize = 123;
+
+const MAX_TICK: i64 = 1 << 52;
 
 /// Why the relay stopped.
 enum Break {
@@ -57,7 +59,8 @@ pub(super) fn routes(api: &mut Api) {
             "The version of the viewer's simulation, which must be the server's. A client that computes no particles says `none`",
             json!({ "type": "string", "pattern": "^([0-9]+|none)$" }),
         )
-        .answers_in(101, "The snapshot comes unasked", &[]);
+        .query("reported", "For a viewer that comes back: the last tick of which it has all particles' events. It is sent those since", json!({ "type": "integer", "minimum": 0, "maximum": MAX_TICK }))
+.answers_in(101, "The snapshot comes unasked", &[]);
 }
 
 async fn connect(
@@ -68,6 +71,8 @@ async fn connect(
     mut request: Request,
 ) -> Result<Response> {
     let name = query.name("name")?;
+    let tick = |text: &str| text.parse().ok().filter(|tick| (0..=MAX_TICK).contains(tick));
+    let reported = query.one("reported", "a tick", tick)?.map(Tick);
     // axum's own websocket cannot share its connection, or write shared bytes.
     let response = create_response_with_body(&request, Body::empty).map_err(|error| {
         Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
@@ -82,7 +87,7 @@ async fn connect(
         .write_buffer_size(0);
     tokio::spawn(async move {
         let Ok(upgraded) = upgrade.await else { return };
-        let outlet = Outlet::new(upgraded, app.services.metrics.sent_bytes.clone());
+        let outlet = Outlet::new(upgraded, reported, app.services.metrics.sent_bytes.clone());
         let mut socket =
             WebSocketStream::from_raw_socket(outlet.clone(), protocol::Role::Server, Some(config))
                 .await;
@@ -168,7 +173,10 @@ impl Viewer<'_> {
             let is_swamped = self.player.as_ref().is_some_and(|player| player.is_swamped());
             tokio::select! {
                 biased;
-                Some(answer) = async { self.player.as_mut()?.next_answer().await } => self.outlet.push(answer),
+                Some(word) = async { self.player.as_mut()?.next_word().await } => match word {
+                    Word::Answer(answer) => self.outlet.push(answer),
+                    Word::TieLost => return Err(Break::Closing(CloseCode::Restart, "the tied emitters have lapsed; come back".to_owned())),
+                },
                 message = self.socket.next(), if !is_swamped => self.hear(message).await?,
                 () = &mut watchdog => {
                     if pinged.take().is_some_and(|pinged| self.heard < pinged) {
@@ -188,7 +196,13 @@ impl Viewer<'_> {
     async fn flush(&mut self) -> Flow {
         self.outlet.flush().await.map_err(|_| Break::Gone)?;
         if self.outlet.needs_snapshot() {
-            self.outlet.subscribe(self.host.subscribe().await.ok_or(Break::Gone)?);
+            let subscription = self.host.subscribe().await.ok_or(Break::Gone)?;
+            let through = subscription.snapshot.reported;
+            // Its future is large, and most sockets never need it.
+            let recalled =
+                Box::pin(self.host.recall(self.outlet.reported().unwrap_or(through), through))
+                    .await;
+            self.outlet.subscribe(subscription, recalled);
             self.app.services.metrics.snapshots.inc();
             self.outlet.flush().await.map_err(|_| Break::Gone)?;
         }
@@ -258,10 +272,11 @@ impl Viewer<'_> {
 
     async fn answer_probe(&mut self, sent: i64) -> Flow {
         // The answer vouches for every frame up to `settled`, so those go first.
-        let settled = self.host.sent();
+        let (settled, reported) = self.host.sent();
         self.flush().await?;
+        self.outlet.note_reported(reported);
         let time = self.app.services.clock.now();
-        self.outlet.push(encode(&ServerMessage::Clock { sent, time, settled }));
+        self.outlet.push(encode(&ServerMessage::Clock { sent, time, settled, reported }));
         Ok(())
     }
 }

@@ -22,8 +22,9 @@ use super::preconditions::{Preconditions, tagged};
 use super::problem::{Kind, Problem, Result};
 use super::request::{self, Names};
 use crate::access::Role;
-use crate::library::{Editor, File, Texture};
+use crate::library::{File, Texture};
 use crate::limits::Limit;
+use crate::rows::Table;
 
 const MEDIA_TYPES: [&str; 3] = ["image/png", "image/jpeg", "image/webp"];
 
@@ -156,28 +157,34 @@ async fn put(
         .map_err(|_| Problem::new(Kind::InvalidField, "the picture cannot be decoded"))??;
     let old = hash_of(&app, &texture.name);
     conditions.allow_change(old.as_deref())?;
-    store(&app, &editor, (texture.clone(), image), bytes).await?;
+    if !is_stored(&app, &texture) {
+        check_room(&app, [&texture])?;
+        let change = editor.try_texture(&texture.name, Some(image)).map_err(in_use)?;
+        editor.change_texture(change, Some((texture.clone(), bytes))).await?;
+    }
     let (hash, edits) = (texture.hash.clone(), Edits::spread(&app, &editor, None).await);
     let status = if old.is_none() { StatusCode::CREATED } else { StatusCode::OK };
     Ok(tagged(&hash, (status, Json(StoredTexture { texture, edits }))))
 }
 
-pub(super) async fn store(
+pub(super) fn is_stored(app: &State, texture: &Texture) -> bool {
+    hash_of(app, &texture.name).as_ref() == Some(&texture.hash)
+}
+
+pub(super) fn check_room<'a>(
     app: &State,
-    editor: &Editor<'_>,
-    (texture, image): (Texture, Image),
-    file: Vec<u8>,
+    textures: impl IntoIterator<Item = &'a Texture>,
 ) -> Result<()> {
-    let old = hash_of(app, &texture.name);
-    if old.is_none() {
-        let count = app.library.catalogue.read().textures.len() as u64;
-        app.services.limits.textures.allows(count + 1).map_err(Problem::too_many)?;
+    let stored = &app.library.catalogue.read().textures;
+    match textures.into_iter().filter(|it| !stored.contains_key(&it.name)).count() {
+        0 => Ok(()),
+        new => app
+            .services
+            .limits
+            .textures
+            .allows((stored.len() + new) as u64)
+            .map_err(Problem::too_many),
     }
-    if old.as_ref() != Some(&texture.hash) {
-        let change = editor.try_texture(&texture.name, Some(image)).map_err(in_use)?;
-        editor.change_texture(change, Some((texture, file))).await?;
-    }
-    Ok(())
 }
 
 async fn delete(
@@ -186,6 +193,9 @@ async fn delete(
     conditions: Preconditions,
 ) -> Result<StatusCode> {
     let editor = app.library.edit().await?;
+    if editor.discard(Table::Textures, &name).await? {
+        return Ok(StatusCode::NO_CONTENT);
+    }
     conditions.allow_change(Some(&hash_of(&app, &name).ok_or_else(|| absent(&name))?))?;
     editor.change_texture(editor.try_texture(&name, None).map_err(in_use)?, None).await?;
     Edits::spread(&app, &editor, None).await;

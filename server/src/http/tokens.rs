@@ -1,9 +1,9 @@
 //! `/v1/tokens`.
 
-use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,10 +12,10 @@ use sparkcast_scene::Refusal;
 use sparkcast_scene::requests::emitters::{MAX_SUBJECT_BYTES, subject};
 
 use super::State;
-use super::api::{Api, keys, object};
-use super::guard::Guard;
+use super::api::{Api, keys, name_schema, object};
+use super::guard::{Guard, Pass};
 use super::problem::{Kind, Problem, Result};
-use super::request::{Body, Names};
+use super::request::{Body, Names, Query};
 use crate::access::{Grant, Role, check_pattern, random_hex};
 
 /// So that a token fits in an address.
@@ -23,17 +23,48 @@ const MAX_SCENES: usize = 32;
 /// A hundred years.
 const MAX_SECONDS: u32 = 3_155_760_000;
 
+const MAX_EFFECTS: usize = 64;
+const MAX_MINTERS: usize = 16;
+
 #[derive(Serialize, JsonSchema)]
 struct Token {
     /// The JWT. The server keeps no copy.
     token: String,
+    #[serde(flatten)]
+    summary: TokenSummary,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TokenSummary {
     /// What to revoke it by; its `jti`.
     id: String,
     role: Role,
     scenes: Vec<String>,
     subject: Option<String>,
+    /// The only ones that it may start, or null for all.
+    effects: Option<Vec<String>>,
     /// In Unix seconds, or null for never.
     expires: Option<u64>,
+    /// In Unix seconds.
+    minted: Option<u64>,
+    /// The id of the token that minted it, or null for the admin token.
+    minted_by: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TokenList {
+    tokens: Vec<TokenSummary>,
+    /// Pass it as `?after=` for the next page. It is null on the last.
+    next: Option<String>,
+}
+
+impl From<Grant> for TokenSummary {
+    fn from(
+        Grant { id, subject, role, scenes, expires, minted, effects, minted_by }: Grant,
+    ) -> Self {
+        let minted_by = minted_by.into_iter().next();
+        TokenSummary { id, role, scenes, subject, effects, expires, minted, minted_by }
+    }
 }
 
 pub(super) fn routes(api: &mut Api) {
@@ -42,8 +73,12 @@ pub(super) fn routes(api: &mut Api) {
         .retriable()
         .takes(schema())
         .answers::<Token>(201, "The token");
+    api.route("GET /v1/tokens", Guard::Server(Role::Admin), list)
+        .named("listTokens", "List the working tokens that were minted for over a day")
+        .limited()
+        .answers::<TokenList>(200, "In order of id, without the tokens themselves");
     api.route("DELETE /v1/tokens/{id}", Guard::Server(Role::Admin), revoke)
-        .named("revokeToken", "Revoke a token, and end its streams")
+        .named("revokeToken", "Revoke a token and those that it minted, and end their streams")
         .answers_in(204, "No token with this id works any more", &[]);
 }
 
@@ -56,6 +91,10 @@ fn schema() -> Value {
         },
         "role": { "type": "string", "enum": Role::ALL.map(|(name, _)| name), "description": "`view`, `play` or `admin`" },
         "subject": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "Who it is for" },
+        "effects": {
+            "type": "array", "items": name_schema("An effect"), "minItems": 1, "maxItems": MAX_EFFECTS,
+            "description": "For the role `play`: the only ones that it may start. Default: all",
+        },
         "expires_in": { "type": "integer", "minimum": 1, "maximum": MAX_SECONDS, "description": "Seconds. Default: never" },
     });
     object(
@@ -65,19 +104,29 @@ fn schema() -> Value {
     )
 }
 
-fn grant(body: &Node, id: String, now: i64) -> json::Result<Grant> {
+fn grant(body: &Node, id: String, minted_by: Vec<String>, now: i64) -> json::Result<Grant> {
     let fields = body.object(&keys(&schema()))?;
     let pattern = |node: &Node| {
         let text = node.text()?;
         check_pattern(text).map(|()| text.to_owned()).map_err(|message| node.error(message))
     };
     let subject = fields.optional("subject", subject)?;
+    let role = fields.required("role")?.choice("role", &Role::ALL)?;
+    let effects = |node: &Node| match role {
+        Role::Play => {
+            node.list(1..=MAX_EFFECTS)?.iter().map(|it| Ok(it.name()?.to_owned())).collect()
+        }
+        _ => Err(node.error("only a token with the role \"play\" can be held to some effects")),
+    };
     // Rounded up, so that it lasts no less than was asked.
     let now = now as u64 / 1_000_000 + 1;
     Ok(Grant {
         id,
         subject,
-        role: fields.required("role")?.choice("role", &Role::ALL)?,
+        role,
+        minted: Some(now),
+        effects: fields.optional("effects", effects)?,
+        minted_by,
         scenes: fields
             .required("scenes")?
             .list(1..=MAX_SCENES)?
@@ -90,15 +139,29 @@ fn grant(body: &Node, id: String, now: i64) -> json::Result<Grant> {
     })
 }
 
-async fn mint(app: State, body: Body) -> Result<impl IntoResponse> {
-    let mut grant = grant(&body.root(), random_hex::<12>()?, app.services.clock.civil())?;
+async fn list(app: State, query: Query) -> Result<Json<TokenList>> {
+    let page = query.page()?;
+    let found = app.access.list(&page.after, page.size.saturating_add(1));
+    let (tokens, next) = page.of(found.into_iter().map(|grant| (grant.id.clone(), grant.into())));
+    Ok(Json(TokenList { tokens, next }))
+}
+
+async fn mint(app: State, pass: Extension<Pass>, body: Body) -> Result<impl IntoResponse> {
+    let minters: Vec<_> = pass.grant().into_iter().flat_map(Grant::lineage).cloned().collect();
+    if minters.len() > MAX_MINTERS {
+        let detail = format!(
+            "this token is over {MAX_MINTERS} mintings away from the admin token, and can mint no other"
+        );
+        return Err(Problem::new(Kind::Forbidden, detail));
+    }
+    let mut grant = grant(&body.root(), random_hex::<12>()?, minters, app.services.clock.civil())?;
     if let Some(retry) = body.retry {
         grant = app.access.first_grant(retry, grant).await?.ok_or(Refusal::KeyReused)?;
     }
-    let token = app.access.sign(&grant)?;
-    let Grant { id, subject, role, scenes, expires } = grant;
+    let token = app.access.mint(&grant).await?;
+    let Grant { id, subject, role, scenes, expires, .. } = &grant;
     tracing::info!(id, ?subject, role = role.name(), ?scenes, expires, "minted a token");
-    let answer = Token { token, id, role, scenes, subject, expires };
+    let answer = Token { token, summary: grant.into() };
     Ok((StatusCode::CREATED, [(CACHE_CONTROL, "no-store")], Json(answer)))
 }
 

@@ -24,6 +24,7 @@ use super::{App, State, submit};
 use crate::access::{Role, random_hex};
 use crate::digest;
 use crate::library::Trigger;
+use crate::rows::Table;
 
 pub(super) const HOOK: &str = "/v1/hooks/{secret}";
 /// In seconds.
@@ -132,7 +133,9 @@ async fn put(
 
 async fn delete(app: State, Names(names): Names<2>) -> Result<StatusCode> {
     let editor = app.library.edit().await?;
-    editor.remove_trigger(&*find(&app, names)?).await?;
+    if !editor.discard(Table::Triggers, &names.join("/")).await? {
+        editor.remove_trigger(&*find(&app, names)?).await?;
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -146,6 +149,7 @@ async fn fire(
     _ = request::bytes(body, app.services.limits.body_bytes, &app, None).await;
     let beat = app.beat().await?;
     app.read_library(beat).await?;
+    let ticket = app.library.ticket();
     let trigger = app.library.catalogue.read().repertoire.hook(&secret);
     let trigger =
         trigger.ok_or_else(|| Problem::new(Kind::NotFound, "no trigger has this address"))?;
@@ -164,13 +168,13 @@ async fn fire(
             "the scene has just refused this trigger's command",
         ));
     }
-    let (filled, revision) = (with_params(&app, &trigger.command, &query), app.library.revision());
+    let filled = with_params(&app, &trigger.command, &query);
     let command = Sender::stored().read(&app, &Node::root(&filled), &[])?;
-    let host = app.host_for(scene, [&command].into_iter())?;
+    let host = app.host_for(scene, None, [&command].into_iter())?;
     let cooled = Command::Cooled { trigger: key, ticks: *cooldown, command: Box::new(command) };
     let outcome = submit(&host, cooled).await.inspect_err(|_| *refused = Some(Instant::now()))?;
     drop(refused);
-    Edits::catch_up(&app, revision, filled["effect"].as_str()).await;
+    Edits::catch_up(&app, ticket, filled["effect"].as_str()).await;
     Ok(Json(answer(&app, Ok(outcome), is_plural(&filled))))
 }
 

@@ -1,5 +1,6 @@
 //! What is kept of the library in memory: all but the textures' bytes.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -7,8 +8,8 @@ use std::sync::Arc;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::json::Node;
-use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_effect::json::{self, Node};
+use sparkcast_effect::{Compiled, Effect, Image, Overrides, Textures, gallery};
 use tokio::time::Instant;
 
 use super::repertoire::Repertoire;
@@ -33,12 +34,14 @@ impl Stored {
         }
     }
 
-    fn of_gallery(effect: &Effect, images: &Textures) -> Stored {
-        let stored = Stored::new(effect.clone(), true);
-        match images.0.keys().any(|name| stored.mentions(name)) {
-            true => stored.with(images).unwrap_or(stored),
-            false => stored,
-        }
+    pub fn compile(
+        &self,
+        overrides: &Overrides,
+        images: &Textures,
+        pointer: &str,
+    ) -> json::Result<Arc<Compiled>> {
+        let images = if self.is_built_in { images.for_gallery() } else { Cow::Borrowed(images) };
+        self.effect.compile_with(overrides, &images, pointer)
     }
 
     fn read(definition: &str, images: &Textures) -> Result<Stored, Cause> {
@@ -48,7 +51,7 @@ impl Stored {
 
     pub(super) fn mentions(&self, texture: &str) -> bool {
         let names = Textures::mentioned_in(self.effect.definition());
-        names.into_iter().any(|name| Textures::stem(name) == texture)
+        !self.is_built_in && names.into_iter().any(|name| Textures::stem(name) == texture)
     }
 
     /// As it compiles with other textures.
@@ -80,14 +83,11 @@ pub(super) struct Description {
     pub image: Option<Arc<Image>>,
 }
 
-/// A texture's row with its image, which the first data format left out.
-pub(crate) fn with_image(
-    row: String,
-    file: impl FnOnce() -> Result<Vec<u8>, Cause>,
-) -> Result<String, Cause> {
-    let Description { texture, image: None } = serde_json::from_str(&row)? else { return Ok(row) };
-    let image = Image::read(&file()?).map_err(|it| format!("texture {:?}: {it}", texture.name))?;
-    Ok(serde_json::to_string(&Description { texture, image: Some(Arc::new(image)) })?)
+/// A texture's row with its image, if the first data format left that out.
+pub(crate) fn with_image(row: &str, file: impl FnOnce() -> Option<Vec<u8>>) -> Option<String> {
+    let Description { texture, image: None } = serde_json::from_str(row).ok()? else { return None };
+    let image = Some(Arc::new(Image::read(&file()?).ok()?));
+    serde_json::to_string(&Description { texture, image }).ok()
 }
 
 pub(crate) fn texture_hash(row: &str) -> io::Result<String> {
@@ -104,6 +104,8 @@ pub(crate) struct Catalogue {
     pub repertoire: Repertoire,
     /// When each was, by its hash.
     pub(super) retired: BTreeMap<String, Instant>,
+    /// The rows that cannot be read, each with why. They stay stored until they are replaced.
+    pub set_aside: BTreeMap<(Table, String), (Row, String)>,
 }
 
 /// What some rows make of the effects and textures. Nothing stands for a deletion.
@@ -125,26 +127,57 @@ impl Catalogue {
             revision: 0,
             repertoire: Repertoire::new(),
             retired: BTreeMap::new(),
+            set_aside: BTreeMap::new(),
         }
     }
 
-    /// Takes on changed rows, and says what is wrong with those that it had to pass over. Readers
-    /// are not held up while it compiles.
-    pub fn apply(shared: &RwLock<Catalogue>, rows: &[Row]) -> Vec<String> {
-        let (catalogue, mut faults) = (shared.upgradable_read(), Vec::new());
-        let mut note = |kind: &str, name: &str, outcome: Result<(), Cause>| {
-            faults.extend(outcome.err().map(|cause| format!("{kind} {name:?}: {cause}")));
+    /// Refuses a row that is set aside.
+    pub fn check_readable(&self, table: Table, key: &str) -> Result<(), String> {
+        match self.set_aside.get(&(table, key.to_owned())) {
+            Some((_, cause)) => {
+                Err(format!("{} {key:?} is damaged ({cause}); store it again", table.noun()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The keys of a scene's triggers, with those that are set aside.
+    pub fn triggers_of(&self, scene: &str) -> Vec<String> {
+        let own =
+            self.repertoire.triggers.values().filter(|it| it.scene == scene).map(|it| it.key());
+        let damaged = self.set_aside.keys().filter(|(table, key)| {
+            *table == Table::Triggers && key.split_once('/').is_some_and(|it| it.0 == scene)
+        });
+        own.chain(damaged.map(|it| it.1.clone())).collect()
+    }
+
+    /// Takes on changed rows, and sets aside those that it cannot read. Readers are not held up while
+    /// it compiles.
+    pub fn apply(shared: &RwLock<Catalogue>, rows: &[Row]) {
+        let catalogue = shared.upgradable_read();
+        let mut set_aside = catalogue.set_aside.clone();
+        let mut note = |row: &Row, outcome: Result<(), Cause>| {
+            let key = (row.table, row.key.clone());
+            let Err(cause) = outcome else { return drop(set_aside.remove(&key)) };
+            if set_aside.insert(key, (row.clone(), cause.to_string())).is_none() {
+                let (kind, name) = (row.table.noun(), &row.key);
+                tracing::error!(name, %cause, "a damaged {kind} is set aside until it is stored again or deleted");
+            }
         };
         let of = |table| rows.iter().filter(move |row| row.table == table);
         let mut next = Revision { images: catalogue.images.clone(), ..Revision::default() };
         for row in of(Table::Textures).filter(|row| !row.key.starts_with(RETIRED)) {
-            note("texture", &row.key, next.take_texture(row));
+            note(row, next.take_texture(row));
         }
-        for row in of(Table::Effects) {
-            note("effect", &row.key, next.take_effect(row));
-        }
-        for (name, stored) in &catalogue.effects {
-            note("effect", name, next.recompile(name, stored));
+        // An effect may have lacked no more than its texture.
+        let unread = catalogue.set_aside.values().map(|it| &it.0);
+        let unread = unread.filter(|row| row.table == Table::Effects && !next.textures.is_empty());
+        let changed = |stored: &Stored| next.textures.keys().any(|name| stored.mentions(name));
+        let users = catalogue.effects.iter().filter(|(_, stored)| changed(stored));
+        let users = users.map(|(name, it)| Row::put(Table::Effects, name, it.effect.definition()));
+        let effects = unread.cloned().chain(users).chain(of(Table::Effects).cloned());
+        for row in effects.map(|row| (row.key.clone(), row)).collect::<BTreeMap<_, _>>().values() {
+            note(row, next.take_effect(row));
         }
 
         let catalogue = &mut *RwLockUpgradableReadGuard::upgrade(catalogue);
@@ -157,11 +190,9 @@ impl Catalogue {
             Some((hash, row.value.as_ref().map(|_| Instant::now())))
         };
         change(&mut catalogue.retired, of(Table::Textures).filter_map(retired));
-        of(Table::Shows).for_each(|it| note("show", &it.key, catalogue.repertoire.take_show(it)));
-        for row in of(Table::Triggers) {
-            note("trigger", &row.key, catalogue.repertoire.take_trigger(row));
-        }
-        faults
+        of(Table::Shows).for_each(|row| note(row, catalogue.repertoire.take_show(row)));
+        of(Table::Triggers).for_each(|row| note(row, catalogue.repertoire.take_trigger(row)));
+        catalogue.set_aside = set_aside;
     }
 }
 
@@ -169,27 +200,20 @@ impl Revision {
     fn take_texture(&mut self, Row { key, value, .. }: &Row) -> Result<(), Cause> {
         let row = value.as_deref().map(serde_json::from_str::<Description>).transpose()?;
         let (texture, image) = row.map(|it| (it.texture, it.image)).unzip();
+        if let Some(None) = image {
+            return Err("its file cannot be decoded".into());
+        }
         change(&mut Arc::make_mut(&mut self.images).0, [(key.clone(), image.flatten())]);
         self.textures.insert(key.clone(), texture);
         Ok(())
     }
 
     fn take_effect(&mut self, Row { key, value, .. }: &Row) -> Result<(), Cause> {
+        // Its emitters must not turn into the gallery's effect of that name.
+        self.effects.insert(key.clone(), None);
         let own = value.as_ref().map(|it| Stored::read(it, &self.images)).transpose()?;
-        let built_in = || gallery::get(key).map(|it| Stored::of_gallery(it, &self.images));
+        let built_in = || gallery::get(key).map(|effect| Stored::new(effect.clone(), true));
         self.effects.insert(key.clone(), own.or_else(built_in));
-        Ok(())
-    }
-
-    /// Compiles an effect again if it names a texture that has changed.
-    fn recompile(&mut self, name: &str, stored: &Stored) -> Result<(), Cause> {
-        if !self.effects.contains_key(name) && self.textures.keys().any(|it| stored.mentions(it)) {
-            let again = match gallery::get(name).filter(|_| stored.is_built_in) {
-                Some(effect) => Stored::of_gallery(effect, &self.images),
-                None => stored.with(&self.images)?,
-            };
-            self.effects.insert(name.to_owned(), Some(again));
-        }
         Ok(())
     }
 }

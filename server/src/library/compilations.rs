@@ -30,6 +30,8 @@ impl Compilations {
 
     /// Drops those that nothing runs any more, and those of earlier revisions.
     pub fn sweep(&self, revision: u64) {
-        self.0.lock().retain(|key, compiled| key.0 == revision && compiled.strong_count() > 0);
+        let mut all = self.0.lock();
+        all.retain(|key, compiled| key.0 == revision && compiled.strong_count() > 0);
+        all.shrink_to_fit();
     }
 }

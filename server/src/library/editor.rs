@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use sparkcast_effect::{Image, Textures};
 
@@ -23,8 +24,21 @@ pub(crate) struct TextureChange {
 }
 
 impl Editor<'_> {
-    pub async fn put_effect(&self, name: &str, stored: &Stored) -> io::Result<()> {
-        self.write(Row::put(Table::Effects, name, stored.effect.definition())).await
+    /// Stores it with the new textures that it brings, or stores nothing.
+    pub async fn put_effect(
+        &self,
+        name: &str,
+        stored: &Stored,
+        textures: Vec<(Texture, Image, Vec<u8>)>,
+    ) -> io::Result<()> {
+        let (mut rows, mut files) = (Vec::new(), Vec::new());
+        for (texture, image, bytes) in textures {
+            files.push((texture.hash.clone(), bytes));
+            let change = TextureChange { name: texture.name.clone(), image: Some(image.into()) };
+            rows.extend(self.rows_for(change, Some(texture))?);
+        }
+        rows.push(Row::put(Table::Effects, name, stored.effect.definition()));
+        self.pen.write(rows, files).await
     }
 
     pub async fn remove_effect(&self, name: &str) -> io::Result<()> {
@@ -47,6 +61,20 @@ impl Editor<'_> {
         self.write(Row::delete(Table::Triggers, trigger.key())).await
     }
 
+    pub async fn remove_triggers(&self, scene: &str) -> io::Result<()> {
+        let keys = self.library.catalogue.read().triggers_of(scene);
+        let rows = keys.into_iter().map(|key| Row::delete(Table::Triggers, key));
+        self.pen.write(rows.collect(), Vec::new()).await
+    }
+
+    /// Deletes a row if it is set aside, and says whether it was.
+    pub async fn discard(&self, table: Table, key: &str) -> io::Result<bool> {
+        if self.library.catalogue.read().check_readable(table, key).is_ok() {
+            return Ok(false);
+        }
+        self.write(Row::delete(table, key)).await.map(|()| true)
+    }
+
     /// Tries the stored effects with another picture under a name, or with none. The error names
     /// one that would no longer compile.
     pub fn try_texture(&self, name: &str, image: Option<Image>) -> Result<TextureChange, String> {
@@ -65,18 +93,29 @@ impl Editor<'_> {
     /// Stores the change's texture, or without a `file` deletes it.
     pub async fn change_texture(
         &self,
-        TextureChange { name, image }: TextureChange,
+        change: TextureChange,
         file: Option<(Texture, Vec<u8>)>,
     ) -> io::Result<()> {
+        let rows = self.rows_for(change, file.as_ref().map(|it| it.0.clone()))?;
+        self.pen
+            .write(rows, Vec::from_iter(file.map(|(texture, bytes)| (texture.hash, bytes))))
+            .await
+    }
+
+    fn rows_for(
+        &self,
+        TextureChange { name, image }: TextureChange,
+        new: Option<Texture>,
+    ) -> io::Result<Vec<Row>> {
         let describe = |texture, image| serde_json::to_string(&Description { texture, image });
         let mut rows = Vec::new();
         if let Some(old) = self.library.catalogue.read().textures.get(&name).cloned() {
             let key = format!("{RETIRED}{}", old.hash);
             rows.push(Row::put(Table::Textures, key, describe(old, None)?));
         }
-        let value = file.as_ref().map(|(it, _)| describe(it.clone(), image)).transpose()?;
+        let value = new.map(|texture| describe(texture, image)).transpose()?;
         rows.push(Row { table: Table::Textures, key: name, value });
-        self.pen.write(rows, file.map(|(texture, bytes)| (texture.hash, bytes))).await
+        Ok(rows)
     }
 
     /// Deletes the retired textures that nothing shows any more.
@@ -89,12 +128,21 @@ impl Editor<'_> {
 
     /// Notes that running emitters have been given its own changes, or all that there have been.
     pub fn note_edits(&self, are_all: bool) {
+        self.library.owes_edits.fetch_and(!are_all, Ordering::SeqCst);
         if let Pen::Cluster(claim) = &self.pen {
             claim.note_edits(are_all);
         }
     }
 
+    /// Notes that some have not, and may be able to later.
+    pub fn note_debt(&self) {
+        self.library.owes_edits.store(true, Ordering::SeqCst);
+        if let Pen::Cluster(claim) = &self.pen {
+            claim.note_debt();
+        }
+    }
+
     async fn write(&self, row: Row) -> io::Result<()> {
-        self.pen.write(vec![row], None).await
+        self.pen.write(vec![row], Vec::new()).await
     }
 }

@@ -4,15 +4,18 @@ mod catalogue;
 mod compilations;
 mod editor;
 mod repertoire;
+mod tickets;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::RwLock;
 use sparkcast_effect::json::{self, Object, unknown};
 use sparkcast_effect::{Effect, Textures};
+use sparkcast_protocol::{Program, TextureHash};
 use sparkcast_scene::EmitterSpec;
 use sparkcast_scene::requests::emitters;
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -21,6 +24,9 @@ pub(crate) use self::catalogue::{Catalogue, Stored, Texture, texture_hash, with_
 use self::compilations::Compilations;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::repertoire::{Show, Trigger};
+pub(crate) use self::tickets::Ticket;
+use self::tickets::Tickets;
+use crate::rows::Table;
 use crate::storage::Storage;
 
 /// A request that was compiled with a texture has long reached its scene after this.
@@ -30,6 +36,9 @@ pub(crate) struct Library {
     pub storage: Storage,
     pub catalogue: Arc<RwLock<Catalogue>>,
     pub compilations: Compilations,
+    /// Whether running emitters have missed a change. A cluster keeps that in its log.
+    pub owes_edits: AtomicBool,
+    tickets: Tickets,
     turn: Arc<Mutex<()>>,
     /// The files that are being sent, by hash. Every viewer asks for a new one at once.
     files: Mutex<HashMap<String, Weak<File>>>,
@@ -48,6 +57,9 @@ impl Library {
             storage,
             catalogue,
             compilations: Compilations::default(),
+            // The last run may have ended between storing an effect and editing its emitters.
+            owes_edits: true.into(),
+            tickets: Tickets::default(),
             turn: Default::default(),
             files: Default::default(),
         }
@@ -55,28 +67,54 @@ impl Library {
 
     /// An effect, or a message that names the nearest there is.
     pub fn effect(&self, name: &str) -> Result<Stored, String> {
-        let effects = &self.catalogue.read().effects;
-        let absent = || unknown("effect", name, effects.keys().map(String::as_str));
-        effects.get(name).cloned().ok_or_else(absent)
+        let catalogue = &*self.catalogue.read();
+        catalogue.check_readable(Table::Effects, name)?;
+        let absent = || unknown("effect", name, catalogue.effects.keys().map(String::as_str));
+        catalogue.effects.get(name).cloned().ok_or_else(absent)
     }
 
     /// The emitter that a body's fields ask for.
     pub fn spec(&self, fields: &Object) -> json::Result<EmitterSpec> {
         let (revision, images) = (self.revision(), self.images());
         emitters::spec(fields, |given, overrides, kept| {
-            let compile =
-                |effect: &Effect| effect.compile_with(overrides, &images, given.pointer());
             let Some((name, kept)) = given.value().as_str().zip(kept) else {
-                return compile(&Effect::read_with(given, &images)?);
+                return Effect::read_with(given, &images)?.compile_with(
+                    overrides,
+                    &images,
+                    given.pointer(),
+                );
             };
-            let effect = self.effect(name).map_err(|absent| given.error(absent))?.effect;
-            self.compilations.get_or_make((revision, name.to_owned(), kept), || compile(&effect))
+            let stored = self.effect(name).map_err(|absent| given.error(absent))?;
+            let compile = || stored.compile(overrides, &images, given.pointer());
+            self.compilations.get_or_make((revision, name.to_owned(), kept), compile)
         })
+    }
+
+    /// The size of each stored texture that a program draws with.
+    pub fn pixels_of(&self, program: &Program) -> BTreeMap<TextureHash, u64> {
+        let images = self.images();
+        let size = |hash: &TextureHash| {
+            let image = images.0.values().find(|image| image.hash == *hash)?;
+            Some((hash.clone(), u64::from(image.width) * u64::from(image.height)))
+        };
+        program.textures().filter_map(size).collect()
+    }
+
+    /// To be taken before a command is read, and held until it has reached its scene.
+    pub fn ticket(&self) -> Ticket {
+        self.tickets.issue(self.revision())
+    }
+
+    /// Waits until the commands that were read so far have reached their scenes.
+    pub async fn drain(&self) -> io::Result<()> {
+        self.tickets.drain().await
     }
 
     /// A show, or a message that names the nearest there is.
     pub fn show(&self, name: &str) -> Result<Arc<Show>, String> {
-        let shows = &self.catalogue.read().repertoire.shows;
+        let catalogue = &*self.catalogue.read();
+        catalogue.check_readable(Table::Shows, name)?;
+        let shows = &catalogue.repertoire.shows;
         shows
             .get(name)
             .cloned()

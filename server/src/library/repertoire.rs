@@ -90,9 +90,9 @@ impl Repertoire {
     }
 
     pub(super) fn take_show(&mut self, Row { key, value, .. }: &Row) -> Result<(), Cause> {
+        self.shows.remove(key);
         let own = value.as_deref().map(serde_json::from_str).transpose()?;
         let show = own.map(|it| Show::new(it, false)).or_else(|| Show::built_in(key));
-        self.shows.remove(key);
         self.shows.extend(show.map(|show| (key.clone(), show)));
         Ok(())
     }

@@ -103,7 +103,8 @@ mod tests {
     fn one_host_cannot_take_every_seat() {
         let (clock, metrics) = (Arc::new(Clock::start_at(0)), Arc::new(Metrics::new()));
         let log = Arc::new(
-            Store::start(Database::open(None).unwrap(), clock.clone(), metrics.clone()).unwrap(),
+            Store::start(Database::open(None, false).unwrap(), clock.clone(), metrics.clone())
+                .unwrap(),
         );
         let mut limits = crate::Limits::default();
         limits.set("connections_per_address=1").unwrap();

@@ -1,82 +1,108 @@
 //! The data folder: its lock, its database and that database's format.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
 
+use super::private::private_file;
+use super::witness::{self, Witness};
 use crate::error::{Cause, Error, in_file};
 
-const DATABASE: &str = "sparkcast.db";
+pub(super) const DATABASE: &str = "sparkcast.db";
+/// SQLite's write-ahead log and its index.
+const SIDE_FILES: [&str; 2] = ["sparkcast.db-wal", "sparkcast.db-shm"];
+const SMALLEST_PAGE: u64 = 512;
 /// "SPRK".
 const APPLICATION_ID: u32 = 0x5350_524b;
 /// Each leads from the format that is its index to the next. A released one is never edited.
-const MIGRATIONS: &[&str] =
+pub(super) const MIGRATIONS: &[&str] =
     &[include_str!("format_1.sql"), include_str!("format_2.sql"), include_str!("format_3.sql")];
 
 /// An open database that no other server has.
 pub(crate) struct Database {
     pub connection: Connection,
     pub path: PathBuf,
+    pub(super) witness: Option<Witness>,
     /// The system releases it however the process ends.
     _lock: Option<File>,
 }
 
 impl Database {
-    /// Opens or makes a data folder, or without one a database in memory.
-    pub fn open(folder: Option<&Path>) -> Result<Database, Error> {
-        let lock = folder.map(lock).transpose()?;
-        let path = folder.map_or_else(|| ":memory:".into(), |folder| folder.join(DATABASE));
-        if folder.is_some() {
-            private_file(&path).map_err(in_file(&path))?;
+    /// Opens or makes a data folder, or without one a database in memory. One that has lost writes is
+    /// refused, unless that is accepted.
+    pub fn open(folder: Option<&Path>, accept_loss: bool) -> Result<Database, Error> {
+        let Some(folder) = folder else {
+            let path = PathBuf::from(":memory:");
+            let connection = connect(&path, 0).map_err(in_file(&path))?;
+            return Ok(Database { connection, path, witness: None, _lock: None });
+        };
+        let (lock, path) = (lock(folder)?, folder.join(DATABASE));
+        let is_there = check_file(folder).or_else(|loss| match accept_loss {
+            true => set_remains_aside(folder).map(|()| false).map_err(in_file(folder)),
+            false => Err(loss),
+        })?;
+        if !is_there {
+            create(&path).map_err(in_file(&path))?;
         }
-        let mut connection = Connection::open(&path).map_err(in_file(&path))?;
-        let format = format_of(&connection, &path)?;
-        prepare(&mut connection, format, MIGRATIONS).map_err(in_file(&path))?;
-        Ok(Database { connection, path, _lock: lock })
+        for name in [DATABASE].iter().chain(&SIDE_FILES) {
+            private_file(&folder.join(name)).map_err(in_file(folder))?;
+        }
+        let (reader, format) = read_only(&path)?;
+        if format == 0 && !accept_loss {
+            return Err(lost(folder, "its database is empty"));
+        } else if !accept_loss {
+            witness::check(&reader, witness::read(folder), folder)?;
+        }
+        drop(reader);
+        let connection = connect(&path, format).map_err(in_file(&path))?;
+        let witness = Witness::open(folder, &connection).map_err(in_file(folder))?;
+        Ok(Database { connection, path, witness: Some(witness), _lock: Some(lock) })
     }
 }
 
-/// Copies a data folder into a new one. The copy is of one moment, even while a server is writing.
-pub fn backup(data: &Path, to: &Path) -> Result<(), Error> {
-    let (source, target) = (data.join(DATABASE), to.join(DATABASE));
-    fs::metadata(&source).map_err(in_file(&source))?;
-    check_unused(to)?;
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY;
-    let connection = Connection::open_with_flags(&source, flags).map_err(in_file(&source))?;
-    format_of(&connection, &source)?;
-    // Under another name until it is whole, so that a cut-off backup is never taken for one.
-    let partial = target.with_extension("partial");
-    let copy = || -> Result<(), Cause> {
-        fs::create_dir_all(to)?;
-        let file = private_file(&partial)?;
-        file.set_len(0)?;
-        connection.execute("VACUUM INTO ?1", [partial.to_str().ok_or("its name is not UTF-8")?])?;
-        file.sync_all()?;
-        fs::rename(&partial, &target)?;
-        // So that the new name outlasts a power cut. Windows cannot open a folder.
-        #[cfg(unix)]
-        File::open(to)?.sync_all()?;
-        Ok(())
-    };
-    copy().inspect_err(|_| _ = fs::remove_file(&partial)).map_err(in_file(to))
+pub(super) fn lost(folder: &Path, how: impl ToString) -> Error {
+    Error::Lost(folder.to_owned(), how.to_string())
 }
 
-/// Refuses a folder that a copy would overwrite.
-pub(crate) fn check_unused(folder: &Path) -> Result<(), Error> {
-    match folder.join(DATABASE).exists() {
-        true => Err(in_file(folder)("it already holds Sparkcast's data; name a new folder")),
-        false => Ok(()),
+/// Whether it has a database. SQLite would take one that was cut to nothing for a new one, and
+/// delete its log.
+pub(super) fn check_file(folder: &Path) -> Result<bool, Error> {
+    match fs::metadata(folder.join(DATABASE)).map(|file| file.len()) {
+        Ok(bytes @ ..SMALLEST_PAGE) => {
+            Err(lost(folder, format_args!("its database has {bytes} bytes")))
+        }
+        Err(_) if witness::read(folder) > 0 => Err(lost(folder, "its database is missing")),
+        found => Ok(found.is_ok()),
     }
 }
 
-/// Opens a file, which if it is new only this user can read: the database holds the signing key.
-pub(crate) fn private_file(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+fn set_remains_aside(folder: &Path) -> std::io::Result<()> {
+    let found = [DATABASE].into_iter().chain(SIDE_FILES).filter(|name| folder.join(name).exists());
+    found
+        .into_iter()
+        .try_for_each(|name| fs::rename(folder.join(name), folder.join(format!("{name}.lost"))))
+}
+
+/// Under another name until it is whole, so that a database which is there has once had tables.
+fn create(path: &Path) -> Result<(), Cause> {
+    let new = path.with_extension("new");
+    private_file(&new)?.set_len(0)?;
+    connect(&new, 0)?.close().map_err(|(_, error)| error)?;
+    Ok(fs::rename(new, path)?)
+}
+
+/// With its format. Nothing is changed, whatever it turns out to be.
+pub(super) fn read_only(path: &Path) -> Result<(Connection, usize), Error> {
+    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+        .map_err(in_file(path))?;
+    let format = format_of(&connection, path)?;
+    Ok((connection, format))
+}
+
+fn connect(path: &Path, format: usize) -> rusqlite::Result<Connection> {
+    let mut connection = Connection::open(path)?;
+    prepare(&mut connection, format, MIGRATIONS).map(|()| connection)
 }
 
 fn lock(folder: &Path) -> Result<File, Error> {
@@ -134,7 +160,7 @@ mod tests {
 
     #[test]
     fn migrations_apply_together_or_not_at_all() {
-        let mut connection = Database::open(None).unwrap().connection;
+        let mut connection = Database::open(None, false).unwrap().connection;
         let mut migrate = |later: &[&str]| {
             _ = prepare(&mut connection, MIGRATIONS.len(), &[MIGRATIONS, later].concat());
             let version: u32 =

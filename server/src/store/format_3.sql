@@ -1,2 +1,5 @@
--- The tables stay as they are. Programs are for version 2 of the simulation, which earlier releases
--- would run wrongly, and those from before are converted as they are read.
+-- From here on, programs are for version 2 of the simulation. Those from before are converted as they
+-- are read.
+
+-- The claims of the tokens that last. Tokens themselves are never stored.
+CREATE TABLE tokens (id TEXT PRIMARY KEY, claims TEXT NOT NULL) STRICT;

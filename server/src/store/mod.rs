@@ -1,9 +1,12 @@
 //! SQLite, on a thread of its own. All writes that are waiting share one commit and one sync.
 
+mod backup;
 mod folder;
+mod private;
 pub(crate) mod scene_log;
 pub(crate) mod settings;
 pub(crate) mod tables;
+mod witness;
 
 use std::io;
 use std::sync::{Arc, mpsc};
@@ -12,8 +15,11 @@ use std::time::Instant;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-pub use self::folder::backup;
-pub(crate) use self::folder::{Database, check_unused, private_file};
+pub use self::backup::backup;
+pub(crate) use self::backup::check_unused;
+pub(crate) use self::folder::Database;
+pub(crate) use self::private::private_file;
+use self::witness::Witness;
 use crate::clock::Clock;
 use crate::error::Cause;
 use crate::metrics::Metrics;
@@ -140,6 +146,7 @@ impl Writer {
     }
 
     fn report(&self, outcome: &Result<(), String>) {
+        self.clock.set_outage_now(outcome.is_err());
         match (outcome, self.metrics.storage_failing.set(outcome.is_err().into())) {
             (Err(cause), 0) => {
                 tracing::error!(cause, "cannot write to the data folder; writes are refused")
@@ -154,7 +161,8 @@ impl Writer {
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<(), Cause> {
-        let connection = &mut self.database.connection;
+        let Database { connection, witness, .. } = &mut self.database;
+        let witness = witness.as_mut().filter(|_| !changes.is_empty());
         connection.pragma_update(
             None,
             "synchronous",
@@ -164,7 +172,10 @@ impl Writer {
         changes.into_iter().try_for_each(|change| change(&transaction))?;
         // No earlier than any stamp in this commit.
         settings::put(&transaction, settings::CLOCK, &self.clock.mark())?;
-        Ok(transaction.commit()?)
+        witness.as_ref().map(|it| it.count(&transaction)).transpose()?;
+        transaction.commit()?;
+        witness.into_iter().for_each(Witness::confirm);
+        Ok(())
     }
 }
 
@@ -177,7 +188,8 @@ mod tests {
     #[tokio::test]
     async fn writes_that_wait_together_share_a_commit() {
         let (clock, metrics) = (Arc::new(Clock::start_at(0)), Arc::new(Metrics::new()));
-        let store = Store::start(Database::open(None).unwrap(), clock, metrics.clone()).unwrap();
+        let store =
+            Store::start(Database::open(None, false).unwrap(), clock, metrics.clone()).unwrap();
         let (release, held) = mpsc::channel();
         let blocked = store.read(move |_| Ok(held.recv()?));
         let writes = (0..100).map(|n| store.write(move |db| settings::put(db, &n.to_string(), &n)));

@@ -6,7 +6,7 @@ use crate::error::Cause;
 use crate::library::with_image;
 use crate::rows::{Minting, RETIRED, Row, Rows, Table};
 
-const TABLES: [Table; 7] = [
+const TABLES: [Table; 8] = [
     Table::Settings,
     Table::Textures,
     Table::Effects,
@@ -14,6 +14,7 @@ const TABLES: [Table; 7] = [
     Table::Triggers,
     Table::Revocations,
     Table::Mintings,
+    Table::Tokens,
 ];
 
 /// A query for a table's rows as `key` and `value`.
@@ -27,6 +28,7 @@ fn view(table: Table) -> &'static str {
         Table::Shows => "SELECT name AS key, definition AS value FROM shows",
         Table::Triggers => "SELECT scene || '/' || name AS key, description AS value FROM triggers",
         Table::Revocations => "SELECT token_id AS key, '' AS value FROM revocations",
+        Table::Tokens => "SELECT id AS key, claims AS value FROM tokens",
         Table::Mintings => {
             "SELECT key, json_object('digest', digest, 'claims', claims, 'made', made) AS value FROM mintings"
         }
@@ -36,12 +38,19 @@ fn view(table: Table) -> &'static str {
 pub(crate) fn read_all(db: &Connection) -> Result<Rows, Cause> {
     let mut rows = Rows::default();
     for table in TABLES {
+        // What is not text is left for its reader to set aside.
+        let text = |row: &rusqlite::Row, column: usize| {
+            Ok::<_, rusqlite::Error>(
+                String::from_utf8_lossy(row.get_ref(column)?.as_bytes().unwrap_or_default())
+                    .into_owned(),
+            )
+        };
         for row in
-            db.prepare(view(table))?.query_map([], |row| <(String, String)>::try_from(row))?
+            db.prepare(view(table))?.query_map([], |row| Ok((text(row, 0)?, text(row, 1)?)))?
         {
             let (key, mut value) = row?;
             if table == Table::Textures && !key.starts_with(RETIRED) {
-                value = with_image(value, || file_named(db, &key))?;
+                value = with_image(&value, || file_named(db, &key).ok()).unwrap_or(value);
             }
             rows.apply(&Row::put(table, key, value));
         }
@@ -61,7 +70,7 @@ pub(crate) fn file_named(db: &Connection, key: &str) -> Result<Vec<u8>, Cause> {
 
 /// The file with a hash, which is under `name` or retired.
 pub(crate) fn file(db: &Connection, name: &str, hash: &str) -> Result<Option<Vec<u8>>, Cause> {
-    let query = "SELECT bytes FROM textures WHERE name IN (?1, ?2) AND description ->> 'hash' = ?3";
+    let query = "SELECT bytes FROM textures WHERE name IN (?1, ?2) AND json_valid(description) AND description ->> 'hash' = ?3";
     Ok(db
         .query_row(query, (name, format!("{RETIRED}{hash}"), hash), |row| row.get(0))
         .optional()?)
@@ -100,6 +109,10 @@ pub(crate) fn write(db: &Connection, row: &Row, file: Option<&[u8]>) -> Result<(
         (Table::Revocations, _) => {
             db.execute("INSERT OR IGNORE INTO revocations VALUES (?1)", [key])
         }
+        (Table::Tokens, Some(value)) => {
+            db.execute("INSERT OR REPLACE INTO tokens VALUES (?1, ?2)", (key, value))
+        }
+        (Table::Tokens, None) => db.execute("DELETE FROM tokens WHERE id = ?1", [key]),
         (Table::Mintings, value) => {
             let Minting { digest, claims, made } =
                 serde_json::from_str(value.as_deref().unwrap_or_default())?;

@@ -22,6 +22,7 @@ struct Pose {
 // A pose for each tick from `first` to `last`. Outside them it rests.
 struct Poses {
     row: u32,
+    stride: u32,
     first: i32,
     last: i32,
 }
@@ -38,7 +39,7 @@ fn pose_at(poses: Poses, tick: i32) -> Pose {
     if !IS_POSED {
         return Pose(vec3i(ONE, 0, 0), vec3i(0, ONE, 0), vec3i(0, 0, ONE), ONE, ONE, 0, 65536, false);
     }
-    let row = poses.row + 3u * u32(clamp(tick, poses.first, poses.last) - poses.first);
+    let row = earlier_row(poses.row, poses.stride, poses.last - clamp(tick, poses.first, poses.last));
     let x = fetch(row);
     let y = fetch(row + 1u);
     let z = fetch(row + 2u);

@@ -115,7 +115,7 @@ fn load_source(row: u32) -> Source {
         load_samples(row + 2u),
         load_samples(row + 3u),
         Window(window.x, vec2u(window.yz), u32(window.w), rest.y, u32(rest.z)),
-        Poses(u32(poses.x), poses.y, poses.z),
+        Poses(u32(poses.x), u32(poses.w), poses.y, poses.z),
         u32(rest.x),
     );
 }

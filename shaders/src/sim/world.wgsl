@@ -3,6 +3,7 @@
 
 const FRACTION_MASK: i32 = 0xffffff;
 const NEVER: i32 = 0x40000000;
+const RING_MASK: u32 = 0xffffu;
 
 // True where every track has one sample.
 override IS_STILL: bool = false;
@@ -15,7 +16,9 @@ struct Position {
 
 // A track's place on each tick from `first` to `last`. Outside them it rests.
 struct Samples {
+    // That of the last sample, and how many rows lie between two.
     row: u32,
+    stride: u32,
     first: i32,
     last: i32,
     // The last sample. A still emitter's particles read no other.
@@ -37,19 +40,26 @@ fn difference(a: Position, b: Position) -> Position {
     return carried(a.whole - b.whole, a.fraction - b.fraction);
 }
 
+// The row of the sample that is `ticks` before the one at `row`. Those that lie side by side with other
+// tracks' are in a ring, and wrap around within it.
+fn earlier_row(row: u32, stride: u32, ticks: i32) -> u32 {
+    let earlier = row - stride * u32(ticks);
+    return select(earlier, (row & ~RING_MASK) | (earlier & RING_MASK), stride > 3u);
+}
+
 // A sample is two rows: (whole, whether it jumped there) and (fraction, the jumps so far).
 fn sample_row(samples: Samples, tick: i32) -> u32 {
-    return samples.row + 2u * u32(clamp(tick, samples.first, samples.last) - samples.first);
+    return earlier_row(samples.row, samples.stride, samples.last - clamp(tick, samples.first, samples.last));
 }
 
 fn load_position(row: u32) -> Position {
     return Position(fetch(row).xyz, fetch(row + 1u).xyz);
 }
 
-// From a row that holds (first sample's row, first tick, last tick).
+// From a row that holds (last sample's row, first tick, last tick, stride).
 fn load_samples(row: u32) -> Samples {
     let head = fetch(row);
-    return Samples(u32(head.x), head.y, head.z, load_position(u32(head.x + 2 * (head.z - head.y))));
+    return Samples(u32(head.x), u32(head.w), head.y, head.z, load_position(u32(head.x)));
 }
 
 fn is_at_rest(samples: Samples, tick: i32) -> bool {

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::camera::Projection;
 use crate::gpu::{storage_binding, uniform_binding};
+use crate::pipelines::Pipelines;
 use crate::shader::Shader;
 use crate::simulation::{Blending, Brush, Buffers, Run, Simulation, split};
 use crate::target::Formats;
@@ -71,7 +72,7 @@ pub(super) struct Particles {
     /// Of the pass that is being recorded.
     formats: Formats,
     is_srgb: bool,
-    pipelines: HashMap<(Stroke, Formats), wgpu::RenderPipeline>,
+    pipelines: Pipelines<(Stroke, Formats), wgpu::RenderPipeline>,
 }
 
 impl Particles {
@@ -115,7 +116,7 @@ impl Particles {
                 contents: bytemuck::cast_slice(&indices),
                 usage: BufferUsages::INDEX,
             }),
-            pipelines: HashMap::new(),
+            pipelines: Pipelines::new(),
         }
     }
 
@@ -253,7 +254,7 @@ impl Particles {
 
     fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
         let Stroke { brush, has_picture, is_left_over } = stroke;
-        self.pipelines.entry((stroke, self.formats)).or_insert_with(|| {
+        self.pipelines.get((stroke, self.formats), || {
             let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
                 match brush.is_ribbon {
                     true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),

@@ -1,6 +1,5 @@
 //! Splats small additive particles. See `draw/splat.wgsl` and `draw/resolve.wgsl`.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use sparkcast_sim::pages::PAGE_SLOTS;
@@ -9,6 +8,7 @@ use wgpu::{BindingResource, BufferUsages, ShaderStages};
 use super::{LIGHT_FORMAT, pipeline, texture_binding};
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::Growing;
+use crate::pipelines::Pipelines;
 use crate::shader::Shader;
 use crate::simulation::{Brush, Buffers, Deposit, MAX_PAGES, Run, Shortcuts};
 use crate::{Error, Gpu, Size};
@@ -74,7 +74,7 @@ struct Kernels {
     shader: Shader,
     /// Of the slots, the view and the stretch.
     layouts: [wgpu::BindGroupLayout; 3],
-    splats: HashMap<(Brush, Shortcuts), wgpu::ComputePipeline>,
+    splats: Pipelines<(Brush, Shortcuts), wgpu::ComputePipeline>,
     resolve_layout: wgpu::BindGroupLayout,
     resolve: wgpu::RenderPipeline,
 }
@@ -99,7 +99,7 @@ impl Kernels {
                 layout(&[uniform, textures, written]),
                 layout(&[uniform, written]),
             ],
-            splats: HashMap::new(),
+            splats: Pipelines::new(),
             resolve: pipeline(gpu, &resolve, &[&resolve_layout], &[], target),
             resolve_layout,
         }
@@ -213,7 +213,7 @@ impl Splatter {
                     &[&brush.constants()[..], &shortcuts.constants(), &threads].concat(),
                 )
             };
-            pass.set_pipeline(splats.entry((*brush, *shortcuts)).or_insert_with(make));
+            pass.set_pipeline(splats.get((*brush, *shortcuts), make));
             let resources = [self.uniforms.uniform(index), self.leftovers.part(list.clone())];
             pass.set_bind_group(2, &gpu.group(stretch_layout, resources), &[]);
             pass.dispatch_workgroups(

@@ -6,13 +6,19 @@ use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::{BindingResource, BufferUsages, StorageTextureAccess, TextureFormat};
 
 use super::plan::Plan;
+use super::rings::Rings;
 use super::sheet::{Shape, Sheet};
+use super::table::TABLE_WIDTH;
 use crate::gpu::storage_binding;
 use crate::growing::Growing;
 use crate::{Error, Gpu};
 
-const TABLE: Shape =
-    Shape { label: "table", format: TextureFormat::Rgba32Sint, width: 2048, layers: 1 };
+const TABLE: Shape = Shape {
+    label: "table",
+    format: TextureFormat::Rgba32Sint,
+    width: TABLE_WIDTH as u32,
+    layers: 1,
+};
 const STATES: Shape =
     Shape { label: "states", format: TextureFormat::R32Sint, width: 4096, layers: 8 };
 
@@ -60,6 +66,7 @@ impl Buffers {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         (pages, plan): (u32, &Plan),
+        rings: &mut Rings,
         table: Vec<Row>,
     ) -> Result<(), Error> {
         let slots = pages.saturating_mul(PAGE_SLOTS);
@@ -75,18 +82,41 @@ impl Buffers {
             let new = self.states.view.texture().as_image_copy();
             encoder.copy_texture_to_texture(old.as_image_copy(), new, old.size());
         }
-        self.write_table(gpu, table)
+        self.write_table(gpu, rings, table)
     }
 
-    fn write_table(&mut self, gpu: &Gpu, mut rows: Vec<Row>) -> Result<(), Error> {
-        rows.resize(rows.len().next_multiple_of(TABLE.width as usize), Row::default());
-        let (layout, size) = TABLE.layout(rows.len() as u32);
-        if self.table.view.texture().height() > KEPT_TABLE_HEIGHT.max(4 * size.height) {
+    fn write_table(
+        &mut self,
+        gpu: &Gpu,
+        rings: &mut Rings,
+        mut rows: Vec<Row>,
+    ) -> Result<(), Error> {
+        rows.resize(rows.len().next_multiple_of(TABLE_WIDTH), Row::default());
+        let all = (rings.rows.len() + rows.len()) as u32;
+        let is_too_large =
+            self.table.view.texture().height() > KEPT_TABLE_HEIGHT.max(4 * all / TABLE.width);
+        if is_too_large {
             self.table = Sheet::new(gpu, TABLE, 1);
         }
-        self.table.reserve(gpu, rows.len() as u32)?;
-        let texture = self.table.view.texture().as_image_copy();
-        gpu.queue.write_texture(texture, bytemuck::cast_slice(&rows), layout, size);
+        if self.table.reserve(gpu, all)?.is_some() {
+            rings.changed.fill(true);
+        }
+        let write = |line: usize, rows: &[Row]| {
+            let (layout, size) = TABLE.layout(rows.len() as u32);
+            let origin = wgpu::Origin3d { y: line as u32, ..wgpu::Origin3d::ZERO };
+            let place =
+                wgpu::TexelCopyTextureInfo { origin, ..self.table.view.texture().as_image_copy() };
+            gpu.queue.write_texture(place, bytemuck::cast_slice(rows), layout, size);
+        };
+        let mut line = 0;
+        for lines in rings.changed.chunk_by_mut(|a, b| a == b) {
+            if lines[0] {
+                write(line, &rings.rows[line * TABLE_WIDTH..][..lines.len() * TABLE_WIDTH]);
+                lines.fill(false);
+            }
+            line += lines.len();
+        }
+        write(line, &rows);
         Ok(())
     }
 }

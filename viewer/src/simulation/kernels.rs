@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::variant::{Occupancy, Variant};
 use crate::gpu::{Download, storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
+use crate::pipelines::Pipelines;
 use crate::shader::Shader;
 use crate::{Error, Gpu};
 
@@ -28,7 +29,7 @@ pub(super) struct Kernels {
     enrol: wgpu::ComputePipeline,
     advance_shader: Shader,
     tally_shader: Shader,
-    advance_pipelines: HashMap<Variant, wgpu::ComputePipeline>,
+    advance_pipelines: Pipelines<Variant, wgpu::ComputePipeline>,
     tally_pipelines: HashMap<Occupancy, wgpu::ComputePipeline>,
     dispatches: Growing,
 }
@@ -54,7 +55,7 @@ impl Kernels {
             tallies_layout: layout(&[storage_binding(false)]),
             advance_shader: Shader::new("advance", sparkcast_shaders::ADVANCE),
             tally_shader: Shader::new("tally", sparkcast_shaders::TALLY),
-            advance_pipelines: HashMap::new(),
+            advance_pipelines: Pipelines::new(),
             tally_pipelines: HashMap::new(),
             dispatches: Growing::new(gpu, "dispatches", BufferUsages::UNIFORM),
         }
@@ -159,7 +160,7 @@ impl Kernels {
             let groups = [&self.slots_layout, &self.dispatch_layout];
             self.gpu.kernel(&self.advance_shader, &groups, &constants)
         };
-        self.advance_pipelines.entry(variant).or_insert_with(make).clone()
+        self.advance_pipelines.get(variant, make).clone()
     }
 
     fn tally_pipeline(&mut self, occupancy: Occupancy) -> wgpu::ComputePipeline {

@@ -12,6 +12,7 @@ mod kernels;
 mod look_rows;
 mod pages;
 mod plan;
+mod rings;
 mod sheet;
 mod table;
 mod variant;
@@ -29,6 +30,7 @@ pub(crate) use self::kernels::PendingTally;
 use self::pages::Pool;
 pub(crate) use self::plan::Run;
 use self::plan::{Plan, Planner};
+use self::rings::Rings;
 pub(crate) use self::table::split;
 pub(crate) use self::variant::Occupancy;
 use crate::anchor::Anchors;
@@ -41,6 +43,7 @@ pub(crate) struct Simulation {
     gpu: Gpu,
     kernels: Kernels,
     pool: Pool,
+    rings: Rings,
     /// The groups of each lineage of each edition that has been computed up to `present`, by its
     /// emitter and its number of edits.
     editions: BTreeMap<(EmitterSerial, u32), Vec<Groups>>,
@@ -67,6 +70,7 @@ impl Simulation {
             gpu: gpu.clone(),
             kernels: Kernels::new(gpu),
             pool: Pool::default(),
+            rings: Rings::default(),
             editions: BTreeMap::new(),
             present: Tick::DAWN,
             is_stale: false,
@@ -90,7 +94,7 @@ impl Simulation {
 
     /// Forgets every particle.
     pub fn reset(&mut self) {
-        (self.pool, self.editions, self.plan) = Default::default();
+        (self.pool, self.rings, self.editions, self.plan) = Default::default();
         self.present = Tick::DAWN;
     }
 
@@ -100,6 +104,7 @@ impl Simulation {
             let editions =
                 self.editions.extract_if((emitter, 0)..=(emitter, u32::MAX), |_, _| true);
             editions.flat_map(|it| it.1).for_each(|mut groups| groups.release_all(&mut self.pool));
+            self.rings.forget(emitter);
             self.is_stale = true;
         }
     }
@@ -141,11 +146,12 @@ impl Simulation {
         let last = std::mem::replace(&mut self.present, present);
         (self.is_stale, self.looks_differ) = (false, false);
         self.release_dead(timeline);
+        self.rings.advance(timeline, present);
         let (table, plan) = self.admit(timeline, last);
         self.plan = plan;
 
         let (mut encoder, room) = (self.gpu.encoder(), (self.pool.extent(), &self.plan));
-        let sent = self.buffers.update(&self.gpu, &mut encoder, room, table);
+        let sent = self.buffers.update(&self.gpu, &mut encoder, room, &mut self.rings, table);
         sent.and_then(|()| self.kernels.advance(encoder, &self.buffers, &self.plan))
             .and_then(|()| self.gpu.check())
             .inspect_err(|_| self.reset())
@@ -183,8 +189,13 @@ impl Simulation {
     fn admit(&mut self, timeline: &Timeline, last: Tick) -> (Vec<Row>, Plan) {
         let (present, halvings) = (self.present, self.halvings);
         let allowance = self.allowance.saturating_mul(1 << self.doublings);
-        let mut planner =
-            Planner::new(last, present, allowance, (&self.anchors, timeline.stage().y_down));
+        let mut planner = Planner::new(
+            last,
+            present,
+            allowance,
+            &self.rings,
+            (&self.anchors, timeline.stage().y_down),
+        );
         let shown = timeline.emitters().filter(|history| !history.is_cleared(present));
         for (history, edition) in
             shown.flat_map(|it| it.editions().map(move |edition| (it, edition)))

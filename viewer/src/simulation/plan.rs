@@ -13,6 +13,7 @@ use sparkcast_sim::world::Samples;
 use super::brush::{Brush, Deposit, Paint, Shortcuts};
 use super::groups::{Group, Groups};
 use super::pages::Page;
+use super::rings::{Kind, Rings};
 use super::table::{Table, Tracks};
 use super::variant::{Occupancy, Slots, Variant};
 use crate::anchor::Anchors;
@@ -96,6 +97,7 @@ pub(super) struct Planner<'a> {
     last: Tick,
     allowance: u64,
     programs: HashMap<&'a ProgramHash, Vec<Row>>,
+    rings: &'a Rings,
     anchors: &'a Anchors,
     y_down: bool,
     /// Those that are in the table.
@@ -110,9 +112,10 @@ impl<'a> Planner<'a> {
         last: Tick,
         present: Tick,
         allowance: u64,
+        rings: &'a Rings,
         (anchors, y_down): (&'a Anchors, bool),
     ) -> Planner<'a> {
-        let table = Table::new(present);
+        let table = Table::new(present, rings.rows.len());
         Planner {
             plan: Plan { settled_tick: table.relative(last), ..Plan::default() },
             table,
@@ -120,6 +123,7 @@ impl<'a> Planner<'a> {
             last,
             allowance,
             programs: HashMap::new(),
+            rings,
             anchors,
             y_down,
             placed: HashMap::new(),
@@ -168,7 +172,7 @@ impl<'a> Planner<'a> {
     pub fn finish(mut self, enrolments: Vec<Row>) -> (Vec<Row>, Plan) {
         let mut place = |rows: Vec<Row>| {
             let first = self.table.push(rows) as u32;
-            first..self.table.rows.len() as u32
+            first..self.table.end() as u32
         };
         let enrolments = place(enrolments);
         let batch = |((variant, progress), Gathered { rows, after, generations })| {
@@ -194,17 +198,26 @@ impl<'a> Planner<'a> {
     }
 
     fn tracks(&mut self, history: &'a EmitterHistory, reach: i64) -> (Tracks, Posing) {
-        let poses = Samples::poses(history, self.present - reach..=self.present);
-        let posing = Posing {
-            is_turned_or_scaled: !poses.samples.iter().all(Pose::is_plain),
-            is_throttled: history.intensity.corners(self.present + 1).any(|it| it != Factor::ONE),
+        let (present, rings) = (self.present, self.rings);
+        let lane = |kind| rings.lane(history.serial, kind);
+        let (poses, is_turned_or_scaled) = match lane(Kind::Pose) {
+            Some(lane) => (lane.head(present), lane.is_turned_or_scaled()),
+            None => {
+                let poses = Samples::poses(history, present - reach..=present);
+                (self.table.poses(&poses), !poses.samples.iter().all(Pose::is_plain))
+            }
         };
-        let [emitter, goal] = [&history.position, &history.target].map(|it| self.track(it, reach));
+        let is_throttled = history.intensity.corners(present + 1).any(|it| it != Factor::ONE);
+        let posing = Posing { is_turned_or_scaled, is_throttled };
+        let places = [(Kind::Position, &history.position), (Kind::Target, &history.target)];
+        let [emitter, goal] = places.map(|(kind, track)| {
+            lane(kind).map_or_else(|| self.track(track, reach), |it| it.head(present))
+        });
         let anchor = history.anchor.as_deref().and_then(|name| {
             let path = self.anchors.path(name)?;
             Some(*self.placed.entry(name).or_insert_with(|| self.table.anchor(path, self.y_down)))
         });
-        (Tracks { origin: emitter, emitter, goal, poses: self.table.poses(&poses), anchor }, posing)
+        (Tracks { origin: emitter, emitter, goal, poses, anchor }, posing)
     }
 
     fn add_pages(

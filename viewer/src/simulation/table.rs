@@ -6,18 +6,22 @@ use sparkcast_protocol::{
 };
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::Subset;
-use sparkcast_sim::world::Samples;
+use sparkcast_sim::world::{Sample, Samples};
 
 use super::look_rows::{floats, look_rows};
 use super::pages::Page;
 use super::variant::update_list;
 use crate::anchor::Path;
 
+/// In rows.
+pub(super) const TABLE_WIDTH: usize = 2048;
 /// Further back than any particle's ancestors, with room left for the shaders' arithmetic.
 const LONG_AGO: i64 = -(1 << 29);
 
 pub(super) struct Table {
+    /// They follow the rings.
     pub rows: Vec<Row>,
+    ring_rows: usize,
     present: Tick,
 }
 
@@ -40,8 +44,13 @@ impl Tracks {
 }
 
 impl Table {
-    pub fn new(present: Tick) -> Table {
-        Table { rows: Vec::new(), present }
+    pub fn new(present: Tick, ring_rows: usize) -> Table {
+        Table { rows: Vec::new(), ring_rows, present }
+    }
+
+    /// The index of the next row.
+    pub fn end(&self) -> i32 {
+        (self.ring_rows + self.rows.len()) as i32
     }
 
     /// A tick as the shaders count it.
@@ -51,7 +60,7 @@ impl Table {
 
     /// Appends rows, and gives the first one's index.
     pub fn push(&mut self, rows: impl IntoIterator<Item = Row>) -> i32 {
-        let first = self.rows.len() as i32;
+        let first = self.end();
         self.rows.extend(rows);
         first
     }
@@ -65,22 +74,12 @@ impl Table {
     /// Writes a track's samples, and gives the row that names them.
     pub fn samples(&mut self, track: &Samples) -> Row {
         let mut jumps = 0;
-        self.sampled(track, |sample| {
-            let ([x, y, z], [fx, fy, fz]) = split(sample.position);
-            jumps += i32::from(sample.jumped);
-            [[x, y, z, sample.jumped.into()], [fx, fy, fz, jumps]]
-        })
+        self.sampled(track, |sample| place_rows(sample, &mut jumps))
     }
 
     /// Likewise an emitter's poses.
     pub fn poses(&mut self, poses: &Samples<Pose>) -> Row {
-        self.sampled(poses, |pose| {
-            let rest = (pose.exponent + 32) | i32::from(pose.jumped) << 7 | pose.intensity << 8;
-            let ends = [pose.mantissa, pose.reciprocal, rest];
-            [0, 1, 2].map(|row| {
-                [pose.matrix[row][0], pose.matrix[row][1], pose.matrix[row][2], ends[row]]
-            })
-        })
+        self.sampled(poses, pose_rows)
     }
 
     fn sampled<T, const N: usize>(
@@ -88,8 +87,9 @@ impl Table {
         Samples { first, samples }: &Samples<T>,
         rows: impl FnMut(&T) -> [Row; N],
     ) -> Row {
-        let (row, first) = (self.push(samples.iter().flat_map(rows)), self.relative(*first));
-        [row, first, first + samples.len() as i32 - 1, 0]
+        self.push(samples.iter().flat_map(rows));
+        let (first, stride) = (self.relative(*first), N as i32);
+        [self.end() - stride, first, first + samples.len() as i32 - 1, stride]
     }
 
     /// Likewise an anchor's placements.
@@ -170,6 +170,19 @@ impl Table {
         }
         [layer_rows[lineage.layer()], links, lineage.links.len() as i32, fanout]
     }
+}
+
+/// `jumps` counts those of its track so far.
+pub(super) fn place_rows(sample: &Sample, jumps: &mut i32) -> [Row; 2] {
+    let ([x, y, z], [fx, fy, fz]) = split(sample.position);
+    *jumps = jumps.wrapping_add(sample.jumped.into());
+    [[x, y, z, sample.jumped.into()], [fx, fy, fz, *jumps]]
+}
+
+pub(super) fn pose_rows(pose: &Pose) -> [Row; 3] {
+    let rest = (pose.exponent + 32) | i32::from(pose.jumped) << 7 | pose.intensity << 8;
+    let ends = [pose.mantissa, pose.reciprocal, rest];
+    [0, 1, 2].map(|row| [pose.matrix[row][0], pose.matrix[row][1], pose.matrix[row][2], ends[row]])
 }
 
 /// A position as the shaders hold it: whole units, and the fractions above them.

@@ -7,6 +7,8 @@
  * @property {string} api The scene's own route.
  * @property {string} [token] Renewal replaces it.
  * @property {string} [name] The viewer's.
+ * @property {string} [page] What shows a server behind a proxy that the page is its own.
+ * @property {number} [reported] The last tick of which all particles' events have been heard.
  */
 
 /** The version of the simulation, which must be the server's. */
@@ -32,9 +34,9 @@ export function parseAddress(page, { token, name }) {
 }
 
 /** @param {Address} address */
-export function streamUrl({ api, token, name }) {
-  const query = new URLSearchParams({ simulation: `${SIMULATION}`, ...(token && { token }), ...(name && { name }) });
-  return `ws${api.slice(4)}/stream?${query}`;
+export function streamUrl({ api, token, name, page, reported }) {
+  const given = Object.entries({ simulation: SIMULATION, token, name, page, reported }).filter(([, value]) => value);
+  return `ws${api.slice(4)}/stream?${new URLSearchParams(given.map(([key, value]) => [key, `${value}`]))}`;
 }
 
 /** A GET with the address's token. @param {Address} address @param {string} url @param {number} patience In ms. */

@@ -26,6 +26,7 @@ export class Client {
   /** Called after each message, with its type. @type {(type: string) => void} */
   onMessage = () => {};
   #emit;
+  #address;
   #offset;
   #playhead = new Playhead();
   /** @type {Replica | undefined} */
@@ -39,6 +40,7 @@ export class Client {
   /** @param {Address} address @param {Emit} emit @param {number} offset Microseconds by which to be ahead. */
   constructor(address, emit, offset = 0) {
     this.#emit = emit;
+    this.#address = address;
     this.#offset = offset;
     this.link = new Link(
       address,
@@ -75,10 +77,13 @@ export class Client {
   /** Takes in a message from the server. @param {any} message @param {number} received On the local clock. */
   hear(message, received) {
     const replica = /** @type {Replica} */ (this.#replica);
-    const { type, events } = message;
+    const [{ type, events }, address] = [message, this.#address];
+    const heard = address.reported ?? 0;
     if (type === "snapshot") {
       replica.load(message.timeline);
       this.settled = message.settled;
+      // A server's clock that was set back is no reason to ignore what follows.
+      if (!heard || heard > message.settled + KEPT_TICKS) address.reported = message.reported ?? 0;
       this.setStatus({ state: "live" });
     } else if (type === "frame") {
       let from = Infinity;
@@ -88,7 +93,12 @@ export class Client {
     } else if (type === "clock") {
       this.clock.observe({ sent: message.sent, server: message.time, received });
       this.settled = message.settled;
-    } else if (type === "particles") this.#incidents = this.#incidents.concat(events);
+      address.reported = Math.max(heard, message.reported ?? 0);
+    } else if (type === "particles") {
+      // Another node may be a little behind the last.
+      this.#incidents = this.#incidents.concat(events.filter((/** @type {{tick: number}} */ it) => it.tick > heard));
+      address.reported = Math.max(heard, events.at(-1).tick);
+    } else if (type === "missed") this.#emit("missed", undefined);
     else if (type === "audit") replica.expectAudit(message.tick, message.halvings);
     else if (type === "checksum") this.#audits = [...this.#audits, message].slice(-WAITING_CHECKSUMS);
     // A hidden page has no frames, and should pile nothing up for its return.

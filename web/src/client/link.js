@@ -142,6 +142,7 @@ export class Link {
   async #drop(reason, code = 0) {
     this.#hangUp();
     this.#outbox.prune(localMicros());
+    if (!reason && (await learnPass(this.#address))) return this.open();
     /** @type {Status} */
     let status = reason ? { state: "lost", reason } : await explainRefusal(this.#address);
     if (code === OTHER_SIMULATION) status = { state: "refused", reason, outdated: true };
@@ -151,6 +152,18 @@ export class Link {
     this.#retry = Math.min(this.#retry * 2, LONGEST_RETRY);
     this.#report(status);
   }
+}
+
+/**
+ * A proxy that rewrites `Host` makes the server's own page look foreign. Says whether it now has a new pass.
+ * @param {Address} address
+ */
+async function learnPass(address) {
+  if (!address.api.startsWith(`${globalThis.location?.origin}/`)) return false;
+  const old = address.page;
+  const asked = authorizedFetch(address, `${address.root}/web/pass`, LONGEST_SILENCE).then((answer) => answer.json());
+  address.page = (await asked.catch(() => {}))?.pass ?? old;
+  return address.page !== old;
 }
 
 /**

@@ -71,6 +71,8 @@ export interface Device {
   ): void;
   copy(texture: Texture, bitmap: ImageBitmap): void;
   compile(technique: Technique, entries: string[], switches: Switches): Promise<unknown>;
+  /** For a pipeline that is not collected as garbage. */
+  release?(pipeline: any): void;
   /** `textures` has one for each `Input`, and `uniforms` a block for each draw. */
   run(pass: Pass, textures: Texture[], uniforms: Int32Array<ArrayBuffer>): void;
   /** The integers in a texture, as of this call. */

@@ -9,13 +9,16 @@ import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from "./layout.js
 
 /** @type {Switches} */
 const NO_SWITCHES = {};
+/** Beyond this many pipelines, each new one takes the place of one that has been idle for so many milliseconds. */
+const KEPT_PIPELINES = 256;
+const LONGEST_IDLE = 60000;
 
 export class Gpu {
   /** The pipelines that are being compiled. None rejects. @type {Set<Promise<unknown>>} */
   compiling = new Set();
   /** Why one could not be. @type {unknown} */
   failure;
-  /** @type {Map<Technique, Map<Switches, unknown>>} */
+  /** @type {Map<Technique, Map<Switches, {pipeline?: unknown, used: number}>>} */
   #pipelines = new Map();
   /** @type {Set<Texture>} */
   #textures = new Set();
@@ -76,18 +79,28 @@ export class Gpu {
   pipeline(technique, switches = NO_SWITCHES) {
     const known = this.#pipelines.get(technique) ?? new Map();
     this.#pipelines.set(technique, known);
+    const held = known.get(switches) ?? { used: 0 };
+    held.used = performance.now();
     if (!known.has(switches)) {
-      known.set(switches, undefined);
+      this.#dropIdlePipelines();
+      known.set(switches, held);
       const entries = [technique.vertex, technique.fragment].map((name) => SHADERS.entries[name]);
       /** @type {Promise<unknown>} */
       const done = this.device
         .compile(technique, entries, switches)
-        .then((pipeline) => known.set(switches, pipeline))
+        .then((pipeline) => (held.pipeline = pipeline))
         .catch((cause) => console.error((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
         .then(() => this.compiling.delete(done));
       this.compiling.add(done);
     }
-    return known.get(switches);
+    return held.pipeline;
+  }
+
+  #dropIdlePipelines() {
+    const all = [...this.#pipelines.values()].flatMap((known) => [...known].map(([key, it]) => ({ known, key, ...it })));
+    for (const { known, key, pipeline, used } of all.sort((a, b) => b.used - a.used).slice(KEPT_PIPELINES - 1)) {
+      if (pipeline && performance.now() - used >= LONGEST_IDLE && known.delete(key)) this.device.release?.(pipeline);
+    }
   }
 
   /** Submits a pass, without the draws whose pipelines are not ready. @param {Pass} pass */

@@ -74,7 +74,8 @@ export class Kernels {
    */
   advance(table, pool, plan) {
     const tableLines = Math.ceil(table.rows / SHEET_WIDTH);
-    this.#send("table", table.words, tableLines, (line) => (line + 1) * SHEET_WIDTH > table.kept);
+    this.#send("table", table.words, tableLines, (line) => table.changed[line] || (line + 1) * SHEET_WIDTH > table.kept);
+    table.changed = [];
     this.#send("records", pool.records, pool.records.length / LINE_WORDS, (line) => pool.changed[line]);
     pool.changed = [];
     // Each round goes from one pair of textures to the other, so every batch takes an odd number.

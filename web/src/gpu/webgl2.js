@@ -51,8 +51,8 @@ export async function openWebGl2(canvas) {
   gl.bindBuffer(UNIFORM_BUFFER, uniforms);
   gl.blendColor(GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER);
   gl.pixelStorei(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.NONE);
-  /** @type {WebGLProgram[]} */
-  const programs = [];
+  /** @type {Set<WebGLProgram>} */
+  const programs = new Set();
 
   /** @param {Texture} texture */
   const bind = ({ handle, layers }, unit = 0) => {
@@ -111,7 +111,7 @@ export async function openWebGl2(canvas) {
 
     async compile({ blend }, entries, switches) {
       const program = gl.createProgram();
-      programs.push(program);
+      programs.add(program);
       const shaders = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, at) => {
         const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
         gl.shaderSource(shader, `${GLSL_HEAD}${link([entries[at]], switches)}void main(){${entries[at]}();}`);
@@ -134,6 +134,11 @@ export async function openWebGl2(canvas) {
         if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
       });
       return { program, blend: blend?.map((factor) => factors[factor]) };
+    },
+
+    release({ program }) {
+      programs.delete(program);
+      gl.deleteProgram(program);
     },
 
     run({ targets, level, clear, draws }, textures, words) {

@@ -1,13 +1,13 @@
 // Lays the pages out for one tick: by shader for the kernels, and in order for drawing. Ticks in the table count
 // from that one.
 
-import { isPlainPose, isThrottled, poseAt } from "./pose.js";
+import { isThrottled } from "./pose.js";
+import { Lane, POSE, sampledTicks } from "./rings.js";
 import { floatBits, positionRows } from "./sheet.js";
 import { MAX_HALVINGS, subsetOf } from "./subset.js";
 import { SLOTS_DESCENDED, variantOf } from "./variant.js";
 
 /** @import { EmitterHistory } from '../timeline/history.js' */
-/** @import { Track } from '../timeline/track.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Group, Groups } from './groups.js' */
 /** @import { Table } from './table.js' */
@@ -63,15 +63,16 @@ export class Plan {
   /**
    * Adds an edition's pages, which count as settled from then on.
    * @param {Groups[]} lineages @param {number} reach @param {number[] | undefined} anchor The row of its placements.
+   * @param {(Lane | undefined)[]} lanes Those of its tracks that are in the rings.
    */
-  add(lineages, reach, anchor) {
+  add(lineages, reach, anchor, lanes = []) {
     const present = this.#present;
     let shared;
     for (const groups of lineages) {
       const { history, lineage } = groups;
       for (const group of groups.all()) {
         if (!group.pages.length) continue;
-        shared ??= this.#tracks(history, reach);
+        shared ??= this.#tracks(history, reach, lanes);
         const { burst, window, copy = 0 } = group;
         const origin = burst?.position
           ? [this.#table.push(positionRows(burst.position, 0, 0)), 0, 0, 0]
@@ -108,38 +109,19 @@ export class Plan {
     return Math.max(LONG_AGO, Math.min(tick - this.#present, 0));
   }
 
-  /**
-   * Writes a sample for each tick within reach on which any of some tracks moves, and gives the row that names them.
-   * @param {Track[]} tracks @param {number} reach @param {(tick: number) => number[]} sample
-   */
-  #samples(tracks, reach, sample) {
-    let [first, last] = [0, -reach];
-    for (const track of tracks) {
-      for (const edge of track.motion()) {
-        first = Math.min(first, Math.max(this.#relative(edge), -reach));
-        last = Math.max(last, this.#relative(edge));
-      }
-    }
-    last = Math.max(last, first);
-    const row = this.#table.rows;
-    for (let tick = first; tick <= last; tick++) this.#table.push(sample(this.#present + tick));
-    return [row, first, last, 0];
-  }
-
-  /** @param {EmitterHistory} history @param {number} reach */
-  #tracks(history, reach) {
-    const [emitter, goal] = [history.position, history.target].map((track) => {
-      let jumps = 0;
-      return this.#samples([track], reach, (tick) => {
-        const jumped = +track.jumpsAt(tick);
-        return positionRows(track.at(tick), jumped, (jumps += jumped));
-      });
-    });
+  /** @param {EmitterHistory} history @param {number} reach @param {(Lane | undefined)[]} lanes */
+  #tracks(history, reach, lanes) {
+    const table = this.#table;
     let isPosed = false;
-    const poses = this.#samples([history.rotation, history.scale, history.intensity], reach, (tick) => {
-      const pose = poseAt(history, tick);
-      isPosed ||= !isPlainPose(pose);
-      return pose;
+    const [emitter, goal, poses] = [0, 1, POSE].map((kind) => {
+      const lane = lanes[kind] ?? new Lane(history, kind);
+      if (!lanes[kind]) {
+        [lane.first, lane.last] = sampledTicks(history, kind, reach, this.#present);
+        lane.fill((words) => table.push(words));
+      }
+      isPosed ||= lane.posed >= lane.first;
+      const row = lanes[kind] ? lane.rowOf(lane.last) : table.rows - lane.stride;
+      return [row, this.#relative(lane.first), this.#relative(lane.last), lane.stride];
     });
     const tint = history.tint.derived(this.#present, (channels) => floatBits(channels.map((it) => it / 65535)));
     return { emitter, goal, poses, tint, isPosed };

@@ -31,6 +31,9 @@ function fixedSine(angle) {
 
 /** Its nine entries, row by row. @param {number[]} rotation */
 function rotationMatrix(rotation) {
+  const [cosine, sine] = [fixedSine(rotation[4] + FIXED_ONE), fixedSine(rotation[4])];
+  // Most turn about z alone, and big integers are slow.
+  if (!rotation[0] && !rotation[1] && !rotation[2]) return [cosine, -sine, 0, sine, cosine, 0, 0, 0, FIXED_ONE];
   const [x, y, z, w] = rotation.map(BigInt);
   // Dividing by the squared length spares a square root.
   const square = x * x + y * y + z * z + w * w || 1n;
@@ -39,7 +42,6 @@ function rotationMatrix(rotation) {
     [2n * (x * y + z * w), square - 2n * (x * x + z * z), 2n * (y * z - x * w)],
     [2n * (x * z - y * w), 2n * (y * z + x * w), square - 2n * (x * x + y * y)],
   ];
-  const [cosine, sine] = [fixedSine(rotation[4] + FIXED_ONE), fixedSine(rotation[4])];
   return rows.flatMap((row) => {
     const [a, b, c] = row.map((entry) => Number((entry << 30n) / square));
     return [fixedProduct(a, cosine) + fixedProduct(b, sine), fixedProduct(b, cosine) - fixedProduct(a, sine), c];

@@ -8,6 +8,7 @@ import { Groups } from "./groups.js";
 import { Pool } from "./pages.js";
 import { Plan } from "./plan.js";
 import { isPlainPose, poseAt } from "./pose.js";
+import { Rings } from "./rings.js";
 import { Table } from "./table.js";
 import { variantOf } from "./variant.js";
 
@@ -30,6 +31,7 @@ export class Simulation {
   #halvings = 0;
   #pool = new Pool();
   #table = new Table();
+  #rings = new Rings();
   /** Each lineage's groups, for the editions that have been computed. @type {Map<Edition, Groups[]>} */
   #editions = new Map();
 
@@ -42,6 +44,7 @@ export class Simulation {
   /** Forgets every particle. */
   reset() {
     this.#pool = new Pool();
+    this.#rings = new Rings();
     this.#editions.clear();
     this.present = -NEVER;
   }
@@ -52,7 +55,9 @@ export class Simulation {
    */
   rewrite(timeline, { emitter, from }) {
     if (from > this.present) return;
-    for (const edition of timeline.emitters.get(emitter)?.editions ?? []) this.#forget(edition);
+    const history = timeline.emitters.get(emitter);
+    if (history) this.#rings.forget(history);
+    for (const edition of history?.editions ?? []) this.#forget(edition);
     this.isStale = true;
   }
 
@@ -78,6 +83,7 @@ export class Simulation {
       if (editions.has(edition)) for (const groups of lineages) groups.releaseDead(present);
       else this.#forget(edition);
     }
+    this.#rings.advance(timeline, shown, present, table);
     table.restart([...timeline.programs.values()]);
     const placed = new Map();
     for (const [name, path] of anchors) {
@@ -90,7 +96,7 @@ export class Simulation {
       for (const edition of history.editions) {
         const lineages = this.#editions.get(edition) ?? this.#start(timeline, history, edition, !!path);
         for (const groups of lineages) groups.admit(present);
-        plan.add(lineages, timeline.programOf(edition).reach, placed.get(history.anchor));
+        plan.add(lineages, timeline.programOf(edition).reach, placed.get(history.anchor), this.#rings.lanes.get(history));
       }
     }
     plan.finish();

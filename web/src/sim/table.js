@@ -23,25 +23,43 @@ export function updateList({ update }) {
   return words;
 }
 
-/** Programs come first, and stay from one tick to the next. */
+/** The rings come first and then the programs. Both stay from one tick to the next. */
 export class Table {
   words = new Int32Array(LINE_WORDS);
   rows = 0;
-  /** How many rows are as they were last sent. */
+  /** How many rows are as they were last sent, but for the lines that have `changed`. */
   kept = 0;
+  /** @type {boolean[]} */
+  changed = [];
   /** The first row of each lineage's sources. @type {Map<Lineage, number[]>} */
   heads = new Map();
   /** @type {Set<Program>} */
   #programs = new Set();
   #programRows = 0;
+  #ringRows = 0;
 
-  /** Drops all but the programs, and has those be the given ones. @param {Program[]} programs */
+  /** Has the rings take up so many rows. @param {number} rows */
+  reserve(rows) {
+    if (rows === this.#ringRows) return;
+    this.words = withRoom(this.words, (this.#ringRows = rows) * 4);
+    this.#dropPrograms();
+  }
+
+  /** Changes rows of the rings, within one line. @param {number} row @param {number[]} words */
+  write(row, words) {
+    for (let at = 0; at < words.length; at++) this.words[row * 4 + at] = words[at];
+    this.changed[Math.floor((row * 4) / LINE_WORDS)] = true;
+  }
+
+  #dropPrograms() {
+    this.#programs.clear();
+    this.heads.clear();
+    this.#programRows = this.#ringRows;
+  }
+
+  /** Drops all but the rings and the programs, and has those be the given ones. @param {Program[]} programs */
   restart(programs) {
-    if (this.#programs.size > 2 * programs.length) {
-      this.#programs.clear();
-      this.heads.clear();
-      this.#programRows = 0;
-    }
+    if (this.#programs.size > 2 * programs.length) this.#dropPrograms();
     this.kept = this.rows = this.#programRows;
     for (const program of programs.filter((it) => !this.#programs.has(it))) {
       const layerRows = new Map(program.layers.map((layer) => [layer, this.#layer(layer)]));

@@ -40,8 +40,9 @@ pub fn measure(setup: &Setup, is_cluster: bool) -> Result<()> {
     let mut serve = sparkcast(setup, folder.path());
     let store = is_cluster.then(|| TempDir::new_in(folder.path())).transpose()?;
     let nats = store.map(|store| Nats::start_in(store, 1, |_| String::new()));
-    let server =
-        Server::start(serve.args(nats.iter().flat_map(|it| ["--nats".into(), it.urls()])))?;
+    let server = Server::start(serve.args(
+        nats.iter().flat_map(|it| ["--nats-accept-loss".into(), "--nats".into(), it.urls()]),
+    ))?;
     let (mut screen, is_over) = (Screen::open(&server)?, AtomicBool::new(false));
     let (stretches, churned) = scope(|scope| {
         let churning = scope.spawn(|| churn::run(&server, || is_over.load(Ordering::Relaxed)));

@@ -1,0 +1,140 @@
+//! Tries commands on a copy of what they touch: to apply several or none, and to keep those that
+//! would be refused out of the log.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sparkcast_effect::Compiled;
+use sparkcast_protocol::{EmitterSerial, Tick};
+
+use super::Scene;
+use super::commands::Player;
+use super::shows::made_by_run;
+use crate::budget::{Cost, within};
+use crate::index::Index;
+use crate::quota::Share;
+use crate::stream::Stream;
+use crate::{Command, Custody, EmitterId, Outcome, Refusal, Selector};
+
+impl Scene {
+    /// Why each of these would be refused if they were applied now, in this order.
+    pub fn rehearse(&self, commands: &[Command]) -> Vec<Option<Refusal>> {
+        let mut understudy = self.understudy(commands, None);
+        let rehearse = |command: &Command| match command {
+            Command::Once(retry, _) if let Some(first) = self.receipt(retry) => first.err(),
+            command => {
+                understudy.perform(command.clone(), None).inspect(|_| understudy.give_cues()).err()
+            }
+        };
+        commands.iter().map(rehearse).collect()
+    }
+
+    /// Whether a command would put a program into the log that the scene does not run yet.
+    pub fn is_bulky(&self, command: &Command) -> bool {
+        let is_new = |compiled: &Compiled| self.stream.timeline.held(&compiled.hash).is_none();
+        match command.inner() {
+            Command::Create(_, spec) => is_new(&spec.compiled),
+            Command::Edit { compiled, .. } => is_new(compiled),
+            Command::Together(commands) => commands.iter().any(|it| self.is_bulky(it)),
+            Command::Run { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Refuses a new emitter that there is no room for whatever it runs, before that is compiled.
+    pub fn check_room(&self, id: Option<&EmitterId>, player: Player) -> Result<(), Refusal> {
+        if id.is_some_and(|id| self.listed.contains_key(id)) {
+            return Ok(());
+        }
+        within("emitters", self.listed.len() as u64 + 1, self.ledger.limits.emitters)?;
+        let one = Share::new(true, Cost::default(), None, &Custody::default());
+        self.quotas.allow(player, &one, &self.ledger.limits)
+    }
+
+    pub(super) fn perform_together(
+        &mut self,
+        commands: Vec<Command>,
+        player: Player,
+    ) -> Result<Outcome, Refusal> {
+        self.understudy(&commands, player).perform_each(commands.clone(), player)?;
+        self.perform_each(commands, player)
+    }
+
+    fn perform_each(&mut self, commands: Vec<Command>, player: Player) -> Result<Outcome, Refusal> {
+        let part = |(index, command)| {
+            self.perform(command, player).map_err(|refusal| Refusal::Part(index, refusal.into()))
+        };
+        let parts = commands.into_iter().enumerate().map(part).collect::<Result<_, _>>()?;
+        Ok(Outcome { parts, ..Outcome::new(self.open, false, Vec::new()) })
+    }
+
+    /// A scene that answers these commands as this one would, at a cost that follows their number.
+    fn understudy(&self, commands: &[Command], player: Player) -> Scene {
+        let mut cast = Cast::default();
+        commands.iter().for_each(|command| cast.add(self, command, player));
+        let Cast { serials, players, has_runs } = cast;
+        let listed = serials.iter().map(|serial| &self.emitters[serial].0);
+        let listed: BTreeMap<_, _> = listed
+            .filter(|it| it.removed().is_none())
+            .map(|it| (it.id.clone(), it.serial))
+            .collect();
+        let mut stream = Stream::default();
+        (stream.is_muted, stream.followed_from) = (true, Tick::NEVER);
+        stream.timeline = self.stream.timeline.excerpt(serials.iter().copied());
+        Scene {
+            existence: self.existence,
+            settings: self.settings,
+            now: self.now,
+            open: self.open,
+            emitters: serials.iter().map(|it| (*it, self.emitters[it].clone())).collect(),
+            unrehearsed: self.listed.len() - listed.len(),
+            listed,
+            serials_used: self.serials_used,
+            runs: if has_runs { self.runs.clone() } else { Default::default() },
+            quotas: self.quotas.only(players),
+            cooldowns: self.cooldowns.clone(),
+            index: Index::of(serials.iter().map(|it| &self.emitters[it].0)),
+            outages: self.outages.clone(),
+            ledger: self.ledger.clone(),
+            stream,
+            ..Scene::default()
+        }
+    }
+}
+
+/// What some commands touch.
+#[derive(Default)]
+struct Cast<'a> {
+    serials: BTreeSet<EmitterSerial>,
+    players: BTreeSet<&'a str>,
+    has_runs: bool,
+}
+
+impl<'a> Cast<'a> {
+    fn add(&mut self, scene: &Scene, command: &'a Command, player: Player<'a>) {
+        self.players.extend(player);
+        self.has_runs |=
+            matches!(command, Command::Run { .. } | Command::Cancel { .. } | Command::Close);
+        let mut select = |selector: &Selector| {
+            // Another's emitter is needed for its refusal.
+            let player = player.filter(|_| !matches!(selector, Selector::Id(_)));
+            self.serials.extend(scene.select(selector, player).into_iter().flatten());
+        };
+        match command {
+            Command::Create(id, _) | Command::Change(id, _) => select(&Selector::Id(id.clone())),
+            Command::Edit { emitters, .. } => {
+                emitters.iter().for_each(|id| select(&Selector::Id(id.clone())))
+            }
+            Command::Renew { selector, .. } | Command::Remove { selector, .. } => select(selector),
+            Command::Cancel { run, .. } | Command::Run { id: run, .. } => select(&made_by_run(run)),
+            Command::Close => select(&Selector::Labelled(Vec::new())),
+            Command::As(player, command) => self.add(scene, command, Some(player)),
+            Command::Once(_, command) | Command::Cooled { command, .. } => {
+                self.add(scene, command, player)
+            }
+            Command::Together(commands) => {
+                commands.iter().for_each(|it| self.add(scene, it, player))
+            }
+            Command::Limit(_) | Command::Outages(_) | Command::Open(_) | Command::Adjust(_) => {}
+        }
+    }
+}
