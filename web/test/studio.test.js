@@ -3,61 +3,13 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
-import { PNG } from "pngjs";
-import {
-  decode,
-  eventually,
-  find,
-  openPage,
-  screenshot,
-  slowScreen,
-  startBrowser,
-  startServer,
-} from "./support/index.js";
+import { test } from "node:test";
+import { decode, eventually, find, openPage, screenshot, slowScreen } from "./support/index.js";
+import { disc, drop, jsonOf, pngFile, startStudio, TOKEN } from "./support/studio.js";
 
-const TOKEN = "the-admin-token-of-this-test";
 const MARKUP = "<img src=x onerror=alert(1)>";
-const disc = (color) => ({
-  layers: [{ name: "disc", emit: { rate: 20 }, life: 0.2, look: { size: 4, color, texture: "disc" } }],
-});
+const { server, browser, inStudio } = await startStudio();
 
-let server, browser;
-before(async () => ([server, browser] = await Promise.all([startServer("--token", TOKEN), startBrowser()])));
-after(() => Promise.all([browser?.close(), server?.close()]));
-
-/** A browser on plain http with no GPU at all, in which all but the pictures must still work. */
-function withoutGpuOrClipboard() {
-  delete Navigator.prototype.gpu;
-  delete Navigator.prototype.clipboard;
-  const { getContext } = HTMLCanvasElement.prototype;
-  HTMLCanvasElement.prototype.getContext = function (type, options) {
-    return type === "2d" ? getContext.call(this, type, options) : null;
-  };
-}
-
-/** Runs a test on a page, which must raise no error and breach no policy. Refused requests are its own business. */
-async function inStudio(route, { draws = false, isSlow = false, token = TOKEN, width = 1130 }, use) {
-  const page = await openPage(browser, `${server.url}/${token && `?token=${token}`}#/${route}`, {
-    viewport: { width, height: 520 },
-    reducedMotion: "reduce",
-    prepare: async (page) => {
-      if (!draws) await page.addInitScript(withoutGpuOrClipboard);
-      if (isSlow) await page.addInitScript(slowScreen);
-    },
-  });
-  try {
-    await use(page, (role, name) => page.getByRole(role, { name, exact: true }));
-    assert.deepEqual(
-      page.problems.filter((text) => !/the server responded with a status of 4/.test(text)),
-      [],
-    );
-  } finally {
-    await page.close();
-  }
-}
-
-const jsonOf = async (page) => JSON.parse(await page.locator(".code textarea").inputValue());
 const isGreen = (r, g, b) => g > 200 && r < g - 80 && b < g - 80;
 const isRed = (r, g, b) => isGreen(g, r, b);
 
@@ -66,20 +18,6 @@ async function pasted(page) {
   await page.evaluate(() => document.body.appendChild(document.createElement("textarea")).focus());
   await page.keyboard.press("Control+V");
   return page.locator("body > textarea").evaluate((area) => (area.remove(), area.value));
-}
-
-function pngFile(name, byte) {
-  const data = Buffer.alloc(4 * 4 * 4, byte);
-  return { name, type: "image/png", bytes: [...PNG.sync.write({ width: 4, height: 4, data })] };
-}
-
-function drop(page, ...files) {
-  return page.evaluate((files) => {
-    const dataTransfer = new DataTransfer();
-    for (const { name, type, bytes } of files)
-      dataTransfer.items.add(new File([new Uint8Array(bytes)], name, { type }));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  }, files);
 }
 
 test("an edit shows in the preview, and once saved on a second page", async () => {
@@ -199,8 +137,7 @@ test("unsaved work outlasts a reload, and a save does not overwrite another's", 
   await inStudio("effects/shared", {}, async (page, the) => {
     await the("textbox", "Look Color").fill("blue");
     await server.call("PUT /v1/effects/shared", disc("gold"));
-    const warned = page.waitForEvent("dialog").then((dialog) => dialog.accept());
-    await Promise.all([warned, page.reload()]);
+    await Promise.all([page.waitForEvent("dialog"), page.reload()]);
     await the("button", "Save").click();
     await the("button", "Load theirs").click();
     await page.getByText("Saved", { exact: true }).waitFor();
