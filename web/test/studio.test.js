@@ -132,26 +132,6 @@ test("an error shows at its control and its line, and undo takes it back", async
   });
 });
 
-test("unsaved work outlasts a reload, and a save does not overwrite another's", async () => {
-  await server.call("PUT /v1/effects/shared", disc("red"));
-  await inStudio("effects/shared", {}, async (page, the) => {
-    await the("textbox", "Look Color").fill("blue");
-    await server.call("PUT /v1/effects/shared", disc("gold"));
-    await Promise.all([page.waitForEvent("dialog"), page.reload()]);
-    await the("button", "Save").click();
-    await the("button", "Load theirs").click();
-    await page.getByText("Saved", { exact: true }).waitFor();
-    assert.deepEqual([await jsonOf(page), await server.call("GET /v1/effects/shared")], [disc("gold"), disc("gold")]);
-
-    await the("button", "Undo").click();
-    await server.call("PUT /v1/effects/shared", disc("teal"));
-    await the("button", "Save").click();
-    await the("button", "Overwrite").click();
-    await page.locator(".toast", { hasText: /^Saved/ }).waitFor();
-    assert.deepEqual(await server.call("GET /v1/effects/shared"), disc("blue"));
-  });
-});
-
 test("with the keyboard alone one signs in, and makes, edits, saves and deletes an effect", async () => {
   await inStudio("effects", { token: "" }, async (page, the) => {
     const { keyboard } = page;

@@ -2,10 +2,12 @@
 
 import { formatJson } from "../json/format.js";
 import { JsonError, parseJson } from "../json/parse.js";
+import { randomId } from "../storage.js";
+import { discardDrafts, draftToResume, removeDraft, storedDrafts, storeDraft } from "./draft-store.js";
 import { UndoHistory } from "./history.js";
-import { shelve, shelved, unshelve } from "./shelf.js";
 
 /** @import { Span } from '../json/parse.js' */
+/** @import { StoredDraft } from './draft-store.js' */
 
 /** @typedef {{text: string, etag: string}} Saved */
 
@@ -18,22 +20,23 @@ export class Draft {
   syntaxError = null;
   /** Told where a change came from, so that its source need not show it again. @type {(source: string) => void} */
   onChange = () => {};
-  /** The text that this editor last shelved. Another tab may have shelved its own since. @type {string | undefined} */
-  #shelvedText;
+  history = new UndoHistory("");
+  /** What a save expects to replace. @type {string | null} */
+  etag = null;
+  /** @type {string[]} */
+  warnings = [];
+  /** What this editor stores its work under. Until it changes something it has no id, and stores nothing. */
+  #id = "";
+  /** The stored draft that it opened with. @type {StoredDraft | undefined} */
+  #origin;
 
-  /** @param {string} name @param {Saved | null} saved What the server has. Without it, there is a shelved draft. */
+  /** @param {string} name @param {Saved | null} saved What the server has. Without it, there is a stored draft. */
   constructor(name, saved) {
-    const kept = shelved(name);
     this.name = name;
     this.savedText = saved?.text;
-    this.history = new UndoHistory(saved?.text ?? kept?.text ?? "");
-    this.#parse();
-    this.warnings = kept?.warnings ?? [];
-    if (kept) this.history.record((this.#shelvedText = kept.text), null, 0);
-    /** What a save expects to replace. */
-    this.etag = kept && this.isDirty ? kept.etag : (saved?.etag ?? null);
-    this.#parse();
-    this.keep();
+    this.etag = saved?.etag ?? null;
+    this.#removeSavedDrafts();
+    this.#open(draftToResume(name, saved));
   }
 
   get text() {
@@ -44,10 +47,16 @@ export class Draft {
     return this.text !== this.savedText;
   }
 
+  /** Whether it has unsaved changes that were made here. */
+  get hasOwnChanges() {
+    return this.isDirty && !!this.#id;
+  }
+
   /** @param {string} text @param {string} source @param {string | null} gesture */
   setText(text, source, gesture = null) {
+    const before = this.text;
     this.history.record(text, gesture, performance.now());
-    this.#changed(source);
+    this.#changed(source, before);
   }
 
   /** @param {any} value @param {string} source @param {string | null} gesture */
@@ -57,27 +66,70 @@ export class Draft {
 
   /** @param {-1 | 1} direction */
   step(direction) {
+    const before = this.text;
     this.history.step(direction);
-    this.#changed("history");
+    this.#changed("history", before);
   }
 
   /** @param {Saved} saved What the server now has. */
   rebase({ text, etag }) {
     this.savedText = text;
     this.etag = etag;
-    this.keep();
+    this.#removeSavedDrafts();
+    if (this.#id) this.#store();
   }
 
-  keep() {
-    const { name, text, etag, warnings } = this;
-    if (this.isDirty) shelve(name, { text: (this.#shelvedText = text), etag, warnings });
-    else if (shelved(name)?.text === this.#shelvedText) unshelve(name);
+  /** The effect's stored drafts that differ from this one. */
+  others() {
+    return storedDrafts(this.name).filter(({ id, text }) => !(id && id === this.#id) && text !== this.text);
   }
 
-  /** @param {string} source */
-  #changed(source) {
+  /** Shows one of those. The work so far stays stored. @param {StoredDraft} other */
+  switchTo(other) {
+    this.leave();
+    this.#open(other);
+    this.onChange("store");
+  }
+
+  /** Lets the next editor carry its work on. Gives whether any is stored, as another tab may have saved it. */
+  leave() {
+    const own = storedDrafts(this.name).find(({ id }) => id && id === this.#id);
+    if (own) storeDraft({ ...own, isOpen: false });
+    return !!own;
+  }
+
+  /** @param {StoredDraft | undefined} origin */
+  #open(origin) {
+    this.#id = "";
+    this.#origin = origin;
+    this.history = new UndoHistory(this.savedText ?? origin?.text ?? "");
+    // The controls need a value, even if the draft does not parse.
     this.#parse();
-    this.keep();
+    if (!origin) return;
+    this.history.record(origin.text, null, 0);
+    this.etag = origin.etag;
+    this.warnings = origin.warnings ?? [];
+    this.#parse();
+  }
+
+  /** The first change takes the place of the draft that it was made to, unless another tab is at work on that. */
+  #store() {
+    const { name, text, etag, warnings } = this;
+    const [id, origin] = [(this.#id ||= randomId()), this.#origin];
+    if (!this.isDirty) removeDraft({ name, id });
+    else if (!storeDraft({ name, id, text, etag, warnings, isOpen: true })) return;
+    this.#origin = undefined;
+    if (origin && !origin.isOpen) discardDrafts([origin]);
+  }
+
+  #removeSavedDrafts() {
+    discardDrafts(storedDrafts(this.name).filter(({ text }) => text === this.savedText));
+  }
+
+  /** @param {string} source @param {string} before The text that it had. */
+  #changed(source, before) {
+    this.#parse();
+    if (this.text !== before) this.#store();
     this.onChange(source);
   }
 

@@ -4,9 +4,10 @@ import { call, etagOf, listEffects, Problem, readEffect, send, unchangedSince } 
 import { Schema } from "../form/schema.js";
 import { formatJson } from "../json/format.js";
 import { counted, freeName } from "../names.js";
+import { randomId } from "../storage.js";
 import { ask, askName } from "../ui/dialogs.js";
 import { toast } from "../ui/toasts.js";
-import { shelve, shelvedNames } from "./shelf.js";
+import { storedDrafts, storeDraft } from "./draft-store.js";
 
 /** @import { Draft, Saved } from './draft.js' */
 
@@ -38,12 +39,12 @@ export async function readSaved(name) {
 }
 
 export async function takenNames() {
-  return [...(await listEffects()).map(({ name }) => name), ...shelvedNames()];
+  return [...(await listEffects()), ...storedDrafts()].map(({ name }) => name);
 }
 
 /** Opens a new, unsaved effect. @param {string} name @param {string} text @param {string[]} [warnings] */
 export function openNew(name, text, warnings) {
-  shelve(name, { text, etag: null, warnings });
+  storeDraft({ name, id: randomId(), text, etag: null, warnings });
   location.hash = `#/effects/${name}`;
 }
 
@@ -72,6 +73,7 @@ export async function save(draft, etag = draft.etag) {
     if (!(error instanceof Problem && error.status === 412)) throw error;
   }
   const theirs = await readSaved(draft.name);
+  if (theirs?.text === draft.text) return draft.rebase(theirs);
   const answer = theirs
     ? await ask(
         `Someone else has changed “${draft.name}”`,

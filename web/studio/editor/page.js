@@ -16,8 +16,9 @@ import { toast } from "../ui/toasts.js";
 import { CodePane } from "./code.js";
 import { ControlsPane } from "./controls.js";
 import { Draft } from "./draft.js";
+import { hasOverflow, storedDrafts } from "./draft-store.js";
 import { effectSchema, readSaved, save, startEffect } from "./library.js";
-import { shelved } from "./shelf.js";
+import { otherDrafts } from "./other-drafts.js";
 
 /** @import { Schema } from '../form/schema.js' */
 
@@ -65,7 +66,9 @@ class Editor {
     this.controls.onTab = (pointer) => this.code.reveal(lineAt(draft.text, spanOf(draft.spans, pointer).start));
     this.player = new Player(signal);
     this.preview = previewPane(this.player, () => this.#check());
-    this.preview.stage.append(h("div", { class: "banners" }, warningsBanner(draft.warnings), this.#banner));
+    this.others = otherDrafts(draft, signal);
+    const banners = [this.others.element, warningsBanner(draft.warnings), this.#banner];
+    this.preview.stage.append(h("div", { class: "banners" }, banners));
     this.panes = tabList("Edit with", ["Controls", "JSON"], 0, (index) =>
       this.element.classList.toggle("shows-code", index === 1),
     );
@@ -117,12 +120,12 @@ class Editor {
       event.preventDefault();
     };
     addEventListener("keydown", onKey, { signal });
-    // Another tab may have shelved its own draft under this name.
-    addEventListener("pagehide", () => draft.keep(), { signal });
-    addEventListener("beforeunload", (event) => draft.isDirty && event.preventDefault(), { signal });
+    addEventListener("pagehide", () => draft.leave(), { signal });
+    addEventListener("beforeunload", (event) => draft.hasOwnChanges && event.preventDefault(), { signal });
     signal.addEventListener("abort", () => {
-      draft.keep();
-      if (draft.isDirty) toast(`“${draft.name}” is not saved. This browser keeps your changes.`);
+      if (!draft.leave()) return;
+      const keeper = hasOverflow() ? "The browser’s storage is full, so only this tab" : "This browser";
+      toast(`“${draft.name}” is not saved. ${keeper} keeps your changes.`, hasOverflow());
     });
     const onTextures = async () => {
       this.controls.textures = (await listTextures()).map(({ name }) => name);
@@ -148,6 +151,7 @@ class Editor {
     // Not `disabled`, which would drop the focus at the end of the history.
     this.#undo.ariaDisabled = String(!history.canUndo);
     this.#redo.ariaDisabled = String(!history.canRedo);
+    this.others.show();
     const placed = problem?.status === 422 ? problem : null;
     this.controls.showProblem(placed);
     const inText = placed && { reason: placed.reason, offset: spanOf(draft.spans, placed.pointer).start };
@@ -211,10 +215,9 @@ class Editor {
 
 /** @param {AbortSignal} signal @param {string} name */
 export async function editorPage(signal, name) {
-  const isNew = shelved(name)?.etag === null;
-  const [schema, saved, textures] = await Promise.all([effectSchema(), isNew ? null : readSaved(name), listTextures()]);
+  const [schema, saved, textures] = await Promise.all([effectSchema(), readSaved(name), listTextures()]);
   signal.throwIfAborted();
-  if (!saved && !shelved(name)) throw new Problem(404, { detail: `There is no effect “${name}”.` });
+  if (!saved && !storedDrafts(name).length) throw new Problem(404, { detail: `There is no effect “${name}”.` });
   const draft = new Draft(name, saved);
   if (saved && draft.isDirty) toast("Your unsaved changes are back");
   return new Editor(

@@ -1,8 +1,8 @@
 // The gallery: stored effects and unsaved ones first, and then the built-in ones.
 
 import { call, listEffects } from "../api.js";
+import { discardDrafts, draftToResume, storedDrafts } from "../editor/draft-store.js";
 import { FIRST_LAYER, readSaved, startEffect, textOf } from "../editor/library.js";
-import { shelved, shelvedNames, unshelve } from "../editor/shelf.js";
 import { takeFiles } from "../imports.js";
 import { counted } from "../names.js";
 import { Player } from "../preview/player.js";
@@ -26,7 +26,7 @@ const MAX_HOVER_PARTICLES = 200_000;
 
 /** @returns {Promise<Entry[]>} */
 async function listEntries() {
-  const [effects, drafts] = [await listEffects(), shelvedNames()];
+  const [effects, drafts] = [await listEffects(), [...new Set(storedDrafts().map(({ name }) => name))]];
   const unsaved = drafts.filter((name) => !effects.some((it) => it.name === name));
   const entries = [
     ...unsaved.map((name) => ({ name, built_in: false, peak_particles: 0, isStored: false, hasDraft: true })),
@@ -62,16 +62,18 @@ function playOnHover(picture, name, signal) {
 /** @param {Entry} entry @param {() => Promise<void>} refresh */
 function actionsOf({ name, built_in, isStored, hasDraft }, refresh) {
   async function duplicate() {
-    const text = shelved(name)?.text ?? (await readSaved(name))?.text;
+    const saved = await readSaved(name);
+    const text = (draftToResume(name, saved) ?? saved)?.text;
     if (text) await startEffect("Duplicate", name, text);
     else toast(`“${name}” has been deleted`, true);
   }
 
   /** @param {string} question @param {string} action */
   async function remove(question, action) {
+    const drafts = storedDrafts(name);
     if (!(await ask(question, "This cannot be undone.", { [action]: "danger" }))) return;
     if (action === "Delete") await call("DELETE", `/v1/effects/${name}`);
-    unshelve(name);
+    else discardDrafts(drafts);
     await refresh();
     document.querySelector("main")?.focus();
   }

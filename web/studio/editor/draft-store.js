@@ -1,0 +1,90 @@
+// Unsaved work, kept in the browser until it is saved or discarded.
+//
+// Tabs share the storage and cannot lock it. So each editor writes under an id of its own, and an effect may have
+// several drafts.
+
+import { tolerating } from "../storage.js";
+
+/** The effect's name follows, then a dot and the id. */
+const PREFIX = "sparkcast.draft.";
+
+/**
+ * @typedef {object} StoredDraft
+ * @property {string} name
+ * @property {string} id
+ * @property {string} text
+ * @property {string | null} etag Of the saved effect that it began as, or null if it is new.
+ * @property {string[]} [warnings] From the import that made it.
+ * @property {number} [time] When it was last worked on, in Unix milliseconds.
+ * @property {boolean} [isOpen] Whether the editor that wrote it may still be at work.
+ */
+
+/** What the shared storage would not take. The tab's own storage carries it across a reload, if it can. */
+const overflow = new Map(entriesOf(() => sessionStorage));
+
+addEventListener("beforeunload", (event) => hasOverflow() && event.preventDefault());
+
+/** @param {() => Storage} storage @returns {[string, string][]} */
+function entriesOf(storage) {
+  return tolerating(() => Object.entries(storage()))?.filter(([key]) => key.startsWith(PREFIX)) ?? [];
+}
+
+/** @param {{name: string, id: string}} draft */
+function keyOf({ name, id }) {
+  return PREFIX + name + (id && `.${id}`);
+}
+
+/** Whether closing this tab would lose a draft. */
+export function hasOverflow() {
+  return overflow.size > 0;
+}
+
+/** Newest first. @param {string} [effect] Without it, those of all effects. @returns {StoredDraft[]} */
+export function storedDrafts(effect) {
+  const drafts = [...new Map([...entriesOf(() => localStorage), ...overflow])].flatMap(([key, json]) => {
+    const [name, id = ""] = key.slice(PREFIX.length).split(".");
+    const draft = name === (effect ?? name) && tolerating(() => JSON.parse(json));
+    return typeof draft?.text === "string" ? [{ ...draft, name, id }] : [];
+  });
+  return drafts.sort((one, other) => (other.time ?? 0) - (one.time ?? 0));
+}
+
+/**
+ * The draft that an effect opens with. One that began before the last save would hide that save.
+ * @param {string} name @param {{etag: string} | null} saved @returns {StoredDraft | undefined}
+ */
+export function draftToResume(name, saved) {
+  return storedDrafts(name).find(({ etag }) => !saved || etag === saved.etag);
+}
+
+/** Gives whether it will outlast the tab. @param {StoredDraft} draft */
+export function storeDraft({ name, id, ...draft }) {
+  const [key, json] = [keyOf({ name, id }), JSON.stringify({ ...draft, time: Date.now() })];
+  try {
+    localStorage.setItem(key, json);
+    forgetOverflow(key);
+    return true;
+  } catch {
+    overflow.set(key, json);
+    tolerating(() => sessionStorage.setItem(key, json));
+    return false;
+  }
+}
+
+/** @param {{name: string, id: string}} draft */
+export function removeDraft(draft) {
+  forgetOverflow(keyOf(draft));
+  tolerating(() => localStorage.removeItem(keyOf(draft)));
+}
+
+/** Removes those that the user chose, but none that has changed since. @param {StoredDraft[]} chosen */
+export function discardDrafts(chosen) {
+  for (const draft of storedDrafts()) {
+    if (chosen.some((it) => keyOf(it) === keyOf(draft) && it.text === draft.text)) removeDraft(draft);
+  }
+}
+
+/** @param {string} key */
+function forgetOverflow(key) {
+  if (overflow.delete(key)) tolerating(() => sessionStorage.removeItem(key));
+}
