@@ -7,12 +7,22 @@ import { galleryPage } from "./gallery/page.js";
 import { NAME } from "./names.js";
 import { sceneListPage } from "./scenes/list.js";
 import { scenePage } from "./scenes/page.js";
-import { adoptTokenFromAddress, currentRole, currentToken, keepToken } from "./session.js";
+import {
+  adoptTokenFromAddress,
+  currentRole,
+  currentToken,
+  forgetToken,
+  hasEarlierToken,
+  returnToEarlierToken,
+  sessionEvents,
+  signOut,
+} from "./session.js";
 import { signInPage } from "./sign-in.js";
 import { texturesPage } from "./textures.js";
-import { button } from "./ui/buttons.js";
+import { button, iconButton } from "./ui/buttons.js";
+import { closeDialogs } from "./ui/dialogs.js";
 import { h, setChildren } from "./ui/dom.js";
-import { messageOf, showFailure } from "./ui/toasts.js";
+import { messageOf, showFailure, toast } from "./ui/toasts.js";
 
 /** @typedef {(signal: AbortSignal, name: string) => Promise<HTMLElement>} Page */
 
@@ -60,13 +70,15 @@ async function show(page, name = "") {
 }
 
 function showAccount() {
-  const signOut = () => {
-    keepToken(null);
+  const goBack = () => {
+    returnToEarlierToken();
     route();
   };
-  const account = currentToken()
-    ? [h("span", { class: "badge" }, currentRole()), button("Sign out", signOut, { look: "quiet" })]
-    : [];
+  const account = !!currentToken() && [
+    h("span", { class: "badge" }, currentRole()),
+    hasEarlierToken() && iconButton("undo", "Back to your earlier sign-in", goBack),
+    button("Sign out", signOut, { look: "quiet" }),
+  ];
   setChildren(/** @type {HTMLElement} */ (document.getElementById("account")), account);
 }
 
@@ -84,10 +96,19 @@ function route() {
 serverEvents.addEventListener("unauthorized", () => {
   if (document.body.classList.contains("signed-out")) return;
   const wasRefused = !!currentToken();
-  keepToken(null);
+  forgetToken();
+  closeDialogs();
+  if (currentToken()) {
+    toast("That token no longer works, so you are back at your earlier sign-in.", true);
+    return route();
+  }
   document.body.classList.add("signed-out");
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   show(async () => signInPage(wasRefused, route));
+});
+
+sessionEvents.addEventListener("signedout", () => {
+  closeDialogs();
+  route();
 });
 
 // So an action needs no handler of its own just to say why it failed.

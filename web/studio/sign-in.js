@@ -1,7 +1,7 @@
 // Asks for a token, and tries it before keeping it.
 
 import { Problem, send } from "./api.js";
-import { keepToken } from "./session.js";
+import { signIn } from "./session.js";
 import { h, newId } from "./ui/dom.js";
 import { messageOf } from "./ui/toasts.js";
 
@@ -36,7 +36,7 @@ export function signInPage(wasRefused, onSignedIn) {
         error instanceof Problem && error.status === 401 ? "The server does not accept this token." : messageOf(error),
       );
     }
-    keepToken(token, remember.checked);
+    signIn(token, remember.checked);
     onSignedIn();
   }
 

@@ -30,6 +30,10 @@ export function openDialog(title, ...content) {
   return dialog;
 }
 
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
 /**
  * Gives the label of the chosen answer, or "" for none.
  * @param {string} title @param {string} text @param {Record<string, string>} answers Each label's look.
