@@ -1,6 +1,7 @@
 // A colour: a picker, its opacity, and its text, which may be any CSS colour.
 
 import { h } from "../ui/dom.js";
+import { slider } from "../ui/slider.js";
 
 /** @import { Field } from './field.js' */
 
@@ -57,7 +58,7 @@ export function colorControl(field) {
     "aria-label": field.fullLabel,
     oninput: change,
   });
-  const element = h("div", { class: "control" }, picker, h("div", { class: "slider opacity" }, opacity), text);
+  const element = h("div", { class: "control" }, picker, slider([opacity], "opacity"), text);
 
   function show() {
     const channels = channelsOf(text.value);

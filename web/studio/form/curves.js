@@ -2,7 +2,7 @@
 
 import { iconButton } from "../ui/buttons.js";
 import { h, setChildren, svg } from "../ui/dom.js";
-import { arrowOf, followDrag } from "../ui/gestures.js";
+import { arrowOf, followControlDrag, scrollsByDragging } from "../ui/gestures.js";
 import { channelsOf, hexOf, isTransparent } from "./colors.js";
 import { emptiestTime, keysOf, segmentAt, timeBetween, withKeys } from "./curve-keys.js";
 import { plainValue, withinLimits } from "./kinds.js";
@@ -177,13 +177,13 @@ class CurveControl {
   handle(index) {
     /** @param {PointerEvent} down */
     const onpointerdown = (down) => {
-      this.choose(index);
+      if (!scrollsByDragging(down)) this.choose(index);
       const drag = (/** @type {PointerEvent} */ event) => {
         const [across, up] = this.shares(event);
         const [low, high] = this.numbersOf(this.keys[index][1]);
         this.moveKey(index, across, this.span[0] + up * (this.span[1] - this.span[0]) - (low + high) / 2);
       };
-      followDrag(down, drag, () => this.paint());
+      followControlDrag(down, drag, () => this.paint());
     };
     /** @param {KeyboardEvent} event */
     const onkeydown = (event) => {
@@ -202,6 +202,7 @@ class CurveControl {
       title,
       onpointerdown,
       onkeydown,
+      onclick: () => this.choose(index),
       onfocus: () => this.choose(index),
     });
   }

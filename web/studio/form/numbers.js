@@ -1,6 +1,7 @@
 // Sliders: one thumb for a number, and two for a range.
 
 import { h } from "../ui/dom.js";
+import { slider } from "../ui/slider.js";
 import { sliderScale } from "./scale.js";
 
 /** @import { Field } from './field.js' */
@@ -40,7 +41,7 @@ export function numberControl(field, rules) {
       rescale(boxes[index]);
     }),
   );
-  const track = h("div", { class: isRange ? "slider double" : "slider" }, sliders);
+  const track = slider(sliders);
 
   /** @param {HTMLElement} [typedIn] */
   function show(typedIn) {
@@ -54,13 +55,12 @@ export function numberControl(field, rules) {
     );
     track.style.setProperty("--from", String(Math.min(...shares)));
     track.style.setProperty("--to", String(Math.max(...shares)));
-    track.classList.toggle("at-top", shares[0] > 0.9);
   }
 
   /** @param {HTMLElement} [typedIn] @param {number[]} more What else it must go on holding. */
   function rescale(typedIn, more = []) {
     const scale = sliderScale(rules, [...values(), ...more], field.subject);
-    for (const slider of sliders) Object.assign(slider, scale);
+    for (const input of sliders) Object.assign(input, scale);
     show(typedIn);
   }
 

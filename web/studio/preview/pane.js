@@ -3,6 +3,7 @@
 import { iconButton, relabel } from "../ui/buttons.js";
 import { h, setText } from "../ui/dom.js";
 import { arrowOf, followDrag, keyZoom, RADIANS_PER_PIXEL, wheelZoom } from "../ui/gestures.js";
+import { slider } from "../ui/slider.js";
 
 /** @import { Player } from './player.js' */
 
@@ -59,7 +60,7 @@ export function previewPane(player, onSettings) {
     "aria-label": "Time",
     oninput: () => player.seek(scrubber.valueAsNumber),
   });
-  const track = h("div", { class: "slider" }, scrubber);
+  const track = slider([scrubber]);
   const clock = h("span", { class: "clock", "aria-hidden": "true" });
   const options = LENGTHS.map((value) => h("option", { value, selected: value === settings.seconds }, `${value} s`));
   const length = h(

@@ -2,6 +2,8 @@
 
 /** How far a drag turns a view. */
 export const RADIANS_PER_PIXEL = 0.008;
+/** A finger must go this many pixels to show its direction. By then a browser has begun any scroll. */
+const SWIPE_PIXELS = 16;
 
 /**
  * Follows a pointer from where it went down until it is lifted.
@@ -25,6 +27,29 @@ export function followDrag(down, move, end) {
   for (const type of /** @type {const} */ (["pointermove", "pointerup", "pointercancel"])) {
     addEventListener(type, follow, { signal: dragging.signal });
   }
+}
+
+/** @param {PointerEvent} event */
+export function scrollsByDragging(event) {
+  return event.pointerType !== "mouse";
+}
+
+/**
+ * Likewise on a control that has `touch-action: pan-y`. A finger drags it only by setting out sideways, and may then go
+ * any way.
+ * @type {typeof followDrag}
+ */
+export function followControlDrag(down, move, end) {
+  if (!scrollsByDragging(down)) return followDrag(down, move, end);
+  /** @type {boolean | undefined} */
+  let isSideways;
+  /** @param {PointerEvent} event */
+  function follow(event) {
+    const [across, along] = [Math.abs(event.clientX - down.clientX), Math.abs(event.clientY - down.clientY)];
+    if (Math.max(across, along) >= SWIPE_PIXELS) isSideways ??= across > along;
+    if (isSideways) move(event);
+  }
+  followDrag(down, follow, (_, event) => end?.(!!isSideways, event));
 }
 
 /** Right and up, for an arrow key. @param {KeyboardEvent} event @returns {[number, number] | undefined} */
