@@ -23,7 +23,7 @@ export const serverEvents = new EventTarget();
 /**
  * @param {string} method @param {string} path
  * @param {{body?: unknown, headers?: Record<string, string>, token?: string}} [options]
- *   A Blob is sent as it is, and any other body as JSON. `token` is tried in place of the session's.
+ *   A Blob or a form is sent as it is, and any other body as JSON. `token` is tried in place of the session's.
  * @throws {Problem}
  */
 export async function send(method, path, { body, headers, token } = {}) {
@@ -32,7 +32,7 @@ export async function send(method, path, { body, headers, token } = {}) {
     method,
     cache: "no-store",
     headers: { ...(bearer && { Authorization: `Bearer ${bearer}` }), ...headers },
-    body: body instanceof Blob ? body : JSON.stringify(body),
+    body: body instanceof Blob || body instanceof FormData ? body : JSON.stringify(body),
   }).catch(() => {
     throw new Problem(0, { detail: "The server cannot be reached." });
   });

@@ -2,18 +2,27 @@
 
 export const NAME = /^[A-Za-z0-9_-]{1,64}$/;
 
-/** A name made from a file's. @param {string} fileName @param {string} fallback */
+/** FNV-1a, since `crypto.subtle` is missing on plain http. @param {string} text */
+function hashOf(text) {
+  const hash = new TextEncoder().encode(text).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
+  return (hash >>> 0).toString(16).padStart(8, "0");
+}
+
+/**
+ * A name made from a file's. Where that loses more than a space, a hash keeps it apart from other files' names.
+ * @param {string} fileName @param {string} fallback For one of which nothing is left.
+ */
 export function nameOfFile(fileName, fallback) {
-  const stem = fileName
-    .replace(/\.[^.]*$/, "")
+  // Systems differ in how they compose an accented letter.
+  const stem = fileName.replace(/\.[^.]*$/, "").normalize("NFC");
+  const dashed = stem.replaceAll(" ", "-");
+  if (NAME.test(dashed)) return dashed;
+  const readable = stem
     .normalize("NFKD")
-    .replace(/\p{M}/gu, "");
-  return (
-    stem
-      .replace(/[^\w-]+/g, "-")
-      .replace(/^-+|-+$/g, "")
-      .slice(0, 64) || fallback
-  );
+    .replace(/\p{M}/gu, "")
+    .replace(/[^\w-]+/g, "-")
+    .replace(/^-+|-+$/g, "");
+  return `${(readable || fallback).slice(0, 55)}-${hashOf(stem)}`;
 }
 
 /** The name itself, or else the first with a number that is free. @param {string} name @param {string[]} taken */

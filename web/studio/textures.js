@@ -1,6 +1,7 @@
-// The stored textures, and storing a picture as one.
+// The stored textures, and storing pictures as textures.
 
-import { listTextures, send, unchangedSince } from "./api.js";
+import { etagOf, listTextures, send, unchangedSince } from "./api.js";
+import { effectSchema } from "./editor/library.js";
 import { freeName, nameOfFile } from "./names.js";
 import { button, iconButton } from "./ui/buttons.js";
 import { ask } from "./ui/dialogs.js";
@@ -30,48 +31,77 @@ export async function readTexture(name) {
 }
 
 /**
- * Stores a picture, asking before it replaces another. Gives its name, or null if the user declined.
- * @param {string} wanted @param {Blob} picture
+ * @typedef {object} Placed A picture, and the name that it is to have.
+ * @property {File} picture
+ * @property {string} name
+ * @property {boolean} [isStored] Whether it has that name already.
+ * @property {string} [replaces] The tag of another picture that has.
  */
-export async function storeTexture(wanted, picture) {
-  const stored = await listTextures();
-  const old = stored.find(({ name }) => name === wanted);
-  if (old && (await areEqual(await readTexture(wanted), picture))) return wanted;
-  const question = `Every effect that draws with “${wanted}” would change, on every screen.`;
-  const answer = old
-    ? await ask(`Replace the texture “${wanted}”?`, question, { "Keep both": "", Replace: "danger" })
-    : "Store";
-  if (!answer) return null;
-  const name =
-    answer === "Keep both"
-      ? freeName(
-          wanted,
-          stored.map((it) => it.name),
-        )
-      : wanted;
-  await send("PUT", `/v1/textures/${name}`, {
-    body: picture,
-    headers: unchangedSince(answer === "Replace" ? `"${old?.hash}"` : null),
-  });
-  textureEvents.dispatchEvent(new Event("change"));
-  return name;
+
+/** A texture with a built-in one's name would stand in for it in every stored effect. @param {File} picture */
+async function nameOfPicture(picture) {
+  const builtIn = (await effectSchema()).root.$defs.look.properties.texture.examples;
+  const name = nameOfFile(picture.name, "texture");
+  return builtIn.includes(name) ? `my-${name}` : name;
 }
 
-/** Stores each that it can, and gives their names by their files'. @param {File[]} files */
+/**
+ * Chooses the pictures' names, asking before one replaces another, and stores nothing. Null if the user cancels.
+ * @param {File[]} pictures
+ */
+export async function placeTextures(pictures) {
+  const stored = await listTextures();
+  /** @type {Placed[]} */
+  const placed = [];
+  for (const picture of pictures) {
+    const taken = placed.map((it) => it.name);
+    const name = freeName(await nameOfPicture(picture), taken);
+    const old = stored.find((it) => it.name === name);
+    if (!old || (await areEqual(await readTexture(name), picture))) {
+      placed.push({ picture, name, isStored: !!old });
+      continue;
+    }
+    const question = `Every effect that draws with “${name}” would change, on every screen.`;
+    const answer = await ask(`Replace the texture “${name}”?`, question, { "Keep both": "", Replace: "danger" });
+    if (!answer) return null;
+    if (answer === "Replace") placed.push({ picture, name, replaces: `"${old.hash}"` });
+    else placed.push({ picture, name: freeName(name, [...taken, ...stored.map((it) => it.name)]) });
+  }
+  return placed;
+}
+
+/**
+ * If one is refused, it takes back those that it added. Replacements cannot be taken back, so they go last.
+ * @param {Placed[]} placed
+ */
+export async function storeTextures(placed) {
+  const wanted = placed.filter((it) => !it.isStored).sort((a, b) => Number(!!a.replaces) - Number(!!b.replaces));
+  const added = [];
+  try {
+    for (const { picture, name, replaces = null } of wanted) {
+      const response = await send("PUT", `/v1/textures/${name}`, { body: picture, headers: unchangedSince(replaces) });
+      if (!replaces) added.push({ name, headers: unchangedSince(etagOf(response)) });
+    }
+  } catch (error) {
+    await Promise.allSettled(added.map(({ name, headers }) => send("DELETE", `/v1/textures/${name}`, { headers })));
+    throw error;
+  } finally {
+    textureEvents.dispatchEvent(new Event("change"));
+  }
+}
+
+/** Stores each that it can. @param {File[]} files */
 export async function uploadTextures(files) {
-  /** @type {Map<string, string>} */
-  const names = new Map();
   for (const file of files) {
     try {
-      const name = await storeTexture(nameOfFile(file.name, "texture"), file);
-      if (!name) continue;
-      names.set(file.name, name);
-      toast(`Stored the texture “${name}”`);
+      const placed = await placeTextures([file]);
+      if (!placed) continue;
+      await storeTextures(placed);
+      toast(`Stored the texture “${placed[0].name}”`);
     } catch (error) {
       toast(`${file.name}: ${messageOf(error)}`, true);
     }
   }
-  return names;
 }
 
 /** Opens the file chooser. @param {string} accept @param {(files: File[]) => unknown} onChosen */

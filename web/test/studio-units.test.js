@@ -200,11 +200,16 @@ test("a shell hands curl exactly what was meant", () => {
   ]);
 });
 
-test("a file's name becomes one that the server takes", () => {
-  const names = ["Étoile (2).final.PNG", "星.png", `${"x".repeat(80)}.png`].map((it) => nameOfFile(it, "texture"));
-  assert.deepEqual(names, ["Etoile-2-final", "texture", "x".repeat(64)]);
+test("a file's name becomes one that the server takes, and that no other file gets", () => {
+  const long = "x".repeat(80);
+  const files = ["my logo.PNG", "星.png", "月.png", "má.png", "ma.png", "a+.png", "a.png", `${long}1`, `${long}2`];
+  const names = files.map((it) => nameOfFile(it, "texture"));
+  for (const name of names) assert.match(name, NAME);
+  assert.equal(new Set(names).size, files.length);
+  assert.equal(names[0], "my-logo");
+  assert.equal(nameOfFile("má.png".normalize("NFD"), "texture"), names[3]);
   assert.equal(freeName("a", ["a", "a-2"]), "a-3");
-  assert.match(freeName(names[2], names), NAME);
+  assert.match(freeName(names.at(-1), names), NAME);
 });
 
 test("timers are read from the announced windows", () => {

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { decode, eventually, find, openPage, screenshot, slowScreen } from "./support/index.js";
 import { disc, drop, jsonOf, pngFile, startStudio, TOKEN } from "./support/studio.js";
@@ -275,33 +274,5 @@ test("users' text stays text, a dropped picture becomes a texture, and an ended 
     await server.call(`DELETE /v1/tokens/${id}`);
     await page.evaluate(() => (location.hash = "#/effects"));
     await page.getByText("That token no longer works").waitFor();
-  });
-});
-
-test("another tool's file opens with its textures and its warnings", async () => {
-  const fixture = (name) => ({
-    name,
-    bytes: [...readFileSync(new URL(`../../import/tests/fixtures/${name}`, import.meta.url))],
-  });
-  await server.call("PUT /v1/textures/glow", new Uint8Array(pngFile("", 255).bytes));
-  await inStudio("textures", {}, async (page, the) => {
-    await the("heading", "glow").waitFor();
-    await drop(page, fixture("puff.json"), fixture("glow.png"));
-    await the("button", "Keep both").click();
-    await the("list", "Warnings").getByText("vortices").waitFor();
-    const { textures } = await server.call("GET /v1/textures");
-    const widthOf = (name) => textures.find((it) => it.name === name).width;
-    assert.equal(widthOf(await the("combobox", "Look Texture").inputValue()), widthOf("glow-2"));
-    assert.notEqual(widthOf("glow"), widthOf("glow-2"));
-
-    await drop(page, { name: "notes.txt", bytes: [104, 105] }, fixture("flame.plist"));
-    await page.locator(".toast.failure", { hasText: "notes.txt" }).waitFor();
-    await the("heading", "flame").waitFor();
-    await page.keyboard.press("Control+S");
-    await page.locator(".toast", { hasText: /^Saved/ }).waitFor();
-    const { texture } = (await server.call("GET /v1/effects/flame")).layers[0].look;
-    assert.ok((await server.call("GET /v1/textures")).textures.some(({ name }) => name === texture));
-    await the("link", "All effects").click();
-    await page.locator(".card", { hasText: "puff" }).getByText("Unsaved").waitFor();
   });
 });

@@ -1,0 +1,98 @@
+// Pictures and other tools' effects that are dropped on the studio.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { disc, drop, jsonOf, pngFile, startStudio } from "./support/studio.js";
+
+const { server, inStudio } = await startStudio();
+
+const fixture = (name) => ({
+  name,
+  bytes: [...readFileSync(new URL(`../../import/tests/fixtures/${name}`, import.meta.url))],
+});
+const jsonFile = (name, value) => ({ name, bytes: [...Buffer.from(JSON.stringify(value))] });
+const storePicture = (name, byte) => server.call(`PUT /v1/textures/${name}`, new Uint8Array(pngFile("", byte).bytes));
+const textures = async () => (await server.call("GET /v1/textures")).textures;
+
+/** Gives a function that lists the names of the textures which have come or changed since. */
+async function watchTextures() {
+  const before = new Set((await textures()).map((it) => JSON.stringify(it)));
+  return async () => (await textures()).filter((it) => !before.has(JSON.stringify(it))).map(({ name }) => name);
+}
+
+test("a picture takes the name of no built-in texture, and of no other file", async () => {
+  const changed = await watchTextures();
+  await inStudio("textures", {}, async (page, the) => {
+    await the("heading", "Textures").waitFor();
+    await drop(page, pngFile("star.png", 1), pngFile("星.png", 2), pngFile("月.png", 3));
+    await page.locator(".card").nth(2).waitFor();
+    const names = await changed();
+    assert.match(names.join(), /^my-star,texture-\w{8},texture-\w{8}$/);
+
+    await page.reload();
+    await the("heading", "Textures").waitFor();
+    await drop(page, pngFile("星.png", 2));
+    await page.getByText("Stored the texture").waitFor();
+    assert.deepEqual(await changed(), names);
+  });
+});
+
+test("another tool's file opens with its warnings, and its picture is stored once", async () => {
+  await storePicture("glow", 255);
+  const changed = await watchTextures();
+  await inStudio("textures", {}, async (page, the) => {
+    await the("heading", "glow").waitFor();
+    await drop(page, fixture("puff.json"), fixture("glow.png"));
+    await the("list", "Warnings").getByText("vortices").waitFor();
+    const name = await the("combobox", "Look Texture").inputValue();
+    assert.deepEqual(await changed(), [name]);
+    assert.notEqual((await textures()).find((it) => it.name === name).width, 4);
+
+    await drop(page, { name: "notes.txt", bytes: [104, 105] }, fixture("flame.plist"));
+    await page.locator(".toast.failure", { hasText: "notes.txt" }).waitFor();
+    await the("heading", "flame").waitFor();
+    await page.keyboard.press("Control+S");
+    await page.locator(".toast", { hasText: /^Saved/ }).waitFor();
+    const { texture } = (await server.call("GET /v1/effects/flame")).layers[0].look;
+    assert.ok((await textures()).some(({ name }) => name === texture));
+    await the("link", "All effects").click();
+    await page.locator(".card", { hasText: "puff" }).getByText("Unsaved").waitFor();
+  });
+});
+
+test("an import that fails or is cancelled stores nothing, and one that goes on draws with its own pictures", async () => {
+  await storePicture("leaf", 255);
+  const changed = await watchTextures();
+  const [layer] = disc("red").layers;
+  const effect = {
+    params: { second: { default: "leaf.png" } },
+    layers: ["bark", { param: "second" }].map((texture, index) => ({ ...layer, name: `l${index}`, look: { texture } })),
+  };
+  const files = [jsonFile("木.json", effect), pngFile("bark.png", 7), pngFile("leaf.png", 8)];
+  await inStudio("textures", {}, async (page, the) => {
+    await the("heading", "leaf").waitFor();
+    await drop(page, { name: "notes.txt", bytes: [104, 105] }, pngFile("bark.png", 7));
+    await page.locator(".toast.failure", { hasText: "notes.txt" }).waitFor();
+    assert.deepEqual(await changed(), []);
+
+    await drop(page, ...files);
+    await the("button", "Cancel").click();
+    await page.getByText("木.json was not imported").waitFor();
+    assert.deepEqual(await changed(), []);
+
+    await drop(page, ...files);
+    await the("button", "Keep both").waitFor();
+    await storePicture("leaf-2", 9);
+    await the("button", "Keep both").click();
+    await page.locator(".toast.failure", { hasText: "木.json" }).waitFor();
+    assert.deepEqual(await changed(), ["leaf-2"]);
+
+    await drop(page, ...files);
+    await the("button", "Keep both").click();
+    await page.getByRole("heading", { name: /^imported-\w{8}$/, level: 1 }).waitFor();
+    const { params, layers } = await jsonOf(page);
+    assert.deepEqual([layers[0].look.texture, params.second.default], ["bark", "leaf-3"]);
+    assert.deepEqual(await changed(), ["bark", "leaf-2", "leaf-3"]);
+  });
+});
