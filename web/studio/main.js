@@ -19,6 +19,7 @@ import {
 } from "./session.js";
 import { signInPage } from "./sign-in.js";
 import { texturesPage } from "./textures.js";
+import { tokensPage } from "./tokens.js";
 import { button, iconButton } from "./ui/buttons.js";
 import { closeDialogs } from "./ui/dialogs.js";
 import { h, setChildren } from "./ui/dom.js";
@@ -31,6 +32,7 @@ const SECTIONS = new Map([
   ["effects", [galleryPage, editorPage]],
   ["scenes", [sceneListPage, scenePage]],
   ["textures", [texturesPage]],
+  ["tokens", [tokensPage]],
 ]);
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
@@ -80,6 +82,7 @@ function showAccount() {
     button("Sign out", signOut, { look: "quiet" }),
   ];
   setChildren(/** @type {HTMLElement} */ (document.getElementById("account")), account);
+  document.getElementById("tokens-link")?.toggleAttribute("hidden", !currentToken() || currentRole() !== "admin");
 }
 
 function route() {

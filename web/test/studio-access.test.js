@@ -57,3 +57,25 @@ test("a link's token erases no sign-in, even when it is refused", async () => {
     await hasRole(page, "admin");
   });
 });
+
+test("lasting tokens are listed page by page, and one is revoked with those that it minted", async () => {
+  const parent = await mint({ role: "admin", subject: "<b>host</b>" });
+  const asParent = { method: "POST", headers: { authorization: `Bearer ${parent.token}` } };
+  const body = JSON.stringify({ scenes: ["hall"], role: "play", effects: ["hit", "wand"] });
+  const child = await (await fetch(`${server.url}/v1/tokens`, { ...asParent, body })).json();
+  await Promise.all(Array.from({ length: 100 }, () => mint()));
+  const { length } = (await server.call("GET /v1/tokens?limit=200")).tokens;
+  await inStudio("textures", {}, async (page, the) => {
+    await the("link", "Tokens").click();
+    await the("button", "Show more").click();
+    await the("button", "Show more").waitFor({ state: "hidden" });
+    assert.equal(await page.locator(".token").count(), length);
+    assert.match(await page.locator(".token", { hasText: child.id }).innerText(), /hall.*play.*hit, wand.*Never/s);
+    await page.getByText("<b>host</b>").waitFor();
+    await the("button", `Revoke ${parent.id}`).click();
+    await the("button", "Revoke").click();
+    await page.getByText(child.id).waitFor({ state: "detached" });
+    assert.equal(await page.locator(".token").count(), length - 2);
+    assert.equal((await fetch(`${server.url}/v1/effects?token=${child.token}`)).status, 401);
+  });
+});
