@@ -44,8 +44,8 @@ function check(name, body) {
   test(name, (context) => body(context).finally(() => Promise.all(browser.contexts().map((it) => it.close()))));
 }
 
-const view = (scene, query = "", options = {}) =>
-  openPage(browser, `${server.url}/view/${scene}?${query}&token=${ADMIN}`, {
+const view = (scene, query = "", { token = ADMIN, ...options } = {}) =>
+  openPage(browser, `${server.url}/view/${scene}?${query}&token=${token}`, {
     prepare: (page) => page.addInitScript(slowScreen),
     ...options,
   });
@@ -91,6 +91,15 @@ check("a drag in one page gives the same checksum in another, on the server and 
     return viewers.some((it) => it.name === "first" && it.frame_rate > 0 && it.particles > 0 && it.adapter);
   });
   assert.deepEqual([...first.problems, ...second.problems], []);
+});
+
+check("a tap fires one of the effects that the link allows", async () => {
+  await server.call("PUT /v1/scenes/limited", FLAT);
+  const { token } = await server.call("POST /v1/tokens", { scenes: ["limited"], role: "play", effects: ["red"] });
+  const page = await view("limited", "backend=webgl2", { token });
+  await page.evaluate(() => window.sparkcast.ready);
+  await page.mouse.click(100, 60);
+  await seeRed(page);
 });
 
 check("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {

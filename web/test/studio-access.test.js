@@ -79,3 +79,25 @@ test("lasting tokens are listed page by page, and one is revoked with those that
     assert.equal((await fetch(`${server.url}/v1/effects?token=${child.token}`)).status, 401);
   });
 });
+
+test("a play link fires only the effects that Share allowed it", async () => {
+  await server.call("PUT /v1/scenes/party", {});
+  const all = (await server.call("GET /v1/effects")).effects.map(({ name }) => name);
+  await inStudio("scenes/party", {}, async (page, the) => {
+    async function createLink() {
+      await the("button", "Create the link").click();
+      const token = new URL(await the("textbox", "Link").inputValue()).searchParams.get("token");
+      const { effects } = await (await fetch(`${server.url}/v1/effects?token=${token}`)).json();
+      return effects.map(({ name }) => name);
+    }
+    await the("button", "Share").click();
+    await the("combobox", "Whoever has it can").selectOption("play");
+    await the("combobox", "A tap starts").selectOption("wand");
+    assert.deepEqual(await createLink(), ["wand"]);
+    await the("combobox", "They can also fire").selectOption("some");
+    await the("checkbox", "hit").check();
+    assert.deepEqual(await createLink(), ["hit", "wand"]);
+    await the("combobox", "They can also fire").selectOption("any");
+    assert.deepEqual(await createLink(), all);
+  });
+});

@@ -26,7 +26,7 @@ export function attachControls(live, chrome, { camera, effect }) {
   const listEffects = async () => {
     const names = await play.listEffects();
     if (!names.length) return;
-    play.effect = effect ?? FIRST_CHOICE;
+    play.effect = effect ?? (names.includes(FIRST_CHOICE) ? FIRST_CHOICE : names[0]);
     chooser.replaceChildren(new Option("no effect", ""), ...names.map((name) => new Option(name)));
     Object.assign(chooser, { value: play.effect, hidden: false });
   };

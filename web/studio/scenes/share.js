@@ -20,6 +20,33 @@ function select(options, chosen) {
   );
 }
 
+/** Which effects a player may fire, besides the one that a tap starts. @param {string[]} effects */
+function effectLimit(effects) {
+  const mode = select(
+    [
+      ["No other effect", "none"],
+      ["The effects chosen here", "some"],
+      ["Any effect", "any"],
+    ],
+    "none",
+  );
+  const boxes = effects.map((value) => h("input", { type: "checkbox", value }));
+  const list = h(
+    "div",
+    { class: "checklist", role: "group", "aria-label": "Other effects", hidden: true },
+    boxes.map((box) => h("label", { class: "inline" }, box, box.value)),
+  );
+  mode.addEventListener("change", () => (list.hidden = mode.value !== "some"));
+  return {
+    element: h("div", { class: "effect-limit" }, h("label", { class: "stacked" }, "They can also fire", mode), list),
+    /** Undefined for no limit. @param {string} first */
+    allowed(first) {
+      const others = mode.value === "some" ? boxes.filter((it) => it.checked).map((it) => it.value) : [];
+      return mode.value === "any" ? undefined : [...new Set([first, ...others])];
+    },
+  };
+}
+
 /** @param {string} link @param {(() => void) | undefined} revoke */
 async function linkParts(link, revoke) {
   const input = h("input", { readonly: true, value: link, "aria-label": "Link", onfocus: () => input.select() });
@@ -81,12 +108,14 @@ export function openShare(scene, effects, chosenEffect) {
     h("label", { class: "stacked" }, "A tap starts", effect),
     h("label", { class: "stacked" }, "It works for", lasts),
   ];
+  const limit = effectLimit(effects);
   const result = h("div", { class: "shared" });
   const create = h("button", { class: "button primary" }, "Create the link");
   const needsToken = () => !!currentToken() && !(scene.public && role.value === "view");
 
   function reset() {
     effectRow.hidden = role.value !== "play";
+    limit.element.hidden = effectRow.hidden || !needsToken();
     lastsRow.hidden = !needsToken();
     create.hidden = false;
     result.replaceChildren();
@@ -107,7 +136,12 @@ export function openShare(scene, effects, chosenEffect) {
     if (role.value === "play") link.searchParams.set("effect", effect.value);
     if (isClear.checked) link.searchParams.set("transparent", "");
     try {
-      const grant = { scenes: [scene.name], role: role.value, expires_in: Number(lasts.value) || undefined };
+      const grant = {
+        scenes: [scene.name],
+        role: role.value,
+        expires_in: Number(lasts.value) || undefined,
+        effects: role.value === "play" ? limit.allowed(effect.value) : undefined,
+      };
       const minted = needsToken() ? await call("POST", "/v1/tokens", grant) : undefined;
       if (minted) link.searchParams.set("token", minted.token);
       setChildren(
@@ -133,6 +167,7 @@ export function openShare(scene, effects, chosenEffect) {
     "form",
     { onsubmit, onchange: reset },
     choices,
+    limit.element,
     h("label", { class: "inline" }, isClear, "Transparent, for an overlay"),
     create,
   );
