@@ -93,6 +93,40 @@ check("a drag in one page gives the same checksum in another, on the server and 
   assert.deepEqual([...first.problems, ...second.problems], []);
 });
 
+check("a visitor drags what the host has shared, also after a refusal and past a nearer emitter", async () => {
+  const path = "/v1/scenes/fair/emitters";
+  await server.call("PUT /v1/scenes/fair", FLAT);
+  await server.call(`PUT ${path}/kept`, { effect: "red" });
+  await server.call(`PUT ${path}/swarm`, { effect: "red", position: [-4, 0] });
+  const lamp = { layers: [{ emit: { rate: 5 }, life: 1 }] };
+  await server.call(`PUT ${path}/lamp`, { effect: lamp, position: [5, 2], shared: true });
+  const { token } = await server.call("POST /v1/tokens", { scenes: ["fair"], role: "play" });
+  const page = await view("fair", "backend=webgl2", { token });
+  await seeRed(page);
+  async function drag(from, to) {
+    await page.mouse.move(...from);
+    await page.mouse.down();
+    await page.mouse.move(...to, { steps: 3 });
+    await page.mouse.up();
+  }
+  const arrives = (id, [x, y]) =>
+    eventually(`${id} arrives`, async () => {
+      const { position } = await server.call(`GET ${path}/${id}`);
+      return Math.hypot(position[0] - x, position[1] - y) < 0.01;
+    });
+
+  await drag([80, 90], [80, 50]);
+  await page.waitForFunction(() => window.sparkcast.toScreen([0, 2])[1] > 55);
+  await page.keyboard.press("f");
+  await page.waitForFunction(() => window.sparkcast.toScreen([0, 2])[1] < 51);
+  await server.call(`PATCH ${path}/swarm`, { shared: true });
+  await drag([150, 90], [120, 50]);
+  await arrives("swarm", [-2, 2]);
+  await drag([260, 50], [260, 110]);
+  await arrives("lamp", [5, -1]);
+  await arrives("kept", [0, 0]);
+});
+
 check("a tap fires one of the effects that the link allows", async () => {
   await server.call("PUT /v1/scenes/limited", FLAT);
   const { token } = await server.call("POST /v1/tokens", { scenes: ["limited"], role: "play", effects: ["red"] });

@@ -206,6 +206,8 @@ test("a scene is run from its page, shared without the admin token, and copied a
     await the("button", "campfire torch").click();
     await the("spinbutton", "Scale").fill("2.5");
     await eventually("it has grown", async () => (await torch()).scale === 2.5);
+    await the("switch", "Shared").check();
+    await eventually("it is shared", async () => (await torch()).shared);
 
     await the("button", "More for campfire torch").click();
     await the("menuitem", "Copy as curl: start").click();

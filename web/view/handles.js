@@ -1,4 +1,4 @@
-// What a pointer can lead: the emitters and targets that particles are drawn to or trail from.
+// What a pointer may lead: the emitters and targets that particles are drawn to or trail from, and shared emitters.
 
 import { UNIT } from "../src/timeline/history.js";
 import { distanceBetween } from "./gestures.js";
@@ -6,7 +6,15 @@ import { distanceBetween } from "./gestures.js";
 /** @import { Layer } from "../src/timeline/types.js" */
 /** @import { Viewer } from "../src/viewer.js" */
 
-/** @typedef {{id: string, field: "position" | "target"}} Handle */
+/**
+ * @typedef {object} Handle
+ * @property {string} id
+ * @property {"position" | "target"} field
+ * @property {boolean} isFollowed Whether particles follow it. Any other is only for dragging if it is shared.
+ */
+
+/** Each costs a question to the server. */
+const MOST_HANDLES = 8;
 
 /** @param {{layers: Layer[]}} program @returns {Handle["field"] | undefined} */
 function ledField({ layers }) {
@@ -17,20 +25,19 @@ function ledField({ layers }) {
 }
 
 /**
+ * Nearest first.
  * @param {Viewer} viewer @param {number[]} point In the world's axes.
- * @param {Set<string>} barred The ids that the server has refused to move.
+ * @param {number} reach How near one must be that no particles follow.
+ * @returns {Handle[]}
  */
-export function nearestHandle({ timeline, tick }, point, barred) {
-  /** @type {Handle | undefined} */
-  let nearest;
-  let least = Infinity;
-  for (const history of timeline.emitters.values()) {
+export function nearestHandles({ timeline, tick }, point, reach) {
+  const handles = [...timeline.emitters.values()].flatMap((history) => {
     const isRunning = (history.current.windows.at(-1)?.until ?? tick) > tick;
-    const field = isRunning && !barred.has(history.id) && ledField(timeline.programOf(history.current));
-    if (!field) continue;
+    const led = isRunning ? ledField(timeline.programOf(history.current)) : undefined;
+    const field = led ?? "position";
     const place = history[field].at(tick).map((part) => part / UNIT);
     const distance = distanceBetween(place, point);
-    if (distance < least) [nearest, least] = [{ id: history.id, field }, distance];
-  }
-  return nearest;
+    return led || distance <= reach ? [{ id: history.id, field, isFollowed: !!led, distance }] : [];
+  });
+  return handles.sort((one, other) => one.distance - other.distance).slice(0, MOST_HANDLES);
 }

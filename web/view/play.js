@@ -3,20 +3,23 @@
 import { flipPoint, orbitCamera, screenToWorld } from "../src/camera.js";
 import { authorizedFetch } from "../src/client/address.js";
 import { claimedRole } from "../src/client/token.js";
-import { nearestHandle } from "./handles.js";
+import { nearestHandles } from "./handles.js";
 
 /** @import { CommandError } from "../sparkcast.js" */
 /** @import { OrbitCamera } from "../src/camera.js" */
 /** @import { LiveScene } from "../src/live.js" */
 /** @import { Vector } from "../src/timeline/types.js" */
 /** @import { Gestures } from "./gestures.js" */
+/** @import { Handle } from "./handles.js" */
 
 const FIRED_SECONDS = 3;
 /** Gallery effects are made for a view of about this many units, and are scaled to suit others. */
 const USUAL_HEIGHT = 12;
+/** A shared emitter is taken from this many pixels away. */
+const GRAB_PIXELS = 48;
 /** In milliseconds. */
 const MOVE_INTERVAL = 33;
-const LIST_PATIENCE = 10000;
+const FETCH_PATIENCE = 10000;
 
 /** @implements {Gestures} */
 export class Play {
@@ -26,8 +29,6 @@ export class Play {
   isSteering = false;
   #live;
   #complain;
-  /** @type {Set<string>} */
-  #barred = new Set();
 
   /** @param {LiveScene} live @param {(refusal: string) => void} complain */
   constructor(live, complain) {
@@ -39,7 +40,7 @@ export class Play {
   async listEffects() {
     const { address } = this.#live;
     if (!this.#mayPlay()) return [];
-    const answer = await authorizedFetch(address, `${address.root}/v1/effects`, LIST_PATIENCE);
+    const answer = await authorizedFetch(address, `${address.root}/v1/effects`, FETCH_PATIENCE);
     return answer.ok ? (await answer.json()).effects.map((/** @type {{name: string}} */ it) => it.name) : [];
   }
 
@@ -54,23 +55,25 @@ export class Play {
   };
 
   /** @type {Gestures["drag"]} */
-  drag = ([x, y], button) => {
+  drag = (start, button) => {
     const [live, { viewer }] = [this.#live, this.#live];
     if (button === 1) return (to, from) => this.pinch(from, to, 1);
-    const mayLead = viewer && button === 0 && !live.paused && this.#mayPlay();
-    const handle = mayLead && nearestHandle(viewer, flipPoint(viewer.timeline.stage, live.toWorld(x, y)), this.#barred);
-    if (!handle) {
-      const turn = -Math.PI / innerHeight;
-      return (to, from) => this.#steer(orbitCamera(this.#camera(), (to[0] - from[0]) * turn, (from[1] - to[1]) * turn));
-    }
+    if (!viewer || button !== 0 || live.paused || !this.#mayPlay()) return this.#orbit;
+    const point = flipPoint(viewer.timeline.stage, live.toWorld(start[0], start[1]));
+    const handles = nearestHandles(viewer, point, (GRAB_PIXELS * this.#camera().height) / innerHeight);
+    if (!handles.length) return this.#orbit;
     this.#holdCamera();
-    return throttled(([x, y]) => {
-      if (this.#barred.has(handle.id)) return;
-      live.move(handle.id, { [handle.field]: live.toWorld(x, y) }).catch((/** @type {CommandError} */ error) => {
-        if (error.status === 401 || error.status === 403) this.#barred.add(handle.id);
-        this.#hear(error);
-      });
+    let last = start;
+    /** @type {ReturnType<Gestures["drag"]> | undefined} */
+    let follow;
+    this.#takeHandle(handles, () => last).then((handle) => {
+      follow = handle ? this.#lead(handle) : this.#orbit;
+      follow(last, start);
     });
+    return (to, from) => {
+      last = to;
+      follow?.(to, from);
+    };
   };
 
   /** @type {Gestures["pinch"]} */
@@ -81,6 +84,56 @@ export class Play {
     const center = /** @type {Vector} */ (after.center.map((part, axis) => part + held[axis] - under[axis]));
     this.#steer({ ...after, center });
   };
+
+  /** @type {ReturnType<Gestures["drag"]>} */
+  #orbit = (to, from) => {
+    const turn = -Math.PI / innerHeight;
+    this.#steer(orbitCamera(this.#camera(), (to[0] - from[0]) * turn, (from[1] - to[1]) * turn));
+  };
+
+  /**
+   * The first that the server lets it move. Each drag asks anew, since the host may share an emitter at any time.
+   * @param {Handle[]} handles @param {() => number[]} pointer
+   */
+  async #takeHandle(handles, pointer) {
+    for (const handle of handles) {
+      // It always waits, so that the drag has first said where the pointer is.
+      if (!(await (handle.isFollowed || this.#isShared(handle.id)))) continue;
+      const refusal = await this.#move(handle, pointer()).then(
+        () => 0,
+        (/** @type {CommandError} */ error) => error.status,
+      );
+      if (refusal === 401) return;
+      if (refusal !== 403 && refusal !== 404) return handle;
+    }
+  }
+
+  /** @param {string} id @returns {Promise<boolean>} */
+  async #isShared(id) {
+    const { address } = this.#live;
+    try {
+      return (await (await authorizedFetch(address, `${address.api}/emitters/${id}`, FETCH_PATIENCE)).json()).shared;
+    } catch {
+      return false;
+    }
+  }
+
+  /** @param {Handle} handle */
+  #lead(handle) {
+    let isRefused = false;
+    return throttled((at) => {
+      if (isRefused) return;
+      this.#move(handle, at).catch((/** @type {CommandError} */ error) => {
+        isRefused ||= error.status === 401 || error.status === 403;
+        this.#hear(error);
+      });
+    });
+  }
+
+  /** @param {Handle} handle @param {number[]} at */
+  #move({ id, field }, [x, y]) {
+    return this.#live.move(id, { [field]: this.#live.toWorld(x, y) });
+  }
 
   /** @param {CommandError} error */
   #hear = (error) => error.status && this.#complain(error.message);

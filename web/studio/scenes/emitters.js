@@ -23,6 +23,7 @@ import { describeTimer, FUTURE, PAST, stripPath } from "./timers.js";
  * @property {number} scale
  * @property {number} intensity
  * @property {string} tint
+ * @property {boolean} shared
  * @property {Record<string, string>} labels
  */
 
@@ -33,6 +34,7 @@ const SETUP = fixedObject({
   scale: { description: "Multiplies its lengths.", type: "number", minimum: 0.001, maximum: 1000 },
   intensity: { description: "Multiplies its births.", type: "number", minimum: 0, maximum: 10 },
   tint: { description: "A CSS colour that multiplies that of its particles.", type: "string" },
+  shared: { description: "Whether anyone with a play link can drag it.", type: "boolean" },
 });
 
 /** @param {Emitter} emitter */
@@ -46,8 +48,8 @@ function shortId(id) {
 }
 
 /** @param {Emitter} emitter */
-function setupOf({ position, rotation, scale, intensity, tint }) {
-  return { position, rotation, scale, intensity, tint };
+function setupOf({ position, rotation, scale, intensity, tint, shared }) {
+  return { position, rotation, scale, intensity, tint, shared };
 }
 
 class EmitterRow {
