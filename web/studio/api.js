@@ -20,6 +20,38 @@ export class Problem extends Error {
 /** Has an `unauthorized` event when the token is missing or has ended. */
 export const serverEvents = new EventTarget();
 
+/** What shows the server that a request is its own page's, where a proxy hides that. @type {Promise<string> | null} */
+let pass = null;
+
+/** Empty if it cannot be had, and then asked for again next time. */
+function readPass() {
+  return (pass ??= fetch("/web/pass", { cache: "no-store" })
+    .then(async (response) => (response.ok ? (await response.json()).pass : Promise.reject()))
+    .catch(() => {
+      pass = null;
+      return "";
+    }));
+}
+
+/**
+ * The pass changes with the server's secret, so a refusal has it read again.
+ * @param {string} path @param {RequestInit} request
+ */
+async function fetchWithPass(path, request) {
+  /** @param {string} page */
+  const attempt = (page) => {
+    const address = new URL(path, location.href);
+    if (page) address.searchParams.set("page", page);
+    return fetch(address, request);
+  };
+  const used = await readPass();
+  const response = await attempt(used);
+  if (response.status !== 403) return response;
+  pass = null;
+  const fresh = await readPass();
+  return fresh && fresh !== used ? attempt(fresh) : response;
+}
+
 /**
  * @param {string} method @param {string} path
  * @param {{body?: unknown, headers?: Record<string, string>, token?: string}} [options]
@@ -28,7 +60,7 @@ export const serverEvents = new EventTarget();
  */
 export async function send(method, path, { body, headers, token } = {}) {
   const bearer = token ?? currentToken();
-  const response = await fetch(path, {
+  const response = await (method === "GET" ? fetch : fetchWithPass)(path, {
     method,
     cache: "no-store",
     headers: { ...(bearer && { Authorization: `Bearer ${bearer}` }), ...headers },

@@ -1,7 +1,10 @@
 // Signing in to the studio, and the tokens that it gives out.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { test } from "node:test";
+import { startServer } from "./support/index.js";
 import { disc, jsonOf, startStudio, TOKEN } from "./support/studio.js";
 
 const { server, inStudio } = await startStudio();
@@ -99,5 +102,30 @@ test("a play link fires only the effects that Share allowed it", async () => {
     assert.deepEqual(await createLink(), ["hit", "wand"]);
     await the("combobox", "They can also fire").selectOption("any");
     assert.deepEqual(await createLink(), all);
+  });
+});
+
+test("it saves through a proxy that rewrites Host, also once the server has another secret", async (context) => {
+  const successor = await startServer("--token", TOKEN);
+  let upstream = server;
+  const proxy = createServer((asked, answer) => {
+    // Browsers send Sec-Fetch-Site on plain http only to a loopback address such as this.
+    const headers = Object.entries(asked.headers).filter(([name]) => !/^(host|sec-fetch-.*)$/.test(name));
+    const passed = request(upstream.url + asked.url, { method: asked.method, headers: Object.fromEntries(headers) });
+    passed.on("response", (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.headers)));
+    asked.pipe(passed).on("error", () => answer.destroy());
+  });
+  context.after(() => (proxy.close().closeAllConnections(), successor.close()));
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await server.call("PUT /v1/effects/proxied", disc("red"));
+  await successor.call("PUT /v1/effects/proxied", disc("blue"));
+  await inStudio("effects/proxied", { url: `http://127.0.0.1:${proxy.address().port}` }, async (page, the) => {
+    for (const color of ["blue", "lime"]) {
+      await the("textbox", "Look Color").fill(color);
+      await the("button", "Save").click();
+      await page.locator(".toolbar").getByText("Saved", { exact: true }).waitFor();
+      assert.deepEqual(await upstream.call("GET /v1/effects/proxied"), disc(color));
+      upstream = successor;
+    }
   });
 });

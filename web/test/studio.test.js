@@ -200,7 +200,7 @@ test("a scene is run from its page, shared without the admin token, and copied a
     await the("button", "Pause campfire torch").click();
     await the("button", "Resume campfire torch").waitFor();
     assert.equal((await torch()).state, "paused");
-    const burst = page.waitForResponse("**/torch/burst");
+    const burst = page.waitForResponse(/\/torch\/burst/);
     await the("button", "Burst campfire torch").click();
     assert.ok((await burst).ok());
     await the("button", "campfire torch").click();
