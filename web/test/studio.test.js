@@ -105,6 +105,28 @@ test("a click places an emitter, and a drag or the keys move it", async () => {
   });
 });
 
+test("an expired emitter keeps its handle, and a deleted scene takes its triggers", async () => {
+  const effect = { schedule: { lifetime: 0.1, cycles: 1 }, layers: [{ emit: { rate: 20 }, life: 300 }] };
+  const path = "/v1/scenes/ended";
+  await server.call(`PUT ${path}`, { camera: { height: 10 } });
+  await server.call(`PUT ${path}/emitters/old`, { effect });
+  const trigger = await server.call(`PUT ${path}/triggers/cheer`, { command: { type: "spawn", effect: "hit" } });
+  const emitter = () => server.call(`GET ${path}/emitters/old`);
+  await eventually("it has expired", async () => (await emitter()).state === "expired");
+  await inStudio("scenes/ended", { draws: true, isSlow: true, width: 340 }, async (page, the) => {
+    await page.getByText("Live", { exact: true }).waitFor();
+    await the("button", "Move A definition old").press("ArrowRight");
+    await eventually("it has moved", async () => (await emitter()).position[0] > 0);
+
+    await the("button", "More actions").click();
+    await the("menuitem", "Delete the scene").click();
+    await page.getByText("Its emitters, triggers and settings go with it.").waitFor();
+    await the("button", "Delete").click();
+    await the("heading", "Scenes").waitFor();
+    assert.equal((await fetch(server.url + trigger.url, { method: "POST" })).status, 404);
+  });
+});
+
 test("an error shows at its control and its line, and undo takes it back", async () => {
   await server.call("PUT /v1/effects/faulty", disc("red"));
   await inStudio("effects/faulty", {}, async (page, the) => {

@@ -134,7 +134,7 @@ class ScenePage {
     this.scene = this.handles.axes = scene;
     this.#readAt = performance.now();
     this.list.show(emitters, scene.emitters);
-    this.handles.show(this.list.emitters.filter(({ state }) => state !== "expired"));
+    this.handles.show(emitters);
     this.#viewers.show(viewers, scene.viewers, scene.tick);
     this.settings.show(scene);
     [scene.emitters, Math.max(scene.viewers, viewers.length)].forEach(
