@@ -69,6 +69,11 @@ export function adoptTokenFromAddress() {
   history.replaceState(null, "", address);
 }
 
+/** Whether a reload would find it again. */
+export function isTokenStored() {
+  return storedTokens().at(-1) === tokens.at(-1);
+}
+
 export function hasEarlierToken() {
   return tokens.length > 1;
 }

@@ -12,6 +12,7 @@ import {
   startBrowser,
   startServer,
 } from "./support/index.js";
+import { outdatedUntilReload } from "./support/outdated.js";
 import { readVectors } from "./support/vectors.js";
 
 const ADMIN = "the-admin-token";
@@ -244,6 +245,13 @@ check("it says what is wrong, as text, and a new token lets it in", async () => 
     page.evaluate(() => window.sparkcast.checksumAt(1)),
     /too long ago/,
   );
+});
+
+check("it reloads itself when the server has another simulation", async () => {
+  await server.call("PUT /v1/scenes/upgraded", FLAT);
+  const page = await view("upgraded", "backend=webgl2", { prepare: (page) => page.addInitScript(outdatedUntilReload) });
+  await page.waitForFunction(() => window.sparkcast?.status.state === "live");
+  assert.equal(await page.evaluate(() => performance.getEntriesByType("navigation")[0].type), "reload");
 });
 
 check("it gives the checksums of the conformance vectors", async () => {

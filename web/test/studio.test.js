@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { test } from "node:test";
 import { decode, eventually, find, openPage, screenshot, slowScreen } from "./support/index.js";
+import { outdatedUntilReload } from "./support/outdated.js";
 import { disc, drop, jsonOf, pngFile, startStudio, TOKEN } from "./support/studio.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -124,6 +125,24 @@ test("an expired emitter keeps its handle, and a deleted scene takes its trigger
     await the("button", "Delete").click();
     await the("heading", "Scenes").waitFor();
     assert.equal((await fetch(server.url + trigger.url, { method: "POST" })).status, 404);
+  });
+});
+
+test("a scene's page reloads for another simulation, but not under a dialog", async () => {
+  await server.call("PUT /v1/scenes/upgraded", {});
+  const prepare = (page) => page.addInitScript(outdatedUntilReload).then(() => page.clock.install({ time: 0 }));
+  await inStudio("scenes", { draws: true, width: 340, prepare }, async (page, the) => {
+    await page.clock.pauseAt(3_600_000);
+    await page.getByRole("link", { name: "upgraded" }).click();
+    await the("button", "Share").click();
+    await page.getByText("The server has another version").waitFor();
+    await page.clock.fastForward(60_000);
+    await the("button", "Create the link").click();
+    await the("button", "Copy the link").waitFor();
+    await the("button", "Close").click();
+    await Promise.all([page.waitForEvent("load"), page.clock.fastForward(60_000)]);
+    await page.clock.resume();
+    await page.getByText("Live", { exact: true }).waitFor();
   });
 });
 

@@ -2,6 +2,7 @@
 
 import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from "../../src/camera.js";
 import { LiveScene } from "../../src/live.js";
+import { reloadWhenSafe } from "../reload.js";
 import { currentToken } from "../session.js";
 import { iconButton, relabel } from "../ui/buttons.js";
 import { h, setText } from "../ui/dom.js";
@@ -13,6 +14,7 @@ import { arrowOf, followDrag, keyZoom, RADIANS_PER_PIXEL, wheelZoom } from "../u
 /** Room for a few of the gallery's effects. */
 const FIRST_HEIGHT = 14;
 const KEY_PIXELS = 24;
+const OUTDATED = "The server has another version. This page reloads as soon as that loses nothing.";
 
 /** Drops digits far smaller than a pixel. @param {number[]} point @param {number} height The view's. */
 export function tidyPoint(point, height) {
@@ -30,6 +32,7 @@ export class Stage {
   /** @type {OrbitCamera | null} */
   #own = null;
   #places = "";
+  #isOutdated = false;
 
   /** @param {string} name @param {AbortSignal} signal */
   constructor(name, signal) {
@@ -48,9 +51,11 @@ export class Stage {
     const address = new URL(`/view/${name}`, location.origin);
     this.live = new LiveScene(address, { canvas: this.canvas, name: "studio", token: currentToken() ?? undefined });
     signal.addEventListener("abort", () => this.live.destroy());
-    this.live.on("status", ({ state, reason }) => {
+    this.live.on("status", ({ state, reason, outdated }) => {
+      if (outdated && !this.#isOutdated) reloadWhenSafe(signal);
+      this.#isOutdated ||= !!outdated;
       const texts = { failed: `No picture: ${reason}`, lost: "Reconnecting…", refused: reason };
-      setText(this.#note, texts[/** @type {'lost'} */ (state)] ?? "");
+      setText(this.#note, outdated ? OUTDATED : (texts[/** @type {'lost'} */ (state)] ?? ""));
     });
     const zooms = [
       iconButton("minus", "Zoom out", () => this.#zoom(1.25)),
