@@ -45,7 +45,7 @@ fn allowed(operation: &str) -> &'static str {
         | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
         "getMetrics" => "v a",
         "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "mintToken"
-        | "revokeToken" | "putShow" | "deleteShow" | "importEffect" => "a",
+        | "revokeToken" | "listTokens" | "putShow" | "deleteShow" | "importEffect" => "a",
         _ => panic!("say who may use {operation}"),
     }
 }
@@ -243,7 +243,7 @@ fn a_foreign_page_cannot_drive_an_open_server() {
         page.expect(403, "POST emitters", body());
         page.expect(403, "GET stream", Value::Null);
     }
-    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [] }));
+    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [], "next": null }));
     server.header("origin", &format!("http://{}", server.address)).expect(
         201,
         "POST emitters",

@@ -56,7 +56,7 @@ fn put_replaces_a_scenes_settings_and_patch_merges_them() {
     assert!((server.now() - wall_tick()).abs() < 600);
     assert_eq!(each(&server.get("/v1/scenes")["scenes"], "name"), ["s"]);
     server.expect(200, "DELETE /v1/scenes/s", NONE);
-    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [] }));
+    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [], "next": null }));
 }
 
 #[test]

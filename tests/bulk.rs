@@ -180,7 +180,9 @@ fn two_thousand_emitters_can_move_and_turn() {
         for ids in [0..1000, 1000..2000] {
             let mut commands = vec![command.clone(); 1000];
             ids.zip(&mut commands).for_each(|(id, command)| command["id"] = json!(id.to_string()));
-            let answers = server.expect(200, "POST /v1/commands", json!({ "commands": commands }))["answers"].take();
+            let answers = server.expect(200, "POST /v1/commands", json!({ "commands": commands }))
+                ["answers"]
+                .take();
             assert!(answers.as_array().unwrap().iter().all(|it| it["problem"].is_null()));
         }
     }

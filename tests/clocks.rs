@@ -47,18 +47,28 @@ fn a_clock_set_back_an_hour_does_not_move_ticks_back() {
 #[test]
 fn a_start_over_a_year_after_the_last_stops_and_ends_nothing() {
     let server = Server::start();
-    server.expect(201, "PUT emitters/f", json!({ "effect": "wand", "schedule": { "lifetime": 3600 } }));
+    server.expect(
+        201,
+        "PUT emitters/f",
+        json!({ "effect": "wand", "schedule": { "lifetime": 3600 } }),
+    );
     let home = server.stop();
     assert_fails(with_clock_moved(&mut home.serve(&[]), 370 * 24 * HOUR), 1, "--trust-clock");
     let server = home.server(&[]);
-    assert!(server.get("emitters/f")["state"] == "awake" && server.metric("clock_ahead_seconds") < 2.0);
+    assert!(
+        server.get("emitters/f")["state"] == "awake" && server.metric("clock_ahead_seconds") < 2.0
+    );
 }
 
 #[test]
 fn reset_clock_is_the_way_out_after_a_boot_dated_2099() {
     let (home, _) = crashed();
     let in_2099 = 4_070_908_800 - wall_tick() / 60;
-    start(&home, in_2099, &["--trust-clock"]).expect(201, "PUT /v1/scenes/future", json!({ "budget": 7 }));
+    start(&home, in_2099, &["--trust-clock"]).expect(
+        201,
+        "PUT /v1/scenes/future",
+        json!({ "budget": 7 }),
+    );
     let stuck = start(&home, 0, &[]);
     assert!(stuck.now() / 60 >= 4_070_908_800 && home.log().contains("--reset-clock"));
     drop(stuck);

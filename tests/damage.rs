@@ -18,7 +18,8 @@ fn backup(home: &Home) -> Command {
 /// The folder of a server that was killed after making so many emitters.
 fn killed_with(emitters: usize) -> Home {
     let server = Server::start();
-    (0..emitters).for_each(|_| _ = server.expect(201, "POST emitters", json!({ "effect": "wand" })));
+    (0..emitters)
+        .for_each(|_| _ = server.expect(201, "POST emitters", json!({ "effect": "wand" })));
     server.home.clone()
 }
 
@@ -73,27 +74,49 @@ fn a_backup_may_be_put_in_the_databases_place() {
 fn bad_rows_are_set_aside_and_the_rest_is_served() {
     let server = Server::start();
     server.raw("PUT /v1/textures/t", grey_png(2, 2, 9));
-    for (name, look) in [("swarm", json!({})), ("drawn", json!({ "texture": "t" })), ("good", json!({}))] {
+    for (name, look) in
+        [("swarm", json!({})), ("drawn", json!({ "texture": "t" })), ("good", json!({}))]
+    {
         let effect = json!({ "layers": [{ "emit": { "rate": 1 }, "life": 1, "look": look }] });
         server.expect(201, &format!("PUT /v1/effects/{name}"), effect);
     }
-    server.expect(201, "PUT /v1/shows/w", json!({ "cues": [{ "at": 0, "type": "spawn", "effect": "good" }] }));
-    server.expect(201, "PUT triggers/h", json!({ "command": { "type": "spawn", "effect": "good" } }));
+    server.expect(
+        201,
+        "PUT /v1/shows/w",
+        json!({ "cues": [{ "at": 0, "type": "spawn", "effect": "good" }] }),
+    );
+    server.expect(
+        201,
+        "PUT triggers/h",
+        json!({ "command": { "type": "spawn", "effect": "good" } }),
+    );
     for scene in ["s", "bad"] {
-        server.expect(201, &format!("PUT /v1/scenes/{scene}/emitters/e"), json!({ "effect": "swarm" }));
+        server.expect(
+            201,
+            &format!("PUT /v1/scenes/{scene}/emitters/e"),
+            json!({ "effect": "swarm" }),
+        );
     }
     let home = server.stop();
     let spoil = "UPDATE checkpoints SET state = substr(state, 1, 99) WHERE scene = 'bad';
         UPDATE effects SET definition = CAST(x'ff' AS TEXT) WHERE name = 'swarm';
         UPDATE textures SET description = '{'; UPDATE shows SET definition = ''; UPDATE triggers SET description = '7'";
     home.database().execute_batch(spoil).unwrap();
-    assert_fails(&mut backup(&home), 1, r#"scene "bad", texture "t", effect "drawn", effect "swarm""#);
+    assert_fails(
+        &mut backup(&home),
+        1,
+        r#"scene "bad", texture "t", effect "drawn", effect "swarm""#,
+    );
     assert!(home.path("copy/sparkcast.db").exists());
 
     let server = home.server(&[]);
     let health = server.get("/healthz");
-    let names: Vec<_> = health["set_aside"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
-    assert!(health["status"] == "damaged" && names == ["bad", "t", "drawn", "swarm", "w", "s/h"], "{health}");
+    let names: Vec<_> =
+        health["set_aside"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
+    assert!(
+        health["status"] == "damaged" && names == ["bad", "t", "drawn", "swarm", "w", "s/h"],
+        "{health}"
+    );
     assert_eq!((home.log().matches("is set aside").count(), server.metric("set_aside")), (6, 6.0));
     server.expect(201, "POST emitters", json!({ "effect": "good" }));
     assert_eq!(server.scene()["reserved_particles"], 2);

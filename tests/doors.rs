@@ -44,19 +44,33 @@ fn lasting_tokens_are_listed_and_one_that_is_revoked_takes_along_those_that_it_m
     let grandchild = mint(&token(&child), "view", NONE);
     let server = server.crash(&["--token", ADMIN]);
     let listed = || {
-        let mut command = sparkcast(&["token", "--list", "--json", "--token", ADMIN, "--server", &server.address]);
+        let mut command = sparkcast(&[
+            "token",
+            "--list",
+            "--json",
+            "--token",
+            ADMIN,
+            "--server",
+            &server.address,
+        ]);
         Running::start(&mut command).json()["tokens"].as_array().unwrap().clone()
     };
     let mut expected = [&other, &parent, &grandchild].map(Value::clone);
     expected.iter_mut().for_each(|it| _ = it.as_object_mut().unwrap().remove("token"));
     expected.sort_by_key(|it| it["id"].to_string());
     assert!(listed() == expected && grandchild["minted_by"] == child["id"]);
-    let page = server.bearing(ADMIN).get(&format!("/v1/tokens?limit=1&after={}", expected[0]["id"].as_str().unwrap()));
+    let page = server
+        .bearing(ADMIN)
+        .get(&format!("/v1/tokens?limit=1&after={}", expected[0]["id"].as_str().unwrap()));
     assert_eq!(page, json!({ "tokens": [expected[1]], "next": expected[1]["id"] }));
     server.bearing(&token(&other)).expect(403, "GET /v1/tokens", NONE);
 
     let mut socket = server.socket(&format!("?token={}", token(&grandchild)));
-    server.bearing(ADMIN).expect(204, &format!("DELETE /v1/tokens/{}", parent["id"].as_str().unwrap()), NONE);
+    server.bearing(ADMIN).expect(
+        204,
+        &format!("DELETE /v1/tokens/{}", parent["id"].as_str().unwrap()),
+        NONE,
+    );
     assert_eq!(socket.farewell(), (1008, "the token has been revoked".to_owned()));
     server.bearing(&token(&child)).expect(401, "GET /v1/scenes", NONE);
     assert!(matches!(&listed()[..], [only] if only["id"] == other["id"]));
@@ -65,11 +79,13 @@ fn lasting_tokens_are_listed_and_one_that_is_revoked_takes_along_those_that_it_m
 #[test]
 fn a_server_with_no_token_refuses_what_was_forwarded_except_to_a_trigger() {
     let server = Server::with(&["--allow-origin", "https://game.example"]);
-    for name in ["forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via", "cf-ray"] {
+    for name in ["forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip", "via", "cf-ray"]
+    {
         let refusal = server.header(name, "x").expect(403, "GET /v1/scenes", NONE);
         assert!(refusal["detail"].as_str().unwrap().contains("--token"), "{refusal}");
     }
-    let page = server.header("origin", "https://tunnel.example").header("sec-fetch-site", "same-origin");
+    let page =
+        server.header("origin", "https://tunnel.example").header("sec-fetch-site", "same-origin");
     let pass = server.get("/web/pass")["pass"].take();
     page.expect(403, &format!("GET /v1/scenes?page={}", pass.as_str().unwrap()), NONE);
 
@@ -99,12 +115,15 @@ fn behind_plain_nginx_the_servers_own_pages_are_let_in_and_events_come_at_once()
 #[test]
 fn the_manuals_proxy_carries_websockets_textures_and_a_pages_requests() {
     let manual = include_str!("../docs/operation.md");
-    let block = manual.split_once("```nginx\nlocation / {").unwrap().1.split_once("}\n```").unwrap().0;
+    let block =
+        manual.split_once("```nginx\nlocation / {").unwrap().1.split_once("}\n```").unwrap().0;
     let server = Server::with(&["--token", ADMIN]);
     let nginx = Nginx::before(&server, block);
     let page = nginx.bearing(ADMIN).header("origin", &format!("http://{}", nginx.address));
     assert_eq!(page.raw("PUT /v1/textures/t", crate::support::noisy_png(1500)).status(), 201);
-    nginx.socket(&format!("?token={ADMIN}")).expect(201, json!({ "type": "spawn", "effect": "hit" }));
+    nginx
+        .socket(&format!("?token={ADMIN}"))
+        .expect(201, json!({ "type": "spawn", "effect": "hit" }));
 
     // A health check may speak HTTP/1.0.
     let (mut probe, mut answer) = (server.tcp(), String::new());

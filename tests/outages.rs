@@ -7,12 +7,18 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sparkcast_client::{Client, ClientEvent, Recording, Tick, Timeline};
 
-use crate::support::{Caller, Home, Nats, Proxy, Running, Server, Socket, eventually, sparkcast, with_clock_moved};
+use crate::support::{
+    Caller, Home, Nats, Proxy, Running, Server, Socket, eventually, sparkcast, with_clock_moved,
+};
 
 fn tie_and_lease(server: &Caller) -> Socket {
     let mut socket = server.socket("");
     socket.expect(201, json!({ "type": "spawn", "id": "tied", "effect": "wand", "tied": true }));
-    server.expect(201, "PUT /v1/scenes/other/emitters/leased", json!({ "effect": "wand", "lease": 15 }));
+    server.expect(
+        201,
+        "PUT /v1/scenes/other/emitters/leased",
+        json!({ "effect": "wand", "lease": 15 }),
+    );
     socket
 }
 
@@ -34,16 +40,19 @@ fn a_step_of_the_clock_ends_no_tie_and_no_lease() {
     let home = Home::new();
     let (mut command, offset) = (home.serve(&[]), home.path("offset"));
     fs::write(&offset, "+0").unwrap();
-    with_clock_moved(&mut command, 0).env_remove("FAKETIME").env("FAKETIME_TIMESTAMP_FILE", &offset);
+    with_clock_moved(&mut command, 0)
+        .env_remove("FAKETIME")
+        .env("FAKETIME_TIMESTAMP_FILE", &offset);
     let server = home.start(command.env("FAKETIME_CACHE_DURATION", "1"));
     let (_socket, before) = (tie_and_lease(&server), server.now());
     fs::write(&offset, "+3600").unwrap();
     eventually("the clock steps", || (server.now() > before + 3600 * 60).then_some(()));
     assert_both_last(&server);
 
+    // The other scene has had no command since.
     server.expect(200, "PATCH emitters/tied", json!({ "position": [1, 0] }));
     drop(server);
-    home.start(with_clock_moved(&mut home.serve(&[]), 3600)).get("emitters/tied");
+    assert_both_last(&home.start(with_clock_moved(&mut home.serve(&[]), 3600)));
 }
 
 #[test]
@@ -55,7 +64,9 @@ fn twenty_seconds_without_nats_end_no_tie_and_no_lease() {
     wait(&mut socket, 20);
     home.nats().revive();
     for node in [&other, &one] {
-        eventually("it is ready", || node.raw("GET /v1/scenes", "").status().is_success().then_some(()));
+        eventually("it is ready", || {
+            node.raw("GET /v1/scenes", "").status().is_success().then_some(())
+        });
         assert_both_last(node);
     }
     socket.expect(200, json!({ "type": "move", "id": "tied", "position": [1, 0] }));
@@ -95,7 +106,8 @@ fn a_viewer_and_a_recorder_that_come_back_hear_each_death_once() {
     let (proxy, file) = (Proxy::to(&server.address), server.home.path("a.spark"));
     let url = format!("http://{}/view/s", proxy.address);
     let recorder = Running::start(sparkcast(&["record", &url]).arg(&file));
-    let (mut client, mut timeline, mut heard) = (Client::connect(&url.parse().unwrap()), Timeline::default(), Vec::new());
+    let (mut client, mut timeline, mut heard) =
+        (Client::connect(&url.parse().unwrap()), Timeline::default(), Vec::new());
     let mut listen_until = |tick: i64| {
         eventually("it hears of the tick", || {
             client.update(&mut timeline, |event| match event {
@@ -117,10 +129,15 @@ fn a_viewer_and_a_recorder_that_come_back_hear_each_death_once() {
     listen_until(last.0);
     assert_unbroken(&heard);
 
-    let recording = eventually("it has recorded that", || recorded().filter(|it| !it.particle_events(last..=last).is_empty()));
+    let recording = eventually("it has recorded that", || {
+        recorded().filter(|it| !it.particle_events(last..=last).is_empty())
+    });
     drop(recorder);
     let kept = recording.particle_events(Tick(0)..=last).iter().map(|it| it.tick);
-    assert!(kept.eq(heard.into_iter().take_while(|&tick| tick <= last)) && !recording.has_missed_events());
+    assert!(
+        kept.eq(heard.into_iter().take_while(|&tick| tick <= last))
+            && !recording.has_missed_events()
+    );
 }
 
 #[test]
@@ -129,6 +146,9 @@ fn one_that_was_away_for_longer_than_the_history_is_told_so() {
     let start = server.expect(201, "PUT emitters/e", ticking())["tick"].as_i64().unwrap();
     server.checksum(start + 30);
     let mut socket = server.socket(&format!("?reported={}", start - 3600));
-    assert_eq!([socket.receive()["type"].take(), socket.receive()["type"].take()], ["snapshot", "missed"]);
+    assert_eq!(
+        [socket.receive()["type"].take(), socket.receive()["type"].take()],
+        ["snapshot", "missed"]
+    );
     assert!(socket.receive()["events"][0]["tick"].as_i64().unwrap() < start + 10);
 }

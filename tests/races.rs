@@ -42,7 +42,10 @@ fn a_spawn_and_the_deletion_of_its_effect_never_both_succeed() {
             other.get(&format!("/v1/effects/{name}"));
             let delete = || one.raw(&format!("DELETE /v1/effects/{name}"), "").status().as_u16();
             let spawn = || match round % 2 {
-                0 => other.raw("POST emitters", json!({ "effect": name }).to_string()).status() == 201,
+                0 => {
+                    other.raw("POST emitters", json!({ "effect": name }).to_string()).status()
+                        == 201
+                }
                 _ => {
                     socket.send(json!({ "type": "command", "command": { "type": "spawn", "effect": name } }));
                     socket.wait_for("answer")["status"] == 201
@@ -50,7 +53,11 @@ fn a_spawn_and_the_deletion_of_its_effect_never_both_succeed() {
             };
             let (deletion, is_spawned) = together(delete, spawn);
             assert_eq!(deletion, if is_spawned { 409 } else { 204 });
-            other.expect(if is_spawned { 200 } else { 404 }, &format!("GET /v1/effects/{name}"), Value::Null);
+            other.expect(
+                if is_spawned { 200 } else { 404 },
+                &format!("GET /v1/effects/{name}"),
+                Value::Null,
+            );
         }
     });
 }
@@ -60,8 +67,13 @@ fn two_changes_to_one_camera_both_hold() {
     on_a_server_and_on_two_nodes(|one, other| {
         one.raw("PUT /v1/scenes/s", json!({ "camera": { "height": 1 } }).to_string());
         for round in (2..22).map(f64::from) {
-            let patch = |node: &Caller, camera| node.expect(200, "PATCH /v1/scenes/s", json!({ "camera": camera }));
-            together(|| patch(one, json!({ "height": round })), || patch(other, json!({ "center": [round, 0.1] })));
+            let patch = |node: &Caller, camera| {
+                node.expect(200, "PATCH /v1/scenes/s", json!({ "camera": camera }))
+            };
+            together(
+                || patch(one, json!({ "height": round })),
+                || patch(other, json!({ "center": [round, 0.1] })),
+            );
             let camera = one.scene()["camera"].take();
             assert_eq!([&camera["height"], &camera["center"][0]], [round; 2]);
         }
@@ -71,7 +83,11 @@ fn two_changes_to_one_camera_both_hold() {
 #[test]
 fn turning_the_y_axis_leaves_the_camera_on_its_emitter() {
     let server = Server::start();
-    server.expect(201, "PUT /v1/scenes/s", json!({ "camera": { "position": [1, 5, 9], "look_at": [1, 2] } }));
+    server.expect(
+        201,
+        "PUT /v1/scenes/s",
+        json!({ "camera": { "position": [1, 5, 9], "look_at": [1, 2] } }),
+    );
     server.expect(201, "PUT emitters/e", json!({ "effect": "wand", "position": [1, 2] }));
     for change in [json!({ "y_down": true }), json!({ "y_down": null, "camera": { "fov": 30 } })] {
         let camera = server.expect(200, "PATCH /v1/scenes/s", change)["camera"].take();

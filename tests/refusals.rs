@@ -53,7 +53,7 @@ fn a_bad_effect_is_refused_whether_stored_or_inline() {
     );
     assert_refused(&server, "PUT /v1/effects/mine", &"[".repeat(100_000), (400, "", "\"nesting\""));
     assert_eq!(server.get("/v1/effects/mine"), good);
-    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [] }));
+    assert_eq!(server.get("/v1/scenes"), json!({ "scenes": [], "next": null }));
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn a_show_runs_at_a_clock_time_through_a_crash_and_is_cancelled_as_a_whole() {
     let home = server.home.clone();
     let ahead = (start - server.now()) / 60 + 3;
     drop(server);
-    let server = home.start(with_clock_moved(&mut home.serve(&[]), ahead));
+    let server = home.start(with_clock_moved(&mut home.serve(&["--trust-clock"]), ahead));
     let now = server.now();
     assert_eq!(tally(&server.checksum(now)), rendered("fountain", 4, now - start - 30));
     assert_eq!(

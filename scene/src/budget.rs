@@ -113,7 +113,6 @@ impl Cost {
         };
         let rest = Cost {
             windows: compiled.schedule.windows_within(remembered(compiled)),
-
             lineages: (compiled.lineages.len() + compiled.program.bulk() / BULK_PER_LINEAGE) as u64,
             ..Cost::default()
         };
@@ -331,6 +330,12 @@ impl Holdings {
     /// Replaces that.
     pub fn stand(&mut self, cost: Cost) {
         self.until.insert(Tick::NEVER, cost);
+    }
+
+    /// What the particles that it holds for a while would add at another scale, and until when.
+    pub fn growth(&self, usage: Usage) -> Vec<(Tick, Cost)> {
+        let passing = self.until.range(..Tick::NEVER);
+        passing.map(|(&until, &cost)| (until, cost.at_scale(usage) - cost)).collect()
     }
 
     /// Gives up all that only particles needed.

@@ -34,10 +34,12 @@ impl Usage {
         Usage::default().with(setup.intensity, setup.scale)
     }
 
-    /// When every tick before `open` is settled, for particles that live up to `reach` ticks.
-    pub fn of(history: &EmitterHistory, open: Tick, reach: i64) -> Usage {
+    /// When every tick before `open` is settled, for the particles of a program that has run since
+    /// `edited`, which live up to `reach` ticks.
+    pub fn of(history: &EmitterHistory, open: Tick, reach: i64, edited: Tick) -> Usage {
         let EmitterHistory { position, target, rotation, scale, intensity, tint, .. } = history;
-        let born = Tick(open.0 - open.0.rem_euclid(PERIOD)) - reach - 1;
+        let reviewed = Tick(open.0 - open.0.rem_euclid(PERIOD));
+        let born = edited.clamp(reviewed - reach, reviewed) - 1;
         // Nothing earlier can be relied on, since it may have been trimmed away.
         let kept = born - Timeline::HISTORY + PERIOD;
         let highest = |tick| intensity.corners_from(tick).max().unwrap_or_default();

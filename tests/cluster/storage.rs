@@ -10,7 +10,12 @@ use crate::support::{ADMIN, Caller, Home, Nats, assert_fails, eventually};
 /// Sends NATS a request, as an operator's tool would.
 fn ask(nats: &Nats, subject: &str, body: &str) -> Value {
     let mut link = TcpStream::connect(nats.address(0)).unwrap();
-    write!(link, "CONNECT {{\"verbose\":false}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n{body}\r\n", body.len()).unwrap();
+    write!(
+        link,
+        "CONNECT {{\"verbose\":false}}\r\nSUB answer 1\r\nPUB {subject} answer {}\r\n{body}\r\n",
+        body.len()
+    )
+    .unwrap();
     let mut lines = BufReader::new(link).lines().map(Result::unwrap);
     lines.find(|line| line.starts_with("MSG"));
     serde_json::from_str(&lines.next().unwrap()).unwrap()
@@ -18,33 +23,55 @@ fn ask(nats: &Nats, subject: &str, body: &str) -> Value {
 
 fn fill_and_recover(node: &Caller) {
     let labels: Value = (0..30).map(|key| (key.to_string(), "x".repeat(250))).collect();
-    node.expect(201, "PUT emitters/e", json!({ "effect": "wand" }));
-    let (change, mut taken) = (json!({ "scene": "s", "type": "update", "id": "e", "labels": labels }), 0);
-    // Smaller and smaller entries, until not even a beat fits.
+    node.expect(201, "PUT emitters/e", json!({ "effect": "wand", "lease": 3600 }));
+    let (change, mut taken) =
+        (json!({ "scene": "s", "type": "update", "id": "e", "labels": labels }), 0);
     let bulk = json!({ "commands": vec![change; 10] }).to_string();
-    while node.raw("POST /v1/commands", &bulk).body_mut().read_to_string().unwrap().contains(r#""status":200"#) {
+    while node
+        .raw("POST /v1/commands", &bulk)
+        .body_mut()
+        .read_to_string()
+        .unwrap()
+        .contains(r#""status":200"#)
+    {
         taken += 1;
     }
-    eventually("it is full", || {
-        node.raw("PATCH emitters/e", "{}");
-        (node.get("/healthz")["status"] == "read-only").then_some(())
+    eventually("it is full", || (node.get("/healthz")["status"] == "read-only").then_some(()));
+    eventually("it has room again", || {
+        (node.raw("PATCH emitters/e", "{}").status() == 200).then_some(())
     });
-    eventually("it has room again", || (node.raw("PATCH emitters/e", "{}").status() == 200).then_some(()));
     assert!(taken > 10 && node.get("emitters/e")["labels"] == labels);
-    assert_eq!(node.expect(200, "POST /v1/commands", serde_json::from_str(&bulk).unwrap())["answers"][9]["status"], 200);
+    assert_eq!(
+        node.expect(200, "POST /v1/commands", serde_json::from_str(&bulk).unwrap())["answers"][9]["status"],
+        200
+    );
 }
 
 #[test]
 fn a_full_jetstream_recovers_by_itself_also_where_streams_must_have_a_limit() {
-    let account = |limits| format!("accounts {{ A {{ jetstream {{ {limits} }}, users [{{ user: u, password: p }}] }} }}\nno_auth_user: u");
+    let account = |limits| {
+        format!(
+            "accounts {{ A {{ jetstream {{ {limits} }}, users [{{ user: u, password: p }}] }} }}\nno_auth_user: u"
+        )
+    };
     std::thread::scope(|scope| {
-        for (limits, is_limited) in [("max_file: 6M", false), ("max_file: 10M, max_bytes_required: true", true)] {
+        for (limits, is_limited) in
+            [("max_file: 6M", false), ("max_file: 10M, max_bytes_required: true", true)]
+        {
             scope.spawn(move || {
                 let home = Home::on(Nats::configured(1, |_| account(limits)));
                 let node = home.server(&[]);
-                let stream = |name| ask(&home.nats(), &format!("$JS.API.STREAM.INFO.sparkcast_{name}"), "");
-                assert_eq!(stream("log")["config"]["max_bytes"] == 4_000_000, is_limited, "{}", stream("log"));
-                eventually("it has a reserve", || (stream("store")["state"]["bytes"].as_u64() > Some(900_000)).then_some(()));
+                let stream =
+                    |name| ask(&home.nats(), &format!("$JS.API.STREAM.INFO.sparkcast_{name}"), "");
+                assert_eq!(
+                    stream("log")["config"]["max_bytes"] == 4_000_000,
+                    is_limited,
+                    "{}",
+                    stream("log")
+                );
+                eventually("it has a reserve", || {
+                    (stream("store")["state"]["bytes"].as_u64() > Some(900_000)).then_some(())
+                });
                 fill_and_recover(&node);
             });
         }
@@ -104,11 +131,13 @@ fn a_cluster_is_not_upgraded_while_an_earlier_node_is_heard() {
     let home = Home::on(Nats::start(1));
     let config = json!({ "name": "sparkcast_log", "subjects": ["sparkcast.log.>"], "description": "Sparkcast cluster format 1" });
     ask(&home.nats(), "$JS.API.STREAM.CREATE.sparkcast_log", &config.to_string());
-    let (mut link, census) = (TcpStream::connect(home.nats().address(0)).unwrap(), r#"{"node":1,"viewers":{}}"#);
+    let (mut link, census) =
+        (TcpStream::connect(home.nats().address(0)).unwrap(), r#"{"node":1,"viewers":{}}"#);
     write!(link, "CONNECT {{\"verbose\":false}}\r\n").unwrap();
     let mut earlier = link.try_clone().unwrap();
     std::thread::spawn(move || {
-        while write!(earlier, "PUB sparkcast.news.census {}\r\n{census}\r\n", census.len()).is_ok() {
+        while write!(earlier, "PUB sparkcast.news.census {}\r\n{census}\r\n", census.len()).is_ok()
+        {
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
     });

@@ -20,10 +20,12 @@ impl Nginx {
         // A loopback address of its own, so that the port is free.
         static STARTED: AtomicU8 = AtomicU8::new(1);
         let [.., high, low] = std::process::id().to_be_bytes();
-        let address = format!("127.{}.{low}.{}:18080", high | 128, STARTED.fetch_add(1, Ordering::SeqCst));
+        let address =
+            format!("127.{}.{low}.{}:18080", high | 128, STARTED.fetch_add(1, Ordering::SeqCst));
         let folder = tempfile::tempdir().unwrap();
         let directives = directives.replace("127.0.0.1:7878", &server.address);
-        let places = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};"));
+        let places = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|it| format!("{it}_temp_path {it};"));
         let config = format!(
             "daemon off; master_process off; pid pid; error_log stderr; events {{}}
              http {{ access_log off; {} server {{ listen {address}; location / {{ {directives} }} }} }}",
@@ -33,7 +35,9 @@ impl Nginx {
         let mut command = Command::new("nginx");
         // Debian puts it where only root's PATH looks.
         command.env("PATH", std::env::var("PATH").unwrap_or_default() + ":/usr/sbin");
-        let mut process = Running::start(command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path()));
+        let mut process = Running::start(
+            command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder.path()),
+        );
         eventually("nginx listens", || {
             assert_eq!(process.0.try_wait().unwrap(), None);
             TcpStream::connect(&address).ok()

@@ -114,6 +114,19 @@ describe("the link", () => {
     assert.equal(told("connected").length, 1);
   });
 
+  test("asks for the particles' events that it missed, and passes each on once", async () => {
+    const died = (...ticks) => ({ type: "particles", events: ticks.map((tick) => ({ tick: FIRST_TICK + tick })) });
+    sockets[0].accept();
+    sockets[0].say(died(1, 2));
+    sockets[0].onclose({});
+    await pass(200);
+    assert.ok(sockets[1].url.endsWith(`&reported=${FIRST_TICK + 2}`), sockets[1].url);
+    sockets[1].accept();
+    for (const message of [{ type: "missed" }, died(2, 3)]) sockets[1].say(message);
+    await pass(3000);
+    assert.deepEqual([told("particle").map(({ tick }) => tick - FIRST_TICK), told("missed").length], [[1, 2, 3], 1]);
+  });
+
   test("gives up on a silent server, but not because its own timers were held up", async () => {
     sockets[0].accept();
     await pass(3000);

@@ -25,9 +25,9 @@ impl Emitter {
         (ledger, budget): (&mut Ledger, u32),
     ) -> Result<(), Refusal> {
         let before = self.holdings.standing();
-        let standing = Cost::of_emitter(&compiled, self.usage)
-            .with_tracks(self.usage, compiled.reach().max(self.compiled.reach()));
-        let leftover = Cost::of_leftovers(&self.compiled, self.usage, tick - self.edited);
+        let standing = Cost::of_emitter(&compiled, self.usage);
+        let leftover = Cost::of_leftovers(&self.compiled, self.usage, tick - self.edited)
+            .with_tracks(self.usage, self.compiled.reach());
         ledger.exchange(before, standing + leftover, budget)?;
         self.holdings.stand(standing);
         self.holdings.hold(leftover, tick + self.compiled.reach());

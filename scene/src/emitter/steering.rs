@@ -49,9 +49,8 @@ impl Emitter {
         let Some(history) = timeline.emitter(self.serial).filter(|_| has_particles) else {
             return Tick::NEVER;
         };
-        let reach = timeline.reach(history);
-        let usage = Usage::of(history, open, reach);
-        let standing = self.cost_of(usage, reach);
+        let usage = Usage::of(history, open, self.compiled.reach(), self.edited);
+        let standing = self.cost_of(usage);
         ledger.replace(self.holdings.standing(), standing);
         self.holdings.stand(standing);
         self.usage = usage;
@@ -59,12 +58,12 @@ impl Emitter {
     }
 
     /// What it would hold for as long as it runs.
-    fn cost_of(&self, usage: Usage, reach: i64) -> Cost {
+    fn cost_of(&self, usage: Usage) -> Cost {
         let particles = match usage.at_rest() == self.usage.at_rest() {
             true => self.holdings.standing(),
             false => Cost::of_emitter(&self.compiled, usage),
         };
-        particles.with_tracks(usage, reach)
+        particles.with_tracks(usage, self.compiled.reach())
     }
 
     pub(super) fn steer(
@@ -77,9 +76,16 @@ impl Emitter {
         let emitter = self.serial;
         let Some(history) = stream.timeline.emitter(emitter) else { return Ok(()) };
         let usage = self.usage.after(update);
-        let standing = self.cost_of(usage, stream.timeline.reach(history));
-        reserve(standing - self.holdings.standing())?;
-        self.holdings.hold(standing - self.holdings.standing(), Tick::NEVER);
+        let more = self.cost_of(usage) - self.holdings.standing();
+        // A local layer's particles grow with their emitter, those of past bursts too.
+        let is_local = || self.compiled.program.layers.iter().any(|layer| layer.is_local);
+        let grown = match usage.area() > self.usage.area() && is_local() {
+            true => self.holdings.growth(usage),
+            false => Vec::new(),
+        };
+        reserve(more + grown.iter().map(|it| it.1).sum())?;
+        self.holdings.hold(more, Tick::NEVER);
+        grown.into_iter().for_each(|(until, cost)| self.holdings.hold(cost, until));
         self.usage = usage;
 
         let rotation = update.rotation.map(|to| to.near(history.rotation.at(tick)));

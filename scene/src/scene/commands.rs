@@ -172,15 +172,17 @@ impl Scene {
     ) -> Result<EmitterView, Refusal> {
         let serial = self.serial_of(id)?;
         let only_steers = matches!(&action, Action::Update(update) if update.only_steers());
-        // A visitor's moves count toward no quota of theirs.
-        let player =
-            player.filter(|_| !(only_steers && self.emitters[&serial].0.custody.is_shared));
-        self.own_serial(id, player)?;
+        let custody = &self.emitters[&serial].0.custody;
+        // A shared emitter's moves count toward the quota of the player who made it, if one did.
+        let payer = match only_steers && custody.is_shared {
+            true => custody.owner.clone().filter(|_| custody.is_self_made && player.is_some()),
+            false => self.own_serial(id, player).map(|_| player.map(Into::into))?,
+        };
         let relabels = matches!(&action, Action::Update(update) if update.relabels());
         let action = if self.settings.stage.y_down { action.flipped() } else { action };
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             let mut reserve = |cost| {
-                self.quotas.allow(player, &Share::of_cost(cost), &self.ledger.limits)?;
+                self.quotas.allow(payer.as_deref(), &Share::of_cost(cost), &self.ledger.limits)?;
                 self.ledger.reserve(cost, self.settings.budget)
             };
             if relabels {

@@ -86,7 +86,7 @@ impl Scene {
             now: self.now,
             open: self.open,
             emitters: serials.iter().map(|it| (*it, self.emitters[it].clone())).collect(),
-            unrehearsed: self.listed.len() - listed.len(),
+            unrehearsed: self.unrehearsed + self.listed.len() - listed.len(),
             listed,
             serials_used: self.serials_used,
             runs: if has_runs { self.runs.clone() } else { Default::default() },

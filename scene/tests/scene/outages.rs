@@ -6,7 +6,10 @@ use sparkcast_scene::{Command, Custody, EmitterSpec, Entry, Outage, Scene};
 use crate::support::{Rig, built_in, id, spec};
 
 fn leased(ticks: u32) -> EmitterSpec {
-    EmitterSpec { custody: Custody { lease: Some(ticks), ..Custody::default() }, ..spec(built_in("wand")) }
+    EmitterSpec {
+        custody: Custody { lease: Some(ticks), ..Custody::default() },
+        ..spec(built_in("wand"))
+    }
 }
 
 #[test]
@@ -19,18 +22,20 @@ fn a_lease_begins_again_after_an_outage_and_a_replay_agrees() {
     rig.scene.expect(&[Outage { from, until }]);
     assert!(rig.go(2010).state().is_some() && rig.scene.is_excusing());
 
-    let entry = Entry { stamp: rig.scene.now().micros(), command: rig.scene.outages_to_log().unwrap() };
+    let entry =
+        Entry { stamp: rig.scene.now().micros(), command: rig.scene.outages_to_log().unwrap() };
     rig.scene.apply(entry.clone()).unwrap();
     rig.scene.expect(&[Outage { from, until }]);
     assert!(rig.scene.outages_to_log().is_none());
     for (tick, is_there) in [(2100, true), (2101, false)] {
         let now = rig.go(tick).scene.now();
-        let mut replayed = Scene::restore(Some(checkpoint.clone()), [entry.clone()], now.micros()).unwrap();
+        let mut replayed =
+            Scene::restore(Some(checkpoint.clone()), [entry.clone()], now.micros()).unwrap();
         assert_eq!([rig.state().is_some(), replayed.emitter(&id("it")).is_ok()], [is_there; 2]);
         assert!(replayed.emitter(&id("brief")).is_err());
         assert_eq!(sparkcast_sim::tally(replayed.timeline(), now), rig.tally());
     }
-    assert_eq!(rig.story().matches("lapsed").count(), 2);
+    assert_eq!(rig.go(2200).story().matches("lapsed").count(), 2);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Ownership, quotas, leases and moves.
 
 use serde_json::json;
-use sparkcast_protocol::Position;
+use sparkcast_protocol::{Factor, Position};
 use sparkcast_scene::{
     Action, Command, Custody, EmitterSpec, Refusal, Scene, SceneLimits, Selector, Update,
 };
@@ -51,12 +51,38 @@ fn a_player_reaches_only_their_own_emitters() {
 }
 
 #[test]
+fn no_order_of_commands_gets_round_a_quota() {
+    let change =
+        |name, update| by("ann", Command::Change(id(name), Action::Update(Box::new(update))));
+    let limited = |limits| {
+        let mut rig = Rig::playing(built_in("embers"));
+        rig.submit(Command::Limit(limits)).unwrap();
+        rig
+    };
+    let mut rig = limited(SceneLimits { player_area: 10_000, ..SceneLimits::default() });
+    let local = one_layer(json!({ "space": "local", "emit": { "rate": 1 }, "life": 1 }));
+    rig.submit(by("ann", Command::Create(id("hers"), Box::new(spec(&local))))).unwrap();
+    let burst = Action::Burst { count: 1000, layer: None, position: None };
+    rig.submit(by("ann", Command::Change(id("hers"), burst))).unwrap();
+    let grow = || Update { scale: Some(Factor::from_number(10.0)), ..Update::default() };
+    assert_eq!(limit_of(rig.submit(change("hers", grow())).unwrap_err()), "player_area");
+
+    let mut rig =
+        limited(SceneLimits { track_ticks: 1000, player_percent: 1, ..SceneLimits::default() });
+    let custody = Custody { is_shared: true, ..Custody::default() };
+    let shared = EmitterSpec { custody, ..spec(built_in("embers")) };
+    rig.submit(by("ann", Command::Create(id("hers"), Box::new(shared)))).unwrap();
+    let moved = Update { position: Some(Position::default()), ..Update::default() };
+    assert_eq!(limit_of(rig.submit(change("hers", moved)).unwrap_err()), "player_percent");
+}
+
+#[test]
 fn a_quota_counts_particles_until_they_are_gone_and_survives_a_restart() {
     let mut rig = Rig::playing(built_in("embers"));
     let limits = SceneLimits {
         player_emitters: 2,
         player_particles: 15_000,
-        track_ticks: 5000,
+        track_ticks: 500,
         player_percent: 10,
         ..SceneLimits::default()
     };

@@ -11,7 +11,8 @@ fn small(emit: serde_json::Value) -> sparkcast_effect::Effect {
 }
 
 fn turn(rig: &mut Rig, name: usize, step: i64) -> Result<(), Refusal> {
-    let (position, rotation) = (Some(Position([step, 0, 0])), Some(Rotation::from_degrees(step as f64)));
+    let (position, rotation) =
+        (Some(Position([step, 0, 0])), Some(Rotation::from_degrees(step as f64)));
     let update = Update { position, rotation, bridges_gap: true, ..Update::default() };
     rig.submit(Command::Change(id(&name.to_string()), update.into())).map(drop)
 }
@@ -20,8 +21,11 @@ fn turn(rig: &mut Rig, name: usize, step: i64) -> Result<(), Refusal> {
 #[test]
 fn moving_ten_times_a_second_fits_for_good_and_rest_costs_nothing() {
     let mut rig = Rig::playing(&small(json!({ "rate": 6 })));
-    rig.submit(Command::Limit(SceneLimits { track_ticks: 30_000, ..SceneLimits::default() })).unwrap();
-    (0..100).for_each(|name| _ = rig.create(&name.to_string(), spec(&small(json!({ "rate": 6 })))).unwrap());
+    rig.submit(Command::Limit(SceneLimits { track_ticks: 30_000, ..SceneLimits::default() }))
+        .unwrap();
+    (0..100).for_each(|name| {
+        _ = rig.create(&name.to_string(), spec(&small(json!({ "rate": 6 })))).unwrap()
+    });
     for step in 1..400 {
         rig.go(step * 6);
         (0..20).for_each(|name| turn(&mut rig, name, step).unwrap());
@@ -38,7 +42,11 @@ fn moving_ten_times_a_second_fits_for_good_and_rest_costs_nothing() {
 fn a_lowered_intensity_is_given_back_once_its_particles_are_gone_however_the_scene_is_read() {
     for emit in [json!({ "rate": 20 }), json!({ "population": 100 })] {
         let mut rig = Rig::playing(&small(emit));
-        let throttle = |number| Update { intensity: Some(Factor::from_number(number)), glide: 30, ..Update::default() };
+        let throttle = |number| Update {
+            intensity: Some(Factor::from_number(number)),
+            glide: 30,
+            ..Update::default()
+        };
         for tick in 0..50 {
             rig.go(tick * 4).steer(throttle(if tick % 2 == 0 { 10.0 } else { 1.0 }));
         }
@@ -46,8 +54,12 @@ fn a_lowered_intensity_is_given_back_once_its_particles_are_gone_however_the_sce
         assert_eq!(rig.scene.reserved_particles(), 1000);
         for tick in (200..600).step_by(7) {
             let reserved = rig.go(tick).scene.reserved_particles();
-            let restored = Scene::restore(Some(checkpoint.clone()), [], rig.scene.now().micros()).unwrap();
-            assert!(rig.tally().particles <= reserved && restored.reserved_particles() == reserved, "at {tick}");
+            let restored =
+                Scene::restore(Some(checkpoint.clone()), [], rig.scene.now().micros()).unwrap();
+            assert!(
+                rig.tally().particles <= reserved && restored.reserved_particles() == reserved,
+                "at {tick}"
+            );
         }
         assert_eq!(rig.scene.reserved_particles(), 100);
     }
@@ -55,9 +67,13 @@ fn a_lowered_intensity_is_given_back_once_its_particles_are_gone_however_the_sce
 
 #[test]
 fn emitters_are_found_by_the_labels_that_they_have_now() {
-    let (effect, mut rig) = (small(json!({ "rate": 1 })), Rig::playing(&small(json!({ "rate": 1 }))));
+    let (effect, mut rig) =
+        (small(json!({ "rate": 1 })), Rig::playing(&small(json!({ "rate": 1 }))));
     let relabel = |rig: &mut Rig, name: usize, team: Option<&str>| {
-        let update = Update { labels: [("team".into(), team.map(String::from))].into(), ..Update::default() };
+        let update = Update {
+            labels: [("team".into(), team.map(String::from))].into(),
+            ..Update::default()
+        };
         rig.submit(Command::Change(id(&name.to_string()), update.into())).unwrap();
     };
     for name in 0..40 {
@@ -71,6 +87,10 @@ fn emitters_are_found_by_the_labels_that_they_have_now() {
     let red = vec![("team".to_owned(), "red".to_owned())];
     let listed: Vec<_> = rig.scene.emitters(&red, Some(&id("29"))).map(|it| it.id).collect();
     assert_eq!(listed, ["3", "9"].map(id));
-    let removed = rig.submit(Command::Remove { selector: Selector::Labelled(red), clear: false }).unwrap();
-    assert_eq!(removed.emitters.into_iter().map(|it| it.id).collect::<Vec<_>>(), ["29", "3", "9"].map(id));
+    let removed =
+        rig.submit(Command::Remove { selector: Selector::Labelled(red), clear: false }).unwrap();
+    assert_eq!(
+        removed.emitters.into_iter().map(|it| it.id).collect::<Vec<_>>(),
+        ["29", "3", "9"].map(id)
+    );
 }

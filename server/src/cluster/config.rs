@@ -13,10 +13,11 @@ const MOST_BYTES: i64 = 8 << 30;
 
 /// For the hosted services that take no stream without one.
 pub(super) async fn required_max_bytes(context: &Context, replicas: usize) -> Result<i64, Error> {
-    let account = context.query_account().await.map_err(Error::nats)?;
-    let limits = account.tiers.get(&format!("R{replicas}")).map_or(account.limits, |it| it.limits);
-    let share = limits.max_storage.map(|all| (all as f64 * SHARE) as i64 / replicas as i64);
-    let bounds = [share, limits.storage_max_stream_bytes].into_iter().flatten();
+    // As JSON, since the client's own type needs fields that earlier versions lack.
+    let account: Value = context.request("INFO", &json!({})).await.map_err(Error::nats)?;
+    let limits = &account["tiers"].get(format!("R{replicas}")).unwrap_or(&account)["limits"];
+    let share = limits["max_storage"].as_f64().map(|all| (all * SHARE) as i64 / replicas as i64);
+    let bounds = [share, limits["storage_max_stream_bytes"].as_i64()].into_iter().flatten();
     Ok(bounds.filter(|&bytes| bytes > 0).fold(MOST_BYTES, i64::min))
 }
 

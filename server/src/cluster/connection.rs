@@ -60,7 +60,7 @@ impl Connection {
             ));
         }
         let is_careful = may_create && !nats.accept_loss;
-        
+
         let mut context = jetstream::new(client.clone());
         context.set_timeout(TIMEOUT);
         let open = async |part: &str| {
@@ -106,7 +106,7 @@ impl Connection {
                 context.update_stream(&config).await.map_err(Error::nats)?;
                 found.info().await.map_err(Error::nats)?;
             }
-            
+
             Ok(Stream::new(context.clone(), found, prefix))
         };
         Ok(Connection { log: open("log").await?, store: open("store").await?, client, name })

@@ -70,8 +70,8 @@ impl Cluster {
     pub(super) async fn append(&self, topic: Topic<'_>, value: Vec<u8>) -> io::Result<u64> {
         let label = Label { deadline: Some(self.deadline(&value)), ..Label::default() };
         let (subject, end, started) = (topic.subject(), self.end(), Instant::now());
-        let sequence =
-            self.unless_away(self.log.put(&subject, label, value.into(), usize::MAX)).await?;
+        let sent = self.unless_away(self.log.put(&subject, label, value.into(), usize::MAX)).await;
+        let sequence = sent.inspect_err(|error| self.note_if_full(error))?;
         self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
         self.note_append(end, sequence);
         self.announce(topic, sequence);

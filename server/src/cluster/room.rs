@@ -7,7 +7,6 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
 use futures_util::{FutureExt, StreamExt};
 use tokio::time::sleep;
 
@@ -15,8 +14,8 @@ use super::Cluster;
 use super::pulse::BEAT;
 use super::stream::{Label, Stream, failure};
 
-const RESERVE: &str = "reserve";
-const PIECE_BYTES: u64 = 64 << 10;
+/// Its label's position is its size.
+const RESERVE: &str = "head.reserve";
 /// The reserve is a quarter of what is stored, within these.
 const LEAST_RESERVE: u64 = 1 << 20;
 const MOST_RESERVE: u64 = 64 << 20;
@@ -26,8 +25,11 @@ const FULL: &str = "full";
 /// Deletes what can go without a write.
 pub(super) async fn free(log: &Stream, store: &Stream) -> io::Result<()> {
     // The last tells a node that starts when the log last took a write.
-    log.keep_only(BEAT, 1).await?;
-    store.keep_only(RESERVE, 0).await
+    log.keep_last(BEAT).await?;
+    for reserve in store.all(RESERVE).await? {
+        store.delete(&reserve).await?;
+    }
+    Ok(())
 }
 
 impl Cluster {
@@ -79,19 +81,22 @@ impl Cluster {
     }
 
     async fn keep_reserve(&self) -> io::Result<()> {
-        let held = self.store.count(RESERVE).await?;
-        let stored =
-            self.log.bytes().await? + self.store.bytes().await?.saturating_sub(held * PIECE_BYTES);
-        let wanted =
-            (stored / 4).clamp(LEAST_RESERVE, MOST_RESERVE).min(self.store.max_bytes() / 4)
-                / PIECE_BYTES;
-        if held > 2 * wanted {
-            self.store.keep_only(RESERVE, wanted).await?;
+        let held = self.store.all(RESERVE).await?;
+        let size: u64 = held.iter().map(|it| it.label.position).sum();
+        let logged = self.log.bytes().await?;
+        // At its very limit, a stream of NATS 2.9 drops old messages to fit an empty one.
+        if logged > self.log.max_bytes() / 10 * 9 {
+            self.is_full.send_replace(true);
+            return Ok(());
         }
-        for _ in held..wanted {
-            self.check_room()?;
-            let piece = Bytes::from(vec![0; PIECE_BYTES as usize]);
-            self.store.publish(RESERVE, &Label::default(), piece).await?;
+        let stored = (logged + self.store.bytes().await?).saturating_sub(size);
+        let wanted =
+            (stored / 4).clamp(LEAST_RESERVE, MOST_RESERVE).min(self.store.max_bytes() / 4);
+        if size < wanted * 3 / 4 {
+            let label = Label { position: wanted - size, ..Label::default() };
+            self.store.put(RESERVE, label, vec![0; (wanted - size) as usize].into(), 0).await?;
+        } else if let Some(spare) = held.last().filter(|it| size - it.label.position >= wanted) {
+            self.store.delete(spare).await?;
         }
         Ok(())
     }

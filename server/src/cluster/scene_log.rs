@@ -111,7 +111,7 @@ impl Cluster {
         asked: Option<u64>,
     ) -> io::Result<Restored> {
         let mut loaded = self.load(Topic::Scene(scene), beat).await?;
-        self.replay(scene, &mut loaded, beat.stamp, asked).await
+        self.replay(scene, &mut loaded, Some(beat.stamp), asked).await
     }
 
     /// Has an empty checkpoint stand for all of a scene that cannot be read.
@@ -123,16 +123,18 @@ impl Cluster {
 
     /// Makes a checkpoint from the log alone: a node's own scene may have run ahead of it.
     pub async fn checkpoint_scene(self: &Arc<Self>, name: &str) -> io::Result<usize> {
-        let beat = self.beat().await?;
+        let mut beat = self.beat().await?;
         let mut loaded = self.load(Topic::Scene(name), beat).await?;
         // Well before the beat, so that a leader whose clock is behind cannot stamp an entry earlier.
         let time = beat.stamp - self.sweep_period.as_micros() as i64;
         let changed = loaded.records.last().map(|record| record.stamp);
-        let Restored { mut scene, .. } = self.replay(name, &mut loaded, time, None).await?;
+        let mut scene = self.replay(name, &mut loaded, Some(time), None).await?.scene;
         // Another node may yet tell of an outage. An entry settles which leases have run out.
         if scene.has_unlogged_lapses() || scene.is_excusing() {
             self.append_commands(name, vec![Command::Outages(self.clock.outages())]).await?;
-            return Box::pin(self.checkpoint_scene(name)).await;
+            beat = self.beat().await?;
+            loaded = self.load(Topic::Scene(name), beat).await?;
+            scene = self.replay(name, &mut loaded, None, None).await?.scene;
         }
         let is_gone = !scene.exists() && scene.next_due().is_none();
         // A scene that may go by itself is looked at ever more seldom.
@@ -149,11 +151,12 @@ impl Cluster {
         Ok(bytes)
     }
 
+    /// Up to a time, or with none up to the last entry.
     async fn replay(
         self: &Arc<Self>,
         name: &str,
         loaded: &mut Loaded,
-        time: i64,
+        time: Option<i64>,
         asked: Option<u64>,
     ) -> io::Result<Restored> {
         let (cluster, cursor) = (self.clone(), loaded.cursor);
@@ -162,7 +165,7 @@ impl Cluster {
         let replay = move || {
             let checkpoint = (!state.is_empty()).then(|| serde_json::from_slice(&state));
             // What was decided within a lead may not have come yet, and is then still to be told.
-            let quiet = time - Settings::MAX_LEAD;
+            let quiet = time.map_or(i64::MAX, |time| time - Settings::MAX_LEAD);
             let is_early = |it: &&Record| it.stamp <= quiet && Some(it.sequence) != asked;
             let (early, late) = records.split_at(records.iter().take_while(is_early).count());
             let early: Vec<_> =
@@ -176,8 +179,10 @@ impl Cluster {
                 outcomes = outcomes.or((Some(record.sequence) == asked).then_some(applied));
                 drop((scene.take_events(), scene.take_notices()));
             }
-            scene.expect(&cluster.clock.outages());
-            scene.advance(time);
+            if let Some(time) = time {
+                scene.expect(&cluster.clock.outages());
+                scene.advance(time);
+            }
             drop((scene.take_events(), scene.take_notices()));
             Ok(Restored { scene, cursor, outcomes })
         };

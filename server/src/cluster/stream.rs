@@ -86,10 +86,18 @@ impl Stream {
         }
         let name = label.parts_name.insert(format!("{:016x}", fastrand::u64(..)));
         let part_subject = format!("part.{name}");
-        for part in value.chunks(size).map(|part| value.slice_ref(part)) {
-            label.parts.push(self.publish(&part_subject, &Label::default(), part).await?);
+        let send = async {
+            for part in value.chunks(size).map(|part| value.slice_ref(part)) {
+                label.parts.push(self.publish(&part_subject, &Label::default(), part).await?);
+            }
+            self.publish(subject, &label, Bytes::new()).await
+        };
+        let sent = send.await;
+        // No head names them, and room is short.
+        if sent.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+            self.delete_all(&label.parts).await?;
         }
-        self.publish(subject, &label, Bytes::new()).await
+        sent
     }
 
     pub async fn publish(&self, subject: &str, label: &Label, payload: Bytes) -> io::Result<u64> {
@@ -157,22 +165,19 @@ impl Stream {
         self.stream.cached_info().config.max_bytes.try_into().unwrap_or(u64::MAX)
     }
 
-    /// How many messages a subject has.
-    pub async fn count(&self, subject: &str) -> io::Result<u64> {
-        let mut found =
-            self.stream.info_with_subjects(self.full(subject)).await.map_err(failure)?;
-        Ok(found.try_next().await.map_err(failure)?.map_or(0, |(_, count)| count as u64))
-    }
-
-    /// Deletes all but the last few of a subject's messages.
-    pub async fn keep_only(&self, subject: &str, kept: u64) -> io::Result<()> {
-        self.stream.purge().filter(self.full(subject)).keep(kept).await.map(drop).map_err(failure)
+    /// Deletes all but the last of a subject's messages.
+    pub async fn keep_last(&self, subject: &str) -> io::Result<()> {
+        self.stream.purge().filter(self.full(subject)).keep(1).await.map(drop).map_err(failure)
     }
 
     /// Deletes a head, and then its parts. Another node may have done so first.
     pub async fn delete(&self, head: &Head) -> io::Result<()> {
+        self.delete_all(&[&[head.sequence], &head.label.parts[..]].concat()).await
+    }
+
+    async fn delete_all(&self, sequences: &[u64]) -> io::Result<()> {
         let subject = format!("STREAM.MSG.DELETE.{}", self.stream.cached_info().config.name);
-        for sequence in [&head.sequence].into_iter().chain(&head.label.parts) {
+        for sequence in sequences {
             let request = json!({ "seq": sequence, "no_erase": true });
             let answer = self.context.request(subject.clone(), &request).await.map_err(failure)?;
             if let Response::<IgnoredAny>::Err { error } = answer

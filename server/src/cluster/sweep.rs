@@ -103,11 +103,14 @@ impl Cluster {
     async fn delete_strays(&self, heads: &[Head], before: i64) -> io::Result<()> {
         let shelf = self.shelf_at(self.beat().await?).await?;
         let textures = shelf.rows.of(Table::Textures);
-        let mut needed: BTreeSet<_> =
-            textures.filter_map(|(_, it)| crate::library::texture_hash(it).ok()).collect();
+        // Any file may be that of a texture which cannot be read.
+        let mut needed: Option<BTreeSet<_>> =
+            textures.map(|(_, it)| crate::library::texture_hash(it).ok()).collect();
         // Of a file that was stored twice, the later is read.
         for head in heads.iter().rev() {
-            if head.subject.strip_prefix("head.file.").is_some_and(|hash| !needed.remove(hash))
+            if let Some((hash, needed)) =
+                head.subject.strip_prefix("head.file.").zip(needed.as_mut())
+                && !needed.remove(hash)
                 && head.stamp < before
             {
                 self.store.delete(head).await?;

@@ -300,12 +300,16 @@ impl Host {
         let (mut state, journal) = (self.state.lock(), &self.services.journal);
         let State { scene, standing, held, .. } = &mut *state;
         let now = held.unwrap_or_else(|| self.services.clock.now());
+        let was_excusing = scene.is_excusing();
         scene.expect(&self.services.clock.outages());
         match standing.as_mut().zip(self.services.cluster()) {
             Some((standing, cluster)) => {
                 standing.pass_time(scene, cluster.is_slow().then_some(now))
             }
             None => scene.advance(now),
+        }
+        if scene.is_excusing() && !was_excusing {
+            self.commands_wait.notify_one();
         }
         let generation = journal.generation();
         if std::mem::replace(&mut state.generation, generation) != generation {

@@ -81,6 +81,7 @@ impl Host {
     pub async fn trim_log(&self) {
         let Logs::Own(log) = &self.services.logs else { return };
         let logged = &mut *self.logged.lock().await;
+        self.commit(&**log, logged).await;
         if logged.is_outdated(self.read(|scene| scene.remembered_emitters())) {
             self.checkpoint(&**log, logged).await;
         }
@@ -150,10 +151,15 @@ impl Host {
 
     /// The commands to append. Time stands still from here.
     fn take_waiting(&self, logged: &Logged) -> Option<Batch> {
-        let mut state = Some(self.present()).filter(|state| !state.waiting.is_empty())?;
+        let mut state = self.present();
+        // A restart has to find the leases that an outage has extended.
+        let owes_entry = state.scene.is_excusing();
+        if state.waiting.is_empty() && !owes_entry {
+            return None;
+        }
         let mut batch = state.take_batch(self.services.limits.of_scene(), !logged.is_stored);
         state.sift(&mut batch);
-        if batch.callers.is_empty() {
+        if batch.callers.is_empty() && !owes_entry {
             return None;
         }
         // The clock is read under the lock, so that no reader has passed this time.

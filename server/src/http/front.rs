@@ -13,7 +13,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::State;
 use super::origins::check_direct;
-use super::pages::MODULE;
+use super::pages::{MODULE, PARTS};
 use super::problem::{Kind, LimitName, Problem};
 use super::triggers::HOOK;
 use crate::net::Seat;
@@ -47,7 +47,8 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         {
             Err(problem)
         }
-        None if route == MODULE => Ok(()),
+        // A page's scripts cannot bring its pass, and hold nothing that is secret.
+        None if route == MODULE || route == PARTS => Ok(()),
         None => app.origins.check(&request, &app.access),
     };
     let mut response = match admitted {

@@ -152,6 +152,17 @@ fn read(app: &App, token: &str) -> Result<Grant> {
         .ok_or_else(|| Problem::new(Kind::Unauthorized, "the token is not one of this server's"))
 }
 
+/// A node may have yet to hear of the secret that another has made.
+async fn read_freshly(app: &App, token: &str) -> Result<Grant> {
+    let first = read(app, token);
+    if first.is_ok() || app.services.cluster().is_none() {
+        return first;
+    }
+    let _turn = app.strangers.acquire().await;
+    _ = Box::pin(async { app.read_library(app.beat().await?).await }).await;
+    read(app, token)
+}
+
 fn presented(request: &Request) -> Result<Option<String>> {
     let Some(header) = request.headers().get(AUTHORIZATION) else {
         return Query::of(request.uri())?.one("token", "a token", |token| Some(token.to_owned()));
@@ -175,7 +186,10 @@ pub(super) async fn check(
     }
     let scene =
         path.iter().flatten().find(|(key, _)| *key == "scene").map_or("", |(_, scene)| scene);
-    let grant = presented(&request)?.map(|token| read(&app, &token)).transpose()?;
+    let grant = match presented(&request)? {
+        Some(token) => Some(read_freshly(&app, &token).await?),
+        None => None,
+    };
     let grant = grant.or_else(|| app.access.is_open().then(Grant::of_owner));
     let (scene, changes) = (scene.to_owned(), app.services.recheck.subscribe());
     let mut pass = Pass { grant, guard, scene, changes, beat: None, host: None };

@@ -19,6 +19,7 @@ use super::request::Names;
 
 /// Any page may load it, so that it can say why the server then refuses that page.
 pub(super) const MODULE: &str = "/sparkcast.js";
+pub(super) const PARTS: &str = "/web/{*path}";
 
 macro_rules! policy {
     ($more:literal) => {

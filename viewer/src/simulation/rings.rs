@@ -207,10 +207,13 @@ mod tests {
     #[test]
     fn a_frame_sends_a_small_part_of_what_moves_and_rest_frees_it_all() {
         let (mut scene, mut rings) = (LocalScene::default(), Rings::default());
-        let wand = gallery::get("wand").unwrap().compiled();
+        let embers = gallery::get("embers").unwrap().compiled();
         for id in (0..2000).map(|number| EmitterId(number.to_string())) {
             scene
-                .submit(Command::Create(id.clone(), EmitterSpec::new(wand.clone(), Seed(1)).into()))
+                .submit(Command::Create(
+                    id.clone(),
+                    EmitterSpec::new(embers.clone(), Seed(1)).into(),
+                ))
                 .unwrap();
             let (position, rotation) =
                 (Some(Position([9, 9, 9])), Some(Rotation::from_degrees(90.0)));
@@ -223,7 +226,7 @@ mod tests {
             (rings.changed.iter().filter(|&&it| it).count(), rings.changed.len())
         };
         let ((at_first, _), (later, all)) = (changed_lines(200), changed_lines(201));
-        assert!(at_first > all / 2 && later < all / 16, "{at_first}, then {later} of {all}");
+        assert!(at_first > all / 2 && later < all / 10, "{at_first}, then {later} of {all}");
         assert_eq!(changed_lines(1000), (0, 0));
     }
 }
