@@ -79,31 +79,48 @@ fn parents_first(drafts: &[LayerDraft], names: &[String]) -> Result<Vec<usize>> 
     Ok(done)
 }
 
-fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
-    let mut inherited = vec![Extent::default(); drafts.len()];
-    let mut scales = vec![Scales::FINEST; drafts.len()];
+/// Each layer's, with what its ancestors hand down. `with_flings` counts an orbit's speed that a bounce frees.
+fn extents(drafts: &[LayerDraft], order: &[usize], with_flings: bool) -> Vec<Extent> {
+    let mut extents = vec![Extent::default(); drafts.len()];
     for &index in order {
         let draft = &drafts[index];
         let mut bounds = draft.found.bounds;
-        bounds.distance += inherited[index].distance;
-        bounds.speed += inherited[index].speed;
+        bounds.distance += extents[index].distance;
+        bounds.speed += extents[index].speed;
+        bounds.bounces &= with_flings;
         let extent = bounds.over_life(draft.timing.longest_life);
-        if extent.distance.max(extent.speed) > MAX_DISTANCE {
+        extents[index] = extent;
+        for child in &draft.timing.children {
+            let legacy = &mut extents[child.layer];
+            legacy.distance = legacy.distance.max(extent.distance);
+            legacy.speed = legacy.speed.max(extent.speed * child.inherit_velocity.magnitude());
+        }
+    }
+    extents
+}
+
+fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
+    // The bound on flings is so loose that it is no reason to refuse a layer. They get the room that there is.
+    let [plain, flung] = [false, true].map(|with_flings| extents(drafts, order, with_flings));
+    let mut scales = vec![Scales::FINEST; drafts.len()];
+    for &index in order {
+        let draft = &drafts[index];
+        if plain[index].distance.max(plain[index].speed) > MAX_DISTANCE {
             return Err(draft.node.error(format!(
                 "its particles could travel more than {MAX_DISTANCE} units; \
                  shorten \"life\", or lower its speeds and accelerations"
             )));
         }
+        let Extent { distance, speed } = flung[index];
+        let extent =
+            Extent { distance: distance.min(MAX_DISTANCE), speed: speed.min(MAX_DISTANCE) };
         let own = scales[index].fitting(extent);
         scales[index] = own;
         for child in &draft.timing.children {
-            let (legacy, finest) = (&mut inherited[child.layer], &mut scales[child.layer]);
-            let share = child.inherit_velocity.magnitude();
-            legacy.distance = legacy.distance.max(extent.distance);
-            legacy.speed = legacy.speed.max(extent.speed * share);
             // Handing down then only ever shifts right.
+            let finest = &mut scales[child.layer];
             finest.position_bits = finest.position_bits.min(own.position_bits);
-            if share > 0.0 {
+            if child.inherit_velocity.magnitude() > 0.0 {
                 finest.velocity_bits = finest.velocity_bits.min(own.velocity_bits);
             }
         }
