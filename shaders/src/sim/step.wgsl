@@ -117,6 +117,10 @@ fn run(
             last = min(last, rests_until(source.goal, tick));
             moment.goal = sight(frame, sample_at(source.goal, tick), layer.position_bits);
         }
+        // Threads that wait out each other's stretches would each pay for every sweep.
+        if IS_SWEPT && (IS_LOCAL || HAS_PURSUIT) && !IS_STILL {
+            last = tick;
+        }
         for (; tick <= last && events == 0u; tick++) {
             moment.clock = source.clock + u32(tick);
             moment.tick = tick;
