@@ -29,9 +29,8 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
 fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
-        | "getEffectSchema" | "fireTrigger" | "getStudio" | "getModule" | "getModuleTypes" => {
-            "E O V P A v a"
-        }
+        | "getEffectSchema" | "fireTrigger" | "getStudio" | "getDoctor" | "getModule"
+        | "getModuleTypes" => "E O V P A v a",
         "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes"
         | "listShows" | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followSceneEvents"

@@ -60,6 +60,26 @@ fn swiftshader_matches_the_cpu_and_the_goldens() {
     assert_same_as_cpu(Backend::SwiftShader);
 }
 
+/// A GPU gets a thread for each slot, and no splats.
+#[test]
+fn the_path_for_hardware_gives_the_same_checksums() {
+    let forced = |backend: Backend, arguments: &[&str]| {
+        Running::start(
+            backend.select(&mut sparkcast(arguments)).env("SPARKCAST_GPU_KIND", "hardware"),
+        )
+        .json()
+    };
+    let report = forced(Backend::Lavapipe, &["doctor", "--json"]);
+    assert!(report["ok"] == true && report["kind"] == "hardware", "{report}");
+    for ((effect, time), on_cpu) in CASES.into_iter().zip(&*ON_CPU) {
+        for backend in [Backend::Gl, Backend::SwiftShader] {
+            let report =
+                forced(backend, &["render", effect, "--seed", "11", "--time", time, "--json"]);
+            assert_eq!(tally(&report), tally(on_cpu), "{effect} on {backend:?}");
+        }
+    }
+}
+
 /// The environment chooses the adapter, so this test runs itself again for each.
 #[test]
 fn every_gallery_effect_has_one_checksum_on_every_back_end_from_the_start_and_after_a_late_join() {

@@ -46,6 +46,7 @@ fn viewers_are_listed_with_their_reports_and_their_coming_and_going_is_told() {
         listed["name"] == "wall-1" && Backend::Lavapipe.is_named_by(&listed["adapter"]),
         "{listed}"
     );
+    assert!(listed["self_test_passed"] == true && listed["device_problem"].is_null(), "{listed}");
     assert!(
         figure("frame_rate") > 0.0
             && figure("round_trip_ms") > 0.0

@@ -1,15 +1,15 @@
 //! Makes the files that a server embeds: the shaders' module, the joined modules, and each file gzipped.
 
-#[path = "build/join.rs"]
-mod join;
-#[path = "build/roles.rs"]
-mod roles;
+#[path = "build/bundle.rs"]
+mod bundle;
+#[path = "build/flatten.rs"]
+mod flatten;
+#[path = "build/glsl.rs"]
+mod glsl;
 #[path = "build/shaders.rs"]
 mod shaders;
-#[path = "build/shorten.rs"]
-mod shorten;
-#[path = "build/tokens.rs"]
-mod tokens;
+#[path = "build/switches.rs"]
+mod switches;
 
 use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hasher};
@@ -17,13 +17,13 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use bundle::Files;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use join::Files;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const SERVED: [&str; 4] = ["sparkcast.d.ts", "src", "studio", "view"];
+const SERVED: [&str; 5] = ["doctor", "sparkcast.d.ts", "src", "studio", "view"];
 /// Each is served as one file, with all that it imports.
 const JOINED: [(&str, &str); 2] =
     [("sparkcast.js", "src/sparkcast.js"), ("view/page.js", "view/page.js")];
@@ -35,13 +35,13 @@ fn main() {
 }
 
 fn build() -> Result {
-    let mut files = Files::from([("src/shaders.js".to_owned(), shaders::module().into_bytes())]);
+    let mut files = Files::from([("src/shaders.js".to_owned(), shaders::module()?.into_bytes())]);
     for path in SERVED {
         println!("cargo::rerun-if-changed={path}");
         gather(path, &mut files)?;
     }
     for (name, entry) in JOINED {
-        files.insert(name.to_owned(), join::join(&files, entry)?.into_bytes());
+        files.insert(name.to_owned(), bundle::bundle(&files, entry)?.into_bytes());
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut table = String::new();

@@ -33,6 +33,8 @@ export interface Sparkcast {
   /** Resolves when it has the scene, its clock and a GPU. Rejects if there is no GPU, or after `destroy`. */
   readonly ready: Promise<void>;
   readonly status: Status;
+  /** What is wrong with its GPU's back end, or with one that it has passed over. */
+  readonly deviceProblem: string | undefined;
   /** Stills the picture, or hides it if it is transparent. The scene goes on. */
   paused: boolean;
 
@@ -127,7 +129,7 @@ export interface Events {
   };
   /** The link was down for so long that some of those may be missing. */
   missed: undefined;
-  /** Its particles were compared with the server's. After a failure it joins anew. */
+  /** Its particles were compared with the server's. After a failure it joins anew, unless that has twice not helped. */
   audit: { tick: number; passed: boolean };
 }
 

@@ -29,7 +29,7 @@ pub enum ClientEvent {
     Missed,
     /// The replica's particles passed an audit at this tick.
     InSync(Tick),
-    /// They failed one. A fresh snapshot has been asked for.
+    /// They failed one. A fresh snapshot has been asked for, unless the last two did not help.
     #[non_exhaustive]
     Desync {
         /// The audit's.

@@ -8,6 +8,7 @@
 
 mod client;
 mod clock;
+mod doubt;
 mod error;
 #[cfg(test)]
 mod link_tests;

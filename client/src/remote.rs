@@ -9,6 +9,7 @@ use serde_json::Value;
 use sparkcast_protocol::{ClientMessage, Report, ServerMessage, Tick};
 
 use crate::clock::{Clock, Probe};
+use crate::doubt::Doubt;
 use crate::outbox::Letter;
 use crate::playhead::Playhead;
 use crate::socket::{Errand, News, Socket};
@@ -60,6 +61,7 @@ pub(crate) struct Remote {
     clock: Clock,
     playhead: Playhead,
     audits: VecDeque<(Tick, Sample)>,
+    doubt: Doubt,
 }
 
 impl Remote {
@@ -72,6 +74,7 @@ impl Remote {
             clock: Clock::default(),
             playhead: Playhead::default(),
             audits: VecDeque::new(),
+            doubt: Doubt::default(),
         }
     }
 
@@ -126,6 +129,11 @@ impl Remote {
         let report = Report {
             round_trip: micros(|it| it.round_trip),
             clock_error: micros(|it| it.clock_error),
+            device_problem: self
+                .doubt
+                .is_settled()
+                .then(|| Doubt::PROBLEM.to_owned())
+                .or(report.device_problem),
             ..report
         };
         _ = self.socket.errands.send(Errand::Word(ClientMessage::Report(report)));
@@ -190,11 +198,16 @@ impl Remote {
             let Some(((tick, expected), found)) = self.audits.pop_front().zip(found) else {
                 continue;
             };
+            self.doubt.note(found == expected);
             if found == expected {
                 callback(ClientEvent::InSync(tick));
             } else {
-                tracing::warn!(%tick, ?expected, ?found, "the particles are not the server's; joining anew");
-                _ = self.socket.errands.send(Errand::Word(ClientMessage::Desync { tick }));
+                if self.doubt.is_settled() {
+                    tracing::warn!(%tick, "the particles are still not the server's; run `sparkcast doctor`");
+                } else {
+                    tracing::warn!(%tick, ?expected, ?found, "the particles are not the server's; joining anew");
+                    _ = self.socket.errands.send(Errand::Word(ClientMessage::Desync { tick }));
+                }
                 callback(ClientEvent::Desync { tick, expected, found });
             }
         }

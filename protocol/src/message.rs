@@ -126,4 +126,9 @@ pub struct Report {
     pub particles: Option<u64>,
     /// The name of its GPU and back end.
     pub adapter: Option<String>,
+    /// Whether that computed a known checksum when it started.
+    pub self_test_passed: Option<bool>,
+    /// What is wrong with it, or with those that were passed over for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device_problem: Option<String>,
 }

@@ -13,16 +13,10 @@ macro_rules! files {
     };
 }
 
-macro_rules! named_files {
-    ($($path:literal),*) => {
-        &[$(($path, files!($path))),*]
-    };
-}
-
-/// Hands `$join` the files that say who is in a slot and where, and then the given ones.
+/// The files that say who is in a slot and where, and then the given ones.
 macro_rules! with_identity {
-    ($join:ident, $($path:literal),*) => {
-        $join!(
+    ($($path:literal),*) => {
+        files!(
             "sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity",
             "sim/trace",
             $($path),*
@@ -32,9 +26,8 @@ macro_rules! with_identity {
 
 /// Likewise, with the files that move a particle.
 macro_rules! with_motion {
-    ($join:ident, $($path:literal),*) => {
+    ($($path:literal),*) => {
         with_identity!(
-            $join,
             "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/sweep",
             "sim/step", "sim/life",
             $($path),*
@@ -44,16 +37,19 @@ macro_rules! with_motion {
 
 macro_rules! with_slots {
     ($($path:literal),*) => {
-        with_identity!(files, "compute/fetch", $($path),*)
+        with_identity!("compute/fetch", $($path),*)
     };
 }
 
 /// The compute kernel that moves particles from one tick to another.
 pub const ADVANCE: &str =
-    with_motion!(files, "compute/fetch", "compute/slots", "compute/round", "compute/advance");
+    with_motion!("compute/fetch", "compute/slots", "compute/round", "compute/advance");
 
 /// The compute kernel that writes new slots' records.
 pub const ENROL: &str = files!("compute/fetch", "compute/slots", "compute/enrol");
+
+/// The compute kernel with which a device tests itself.
+pub const PROBE: &str = files!("sim/fixed", "sim/random", "sim/probe", "compute/probe");
 
 /// The compute kernel behind the checksum.
 pub const TALLY: &str =
@@ -121,10 +117,10 @@ pub const DECODE: &str = files!("draw/screen", "draw/srgb", "draw/decode");
 /// Blurs that light into a glow.
 pub const BLOOM: &str = files!("draw/screen", "draw/bloom");
 
-/// The files that a browser's shaders are made of, by name. `sparkcast-web` joins and checks them.
-pub const WEB: &[(&str, &str)] = with_motion!(
-    named_files,
+/// All of a browser's shaders. `sparkcast-web` gives their resources new bindings.
+pub const WEB: &str = with_motion!(
     "sim/checksum",
+    "sim/probe",
     "compute/round",
     "compute/count",
     "draw/anchor",
@@ -147,11 +143,14 @@ pub const WEB: &[(&str, &str)] = with_motion!(
     "web/tally",
     "web/sort",
     "web/survey",
-    "web/mipmap"
+    "web/mipmap",
+    "web/probe"
 );
 
 #[cfg(test)]
 mod tests {
+    use naga::back::pipeline_constants::process_overrides;
+    use naga::back::{hlsl, msl, spv};
     use naga::valid::{Capabilities, ValidationFlags, Validator};
     use naga::{BinaryOperator, Expression, MathFunction, ScalarKind};
 
@@ -166,20 +165,34 @@ mod tests {
         (module, info)
     }
 
+    /// Nothing is pruned, so this covers the code of every variant.
     #[test]
-    fn every_shader_is_valid() {
+    fn every_shader_translates_for_metal_direct3d_and_vulkan() {
         for source in [
-            ADVANCE, ENROL, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT, OVER,
-            DECODE, BLOOM,
+            ADVANCE, ENROL, PROBE, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT,
+            OVER, DECODE, BLOOM, WEB,
         ] {
-            assert!(!validated(source).0.entry_points.is_empty());
+            let (module, info) = validated(source);
+            assert!(!module.entry_points.is_empty());
+            let (module, info) =
+                process_overrides(&module, &info, None, &Default::default()).unwrap();
+            let options = msl::Options { lang_version: (2, 2), ..Default::default() };
+            let (_, written) =
+                msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+            written.entry_point_names.into_iter().for_each(|name| _ = name.unwrap());
+            let (mut text, options, stage) =
+                (String::new(), Default::default(), Default::default());
+            let written =
+                hlsl::Writer::new(&mut text, &options, &stage).write(&module, &info, None);
+            written.unwrap().entry_point_names.into_iter().for_each(|name| _ = name.unwrap());
+            spv::write_vec(&module, &info, &Default::default(), None).unwrap();
         }
     }
 
     /// These give the right bits on the software adapters, so no other test would see them.
     #[test]
     fn the_simulation_avoids_what_real_drivers_disagree_on() {
-        for (module, info) in [ADVANCE, TALLY].map(validated) {
+        for (module, info) in [ADVANCE, PROBE, TALLY].map(validated) {
             for (handle, function) in module.functions.iter() {
                 for (id, expression) in function.expressions.iter() {
                     let kind = info[handle][id].ty.inner_with(&module.types).scalar_kind();

@@ -21,6 +21,7 @@ mod look;
 pub mod pages;
 mod population;
 pub mod pose;
+pub mod probe;
 pub mod random;
 mod rates;
 mod search;

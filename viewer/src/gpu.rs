@@ -4,39 +4,59 @@ use std::sync::{Arc, OnceLock};
 
 use sparkcast_sim::pages::PAGE_SLOTS;
 
-use crate::Error;
 use crate::shader::Shader;
+use crate::{Error, adapters, self_test};
 
 /// A device that can run the simulation.
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    /// Whether its work is arranged for a CPU.
     pub(crate) is_software: bool,
+    pub(crate) has_passed_self_test: bool,
+    pub(crate) problem: Option<String>,
     /// The device's first error. wgpu's own handler would panic.
     failure: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    /// The best adapter, or the one that `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` choose.
+    /// The best adapter that passes its self-test, among those that `WGPU_BACKEND` and
+    /// `WGPU_ADAPTER_NAME` allow.
     pub fn headless() -> Result<Gpu, Error> {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        Gpu::open(&choose_adapter(&wgpu::Instance::new(descriptor), None)?)
+        Ok(adapters::choose(&wgpu::Instance::new(descriptor), |_| true, Gpu::open)?.1)
     }
 
     /// The caller's own device, which needs wgpu's `downlevel_defaults` limits or better, and no
-    /// features. Its errors and its loss stay the caller's to handle.
+    /// features. Its errors and its loss stay the caller's to handle. This waits for a self-test.
     pub fn shared(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu, Error> {
+        let gpu = self_test::run(Gpu::untested(device, queue)?, sparkcast_shaders::PROBE)?;
+        gpu.problem().inspect(|problem| tracing::warn!("{problem}"));
+        Ok(gpu)
+    }
+
+    fn untested(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Gpu, Error> {
         let mut lack = None;
         let note = |name, needed, has| {
             lack = Some(format!("its device's {name} is {has}, and must be {needed}"))
         };
         wgpu::Limits::downlevel_defaults().check_limits_with_fail_fn(&device.limits(), true, note);
-        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let is_software = match std::env::var("SPARKCAST_GPU_KIND").as_deref() {
+            Ok("software") => true,
+            Ok("hardware") => false,
+            Ok("") | Err(_) => device.adapter_info().device_type == wgpu::DeviceType::Cpu,
+            Ok(other) => {
+                let expected = "SPARKCAST_GPU_KIND must be hardware or software";
+                return Err(Error::Gpu(format!("{expected}, not {other:?}")));
+            }
+        };
         let gpu = Gpu {
             device: device.clone(),
             queue: queue.clone(),
             is_software,
+            has_passed_self_test: false,
+            problem: None,
             failure: Arc::default(),
         };
         lack.map_or(Ok(gpu), |lack| Err(Error::NoGpu(lack)))
@@ -48,13 +68,24 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
 
-        let gpu = Gpu::shared(&device, &queue)?;
+        let gpu = Gpu::untested(&device, &queue)?;
         let (on_error, on_loss) = (gpu.failure.clone(), gpu.failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, why| {
             _ = on_loss.set(format!("the device is lost. {why}").trim().to_owned())
         });
-        Ok(gpu)
+        self_test::run(gpu, sparkcast_shaders::PROBE)
+    }
+
+    /// What is wrong with this device, or with better ones that were passed over for it.
+    pub fn problem(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+
+    /// Whether its work is arranged for `software` or for `hardware`.
+    #[doc(hidden)]
+    pub fn kind(&self) -> &'static str {
+        if self.is_software { "software" } else { "hardware" }
     }
 
     /// The adapter's name and back end.
@@ -185,38 +216,6 @@ pub(crate) fn storage_binding(read_only: bool) -> wgpu::BindingType {
 pub(crate) fn uniform_binding(has_dynamic_offset: bool) -> wgpu::BindingType {
     let ty = wgpu::BufferBindingType::Uniform;
     wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None }
-}
-
-pub(crate) fn choose_adapter(
-    instance: &wgpu::Instance,
-    surface: Option<&wgpu::Surface>,
-) -> Result<wgpu::Adapter, Error> {
-    use wgpu::{DeviceType, DownlevelFlags};
-    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
-    let needs = DownlevelFlags::COMPUTE_SHADERS | DownlevelFlags::VERTEX_STORAGE;
-    let suits = |adapter: &&wgpu::Adapter| {
-        adapter.get_info().name.to_lowercase().contains(&wanted)
-            && adapter.get_downlevel_capabilities().flags.contains(needs)
-            && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
-    };
-    let rank = |adapter: &&wgpu::Adapter| {
-        let info = adapter.get_info();
-        let kind = match info.device_type {
-            DeviceType::DiscreteGpu => 0,
-            DeviceType::IntegratedGpu => 1,
-            DeviceType::Cpu => 3,
-            _ => 2,
-        };
-        (kind, info.backend == wgpu::Backend::Gl)
-    };
-    let found = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-    found.iter().filter(suits).min_by_key(rank).cloned().ok_or_else(|| {
-        let names: Vec<_> = found.iter().map(|adapter| adapter.get_info().name).collect();
-        Error::NoGpu(match names.is_empty() {
-            true => "no adapter was found".to_owned(),
-            false => format!("none of these suits: {}", names.join("; ")),
-        })
-    })
 }
 
 /// A buffer on its way back from the GPU.

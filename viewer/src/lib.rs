@@ -5,6 +5,7 @@
 //!
 //! What is documented here keeps working in later releases. What is hidden is for the `sparkcast` binary.
 
+mod adapters;
 mod anchor;
 mod auditor;
 mod bitmap;
@@ -19,6 +20,7 @@ mod growing;
 pub mod headless;
 mod picture;
 mod pipelines;
+mod self_test;
 mod shader;
 mod simulation;
 mod target;

@@ -1,84 +1,144 @@
-//! Makes `src/shaders.js`: the WGSL of `sparkcast-shaders`, and the GLSL that naga writes from it.
+//! Makes `src/shaders.js`: the browser's shaders, as naga writes them in WGSL and in GLSL.
 //!
-//! Each language is one list of declarations with short names, so what shaders share is sent once.
-//! `src/gpu/link.js` picks those that an entry point needs, and fills in the switches.
+//! Each language is one list of declarations, so what shaders share is sent once. Only a declaration's
+//! name begins with a capital. `src/gpu/link.js` picks by that what an entry point needs.
 
-#[path = "shaders_glsl.rs"]
-mod glsl;
-#[path = "shaders_names.rs"]
-mod names;
-#[path = "shaders_switches.rs"]
-mod switches;
-#[path = "shaders_tidy.rs"]
-mod tidy;
-#[path = "shaders_tokens.rs"]
-mod tokens;
+use std::collections::HashMap;
 
-use std::collections::HashSet;
-
+use naga::back::wgsl::WriterFlags;
+use naga::compact::{KeepUnused, compact};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Binding, Expression, Function, Module, ResourceBinding, Sampling, TypeInner};
+use regex::{Captures, Regex};
+use serde_json::json;
 
-use self::names::Names;
-use self::switches::Switches;
-use self::tokens::{Tokens, declarations, declared_name, join, tokenize};
+use crate::{Result, glsl, switches};
+
+/// The one bind group of every shader, as `src/gpu/gpu.js` fills it. No shader uses two names of one binding.
+const BINDINGS: [&[&str]; 12] = [
+    &["view"],
+    &["stage"],
+    &["dispatch"],
+    &["table"],
+    &["records"],
+    &["positions"],
+    &["velocities"],
+    &["list"],
+    &["picture", "source", "light", "drawn"],
+    &["glow", "earlier_light"],
+    &["built_in"],
+    &["texture_sampler", "linear_sampler", "source_sampler"],
+];
 
 /// The text of `src/shaders.js`.
-pub fn module() -> String {
-    let whole = merged(sparkcast_shaders::WEB);
-    let mut switches = Switches::new(&parse(&whole), &whole);
-    let kept: Vec<_> = whole.iter().filter_map(|it| switches.apply(it)).collect();
-    let names = Names::new(&kept);
-    let wgsl = names.apply(&kept);
-    let glsl = glsl::translate(&wgsl, &switches.variables());
-    let wgsl: Vec<_> = wgsl.iter().map(|it| names::shorten_locals(it)).collect();
-    validate(&parse(&[switches.variables(), wgsl.clone()].concat()));
-    let entries = kept.iter().filter(|it| is_entry_point(it)).map(|it| declared_name(it));
-    let entries: Vec<_> = entries.map(|name| format!("{name}:{:?}", names.global(name))).collect();
-    format!(
-        "export const SHADERS={{wgsl:{:?},glsl:{:?},entries:{{{}}},switches:{}}};\n",
-        lines(&wgsl),
-        lines(&glsl),
-        entries.join(","),
-        switches.to_json(),
-    )
+pub fn module() -> Result<String> {
+    let source = sparkcast_shaders::WEB;
+    let mut module =
+        naga::front::wgsl::parse_str(source).map_err(|it| it.emit_to_string(source))?;
+    rename(&mut module)?;
+    let switches = switches::replace_overrides(&mut module);
+    let info = validate(&mut module)?;
+    let glsl = glsl::declarations(module.clone())?;
+
+    leave_out_either(&mut module);
+    let wgsl = naga::back::wgsl::write_string(&module, &info, WriterFlags::empty())?;
+    let (wgsl, glsl) = (shorten(declarations(&wgsl)), shorten(glsl));
+    let shaders = json!({ "wgsl": wgsl, "glsl": glsl, "switches": switches });
+    Ok(format!("export const SHADERS = {shaders};\n"))
 }
 
-/// All files as one module. An entry point, and a name that is already taken, get their file's name in front.
-fn merged(files: &[(&str, &str)]) -> Vec<Tokens> {
-    let (mut whole, mut taken) = (Vec::new(), HashSet::new());
-    for (path, text) in files {
-        let mut file = declarations(tokenize(text));
-        for index in 0..file.len() {
-            let name = declared_name(&file[index]).to_owned();
-            let is_taken = !taken.insert(name.clone());
-            if is_entry_point(&file[index]) || is_taken && names::binding(&name).is_none() {
-                let own = format!("{}_{name}", path.rsplit('/').next().unwrap_or(path));
-                file.iter_mut().for_each(|it| names::rename_global(it, &name, &own));
-            } else if is_taken {
-                file[index].clear();
+/// Also drops what no entry point uses.
+pub fn validate(module: &mut Module) -> Result<ModuleInfo> {
+    compact(module, KeepUnused::No);
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default());
+    Ok(validator.validate(module).map_err(|error| format!("{error:?}"))?)
+}
+
+pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
+    module.functions.iter_mut().map(|it| it.1).chain(entries)
+}
+
+/// Gives resources their bindings, and everything a name that the linker can tell apart.
+fn rename(module: &mut Module) -> Result {
+    for (handle, global) in module.global_variables.iter_mut() {
+        let name = global.name.replace(format!("G{}", handle.index())).unwrap_or_default();
+        let binding = BINDINGS.iter().position(|names| names.contains(&&*name));
+        let binding = binding.ok_or(format!("{name} is not in BINDINGS"))? as u32;
+        global.binding = Some(ResourceBinding { group: 0, binding });
+    }
+    for (handle, function) in module.functions.iter_mut() {
+        function.name = Some(format!("F{}", handle.index()));
+    }
+    module.entry_points.iter_mut().for_each(|entry| entry.name.insert_str(0, "Main_"));
+    let values: HashMap<_, _> = (module.constants.iter())
+        .map(|(handle, constant)| (handle, module.global_expressions[constant.init].clone()))
+        .collect();
+    for function in functions(module) {
+        function.named_expressions.clear();
+        let arguments = function.arguments.iter_mut().map(|it| &mut it.name);
+        let locals = function.local_variables.iter_mut().map(|it| &mut it.1.name);
+        arguments.chain(locals).flatten().for_each(|name| *name = "local".to_owned());
+        for (_, expression) in function.expressions.iter_mut() {
+            if let Expression::Constant(constant) = expression
+                && let literal @ Expression::Literal(_) = &values[constant]
+            {
+                *expression = literal.clone();
             }
         }
-        whole.extend(file.into_iter().filter(|it| !it.is_empty()));
     }
-    whole
+    Ok(())
 }
 
-fn is_entry_point(declaration: &[String]) -> bool {
-    declaration[0] == "@" && ["vertex", "fragment"].contains(&declaration[1].as_str())
+/// Chromium up to 127 cannot read `@interpolate(flat, either)`, and naga writes GLSL for no other.
+fn leave_out_either(module: &mut Module) {
+    for (handle, mut ty) in module.types.iter().map(|it| (it.0, it.1.clone())).collect::<Vec<_>>() {
+        let TypeInner::Struct { members, .. } = &mut ty.inner else { continue };
+        for member in members {
+            if let Some(Binding::Location { sampling, .. }) = &mut member.binding {
+                sampling.take_if(|it| *it == Sampling::Either);
+            }
+        }
+        if ty != module.types[handle] {
+            module.types.replace(handle, ty);
+        }
+    }
 }
 
-fn lines(declarations: &[Tokens]) -> String {
-    declarations.iter().map(|it| join(it)).collect::<Vec<_>>().join("\n")
+/// What naga has written, with each declaration on one line.
+pub fn declarations(text: &str) -> Vec<String> {
+    // It puts an underscore after a name that ends in a digit.
+    let text = replace(text, r"\b([A-Z]\d+)_\b", "$1");
+    let (mut all, mut current) = (Vec::new(), String::new());
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
+        current += line.trim_start();
+        if !line.starts_with(' ') && line.ends_with([';', '}']) {
+            all.push(std::mem::take(&mut current));
+        }
+    }
+    // The linker writes a switch's value in place of its name.
+    all.retain(|it| !it.starts_with("const ") || !it.contains(" Z"));
+    all
 }
 
-fn parse(declarations: &[Tokens]) -> naga::Module {
-    let source = lines(declarations);
-    naga::front::wgsl::parse_str(&source)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
+pub fn replace(text: &str, pattern: &str, with: impl regex::Replacer) -> String {
+    Regex::new(pattern).expect("the patterns are valid").replace_all(text, with).into_owned()
 }
 
-fn validate(module: &naga::Module) -> ModuleInfo {
-    let validated =
-        Validator::new(ValidationFlags::all(), Capabilities::default()).validate(module);
-    validated.unwrap_or_else(|error| panic!("{error:#?}"))
+/// Writes a new variable as `$`, and a later use as `$` and how many variables ago that was: like code
+/// then looks alike, and gzips to a fifth less. It also drops the spaces that part nothing.
+fn shorten(declarations: Vec<String>) -> String {
+    let (text, mut variables) = (declarations.join("\n"), Vec::new());
+    let text = replace(&text, r"\n|\b(local|loop_init|_e\d+)(_\d+)?\b", |found: &Captures| {
+        if &found[0] == "\n" {
+            variables.clear();
+            "\n".to_owned()
+        } else if let Some(back) = variables.iter().rev().position(|it| *it == found[0]) {
+            format!("${}", back + 1)
+        } else {
+            variables.push(found[0].to_owned());
+            "$".to_owned()
+        }
+    });
+    replace(&text, r" ?([(){},:*/%&|^]|\+|[!=]?=) ?", "$1")
 }

@@ -15,6 +15,9 @@ export function publicFace(live) {
     get status() {
       return live.status;
     },
+    get deviceProblem() {
+      return live.deviceProblem;
+    },
     get paused() {
       return live.paused;
     },

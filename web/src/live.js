@@ -76,6 +76,10 @@ export class LiveScene {
     return this.#client.status;
   }
 
+  get deviceProblem() {
+    return this.viewer?.problems.join("; ") || undefined;
+  }
+
   get paused() {
     return this.#isPaused;
   }

@@ -6,6 +6,8 @@
 const MEASURE_SECONDS = 2;
 /** Any more often, and an idle viewer would cost over 200 bytes a second. */
 const REPORT_SECONDS = 5;
+/** The server keeps no more. */
+const LONGEST_PROBLEM = 500;
 
 export class Meter {
   #since = 0;
@@ -36,6 +38,8 @@ export class Meter {
       round_trip: clock.roundTrip,
       particles,
       adapter,
+      self_test_passed: viewer.hasPassedSelfTest,
+      device_problem: viewer.problems.join("; ").slice(0, LONGEST_PROBLEM) || undefined,
     };
     if (now - this.#reported >= REPORT_SECONDS) {
       this.#reported = now;

@@ -1,10 +1,10 @@
 // A timeline and its particles on the GPU. The caller owns the loop, the clock and the canvas's size.
 
+import { BACKENDS, chooseBackend, tryDevice } from "./gpu/backends.js";
+import { openRelay } from "./gpu/relay.js";
 import { Renderer } from "./gpu/renderer.js";
 import { Rig } from "./gpu/rig.js";
 import { surveyBounds } from "./gpu/survey.js";
-import { openWebGl2 } from "./gpu/webgl2.js";
-import { openWebGpu } from "./gpu/webgpu.js";
 import { AnchorPath } from "./sim/anchors.js";
 import { Auditor } from "./sim/auditor.js";
 import { MAX_HALVINGS } from "./sim/subset.js";
@@ -13,7 +13,7 @@ import { Timeline } from "./timeline/timeline.js";
 
 /** @import { Anchor, Backend } from "../sparkcast.js" */
 /** @import { Bounds, Camera } from './camera.js' */
-/** @import { Device } from './gpu/device.js' */
+/** @import { Choice } from './gpu/backends.js' */
 /** @import { Held } from "./gpu/rig.js" */
 /** @import { Simulation } from "./sim/simulation.js" */
 /** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
@@ -27,27 +27,17 @@ import { Timeline } from "./timeline/timeline.js";
  * @property {number} height
  */
 
-const BACKENDS = { webgpu: openWebGpu, webgl2: openWebGl2 };
-
 /** Up to this many pixels, stored textures are kept after their last use: a short effect comes again. */
 const KEPT_PIXELS = 2 ** 24;
+const MAX_PROBLEMS = 4;
 
 /**
- * Starts a viewer on a canvas that has no context yet: on WebGPU where there is an adapter, and else on
- * WebGL2. It rejects, saying why, if neither works or the one asked for does not.
+ * Starts a viewer on a canvas that has no context yet: on WebGPU where that passes its self-test, and else on
+ * WebGL2. It rejects, saying why, if neither runs or the one asked for does not.
  * @param {HTMLCanvasElement} canvas @param {{backend?: Backend}} [options] @returns {Promise<Viewer>}
  */
 export async function createViewer(canvas, { backend } = {}) {
-  const problems = [];
-  for (const name of /** @type {Backend[]} */ (backend ? [backend] : Object.keys(BACKENDS))) {
-    try {
-      return new Viewer(canvas, name, await BACKENDS[name](canvas));
-    } catch (error) {
-      problems.push(/** @type {Error} */ (error).message);
-    }
-  }
-  throw new Error(`this browser cannot show particles: ${problems.join(", and ")}`);
-}
+    return new Viewer(canvas, await chooseBackend(canvas, backend ? [backend] : ["webgpu", "webgl2"]), !backend);}
 
 /** Reproduces a scene's particles, and draws them. It recovers from a lost device by itself. */
 export class Viewer {
@@ -64,18 +54,46 @@ export class Viewer {
   #anchors = new Map();
   /** @type {Map<string, ImageBitmap>} */
   #bitmaps = new Map();
-  #rig;
+    #rig;
+  #gpuName;
+  #canFallBack;
 
-  /** @param {HTMLCanvasElement} canvas @param {Backend} backend @param {Device} device */
-  constructor(canvas, backend, device) {
+  /** @param {HTMLCanvasElement} canvas @param {Choice} choice @param {boolean} mayFallBack */
+  constructor(canvas, { backend, gpu, hasPassed, problems }, mayFallBack) {
     this.canvas = canvas;
     this.backend = backend;
-    this.#rig = new Rig(() => BACKENDS[backend](canvas), device);
-    /** The GPU's name. */
-    this.adapter = `${device.adapter} (${backend === "webgpu" ? "WebGPU" : "WebGL2"})`;
+    this.hasPassedSelfTest = hasPassed;
+    /** What is wrong with its device, and with any that it has passed over. */
+    this.problems = /** @type {string[]} */ ([]);
+    this.#gpuName = gpu.device.adapter;
+    this.#canFallBack = mayFallBack && backend === "webgpu" && hasPassed;
+    const open = () => BACKENDS[backend].open(canvas);
+    this.#rig = new Rig(open, gpu, (error) => this.distrust(`failed: ${error.message}`));
+    for (const problem of problems) this.#note(problem);
   }
 
-  /** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
+  /** The GPU's name. */
+  get adapter() {
+    return `${this.#gpuName} (${BACKENDS[this.backend].label})`;
+  }
+
+    /** Notes what its back end does wrong, and says whether it will try the other. @param {string} fault */
+  distrust(fault) {
+    this.#note(`${BACKENDS[this.backend].label} ${fault}`);
+    if (!this.#canFallBack) return false;
+    this.#canFallBack = false;
+    const open = () => openRelay(this.canvas);
+    const coming = tryDevice(BACKENDS.webgl2.label, open).then(({ gpu, problem }) => {
+      if (problem) this.#note(problem);
+      if (!gpu || problem) return void gpu?.destroy();
+      [this.backend, this.#gpuName] = ["webgl2", gpu.device.adapter];
+      return gpu;
+    });
+    this.#rig.switchTo(open, coming);
+    return true;
+  }
+
+/** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
   get isCatchingUp() {
     return !this.#rig.held || this.#rig.held.simulation.plan.isBehind || this.#rig.held.gpu.compiling.size > 0;
   }
@@ -216,6 +234,13 @@ export class Viewer {
   /** Frees the GPU. */
   destroy() {
     this.#rig.destroy();
+  }
+
+  /** @param {string} problem */
+  #note(problem) {
+    if (this.problems.includes(problem) || this.problems.length >= MAX_PROBLEMS) return;
+    this.problems.push(problem);
+    console.warn(`Sparkcast: ${problem}`);
   }
 
   #refresh() {

@@ -28,7 +28,8 @@ function showScene(query, chrome) {
   let said = "";
   live.on("frame", () => {
     const { halvings } = live.governor;
-    const news = live.trouble.slice(0, 200) || (halvings ? `Showing 1 particle in ${2 ** halvings}, to keep up` : "");
+    const trouble = live.trouble || live.deviceProblem || "";
+    const news = trouble.slice(0, 200) || (halvings ? `Showing 1 particle in ${2 ** halvings}, to keep up` : "");
     if (news !== said) chrome.toast((said = news));
     classList.toggle("opaque", !options.transparent && live.viewer?.timeline.stage.background[3] === 255);
   });

@@ -12,6 +12,7 @@ use super::Host;
 use crate::cluster::Visit;
 
 const MAX_ADAPTER_BYTES: usize = 200;
+const MAX_PROBLEM_BYTES: usize = 500;
 
 #[derive(Default)]
 pub(crate) struct Roster(Mutex<BTreeMap<String, Presence>>);
@@ -59,8 +60,11 @@ impl Host {
 
 impl Attendance<'_> {
     pub fn note(&self, mut report: Report) {
-        if let Some(adapter) = &mut report.adapter {
-            *adapter = adapter[..adapter.floor_char_boundary(MAX_ADAPTER_BYTES)].to_owned();
+        for (text, most) in [
+            (&mut report.adapter, MAX_ADAPTER_BYTES),
+            (&mut report.device_problem, MAX_PROBLEM_BYTES),
+        ] {
+            *text = text.as_ref().map(|text| text[..text.floor_char_boundary(most)].to_owned());
         }
         if let Some(presence) = self.host.roster.0.lock().get_mut(&self.id) {
             presence.report = report;

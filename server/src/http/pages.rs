@@ -1,4 +1,6 @@
-//! The browser viewer and the studio, which are embedded.
+//! The browser viewer, the studio and the doctor's page, which are embedded.
+
+use std::sync::LazyLock;
 
 use axum::Json;
 use axum::extract::Path;
@@ -8,7 +10,8 @@ use axum::http::header::{
 };
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde_json::{Value, json};
+use sparkcast_scene::Golden;
 
 use super::State;
 use super::api::Api;
@@ -35,6 +38,16 @@ macro_rules! policy {
 const VIEWER_POLICY: &str = policy!("");
 const STRICT_POLICY: &str = policy!("; frame-src 'self'; frame-ancestors 'none'");
 
+/// What the doctor's page tests against.
+static GOLDENS: LazyLock<String> = LazyLock::new(|| {
+    let describe = |golden: &Golden| {
+        let Golden { name, tick, particles, checksum, .. } = golden;
+        json!({ "name": name, "tick": tick, "particles": particles, "checksum": checksum, "timeline": golden.timeline() })
+    };
+    let goldens: Value = Golden::all().iter().map(describe).collect();
+    json!({ "version": env!("CARGO_PKG_VERSION"), "goldens": goldens }).to_string()
+});
+
 type Asking = (HeaderMap, Preconditions);
 
 pub(super) fn routes(api: &mut Api) {
@@ -47,6 +60,11 @@ pub(super) fn routes(api: &mut Api) {
         serve("view/index.html", VIEWER_POLICY, asking)
     })
     .named("getScenePage", "A scene's page, which is also its address for other viewers")
+    .answers_in(200, "The page", &["text/html"]);
+    api.route("GET /doctor", Guard::Open, async |asking: Asking| {
+        serve("doctor/index.html", STRICT_POLICY, asking)
+    })
+    .named("getDoctor", "A page that tests a browser and its GPU against known checksums")
     .answers_in(200, "The page", &["text/html"]);
     api.route("GET /sparkcast.js", Guard::Open, async |asking: Asking| {
         serve("sparkcast.js", STRICT_POLICY, asking)
@@ -64,6 +82,9 @@ pub(super) fn routes(api: &mut Api) {
 pub(super) fn parts(api: &mut Api) {
     api.route("GET /web/pass", Guard::Open, async |app: State| {
         ([(CACHE_CONTROL, "no-store")], Json(json!({ "pass": app.access.page_pass() })))
+    });
+    api.route("GET /web/goldens", Guard::Open, async || {
+        ([(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-cache")], GOLDENS.as_str())
     });
     api.route("GET /web/{*path}", Guard::Open, async |Path(path): Path<String>, asking: Asking| {
         serve(&path, STRICT_POLICY, asking)

@@ -40,6 +40,10 @@ struct ViewerView {
     particles: Option<u64>,
     /// Its GPU and back end.
     adapter: Option<String>,
+    /// Whether that computed a known checksum when the viewer started.
+    self_test_passed: Option<bool>,
+    /// What is wrong with it, or with a back end that was passed over for it.
+    device_problem: Option<String>,
 }
 
 pub(super) fn routes(api: &mut Api) {
@@ -76,6 +80,8 @@ async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json
         round_trip_ms: report.round_trip.map(|micros| micros / 1000.0),
         particles: report.particles,
         adapter: report.adapter,
+        self_test_passed: report.self_test_passed,
+        device_problem: report.device_problem,
     };
     Ok(Json(ViewerList { viewers: found.into_iter().map(view).collect(), next }))
 }

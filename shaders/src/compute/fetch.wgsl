@@ -2,7 +2,7 @@
 // buffer one lane and one number at a time, which costs more than all of a step's arithmetic.
 
 const TABLE_WIDTH: u32 = 2048u;
-const STATE_WIDTH: u32 = 4096u;
+const STATE_WIDTH: u32 = 2048u;
 // The state has a layer for each number of these, since a texture that is both read and written can
 // have only one channel.
 const POSITION: u32 = 0u;

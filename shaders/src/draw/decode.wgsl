@@ -9,7 +9,7 @@ override IS_ON_LIGHT: bool = false;
 override IS_ENCODING: bool = false;
 
 @fragment
-fn fragment(spot: Spot) -> @location(0) vec4f {
+fn decode_fragment(spot: Spot) -> @location(0) vec4f {
     var under = vec4f(0.0);
     if IS_ON_LIGHT {
         under = clamp(textureLoad(earlier_light, vec2i(spot.pixel.xy), 0), vec4f(0.0), vec4f(6e4));

@@ -27,7 +27,7 @@ fn laid_over(developed: vec4f, values: vec4f, behind: vec3f) -> vec3f {
 }
 
 @fragment
-fn fragment(spot: Spot) -> @location(0) vec4f {
+fn over_fragment(spot: Spot) -> @location(0) vec4f {
     let developed = develop(spot);
     var values = vec4f(0.0);
     if HAS_SRGB_LAYERS {

@@ -9,7 +9,7 @@ override ENCODE_SRGB: bool = true;
 override IS_STRAIGHT: bool = false;
 
 @fragment
-fn fragment(spot: Spot) -> @location(0) vec4f {
+fn present_fragment(spot: Spot) -> @location(0) vec4f {
     let developed = develop(spot);
     var color = to_srgb(developed.rgb);
     // No colour can be brighter than its alpha, and added light has none of its own.

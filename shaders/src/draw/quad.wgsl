@@ -58,7 +58,7 @@ fn quad_of(seen: Sighting, look: Appearance) -> Quad {
         }
     } else if IS_POSED || IS_ANCHORED {
         let up = seen.turn[1].xy;
-        right = select(right, turned(right, vec2f(up.y, -up.x) / length(up)), length(up) > 1e-6);
+        right = turned(right, normalize(select(vec2f(1.0, 0.0), vec2f(up.y, -up.x), length(up) > 1e-6)));
     }
     let coverage = look.size.y * (look.size.x + tail) / max(size.y * (size.x + tail), 1e-30);
     return Quad(middle, size, tail, right, look.light * coverage);

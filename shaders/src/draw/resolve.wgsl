@@ -15,7 +15,7 @@ struct Used {
 
 // Two triangles over the pixels that were touched.
 @vertex
-fn vertex(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
+fn resolve_vertex(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
     let index = vertex % 3u + vertex / 3u;
     let end = vec2u(used.right, used.bottom);
     let first = min(pixels - vec2u(used.from_right, used.from_bottom), end);
@@ -24,7 +24,7 @@ fn vertex(@builtin(vertex_index) vertex: u32) -> @builtin(position) vec4f {
 }
 
 @fragment
-fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+fn resolve_fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let first = first_word(vec2u(pixel.xy), pixels);
     var sum = vec3f(0.0);
     for (var plane = used.planes; plane > 0u; plane--) {

@@ -4,7 +4,7 @@
 // be on the next page. Both pieces that meet at a particle work out the same edge there, from the
 // particles on either side, so the band has no gaps.
 
-struct Corner {
+struct Edge {
     @builtin(position) clip: vec4f,
     @location(0) uv: vec3f,
     @location(1) light: vec4f,
@@ -51,8 +51,8 @@ fn are_joined(a: Knot, b: Knot) -> bool {
 }
 
 // Where it is on the screen, in world units at w = 1.
-fn on_screen(knot: Knot) -> vec2f {
-    return knot.clip.xy / knot.clip.w / view.clip_per_unit;
+fn on_screen(clip: vec4f) -> vec2f {
+    return clip.xy / clip.w / view.clip_per_unit;
 }
 
 fn direction(v: vec2f) -> vec2f {
@@ -60,8 +60,8 @@ fn direction(v: vec2f) -> vec2f {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
-    let hidden = Corner(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
+fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Edge {
+    let hidden = Edge(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
     let is_young_end = (vertex & 1u) != 0u;
     let start = vec2u(instance, vertex >> 2u);
     if start.y >= load_page(view.first_page_row + instance).used {
@@ -78,10 +78,12 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     var older: Sighting;
     for (var index = 0u; index < 3u; index++) {
         let seen = observe(places[index].x, places[index].y);
+        var knot: Knot;
         if seen.is_alive {
-            let clip = view.clip_from_relative * vec4f(seen.relative, 1.0);
-            knots[index] = Knot(true, strand_of(seen), seen.since_due, clip);
+            knot = Knot(true, strand_of(seen), seen.since_due, view.clip_from_relative * vec4f(seen.relative, 1.0));
         }
+        // A browser's GLSL has a variable for each member, so no index can vary.
+        knots = array(knots[1], knots[2], knot);
         if index == 1u {
             own = seen;
         }
@@ -101,9 +103,10 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
         // The head is between two ticks, and so between two particles.
         middle = mix(knots[0].clip, middle, start_since_due / (start_since_due - own.since_due));
     }
-    let came = select(vec2f(0.0), direction(on_screen(knots[1]) - on_screen(knots[0])), has_older);
-    let goes = select(vec2f(0.0), direction(on_screen(knots[2]) - on_screen(knots[1])), has_younger);
-    let along = direction(came + goes);
+    let here = on_screen(knots[1].clip);
+    let came = direction(here - on_screen(select(knots[1].clip, knots[0].clip, has_older)));
+    let goes = direction(on_screen(select(knots[1].clip, knots[2].clip, has_younger)) - here);
+    let along = direction(came * f32(has_older) + goes * f32(has_younger));
 
     let style = load_style(own.source_row);
     let look = appearance(own, style);
@@ -118,10 +121,10 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     let progress = saturate(own.since_due / f32(own.who.particle.life));
     let uv = vec3f(select(0.5, progress, HAS_PICTURE), side, f32(look.texture_layer) + 0.5);
     let light = look.light * look.size.x / max(width, 1e-30);
-    return Corner(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, cell);
+    return Edge(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, cell);
 }
 
 @fragment
-fn fragment(corner: Corner) -> @location(0) vec4f {
-    return shade(corner.light, corner.uv, corner.cell);
+fn ribbons_fragment(edge: Edge) -> @location(0) vec4f {
+    return shade(edge.light, edge.uv, edge.cell);
 }

@@ -6,7 +6,7 @@ struct Spot {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) vertex: u32) -> Spot {
+fn screen_vertex(@builtin(vertex_index) vertex: u32) -> Spot {
     let uv = vec2f(f32(vertex & 1u), f32(vertex >> 1u)) * 2.0;
     return Spot(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), uv);
 }

@@ -32,7 +32,7 @@ fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
     let is_tumbling = look.facing == FACING_TUMBLE;
     let normal = select(look.normal, any_axis(seen.who.particle.key, STREAM_TUMBLE), is_tumbling);
     let axis = select(look.normal, any_axis(seen.who.particle.key, STREAM_TUMBLE + 2u), is_tumbling);
-    let level = select(normalize(vec3f(normal.z, 0.0, -normal.x)), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.999);
+    let level = normalize(select(vec3f(normal.z, 0.0, -normal.x), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.999));
     let up = normalize(cross(normal, level));
     let angle = to_radians(look.rotation);
     let turned_up = turned_about(up, axis, angle);
@@ -41,7 +41,7 @@ fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
+fn sprites_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let listing = listing_at(instance * PAGE_SLOTS + (vertex >> 2u));
     let seen = observe(listing.number / PAGE_SLOTS, listing.number % PAGE_SLOTS);
     if !listing.is_listed || !seen.is_alive || seen.since_due < 0.0 {
@@ -64,6 +64,6 @@ fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
 }
 
 @fragment
-fn fragment(corner: Corner) -> @location(0) vec4f {
+fn sprites_fragment(corner: Corner) -> @location(0) vec4f {
     return shade(corner.light, corner.uv, corner.cell);
 }

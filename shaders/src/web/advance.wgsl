@@ -7,7 +7,7 @@ struct Stored {
 }
 
 @fragment
-fn fragment(tile: Tile) -> Stored {
+fn advance_fragment(tile: Tile) -> Stored {
     let page = load_page(dispatch.first_page_row + tile.number);
     let slot = thread_of(tile) % PAGE_SLOTS;
     let index = page.first_slot + slot;

@@ -4,7 +4,7 @@
 override IS_WEIGHTED: bool = false;
 
 @fragment
-fn fragment(spot: Spot) -> @location(0) vec4f {
+fn mipmap_fragment(spot: Spot) -> @location(0) vec4f {
     let whole = textureDimensions(picture);
     let halved = max(whole / dispatch.span, vec2u(1u));
     let first = vec2u(spot.pixel.xy) * whole / halved;

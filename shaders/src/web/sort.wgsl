@@ -16,7 +16,7 @@ fn listing_at(place: u32) -> Listing {
 }
 
 @fragment
-fn depths(tile: Tile) -> @location(0) vec4i {
+fn sort_depths(tile: Tile) -> @location(0) vec4i {
     let seen = observe(tile.number, thread_of(tile) % PAGE_SLOTS);
     return vec4i(i32(dispatch.first_tile), bitcast<i32>(dot(seen.relative, view.backward)), i32(thread_of(tile)), 0);
 }
@@ -29,7 +29,7 @@ fn follows(earlier: vec4i, later: vec4i) -> bool {
 // One pass of a merge sort. A fragment cannot choose its place, so it searches for how many of the entries
 // before it come from the first block, and takes the next one of either.
 @fragment
-fn merge(tile: Tile) -> @location(0) vec4i {
+fn sort_merge(tile: Tile) -> @location(0) vec4i {
     let place = thread_of(tile);
     let first = place & ~(2u * dispatch.span - 1u);
     let second = min(first + dispatch.span, dispatch.threads);

@@ -1,7 +1,7 @@
 // Lists a sample of the particles for the host to frame: where each is, its radius and its alpha.
 
 @fragment
-fn fragment(tile: Tile) -> @location(0) vec4i {
+fn survey_fragment(tile: Tile) -> @location(0) vec4i {
     let number = thread_of(tile) * dispatch.span;
     let seen = observe(number / PAGE_SLOTS, number % PAGE_SLOTS);
     if thread_of(tile) >= dispatch.threads || !seen.is_alive {

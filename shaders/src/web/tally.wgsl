@@ -1,7 +1,7 @@
 // Tallies a page in each thread. The host adds up the pages.
 
 @fragment
-fn fragment(tile: Tile) -> @location(0) vec4i {
+fn tally_fragment(tile: Tile) -> @location(0) vec4i {
     if thread_of(tile) >= dispatch.threads {
         return vec4i(0);
     }

@@ -30,7 +30,7 @@ struct Tile {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Tile {
+fn tiles_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Tile {
     var first = (dispatch.first_tile + instance) * PAGE_SLOTS;
     if IS_IN_PLACE {
         first = load_page(dispatch.first_page_row + instance).first_slot;

@@ -257,13 +257,13 @@ fn pipeline(
         layout: Some(&gpu.pipeline_layout(groups)),
         vertex: wgpu::VertexState {
             module,
-            entry_point: Some("vertex"),
+            entry_point: None,
             compilation_options: Default::default(),
             buffers: &[],
         },
         fragment: Some(wgpu::FragmentState {
             module,
-            entry_point: Some("fragment"),
+            entry_point: None,
             compilation_options: Default::default(),
             targets: &[Some(wgpu::ColorTargetState { blend, ..formats.color.into() })],
         }),

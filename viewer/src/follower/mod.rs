@@ -76,6 +76,8 @@ impl Follower {
                 frame_rate: before.map(|it| (rate(it) * 10.0).round() / 10.0),
                 particles: viewer.counted,
                 adapter: Some(viewer.gpu.name()),
+                self_test_passed: Some(viewer.gpu.has_passed_self_test),
+                device_problem: viewer.gpu.problem.clone(),
                 ..Report::default()
             });
         }

@@ -19,8 +19,9 @@ const TABLE: Shape = Shape {
     width: TABLE_WIDTH as u32,
     layers: 1,
 };
+/// No wider than wgpu's `downlevel_defaults` allow.
 const STATES: Shape =
-    Shape { label: "states", format: TextureFormat::R32Sint, width: 4096, layers: 8 };
+    Shape { label: "states", format: TextureFormat::R32Sint, width: 2048, layers: 8 };
 
 /// A table that a join has made longer than this is not kept.
 const KEPT_TABLE_HEIGHT: u32 = 64;

@@ -7,7 +7,7 @@ use sparkcast_sim::{Checksum, Tally};
 use wgpu::{BufferUsages, ShaderStages};
 
 use super::buffers::Buffers;
-use super::dispatch::{self, Dispatch, MAX_STEPS};
+use super::dispatch::{self, Dispatch, MAX_COST};
 use super::plan::Plan;
 use super::variant::{Occupancy, Variant};
 use crate::gpu::{Download, storage_binding, uniform_binding};
@@ -39,6 +39,7 @@ struct Job {
     pipeline: wgpu::ComputePipeline,
     dispatch: Dispatch,
     threads: u32,
+    cost: u64,
 }
 
 impl Kernels {
@@ -72,6 +73,7 @@ impl Kernels {
             pipeline: self.enrol.clone(),
             dispatch,
             threads: dispatch.page_count,
+            cost: 0,
         };
         let mut jobs: Vec<_> = dispatch::pieces(&plan.enrolments, u32::MAX).map(enrol).collect();
         for batch in &plan.batches {
@@ -82,6 +84,7 @@ impl Kernels {
                 pipeline: pipeline.clone(),
                 dispatch,
                 threads: dispatch.page_count * threads,
+                cost: dispatch.cost(batch.step_cost()),
             }));
         }
         let encoder = self.record(encoder, buffers, None, &jobs)?;
@@ -102,7 +105,12 @@ impl Kernels {
             let pipeline = self.tally_pipeline(batch.variant.occupancy);
             for piece in dispatch::pieces(&batch.rows, u32::MAX) {
                 let dispatch = Dispatch { first_tally: pages, audit, ..piece };
-                jobs.push(Job { pipeline: pipeline.clone(), dispatch, threads: piece.page_count });
+                jobs.push(Job {
+                    pipeline: pipeline.clone(),
+                    dispatch,
+                    threads: piece.page_count,
+                    cost: 0,
+                });
                 pages += piece.page_count;
             }
         }
@@ -135,15 +143,17 @@ impl Kernels {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_bind_group(0, &slots, &[]);
             pass.set_bind_group(2, tallies, &[]);
-            let mut steps = 0;
-            while let Some((offset, job)) = jobs.next_if(|_| steps < MAX_STEPS) {
+            let mut cost = 0;
+            while let Some((offset, job)) =
+                jobs.next_if(|it| cost == 0 || cost + it.1.cost <= MAX_COST)
+            {
                 pass.set_pipeline(&job.pipeline);
                 pass.set_bind_group(1, &uniform, &[offset]);
                 pass.dispatch_workgroups(job.threads.div_ceil(WORKGROUP_SIZE), 1, 1);
-                steps += job.dispatch.steps();
+                cost += job.cost;
             }
             drop(pass);
-            if steps >= MAX_STEPS {
+            if jobs.peek().is_some() {
                 self.gpu
                     .queue
                     .submit([std::mem::replace(&mut encoder, self.gpu.encoder()).finish()]);

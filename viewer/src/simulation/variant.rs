@@ -140,8 +140,24 @@ impl Variant {
         // Where lanes come to rest at different times, each may take its turn while the rest wait.
         let pursuits =
             places_with(&[AttractToEmitter, AttractToTarget, HomeOnEmitter, HomeOnTarget]);
-        4 + in_a_step
-            * if pursuits > 0 && !self.is_still || self.occupancy.is_local { MAX_LANES } else { 1 }
+        let takes_turns = pursuits > 0 && !self.is_still || self.occupancy.is_local;
+        4 + in_a_step * if takes_turns && (!self.is_swept || self.is_still) { MAX_LANES } else { 1 }
+    }
+
+    /// The most that a step costs, where one under gravity alone is 1. That is about four products.
+    pub fn step_cost(&self) -> u32 {
+        use UpdateKind::*;
+        let costs = [
+            (&[Turbulence][..], 40),
+            (&[Ball, HomeOnEmitter, HomeOnTarget, HomeOnPoint], 25 * MAX_LEGS),
+            (&[Plane, Block], 8 * MAX_LEGS),
+        ];
+        let cost_at = |kinds: u32| {
+            let is_there = |kind: &UpdateKind| kinds & 1 << *kind as u32 != 0;
+            let dearest = costs.iter().filter(|it| it.0.iter().any(is_there)).map(|it| it.1).max();
+            dearest.unwrap_or(if kinds == 1 << Gravity as u32 { 0 } else { 4 })
+        };
+        1 + self.places().map(cost_at).sum::<u32>() + u32::from(self.is_swept) * 20 * MAX_LEGS
     }
 
     /// The kinds that any generation has at each place in its update list.

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sparkcast_server::{Options, Server};
 
 use crate::follower::http;
@@ -36,8 +36,8 @@ fn next_verdict(follower: &mut Follower, viewer: &mut Viewer) -> ClientEvent {
     }
 }
 
-#[test]
-fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
+/// A scene whose viewers are audited often, and its server's address.
+fn audited_scene() -> (String, SceneUrl, ureq::Agent) {
     let (root, agent) = (serve(), http::agent(Duration::from_secs(400)));
     let url: SceneUrl = format!("{root}/view/s").parse().unwrap();
     // They outlive the test, so only a new join can put them right.
@@ -45,6 +45,45 @@ fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
     let effect = json!({ "layers": [{ "emit": { "burst": 3000 }, "life": 600, "init": init }] });
     agent.put(url.api("")).send_json(json!({ "audit": 1 })).unwrap();
     agent.post(url.api("/emitters")).send_json(json!({ "effect": effect, "seed": 1 })).unwrap();
+    (root, url, agent)
+}
+
+#[test]
+fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
+    let (root, url, agent) = audited_scene();
+    let (mut follower, mut viewer) =
+        (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));
+    let (mut failures, started) = (0, Instant::now());
+    let listed = loop {
+        let moment = follower.update(&mut viewer, |it| {
+            failures += u32::from(matches!(it, ClientEvent::Desync { .. }))
+        });
+        moment.inspect(|&moment| viewer.advance(moment).unwrap());
+        viewer.simulation.buffers.corrupt(&viewer.gpu);
+        let list: Value =
+            agent.get(url.api("/viewers")).call().unwrap().body_mut().read_json().unwrap();
+        if failures >= 4 && list["viewers"][0]["device_problem"].is_string() {
+            break list["viewers"][0].clone();
+        }
+        assert!(started.elapsed() < Duration::from_secs(200), "{failures} failures: {list}");
+        viewer.gpu.finish().unwrap();
+        std::thread::sleep(Duration::from_millis(30));
+    };
+    assert!(
+        listed["self_test_passed"] == true && listed.to_string().contains("keeps failing audits")
+    );
+    let metrics =
+        agent.get(format!("{root}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
+    // The server takes two that cross on the wire as one.
+    assert!(
+        [1, 2].iter().any(|it| metrics.contains(&format!("sparkcast_desyncs_total {it}\n"))),
+        "{metrics}"
+    );
+}
+
+#[test]
+fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
+    let (root, url, agent) = audited_scene();
     let events = agent.get(url.api("/events?type=desync")).call().unwrap().into_body();
     let (mut follower, mut viewer) =
         (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));

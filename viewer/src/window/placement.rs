@@ -86,6 +86,13 @@ impl Options {
                 .with_active(false)
                 .with_window_level(WindowLevel::AlwaysOnTop),
         };
+        // Its own opaque bitmap would lie under the swap chain.
+        #[cfg(windows)]
+        let attributes =
+            winit::platform::windows::WindowAttributesExtWindows::with_no_redirection_bitmap(
+                attributes,
+                self.mode == Mode::Overlay,
+            );
         let window = events
             .create_window(attributes)
             .map_err(|error| Error::NoDisplay(error.to_string()))?;

@@ -78,6 +78,7 @@ impl Running {
         viewer.set_tile(options.tile);
         let camera = options.camera.unwrap_or_else(|| Camera::framing(None, options.size));
         window.request_redraw();
+        let problem = graphics.screen.gpu.problem.clone();
         let running = Running {
             viewer,
             feed,
@@ -88,7 +89,7 @@ impl Running {
             governor: (options.may_thin && !options.is_tile()).then(Governor::default),
             options,
             is_panel_open: false,
-            note: None,
+            note: problem.map(|problem| (problem, Instant::now())),
             last_frame: Instant::now(),
             opened: Instant::now(),
             graphics: Some(graphics),

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use wgpu::{CompositeAlphaMode, CurrentSurfaceTexture, TextureFormat, TextureView};
+use wgpu::{Backend, CompositeAlphaMode, CurrentSurfaceTexture, TextureFormat, TextureView};
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
-use crate::gpu::choose_adapter;
 use crate::target::Finish;
-use crate::{Error, Gpu, Size, Target};
+use crate::{Error, Gpu, Size, Target, adapters};
 
 pub(super) struct Screen {
     pub gpu: Gpu,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
-    is_overlay: bool,
+    /// How an overlay's colours are weighted. Nothing for any other window.
+    overlay: Option<Finish>,
     window: Arc<Window>,
 }
 
@@ -26,14 +26,32 @@ impl Screen {
         is_overlay: bool,
     ) -> Result<Screen, Error> {
         let display = Box::new(events.owned_display_handle());
-        let instance = wgpu::Instance::new(
-            wgpu::InstanceDescriptor::new_with_display_handle_from_env(display),
-        );
+        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle(display);
+        if is_overlay && cfg!(windows) {
+            // Only DirectComposition gives a swap chain an alpha with every driver.
+            descriptor.backends = wgpu::Backends::DX12;
+            descriptor.backend_options.dx12.presentation_system =
+                wgpu::Dx12SwapchainKind::DxgiFromVisual;
+        }
+        let instance = wgpu::Instance::new(descriptor.with_env());
         let surface = instance.create_surface(window.clone());
         let surface = surface.map_err(|error| Error::NoGpu(error.to_string()))?;
-        let adapter = choose_adapter(&instance, Some(&surface))?;
-        let (gpu, able) = (Gpu::open(&adapter)?, surface.get_capabilities(&adapter));
-
+        let see_through = |adapter: &wgpu::Adapter| {
+            transparency(adapter.get_info().backend, &surface.get_capabilities(adapter).alpha_modes)
+        };
+        // An opaque overlay would turn its monitor black.
+        let suits = |adapter: &wgpu::Adapter| {
+            adapter.is_surface_supported(&surface)
+                && (!is_overlay || see_through(adapter).is_some())
+        };
+        let (adapter, gpu) =
+            adapters::choose(&instance, suits, Gpu::open).map_err(|error| match error {
+                Error::NoGpu(why) if is_overlay => {
+                    Error::NoGpu(format!("an overlay needs a transparent window, and {why}"))
+                }
+                error => error,
+            })?;
+        let able = surface.get_capabilities(&adapter);
         let config = surface.get_default_config(&adapter, 1, 1);
         let mut config =
             config.ok_or_else(|| Error::NoGpu("it cannot draw to this window".to_owned()))?;
@@ -42,28 +60,12 @@ impl Screen {
         config.format =
             able.formats.into_iter().find(|it| plain.contains(it)).unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
-        if is_overlay {
-            use CompositeAlphaMode::{Inherit, PostMultiplied, PreMultiplied};
-            match [PreMultiplied, PostMultiplied, Inherit]
-                .into_iter()
-                .find(|it| able.alpha_modes.contains(it))
-            {
-                Some(mode) => config.alpha_mode = mode,
-                None => tracing::warn!(
-                    "{} cannot draw a transparent window; try another WGPU_BACKEND",
-                    gpu.name()
-                ),
-            }
-        }
+        let overlay = see_through(&adapter).filter(|_| is_overlay).map(|(mode, finish)| {
+            config.alpha_mode = mode;
+            finish
+        });
         tracing::info!("drawing with {}", gpu.name());
-        Ok(Screen {
-            gpu,
-            surface,
-            config,
-            is_configured: false,
-            is_overlay,
-            window: window.clone(),
-        })
+        Ok(Screen { gpu, surface, config, is_configured: false, overlay, window: window.clone() })
     }
 
     pub fn format(&self) -> TextureFormat {
@@ -71,9 +73,8 @@ impl Screen {
     }
 
     pub fn target<'a>(&self, view: &'a TextureView) -> Target<'a> {
-        let is_straight = self.config.alpha_mode == CompositeAlphaMode::PostMultiplied;
-        let finish = if is_straight { Finish::Straight } else { Finish::Premultiplied };
-        Target { finish, has_background: !self.is_overlay, ..Target::new(view) }
+        let finish = self.overlay.unwrap_or(Finish::Premultiplied);
+        Target { finish, has_background: self.overlay.is_none(), ..Target::new(view) }
     }
 
     pub fn size(&self) -> Size {
@@ -117,5 +118,42 @@ impl Screen {
     pub fn present(&self, frame: wgpu::SurfaceTexture) {
         self.window.pre_present_notify();
         self.gpu.queue.present(frame);
+    }
+}
+
+/// The mode in which a surface lets the desktop through, and the colours that it then wants.
+fn transparency(
+    backend: Backend,
+    modes: &[CompositeAlphaMode],
+) -> Option<(CompositeAlphaMode, Finish)> {
+    use CompositeAlphaMode::{Inherit, PostMultiplied, PreMultiplied};
+    let mode =
+        [PreMultiplied, PostMultiplied, Inherit].into_iter().find(|it| modes.contains(it))?;
+    // Core Animation takes colours as premultiplied, whatever wgpu calls the mode (gfx-rs/wgpu#9896).
+    let is_straight = mode == PostMultiplied && backend != Backend::Metal;
+    Some((mode, if is_straight { Finish::Straight } else { Finish::Premultiplied }))
+}
+
+#[cfg(test)]
+mod tests {
+    use CompositeAlphaMode::*;
+
+    use super::*;
+
+    /// The lists are those of wgpu-hal's back ends.
+    #[test]
+    fn an_overlay_has_the_colours_that_its_compositor_wants_and_is_never_opaque() {
+        let composed = [Auto, Inherit, Opaque, PostMultiplied, PreMultiplied];
+        assert_eq!(
+            transparency(Backend::Dx12, &composed),
+            Some((PreMultiplied, Finish::Premultiplied))
+        );
+        assert_eq!(transparency(Backend::Dx12, &[Opaque]), None);
+        let modes = [Opaque, PostMultiplied];
+        assert_eq!(
+            transparency(Backend::Metal, &modes),
+            Some((PostMultiplied, Finish::Premultiplied))
+        );
+        assert_eq!(transparency(Backend::Vulkan, &modes), Some((PostMultiplied, Finish::Straight)));
     }
 }

@@ -20,8 +20,9 @@ impl Game {
         let instance =
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let required_limits = wgpu::Limits::downlevel_defaults();
+        let least = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&least)).unwrap();
         Game { gpu: Gpu::shared(&device, &queue).unwrap(), device, queue }
     }
 

@@ -9,13 +9,15 @@ import { momentAt, Playhead } from "./playhead.js";
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Address } from "./address.js" */
 
-/** @typedef {Pick<Viewer, "load" | "apply" | "trim" | "expectAudit" | "sample" | "tick">} Replica */
+/** @typedef {Pick<Viewer, "load" | "apply" | "trim" | "expectAudit" | "sample" | "distrust" | "tick">} Replica */
 /** @typedef {<Type extends keyof Events>(type: Type, event: Events[Type]) => void} Emit */
 
 /** How far back a timeline reaches. */
 const KEPT_TICKS = 12 * 60;
 /** How many of the server's checksums may wait for the replica's. */
 const WAITING_CHECKSUMS = 4;
+/** A failed audit takes this many passed ones to outweigh, and so many failures get their snapshots. */
+const [AUDIT_FAILURE, FORGIVEN_AUDITS] = [10, 2];
 
 export class Client {
   clock = new Clock();
@@ -36,6 +38,7 @@ export class Client {
   /** @type {(Tally & {tick: number})[]} */
   #audits = [];
   #trimmed = 0;
+  #doubt = 0;
 
   /** @param {Address} address @param {Emit} emit @param {number} offset Microseconds by which to be ahead. */
   constructor(address, emit, offset = 0) {
@@ -111,7 +114,10 @@ export class Client {
     const found = await replica.sample(tick);
     if (!found) return;
     const passed = found.particles === particles && found.checksum === checksum;
-    if (!passed) this.link.say({ type: "desync", tick });
+    const forgiven = FORGIVEN_AUDITS * AUDIT_FAILURE;
+    this.#doubt = passed ? Math.max(this.#doubt - 1, 0) : Math.min(this.#doubt, forgiven) + AUDIT_FAILURE;
+    if (!passed && this.#doubt <= forgiven) this.link.say({ type: "desync", tick });
+    else if (!passed && replica.distrust("keeps failing audits, though it has joined anew")) this.#doubt = 0;
     this.#emit("audit", { tick, passed });
   }
 }

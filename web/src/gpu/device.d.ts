@@ -19,7 +19,7 @@ export interface Texture {
 
 /** What a pipeline is made of, other than its switches. */
 export interface Technique {
-  /** The entry points, as `SHADERS.entries` names them. */
+  /** The entry points. */
   vertex: string;
   fragment: string;
   /** None for the canvas. */
@@ -58,6 +58,10 @@ export interface Device {
   isBottomUp: boolean;
   lightFormat: Format;
   lost: Promise<unknown>;
+  /** Takes the canvas, which no other back end can have from then on. It comes before the first picture. */
+  claim?(): void;
+  /** Rejects if the browser cannot read some shader. */
+  checkShaders?(): Promise<void>;
   /** Gives a texture's `handle`. */
   allocate(texture: Texture): unknown;
   free(texture: Texture): void;
@@ -70,7 +74,7 @@ export interface Device {
     layer?: number,
   ): void;
   copy(texture: Texture, bitmap: ImageBitmap): void;
-  compile(technique: Technique, entries: string[], switches: Switches): Promise<unknown>;
+  compile(technique: Technique, switches: Switches): Promise<unknown>;
   /** For a pipeline that is not collected as garbage. */
   release?(pipeline: any): void;
   /** `textures` has one for each `Input`, and `uniforms` a block for each draw. */

@@ -1,6 +1,5 @@
 // Textures, pipelines and passes, on either back end.
 
-import { SHADERS } from "../shaders.js";
 import { SHEET_WIDTH } from "../sim/sheet.js";
 import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from "./layout.js";
 
@@ -18,6 +17,8 @@ export class Gpu {
   compiling = new Set();
   /** Why one could not be. @type {unknown} */
   failure;
+  /** Is told of that. @type {(error: Error) => void} */
+  onFailure = () => {};
   /** @type {Map<Technique, Map<Switches, {pipeline?: unknown, used: number}>>} */
   #pipelines = new Map();
   /** @type {Set<Texture>} */
@@ -84,12 +85,11 @@ export class Gpu {
     if (!known.has(switches)) {
       this.#dropIdlePipelines();
       known.set(switches, held);
-      const entries = [technique.vertex, technique.fragment].map((name) => SHADERS.entries[name]);
       /** @type {Promise<unknown>} */
       const done = this.device
-        .compile(technique, entries, switches)
+        .compile(technique, switches)
         .then((pipeline) => (held.pipeline = pipeline))
-        .catch((cause) => console.error((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
+        .catch((cause) => this.onFailure((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
         .then(() => this.compiling.delete(done));
       this.compiling.add(done);
     }

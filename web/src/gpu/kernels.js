@@ -13,8 +13,10 @@ import { LINE_WORDS, SHEET_WIDTH } from "../sim/sheet.js";
 /** @import { Draw, Pass, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
-/** The most steps in one submission, over all its slots. GPUs have watchdogs, and phones are slow. */
-const MAX_STEPS = 2 ** 24;
+/** The most in one submission, over all its slots, in the cheapest steps. GPUs have watchdogs, and phones are slow. */
+const MAX_COST = 2 ** 24;
+/** Fewer would leave most of a GPU idle, so costly rounds get shorter before they get narrower. */
+const BUSY_PAGES = 64;
 
 /** @param {string} fragment @returns {Technique} */
 export function kernelOf(fragment, outputs = 1) {
@@ -79,7 +81,10 @@ export class Kernels {
     this.#send("records", pool.records, pool.records.length / LINE_WORDS, (line) => pool.changed[line]);
     pool.changed = [];
     // Each round goes from one pair of textures to the other, so every batch takes an odd number.
-    const rounds = plan.batches.map(({ after, variant }) => Math.ceil(-after / variant.roundTicks) | 1);
+    const rounds = plan.batches.map(({ after, variant, words }) => {
+      const affordable = MAX_COST / (Math.min(words.length / 4, BUSY_PAGES) * PAGE_SLOTS * variant.stepCost);
+      return Math.ceil(-after / Math.max(Math.min(variant.roundTicks, Math.floor(affordable)), 1)) | 1;
+    });
     for (let round = 0; round < Math.max(0, ...rounds); round++)
       this.#round(plan, rounds, round, tileLines(pool.extent));
   }
@@ -140,21 +145,21 @@ export class Kernels {
     const targets = this.#spare.map((texture) => gpu.sheet(texture, lines));
     /** @type {Draw[]} */
     const draws = [];
-    let steps = 0;
+    let cost = 0;
     batches.forEach(({ variant, words, row, after: start }, at) => {
       if (round >= rounds[at]) return;
       const [after, until] = [round, round + 1].map((done) => start - Math.ceil((start * done) / rounds[at]));
-      const stepsInPage = PAGE_SLOTS * Math.max(until - after, 1);
-      const most = Math.ceil(MAX_STEPS / stepsInPage);
+      const pageCost = PAGE_SLOTS * Math.max(until - after, 1) * variant.stepCost;
+      const most = Math.ceil(MAX_COST / pageCost);
       for (let first = 0; first < words.length / 4; first += most) {
         const pages = Math.min(most, words.length / 4 - first);
-        if (steps >= MAX_STEPS) {
+        if (cost && cost + pages * pageCost > MAX_COST) {
           gpu.run({ targets, inputs, draws: draws.splice(0) });
-          steps = 0;
+          cost = 0;
         }
         const fields = { row: row + first, settled, after, until };
         draws.push(dispatchOf(this.pipeline(variant), targets[0], pages * PAGE_SLOTS, fields));
-        steps += pages * stepsInPage;
+        cost += pages * pageCost;
       }
     });
     gpu.run({ targets, inputs, draws });

@@ -1,4 +1,4 @@
-// What both back ends bind, in the order of `BINDINGS` in build/shaders_names.rs.
+// What both back ends bind, in the order of `BINDINGS` in build/shaders.rs.
 
 /** @import { Input } from './device.js' */
 

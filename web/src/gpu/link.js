@@ -2,10 +2,19 @@
 
 import { SHADERS } from "../shaders.js";
 
+/** @import { Formula } from '../shaders.js' */
 /** @import { Switches } from '../sim/variant.js' */
 
 /** Only declarations and switches have names that begin with a capital. */
-const DECLARED_NAME = /\b[A-Z]\w{0,2}\b/g;
+const DECLARED_NAME = /\b[A-Z]\w*/g;
+
+/** @param {Formula} formula @param {Switches} switches @returns {number} */
+function evaluate(formula, switches) {
+  if (typeof formula === "number") return formula;
+  if (typeof formula === "string") return Number(switches[formula] ?? 0);
+  const [a, b] = [evaluate(formula[1], switches), evaluate(formula[2], switches)];
+  return Number({ "&": a & b, "|": a | b, "==": a === b, ">": a > b }[formula[0]]);
+}
 
 /**
  * Empties each block that is never run: a driver would inline all that it calls before it saw that.
@@ -22,28 +31,47 @@ function pruned(code) {
 }
 
 /**
- * Gives what makes the code of some entry points, by their short names, with all that they need before them.
+ * A declaration with its switches' values. Each `$` is a new variable, or with a number one that came so many before.
+ * @param {string} line @param {Switches} switches
+ */
+function written(line, switches) {
+  let count = 0;
+  return line
+    .replace(/\$(\d*)/g, (_, back) => "v" + (back ? count - back : count++))
+    .replace(/\bZ(\d+)/g, (_, index) => {
+      const [formula, isBoolean] = SHADERS.switches[index];
+      const value = evaluate(formula, switches);
+      return isBoolean ? String(!!value) : value + "u";
+    });
+}
+
+/** Every shader as one module, with nothing pruned. */
+export function allWgsl() {
+  return written(SHADERS.wgsl, {});
+}
+
+/** The name that an entry point has in the linker's code. @param {string} entry */
+export function linkedName(entry) {
+  return "Main_" + entry;
+}
+
+/**
+ * Gives what makes the code of some entry points, with all that they need before them.
  * @param {'wgsl' | 'glsl'} language
  */
 export function linker(language) {
   const lines = SHADERS[language].split("\n");
-  const declarations = new Map(lines.map((line) => [line.match(/\b[A-Z]\w{0,2}(?=[({=;:])/)?.[0], line]));
+  const declarations = new Map(lines.map((line) => [line.match(DECLARED_NAME)?.[0], line]));
   /** @param {string[]} entries @param {Switches} switches */
   return (entries, switches) => {
-    /** @param {string} _ @param {string} index */
-    const literal = (_, index) => {
-      const [name, test, number] = SHADERS.switches[+index];
-      const value = Number(switches[name] ?? 0);
-      return String({ u: value + "u", ">": value > number, "==": value === number, "&": (value & number) !== 0 }[test]);
-    };
     const seen = new Set();
     /** @param {string} name @returns {string} */
     const withNeeds = (name) => {
       if (seen.has(name)) return "";
       seen.add(name);
-      const code = pruned((declarations.get(name) ?? "").replace(/\bZ(\d+)/g, literal));
+      const code = pruned(written(declarations.get(name) ?? "", switches));
       return (code.match(DECLARED_NAME) ?? []).map(withNeeds).join("") + code + "\n";
     };
-    return entries.map(withNeeds).join("");
+    return entries.map(linkedName).map(withNeeds).join("");
   };
 }

@@ -19,14 +19,33 @@ export class Rig {
   held;
   #isDestroyed = false;
   #open;
-
-  /** @param {() => Promise<Device>} open @param {Device} device */
-  constructor(open, device) {
-    this.#open = open;
-    this.#adopt(device);
-  }
+  #onFailure;
+  /** @type {Promise<void> | undefined} */
+  #switching;
 
   /**
+   * @param {() => Promise<Device>} open @param {Gpu} gpu The first.
+   * @param {(error: Error) => void} onFailure Is told of a shader that did not compile.
+   */
+  constructor(open, gpu, onFailure) {
+    this.#open = open;
+    this.#onFailure = onFailure;
+    this.#adopt(gpu);
+  }
+
+    /**
+   * Goes on with another kind of device, once there is one. Until then, or if none comes, it keeps what it has.
+   * @param {() => Promise<Device>} open @param {Promise<Gpu | undefined>} coming The first of that kind.
+   */
+  switchTo(open, coming) {
+    this.#switching = coming.then((gpu) => {
+      if (!gpu) return;
+      this.#open = open;
+      this.#adopt(gpu);
+    });
+  }
+
+/**
    * Starts a job again and again, until it has its shaders and no device is lost under it.
    * @template T @param {(held: Held) => Promise<T> | null} start Gives null while it lacks a shader.
    * @returns {Promise<T>}
@@ -47,6 +66,7 @@ export class Rig {
       } catch (error) {
         // The news of a loss can come after the first error that it causes.
         await Promise.race([gpu.device.lost, respite()]);
+        await this.#switching;
         if (this.held === held) throw error;
       }
     }
@@ -63,16 +83,22 @@ export class Rig {
     this.held = undefined;
   }
 
-  /** @param {Device} device */
-  #adopt(device) {
-    const gpu = new Gpu(device);
+  /** @param {Gpu} gpu */
+  #adopt(gpu) {
+    const { device } = gpu;
+    this.#drop();
+    device.claim?.();
+    gpu.onFailure = (error) => this.held?.gpu === gpu && this.#onFailure(error);
     this.held = { gpu, simulation: new Simulation(gpu) };
     if (this.#isDestroyed) this.#drop();
-    device.lost.then(() => this.#recover());
+    device.lost.then(() => {
+      if (this.held?.gpu === gpu) this.#recover();
+    });
   }
 
   async #recover() {
     this.#drop();
-    while (!this.held && !this.#isDestroyed) await this.#open().then((device) => this.#adopt(device), respite);
+    const adopt = (/** @type {Device} */ device) => this.#adopt(new Gpu(device));
+    while (!this.held && !this.#isDestroyed) await this.#open().then(adopt, respite);
   }
 }

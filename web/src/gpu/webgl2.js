@@ -2,12 +2,24 @@
 
 import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
 import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
-import { linker } from "./link.js";
+import { linkedName, linker } from "./link.js";
 
-/** @import { Device, Texture } from './device.js' */
+/** @import { Device, Pass, Texture } from './device.js' */
 
 const GLSL_HEAD = "#version 300 es\nprecision highp float;precision highp int;";
 const CONTEXT_LOST = "the WebGL2 context is lost";
+
+/**
+ * An entry point's whole shader.
+ * @param {string} code What the linker made for it. @param {string} entry
+ * @param {boolean} isSplit Whether it writes only one of its two outputs, which a uniform chooses.
+ */
+export function glslOf(code, entry, isSplit) {
+  const call = `${linkedName(entry)}();`;
+  if (!isSplit) return `${GLSL_HEAD}${code}void main(){${call}}`;
+  const single = code.replace("layout(location=1)out ", "uniform bool second;");
+  return `${GLSL_HEAD}${single}void main(){${call}if(second)_o0=_o1;}`;
+}
 
 /** @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
 export async function openWebGl2(canvas) {
@@ -28,6 +40,11 @@ export async function openWebGl2(canvas) {
   const hasHalves = gl.getExtension("EXT_color_buffer_float") ?? gl.getExtension("EXT_color_buffer_half_float");
   const adapter = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
   const mipmapFilter = SOFTWARE_ADAPTER.test(adapter) ? gl.LINEAR_MIPMAP_NEAREST : gl.LINEAR_MIPMAP_LINEAR;
+  // ANGLE links a program for one target on Direct3D 11, and would stall to compile it again for two.
+  const hasOneTarget = /Direct3D/.test(adapter);
+  // Direct3D and Metal take a flat value from the first vertex, and imitate the default slowly. Ours are all equal.
+  const provoking = gl.getExtension("WEBGL_provoking_vertex");
+  provoking?.provokingVertexWEBGL(provoking.FIRST_VERTEX_CONVENTION_WEBGL);
   const formats = {
     rgba32sint: gl.RGBA32I,
     rgba16float: gl.RGBA16F,
@@ -72,6 +89,24 @@ export async function openWebGl2(canvas) {
     gl.viewport(0, 0, targets[0].width >> level || 1, targets[0].height >> level || 1);
   };
 
+  /** @param {Pass} pass @param {Texture} ownPicture @param {number} part Which output a split program writes. */
+  const drawInto = ({ targets, level, clear, draws }, ownPicture, part) => {
+    attach(targets, level);
+    if (clear && targets[0]?.format === "rgba32sint") gl.clearBufferiv(gl.COLOR, 0, clear);
+    else if (clear) gl.clearBufferfv(gl.COLOR, 0, clear);
+    draws.forEach(({ pipeline: { program, second, blend }, indices, instances, picture = ownPicture }, at) => {
+      gl.useProgram(program);
+      if (second) gl.uniform1i(second, part);
+      gl[blend ? "enable" : "disable"](gl.BLEND);
+      if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+      bind(picture, PICTURE_INPUT);
+      UNIFORM_OFFSETS.forEach((offset, binding) => {
+        gl.bindBufferRange(UNIFORM_BUFFER, binding, uniforms, at * BLOCK_BYTES + offset, UNIFORM_BYTES);
+      });
+      gl.drawElementsInstanced(gl.TRIANGLES, indices, gl.UNSIGNED_SHORT, 0, instances);
+    });
+  };
+
   /** WebGL has no promises, and any other question would block. @param {() => boolean} isDone */
   const until = async (isDone) => {
     do await new Promise((resolve) => setTimeout(resolve));
@@ -109,12 +144,13 @@ export async function openWebGl2(canvas) {
 
     copy: (texture, bitmap) => gl.texSubImage2D(bind(texture), 0, 0, 0, gl.RGBA, gl.UNSIGNED_BYTE, bitmap),
 
-    async compile({ blend }, entries, switches) {
-      const program = gl.createProgram();
+    async compile({ vertex, fragment, targets, blend }, switches) {
+      const [program, isSplit] = [gl.createProgram(), hasOneTarget && targets.length > 1];
       programs.add(program);
       const shaders = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, at) => {
         const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
-        gl.shaderSource(shader, `${GLSL_HEAD}${link([entries[at]], switches)}void main(){${entries[at]}();}`);
+        const entry = at ? fragment : vertex;
+        gl.shaderSource(shader, glslOf(link([entry], switches), entry, isSplit && at > 0));
         gl.compileShader(shader);
         gl.attachShader(program, shader);
         return shader;
@@ -133,7 +169,8 @@ export async function openWebGl2(canvas) {
         const block = gl.getUniformBlockIndex(program, "block_R" + binding);
         if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
       });
-      return { program, blend: blend?.map((factor) => factors[factor]) };
+      const second = gl.getUniformLocation(program, "second");
+      return { program, second, blend: blend?.map((factor) => factors[factor]) };
     },
 
     release({ program }) {
@@ -141,22 +178,11 @@ export async function openWebGl2(canvas) {
       gl.deleteProgram(program);
     },
 
-    run({ targets, level, clear, draws }, textures, words) {
-      attach(targets, level);
-      if (clear && targets[0]?.format === "rgba32sint") gl.clearBufferiv(gl.COLOR, 0, clear);
-      else if (clear) gl.clearBufferfv(gl.COLOR, 0, clear);
+    run(pass, textures, words) {
       textures.forEach(bind);
       gl.bufferData(UNIFORM_BUFFER, words, gl.STREAM_DRAW);
-      draws.forEach(({ pipeline: { program, blend }, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
-        gl.useProgram(program);
-        gl[blend ? "enable" : "disable"](gl.BLEND);
-        if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-        bind(picture, PICTURE_INPUT);
-        UNIFORM_OFFSETS.forEach((offset, binding) => {
-          gl.bindBufferRange(UNIFORM_BUFFER, binding, uniforms, at * BLOCK_BYTES + offset, UNIFORM_BYTES);
-        });
-        gl.drawElementsInstanced(gl.TRIANGLES, indices, gl.UNSIGNED_SHORT, 0, instances);
-      });
+      const parts = hasOneTarget && pass.targets.length ? pass.targets.map((it) => [it]) : [pass.targets];
+      parts.forEach((targets, part) => drawInto({ ...pass, targets }, textures[PICTURE_INPUT], part));
       gl.flush();
     },
 

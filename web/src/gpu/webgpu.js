@@ -2,7 +2,7 @@
 
 import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
 import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
-import { linker } from "./link.js";
+import { allWgsl, linkedName, linker } from "./link.js";
 
 /** @import { Blend, Device, Texture } from './device.js' */
 
@@ -11,21 +11,20 @@ function factorsOf([srcFactor, dstFactor]) {
   return { operation: "add", srcFactor, dstFactor };
 }
 
-/**
- * The canvas is claimed only once there is a device, so that WebGL2 can still have it.
- * @param {HTMLCanvasElement} canvas @returns {Promise<Device>}
- */
+/** @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
 export async function openWebGpu(canvas) {
   if (!navigator.gpu) throw new Error("WebGPU is missing (it needs HTTPS or localhost)");
   const adapter = await navigator.gpu.requestAdapter();
   if (!adapter) throw new Error("WebGPU has no adapter");
   const maxSide = adapter.limits.maxTextureDimension2D;
   const device = await adapter.requestDevice({ requiredLimits: { maxTextureDimension2D: maxSide } });
-  const context = canvas.getContext("webgpu");
-  if (!context) throw new Error("the canvas has no WebGPU context");
+  const context = () => {
+    const context = canvas.getContext("webgpu");
+    if (!context) throw new Error("the canvas has no WebGPU context");
+    return context;
+  };
   const [{ queue }, link, canvasFormat] = [device, linker("wgsl"), navigator.gpu.getPreferredCanvasFormat()];
   const { COPY_DST, INDEX, MAP_READ, UNIFORM } = GPUBufferUsage;
-  context.configure({ device, format: canvasFormat, alphaMode: "premultiplied" });
 
   /** @type {Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'>[]} */
   const bindings = UNIFORM_OFFSETS.map(() => ({ buffer: { hasDynamicOffset: true } }));
@@ -60,6 +59,15 @@ export async function openWebGpu(canvas) {
     lightFormat: "rgba16float",
     lost: device.lost,
 
+    claim: () => context().configure({ device, format: canvasFormat, alphaMode: "premultiplied" }),
+
+    async checkShaders() {
+      device.pushErrorScope("validation");
+      device.createShaderModule({ code: allWgsl() });
+      const error = await device.popErrorScope();
+      if (error) throw new Error(error.message.split("\n")[0]);
+    },
+
     allocate({ width, height, layers, levels, format }) {
       const { COPY_SRC, COPY_DST, TEXTURE_BINDING, RENDER_ATTACHMENT } = GPUTextureUsage;
       const usage = COPY_SRC | COPY_DST | TEXTURE_BINDING | RENDER_ATTACHMENT;
@@ -82,12 +90,15 @@ export async function openWebGpu(canvas) {
       queue.copyExternalImageToTexture({ source }, { texture: handle.texture }, [width, height]);
     },
 
-    compile({ targets, blend }, entries, switches) {
-      const module = device.createShaderModule({ code: link(entries, switches) });
+    async compile(technique, switches) {
+      const { targets, blend } = technique;
+      const module = device.createShaderModule({ code: link([technique.vertex, technique.fragment], switches) });
+      // Chromium up to 120 has to be told the entry points.
+      const [vertex, stage] = [technique.vertex, technique.fragment].map((it) => ({ module, entryPoint: linkedName(it) }));
       const state = blend && { color: factorsOf(blend), alpha: factorsOf(["one", "one-minus-src-alpha"]) };
       const formats = targets.length ? targets : [canvasFormat];
-      const fragment = { module, targets: formats.map((format) => ({ format, blend: state })) };
-      return device.createRenderPipelineAsync({ layout, vertex: { module }, fragment });
+      const fragment = { ...stage, targets: formats.map((format) => ({ format, blend: state })) };
+      return device.createRenderPipelineAsync({ layout, vertex, fragment });
     },
 
     run({ targets, level = 0, clear, draws }, textures, words) {
@@ -96,7 +107,7 @@ export async function openWebGpu(canvas) {
         uniforms = device.createBuffer({ size: words.byteLength * 2, usage: UNIFORM | COPY_DST });
       }
       queue.writeBuffer(uniforms, 0, words);
-      const attached = targets.length ? targets.map(({ handle }) => handle.texture) : [context.getCurrentTexture()];
+      const attached = targets.length ? targets.map(({ handle }) => handle.texture) : [context().getCurrentTexture()];
       const encoder = device.createCommandEncoder();
       const pass = encoder.beginRenderPass({
         colorAttachments: attached.map((texture) => ({

@@ -19,6 +19,7 @@ import { FACINGS, updateList } from "./table.js";
  * @property {Switches} kernel For `advance`.
  * @property {Switches} brush For drawing.
  * @property {number} roundTicks The most ticks in one dispatch.
+ * @property {number} stepCost The most that a step costs, where one under gravity alone is 1.
  * @property {string} [paint] A stored texture's hash.
  * @property {boolean} isPremultiplied
  */
@@ -29,6 +30,16 @@ const SLOTS_RECURRING = 2;
 /** Mesa's software drivers silently leave every loop once a thread has made 65,535 iterations in all. */
 const MAX_ITERATIONS = 48000;
 const MAX_ROUND_TICKS = 256;
+
+/** What a module adds to a step's cost, if that is not 4. A sweep meets a solid in each of 8 legs. */
+const MODULE_COSTS = new Map([
+  ["gravity", 0],
+  ["turbulence", 40],
+  ["plane", 64],
+  ["block", 64],
+  ...["ball", "home_on_emitter", "home_on_target", "home_on_point"].map((kind) => /** @type {const} */ ([kind, 200])),
+]);
+const SWEEP_COST = 160;
 
 /** @type {Map<string, Switches>} */
 const switchesByText = new Map();
@@ -90,10 +101,10 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     );
   }
   // Turbulence sums up to 12 waves, and a sweep has up to 8 legs. Where 16 lanes follow something, each may take its
-  // turn while the rest wait.
+  // turn while the rest wait, unless they sweep.
   const waves = 13 * updates.filter((module) => module.kind === "turbulence").length;
   const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith("emitter") || kind.endsWith("target")) ? 16 : 1;
-  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + waves + 9 * +isSwept) * lanes));
+  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (isSwept ? 10 + waves : (1 + waves) * lanes)));
 
   const { look } = last;
   const IS_RIBBON = look.facing?.type === "ribbon";
@@ -112,6 +123,10 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     kernel: interned(kernel),
     brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
+    stepCost: updates.reduce(
+      (sum, { kind }) => sum + (MODULE_COSTS.get(kind) ?? 4),
+      layers.length * (1 + SWEEP_COST * +isSwept),
+    ),
     paint: typeof look.texture === "object" ? look.texture.stored : undefined,
     isPremultiplied,
   };

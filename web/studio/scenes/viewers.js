@@ -27,7 +27,8 @@ export function viewersPane() {
       const isSilent = viewer.frame_tick === null || now - viewer.frame_tick > SILENT_TICKS;
       element.dataset.state = isSilent ? "asleep" : "awake";
       setText(since, isSilent ? "Not drawing" : `Joined ${duration(now - viewer.join_tick)} ago`);
-      setText(adapter, viewer.adapter ?? "");
+      const passed = viewer.self_test_passed && "passed its self-test";
+      setText(adapter, [viewer.adapter, passed, viewer.device_problem].filter(Boolean).join(" · "));
       FIGURES.forEach(([, key, unit, maximumFractionDigits], index) => {
         setText(
           figures[index].children[1],
