@@ -227,6 +227,23 @@ test("an audit waits for its tick, and only a failed one asks for a snapshot", a
   assert.deepEqual(sockets[0].all("desync"), [{ type: "desync", tick: 30 }]);
 });
 
+test("a viewer that stays wrong gets two snapshots, and as many on its other back end", async () => {
+  let fallbacks = 1;
+  replica.sample = async (tick) => ({ particles: 2, checksum: tick % 2 ? "aa" : "bb" });
+  replica.distrust = mock.fn(() => fallbacks-- > 0);
+  replica.tick = 100;
+  sockets[0].accept();
+  for (let tick = 2; tick < 40; tick++) {
+    sockets[0].say({ type: "checksum", tick, particles: 2, checksum: "aa" });
+    await pass(10);
+  }
+  assert.deepEqual(
+    sockets[0].all("desync").map(({ tick }) => tick),
+    [2, 4, 8, 10],
+  );
+  assert.match(replica.distrust.mock.calls[0].arguments[0], /keeps failing audits/);
+});
+
 test("a texture that is not the one named is refused, and asked for again after five seconds", async (context) => {
   const fetching = context.mock.method(globalThis, "fetch", async () => new Response("another file"));
   let warn;

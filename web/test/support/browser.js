@@ -25,12 +25,19 @@ const FLAGS = {
 const UNWANTED = `WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,DestroyProfileOnBrowserClose,HttpsUpgrades,\
 LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch`;
 
+/** Where a program is on the PATH. */
+export function findProgram(name) {
+  const path = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, name))
+    .find(existsSync);
+  if (!path) throw new Error(`${name} is missing: install it`);
+  return path;
+}
+
 /** A "webgpu" browser has both back ends, and a "webgl2" one has no WebGPU adapter. */
 export function startBrowser(backend = "webgpu") {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.SPARKCAST_CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error("Chromium is missing: install it, or set SPARKCAST_CHROMIUM");
-  const args = [
+  const executablePath = process.env.SPARKCAST_CHROMIUM ?? findProgram("chromium");
+const args = [
     "--disable-quic",
     `--disable-features=${UNWANTED}`,
     ...FLAGS.webgl2,
@@ -73,8 +80,8 @@ export function slowScreen() {
 }
 
 /** Asks until the answer is truthy, and gives it. */
-export async function eventually(what, ask) {
-  const deadline = Date.now() + PATIENCE;
+export async function eventually(what, ask, patience = PATIENCE) {
+  const deadline = Date.now() + patience;
   for (;;) {
     const answer = await ask();
     if (answer) return answer;
