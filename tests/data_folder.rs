@@ -79,11 +79,6 @@ fn a_backup_taken_during_writes_can_be_served() {
 }
 
 #[test]
-fn a_data_folder_of_format_1_opens_whole() {
-    assert_opens_whole("format-1");
-}
-
-#[test]
 fn a_data_folder_of_format_2_opens_whole() {
     assert_opens_whole("format-2");
 }

@@ -23,7 +23,6 @@ pub struct Schedule {
     /// Expires when this many windows have ended.
     pub cycles: Option<Span>,
     /// How long its timers have already run at its start. `lifetime` includes it.
-    #[serde(default)]
     pub prewarm: u32,
 }
 

@@ -21,7 +21,6 @@ pub enum Event {
         id: String,
         program: ProgramHash,
         /// What its own clock counts from.
-        #[serde(default)]
         epoch: Tick,
         /// See [`EmitterHistory::anchor`](crate::EmitterHistory::anchor).
         #[serde(default, skip_serializing_if = "Option::is_none")]

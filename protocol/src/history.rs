@@ -19,7 +19,6 @@ pub struct EmitterHistory {
     pub id: String,
     /// What its own clock counts from. Turbulence drifts by that clock, so that the absolute tick
     /// reaches no particle.
-    #[serde(default)]
     pub epoch: Tick,
     /// The name of a place that each viewer draws it relative to. The simulation never sees it.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -40,7 +40,6 @@ pub struct Look {
     /// The range of the spin's growth, in degrees a second squared. It shares the spin's draw.
     pub spin_acceleration: [f32; 2],
     /// Seconds of its motion that it is drawn out along. Above 0 it does not spin.
-    #[serde(default)]
     pub stretch: f32,
     /// How the quad stands.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -37,7 +37,6 @@ pub struct Layer {
     /// Applied each tick, in order. See [`Module::arranged`].
     pub update: Vec<Module<UpdateKind>>,
     /// Born of its particles.
-    #[serde(alias = "on_death")]
     pub children: Vec<Child>,
     /// Whether its particles, and so their children, move with the emitter.
     #[serde(default, skip_serializing_if = "is_default")]

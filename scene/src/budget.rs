@@ -87,7 +87,6 @@ pub(crate) struct Cost {
     windows: u64,
     track_ticks: u64,
     lineages: u64,
-    #[serde(default)]
     reports: u64,
     /// Each particle's [`Usage::area`].
     #[serde(default)]

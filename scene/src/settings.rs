@@ -17,12 +17,7 @@ pub struct Settings {
     /// Whether it can be viewed without a token.
     pub public: bool,
     /// Microseconds from one audit of its viewers to the next, or 0 for none.
-    #[serde(default = "usual_audit")]
     pub audit: i64,
-}
-
-fn usual_audit() -> i64 {
-    10_000_000
 }
 
 impl Settings {
@@ -37,7 +32,7 @@ impl Default for Settings {
             budget: 4_000_000,
             stage: Stage::default(),
             public: false,
-            audit: usual_audit(),
+            audit: 10_000_000,
         }
     }
 }
@@ -58,7 +53,6 @@ pub struct SettingsPatch {
     /// See [`Stage::camera`].
     pub camera: Option<SceneCamera>,
     /// Whether the camera is taken away, unless there is a new one.
-    #[serde(default)]
     pub drop_camera: bool,
     /// See [`Stage::y_down`].
     pub y_down: Option<bool>,

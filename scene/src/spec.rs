@@ -17,7 +17,6 @@ pub struct EmitterSpec<Effect = Arc<Compiled>> {
     /// The stored effect's name, unless the definition came with the command.
     pub effect: Option<String>,
     /// Its `params` and `schedule` as JSON, if it follows the edits of that effect.
-    #[serde(default)]
     pub overrides: Option<Arc<str>>,
     /// The source of its randomness.
     pub seed: Seed,

@@ -46,30 +46,22 @@ pub struct EmitterView {
     /// Likewise its target.
     pub target: [f64; 3],
     /// Likewise its rotation.
-    #[serde(default)]
     pub rotation: RotationView,
     /// Likewise its scale.
-    #[serde(default = "one")]
     pub scale: f64,
     /// Likewise its intensity.
-    #[serde(default = "one")]
     pub intensity: f64,
     /// Likewise its tint, as `#rrggbbaa`.
-    #[serde(default = "white")]
     pub tint: String,
     /// The caller's notes.
     pub labels: Arc<Labels>,
     /// The place that viewers draw it relative to.
-    #[serde(default)]
     pub anchor: Option<String>,
     /// The player who may change it.
-    #[serde(default)]
     pub owner: Option<String>,
     /// Seconds from its last renewal until it stops.
-    #[serde(default)]
     pub lease: Option<f64>,
     /// Whether it stops with the websocket that made it.
-    #[serde(default)]
     pub tied: bool,
     /// Whether any player may move, aim and turn it.
     #[serde(default)]
@@ -118,12 +110,4 @@ impl Default for RotationView {
     fn default() -> RotationView {
         RotationView::Degrees(0.0)
     }
-}
-
-fn one() -> f64 {
-    1.0
-}
-
-fn white() -> String {
-    "#ffffffff".to_owned()
 }

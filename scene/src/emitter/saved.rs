@@ -17,13 +17,11 @@ pub(crate) struct SavedEmitter {
     history: EmitterHistory,
     recipe: Recipe,
     effect: Option<String>,
-    #[serde(default)]
     overrides: Option<Arc<str>>,
     digest: Option<String>,
     labels: Arc<Labels>,
     #[serde(flatten)]
     custody: Custody,
-    #[serde(default)]
     renewed: Tick,
     seed: Seed,
     start: Tick,
@@ -32,7 +30,6 @@ pub(crate) struct SavedEmitter {
     running_since: Tick,
     changed: Tick,
     bursts: u32,
-    #[serde(default)]
     edited: Tick,
     #[serde(flatten)]
     usage: Usage,

@@ -32,9 +32,7 @@ pub struct Checkpoint {
     programs: Programs,
     emitters: Vec<SavedEmitter>,
     receipts: Receipts,
-    #[serde(default)]
     runs: Vec<Run<Recipe>>,
-    #[serde(default)]
     cooldowns: BTreeMap<String, Tick>,
     #[serde(default)]
     logged: Tick,

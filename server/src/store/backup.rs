@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use rusqlite::Connection;
 use sparkcast_protocol::TextureHash;
 
-use super::folder::{DATABASE, MIGRATIONS, check_file, lost, read_only};
+use super::folder::{DATABASE, check_file, lost, migrations_from, read_only};
 use super::private::private_file;
 use super::{tables, witness};
 use crate::error::{Cause, Error, in_file};
@@ -61,7 +61,7 @@ fn inspect(db: &mut Connection, format: usize) -> Result<Vec<String>, Cause> {
     witness::forget(db)?;
     // It is never committed, so the release that wrote the copy can still open it.
     let migrated = db.transaction()?;
-    MIGRATIONS[format..].iter().try_for_each(|step| migrated.execute_batch(step))?;
+    migrations_from(format).iter().try_for_each(|step| migrated.execute_batch(step))?;
     let (scenes, catalogue) = (recovery::scenes(&migrated, 0)?, RwLock::new(Catalogue::new()));
     Catalogue::apply(&catalogue, &Vec::from_iter(tables::read_all(&migrated)?.all()));
     let Catalogue { set_aside, textures, .. } = catalogue.into_inner();

@@ -15,10 +15,11 @@ const SIDE_FILES: [&str; 2] = ["sparkcast.db-wal", "sparkcast.db-shm"];
 const SMALLEST_PAGE: u64 = 512;
 /// "SPRK".
 const APPLICATION_ID: u32 = 0x5350_524b;
-/// Each leads from the format that is its index to the next. A released one is never edited.
-pub(super) const MIGRATIONS: &[&str] =
-    &[include_str!("format_1.sql"), include_str!("format_2.sql"), include_str!("format_3.sql")];
-
+/// The oldest that was released.
+const FIRST_FORMAT: usize = 2;
+/// The first makes that format, and each other leads to the next. A released one is never edited.
+const MIGRATIONS: &[&str] = &[include_str!("format_2.sql"), include_str!("format_3.sql")];
+const FORMAT: usize = FIRST_FORMAT + MIGRATIONS.len() - 1;
 /// An open database that no other server has.
 pub(crate) struct Database {
     pub connection: Connection,
@@ -102,7 +103,7 @@ pub(super) fn read_only(path: &Path) -> Result<(Connection, usize), Error> {
 
 fn connect(path: &Path, format: usize) -> rusqlite::Result<Connection> {
     let mut connection = Connection::open(path)?;
-    prepare(&mut connection, format, MIGRATIONS).map(|()| connection)
+    prepare(&mut connection, format, migrations_from(format)).map(|()| connection)
 }
 
 fn lock(folder: &Path) -> Result<File, Error> {
@@ -123,12 +124,18 @@ fn format_of(connection: &Connection, path: &Path) -> Result<usize, Error> {
     if !is_empty && number("PRAGMA application_id")? != APPLICATION_ID {
         return Err(in_file(path)("it is not Sparkcast's database"));
     }
-    match (number("PRAGMA user_version")?, MIGRATIONS.len() as u32) {
+    match (number("PRAGMA user_version")?, FORMAT as u32) {
+        (1, _) => Err(in_file(path)("it has data format 1, which no release has written")),
         (found, known) if found > known => {
             Err(Error::NewerFormat { path: path.to_owned(), found, known })
         }
         (found, _) => Ok(found as usize),
     }
+}
+
+/// What brings a database from a format to the newest.
+pub(super) fn migrations_from(format: usize) -> &'static [&'static str] {
+    &MIGRATIONS[(format + 1).saturating_sub(FIRST_FORMAT)..]
 }
 
 fn prepare(
@@ -144,11 +151,12 @@ fn prepare(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
          PRAGMA journal_size_limit = 4194304;",
     )?;
-    if format < migrations.len() {
+    if !migrations.is_empty() {
         let transaction = connection.transaction()?;
-        migrations[format..].iter().try_for_each(|step| transaction.execute_batch(step))?;
+        migrations.iter().try_for_each(|step| transaction.execute_batch(step))?;
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", migrations.len() as u32)?;
+        let reached = format.max(FIRST_FORMAT - 1) + migrations.len();
+        transaction.pragma_update(None, "user_version", reached as u32)?;
         transaction.commit()?;
     }
     Ok(())
@@ -162,10 +170,10 @@ mod tests {
     fn migrations_apply_together_or_not_at_all() {
         let mut connection = Database::open(None, false).unwrap().connection;
         let mut migrate = |later: &[&str]| {
-            _ = prepare(&mut connection, MIGRATIONS.len(), &[MIGRATIONS, later].concat());
+            _ = prepare(&mut connection, FORMAT, later);
             let version: u32 =
                 connection.query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
-            (version as usize - MIGRATIONS.len(), connection.table_exists(None, "notes").unwrap())
+            (version as usize - FORMAT, connection.table_exists(None, "notes").unwrap())
         };
         assert_eq!(migrate(&["CREATE TABLE notes (name TEXT)", "nonsense"]), (0, false));
         assert_eq!(migrate(&["CREATE TABLE notes (name TEXT)"]), (1, true));
