@@ -49,12 +49,12 @@ pub struct Lineage {
     /// The layer whose births start it.
     pub root: usize,
     /// The generations after the root's.
-    pub links: Vec<Link>,
+    pub links: Vec<ChildLink>,
 }
 
 /// One generation of a [`Lineage`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
+pub struct ChildLink {
     /// The index of `child` among its parent's children.
     pub trigger: u32,
     /// What is born.
@@ -96,7 +96,7 @@ impl Lineage {
 
     /// The fewest ticks from a root particle's birth to that of a particle at the end.
     pub fn gestation(&self, program: &Program) -> i64 {
-        let wait = |(generation, (parent, link)): (usize, (&Layer, &Link))| match link.child.when {
+        let wait = |(generation, (parent, link)): (usize, (&Layer, &ChildLink))| match link.child.when {
             Trigger::Death if parent.is_mortal() => 0,
             Trigger::Death if generation == 0 => parent.lives().low(),
             Trigger::Death => parent.life.low(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    Child, Emit, Facing, Incident, InitKind, Lineage, Link, Look, Module, Population, SIMULATION,
+    Child, Emit, Facing, Incident, InitKind, Lineage, ChildLink, Look, Module, Population, SIMULATION,
     Span, Texture, TextureHash, Trigger, UpdateKind, content_name, is_default, solid,
 };
 
@@ -177,7 +177,7 @@ impl Program {
             let children = self.layers[lineage.layer()].children.iter().enumerate().rev();
             for (trigger, &child) in children.filter(|(_, child)| child.count.high() > 0) {
                 let mut longer = lineage.clone();
-                longer.links.push(Link { trigger: trigger as u32, child });
+                longer.links.push(ChildLink { trigger: trigger as u32, child });
                 pending.push(longer);
             }
             found.push(lineage);

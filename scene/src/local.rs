@@ -66,13 +66,13 @@ impl LocalScene {
     }
 
     /// What the layers with `events` report on some past ticks, as far as those are remembered.
-    pub fn incidents(
+    pub fn particle_events(
         &self,
         ticks: RangeInclusive<Tick>,
     ) -> impl Iterator<Item = ParticleEvent> + use<> {
         let timeline = self.scene.reporters_since(*ticks.start());
         let ticks = (timeline.earliest() + 1).max(*ticks.start())..=*ticks.end();
-        let found = (!ticks.is_empty()).then(|| sparkcast_sim::incidents(&timeline, ticks));
+        let found = (!ticks.is_empty()).then(|| sparkcast_sim::particle_events(&timeline, ticks));
         found.into_iter().flatten().map(|(_, event)| event)
     }
 

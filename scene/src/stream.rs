@@ -1,4 +1,4 @@
-//! What a scene puts out: events for viewers and notices for followers.
+//! What a scene puts out: events for viewers and notices for event streams.
 
 use std::collections::BTreeMap;
 use std::mem;

@@ -56,7 +56,7 @@ pub(crate) struct Reading {
 
 pub(crate) struct Clock {
     started: Instant,
-    state: Mutex<(Follower, Option<Estimate>)>,
+    state: Mutex<(Discipline, Option<Estimate>)>,
     outages: Mutex<Outages>,
 }
 
@@ -64,7 +64,7 @@ impl Clock {
     pub fn start_at(time: i64) -> Clock {
         Clock {
             started: Instant::now(),
-            state: Mutex::new((Follower::at(0, time), None)),
+            state: Mutex::new((Discipline::at(0, time), None)),
             outages: Outages::default().into(),
         }
     }
@@ -72,28 +72,28 @@ impl Clock {
     pub fn of_cluster(readings: impl IntoIterator<Item = Reading>) -> Clock {
         let clock = Clock::start_at(0);
         readings.into_iter().for_each(|reading| clock.correct(reading));
-        if let (follower, Some(estimate)) = &mut *clock.state.lock() {
-            *follower = Follower::at(0, estimate.offset);
+        if let (discipline, Some(estimate)) = &mut *clock.state.lock() {
+            *discipline = Discipline::at(0, estimate.offset);
         }
         clock
     }
 
     /// Has it follow a cluster's time, of which this is the latest reading.
     pub fn correct(&self, Reading { asked, time, answered }: Reading) {
-        let (follower, estimate) = &mut *self.state.lock();
+        let (discipline, estimate) = &mut *self.state.lock();
         let next = Estimate::after(*estimate, self.steady(asked), time, self.steady(answered));
         let steady = self.steady(Instant::now());
         let target = steady + estimate.insert(next).offset;
-        if (follower.read(steady, target) - target).abs() > CLUSTER_JUMP {
-            *follower = Follower::at(steady, target);
+        if (discipline.read(steady, target) - target).abs() > CLUSTER_JUMP {
+            *discipline = Discipline::at(steady, target);
         }
     }
 
     /// Unix microseconds.
     pub fn now(&self) -> i64 {
-        let (follower, estimate) = &mut *self.state.lock();
+        let (discipline, estimate) = &mut *self.state.lock();
         let steady = self.steady(Instant::now());
-        let now = follower.read(steady, estimate.map_or_else(wall, |it| steady + it.offset));
+        let now = discipline.read(steady, estimate.map_or_else(wall, |it| steady + it.offset));
         if estimate.is_none() {
             // While there are scenes it is read for each mark, so a gap is a step or a sleep.
             self.outages.lock().note_life(now);
@@ -158,7 +158,7 @@ impl Estimate {
     }
 }
 
-struct Follower {
+struct Discipline {
     /// The steady clock at the last reading.
     steady: i64,
     /// From the steady clock to this one, when it was last set.
@@ -167,15 +167,15 @@ struct Follower {
     correction: f64,
 }
 
-impl Follower {
-    fn at(steady: i64, wall: i64) -> Follower {
-        Follower { steady, offset: wall - steady, correction: 0.0 }
+impl Discipline {
+    fn at(steady: i64, wall: i64) -> Discipline {
+        Discipline { steady, offset: wall - steady, correction: 0.0 }
     }
 
     fn read(&mut self, steady: i64, wall: i64) -> i64 {
         let step = (steady - std::mem::replace(&mut self.steady, steady)).max(0) as f64 / SLEW;
         match (wall - steady - self.offset) as f64 - self.correction {
-            JUMP.. => *self = Follower::at(steady, wall),
+            JUMP.. => *self = Discipline::at(steady, wall),
             error => self.correction += error.clamp(-step, step),
         }
         steady + self.offset + self.correction.floor() as i64
@@ -190,13 +190,13 @@ mod tests {
 
     #[test]
     fn a_wall_clock_that_is_set_back_is_caught_up_with_gradually() {
-        let (mut follower, mut last) = (Follower::at(0, EPOCH), EPOCH);
+        let (mut discipline, mut last) = (Discipline::at(0, EPOCH), EPOCH);
         for steady in (700..70_000_000).step_by(700) {
-            let now = follower.read(steady, EPOCH + steady - 30_000);
+            let now = discipline.read(steady, EPOCH + steady - 30_000);
             assert!((699..=701).contains(&(now - last)));
             last = now;
         }
-        assert_eq!(follower.read(70_000_000, EPOCH + 69_970_000), EPOCH + 69_970_000);
+        assert_eq!(discipline.read(70_000_000, EPOCH + 69_970_000), EPOCH + 69_970_000);
     }
 
     #[test]
@@ -222,8 +222,8 @@ mod tests {
 
     #[test]
     fn a_wall_clock_that_is_set_back_an_hour_does_not_move_ticks_back() {
-        let mut follower = Follower::at(0, EPOCH);
-        assert_eq!(follower.read(1_000_000, EPOCH - 3_600_000_000), EPOCH + 999_500);
+        let mut discipline = Discipline::at(0, EPOCH);
+        assert_eq!(discipline.read(1_000_000, EPOCH - 3_600_000_000), EPOCH + 999_500);
     }
 
     #[test]
@@ -238,6 +238,6 @@ mod tests {
     #[test]
     fn a_wall_clock_far_ahead_is_followed_at_once() {
         let later = EPOCH + 3_600_000_000;
-        assert_eq!(Follower::at(0, EPOCH).read(10, later), later);
+        assert_eq!(Discipline::at(0, EPOCH).read(10, later), later);
     }
 }

@@ -36,7 +36,7 @@ impl<const N: usize> Columns<N> {
 }
 
 /// One module, as each lane has it.
-pub(crate) struct Actors<'a> {
+pub(crate) struct ActorColumns<'a> {
     pub kind: UpdateKind,
     table: &'a [Row],
     numbers: Columns<4>,
@@ -44,9 +44,9 @@ pub(crate) struct Actors<'a> {
     aims: Columns<4>,
 }
 
-impl<'a> Actors<'a> {
-    pub fn new(kind: UpdateKind, table: &'a [Row]) -> Actors<'a> {
-        Actors { kind, table, numbers: Columns::ZERO, shapes: Columns::ZERO, aims: Columns::ZERO }
+impl<'a> ActorColumns<'a> {
+    pub fn new(kind: UpdateKind, table: &'a [Row]) -> ActorColumns<'a> {
+        ActorColumns { kind, table, numbers: Columns::ZERO, shapes: Columns::ZERO, aims: Columns::ZERO }
     }
 
     #[inline(always)]
@@ -126,7 +126,7 @@ impl Lanes {
 /// The velocity with which orbits carried a lane to `position`.
 pub(crate) fn carried_by_all(
     position: Vector,
-    modules: &[Actors],
+    modules: &[ActorColumns],
     lane: usize,
     shift: u32,
 ) -> Vector {
@@ -153,7 +153,7 @@ macro_rules! each_lane {
 pub(crate) fn tick(
     lanes: &mut Lanes,
     count: usize,
-    (modules, poses): (&[Actors], &[Pose]),
+    (modules, poses): (&[ActorColumns], &[Pose]),
     rules: Rules,
     is_birth: bool,
 ) {
@@ -183,7 +183,7 @@ pub(crate) fn tick(
 }
 
 #[inline(always)]
-fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[Actors], poses: &[Pose]) {
+fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[ActorColumns], poses: &[Pose]) {
     for actors in modules {
         if actors.kind == UpdateKind::Gravity && !poses.is_empty() {
             for (lane, pose) in poses.iter().enumerate().take(count) {
@@ -222,7 +222,7 @@ fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[Actors], poses: &[
 fn travel(
     lanes: &mut Lanes,
     count: usize,
-    modules: &[Actors],
+    modules: &[ActorColumns],
     shift: u32,
     share: impl Fn([i32; 2]) -> Option<i32>,
 ) {
@@ -241,7 +241,7 @@ fn travel(
 
 /// Takes a lane's move from `before` again, through the solids, and keeps its trace. Here velocities
 /// are the whole motion.
-fn follow_through(lanes: &mut Lanes, lane: usize, before: State, modules: &[Actors], rules: Rules) {
+fn follow_through(lanes: &mut Lanes, lane: usize, before: State, modules: &[ActorColumns], rules: Rules) {
     let (Rules { shift, awaited, .. }, free) = (rules, lanes.get(lane));
     let carried = |state: State| carried_by_all(state.position, modules, lane, shift);
     let whole = |state: State| State { velocity: add(state.velocity, carried(state)), ..state };

@@ -1,6 +1,6 @@
 //! A particle's life: `step^age(spawn(identity))`, through each of its ancestors in turn.
 
-use sparkcast_protocol::{Layer, Lineage, Link, Position, Program, Tick, Trigger};
+use sparkcast_protocol::{Layer, Lineage, ChildLink, Position, Program, Tick, Trigger};
 
 use crate::births::Birth;
 use crate::fixed::{Vector, add, largest, round_shift, scale, toward};
@@ -70,7 +70,7 @@ impl Source<'_> {
 
     /// Each link, its layer, and which of its parent's children leads to the root's `ordinal`th
     /// descendant.
-    pub fn line(&self, ordinal: u32) -> impl Iterator<Item = (&Link, &Layer, u32)> {
+    pub fn line(&self, ordinal: u32) -> impl Iterator<Item = (&ChildLink, &Layer, u32)> {
         let mut siblings = self.lineage.fanout();
         self.lineage.links.iter().map(move |link| {
             let (layer, most) = (&self.program.layers[link.child.layer], link.child.count.high());
@@ -99,7 +99,7 @@ impl From<Birth> for Identity {
 /// One of `parent`'s children, if it has that many. Its birth tick is the latest that it can be.
 pub(crate) fn descend(
     parent: Identity,
-    (link, layer, ordinal): (&Link, &Layer, u32),
+    (link, layer, ordinal): (&ChildLink, &Layer, u32),
 ) -> Option<Identity> {
     const BITS: u32 = Trigger::INTERVAL_BITS;
     let family = hash(parent.key, stream::CHILDREN + link.trigger);
@@ -141,7 +141,7 @@ fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State 
 }
 
 /// Puts a newborn child where its parent is.
-fn inherit(child: State, who: Identity, link: &Link, parent: State, bits_lost: u32) -> State {
+fn inherit(child: State, who: Identity, link: &ChildLink, parent: State, bits_lost: u32) -> State {
     let [low, high] = link.child.inherit_velocity;
     let inherited = scale(parent.velocity, draw(low, high, hash(who.key, stream::INHERIT)));
     let position = add(child.position, round_shift(parent.position, bits_lost));

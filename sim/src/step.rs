@@ -6,7 +6,7 @@ use sparkcast_protocol::{Layer, Module, Position, Tick, UpdateKind};
 
 use crate::fixed::{ONE, add, mul, xyz};
 use crate::init::launch;
-use crate::lanes::{Actors, LANES, Lanes, Rules, carried_by_all, tick};
+use crate::lanes::{ActorColumns, LANES, Lanes, Rules, carried_by_all, tick};
 use crate::life::{Identity, Source};
 use crate::pose::{Frame, Pose};
 use crate::random::{draw, draw_row, hash, stream};
@@ -100,7 +100,7 @@ pub(crate) fn run<'a>(
     let mut runners: Vec<_> = runners.collect();
     runners.sort_by_key(|runner| Reverse(runner.tick - runner.who.born));
     let mut modules: Vec<_> =
-        layer.update.iter().map(|it| Actors::new(it.kind, &it.table)).collect();
+        layer.update.iter().map(|it| ActorColumns::new(it.kind, &it.table)).collect();
     for runners in runners.chunks_mut(LANES) {
         run_abreast(runners, source, (layer, &mut modules), awaited);
     }
@@ -110,7 +110,7 @@ pub(crate) fn run<'a>(
 fn run_abreast(
     runners: &mut [&mut Runner],
     source: &Source,
-    (layer, modules): (&Layer, &mut [Actors]),
+    (layer, modules): (&Layer, &mut [ActorColumns]),
     awaited: u32,
 ) {
     let (mut lanes, mut poses) = (Lanes::IDLE, Vec::new());
@@ -171,7 +171,7 @@ fn run_abreast(
 /// Aims a lane at what it follows on a tick. Gives the last tick on which none of that has moved.
 fn follow(
     source: &Source,
-    (layer, modules): (&Layer, &mut [Actors]),
+    (layer, modules): (&Layer, &mut [ActorColumns]),
     (lane, runner, local_pose): (usize, &Runner, Option<&mut Pose>),
     tick: Tick,
 ) -> Tick {

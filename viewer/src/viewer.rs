@@ -10,7 +10,7 @@ use sparkcast_sim::Tally;
 use sparkcast_sim::subset::MAX_HALVINGS;
 
 use crate::auditor::Auditor;
-use crate::draw::{Paints, Renderer, Subject};
+use crate::draw::{StoredTextures, Renderer, Subject};
 use crate::simulation::{PendingTally, Simulation};
 use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
@@ -27,7 +27,7 @@ pub struct Viewer {
     auditor: Auditor,
     /// A tick that is still to be shown, however far the scene has gone on.
     pub(crate) awaited: Tick,
-    paints: Paints,
+    stored_textures: StoredTextures,
     splats: Splats,
     tile: Tile,
     /// Made when first needed: a checksum alone needs none.
@@ -46,7 +46,7 @@ impl Viewer {
             simulation: Simulation::new(gpu),
             auditor: Auditor::default(),
             awaited: Tick::NEVER,
-            paints: Paints::default(),
+            stored_textures: StoredTextures::default(),
             splats: Splats::default(),
             tile: Tile::WHOLE,
             renderer: None,
@@ -56,7 +56,7 @@ impl Viewer {
     /// Goes on with another device, as after the loss of one. The next [`advance`](Self::advance) is a join.
     pub fn set_gpu(&mut self, gpu: &Gpu) {
         self.simulation.move_to(gpu);
-        self.paints.unload();
+        self.stored_textures.unload();
         (self.gpu, self.auditor, self.renderer) = (gpu.clone(), Auditor::default(), None);
     }
 
@@ -120,18 +120,18 @@ impl Viewer {
     /// Gives it a stored texture. Until it has one, it draws a dot in its place.
     #[doc(hidden)]
     pub fn add_texture(&mut self, bitmap: Bitmap) {
-        self.paints.evict(&self.timeline);
-        self.paints.add(bitmap, false);
+        self.stored_textures.evict(&self.timeline);
+        self.stored_textures.add(bitmap, false);
     }
 
     /// Gives it a texture that cannot be fetched again, such as a recording's, for as long as it lasts.
     pub fn keep_texture(&mut self, bitmap: Bitmap) {
-        self.paints.add(bitmap, true);
+        self.stored_textures.add(bitmap, true);
     }
 
     /// The stored textures that the scene draws with and it does not have.
     pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &TextureHash> {
-        self.timeline.textures().filter(|hash| !self.paints.has(hash))
+        self.timeline.textures().filter(|hash| !self.stored_textures.has(hash))
     }
 
     /// Chooses how small additive particles are drawn.
@@ -199,7 +199,7 @@ impl Viewer {
         target.check(&self.gpu)?;
         let subject = Subject {
             simulation: &self.simulation,
-            paints: &mut self.paints,
+            stored_textures: &mut self.stored_textures,
             behind: self.moment.behind,
             stage: self.timeline.stage(),
             splats: self.splats,

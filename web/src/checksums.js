@@ -40,7 +40,7 @@ export class Checksums {
       await waitUntil(() => {
         if (client.settled >= tick) return true;
         // Only the answer to a probe says how far the scene has settled.
-        if (tick <= (client.update()?.tick ?? 0)) client.link.hurry();
+        if (tick <= (client.update()?.tick ?? 0)) client.socket.hurry();
       }, this.#signal);
       const { earliest } = viewer.timeline;
       if (tick < earliest) throw new RangeError(`tick ${tick} is too long ago: the earliest is ${earliest}`);

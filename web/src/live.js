@@ -91,7 +91,7 @@ export class LiveScene {
   }
 
   /** @type {Sparkcast["send"]} */
-  send = (command) => this.#client.link.send(command);
+  send = (command) => this.#client.socket.send(command);
 
   /** @type {Sparkcast["spawn"]} */
   spawn = (effect, fields) => this.send({ ...fields, type: "spawn", effect });
@@ -106,7 +106,7 @@ export class LiveScene {
   renew = (token) => {
     demand(typeof token === "string", "a token");
     this.address.token = token;
-    this.#client.link.renew();
+    this.#client.socket.renew();
   };
 
   /** @type {Sparkcast["on"]} */
@@ -195,7 +195,7 @@ export class LiveScene {
     // The page's clock may stand still while it is hidden.
     const comeBack = () => {
       this.#meter.restart();
-      if (!document.hidden) client.link.hurry();
+      if (!document.hidden) client.socket.hurry();
     };
     document.addEventListener("visibilitychange", comeBack, { signal });
     const loop = () => {
@@ -239,7 +239,7 @@ export class LiveScene {
   #end(reason) {
     if (this.#life.signal.aborted) return;
     this.#life.abort(new Error(reason));
-    this.#client.link.close();
+    this.#client.socket.close();
     this.viewer?.destroy();
     if (!this.#options.canvas) this.canvas.remove();
   }

@@ -23,7 +23,7 @@ export class Meter {
    * Counts a frame. It gives a report when a measurement ends, and sends some. It rejects if the GPU is failing.
    * @param {Client} client @param {Viewer} viewer @param {number} now In seconds.
    */
-  async count({ link, clock }, viewer, now) {
+  async count({ socket, clock }, viewer, now) {
     const passed = now - (this.#since ||= now);
     const frames = this.#frames++;
     if (passed < MEASURE_SECONDS) return undefined;
@@ -43,7 +43,7 @@ export class Meter {
     };
     if (now - this.#reported >= REPORT_SECONDS) {
       this.#reported = now;
-      link.say(report);
+      socket.say(report);
     }
     return report;
   }

@@ -221,7 +221,7 @@ export class Viewer {
     for (const [old, { width, height }] of [...this.#bitmaps].reverse()) {
       if (used.has(old) || (pixels += width * height) <= KEPT_PIXELS) continue;
       this.#bitmaps.delete(old);
-      this.#rig.held?.renderer?.particles.paints.forget(old);
+      this.#rig.held?.renderer?.particles.storedTextures.forget(old);
     }
     this.#bitmaps.set(hash, bitmap);
   }

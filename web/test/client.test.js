@@ -68,7 +68,7 @@ globalThis.WebSocket = FakeSocket;
 globalThis.fetch = async () => (refusal ? Response.json(refusal, refusal) : Promise.reject(new TypeError("offline")));
 
 beforeEach(() => {
-  client?.link.close();
+  client?.socket.close();
   [now, sockets, events, refusal] = [0, [], [], undefined];
   replica = { tick: 0, load: mock.fn(), apply: mock.fn(), trim: mock.fn(), expectAudit: mock.fn() };
   client = new Client(parseAddress("http://host/view/hall?token=old", {}), (...event) => events.push(event));
@@ -150,18 +150,18 @@ describe("the link", () => {
 
   test("stays closed", async () => {
     sockets[0].onclose({});
-    const waiting = client.link.send({ type: "stop", id: "a" });
-    client.link.close();
+    const waiting = client.socket.send({ type: "stop", id: "a" });
+    client.socket.close();
     await pass(5000);
     assert.equal(sockets.length, 1);
     await assert.rejects(waiting, { status: 0 });
-    await assert.rejects(client.link.send({ type: "stop", id: "a" }), { status: 0 });
+    await assert.rejects(client.socket.send({ type: "stop", id: "a" }), { status: 0 });
   });
 });
 
 describe("commands", () => {
   test("are answered or refused", async () => {
-    const [first, second] = ["a", "b"].map((id) => client.link.send({ type: "stop", id }));
+    const [first, second] = ["a", "b"].map((id) => client.socket.send({ type: "stop", id }));
     sockets[0].accept();
     const [a, b] = sockets[0].all("command").map(({ request }) => request);
     sockets[0].say({ type: "answer", request: a, status: 200, tick: 5, id: "a" });
@@ -171,7 +171,7 @@ describe("commands", () => {
   });
 
   test("go out after a cut only if they are fresh and unsent, or the last move of a field", async () => {
-    const send = (type, id, fields) => client.link.send({ type, id, ...fields });
+    const send = (type, id, fields) => client.socket.send({ type, id, ...fields });
     sockets[0].accept();
     const shot = send("burst", "a");
     const position = [1, 0];

@@ -21,7 +21,7 @@ impl Scene {
         timeline.excerpt(self.reporters.iter().copied().filter(is_alive))
     }
 
-    /// Tells its followers of a particle's event, when the tick has come.
+    /// Tells its event streams of a particle's event, when the tick has come.
     pub fn report(&mut self, serial: EmitterSerial, event: ParticleEvent) {
         let ParticleEvent { incident, tick, emitter, layer, id, particle, position, .. } = event;
         let kind = if incident == Incident::Died { NoticeKind::Died } else { NoticeKind::Collided };
@@ -30,7 +30,7 @@ impl Scene {
         self.notify(Notice { kind, tick, about });
     }
 
-    /// Tells its followers of anything else, when the tick has come.
+    /// Tells its event streams of anything else, when the tick has come.
     pub fn notify(&mut self, notice: Notice) {
         self.stream.notify(notice);
     }

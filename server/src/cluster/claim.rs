@@ -7,8 +7,8 @@ use std::time::Duration;
 use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Replica;
-use super::shelf::{CLAIM_MICROS, Deed};
+use super::LibraryCopy;
+use super::library_state::{CLAIM_MICROS, Deed};
 use crate::rows::Row;
 use crate::storage::NewFile;
 
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// It is released when it is dropped.
 pub(crate) struct Claim {
-    replica: Arc<Replica>,
+    library_copy: Arc<LibraryCopy>,
     editor: u64,
     debts: watch::Sender<Debts>,
 }
@@ -32,29 +32,29 @@ struct Debts {
 
 impl Claim {
     /// The node's own `turn` is kept until the release is in the log.
-    pub async fn take(replica: Arc<Replica>, turn: OwnedMutexGuard<()>) -> io::Result<Claim> {
+    pub async fn take(library_copy: Arc<LibraryCopy>, turn: OwnedMutexGuard<()>) -> io::Result<Claim> {
         let (editor, started) = (fastrand::u64(..), Instant::now());
-        while replica.look(|shelf| shelf.is_claimed(replica.cluster.clock.now())).await
-            || !replica.append(Deed::Claim { editor }).await?
+        while library_copy.look(|library| library.is_claimed(library_copy.cluster.clock.now())).await
+            || !library_copy.append(Deed::Claim { editor }).await?
         {
-            replica.cluster.check_touch()?;
+            library_copy.cluster.check_touch()?;
             if started.elapsed() >= PATIENCE {
                 return Err(io::Error::other("other nodes keep changing the library"));
             }
             sleep(Duration::from_millis(fastrand::u64(1..20))).await;
         }
-        let earlier_editors = replica.look(|shelf| shelf.owes_edits).await;
+        let earlier_editors = library_copy.look(|library| library.owes_edits).await;
         let debts = watch::Sender::new(Debts { earlier_editors, own: false });
-        tokio::spawn(hold(replica.clone(), editor, debts.subscribe(), turn));
-        Ok(Claim { replica, editor, debts })
+        tokio::spawn(hold(library_copy.clone(), editor, debts.subscribe(), turn));
+        Ok(Claim { library_copy, editor, debts })
     }
 
     pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
         for (hash, bytes) in files {
-            self.replica.cluster.put_file(&hash, bytes).await?;
+            self.library_copy.cluster.put_file(&hash, bytes).await?;
         }
         self.debts.send_modify(|debts| debts.own |= rows.iter().any(Row::reaches_emitters));
-        match self.replica.append(Deed::Change { editor: Some(self.editor), rows }).await? {
+        match self.library_copy.append(Deed::Change { editor: Some(self.editor), rows }).await? {
             true => Ok(()),
             false => Err(io::Error::other("this node was too slow, and another took its turn")),
         }
@@ -74,15 +74,15 @@ impl Claim {
 }
 
 async fn hold(
-    replica: Arc<Replica>,
+    library_copy: Arc<LibraryCopy>,
     editor: u64,
     mut debts: watch::Receiver<Debts>,
     _turn: OwnedMutexGuard<()>,
 ) {
     while timeout(RENEWAL, async { while debts.changed().await.is_ok() {} }).await.is_err() {
-        _ = replica.append(Deed::Renew { editor }).await;
+        _ = library_copy.append(Deed::Renew { editor }).await;
     }
     let Debts { earlier_editors, own } = *debts.borrow();
     // If it fails, the claim runs out.
-    _ = replica.append(Deed::Release { editor, owes_edits: earlier_editors || own }).await;
+    _ = library_copy.append(Deed::Release { editor, owes_edits: earlier_editors || own }).await;
 }

@@ -101,8 +101,8 @@ impl Cluster {
 
     /// Deletes the files that no texture has, and the parts of values that were never finished.
     async fn delete_strays(&self, heads: &[Head], before: i64) -> io::Result<()> {
-        let shelf = self.shelf_at(self.beat().await?).await?;
-        let textures = shelf.rows.of(Table::Textures);
+        let library = self.library_at(self.beat().await?).await?;
+        let textures = library.rows.of(Table::Textures);
         // Any file may be that of a texture which cannot be read.
         let mut needed: Option<BTreeSet<_>> =
             textures.map(|(_, it)| crate::library::texture_hash(it).ok()).collect();

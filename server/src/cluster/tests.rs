@@ -46,8 +46,8 @@ async fn sweeps_empty_the_log_keep_what_exists_and_forget_what_has_gone() {
     {
         cluster.append_commands(scene, vec![command]).await.unwrap();
     }
-    let replica = Replica::new(cluster.clone(), Arc::new(drop));
-    persist(|| replica.write(vec![Row::put(Table::Revocations, "id", "")])).await.unwrap();
+    let library_copy = LibraryCopy::new(cluster.clone(), Arc::new(drop));
+    persist(|| library_copy.write(vec![Row::put(Table::Revocations, "id", "")])).await.unwrap();
     cluster.put_file("unnamed", vec![7; 600_000]).await.unwrap();
     cluster.store.publish("part.unfinished", &Label::default(), "x".into()).await.unwrap();
 

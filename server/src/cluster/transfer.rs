@@ -7,7 +7,7 @@ use sparkcast_scene::Checkpoint;
 use tokio::time::sleep;
 
 use super::pulse::RESTING;
-use super::shelf::Shelf;
+use super::library_state::LibraryState;
 use super::stream::Label;
 use super::{Beat, Cluster, Connection, Topic, persist};
 use crate::rows::{Rows, Table};
@@ -39,7 +39,7 @@ impl Cluster {
     }
 
     pub async fn rows_at(&self, beat: Beat) -> io::Result<Rows> {
-        Ok(self.shelf_at(beat).await?.rows)
+        Ok(self.library_at(beat).await?.rows)
     }
 
     /// Empties a cluster that has nothing but its secrets, or what is left of another restore.
@@ -66,7 +66,7 @@ impl Cluster {
     }
 
     pub async fn finish_restore(&self, rows: Rows) -> io::Result<()> {
-        let value = serde_json::to_vec(&Shelf::restored(rows))?;
+        let value = serde_json::to_vec(&LibraryState::restored(rows))?;
         self.put_checkpoint(Topic::Library, Label::default(), value).await?;
         for mark in self.store.all(UNFINISHED).await? {
             self.store.delete(&mark).await?;

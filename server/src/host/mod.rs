@@ -1,15 +1,15 @@
-//! Runs one scene on the real clock, and sends what it decides to its viewers and followers.
+//! Runs one scene on the real clock, and sends what it decides to its viewers and event streams.
 
 mod admission;
 mod audience;
 mod audits;
-mod follower;
+mod replication;
 mod queue;
 mod recall;
 mod reports;
 mod roster;
 mod services;
-mod standing;
+mod certainty;
 mod writer;
 
 use std::collections::VecDeque;
@@ -27,13 +27,13 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
 use self::audience::Audience;
 pub(crate) use self::audience::Listener;
-use self::follower::Following;
+use self::replication::Replication;
 use self::queue::Queue;
 use self::recall::Recalled;
 use self::roster::Roster;
 pub(crate) use self::roster::{Attendance, Presence};
 pub(crate) use self::services::{Logs, Services};
-use self::standing::Standing;
+use self::certainty::Certainty;
 use self::writer::Logged;
 use crate::checksums::Cache;
 
@@ -58,7 +58,7 @@ pub(crate) struct Host {
     logged: tokio::sync::Mutex<Logged>,
     /// Held while new settings are on their way, so that only other nodes can outdate a camera.
     pub configuring: tokio::sync::Mutex<()>,
-    following: Following,
+    replication: Replication,
     recalled: tokio::sync::Mutex<Recalled>,
     commands_wait: Notify,
     news_waits: Notify,
@@ -77,7 +77,7 @@ struct State {
     /// While commands are on their way into the log, time stands still at their earliest stamp.
     held: Option<i64>,
     /// In a cluster, time passes only as far as the log has been read.
-    standing: Option<Standing>,
+    certainty: Option<Certainty>,
     /// The tick in which the last frame or snapshot was sent.
     flushed: Tick,
     /// Every event up to and including this tick has been sent.
@@ -86,11 +86,11 @@ struct State {
     /// When the next snapshot may be made.
     rested: i64,
     /// Messages that wait until the events up to their ticks have been sent.
-    afterwords: VecDeque<(Tick, Frame)>,
+    delayed_frames: VecDeque<(Tick, Frame)>,
     /// Whether the journal follows it, as of this generation of the journal's.
     is_followed: bool,
     generation: u64,
-    /// Whether it has followers or viewers.
+    /// Whether it has event streams or viewers.
     is_heard: bool,
     /// Particles' events up to and including this tick need not be computed any more.
     reported: Tick,
@@ -112,7 +112,7 @@ impl State {
 
     /// The last tick on which no entry can land any more.
     fn settled(&self) -> Tick {
-        self.standing.as_ref().map_or_else(|| self.scene.settled(), Standing::certain)
+        self.certainty.as_ref().map_or_else(|| self.scene.settled(), Certainty::certain)
     }
 
     fn is_reporting(&self) -> bool {
@@ -158,12 +158,12 @@ pub(crate) struct Subscription {
 
 impl Host {
     pub fn new(name: &str, services: Arc<Services>) -> Host {
-        let standing = services.cluster().map(|_| Standing::new());
+        let certainty = services.cluster().map(|_| Certainty::new());
         Host {
             name: name.to_owned(),
             services,
-            state: Mutex::new(State { standing, ..State::default() }),
-            following: Following::default(),
+            state: Mutex::new(State { certainty, ..State::default() }),
+            replication: Replication::default(),
             logged: Logged::new(false, 0).into(),
             configuring: Default::default(),
             recalled: Default::default(),
@@ -227,13 +227,13 @@ impl Host {
         loop {
             let (ticks, lag) = {
                 let state = self.present();
-                let lag = state.standing.as_ref().map(|it| it.lag(self.services.clock.now()));
+                let lag = state.certainty.as_ref().map(|it| it.lag(self.services.clock.now()));
                 (tick - state.settled(), lag.unwrap_or(0))
             };
             if ticks <= 0 {
                 return;
             } else if ticks <= lag {
-                self.following.proof_wanted.notify_one();
+                self.replication.proof_wanted.notify_one();
             }
             // A change of the scene's lead may shorten the wait.
             let micros = Tick((ticks - lag).clamp(1, 30)).micros();
@@ -273,7 +273,7 @@ impl Host {
                 let state = &mut *self.present();
                 let due = self.flush(state);
                 while let Some((_, message)) =
-                    state.afterwords.pop_front_if(|it| it.0 <= state.sent)
+                    state.delayed_frames.pop_front_if(|it| it.0 <= state.sent)
                 {
                     state.told = state.told.max(message.reported);
                     self.frames.send(message);
@@ -288,7 +288,7 @@ impl Host {
             let (shortest, longest) = if is_heard { (1000, LONGEST_SLEEP) } else { UNHEARD_SLEEP };
             let mut left = due - self.services.clock.now();
             if left <= 0 && self.services.cluster().is_some() {
-                self.following.proof_wanted.notify_one();
+                self.replication.proof_wanted.notify_one();
                 left = UNPROVEN_SLEEP;
             }
             let sleep = Duration::from_micros(left.clamp(shortest, longest) as u64);
@@ -298,13 +298,13 @@ impl Host {
 
     fn present(&self) -> MutexGuard<'_, State> {
         let (mut state, journal) = (self.state.lock(), &self.services.journal);
-        let State { scene, standing, held, .. } = &mut *state;
+        let State { scene, certainty, held, .. } = &mut *state;
         let now = held.unwrap_or_else(|| self.services.clock.now());
         let was_excusing = scene.is_excusing();
         scene.expect(&self.services.clock.outages());
-        match standing.as_mut().zip(self.services.cluster()) {
-            Some((standing, cluster)) => {
-                standing.pass_time(scene, cluster.is_slow().then_some(now))
+        match certainty.as_mut().zip(self.services.cluster()) {
+            Some((certainty, cluster)) => {
+                certainty.pass_time(scene, cluster.is_slow().then_some(now))
             }
             None => scene.advance(now),
         }
@@ -320,7 +320,7 @@ impl Host {
         if !state.is_reporting() {
             state.reported = state.reported.max(state.scene.now().min(state.settled()));
         }
-        if state.reporting_after.is_none() && state.afterwords.is_empty() {
+        if state.reporting_after.is_none() && state.delayed_frames.is_empty() {
             state.told = state.reported;
         }
         state.is_heard = is_followed || self.viewers() + state.joiners.len() > 0;
@@ -333,13 +333,13 @@ impl Host {
     /// Sends a message to all viewers, after the events up to a settled tick.
     fn tell_viewers(&self, after: Tick, message: &ServerMessage) {
         let frame = Frame { bytes: encode(message), ..Frame::default() };
-        self.state.lock().afterwords.push_back((after, frame));
+        self.state.lock().delayed_frames.push_back((after, frame));
         self.news_waits.notify_one();
     }
 
     fn publish_notices(&self, state: &mut State) {
         let notices = state.scene.take_notices_until(state.settled());
-        if state.standing.as_ref().is_some_and(Standing::is_adrift) {
+        if state.certainty.as_ref().is_some_and(Certainty::is_adrift) {
             state.scene.take_notices();
         }
         if !notices.is_empty() && state.is_followed {
@@ -380,7 +380,7 @@ impl Host {
                 _ = joiner.send(Subscription { snapshot: snapshot.clone(), frames });
             }
             self.viewer_joined.notify_one();
-            self.following.proof_wanted.notify_one();
+            self.replication.proof_wanted.notify_one();
         }
         due
     }

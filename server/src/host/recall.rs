@@ -3,7 +3,7 @@
 use axum::body::Bytes;
 use sparkcast_protocol::{ParticleEvent, ServerMessage, Tick, Timeline};
 
-use super::reports::incidents;
+use super::reports::particle_events;
 use super::{Host, encode};
 
 /// All events that a scene's history has up to a tick. Viewers tend to come back together.
@@ -23,7 +23,7 @@ impl Host {
         let first = recalled.through + 1;
         let (earliest, timeline) =
             self.read(|scene| (scene.earliest(), scene.reporters_since(first)));
-        let found = incidents(timeline, first.max(earliest + 1)..=through).await;
+        let found = particle_events(timeline, first.max(earliest + 1)..=through).await;
         recalled.events.retain(|event| event.tick > earliest);
         recalled.events.extend(found.into_iter().map(|(_, event)| event));
         recalled.through = recalled.through.max(through);

@@ -45,28 +45,28 @@ impl Host {
                 });
                 let missed =
                     Frame { bytes: encode(&ServerMessage::Missed), reported: timeline.earliest() };
-                state.afterwords.push_back((Tick::DAWN, missed));
+                state.delayed_frames.push_back((Tick::DAWN, missed));
             }
             (state.reporting_after, state.reported) = (Some(state.reported), last);
             (timeline, first, last)
         };
-        let found = incidents(timeline, first..=last).await;
+        let found = particle_events(timeline, first..=last).await;
         self.services.metrics.particle_events.inc_by(found.len() as u64);
         let events: Vec<_> = found.iter().map(|(_, event)| event.clone()).collect();
         let message = (!events.is_empty()).then(|| encode(&ServerMessage::Particles { events }));
 
         let state = &mut *self.present();
         found.into_iter().for_each(|(serial, event)| state.scene.report(serial, event));
-        state.afterwords.extend(message.map(|bytes| (last, Frame { bytes, reported: last })));
+        state.delayed_frames.extend(message.map(|bytes| (last, Frame { bytes, reported: last })));
         state.reporting_after = None;
-        if !state.afterwords.is_empty() {
+        if !state.delayed_frames.is_empty() {
             self.news_waits.notify_one();
         }
     }
 }
 
 /// Those of some ticks, as far back as a timeline reaches.
-pub(super) async fn incidents(
+pub(super) async fn particle_events(
     timeline: Timeline,
     ticks: RangeInclusive<Tick>,
 ) -> Vec<(EmitterSerial, ParticleEvent)> {
@@ -74,5 +74,5 @@ pub(super) async fn incidents(
     if ticks.is_empty() || timeline.emitters().next().is_none() {
         return Vec::new();
     }
-    spawn_blocking(move || sparkcast_sim::incidents(&timeline, ticks)).await.unwrap_or_default()
+    spawn_blocking(move || sparkcast_sim::particle_events(&timeline, ticks)).await.unwrap_or_default()
 }

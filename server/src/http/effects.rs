@@ -186,7 +186,7 @@ async fn delete(
     if stored.is_built_in {
         return Err(Problem::new(Kind::InUse, format!("{name:?} belongs to the gallery")));
     }
-    if let Some(user) = app.library.catalogue.read().repertoire.user_of("effect", &name) {
+    if let Some(user) = app.library.catalogue.read().shows_and_triggers.user_of("effect", &name) {
         return Err(Problem::new(Kind::InUse, format!("{user} uses {name:?}")));
     }
     check_unused(&app, &name).await?;

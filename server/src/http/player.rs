@@ -139,7 +139,7 @@ pub(super) async fn learn_of_names(
     let is_unknown = {
         let catalogue = app.library.catalogue.read();
         effect.is_some_and(|name| !catalogue.effects.contains_key(name))
-            || show.is_some_and(|name| !catalogue.repertoire.shows.contains_key(name))
+            || show.is_some_and(|name| !catalogue.shows_and_triggers.shows.contains_key(name))
     };
     let is_full = || effect.is_some() && host.check_room(None, pass.player().as_deref()).is_err();
     if (is_unknown || !host.is_claimed() || app.services.cluster().is_some() && is_full())

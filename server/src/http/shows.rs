@@ -72,7 +72,7 @@ fn absent(detail: String) -> Problem {
 }
 
 async fn list(app: State) -> Json<ShowList> {
-    let shows = &app.library.catalogue.read().repertoire.shows;
+    let shows = &app.library.catalogue.read().shows_and_triggers.shows;
     Json(ShowList { shows: shows.iter().map(|(name, show)| summary(name, show)).collect() })
 }
 
@@ -97,7 +97,7 @@ async fn put(
             .library
             .catalogue
             .read()
-            .repertoire
+            .shows_and_triggers
             .shows
             .values()
             .filter(|it| !it.is_built_in)
@@ -123,7 +123,7 @@ async fn delete(
     conditions.allow_change(Some(&show.hash))?;
     if show.is_built_in {
         return Err(Problem::new(Kind::InUse, format!("{name:?} comes with the server")));
-    } else if let Some(user) = app.library.catalogue.read().repertoire.user_of("show", &name) {
+    } else if let Some(user) = app.library.catalogue.read().shows_and_triggers.user_of("show", &name) {
         return Err(Problem::new(Kind::InUse, format!("{user} uses {name:?}")));
     }
     editor.remove_show(&name).await?;

@@ -86,11 +86,11 @@ fn view(trigger: &Trigger) -> TriggerView {
 fn find(app: &App, [scene, name]: [String; 2]) -> Result<Arc<Trigger>> {
     let absent =
         Problem::new(Kind::NotFound, format!("there is no trigger {name:?} in this scene"));
-    app.library.catalogue.read().repertoire.triggers.get(&(scene, name)).cloned().ok_or(absent)
+    app.library.catalogue.read().shows_and_triggers.triggers.get(&(scene, name)).cloned().ok_or(absent)
 }
 
 async fn list(app: State, Names([scene]): Names<1>) -> Json<TriggerList> {
-    let triggers = &app.library.catalogue.read().repertoire.triggers;
+    let triggers = &app.library.catalogue.read().shows_and_triggers.triggers;
     Json(TriggerList {
         triggers: triggers.values().filter(|it| it.scene == scene).map(|it| view(it)).collect(),
     })
@@ -113,7 +113,7 @@ async fn put(
     let (status, secret) = match find(&app, names.clone()) {
         Ok(old) => (StatusCode::OK, old.secret.clone()),
         Err(_) => {
-            let count = app.library.catalogue.read().repertoire.triggers.len();
+            let count = app.library.catalogue.read().shows_and_triggers.triggers.len();
             app.services.limits.triggers.allows(count as u64 + 1).map_err(Problem::too_many)?;
             (StatusCode::CREATED, random_hex::<20>()?)
         }
@@ -150,7 +150,7 @@ async fn fire(
     let beat = app.beat().await?;
     app.read_library(beat).await?;
     let ticket = app.library.ticket();
-    let trigger = app.library.catalogue.read().repertoire.hook(&secret);
+    let trigger = app.library.catalogue.read().shows_and_triggers.hook(&secret);
     let trigger =
         trigger.ok_or_else(|| Problem::new(Kind::NotFound, "no trigger has this address"))?;
     let Trigger { scene, name, cooldown, .. } = &*trigger;

@@ -12,7 +12,7 @@ use sparkcast_effect::json::{self, Node};
 use sparkcast_effect::{Compiled, Effect, Image, Overrides, Textures, gallery};
 use tokio::time::Instant;
 
-use super::repertoire::Repertoire;
+use super::shows_and_triggers::ShowsAndTriggers;
 use crate::digest;
 use crate::error::Cause;
 use crate::rows::{RETIRED, Row, Table};
@@ -101,7 +101,7 @@ pub(crate) struct Catalogue {
     pub images: Arc<Textures>,
     /// Counts the changes to all of those.
     pub revision: u64,
-    pub repertoire: Repertoire,
+    pub shows_and_triggers: ShowsAndTriggers,
     /// When each was, by its hash.
     pub(super) retired: BTreeMap<String, Instant>,
     /// The rows that cannot be read, each with why. They stay stored until they are replaced.
@@ -125,7 +125,7 @@ impl Catalogue {
             textures: BTreeMap::new(),
             images: Arc::default(),
             revision: 0,
-            repertoire: Repertoire::new(),
+            shows_and_triggers: ShowsAndTriggers::new(),
             retired: BTreeMap::new(),
             set_aside: BTreeMap::new(),
         }
@@ -144,7 +144,7 @@ impl Catalogue {
     /// The keys of a scene's triggers, with those that are set aside.
     pub fn triggers_of(&self, scene: &str) -> Vec<String> {
         let own =
-            self.repertoire.triggers.values().filter(|it| it.scene == scene).map(|it| it.key());
+            self.shows_and_triggers.triggers.values().filter(|it| it.scene == scene).map(|it| it.key());
         let damaged = self.set_aside.keys().filter(|(table, key)| {
             *table == Table::Triggers && key.split_once('/').is_some_and(|it| it.0 == scene)
         });
@@ -190,8 +190,8 @@ impl Catalogue {
             Some((hash, row.value.as_ref().map(|_| Instant::now())))
         };
         change(&mut catalogue.retired, of(Table::Textures).filter_map(retired));
-        of(Table::Shows).for_each(|row| note(row, catalogue.repertoire.take_show(row)));
-        of(Table::Triggers).for_each(|row| note(row, catalogue.repertoire.take_trigger(row)));
+        of(Table::Shows).for_each(|row| note(row, catalogue.shows_and_triggers.take_show(row)));
+        of(Table::Triggers).for_each(|row| note(row, catalogue.shows_and_triggers.take_trigger(row)));
         catalogue.set_aside = set_aside;
     }
 }

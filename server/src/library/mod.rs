@@ -3,7 +3,7 @@
 mod catalogue;
 mod compilations;
 mod editor;
-mod repertoire;
+mod shows_and_triggers;
 mod tickets;
 
 use std::collections::{BTreeMap, HashMap};
@@ -23,7 +23,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 pub(crate) use self::catalogue::{Catalogue, Stored, Texture, texture_hash, with_image};
 use self::compilations::Compilations;
 pub(crate) use self::editor::Editor;
-pub(crate) use self::repertoire::{Show, Trigger};
+pub(crate) use self::shows_and_triggers::{Show, Trigger};
 pub(crate) use self::tickets::Ticket;
 use self::tickets::Tickets;
 use crate::rows::Table;
@@ -114,7 +114,7 @@ impl Library {
     pub fn show(&self, name: &str) -> Result<Arc<Show>, String> {
         let catalogue = &*self.catalogue.read();
         catalogue.check_readable(Table::Shows, name)?;
-        let shows = &catalogue.repertoire.shows;
+        let shows = &catalogue.shows_and_triggers.shows;
         shows
             .get(name)
             .cloned()

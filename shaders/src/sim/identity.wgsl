@@ -56,7 +56,7 @@ fn latest_birth(slot: vec2u, source: Source) -> Occupant {
 
 // The child of `parent` that leads to its root's `ordinal`th descendant. Its birth tick is the
 // latest that it can be.
-fn descend(parent: Identity, link: Link, ordinal: u32) -> Identity {
+fn descend(parent: Identity, link: ChildLink, ordinal: u32) -> Identity {
     let own_ordinal = (ordinal / link.siblings) % link.count.y;
     let family = hash(parent.key, STREAM_CHILDREN + link.trigger);
     let count = draw_whole(link.count, hash(~family, STREAM_CHILD_COUNT));

@@ -36,7 +36,7 @@ fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
 }
 
 // Puts a newborn child where its parent is.
-fn inherit(child: State, who: Identity, link: Link, parent: State) -> State {
+fn inherit(child: State, who: Identity, link: ChildLink, parent: State) -> State {
     let share = draw(link.inherit_velocity.x, link.inherit_velocity.y, hash(who.key, STREAM_INHERIT));
     let position = child.position + round_shift(parent.position, link.bits_lost);
     return State(position, child.velocity + scale(parent.velocity, share), child.trace);

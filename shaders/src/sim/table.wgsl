@@ -61,7 +61,7 @@ struct Window {
 }
 
 // One generation of a lineage.
-struct Link {
+struct ChildLink {
     layer_row: u32,
     trigger: u32,
     // How many slots in a row share each particle of this generation.
@@ -120,12 +120,12 @@ fn load_source(row: u32) -> Source {
     );
 }
 
-fn load_link(source: Source, generation: u32) -> Link {
+fn load_link(source: Source, generation: u32) -> ChildLink {
     let row = source.links_row + 3u * generation;
     let head = vec4u(fetch(row));
     let ranges = fetch(row + 1u);
     let rest = vec4u(fetch(row + 2u));
-    return Link(
+    return ChildLink(
         head.x,
         head.y,
         head.z,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wgpu::util::TextureBlitter;
 use wgpu::{TextureFormat, TextureUsages};
 
-use super::films::{Film, Films};
+use super::light_buffers::{LightBuffer, LightBuffers};
 use crate::{Gpu, Target};
 
 #[derive(Default)]
@@ -17,9 +17,9 @@ impl Backdrops {
     pub fn copy(
         &mut self,
         (gpu, encoder): (&Gpu, &mut wgpu::CommandEncoder),
-        films: &mut Films,
+        light_buffers: &mut LightBuffers,
         target: &Target,
-    ) -> Option<Arc<Film>> {
+    ) -> Option<Arc<LightBuffer>> {
         let (texture, format) = (target.color.texture(), target.format);
         let readable = TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING;
         // A view does not tell which layer it shows.
@@ -27,9 +27,9 @@ impl Backdrops {
         if !is_single || !texture.usage().intersects(readable) {
             return None;
         }
-        let film = films.take(gpu, target.size(), format.into());
+        let light_buffer = light_buffers.take(gpu, target.size(), format.into());
         if texture.usage().contains(TextureUsages::COPY_SRC) {
-            let copy = film.light.texture().as_image_copy();
+            let copy = light_buffer.light.texture().as_image_copy();
             encoder.copy_texture_to_texture(texture.as_image_copy(), copy, texture.size());
         } else {
             // The game's own view may be for drawing only.
@@ -41,8 +41,8 @@ impl Backdrops {
             });
             let blitter =
                 self.0.entry(format).or_insert_with(|| TextureBlitter::new(&gpu.device, format));
-            blitter.copy(&gpu.device, encoder, &view, &film.light);
+            blitter.copy(&gpu.device, encoder, &view, &light_buffer.light);
         }
-        Some(film)
+        Some(light_buffer)
     }
 }

@@ -4,7 +4,7 @@ use wgpu::{
     BindingResource, BlendComponent, BlendFactor, BlendState, LoadOp, ShaderStages, TextureView,
 };
 
-use super::films::Film;
+use super::light_buffers::LightBuffer;
 use super::{FILTERING, LIGHT_FORMAT, light_texture, linear_sampler, pipeline, texture_binding};
 use crate::shader::Shader;
 use crate::{Gpu, Size, Target};
@@ -47,14 +47,14 @@ impl Bloom {
     }
 
     /// The glow, at half the size and with as much light in all.
-    pub fn blur<'a>(&self, encoder: &mut wgpu::CommandEncoder, film: &'a Film) -> &'a TextureView {
-        let (light, size) = (&film.light, film.size);
+    pub fn blur<'a>(&self, encoder: &mut wgpu::CommandEncoder, light_buffer: &'a LightBuffer) -> &'a TextureView {
+        let (light, size) = (&light_buffer.light, light_buffer.size);
         let level = |halvings: u32| {
             let [width, height] =
                 [size.width, size.height].map(|side| side.div_ceil(1 << halvings));
             light_texture(&self.gpu, Size { width, height })
         };
-        let levels = film.levels.get_or_init(|| {
+        let levels = light_buffer.levels.get_or_init(|| {
             (1..=(size.height * 3 / 2 / SMALLEST).max(2).ilog2()).map(level).collect()
         });
         for (source, target) in [light].into_iter().chain(levels).zip(levels) {

@@ -3,8 +3,8 @@
 mod backdrop;
 mod bloom;
 mod decoder;
-mod films;
-mod paints;
+mod light_buffers;
+mod stored_textures;
 mod particles;
 mod present;
 mod sorter;
@@ -18,8 +18,8 @@ use wgpu::LoadOp;
 use self::backdrop::Backdrops;
 use self::bloom::Bloom;
 use self::decoder::{Conversion, Decoder, SRGB_VALUES};
-use self::films::Films;
-pub(crate) use self::paints::Paints;
+use self::light_buffers::LightBuffers;
+pub(crate) use self::stored_textures::StoredTextures;
 use self::particles::Particles;
 use self::present::{Developing, Present, Underlay};
 use self::spaces::Section;
@@ -39,7 +39,7 @@ const CLEAR: LoadOp<wgpu::Color> = LoadOp::Clear(wgpu::Color::TRANSPARENT);
 /// What there is to draw.
 pub(crate) struct Subject<'a> {
     pub simulation: &'a Simulation,
-    pub paints: &'a mut Paints,
+    pub stored_textures: &'a mut StoredTextures,
     /// How much of a tick the moment lies before the simulation's present.
     pub behind: f32,
     pub stage: Stage,
@@ -54,7 +54,7 @@ pub(crate) struct Renderer {
     bloom: Option<Bloom>,
     /// Likewise.
     decoder: Option<Decoder>,
-    films: Films,
+    light_buffers: LightBuffers,
     backdrops: Backdrops,
 }
 
@@ -67,7 +67,7 @@ impl Renderer {
             present,
             bloom: None,
             decoder: None,
-            films: Films::default(),
+            light_buffers: LightBuffers::default(),
             backdrops: Backdrops::default(),
         }
     }
@@ -79,7 +79,7 @@ impl Renderer {
         tile: Tile,
         target: &Target,
     ) -> Result<(), Error> {
-        self.films.age();
+        self.light_buffers.age();
         let screen = target.viewport.size;
         let (wall, part) = (tile.wall(screen), tile.part(screen));
         let is_reversed =
@@ -96,25 +96,25 @@ impl Renderer {
         let mut wide = None;
         if has_bloom && wall != screen {
             let size = self.reduced(wall);
-            let film = self.films.take(&self.gpu, size, LIGHT_FORMAT.into());
-            self.expose(&mut subject, whole, &Target::new(&film.light))?;
-            wide = Some(film);
+            let light_buffer = self.light_buffers.take(&self.gpu, size, LIGHT_FORMAT.into());
+            self.expose(&mut subject, whole, &Target::new(&light_buffer.light))?;
+            wide = Some(light_buffer);
         }
-        let (film, shift, exposed) = match &wide {
-            Some(film) if film.size == wall && target.depth.is_none() => (
-                film.clone(),
+        let (light_buffer, shift, exposed) = match &wide {
+            Some(light_buffer) if light_buffer.size == wall && target.depth.is_none() => (
+                light_buffer.clone(),
                 [0, 1].map(|axis| part.corner[axis] as i32 - target.viewport.corner[axis] as i32),
-                Target::new(&film.light),
+                Target::new(&light_buffer.light),
             ),
             _ => {
-                let film = self.films.take_for(&self.gpu, target, LIGHT_FORMAT);
-                self.expose(&mut subject, own, &film.in_place_of(target))?;
-                (film, [0, 0], *target)
+                let light_buffer = self.light_buffers.take_for(&self.gpu, target, LIGHT_FORMAT);
+                self.expose(&mut subject, own, &light_buffer.in_place_of(target))?;
+                (light_buffer, [0, 0], *target)
             }
         };
         let (source, glow_part) = match &wide {
             Some(wide) => (wide, part.within(wall)),
-            None => (&film, target.viewport.within(target.size())),
+            None => (&light_buffer, target.viewport.within(target.size())),
         };
         let mut encoder = self.gpu.encoder();
         let underlay = self.underlay(&mut encoder, &mut subject, &exposed, target);
@@ -122,9 +122,9 @@ impl Renderer {
             true => {
                 self.bloom.get_or_insert_with(|| Bloom::new(&self.gpu)).blur(&mut encoder, source)
             }
-            false => &film.light,
+            false => &light_buffer.light,
         };
-        let developing = Developing { light: &film.light, shift, glow, glow_part, stage, underlay };
+        let developing = Developing { light: &light_buffer.light, shift, glow, glow_part, stage, underlay };
         self.present.draw(&mut encoder, &developing, &Target { depth: None, ..*target });
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
@@ -144,7 +144,7 @@ impl Renderer {
         let is_own = target.finish != Finish::Linear;
         // Nor can a pass read what it writes, so decoding moves the light between two textures.
         let moves = sections[1..].iter().filter(|section| is_own && section.is_srgb).count();
-        let spare = (moves > 0).then(|| self.films.take_for(&self.gpu, target, LIGHT_FORMAT));
+        let spare = (moves > 0).then(|| self.light_buffers.take_for(&self.gpu, target, LIGHT_FORMAT));
         let mut lights = [*target, spare.as_ref().map_or(*target, |it| it.in_place_of(target))];
         lights.rotate_left(moves % 2);
         for (index, section) in sections.into_iter().enumerate() {
@@ -154,9 +154,9 @@ impl Renderer {
                 self.particles.draw(&mut encoder, (&lights[0], load), subject, section);
                 continue;
             }
-            let film = self.films.take_for(&self.gpu, target, SRGB_VALUES);
+            let light_buffer = self.light_buffers.take_for(&self.gpu, target, SRGB_VALUES);
             let decoder = self.decoder.get_or_insert_with(|| Decoder::new(&self.gpu));
-            let values = film.in_place_of(target);
+            let values = light_buffer.in_place_of(target);
             let mut load = background.map_or(CLEAR, |it| clear_to(background_values(it)));
             let under = (is_own && index > 0).then(|| lights[0].resolve.unwrap_or(lights[0].color));
             if let Some(under) = under {
@@ -166,7 +166,7 @@ impl Renderer {
             }
             self.particles.draw(&mut encoder, (&values, load), subject, section);
             let onto = (&lights[0], if is_own { CLEAR } else { LoadOp::Load });
-            decoder.draw(&mut encoder, Conversion::Decode(&film.light, under), onto);
+            decoder.draw(&mut encoder, Conversion::Decode(&light_buffer.light, under), onto);
         }
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
@@ -182,12 +182,12 @@ impl Renderer {
         target: &Target,
     ) -> Option<Underlay> {
         let runs = &subject.simulation.plan.runs;
-        let has = |is_srgb| runs.iter().any(|run| run.brush.is_srgb == is_srgb);
+        let has = |is_srgb| runs.iter().any(|run| run.material.is_srgb == is_srgb);
         let is_plain = target.finish == Finish::Over && !target.holds_light();
         (is_plain && has(false)).then(|| Underlay {
-            backdrop: self.backdrops.copy((&self.gpu, encoder), &mut self.films, target),
+            backdrop: self.backdrops.copy((&self.gpu, encoder), &mut self.light_buffers, target),
             srgb_layers: has(true).then(|| {
-                let values = self.films.take_for(&self.gpu, exposed, SRGB_VALUES);
+                let values = self.light_buffers.take_for(&self.gpu, exposed, SRGB_VALUES);
                 let all = Section { runs: 0..runs.len(), is_srgb: true };
                 self.particles.draw(encoder, (&values.in_place_of(exposed), CLEAR), subject, all);
                 values

@@ -8,7 +8,7 @@ use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsages, ShaderStages};
 
-use super::paints::Paints;
+use super::stored_textures::StoredTextures;
 use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
@@ -20,7 +20,7 @@ use crate::camera::Projection;
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::pipelines::Pipelines;
 use crate::shader::Shader;
-use crate::simulation::{Blending, Brush, Buffers, Run, Simulation, split};
+use crate::simulation::{Blending, Material, Buffers, Run, Simulation, split};
 use crate::target::Formats;
 use crate::{Error, Gpu, Size, Target};
 
@@ -46,7 +46,7 @@ const _: () = assert!(size_of::<View>() == 128);
 /// What a pipeline is specialised to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Stroke {
-    brush: Brush,
+    material: Material,
     has_picture: bool,
     is_left_over: bool,
 }
@@ -154,14 +154,14 @@ impl Particles {
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         (target, mut load): (&Target, wgpu::LoadOp<wgpu::Color>),
-        Subject { simulation: Simulation { buffers, plan, .. }, paints, .. }: &mut Subject,
+        Subject { simulation: Simulation { buffers, plan, .. }, stored_textures, .. }: &mut Subject,
         Section { runs, is_srgb }: Section,
     ) {
         (self.formats, self.is_srgb) = (target.formats(), is_srgb);
         let is_own = |glow: &&Glow| !is_srgb && runs.contains(&glow.runs.start);
         let glows: Vec<_> = self.glows.iter().filter(is_own).cloned().collect();
         let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
-        let sorted = plan.runs[..runs.start].iter().filter(|run| run.brush.is_sorted);
+        let sorted = plan.runs[..runs.start].iter().filter(|run| run.material.is_sorted);
         let (mut next, mut sorted_pages) =
             (runs.start, sorted.map(|run| run.pages.len() as u32).sum());
         // The glows share their sums, so each needs a pass of its own. It goes on up to the next.
@@ -180,7 +180,7 @@ impl Particles {
                 self.draw_runs(
                     pass,
                     plan.runs[next..glow.runs.start].iter(),
-                    paints,
+                    stored_textures,
                     &mut sorted_pages,
                 );
                 self.splatter.resolve(pass);
@@ -190,11 +190,11 @@ impl Particles {
                     .iter()
                     .filter(|run| !self.splatter.takes(run))
                     .collect();
-                self.draw_runs(pass, others.into_iter(), paints, &mut sorted_pages);
+                self.draw_runs(pass, others.into_iter(), stored_textures, &mut sorted_pages);
                 next = glow.runs.end;
             }
             if index + 1 >= glows.len() {
-                self.draw_runs(pass, plan.runs[next..runs.end].iter(), paints, &mut sorted_pages);
+                self.draw_runs(pass, plan.runs[next..runs.end].iter(), stored_textures, &mut sorted_pages);
             }
         }
     }
@@ -204,31 +204,31 @@ impl Particles {
         &mut self,
         pass: &mut wgpu::RenderPass,
         runs: impl Iterator<Item = &'a Run>,
-        paints: &mut Paints,
+        stored_textures: &mut StoredTextures,
         sorted_pages: &mut u32,
     ) {
         let is_srgb = self.is_srgb;
         let (mut groups, mut runs) =
-            (HashMap::new(), runs.filter(|run| run.brush.is_srgb == is_srgb).peekable());
-        while let Some(Run { brush, paint, pages, .. }) = runs.next() {
+            (HashMap::new(), runs.filter(|run| run.material.is_srgb == is_srgb).peekable());
+        while let Some(Run { material, stored_texture, pages, .. }) = runs.next() {
             let mut instances = pages.clone();
             while let Some(run) = runs.next_if(|it| {
-                (&it.brush, &it.paint, it.pages.start) == (brush, paint, instances.end)
+                (&it.material, &it.stored_texture, it.pages.start) == (material, stored_texture, instances.end)
             }) {
                 instances.end = run.pages.end;
             }
-            let picture = paint.as_ref().and_then(|paint| paints.view(&self.gpu, paint));
-            let group = groups.entry(paint).or_insert_with(|| {
+            let picture = stored_texture.as_ref().and_then(|stored_texture| stored_textures.view(&self.gpu, stored_texture));
+            let group = groups.entry(stored_texture).or_insert_with(|| {
                 let picture = BindingResource::TextureView(picture.unwrap_or(&self.blank));
                 self.gpu.group(&self.run_layout, [picture, self.sorter.order()])
             });
             pass.set_bind_group(2, &*group, &[]);
             pass.set_pipeline(self.pipeline(Stroke {
-                brush: *brush,
+                material: *material,
                 has_picture: picture.is_some(),
                 is_left_over: false,
             }));
-            if brush.is_sorted {
+            if material.is_sorted {
                 instances = *sorted_pages..*sorted_pages + instances.len() as u32;
                 *sorted_pages = instances.end;
             }
@@ -238,9 +238,9 @@ impl Particles {
 
     fn draw_leftovers(&mut self, pass: &mut wgpu::RenderPass, glow: &Glow) {
         for index in glow.stretches.clone() {
-            let brush = self.splatter.stretches[index].brush;
+            let material = self.splatter.stretches[index].material;
             pass.set_pipeline(self.pipeline(Stroke {
-                brush,
+                material,
                 has_picture: false,
                 is_left_over: true,
             }));
@@ -253,23 +253,23 @@ impl Particles {
     }
 
     fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
-        let Stroke { brush, has_picture, is_left_over } = stroke;
+        let Stroke { material, has_picture, is_left_over } = stroke;
         self.pipelines.get((stroke, self.formats), || {
-            let shader = self.shaders[usize::from(brush.is_ribbon)].get_or_insert_with(|| {
-                match brush.is_ribbon {
+            let shader = self.shaders[usize::from(material.is_ribbon)].get_or_insert_with(|| {
+                match material.is_ribbon {
                     true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
                     false => Shader::new("sprites", sparkcast_shaders::SPRITES),
                 }
             });
-            let mut constants = brush.constants();
+            let mut constants = material.constants();
             constants.extend([
                 ("HAS_PICTURE", has_picture.into()),
-                ("HAS_FLIPBOOK", brush.has_flipbook.into()),
-                ("BLENDING", f64::from(brush.blending as u32)),
+                ("HAS_FLIPBOOK", material.has_flipbook.into()),
+                ("BLENDING", f64::from(material.blending as u32)),
             ]);
-            constants.extend(brush.is_sorted.then_some(("IS_SORTED", 1.0)));
+            constants.extend(material.is_sorted.then_some(("IS_SORTED", 1.0)));
             constants.extend(is_left_over.then_some(("IS_LEFT_OVER", 1.0)));
-            let target = (self.formats, Some(blend_state(brush.blending)));
+            let target = (self.formats, Some(blend_state(material.blending)));
             let groups = [&self.slots_layout, &self.view_layout, &self.run_layout];
             pipeline(&self.gpu, shader, &groups, &constants, target)
         })

@@ -9,7 +9,7 @@ use wgpu::{
     BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsages, LoadOp, ShaderStages,
 };
 
-use super::films::Film;
+use super::light_buffers::LightBuffer;
 use super::{CLEAR, FILTERING, background_light, linear_sampler, pipeline, texture_binding};
 use crate::gpu::uniform_binding;
 use crate::shader::Shader;
@@ -44,9 +44,9 @@ pub(super) struct Developing<'a> {
 /// What it takes to blend light over a target that blends sRGB values.
 pub(super) struct Underlay {
     /// A copy of the target, where one can be made.
-    pub backdrop: Option<Arc<Film>>,
+    pub backdrop: Option<Arc<LightBuffer>>,
     /// The layers that blend in sRGB, by themselves, where there are any.
-    pub srgb_layers: Option<Arc<Film>>,
+    pub srgb_layers: Option<Arc<LightBuffer>>,
 }
 
 /// One draw over a game's picture. The numbers are the shader's names for them.
@@ -129,7 +129,7 @@ impl Present {
             Some(_) => &[Some(Step::Dim), Some(Step::Add)],
         };
         let [backdrop, srgb_layers] = underlay.as_ref().map_or([None; 2], |it| {
-            [&it.backdrop, &it.srgb_layers].map(|film| film.as_ref().map(|film| &film.light))
+            [&it.backdrop, &it.srgb_layers].map(|light_buffer| light_buffer.as_ref().map(|light_buffer| &light_buffer.light))
         });
         let resources = [
             self.stage.as_entire_binding(),

@@ -77,7 +77,7 @@ impl Sorter {
         Simulation { buffers, plan, .. }: &Simulation,
         view: &wgpu::Buffer,
     ) -> Result<(), Error> {
-        let runs = plan.runs.iter().filter(|run| run.brush.is_sorted);
+        let runs = plan.runs.iter().filter(|run| run.material.is_sorted);
         let (mut uniforms, mut entries) = (Vec::new(), 0);
         for run in runs.clone() {
             let slots = run.pages.len() as u32 * PAGE_SLOTS;
@@ -105,10 +105,10 @@ impl Sorter {
         pass.set_bind_group(1, &gpu.group(view_layout, [view.as_entire_binding()]), &[]);
         let listed = gpu.group(run_layout, [uniform.clone(), first.clone()]);
         for (run, offset) in runs.zip(&mut offsets) {
-            let brush = run.brush;
-            let make = || gpu.kernel(&kernels.depths_shader, &layouts, &brush.placing());
+            let material = run.material;
+            let make = || gpu.kernel(&kernels.depths_shader, &layouts, &material.placing());
             pass.set_pipeline(
-                kernels.depths.entry((brush.occupancy, brush.is_anchored)).or_insert_with(make),
+                kernels.depths.entry((material.occupancy, material.is_anchored)).or_insert_with(make),
             );
             pass.set_bind_group(2, &listed, &[offset]);
             pass.dispatch_workgroups(

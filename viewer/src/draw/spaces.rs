@@ -18,10 +18,10 @@ pub(super) struct Section {
 /// section of its own space.
 pub(super) fn sections(runs: &[Run]) -> Vec<Section> {
     let (mut sections, mut start) = (Vec::new(), 0);
-    let alike = runs.chunk_by(|a, b| a.brush.is_srgb == b.brush.is_srgb);
+    let alike = runs.chunk_by(|a, b| a.material.is_srgb == b.material.is_srgb);
     for (changes, alike) in (0..=MAX_CHANGES).zip(alike) {
         let end = if changes + 1 < MAX_CHANGES { start + alike.len() } else { runs.len() };
-        sections.push(Section { runs: start..end, is_srgb: alike[0].brush.is_srgb });
+        sections.push(Section { runs: start..end, is_srgb: alike[0].material.is_srgb });
         start += alike.len();
     }
     if sections.is_empty() {

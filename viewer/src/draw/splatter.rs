@@ -10,7 +10,7 @@ use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::Growing;
 use crate::pipelines::Pipelines;
 use crate::shader::Shader;
-use crate::simulation::{Brush, Buffers, Deposit, MAX_PAGES, Run, Shortcuts};
+use crate::simulation::{Material, Buffers, Deposit, MAX_PAGES, Run, Shortcuts};
 use crate::{Error, Gpu, Size};
 
 const PIXEL_BYTES: u64 = 16;
@@ -40,7 +40,7 @@ pub enum Splats {
 
 /// Pages that one dispatch splats, and whose leftovers one call draws.
 pub(super) struct Stretch {
-    pub brush: Brush,
+    pub material: Material,
     shortcuts: Shortcuts,
     pages: Range<u32>,
     /// Its `Leftovers`, in bytes.
@@ -74,7 +74,7 @@ struct Kernels {
     shader: Shader,
     /// Of the slots, the view and the stretch.
     layouts: [wgpu::BindGroupLayout; 3],
-    splats: Pipelines<(Brush, Shortcuts), wgpu::ComputePipeline>,
+    splats: Pipelines<(Material, Shortcuts), wgpu::ComputePipeline>,
     resolve_layout: wgpu::BindGroupLayout,
     resolve: wgpu::RenderPipeline,
 }
@@ -157,12 +157,12 @@ impl Splatter {
                 continue;
             }
             let first = stretches.len();
-            for Run { brush, pages, shortcuts, .. } in taken {
+            for Run { material, pages, shortcuts, .. } in taken {
                 for start in pages.clone().step_by(MAX_PAGES as usize) {
                     let pages = start..pages.end.min(start + MAX_PAGES);
                     let list = bytes..bytes + (pages.len() as u64 + 1) * LIST_BYTES;
                     bytes = list.end;
-                    stretches.push(Stretch { brush: *brush, shortcuts: *shortcuts, pages, list });
+                    stretches.push(Stretch { material: *material, shortcuts: *shortcuts, pages, list });
                 }
             }
             glows.push(Glow { runs: end - alike.len()..end, stretches: first..stretches.len() });
@@ -202,7 +202,7 @@ impl Splatter {
             &gpu.group(view_layout, [view, textures, self.sums.buffer.as_entire_binding()]),
             &[],
         );
-        for (index, Stretch { brush, shortcuts, pages, list }) in
+        for (index, Stretch { material, shortcuts, pages, list }) in
             glow.stretches.clone().zip(stretches)
         {
             let make = || {
@@ -210,10 +210,10 @@ impl Splatter {
                 gpu.kernel(
                     shader,
                     &layouts,
-                    &[&brush.constants()[..], &shortcuts.constants(), &threads].concat(),
+                    &[&material.constants()[..], &shortcuts.constants(), &threads].concat(),
                 )
             };
-            pass.set_pipeline(splats.get((*brush, *shortcuts), make));
+            pass.set_pipeline(splats.get((*material, *shortcuts), make));
             let resources = [self.uniforms.uniform(index), self.leftovers.part(list.clone())];
             pass.set_bind_group(2, &gpu.group(stretch_layout, resources), &[]);
             pass.dispatch_workgroups(

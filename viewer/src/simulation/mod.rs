@@ -4,7 +4,7 @@
 //! from wherever it was to the present. An ordinary frame, a late join and the repair after a late
 //! event differ only in how many slots are new.
 
-mod brush;
+mod material;
 mod buffers;
 mod dispatch;
 mod groups;
@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 
 use sparkcast_protocol::{EmitterSerial, Rewrite, Row, Tick, Timeline};
 
-pub(crate) use self::brush::{Blending, Brush, Deposit, Paint, Shortcuts};
+pub(crate) use self::material::{Blending, Material, Deposit, StoredTexture, Shortcuts};
 pub(crate) use self::buffers::Buffers;
 pub(crate) use self::dispatch::MAX_PAGES;
 use self::groups::{Ancestry, Groups};

@@ -10,7 +10,7 @@ use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::{MAX_HALVINGS, Subset, crowd};
 use sparkcast_sim::world::Samples;
 
-use super::brush::{Brush, Deposit, Paint, Shortcuts};
+use super::material::{Material, Deposit, StoredTexture, Shortcuts};
 use super::groups::{Group, Groups};
 use super::pages::Page;
 use super::rings::{Kind, Rings};
@@ -35,8 +35,8 @@ pub(super) struct Batch {
 /// Pages that follow each other in drawing order and are drawn by one pipeline.
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
-    pub brush: Brush,
-    pub paint: Option<Paint>,
+    pub material: Material,
+    pub stored_texture: Option<StoredTexture>,
     pub deposit: Deposit,
     pub shortcuts: Shortcuts,
     /// Counted from [`Plan::first_drawn_row`].
@@ -276,15 +276,15 @@ impl<'a> Planner<'a> {
                 page.settled = page.used;
             }
         }
-        let (brush, paint) = Brush::of(program, lineage, occupancy, tracks.anchor.is_some());
+        let (material, stored_texture) = Material::of(program, lineage, occupancy, tracks.anchor.is_some());
         let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
-        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, brush, is_still));
+        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, material, is_still));
         match self.plan.runs.last_mut() {
-            Some(run) if (run.brush, &run.paint, run.deposit) == (brush, &paint, deposit) => {
+            Some(run) if (run.material, &run.stored_texture, run.deposit) == (material, &stored_texture, deposit) => {
                 (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))
             }
             _ if first == end => {}
-            _ => self.plan.runs.push(Run { brush, paint, deposit, shortcuts, pages: first..end }),
+            _ => self.plan.runs.push(Run { material, stored_texture, deposit, shortcuts, pages: first..end }),
         }
     }
 }

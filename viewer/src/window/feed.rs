@@ -15,7 +15,7 @@ pub(super) trait Feed {
     /// It passes over a wish that does not apply to it.
     fn grant(&mut self, wish: Wish);
 
-    fn standing(&self) -> Standing<'_>;
+    fn feed_state(&self) -> FeedState<'_>;
 }
 
 /// Its points are in the axes of the API.
@@ -41,7 +41,7 @@ pub(super) struct Handle {
 
 /// What the user is told about a feed.
 #[derive(Default)]
-pub(super) struct Standing<'a> {
+pub(super) struct FeedState<'a> {
     pub name: &'a str,
     /// In a word or two.
     pub state: &'static str,

@@ -6,7 +6,7 @@ use egui::{Align2, Color32, Context, RichText, Ui};
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
 use super::controls::Act;
-use super::feed::{Progress, Standing, Wish};
+use super::feed::{Progress, FeedState, Wish};
 
 const MARGIN: f32 = 14.0;
 const PANEL_WIDTH: f32 = 290.0;
@@ -21,7 +21,7 @@ const HELP: &str =
 
 /// What there is to tell.
 pub(super) struct Status<'a> {
-    pub standing: Standing<'a>,
+    pub feed_state: FeedState<'a>,
     /// The window's own word, such as where a screenshot went.
     pub note: Option<&'a str>,
     pub adapter: &'a str,
@@ -35,7 +35,7 @@ pub(super) struct Status<'a> {
 impl Status<'_> {
     pub fn summary(&self) -> String {
         let Status {
-            standing: Standing { name, state, progress, .. },
+            feed_state: FeedState { name, state, progress, .. },
             particles,
             frames_per_second,
             ..
@@ -79,7 +79,7 @@ pub(super) fn lay_out(context: &Context, status: &Status, is_open: bool, acts: &
             ui.painter().circle_filled(
                 lamp.center(),
                 4.0,
-                if status.standing.is_well { GOOD } else { BAD },
+                if status.feed_state.is_well { GOOD } else { BAD },
             );
             let line = egui::Label::new(RichText::new(status.summary()).color(BRIGHT).size(14.0));
             acts.extend(
@@ -88,7 +88,7 @@ pub(super) fn lay_out(context: &Context, status: &Status, is_open: bool, acts: &
                     .then_some(Act::TogglePanel),
             );
         });
-        for (text, color) in [(status.standing.trouble, BAD), (status.note, BRIGHT)] {
+        for (text, color) in [(status.feed_state.trouble, BAD), (status.note, BRIGHT)] {
             text.map(|text| {
                 ui.add(
                     egui::Label::new(RichText::new(text).color(color).background_color(GLASS))
@@ -108,7 +108,7 @@ pub(super) fn lay_out(context: &Context, status: &Status, is_open: bool, acts: &
         }
     });
     let bottom = corner("bottom", Align2::LEFT_BOTTOM, [MARGIN, -MARGIN]);
-    match status.standing.progress {
+    match status.feed_state.progress {
         Some(progress) => {
             bottom.show(context, |ui| _ = glass().show(ui, |ui| scrubber(ui, progress, acts)))
         }
@@ -127,7 +127,7 @@ fn glass() -> egui::Frame {
 }
 
 fn panel(ui: &mut Ui, status: &Status, acts: &mut Vec<Act>) {
-    let Standing { name, link, scenes, effects, .. } = status.standing;
+    let FeedState { name, link, scenes, effects, .. } = status.feed_state;
     ui.horizontal(|ui| {
         for (label, is_following) in [("Shared camera", true), ("Free", false)] {
             let button = egui::Button::new(label).selected(status.is_following == is_following);

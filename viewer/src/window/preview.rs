@@ -8,7 +8,7 @@ use sparkcast_effect::{Effect, Overrides, Textures, gallery};
 use sparkcast_protocol::{Event, Position, Seed, Setup, Stage};
 use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene, Selector, Update};
 
-use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
+use super::feed::{FIRED_LIFETIME, Feed, Handle, FeedState, Wish};
 use crate::{Bitmap, Moment, Viewer};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(150);
@@ -136,16 +136,16 @@ impl Feed for Preview {
         _ = command.map(|command| self.scene.submit(command));
     }
 
-    fn standing(&self) -> Standing<'_> {
+    fn feed_state(&self) -> FeedState<'_> {
         let is_well = self.error.is_none();
         let state = if is_well { "preview" } else { "last good version" };
-        Standing {
+        FeedState {
             name: &self.name,
             state,
             is_well,
             trouble: self.error.as_deref(),
             effects: &self.gallery,
-            ..Standing::default()
+            ..FeedState::default()
         }
     }
 }

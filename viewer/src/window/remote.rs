@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::directory::Directory;
-use super::feed::{FIRED_LIFETIME, Feed, Handle, Standing, Wish};
+use super::feed::{FIRED_LIFETIME, Feed, Handle, FeedState, Wish};
 use crate::{ClientEvent, Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often.
@@ -76,9 +76,9 @@ impl Feed for Remote {
         }
     }
 
-    fn standing(&self) -> Standing<'_> {
+    fn feed_state(&self) -> FeedState<'_> {
         let connection = self.follower.client.connection();
-        Standing {
+        FeedState {
             name: self.url.scene(),
             state: match connection {
                 Connection::Live => "live",

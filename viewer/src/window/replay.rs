@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use sparkcast_protocol::Tick;
 
-use super::feed::{Feed, Progress, Standing, Wish};
+use super::feed::{Feed, Progress, FeedState, Wish};
 use crate::{Bitmap, Moment, Playback, Recording, Viewer};
 
 pub(super) struct Replay {
@@ -55,15 +55,15 @@ impl Feed for Replay {
         }
     }
 
-    fn standing(&self) -> Standing<'_> {
+    fn feed_state(&self) -> FeedState<'_> {
         let (first, last, is_playing) =
             (self.recording.first_tick(), self.recording.last_tick(), self.resumed.is_some());
-        Standing {
+        FeedState {
             name: &self.name,
             state: if is_playing { "playing" } else { "paused" },
             is_well: true,
             progress: Some(Progress { first, now: self.moment().tick, last, is_playing }),
-            ..Standing::default()
+            ..FeedState::default()
         }
     }
 }

@@ -193,7 +193,7 @@ impl Running {
         let target =
             Target { has_background: self.options.mode != Mode::Overlay, ..canvas.target() };
         self.viewer.draw_into(&self.controls.camera, &target)?;
-        let name = format!("{}-{}", self.feed.standing().name, tick.0.max(0));
+        let name = format!("{}-{}", self.feed.feed_state().name, tick.0.max(0));
         let paths =
             (1..).map(
                 |copy| if copy == 1 { format!("{name}.png") } else { format!("{name}-{copy}.png") },
@@ -268,7 +268,7 @@ impl Running {
         let is_new = graphics.gauges.count_frame(&mut self.viewer)?;
         self.note.take_if(|(_, when)| when.elapsed() >= NOTE_SHOWN);
         let status = Status {
-            standing: self.feed.standing(),
+            feed_state: self.feed.feed_state(),
             note: self.note.as_ref().map(|it| it.0.as_str()),
             adapter: &graphics.adapter,
             particles: self.viewer.counted.unwrap_or(0),

@@ -1,7 +1,7 @@
 // Follows a scene on a server. A first connection, a lost one and falling behind all end with a snapshot.
 
 import { Clock, localMicros } from "./clock.js";
-import { Link } from "./link.js";
+import { Socket } from "./socket.js";
 import { momentAt, Playhead } from "./playhead.js";
 
 /** @import { Events, Status } from "../../sparkcast.js" */
@@ -34,7 +34,7 @@ export class Client {
   /** @type {Replica | undefined} */
   #replica;
   /** Those whose ticks are yet to be shown. @type {Events["particle"][]} */
-  #incidents = [];
+  #particleEvents = [];
   /** @type {(Tally & {tick: number})[]} */
   #audits = [];
   #trimmed = 0;
@@ -45,7 +45,7 @@ export class Client {
     this.#emit = emit;
     this.#address = address;
     this.#offset = offset;
-    this.link = new Link(
+    this.socket = new Socket(
       address,
       (message, received) => this.hear(message, received),
       (status) => this.setStatus(status),
@@ -55,7 +55,7 @@ export class Client {
   /** Connects, and keeps a replica up to date from now on. Until then commands wait. @param {Replica} replica */
   start(replica) {
     this.#replica = replica;
-    this.link.open();
+    this.socket.open();
   }
 
   /** @param {Status} status */
@@ -70,8 +70,8 @@ export class Client {
     const [replica, now] = [this.#replica, this.clock.read(localMicros())];
     if (!replica || now === undefined) return undefined;
     const moment = momentAt(this.#playhead.read(now) + this.#offset);
-    const early = this.#incidents.findIndex(({ tick }) => tick > moment.tick);
-    for (const incident of this.#incidents.splice(0, early < 0 ? Infinity : early)) this.#emit("particle", incident);
+    const early = this.#particleEvents.findIndex(({ tick }) => tick > moment.tick);
+    for (const event of this.#particleEvents.splice(0, early < 0 ? Infinity : early)) this.#emit("particle", event);
     while (this.#audits[0]?.tick <= replica.tick) this.#judge(replica, this.#audits.splice(0, 1)[0]);
     if (Math.abs(moment.tick - this.#trimmed) >= 60) replica.trim((this.#trimmed = moment.tick) - KEPT_TICKS);
     return moment;
@@ -99,7 +99,7 @@ export class Client {
       address.reported = Math.max(heard, message.reported ?? 0);
     } else if (type === "particles") {
       // Another node may be a little behind the last.
-      this.#incidents = this.#incidents.concat(events.filter((/** @type {{tick: number}} */ it) => it.tick > heard));
+      this.#particleEvents = this.#particleEvents.concat(events.filter((/** @type {{tick: number}} */ it) => it.tick > heard));
       address.reported = Math.max(heard, events.at(-1).tick);
     } else if (type === "missed") this.#emit("missed", undefined);
     else if (type === "audit") replica.expectAudit(message.tick, message.halvings);
@@ -116,7 +116,7 @@ export class Client {
     const passed = found.particles === particles && found.checksum === checksum;
     const forgiven = FORGIVEN_AUDITS * AUDIT_FAILURE;
     this.#doubt = passed ? Math.max(this.#doubt - 1, 0) : Math.min(this.#doubt, forgiven) + AUDIT_FAILURE;
-    if (!passed && this.#doubt <= forgiven) this.link.say({ type: "desync", tick });
+    if (!passed && this.#doubt <= forgiven) this.socket.say({ type: "desync", tick });
     else if (!passed && replica.distrust("keeps failing audits, though it has joined anew")) this.#doubt = 0;
     this.#emit("audit", { tick, passed });
   }

@@ -5,7 +5,7 @@ import { PAGE_SLOTS } from "../sim/pages.js";
 import { interned } from "../sim/variant.js";
 import { dispatchOf, kernelOf, tileLines } from "./kernels.js";
 import { QUAD_INDICES } from "./layout.js";
-import { Paints } from "./paints.js";
+import { StoredTextures } from "./stored-textures.js";
 import { builtInTextures } from "./textures.js";
 
 /** @import { Simulation } from '../sim/simulation.js' */
@@ -13,7 +13,7 @@ import { builtInTextures } from "./textures.js";
 /** @import { Blend, Draw, Format, Pass, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
-/** @typedef {Draw & {brush: Switches, tile: number}} Stroke `tile` is its first in the sorted list. */
+/** @typedef {Draw & {material: Switches, tile: number}} Stroke `tile` is its first in the sorted list. */
 
 /** @type {Blend} */
 const OVER = ["one", "one-minus-src-alpha"];
@@ -35,7 +35,7 @@ export class Particles {
   /** For each of `CONVERSIONS`. @type {Technique[]} */
   #converters;
   /**
-   * For each brush, its technique and its switches for a stored texture.
+   * For each material, its technique and its switches for a stored texture.
    * @type {Map<Switches, [Technique, Switches]>}
    */
   #brushes = new Map();
@@ -48,7 +48,7 @@ export class Particles {
 
   /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
   constructor(gpu, bitmaps) {
-    this.paints = new Paints(gpu, bitmaps);
+    this.storedTextures = new StoredTextures(gpu, bitmaps);
     this.#gpu = gpu;
     this.#builtIn = builtInTextures(gpu);
     this.#converters = CONVERSIONS.map(({ IS_ENCODING }) => {
@@ -59,18 +59,18 @@ export class Particles {
 
   /** What a variant is drawn with. There is no pipeline until all of it is ready. @param {Variant} variant */
   tools(variant) {
-    const [gpu, { brush }] = [this.#gpu, variant];
-    let known = this.#brushes.get(brush);
+    const [gpu, { material }] = [this.#gpu, variant];
+    let known = this.#brushes.get(material);
     if (!known) {
-      const [name, blend] = [brush.IS_RIBBON ? "ribbons" : "sprites", BLENDS[Number(brush.BLENDING)]];
-      const targets = [brush.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
+      const [name, blend] = [material.IS_RIBBON ? "ribbons" : "sprites", BLENDS[Number(material.BLENDING)]];
+      const targets = [material.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
       const technique = { vertex: name + "_vertex", fragment: name + "_fragment", targets, blend };
-      this.#brushes.set(brush, (known = [technique, interned({ ...brush, HAS_PICTURE: true })]));
+      this.#brushes.set(material, (known = [technique, interned({ ...material, HAS_PICTURE: true })]));
     }
-    const picture = this.paints.of(variant);
-    const pipelines = [(picture && gpu.pipeline(known[0], known[1])) ?? gpu.pipeline(known[0], brush)];
-    if (brush.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, brush), gpu.pipeline(MERGE));
-    if (brush.IS_SRGB) pipelines.push(...this.#conversions().map((it) => it.pipeline));
+    const picture = this.storedTextures.of(variant);
+    const pipelines = [(picture && gpu.pipeline(known[0], known[1])) ?? gpu.pipeline(known[0], material)];
+    if (material.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, material), gpu.pipeline(MERGE));
+    if (material.IS_SRGB) pipelines.push(...this.#conversions().map((it) => it.pipeline));
     return { pipeline: pipelines.every(Boolean) && pipelines[0], picture };
   }
 
@@ -84,15 +84,15 @@ export class Particles {
     let tiles = 0;
     /** @type {Stroke[]} */
     const strokes = plan.runs.flatMap(({ variant, row, pages }) => {
-      const [{ pipeline, picture }, { brush }, tile] = [this.tools(variant), variant, tiles];
+      const [{ pipeline, picture }, { material }, tile] = [this.tools(variant), variant, tiles];
       if (!pipeline) return [];
-      if (brush.IS_SORTED) tiles += pages;
+      if (material.IS_SORTED) tiles += pages;
       const draw = dispatchOf(pipeline, light, pages * PAGE_SLOTS, { tile });
-      return { ...draw, indices: QUAD_INDICES.length, view: view(row), picture, brush, tile };
+      return { ...draw, indices: QUAD_INDICES.length, view: view(row), picture, material, tile };
     });
     if (tiles)
       this.#sort(
-        strokes.filter(({ brush }) => brush.IS_SORTED),
+        strokes.filter(({ material }) => material.IS_SORTED),
         tiles,
         slots,
       );
@@ -103,14 +103,14 @@ export class Particles {
     const sections = [[]];
     let changes = 0;
     strokes.forEach((stroke, at) => {
-      if (at && stroke.brush.IS_SRGB !== strokes[at - 1].brush.IS_SRGB) changes++;
+      if (at && stroke.material.IS_SRGB !== strokes[at - 1].material.IS_SRGB) changes++;
       (sections[Math.min(changes, MAX_CHANGES - (changes % 2))] ??= []).push(stroke);
     });
     /** @param {Texture[]} kept @param {Format} format */
     const sized = (kept, format) => (kept[which] = gpu.sized(kept[which], format, light.width, light.height));
     let shown = light;
     sections.forEach((draws, at) => {
-      if (!draws[0]?.brush.IS_SRGB)
+      if (!draws[0]?.material.IS_SRGB)
         return gpu.run({ targets: [shown], clear: at ? undefined : background, inputs, draws });
       const [decode, decodeOnLight, encode] = this.#conversions();
       // The shader's earlier light is bound in the glow's place.
@@ -140,8 +140,8 @@ export class Particles {
   #sort(strokes, tiles, slots) {
     const gpu = this.#gpu;
     const lists = (this.#lists = [0, 1].map((at) => gpu.sheet(this.#lists[at], tileLines(tiles))));
-    const depths = strokes.map(({ brush, instances, tile, view }) => {
-      return { ...dispatchOf(gpu.pipeline(DEPTHS, brush), lists[0], instances * PAGE_SLOTS, { tile }), view };
+    const depths = strokes.map(({ material, instances, tile, view }) => {
+      return { ...dispatchOf(gpu.pipeline(DEPTHS, material), lists[0], instances * PAGE_SLOTS, { tile }), view };
     });
     gpu.run({ targets: [lists[0]], inputs: slots, draws: depths });
     for (let span = 1; span < tiles * PAGE_SLOTS; span *= 2) {

@@ -25,8 +25,8 @@ const ALPHA_BITS = 4095;
  * @returns {Promise<Bounds | null> | null}
  */
 export function surveyBounds(gpu, { kernels, plan: { runs } }, center) {
-  const pipelines = runs.map(({ variant: { occupancy, brush } }) => {
-    return gpu.pipeline(SURVEY, interned({ ...occupancy, IS_ANCHORED: brush.IS_ANCHORED, IS_ELABORATE: true }));
+  const pipelines = runs.map(({ variant: { occupancy, material } }) => {
+    return gpu.pipeline(SURVEY, interned({ ...occupancy, IS_ANCHORED: material.IS_ANCHORED, IS_ELABORATE: true }));
   });
   if (!pipelines.every(Boolean)) return null;
   const whole = { x: 0, y: 0, width: 1, height: 1 };

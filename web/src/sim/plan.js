@@ -134,7 +134,7 @@ export class Plan {
    */
   #choose(group, wanted) {
     const old = group.variant ?? wanted;
-    if (old !== wanted && old.brush.IS_ANCHORED === wanted.brush.IS_ANCHORED && !this.#isReady(wanted, true)) {
+    if (old !== wanted && old.material.IS_ANCHORED === wanted.material.IS_ANCHORED && !this.#isReady(wanted, true)) {
       this.isBehind = group.isRough = true;
       return old;
     }
@@ -168,9 +168,9 @@ export class Plan {
       page.settled = used;
     }
     const run = this.runs.at(-1);
-    const { brush, paint, isPremultiplied } = variant;
-    const isAlike = run?.variant.brush === brush && run.variant.paint === paint;
-    if (isAlike && (!paint || run.variant.isPremultiplied === isPremultiplied)) run.pages += pages.length;
+    const { material, storedTexture, isPremultiplied } = variant;
+    const isAlike = run?.variant.material === material && run.variant.storedTexture === storedTexture;
+    if (isAlike && (!storedTexture || run.variant.isPremultiplied === isPremultiplied)) run.pages += pages.length;
     else this.runs.push({ variant, row: this.#drawn.length / 4 - pages.length, pages: pages.length });
   }
 }

@@ -17,10 +17,10 @@ import { FACINGS, updateList } from "./table.js";
  * @typedef {object} Variant
  * @property {Switches} occupancy What every shader must know to tell who is in a slot, and where.
  * @property {Switches} kernel For `advance`.
- * @property {Switches} brush For drawing.
+ * @property {Switches} material For drawing.
  * @property {number} roundTicks The most ticks in one dispatch.
  * @property {number} stepCost The most that a step costs, where one under gravity alone is 1.
- * @property {string} [paint] A stored texture's hash.
+ * @property {string} [storedTexture] A stored texture's hash.
  * @property {boolean} isPremultiplied
  */
 
@@ -121,13 +121,13 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   return {
     occupancy,
     kernel: interned(kernel),
-    brush: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
+    material: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     stepCost: updates.reduce(
       (sum, { kind }) => sum + (MODULE_COSTS.get(kind) ?? 4),
       layers.length * (1 + SWEEP_COST * +isSwept),
     ),
-    paint: typeof look.texture === "object" ? look.texture.stored : undefined,
+    storedTexture: typeof look.texture === "object" ? look.texture.stored : undefined,
     isPremultiplied,
   };
 }

@@ -13,7 +13,7 @@ const CAUTION: i64 = 400_000;
 /// After running ahead for so many microseconds, a scene will be loaded again whatever happens.
 const ADRIFT: i64 = 30_000_000;
 
-pub(super) struct Standing {
+pub(super) struct Certainty {
     /// Every entry with an earlier stamp has been applied. Nothing, until the scene is loaded.
     proven: Option<i64>,
     /// The time that the scene has reached.
@@ -25,14 +25,14 @@ pub(super) struct Standing {
     pub used: Instant,
 }
 
-impl Standing {
-    pub fn new() -> Standing {
-        Standing { proven: None, reached: 0, stamp: 0, certain: Tick::DAWN, used: Instant::now() }
+impl Certainty {
+    pub fn new() -> Certainty {
+        Certainty { proven: None, reached: 0, stamp: 0, certain: Tick::DAWN, used: Instant::now() }
     }
 
     /// For a scene that has been loaded as it was at a time.
-    pub fn at(time: i64) -> Standing {
-        Standing { proven: Some(time), reached: time, ..Standing::new() }
+    pub fn at(time: i64) -> Certainty {
+        Certainty { proven: Some(time), reached: time, ..Certainty::new() }
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -92,25 +92,25 @@ mod tests {
 
     #[test]
     fn running_ahead_settles_nothing_and_an_entry_that_it_has_passed_does_not_fit() {
-        let (mut standing, mut scene) = (Standing::at(SECOND), Scene::default());
-        standing.pass_time(&mut scene, None);
-        let certain = standing.certain();
-        standing.pass_time(&mut scene, Some(5 * SECOND));
-        assert_eq!((standing.certain(), scene.now()), (certain, Tick::at_micros(4_600_000)));
-        assert!(!standing.fits(2 * SECOND) && standing.fits(5 * SECOND));
-        standing.prove(5 * SECOND);
-        standing.pass_time(&mut scene, None);
-        assert_eq!(standing.certain(), certain + 240);
+        let (mut certainty, mut scene) = (Certainty::at(SECOND), Scene::default());
+        certainty.pass_time(&mut scene, None);
+        let certain = certainty.certain();
+        certainty.pass_time(&mut scene, Some(5 * SECOND));
+        assert_eq!((certainty.certain(), scene.now()), (certain, Tick::at_micros(4_600_000)));
+        assert!(!certainty.fits(2 * SECOND) && certainty.fits(5 * SECOND));
+        certainty.prove(5 * SECOND);
+        certainty.pass_time(&mut scene, None);
+        assert_eq!(certainty.certain(), certain + 240);
     }
 
     #[test]
     fn a_stamp_that_goes_back_fits_only_straight_after_another_entry() {
-        let (mut standing, mut scene) = (Standing::at(SECOND), Scene::default());
+        let (mut certainty, mut scene) = (Certainty::at(SECOND), Scene::default());
         let entry = Entry { stamp: 3 * SECOND, command: Command::Open(Settings::default()) };
-        standing.apply(&mut scene, entry).unwrap();
-        assert!(standing.fits(2 * SECOND));
-        standing.prove(4 * SECOND);
-        standing.pass_time(&mut scene, None);
-        assert!(!standing.fits(2 * SECOND));
+        certainty.apply(&mut scene, entry).unwrap();
+        assert!(certainty.fits(2 * SECOND));
+        certainty.prove(4 * SECOND);
+        certainty.pass_time(&mut scene, None);
+        assert!(!certainty.fits(2 * SECOND));
     }
 }

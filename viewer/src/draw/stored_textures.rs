@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use sparkcast_protocol::{TextureHash, Timeline};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
-use crate::simulation::Paint;
+use crate::simulation::StoredTexture;
 use crate::{Bitmap, Gpu};
 
 /// Up to this many bytes, textures are kept after their last use: a short effect comes again.
 const KEPT_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
-pub(crate) struct Paints(HashMap<TextureHash, Held>);
+pub(crate) struct StoredTextures(HashMap<TextureHash, Held>);
 
 struct Held {
     bitmap: Bitmap,
@@ -21,7 +21,7 @@ struct Held {
     views: [Option<wgpu::TextureView>; 2],
 }
 
-impl Paints {
+impl StoredTextures {
     pub fn has(&self, hash: &TextureHash) -> bool {
         self.0.contains_key(hash)
     }
@@ -46,9 +46,9 @@ impl Paints {
         self.0.values_mut().for_each(|held| held.views = [None, None]);
     }
 
-    pub(super) fn view(&mut self, gpu: &Gpu, paint: &Paint) -> Option<&wgpu::TextureView> {
+    pub(super) fn view(&mut self, gpu: &Gpu, stored_texture: &StoredTexture) -> Option<&wgpu::TextureView> {
         let (Held { bitmap, views, .. }, chain) =
-            (self.0.get_mut(&paint.hash)?, usize::from(paint.is_premultiplied));
+            (self.0.get_mut(&stored_texture.hash)?, usize::from(stored_texture.is_premultiplied));
         Some(views[chain].get_or_insert_with(|| {
             let size = wgpu::Extent3d {
                 width: bitmap.size.width,

@@ -54,7 +54,7 @@ impl Trigger {
     }
 }
 
-pub(crate) struct Repertoire {
+pub(crate) struct ShowsAndTriggers {
     pub shows: BTreeMap<String, Arc<Show>>,
     /// By scene and name.
     pub triggers: BTreeMap<(String, String), Arc<Trigger>>,
@@ -62,10 +62,10 @@ pub(crate) struct Repertoire {
     hooks: HashMap<String, Arc<Trigger>>,
 }
 
-impl Repertoire {
-    pub(super) fn new() -> Repertoire {
+impl ShowsAndTriggers {
+    pub(super) fn new() -> ShowsAndTriggers {
         let shows = BUILT_IN.iter().filter_map(|it| Some((it.0.to_owned(), Show::built_in(it.0)?)));
-        Repertoire { shows: shows.collect(), triggers: BTreeMap::new(), hooks: HashMap::new() }
+        ShowsAndTriggers { shows: shows.collect(), triggers: BTreeMap::new(), hooks: HashMap::new() }
     }
 
     pub fn hook(&self, secret: &str) -> Option<Arc<Trigger>> {

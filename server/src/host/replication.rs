@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::admission::Batch;
 use super::queue::answer_all;
-use super::standing::Standing;
+use super::certainty::Certainty;
 use super::writer::is_long;
 use super::{Frame, Host, State};
 use crate::cluster::{Beat, Cluster, Cursor, Next, Outcomes, Record, Restored, Topic};
@@ -32,7 +32,7 @@ const FAILURE_REST: Duration = Duration::from_millis(100);
 const MAX_ENTRIES: usize = 5000;
 
 #[derive(Default)]
-pub(super) struct Following {
+pub(super) struct Replication {
     /// Held from an append until it is read back, so that the writer is the one who applies it.
     cursor: Mutex<Cursor>,
     is_writing: AtomicBool,
@@ -40,7 +40,7 @@ pub(super) struct Following {
     pub proof_wanted: Notify,
 }
 
-impl Following {
+impl Replication {
     pub fn is_idle(&self) -> bool {
         !self.is_writing.load(Ordering::SeqCst)
     }
@@ -64,7 +64,7 @@ impl Host {
 
     /// Whether the scene has been read from the log.
     pub fn is_loaded(&self) -> bool {
-        self.state.lock().standing.as_ref().is_none_or(Standing::is_loaded)
+        self.state.lock().certainty.as_ref().is_none_or(Certainty::is_loaded)
     }
 
     pub(super) fn is_unused(&self) -> bool {
@@ -73,7 +73,7 @@ impl Host {
         self.viewers() + state.joiners.len() == 0
             && state.waiting.is_empty()
             && (!state.is_followed || state.is_vacant())
-            && state.standing.as_ref().is_none_or(|it| it.used.elapsed() >= linger)
+            && state.certainty.as_ref().is_none_or(|it| it.used.elapsed() >= linger)
     }
 
     pub(super) async fn follow_until_unused(&self, cluster: &Arc<Cluster>) {
@@ -96,9 +96,9 @@ impl Host {
             if self.state.lock().waiting.is_empty() && !owes_entry {
                 continue;
             }
-            self.following.is_writing.store(true, Ordering::SeqCst);
+            self.replication.is_writing.store(true, Ordering::SeqCst);
             let appended = self.append(cluster).await;
-            self.following.is_writing.store(false, Ordering::SeqCst);
+            self.replication.is_writing.store(false, Ordering::SeqCst);
             if appended > 0 {
                 self.services.metrics.commands.inc_by(appended as u64);
                 written.add(appended, cluster, &self.name);
@@ -109,7 +109,7 @@ impl Host {
 
     /// Answers all that are waiting, and gives how many went into the log.
     async fn append(&self, cluster: &Arc<Cluster>) -> usize {
-        let cursor = &mut *self.following.cursor.lock().await;
+        let cursor = &mut *self.replication.cursor.lock().await;
         let loaded = match cursor.is_lost(cluster, 0) {
             true => self.load(cluster, cursor, None).await.map(drop),
             false => Ok(()),
@@ -161,14 +161,14 @@ impl Host {
     async fn keep_reading(&self, cluster: &Arc<Cluster>) -> io::Result<()> {
         let mut announcements = cluster.announcements(Topic::Scene(&self.name)).await?;
         // One may have come before this began to listen.
-        self.following.proof_wanted.notify_one();
+        self.replication.proof_wanted.notify_one();
         while let Some((_, mut sequence)) = announcements.next().await {
             while let Some(Some((_, later))) = announcements.next().now_or_never() {
                 sequence = sequence.max(later);
             }
             let beat = cluster.last_beat();
             if self.catch_up(cluster, (beat, sequence.max(beat.sequence))).await.is_err() {
-                self.following.proof_wanted.notify_one();
+                self.replication.proof_wanted.notify_one();
             }
         }
         Err(io::ErrorKind::NotConnected.into())
@@ -178,7 +178,7 @@ impl Host {
     async fn keep_proving(&self, cluster: &Arc<Cluster>) {
         loop {
             let poll = if self.viewers() > 0 { WATCHED_POLL } else { FOLLOWED_POLL };
-            let is_wanted = timeout(poll, self.following.proof_wanted.notified()).await.is_ok();
+            let is_wanted = timeout(poll, self.replication.proof_wanted.notified()).await.is_ok();
             if is_wanted || self.present().is_heard {
                 let age = if is_wanted { Duration::ZERO } else { poll / 2 };
                 let prove = async {
@@ -191,7 +191,7 @@ impl Host {
     }
 
     pub async fn catch_up(&self, cluster: &Arc<Cluster>, target: (Beat, u64)) -> io::Result<()> {
-        self.read_log(cluster, &mut *self.following.cursor.lock().await, target).await.map(drop)
+        self.read_log(cluster, &mut *self.replication.cursor.lock().await, target).await.map(drop)
     }
 
     /// Gives the outcomes of the entry at the target, if it met one.
@@ -216,7 +216,7 @@ impl Host {
                     Next::Lost => false,
                     Next::End => {
                         *cursor = moved;
-                        self.state.lock().standing.iter_mut().for_each(|it| it.prove(beat.stamp));
+                        self.state.lock().certainty.iter_mut().for_each(|it| it.prove(beat.stamp));
                         self.news_waits.notify_one();
                         return Ok(met);
                     }
@@ -231,16 +231,16 @@ impl Host {
     /// Gives nothing if the scene has run past the entry.
     fn apply(&self, cluster: &Cluster, record: &Record) -> Option<Outcomes> {
         let entries = cluster.entries(record).ok()?;
-        let State { scene, standing, is_followed, .. } = &mut *self.state.lock();
+        let State { scene, certainty, is_followed, .. } = &mut *self.state.lock();
         let agrees = entries.first().is_none_or(|entry| !scene.disagrees_with(entry));
-        let standing = standing.as_mut().filter(|it| agrees && it.fits(record.stamp))?;
+        let certainty = certainty.as_mut().filter(|it| agrees && it.fits(record.stamp))?;
         let was_public = scene.settings().public;
-        let outcomes = entries.into_iter().map(|entry| standing.apply(scene, entry)).collect();
+        let outcomes = entries.into_iter().map(|entry| certainty.apply(scene, entry)).collect();
         if was_public && !(scene.settings().public && scene.exists()) {
             self.services.recheck.send_replace(());
         }
         if *is_followed {
-            standing.used = Instant::now();
+            certainty.used = Instant::now();
         }
         self.news_waits.notify_one();
         Some(outcomes)
@@ -266,8 +266,8 @@ impl Host {
         *cursor = loaded;
         {
             let state = &mut *self.state.lock();
-            (state.scene, state.standing) = (scene, Some(Standing::at(beat.stamp)));
-            state.afterwords.clear();
+            (state.scene, state.certainty) = (scene, Some(Certainty::at(beat.stamp)));
+            state.delayed_frames.clear();
             state.told = state.reporting_after.unwrap_or(state.reported);
             self.frames.send(Frame::default());
         }
@@ -288,7 +288,7 @@ impl Host {
     }
 
     fn note_use(&self) {
-        self.state.lock().standing.iter_mut().for_each(|it| it.used = Instant::now());
+        self.state.lock().certainty.iter_mut().for_each(|it| it.used = Instant::now());
     }
 }
 

@@ -52,12 +52,12 @@ pub(crate) struct Shortcuts {
 }
 
 impl Shortcuts {
-    pub(super) fn of(look: &Look, brush: Brush, is_still: bool) -> Shortcuts {
+    pub(super) fn of(look: &Look, material: Material, is_still: bool) -> Shortcuts {
         let is_upright = [look.rotation, look.spin, look.spin_acceleration] == [[0.0; 2]; 3]
             && look.turning.is_empty()
             && look.stretch == 0.0
             && look.facing == Facing::Camera
-            && !(brush.occupancy.is_posed || brush.is_anchored);
+            && !(material.occupancy.is_posed || material.is_anchored);
         Shortcuts { is_still, is_upright }
     }
 
@@ -75,7 +75,7 @@ impl Shortcuts {
 
 /// What a render pipeline is specialised to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Brush {
+pub(crate) struct Material {
     pub occupancy: Occupancy,
     pub blending: Blending,
     pub is_ribbon: bool,
@@ -89,12 +89,12 @@ pub(crate) struct Brush {
 
 /// A stored texture, as one blend mode reads it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Paint {
+pub(crate) struct StoredTexture {
     pub hash: TextureHash,
     pub is_premultiplied: bool,
 }
 
-impl Brush {
+impl Material {
     /// For every shader that works out a particle's look.
     pub fn constants(self) -> Vec<(&'static str, f64)> {
         [
@@ -114,7 +114,7 @@ impl Brush {
         lineage: &Lineage,
         occupancy: Occupancy,
         is_anchored: bool,
-    ) -> (Brush, Option<Paint>) {
+    ) -> (Material, Option<StoredTexture>) {
         let look = &program.layers[lineage.layer()].look;
         let is_ribbon = look.facing == Facing::Ribbon;
         let curves = [&look.height, &look.alpha, &look.brightness, &look.turning];
@@ -132,8 +132,8 @@ impl Brush {
             Blend::Premultiplied if look.is_srgb => Blending::Premultiplied,
             Blend::Alpha | Blend::Add | Blend::AddColor | Blend::Premultiplied => Blending::Over,
         };
-        let paint = match &look.texture {
-            Texture::Stored(hash) => Some(Paint {
+        let stored_texture = match &look.texture {
+            Texture::Stored(hash) => Some(StoredTexture {
                 hash: hash.clone(),
                 is_premultiplied: look.blend == Blend::Premultiplied,
             }),
@@ -141,7 +141,7 @@ impl Brush {
         };
         let is_sorted = look.is_sorted && !is_ribbon;
         (
-            Brush {
+            Material {
                 occupancy,
                 blending,
                 is_ribbon,
@@ -151,7 +151,7 @@ impl Brush {
                 is_srgb: look.is_srgb,
                 has_flipbook: look.flipbook.is_some(),
             },
-            paint,
+            stored_texture,
         )
     }
 }

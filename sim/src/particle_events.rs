@@ -11,7 +11,7 @@ use crate::update::{COLLIDED, KILLED};
 
 /// What the layers with `events` report on some ticks, in order of tick. Each particle is stepped
 /// once however many ticks those are, on this thread alone.
-pub fn incidents(
+pub fn particle_events(
     timeline: &Timeline,
     ticks: RangeInclusive<Tick>,
 ) -> Vec<(EmitterSerial, ParticleEvent)> {

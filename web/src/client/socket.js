@@ -20,7 +20,7 @@ const LONGEST_RETRY = 2000;
 /** The close code for a viewer whose simulation is not the server's. */
 const OTHER_SIMULATION = 4000;
 
-export class Link {
+export class Socket {
   #address;
   #hear;
   #report;

@@ -8,10 +8,10 @@ use super::render_target;
 use crate::target::Formats;
 use crate::{Gpu, Size, Target};
 
-/// A film goes when this many pictures have been drawn without it.
+/// One goes when this many pictures have been drawn without it.
 const KEPT_PICTURES: u32 = 8;
 
-pub(super) struct Film {
+pub(super) struct LightBuffer {
     pub size: Size,
     pub light: TextureView,
     /// What is drawn into first, where a depth buffer has several samples.
@@ -20,7 +20,7 @@ pub(super) struct Film {
     pub levels: OnceLock<Vec<TextureView>>,
 }
 
-impl Film {
+impl LightBuffer {
     /// With another target's depth buffer and viewport.
     pub fn in_place_of<'a>(&'a self, target: &Target<'a>) -> Target<'a> {
         Target { depth: target.depth, viewport: target.viewport, ..self.target() }
@@ -36,35 +36,35 @@ impl Film {
 
 /// Each with the pictures since it was last used.
 #[derive(Default)]
-pub(super) struct Films(Vec<(Arc<Film>, u32)>);
+pub(super) struct LightBuffers(Vec<(Arc<LightBuffer>, u32)>);
 
-impl Films {
+impl LightBuffers {
     /// One that can be drawn into in place of a target.
     pub fn take_for(
         &mut self,
         gpu: &Gpu,
         target: &Target,
         color: wgpu::TextureFormat,
-    ) -> Arc<Film> {
+    ) -> Arc<LightBuffer> {
         let samples = if target.depth.is_some() { target.formats().samples } else { 1 };
         self.take(gpu, target.size(), Formats { samples, ..color.into() })
     }
 
     /// One that nobody else holds.
-    pub fn take(&mut self, gpu: &Gpu, size: Size, formats: Formats) -> Arc<Film> {
-        let suits = |film: &Arc<Film>| {
-            (film.size, film.target().formats(), Arc::strong_count(film)) == (size, formats, 1)
+    pub fn take(&mut self, gpu: &Gpu, size: Size, formats: Formats) -> Arc<LightBuffer> {
+        let suits = |light_buffer: &Arc<LightBuffer>| {
+            (light_buffer.size, light_buffer.target().formats(), Arc::strong_count(light_buffer)) == (size, formats, 1)
         };
-        if let Some((film, idle)) = self.0.iter_mut().find(|it| suits(&it.0)) {
+        if let Some((light_buffer, idle)) = self.0.iter_mut().find(|it| suits(&it.0)) {
             *idle = 0;
-            return film.clone();
+            return light_buffer.clone();
         }
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
         let light = render_target(gpu, size, formats.color.into(), usage);
         let multisampled = (formats.samples > 1)
             .then(|| render_target(gpu, size, formats, TextureUsages::empty()));
-        let film = Film { size, light, multisampled, levels: OnceLock::new() };
-        self.0.push_mut((Arc::new(film), 0)).0.clone()
+        let light_buffer = LightBuffer { size, light, multisampled, levels: OnceLock::new() };
+        self.0.push_mut((Arc::new(light_buffer), 0)).0.clone()
     }
 
     /// Counts a picture.

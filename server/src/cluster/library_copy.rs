@@ -9,22 +9,22 @@ use tokio::time::timeout;
 
 use super::log::{INLINE_BYTES, Loaded, Record};
 use super::pulse::RESTING;
-use super::shelf::{Deed, Shelf};
+use super::library_state::{Deed, LibraryState};
 use super::stream::{Label, failure};
 use super::{Beat, Cluster, Cursor, Next, Topic};
 use crate::rows::{Row, Table};
 use crate::storage::Listener;
 
-pub(crate) struct Replica {
+pub(crate) struct LibraryCopy {
     pub cluster: Arc<Cluster>,
-    copy: Mutex<(Cursor, Shelf)>,
+    copy: Mutex<(Cursor, LibraryState)>,
     /// Hears of every change, in the log's order.
     listener: Listener,
 }
 
-impl Replica {
-    pub fn new(cluster: Arc<Cluster>, listener: Listener) -> Replica {
-        Replica { cluster, copy: Mutex::default(), listener }
+impl LibraryCopy {
+    pub fn new(cluster: Arc<Cluster>, listener: Listener) -> LibraryCopy {
+        LibraryCopy { cluster, copy: Mutex::default(), listener }
     }
 
     pub async fn catch_up(&self, beat: Beat) -> io::Result<()> {
@@ -59,14 +59,14 @@ impl Replica {
 
     /// Whether an editor's node died, or lost NATS, before all emitters had its change.
     pub async fn has_abandoned_edits(&self) -> bool {
-        self.look(|shelf| shelf.owes_edits && !shelf.is_claimed(self.cluster.clock.now())).await
+        self.look(|library| library.owes_edits && !library.is_claimed(self.cluster.clock.now())).await
     }
 
     pub async fn tidy(&self) {
         self.copy.lock().await.1.tidy(self.cluster.last_sweepable_time());
     }
 
-    pub(super) async fn look<T>(&self, look: impl FnOnce(&Shelf) -> T) -> T {
+    pub(super) async fn look<T>(&self, look: impl FnOnce(&LibraryState) -> T) -> T {
         look(&self.copy.lock().await.1)
     }
 
@@ -82,7 +82,7 @@ impl Replica {
     /// Says whether the entry at the target was accepted, if it met one.
     async fn read(
         &self,
-        (cursor, shelf): &mut (Cursor, Shelf),
+        (cursor, library): &mut (Cursor, LibraryState),
         target: (Beat, u64),
     ) -> io::Result<Option<bool>> {
         let mut accepted = None;
@@ -91,7 +91,7 @@ impl Replica {
                 Next::End => return Ok(accepted),
                 Next::Record(record) => {
                     let rows =
-                        apply(shelf, &record).inspect_err(|_| *cursor = Cursor::default())?;
+                        apply(library, &record).inspect_err(|_| *cursor = Cursor::default())?;
                     if record.sequence == target.1 && record.value.is_some() {
                         accepted = Some(rows.is_some());
                     }
@@ -99,9 +99,9 @@ impl Replica {
                 }
                 Next::Lost => {
                     let loaded = self.cluster.load(Topic::Library, target.0).await?;
-                    let old = std::mem::replace(shelf, replay(&loaded)?);
+                    let old = std::mem::replace(library, replay(&loaded)?);
                     *cursor = loaded.cursor;
-                    (self.listener)(shelf.rows.changes_since(&old.rows));
+                    (self.listener)(library.rows.changes_since(&old.rows));
                 }
             }
         }
@@ -126,15 +126,15 @@ impl Cluster {
         .await
     }
 
-    pub(super) async fn shelf_at(&self, beat: Beat) -> io::Result<Shelf> {
+    pub(super) async fn library_at(&self, beat: Beat) -> io::Result<LibraryState> {
         replay(&self.load(Topic::Library, beat).await?)
     }
 
     pub(super) async fn checkpoint_library(&self) -> io::Result<()> {
         let loaded = self.load(Topic::Library, self.beat().await?).await?;
-        let mut shelf = replay(&loaded)?;
-        shelf.tidy(self.last_sweepable_time());
-        self.replace_checkpoints(Topic::Library, &loaded, None, serde_json::to_vec(&shelf)?).await
+        let mut library = replay(&loaded)?;
+        library.tidy(self.last_sweepable_time());
+        self.replace_checkpoints(Topic::Library, &loaded, None, serde_json::to_vec(&library)?).await
     }
 
     /// No entry that is yet to be read has an earlier stamp than this.
@@ -147,14 +147,14 @@ fn file_subject(hash: &str) -> String {
     format!("head.file.{hash}")
 }
 
-fn apply(shelf: &mut Shelf, record: &Record) -> io::Result<Option<Vec<Row>>> {
+fn apply(library: &mut LibraryState, record: &Record) -> io::Result<Option<Vec<Row>>> {
     let deed = record.value.as_deref().map(serde_json::from_slice).transpose()?;
-    Ok(deed.and_then(|deed| shelf.apply(record.stamp, deed)))
+    Ok(deed.and_then(|deed| library.apply(record.stamp, deed)))
 }
 
-fn replay(loaded: &Loaded) -> io::Result<Shelf> {
+fn replay(loaded: &Loaded) -> io::Result<LibraryState> {
     let state = Some(&loaded.checkpoint[..]).filter(|state| !state.is_empty());
-    let mut shelf = state.map(serde_json::from_slice).transpose()?.unwrap_or_default();
-    loaded.records.iter().try_for_each(|record| apply(&mut shelf, record).map(drop))?;
-    Ok(shelf)
+    let mut library = state.map(serde_json::from_slice).transpose()?.unwrap_or_default();
+    loaded.records.iter().try_for_each(|record| apply(&mut library, record).map(drop))?;
+    Ok(library)
 }

@@ -31,7 +31,7 @@ pub(super) enum Deed {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Shelf {
+pub(super) struct LibraryState {
     pub rows: Rows,
     /// The editor, and when its claim ends.
     claim: Option<(u64, i64)>,
@@ -39,10 +39,10 @@ pub(super) struct Shelf {
     pub owes_edits: bool,
 }
 
-impl Shelf {
+impl LibraryState {
     /// One whose emitters may run what another version compiled.
-    pub fn restored(rows: Rows) -> Shelf {
-        Shelf { rows, claim: None, owes_edits: true }
+    pub fn restored(rows: Rows) -> LibraryState {
+        LibraryState { rows, claim: None, owes_edits: true }
     }
 
     pub fn is_claimed(&self, time: i64) -> bool {
@@ -99,8 +99,8 @@ mod tests {
 
     #[test]
     fn an_editor_that_was_taken_over_from_changes_nothing_and_its_edits_stay_owed() {
-        let mut shelf = Shelf::default();
-        let mut accepts = |stamp, deed| shelf.apply(stamp, deed).is_some();
+        let mut library = LibraryState::default();
+        let mut accepts = |stamp, deed| library.apply(stamp, deed).is_some();
         assert!(!accepts(0, change(1)) && accepts(0, Deed::Claim { editor: 1 }));
         assert!(!accepts(CLAIM_MICROS - 1, Deed::Claim { editor: 2 }));
         assert!(accepts(CLAIM_MICROS, change(1)));
@@ -109,16 +109,16 @@ mod tests {
         assert!(!accepts(CLAIM_MICROS, Deed::Release { editor: 1, owes_edits: false }));
         assert!(accepts(CLAIM_MICROS, Deed::Release { editor: 2, owes_edits: true }));
         assert!(!accepts(CLAIM_MICROS, Deed::Renew { editor: 1 }));
-        assert!(shelf.owes_edits && shelf.rows.get(Table::Effects, "e") == Some("1"));
+        assert!(library.owes_edits && library.rows.get(Table::Effects, "e") == Some("1"));
     }
 
     #[test]
     fn the_first_secret_stays() {
-        let mut shelf = Shelf::default();
+        let mut library = LibraryState::default();
         for secret in ["first", "second"] {
             let rows = vec![Row::put(Table::Settings, "secret", secret)];
-            shelf.apply(0, Deed::Change { editor: None, rows });
+            library.apply(0, Deed::Change { editor: None, rows });
         }
-        assert_eq!(shelf.rows.get(Table::Settings, "secret"), Some("first"));
+        assert_eq!(library.rows.get(Table::Settings, "secret"), Some("first"));
     }
 }

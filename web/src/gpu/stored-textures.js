@@ -7,15 +7,15 @@ import { dispatchOf } from "./kernels.js";
 /** @import { Gpu } from './gpu.js' */
 
 /** @type {Format} */
-const PAINT_FORMAT = "rgba8unorm-srgb";
+const STORED_FORMAT = "rgba8unorm-srgb";
 /** @type {Technique} */
-const MIPMAP = { vertex: "screen_vertex", fragment: "mipmap_fragment", targets: [PAINT_FORMAT] };
+const MIPMAP = { vertex: "screen_vertex", fragment: "mipmap_fragment", targets: [STORED_FORMAT] };
 const WEIGHTED = { IS_WEIGHTED: true };
 
 /** A larger picture is halved until it fits. */
-const MAX_PAINT_SIDE = 2048;
+const MAX_STORED_SIDE = 2048;
 
-export class Paints {
+export class StoredTextures {
   /** By hash: multiplied by its alpha, and as it came. @type {Map<string, Texture[]>} */
   #made = new Map();
   #gpu;
@@ -28,11 +28,11 @@ export class Paints {
   }
 
   /** A variant's stored texture, if it has one that is ready and that the GPU can hold. @param {Variant} variant */
-  of({ paint = "", isPremultiplied }) {
-    const bitmap = this.#bitmaps.get(paint);
+  of({ storedTexture = "", isPremultiplied }) {
+    const bitmap = this.#bitmaps.get(storedTexture);
     if (!bitmap || Math.max(bitmap.width, bitmap.height) > this.#gpu.device.maxSide) return;
-    const pair = this.#made.get(paint) ?? [];
-    this.#made.set(paint, pair);
+    const pair = this.#made.get(storedTexture) ?? [];
+    this.#made.set(storedTexture, pair);
     const pipelines = [isPremultiplied ? undefined : WEIGHTED, undefined].map((it) => this.#gpu.pipeline(MIPMAP, it));
     if (pipelines.every(Boolean)) return (pair[+isPremultiplied] ??= this.#make(bitmap, pipelines));
   }
@@ -46,16 +46,16 @@ export class Paints {
   /** @param {ImageBitmap} bitmap @param {unknown[]} pipelines For the first level, and for the others. */
   #make(bitmap, pipelines) {
     const gpu = this.#gpu;
-    let picture = gpu.texture(PAINT_FORMAT, bitmap.width, bitmap.height);
+    let picture = gpu.texture(STORED_FORMAT, bitmap.width, bitmap.height);
     gpu.device.copy(picture, bitmap);
     const longest = Math.max(bitmap.width, bitmap.height);
     let skipped = 0;
-    while (longest >> skipped > MAX_PAINT_SIDE) skipped++;
+    while (longest >> skipped > MAX_STORED_SIDE) skipped++;
     const [width, height] = [bitmap.width >> skipped || 1, bitmap.height >> skipped || 1];
-    const texture = gpu.texture(PAINT_FORMAT, width, height, 32 - Math.clz32(longest >> skipped));
+    const texture = gpu.texture(STORED_FORMAT, width, height, 32 - Math.clz32(longest >> skipped));
     for (let level = 0; level < texture.levels; level++) {
       // A texture cannot be both read and written, so each level is also drawn into one of its own.
-      const next = gpu.texture(PAINT_FORMAT, width >> level || 1, height >> level || 1);
+      const next = gpu.texture(STORED_FORMAT, width >> level || 1, height >> level || 1);
       const draws = [{ ...dispatchOf(pipelines[level && 1], next, 1, { span: level ? 2 : 1 << skipped }), indices: 3 }];
       gpu.run({ targets: [texture], level, inputs: { picture }, draws });
       gpu.run({ targets: [next], inputs: { picture }, draws });
