@@ -41,7 +41,7 @@ jobs:
         run: >-
           cargo test --locked -p sparkcast-protocol -p sparkcast-effect -p sparkcast-import -p sparkcast-sim
           -p sparkcast-scene -p sparkcast-client
-      - name: Check the library without its window
+      - name: Check the library alone
         run: cargo check --locked -p sparkcast-viewer
       - name: Check the server alone
         run: cargo check --locked -p sparkcast --no-default-features

@@ -87,7 +87,10 @@ impl Local {
         }
         self.answers.drain(..).for_each(&mut *callback);
         let first = last.map_or(Tick(0), |last| last + 1);
-        self.scene.particle_events(first..=moment.tick).map(ClientEvent::Particle).for_each(callback);
+        self.scene
+            .particle_events(first..=moment.tick)
+            .map(ClientEvent::Particle)
+            .for_each(callback);
         moment
     }
 

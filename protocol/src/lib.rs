@@ -33,7 +33,7 @@ pub use event::Event;
 pub use handover::{Handover, Stint};
 pub use history::{Edition, EmitterHistory};
 pub use incident::{Incident, ParticleEvent};
-pub use lineage::{Child, Lineage, ChildLink, Trigger};
+pub use lineage::{Child, ChildLink, Lineage, Trigger};
 pub use look::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture, TextureHash};
 pub use message::{ClientMessage, Report, ServerMessage, Snapshot};
 pub use module::{InitKind, Module, Row, UpdateKind, falloff, solid};

@@ -96,12 +96,13 @@ impl Lineage {
 
     /// The fewest ticks from a root particle's birth to that of a particle at the end.
     pub fn gestation(&self, program: &Program) -> i64 {
-        let wait = |(generation, (parent, link)): (usize, (&Layer, &ChildLink))| match link.child.when {
-            Trigger::Death if parent.is_mortal() => 0,
-            Trigger::Death if generation == 0 => parent.lives().low(),
-            Trigger::Death => parent.life.low(),
-            _ => 0,
-        };
+        let wait =
+            |(generation, (parent, link)): (usize, (&Layer, &ChildLink))| match link.child.when {
+                Trigger::Death if parent.is_mortal() => 0,
+                Trigger::Death if generation == 0 => parent.lives().low(),
+                Trigger::Death => parent.life.low(),
+                _ => 0,
+            };
         self.layers(program).zip(&self.links).enumerate().map(wait).map(i64::from).sum()
     }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    Child, Emit, Facing, Incident, InitKind, Lineage, ChildLink, Look, Module, Population, SIMULATION,
-    Span, Texture, TextureHash, Trigger, UpdateKind, content_name, is_default, solid,
+    Child, ChildLink, Emit, Facing, Incident, InitKind, Lineage, Look, Module, Population,
+    SIMULATION, Span, Texture, TextureHash, Trigger, UpdateKind, content_name, is_default, solid,
 };
 
 /// A compiled effect.

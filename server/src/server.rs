@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::access::{Access, Admin, Register};
 use crate::clock::Clock;
-use crate::cluster::{Cluster, Connection, Replica, persist};
+use crate::cluster::{Cluster, Connection, LibraryCopy, persist};
 use crate::error::{Cause, in_file};
 use crate::host::{Logs, Services};
 use crate::http::{self, App, Origins, RateLimit};
@@ -158,7 +158,7 @@ impl Server {
         app.scenes.close().await;
         match &app.library.storage {
             Storage::Folder(store, _) => store.close().await,
-            Storage::Cluster(replica) => replica.cluster.leave(),
+            Storage::Cluster(library_copy) => library_copy.cluster.leave(),
         }
     }
 }
@@ -199,14 +199,14 @@ impl Opened {
         let connection = Connection::open(nats).await?;
         let join = async {
             let cluster = Cluster::join(connection, metrics.clone()).await?;
-            let replica = Replica::new(cluster.clone(), memory.listener());
+            let library_copy = LibraryCopy::new(cluster.clone(), memory.listener());
             cluster.check_whole().await?;
-            persist(|| replica.catch_up(cluster.last_beat())).await?;
-            std::io::Result::Ok((cluster, replica))
+            persist(|| library_copy.catch_up(cluster.last_beat())).await?;
+            std::io::Result::Ok((cluster, library_copy))
         };
-        let (cluster, replica) = join.await.map_err(Error::nats)?;
+        let (cluster, library_copy) = join.await.map_err(Error::nats)?;
         tracing::info!(cluster = nats.name, "started");
-        let (clock, storage) = (cluster.clock.clone(), Storage::Cluster(Arc::new(replica)));
+        let (clock, storage) = (cluster.clock.clone(), Storage::Cluster(Arc::new(library_copy)));
         Ok(Opened { clock, logs: Logs::Shared(cluster), storage, scenes: Recovery::default() })
     }
 }

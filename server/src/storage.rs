@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedMutexGuard;
 
-use crate::cluster::{Claim, Replica};
+use crate::cluster::{Claim, LibraryCopy};
 use crate::library::texture_hash;
 use crate::rows::{RETIRED, Row, Table};
 use crate::store::{Store, tables};
@@ -16,7 +16,7 @@ pub(crate) type Listener = Arc<dyn Fn(Vec<Row>) + Send + Sync>;
 #[derive(Clone)]
 pub(crate) enum Storage {
     Folder(Store, Listener),
-    Cluster(Arc<Replica>),
+    Cluster(Arc<LibraryCopy>),
 }
 
 /// The sole right to change the library.
@@ -35,7 +35,7 @@ impl Storage {
                 let key = key.to_owned();
                 store.read(move |db| tables::get(db, table, &key)).await
             }
-            Storage::Cluster(replica) => Ok(replica.get(table, key).await),
+            Storage::Cluster(library_copy) => Ok(library_copy.get(table, key).await),
         }
     }
 
@@ -66,7 +66,7 @@ impl Storage {
                 };
                 store.write(write).await.map(|()| listener(rows))
             }
-            Storage::Cluster(replica) => replica.write(rows).await,
+            Storage::Cluster(library_copy) => library_copy.write(rows).await,
         }
     }
 
@@ -74,7 +74,7 @@ impl Storage {
     pub async fn file(&self, name: String, hash: String) -> io::Result<Option<Vec<u8>>> {
         match self {
             Storage::Folder(store, _) => store.read(move |db| tables::file(db, &name, &hash)).await,
-            Storage::Cluster(replica) => replica.cluster.file(&hash).await,
+            Storage::Cluster(library_copy) => library_copy.cluster.file(&hash).await,
         }
     }
 
@@ -82,14 +82,16 @@ impl Storage {
     pub async fn pen(&self, turn: OwnedMutexGuard<()>) -> io::Result<Pen> {
         match self {
             Storage::Folder(..) => Ok(Pen::Folder { storage: self.clone(), _turn: turn }),
-            Storage::Cluster(replica) => Claim::take(replica.clone(), turn).await.map(Pen::Cluster),
+            Storage::Cluster(library_copy) => {
+                Claim::take(library_copy.clone(), turn).await.map(Pen::Cluster)
+            }
         }
     }
 
-    pub fn replica(&self) -> Option<&Replica> {
+    pub fn library_copy(&self) -> Option<&LibraryCopy> {
         match self {
             Storage::Folder(..) => None,
-            Storage::Cluster(replica) => Some(replica),
+            Storage::Cluster(library_copy) => Some(library_copy),
         }
     }
 }

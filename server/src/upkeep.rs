@@ -12,7 +12,7 @@ use sparkcast_scene::Scene;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use crate::clock::MARK_INTERVAL;
-use crate::cluster::{Cluster, Replica, Topic};
+use crate::cluster::{Cluster, LibraryCopy, Topic};
 use crate::http::{App, Edits};
 use crate::net::Certificates;
 use crate::storage::Storage;
@@ -45,7 +45,7 @@ pub(crate) async fn run(app: &App, certificates: Option<&Certificates>) {
     let tend_storage = async {
         match &app.library.storage {
             Storage::Folder(store, _) => tend_folder(app, store).await,
-            Storage::Cluster(replica) => tend_cluster(app, replica).await,
+            Storage::Cluster(library_copy) => tend_cluster(app, library_copy).await,
         }
     };
     tokio::join!(tidy, forget, tend_storage);
@@ -77,10 +77,10 @@ async fn tend_folder(app: &App, store: &Store) {
     tokio::join!(probe, mark_time, edit, every(SWEEP_INTERVAL, || sweep_textures(app)));
 }
 
-async fn tend_cluster(app: &App, replica: &Replica) {
-    let cluster = &replica.cluster;
+async fn tend_cluster(app: &App, library_copy: &LibraryCopy) {
+    let cluster = &library_copy.cluster;
     let tend_library = every(CHORE_INTERVAL, || async {
-        if replica.has_abandoned_edits().await {
+        if library_copy.has_abandoned_edits().await {
             finish_edits(app).await;
         }
     });
@@ -93,7 +93,7 @@ async fn tend_cluster(app: &App, replica: &Replica) {
         }
     });
     let answer_drains = cluster.answer_drains(|| async {
-        replica.catch_up(cluster.beat().await?).await?;
+        library_copy.catch_up(cluster.beat().await?).await?;
         app.library.drain().await
     });
     let sweep = every(SWEEP_INTERVAL / 2, || async {
@@ -105,12 +105,12 @@ async fn tend_cluster(app: &App, replica: &Replica) {
             tracing::warn!(%cause, "the cluster's log could not be trimmed");
         }
         cluster.forget_unused_programs();
-        replica.tidy().await;
+        library_copy.tidy().await;
         // So that nodes which were started together do not keep sweeping together.
         sleep(Duration::from_millis(fastrand::u64(..5000))).await;
     });
     _ = tokio::join!(
-        replica.keep_up(),
+        library_copy.keep_up(),
         cluster.keep_company(&app.scenes),
         watch_for_streams(app, cluster),
         tend_library,

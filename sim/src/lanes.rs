@@ -46,7 +46,13 @@ pub(crate) struct ActorColumns<'a> {
 
 impl<'a> ActorColumns<'a> {
     pub fn new(kind: UpdateKind, table: &'a [Row]) -> ActorColumns<'a> {
-        ActorColumns { kind, table, numbers: Columns::ZERO, shapes: Columns::ZERO, aims: Columns::ZERO }
+        ActorColumns {
+            kind,
+            table,
+            numbers: Columns::ZERO,
+            shapes: Columns::ZERO,
+            aims: Columns::ZERO,
+        }
     }
 
     #[inline(always)]
@@ -241,7 +247,13 @@ fn travel(
 
 /// Takes a lane's move from `before` again, through the solids, and keeps its trace. Here velocities
 /// are the whole motion.
-fn follow_through(lanes: &mut Lanes, lane: usize, before: State, modules: &[ActorColumns], rules: Rules) {
+fn follow_through(
+    lanes: &mut Lanes,
+    lane: usize,
+    before: State,
+    modules: &[ActorColumns],
+    rules: Rules,
+) {
     let (Rules { shift, awaited, .. }, free) = (rules, lanes.get(lane));
     let carried = |state: State| carried_by_all(state.position, modules, lane, shift);
     let whole = |state: State| State { velocity: add(state.velocity, carried(state)), ..state };

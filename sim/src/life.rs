@@ -1,6 +1,6 @@
 //! A particle's life: `step^age(spawn(identity))`, through each of its ancestors in turn.
 
-use sparkcast_protocol::{Layer, Lineage, ChildLink, Position, Program, Tick, Trigger};
+use sparkcast_protocol::{ChildLink, Layer, Lineage, Position, Program, Tick, Trigger};
 
 use crate::births::Birth;
 use crate::fixed::{Vector, add, largest, round_shift, scale, toward};

@@ -49,13 +49,17 @@ impl fmt::Display for Size {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// What it looks at.
-    pub(crate) center: DVec3,
+    #[doc(hidden)]
+    pub center: DVec3,
     /// How many world units the picture spans from bottom to top, at the centre.
-    pub(crate) height: f64,
+    #[doc(hidden)]
+    pub height: f64,
     /// Radians about the y axis. At 0 it looks from +z.
-    pub(crate) yaw: f64,
+    #[doc(hidden)]
+    pub yaw: f64,
     /// Radians above the horizon.
-    pub(crate) pitch: f64,
+    #[doc(hidden)]
+    pub pitch: f64,
     /// From the eye to the centre, in heights. A 2D view has none.
     distance: Option<f64>,
     /// A view and a projection, which stand in for all of the above.
@@ -132,7 +136,8 @@ impl Camera {
     }
 
     /// Turns the picture's right, up and backward into the world's.
-    pub(crate) fn orientation(&self) -> DQuat {
+    #[doc(hidden)]
+    pub fn orientation(&self) -> DQuat {
         DQuat::from_rotation_y(self.yaw) * DQuat::from_rotation_x(-self.pitch)
     }
 

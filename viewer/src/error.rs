@@ -16,22 +16,6 @@ pub enum Error {
     /// The device refused something, or is gone.
     #[error("the GPU failed: {0}")]
     Gpu(String),
-    /// No window can be opened.
-    #[error(
-        "cannot open a window ({0}). Set DISPLAY or WAYLAND_DISPLAY (X11 also needs \
-         libxkbcommon-x11-0, libxcursor1 and libxi6), or use --headless"
-    )]
-    #[doc(hidden)]
-    NoDisplay(String),
-    /// The desktop has no such monitor.
-    #[error("there is no monitor {wanted:?}: {}", found.join(", "))]
-    #[doc(hidden)]
-    NoMonitor {
-        /// A number or a name.
-        wanted: String,
-        /// Those that there are.
-        found: Vec<String>,
-    },
     /// The scene needs larger buffers than the adapter has.
     #[error("the scene needs {needed} bytes in one buffer, and this GPU allows {limit}")]
     #[non_exhaustive]

@@ -10,10 +10,13 @@ use crate::{Error, adapters, self_test};
 /// A device that can run the simulation.
 #[derive(Clone, Debug)]
 pub struct Gpu {
-    pub(crate) device: wgpu::Device,
-    pub(crate) queue: wgpu::Queue,
+    #[doc(hidden)]
+    pub device: wgpu::Device,
+    #[doc(hidden)]
+    pub queue: wgpu::Queue,
     /// Whether its work is arranged for a CPU.
-    pub(crate) is_software: bool,
+    #[doc(hidden)]
+    pub is_software: bool,
     pub(crate) has_passed_self_test: bool,
     pub(crate) problem: Option<String>,
     /// The device's first error. wgpu's own handler would panic.
@@ -25,7 +28,16 @@ impl Gpu {
     /// `WGPU_ADAPTER_NAME` allow.
     pub fn headless() -> Result<Gpu, Error> {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        Ok(adapters::choose(&wgpu::Instance::new(descriptor), |_| true, Gpu::open)?.1)
+        Ok(Gpu::choose(&wgpu::Instance::new(descriptor), |_| true)?.1)
+    }
+
+    /// Likewise among those that suit the caller.
+    #[doc(hidden)]
+    pub fn choose(
+        instance: &wgpu::Instance,
+        suits: impl Fn(&wgpu::Adapter) -> bool,
+    ) -> Result<(wgpu::Adapter, Gpu), Error> {
+        adapters::choose(instance, suits, Gpu::open)
     }
 
     /// The caller's own device, which needs wgpu's `downlevel_defaults` limits or better, and no
@@ -106,7 +118,8 @@ impl Gpu {
         self.check().and(waited.map(drop).map_err(|error| Error::Gpu(error.to_string())))
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), Error> {
         self.failure.get().map_or(Ok(()), |cause| Err(Error::Gpu(cause.clone())))
     }
 

@@ -26,9 +26,6 @@ mod simulation;
 mod target;
 mod tile;
 mod viewer;
-#[cfg(feature = "window")]
-#[doc(hidden)]
-pub mod window;
 
 pub use anchor::Anchor;
 pub use bitmap::Bitmap;
@@ -48,4 +45,6 @@ pub use sparkcast_sim::{Checksum, Tally};
 pub use target::Target;
 pub use tile::Tile;
 pub use viewer::Viewer;
+#[doc(hidden)]
+pub use {follower::http, simulation::PendingTally, target::Finish};
 pub use {serde_json, wgpu};

@@ -44,7 +44,8 @@ impl Canvas {
         &self.view
     }
 
-    pub(crate) fn target(&self) -> Target<'_> {
+    #[doc(hidden)]
+    pub fn target(&self) -> Target<'_> {
         Target { finish: Finish::Straight, has_background: true, ..Target::new(&self.view) }
     }
 

@@ -23,11 +23,11 @@ pub struct Target<'a> {
 
 /// What becomes of the light.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Finish {
+#[doc(hidden)]
+pub enum Finish {
     /// A picture of its own, with straight alpha.
     Straight,
     /// Likewise, as a desktop composites it. Without its alpha it is the picture over black.
-    #[cfg(feature = "window")]
     Premultiplied,
     /// Tone-mapped, over another picture.
     Over,
@@ -94,7 +94,18 @@ impl<'a> Target<'a> {
         Target { finish: Finish::Linear, ..self }
     }
 
-    pub(crate) fn size(&self) -> Size {
+    #[doc(hidden)]
+    pub fn finished(self, finish: Finish) -> Target<'a> {
+        Target { finish, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn with_background(self, has_background: bool) -> Target<'a> {
+        Target { has_background, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn size(&self) -> Size {
         size_of_view(self.color)
     }
 
@@ -138,7 +149,8 @@ impl<'a> Target<'a> {
         Err(Error::Target(cause))
     }
 
-    pub(crate) fn begin<'e>(
+    #[doc(hidden)]
+    pub fn begin<'e>(
         &self,
         encoder: &'e mut wgpu::CommandEncoder,
         load: wgpu::LoadOp<wgpu::Color>,

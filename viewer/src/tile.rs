@@ -39,6 +39,12 @@ impl Tile {
         Size { width: width - self.bezel[0], height: height - self.bezel[1] }
     }
 
+    /// Where its screen begins in the whole picture.
+    #[doc(hidden)]
+    pub fn corner(self, screen: Size) -> [u32; 2] {
+        self.part(screen).corner
+    }
+
     pub(crate) fn part(self, screen: Size) -> Rect {
         let sides = [screen.width, screen.height];
         Rect {

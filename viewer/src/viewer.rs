@@ -10,19 +10,23 @@ use sparkcast_sim::Tally;
 use sparkcast_sim::subset::MAX_HALVINGS;
 
 use crate::auditor::Auditor;
-use crate::draw::{StoredTextures, Renderer, Subject};
+use crate::draw::{Renderer, StoredTextures, Subject};
 use crate::simulation::{PendingTally, Simulation};
 use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
-    pub(crate) gpu: Gpu,
+    #[doc(hidden)]
+    pub gpu: Gpu,
     timeline: Timeline,
-    pub(crate) moment: Moment,
+    #[doc(hidden)]
+    pub moment: Moment,
     /// How often it has advanced.
-    pub(crate) frames: u64,
+    #[doc(hidden)]
+    pub frames: u64,
     /// Its particles, as a window last counted them.
-    pub(crate) counted: Option<u64>,
+    #[doc(hidden)]
+    pub counted: Option<u64>,
     simulation: Simulation,
     auditor: Auditor,
     /// A tick that is still to be shown, however far the scene has gone on.
@@ -163,8 +167,8 @@ impl Viewer {
     }
 
     /// How many slots the last [`advance`](Self::advance) worked on.
-    #[cfg(feature = "window")]
-    pub(crate) fn slots(&self) -> u64 {
+    #[doc(hidden)]
+    pub fn slots(&self) -> u64 {
         self.simulation.plan.slots
     }
 
@@ -209,7 +213,8 @@ impl Viewer {
             .draw(subject, camera, self.tile, target)
     }
 
-    pub(crate) fn start_tally(&mut self) -> Result<PendingTally, Error> {
+    #[doc(hidden)]
+    pub fn start_tally(&mut self) -> Result<PendingTally, Error> {
         self.simulation.tally(None)
     }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use sparkcast_protocol::{Stage, Tick, Timeline};
 use sparkcast_sim::Bounds;
-use sparkcast_viewer::window::Options;
 use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Tile, Viewer};
+use sparkcast_window::Options;
 
 use crate::output::make_folder_for;
 

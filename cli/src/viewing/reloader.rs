@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use sparkcast_import::Options;
-use sparkcast_viewer::window::Draft;
+use sparkcast_window::Draft;
 
 use crate::effect_file;
 

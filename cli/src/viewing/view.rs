@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use sparkcast_effect::gallery;
 use sparkcast_protocol::{Stage, TICKS_PER_SECOND, Tick};
 use sparkcast_viewer::headless::{Following, follow};
-use sparkcast_viewer::window::{Desktop, Mode, Options, Preview};
 use sparkcast_viewer::{Canvas, Gpu, SceneUrl, Viewer};
+use sparkcast_window::{Desktop, Mode, Options, Preview};
 
 use super::Lens;
 use super::animation::frame_rate;

@@ -32,9 +32,14 @@ struct Debts {
 
 impl Claim {
     /// The node's own `turn` is kept until the release is in the log.
-    pub async fn take(library_copy: Arc<LibraryCopy>, turn: OwnedMutexGuard<()>) -> io::Result<Claim> {
+    pub async fn take(
+        library_copy: Arc<LibraryCopy>,
+        turn: OwnedMutexGuard<()>,
+    ) -> io::Result<Claim> {
         let (editor, started) = (fastrand::u64(..), Instant::now());
-        while library_copy.look(|library| library.is_claimed(library_copy.cluster.clock.now())).await
+        while library_copy
+            .look(|library| library.is_claimed(library_copy.cluster.clock.now()))
+            .await
             || !library_copy.append(Deed::Claim { editor }).await?
         {
             library_copy.cluster.check_touch()?;

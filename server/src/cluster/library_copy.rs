@@ -7,9 +7,9 @@ use futures_util::StreamExt;
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use super::library_state::{Deed, LibraryState};
 use super::log::{INLINE_BYTES, Loaded, Record};
 use super::pulse::RESTING;
-use super::library_state::{Deed, LibraryState};
 use super::stream::{Label, failure};
 use super::{Beat, Cluster, Cursor, Next, Topic};
 use crate::rows::{Row, Table};
@@ -59,7 +59,8 @@ impl LibraryCopy {
 
     /// Whether an editor's node died, or lost NATS, before all emitters had its change.
     pub async fn has_abandoned_edits(&self) -> bool {
-        self.look(|library| library.owes_edits && !library.is_claimed(self.cluster.clock.now())).await
+        self.look(|library| library.owes_edits && !library.is_claimed(self.cluster.clock.now()))
+            .await
     }
 
     pub async fn tidy(&self) {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use sparkcast_scene::Checkpoint;
 use tokio::time::sleep;
 
-use super::pulse::RESTING;
 use super::library_state::LibraryState;
+use super::pulse::RESTING;
 use super::stream::Label;
 use super::{Beat, Cluster, Connection, Topic, persist};
 use crate::rows::{Rows, Table};

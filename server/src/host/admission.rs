@@ -26,7 +26,8 @@ impl Host {
     /// on its way may make room.
     pub fn check_room(&self, id: Option<&EmitterId>, player: Option<&str>) -> Result<(), Refusal> {
         let state = self.present();
-        let is_calm = state.waiting.is_empty() && state.held.is_none() && self.replication.is_idle();
+        let is_calm =
+            state.waiting.is_empty() && state.held.is_none() && self.replication.is_idle();
         if is_calm && state.scene.limits() == self.services.limits.of_scene() {
             return state.scene.check_room(id, player);
         }

@@ -3,13 +3,13 @@
 mod admission;
 mod audience;
 mod audits;
-mod replication;
+mod certainty;
 mod queue;
 mod recall;
+mod replication;
 mod reports;
 mod roster;
 mod services;
-mod certainty;
 mod writer;
 
 use std::collections::VecDeque;
@@ -27,13 +27,13 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
 use self::audience::Audience;
 pub(crate) use self::audience::Listener;
-use self::replication::Replication;
+use self::certainty::Certainty;
 use self::queue::Queue;
 use self::recall::Recalled;
+use self::replication::Replication;
 use self::roster::Roster;
 pub(crate) use self::roster::{Attendance, Presence};
 pub(crate) use self::services::{Logs, Services};
-use self::certainty::Certainty;
 use self::writer::Logged;
 use crate::checksums::Cache;
 

@@ -13,8 +13,8 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::admission::Batch;
-use super::queue::answer_all;
 use super::certainty::Certainty;
+use super::queue::answer_all;
 use super::writer::is_long;
 use super::{Frame, Host, State};
 use crate::cluster::{Beat, Cluster, Cursor, Next, Outcomes, Record, Restored, Topic};

@@ -106,7 +106,7 @@ impl Edits {
         if effects.is_empty() {
             return;
         }
-        if let Some(replica) = app.library.storage.replica() {
+        if let Some(replica) = app.library.storage.library_copy() {
             // An edit that comes later in the log finds the emitter by itself.
             _ = replica.catch_up_with_own_entries().await;
         }

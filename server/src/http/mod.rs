@@ -83,7 +83,9 @@ impl App {
 
     /// Brings this node's copy of the library and the revocations up to a beat.
     async fn read_library(&self, beat: Option<Beat>) -> Result<()> {
-        let Some((replica, beat)) = self.library.storage.replica().zip(beat) else { return Ok(()) };
+        let Some((replica, beat)) = self.library.storage.library_copy().zip(beat) else {
+            return Ok(());
+        };
         Ok(replica.catch_up(beat).await?)
     }
 

@@ -123,7 +123,9 @@ async fn delete(
     conditions.allow_change(Some(&show.hash))?;
     if show.is_built_in {
         return Err(Problem::new(Kind::InUse, format!("{name:?} comes with the server")));
-    } else if let Some(user) = app.library.catalogue.read().shows_and_triggers.user_of("show", &name) {
+    } else if let Some(user) =
+        app.library.catalogue.read().shows_and_triggers.user_of("show", &name)
+    {
         return Err(Problem::new(Kind::InUse, format!("{user} uses {name:?}")));
     }
     editor.remove_show(&name).await?;

@@ -86,7 +86,14 @@ fn view(trigger: &Trigger) -> TriggerView {
 fn find(app: &App, [scene, name]: [String; 2]) -> Result<Arc<Trigger>> {
     let absent =
         Problem::new(Kind::NotFound, format!("there is no trigger {name:?} in this scene"));
-    app.library.catalogue.read().shows_and_triggers.triggers.get(&(scene, name)).cloned().ok_or(absent)
+    app.library
+        .catalogue
+        .read()
+        .shows_and_triggers
+        .triggers
+        .get(&(scene, name))
+        .cloned()
+        .ok_or(absent)
 }
 
 async fn list(app: State, Names([scene]): Names<1>) -> Json<TriggerList> {

@@ -143,8 +143,12 @@ impl Catalogue {
 
     /// The keys of a scene's triggers, with those that are set aside.
     pub fn triggers_of(&self, scene: &str) -> Vec<String> {
-        let own =
-            self.shows_and_triggers.triggers.values().filter(|it| it.scene == scene).map(|it| it.key());
+        let own = self
+            .shows_and_triggers
+            .triggers
+            .values()
+            .filter(|it| it.scene == scene)
+            .map(|it| it.key());
         let damaged = self.set_aside.keys().filter(|(table, key)| {
             *table == Table::Triggers && key.split_once('/').is_some_and(|it| it.0 == scene)
         });
@@ -191,7 +195,8 @@ impl Catalogue {
         };
         change(&mut catalogue.retired, of(Table::Textures).filter_map(retired));
         of(Table::Shows).for_each(|row| note(row, catalogue.shows_and_triggers.take_show(row)));
-        of(Table::Triggers).for_each(|row| note(row, catalogue.shows_and_triggers.take_trigger(row)));
+        of(Table::Triggers)
+            .for_each(|row| note(row, catalogue.shows_and_triggers.take_trigger(row)));
         catalogue.set_aside = set_aside;
     }
 }

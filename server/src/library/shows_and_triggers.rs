@@ -65,7 +65,11 @@ pub(crate) struct ShowsAndTriggers {
 impl ShowsAndTriggers {
     pub(super) fn new() -> ShowsAndTriggers {
         let shows = BUILT_IN.iter().filter_map(|it| Some((it.0.to_owned(), Show::built_in(it.0)?)));
-        ShowsAndTriggers { shows: shows.collect(), triggers: BTreeMap::new(), hooks: HashMap::new() }
+        ShowsAndTriggers {
+            shows: shows.collect(),
+            triggers: BTreeMap::new(),
+            hooks: HashMap::new(),
+        }
     }
 
     pub fn hook(&self, secret: &str) -> Option<Arc<Trigger>> {

@@ -47,7 +47,11 @@ impl Bloom {
     }
 
     /// The glow, at half the size and with as much light in all.
-    pub fn blur<'a>(&self, encoder: &mut wgpu::CommandEncoder, light_buffer: &'a LightBuffer) -> &'a TextureView {
+    pub fn blur<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        light_buffer: &'a LightBuffer,
+    ) -> &'a TextureView {
         let (light, size) = (&light_buffer.light, light_buffer.size);
         let level = |halvings: u32| {
             let [width, height] =

@@ -53,7 +53,8 @@ impl LightBuffers {
     /// One that nobody else holds.
     pub fn take(&mut self, gpu: &Gpu, size: Size, formats: Formats) -> Arc<LightBuffer> {
         let suits = |light_buffer: &Arc<LightBuffer>| {
-            (light_buffer.size, light_buffer.target().formats(), Arc::strong_count(light_buffer)) == (size, formats, 1)
+            (light_buffer.size, light_buffer.target().formats(), Arc::strong_count(light_buffer))
+                == (size, formats, 1)
         };
         if let Some((light_buffer, idle)) = self.0.iter_mut().find(|it| suits(&it.0)) {
             *idle = 0;

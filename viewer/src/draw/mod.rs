@@ -4,12 +4,12 @@ mod backdrop;
 mod bloom;
 mod decoder;
 mod light_buffers;
-mod stored_textures;
 mod particles;
 mod present;
 mod sorter;
 mod spaces;
 mod splatter;
+mod stored_textures;
 mod textures;
 
 use sparkcast_protocol::Stage;
@@ -19,11 +19,11 @@ use self::backdrop::Backdrops;
 use self::bloom::Bloom;
 use self::decoder::{Conversion, Decoder, SRGB_VALUES};
 use self::light_buffers::LightBuffers;
-pub(crate) use self::stored_textures::StoredTextures;
 use self::particles::Particles;
 use self::present::{Developing, Present, Underlay};
 use self::spaces::Section;
 pub use self::splatter::Splats;
+pub(crate) use self::stored_textures::StoredTextures;
 use crate::bitmap::to_linear;
 use crate::camera::Projection;
 use crate::shader::Shader;
@@ -124,7 +124,8 @@ impl Renderer {
             }
             false => &light_buffer.light,
         };
-        let developing = Developing { light: &light_buffer.light, shift, glow, glow_part, stage, underlay };
+        let developing =
+            Developing { light: &light_buffer.light, shift, glow, glow_part, stage, underlay };
         self.present.draw(&mut encoder, &developing, &Target { depth: None, ..*target });
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.check()
@@ -144,7 +145,8 @@ impl Renderer {
         let is_own = target.finish != Finish::Linear;
         // Nor can a pass read what it writes, so decoding moves the light between two textures.
         let moves = sections[1..].iter().filter(|section| is_own && section.is_srgb).count();
-        let spare = (moves > 0).then(|| self.light_buffers.take_for(&self.gpu, target, LIGHT_FORMAT));
+        let spare =
+            (moves > 0).then(|| self.light_buffers.take_for(&self.gpu, target, LIGHT_FORMAT));
         let mut lights = [*target, spare.as_ref().map_or(*target, |it| it.in_place_of(target))];
         lights.rotate_left(moves % 2);
         for (index, section) in sections.into_iter().enumerate() {

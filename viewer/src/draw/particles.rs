@@ -8,10 +8,10 @@ use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsages, ShaderStages};
 
-use super::stored_textures::StoredTextures;
 use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
+use super::stored_textures::StoredTextures;
 use super::{
     FILTERING, LIGHT_FORMAT, Subject, light_texture, linear_sampler, pipeline, texture_binding,
     textures,
@@ -20,7 +20,7 @@ use crate::camera::Projection;
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::pipelines::Pipelines;
 use crate::shader::Shader;
-use crate::simulation::{Blending, Material, Buffers, Run, Simulation, split};
+use crate::simulation::{Blending, Buffers, Material, Run, Simulation, split};
 use crate::target::Formats;
 use crate::{Error, Gpu, Size, Target};
 
@@ -194,7 +194,12 @@ impl Particles {
                 next = glow.runs.end;
             }
             if index + 1 >= glows.len() {
-                self.draw_runs(pass, plan.runs[next..runs.end].iter(), stored_textures, &mut sorted_pages);
+                self.draw_runs(
+                    pass,
+                    plan.runs[next..runs.end].iter(),
+                    stored_textures,
+                    &mut sorted_pages,
+                );
             }
         }
     }
@@ -213,11 +218,14 @@ impl Particles {
         while let Some(Run { material, stored_texture, pages, .. }) = runs.next() {
             let mut instances = pages.clone();
             while let Some(run) = runs.next_if(|it| {
-                (&it.material, &it.stored_texture, it.pages.start) == (material, stored_texture, instances.end)
+                (&it.material, &it.stored_texture, it.pages.start)
+                    == (material, stored_texture, instances.end)
             }) {
                 instances.end = run.pages.end;
             }
-            let picture = stored_texture.as_ref().and_then(|stored_texture| stored_textures.view(&self.gpu, stored_texture));
+            let picture = stored_texture
+                .as_ref()
+                .and_then(|stored_texture| stored_textures.view(&self.gpu, stored_texture));
             let group = groups.entry(stored_texture).or_insert_with(|| {
                 let picture = BindingResource::TextureView(picture.unwrap_or(&self.blank));
                 self.gpu.group(&self.run_layout, [picture, self.sorter.order()])
@@ -255,12 +263,13 @@ impl Particles {
     fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
         let Stroke { material, has_picture, is_left_over } = stroke;
         self.pipelines.get((stroke, self.formats), || {
-            let shader = self.shaders[usize::from(material.is_ribbon)].get_or_insert_with(|| {
-                match material.is_ribbon {
+            let shader =
+                self.shaders[usize::from(material.is_ribbon)].get_or_insert_with(|| match material
+                    .is_ribbon
+                {
                     true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
                     false => Shader::new("sprites", sparkcast_shaders::SPRITES),
-                }
-            });
+                });
             let mut constants = material.constants();
             constants.extend([
                 ("HAS_PICTURE", has_picture.into()),

@@ -129,7 +129,8 @@ impl Present {
             Some(_) => &[Some(Step::Dim), Some(Step::Add)],
         };
         let [backdrop, srgb_layers] = underlay.as_ref().map_or([None; 2], |it| {
-            [&it.backdrop, &it.srgb_layers].map(|light_buffer| light_buffer.as_ref().map(|light_buffer| &light_buffer.light))
+            [&it.backdrop, &it.srgb_layers]
+                .map(|light_buffer| light_buffer.as_ref().map(|light_buffer| &light_buffer.light))
         });
         let resources = [
             self.stage.as_entire_binding(),

@@ -108,7 +108,10 @@ impl Sorter {
             let material = run.material;
             let make = || gpu.kernel(&kernels.depths_shader, &layouts, &material.placing());
             pass.set_pipeline(
-                kernels.depths.entry((material.occupancy, material.is_anchored)).or_insert_with(make),
+                kernels
+                    .depths
+                    .entry((material.occupancy, material.is_anchored))
+                    .or_insert_with(make),
             );
             pass.set_bind_group(2, &listed, &[offset]);
             pass.dispatch_workgroups(

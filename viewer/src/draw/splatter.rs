@@ -10,7 +10,7 @@ use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::Growing;
 use crate::pipelines::Pipelines;
 use crate::shader::Shader;
-use crate::simulation::{Material, Buffers, Deposit, MAX_PAGES, Run, Shortcuts};
+use crate::simulation::{Buffers, Deposit, MAX_PAGES, Material, Run, Shortcuts};
 use crate::{Error, Gpu, Size};
 
 const PIXEL_BYTES: u64 = 16;
@@ -162,7 +162,12 @@ impl Splatter {
                     let pages = start..pages.end.min(start + MAX_PAGES);
                     let list = bytes..bytes + (pages.len() as u64 + 1) * LIST_BYTES;
                     bytes = list.end;
-                    stretches.push(Stretch { material: *material, shortcuts: *shortcuts, pages, list });
+                    stretches.push(Stretch {
+                        material: *material,
+                        shortcuts: *shortcuts,
+                        pages,
+                        list,
+                    });
                 }
             }
             glows.push(Glow { runs: end - alike.len()..end, stretches: first..stretches.len() });

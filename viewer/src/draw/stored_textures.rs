@@ -46,7 +46,11 @@ impl StoredTextures {
         self.0.values_mut().for_each(|held| held.views = [None, None]);
     }
 
-    pub(super) fn view(&mut self, gpu: &Gpu, stored_texture: &StoredTexture) -> Option<&wgpu::TextureView> {
+    pub(super) fn view(
+        &mut self,
+        gpu: &Gpu,
+        stored_texture: &StoredTexture,
+    ) -> Option<&wgpu::TextureView> {
         let (Held { bitmap, views, .. }, chain) =
             (self.0.get_mut(&stored_texture.hash)?, usize::from(stored_texture.is_premultiplied));
         Some(views[chain].get_or_insert_with(|| {

@@ -1,7 +1,7 @@
 //! A client that also looks after a viewer: it fetches its textures, and reports its frames.
 
 mod fetcher;
-pub(crate) mod http;
+pub mod http;
 
 use std::time::{Duration, Instant};
 

@@ -181,7 +181,7 @@ impl Kernels {
 }
 
 /// A tally that the GPU is working on.
-pub(crate) struct PendingTally(Download);
+pub struct PendingTally(Download);
 
 impl PendingTally {
     /// Whether [`wait`](Self::wait) would return at once.

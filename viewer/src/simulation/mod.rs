@@ -4,12 +4,12 @@
 //! from wherever it was to the present. An ordinary frame, a late join and the repair after a late
 //! event differ only in how many slots are new.
 
-mod material;
 mod buffers;
 mod dispatch;
 mod groups;
 mod kernels;
 mod look_rows;
+mod material;
 mod pages;
 mod plan;
 mod rings;
@@ -21,12 +21,12 @@ use std::collections::BTreeMap;
 
 use sparkcast_protocol::{EmitterSerial, Rewrite, Row, Tick, Timeline};
 
-pub(crate) use self::material::{Blending, Material, Deposit, StoredTexture, Shortcuts};
 pub(crate) use self::buffers::Buffers;
 pub(crate) use self::dispatch::MAX_PAGES;
 use self::groups::{Ancestry, Groups};
 use self::kernels::Kernels;
-pub(crate) use self::kernels::PendingTally;
+pub use self::kernels::PendingTally;
+pub(crate) use self::material::{Blending, Deposit, Material, Shortcuts, StoredTexture};
 use self::pages::Pool;
 pub(crate) use self::plan::Run;
 use self::plan::{Plan, Planner};

@@ -10,8 +10,8 @@ use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::{MAX_HALVINGS, Subset, crowd};
 use sparkcast_sim::world::Samples;
 
-use super::material::{Material, Deposit, StoredTexture, Shortcuts};
 use super::groups::{Group, Groups};
+use super::material::{Deposit, Material, Shortcuts, StoredTexture};
 use super::pages::Page;
 use super::rings::{Kind, Rings};
 use super::table::{Table, Tracks};
@@ -276,15 +276,25 @@ impl<'a> Planner<'a> {
                 page.settled = page.used;
             }
         }
-        let (material, stored_texture) = Material::of(program, lineage, occupancy, tracks.anchor.is_some());
+        let (material, stored_texture) =
+            Material::of(program, lineage, occupancy, tracks.anchor.is_some());
         let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
         let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, material, is_still));
         match self.plan.runs.last_mut() {
-            Some(run) if (run.material, &run.stored_texture, run.deposit) == (material, &stored_texture, deposit) => {
+            Some(run)
+                if (run.material, &run.stored_texture, run.deposit)
+                    == (material, &stored_texture, deposit) =>
+            {
                 (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))
             }
             _ if first == end => {}
-            _ => self.plan.runs.push(Run { material, stored_texture, deposit, shortcuts, pages: first..end }),
+            _ => self.plan.runs.push(Run {
+                material,
+                stored_texture,
+                deposit,
+                shortcuts,
+                pages: first..end,
+            }),
         }
     }
 }

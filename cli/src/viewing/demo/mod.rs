@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow, ensure};
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 use sparkcast_server::{Options, Server};
 use sparkcast_viewer::headless::{Following, follow};
-use sparkcast_viewer::window::Desktop;
 use sparkcast_viewer::{Gpu, SceneUrl, Tile, Viewer};
+use sparkcast_window::Desktop;
 
 use self::show::Show;
 use super::Lens;

@@ -3,12 +3,12 @@
 use glam::DVec3;
 use sparkcast_protocol::Tick;
 
-use crate::{Link, Moment, Viewer};
+use sparkcast_viewer::{Link, Moment, Viewer};
 
 /// How long an effect that the user fires goes on, in seconds.
-pub(super) const FIRED_LIFETIME: f64 = 3.0;
+pub(crate) const FIRED_LIFETIME: f64 = 3.0;
 
-pub(super) trait Feed {
+pub(crate) trait Feed {
     /// Hands the viewer what is new, and gives the moment to show once it is known.
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment>;
 
@@ -19,7 +19,7 @@ pub(super) trait Feed {
 }
 
 /// Its points are in the axes of the API.
-pub(super) enum Wish {
+pub(crate) enum Wish {
     Move(Handle, DVec3),
     Fire(String, DVec3),
     /// To have the lists of scenes and effects kept fresh.
@@ -33,7 +33,7 @@ pub(super) enum Wish {
 
 /// What a drag moves.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Handle {
+pub(crate) struct Handle {
     pub emitter: String,
     /// `position` or `target`.
     pub field: &'static str,
@@ -41,7 +41,7 @@ pub(super) struct Handle {
 
 /// What the user is told about a feed.
 #[derive(Default)]
-pub(super) struct FeedState<'a> {
+pub(crate) struct FeedState<'a> {
     pub name: &'a str,
     /// In a word or two.
     pub state: &'static str,
@@ -56,7 +56,7 @@ pub(super) struct FeedState<'a> {
 
 /// Where in a recording it is.
 #[derive(Clone, Copy)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     pub first: Tick,
     pub now: Tick,
     pub last: Tick,

@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::directory::Directory;
-use super::feed::{FIRED_LIFETIME, Feed, Handle, FeedState, Wish};
-use crate::{ClientEvent, Connection, Follower, Moment, SceneUrl, Viewer};
+use crate::directory::Directory;
+use crate::feed::{FIRED_LIFETIME, Feed, FeedState, Handle, Wish};
+use sparkcast_viewer::{ClientEvent, Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often.
 const MOVE_INTERVAL: Duration = Duration::from_millis(30);
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
 
-pub(super) struct Remote {
+pub(crate) struct Remote {
     url: SceneUrl,
     /// In seconds.
     offset: f64,

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::SceneUrl;
-use crate::follower::http;
+use sparkcast_viewer::SceneUrl;
+use sparkcast_viewer::http;
 
 const INTERVAL: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub(super) struct Directory {
+pub(crate) struct Directory {
     pub scenes: Vec<String>,
     pub effects: Vec<String>,
     fetching: Option<JoinHandle<[Vec<String>; 2]>>,

@@ -23,14 +23,14 @@ const MAX_REGRETS: u32 = 8;
 /// Fewer slots than this are not worth thinning.
 const FEWEST_SLOTS: u64 = 512;
 
-pub(super) struct Frame {
+pub(crate) struct Frame {
     pub busy: f64,
     pub slots: u64,
     pub is_catching_up: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Governor {
+pub(crate) struct Governor {
     pub halvings: u32,
     watch: Watch,
     /// The halvings and the frame time before the last thinning, until its effect is known.

@@ -1,7 +1,10 @@
-//! The viewer's window.
+//! The window of `sparkcast view`: a loop around `sparkcast-viewer`, with a panel and controls.
+//!
+//! This crate is internal, and may change in any release. Use `sparkcast-client` or `sparkcast-viewer`.
 
 mod controls;
 mod directory;
+mod error;
 mod feed;
 mod framer;
 mod gauges;
@@ -20,13 +23,14 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::WindowId;
 
-use self::feed::Feed;
-pub use self::placement::{Mode, Options};
-pub use self::preview::{Draft, Preview};
-use self::remote::Remote;
-use self::replay::Replay;
-use self::running::Running;
-use crate::{Bitmap, Error, Recording, SceneUrl};
+pub use crate::error::Error;
+use crate::feed::Feed;
+pub use crate::placement::{Mode, Options};
+pub use crate::preview::{Draft, Preview};
+use crate::remote::Remote;
+use crate::replay::Replay;
+use crate::running::Running;
+use sparkcast_viewer::{Bitmap, Recording, SceneUrl};
 
 /// A connection to the desktop. A process can have one.
 pub struct Desktop(EventLoop<()>);

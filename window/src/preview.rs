@@ -8,8 +8,8 @@ use sparkcast_effect::{Effect, Overrides, Textures, gallery};
 use sparkcast_protocol::{Event, Position, Seed, Setup, Stage};
 use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene, Selector, Update};
 
-use super::feed::{FIRED_LIFETIME, Feed, Handle, FeedState, Wish};
-use crate::{Bitmap, Moment, Viewer};
+use crate::feed::{FIRED_LIFETIME, Feed, FeedState, Handle, Wish};
+use sparkcast_viewer::{Bitmap, Moment, Viewer};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(150);
 /// A drag's moves glide for this many ticks.

@@ -8,16 +8,16 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{Fullscreen, Window};
 
-use super::controls::{Act, Controls, Wall};
-use super::feed::{Feed, Wish};
-use super::framer::Framer;
-use super::gauges::Gauges;
-use super::governor::{Frame, Governor};
-use super::hud::Hud;
-use super::panel::{self, Status};
-use super::screen::Screen;
-use super::{Mode, Options};
-use crate::{Camera, Canvas, Error, Size, Target, Viewer};
+use crate::controls::{Act, Controls, Wall};
+use crate::feed::{Feed, Wish};
+use crate::framer::Framer;
+use crate::gauges::Gauges;
+use crate::governor::{Frame, Governor};
+use crate::hud::Hud;
+use crate::panel::{self, Status};
+use crate::screen::Screen;
+use crate::{Mode, Options};
+use sparkcast_viewer::{Camera, Canvas, Error, Size, Target, Viewer};
 
 /// A hidden window gets no vertical sync to pace it.
 const HIDDEN_FRAME: Duration = Duration::from_millis(50);
@@ -37,7 +37,7 @@ struct Graphics {
     screen: Screen,
 }
 
-pub(super) struct Running {
+pub(crate) struct Running {
     viewer: Viewer,
     feed: Box<dyn Feed>,
     options: Options,
@@ -71,14 +71,14 @@ impl Running {
         events: &ActiveEventLoop,
         feed: Box<dyn Feed>,
         options: Options,
-    ) -> Result<Running, Error> {
+    ) -> Result<Running, crate::Error> {
         let window = Arc::new(options.open_window(events)?);
         let graphics = Graphics::open(events, &window, &options)?;
         let mut viewer = Viewer::new(&graphics.screen.gpu);
         viewer.set_tile(options.tile);
         let camera = options.camera.unwrap_or_else(|| Camera::framing(None, options.size));
         window.request_redraw();
-        let problem = graphics.screen.gpu.problem.clone();
+        let problem = graphics.screen.gpu.problem().map(str::to_owned);
         let running = Running {
             viewer,
             feed,
@@ -177,7 +177,7 @@ impl Running {
 
     fn wall(&self) -> Wall {
         let (tile, size) = (self.options.tile, self.size());
-        Wall { size: tile.wall(size), corner: tile.part(size).corner }
+        Wall { size: tile.wall(size), corner: tile.corner(size) }
     }
 
     /// Shows something for a while, and logs it unless it is showing already.
@@ -190,8 +190,7 @@ impl Running {
 
     fn screenshot(&mut self) -> Result<String, Box<dyn std::error::Error>> {
         let (canvas, tick) = (Canvas::new(&self.viewer.gpu, self.size())?, self.viewer.moment.tick);
-        let target =
-            Target { has_background: self.options.mode != Mode::Overlay, ..canvas.target() };
+        let target = canvas.target().with_background(self.options.mode != Mode::Overlay);
         self.viewer.draw_into(&self.controls.camera, &target)?;
         let name = format!("{}-{}", self.feed.feed_state().name, tick.0.max(0));
         let paths =

@@ -5,8 +5,8 @@ use std::time::Duration;
 use egui::{Align2, Color32, Context, RichText, Ui};
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
-use super::controls::Act;
-use super::feed::{Progress, FeedState, Wish};
+use crate::controls::Act;
+use crate::feed::{FeedState, Progress, Wish};
 
 const MARGIN: f32 = 14.0;
 const PANEL_WIDTH: f32 = 290.0;
@@ -20,7 +20,7 @@ const HELP: &str =
     "Tab: panel    1 to 9: fire    drag: lead or orbit    wheel: zoom    F: frame    S: screenshot";
 
 /// What there is to tell.
-pub(super) struct Status<'a> {
+pub(crate) struct Status<'a> {
     pub feed_state: FeedState<'a>,
     /// The window's own word, such as where a screenshot went.
     pub note: Option<&'a str>,
@@ -55,7 +55,7 @@ impl Status<'_> {
     }
 }
 
-pub(super) fn set_style(context: &Context) {
+pub(crate) fn set_style(context: &Context) {
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
         style.interaction.selectable_labels = false;
@@ -69,7 +69,7 @@ pub(super) fn set_style(context: &Context) {
 }
 
 /// Adds what the user clicked to `acts`.
-pub(super) fn lay_out(context: &Context, status: &Status, is_open: bool, acts: &mut Vec<Act>) {
+pub(crate) fn lay_out(context: &Context, status: &Status, is_open: bool, acts: &mut Vec<Act>) {
     let corner = |name, corner, offset: [f32; 2]| {
         egui::Area::new(egui::Id::unique(name)).anchor(corner, offset).movable(false)
     };

@@ -6,7 +6,9 @@ use winit::event_loop::ActiveEventLoop;
 use winit::monitor::MonitorHandle;
 use winit::window::{Fullscreen, Window, WindowLevel};
 
-use crate::{Camera, Error, Size, Tile};
+use sparkcast_viewer::{Camera, Size, Tile};
+
+use crate::Error;
 
 /// How a window shows its scene.
 #[derive(Clone, Debug)]
@@ -57,11 +59,11 @@ impl Options {
         }
     }
 
-    pub(super) fn is_tile(&self) -> bool {
+    pub(crate) fn is_tile(&self) -> bool {
         self.tile.wall(self.size) != self.size
     }
 
-    pub(super) fn open_window(&self, events: &ActiveEventLoop) -> Result<Window, Error> {
+    pub(crate) fn open_window(&self, events: &ActiveEventLoop) -> Result<Window, Error> {
         let size = winit::dpi::LogicalSize::new(self.size.width, self.size.height);
         let mut attributes =
             Window::default_attributes().with_title("Sparkcast").with_inner_size(size);

@@ -3,9 +3,9 @@
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use crate::{Gpu, Target};
+use sparkcast_viewer::{Gpu, Target};
 
-pub(super) struct Hud {
+pub(crate) struct Hud {
     input: egui_winit::State,
     renderer: egui_wgpu::Renderer,
 }
@@ -61,7 +61,7 @@ impl Hud {
             }
         }
         if !shapes.is_empty() {
-            let mut encoder = gpu.encoder();
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
             self.renderer.update_buffers(&gpu.device, &gpu.queue, &mut encoder, &shapes, &screen);
             let pass = target.begin(&mut encoder, wgpu::LoadOp::Load);
             self.renderer.render(&mut pass.forget_lifetime(), &shapes, &screen);

@@ -6,10 +6,10 @@ use wgpu::{Backend, CompositeAlphaMode, CurrentSurfaceTexture, TextureFormat, Te
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
-use crate::target::Finish;
-use crate::{Error, Gpu, Size, Target, adapters};
+use sparkcast_viewer::Finish;
+use sparkcast_viewer::{Error, Gpu, Size, Target};
 
-pub(super) struct Screen {
+pub(crate) struct Screen {
     pub gpu: Gpu,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
@@ -44,13 +44,12 @@ impl Screen {
             adapter.is_surface_supported(&surface)
                 && (!is_overlay || see_through(adapter).is_some())
         };
-        let (adapter, gpu) =
-            adapters::choose(&instance, suits, Gpu::open).map_err(|error| match error {
-                Error::NoGpu(why) if is_overlay => {
-                    Error::NoGpu(format!("an overlay needs a transparent window, and {why}"))
-                }
-                error => error,
-            })?;
+        let (adapter, gpu) = Gpu::choose(&instance, suits).map_err(|error| match error {
+            Error::NoGpu(why) if is_overlay => {
+                Error::NoGpu(format!("an overlay needs a transparent window, and {why}"))
+            }
+            error => error,
+        })?;
         let able = surface.get_capabilities(&adapter);
         let config = surface.get_default_config(&adapter, 1, 1);
         let mut config =
@@ -74,7 +73,7 @@ impl Screen {
 
     pub fn target<'a>(&self, view: &'a TextureView) -> Target<'a> {
         let finish = self.overlay.unwrap_or(Finish::Premultiplied);
-        Target { finish, has_background: self.overlay.is_none(), ..Target::new(view) }
+        Target::new(view).finished(finish).with_background(self.overlay.is_none())
     }
 
     pub fn size(&self) -> Size {

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use sparkcast_protocol::Tick;
 
-use super::feed::{Feed, Progress, FeedState, Wish};
-use crate::{Bitmap, Moment, Playback, Recording, Viewer};
+use crate::feed::{Feed, FeedState, Progress, Wish};
+use sparkcast_viewer::{Bitmap, Moment, Playback, Recording, Viewer};
 
-pub(super) struct Replay {
+pub(crate) struct Replay {
     name: String,
     recording: Recording,
     /// Until the viewer has them.

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::simulation::PendingTally;
-use crate::{Error, Viewer};
+use sparkcast_viewer::PendingTally;
+use sparkcast_viewer::{Error, Viewer};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-pub(super) struct Gauges {
+pub(crate) struct Gauges {
     pub frames_per_second: f64,
     since: Instant,
     frames: u32,

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_sim::Bounds;
 
-use crate::{Camera, Size};
+use sparkcast_viewer::{Camera, Size};
 
 const SURVEY_TICKS: i64 = TICKS_PER_SECOND / 2;
 /// The view holds what this many surveys found, so that it does not pump with a pulsing effect.
@@ -15,7 +15,7 @@ const REMEMBERED: usize = 40;
 const EASING: f64 = 0.6;
 
 #[derive(Default)]
-pub(super) struct Framer {
+pub(crate) struct Framer {
     /// On another thread: listing a million births takes longer than a frame.
     survey: Option<JoinHandle<Option<Bounds>>>,
     surveyed: Tick,

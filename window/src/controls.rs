@@ -8,8 +8,8 @@ use sparkcast_protocol::{Position, Stage, TICKS_PER_SECOND, Tick, Timeline, Upda
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, KeyCode, NamedKey};
 
-use super::feed::{Handle, Wish};
-use crate::{Camera, Size};
+use crate::feed::{Handle, Wish};
+use sparkcast_viewer::{Camera, Size};
 
 /// How much one notch of the wheel zooms.
 const ZOOM: f64 = 1.15;
@@ -28,7 +28,7 @@ enum Drag {
 }
 
 /// What the user asks for, of the window or of its feed.
-pub(super) enum Act {
+pub(crate) enum Act {
     Wish(Wish),
     /// At the middle of the view.
     Fire(String),
@@ -42,12 +42,12 @@ pub(super) enum Act {
 
 /// The picture that the camera is made for, and where the window lies in it.
 #[derive(Clone, Copy)]
-pub(super) struct Wall {
+pub(crate) struct Wall {
     pub size: Size,
     pub corner: [u32; 2],
 }
 
-pub(super) struct Controls {
+pub(crate) struct Controls {
     pub camera: Camera,
     /// Whether the camera is still the scene's own, or follows what is there. Moving it ends that.
     pub is_following: bool,
