@@ -57,6 +57,7 @@ pub(super) fn rounds(
     batch: &Batch,
     settled_tick: i32,
     slots_per_thread: u32,
+    step_cost: u32,
 ) -> impl Iterator<Item = Dispatch> {
     // Threads in step with each other pay for the longest stay in each generation.
     let per_tick = slots_per_thread * batch.generations * batch.variant.iterations();
@@ -65,12 +66,12 @@ pub(super) fn rounds(
         until: 1,
         ..Dispatch::default()
     };
-    let affordable = MAX_COST / side_by_side.cost(batch.step_cost()).max(1);
+    let affordable = MAX_COST / side_by_side.cost(step_cost).max(1);
     let length = (MAX_ITERATIONS / per_tick).min(affordable as u32).clamp(1, MAX_TICKS);
     (batch.after..0).step_by(length as usize).flat_map(move |after| {
         let until = (after + length as i32).min(0);
         let one = Dispatch { page_count: 1, after, until, ..Dispatch::default() };
-        let pages = MAX_COST / one.cost(batch.step_cost());
+        let pages = MAX_COST / one.cost(step_cost);
         pieces(&batch.rows, pages as u32).map(move |it| Dispatch {
             settled_tick,
             after,
@@ -103,7 +104,7 @@ mod tests {
         let compiled = Effect::read(&Node::root(&definition)).unwrap().compiled().clone();
         let variant = Variant::of(&compiled.program, &compiled.lineages[0], false, false);
         let batch = Batch { variant, generations: 1, after: -500, rows: 0..16_000 };
-        let all: Vec<_> = rounds(&batch, 0, 1).collect();
+        let all: Vec<_> = rounds(&batch, 0, 1, batch.step_cost()).collect();
         assert_eq!(all.iter().map(|it| it.cost(1)).sum::<u64>(), 16_000 * 64 * 500);
         assert!(all[0].page_count >= BUSY_PAGES);
         all.iter().map(|it| it.cost(1)).max().unwrap()

@@ -79,12 +79,15 @@ impl Kernels {
         for batch in &plan.batches {
             let pipeline = self.advance_pipeline(batch.variant);
             let threads = self.gpu.threads_per_page(!batch.variant.has_births);
-            let rounds = dispatch::rounds(batch, plan.settled_tick, PAGE_SLOTS / threads);
+            // A software adapter has no watchdog, and pays for every slot's birth in each round.
+            let step_cost = if self.gpu.is_software { 1 } else { batch.step_cost() };
+            let rounds =
+                dispatch::rounds(batch, plan.settled_tick, PAGE_SLOTS / threads, step_cost);
             jobs.extend(rounds.map(|dispatch| Job {
                 pipeline: pipeline.clone(),
                 dispatch,
                 threads: dispatch.page_count * threads,
-                cost: dispatch.cost(batch.step_cost()),
+                cost: dispatch.cost(step_cost),
             }));
         }
         let encoder = self.record(encoder, buffers, None, &jobs)?;
