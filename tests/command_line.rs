@@ -1,5 +1,7 @@
 //! What the commands print, write and exit with.
 
+use std::process::{Command, Stdio};
+
 use serde_json::json;
 
 use crate::support::{Home, Running, Server, assert_fails, read_png, sparkcast, tally};
@@ -49,9 +51,24 @@ fn bench_reports_its_three_times_with_every_particle() {
 }
 
 #[test]
-fn the_demo_without_a_display_compares_viewers_and_saves_a_picture() {
+fn the_demo_script_without_a_display_compares_viewers_and_saves_a_picture() {
     let folder = tempfile::tempdir().unwrap();
-    let mut command = sparkcast(&["demo", "--listen", "127.0.0.1:0"]);
+    let binary = sparkcast(&[]);
+    // In place of a second build, `cargo run` runs the binary that is being tested.
+    let cargo =
+        "#!/bin/sh\nwhile [ \"$1\" != -- ]; do shift; done\nshift\nexec \"$BINARY\" \"$@\"\n";
+    let written = Command::new("sh")
+        .args(["-c", "printf %s \"$0\" >cargo && chmod +x cargo", cargo])
+        .current_dir(&folder)
+        .status();
+    assert!(written.unwrap().success());
+    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/demo"));
+    command
+        .args(["--listen", "127.0.0.1:0"])
+        .env("BINARY", binary.get_program())
+        .env_remove("DISPLAY");
+    command.env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap()));
+    command.env_remove("WAYLAND_DISPLAY").stdout(Stdio::piped()).stderr(Stdio::piped());
     assert!(Running::start(command.current_dir(&folder)).text().contains("The checksums agree"));
     let (_, _, pixels) = read_png(&folder.path().join("sparkcast-demo.png"));
     for channel in 0..3 {

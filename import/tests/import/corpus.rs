@@ -1,6 +1,6 @@
-//! Every effect in the folder that `SPARKCAST_CORPUS` names, or else among the fixtures.
+//! Every effect among the fixtures, and in the folder that `SPARKCAST_CORPUS` names.
 //!
-//! A `reference.json` there has figures from the real runtime, for the files below it.
+//! A `reference.json` has figures for the files below it: from the real runtime, or worked out.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,11 @@ fn load(path: &Path) -> Result<Imported, String> {
 #[test]
 fn every_effect_imports_draws_and_agrees_with_its_reference() {
     let (mut effects, mut faults) = (0, Vec::new());
-    for path in files(&std::env::var_os("SPARKCAST_CORPUS").map_or_else(fixtures, PathBuf::from)) {
+    let folders =
+        [fixtures()].into_iter().chain(std::env::var_os("SPARKCAST_CORPUS").map(PathBuf::from));
+    let paths: Vec<_> = folders.flat_map(|folder| files(&folder)).collect();
+    assert!(paths.iter().any(|path| path.ends_with("reference.json")));
+    for path in paths {
         if path.ends_with("reference.json") {
             faults.extend(disagreements(&path));
         } else if path
@@ -89,6 +93,7 @@ fn disagreements(path: &Path) -> Vec<String> {
         }
     }
     println!("{compared} samples of {}", path.display());
+    assert!(compared > 0);
     faults
 }
 
