@@ -140,15 +140,16 @@ pub(crate) fn carried_by_all(
     orbits.map(|it| carried_to(position, &it.get(lane))).fold([0; 3], add).map(|it| it << shift)
 }
 
-/// Runs `$body` for each lane, in a loop of its own for each of the kinds, and not for any other.
+/// Runs `$body` for each lane, in a loop of its own for each of some kinds. Every other kind has to
+/// match `$skipped`.
 macro_rules! each_lane {
-    ($actors:expr, $count:expr, $($kind:ident)|+, |$lane:ident, $actor:ident| $body:block) => {
+    ($actors:expr, $count:expr, $($kind:ident)|+, $skipped:pat, |$lane:ident, $actor:ident| $body:block) => {
         match $actors.kind {
             $(UpdateKind::$kind => for $lane in 0..$count {
                 let $actor = &Actor { kind: UpdateKind::$kind, ..$actors.get($lane) };
                 $body
             },)+
-            _ => {}
+            $skipped => {}
         }
     };
 }
@@ -215,6 +216,11 @@ fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[ActorColumns], pos
                 | HomeOnEmitter
                 | HomeOnTarget
                 | HomeOnPoint,
+            UpdateKind::Plane
+                | UpdateKind::Ball
+                | UpdateKind::Block
+                | UpdateKind::Orbit
+                | UpdateKind::Unknown,
             |lane, actor| {
                 let velocity = accelerate(lanes.get(lane), actor, lanes.clocks[lane], None);
                 lanes.velocities.set(lane, velocity);
@@ -238,7 +244,7 @@ fn travel(
         lanes.positions.set(lane, confine(add(position, round_shift(moved, shift))));
     }
     for actors in modules {
-        each_lane!(actors, count, Orbit, |lane, actor| {
+        each_lane!(actors, count, Orbit, _, |lane, actor| {
             let position = swung(lanes.positions.get(lane), actor, share(lanes.spans[lane]));
             lanes.positions.set(lane, confine(position));
         });
