@@ -4,14 +4,15 @@ use std::ops::RangeInclusive;
 
 use sparkcast_effect::Effect;
 use sparkcast_protocol::{Event, ParticleEvent, Program, Seed, Stage, Tick, Timeline};
+use sparkcast_sim::Reporter;
 
 use crate::{Command, EmitterId, EmitterSpec, Entry, Outcome, Refusal, Scene, Settings};
 
 /// A scene whose clock starts at tick 0 and moves only when told. It has no lead and the largest
 /// budget.
-#[derive(Debug)]
 pub struct LocalScene {
     scene: Scene,
+    reporter: Reporter,
 }
 
 impl Default for LocalScene {
@@ -25,8 +26,8 @@ impl LocalScene {
     pub fn staged(stage: Stage) -> LocalScene {
         let settings =
             Settings { lead: 0, budget: Program::MAX_PARTICLES, stage, ..Settings::default() };
-        let mut local =
-            LocalScene { scene: Scene::declared(Settings { stage: Stage::default(), ..settings }) };
+        let scene = Scene::declared(Settings { stage: Stage::default(), ..settings });
+        let mut local = LocalScene { scene, reporter: Reporter::default() };
         local.submit(Command::Open(settings)).expect("an empty scene fits any settings");
         local
     }
@@ -65,15 +66,14 @@ impl LocalScene {
         self.scene.timeline()
     }
 
-    /// What the layers with `events` report on some past ticks, as far as those are remembered.
+    /// What the layers with `events` report on some past ticks, as far as those are remembered. No
+    /// command may come for those ticks afterwards.
     pub fn particle_events(
-        &self,
+        &mut self,
         ticks: RangeInclusive<Tick>,
     ) -> impl Iterator<Item = ParticleEvent> + use<> {
         let timeline = self.scene.reporters_since(*ticks.start());
-        let ticks = (timeline.earliest() + 1).max(*ticks.start())..=*ticks.end();
-        let found = (!ticks.is_empty()).then(|| sparkcast_sim::particle_events(&timeline, ticks));
-        found.into_iter().flatten().map(|(_, event)| event)
+        self.reporter.events(&timeline, ticks).into_iter().map(|(_, event)| event)
     }
 
     /// The events since this was last called, for a viewer to apply.

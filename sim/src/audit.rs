@@ -6,9 +6,9 @@
 use sparkcast_protocol::{Tick, Timeline};
 
 use crate::Tally;
-use crate::groups::{Scope, each_group};
 use crate::life::advance;
 use crate::random::{hash, stream};
+use crate::seek::{Scope, seek};
 use crate::subset::MAX_HALVINGS;
 
 /// The most particles in an audit.
@@ -17,17 +17,17 @@ pub const MAX_PARTICLES: u64 = 4096;
 /// The sample's tally at a tick after no further halving, after one, and so on.
 pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
     let mut tallies = [Tally::default(); 32];
-    let scope = Scope { halvings: MAX_HALVINGS, ..tick.into() };
-    each_group(
+    let scope = Scope { tick, halvings: MAX_HALVINGS };
+    seek(
         timeline,
         scope,
         |_| true,
-        |group| {
-            for number in 0..group.batches(1) {
-                let batch = group.batch(number, 1);
+        |roots| {
+            for number in 0..roots.batches(1) {
+                let batch = roots.batch(number, 1);
                 let kept = batch
-                    .filter(|&(root, ordinal)| group.subset.keeps_descendant(root.key, ordinal));
-                for (particle, _) in advance(group.source, kept, tick) {
+                    .filter(|&(root, ordinal)| roots.subset.keeps_descendant(root.key, ordinal));
+                for (particle, _) in advance(roots.source, kept, tick) {
                     let survived = hash(particle.key, stream::AUDIT).leading_zeros() as usize;
                     let own = Tally::from(&particle);
                     tallies.iter_mut().take(survived + 1).for_each(|tally| *tally = *tally + own);

@@ -7,7 +7,7 @@ use sparkcast_protocol::{
 };
 
 pub use crate::population::Slot;
-use crate::population::{Roster, latest_birth};
+use crate::population::{Roster, births_before};
 use crate::pose::coarse_intensity;
 use crate::random::{draw_whole, hash, spaced, stream, survives};
 use crate::rates::{self, Cause, Dice};
@@ -144,22 +144,19 @@ impl<'a> Births<'a> {
         mut born: impl FnMut(Birth),
     ) {
         let Range { start, end } = self.window.overlap(ticks);
-        for copy in 0..self.population_copies() {
+        for copy in (0..self.population_copies()).filter(|_| start < end) {
             for slot in self.slots(copy).filter(&is_kept) {
-                let mut before = end;
-                while before > start
-                    && let Some(birth) =
-                        latest_birth(slot, &self.window, before - 1, self.layer.places)
-                    && birth.tick >= start
-                {
-                    if survives(birth.key, share_of(self.history.intensity.at(birth.tick), copy)) {
-                        born(birth);
-                    }
-                    before = birth.tick;
-                }
+                let births = births_before(slot, self.window, end, self.layer.places);
+                let births = births.take_while(|birth| birth.tick >= start);
+                births.filter(|birth| is_made(birth, self.history)).for_each(&mut born);
             }
         }
     }
+}
+
+/// Whether its emitter's intensity lets a population have a birth.
+pub(crate) fn is_made(birth: &Birth, history: &EmitterHistory) -> bool {
+    survives(birth.key, share_of(history.intensity.at(birth.tick), birth.series / 2))
 }
 
 /// The 65,536ths of a copy's births that an intensity keeps.

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use sparkcast_protocol::{EmitterSerial, Seed};
+use sparkcast_protocol::{EmitterSerial, Seed, Tick};
+
+use crate::births::Birth;
+use crate::life::Candidate;
 
 /// Where a group of root births comes from, and which of their descendants are meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,15 +18,26 @@ pub(crate) struct Family {
     pub burst: Option<Seed>,
 }
 
+impl Family {
+    /// `epoch` is its emitter's.
+    pub fn id_of(
+        self,
+        (Birth { tick, series, index, .. }, ordinal): Candidate,
+        epoch: Tick,
+    ) -> ParticleId {
+        ParticleId { family: self, tick: tick - epoch, series, index, ordinal }
+    }
+}
+
 /// All that a particle's key is a hash of. It prints as its `id`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ParticleId {
-    pub(crate) family: Family,
+    family: Family,
     /// Of its root's birth, on the emitter's own clock.
-    pub(crate) tick: i64,
-    pub(crate) series: u32,
-    pub(crate) index: u32,
-    pub(crate) ordinal: u32,
+    tick: i64,
+    series: u32,
+    index: u32,
+    ordinal: u32,
 }
 
 impl fmt::Display for ParticleId {

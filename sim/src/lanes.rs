@@ -6,7 +6,7 @@
 use std::array;
 
 use multiversion::multiversion;
-use sparkcast_protocol::{Layer, Row, UpdateKind};
+use sparkcast_protocol::{Layer, Module, Row, UpdateKind};
 
 use crate::fixed::{ONE, Vector, add, confine, round_shift, scale, subtract, xyz};
 use crate::pose::Pose;
@@ -36,19 +36,19 @@ impl<const N: usize> Columns<N> {
 }
 
 /// One module, as each lane has it.
-pub(crate) struct ActorColumns<'a> {
+pub(crate) struct ActorColumns {
     pub kind: UpdateKind,
-    table: &'a [Row],
+    table: Vec<Row>,
     numbers: Columns<4>,
     shapes: Columns<4>,
     aims: Columns<4>,
 }
 
-impl<'a> ActorColumns<'a> {
-    pub fn new(kind: UpdateKind, table: &'a [Row]) -> ActorColumns<'a> {
+impl ActorColumns {
+    pub fn new(module: &Module<UpdateKind>) -> ActorColumns {
         ActorColumns {
-            kind,
-            table,
+            kind: module.kind,
+            table: module.table.clone(),
             numbers: Columns::ZERO,
             shapes: Columns::ZERO,
             aims: Columns::ZERO,
@@ -56,11 +56,11 @@ impl<'a> ActorColumns<'a> {
     }
 
     #[inline(always)]
-    pub fn get(&self, lane: usize) -> Actor<'a> {
+    pub fn get(&self, lane: usize) -> Actor<'_> {
         let aim @ [.., coarseness] = self.aims.get(lane);
         let aim = Aim { offset: xyz(aim), coarseness: coarseness as u32 };
         let (numbers, shape) = (self.numbers.get(lane), self.shapes.get(lane));
-        Actor { kind: self.kind, numbers, shape, aim, table: self.table }
+        Actor { kind: self.kind, numbers, shape, aim, table: &self.table }
     }
 
     pub fn set(&mut self, lane: usize, actor: Actor) {
@@ -82,7 +82,7 @@ pub(crate) struct Rules {
     has_solids: bool,
     is_traced: bool,
     /// The events at which a particle stops, even within a tick.
-    awaited: u32,
+    pub awaited: u32,
 }
 
 impl Rules {
@@ -103,6 +103,17 @@ pub(crate) struct Lanes {
     pub clocks: [u32; LANES],
     /// What befell each on it.
     pub events: [u32; LANES],
+    /// A bit for each that is still read. The others are only moved where skipping would cost more.
+    pub live: u64,
+}
+
+/// The lanes whose bits are set, in order.
+pub(crate) fn each_of(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }
 
 impl Lanes {
@@ -113,6 +124,7 @@ impl Lanes {
         spans: [[0, ONE]; LANES],
         clocks: [0; LANES],
         events: [0; LANES],
+        live: 0,
     };
 
     #[inline(always)]
@@ -154,17 +166,16 @@ macro_rules! each_lane {
     };
 }
 
-/// One tick of the first `count` lanes. A local layer has a pose for each. No force acts on the
+/// One tick of the live lanes. A local layer has a pose for each. No force acts on the
 /// tick of their birth.
 #[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn tick(
     lanes: &mut Lanes,
-    count: usize,
     (modules, poses): (&[ActorColumns], &[Pose]),
     rules: Rules,
     is_birth: bool,
 ) {
-    let count = count.min(LANES);
+    let count = LANES - lanes.live.leading_zeros() as usize;
     let before =
         (rules.has_solids || rules.is_traced).then_some((lanes.positions, lanes.velocities));
     if !is_birth {
@@ -177,7 +188,7 @@ pub(crate) fn tick(
         travel(lanes, count, modules, rules.shift, |[start, end]| Some(end - start));
     }
     let Some((positions, velocities)) = before else { return };
-    for lane in 0..count {
+    for lane in each_of(lanes.live) {
         let (position, velocity) = (positions.get(lane), velocities.get(lane));
         follow_through(
             lanes,

@@ -1,6 +1,10 @@
 //! A particle's life: `step^age(spawn(identity))`, through each of its ancestors in turn.
 
-use sparkcast_protocol::{ChildLink, Layer, Lineage, Position, Program, Tick, Trigger};
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{
+    ChildLink, EmitterHistory, Layer, Lineage, Position, Program, Tick, Trigger,
+};
 
 use crate::births::Birth;
 use crate::fixed::{Vector, add, largest, round_shift, scale, toward};
@@ -31,6 +35,29 @@ pub struct Particle {
     pub velocity: Vector,
 }
 
+/// What an emitter's particles follow, over some ticks.
+pub(crate) struct Tracks {
+    emitter: Samples,
+    goal: Samples,
+    poses: Samples<Pose>,
+    epoch: Tick,
+}
+
+impl Tracks {
+    pub fn of(history: &EmitterHistory, ticks: RangeInclusive<Tick>) -> Tracks {
+        let [emitter, goal] =
+            [&history.position, &history.target].map(|it| Samples::of(it, ticks.clone()));
+        Tracks { emitter, goal, poses: Samples::poses(history, ticks), epoch: history.epoch }
+    }
+
+    /// For a lineage's particles that are born at the emitter.
+    pub fn source<'a>(&'a self, program: &'a Program, lineage: &'a Lineage) -> Source<'a> {
+        let Tracks { emitter, goal, poses, epoch } = self;
+        let is_fated = lineage.is_fated(program);
+        Source { program, lineage, is_fated, origin: emitter, emitter, goal, poses, epoch: *epoch }
+    }
+}
+
 /// Where a group of particles comes from.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
@@ -46,7 +73,13 @@ pub(crate) struct Source<'a> {
     pub epoch: Tick,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// That of a generation, counted from the root's.
+    pub fn layer(&self, generation: usize) -> &'a Layer {
+        let link = generation.checked_sub(1).map(|parent| self.lineage.links[parent]);
+        &self.program.layers[link.map_or(self.lineage.root, |it| it.child.layer)]
+    }
+
     pub fn local_frame(&self, tick: Tick) -> Frame {
         let origin = self.origin.sample_at(tick).position;
         Frame { origin, pose: self.poses.sample_at(tick), is_local: true }
@@ -61,11 +94,14 @@ impl Source<'_> {
         Frame { origin, pose: self.poses.birth_pose(root.tick, root.phase), is_local: false }
     }
 
-    /// Where in the world a run stopped.
-    pub fn place_of(&self, runner: &Runner, layer: &Layer) -> Position {
-        let frame =
-            if runner.frame.is_local { self.local_frame(runner.tick) } else { runner.frame };
-        frame.locate(runner.state.position, layer.position_bits)
+    /// A particle of the last generation, where its run stopped.
+    pub fn particle(&self, runner: &Runner) -> Particle {
+        let Runner { who: Identity { key, born, life, phase }, state, tick, frame, .. } = *runner;
+        let frame = if frame.is_local { self.local_frame(tick) } else { frame };
+        let position =
+            frame.locate(state.position, self.layer(self.lineage.links.len()).position_bits);
+        let (age, rested) = ((tick - born) as u32, rested(state.trace));
+        Particle { key, age, phase, life, rested, position, velocity: state.velocity }
     }
 
     /// Each link, its layer, and which of its parent's children leads to the root's `ordinal`th
@@ -88,6 +124,13 @@ pub(crate) struct Identity {
     pub life: u32,
     /// How many 256ths of a tick before `born` it was due.
     pub phase: u8,
+}
+
+impl Identity {
+    /// The first tick on which it is not alive, unless it is killed before.
+    pub fn end(self) -> Tick {
+        self.born + i64::from(self.life)
+    }
 }
 
 impl From<Birth> for Identity {
@@ -160,55 +203,60 @@ fn bears(when: Trigger, outcome: &Runner, due: Tick) -> bool {
 /// A root's birth, and which of its descendants at the end of the source's lineage is meant.
 pub(crate) type Candidate = (Birth, u32);
 
-/// The candidates that are born by the tick `to`, each as a newborn, and their layer.
-/// `is_wanted` is asked about the latest that each can end.
-pub(crate) fn newborns<'a>(
-    source: &Source<'a>,
-    candidates: impl Iterator<Item = Candidate>,
-    is_wanted: impl Fn(Tick) -> bool,
-    to: Tick,
-) -> (Vec<(Runner, Candidate)>, &'a Layer) {
-    let may_live = |&(birth, ordinal): &Candidate| {
-        source.line(ordinal).try_fold(birth.into(), descend).is_some_and(|latest| {
-            is_wanted(latest.born + i64::from(latest.life))
-                && (latest.born <= to || source.is_fated)
-        })
-    };
-    let mut layer = &source.program.layers[source.lineage.root];
-    let begin = |candidate @ (birth, _): Candidate| {
-        let (who, frame) = (birth.into(), source.frame_of(birth, birth.tick));
-        let state = spawn(source, layer, who, &frame);
-        (Runner { who, frame, state, tick: to, early: 0, events: 0 }, candidate)
-    };
-    let mut lines = Vec::with_capacity(candidates.size_hint().0);
-    lines.extend(candidates.filter(may_live).map(begin));
-
-    for (generation, link) in source.lineage.links.iter().enumerate() {
-        let child_layer = &source.program.layers[link.child.layer];
-        let child_of = |who, ordinal| descend(who, source.line(ordinal).nth(generation)?);
-        for (runner, (_, ordinal)) in &mut lines {
-            // It stops at the very moment when the child is due.
-            let child = child_of(runner.who, *ordinal).filter(|child| child.born <= to);
-            (runner.tick, runner.early) = child.map_or((to, 0), |child| (child.born, child.phase));
-        }
-        let awaited =
-            if link.child.when == Trigger::Collision { KILLED | COLLIDED } else { KILLED };
-        run(lines.iter_mut().map(|line| &mut line.0), source, layer, awaited);
-        lines.retain_mut(|(parent, (_, ordinal))| {
-            let child = child_of(parent.who, *ordinal);
-            let Some(child) = child.filter(|it| bears(link.child.when, parent, it.born)) else {
-                return false;
-            };
-            let (who, frame) = (Identity { born: parent.tick, ..child }, parent.frame);
-            let newborn = spawn(source, child_layer, who, &frame);
-            let bits_lost = layer.position_bits - child_layer.position_bits;
-            let state = inherit(newborn, who, link, parent.state, bits_lost);
-            *parent = Runner { who, frame, state, tick: to, early: 0, events: 0 };
-            true
-        });
-        layer = child_layer;
+impl Source<'_> {
+    /// Who a candidate is if it comes to be, with the latest birth tick that it can have.
+    pub fn foresee(&self, (birth, ordinal): Candidate) -> Option<Identity> {
+        self.line(ordinal).try_fold(birth.into(), descend)
     }
-    (lines, layer)
+
+    /// A candidate's root, as a newborn.
+    pub fn begin(&self, candidate @ (birth, _): Candidate, slot: u8) -> Runner {
+        let (who, frame) = (birth.into(), self.frame_of(birth, birth.tick));
+        let state = spawn(self, self.layer(0), who, &frame);
+        Runner { candidate, slot, who, frame, state, tick: birth.tick, early: 0, events: 0 }
+    }
+
+    /// An ancestor's child in its line.
+    fn child_of(&self, generation: usize, parent: &Runner) -> Option<Identity> {
+        descend(parent.who, self.line(parent.candidate.1).nth(generation)?)
+    }
+
+    /// When a runner's generation ends: at the very moment when its child is due, or with its life.
+    pub fn end_of(&self, generation: usize, runner: &Runner) -> (Tick, u8) {
+        self.child_of(generation, runner).map_or((runner.who.end(), 0), |it| (it.born, it.phase))
+    }
+
+    /// The events that end a generation before that. `last` are those of the last generation.
+    pub fn awaited(&self, generation: usize, last: u32) -> u32 {
+        let awaits = |link: &ChildLink| {
+            if link.child.when == Trigger::Collision { KILLED | COLLIDED } else { KILLED }
+        };
+        self.lineage.links.get(generation).map_or(last, awaits)
+    }
+
+    /// Runs the newborns of a generation until it ends, but not past the tick `to`.
+    pub fn run_to(&self, generation: usize, runners: &mut [Runner], to: Tick, last: u32) {
+        for runner in &mut *runners {
+            let end = self.end_of(generation, runner);
+            (runner.tick, runner.early) = if end.0 <= to { end } else { (to, 0) };
+        }
+        run(runners, self, self.layer(generation), self.awaited(generation, last));
+    }
+
+    /// Puts its newborn child in an ancestor's place, if its run ended in that birth.
+    pub fn bear(&self, generation: usize, parent: &mut Runner) -> bool {
+        let (link, layer) = (&self.lineage.links[generation], self.layer(generation + 1));
+        let child = self.child_of(generation, parent);
+        let Some(child) = child.filter(|it| bears(link.child.when, parent, it.born)) else {
+            return false;
+        };
+        let who = Identity { born: parent.tick, ..child };
+        let bits_lost = self.layer(generation).position_bits - layer.position_bits;
+        let state =
+            inherit(spawn(self, layer, who, &parent.frame), who, link, parent.state, bits_lost);
+        *parent = Runner { who, state, events: 0, ..*parent };
+        true
+    }
 }
 
 /// Those of the candidates that are alive at the tick `to`, in order. The shaders' `advance` can
@@ -218,13 +266,19 @@ pub(crate) fn advance(
     candidates: impl Iterator<Item = Candidate>,
     to: Tick,
 ) -> impl Iterator<Item = (Particle, Candidate)> {
-    let (mut lines, layer) = newborns(source, candidates, |end| end > to, to);
-    lines.retain(|(Runner { who, .. }, _)| (0..who.life.into()).contains(&(to - who.born)));
-    run(lines.iter_mut().map(|line| &mut line.0), source, layer, KILLED);
-    lines.into_iter().filter(|(runner, _)| runner.events == 0).map(move |(runner, candidate)| {
-        let Runner { who: Identity { key, born, life, phase }, state, .. } = runner;
-        let position = source.place_of(&runner, layer);
-        let (age, rested) = ((to - born) as u32, rested(state.trace));
-        (Particle { key, age, phase, life, rested, position, velocity: state.velocity }, candidate)
-    })
+    let may_live = |&candidate: &Candidate| {
+        source
+            .foresee(candidate)
+            .is_some_and(|it| it.end() > to && (it.born <= to || source.is_fated))
+    };
+    let mut runners = Vec::with_capacity(candidates.size_hint().0);
+    runners.extend(candidates.filter(may_live).map(|it| source.begin(it, 0)));
+    let last = source.lineage.links.len();
+    for generation in 0..last {
+        source.run_to(generation, &mut runners, to, KILLED);
+        runners.retain_mut(|runner| source.bear(generation, runner));
+    }
+    runners.retain(|Runner { who, .. }| (who.born..who.end()).contains(&to));
+    source.run_to(last, &mut runners, to, KILLED);
+    runners.into_iter().filter(|it| it.events == 0).map(|it| (source.particle(&it), it.candidate))
 }

@@ -85,8 +85,23 @@ impl Roster {
     }
 }
 
+/// The slot's births in a window before a tick, the latest first.
+pub(crate) fn births_before(
+    slot: Slot,
+    window: Window,
+    end: Tick,
+    places: u32,
+) -> impl Iterator<Item = Birth> {
+    let mut end = end.min(window.until);
+    std::iter::from_fn(move || {
+        let birth = (end > window.from).then(|| latest_birth(slot, &window, end - 1, places))??;
+        end = birth.tick;
+        Some(birth)
+    })
+}
+
 /// The slot's last birth in a window, at or before `tick`.
-pub(crate) fn latest_birth(slot: Slot, window: &Window, tick: Tick, places: u32) -> Option<Birth> {
+fn latest_birth(slot: Slot, window: &Window, tick: Tick, places: u32) -> Option<Birth> {
     let ticks = (tick - window.from).max(0) as u64;
     let after_first = ticks.checked_sub(slot.first_life.into());
     let age = after_first.map_or(ticks, |ticks| ticks % u64::from(slot.period));

@@ -6,8 +6,7 @@ use sparkcast_protocol::{Row, Span};
 
 use crate::fixed::mul_high;
 
-/// The streams that a particle's key is hashed with, so that no two draws are related. Only the
-/// shaders draw from 16 to 18 and from 22 to 26.
+/// The streams that a particle's key is hashed with, so that no two draws are related.
 pub(crate) mod stream {
     pub const LIFE: u32 = 0;
     pub const INHERIT: u32 = 1;
@@ -17,12 +16,16 @@ pub(crate) mod stream {
     pub const ROTATION: u32 = 5;
     pub const SPIN: u32 = 6;
     pub const THINNING: u32 = 7;
-    /// Three streams from here, and likewise from `ALPHA` and `TURNING`.
+    /// Three streams from here, and likewise from `ALPHA`, `BRIGHTNESS` and `TURNING`.
     pub const SIZE: u32 = 8;
     pub const COLOR: u32 = 11;
     pub const PALETTE: u32 = 12;
     pub const ALPHA: u32 = 13;
+    pub const BRIGHTNESS: u32 = 16;
     pub const TURNING: u32 = 19;
+    pub const FRAME: u32 = 22;
+    /// Four streams from here.
+    pub const TUMBLE: u32 = 23;
     pub const SUBSET: u32 = 32;
     pub const AUDIT: u32 = 33;
     /// Eight streams from here.

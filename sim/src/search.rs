@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use sparkcast_protocol::{Layer, Position, Tick, Timeline};
 
 use crate::Sighting;
-use crate::groups::each_group;
 use crate::life::advance;
+use crate::seek::seek;
 
 /// The result of a [`search`].
 #[derive(Debug, Default)]
@@ -28,18 +28,18 @@ pub fn search<'a>(
     page: Range<usize>,
 ) -> Found<'a> {
     let mut found = Found::default();
-    each_group(timeline, tick, is_wanted, |group| {
+    seek(timeline, tick, is_wanted, |roots| {
         let counts =
-            group.alive(tick, 1).map(|all| all.filter(|it| is_inside(it.0.position)).count());
+            roots.alive(tick, 1).map(|all| all.filter(|it| is_inside(it.0.position)).count());
         // The page's batches are computed again, so that millions need not be kept.
         for (number, count) in counts.collect::<Vec<_>>().into_iter().enumerate() {
             let places = found.count..found.count + count;
             found.count = places.end;
             if places.start.max(page.start) < places.end.min(page.end) {
-                let all = advance(group.source, group.batch(number, 1), tick);
+                let all = advance(roots.source, roots.batch(number, 1), tick);
                 let inside = places.zip(all.filter(|it| is_inside(it.0.position)));
                 let listed = inside.filter(|(place, _)| page.contains(place));
-                found.page.extend(listed.map(|(_, it)| group.sighting(it, tick)));
+                found.page.extend(listed.map(|(_, it)| roots.sighting(it, tick)));
             }
         }
     });

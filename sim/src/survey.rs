@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use sparkcast_protocol::{EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline};
 
-use crate::groups::{Group, each_group};
 use crate::life::Candidate;
-use crate::look::{appearance, dye};
+use crate::look::{appearance, inherited_color};
+use crate::seek::{Roots, seek};
 use crate::{Appearance, Particle, ParticleId, Tally};
 
 /// A live particle, and what follows from its layer and its emitter.
@@ -25,7 +25,7 @@ pub struct Sighting<'a> {
     pub appearance: Appearance,
 }
 
-impl<'a> Group<'a, '_> {
+impl<'a> Roots<'a, '_> {
     pub fn sighting(
         &self,
         (particle, (root, ordinal)): (Particle, Candidate),
@@ -35,7 +35,7 @@ impl<'a> Group<'a, '_> {
         let scale = frame.pose.scale();
         let unit = (1u64 << layer.velocity_bits) as f64 / TICKS_PER_SECOND as f64;
         let velocity = frame.upright(particle.velocity).map(|axis| f64::from(axis) / unit * scale);
-        let dye = dye(self.source, root, ordinal, self.history.tint.at(tick));
+        let dye = (inherited_color(self.source, (root, ordinal)), self.history.tint.at(tick));
         let appearance = appearance(&layer.look, &particle, &frame.pose, dye);
         let id = self.id_of((root, ordinal));
         Sighting { emitter: self.history, layer, id, particle, velocity, appearance }
@@ -49,8 +49,8 @@ fn any(_: &Layer) -> bool {
 /// The count and checksum of the particles alive at a tick.
 pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
     let mut total = Tally::default();
-    each_group(timeline, tick, any, |group| {
-        let batches = group.alive(tick, 1).map(|batch| batch.map(|it| it.0).collect::<Vec<_>>());
+    seek(timeline, tick, any, |roots| {
+        let batches = roots.alive(tick, 1).map(|batch| batch.map(|it| it.0).collect::<Vec<_>>());
         total = total + batches.map(|particles| Tally::of(&particles)).sum();
     });
     total
@@ -59,7 +59,7 @@ pub fn tally(timeline: &Timeline, tick: Tick) -> Tally {
 /// The most steps that computing some layers at a tick takes, found at a small part of their cost.
 pub fn steps(timeline: &Timeline, tick: Tick, is_wanted: impl Fn(&Layer) -> bool) -> u64 {
     let mut total = 0;
-    each_group(timeline, tick, is_wanted, |Group { source, births, .. }| {
+    seek(timeline, tick, is_wanted, |Roots { source, births, .. }| {
         let ages: u64 = births.iter().map(|birth| (tick - birth.tick) as u64 + 1).sum();
         total += ages * u64::from(source.lineage.fanout());
     });
@@ -74,15 +74,15 @@ pub fn particles(timeline: &Timeline, tick: Tick) -> Vec<Sighting<'_>> {
 /// An even sample of the particles alive at a tick: about `most` of them, or fewer.
 pub fn sample(timeline: &Timeline, tick: Tick, most: usize) -> Vec<Sighting<'_>> {
     let mut candidates = 0;
-    each_group(timeline, tick, any, |group| candidates += group.candidate_count());
+    seek(timeline, tick, any, |roots| candidates += roots.candidate_count());
     every_nth(timeline, tick, candidates.div_ceil(most.max(1)).max(1))
 }
 
 fn every_nth(timeline: &Timeline, tick: Tick, stride: usize) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
-    each_group(timeline, tick, any, |group| {
+    seek(timeline, tick, any, |roots| {
         found.par_extend(
-            group.alive(tick, stride).flatten_iter().map(|it| group.sighting(it, tick)),
+            roots.alive(tick, stride).flatten_iter().map(|it| roots.sighting(it, tick)),
         );
     });
     found

@@ -17,15 +17,15 @@ use crate::sweep::Passage;
 use crate::update::{COLLIDED, State};
 
 /// A way is a point of a 243 by 243 map of an octahedron, counted from 1. Zero is no way.
-const WAYS: u32 = 243 * 243 + 1;
+pub(crate) const WAYS: u32 = 243 * 243 + 1;
 /// More than the ticks of any life.
-const BENT: u32 = 36_001;
-const LENGTHS: u32 = 1024;
+pub(crate) const BENT: u32 = 36_001;
+pub(crate) const LENGTHS: u32 = 1024;
 /// Times are in these parts of a tick.
-const MOMENTS: u32 = 32;
+pub(crate) const MOMENTS: u32 = 32;
 
 /// Rounding decides the direction of a velocity this small, as drag brings it to a stop.
-fn is_slow(velocity: Vector) -> bool {
+pub(crate) fn is_slow(velocity: Vector) -> bool {
     largest(velocity) < 1 << 13
 }
 

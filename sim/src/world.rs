@@ -68,6 +68,11 @@ impl Samples {
         Samples::over(track.motion(), ticks, sample)
     }
 
+    /// Of what never moves.
+    pub fn still(position: Position) -> Samples {
+        Samples { first: Tick::DAWN, samples: vec![Sample { position, jumped: false }] }
+    }
+
     /// Where the track was `phase` 256ths of a tick before `tick`.
     pub(crate) fn birthplace(&self, tick: Tick, phase: u8) -> Position {
         let now = self.sample_at(tick);

@@ -6,7 +6,6 @@
 //! What is documented here keeps working in later releases. What is hidden is for the `sparkcast` binary.
 
 mod adapters;
-mod anchor;
 mod auditor;
 mod bitmap;
 mod camera;
@@ -27,7 +26,6 @@ mod target;
 mod tile;
 mod viewer;
 
-pub use anchor::Anchor;
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
 #[doc(hidden)]
@@ -41,6 +39,7 @@ pub use sparkcast_client::{
     ParticleEvent, Playback, Problem, Recording, RecordingError, Request, Sample, SceneUrl, Stage,
     Tick, Timeline, ToneMapping,
 };
+pub use sparkcast_sim::anchor::Anchor;
 pub use sparkcast_sim::{Checksum, Tally};
 pub use target::Target;
 pub use tile::Tile;

@@ -179,9 +179,8 @@ impl Viewer {
         self.frames += 1;
         if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
             self.timeline.trim(present - Timeline::HISTORY);
-            self.simulation.anchors.trim(&self.timeline, present);
         }
-        self.simulation.anchors.record(last, present);
+        self.simulation.anchors.advance(&self.timeline, last, present);
         self.auditor.pass(&mut self.simulation, &self.timeline, present)?;
         self.simulation.advance(&self.timeline, present)
     }

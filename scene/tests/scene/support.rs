@@ -190,7 +190,8 @@ impl Rig {
     /// What layers with `events` report of the last so many ticks.
     pub fn reported(&mut self, ticks: i64) -> Vec<ParticleEvent> {
         let now = self.scene.now();
-        let found = sparkcast_sim::particle_events(self.scene.timeline(), now - (ticks - 1)..=now);
+        let found = sparkcast_sim::Reporter::default()
+            .events(self.scene.timeline(), now - (ticks - 1)..=now);
         found.into_iter().map(|it| it.1).collect()
     }
 

@@ -74,7 +74,7 @@ pub(super) async fn particle_events(
     if ticks.is_empty() || timeline.emitters().next().is_none() {
         return Vec::new();
     }
-    spawn_blocking(move || sparkcast_sim::particle_events(&timeline, ticks))
+    spawn_blocking(move || sparkcast_sim::Reporter::default().events(&timeline, ticks))
         .await
         .unwrap_or_default()
 }

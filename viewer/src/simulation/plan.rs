@@ -1,22 +1,22 @@
 //! Lays the pages out for one tick: by shader for the kernels, and in order for drawing.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use sparkcast_protocol::{
-    Edition, EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Track,
+    EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Timeline, Track,
 };
+use sparkcast_sim::anchor::Anchors;
+use sparkcast_sim::pages::PAGE_SLOTS;
+use sparkcast_sim::plan::{Backend, Enrolment, Group, Groups, Occupants, Page, Running};
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::{MAX_HALVINGS, Subset, crowd};
 use sparkcast_sim::world::Samples;
 
-use super::groups::{Group, Groups};
 use super::material::{Deposit, Material, Shortcuts, StoredTexture};
-use super::pages::Page;
 use super::rings::{Kind, Rings};
 use super::table::{Table, Tracks};
 use super::variant::{Occupancy, Slots, Variant};
-use crate::anchor::Anchors;
 
 /// With fewer coasting pages than this, a shader of their own is not worth compiling.
 const FEWEST_COASTING: usize = 128;
@@ -91,7 +91,9 @@ struct Posing {
     is_throttled: bool,
 }
 
-pub(super) struct Planner<'a> {
+pub(super) struct PlanWriter<'a> {
+    timeline: &'a Timeline,
+    enrolments: Vec<Row>,
     table: Table,
     present: Tick,
     last: Tick,
@@ -99,7 +101,6 @@ pub(super) struct Planner<'a> {
     programs: HashMap<&'a ProgramHash, Vec<Row>>,
     rings: &'a Rings,
     anchors: &'a Anchors,
-    y_down: bool,
     /// Those that are in the table.
     placed: HashMap<&'a str, Row>,
     batches: BTreeMap<(Variant, Progress), Gathered>,
@@ -107,51 +108,39 @@ pub(super) struct Planner<'a> {
     plan: Plan,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(
-        last: Tick,
-        present: Tick,
-        allowance: u64,
-        rings: &'a Rings,
-        (anchors, y_down): (&'a Anchors, bool),
-    ) -> Planner<'a> {
-        let table = Table::new(present, rings.rows.len());
-        Planner {
-            plan: Plan { settled_tick: table.relative(last), ..Plan::default() },
-            table,
-            present,
-            last,
-            allowance,
-            programs: HashMap::new(),
-            rings,
-            anchors,
-            y_down,
-            placed: HashMap::new(),
-            batches: BTreeMap::new(),
-            drawn: Vec::new(),
-        }
+impl<'a> Backend<'a> for PlanWriter<'a> {
+    /// The shaders work out a slot's occupant from its record.
+    fn enrol(&mut self, Enrolment { page, occupants }: Enrolment) {
+        let (count, record) = match occupants {
+            Occupants::Descendants(birth, ordinals) => {
+                let when = (birth.tick - page.base) as u32 | u32::from(birth.phase) << 8;
+                (ordinals.len() as u32, [birth.key, when | u32::from(birth.life) << 16])
+            }
+            Occupants::Population(slot) => (1, slot.record()),
+        };
+        let first = page.index * PAGE_SLOTS + page.used;
+        self.enrolments.push([first, count, record[0], record[1]].map(|word| word as i32));
     }
 
-    /// Adds an edition's pages, which count as settled from then on.
-    pub fn add(
+    /// Adds the pages to the plan. They count as settled from then on.
+    fn step(
         &mut self,
-        (history, edition): (&'a EmitterHistory, &'a Edition),
-        (program, lineages): (&Program, &[Lineage]),
-        reach: i64,
+        Running { history, edition, program, lineages }: Running<'a>,
         groups: &mut [Groups],
     ) {
+        let reach = self.timeline.reach_of(edition);
         let mut shared = None;
         for (index, (lineage, groups)) in lineages.iter().zip(groups).enumerate() {
             for group in groups.iter_mut().filter(|group| !group.pages.is_empty()) {
                 let (mut tracks, Posing { is_turned_or_scaled, is_throttled }) =
                     *shared.get_or_insert_with(|| self.tracks(history, reach));
-                if let Some(place) = group.origin {
+                if let Some(place) = group.origin() {
                     tracks.origin = self.track(&Track::still(place), 0);
                 }
                 let heads = self.programs.entry(&edition.program);
                 let head = heads.or_insert_with(|| self.table.program(program, lineages))[index];
                 let root = &program.layers[lineage.root];
-                let roots = group.burst.map_or_else(|| crowd(root), u64::from);
+                let roots = group.burst.map_or_else(|| crowd(root), |it| it.count.into());
                 let deepest = Subset::new(MAX_HALVINGS, roots, program, lineage);
                 let source = self.table.source(
                     head,
@@ -168,13 +157,42 @@ impl<'a> Planner<'a> {
             }
         }
     }
+}
 
-    pub fn finish(mut self, enrolments: Vec<Row>) -> (Vec<Row>, Plan) {
+impl<'a> PlanWriter<'a> {
+    /// `ticks` go from the last advance to this one.
+    pub fn new(
+        timeline: &'a Timeline,
+        ticks: RangeInclusive<Tick>,
+        allowance: u64,
+        rings: &'a Rings,
+        anchors: &'a Anchors,
+    ) -> PlanWriter<'a> {
+        let (last, present) = ticks.into_inner();
+        let table = Table::new(present, rings.rows.len());
+        PlanWriter {
+            plan: Plan { settled_tick: table.relative(last), ..Plan::default() },
+            timeline,
+            enrolments: Vec::new(),
+            table,
+            present,
+            last,
+            allowance,
+            programs: HashMap::new(),
+            rings,
+            anchors,
+            placed: HashMap::new(),
+            batches: BTreeMap::new(),
+            drawn: Vec::new(),
+        }
+    }
+
+    pub fn finish(mut self) -> (Vec<Row>, Plan) {
         let mut place = |rows: Vec<Row>| {
             let first = self.table.push(rows) as u32;
             first..self.table.end() as u32
         };
-        let enrolments = place(enrolments);
+        let enrolments = place(self.enrolments);
         let batch = |((variant, progress), Gathered { rows, after, generations })| {
             let variant = match progress {
                 Progress::Coasting { is_still } if rows.len() >= FEWEST_COASTING => {
@@ -215,7 +233,12 @@ impl<'a> Planner<'a> {
         });
         let anchor = history.anchor.as_deref().and_then(|name| {
             let path = self.anchors.path(name)?;
-            Some(*self.placed.entry(name).or_insert_with(|| self.table.anchor(path, self.y_down)))
+            Some(
+                *self
+                    .placed
+                    .entry(name)
+                    .or_insert_with(|| self.table.anchor(path, self.timeline.stage().y_down)),
+            )
         });
         (Tracks { origin: emitter, emitter, goal, poses, anchor }, posing)
     }

@@ -4,14 +4,14 @@
 use sparkcast_protocol::{
     EmitterHistory, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
 };
+use sparkcast_sim::anchor::Path;
+use sparkcast_sim::plan::Page;
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::Subset;
 use sparkcast_sim::world::{Sample, Samples};
 
 use super::look_rows::{floats, look_rows};
-use super::pages::Page;
 use super::variant::update_list;
-use crate::anchor::Path;
 
 /// In rows.
 pub(super) const TABLE_WIDTH: usize = 2048;

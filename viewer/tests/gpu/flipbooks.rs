@@ -13,7 +13,7 @@ use crate::pictures::{BLACK, assert_color, at, flat, photograph, sprite, viewer_
 /// No two cells that touch have the same one.
 const COLORS: [[u8; 4]; 4] = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], BLACK];
 
-fn png(image: RgbaImage) -> Vec<u8> {
+pub fn png(image: RgbaImage) -> Vec<u8> {
     let mut file = std::io::Cursor::new(Vec::new());
     image.write_to(&mut file, ImageFormat::Png).unwrap();
     file.into_inner()

@@ -2,6 +2,8 @@
 
 mod anchors;
 mod audits;
+mod batches;
+mod cpu;
 mod flipbooks;
 mod looks;
 mod paths;

@@ -9,7 +9,7 @@ use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
 };
-use sparkcast_sim::tally;
+use sparkcast_sim::{CpuSimulation, tally};
 use sparkcast_viewer::{Gpu, Moment, Viewer};
 
 use crate::audits::assert_audit_agrees;
@@ -18,7 +18,7 @@ use crate::{GPU, effect};
 
 const MODULE_SEEDS: u64 = 30;
 
-fn random_action(rng: &mut Rng, scale: f64) -> Action {
+pub fn random_action(rng: &mut Rng, scale: f64) -> Action {
     let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
     let mut place = || Position::from_units([(); 3].map(|()| (rng.f64() - 0.5) * reach));
     let (here, there) = (place(), place());
@@ -90,6 +90,7 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
         };
         scene.submit(Command::Create(id.clone(), Box::new(spec))).unwrap();
         let (mut tick, mut on_the_way, mut seen) = (Tick(0), VecDeque::new(), 0);
+        let mut cpu = CpuSimulation::default();
         viewer.load(Timeline::default());
         for frame in 1..=60 {
             tick = tick + if rng.u8(..20) == 0 { rng.i64(0..400) } else { rng.i64(0..6) };
@@ -106,9 +107,18 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
             on_the_way.extend(scene.take_events());
             let arrived =
                 if frame % 10 == 0 { on_the_way.len() } else { rng.usize(..=on_the_way.len()) };
-            on_the_way.drain(..arrived).for_each(|event| _ = viewer.apply(event));
+            on_the_way
+                .drain(..arrived)
+                .filter_map(|it| viewer.apply(it))
+                .for_each(|it| cpu.rewrite(it));
             viewer.advance(tick).unwrap();
+            cpu.advance(viewer.timeline(), tick);
             if frame % 10 == 0 {
+                assert_eq!(
+                    cpu.tally(viewer.timeline()),
+                    viewer.tally().unwrap(),
+                    "tick {tick} of {case}"
+                );
                 seen += assert_twins(&mut viewer, scene.seek(tick), tick, &case);
             }
         }

@@ -1,12 +1,12 @@
-//! Lists the births in a timeline that matter to a stretch of ticks.
+//! Lists the births in a timeline that matter to one tick, with no state kept.
 
 use rayon::prelude::*;
-use sparkcast_protocol::{Edition, EmitterHistory, Layer, Tick, Timeline, Track};
+use sparkcast_protocol::{Edition, EmitterHistory, Layer, Tick, Timeline};
 
 use crate::Particle;
 use crate::births::{Birth, Births, Slot, manual};
 use crate::id::{Family, ParticleId};
-use crate::life::{Candidate, Source, advance};
+use crate::life::{Candidate, Source, Tracks, advance};
 use crate::subset::{Subset, crowd};
 use crate::world::Samples;
 
@@ -16,22 +16,19 @@ const BATCH: usize = 512;
 /// Which particles are looked for.
 #[derive(Clone, Copy)]
 pub(crate) struct Scope {
-    /// They are still alive on this tick, or yet to be born.
-    pub first: Tick,
-    /// They are born by this one.
-    pub last: Tick,
+    pub tick: Tick,
     /// See [`Subset`].
     pub halvings: u32,
 }
 
 impl From<Tick> for Scope {
     fn from(tick: Tick) -> Scope {
-        Scope { first: tick, last: tick, halvings: 0 }
+        Scope { tick, halvings: 0 }
     }
 }
 
 /// Root births that may have descendants in a scope.
-pub(crate) struct Group<'a, 'b> {
+pub(crate) struct Roots<'a, 'b> {
     pub history: &'a EmitterHistory,
     /// Of those descendants.
     pub layer: &'a Layer,
@@ -39,17 +36,15 @@ pub(crate) struct Group<'a, 'b> {
     pub births: &'b [Birth],
     pub subset: Subset,
     family: Family,
-    /// The first tick on which they exist, if they are prewarmed.
-    pub veiled_until: Option<Tick>,
 }
 
-impl Group<'_, '_> {
+impl Roots<'_, '_> {
     pub fn candidate_count(&self) -> usize {
         self.births.len() * self.source.lineage.fanout() as usize
     }
 
-    pub fn id_of(&self, (Birth { tick, series, index, .. }, ordinal): Candidate) -> ParticleId {
-        ParticleId { family: self.family, tick: tick - self.history.epoch, series, index, ordinal }
+    pub fn id_of(&self, candidate: Candidate) -> ParticleId {
+        self.family.id_of(candidate, self.history.epoch)
     }
 
     /// How many batches every `stride`th candidate makes.
@@ -75,34 +70,28 @@ impl Group<'_, '_> {
     }
 }
 
-/// Visits the groups of the layers that are wanted, emitter by emitter and layer by layer.
-pub(crate) fn each_group<'a>(
+/// Visits the roots of the layers that are wanted, emitter by emitter and layer by layer.
+pub(crate) fn seek<'a>(
     timeline: &'a Timeline,
     scope: impl Into<Scope>,
     is_wanted: impl Fn(&Layer) -> bool,
-    mut visit: impl FnMut(Group<'a, '_>),
+    mut visit: impl FnMut(Roots<'a, '_>),
 ) {
-    let scope = scope.into();
+    let scope @ Scope { tick, .. } = scope.into();
     let is_present = |history: &&EmitterHistory| {
-        !history.is_cleared(scope.first)
-            && history.editions().any(|edition| timeline.last_death(edition) > scope.first)
+        !history.is_cleared(tick)
+            && history.editions().any(|edition| timeline.last_death(edition) > tick)
     };
     for history in timeline.emitters().filter(is_present) {
-        let ticks = scope.first - timeline.reach(history)..=scope.last;
-        let [emitter, goal] =
-            &[&history.position, &history.target].map(|it| Samples::of(it, ticks.clone()));
-        let (poses, epoch) = (&Samples::poses(history, ticks), history.epoch);
+        let tracks = Tracks::of(history, tick - timeline.reach(history)..=tick);
         for edition in history.editions() {
             let Some((program, lineages)) = timeline.program(edition) else { continue };
             let lineages = lineages.iter().enumerate();
             for (place, lineage) in lineages.filter(|it| is_wanted(&program.layers[it.1.layer()])) {
-                let is_fated = lineage.is_fated(program);
-                let origin = emitter;
-                let source =
-                    Source { program, lineage, is_fated, origin, emitter, goal, poses, epoch };
                 let layer = &program.layers[lineage.layer()];
                 let (emitter, edits) = (history.serial, edition.edits);
                 let family = Family { emitter, edits, lineage: place, burst: None };
+                let source = tracks.source(program, lineage);
                 each_origin((history, edition, layer), (source, family), scope, &mut visit);
             }
         }
@@ -112,18 +101,18 @@ pub(crate) fn each_group<'a>(
 fn each_origin<'a>(
     (history, edition, layer): (&'a EmitterHistory, &Edition, &'a Layer),
     (source, family): (Source, Family),
-    Scope { first, last, halvings }: Scope,
-    visit: &mut impl FnMut(Group<'a, '_>),
+    Scope { tick, halvings }: Scope,
+    visit: &mut impl FnMut(Roots<'a, '_>),
 ) {
     let Source { program, lineage, .. } = source;
-    let ticks = first - lineage.reach(program) + 1..last - lineage.gestation(program) + 1;
+    let ticks = tick - lineage.reach(program) + 1..tick - lineage.gestation(program) + 1;
     let (root, afterlife) = (&program.layers[lineage.root], lineage.afterlife(program));
     let subset = Subset::new(halvings, crowd(root), program, lineage);
     let (has_children, mut found) = (!lineage.links.is_empty(), Vec::new());
     let windows = Births::during(history, edition, (lineage.root, root), &ticks);
-    for births in windows.filter(|_| edition.first_shown(last) == last) {
+    for births in windows.filter(|_| edition.first_shown(tick) == tick) {
         let mut keep = |birth: Birth, is_chosen: bool| {
-            if birth.tick + i64::from(birth.life) + afterlife > first && is_chosen {
+            if birth.tick + i64::from(birth.life) + afterlife > tick && is_chosen {
                 found.push(birth);
             }
         };
@@ -131,18 +120,17 @@ fn each_origin<'a>(
         let is_kept = |slot: &Slot| has_children || subset.keeps(slot.key);
         births.reborn_in(is_kept, &ticks, |it| keep(it, !has_children || subset.keeps(it.key)));
     }
-    let veiled_until = edition.veiled_until;
-    visit(Group { history, layer, source: &source, births: &found, subset, family, veiled_until });
+    visit(Roots { history, layer, source: &source, births: &found, subset, family });
 
     for burst in &edition.bursts {
         if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
-            let own = burst.position.map(|place| Samples::of(&Track::still(place), last..=last));
+            let own = burst.position.map(Samples::still);
             let source = &Source { origin: own.as_ref().unwrap_or(source.origin), ..source };
             let subset = Subset::new(halvings, burst.count.into(), program, lineage);
             let births = manual(burst, lineage.root, root).filter(|it| subset.keeps(it.key));
             let births = &births.collect::<Vec<_>>();
             let family = Family { burst: Some(burst.seed), ..family };
-            visit(Group { history, layer, source, births, subset, family, veiled_until: None });
+            visit(Roots { history, layer, source, births, subset, family });
         }
     }
 }

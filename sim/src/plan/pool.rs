@@ -1,24 +1,25 @@
-//! Hands out pages of slots, and collects the records that say who is in them.
+//! Hands out pages of slots, and says who is in them.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use sparkcast_protocol::{Row, Tick};
-use sparkcast_sim::births::{Birth, Slot};
-use sparkcast_sim::pages::{PAGE_SLOTS, PAGE_TICKS};
+use sparkcast_protocol::Tick;
+
+use crate::births::{Birth, Slot};
+use crate::pages::{PAGE_SLOTS, PAGE_TICKS};
 
 /// [`PAGE_SLOTS`] slots with one source.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Page {
-    /// Its place in the buffers.
+pub struct Page {
+    /// Its place in a back end's memory.
     pub index: u32,
     /// Its first root birth. The others count from here.
     pub base: Tick,
     /// The first tick on which none of its particles can be alive.
     pub ends: Tick,
     pub used: u32,
-    /// How many slots were in use at the last advance.
+    /// How many of those the back end has computed.
     pub settled: u32,
     /// Which of its root's descendants the first slot holds.
     pub first_ordinal: u32,
@@ -26,13 +27,30 @@ pub(super) struct Page {
     pub is_overdue: bool,
 }
 
+/// Slots that have just been taken.
+#[derive(Clone, Debug)]
+pub struct Enrolment {
+    /// As it was before. They follow those that it had in use.
+    pub page: Page,
+    pub occupants: Occupants,
+}
+
+/// Who is in some slots.
+#[derive(Clone, Debug)]
+pub enum Occupants {
+    /// Some of a birth's descendants, one to a slot. A particle with no parent is its own only one.
+    Descendants(Birth, Range<u32>),
+    /// Whoever is born in one slot of a population.
+    Population(Slot),
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Pool {
     /// Lowest first, so that new pages tend to be neighbours and are filled by one copy.
     free: BinaryHeap<Reverse<u32>>,
     issued: u32,
-    /// What `compute/enrol.wgsl` has yet to write.
-    enrolments: Vec<Row>,
+    /// What the back end has yet to hear.
+    pub enrolments: Vec<Enrolment>,
     /// For the pages that are issued from now on.
     pub is_overdue: bool,
 }
@@ -47,10 +65,6 @@ impl Pool {
         self.free.push(Reverse(page.index));
     }
 
-    pub fn take_enrolments(&mut self) -> Vec<Row> {
-        std::mem::take(&mut self.enrolments)
-    }
-
     /// Adds a slot for each of some of a birth's `fanout` descendants, which are all dead by `ends`.
     pub fn list(
         &mut self,
@@ -63,8 +77,9 @@ impl Pool {
         while ordinal < ordinals.end {
             let page = self.page_with_room(pages, birth.tick, (ordinal, fanout));
             let count = (ordinals.end - ordinal).min(PAGE_SLOTS - page.used);
-            let when = (birth.tick - page.base) as u32 | u32::from(birth.phase) << 8;
-            self.fill(page, [birth.key, when | u32::from(birth.life) << 16], count);
+            let occupants = Occupants::Descendants(birth, ordinal..ordinal + count);
+            self.enrolments.push(Enrolment { page: *page, occupants });
+            page.used += count;
             page.ends = page.ends.max(ends);
             ordinal += count;
         }
@@ -73,7 +88,8 @@ impl Pool {
     /// Adds a population's slot.
     pub fn settle(&mut self, pages: &mut Vec<Page>, slot: Slot, from: Tick) {
         let page = self.page_with_room(pages, from, (0, 1));
-        self.fill(page, slot.record(), 1);
+        self.enrolments.push(Enrolment { page: *page, occupants: Occupants::Population(slot) });
+        page.used += 1;
     }
 
     fn page_with_room<'a>(
@@ -95,12 +111,5 @@ impl Pool {
         }
         let last = pages.len() - 1;
         &mut pages[last]
-    }
-
-    /// The shaders work out a slot's occupant from its record.
-    fn fill(&mut self, page: &mut Page, record: [u32; 2], count: u32) {
-        let first = page.index * PAGE_SLOTS + page.used;
-        page.used += count;
-        self.enrolments.push([first, count, record[0], record[1]].map(|word| word as i32));
     }
 }

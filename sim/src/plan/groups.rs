@@ -4,29 +4,34 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use sparkcast_protocol::{
-    Edition, EmitterHistory, Facing, Lineage, Position, Program, Tick, Window,
-};
-use sparkcast_sim::births::{Birth, Births, manual};
-use sparkcast_sim::subset::{Subset, crowd};
+use sparkcast_protocol::{Burst, Facing, Lineage, Position, Tick, Window};
 
-use super::pages::{Page, Pool};
+use crate::births::{Birth, Births, manual};
+use crate::subset::{Subset, crowd};
+
+use super::Running;
+use super::pool::{Page, Pool};
 
 /// Pages that share a source: a lineage, a place of birth and perhaps a window.
 #[derive(Debug, Default)]
-pub(super) struct Group {
+pub struct Group {
     pub pages: Vec<Page>,
-    /// Where a manual burst was, if not at the emitter.
-    pub origin: Option<Position>,
-    /// How many roots it has, if it is a manual burst.
-    pub burst: Option<u32>,
+    /// The manual burst that they are of.
+    pub burst: Option<Burst>,
     /// The window in which a population's slots are reborn, and which copy of it they are.
     pub population: Option<(Window, u32)>,
 }
 
+impl Group {
+    /// Where they are born, if not at the emitter.
+    pub fn origin(&self) -> Option<Position> {
+        self.burst?.position
+    }
+}
+
 /// One lineage of one edition of an emitter.
 #[derive(Debug, Default)]
-pub(super) struct Groups {
+pub struct Groups {
     /// One in all. A ribbon has one for each window, by its first tick, so that it breaks there.
     scheduled: BTreeMap<Tick, Group>,
     /// By the window's first tick, and the copy.
@@ -37,42 +42,39 @@ pub(super) struct Groups {
 /// What a lineage's births are computed from.
 #[derive(Clone, Copy)]
 pub(super) struct Ancestry<'a> {
-    pub history: &'a EmitterHistory,
-    pub edition: &'a Edition,
-    pub program: &'a Program,
+    pub running: Running<'a>,
     pub lineage: &'a Lineage,
+    /// Particles are wanted that are alive on any tick from this to the present.
+    pub first: Tick,
+    pub present: Tick,
     /// See [`Subset`].
     pub halvings: u32,
 }
 
 impl<'a> Ancestry<'a> {
     fn windows(self, ticks: &Range<Tick>) -> impl Iterator<Item = Births<'a>> + use<'a> {
-        let root = self.lineage.root;
-        Births::during(self.history, self.edition, (root, &self.program.layers[root]), ticks)
+        let (Running { history, edition, program, .. }, root) = (self.running, self.lineage.root);
+        Births::during(history, edition, (root, &program.layers[root]), ticks)
     }
 
-    /// The ticks whose root births can have a particle of this lineage alive at `present`.
-    fn birth_ticks(self, present: Tick) -> Range<Tick> {
-        let Ancestry { program, lineage, .. } = self;
-        present - lineage.reach(program) + 1..present - lineage.gestation(program) + 1
-    }
-
-    /// Those of them that were still to come at `last`.
-    fn new_birth_ticks(self, last: Tick, present: Tick) -> Range<Tick> {
-        let alive = self.birth_ticks(present);
-        alive.start.max(self.birth_ticks(last).end)..alive.end
+    /// The ticks whose root births can lead to a particle that is wanted, and were still to come at `last`.
+    fn birth_ticks(self, last: Tick) -> Range<Tick> {
+        let program = self.running.program;
+        let (reach, gestation) = (self.lineage.reach(program), self.lineage.gestation(program));
+        (self.first - reach).max(last - gestation) + 1..self.present - gestation + 1
     }
 
     fn subset(self, roots: u64) -> Subset {
-        Subset::new(self.halvings, roots, self.program, self.lineage)
+        Subset::new(self.halvings, roots, self.running.program, self.lineage)
     }
 
-    /// What gives a birth its slots, unless all of its descendants are dead by `present`.
-    fn lister(self, subset: Subset, present: Tick) -> impl Fn(&mut Pool, &mut Group, Birth) {
-        let (fanout, afterlife) = (self.lineage.fanout(), self.lineage.afterlife(self.program));
+    /// What gives a birth its slots, unless none of its descendants is wanted.
+    fn lister(self, subset: Subset) -> impl Fn(&mut Pool, &mut Group, Birth) {
+        let (fanout, afterlife) =
+            (self.lineage.fanout(), self.lineage.afterlife(self.running.program));
         move |pool, group, birth| {
             let ends = birth.tick + i64::from(birth.life) + afterlife;
-            if ends > present {
+            if ends > self.first {
                 subset.descendants(birth.key, |ordinals| {
                     pool.list(&mut group.pages, birth, (ordinals, fanout), ends)
                 });
@@ -83,19 +85,24 @@ impl<'a> Ancestry<'a> {
 
 impl Groups {
     /// In drawing order, which does not depend on when the viewer joined.
+    pub fn iter(&self) -> impl Iterator<Item = &Group> {
+        self.scheduled.values().chain(self.populations.values()).chain(&self.bursts)
+    }
+
+    /// Likewise.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Group> {
         self.scheduled.values_mut().chain(self.populations.values_mut()).chain(&mut self.bursts)
     }
 
-    pub fn release_all(&mut self, pool: &mut Pool) {
+    pub(super) fn release_all(&mut self, pool: &mut Pool) {
         self.iter_mut()
             .flat_map(|group| group.pages.drain(..))
             .for_each(|page| pool.release(&page));
     }
 
-    /// Gives back the pages that hold nothing from `present` on.
-    pub fn release_dead(&mut self, ancestry: Ancestry, present: Tick, pool: &mut Pool) {
-        let ticks = ancestry.birth_ticks(present);
+    /// Gives back the pages that hold nothing that is wanted.
+    pub(super) fn release_dead(&mut self, ancestry: Ancestry, pool: &mut Pool) {
+        let ticks = ancestry.birth_ticks(Tick::DAWN);
         for group in self.iter_mut() {
             // A pause may have ended the window since.
             let same = |(old, copy): (Window, u32)| {
@@ -104,7 +111,7 @@ impl Groups {
             };
             group.population = group.population.and_then(same);
             if group.population.is_none() {
-                let dead = group.pages.extract_if(.., |page| page.ends <= present);
+                let dead = group.pages.extract_if(.., |page| page.ends <= ancestry.first);
                 dead.for_each(|page| pool.release(&page));
             }
         }
@@ -113,31 +120,26 @@ impl Groups {
         self.bursts.retain(|group| !group.pages.is_empty());
     }
 
-    /// Takes slots for what can have been born after `last`, up to `present`.
-    pub fn admit(&mut self, ancestry: Ancestry, last: Tick, present: Tick, pool: &mut Pool) {
-        let Ancestry { edition, program, lineage, .. } = ancestry;
+    /// Takes slots for what can have been born after `last`.
+    pub(super) fn admit(&mut self, ancestry: Ancestry, last: Tick, pool: &mut Pool) {
+        let Ancestry { running: Running { edition, program, .. }, lineage, present, .. } = ancestry;
         if edition.first_shown(present) == present {
             // A prewarmed emitter's particles all appear at once.
             let last = if edition.first_shown(last) == last { last } else { Tick::DAWN };
-            let ticks = ancestry.new_birth_ticks(last, present);
+            let ticks = ancestry.birth_ticks(last);
             pool.is_overdue = last == Tick::DAWN;
             for births in ancestry.windows(&ticks) {
-                self.admit_window(ancestry, births, &ticks, present, pool);
+                self.admit_window(ancestry, births, &ticks, pool);
             }
         }
 
-        let (ticks, root) =
-            (ancestry.new_birth_ticks(last, present), &program.layers[lineage.root]);
+        let (ticks, root) = (ancestry.birth_ticks(last), &program.layers[lineage.root]);
         pool.is_overdue = last == Tick::DAWN;
         let first = edition.bursts.partition_point(|burst| burst.tick < ticks.start);
         let bursts = edition.bursts[first..].iter().take_while(|burst| burst.tick < ticks.end);
         for burst in bursts.filter(|burst| burst.fires(lineage.root, root)) {
-            let list = ancestry.lister(ancestry.subset(burst.count.into()), present);
-            let group = self.bursts.push_mut(Group {
-                origin: burst.position,
-                burst: Some(burst.count),
-                ..Group::default()
-            });
+            let list = ancestry.lister(ancestry.subset(burst.count.into()));
+            let group = self.bursts.push_mut(Group { burst: Some(*burst), ..Group::default() });
             manual(burst, lineage.root, root).for_each(|birth| list(pool, group, birth));
         }
     }
@@ -147,13 +149,12 @@ impl Groups {
         ancestry: Ancestry,
         births: Births,
         ticks: &Range<Tick>,
-        present: Tick,
         pool: &mut Pool,
     ) {
-        let (Ancestry { program, lineage, .. }, Births { window, .. }) = (ancestry, births);
-        let root = &program.layers[lineage.root];
+        let (lineage, window) = (ancestry.lineage, births.window);
+        let root = &ancestry.running.program.layers[lineage.root];
         let subset = ancestry.subset(crowd(root));
-        let list = ancestry.lister(subset, present);
+        let list = ancestry.lister(subset);
         let has_children = !lineage.links.is_empty();
         let is_ribbon = !has_children && root.look.facing == Facing::Ribbon;
         let group =

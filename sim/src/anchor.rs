@@ -1,4 +1,4 @@
-//! Places that the viewer's caller sets, and where each has lately been.
+//! Places that a game sets, and where each has lately been.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -12,9 +12,9 @@ const GRACE: i64 = 2 * TICKS_PER_SECOND;
 /// from here.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
-    position: DVec3,
-    rotation: DQuat,
-    scale: f64,
+    pub(crate) position: DVec3,
+    pub(crate) rotation: DQuat,
+    pub(crate) scale: f64,
 }
 
 impl Anchor {
@@ -66,7 +66,7 @@ struct Placement {
 }
 
 /// One placement a tick. Before the first and after the last it rests.
-pub(crate) struct Path {
+pub struct Path {
     placed: Placement,
     pub first: Tick,
     past: VecDeque<Placement>,
@@ -84,6 +84,29 @@ impl Path {
             let bits = |number: f64| (number as f32).to_bits() as i32;
             [[x, y, z, jumps], [fx, fy, fz, bits(scale)], rotation.to_array().map(bits)]
         })
+    }
+
+    fn placement(&self, tick: Tick) -> Placement {
+        let index = (tick - self.first).min(self.past.len() as i64 - 1).max(0);
+        self.past.get(index as usize).copied().unwrap_or(self.placed)
+    }
+
+    /// How often it has jumped by a tick.
+    pub(crate) fn jumps(&self, tick: Tick) -> i32 {
+        self.placement(tick).jumps
+    }
+
+    /// Where it was `phase` 256ths of a tick before `tick`, in the simulation's axes.
+    pub(crate) fn at(&self, tick: Tick, phase: u8, y_down: bool) -> Anchor {
+        let (now, before) = (self.placement(tick), self.placement(tick - 1));
+        let mut anchor = now.anchor;
+        if now != before && now.jumps == before.jumps {
+            anchor = Anchor {
+                scale: anchor.scale,
+                ..anchor.toward(before.anchor, f64::from(phase) / 256.0)
+            };
+        }
+        if y_down { anchor.flipped() } else { anchor }
     }
 
     /// Has it come to its placement by `present`, from wherever it was at `last`.
@@ -111,7 +134,7 @@ impl Path {
 }
 
 #[derive(Default)]
-pub(crate) struct Anchors(HashMap<String, Path>);
+pub struct Anchors(HashMap<String, Path>);
 
 impl Anchors {
     pub fn path(&self, name: &str) -> Option<&Path> {
@@ -136,12 +159,16 @@ impl Anchors {
         self.0.remove(name);
     }
 
-    pub fn record(&mut self, last: Tick, present: Tick) {
+    /// Has each come to its placement by `present`.
+    pub fn advance(&mut self, timeline: &Timeline, last: Tick, present: Tick) {
+        if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
+            self.trim(timeline, present);
+        }
         self.0.values_mut().for_each(|path| path.record(last, present));
     }
 
     /// Drops the placements that no live particle was born at.
-    pub fn trim(&mut self, timeline: &Timeline, present: Tick) {
+    fn trim(&mut self, timeline: &Timeline, present: Tick) {
         self.0.values_mut().for_each(|path| path.kept = GRACE);
         for history in timeline.emitters() {
             if let Some(path) = history.anchor.as_ref().and_then(|name| self.0.get_mut(name)) {

@@ -1,0 +1,168 @@
+//! Turns the CPU's particles into batches that any renderer can draw.
+//!
+//! This is the twin of `shaders/src/draw/`, but for the widening of quads that are smaller than a
+//! pixel. It uses floats, so it matches closely, not exactly. The axes are the simulation's, with y up.
+
+mod observe;
+mod path;
+mod ribbons;
+mod sprites;
+
+use std::ops::Range;
+
+use glam::{DVec3, Mat3A, Vec2, Vec3A};
+use sparkcast_protocol::{Blend, Facing, Look, Texture, Timeline};
+
+use self::observe::Observer;
+pub use self::ribbons::Edge;
+pub use self::sprites::Sprite;
+use crate::CpuSimulation;
+use crate::anchor::Anchors;
+
+/// The camera that quads and ribbons are turned toward.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewpoint {
+    /// What all positions count from, so that floats stay small anywhere in the world.
+    pub center: DVec3,
+    /// Its columns are the picture's right, up and backward.
+    pub axes: Mat3A,
+    /// From the centre. A view without perspective has none.
+    pub eye: Option<Vec3A>,
+    /// How far the picture is behind the simulation's present, from 0 to 1 tick.
+    pub behind: f32,
+}
+
+impl Viewpoint {
+    /// A vector from a place as the picture shows it, in world units.
+    fn on_picture(&self, v: Vec3A, place: Vec3A) -> Vec2 {
+        let v = self.axes.transpose_mul_vec3a(v);
+        let Some(eye) = self.eye else { return v.truncate() };
+        let place = self.axes.transpose_mul_vec3a(place - eye);
+        v.truncate() - place.truncate() * (v.z / place.z)
+    }
+
+    /// A vector of the picture in the world.
+    #[inline(always)]
+    fn in_world(&self, v: Vec2) -> Vec3A {
+        self.axes.x_axis * v.x + self.axes.y_axis * v.y
+    }
+}
+
+/// All that there is to draw. Keep it between frames, and its memory is used again.
+#[derive(Debug, Default)]
+pub struct Drawing {
+    /// In the order to draw them.
+    pub batches: Vec<DrawBatch>,
+    pub sprites: Vec<Sprite>,
+    /// Each is a ribbon: a stretch of `edges`, with a piece from each of them to the next.
+    pub strips: Vec<Range<usize>>,
+    pub edges: Vec<Edge>,
+}
+
+/// What one draw call can draw. It has sprites or strips, never both.
+#[derive(Clone, Debug)]
+pub struct DrawBatch {
+    pub texture: Texture,
+    /// The texture's columns and rows of frames.
+    pub grid: [u16; 2],
+    pub blend: Blend,
+    /// Whether its colours are sRGB values and blend as such. Otherwise they are linear light.
+    pub is_srgb: bool,
+    is_sorted: bool,
+    pub sprites: Range<usize>,
+    pub strips: Range<usize>,
+}
+
+impl Drawing {
+    /// Replaces it with a simulation's particles, as of its last advance.
+    pub fn fill(
+        &mut self,
+        simulation: &CpuSimulation,
+        timeline: &Timeline,
+        anchors: &Anchors,
+        view: &Viewpoint,
+    ) {
+        self.batches.clear();
+        self.sprites.clear();
+        self.strips.clear();
+        self.edges.clear();
+        simulation.each_group(timeline, |running, source, pages| {
+            let anchor = running.history.anchor.as_deref().and_then(|name| anchors.path(name));
+            let observer = Observer::new(
+                source,
+                (running.history, anchor),
+                (simulation.present(), timeline.stage()),
+                view,
+            );
+            let (look, sprites, strips) =
+                (&observer.layer.look, self.sprites.len(), self.strips.len());
+            if look.facing == Facing::Ribbon {
+                ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
+            } else {
+                pages.iter().for_each(|page| sprites::add(&observer, page, &mut self.sprites));
+            }
+            append(
+                &mut self.batches,
+                DrawBatch::of(look, sprites..self.sprites.len(), strips..self.strips.len()),
+            );
+        });
+        self.sort(view.axes.z_axis);
+    }
+
+    /// Sorted batches that follow each other are sorted together, whatever they are drawn with.
+    fn sort(&mut self, backward: Vec3A) {
+        for run in std::mem::take(&mut self.batches).chunk_by(|a, b| a.is_sorted && b.is_sorted) {
+            if !run[0].is_sorted {
+                self.batches.extend_from_slice(run);
+                continue;
+            }
+            let mut all = Vec::new();
+            for batch in run {
+                let sprites = self.sprites[batch.sprites.clone()].iter();
+                all.extend(
+                    sprites.map(|&sprite| (backward.dot(sprite.center.into()), batch, sprite)),
+                );
+            }
+            all.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut next = run[0].sprites.start;
+            for alike in all.chunk_by(|a, b| std::ptr::eq(a.1, b.1)) {
+                let sprites = next..next + alike.len();
+                next = sprites.end;
+                self.sprites[sprites.clone()]
+                    .iter_mut()
+                    .zip(alike)
+                    .for_each(|(slot, it)| *slot = it.2);
+                append(&mut self.batches, DrawBatch { sprites, ..alike[0].1.clone() });
+            }
+        }
+    }
+}
+
+impl DrawBatch {
+    fn of(look: &Look, sprites: Range<usize>, strips: Range<usize>) -> DrawBatch {
+        DrawBatch {
+            texture: look.texture.clone(),
+            grid: look.flipbook.map_or([1, 1], |it| [it.columns.max(1), it.rows.max(1)]),
+            blend: look.blend,
+            is_srgb: look.is_srgb,
+            is_sorted: look.is_sorted && strips.is_empty(),
+            sprites,
+            strips,
+        }
+    }
+
+    fn material(&self) -> impl PartialEq + use<'_> {
+        (&self.texture, self.grid, self.blend, self.is_srgb, self.is_sorted, self.strips.is_empty())
+    }
+}
+
+/// Adds a batch, as part of the last one if they are drawn alike.
+fn append(batches: &mut Vec<DrawBatch>, batch: DrawBatch) {
+    match batches.last_mut() {
+        _ if batch.sprites.is_empty() && batch.strips.is_empty() => {}
+        Some(last) if last.material() == batch.material() => {
+            (last.sprites.end, last.strips.end) = (batch.sprites.end, batch.strips.end)
+        }
+        _ => batches.push(batch),
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads a slot as floats: where its particle is at the picture's moment, and its colour.
+
+use std::array;
+use std::sync::LazyLock;
+
+use glam::{DVec3, Mat3A, Vec3A, Vec4};
+use sparkcast_protocol::{Blend, EmitterHistory, Layer, Stage, Tick};
+
+use super::Viewpoint;
+use super::path::{Path, to_units};
+use crate::anchor;
+use crate::cpu::page::{Occupant, PageState};
+use crate::fixed::ONE;
+use crate::life::Source;
+use crate::look::{Age, mix};
+use crate::pose::Pose;
+use crate::update::State;
+
+const SRGB_STEPS: usize = 4096;
+
+/// The light of each sRGB value. Three powers a particle would cost as much as all the rest.
+static LINEAR: LazyLock<[f32; SRGB_STEPS]> = LazyLock::new(|| {
+    array::from_fn(|step| match step as f32 / (SRGB_STEPS - 1) as f32 {
+        dark @ ..=0.04045 => dark / 12.92,
+        value => ((value + 0.055) / 1.055).powf(2.4),
+    })
+});
+
+/// What one group's particles share.
+pub(super) struct Observer<'a> {
+    pub view: &'a Viewpoint,
+    pub source: &'a Source<'a>,
+    pub history: &'a EmitterHistory,
+    pub anchor: Option<&'a anchor::Path>,
+    pub layer: &'a Layer,
+    present: Tick,
+    y_down: bool,
+    /// Of a position and of a velocity.
+    units: [f32; 2],
+    is_traced: bool,
+    /// The frame that they are all in, if they are local.
+    pub local: Option<Placement>,
+    tint: Vec4,
+    linear: &'static [f32; SRGB_STEPS],
+}
+
+/// A frame at the picture's moment.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    origin: DVec3,
+    scale: f32,
+    turn: Option<Mat3A>,
+}
+
+impl Placement {
+    fn new(origin: DVec3, pose: &Pose) -> Placement {
+        let [x, y, z] = pose.matrix.map(|row| to_units(row, 1.0 / ONE as f32));
+        Placement {
+            origin,
+            scale: pose.scale() as f32,
+            turn: Some(Mat3A::from_cols(x, y, z).transpose()),
+        }
+    }
+}
+
+/// A live particle.
+pub(super) struct Seen {
+    pub age: Age,
+    /// In ticks. It is negative for one that is due later in the last tick than the picture's moment.
+    pub since_due: f32,
+    /// From the view's centre.
+    pub position: Vec3A,
+    /// In world units.
+    pub path: Path,
+    /// Its frame's.
+    pub scale: f32,
+    pub turn: Option<Mat3A>,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(
+        source: &'a Source<'a>,
+        (history, anchor): (&'a EmitterHistory, Option<&'a anchor::Path>),
+        (present, stage): (Tick, Stage),
+        view: &'a Viewpoint,
+    ) -> Observer<'a> {
+        let layer = source.layer(source.lineage.links.len());
+        let local = source.layer(0).is_local.then(|| {
+            let phase = (view.behind * 256.0) as u8;
+            let origin = source.origin.birthplace(present, phase).to_units().into();
+            let now = Placement::new(origin, &source.poses.birth_pose(present, phase));
+            let before = source.poses.sample_at(present - 1).scale() as f32;
+            Placement { scale: mix(now.scale, before, view.behind), ..now }
+        });
+        Observer {
+            view,
+            source,
+            history,
+            anchor,
+            layer,
+            present,
+            y_down: stage.y_down,
+            units: [layer.position_bits, layer.velocity_bits]
+                .map(|bits| 1.0 / (1u64 << bits) as f32),
+            is_traced: layer.is_traced(),
+            local,
+            tint: history.tint.at(present).to_channels().into(),
+            linear: &LINEAR,
+        }
+    }
+
+    #[inline(always)]
+    pub fn observe(&self, page: &PageState, slot: usize, state: State) -> Seen {
+        let (Occupant { who, origin, .. }, behind) = (page.occupants[slot], self.view.behind);
+        let Placement { origin, mut scale, mut turn } = match self.local {
+            Some(local) => local,
+            None if page.is_posed => Placement::new(origin, &page.runners[slot].frame.pose),
+            None => Placement { origin, scale: 1.0, turn: None },
+        };
+        let lived = (self.present.0 - who.born.0) as f32 + f32::from(who.phase) / 256.0;
+        let mut path = Path::straight(to_units(state.velocity, self.units[1]), lived, behind);
+        if self.is_traced {
+            path = path.traced(state, self.units[0], lived, behind);
+        }
+        let turn_path = |path: &mut Path, turn: Mat3A| {
+            (path.velocity, path.heading) = (turn * path.velocity, turn * path.heading)
+        };
+        let mut offset = (to_units(state.position, self.units[0]) - path.remainder) * scale;
+        if let Some(turn) = self.local.and_then(|it| it.turn) {
+            turn_path(&mut path, turn);
+            offset = turn * offset;
+        }
+        let mut position = (origin - self.view.center).as_vec3a() + offset;
+        if let Some(anchor) = self.anchor {
+            let root = page.runners[slot].candidate.0;
+            let (tick, phase) =
+                if self.local.is_some() { (self.present, 0) } else { (root.tick, root.phase) };
+            let anchor = anchor.at(tick, phase, self.y_down);
+            let (rotation, size) =
+                (Mat3A::from_quat(anchor.rotation.as_quat()), anchor.scale as f32);
+            position = (anchor.position - self.view.center).as_vec3a()
+                + rotation * (origin.as_vec3a() + offset) * size;
+            turn_path(&mut path, rotation);
+            (scale, turn) = (scale * size, Some(turn.map_or(rotation, |own| rotation * own)));
+        }
+        path.velocity *= scale;
+        let (since_due, moving) = (lived - behind, path.moving.max(0.0));
+        let ticks = since_due.max(0.0);
+        let age = Age { key: who.key, ticks, progress: ticks / who.life as f32, moving };
+        Seen { age, since_due, position, path, scale, turn }
+    }
+
+    /// See [`Sprite::color`](super::Sprite::color).
+    #[inline(always)]
+    pub fn color(&self, occupant: &Occupant, age: Age) -> Vec4 {
+        let look = &self.layer.look;
+        let mut color =
+            age.color(look) * (self.tint.truncate() * occupant.inherited_color).extend(1.0);
+        if !look.is_srgb {
+            let steps = (color.saturate() * (SRGB_STEPS - 1) as f32 + 0.5).as_u16vec4();
+            let [red, green, blue] =
+                [0, 1, 2].map(|i| self.linear[usize::from(steps[i]) % SRGB_STEPS]);
+            color = Vec4::new(red, green, blue, color.w);
+        }
+        let fade = self.tint.w * age.alpha(look);
+        let weight =
+            if matches!(look.blend, Blend::Premultiplied | Blend::AddColor) { fade } else { 1.0 };
+        color * Vec3A::splat(age.brightness(look) * weight).extend(fade)
+    }
+}
