@@ -70,6 +70,10 @@ fn the_window_shows_the_scene_and_its_pointer_and_keys_act_for_everyone() {
         emitters.as_array().unwrap().iter().find(|it| it["effect"] == "fountain").cloned()
     });
     assert!(is_at(&fired, [-5.0 / 1.15 / 1.15, 0.0, 0.0]), "{fired}");
+    assert!(
+        (fired["scale"].as_f64().unwrap() - 10.0 / 1.15 / 1.15 / 12.0).abs() < 0.001,
+        "{fired}"
+    );
 
     drop(server);
     display.await_title("reconnecting");
@@ -97,6 +101,11 @@ fn a_preview_follows_its_file_and_keeps_the_last_good_version() {
     eventually("it tells of the error", || shows("last good version", [true, false]));
     save(4, 1);
     eventually("it plays the new version", || shows("a.json · preview", [false, true]));
+    display.focus();
+    eventually("a key fires an effect at the pointer", || {
+        display.xdotool("mousemove 160 200 key 6 sleep 0.5");
+        (display.lit_near(160, 200) > 1000).then_some(())
+    });
 }
 
 #[test]

@@ -8,9 +8,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use sparkcast_client::{Client, Connection, Recorder, SceneUrl};
+use sparkcast_client::{Client, Connection, Recorder, SceneUrl, http};
 use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
-use ureq::http::Method;
 
 use crate::client::Watcher;
 use crate::output::{Output, make_folder_for};
@@ -23,7 +22,6 @@ const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long it waits at the end for the last tick to be settled.
 const FAREWELL: Duration = Duration::from_secs(2);
 const TEXTURE_RETRY: Duration = Duration::from_secs(5);
-const MAX_TEXTURE_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Record {
@@ -57,12 +55,12 @@ impl Record {
     }
 
     fn follow(&self, url: &SceneUrl, recorder: &mut Recorder) -> Result<()> {
-        let (interruption, mut client, mut textures) =
-            (interruption()?, Client::connect(url), Textures::new(url));
+        let (interruption, mut client, mut failed) =
+            (interruption()?, Client::connect(url), HashMap::new());
         let (mut first, mut last, mut give_up) = (None, Tick::NEVER, None);
         loop {
             let now = client.update(recorder, drop).map(|moment| moment.tick);
-            textures.fetch_missing(recorder);
+            fetch_textures(url, recorder, &mut failed);
             if let Some((now, settled)) = now.zip(client.settled()) {
                 let open = || Ok(Box::new(File::create(&self.file)?) as Box<dyn Write>);
                 if first.is_none() {
@@ -106,40 +104,22 @@ fn interruption() -> Result<mpsc::Receiver<()>> {
     Ok(receiver)
 }
 
-struct Textures {
-    url: SceneUrl,
-    server: crate::client::Client,
-    failed: HashMap<TextureHash, Instant>,
-}
-
-impl Textures {
-    fn new(url: &SceneUrl) -> Textures {
-        let server = crate::client::Client::new(&url.server(), url.token().map(str::to_owned));
-        Textures { url: url.clone(), server, failed: HashMap::new() }
-    }
-
-    /// Events wait on the socket's thread meanwhile.
-    fn fetch_missing(&mut self, recorder: &mut Recorder) {
-        self.failed.retain(|_, when| when.elapsed() < TEXTURE_RETRY);
-        loop {
-            let wanted = recorder.missing_textures().find(|hash| !self.failed.contains_key(hash));
-            let Some(hash) = wanted.cloned() else { return };
-            match self.fetch(&hash) {
-                Ok(file) => recorder.add_texture(&file),
-                Err(error) => {
-                    tracing::warn!("cannot fetch texture {}: {error:#}", hash.0);
-                    self.failed.insert(hash, Instant::now());
-                }
+/// Events wait on the socket's thread meanwhile. `failed` has those that are not to be asked for yet.
+fn fetch_textures(
+    url: &SceneUrl,
+    recorder: &mut Recorder,
+    failed: &mut HashMap<TextureHash, Instant>,
+) {
+    failed.retain(|_, when| when.elapsed() < TEXTURE_RETRY);
+    loop {
+        let wanted = recorder.missing_textures().find(|hash| !failed.contains_key(hash));
+        let Some(hash) = wanted.cloned() else { return };
+        match http::texture(url, url.token(), &hash) {
+            Ok(file) => recorder.add_texture(&file),
+            Err(error) => {
+                tracing::warn!("cannot fetch texture {}: {error}", hash.0);
+                failed.insert(hash, Instant::now());
             }
         }
-    }
-
-    fn fetch(&self, hash: &TextureHash) -> Result<Vec<u8>> {
-        let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
-        let path = format!("/v1/scenes/{}/textures/{name}", self.url.scene());
-        let mut response = self.server.send(Method::GET, &path, &[])?;
-        let file = response.body_mut().with_config().limit(MAX_TEXTURE_BYTES).read_to_vec()?;
-        ensure!(TextureHash::of(&file) == *hash, "the server sent another file");
-        Ok(file)
     }
 }

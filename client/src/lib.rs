@@ -10,6 +10,8 @@ mod client;
 mod clock;
 mod doubt;
 mod error;
+#[doc(hidden)]
+pub mod http;
 #[cfg(test)]
 mod link_tests;
 mod local;

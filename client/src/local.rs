@@ -46,13 +46,18 @@ impl Local {
     }
 
     /// Adds an effect, from its file's contents.
-    pub fn with_effect(mut self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+    pub fn with_effect(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
         let find = |written: &str| {
             Ok(self.textures.0.get(Textures::stem(written)).map(|it| Image::clone(it)))
         };
         let effect = Effect::parse_with(file, find).map_err(|error| format!("{name}:{error}"))?;
+        Ok(self.with_parsed_effect(name, effect))
+    }
+
+    #[doc(hidden)]
+    pub fn with_parsed_effect(mut self, name: &str, effect: Effect) -> Local {
         self.effects.insert(name.to_owned(), effect);
-        Ok(self)
+        self
     }
 
     /// Gives up its textures' files, for a viewer to draw with.

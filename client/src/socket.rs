@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::{Sink, SinkExt, StreamExt};
 use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage, Tick, Timeline};
 use tokio::sync::{Notify, mpsc, watch};
@@ -24,8 +25,13 @@ const LATER_INTERVAL: Duration = Duration::from_secs(1);
 const SILENCE: Duration = Duration::from_secs(5);
 /// A large snapshot on a slow link takes longer.
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(2);
+/// The jitter makes each wait up to twice as long, so that a restarted server does not get all its
+/// viewers at once.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(50))
+    .with_max_delay(Duration::from_secs(1))
+    .with_jitter()
+    .without_max_times();
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// If the client stops reading, so does the socket, and the server sends a snapshot afterwards.
 const BACKLOG: usize = 1024;
@@ -69,7 +75,7 @@ struct Worker {
     hurry: Arc<Notify>,
     token: watch::Receiver<Option<String>>,
     epoch: Instant,
-    retry: Duration,
+    backoff: ExponentialBackoff,
     /// It has passed on all particles' events up to and including this tick.
     reported: Option<Tick>,
 }
@@ -88,7 +94,7 @@ impl Socket {
             hurry: hurry.clone(),
             token: token.subscribe(),
             epoch,
-            retry: FIRST_RETRY,
+            backoff: BACKOFF.build(),
             reported: None,
         };
         std::thread::spawn(move || worker.run());
@@ -120,9 +126,7 @@ impl Worker {
             let Err(cause) = self.converse().await;
             _ = self.news.send(News::Down(explain(&cause))).await;
             self.sort_outbox().await;
-            // At random, so that a restarted server does not get all its viewers at once.
-            sleep(self.retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-            self.retry = LONGEST_RETRY.min(self.retry * 2);
+            sleep(self.backoff.next().unwrap_or_default()).await;
         }
     }
 
@@ -174,7 +178,7 @@ impl Worker {
                 message = socket.next() => match message.ok_or("the server closed the connection")?? {
                     Message::Text(text) => {
                         self.pass_on(&text).await?;
-                        (self.retry, give_up) = (FIRST_RETRY, Instant::now() + SILENCE);
+                        (self.backoff, give_up) = (BACKOFF.build(), Instant::now() + SILENCE);
                     }
                     Message::Close(Some(farewell)) => return Err(Farewell(farewell).into()),
                     _ => {}

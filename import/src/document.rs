@@ -3,6 +3,8 @@
 mod plist;
 mod xml;
 
+use std::borrow::Cow;
+
 use jsonc_parser::{ParseOptions, parse_to_ast};
 use serde_json::Value;
 
@@ -21,13 +23,17 @@ pub(crate) enum Document {
     Other,
 }
 
+/// UTF-8, or what a byte order mark says. A name or a path from an old Windows editor may be neither,
+/// and its letters are replaced.
+pub(crate) fn text(file: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(file).0
+}
+
 pub(crate) fn read(file: &[u8]) -> Result<Document> {
     if file.starts_with(b"bplist") {
         return plist::from_binary(file).map(Document::Plist);
     }
-    // A name or a path from an old Windows editor need not be UTF-8.
-    let text =
-        sparkcast_effect::json::decode(file).unwrap_or_else(|_| String::from_utf8_lossy(file));
+    let text = text(file);
     let is_header = |line: &str| line.trim_matches([' ', '-', '\t']).eq_ignore_ascii_case("delay");
     match text.trim_start().chars().next() {
         _ if text.split(['\r', '\n']).filter(|it| !it.trim().is_empty()).take(2).any(is_header) => {

@@ -128,8 +128,7 @@ pub fn import(
 /// What to add to the error of a file that [`import`] left alone and that is no effect either: the
 /// formats that are read. `None` for one that was plainly meant as an effect.
 pub fn format_hint(file: &[u8]) -> Option<&'static str> {
-    let is_ours = sparkcast_effect::json::decode(file).is_ok_and(|it| it.contains("\"layers\""));
-    (!is_ours).then_some(FORMATS)
+    (!document::text(file).contains("\"layers\"")).then_some(FORMATS)
 }
 
 /// A definition as a person would lay it out in a file.

@@ -44,6 +44,6 @@ pub use sparkcast_sim::{Checksum, Tally};
 pub use target::Target;
 pub use tile::Tile;
 pub use viewer::Viewer;
-#[doc(hidden)]
-pub use {follower::http, simulation::PendingTally, target::Finish};
 pub use {serde_json, wgpu};
+#[doc(hidden)]
+pub use {simulation::PendingTally, target::Finish};

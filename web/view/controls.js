@@ -1,6 +1,7 @@
 // Wires the pointer, the keys and the dock to a scene.
 
 import { pagePart } from "./chrome.js";
+import { NUMBERED_EFFECTS } from "./firing.js";
 import { watchGestures } from "./gestures.js";
 import { Play } from "./play.js";
 
@@ -8,8 +9,6 @@ import { Play } from "./play.js";
 /** @import { LiveScene } from "../src/live.js" */
 /** @import { Chrome } from "./chrome.js" */
 
-/** As in the native window. */
-const NUMBERED_EFFECTS = "beacon embers fireworks fountain halo swarm explosion galaxy portal".split(" ");
 const FIRST_CHOICE = "hit";
 
 /**

@@ -3,6 +3,7 @@
 import { flipPoint, orbitCamera, screenToWorld } from "../src/camera.js";
 import { authorizedFetch } from "../src/client/address.js";
 import { claimedRole } from "../src/client/token.js";
+import { firedFields } from "./firing.js";
 import { nearestHandles } from "./handles.js";
 
 /** @import { CommandError } from "../sparkcast.js" */
@@ -12,9 +13,6 @@ import { nearestHandles } from "./handles.js";
 /** @import { Gestures } from "./gestures.js" */
 /** @import { Handle } from "./handles.js" */
 
-const FIRED_SECONDS = 3;
-/** Gallery effects are made for a view of about this many units, and are scaled to suit others. */
-const USUAL_HEIGHT = 12;
 /** A shared emitter is taken from this many pixels away. */
 const GRAB_PIXELS = 48;
 /** In milliseconds. */
@@ -48,8 +46,7 @@ export class Play {
   tap = ([x, y], effect = this.effect) => {
     const live = this.#live;
     if (!effect || live.paused || live.status.state !== "live") return;
-    const scale = Math.min(Math.max(this.#camera().height / USUAL_HEIGHT, 0.001), 1000);
-    const fields = { position: live.toWorld(x, y), scale, schedule: { lifetime: FIRED_SECONDS, cycles: 1 } };
+    const fields = firedFields(live.toWorld(x, y), this.#camera().height);
     this.#holdCamera();
     live.spawn(effect, fields).catch(this.#hear);
   };

@@ -3,17 +3,21 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DVec2, DVec3};
+use serde_json::{Value, json};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Position, Stage, TICKS_PER_SECOND, Tick, Timeline, UpdateKind};
+use sparkcast_protocol::{Position, Setup, Stage, TICKS_PER_SECOND, Tick, Timeline, UpdateKind};
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, KeyCode, NamedKey};
 
-use crate::feed::{Handle, Wish};
+use crate::feed::Wish;
 use sparkcast_viewer::{Camera, Size};
 
 /// How much one notch of the wheel zooms.
 const ZOOM: f64 = 1.15;
 const PIXELS_PER_NOTCH: f64 = 50.0;
+const FIRED_SECONDS: u32 = 3;
+/// Gallery effects are made for a view of about this many units, and are scaled to suit others.
+const USUAL_HEIGHT: f64 = 12.0;
 /// They fire the gallery's effects, in its order.
 #[rustfmt::skip]
 const NUMBER_KEYS: [KeyCode; 9] = [
@@ -25,6 +29,13 @@ enum Drag {
     Orbit,
     Pan,
     Lead(Handle),
+}
+
+/// What a drag moves.
+struct Handle {
+    emitter: String,
+    /// `position` or `target`.
+    field: &'static str,
 }
 
 /// What the user asks for, of the window or of its feed.
@@ -104,10 +115,7 @@ impl Controls {
                     _ => Some(Drag::Orbit),
                 };
                 self.drag.take_if(|drag| self.is_locked && !matches!(drag, Drag::Lead(_)));
-                // A camera that frames what is there would run after what is dragged.
-                if self.stage.camera.is_none() {
-                    self.follow(false);
-                }
+                self.hold_camera();
                 self.point(self.pointer).map(Act::Wish)
             }
             WindowEvent::MouseInput { .. } | WindowEvent::Focused(false) => {
@@ -131,12 +139,23 @@ impl Controls {
         }
     }
 
-    /// The middle of the view, in the axes of the API.
-    pub fn middle(&self) -> DVec3 {
-        self.stage.flip(self.camera.center.into()).into()
+    pub fn fire_at_middle(&mut self, effect: String) -> Wish {
+        self.fire(effect, self.camera.center)
     }
 
-    fn press(&self, event: &KeyEvent) -> Option<Act> {
+    fn fire(&mut self, effect: String, at: DVec3) -> Wish {
+        self.hold_camera();
+        Wish::Fire(effect, fired_fields(self.stage.flip(at.into()), self.camera.height))
+    }
+
+    /// A camera that went on framing would move the world from under the pointer.
+    fn hold_camera(&mut self) {
+        if self.stage.camera.is_none() {
+            self.follow(false);
+        }
+    }
+
+    fn press(&mut self, event: &KeyEvent) -> Option<Act> {
         let letter = event.logical_key.to_text().unwrap_or_default().to_lowercase();
         Some(match (&event.logical_key, &*letter) {
             (Key::Named(NamedKey::ArrowLeft), _) => Act::Wish(Wish::Skip(-TICKS_PER_SECOND)),
@@ -155,7 +174,7 @@ impl Controls {
             (_, "s") => Act::Screenshot,
             _ => {
                 let number = NUMBER_KEYS.iter().position(|&key| event.physical_key == key)?;
-                Act::Wish(Wish::Fire(gallery::all().nth(number)?.0.to_owned(), self.wished_for()))
+                Act::Wish(self.fire(gallery::all().nth(number)?.0.to_owned(), self.pointed_at()))
             }
         })
     }
@@ -163,7 +182,10 @@ impl Controls {
     fn point(&mut self, pointer: DVec2) -> Option<Wish> {
         let moved = pointer - std::mem::replace(&mut self.pointer, pointer);
         match self.drag.as_ref()? {
-            Drag::Lead(handle) => return Some(Wish::Move(handle.clone(), self.wished_for())),
+            Drag::Lead(Handle { emitter, field }) => {
+                let to = self.stage.flip(self.pointed_at().into());
+                return Some(Wish::Move(json!({ "type": "move", "id": emitter, *field: to })));
+            }
             Drag::Orbit => {
                 self.camera.yaw -= moved.x * PI;
                 self.camera.pitch = (self.camera.pitch - moved.y * PI).clamp(-FRAC_PI_2, FRAC_PI_2);
@@ -183,10 +205,12 @@ impl Controls {
         let limit = DVec3::splat(Position::LIMIT);
         (self.camera.center + self.in_world(self.pointer)).clamp(-limit, limit)
     }
+}
 
-    fn wished_for(&self) -> DVec3 {
-        self.stage.flip(self.pointed_at().into()).into()
-    }
+/// The twin of `web/view/firing.js`. `height` is the view's, in units.
+fn fired_fields(position: [f64; 3], height: f64) -> Value {
+    let scale = (height / USUAL_HEIGHT).clamp(*Setup::SCALES.start(), *Setup::SCALES.end());
+    json!({ "position": position, "scale": scale, "schedule": { "lifetime": FIRED_SECONDS, "cycles": 1 } })
 }
 
 /// Of the emitters and targets that particles are drawn to or trail from, the nearest to a point.
@@ -210,4 +234,21 @@ fn nearest_handle(timeline: &Timeline, now: Tick, point: DVec3) -> Option<Handle
         Some((distance, Handle { emitter: history.id.clone(), field }))
     });
     handles.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, handle)| handle)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_window_fires_what_the_page_does() {
+        let file: Value =
+            serde_json::from_str(include_str!("../../tests/fixtures/firing.json")).unwrap();
+        let numbered = gallery::all().take(NUMBER_KEYS.len()).map(|(name, _)| name);
+        assert_eq!(Value::from_iter(numbered), file["numbered"]);
+        for case in file["cases"].as_array().unwrap() {
+            let position = serde_json::from_value(case["fields"]["position"].clone()).unwrap();
+            assert_eq!(fired_fields(position, case["height"].as_f64().unwrap()), case["fields"]);
+        }
+    }
 }

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use sparkcast_viewer::SceneUrl;
-use sparkcast_viewer::http;
+use sparkcast_client::{SceneUrl, http};
 
 const INTERVAL: Duration = Duration::from_secs(3);
 
@@ -35,8 +34,7 @@ impl Directory {
 }
 
 fn names(url: &SceneUrl, kind: &str) -> Option<Vec<String>> {
-    let request = http::agent(INTERVAL).get(format!("{}/v1/{kind}", url.server()));
-    let list: Value =
-        http::authorized(request, url.token()).call().ok()?.body_mut().read_json().ok()?;
+    let body = http::get(&format!("{}/v1/{kind}", url.server()), url.token(), INTERVAL).ok()?;
+    let list: Value = serde_json::from_slice(&body).ok()?;
     list[kind].as_array()?.iter().map(|it| it["name"].as_str().map(str::to_owned)).collect()
 }

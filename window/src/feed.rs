@@ -1,12 +1,9 @@
 //! Where the window's scene comes from, and where the user's wishes go.
 
-use glam::DVec3;
+use serde_json::Value;
 use sparkcast_protocol::Tick;
 
 use sparkcast_viewer::{Link, Moment, Viewer};
-
-/// How long an effect that the user fires goes on, in seconds.
-pub(crate) const FIRED_LIFETIME: f64 = 3.0;
 
 pub(crate) trait Feed {
     /// Hands the viewer what is new, and gives the moment to show once it is known.
@@ -18,10 +15,11 @@ pub(crate) trait Feed {
     fn feed_state(&self) -> FeedState<'_>;
 }
 
-/// Its points are in the axes of the API.
 pub(crate) enum Wish {
-    Move(Handle, DVec3),
-    Fire(String, DVec3),
+    /// A drag's command, which a later one makes needless.
+    Move(Value),
+    /// An effect's name, and its emitter's fields.
+    Fire(String, Value),
     /// To have the lists of scenes and effects kept fresh.
     Browse,
     Visit(String),
@@ -29,14 +27,6 @@ pub(crate) enum Wish {
     Seek(Tick),
     /// By this many ticks, and to pause if it is one.
     Skip(i64),
-}
-
-/// What a drag moves.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Handle {
-    pub emitter: String,
-    /// `position` or `target`.
-    pub field: &'static str,
 }
 
 /// What the user is told about a feed.

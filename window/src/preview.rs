@@ -3,17 +3,14 @@
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use sparkcast_effect::json::Node;
-use sparkcast_effect::{Effect, Overrides, Textures, gallery};
-use sparkcast_protocol::{Event, Position, Seed, Setup, Stage};
-use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene, Selector, Update};
+use sparkcast_effect::{Effect, gallery};
+use sparkcast_viewer::{Bitmap, Client, ClientEvent, Local, Moment, Stage, Viewer};
 
-use crate::feed::{FIRED_LIFETIME, Feed, FeedState, Handle, Wish};
-use sparkcast_viewer::{Bitmap, Moment, Viewer};
+use crate::feed::{Feed, FeedState, Wish};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(150);
-/// A drag's moves glide for this many ticks.
-const GLIDE: u32 = 2;
+/// Both the effect's and its emitter's.
+const NAME: &str = "preview";
 
 type Reload = Box<dyn FnMut() -> Option<Result<Draft, String>>>;
 
@@ -28,15 +25,15 @@ pub struct Draft {
 /// Plays an effect, and plays it again whenever it has ended or changed.
 pub struct Preview {
     name: String,
-    draft: Draft,
-    stage: Option<Stage>,
+    stage: Stage,
     reload: Reload,
     /// Why the latest version is not the one that is playing.
     error: Option<String>,
-    scene: LocalScene,
-    started: Instant,
+    client: Client,
+    /// Until the viewer has them.
+    textures: Vec<Bitmap>,
+    updated: Instant,
     checked: Instant,
-    fired: u64,
     gallery: Vec<String>,
 }
 
@@ -49,29 +46,25 @@ impl Preview {
         stage: Stage,
         reload: impl FnMut() -> Option<Result<Draft, String>> + 'static,
     ) -> Preview {
-        let (now, scene, reload) = (Instant::now(), LocalScene::default(), Box::new(reload));
         Preview {
             name,
-            draft,
-            stage: Some(stage),
-            reload,
+            stage,
+            reload: Box::new(reload),
             error: None,
-            scene,
-            started: now,
-            checked: now,
-            fired: 0,
+            client: scene_with(draft.effect, stage),
+            textures: draft.textures,
+            updated: Instant::now(),
+            checked: Instant::now(),
             gallery: gallery::all().map(|(name, _)| name.to_owned()).collect(),
         }
     }
 
     fn check(&mut self) {
+        self.checked = Instant::now();
         match (self.reload)() {
-            Some(Ok(draft)) => {
-                (self.draft, self.error) = (draft, None);
-                _ = self.scene.submit(Command::Remove {
-                    selector: Selector::Labelled(Vec::new()),
-                    clear: true,
-                });
+            Some(Ok(Draft { effect, textures })) => {
+                (self.client, self.textures, self.error) =
+                    (scene_with(effect, self.stage), textures, None);
             }
             Some(Err(error)) => {
                 tracing::warn!("{error}");
@@ -79,61 +72,41 @@ impl Preview {
             }
             None => {}
         }
-        if !self.scene.has_emitter(&LocalScene::first_id()) {
-            let spec =
-                EmitterSpec::new(self.draft.effect.compiled().clone(), Seed(fastrand::u32(..)));
-            if let Err(refusal) =
-                self.scene.submit(Command::Create(LocalScene::first_id(), Box::new(spec)))
-            {
-                self.error = Some(refusal.to_string());
-            }
-        }
     }
+}
 
-    fn firing(&mut self, name: &str, position: Position) -> Option<Command> {
-        let schedule = json!({ "lifetime": FIRED_LIFETIME });
-        let overrides = Overrides { params: None, schedule: Some(Node::root(&schedule)) };
-        let compiled =
-            gallery::get(name)?.compile_with(&overrides, &Textures::default(), "").ok()?;
-        let setup = Setup { position, ..Setup::default() };
-        let spec = EmitterSpec { setup, ..EmitterSpec::new(compiled, Seed(fastrand::u32(..))) };
-        self.fired += 1;
-        Some(Command::Create(EmitterId(self.fired.to_string()), Box::new(spec)))
-    }
+fn scene_with(effect: Effect, stage: Stage) -> Client {
+    Client::local(Local::new(stage).with_parsed_effect(NAME, effect))
 }
 
 impl Feed for Preview {
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
-        let moment = Moment::at_micros(self.started.elapsed().as_micros() as i64);
-        // A tick ahead, so that a command never lands on one that has been computed.
-        self.scene.seek(moment.tick + 1);
-        if self.checked.elapsed() >= CHECK_INTERVAL {
-            self.checked = Instant::now();
+        self.client.pass(std::mem::replace(&mut self.updated, Instant::now()).elapsed());
+        let spawned = (self.checked.elapsed() >= CHECK_INTERVAL).then(|| {
             self.check();
+            // This restarts nothing while the emitter lasts.
+            self.client.spawn(NAME, json!({ "id": NAME }))
+        });
+        let moment = self.client.update(viewer, |event| {
+            if let ClientEvent::Answered(request, answer) = event
+                && let Some(problem) = answer.problem.filter(|_| Some(request) == spawned)
+            {
+                self.error = Some(problem.detail);
+            }
+        });
+        // Not before the emitter is there, since the viewer may drop what nothing draws with.
+        if spawned.is_some() {
+            self.textures.drain(..).for_each(|bitmap| viewer.add_texture(bitmap));
         }
-        let staged = self.stage.take().map(|stage| Event::Staged { stage });
-        self.scene
-            .take_events()
-            .into_iter()
-            .chain(staged)
-            .for_each(|event| _ = viewer.apply(event));
-        self.draft.textures.drain(..).for_each(|bitmap| viewer.add_texture(bitmap));
-        Some(moment)
+        moment
     }
 
     fn grant(&mut self, wish: Wish) {
-        let command = match wish {
-            Wish::Fire(name, at) => self.firing(&name, Position::from_units(at.into())),
-            Wish::Move(Handle { emitter, field }, to) => {
-                let [position, target] = ["position", "target"]
-                    .map(|it| (it == field).then(|| Position::from_units(to.into())));
-                let action = Update { position, target, glide: GLIDE, ..Update::default() }.into();
-                Some(Command::Change(EmitterId(emitter), action))
-            }
-            _ => None,
-        };
-        // An emitter may end under the pointer.
-        _ = command.map(|command| self.scene.submit(command));
+        match wish {
+            Wish::Move(command) => _ = self.client.send(command),
+            Wish::Fire(effect, fields) => _ = self.client.spawn(&effect, fields),
+            _ => {}
+        }
     }
 
     fn feed_state(&self) -> FeedState<'_> {

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::directory::Directory;
-use crate::feed::{FIRED_LIFETIME, Feed, FeedState, Handle, Wish};
+use crate::feed::{Feed, FeedState, Wish};
 use sparkcast_viewer::{ClientEvent, Connection, Follower, Moment, SceneUrl, Viewer};
 
 /// Moves go out at most this often.
@@ -57,14 +57,8 @@ impl Feed for Remote {
 
     fn grant(&mut self, wish: Wish) {
         match wish {
-            Wish::Move(Handle { emitter, field }, to) => {
-                self.unsent_move =
-                    Some(json!({ "type": "move", "id": emitter, field: to.to_array() }));
-            }
-            Wish::Fire(effect, at) => {
-                let fields = json!({ "position": at.to_array(), "schedule": { "lifetime": FIRED_LIFETIME } });
-                self.follower.client.spawn(&effect, fields);
-            }
+            Wish::Move(command) => self.unsent_move = Some(command),
+            Wish::Fire(effect, fields) => _ = self.follower.client.spawn(&effect, fields),
             Wish::Browse => self.directory.refresh(&self.url),
             Wish::Visit(scene) => {
                 if let Ok(url) = self.url.with_scene(&scene) {

@@ -141,7 +141,7 @@ impl Running {
     fn perform(&mut self, events: &ActiveEventLoop, act: Act) {
         match act {
             Act::Wish(wish) => self.feed.grant(wish),
-            Act::Fire(effect) => self.feed.grant(Wish::Fire(effect, self.controls.middle())),
+            Act::Fire(effect) => self.feed.grant(self.controls.fire_at_middle(effect)),
             Act::TogglePanel => self.is_panel_open ^= true,
             Act::ToggleFullscreen if self.options.mode == Mode::Overlay => {}
             Act::ToggleFullscreen => {

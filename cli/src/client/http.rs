@@ -1,35 +1,21 @@
 //! Requests, with a server's problem as their error.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
+use sparkcast_client::http::AGENT;
 use ureq::http::{Method, Request, Response};
-use ureq::tls::{RootCerts, TlsConfig};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 /// A page of a thousand emitters with the most labels is under 64 MiB.
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub struct Client {
-    agent: ureq::Agent,
     root: String,
     token: Option<String>,
 }
 
 impl Client {
     pub fn new(server: &str, token: Option<String>) -> Client {
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-        // No proxy, like the viewer: one that is set for the web would swallow calls to localhost.
-        let config = ureq::Agent::config_builder()
-            .proxy(None)
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_recv_response(Some(ANSWER_TIMEOUT));
         // A scene's link will do, and its token must not reach a message.
         let (server, query) = server.split_once('?').unwrap_or((server, ""));
         let server = server.rsplit_once("/view/").map_or(server, |(root, _)| root);
@@ -37,11 +23,7 @@ impl Client {
         let token = linked.map(|(_, token)| token.into_owned()).or(token);
         let scheme = if server.contains("://") { "" } else { "http://" };
         let root = format!("{scheme}{}", server.trim_end_matches('/'));
-        Client {
-            agent: config.build().into(),
-            root,
-            token: token.filter(|token| !token.is_empty()),
-        }
+        Client { root, token: token.filter(|token| !token.is_empty()) }
     }
 
     pub fn root(&self) -> &str {
@@ -67,8 +49,7 @@ impl Client {
         let request = request
             .body(body)
             .with_context(|| format!("{} or the token is malformed", self.root))?;
-        let response =
-            self.agent.run(request).with_context(|| format!("cannot reach {}", self.root))?;
+        let response = AGENT.run(request).with_context(|| format!("cannot reach {}", self.root))?;
         let status = response.status();
         if status.is_success() {
             return Ok(response);

@@ -12,10 +12,8 @@ impl Album<'_> {
         let neighbours = &mut *self.neighbours;
         let sheets = self.sheets.get_or_insert_with(|| {
             let files: Vec<_> = neighbours.sheets();
-            let read = |name: &String| {
-                document::json(&sparkcast_effect::json::decode(&neighbours.read(name)?).ok()?)
-                    .ok()?
-            };
+            let read =
+                |name: &String| document::json(&document::text(&neighbours.read(name)?)).ok()?;
             files.iter().filter_map(read).filter(|it| it["meta"]["image"].is_string()).collect()
         });
         let (entry, image) = sheets.iter().find_map(|sheet| {

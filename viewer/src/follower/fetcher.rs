@@ -4,16 +4,12 @@ use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use sparkcast_client::http::{self, Failure};
 use sparkcast_protocol::TextureHash;
 
-use super::http;
 use crate::{Bitmap, Client, SceneUrl, Viewer};
 
-const TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
-const MAX_BYTES: u64 = 64 << 20;
-
-type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 pub(super) struct Fetcher {
     /// Each with the token to ask with.
@@ -27,9 +23,9 @@ impl Fetcher {
     pub fn start(url: SceneUrl) -> Fetcher {
         let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || {
-            let agent = http::agent(TIMEOUT);
             inbox.iter().try_for_each(|(hash, token): (_, Option<String>)| {
-                let fetched = fetch(&agent, &url, token.as_deref(), &hash);
+                let fetched = http::texture(&url, token.as_deref(), &hash)
+                    .and_then(|file| Ok(Bitmap::decode(&file)?));
                 outbox.send((hash, fetched)).ok()
             })
         });
@@ -63,21 +59,4 @@ impl Fetcher {
     pub fn is_busy(&self) -> bool {
         self.asked.values().any(Option::is_none)
     }
-}
-
-fn fetch(
-    agent: &ureq::Agent,
-    url: &SceneUrl,
-    token: Option<&str>,
-    hash: &TextureHash,
-) -> Result<Bitmap, Failure> {
-    let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
-    let mut response =
-        http::authorized(agent.get(url.api(&format!("/textures/{name}"))), token).call()?;
-    if !response.status().is_success() {
-        return Err(response.status().to_string().into());
-    }
-    let bitmap =
-        Bitmap::decode(&response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?)?;
-    if bitmap.hash == *hash { Ok(bitmap) } else { Err("the server sent another file".into()) }
 }

@@ -1,7 +1,6 @@
 //! A client that also looks after a viewer: it fetches its textures, and reports its frames.
 
 mod fetcher;
-pub mod http;
 
 use std::time::{Duration, Instant};
 

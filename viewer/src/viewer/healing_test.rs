@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use sparkcast_client::http::AGENT;
 use sparkcast_server::{Options, Server};
 
-use crate::follower::http;
 use crate::{ClientEvent, Follower, Gpu, SceneUrl, Viewer};
 
 fn serve() -> String {
@@ -37,20 +37,20 @@ fn next_verdict(follower: &mut Follower, viewer: &mut Viewer) -> ClientEvent {
 }
 
 /// A scene whose viewers are audited often, and its server's address.
-fn audited_scene() -> (String, SceneUrl, ureq::Agent) {
-    let (root, agent) = (serve(), http::agent(Duration::from_secs(400)));
+fn audited_scene() -> (String, SceneUrl) {
+    let root = serve();
     let url: SceneUrl = format!("{root}/view/s").parse().unwrap();
     // They outlive the test, so only a new join can put them right.
     let init = json!([{ "type": "radial_velocity", "speed": 0.1 }]);
     let effect = json!({ "layers": [{ "emit": { "burst": 3000 }, "life": 600, "init": init }] });
-    agent.put(url.api("")).send_json(json!({ "audit": 1 })).unwrap();
-    agent.post(url.api("/emitters")).send_json(json!({ "effect": effect, "seed": 1 })).unwrap();
-    (root, url, agent)
+    AGENT.put(url.api("")).send_json(json!({ "audit": 1 })).unwrap();
+    AGENT.post(url.api("/emitters")).send_json(json!({ "effect": effect, "seed": 1 })).unwrap();
+    (root, url)
 }
 
 #[test]
 fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
-    let (root, url, agent) = audited_scene();
+    let (root, url) = audited_scene();
     let (mut follower, mut viewer) =
         (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));
     let (mut failures, started) = (0, Instant::now());
@@ -61,7 +61,7 @@ fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
         moment.inspect(|&moment| viewer.advance(moment).unwrap());
         viewer.simulation.buffers.corrupt(&viewer.gpu);
         let list: Value =
-            agent.get(url.api("/viewers")).call().unwrap().body_mut().read_json().unwrap();
+            AGENT.get(url.api("/viewers")).call().unwrap().body_mut().read_json().unwrap();
         if failures >= 4 && list["viewers"][0]["device_problem"].is_string() {
             break list["viewers"][0].clone();
         }
@@ -73,7 +73,7 @@ fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
         listed["self_test_passed"] == true && listed.to_string().contains("keeps failing audits")
     );
     let metrics =
-        agent.get(format!("{root}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
+        AGENT.get(format!("{root}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
     // The server takes two that cross on the wire as one.
     assert!(
         [1, 2].iter().any(|it| metrics.contains(&format!("sparkcast_desyncs_total {it}\n"))),
@@ -83,8 +83,8 @@ fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
 
 #[test]
 fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
-    let (root, url, agent) = audited_scene();
-    let events = agent.get(url.api("/events?type=desync")).call().unwrap().into_body();
+    let (root, url) = audited_scene();
+    let events = AGENT.get(url.api("/events?type=desync")).call().unwrap().into_body();
     let (mut follower, mut viewer) =
         (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));
     assert!(matches!(next_verdict(&mut follower, &mut viewer), ClientEvent::InSync(_)));
@@ -103,7 +103,7 @@ fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
     let told = lines.find(|line| line.starts_with("data: ")).unwrap();
     assert!(told.contains(&format!(r#""type":"desync","tick":{tick}"#)), "{told}");
     let metrics =
-        agent.get(format!("{root}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
+        AGENT.get(format!("{root}/metrics")).call().unwrap().body_mut().read_to_string().unwrap();
     assert!(
         metrics.contains("sparkcast_desyncs_total")
             && !metrics.contains("sparkcast_desyncs_total 0")
