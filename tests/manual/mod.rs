@@ -1,23 +1,19 @@
 //! The examples in the docs. `web/test/` runs those for a browser.
 
 mod rust;
+mod shell;
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN, FIXTURES, Running, Server, sparkcast};
+use crate::support::Server;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-/// These would open a window or a port, or run until they are interrupted.
-const ONLY_PARSED: [&str; 6] = ["serve", "view", "record", "render", "backup", "restore"];
-/// They install, build or start a container.
-const LEFT_OUT: [&str; 4] = ["cargo ", "scripts/", "docker compose", "export "];
 
 /// The README and then the manual, each page with its path.
-fn pages() -> Vec<(String, String)> {
+pub fn pages() -> Vec<(String, String)> {
     let files = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|it| it.unwrap().file_name());
     let mut names: Vec<_> = files.map(|name| format!("docs/{}", name.to_str().unwrap())).collect();
     names.retain(|name| name.ends_with(".md"));
@@ -38,65 +34,6 @@ fn blocks(language: &str) -> Vec<String> {
     let blocks: Vec<_> = pages().into_iter().flat_map(of_page).collect();
     assert!(!blocks.is_empty(), "no {language} examples");
     blocks
-}
-
-/// A command goes on while a quote is open. Its comment and its `&` are dropped.
-fn commands(block: &str) -> Vec<String> {
-    let mut commands: Vec<String> = Vec::new();
-    for line in block.lines().filter_map(|line| line.split("  # ").next()).map(str::trim) {
-        match commands.last_mut() {
-            Some(open) if open.matches('\'').count() % 2 == 1 => *open += line,
-            _ => commands.extend((!line.is_empty()).then(|| line.trim_end_matches('&').to_owned())),
-        }
-    }
-    commands
-}
-
-#[test]
-fn the_shell_examples_work() {
-    let server = Server::with(&["--token", ADMIN]);
-    let binary = sparkcast(&[]).get_program().to_owned();
-    fs::copy(format!("{ROOT}/import/tests/fixtures/flame.plist"), server.home.path("fire.plist"))
-        .unwrap();
-    fs::copy(format!("{FIXTURES}/recording-1.spark"), server.home.path("show.spark")).unwrap();
-    let functions = r#"
-        curl() { command curl -sS --fail-with-body --noproxy '*' -H "authorization: Bearer $SPARKCAST_TOKEN" "$@"; }
-        sparkcast() { "$BINARY" "$@"; }"#;
-    // Placeholders stand for what an earlier command has printed.
-    let (mut hook, mut id) = (String::new(), String::new());
-    for command in blocks("sh").iter().flat_map(|block| commands(block)) {
-        if LEFT_OUT.iter().any(|it| command.contains(it)) {
-            continue;
-        }
-        let is_parsed =
-            ONLY_PARSED.iter().any(|it| command.starts_with(&format!("sparkcast {it} ")));
-        let is_stream = command.starts_with("curl -N");
-        let command =
-            command.replace("localhost:7878", &server.address).replace("/v1/hooks/SECRET", &hook);
-        let command = command.replace(" ID", &format!(" {id}"));
-        let ending = if is_parsed {
-            "--help"
-        } else if is_stream {
-            "--max-time 1 | grep id:"
-        } else {
-            ""
-        };
-        let mut shell = Command::new("bash");
-        shell
-            .args(["-c", &format!("{functions}\n{command} {ending}")])
-            .current_dir(server.home.path(""));
-        shell.env("BINARY", &binary).env("SPARKCAST_TOKEN", ADMIN);
-        shell.env("SPARKCAST_SERVER", format!("http://{}", server.address));
-        let output = Running::start(shell.stdout(Stdio::piped()).stderr(Stdio::piped())).output();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        // A bulk request is 200 even if its commands are refused.
-        let is_refused = printed.contains(r#""problem""#);
-        assert!(output.status.success() && !is_refused, "{command}: {output:?}");
-        let answer: Value = serde_json::from_str(&printed).unwrap_or_default();
-        hook = answer["url"].as_str().map_or(hook, str::to_owned);
-        id = answer["id"].as_str().map_or(id, str::to_owned);
-    }
-    assert!(!hook.is_empty());
 }
 
 #[test]

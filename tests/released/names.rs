@@ -1,9 +1,10 @@
-//! Every route, key, flag, variable, limit and metric, against the list of those that are released.
+//! Every documented route, key, flag, variable, limit and metric, against the list of those that are released.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::manual::pages;
 use crate::support::{Running, Server, sparkcast};
 
 /// By what they belong to.
@@ -20,7 +21,7 @@ fn in_schema(schema: &Value) -> BTreeSet<String> {
 }
 
 fn of_server(names: &mut Names) {
-    let server = Server::start();
+    let server = Server::with(&["--limit", "life_seconds=1"]);
     let api = server.get("/openapi.json");
     for (path, methods) in api["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
@@ -36,6 +37,8 @@ fn of_server(names: &mut Names) {
         names.insert(format!("schema {name}"), in_schema(schema));
     }
     names.insert("effect".into(), in_schema(&server.get("/effect.schema.json")));
+    // Refusals have no metric until the first.
+    server.expect(422, "PUT /v1/effects/e", json!({ "layers": [{ "life": 100 }] }));
     let metrics = server.raw("GET /metrics", "").body_mut().read_to_string().unwrap();
     let metrics = metrics.lines().filter_map(|it| it.strip_prefix("# TYPE ")?.split(' ').next());
     names.insert("metrics".into(), metrics.map(String::from).collect());
@@ -57,8 +60,23 @@ fn of_command_line(names: &mut Names) {
     }
 }
 
+/// The OpenAPI document and `--help` document the names that they hold. The others need a page.
+fn without_undocumented(mut names: Names) -> Names {
+    let text: String = pages().into_iter().map(|(_, text)| text).collect();
+    let words: BTreeSet<_> =
+        text.split(|it: char| !it.is_alphanumeric() && !"_$".contains(it)).collect();
+    for (_, own) in
+        names.iter_mut().filter(|(owner, _)| ["effect", "metrics"].contains(&owner.as_str()))
+    {
+        own.retain(|it| {
+            words.contains(it.trim_start_matches('=')) || words.contains(&*format!("{it}_total"))
+        });
+    }
+    names
+}
+
 #[test]
-fn no_released_name_has_gone_and_every_new_one_is_listed() {
+fn the_list_has_exactly_the_documented_names_and_none_has_gone() {
     let mut names = Names::new();
     of_server(&mut names);
     of_command_line(&mut names);
@@ -76,8 +94,11 @@ fn no_released_name_has_gone_and_every_new_one_is_listed() {
         };
         more.iter().filter_map(line).collect::<String>()
     };
-    let (gone, new) = (beyond(&released, &names), beyond(&names, &released));
+    let gone = beyond(&released, &names);
     assert!(gone.is_empty(), "users rely on these:\n{gone}");
+    let documented = without_undocumented(names);
+    let (undocumented, new) = (beyond(&released, &documented), beyond(&documented, &released));
+    assert!(undocumented.is_empty(), "document these, or take them off the list:\n{undocumented}");
     assert!(
         new.is_empty(),
         "if these are to stay for good, add them to fixtures/names.txt:\n{new}"
