@@ -1,104 +1,72 @@
 //! The same bits from the CPU and from three unrelated shader compilers.
+//!
+//! Nearly all of the time goes into compiling shaders. `scripts/test` runs these tests beside the others
+//! at the lowest priority, so nothing here may have a deadline.
 
 use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use sparkcast_effect::gallery;
+use sparkcast_effect::{Effect, gallery};
 use sparkcast_protocol::{Position, Seed, Tick};
 use sparkcast_scene::{Action, LocalScene};
 use sparkcast_viewer::{Gpu, Viewer};
 
-use crate::support::{Backend, MILLION, Running, sparkcast, tally};
+use crate::support::{Backend, MILLION, sparkcast, tally};
 
-const CASES: [(&str, &str); 5] = [
-    ("beacon", "2.2"),
-    ("fireworks", "4.3"),
-    ("fountain", "2"),
-    (MILLION, "2.1"),
-    ("swarm", "6.5"),
-];
+const CASES: [(&str, i64); 5] =
+    [("beacon", 132), ("fireworks", 258), ("fountain", 120), (MILLION, 126), ("swarm", 390)];
 
-static ON_CPU: LazyLock<[Value; 5]> = LazyLock::new(|| CASES.map(|case| render(case, "11", None)));
+static ON_CPU: LazyLock<[Value; 5]> =
+    LazyLock::new(|| CASES.map(|case| report(render(case, "11").arg("--cpu"))));
+
+fn render((effect, tick): (&str, i64), seed: &str) -> Command {
+    sparkcast(&["render", effect, "--seed", seed, "--time", &(tick as f64 / 60.0).to_string()])
+}
+
+fn report(command: &mut Command) -> Value {
+    let output = command.arg("--json").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
 
 /// With the driver's optimiser, which `scripts/test` turns off for speed: it is what could change the bits.
 fn optimising(backend: Backend, command: &mut Command) -> &mut Command {
     backend.select(command).env_remove("GALLIVM_PERF")
 }
 
-fn render((effect, time): (&str, &str), seed: &str, backend: Option<Backend>) -> Value {
-    let mut command = sparkcast(&["render", effect, "--seed", seed, "--time", time, "--json"]);
-    match backend {
-        Some(backend) => optimising(backend, &mut command),
-        None => command.arg("--cpu"),
-    };
-    Running::start(&mut command).json()
+/// A GPU gets a thread for each slot, and no splats.
+fn as_hardware(backend: Backend, command: &mut Command) -> &mut Command {
+    backend.select(command).env("SPARKCAST_GPU_KIND", "hardware")
 }
 
-fn assert_same_as_cpu(backend: Backend) {
-    for (case, on_cpu) in CASES.into_iter().zip(&*ON_CPU) {
-        let report = render(case, "11", Some(backend));
-        assert!(backend.is_named_by(&report["adapter"]), "{report}");
-        assert_eq!(tally(&report), tally(on_cpu), "{case:?}");
-    }
-    let report = Running::start(optimising(backend, &mut sparkcast(&["doctor", "--json"]))).json();
+fn check_doctor(backend: Backend) {
+    let report = report(optimising(backend, &mut sparkcast(&["doctor"])));
+    assert!(backend.is_named_by(&report["adapter"]), "{report}");
     assert!(report["ok"] == true && report["checks"].as_array().unwrap().len() >= 6, "{report}");
 }
 
-#[test]
-fn lavapipe_matches_the_cpu_and_the_goldens() {
-    assert_same_as_cpu(Backend::Lavapipe);
-}
-
-#[test]
-fn opengl_matches_the_cpu_and_the_goldens() {
-    assert_same_as_cpu(Backend::Gl);
-}
-
-#[test]
-fn swiftshader_matches_the_cpu_and_the_goldens() {
-    assert_same_as_cpu(Backend::SwiftShader);
-}
-
-/// A GPU gets a thread for each slot, and no splats.
-#[test]
-fn the_path_for_hardware_gives_the_same_checksums() {
-    let forced = |backend: Backend, arguments: &[&str]| {
-        Running::start(
-            backend.select(&mut sparkcast(arguments)).env("SPARKCAST_GPU_KIND", "hardware"),
-        )
-        .json()
-    };
-    let report = forced(Backend::Lavapipe, &["doctor", "--json"]);
-    assert!(report["ok"] == true && report["kind"] == "hardware", "{report}");
-    for ((effect, time), on_cpu) in CASES.into_iter().zip(&*ON_CPU) {
-        for backend in [Backend::Gl, Backend::SwiftShader] {
-            let report =
-                forced(backend, &["render", effect, "--seed", "11", "--time", time, "--json"]);
-            assert_eq!(tally(&report), tally(on_cpu), "{effect} on {backend:?}");
-        }
+fn check_hardware_path(backend: Backend) {
+    for (case, on_cpu) in CASES.into_iter().zip(&*ON_CPU) {
+        let report = report(as_hardware(backend, &mut render(case, "11")));
+        assert!(backend.is_named_by(&report["adapter"]), "{report}");
+        assert_eq!(tally(&report), tally(on_cpu), "{case:?}");
     }
 }
 
-/// The environment chooses the adapter, so this test runs itself again for each.
-#[test]
-fn every_gallery_effect_has_one_checksum_on_every_back_end_from_the_start_and_after_a_late_join() {
-    const CHOSEN: &str = "SPARKCAST_TEST_BACKEND";
-    let backends = [Backend::Lavapipe, Backend::Gl, Backend::SwiftShader];
-    let Ok(chosen) = std::env::var(CHOSEN) else {
-        for (index, backend) in backends.into_iter().enumerate() {
-            let mut command = Command::new(std::env::current_exe().unwrap());
-            command
-                .args(["--exact", std::thread::current().name().unwrap()])
-                .env(CHOSEN, index.to_string());
-            let output = optimising(backend, command.env_remove("DISPLAY")).output().unwrap();
-            let report = String::from_utf8_lossy(&output.stdout);
-            assert!(report.contains("1 passed"), "{backend:?}: {report}");
-        }
-        return;
-    };
+/// The environment chooses the adapter, so the test runs itself again. One viewer then compiles each
+/// shader once, for the gallery and for the cases.
+fn check_gallery(backend: Backend) {
+    const IS_INNER: &str = "SPARKCAST_TEST_INNER";
+    if std::env::var_os(IS_INNER).is_none() {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["--exact", std::thread::current().name().unwrap()]).env(IS_INNER, "1");
+        let output = optimising(backend, command.env_remove("DISPLAY")).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
     let gpu = Gpu::headless().unwrap();
-    assert!(backends[chosen.parse::<usize>().unwrap()].is_named_by(&gpu.name().into()));
+    assert!(backend.is_named_by(&gpu.name().into()));
     let (mut viewer, end) = (Viewer::new(&gpu), Tick(200));
     assert!(gallery::all().count() >= 20);
     for (name, effect) in gallery::all() {
@@ -114,6 +82,52 @@ fn every_gallery_effect_has_one_checksum_on_every_back_end_from_the_start_and_af
         let on_cpu = sparkcast_sim::tally(timeline, end);
         assert!([joined, viewer.tally().unwrap()] == [on_cpu; 2] && on_cpu.particles > 0, "{name}");
     }
+    let million = Effect::parse(&std::fs::read(MILLION).unwrap()).unwrap();
+    for (name, tick) in CASES {
+        let mut scene =
+            LocalScene::playing(gallery::get(name).unwrap_or(&million), Seed(11)).unwrap();
+        let timeline = scene.seek(Tick(tick));
+        viewer.load(timeline.clone());
+        viewer.advance(Tick(tick)).unwrap();
+        assert_eq!(viewer.tally().unwrap(), sparkcast_sim::tally(timeline, Tick(tick)), "{name}");
+    }
+}
+
+macro_rules! on_each_backend {
+    ($($module:ident: $backend:ident),*) => {$(
+        mod $module {
+            use super::*;
+
+            #[test]
+            fn every_gallery_effect_has_the_cpus_checksum_from_the_start_and_after_a_late_join() {
+                check_gallery(Backend::$backend);
+            }
+
+            #[test]
+            fn the_doctor_finds_the_goldens() {
+                check_doctor(Backend::$backend);
+            }
+        }
+    )*};
+}
+
+// Tests start in the order of their names, and the slowest should be first.
+on_each_backend!(chromium_swiftshader: SwiftShader, mesa_lavapipe: Lavapipe, mesa_opengl: Gl);
+
+#[test]
+fn hardware_path_on_lavapipe_finds_the_goldens() {
+    let report = report(as_hardware(Backend::Lavapipe, &mut sparkcast(&["doctor"])));
+    assert!(report["ok"] == true && report["kind"] == "hardware", "{report}");
+}
+
+#[test]
+fn hardware_path_on_opengl_matches_the_cpu() {
+    check_hardware_path(Backend::Gl);
+}
+
+#[test]
+fn hardware_path_on_swiftshader_matches_the_cpu() {
+    check_hardware_path(Backend::SwiftShader);
 }
 
 #[test]
@@ -121,7 +135,7 @@ fn another_seed_gives_another_checksum() {
     for (case, on_cpu) in CASES.into_iter().zip(&*ON_CPU) {
         let (particles, checksum) = tally(on_cpu);
         assert!(particles >= 400 && checksum.len() == 16, "{on_cpu}");
-        assert_ne!(tally(&render(case, "12", None)).1, checksum, "{case:?}");
+        assert_ne!(tally(&report(render(case, "12").arg("--cpu"))).1, checksum, "{case:?}");
     }
     assert_eq!(ON_CPU[3]["particles"], 1_000_000);
 }

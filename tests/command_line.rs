@@ -169,10 +169,10 @@ fn a_frame_rate_may_have_decimals_and_every_output_makes_its_folder() {
     let open = |name: &str| {
         std::io::BufReader::new(std::fs::File::open(folder.path().join(name)).unwrap())
     };
-    run("render sparks --size 8x8 --out still/deep/a.png --dump tables/a.csv");
-    run("import sparks --out effects/a.json");
+    run("render beacon --size 8x8 --out still/deep/a.png --dump tables/a.csv");
+    run("import beacon --out effects/a.json");
     for out in ["film/a.png", "loop/a.gif", "frames/%d.png"] {
-        run(&format!("render sparks --size 8x8 --duration 2 --fps 7.5 --out {out}"));
+        run(&format!("render beacon --size 8x8 --duration 2 --fps 7.5 --out {out}"));
     }
     for file in ["still/deep/a.png", "tables/a.csv", "effects/a.json", "frames/14.png"] {
         assert!(folder.path().join(file).is_file(), "{file}");
@@ -184,19 +184,19 @@ fn a_frame_rate_may_have_decimals_and_every_output_makes_its_folder() {
     }
     assert_eq!(hundredths, 200);
 
-    run("render sparks --size 8x8 --duration 0.1 --fps 29.97 --out film/a.png");
+    run("render beacon --size 8x8 --duration 0.1 --fps 29.97 --out film/a.png");
     let apng = png::Decoder::new(open("film/a.png")).read_info().unwrap();
     let (frame, film) =
         (apng.info().frame_control.unwrap(), apng.info().animation_control.unwrap());
     assert_eq!((frame.delay_num, frame.delay_den, film.num_frames), (100, 2997, 3));
     for wrong in ["0", "nan", "29,97", "241"] {
         assert_fails(
-            &mut sparkcast(&["render", "sparks", "--out", "a.gif", "--fps", wrong]),
+            &mut sparkcast(&["render", "beacon", "--out", "a.gif", "--fps", wrong]),
             2,
             "1 to 240",
         );
     }
-    let mut blocked = sparkcast(&["import", "sparks", "--out", "tables/a.csv/b.json"]);
+    let mut blocked = sparkcast(&["import", "beacon", "--out", "tables/a.csv/b.json"]);
     assert_fails(blocked.current_dir(&folder), 1, "cannot make the folder tables/a.csv");
 }
 

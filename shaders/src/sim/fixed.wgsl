@@ -29,21 +29,30 @@ fn mul(a: i32, b: i32) -> i32 {
     return select(size, -size, (a ^ b) < 0);
 }
 
+// `mul` for each axis. A driver inlines every call, and three of `mul` take it far longer than this.
+fn mul_axes(a: vec3i, b: vec3i) -> vec3i {
+    let x = vec3u(abs(a));
+    let y = vec3u(abs(b));
+    let half = vec3u(16u);
+    let low = vec3u(0xffffu);
+    let middle = (x >> half) * (y & low) + (((x & low) * (y & low)) >> half);
+    let high = (x >> half) * (y >> half) + (middle >> half) + (((x & low) * (y >> half) + (middle & low)) >> half);
+    let size = vec3i((high << vec3u(2u)) + ((((x * y) >> vec3u(29u)) + vec3u(1u)) >> vec3u(1u)));
+    return select(size, -size, (a ^ b) < vec3i(0));
+}
+
 fn scale(v: vec3i, factor: i32) -> vec3i {
-    return vec3i(mul(v.x, factor), mul(v.y, factor), mul(v.z, factor));
+    return mul_axes(v, vec3i(factor));
 }
 
 fn inner(a: vec3i, b: vec3i) -> i32 {
-    return mul(a.x, b.x) + mul(a.y, b.y) + mul(a.z, b.z);
+    let products = mul_axes(a, b);
+    return products.x + products.y + products.z;
 }
 
 // The cross product.
 fn outer(a: vec3i, b: vec3i) -> vec3i {
-    return vec3i(
-        mul(a.y, b.z) - mul(a.z, b.y),
-        mul(a.z, b.x) - mul(a.x, b.z),
-        mul(a.x, b.y) - mul(a.y, b.x),
-    );
+    return mul_axes(a.yzx, b.zxy) - mul_axes(a.zxy, b.yzx);
 }
 
 fn round_shift(v: vec3i, bits: u32) -> vec3i {

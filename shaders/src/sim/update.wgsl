@@ -133,7 +133,7 @@ fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> vec4i {
 
 fn scale_each(v: vec4i, factors: vec4u) -> vec4i {
     let by = vec4i(factors);
-    return vec4i(mul(v.x, by.x), mul(v.y, by.y), mul(v.z, by.z), mul(v.w, by.w));
+    return vec4i(mul_axes(v.xyz, by.xyz), mul(v.w, by.w));
 }
 
 // A particle's own speed, turn, x and y at one end of a piece of its course. Each of `draws` holds two.
