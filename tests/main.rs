@@ -17,6 +17,7 @@ mod durability;
 mod editing;
 mod fairness;
 mod imports;
+mod layers;
 mod library;
 mod limits;
 mod log;

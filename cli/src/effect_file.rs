@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
-use sparkcast_effect::json::check_name;
 use sparkcast_effect::{Effect, Image, SourceError, Textures, gallery, source};
 use sparkcast_import::{Folder, Imported, Options, Texture};
+use sparkcast_json::check_name;
 
 use crate::import_flags;
 

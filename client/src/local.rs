@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use sparkcast_effect::json::{self, Node, Object, unknown};
 use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_json::{self as json, Node, Object, unknown};
 use sparkcast_protocol::{Stage, Tick};
 use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sparkcast_effect::json::check_name;
+use sparkcast_json::check_name;
 use sparkcast_protocol::SIMULATION;
 use tokio_tungstenite::tungstenite::http::Uri;
 

@@ -3,7 +3,7 @@
 use sparkcast_protocol::{Span, Trigger};
 
 use crate::json::{Node, Object, Result, unknown};
-use crate::numbers::{Range, TICK_RATE};
+use crate::numbers::{Range, ReadNumbers, TICK_RATE};
 
 /// The most entries in each list.
 const MAX_ENTRIES: usize = 8;

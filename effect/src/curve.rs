@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use sparkcast_protocol::Look;
 
 use crate::json::{Node, Object, Result};
+use crate::numbers::ReadNumbers;
 
 const MAX_KEYS: usize = 128;
 /// The straight pieces in an eased stretch.

@@ -6,7 +6,7 @@ use sparkcast_protocol::{
 
 use crate::curve;
 use crate::json::{Node, Object, Result};
-use crate::numbers::TICK_RATE;
+use crate::numbers::{ReadNumbers, TICK_RATE};
 use crate::schedule::MAX_TICKS;
 
 #[rustfmt::skip]

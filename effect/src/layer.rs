@@ -8,6 +8,7 @@ use sparkcast_protocol::{
 use crate::children::{self, ChildDraft};
 use crate::json::{Node, Object, Result};
 use crate::modules::{self, Context, Draft};
+use crate::numbers::ReadNumbers;
 use crate::{Textures, emit, look};
 
 #[rustfmt::skip]

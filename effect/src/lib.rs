@@ -12,7 +12,6 @@ mod curve;
 mod effect;
 mod emit;
 pub mod gallery;
-pub mod json;
 mod layer;
 mod look;
 mod modules;
@@ -27,9 +26,10 @@ pub mod source;
 mod textures;
 mod timed_2d;
 
+use sparkcast_json as json;
+
 pub use color::is_transparent;
 pub use effect::{Compiled, Effect, Overrides};
-pub use json::FieldError;
 pub use schedule::Schedule;
 pub use schema::SCHEMA;
 pub use source::SourceError;

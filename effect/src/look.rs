@@ -7,7 +7,7 @@ use sparkcast_protocol::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Text
 
 use crate::curve::Ranges;
 use crate::json::{Node, Object, Result};
-use crate::numbers::{Range, SIGNED, UNSIGNED};
+use crate::numbers::{Range, ReadNumbers, SIGNED, UNSIGNED};
 use crate::{Textures, color, curve};
 
 #[rustfmt::skip]

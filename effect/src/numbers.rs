@@ -80,47 +80,60 @@ pub(crate) fn plane_across([x, y, z]: Point) -> [Point; 2] {
     [first, [y * first[2] - z * first[1], z * first[0] - x * first[2], x * first[1] - y * first[0]]]
 }
 
-impl Node<'_> {
+/// Reads the format's numbers from a place in the JSON.
+pub(crate) trait ReadNumbers {
+    fn node(&self) -> &Node<'_>;
+
     /// One value or `[low, high]`, each read by `end`.
     fn ends<T: Copy + PartialOrd>(&self, end: impl Fn(&Node) -> Result<T>) -> Result<[T; 2]> {
-        if !self.value().is_array() {
-            return end(self).map(|only| [only; 2]);
+        if !self.node().value().is_array() {
+            return end(self.node()).map(|only| [only; 2]);
         }
-        let ends = self.list(2..=2)?;
+        let ends = self.node().list(2..=2)?;
         let (low, high) = (end(&ends[0])?, end(&ends[1])?);
-        if low > high { Err(self.expected("[low, high] in that order")) } else { Ok([low, high]) }
+        if low > high {
+            Err(self.node().expected("[low, high] in that order"))
+        } else {
+            Ok([low, high])
+        }
     }
 
-    pub(crate) fn range(&self, limits: RangeInclusive<f64>) -> Result<Range> {
+    fn range(&self, limits: RangeInclusive<f64>) -> Result<Range> {
         self.ends(|end| end.number(limits.clone())).map(|[low, high]| Range { low, high })
     }
 
-    pub(crate) fn ranges(&self, limits: RangeInclusive<f64>) -> Result<[Range; 3]> {
-        self.vector(|axis| axis.range(limits.clone()))
+    fn ranges(&self, limits: RangeInclusive<f64>) -> Result<[Range; 3]> {
+        self.node().vector(|axis| axis.range(limits.clone()))
     }
 
     /// A direction of plain numbers, brought to length 1.
-    pub(crate) fn axis(&self) -> Result<[f64; 3]> {
-        let axis = self.vector(|part| part.number(SIGNED))?;
+    fn axis(&self) -> Result<[f64; 3]> {
+        let axis = self.node().vector(|part| part.number(SIGNED))?;
         match length(axis) {
-            ..1e-30 => Err(self.expected("a direction that is not zero")),
+            ..1e-30 => Err(self.node().expected("a direction that is not zero")),
             length => Ok(axis.map(|part| part / length)),
         }
     }
 
-    pub(crate) fn wholes(&self, limits: RangeInclusive<u32>) -> Result<Span> {
+    fn wholes(&self, limits: RangeInclusive<u32>) -> Result<Span> {
         self.ends(|end| end.whole(limits.clone())).map(|[low, high]| Span(low, high))
     }
 
     /// A number of particles.
-    pub(crate) fn count(&self) -> Result<Span> {
+    fn count(&self) -> Result<Span> {
         self.wholes(0..=Program::MAX_PARTICLES)
     }
 
     /// Seconds, as the nearest ticks within `limits`. Zero seconds rise to the lower limit.
-    pub(crate) fn ticks(&self, limits: RangeInclusive<u32>) -> Result<Span> {
+    fn ticks(&self, limits: RangeInclusive<u32>) -> Result<Span> {
         let seconds = self.range(0.0..=f64::from(*limits.end()) / TICK_RATE)?;
         let ticks = |seconds: f64| ((seconds * TICK_RATE).round() as u32).max(*limits.start());
         Ok(Span(ticks(seconds.low), ticks(seconds.high)))
+    }
+}
+
+impl ReadNumbers for Node<'_> {
+    fn node(&self) -> &Node<'_> {
+        self
     }
 }

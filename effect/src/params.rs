@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::json::{Node, Params, Result, check_name, unknown};
+use crate::numbers::ReadNumbers;
 
 const ANY_NUMBER: std::ops::RangeInclusive<f64> = -1e12..=1e12;
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{Layer, Program, Span};
 
 use crate::json::{Node, Result};
-use crate::numbers::TICK_RATE;
+use crate::numbers::{ReadNumbers, TICK_RATE};
 
 /// The longest timer: a year.
 pub(crate) const MAX_TICKS: u32 = 365 * 86_400 * 60;

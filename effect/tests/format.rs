@@ -1,8 +1,8 @@
 //! What the format accepts, and how it refuses the rest.
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{Node, unknown};
-use sparkcast_effect::{Effect, FieldError, Overrides, Textures, gallery};
+use sparkcast_effect::{Effect, Overrides, Textures, gallery};
+use sparkcast_json::{FieldError, Node, unknown};
 use sparkcast_protocol::Span;
 
 fn read(definition: Value) -> Result<Effect, FieldError> {

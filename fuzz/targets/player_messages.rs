@@ -3,7 +3,7 @@
 #![no_main]
 
 use serde_json::Value;
-use sparkcast_effect::json::{Node, Result};
+use sparkcast_json::{Node, Result};
 use sparkcast_effect::{Effect, Textures, gallery};
 use sparkcast_protocol::{ClientMessage, Tick};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};

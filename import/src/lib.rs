@@ -22,8 +22,8 @@ mod written;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, Image, Textures};
+use sparkcast_json::Node;
 
 use self::document::Document;
 use self::fields::{Fields, Warnings};

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 use sparkcast_effect::Effect;
-use sparkcast_effect::json::Node;
+use sparkcast_json::Node;
 
 use crate::document::Element;
 use crate::fields::{Fields, quoted};

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, gallery};
+use sparkcast_json::Node;
 use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
 
 use crate::{Action, Command, LocalScene, Update};

@@ -14,7 +14,7 @@ pub use http::Client;
 pub use list::List;
 pub use push::Push;
 use sparkcast_client::SceneUrl;
-use sparkcast_effect::json::check_name;
+use sparkcast_json::check_name;
 pub use spawn::Spawn;
 pub use stop::Stop;
 pub use token::Token;

@@ -1,7 +1,7 @@
 //! The options that stand in for a scene's settings where there is no scene.
 
 use serde_json::Value;
-use sparkcast_effect::json::Node;
+use sparkcast_json::Node;
 use sparkcast_protocol::{Stage, ToneMapping};
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use super::update::Update;
 use super::{Context, Draft, NO_VECTOR};
 use crate::curve::{self, Ranges};
 use crate::json::{Object, Result};
-use crate::numbers::{Range, SIGNED, TICK_RATE, UNSIGNED};
+use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED};
 use crate::scales::{angle, rows};
 
 /// The difference of two such angles fits 32 bits, with 24 to a turn.

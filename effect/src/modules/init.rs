@@ -5,7 +5,7 @@ use sparkcast_protocol::InitKind;
 use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, even, paths, shapes};
 use crate::json::{Node, Object, Result};
 use crate::numbers::{
-    DEGREES, Range, SIGNED, UNSIGNED, length, magnitude, plane_across, plus, times,
+    DEGREES, Range, ReadNumbers, SIGNED, UNSIGNED, length, magnitude, plane_across, plus, times,
 };
 use crate::scales::{Bounds, Scales, angle, factor, rows};
 

@@ -5,7 +5,7 @@ use sparkcast_protocol::{InitKind, Row};
 use super::init::Init;
 use super::{Context, Draft, NO_AMOUNT, even, paths};
 use crate::json::{Node, Object, Result};
-use crate::numbers::{DEGREES, Range, SIGNED, UNSIGNED, magnitude, plane_across};
+use crate::numbers::{DEGREES, Range, ReadNumbers, SIGNED, UNSIGNED, magnitude, plane_across};
 use crate::scales::{Scales, angle, factor, rows};
 
 /// A share from 0 to 1 that every particle has alike.

@@ -5,7 +5,7 @@ use sparkcast_protocol::{Position, UpdateKind, solid};
 use super::update::Update;
 use super::{Context, Draft, NO_AMOUNT};
 use crate::json::{Node, Object, Result};
-use crate::numbers::{Point, Range, SIGNED, UNSIGNED, length};
+use crate::numbers::{Point, Range, ReadNumbers, SIGNED, UNSIGNED, length};
 use crate::scales::{Scales, factor, rows};
 
 const DEFAULT_BOUNCE: Range = Range::exactly(0.5);

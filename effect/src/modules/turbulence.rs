@@ -7,7 +7,7 @@ use sparkcast_protocol::{Layer, Row, UpdateKind};
 use super::update::Update;
 use super::{Context, Draft, NO_VECTOR};
 use crate::json::Object;
-use crate::numbers::{Point, TICK_RATE, UNSIGNED, plane_across, plus, times};
+use crate::numbers::{Point, ReadNumbers, TICK_RATE, UNSIGNED, plane_across, plus, times};
 use crate::scales::{Scales, rows};
 
 const WAVES: usize = Layer::MAX_UPDATE_TABLE / 2;

@@ -4,7 +4,7 @@ use sparkcast_protocol::{Module, UpdateKind, falloff};
 
 use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
 use crate::json::{Node, Object, Result};
-use crate::numbers::{Range, SIGNED, TICK_RATE, UNSIGNED, magnitude};
+use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED, magnitude};
 use crate::scales::{angle, factor, rows};
 
 pub(super) type Update = Result<Draft<UpdateKind>>;

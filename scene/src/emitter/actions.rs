@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
-use sparkcast_effect::json::unknown;
+use sparkcast_json::unknown;
 use sparkcast_protocol::{Burst, Event, Position, Tick};
 
 use super::{Emitter, Ending};

@@ -1,7 +1,7 @@
 //! What a command's sender is told.
 
 use serde_json::Value;
-use sparkcast_effect::FieldError;
+use sparkcast_json::FieldError;
 use sparkcast_protocol::{Answer, Problem, TICKS_PER_SECOND};
 
 use crate::{Outcome, Refusal};

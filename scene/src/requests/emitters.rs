@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{Node, Object, Result};
 use sparkcast_effect::{Compiled, Overrides};
+use sparkcast_json::{Node, Object, Result};
 use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
 
 use super::schema::{name_schema, object};

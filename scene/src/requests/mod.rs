@@ -6,7 +6,7 @@ pub mod schema;
 pub mod setup;
 pub mod verbs;
 
-use sparkcast_effect::json::{Node, Object, Result};
+use sparkcast_json::{Node, Object, Result};
 
 use self::verbs::Verb;
 use crate::{Action, Command, EmitterId, Selector, Update};

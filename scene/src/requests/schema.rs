@@ -1,7 +1,7 @@
 //! The JSON Schemas of bodies, which also say which keys their readers accept.
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{Node, Object, Result};
+use sparkcast_json::{Node, Object, Result};
 
 /// Keys that people give a new emitter, and for which a list of the known ones would not help.
 const MISPLACED: [(&str, &str); 3] = [

@@ -1,7 +1,7 @@
 //! The fields that both start an emitter and steer it.
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{Node, Object, Result};
+use sparkcast_json::{Node, Object, Result};
 use sparkcast_protocol::{Factor, Position, Rotation, Setup, Tint};
 
 use crate::Update;

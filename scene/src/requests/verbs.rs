@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use sparkcast_effect::json::{Node, Object, Result};
+use sparkcast_json::{Node, Object, Result};
 
 use super::emitters::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
 use super::schema::{keys, name_schema, object, only};

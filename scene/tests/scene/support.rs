@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
-use sparkcast_effect::json::Node;
 use sparkcast_effect::{Effect, gallery};
+use sparkcast_json::Node;
 use sparkcast_protocol::{ParticleEvent, Position, Seed, Tick, Timeline};
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, EmitterState, Entry, Notice, Outcome, Refusal, Scene,

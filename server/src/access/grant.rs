@@ -2,7 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::json::check_name;
+use sparkcast_json::check_name;
+
+use crate::base::pattern_covers;
 
 /// Each role can do all that those before it can.
 #[derive(
@@ -22,11 +24,6 @@ impl Role {
     pub fn name(self) -> &'static str {
         Role::ALL[self as usize].0
     }
-}
-
-/// Whether a name, or a prefix that ends in `*`, stands for a scene.
-pub(crate) fn matches(pattern: &str, scene: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == scene, |start| scene.starts_with(start))
 }
 
 pub(crate) fn check_pattern(pattern: &str) -> Result<(), String> {
@@ -79,7 +76,7 @@ impl Grant {
 
     /// Whether it covers a scene, or all that a prefix with `*` stands for.
     pub fn covers(&self, scene: &str) -> bool {
-        self.scenes.iter().any(|pattern| matches(pattern, scene))
+        self.scenes.iter().any(|pattern| pattern_covers(pattern, scene))
     }
 
     pub fn covers_all(&self) -> bool {

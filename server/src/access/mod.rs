@@ -1,4 +1,4 @@
-//! Tokens: the admin's, and the JWTs that are minted with it.
+//! Tokens: the admin's, and the JWTs that are minted with it. It reads, mints, lists and revokes them.
 
 mod grant;
 mod register;
@@ -12,11 +12,10 @@ use sha2::{Digest, Sha256};
 use sparkcast_scene::Retry;
 use subtle::ConstantTimeEq;
 
-pub(crate) use self::grant::{Grant, Role, check_pattern, matches};
+pub(crate) use self::grant::{Grant, Role, check_pattern};
 pub(crate) use self::register::Register;
-use crate::clock::Clock;
-use crate::rows::{Minting, Row, Table};
-use crate::storage::Storage;
+use crate::base::{Clock, digest, random_hex};
+use crate::storage::{Minting, Opened, Row, Storage, Table};
 
 const ADMIN_TOKEN: &str = "admin_token";
 const SIGNING_SECRET: &str = "signing_secret";
@@ -45,12 +44,6 @@ async fn kept_or_new(storage: &Storage, name: &str) -> io::Result<(String, bool)
     Ok((serde_json::from_str(&kept).map_err(damaged)?, kept == new))
 }
 
-pub(crate) fn random_hex<const BYTES: usize>() -> io::Result<String> {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(crate::hex(&bytes))
-}
-
 /// Its secrets are read at each use, since a cluster whose NATS has lost them gets new ones.
 pub(crate) struct Access {
     storage: Storage,
@@ -62,13 +55,9 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    /// The storage's listener keeps the register.
-    pub fn new(
-        storage: Storage,
-        clock: Arc<Clock>,
-        admin: Admin,
-        register: Arc<Register>,
-    ) -> Access {
+    /// The storage keeps the register up to date.
+    pub fn new(opened: &Opened, admin: Admin, register: Arc<Register>) -> Access {
+        let (storage, clock) = (opened.storage.clone(), opened.clock.clone());
         let mut validation = Validation::new(Algorithm::HS256);
         // Expiry is optional, and is checked with revocation for as long as a stream is open.
         validation.required_spec_claims.clear();
@@ -108,7 +97,7 @@ impl Access {
 
     /// What only the server's own pages can read, and so shows that a request is theirs.
     pub fn page_pass(&self) -> Option<String> {
-        Some(crate::digest([&self.key()?[..], b"page"].concat()))
+        Some(digest([&self.key()?[..], b"page"].concat()))
     }
 
     /// What a token says, if it is this server's.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use parking_lot::RwLock;
 use tokio::sync::watch;
 
-use super::Grant;
-use crate::rows::{Row, Table};
+use super::grant::Grant;
+use crate::storage::{Row, Table};
 
 #[derive(Default)]
 pub(crate) struct Register {

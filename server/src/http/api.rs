@@ -9,10 +9,8 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
-pub(super) use sparkcast_scene::requests::schema::{keys, name_schema, object};
 
-use super::App;
-use super::guard::Guard;
+use crate::operations::{App, Guard};
 
 pub(super) const JSON: &str = "application/json";
 

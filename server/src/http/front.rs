@@ -1,41 +1,40 @@
 //! What every request passes first and last.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::extract::{MatchedPath, Request};
+use axum::extract::rejection::RawPathParamsRejection;
+use axum::extract::{MatchedPath, RawPathParams, Request, State};
+use axum::http::StatusCode;
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue, X_CONTENT_TYPE_OPTIONS,
 };
-use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use headers::HeaderMapExt;
+use headers::authorization::{Authorization, Bearer};
+use sparkcast_scene::requests::answers::Kind;
 
-use super::State;
-use super::origins::check_direct;
-use super::pages::{MODULE, PARTS};
-use super::problem::{Kind, LimitName, Problem};
-use super::triggers::HOOK;
-use crate::net::Seat;
+use super::answers::LimitName;
+use super::net::Seat;
+use super::origins::{Origins, check_direct};
+use super::request::Query;
+use super::routes::{HOOK, MODULE, PARTS};
+use crate::operations::{App, Caller, Guard, Problem, Result};
 
-const METHODS: [Method; 7] = [
-    Method::GET,
-    Method::HEAD,
-    Method::POST,
-    Method::PUT,
-    Method::PATCH,
-    Method::DELETE,
-    Method::OPTIONS,
-];
+const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
-pub(super) async fn receive(app: State, request: Request, next: Next) -> Response {
+pub(super) async fn receive(
+    State((app, origins)): State<(Arc<App>, Arc<Origins>)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let (started, metrics) = (Instant::now(), &app.services.metrics);
     // The route's pattern, never the address: that may hold a token, and has no bound as a label.
     let route =
         request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
-    let method =
-        if METHODS.contains(request.method()) { request.method().as_str() } else { "other" }
-            .to_owned();
+    let method = METHODS.into_iter().find(|it| request.method() == *it).unwrap_or("other");
     let admitted = match request.extensions().get::<Arc<Seat>>().and_then(|seat| seat.refusal) {
         Some(limit) => {
             Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
@@ -49,7 +48,7 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
         }
         // A page's scripts cannot bring its pass, and hold nothing that is secret.
         None if route == MODULE || route == PARTS => Ok(()),
-        None => app.origins.check(&request, &app.access),
+        None => origins.check(&request, &app.access),
     };
     let mut response = match admitted {
         Ok(()) if route == HOOK && method == "OPTIONS" => StatusCode::NO_CONTENT.into_response(),
@@ -66,12 +65,40 @@ pub(super) async fn receive(app: State, request: Request, next: Next) -> Respons
     let (status, seconds) = (response.status().as_u16(), started.elapsed().as_secs_f64());
     tracing::debug!(method, route, status, seconds, "request");
     metrics.request_seconds.observe(seconds);
-    metrics
-        .requests
-        .get_or_create(&[("method", method), ("route", route), ("status", status.to_string())])
-        .inc();
+    let labels = [("method", method.into()), ("route", route), ("status", status.to_string())];
+    metrics.requests.get_or_create(&labels).inc();
     if let Some(LimitName(name)) = response.extensions().get() {
         metrics.count_refusal(name);
     }
     response
+}
+
+/// Lets a request through to its route's handler, with its [`Caller`].
+pub(super) async fn admit(
+    State((app, guard)): State<(Arc<App>, Guard)>,
+    path: Result<RawPathParams, RawPathParamsRejection>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    if guard == Guard::Open {
+        return Ok(next.run(request).await);
+    }
+    let scene = path.iter().flatten().find(|(key, _)| *key == "scene").map_or("", |it| it.1);
+    let (token, is_read) = (token(&request)?, request.method().is_safe());
+    let caller = Caller::admit(&app, token.as_deref(), (guard, scene), is_read).await?;
+    request.extensions_mut().insert(caller);
+    if is_read {
+        return Ok(next.run(request).await);
+    }
+    // A change is finished even if its caller hangs up, or memory and the disk could part ways.
+    Ok(tokio::spawn(next.run(request)).await.map_err(io::Error::other)?)
+}
+
+fn token(request: &Request) -> Result<Option<String>> {
+    let rule = "Authorization must be \"Bearer\" and a token";
+    match request.headers().typed_try_get::<Authorization<Bearer>>() {
+        Ok(Some(header)) => Ok(Some(header.token().to_owned())),
+        Ok(None) => Query::of(request.uri())?.text("token"),
+        Err(_) => Err(Problem::new(Kind::Unauthorized, rule)),
+    }
 }

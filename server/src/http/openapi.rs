@@ -1,10 +1,12 @@
 //! The OpenAPI document, from the table of routes.
 
 use serde_json::{Map, Value, json};
+use sparkcast_protocol::Problem as ProblemBody;
+use sparkcast_scene::requests::schema::name_schema;
 
-use super::api::{Api, Route, name_schema};
-use super::guard::Guard;
-use super::problem::{PROBLEM_JSON, ProblemBody};
+use super::answers::PROBLEM_JSON;
+use super::api::{Api, Content, Route};
+use crate::operations::Guard;
 
 const INTRODUCTION: &str = "A REST call starts an effect, and every viewer shows the same particles. \
     Time is a tick: Unix seconds times 60. Tokens go in `Authorization: Bearer`, or in `?token=` for \
@@ -17,7 +19,7 @@ pub(super) fn document(api: &mut Api) -> Value {
     for route in &api.routes {
         let mut responses = json!({ "4XX": refusal("Refused, and nothing has changed"), "503": refusal("Try again later") });
         for answer in &route.answers {
-            let entry = |&(media, schema): &(&str, super::api::Content)| {
+            let entry = |&(media, schema): &(&str, Content)| {
                 (media.to_owned(), json!({ "schema": schema(&mut api.schemas) }))
             };
             let content: Map<_, _> = answer.content.iter().map(entry).collect();

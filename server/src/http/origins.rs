@@ -10,12 +10,12 @@ use axum::http::header::{
 };
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, Uri, Version};
+use sparkcast_scene::requests::answers::Kind;
 use tower_http::cors::{AllowMethods, AllowOrigin, CorsLayer};
 
-use super::events::LAST_EVENT_ID;
-use super::problem::{Kind, Problem, Result};
-use super::request::{IDEMPOTENCY_KEY, Query};
+use super::request::{IDEMPOTENCY_KEY, LAST_EVENT_ID, Query};
 use crate::access::Access;
+use crate::operations::{Problem, Result};
 
 /// What the names of the headers that proxies and tunnels add begin with.
 const FORWARDING: [&str; 11] = [
@@ -38,7 +38,7 @@ pub(crate) enum Origins {
 }
 
 impl Origins {
-    pub fn parse(texts: &[String]) -> std::result::Result<Origins, String> {
+    pub fn parse(texts: &[String]) -> Result<Origins, String> {
         if texts.iter().any(|text| text == "*") {
             return Ok(Origins::Any);
         }
@@ -46,7 +46,7 @@ impl Origins {
             normalized(text)
                 .ok_or_else(|| format!("{text:?} is not an origin such as https://example.com"))
         };
-        texts.iter().map(parse).collect::<std::result::Result<_, _>>().map(Origins::Listed)
+        texts.iter().map(parse).collect::<Result<_, _>>().map(Origins::Listed)
     }
 
     /// What lets the listed pages read answers, if any are listed.
@@ -133,9 +133,8 @@ fn normalized(text: &str) -> Option<HeaderValue> {
     let (scheme, authority) = (uri.scheme_str()?, uri.authority()?);
     let is_default_port =
         matches!((scheme, authority.port_u16()), ("http", Some(80)) | ("https", Some(443)));
-    format!("{scheme}://{}", if is_default_port { authority.host() } else { authority.as_str() })
-        .parse()
-        .ok()
+    let authority = if is_default_port { authority.host() } else { authority.as_str() };
+    format!("{scheme}://{authority}").parse().ok()
 }
 
 fn names_loopback(host: &str) -> bool {

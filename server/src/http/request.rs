@@ -1,32 +1,40 @@
 //! The parts of a request, each checked, and refused with a problem.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
 use axum::http::{HeaderName, Uri};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
+use multer::Multipart;
 use serde_json::{Value, json};
-use sparkcast_effect::json::{self, Node, Object, check_name, unknown};
-use sparkcast_scene::requests::schema::only;
-use sparkcast_scene::{Command, Retry};
+use sparkcast_json::{check_name, unknown};
+use sparkcast_scene::Retry;
+use sparkcast_scene::requests::answers::Kind;
 use tokio::time::timeout;
 
-use super::App;
-use super::api::{Route, keys};
-use super::guard::Pass;
-use super::problem::{Kind, Problem, Result};
-use crate::limits::Limit;
-use crate::{Limits, digest};
+use super::api::Route;
+use crate::base::{Limit, Limits, digest};
+use crate::operations::commands::{Body, InScene};
+use crate::operations::imports::Upload;
+use crate::operations::{App, Caller, Page, Problem, Result, parse_body};
 
 pub(super) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+pub(super) const LAST_EVENT_ID: HeaderName = HeaderName::from_static("last-event-id");
 const MAX_KEY_BYTES: usize = 255;
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 /// How long the rest of a refused body is read for. Closing at once would reset the connection,
 /// and a client that is still sending would never see the answer.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// A form may be as large as its file and this many textures.
+const FULL_PICTURES: u64 = 4;
+
+pub(super) type State = extract::State<Arc<App>>;
 
 pub(super) fn malformed(detail: impl Into<String>) -> Problem {
     Problem::new(Kind::BadRequest, detail)
@@ -37,12 +45,26 @@ pub(super) struct Names<const N: usize>(pub [String; N]);
 
 impl<S: Send + Sync, const N: usize> FromRequestParts<S> for Names<N> {
     type Rejection = Problem;
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
-        let path = extract::Path::<Vec<String>>::from_request_parts(parts, state).await;
-        let names = path.map_err(|rejection| malformed(rejection.body_text()))?.0;
-        names.iter().try_for_each(|name| check_name(name)).map_err(malformed)?;
-        names.try_into().map(Names).map_err(|_| malformed("the path lacks a name"))
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let names = names(parts).await?.try_into();
+        names.map(Names).map_err(|_| malformed("the path lacks a name"))
     }
+}
+
+/// For a route whose path names a scene first.
+impl FromRequestParts<Arc<App>> for InScene {
+    type Rejection = Problem;
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<InScene> {
+        let found = names(parts).await?.into_iter().next().zip(parts.extensions.get().cloned());
+        let (scene, caller) = found.ok_or_else(|| malformed("the path lacks a name"))?;
+        Ok(InScene { app: app.clone(), caller, scene })
+    }
+}
+
+async fn names(parts: &mut Parts) -> Result<Vec<String>> {
+    let path = extract::Path::<Vec<String>>::from_request_parts(parts, &()).await;
+    let names = path.map_err(|rejection| malformed(rejection.body_text()))?.0;
+    names.iter().try_for_each(|name| check_name(name)).map_err(malformed).map(|()| names)
 }
 
 /// A body of at most `limit` bytes, which must come within the idle time.
@@ -50,7 +72,7 @@ pub(super) async fn bytes(
     body: axum::body::Body,
     limit: Limit,
     app: &App,
-    pass: Option<&Pass>,
+    caller: Option<&Caller>,
 ) -> Result<Vec<u8>> {
     let limits = &app.services.limits;
     let too_large = |limit| Problem::limited(Kind::TooLarge, "the body is too large", limit);
@@ -73,92 +95,93 @@ pub(super) async fn bytes(
         return Err(problem);
     }
     // The token may have been revoked while the body came.
-    if let Some(pass) = pass {
-        pass.check(app)?;
+    if let Some(caller) = caller {
+        caller.check(app)?;
     }
     Ok(bytes)
 }
 
-/// A JSON body, whatever its content type says. An empty one is an empty object.
-pub(super) struct Body {
-    pub value: Value,
-    /// For a POST with an `Idempotency-Key`.
-    pub retry: Option<Retry>,
-}
-
-impl Body {
-    pub fn root(&self) -> Node<'_> {
-        Node::root(&self.value)
-    }
-
-    /// Its fields, which must be among a schema's.
-    pub fn fields(&self, schema: &Value) -> json::Result<Object<'_>> {
-        only(&self.root(), &keys(schema))
-    }
-
-    /// The command, such that a retry of this request does not repeat it.
-    pub fn once(&self, command: Command) -> Command {
-        once(self.retry.clone(), command)
-    }
-}
-
-/// The command, such that it is applied once for a key, if there is one.
-pub(super) fn once(retry: Option<Retry>, command: Command) -> Command {
-    match retry {
-        Some(retry) => Command::Once(retry, Box::new(command)),
-        None => command,
-    }
-}
-
+/// It is JSON, whatever its content type says. An empty one is an empty object.
 impl FromRequest<Arc<App>> for Body {
     type Rejection = Problem;
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Body> {
         let ((parts, body), limits) = (request.into_parts(), &app.services.limits);
         let bytes = bytes(body, limits.body_bytes, app, parts.extensions.get()).await?;
-        let value = json(&bytes, limits)?;
+        let value = parse_body(&bytes, limits)?;
         Ok(Body { retry: retry(&parts, &value)?, value })
     }
 }
 
-/// Strict JSON, in which nothing is an empty object.
-pub(super) fn json(bytes: &[u8], limits: &Limits) -> Result<Value> {
-    let too_deep = |limit| Problem::limited(Kind::BadJson, "the body is nested too deeply", limit);
-    let value = match json::parse(bytes) {
-        Ok(value) => value,
-        Err(_) if bytes.is_empty() => json!({}),
-        // serde_json stops at a depth of its own, which the limit cannot be set above.
-        Err(error) if error.message.contains("recursion limit") => {
-            return Err(too_deep(limits.nesting));
+/// A body that is one file or a form with a file and its pictures, and the query that says how to read it.
+impl FromRequest<Arc<App>> for Upload {
+    type Rejection = Problem;
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Upload> {
+        let ((parts, body), limits) = (request.into_parts(), &app.services.limits);
+        let media_type = parts.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+        let boundary = media_type.and_then(|it| multer::parse_boundary(it).ok());
+        let value = limits.body_bytes.value + FULL_PICTURES * limits.texture_bytes.value;
+        let limit = boundary
+            .as_ref()
+            .map_or(limits.body_bytes, |_| Limit { value, ..limits.texture_bytes });
+        let (mut file, mut pictures) =
+            (bytes(body, limit, app, parts.extensions.get()).await?, Vec::new());
+        if let Some(boundary) = boundary {
+            let form = Multipart::new(stream::iter([Ok::<_, Infallible>(file)]), boundary);
+            file = read_form(form, &mut pictures, limits).await?;
         }
-        Err(error) => return Err(Problem::new(Kind::BadJson, error.message)),
-    };
-    limits.nesting.allows(depth(&value)).map_err(too_deep)?;
-    Ok(value)
+        let (query, mut options) = (Query::of(&parts.uri)?, sparkcast_import::Options::default());
+        query.only(&["flip_y", "scale", "emitter", "texture"])?;
+        options.flip_y =
+            query.one("flip_y", "true or false", |it| it.parse().ok())?.unwrap_or(false);
+        let scale =
+            |it: &str| it.parse().ok().filter(|it| sparkcast_import::Options::SCALES.contains(it));
+        options.scale = query.one("scale", "0.000001 to 1000000", scale)?.unwrap_or(1.0);
+        options.emitter = query.text("emitter")?;
+        let aliases = query.each("texture", "FILE:NAME", |text| {
+            let (file, name) = text.rsplit_once(':').unwrap_or((text, text));
+            Some((file.to_owned(), name.to_owned()))
+        })?;
+        Ok(Upload { file, pictures, aliases, options })
+    }
 }
 
-fn depth(value: &Value) -> u64 {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
+/// Gives its file.
+async fn read_form(
+    mut form: Multipart<'_>,
+    pictures: &mut Vec<(String, Vec<u8>)>,
+    limits: &Limits,
+) -> Result<Vec<u8>> {
+    let unreadable = |error| malformed(format!("the form cannot be read: {error}"));
+    let (mut file, rule) =
+        (None, "a form has one part named \"file\", and others named \"picture\"");
+    while let Some(part) = form.next_field().await.map_err(unreadable)? {
+        let [role, name] = [part.name(), part.file_name()].map(|it| it.unwrap_or("").to_owned());
+        let bytes = Vec::from(part.bytes().await.map_err(unreadable)?);
+        let limit = if role == "file" { limits.body_bytes } else { limits.texture_bytes };
+        let too_large = |it| Problem::limited(Kind::TooLarge, format!("{name:?} is too large"), it);
+        limit.allows(bytes.len() as u64).map_err(too_large)?;
+        match &*role {
+            "file" if file.is_none() => file = Some(bytes),
+            "picture" => pictures.push((name, bytes)),
+            _ => return Err(malformed(rule)),
+        }
     }
+    file.ok_or_else(|| malformed("the form has no part named \"file\""))
 }
 
 fn retry(parts: &Parts, body: &Value) -> Result<Option<Retry>> {
     let Some(key) = parts.headers.get(IDEMPOTENCY_KEY).filter(|_| parts.method == "POST") else {
         return Ok(None);
     };
-    let key = key.to_str().ok().filter(|key| {
+    let is_key = |key: &&str| {
         (1..=MAX_KEY_BYTES).contains(&key.len()) && key.bytes().all(|it| it.is_ascii_graphic())
-    });
-    let key = key.ok_or_else(|| {
-        malformed(format!(
-            "Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters without spaces"
-        ))
-    })?;
+    };
+    let rule =
+        || format!("Idempotency-Key must be 1 to {MAX_KEY_BYTES} ASCII characters without spaces");
+    let key = key.to_str().ok().filter(is_key).ok_or_else(|| malformed(rule()))?;
     // One caller's key neither blocks another's request nor reveals its answer.
-    let pass = parts.extensions.get::<Pass>();
-    let (caller, player) = (pass.map(Pass::caller), pass.and_then(Pass::player));
+    let caller = parts.extensions.get::<Caller>();
+    let (caller, player) = (caller.map(Caller::key), caller.and_then(Caller::player));
     let (key, request) = (json!([caller, key]), json!([parts.uri.path(), body]));
     Ok(Some(Retry { key: digest(key.to_string()), digest: digest(request.to_string()), player }))
 }
@@ -177,46 +200,19 @@ impl Route {
     /// For a list that is whole unless it is given a `limit`.
     pub(super) fn limited(&mut self) -> &mut Route {
         let size = json!({ "type": "integer", "minimum": 1, "maximum": MAX_PAGE });
-        self.query("limit", "The size of a page. Default: all", size).query(
-            "after",
-            "The last page's `next`",
-            json!({ "type": "string" }),
-        )
+        self.query("limit", "The size of a page. Default: all", size);
+        self.query("after", "The last page's `next`", json!({ "type": "string" }))
     }
 
     pub(super) fn clearing(&mut self) -> &mut Route {
-        self.query(
-            "particles",
-            "With `clear` they go at once, and do not live out",
-            json!({ "type": "string", "enum": ["clear"] }),
-        )
+        let schema = json!({ "type": "string", "enum": ["clear"] });
+        self.query("particles", "With `clear` they go at once, and do not live out", schema)
     }
 
     pub(super) fn retriable(&mut self) -> &mut Route {
         let schema = json!({ "type": "string", "pattern": "^[!-~]+$", "maxLength": MAX_KEY_BYTES });
-        self.header(
-            "Idempotency-Key",
-            "The same request with this key gets the first answer, for an hour",
-            schema,
-        )
-    }
-}
-
-/// A part of a list that is in order of name.
-pub(super) struct Page {
-    pub after: String,
-    pub size: usize,
-}
-
-impl Page {
-    /// Its items, and the name after which the next page begins if there is one.
-    pub fn of<Name: AsRef<str>, T>(
-        &self,
-        named: impl IntoIterator<Item = (Name, T)>,
-    ) -> (Vec<T>, Option<String>) {
-        let mut later = named.into_iter().filter(|(name, _)| name.as_ref() > self.after.as_str());
-        let (names, items): (Vec<_>, _) = later.by_ref().take(self.size).unzip();
-        (items, later.next().and(names.last()).map(|name| name.as_ref().to_owned()))
+        let meaning = "The same request with this key gets the first answer, for an hour";
+        self.header("Idempotency-Key", meaning, schema)
     }
 }
 
@@ -246,6 +242,10 @@ impl Query {
         self.each("label", "key:value", |filter| filter.split_once(':').map(pair))
     }
 
+    pub fn text(&self, key: &str) -> Result<Option<String>> {
+        self.one(key, "text", |text| Some(text.to_owned()))
+    }
+
     /// A parameter that is a name.
     pub fn name(&self, key: &str) -> Result<Option<String>> {
         let expected = "a name: 1 to 64 of A-Z, a-z, 0-9, _ and -";
@@ -265,8 +265,7 @@ impl Query {
     /// What is asked of a route that is [`limited`](Route::limited).
     pub fn page(&self) -> Result<Page> {
         let size = if self.has("limit") { self.page_size(1)? } else { usize::MAX };
-        let after = self.one("after", "a name", |name| Some(name.to_owned()))?;
-        Ok(Page { after: after.unwrap_or_default(), size })
+        Ok(Page { after: self.text("after")?.unwrap_or_default(), size })
     }
 
     /// Whether it says `?particles=clear`.
@@ -276,14 +275,10 @@ impl Query {
 
     /// Refuses any other parameter: a misspelt filter on a DELETE would remove everything.
     pub fn only(&self, known: &[&str]) -> Result<()> {
-        match self
-            .0
-            .iter()
-            .find(|(key, _)| !["token", "page"].iter().chain(known).any(|it| it == key))
-        {
-            Some((key, _)) => Err(malformed(unknown("parameter", key, known.iter().copied()))),
-            None => Ok(()),
-        }
+        let is_known = |key: &str| ["token", "page"].contains(&key) || known.contains(&key);
+        let other = self.0.iter().find(|(key, _)| !is_known(key));
+        other
+            .map_or(Ok(()), |it| Err(malformed(unknown("parameter", &it.0, known.iter().copied()))))
     }
 
     /// Each value of a parameter, read by `read`, which gives `None` for what is not `expected`.

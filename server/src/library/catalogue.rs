@@ -2,32 +2,29 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io;
 use std::sync::Arc;
 
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::json::{self, Node};
 use sparkcast_effect::{Compiled, Effect, Image, Overrides, Textures, gallery};
+use sparkcast_json::{self as json, Node};
 use tokio::time::Instant;
 
 use super::shows_and_triggers::ShowsAndTriggers;
-use crate::digest;
-use crate::error::Cause;
-use crate::rows::{RETIRED, Row, Table};
+use crate::base::{Cause, digest};
+use crate::storage::{RETIRED, Row, Table, Texture};
 
 #[derive(Clone)]
-pub(crate) struct Stored {
+pub(crate) struct EffectEntry {
     pub effect: Arc<Effect>,
     /// Of its definition.
     pub hash: String,
     pub is_built_in: bool,
 }
 
-impl Stored {
-    pub fn new(effect: Effect, is_built_in: bool) -> Stored {
-        Stored {
+impl EffectEntry {
+    pub fn new(effect: Effect, is_built_in: bool) -> EffectEntry {
+        EffectEntry {
             hash: digest(effect.definition().to_string()),
             effect: Arc::new(effect),
             is_built_in,
@@ -44,9 +41,9 @@ impl Stored {
         self.effect.compile_with(overrides, &images, pointer)
     }
 
-    fn read(definition: &str, images: &Textures) -> Result<Stored, Cause> {
+    fn read(definition: &str, images: &Textures) -> Result<EffectEntry, Cause> {
         let effect = Effect::read_with(&Node::root(&serde_json::from_str(definition)?), images)?;
-        Ok(Stored::new(effect, false))
+        Ok(EffectEntry::new(effect, false))
     }
 
     pub(super) fn mentions(&self, texture: &str) -> bool {
@@ -55,23 +52,12 @@ impl Stored {
     }
 
     /// As it compiles with other textures.
-    pub(super) fn with(&self, images: &Textures) -> Result<Stored, String> {
+    pub(super) fn with(&self, images: &Textures) -> Result<EffectEntry, String> {
         let effect = Effect::read_with(&Node::root(self.effect.definition()), images);
         effect
-            .map(|effect| Stored::new(effect, self.is_built_in))
+            .map(|effect| EffectEntry::new(effect, self.is_built_in))
             .map_err(|error| error.to_string())
     }
-}
-
-/// A stored picture.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Texture {
-    pub name: String,
-    /// Names its content.
-    pub hash: String,
-    pub media_type: String,
-    pub width: u32,
-    pub height: u32,
 }
 
 /// A texture's row.
@@ -83,19 +69,8 @@ pub(super) struct Description {
     pub image: Option<Arc<Image>>,
 }
 
-/// A texture's row with its image, if the first data format left that out.
-pub(crate) fn with_image(row: &str, file: impl FnOnce() -> Option<Vec<u8>>) -> Option<String> {
-    let Description { texture, image: None } = serde_json::from_str(row).ok()? else { return None };
-    let image = Some(Arc::new(Image::read(&file()?).ok()?));
-    serde_json::to_string(&Description { texture, image }).ok()
-}
-
-pub(crate) fn texture_hash(row: &str) -> io::Result<String> {
-    Ok(serde_json::from_str::<Texture>(row)?.hash)
-}
-
 pub(crate) struct Catalogue {
-    pub effects: BTreeMap<String, Stored>,
+    pub effects: BTreeMap<String, EffectEntry>,
     pub textures: BTreeMap<String, Texture>,
     /// The same textures, for the compiler.
     pub images: Arc<Textures>,
@@ -111,7 +86,7 @@ pub(crate) struct Catalogue {
 /// What some rows make of the effects and textures. Nothing stands for a deletion.
 #[derive(Default)]
 struct Revision {
-    effects: BTreeMap<String, Option<Stored>>,
+    effects: BTreeMap<String, Option<EffectEntry>>,
     textures: BTreeMap<String, Option<Texture>>,
     images: Arc<Textures>,
 }
@@ -119,7 +94,8 @@ struct Revision {
 impl Catalogue {
     /// With what is built in.
     pub fn new() -> Catalogue {
-        let stored = |(name, it): (&str, &Effect)| (name.to_owned(), Stored::new(it.clone(), true));
+        let stored =
+            |(name, it): (&str, &Effect)| (name.to_owned(), EffectEntry::new(it.clone(), true));
         Catalogue {
             effects: gallery::all().map(stored).collect(),
             textures: BTreeMap::new(),
@@ -143,16 +119,11 @@ impl Catalogue {
 
     /// The keys of a scene's triggers, with those that are set aside.
     pub fn triggers_of(&self, scene: &str) -> Vec<String> {
-        let own = self
-            .shows_and_triggers
-            .triggers
-            .values()
-            .filter(|it| it.scene == scene)
-            .map(|it| it.key());
+        let own = self.shows_and_triggers.triggers.values().filter(|it| it.scene == scene);
         let damaged = self.set_aside.keys().filter(|(table, key)| {
             *table == Table::Triggers && key.split_once('/').is_some_and(|it| it.0 == scene)
         });
-        own.chain(damaged.map(|it| it.1.clone())).collect()
+        own.map(|it| it.key()).chain(damaged.map(|it| it.1.clone())).collect()
     }
 
     /// Takes on changed rows, and sets aside those that it cannot read. Readers are not held up while
@@ -176,7 +147,7 @@ impl Catalogue {
         // An effect may have lacked no more than its texture.
         let unread = catalogue.set_aside.values().map(|it| &it.0);
         let unread = unread.filter(|row| row.table == Table::Effects && !next.textures.is_empty());
-        let changed = |stored: &Stored| next.textures.keys().any(|name| stored.mentions(name));
+        let changed = |stored: &EffectEntry| next.textures.keys().any(|name| stored.mentions(name));
         let users = catalogue.effects.iter().filter(|(_, stored)| changed(stored));
         let users = users.map(|(name, it)| Row::put(Table::Effects, name, it.effect.definition()));
         let effects = unread.cloned().chain(users).chain(of(Table::Effects).cloned());
@@ -216,8 +187,8 @@ impl Revision {
     fn take_effect(&mut self, Row { key, value, .. }: &Row) -> Result<(), Cause> {
         // Its emitters must not turn into the gallery's effect of that name.
         self.effects.insert(key.clone(), None);
-        let own = value.as_ref().map(|it| Stored::read(it, &self.images)).transpose()?;
-        let built_in = || gallery::get(key).map(|effect| Stored::new(effect.clone(), true));
+        let own = value.as_ref().map(|it| EffectEntry::read(it, &self.images)).transpose()?;
+        let built_in = || gallery::get(key).map(|effect| EffectEntry::new(effect.clone(), true));
         self.effects.insert(key.clone(), own.or_else(built_in));
         Ok(())
     }

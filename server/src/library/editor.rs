@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering;
 
 use sparkcast_effect::{Image, Textures};
 
-use super::catalogue::Description;
-use super::{Library, Show, Stored, Texture, Trigger};
-use crate::rows::{RETIRED, Row, Table};
-use crate::storage::Pen;
+use super::Library;
+use super::catalogue::{Description, EffectEntry};
+use super::shows_and_triggers::{Show, Trigger};
+use crate::storage::{LibraryLock, RETIRED, Row, Table, Texture};
 
 /// The right to change the library, so that what was checked before a change still holds.
 pub(crate) struct Editor<'a> {
     pub(super) library: &'a Library,
-    pub(super) pen: Pen,
+    pub(super) lock: LibraryLock,
 }
 
 /// A texture to store or delete, which the stored effects have been tried with.
@@ -28,7 +28,7 @@ impl Editor<'_> {
     pub async fn put_effect(
         &self,
         name: &str,
-        stored: &Stored,
+        stored: &EffectEntry,
         textures: Vec<(Texture, Image, Vec<u8>)>,
     ) -> io::Result<()> {
         let (mut rows, mut files) = (Vec::new(), Vec::new());
@@ -38,33 +38,25 @@ impl Editor<'_> {
             rows.extend(self.rows_for(change, Some(texture))?);
         }
         rows.push(Row::put(Table::Effects, name, stored.effect.definition()));
-        self.pen.write(rows, files).await
-    }
-
-    pub async fn remove_effect(&self, name: &str) -> io::Result<()> {
-        self.write(Row::delete(Table::Effects, name)).await
+        self.lock.write(rows, files).await
     }
 
     pub async fn put_show(&self, name: &str, show: &Show) -> io::Result<()> {
         self.write(Row::put(Table::Shows, name, &show.definition)).await
     }
 
-    pub async fn remove_show(&self, name: &str) -> io::Result<()> {
-        self.write(Row::delete(Table::Shows, name)).await
-    }
-
     pub async fn put_trigger(&self, trigger: &Trigger) -> io::Result<()> {
         self.write(Row::put(Table::Triggers, trigger.key(), serde_json::to_string(trigger)?)).await
     }
 
-    pub async fn remove_trigger(&self, trigger: &Trigger) -> io::Result<()> {
-        self.write(Row::delete(Table::Triggers, trigger.key())).await
+    pub async fn remove(&self, table: Table, key: &str) -> io::Result<()> {
+        self.write(Row::delete(table, key)).await
     }
 
     pub async fn remove_triggers(&self, scene: &str) -> io::Result<()> {
         let keys = self.library.catalogue.read().triggers_of(scene);
         let rows = keys.into_iter().map(|key| Row::delete(Table::Triggers, key));
-        self.pen.write(rows.collect(), Vec::new()).await
+        self.lock.write(rows.collect(), Vec::new()).await
     }
 
     /// Deletes a row if it is set aside, and says whether it was.
@@ -72,7 +64,7 @@ impl Editor<'_> {
         if self.library.catalogue.read().check_readable(table, key).is_ok() {
             return Ok(false);
         }
-        self.write(Row::delete(table, key)).await.map(|()| true)
+        self.remove(table, key).await.map(|()| true)
     }
 
     /// Tries the stored effects with another picture under a name, or with none. The error names
@@ -97,7 +89,7 @@ impl Editor<'_> {
         file: Option<(Texture, Vec<u8>)>,
     ) -> io::Result<()> {
         let rows = self.rows_for(change, file.as_ref().map(|it| it.0.clone()))?;
-        self.pen
+        self.lock
             .write(rows, Vec::from_iter(file.map(|(texture, bytes)| (texture.hash, bytes))))
             .await
     }
@@ -121,7 +113,7 @@ impl Editor<'_> {
     /// Deletes the retired textures that nothing shows any more.
     pub async fn sweep(&self, is_shown: impl Fn(&str) -> bool) -> io::Result<()> {
         for hash in self.library.long_retired().iter().filter(|hash| !is_shown(hash)) {
-            self.write(Row::delete(Table::Textures, format!("{RETIRED}{hash}"))).await?;
+            self.remove(Table::Textures, &format!("{RETIRED}{hash}")).await?;
         }
         Ok(())
     }
@@ -129,7 +121,7 @@ impl Editor<'_> {
     /// Notes that running emitters have been given its own changes, or all that there have been.
     pub fn note_edits(&self, are_all: bool) {
         self.library.owes_edits.fetch_and(!are_all, Ordering::SeqCst);
-        if let Pen::Cluster(claim) = &self.pen {
+        if let LibraryLock::Cluster(claim) = &self.lock {
             claim.note_edits(are_all);
         }
     }
@@ -137,12 +129,12 @@ impl Editor<'_> {
     /// Notes that some have not, and may be able to later.
     pub fn note_debt(&self) {
         self.library.owes_edits.store(true, Ordering::SeqCst);
-        if let Pen::Cluster(claim) = &self.pen {
+        if let LibraryLock::Cluster(claim) = &self.lock {
             claim.note_debt();
         }
     }
 
     async fn write(&self, row: Row) -> io::Result<()> {
-        self.pen.write(vec![row], Vec::new()).await
+        self.lock.write(vec![row], Vec::new()).await
     }
 }

@@ -1,7 +1,6 @@
 //! The stored effects, textures, shows and triggers. One with a built-in name stands in that one's place.
 
 mod catalogue;
-mod compilations;
 mod editor;
 mod shows_and_triggers;
 mod tickets;
@@ -13,29 +12,30 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::RwLock;
-use sparkcast_effect::json::{self, Object, unknown};
 use sparkcast_effect::{Effect, Textures};
+use sparkcast_json::{self as json, Object, unknown};
 use sparkcast_protocol::{Program, TextureHash};
 use sparkcast_scene::EmitterSpec;
 use sparkcast_scene::requests::emitters;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-pub(crate) use self::catalogue::{Catalogue, Stored, Texture, texture_hash, with_image};
-use self::compilations::Compilations;
+pub(crate) use self::catalogue::{Catalogue, EffectEntry};
 pub(crate) use self::editor::Editor;
 pub(crate) use self::shows_and_triggers::{Show, Trigger};
 pub(crate) use self::tickets::Ticket;
 use self::tickets::Tickets;
-use crate::rows::Table;
-use crate::storage::Storage;
+use crate::base::Compilations;
+use crate::storage::{Storage, Table};
 
 /// A request that was compiled with a texture has long reached its scene after this.
 const RETIRED_GRACE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Library {
-    pub storage: Storage,
+    storage: Storage,
     pub catalogue: Arc<RwLock<Catalogue>>,
-    pub compilations: Compilations,
+    /// By the library's revision, the effect's name and the overrides. Compiling would otherwise be most
+    /// of the time and the memory that a one-shot effect takes.
+    compilations: Compilations<(u64, String, Arc<str>)>,
     /// Whether running emitters have missed a change. A cluster keeps that in its log.
     pub owes_edits: AtomicBool,
     tickets: Tickets,
@@ -51,7 +51,7 @@ pub(crate) struct File {
 }
 
 impl Library {
-    /// The storage's listener keeps the catalogue.
+    /// The storage keeps the catalogue up to date.
     pub fn new(storage: Storage, catalogue: Arc<RwLock<Catalogue>>) -> Library {
         Library {
             storage,
@@ -66,7 +66,7 @@ impl Library {
     }
 
     /// An effect, or a message that names the nearest there is.
-    pub fn effect(&self, name: &str) -> Result<Stored, String> {
+    pub fn effect(&self, name: &str) -> Result<EffectEntry, String> {
         let catalogue = &*self.catalogue.read();
         catalogue.check_readable(Table::Effects, name)?;
         let absent = || unknown("effect", name, catalogue.effects.keys().map(String::as_str));
@@ -78,11 +78,8 @@ impl Library {
         let (revision, images) = (self.revision(), self.images());
         emitters::spec(fields, |given, overrides, kept| {
             let Some((name, kept)) = given.value().as_str().zip(kept) else {
-                return Effect::read_with(given, &images)?.compile_with(
-                    overrides,
-                    &images,
-                    given.pointer(),
-                );
+                let effect = Effect::read_with(given, &images)?;
+                return effect.compile_with(overrides, &images, given.pointer());
             };
             let stored = self.effect(name).map_err(|absent| given.error(absent))?;
             let compile = || stored.compile(overrides, &images, given.pointer());
@@ -115,10 +112,8 @@ impl Library {
         let catalogue = &*self.catalogue.read();
         catalogue.check_readable(Table::Shows, name)?;
         let shows = &catalogue.shows_and_triggers.shows;
-        shows
-            .get(name)
-            .cloned()
-            .ok_or_else(|| unknown("show", name, shows.keys().map(String::as_str)))
+        let absent = || unknown("show", name, shows.keys().map(String::as_str));
+        shows.get(name).cloned().ok_or_else(absent)
     }
 
     pub fn images(&self) -> Arc<Textures> {
@@ -137,17 +132,10 @@ impl Library {
         if let Some(file) = files.get(hash).and_then(Weak::upgrade) {
             return Ok(Some(file));
         }
-        let name = self
-            .catalogue
-            .read()
-            .textures
-            .values()
-            .find(|it| it.hash == hash)
-            .map(|it| it.name.clone());
-        let Some(bytes) = self.storage.file(name.unwrap_or_default(), hash.to_owned()).await?
-        else {
-            return Ok(None);
-        };
+        let name_in =
+            |all: &Catalogue| Some(all.textures.values().find(|it| it.hash == hash)?.name.clone());
+        let name = name_in(&self.catalogue.read()).unwrap_or_default();
+        let Some(bytes) = self.storage.file(name, hash.to_owned()).await? else { return Ok(None) };
         let media_type = image::guess_format(&bytes).map_err(io::Error::other)?.to_mime_type();
         let file = Arc::new(File { media_type, bytes });
         files.insert(hash.to_owned(), Arc::downgrade(&file));
@@ -166,6 +154,11 @@ impl Library {
     }
 
     pub async fn edit(&self) -> io::Result<Editor<'_>> {
-        Ok(Editor { library: self, pen: self.storage.pen(self.turn().await).await? })
+        Ok(Editor { library: self, lock: self.storage.lock_library(self.turn().await).await? })
+    }
+
+    pub fn forget_unused_programs(&self) {
+        let revision = self.revision();
+        self.compilations.sweep(|key| key.0 == revision);
     }
 }

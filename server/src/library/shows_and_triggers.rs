@@ -7,9 +7,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::digest;
-use crate::error::Cause;
-use crate::rows::Row;
+use crate::base::{Cause, digest};
+use crate::storage::Row;
 
 const BUILT_IN: [(&str, &str); 1] = [("fireworks", include_str!("../../shows/fireworks.json"))];
 

@@ -92,7 +92,7 @@ impl Batch {
 mod tests {
     use serde_json::json;
     use sparkcast_effect::Effect;
-    use sparkcast_effect::json::Node;
+    use sparkcast_json::Node;
 
     use super::super::variant::Variant;
     use super::*;

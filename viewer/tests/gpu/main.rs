@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 use sparkcast_effect::Effect;
-use sparkcast_effect::json::Node;
+use sparkcast_json::Node;
 use sparkcast_viewer::Gpu;
 
 static GPU: LazyLock<Gpu> =

@@ -1,0 +1,45 @@
+//! The handlers, a file for each part of the API.
+
+mod effects;
+mod emitters;
+mod events;
+mod pages;
+mod queries;
+mod scenes;
+mod shows;
+mod status;
+mod textures;
+mod tokens;
+mod triggers;
+
+pub(crate) use self::pages::{MODULE, PARTS};
+pub(crate) use self::status::Manual;
+pub(crate) use self::triggers::HOOK;
+use super::api::Api;
+use super::socket;
+
+pub(super) fn documented(api: &mut Api) {
+    let sections = [
+        ("Emitters", emitters::routes as fn(&mut Api)),
+        ("Scenes", scenes::routes),
+        ("Following", queries::routes),
+        ("Following", events::routes),
+        ("Following", socket::routes),
+        ("Shows", shows::routes),
+        ("Triggers", triggers::routes),
+        ("Effects", effects::routes),
+        ("Textures", textures::routes),
+        ("Tokens", tokens::routes),
+        ("Pages", pages::routes),
+        ("Operation", status::routes),
+    ];
+    for (section, routes) in sections {
+        api.section = section;
+        routes(api);
+    }
+}
+
+/// What only the server's own pages use is no part of the API.
+pub(super) fn undocumented(api: &mut Api) {
+    pages::parts(api);
+}

@@ -1,0 +1,111 @@
+//! `/v1/shows`, and `/v1/scenes/{scene}/runs`: shows under way.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, NoContent, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use sparkcast_scene::requests::schema::object;
+use sparkcast_scene::requests::verbs::RUN;
+use sparkcast_scene::{Command, RunView};
+
+use super::emitters;
+use super::emitters::EmitterList;
+use crate::access::Role;
+use crate::http::answers::Preconditions;
+use crate::http::api::Api;
+use crate::http::request::{Names, Query, State};
+use crate::operations::commands::{Body, InScene};
+use crate::operations::shows::{self, ShowList, ShowSummary};
+use crate::operations::{Guard, MAX_CUES, Problem, Result, Saved};
+
+#[derive(Serialize, JsonSchema)]
+struct RunList {
+    runs: Vec<RunView>,
+}
+
+pub(super) fn routes(api: &mut Api) {
+    let admin = Guard::Server(Role::Admin);
+    let fields = json!({
+        "params": { "type": "object", "description": "As in an effect. `{\"param\": name}` stands for one anywhere in a cue" },
+        "cues": {
+            "type": "array", "items": { "type": "object" }, "minItems": 1, "maxItems": MAX_CUES,
+            "description": "Commands, each with `at`: its seconds from the start",
+        },
+    });
+    let example = json!({ "cues": [
+        { "at": 0, "type": "spawn", "id": "fire", "effect": "campfire" },
+        { "at": 5, "type": "stop", "id": "fire" },
+    ] });
+    api.route("GET /v1/shows", Guard::AnyToken, list)
+        .named("listShows", "List the stored and the built-in shows")
+        .answers::<ShowList>(200, "All of them");
+    api.route("GET /v1/shows/{name}", Guard::AnyToken, read)
+        .named("getShow", "Read a show")
+        .conditional_read()
+        .answers::<Map<String, Value>>(200, "Its definition, with an ETag");
+    api.route("PUT /v1/shows/{name}", admin, put)
+        .named("putShow", "Store a show")
+        .conditional_change()
+        .takes(object(fields, &["cues"], example))
+        .answers::<ShowSummary>(201, "It is new")
+        .answers::<ShowSummary>(200, "It replaced one. Runs that are under way go on as they were");
+    api.route("DELETE /v1/shows/{name}", admin, delete)
+        .named("deleteShow", "Delete a show that no trigger uses")
+        .conditional_change()
+        .answers_in(204, "It is gone", &[]);
+
+    let admin = Guard::Scene(Role::Admin);
+    api.route("POST /v1/scenes/{scene}/runs", admin, begin)
+        .named("runShow", "Run a show, now or at a time")
+        .retriable()
+        .takes(RUN.clone())
+        .answers::<RunView>(201, "The run");
+    api.route("GET /v1/scenes/{scene}/runs", Guard::Scene(Role::View), list_runs)
+        .named("listRuns", "List the runs that have cues to come")
+        .answers::<RunList>(200, "All of them");
+    api.route("DELETE /v1/scenes/{scene}/runs/{id}", admin, cancel)
+        .named("cancelRun", "Drop a run's cues, and stop its emitters")
+        .clearing()
+        .answers::<EmitterList>(200, "Those that were stopped");
+}
+
+async fn list(app: State) -> Json<ShowList> {
+    Json(shows::list(&app))
+}
+
+async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
+    let show = app.library.show(&name).map_err(Problem::not_found)?;
+    Ok(conditions.answer(&show.hash, Json(&show.definition)))
+}
+
+async fn put(
+    app: State,
+    Names([name]): Names<1>,
+    conditions: Preconditions,
+    body: Body,
+) -> Result<Saved<ShowSummary>> {
+    shows::put(&app, &name, body.value, &conditions).await
+}
+
+async fn delete(app: State, Names([name]): Names<1>, given: Preconditions) -> Result<NoContent> {
+    shows::delete(&app, &name, &given).await.map(|()| NoContent)
+}
+
+async fn begin(within: InScene, body: Body) -> Result<impl IntoResponse> {
+    Ok((StatusCode::CREATED, Json(within.run_show(&body).await?.run)))
+}
+
+async fn list_runs(app: State, Names([scene]): Names<1>) -> Result<Json<RunList>> {
+    app.read(&scene, |scene| Json(RunList { runs: scene.runs().collect() }))
+}
+
+async fn cancel(
+    within: InScene,
+    Names([_, run]): Names<2>,
+    query: Query,
+) -> Result<impl IntoResponse> {
+    query.only(&["particles"])?;
+    within.send(Command::Cancel { run, clear: query.clears()? }, None).await.map(emitters::all)
+}

@@ -1,0 +1,126 @@
+//! Lists, stores and deletes effects.
+
+use std::io;
+use std::sync::Arc;
+
+use futures_util::TryFutureExt;
+use schemars::JsonSchema;
+use serde::Serialize;
+use sparkcast_effect::Textures;
+use sparkcast_scene::Scene;
+use tokio::task::spawn_blocking;
+
+use super::app::{App, check_limits};
+use super::callers::Caller;
+use super::edits::{self, Edits};
+use super::imports::{self, Converted, Upload};
+use super::lists::{Page, Precondition, Saved, check_count};
+use super::problem::{Problem, Result};
+use super::textures;
+use crate::library::EffectEntry;
+use crate::storage::Table;
+
+#[derive(Serialize, JsonSchema)]
+struct EffectSummary {
+    name: String,
+    /// Whether it is the gallery's.
+    built_in: bool,
+    /// The most that one emitter of it has alive at once.
+    peak_particles: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct StoredEffect {
+    #[serde(flatten)]
+    summary: EffectSummary,
+    #[serde(flatten)]
+    edits: Edits,
+    /// What could not be reproduced of another tool's file.
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct EffectList {
+    effects: Vec<EffectSummary>,
+    /// Caller it as `?after=` for the next page. It is null on the last.
+    next: Option<String>,
+}
+
+fn summary(name: &str, stored: &EffectEntry) -> EffectSummary {
+    let peak_particles = stored.effect.compiled().peak();
+    EffectSummary { name: name.to_owned(), built_in: stored.is_built_in, peak_particles }
+}
+
+/// Those that the caller may start.
+pub(crate) fn list(app: &App, caller: &Caller, page: &Page) -> EffectList {
+    let allowed = caller.grant().and_then(|it| it.effects.as_ref());
+    let all = &app.library.catalogue.read().effects;
+    let listed = all.iter().filter(|(name, _)| allowed.is_none_or(|it| it.contains(name)));
+    let (effects, next) = page.of(listed.map(|(name, stored)| (name, (name, stored))));
+    EffectList { effects: effects.into_iter().map(|it| summary(it.0, it.1)).collect(), next }
+}
+
+/// Stores an effect or another tool's file with its pictures, and edits its running emitters.
+pub(crate) async fn put(
+    app: &Arc<App>,
+    name: &str,
+    upload: Upload,
+    condition: &impl Precondition,
+) -> Result<Saved<StoredEffect>> {
+    let (limits, editor) = (&app.services.limits, app.library.edit().await?);
+    let Converted { effect, textures: pictures, warnings, .. } = imports::read(app, upload).await?;
+    let stored = EffectEntry::new(effect, false);
+    check_limits(stored.effect.compiled(), limits, "")?;
+    let old = app.library.catalogue.read().effects.get(name).cloned();
+    condition.check(old.as_ref().map(|old| old.hash.as_str()))?;
+    let is_new = old.is_none_or(|old| old.is_built_in);
+    if is_new {
+        let all = &app.library.catalogue.read().effects;
+        check_count(limits.effects, all.values().filter(|it| !it.is_built_in).count() + 1)?;
+    }
+    let pixels = limits.texture_pixels;
+    let inspect = move |it: sparkcast_import::Texture| {
+        let name = Textures::stem(&it.name).to_owned();
+        textures::inspect(name, &it.file, pixels).map(|(texture, image)| (texture, image, it.file))
+    };
+    let inspecting =
+        spawn_blocking(move || pictures.into_iter().map(inspect).collect::<Result<_>>());
+    let mut pictures: Vec<_> = inspecting.await.map_err(io::Error::other)??;
+    pictures.retain(|(texture, ..)| !textures::is_stored(app, texture));
+    textures::check_room(app, pictures.iter().map(|it| &it.0))?;
+    editor.put_effect(name, &stored, pictures).await?;
+    let edits = edits::spread(app, &editor, Some(name)).await;
+    let summary = StoredEffect { summary: summary(name, &stored), edits, warnings };
+    Ok(Saved { summary, hash: stored.hash, is_new })
+}
+
+pub(crate) async fn delete(app: &App, name: &str, condition: &impl Precondition) -> Result<()> {
+    let editor = app.library.edit().await?;
+    if editor.discard(Table::Effects, name).await? {
+        return Ok(());
+    }
+    let stored = app.library.effect(name).map_err(Problem::not_found)?;
+    condition.check(Some(&stored.hash))?;
+    if stored.is_built_in {
+        return Err(Problem::in_use(format!("{name:?} belongs to the gallery")));
+    }
+    if let Some(user) = app.library.catalogue.read().shows_and_triggers.user_of("effect", name) {
+        return Err(Problem::in_use(format!("{user} uses {name:?}")));
+    }
+    check_unused(app, name).await?;
+    editor.remove(Table::Effects, name).await?;
+    // A spawn that had looked it up may have come meanwhile.
+    let unused = app.drain().and_then(|()| check_unused(app, name)).await;
+    if unused.is_err() {
+        editor.put_effect(name, &stored, Vec::new()).await?;
+    }
+    unused
+}
+
+async fn check_unused(app: &App, name: &str) -> Result<()> {
+    let user = |within: &str, scene: &mut Scene| {
+        scene.user_of(name).map(|id| format!("emitter \"{id}\" in scene {within:?} uses {name:?}"))
+    };
+    let found = app.scenes.survey(|_| true, user, 1).await?.pop();
+    found.map_or(Ok(()), |detail| Err(Problem::in_use(detail)))
+}

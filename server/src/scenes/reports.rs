@@ -1,0 +1,139 @@
+//! Computes where particles died and collided as soon as their ticks are settled, which is the
+//! scene's lead before viewers show them, and again for a viewer that has missed them.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use sparkcast_protocol::{EmitterSerial, ParticleEvent, ServerMessage, Tick, Timeline};
+use sparkcast_scene::{About, Notice, NoticeKind};
+use sparkcast_sim::Reporter;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep};
+
+use super::audience::{Frame, encode};
+use super::live::{LiveScene, State};
+use super::outbox::Computed;
+
+/// A scene rests this many times as long as it computed. One that falls behind covers more ticks in
+/// a round, which costs less for each. So its events come later, and none is lost.
+const REST: u32 = 3;
+
+pub(crate) struct Reports {
+    live: Arc<LiveScene>,
+    recalled: tokio::sync::Mutex<Recalled>,
+}
+
+/// All events that a scene's history has up to a tick. Viewers tend to come back together.
+#[derive(Default)]
+struct Recalled {
+    events: Vec<ParticleEvent>,
+    through: Tick,
+    /// The scene's, when they were computed.
+    loads: u64,
+}
+
+impl Reports {
+    pub(super) fn new(live: Arc<LiveScene>) -> Reports {
+        Reports { live, recalled: Default::default() }
+    }
+
+    pub(super) async fn run(&self) {
+        loop {
+            self.live.wake.reports.notified().await;
+            let mut kept = None;
+            while let Some(next) = self.next_to_report() {
+                self.live.settle(next).await;
+                let started = Instant::now();
+                kept = Some(self.report(kept).await);
+                sleep(started.elapsed() * REST).await;
+            }
+        }
+    }
+
+    fn next_to_report(&self) -> Option<Tick> {
+        let state = self.live.advance();
+        state.is_reporting().then(|| state.computed.through + 1)
+    }
+
+    /// One round. It goes on with the last one's particles, unless the scene was read afresh since.
+    async fn report(&self, kept: Option<(Reporter, u64)>) -> (Reporter, u64) {
+        let (timeline, first, last, loads) = {
+            let state = &mut *self.live.advance();
+            let (first, last) = (state.computed.through + 1, state.settled());
+            let timeline = state.scene.reporters_since(first);
+            if first <= timeline.earliest() {
+                let (kind, about) = (NoticeKind::Missed, About::Scene {});
+                state.scene.notify(Notice { kind, tick: first, about });
+                let (bytes, reported) = (encode(&ServerMessage::Missed), timeline.earliest());
+                state.outbox.send_after(Tick::DAWN, Frame { bytes, reported });
+            }
+            state.computed.is_under_way = true;
+            (timeline, first, last, state.loads)
+        };
+        let reporter = kept.filter(|it| it.1 == loads).unwrap_or_default().0;
+        let (reporter, found) = particle_events(reporter, timeline, first..=last).await;
+        self.live.services.metrics.particle_events.inc_by(found.len() as u64);
+        let events: Vec<_> = found.iter().map(|(_, event)| event.clone()).collect();
+        let message = (!events.is_empty()).then(|| encode(&ServerMessage::Particles { events }));
+
+        let State { scene, outbox, computed, .. } = &mut *self.live.advance();
+        found.into_iter().for_each(|(serial, event)| scene.report(serial, event));
+        if let Some(bytes) = message {
+            outbox.send_after(last, Frame { bytes, reported: last });
+        }
+        *computed = Computed { through: last, is_under_way: false };
+        if outbox.has_delayed() {
+            self.live.wake.news.notify_one();
+        }
+        (reporter, loads)
+    }
+
+    /// The messages that bring a viewer's events from one tick up to another.
+    pub async fn recall(&self, after: Tick, through: Tick) -> Vec<Bytes> {
+        if after >= through {
+            return Vec::new();
+        }
+        let (recalled, loads) = (&mut *self.recalled.lock().await, self.live.lock().loads);
+        if recalled.loads != loads {
+            *recalled = Recalled { loads, ..Recalled::default() };
+        }
+        let first = recalled.through + 1;
+        let (earliest, timeline) = self.live.read(|it| (it.earliest(), it.reporters_since(first)));
+        let (_, found) = particle_events(Reporter::default(), timeline, first..=through).await;
+        recalled.events.retain(|event| event.tick > earliest);
+        recalled.events.extend(found.into_iter().map(|(_, event)| event));
+        recalled.through = recalled.through.max(through);
+
+        let is_owed = |event: &&ParticleEvent| after < event.tick && event.tick <= through;
+        let events: Vec<_> = recalled.events.iter().filter(is_owed).cloned().collect();
+        let missed = (after < earliest).then_some(ServerMessage::Missed);
+        let found = (!events.is_empty()).then_some(ServerMessage::Particles { events });
+        missed.iter().chain(&found).map(encode).collect()
+    }
+
+    /// Frees the recalled events once the history no longer has any of them.
+    pub(super) fn tidy(&self, now: Tick) {
+        if let Ok(mut recalled) = self.recalled.try_lock()
+            && recalled.through < now - Timeline::HISTORY
+        {
+            *recalled = Recalled::default();
+        }
+    }
+}
+
+/// Those of some ticks, as far back as a timeline reaches.
+async fn particle_events(
+    mut reporter: Reporter,
+    timeline: Timeline,
+    ticks: RangeInclusive<Tick>,
+) -> (Reporter, Vec<(EmitterSerial, ParticleEvent)>) {
+    if ticks.is_empty() || timeline.emitters().next().is_none() {
+        return (reporter, Vec::new());
+    }
+    let compute = move || {
+        let found = reporter.events(&timeline, ticks);
+        (reporter, found)
+    };
+    spawn_blocking(compute).await.unwrap_or_default()
+}
