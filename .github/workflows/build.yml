@@ -39,8 +39,8 @@ jobs:
         run: sudo apt-get update && sudo apt-get install -y mesa-vulkan-drivers
       - name: Test the crates that need no GPU and no other program
         run: >-
-          cargo test --locked -p sparkcast-protocol -p sparkcast-json -p sparkcast-effect -p sparkcast-import -p sparkcast-sim
-          -p sparkcast-scene -p sparkcast-client
+          cargo test --locked -p sparkcast-kinds -p sparkcast-protocol -p sparkcast-json -p sparkcast-effect
+          -p sparkcast-import -p sparkcast-sim -p sparkcast-scene -p sparkcast-client
       - name: Check the library alone
         run: cargo check --locked -p sparkcast-viewer
       - name: Check the server alone

@@ -9,7 +9,6 @@ mod tests {
 
     use serde_json::Value;
 
-    use crate::modules::{Entry, init, update};
     use crate::{emit, layer, look, timed_2d};
 
     fn definition(name: &str) -> Value {
@@ -24,17 +23,8 @@ mod tests {
         assert_eq!(listed, keys.iter().copied().collect(), "{name}");
     }
 
-    fn assert_modules<Kind>(list: &str, catalogue: &[Entry<Kind>]) {
-        let names: BTreeSet<String> =
-            serde_json::from_value(definition(list)["properties"]["type"]["enum"].take()).unwrap();
-        assert_eq!(names, catalogue.iter().map(|entry| entry.0.to_owned()).collect());
-        for (name, (keys, _)) in catalogue {
-            assert_keys(&format!("{list}.{name}"), &[keys, &["type"][..]].concat());
-        }
-    }
-
     #[test]
-    fn it_has_the_modules_and_the_keys_that_the_compiler_reads() {
+    fn it_has_the_keys_that_the_compiler_reads() {
         for (name, keys) in [
             ("layer", layer::KEYS),
             ("emit", emit::KEYS),
@@ -43,7 +33,5 @@ mod tests {
         ] {
             assert_keys(name, keys);
         }
-        assert_modules("init", init::CATALOGUE);
-        assert_modules("update", update::CATALOGUE);
     }
 }

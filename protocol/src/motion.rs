@@ -1,23 +1,8 @@
-//! The order in which update modules act, which is not the author's to choose.
+//! Puts a layer's update modules in the order in which they act.
 
 use crate::{Module, UpdateKind};
 
 const ONE: f64 = (1 << 30) as f64;
-
-impl UpdateKind {
-    /// Drag comes before the forces, since it also takes from what they add during the tick.
-    fn stage(self) -> u8 {
-        use UpdateKind::*;
-        match self {
-            VelocityOverLife | RadiusOverLife => 0,
-            Drag => 1,
-            SpeedOverLife => 2,
-            SpeedLimit => 4,
-            Orbit | Plane | Ball | Block => 5,
-            _ => 3,
-        }
-    }
-}
 
 impl Module<UpdateKind> {
     /// A drag under which speed falls as e^(-rate × ticks), for a range of rates.
@@ -43,7 +28,7 @@ impl Module<UpdateKind> {
             drags = vec![Module::drag(sums)];
         }
         all.append(&mut drags);
-        all.sort_by_key(|module| module.kind.stage());
+        all.sort_by_key(|module| module.kind.facts().stage);
         all
     }
 }

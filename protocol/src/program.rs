@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    Child, ChildLink, Emit, Facing, Incident, InitKind, Lineage, Look, Module, Population,
-    SIMULATION, Span, Texture, TextureHash, Trigger, UpdateKind, content_name, is_default, solid,
+    Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module, Population,
+    SIMULATION, Span, Texture, TextureHash, Trait, Trigger, UpdateKind, content_name, is_default,
+    solid,
 };
 
 /// A compiled effect.
@@ -153,6 +154,8 @@ impl Program {
     const MAX_FANOUT: u32 = 1 << 18;
     /// The most lineages in a program.
     const MAX_LINEAGES: usize = 256;
+    /// The most kinds of update module in a lineage. Its shader has a bit for each.
+    const MAX_KINDS: usize = 31;
 
     /// Checks the program and lists its lineages in drawing order. Every layer is a root, since
     /// a manual burst may name any.
@@ -167,7 +170,10 @@ impl Program {
         let roots = (0..self.layers.len()).rev();
         let mut pending: Vec<_> = roots.map(|root| Lineage { root, links: Vec::new() }).collect();
         while let Some(lineage) = pending.pop() {
-            if lineage.links.len() >= Self::MAX_GENERATIONS {
+            let kinds = lineage.layers(self).flat_map(|layer| &layer.update).map(|it| it.kind);
+            if KindSet::from_iter(kinds).iter().count() > Self::MAX_KINDS {
+                return Err(ProgramError::Layer(lineage.layer()));
+            } else if lineage.links.len() >= Self::MAX_GENERATIONS {
                 return Err(ProgramError::TooDeep(lineage));
             } else if lineage.fanout() > Self::MAX_FANOUT {
                 return Err(ProgramError::TooWide(lineage));
@@ -216,9 +222,9 @@ impl Program {
         self.layers.iter().any(|layer| !layer.events.is_empty())
     }
 
-    /// Whether any layer has an update module of this kind.
-    pub fn uses(&self, kind: UpdateKind) -> bool {
-        self.layers.iter().flat_map(|layer| &layer.update).any(|module| module.kind == kind)
+    /// Whether any layer has an update module with this trait.
+    pub fn uses(&self, wanted: Trait) -> bool {
+        self.layers.iter().flat_map(|layer| &layer.update).any(|module| module.kind.is(wanted))
     }
 }
 

@@ -3,7 +3,7 @@
 //! `sim/` is the simulation: functions that take values and return values, and read tables only
 //! through the `fetch` that a wrapper supplies. `sparkcast-sim` is its twin. `compute/` and
 //! `draw/` are the wrappers, and `web/` has a browser's. WGSL has no imports, so a shader is a fixed
-//! list of whole files, and `override` constants choose modules.
+//! list of whole files, and `override` constants choose modules. `build.rs` declares those of the kinds.
 //!
 //! This crate is internal, and may change in any release. Use `sparkcast-client` or `sparkcast-viewer`.
 
@@ -27,10 +27,13 @@ macro_rules! with_identity {
 /// Likewise, with the files that move a particle.
 macro_rules! with_motion {
     ($($path:literal),*) => {
-        with_identity!(
-            "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/sweep",
-            "sim/step", "sim/life",
-            $($path),*
+        concat!(
+            include_str!(concat!(env!("OUT_DIR"), "/kinds.wgsl")),
+            with_identity!(
+                "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/sweep",
+                "sim/step", "sim/life",
+                $($path),*
+            )
         )
     };
 }

@@ -6,7 +6,7 @@
 use std::array;
 
 use multiversion::multiversion;
-use sparkcast_protocol::{Layer, Module, Row, UpdateKind};
+use sparkcast_protocol::{Layer, Module, Row, UpdateKind, UpdateStage};
 
 use crate::fixed::{ONE, Vector, add, confine, round_shift, scale, subtract, xyz};
 use crate::pose::Pose;
@@ -152,20 +152,6 @@ pub(crate) fn carried_by_all(
     orbits.map(|it| carried_to(position, &it.get(lane))).fold([0; 3], add).map(|it| it << shift)
 }
 
-/// Runs `$body` for each lane, in a loop of its own for each of some kinds. Every other kind has to
-/// match `$skipped`.
-macro_rules! each_lane {
-    ($actors:expr, $count:expr, $($kind:ident)|+, $skipped:pat, |$lane:ident, $actor:ident| $body:block) => {
-        match $actors.kind {
-            $(UpdateKind::$kind => for $lane in 0..$count {
-                let $actor = &Actor { kind: UpdateKind::$kind, ..$actors.get($lane) };
-                $body
-            },)+
-            $skipped => {}
-        }
-    };
-}
-
 /// One tick of the live lanes. A local layer has a pose for each. No force acts on the
 /// tick of their birth.
 #[multiversion(targets("x86_64+avx2"))]
@@ -210,32 +196,15 @@ fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[ActorColumns], pos
             }
             continue;
         }
-        each_lane!(
-            actors,
-            count,
-            Gravity
-                | SpeedOverLife
-                | VelocityOverLife
-                | RadiusOverLife
-                | Drag
-                | SpeedLimit
-                | Vortex
-                | Turbulence
-                | AttractToEmitter
-                | AttractToTarget
-                | AttractToPoint
-                | HomeOnEmitter
-                | HomeOnTarget
-                | HomeOnPoint,
-            UpdateKind::Plane
-                | UpdateKind::Ball
-                | UpdateKind::Block
-                | UpdateKind::Orbit
-                | UpdateKind::Unknown,
-            |lane, actor| {
-                let velocity = accelerate(lanes.get(lane), actor, lanes.clocks[lane], None);
-                lanes.velocities.set(lane, velocity);
-            }
+        actors.kind.specialize(
+            #[inline(always)]
+            |kind| {
+                for lane in 0..if kind.facts().stage == UpdateStage::Move { 0 } else { count } {
+                    let actor = &Actor { kind, ..actors.get(lane) };
+                    let velocity = accelerate(lanes.get(lane), actor, lanes.clocks[lane], None);
+                    lanes.velocities.set(lane, velocity);
+                }
+            },
         );
     }
 }
@@ -254,11 +223,12 @@ fn travel(
         let moved = share(lanes.spans[lane]).map_or(velocity, |share| scale(velocity, share));
         lanes.positions.set(lane, confine(add(position, round_shift(moved, shift))));
     }
-    for actors in modules {
-        each_lane!(actors, count, Orbit, _, |lane, actor| {
-            let position = swung(lanes.positions.get(lane), actor, share(lanes.spans[lane]));
+    for actors in modules.iter().filter(|actors| actors.kind == UpdateKind::Orbit) {
+        for lane in 0..count {
+            let position =
+                swung(lanes.positions.get(lane), &actors.get(lane), share(lanes.spans[lane]));
             lanes.positions.set(lane, confine(position));
-        });
+        }
     }
 }
 

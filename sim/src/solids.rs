@@ -8,7 +8,7 @@
 
 use std::array;
 
-use sparkcast_protocol::{UpdateKind, solid};
+use sparkcast_protocol::{Trait, UpdateKind, solid};
 
 use crate::fixed::{
     ONE, Vector, add, bit_length, fine_unit, flatten, inner, largest, mul, portion, round_shift,
@@ -181,8 +181,8 @@ fn wall(ray: &Ray, size: Vector, axis: usize) -> Hit {
 pub(crate) fn meet(state: State, moved: Vector, actor: &Actor, shift: u32) -> Hit {
     use UpdateKind::*;
     let Actor { kind, numbers: [bounce, friction, particle_radius, _], shape, aim, .. } = *actor;
-    let is_homing = matches!(kind, HomeOnEmitter | HomeOnTarget | HomeOnPoint) && shape[2] > 0;
-    if !is_homing && !matches!(kind, Plane | Ball | Block) {
+    let is_homing = kind.is(Trait::Homing) && shape[2] > 0;
+    if !is_homing && !kind.is(Trait::Solid) {
         return MISS;
     }
     let ((point, coarseness), velocity) = (seen_from(state.position, aim), state.velocity);

@@ -2,17 +2,13 @@
 
 use std::cmp::Reverse;
 
-use sparkcast_protocol::{Layer, Module, Position, Tick, UpdateKind};
+use sparkcast_protocol::{Layer, Tick, Trait, UpdateKind};
 
-use crate::fixed::{ONE, Vector, add, mul, subtract, xyz};
-use crate::init::launch;
+use crate::fixed::{ONE, Vector, add, subtract};
 use crate::lanes::{ActorColumns, LANES, Lanes, Rules, carried_by_all, each_of, tick};
 use crate::life::{Candidate, Identity, Source};
 use crate::pose::{Frame, Pose};
-use crate::random::{draw, draw_row, hash, stream};
-use crate::solids::foot_of;
-use crate::update::{Actor, State, orbit_turn, radius_ramp, speed_ramp};
-use crate::world::Aim;
+use crate::update::{State, prepare};
 
 /// One generation of a candidate's line: as it was when it was due, and after a run where that stopped.
 #[derive(Clone, Copy)]
@@ -29,69 +25,6 @@ pub(crate) struct Runner {
     pub early: u8,
     /// Those of the awaited events that happened on it.
     pub events: u32,
-}
-
-/// `gain` is the share of a force that the layer's drag leaves. The drag itself, which comes before
-/// them all, sets it.
-fn prepare<'a>(
-    layer: &'a Layer,
-    index: usize,
-    who: Identity,
-    (frame, clock): (&Frame, u32),
-    gain: &mut i32,
-) -> Actor<'a> {
-    use UpdateKind::*;
-    let module @ Module { kind, table, .. } = &layer.update[index];
-    let first = stream::UPDATE + stream::PER_MODULE * index as u32;
-    let mut numbers = draw_row(module.row(0), module.row(1), who.key, first);
-    let mut shape = module.row(2);
-    match kind {
-        Drag => {
-            let damping = draw(module.row(0)[0], module.row(1)[0], hash(who.key, first + 3));
-            *gain = ONE.wrapping_sub(damping);
-        }
-        SpeedOverLife => {
-            (numbers, shape) = speed_ramp(launch(layer, who.key), numbers[3], who.life, clock);
-        }
-        RadiusOverLife => {
-            let shift = layer.velocity_bits - layer.position_bits;
-            numbers = radius_ramp(launch(layer, who.key), numbers[3], who.life, shift);
-        }
-        VelocityOverLife => {
-            shape = [clock as i32, (((table.len() as u32 / 3 - 1) << 24) / who.life) as i32, 0, 0];
-        }
-        Orbit => shape = orbit_turn(numbers[3]),
-        _ => {}
-    }
-    match kind {
-        Gravity | SpeedOverLife => numbers = numbers.map(|number| mul(number, *gain)),
-        AttractToEmitter | AttractToTarget | AttractToPoint | HomeOnEmitter | HomeOnTarget
-        | HomeOnPoint | Vortex | Turbulence => numbers[3] = mul(numbers[3], *gain),
-        _ => {}
-    }
-    if matches!(kind, SpeedOverLife | AttractToPoint | HomeOnPoint | Vortex | Orbit) {
-        let [x, y, z] = frame.orient(xyz(numbers));
-        numbers = [x, y, z, numbers[3]];
-    }
-    let aim = match kind {
-        AttractToPoint | HomeOnPoint => Aim { offset: xyz(numbers), coarseness: 0 },
-        VelocityOverLife => {
-            let heading = Some(launch(layer, who.key).heading).filter(|it| *it != [0; 3]);
-            Aim { offset: frame.orient(heading.unwrap_or([ONE, 0, 0])), coarseness: 0 }
-        }
-        // A solid is at its fourth row, unless its table holds a place in the world.
-        Plane | Ball | Block if table.is_empty() => {
-            Aim { offset: xyz(module.row(3)), coarseness: 0 }
-        }
-        Plane | Ball | Block => {
-            let axis =
-                |i: usize| (i64::from(module.entry(0)[i]) << 24) + i64::from(module.entry(1)[i]);
-            let aim = frame.sight(Position([0, 1, 2].map(axis)), layer.position_bits);
-            if *kind == Plane { foot_of(aim, xyz(shape)) } else { aim }
-        }
-        _ => Aim::default(),
-    };
-    Actor { kind: *kind, numbers, shape, aim, table }
 }
 
 /// Particles of one layer that are stepped side by side.
@@ -126,7 +59,7 @@ impl Block {
             self.poses.resize(LANES, frame.pose);
         }
         for (index, actors) in self.modules.iter_mut().enumerate() {
-            actors.set(lane, prepare(layer, index, *who, (frame, clock), &mut gain));
+            actors.set(lane, prepare(layer, index, (who.key, who.life), (frame, clock), &mut gain));
         }
     }
 
@@ -200,8 +133,8 @@ impl Block {
         }
         for actors in &mut self.modules {
             let followed = match actors.kind {
-                UpdateKind::AttractToEmitter | UpdateKind::HomeOnEmitter => source.emitter,
-                UpdateKind::AttractToTarget | UpdateKind::HomeOnTarget => source.goal,
+                kind if kind.is(Trait::ToEmitter) => source.emitter,
+                kind if kind.is(Trait::ToTarget) => source.goal,
                 _ => continue,
             };
             last = last.min(followed.rests_until(tick));

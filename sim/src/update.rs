@@ -1,14 +1,15 @@
 //! The modules that run each tick. Their numbers are `[x, y, z, amount]`, drawn once.
 
-use sparkcast_protocol::{Row, UpdateKind, falloff};
+use sparkcast_protocol::{Layer, Module, Position, Row, Trait, UpdateKind, falloff};
 
 use crate::fixed::{
     ONE, Vector, add, around, divide, inner, largest, magnitude, mul, outer, ratio, round_shift,
     scale, shorten, sine, subtract, toward, xyz,
 };
-use crate::init::Launch;
-use crate::pose::{Pose, unrotate};
-use crate::solids::seen_from;
+use crate::init::{Launch, launch};
+use crate::pose::{Frame, Pose, unrotate};
+use crate::random::{draw, draw_row, hash, stream};
+use crate::solids::{foot_of, seen_from};
 use crate::world::Aim;
 
 /// What can befall a particle, as bits.
@@ -38,12 +39,73 @@ pub(crate) struct Actor<'a> {
     pub table: &'a [Row],
 }
 
+/// A layer's module for a newborn. `gain` is the share of a force that the layer's drag leaves. The
+/// drag itself, which comes before them all, sets it.
+pub(crate) fn prepare<'a>(
+    layer: &'a Layer,
+    index: usize,
+    (key, life): (u32, u32),
+    (frame, clock): (&Frame, u32),
+    gain: &mut i32,
+) -> Actor<'a> {
+    use UpdateKind::*;
+    let module @ &Module { kind, .. } = &layer.update[index];
+    let first = stream::UPDATE + stream::PER_MODULE * index as u32;
+    let (mut numbers, mut aim) =
+        (draw_row(module.row(0), module.row(1), key, first), Aim::default());
+    let (mut shape, table) = if kind.is(Trait::Shaped) {
+        (module.row(2), &module.table[..])
+    } else {
+        Default::default()
+    };
+    match kind {
+        Drag => {
+            let damping = draw(module.row(0)[0], module.row(1)[0], hash(key, first + 3));
+            *gain = ONE.wrapping_sub(damping);
+        }
+        SpeedOverLife => (numbers, shape) = speed_ramp(launch(layer, key), numbers[3], life, clock),
+        RadiusOverLife => {
+            let shift = layer.velocity_bits - layer.position_bits;
+            numbers = radius_ramp(launch(layer, key), numbers[3], life, shift);
+        }
+        VelocityOverLife => {
+            shape = [clock as i32, (((table.len() as u32 / 3 - 1) << 24) / life) as i32, 0, 0];
+            let heading = Some(launch(layer, key).heading).filter(|it| *it != [0; 3]);
+            aim.offset = frame.orient(heading.unwrap_or([ONE, 0, 0]));
+        }
+        Orbit => shape = orbit_turn(numbers[3]),
+        // A solid is at its fourth row, unless its table holds a place in the world.
+        _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(module.row(3)),
+        _ if kind.is(Trait::Solid) => {
+            let axis =
+                |i: usize| (i64::from(module.entry(0)[i]) << 24) + i64::from(module.entry(1)[i]);
+            let seen = frame.sight(Position([0, 1, 2].map(axis)), layer.position_bits);
+            aim = if kind == Plane { foot_of(seen, xyz(shape)) } else { seen };
+        }
+        _ => {}
+    }
+    if kind.is(Trait::DampedVector) {
+        numbers = numbers.map(|number| mul(number, *gain));
+    }
+    if kind.is(Trait::DampedAmount) {
+        numbers[3] = mul(numbers[3], *gain);
+    }
+    if kind.is(Trait::Turned) {
+        let [x, y, z] = frame.orient(xyz(numbers));
+        numbers = [x, y, z, numbers[3]];
+    }
+    if kind.is(Trait::ToPoint) {
+        aim.offset = xyz(numbers);
+    }
+    Actor { kind, numbers, shape, aim, table }
+}
+
 /// The numbers and the shape of `speed_over_life`.
 ///
 /// The numbers are a tick's change of speed, along the heading at birth and as an amount. The shape
 /// is the clock at birth, the speed then, that change before any drag, and how near to zero the
 /// speed is while the particle has no way of its own to follow.
-pub(crate) fn speed_ramp(newborn: Launch, end: i32, life: u32, clock: u32) -> (Row, Row) {
+fn speed_ramp(newborn: Launch, end: i32, life: u32, clock: u32) -> (Row, Row) {
     let start = inner(newborn.heading, newborn.velocity);
     let change = divide([end.wrapping_sub(start); 3], life)[0];
     let [x, y, z] = scale(newborn.heading, change);
@@ -70,7 +132,7 @@ fn ramp(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
 }
 
 /// The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
-pub(crate) fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> Row {
+fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> Row {
     [0, 0, 0, divide([end.wrapping_sub(magnitude(newborn.position)), 0, 0], life)[0] << shift]
 }
 
@@ -136,7 +198,7 @@ fn swirl(position: Vector, clock: u32, waves: &[Row]) -> Vector {
 }
 
 /// The sine and the versine of a tick's turn in an orbit, from half of its angle.
-pub(crate) fn orbit_turn(half_angle: i32) -> Row {
+fn orbit_turn(half_angle: i32) -> Row {
     let half_sine = sine(half_angle as u32);
     [sine((half_angle as u32) << 1), mul(half_sine, half_sine).wrapping_mul(2), 0, 0]
 }

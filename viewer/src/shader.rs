@@ -99,7 +99,8 @@ impl Pruner<'_> {
                 Statement::Emit(range) => {
                     let Some((place, value)) = self.stored else { continue };
                     // Each use of a variable is an expression of its own.
-                    let is_place = |pointer: Handle<_>| self.expressions[pointer] == self.expressions[place];
+                    let is_place =
+                        |pointer: Handle<_>| self.expressions[pointer] == self.expressions[place];
                     let is_load = |&it: &Handle<_>| matches!(self.expressions[it], Expression::Load { pointer } if is_place(pointer));
                     self.loaded.extend(range.clone().filter(is_load).map(|load| (load, value)));
                 }

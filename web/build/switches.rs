@@ -20,7 +20,7 @@ pub fn replace_overrides(module: &mut Module) -> Vec<(Formula, bool)> {
     for (handle, it) in std::mem::take(&mut module.overrides).iter() {
         // One that does not follow from others is the host's to give.
         let init = it.init.and_then(|init| formula(&module.global_expressions, init, &overrides));
-        let init = init.filter(Value::is_array).unwrap_or_else(|| json!(it.name));
+        let init = init.filter(|it| !it.is_number()).unwrap_or_else(|| json!(it.name));
         overrides.insert(handle, (init, module.types[it.ty].inner.scalar() == Some(Scalar::BOOL)));
     }
     let mut functions: Vec<_> = crate::shaders::functions(module).map(std::mem::take).collect();
@@ -149,6 +149,7 @@ fn formula(
         Expression::Unary { op: UnaryOperator::LogicalNot, expr } => not(part(expr)?),
         Expression::Binary { op, left, right } => match op {
             BinaryOperator::And => json!(["&", part(left)?, part(right)?]),
+            BinaryOperator::InclusiveOr => json!(["|", part(left)?, part(right)?]),
             BinaryOperator::Equal => json!(["==", part(left)?, part(right)?]),
             BinaryOperator::NotEqual => not(json!(["==", part(left)?, part(right)?])),
             BinaryOperator::Greater => json!([">", part(left)?, part(right)?]),

@@ -64,6 +64,6 @@ test("the WGSL names no sampling of a flat value, which Chromium up to 127 canno
 test("a kernel holds only the modules that it uses", () => {
   const size = (switches) => link(["advance_fragment"], { HAS_BIRTHS: true, MAX_UPDATES: 1, ...switches }).length;
   const plain = size({});
-  for (const more of [{ INIT_KINDS: 1 << 13 }, { UPDATE_KINDS: 1 << 16 }, { IS_SWEPT: true }, { IS_TRACED: true }])
+  for (const more of [{ HAS_INIT_TORUS: true }, { TURBULENCE: 1 }, { IS_SWEPT: true }, { IS_TRACED: true }])
     assert.ok(size(more) > plain + 300, JSON.stringify(more));
 });

@@ -1,6 +1,7 @@
 // What a pointer may lead: the emitters and targets that particles are drawn to or trail from, and shared emitters.
 
 import { UNIT } from "../src/timeline/history.js";
+import { has } from "../src/timeline/program.js";
 import { distanceBetween } from "./gestures.js";
 
 /** @import { Layer } from "../src/timeline/types.js" */
@@ -19,9 +20,9 @@ const MOST_HANDLES = 8;
 /** @param {{layers: Layer[]}} program @returns {Handle["field"] | undefined} */
 function ledField({ layers }) {
   const follows = (/** @type {string} */ what) =>
-    layers.some((layer) => layer.update.some(({ kind }) => kind.endsWith(what)));
-  if (follows("_target")) return "target";
-  if (follows("_emitter") || layers.some((layer) => layer.emit?.per_distance)) return "position";
+    layers.some((layer) => layer.update.some((module) => has(module, what)));
+  if (follows("ToTarget")) return "target";
+  if (follows("ToEmitter") || layers.some((layer) => layer.emit?.per_distance)) return "position";
 }
 
 /**

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use glam::{DVec2, DVec3};
 use serde_json::{Value, json};
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Position, Setup, Stage, TICKS_PER_SECOND, Tick, Timeline, UpdateKind};
+use sparkcast_protocol::{Position, Setup, Stage, TICKS_PER_SECOND, Tick, Timeline, Trait};
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, KeyCode, NamedKey};
 
@@ -218,16 +218,14 @@ fn nearest_handle(timeline: &Timeline, now: Tick, point: DVec3) -> Option<Handle
     let running = timeline.emitters().filter(|history| history.current.last_birth() >= Some(now));
     let handles = running.filter_map(|history| {
         let (program, _) = timeline.program(&history.current)?;
-        let uses = |kinds: [UpdateKind; 2]| kinds.into_iter().any(|kind| program.uses(kind));
-        let (field, track) = if uses([UpdateKind::AttractToTarget, UpdateKind::HomeOnTarget]) {
+        let (field, track) = if program.uses(Trait::ToTarget) {
             ("target", &history.target)
         } else {
             let is_trail = program
                 .layers
                 .iter()
                 .any(|it| it.emit.as_ref().is_some_and(|emit| emit.per_distance.is_some()));
-            let follows =
-                is_trail || uses([UpdateKind::AttractToEmitter, UpdateKind::HomeOnEmitter]);
+            let follows = is_trail || program.uses(Trait::ToEmitter);
             follows.then_some(("position", &history.position))?
         };
         let distance = point.distance(track.at(now).to_units().into());

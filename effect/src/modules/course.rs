@@ -5,10 +5,10 @@ use std::array;
 use sparkcast_protocol::{Module, Row, UpdateKind};
 
 use super::update::Update;
-use super::{Context, Draft, NO_VECTOR};
+use super::{Context, Draft, Fields, NO_VECTOR};
 use crate::curve::{self, Ranges};
-use crate::json::{Object, Result};
-use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED};
+use crate::json::Result;
+use crate::numbers::{Range, SIGNED, TICK_RATE};
 use crate::scales::{angle, rows};
 
 /// The difference of two such angles fits 32 bits, with 24 to a turn.
@@ -17,10 +17,10 @@ const TURN: usize = 1;
 
 /// The table has three rows at each end of each piece of the life: the least of `[speed, turn, x, y]`,
 /// and what each of two draws can add to that.
-pub(super) fn velocity_over_life(fields: &Object, layer: &mut Context) -> Update {
+pub(super) fn velocity_over_life(fields: &Fields, layer: &mut Context) -> Update {
     let curves =
         [("speed", SIGNED), ("turn", TURNS), ("x", SIGNED), ("y", SIGNED)].map(|(key, limits)| {
-            fields.optional(key, |node| match curve::ranges(node, limits)? {
+            fields.read(key, |node| match curve::ranges(node, limits)? {
                 Ranges { keys, is_summed: false }
                     if keys.iter().any(|(_, [a, b, c, d])| a != b || c != d) =>
                 {
@@ -29,10 +29,7 @@ pub(super) fn velocity_over_life(fields: &Object, layer: &mut Context) -> Update
                 curve => Ok(curve),
             })
         });
-    let curves = curves
-        .into_iter()
-        .map(|it| it.map(Option::unwrap_or_default))
-        .collect::<Result<Vec<_>>>()?;
+    let curves = curves.into_iter().collect::<Result<Vec<_>>>()?;
     let is_straight =
         |it: &Ranges| it.keys.len() <= 1 || it.keys.iter().map(|key| key.0).eq([0.0, 1.0]);
     let pieces = if curves.iter().all(is_straight) { 1 } else { Module::<UpdateKind>::MAX_PIECES };
@@ -65,8 +62,8 @@ pub(super) fn velocity_over_life(fields: &Object, layer: &mut Context) -> Update
     }))
 }
 
-pub(super) fn radius_over_life(fields: &Object, layer: &mut Context) -> Update {
-    let (end, bounds) = (fields.required("to")?.range(UNSIGNED)?, &mut layer.bounds);
+pub(super) fn radius_over_life(fields: &Fields, layer: &mut Context) -> Update {
+    let (end, bounds) = (fields.range("to")?, &mut layer.bounds);
     // The shortest life is one tick.
     bounds.largest_speed = bounds.largest_speed.max(bounds.distance.max(end.high) * TICK_RATE);
     bounds.pushed += end.high;

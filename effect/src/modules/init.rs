@@ -2,60 +2,113 @@
 
 use sparkcast_protocol::InitKind;
 
-use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, even, paths, shapes};
-use crate::json::{Node, Object, Result};
+use super::description::{Description, Form, Key, flag, key};
+use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, even, paths, shapes};
+use crate::json::{Node, Result};
 use crate::numbers::{
     DEGREES, Range, ReadNumbers, SIGNED, UNSIGNED, length, magnitude, plane_across, plus, times,
 };
 use crate::scales::{Bounds, Scales, angle, factor, rows};
 
-/// An emitter can glide at any speed, and the layer's scales must hold what particles get of it.
-const DEFAULT_INHERITED_SPEED: f64 = 2000.0;
-
 pub(super) type Init = Result<Draft<InitKind>>;
 
-pub(crate) const CATALOGUE: &[Entry<InitKind>] = &[
-    ("point", (&["position"], shapes::point)),
-    ("line", (&["from", "to", "evenly"], shapes::line)),
-    ("polyline", (&["points", "closed", "evenly"], paths::polyline)),
-    ("circle", (&["radius", "inner_radius", "arc", "axis", "surface", "evenly"], shapes::circle)),
-    ("box", (&["size", "surface", "evenly"], shapes::cuboid)),
-    ("sphere", (&["radius", "surface", "evenly"], shapes::sphere)),
-    ("hemisphere", (&["radius", "surface", "evenly"], shapes::hemisphere)),
-    ("cone", (&["radius", "height", "surface", "evenly"], shapes::cone)),
-    ("torus", (&["radius", "tube_radius", "surface", "evenly"], shapes::torus)),
-    ("image", (&["texture", "width", "evenly"], paths::image)),
-    ("velocity", (&["direction", "spread", "speed", "evenly"], velocity)),
-    ("velocity_2d", (&["angle", "speed", "evenly"], velocity_2d)),
-    ("inherit_velocity", (&["share", "limit"], inherit_velocity)),
-    ("radial_velocity", (&["speed"], radial_velocity)),
-    ("constant", (&["position", "velocity"], constant)),
-    ("transform", (&["of", "matrix"], transform)),
+const EVENLY: Key = key("evenly", Form::Other("places"), "A number of evenly spaced places, taken in turn. true uses the layer's largest burst, population or parent's count.").or("false");
+const RADIUS: Key = key("radius", Form::Range(UNSIGNED), "The radius, in units.");
+const SURFACE: Key = flag("surface", "Uses only the surface.");
+const OPEN_SURFACE: Key = flag("surface", "Uses only the surface, without the base.");
+const SPEED: Key = key("speed", Form::Range(SIGNED), "Units a second.");
+
+#[rustfmt::skip]
+pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
+    Description("point", shapes::point, "Adds a point.", &[
+        key("position", Form::Ranges(SIGNED), "The point, in units."),
+    ]),
+    Description("line", shapes::line, "Adds a point of a line.", &[
+        key("from", Form::Ranges(SIGNED), "One end, in units."),
+        key("to", Form::Ranges(SIGNED), "The other end, in units."),
+        EVENLY,
+    ]),
+    Description("polyline", paths::polyline, "Adds a point of a chain of lines.", &[
+        key("points", Form::Other("corners"), "The corners in order, in units."),
+        flag("closed", "Joins the last point to the first."),
+        EVENLY,
+    ]),
+    Description("circle", shapes::circle, "Adds a point of a disc, a ring or an arc.", &[
+        key("radius", Form::Range(UNSIGNED), "The outer radius, in units."),
+        key("inner_radius", Form::Number(UNSIGNED), "The radius of the hole, in units. At most radius.").or("0"),
+        key("arc", Form::Range(DEGREES), "Degrees anticlockwise about the axis, from +x.").or("[0, 360]"),
+        key("axis", Form::Vector(SIGNED), "The direction that the circle lies across. Not zero.").or("[0, 0, 1]"),
+        flag("surface", "Uses only the outline."),
+        EVENLY,
+    ]),
+    Description("box", shapes::cuboid, "Adds a point of a box.", &[
+        key("size", Form::Ranges(UNSIGNED), "The full size along each axis, in units."),
+        flag("surface", "Uses only the faces, or the outline of a flat box."),
+        EVENLY,
+    ]),
+    Description("sphere", shapes::sphere, "Adds a point of a sphere.", &[RADIUS, SURFACE, EVENLY]),
+    Description("hemisphere", shapes::hemisphere, "Adds a point of the upper half of a sphere.", &[RADIUS, OPEN_SURFACE, EVENLY]),
+    Description("cone", shapes::cone, "Adds a point of a cone, which opens from its tip along y.", &[
+        key("radius", Form::Range(UNSIGNED), "The radius of the base, in units."),
+        key("height", Form::Range(SIGNED), "Units along y from the tip to the base."),
+        OPEN_SURFACE, EVENLY,
+    ]),
+    Description("torus", shapes::torus, "Adds a point of a torus around y.", &[
+        key("radius", Form::Range(UNSIGNED), "Units from the centre to the middle of the tube."),
+        key("tube_radius", Form::Number(UNSIGNED), "The radius of the tube, in units. At most radius."),
+        SURFACE, EVENLY,
+    ]),
+    Description("image", paths::image, "Adds a point where a picture is at least half opaque.", &[
+        key("texture", Form::Other("text"), "The name of a PNG, JPEG or WebP picture, which is centred in the xy plane. Not a built-in texture."),
+        key("width", Form::Number(UNSIGNED), "The full width of the picture, in units."),
+        EVENLY,
+    ]),
+    Description("velocity", velocity, "Adds a velocity within a cone.", &[
+        key("direction", Form::Ranges(SIGNED), "The axis of the cone. Not zero.").or("[0, 1, 0]"),
+        key("spread", Form::Range(0.0..=180.0), "The half-angle of the cone, in degrees. 180 is every direction.").or("0"),
+        SPEED, EVENLY,
+    ]),
+    Description("velocity_2d", velocity_2d, "Adds a velocity in the xy plane.", &[
+        key("angle", Form::Range(DEGREES), "Degrees anticlockwise from +x.").or("[0, 360]"),
+        SPEED, EVENLY,
+    ]),
+    Description("inherit_velocity", inherit_velocity, "Adds a share of the emitter's velocity, after the other modules. World space only.", &[
+        key("share", Form::Range(-1.0..=1.0), "The share, from -1 to 1.").or("1"),
+        key("limit", Form::Number(UNSIGNED), "The most of the emitter's speed that counts, in units a second.").or("2000"),
+    ]),
+    Description("radial_velocity", radial_velocity, "Adds a velocity away from the place of birth.", &[SPEED]),
+    Description("constant", constant, "Sets either the position or the velocity.", &[
+        key("position", Form::Ranges(SIGNED), "The new position, in units.").optional(),
+        key("velocity", Form::Ranges(SIGNED), "The new velocity, in units a second.").optional(),
+    ]),
+    Description("transform", transform, "Multiplies the position or the velocity by a matrix.", &[
+        key("of", Form::Choice("part", &["position", "velocity"]), "What is multiplied.").or(r#""position""#),
+        key("matrix", Form::Other("matrix"), "Rows: 3×3, or 3×4 or 4×4 with the translation in the last column."),
+    ]),
 ];
 
-fn speed(fields: &Object, layer: &mut Context) -> Result<Range> {
-    let speed = fields.required("speed")?.range(SIGNED)?;
+fn speed(fields: &Fields, layer: &mut Context) -> Result<Range> {
+    let speed = fields.range("speed")?;
     layer.bounds.speed += speed.magnitude();
     Ok(speed)
 }
 
-fn velocity(fields: &Object, layer: &mut Context) -> Init {
-    let direction = fields.optional("direction", |node| {
+fn velocity(fields: &Fields, layer: &mut Context) -> Init {
+    let direction = fields.read("direction", |node| {
         let direction = node.ranges(SIGNED)?;
         match magnitude(direction) {
             ..1e-30 => Err(node.expected("a direction that is not zero")),
             length => Ok(direction.map(|axis| factor(axis.times(1.0 / length)))),
         }
     })?;
-    let up = [0.0, 1.0, 0.0].map(Range::exactly).map(factor);
-    let spread = fields.optional("spread", |spread| spread.range(0.0..=180.0))?;
-    let [narrowest, widest] = angle(spread.unwrap_or_default().times(0.5)).rounded();
+    let spread = fields.range("spread")?;
+    let [narrowest, widest] = angle(spread.times(0.5)).rounded();
     let speed = speed(fields, layer)?;
     if let Some(places) = layer.places(fields)? {
-        let axis = direction.unwrap_or(up).map(Range::middle);
+        let axis = direction.map(Range::middle);
         let axis =
             if length(axis) > 0.0 { times(axis, 1.0 / length(axis)) } else { [0.0, 1.0, 0.0] };
-        let lowest = libm::cos(spread.unwrap_or_default().middle().to_radians());
+        let lowest = libm::cos(spread.middle().to_radians());
         let [first, second] = plane_across(axis);
         return Ok(even::headings(places, speed, |spot| {
             let [x, y, z] = even::in_ball(spot, lowest, true);
@@ -63,15 +116,14 @@ fn velocity(fields: &Object, layer: &mut Context) -> Init {
         }));
     }
     Ok(Draft::new(InitKind::Velocity, move |scales| {
-        let mut rows = rows(direction.unwrap_or(up), scales.speed(speed));
+        let mut rows = rows(direction, scales.speed(speed));
         rows.push([narrowest, widest, 0, 0]);
         rows
     }))
 }
 
-fn velocity_2d(fields: &Object, layer: &mut Context) -> Init {
-    let degrees = fields.optional("angle", |angle| angle.range(DEGREES))?;
-    let (arc, speed) = (degrees.unwrap_or(Range::between(0.0, 360.0)), speed(fields, layer)?);
+fn velocity_2d(fields: &Fields, layer: &mut Context) -> Init {
+    let (arc, speed) = (fields.range("angle")?, speed(fields, layer)?);
     if let Some(places) = layer.places(fields)? {
         let plane = plane_across([0.0, 0.0, 1.0]);
         return Ok(even::headings(places, speed, |spot| even::in_circle(spot, arc, 1.0, plane)));
@@ -80,23 +132,20 @@ fn velocity_2d(fields: &Object, layer: &mut Context) -> Init {
     Ok(Draft::new(InitKind::Velocity2d, move |scales| rows(heading, scales.speed(speed))))
 }
 
-fn radial_velocity(fields: &Object, layer: &mut Context) -> Init {
+fn radial_velocity(fields: &Fields, layer: &mut Context) -> Init {
     let speed = speed(fields, layer)?;
     Ok(Draft::new(InitKind::RadialVelocity, move |scales| rows(NO_VECTOR, scales.speed(speed))))
 }
 
-fn inherit_velocity(fields: &Object, layer: &mut Context) -> Init {
-    let share =
-        fields.optional("share", |share| share.range(-1.0..=1.0))?.unwrap_or(Range::exactly(1.0));
-    let limit = fields
-        .optional("limit", |limit| limit.number(UNSIGNED))?
-        .unwrap_or(DEFAULT_INHERITED_SPEED);
+fn inherit_velocity(fields: &Fields, layer: &mut Context) -> Init {
+    // An emitter can glide at any speed, and the layer's scales must hold what particles get of it.
+    let (share, limit) = (fields.range("share")?, fields.number("limit")?);
     if !layer.needs_world.is_empty() {
-        return Err(fields.node().error("a layer inherits its emitter's velocity once"));
+        return Err(fields.given.node().error("a layer inherits its emitter's velocity once"));
     }
     layer.bounds.carried = limit * share.magnitude();
     layer.bounds.largest_speed = layer.bounds.largest_speed.max(limit);
-    layer.needs_world.push(fields.node().pointer().to_owned());
+    layer.needs_world.push(fields.given.node().pointer().to_owned());
     Ok(Draft::new(InitKind::InheritVelocity, move |scales| {
         rows([factor(share), NO_AMOUNT, NO_AMOUNT], scales.speed(Range::exactly(limit)))
     }))
@@ -125,24 +174,23 @@ impl Part {
     }
 }
 
-fn constant(fields: &Object, layer: &mut Context) -> Init {
-    let (part, kind, node) = match (fields.get("position")?, fields.get("velocity")?) {
+fn constant(fields: &Fields, layer: &mut Context) -> Init {
+    let (part, kind, node) = match (fields.given.get("position")?, fields.given.get("velocity")?) {
         (Some(node), None) => (Part::Position, InitKind::ConstantPosition, node),
         (None, Some(node)) => (Part::Velocity, InitKind::ConstantVelocity, node),
-        _ => return Err(fields.node().error("give either \"position\" or \"velocity\"")),
+        _ => return Err(fields.given.node().error("give either \"position\" or \"velocity\"")),
     };
     let value = node.ranges(SIGNED)?;
     *part.bound(&mut layer.bounds) = magnitude(value);
     Ok(Draft::new(kind, move |scales| rows(value.map(|it| part.encode(scales, it)), NO_AMOUNT)))
 }
 
-fn transform(fields: &Object, layer: &mut Context) -> Init {
-    const PARTS: [(&str, (Part, InitKind)); 2] = [
-        ("position", (Part::Position, InitKind::TransformPosition)),
-        ("velocity", (Part::Velocity, InitKind::TransformVelocity)),
+fn transform(fields: &Fields, layer: &mut Context) -> Init {
+    let parts = [
+        (Part::Position, InitKind::TransformPosition),
+        (Part::Velocity, InitKind::TransformVelocity),
     ];
-    let (part, kind) = fields.optional("of", |of| of.choice("part", &PARTS))?.unwrap_or(PARTS[0].1);
-    let matrix = affine(&fields.required("matrix")?)?;
+    let ((part, kind), matrix) = (fields.choice("of", &parts)?, fields.read("matrix", affine)?);
     let linear = || matrix.iter().flat_map(|row| &row[..3]);
     // The Frobenius norm is at least the most that the matrix stretches any vector.
     let stretch = libm::sqrt(linear().map(|entry| entry * entry).sum());

@@ -1,7 +1,10 @@
-//! Modules as authors write them. Each has one function that reads its keys, widens the layer's
-//! [`Bounds`], and returns how to encode it once the scales are known.
+//! Modules as authors write them. Each has a description, and a function that reads its keys, widens
+//! the layer's [`Bounds`], and returns how to encode it once the scales are known.
 
 mod course;
+#[cfg(test)]
+mod derived;
+mod description;
 mod even;
 pub(crate) mod init;
 mod paths;
@@ -12,8 +15,9 @@ pub(crate) mod update;
 
 use sparkcast_protocol::{Layer, Module, Row};
 
+use self::description::{Description, Fields};
 use crate::Textures;
-use crate::json::{Node, Object, Result};
+use crate::json::{Node, Result};
 use crate::numbers::Range;
 use crate::scales::{Bounds, Scales};
 
@@ -42,8 +46,8 @@ impl<'a> Context<'a> {
     }
 
     /// How many places a module has, if it is evenly spaced.
-    fn places(&mut self, fields: &Object) -> Result<Option<u32>> {
-        let Some(evenly) = fields.get("evenly")? else { return Ok(None) };
+    fn places(&mut self, fields: &Fields) -> Result<Option<u32>> {
+        let Some(evenly) = fields.given.get("evenly")? else { return Ok(None) };
         let places = match (evenly.value().as_bool(), self.batch) {
             (Some(false), _) => return Ok(None),
             (None, _) => evenly.whole(1..=Layer::MAX_PLACES)?,
@@ -87,18 +91,17 @@ impl<Kind: Copy> Draft<Kind> {
     }
 }
 
-/// A module's `type`, its other keys, and its reader.
-pub(crate) type Entry<Kind> =
-    (&'static str, (&'static [&'static str], fn(&Object, &mut Context) -> Result<Draft<Kind>>));
-
 /// Reads one of the modules in `catalogue`.
 pub(crate) fn read<Kind>(
     node: &Node,
-    catalogue: &[Entry<Kind>],
+    catalogue: &[Description<Kind>],
     layer: &mut Context,
 ) -> Result<Draft<Kind>> {
-    let (keys, reader) = node.any_object()?.required("type")?.choice("module", catalogue)?;
-    let draft = reader(&node.object(&[keys, &["type"]].concat())?, layer)?;
+    let names = Vec::from_iter(catalogue.iter().map(|it| (it.0, it)));
+    let &Description(_, read, _, keys) =
+        node.any_object()?.required("type")?.choice("module", &names)?;
+    let given = node.object(&Vec::from_iter(keys.iter().map(|key| key.name).chain(["type"])))?;
+    let draft = read(&Fields { given, keys }, layer)?;
     layer.bounds.mark();
     Ok(draft)
 }

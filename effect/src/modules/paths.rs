@@ -3,9 +3,9 @@
 use sparkcast_protocol::InitKind;
 
 use super::init::Init;
-use super::{Context, Draft, NO_AMOUNT, even};
-use crate::json::{Object, Result};
-use crate::numbers::{Point, Range, SIGNED, UNSIGNED, length, plus, times};
+use super::{Context, Draft, Fields, NO_AMOUNT, even};
+use crate::json::Result;
+use crate::numbers::{Point, Range, SIGNED, length, plus, times};
 use crate::scales::{factor, rows};
 
 const MAX_POINTS: usize = 1024;
@@ -28,7 +28,7 @@ pub(super) fn spaced_along(segments: &[Segment], places: u32, is_loop: bool) -> 
 
 /// Uniform along the segments, which are `thickness` high.
 fn on_segments(
-    fields: &Object,
+    fields: &Fields,
     layer: &mut Context,
     segments: Vec<Segment>,
     thickness: f64,
@@ -57,8 +57,8 @@ fn on_segments(
     }))
 }
 
-pub(super) fn polyline(fields: &Object, layer: &mut Context) -> Init {
-    let points = fields.required("points")?.list(2..=MAX_POINTS)?;
+pub(super) fn polyline(fields: &Fields, layer: &mut Context) -> Init {
+    let points = fields.given.required("points")?.list(2..=MAX_POINTS)?;
     let points = points.iter().map(|point| point.vector(|axis| axis.number(SIGNED)));
     let (mut points, is_closed) = (points.collect::<Result<Vec<_>>>()?, fields.flag("closed")?);
     points.extend(is_closed.then_some(points[0]));
@@ -66,14 +66,14 @@ pub(super) fn polyline(fields: &Object, layer: &mut Context) -> Init {
     on_segments(fields, layer, segments, 0.0, points.first() == points.last())
 }
 
-pub(super) fn image(fields: &Object, layer: &mut Context) -> Init {
-    let name = fields.required("texture")?;
+pub(super) fn image(fields: &Fields, layer: &mut Context) -> Init {
+    let name = fields.given.required("texture")?;
     let image = layer.textures.image(&name)?;
     let shape = &image.silhouette;
     if shape.runs.is_empty() {
         return Err(name.error("this picture has no opaque pixels"));
     }
-    let width = fields.required("width")?.number(UNSIGNED)?;
+    let width = fields.number("width")?;
     let height = width * f64::from(image.height) / f64::from(image.width);
     let (across, down) = (width / f64::from(shape.columns), height / f64::from(shape.rows));
     let segment = |run: &[u32; 3]| {

@@ -3,9 +3,9 @@
 use sparkcast_protocol::{InitKind, Row};
 
 use super::init::Init;
-use super::{Context, Draft, NO_AMOUNT, even, paths};
-use crate::json::{Node, Object, Result};
-use crate::numbers::{DEGREES, Range, ReadNumbers, SIGNED, UNSIGNED, magnitude, plane_across};
+use super::{Context, Draft, Fields, NO_AMOUNT, even, paths};
+use crate::json::Result;
+use crate::numbers::{Range, magnitude, plane_across};
 use crate::scales::{Scales, angle, factor, rows};
 
 /// A share from 0 to 1 that every particle has alike.
@@ -18,19 +18,18 @@ fn shares([x, y, z]: [f64; 3]) -> Row {
 }
 
 /// A length up to `radius`, as a share of it. Where the radius is a range, it grows with it.
-fn part_of(node: &Node, radius: Range) -> Result<f64> {
-    Ok(node.number(0.0..=radius.high)? / radius.high.max(1e-30))
+fn part_of(fields: &Fields, key: &str, radius: Range) -> Result<f64> {
+    Ok(fields.read(key, |node| node.number(0.0..=radius.high))? / radius.high.max(1e-30))
 }
 
-pub(super) fn point(fields: &Object, layer: &mut Context) -> Init {
-    let place = fields.required("position")?.ranges(SIGNED)?;
+pub(super) fn point(fields: &Fields, layer: &mut Context) -> Init {
+    let place = fields.ranges("position")?;
     layer.bounds.distance += magnitude(place);
     Ok(Draft::new(InitKind::Line, move |scales| rows(place.map(|it| scales.length(it)), NO_AMOUNT)))
 }
 
-pub(super) fn line(fields: &Object, layer: &mut Context) -> Init {
-    let (from, to) =
-        (fields.required("from")?.ranges(SIGNED)?, fields.required("to")?.ranges(SIGNED)?);
+pub(super) fn line(fields: &Fields, layer: &mut Context) -> Init {
+    let (from, to) = (fields.ranges("from")?, fields.ranges("to")?);
     let along = [0, 1, 2]
         .map(|axis| Range::between(to[axis].low - from[axis].high, to[axis].high - from[axis].low));
     layer.bounds.distance += magnitude(from) + magnitude(along);
@@ -46,14 +45,11 @@ pub(super) fn line(fields: &Object, layer: &mut Context) -> Init {
     }))
 }
 
-pub(super) fn circle(fields: &Object, layer: &mut Context) -> Init {
-    let radius = fields.required("radius")?.range(UNSIGNED)?;
-    let inner = fields.optional("inner_radius", |inner| part_of(inner, radius))?.unwrap_or(0.0);
+pub(super) fn circle(fields: &Fields, layer: &mut Context) -> Init {
+    let radius = fields.range("radius")?;
+    let inner = part_of(fields, "inner_radius", radius)?;
     let hole = if fields.flag("surface")? { 1.0 } else { inner * inner };
-    let arc =
-        fields.optional("arc", |arc| arc.range(DEGREES))?.unwrap_or(Range::between(0.0, 360.0));
-    let plane @ [first, second] =
-        plane_across(fields.optional("axis", Node::axis)?.unwrap_or([0.0, 0.0, 1.0]));
+    let (arc, plane @ [first, second]) = (fields.range("arc")?, plane_across(fields.axis("axis")?));
     layer.bounds.distance += radius.high;
     if let Some(places) = layer.places(fields)? {
         return Ok(even::points(places, radius, |spot| even::in_circle(spot, arc, hole, plane)));
@@ -65,8 +61,8 @@ pub(super) fn circle(fields: &Object, layer: &mut Context) -> Init {
     }))
 }
 
-pub(super) fn cuboid(fields: &Object, layer: &mut Context) -> Init {
-    let half = fields.required("size")?.ranges(UNSIGNED)?.map(|size| size.times(0.5));
+pub(super) fn cuboid(fields: &Fields, layer: &mut Context) -> Init {
+    let half = fields.ranges("size")?.map(|size| size.times(0.5));
     layer.bounds.distance += magnitude(half);
     let (middle @ [x, y, z], is_surface) = (half.map(Range::middle), fields.flag("surface")?);
     match layer.places(fields)? {
@@ -94,16 +90,16 @@ pub(super) fn cuboid(fields: &Object, layer: &mut Context) -> Init {
     Ok(Draft::new(InitKind::BoxSurface, move |scales| [numbers(scales), vec![faces]].concat()))
 }
 
-pub(super) fn sphere(fields: &Object, layer: &mut Context) -> Init {
+pub(super) fn sphere(fields: &Fields, layer: &mut Context) -> Init {
     ball(fields, layer, false)
 }
 
-pub(super) fn hemisphere(fields: &Object, layer: &mut Context) -> Init {
+pub(super) fn hemisphere(fields: &Fields, layer: &mut Context) -> Init {
     ball(fields, layer, true)
 }
 
-fn ball(fields: &Object, layer: &mut Context, is_half: bool) -> Init {
-    let radius = fields.required("radius")?.range(UNSIGNED)?;
+fn ball(fields: &Fields, layer: &mut Context, is_half: bool) -> Init {
+    let radius = fields.range("radius")?;
     let is_surface = fields.flag("surface")?;
     layer.bounds.distance += radius.high;
     if let Some(places) = layer.places(fields)? {
@@ -114,9 +110,8 @@ fn ball(fields: &Object, layer: &mut Context, is_half: bool) -> Init {
     Ok(Draft::new(InitKind::Sphere, move |scales| rows(flags, scales.length(radius))))
 }
 
-pub(super) fn cone(fields: &Object, layer: &mut Context) -> Init {
-    let (radius, height) =
-        (fields.required("radius")?.range(UNSIGNED)?, fields.required("height")?.range(SIGNED)?);
+pub(super) fn cone(fields: &Fields, layer: &mut Context) -> Init {
+    let (radius, height) = (fields.range("radius")?, fields.range("height")?);
     let is_surface = fields.flag("surface")?;
     layer.bounds.distance += magnitude([radius, height, NO_AMOUNT]);
     if let Some(places) = layer.places(fields)? {
@@ -128,9 +123,9 @@ pub(super) fn cone(fields: &Object, layer: &mut Context) -> Init {
     }))
 }
 
-pub(super) fn torus(fields: &Object, layer: &mut Context) -> Init {
-    let radius = fields.required("radius")?.range(UNSIGNED)?;
-    let tube = part_of(&fields.required("tube_radius")?, radius)?;
+pub(super) fn torus(fields: &Fields, layer: &mut Context) -> Init {
+    let radius = fields.range("radius")?;
+    let tube = part_of(fields, "tube_radius", radius)?;
     let is_surface = fields.flag("surface")?;
     layer.bounds.distance += radius.high * (1.0 + tube);
     if let Some(places) = layer.places(fields)? {

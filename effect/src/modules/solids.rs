@@ -3,12 +3,10 @@
 use sparkcast_protocol::{Position, UpdateKind, solid};
 
 use super::update::Update;
-use super::{Context, Draft, NO_AMOUNT};
-use crate::json::{Node, Object, Result};
-use crate::numbers::{Point, Range, ReadNumbers, SIGNED, UNSIGNED, length};
+use super::{Context, Draft, Fields, NO_AMOUNT};
+use crate::json::Result;
+use crate::numbers::{Point, Range, length};
 use crate::scales::{Scales, factor, rows};
-
-const DEFAULT_BOUNCE: Range = Range::exactly(0.5);
 
 /// Each shape's kind, and the key that only it takes.
 const SHAPES: [(&str, (UpdateKind, &str)); 3] = [
@@ -17,54 +15,46 @@ const SHAPES: [(&str, (UpdateKind, &str)); 3] = [
     ("box", (UpdateKind::Block, "size")),
 ];
 
-pub(super) fn collide(fields: &Object, layer: &mut Context) -> Update {
-    let share = |key| fields.optional(key, |share| share.range(0.0..=1.0));
-    let response = [
-        share("bounce")?.unwrap_or(DEFAULT_BOUNCE),
-        share("friction")?.unwrap_or_default(),
-        fields.optional("particle_radius", |radius| radius.range(UNSIGNED))?.unwrap_or_default(),
-    ];
+pub(super) fn collide(fields: &Fields, layer: &mut Context) -> Update {
+    let response =
+        [fields.range("bounce")?, fields.range("friction")?, fields.range("particle_radius")?];
     let kills = if fields.flag("kill")? { solid::KILLS } else { 0 };
     layer.collides = true;
     read(fields, layer, solid::COLLIDES | kills, response)
 }
 
-pub(super) fn kill(fields: &Object, layer: &mut Context) -> Update {
+pub(super) fn kill(fields: &Fields, layer: &mut Context) -> Update {
     read(fields, layer, solid::KILLS, [NO_AMOUNT; 3])
 }
 
 /// A plane's normal, a ball's radius on x, or half of a box's size.
-fn extent(fields: &Object, kind: UpdateKind) -> Result<Point> {
+fn extent(fields: &Fields, kind: UpdateKind) -> Result<Point> {
     Ok(match kind {
-        UpdateKind::Plane => fields.optional("normal", Node::axis)?.unwrap_or([0.0, 1.0, 0.0]),
-        UpdateKind::Ball => [fields.required("radius")?.number(UNSIGNED)?, 0.0, 0.0],
-        _ => fields.required("size")?.vector(|side| side.number(UNSIGNED))?.map(|side| side / 2.0),
+        UpdateKind::Plane => fields.axis("normal")?,
+        UpdateKind::Ball => [fields.number("radius")?, 0.0, 0.0],
+        _ => fields.vector("size")?.map(|side| side / 2.0),
     })
 }
 
 fn read(
-    fields: &Object,
+    fields: &Fields,
     layer: &mut Context,
     flags: i32,
     [bounce, friction, radius]: [Range; 3],
 ) -> Update {
-    let shape = fields.optional("shape", |shape| shape.choice("shape", &SHAPES))?;
-    let (kind, own_key) = shape.unwrap_or(SHAPES[0].1);
+    let (_, (kind, own_key)) = fields.choice("shape", &SHAPES)?;
     for (name, (_, key)) in SHAPES {
-        if let Some(stray) = fields.get(key)?.filter(|_| key != own_key) {
+        if let Some(stray) = fields.given.get(key)?.filter(|_| key != own_key) {
             return Err(stray.error(format!("{key:?} needs \"shape\": {name:?} beside it")));
         }
     }
     let flags = flags | if fields.flag("inverted")? { solid::HOLLOW } else { 0 };
     let extent = extent(fields, kind)?;
-    let center = fields.optional("position", |it| it.vector(|axis| axis.number(SIGNED)))?;
-    let center = center.unwrap_or_default();
-    let is_fixed = fields.optional("relative_to", |place| {
-        let is_fixed = place.choice("place", &[("emitter", false), ("world", true)])?;
-        layer.needs_world.extend(is_fixed.then(|| place.pointer().to_owned()));
-        Ok(is_fixed)
-    })?;
-    let is_fixed = is_fixed.unwrap_or(false);
+    let (center, is_fixed) =
+        (fields.vector("position")?, fields.choice("relative_to", &[false, true])?);
+    if is_fixed {
+        layer.needs_world.push(fields.given.required("relative_to")?.pointer().to_owned());
+    }
 
     let size = if kind == UpdateKind::Plane { 0.0 } else { length(extent) };
     // A box grows by the particle's radius along each axis.

@@ -5,9 +5,8 @@ use std::f64::consts::TAU;
 use sparkcast_protocol::{Layer, Row, UpdateKind};
 
 use super::update::Update;
-use super::{Context, Draft, NO_VECTOR};
-use crate::json::Object;
-use crate::numbers::{Point, ReadNumbers, TICK_RATE, UNSIGNED, plane_across, plus, times};
+use super::{Context, Draft, Fields, NO_VECTOR};
+use crate::numbers::{Point, TICK_RATE, plane_across, plus, times};
 use crate::scales::{Scales, rows};
 
 const WAVES: usize = Layer::MAX_UPDATE_TABLE / 2;
@@ -58,11 +57,10 @@ fn waves(span: f64, drift: f64, is_flat: bool) -> Vec<Row> {
     (0..WAVES).flat_map(two_rows).collect()
 }
 
-pub(super) fn turbulence(fields: &Object, layer: &mut Context) -> Update {
-    let push = fields.required("acceleration")?.range(UNSIGNED)?;
-    let size = fields.optional("size", |size| size.number(1e-4..=1e6))?.unwrap_or(1.0);
-    let drift = fields.optional("drift", |drift| drift.number(0.0..=20.0))?.unwrap_or(0.3);
-    let is_flat = fields.flag("flat")?;
+pub(super) fn turbulence(fields: &Fields, layer: &mut Context) -> Update {
+    let push = fields.range("acceleration")?;
+    let (size, drift, is_flat) =
+        (fields.number("size")?, fields.number("drift")?, fields.flag("flat")?);
     layer.bounds.acceleration += push.high * PEAK;
     // With about 16 bits to a wave, both its length and its phase are fine enough.
     let span = move |scales: Scales| libm::ldexp(2.0 * size, scales.position_bits as i32);

@@ -2,78 +2,134 @@
 
 use sparkcast_protocol::{Module, UpdateKind, falloff};
 
-use super::{Context, Draft, Entry, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
-use crate::json::{Node, Object, Result};
+use super::description::{Description, Form, Key, flag, key};
+use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
+use crate::json::Result;
 use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED, magnitude};
 use crate::scales::{angle, factor, rows};
 
 pub(super) type Update = Result<Draft<UpdateKind>>;
 
+const PUSH: Key = key("acceleration", Form::Range(SIGNED), "Units a second squared.");
+const AXIS: Key = key(
+    "axis",
+    Form::Vector(SIGNED),
+    "The direction of the axis, which passes through the origin. Not zero.",
+)
+.or("[0, 0, 1]");
+const SHAPE: Key =
+    key("shape", Form::Choice("shape", &["plane", "sphere", "box"]), "The form of the solid.")
+        .or(r#""plane""#);
+const POSITION: Key =
+    key("position", Form::Vector(SIGNED), "Its centre, or a point of the plane, in units.")
+        .or("[0, 0]");
+const NORMAL: Key = key(
+    "normal",
+    Form::Vector(SIGNED),
+    "The direction that a plane faces. The solid is behind it. Not zero.",
+)
+.or("[0, 1]");
+const RADIUS: Key =
+    key("radius", Form::Number(UNSIGNED), "A sphere's radius, in units.").optional();
+const SIZE: Key = key(
+    "size",
+    Form::Vector(UNSIGNED),
+    "A box's full size, in units. With no depth it is endless along z.",
+)
+.optional();
+const INVERTED: Key = flag("inverted", "Makes everything but the shape solid.");
+const RELATIVE_TO: Key = key("relative_to", Form::Choice("place", &["emitter", "world"]), "Whether position is from the origin or a fixed place in the world. Local space cannot use world.").or(r#""emitter""#);
+
 #[rustfmt::skip]
-pub(crate) const CATALOGUE: &[Entry<UpdateKind>] = &[
-    ("gravity", (&["acceleration"], gravity)),
-    ("drag", (&["per_second"], drag)),
-    ("attract", (&["to", "acceleration", "falloff", "radius", "kill_radius"], attract)),
-    ("radial", (&["acceleration"], radial)),
-    ("tangential", (&["axis", "acceleration"], vortex)),
-    ("vortex", (&["axis", "acceleration"], vortex)),
-    ("orbit", (&["axis", "speed"], orbit)),
-    ("turbulence", (&["acceleration", "size", "drift", "flat"], turbulence::turbulence)),
-    ("speed_over_life", (&["to"], speed_over_life)),
-    ("velocity_over_life", (&["speed", "turn", "x", "y"], course::velocity_over_life)),
-    ("radius_over_life", (&["to"], course::radius_over_life)),
-    ("speed_limit", (&["speed"], speed_limit)),
-    ("collide", (&[
-        "shape", "position", "normal", "radius", "size", "inverted", "relative_to",
-        "bounce", "friction", "particle_radius", "kill",
-    ], solids::collide)),
-    ("kill", (&["shape", "position", "normal", "radius", "size", "inverted", "relative_to"], solids::kill)),
+pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
+    Description("gravity", gravity, "Accelerates by a vector.", &[
+        key("acceleration", Form::Ranges(SIGNED), "A vector, in units a second squared."),
+    ]),
+    Description("drag", drag, "Slows a particle in proportion to its speed.", &[
+        key("per_second", Form::Range(0.0..=10_000.0), "The speed falls as e^(-per_second × seconds). Up to 10,000."),
+    ]),
+    Description("attract", attract, "Accelerates toward a place.", &[
+        key("to", Form::Other("attractor"), "The emitter, its target, or a point in units from the origin.").or(r#""emitter""#),
+        key("acceleration", Form::Range(SIGNED), "Units a second squared. Below 0 it repels."),
+        key("falloff", Form::Choice("falloff", &["none", "linear", "inverse_square"]), "How the pull weakens with distance: linear reaches nothing at radius, and inverse_square is whole within radius.").or(r#""none""#),
+        key("radius", Form::Number(1e-6..=1e6), "The distance of the falloff, in units. Required with a falloff, and not allowed without one.").optional(),
+        key("kill_radius", Form::Number(UNSIGNED), "A particle dies when its path comes within this many units.").or("0"),
+    ]),
+    Description("radial", radial, "Accelerates away from the origin.", &[PUSH]),
+    Description("tangential", vortex, "Accelerates anticlockwise around an axis. The same as vortex.", &[AXIS, PUSH]),
+    Description("vortex", vortex, "Accelerates anticlockwise around an axis. The same as tangential.", &[AXIS, PUSH]),
+    Description("orbit", orbit, "Carries a particle around an axis, on top of its other motion.", &[
+        AXIS,
+        key("speed", Form::Range(-3600.0..=3600.0), "Degrees a second, within ±3,600."),
+    ]),
+    Description("turbulence", turbulence::turbulence, "Pushes with swirling curl noise.", &[
+        key("acceleration", Form::Range(UNSIGNED), "The usual strength of the push, in units a second squared."),
+        key("size", Form::Number(0.0001..=1e6), "About how wide a swirl is, in units.").or("1"),
+        key("drift", Form::Number(0.0..=20.0), "How many times a second the swirls change, up to 20.").or("0.3"),
+        flag("flat", "Keeps the push in the xy plane."),
+    ]),
+    Description("speed_over_life", speed_over_life, "Changes the speed evenly from what init gave to another, along the way that the particle is going.", &[
+        key("to", Form::Range(SIGNED), "The speed at the end of the life, in units a second."),
+    ]),
+    Description("velocity_over_life", course::velocity_over_life, "Sets the velocity from curves over the life.", &[
+        key("speed", Form::Other("speed_curve"), "Units a second along the direction that init gave, or else along +x.").or("0"),
+        key("turn", Form::Other("speed_curve"), "Degrees anticlockwise about z by which that direction is turned.").or("0"),
+        key("x", Form::Other("speed_curve"), "Units a second that are added along x.").or("0"),
+        key("y", Form::Other("speed_curve"), "Units a second that are added along y.").or("0"),
+    ]),
+    Description("radius_over_life", course::radius_over_life, "Goes evenly from the distance from the origin that init gave to another.", &[
+        key("to", Form::Range(UNSIGNED), "The distance at the end of the life."),
+    ]),
+    Description("speed_limit", speed_limit, "Shortens a velocity that is too long.", &[
+        key("speed", Form::Range(UNSIGNED), "The highest speed, in units a second."),
+    ]),
+    Description("collide", solids::collide, "A solid that particles bounce off.", &[
+        SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO,
+        key("bounce", Form::Range(0.0..=1.0), "The share of the speed into the surface that comes back, from 0 to 1.").or("0.5"),
+        key("friction", Form::Range(0.0..=1.0), "The coefficient of friction, from 0 to 1.").or("0"),
+        key("particle_radius", Form::Range(UNSIGNED), "How far a particle's centre stays from the solid, in units.").or("0"),
+        flag("kill", "Kills a particle on contact."),
+    ]),
+    Description("kill", solids::kill, "A solid in which particles die.", &[SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO]),
 ];
 
-fn gravity(fields: &Object, layer: &mut Context) -> Update {
-    let pull = fields.required("acceleration")?.ranges(SIGNED)?;
+fn gravity(fields: &Fields, layer: &mut Context) -> Update {
+    let pull = fields.ranges("acceleration")?;
     layer.bounds.acceleration += magnitude(pull);
     Ok(Draft::new(UpdateKind::Gravity, move |scales| {
         rows(pull.map(|axis| scales.acceleration(axis)), NO_AMOUNT)
     }))
 }
 
-fn drag(fields: &Object, layer: &mut Context) -> Update {
-    let rate = fields.required("per_second")?.range(0.0..=10_000.0)?;
+fn drag(fields: &Fields, layer: &mut Context) -> Update {
+    let rate = fields.range("per_second")?;
     layer.bounds.drag += rate.low;
     let drag = Module::drag([rate.low, rate.high].map(|rate| rate / TICK_RATE));
     Ok(Draft::new(drag.kind, move |_| drag.rows.clone()))
 }
 
-fn attract(fields: &Object, layer: &mut Context) -> Update {
+fn attract(fields: &Fields, layer: &mut Context) -> Update {
     use UpdateKind::*;
     // Each has a plain kind, and one that also works out the distance.
     const PLACES: [(&str, [UpdateKind; 2]); 2] = [
         ("emitter", [AttractToEmitter, HomeOnEmitter]),
         ("target", [AttractToTarget, HomeOnTarget]),
     ];
-    const LAWS: [(&str, i32); 3] = [
-        ("none", falloff::NONE),
-        ("linear", falloff::LINEAR),
-        ("inverse_square", falloff::INVERSE_SQUARE),
-    ];
-    let ([plain, homing], point) = match fields.get("to")? {
-        None => (PLACES[0].1, NO_VECTOR),
-        Some(to) if to.value().is_string() => (to.choice("place", &PLACES)?, NO_VECTOR),
-        Some(to) => ([AttractToPoint, HomeOnPoint], to.ranges(SIGNED)?),
-    };
-    let pull = fields.required("acceleration")?.range(SIGNED)?;
+    let ([plain, homing], point) = fields.read("to", |to| match to.value().is_string() {
+        true => Ok((to.choice("place", &PLACES)?, NO_VECTOR)),
+        false => Ok(([AttractToPoint, HomeOnPoint], to.ranges(SIGNED)?)),
+    })?;
+    let pull = fields.range("acceleration")?;
     let law =
-        fields.optional("falloff", |law| law.choice("falloff", &LAWS))?.unwrap_or(falloff::NONE);
-    let radius = match (law, fields.get("radius")?) {
+        fields.choice("falloff", &[falloff::NONE, falloff::LINEAR, falloff::INVERSE_SQUARE])?;
+    let radius = match (law, fields.given.get("radius")?) {
         (falloff::NONE, None) => 0.0,
         (falloff::NONE, Some(radius)) => {
             return Err(radius.error("\"radius\" needs a \"falloff\" beside it"));
         }
-        _ => fields.required("radius")?.number(1e-6..=*UNSIGNED.end())?,
+        _ => fields.number("radius")?,
     };
-    let kill_radius =
-        fields.optional("kill_radius", |radius| radius.number(UNSIGNED))?.unwrap_or(0.0);
+    let kill_radius = fields.number("kill_radius")?;
     layer.bounds.hold(magnitude(point).max(radius).max(kill_radius));
     note_pull(layer, pull);
     let is_plain = law == falloff::NONE && kill_radius == 0.0;
@@ -90,45 +146,41 @@ fn note_pull(layer: &mut Context, pull: Range) {
     layer.bounds.attraction += pull.high.max(0.0);
 }
 
-fn radial(fields: &Object, layer: &mut Context) -> Update {
-    let pull = fields.required("acceleration")?.range(SIGNED)?.times(-1.0);
+fn radial(fields: &Fields, layer: &mut Context) -> Update {
+    let pull = fields.range("acceleration")?.times(-1.0);
     note_pull(layer, pull);
     Ok(Draft::new(UpdateKind::AttractToPoint, move |scales| {
         rows(NO_VECTOR, scales.acceleration(pull))
     }))
 }
 
-fn axis(fields: &Object) -> Result<[Range; 3]> {
-    Ok(fields
-        .optional("axis", Node::axis)?
-        .unwrap_or([0.0, 0.0, 1.0])
-        .map(Range::exactly)
-        .map(factor))
+fn axis(fields: &Fields) -> Result<[Range; 3]> {
+    Ok(fields.axis("axis")?.map(Range::exactly).map(factor))
 }
 
-fn orbit(fields: &Object, layer: &mut Context) -> Update {
-    let (axis, degrees) = (axis(fields)?, fields.required("speed")?.range(-3600.0..=3600.0)?);
+fn orbit(fields: &Fields, layer: &mut Context) -> Update {
+    let (axis, degrees) = (axis(fields)?, fields.range("speed")?);
     layer.bounds.orbit += degrees.magnitude().to_radians();
     // Half of a tick's angle, with 32 bits to a turn.
     let half_angle = angle(degrees).times(128.0 / TICK_RATE);
     Ok(Draft::new(UpdateKind::Orbit, move |_| rows(axis, half_angle)))
 }
 
-fn speed_over_life(fields: &Object, layer: &mut Context) -> Update {
-    let end = fields.required("to")?.range(SIGNED)?;
+fn speed_over_life(fields: &Fields, layer: &mut Context) -> Update {
+    let end = fields.range("to")?;
     layer.bounds.speed_change += layer.bounds.speed + end.magnitude();
     Ok(Draft::new(UpdateKind::SpeedOverLife, move |scales| rows(NO_VECTOR, scales.speed(end))))
 }
 
-fn speed_limit(fields: &Object, layer: &mut Context) -> Update {
-    let limit = fields.required("speed")?.range(UNSIGNED)?;
+fn speed_limit(fields: &Fields, layer: &mut Context) -> Update {
+    let limit = fields.range("speed")?;
     layer.bounds.largest_speed = layer.bounds.largest_speed.max(limit.high);
     Ok(Draft::new(UpdateKind::SpeedLimit, move |scales| rows(NO_VECTOR, scales.speed(limit))))
 }
 
-fn vortex(fields: &Object, layer: &mut Context) -> Update {
+fn vortex(fields: &Fields, layer: &mut Context) -> Update {
     let axis = axis(fields)?;
-    let push = fields.required("acceleration")?.range(SIGNED)?;
+    let push = fields.range("acceleration")?;
     layer.bounds.acceleration += push.magnitude();
     Ok(Draft::new(UpdateKind::Vortex, move |scales| rows(axis, scales.acceleration(push))))
 }

@@ -30,91 +30,33 @@ struct Motion {
     is_ancestor: bool,
 }
 
-fn update_row(layer: Layer, index: u32) -> u32 {
-    return layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
-}
-
 // Scalars only: SwiftShader does not fold an index into a vector, and would compile every kind at
 // every place.
 fn update_kind(motion: Motion, index: u32, ancestor_kinds: u32) -> Kind {
     let own = select(UPDATE_LIST_LOW, UPDATE_LIST_HIGH, index >= 4u);
     let stored = select(motion.layer.update_kinds.x, motion.layer.update_kinds.y, index >= 4u);
-    let bit = 1u << ((select(own, stored, motion.is_ancestor) >> (8u * (index & 3u))) & 255u);
+    let bit = update_bit((select(own, stored, motion.is_ancestor) >> (8u * (index & 3u))) & 255u);
     return Kind(bit, select(bit, ancestor_kinds, motion.is_ancestor));
 }
 
-// `gain` is that of the module before.
-fn prepare(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
-    let kind = update_kind(motion, index, ancestor_kinds);
-    let row = update_row(motion.layer, index);
-    let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
-    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, first);
-    var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u), gain);
-    if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
-        actor = speed_ramp(actor, newborn, who);
-    }
-    if HAS_DRAG {
-        if is_among(kind, DRAG) {
-            actor.gain = ONE - draw(fetch(row + 1u).x, fetch(row + 2u).x, hash(who.key, first + 3u));
-        }
-        if is_among(kind, GRAVITY | SPEED_OVER_LIFE) {
-            actor.numbers = scale_each(actor.numbers, vec4u(u32(gain)));
-        }
-        if is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT | VORTEX | TURBULENCE) {
-            actor.numbers.w = mul(drawn.w, gain);
-        }
-    }
-    if IS_POSED && is_among(kind, SPEED_OVER_LIFE | TO_POINT | VORTEX | ORBIT) {
-        actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
-    }
-    if is_among(kind, HOMING | SOLIDS | TURBULENCE | VELOCITY_OVER_LIFE) {
-        actor.shape = fetch(row + 3u);
-        actor.list = vec2u(fetch(row).yz);
-    }
-    if HAS_COURSE && is_among(kind, VELOCITY_OVER_LIFE) {
-        actor.shape.y = i32(((actor.list.y / 3u - 1u) << 24u) / who.life);
-        actor.shape.x = who.born;
-        actor.aim.offset = select(newborn.heading, vec3i(ONE, 0, 0), all(newborn.heading == vec3i(0)));
-        if IS_POSED {
-            actor.aim.offset = orient(frame, actor.aim.offset);
-        }
-    }
-    if HAS_COURSE && is_among(kind, RADIUS_OVER_LIFE) {
-        actor.numbers = radius_ramp(newborn, drawn.w, who.life, motion.layer.velocity_bits - motion.layer.position_bits);
-    }
-    if is_among(kind, TO_POINT) {
-        actor.aim.offset = actor.numbers.xyz;
-    }
-    if HAS_SOLID && is_among(kind, SOLIDS) {
-        // A solid is at its fourth row, unless its table holds a place in the world.
-        actor.aim.offset = fetch(row + 4u).xyz;
-        if actor.list.y != 0u {
-            actor.aim = sight(frame, load_position(actor.list.x), motion.layer.position_bits);
-            if HAS_PLANE && is_among(kind, PLANE) {
-                actor.aim = foot_of(actor.aim, actor.shape.xyz);
-            }
-        }
-    }
-    if HAS_ORBIT && is_among(kind, ORBIT) {
-        actor.shape = orbit_turn(drawn.w);
-    }
-    return actor;
+fn prepare_at(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
+    return prepare(motion.layer, index, update_kind(motion, index, ancestor_kinds), who, newborn, frame, gain);
 }
 
 fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
     var newborn: Launch;
-    if HAS_RAMP || HAS_COURSE {
+    if HAS_RECALLS_BIRTH {
         newborn = launch(motion.layer, who.key);
     }
     var actors: Actors;
-    if MAX_UPDATES > 0u { actors[0] = prepare(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame, ONE); }
-    if MAX_UPDATES > 1u { actors[1] = prepare(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame, actors[0].gain); }
-    if MAX_UPDATES > 2u { actors[2] = prepare(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame, actors[1].gain); }
-    if MAX_UPDATES > 3u { actors[3] = prepare(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame, actors[2].gain); }
-    if MAX_UPDATES > 4u { actors[4] = prepare(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame, actors[3].gain); }
-    if MAX_UPDATES > 5u { actors[5] = prepare(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame, actors[4].gain); }
-    if MAX_UPDATES > 6u { actors[6] = prepare(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame, actors[5].gain); }
-    if MAX_UPDATES > 7u { actors[7] = prepare(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame, actors[6].gain); }
+    if MAX_UPDATES > 0u { actors[0] = prepare_at(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame, ONE); }
+    if MAX_UPDATES > 1u { actors[1] = prepare_at(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame, actors[0].gain); }
+    if MAX_UPDATES > 2u { actors[2] = prepare_at(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame, actors[1].gain); }
+    if MAX_UPDATES > 3u { actors[3] = prepare_at(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame, actors[2].gain); }
+    if MAX_UPDATES > 4u { actors[4] = prepare_at(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame, actors[3].gain); }
+    if MAX_UPDATES > 5u { actors[5] = prepare_at(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame, actors[4].gain); }
+    if MAX_UPDATES > 6u { actors[6] = prepare_at(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame, actors[5].gain); }
+    if MAX_UPDATES > 7u { actors[7] = prepare_at(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame, actors[6].gain); }
     return actors;
 }
 

@@ -1,27 +1,5 @@
 // The modules that run once, at birth. The Rust twin says what each one's numbers mean.
 
-const INIT_SPHERE: u32 = 1u << 1u;
-const INIT_BOX: u32 = 1u << 2u;
-const INIT_VELOCITY: u32 = 1u << 3u;
-const INIT_VELOCITY_2D: u32 = 1u << 4u;
-const INIT_RADIAL_VELOCITY: u32 = 1u << 5u;
-const INIT_CONSTANT_POSITION: u32 = 1u << 6u;
-const INIT_CONSTANT_VELOCITY: u32 = 1u << 7u;
-const INIT_TRANSFORM_POSITION: u32 = 1u << 8u;
-const INIT_TRANSFORM_VELOCITY: u32 = 1u << 9u;
-const INIT_LINE: u32 = 1u << 10u;
-const INIT_CIRCLE: u32 = 1u << 11u;
-const INIT_CONE: u32 = 1u << 12u;
-const INIT_TORUS: u32 = 1u << 13u;
-const INIT_BOX_SURFACE: u32 = 1u << 14u;
-const INIT_SEGMENTS: u32 = 1u << 15u;
-const INIT_POINTS: u32 = 1u << 16u;
-const INIT_HEADINGS: u32 = 1u << 17u;
-const INIT_INHERIT_VELOCITY: u32 = 1u << 18u;
-
-// A bit for each kind in use. The others are compiled out.
-override INIT_KINDS: u32 = 0xffffffffu;
-
 // A newborn, relative to its place of birth.
 struct Launch {
     position: vec3i,
@@ -65,70 +43,70 @@ fn transform(v: vec3i, rows: u32) -> vec3i {
 
 fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
     let head = vec3u(fetch(row).xyz);
-    let kind = 1u << head.x;
+    let kind = head.x;
     let rows = row + 1u;
     let numbers = draw_row(fetch(rows), fetch(rows + 1u), key, first);
     let dice = hash(key, first + 4u);
     var newborn = before;
-    if (INIT_KINDS & INIT_SPHERE) != 0u && kind == INIT_SPHERE {
+    if HAS_INIT_SPHERE && kind == INIT_SPHERE {
         newborn.position += in_sphere(numbers, dice);
     }
-    if (INIT_KINDS & INIT_BOX) != 0u && kind == INIT_BOX {
+    if HAS_INIT_BOX && kind == INIT_BOX {
         newborn.position += in_box(numbers.xyz, dice);
     }
-    if (INIT_KINDS & INIT_BOX_SURFACE) != 0u && kind == INIT_BOX_SURFACE {
+    if HAS_INIT_BOX_SURFACE && kind == INIT_BOX_SURFACE {
         newborn.position += on_box(numbers.xyz, fetch(rows + 2u), dice);
     }
-    if (INIT_KINDS & INIT_LINE) != 0u && kind == INIT_LINE {
+    if HAS_INIT_LINE && kind == INIT_LINE {
         let along = draw_row(fetch(rows + 2u), fetch(rows + 3u), key, first + 5u).xyz;
         newborn.position += on_line(numbers.xyz, along, dice);
     }
-    if (INIT_KINDS & INIT_CIRCLE) != 0u && kind == INIT_CIRCLE {
+    if HAS_INIT_CIRCLE && kind == INIT_CIRCLE {
         newborn.position += in_circle(numbers, fetch(rows + 2u).xyz, fetch(rows + 3u).xyz, dice);
     }
-    if (INIT_KINDS & INIT_CONE) != 0u && kind == INIT_CONE {
+    if HAS_INIT_CONE && kind == INIT_CONE {
         newborn.position += in_solid_cone(numbers, dice);
     }
-    if (INIT_KINDS & INIT_TORUS) != 0u && kind == INIT_TORUS {
+    if HAS_INIT_TORUS && kind == INIT_TORUS {
         newborn.position += in_torus(numbers, dice);
     }
-    if (INIT_KINDS & INIT_SEGMENTS) != 0u && kind == INIT_SEGMENTS {
+    if HAS_INIT_SEGMENTS && kind == INIT_SEGMENTS {
         newborn.position += on_segments(head.yz, numbers.xyz, dice);
     }
-    if (INIT_KINDS & INIT_POINTS) != 0u && kind == INIT_POINTS {
+    if HAS_INIT_POINTS && kind == INIT_POINTS {
         newborn.position += scale(in_turn(head.yz, key), numbers.w);
     }
-    if (INIT_KINDS & INIT_HEADINGS) != 0u && kind == INIT_HEADINGS {
+    if HAS_INIT_HEADINGS && kind == INIT_HEADINGS {
         newborn = propel(before, in_turn(head.yz, key), numbers.w);
     }
-    if (INIT_KINDS & INIT_INHERIT_VELOCITY) != 0u && kind == INIT_INHERIT_VELOCITY {
+    if HAS_INIT_INHERIT_VELOCITY && kind == INIT_INHERIT_VELOCITY {
         newborn.carry = numbers.xw;
     }
-    if (INIT_KINDS & INIT_VELOCITY) != 0u && kind == INIT_VELOCITY {
+    if HAS_INIT_VELOCITY && kind == INIT_VELOCITY {
         let spreads = fetch(rows + 2u);
         let half_spread = u32(draw(spreads.x, spreads.y, hash(key, first + 5u))) << 8u;
         newborn = propel(before, in_cone(unit(numbers.xyz), half_spread, dice), numbers.w);
     }
-    if (INIT_KINDS & INIT_VELOCITY_2D) != 0u && kind == INIT_VELOCITY_2D {
+    if HAS_INIT_VELOCITY_2D && kind == INIT_VELOCITY_2D {
         newborn = propel(before, around(u32(numbers.x) << 8u), numbers.w);
     }
-    if (INIT_KINDS & INIT_RADIAL_VELOCITY) != 0u && kind == INIT_RADIAL_VELOCITY {
+    if HAS_INIT_RADIAL_VELOCITY && kind == INIT_RADIAL_VELOCITY {
         var heading = unit(before.position);
         if all(before.position == vec3i(0)) {
             heading = any_direction(dice);
         }
         newborn = propel(before, heading, numbers.w);
     }
-    if (INIT_KINDS & INIT_CONSTANT_POSITION) != 0u && kind == INIT_CONSTANT_POSITION {
+    if HAS_INIT_CONSTANT_POSITION && kind == INIT_CONSTANT_POSITION {
         newborn.position = numbers.xyz;
     }
-    if (INIT_KINDS & INIT_CONSTANT_VELOCITY) != 0u && kind == INIT_CONSTANT_VELOCITY {
+    if HAS_INIT_CONSTANT_VELOCITY && kind == INIT_CONSTANT_VELOCITY {
         newborn = redirect(before, numbers.xyz);
     }
-    if (INIT_KINDS & INIT_TRANSFORM_POSITION) != 0u && kind == INIT_TRANSFORM_POSITION {
+    if HAS_INIT_TRANSFORM_POSITION && kind == INIT_TRANSFORM_POSITION {
         newborn.position = transform(before.position, rows);
     }
-    if (INIT_KINDS & INIT_TRANSFORM_VELOCITY) != 0u && kind == INIT_TRANSFORM_VELOCITY {
+    if HAS_INIT_TRANSFORM_VELOCITY && kind == INIT_TRANSFORM_VELOCITY {
         newborn = redirect(before, transform(before.velocity, rows));
     }
     return newborn;

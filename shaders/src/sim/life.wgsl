@@ -24,7 +24,7 @@ fn emitter_velocity(source: Source, frame: Frame, tick: i32, bits: u32, limit: i
 fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
     let newborn = launch(layer, who.key);
     var velocity = orient(frame, newborn.velocity);
-    if (INIT_KINDS & INIT_INHERIT_VELOCITY) != 0u && newborn.carry.y > 0 {
+    if HAS_INIT_INHERIT_VELOCITY && newborn.carry.y > 0 {
         let whole = emitter_velocity(source, frame, who.born, layer.velocity_bits, newborn.carry.y);
         velocity += scale(whole, newborn.carry.x);
     }

@@ -150,7 +150,7 @@ fn meet(state: State, moved: vec3i, actor: Actor, moment: Moment) -> Hit {
         hit = ball(ray, max(round_shift(actor.shape.xyz, ray.coarseness).z, SKIN), 1);
         hit.events = KILLED;
     }
-    if HAS_SOLID && is_among(actor.kind, SOLIDS) {
+    if HAS_SOLID && is_among(actor.kind, SOLID) {
         let shape = actor.shape;
         var ray = ray_of(state, moved, actor.aim);
         ray.pace = round_shift(state.velocity, min(moment.shift + ray.coarseness, 31u));

@@ -1,47 +1,10 @@
 // The modules that run each tick. Their numbers are (x, y, z, amount), drawn once.
 
-// A bit for each kind, by its number.
-const GRAVITY: u32 = 1u << 1u;
-const DRAG: u32 = 1u << 2u;
-const ATTRACT_TO_EMITTER: u32 = 1u << 3u;
-const ATTRACT_TO_TARGET: u32 = 1u << 4u;
-const ATTRACT_TO_POINT: u32 = 1u << 5u;
-const SPEED_OVER_LIFE: u32 = 1u << 6u;
-const SPEED_LIMIT: u32 = 1u << 7u;
-const VORTEX: u32 = 1u << 8u;
-const HOME_ON_EMITTER: u32 = 1u << 9u;
-const HOME_ON_TARGET: u32 = 1u << 10u;
-const HOME_ON_POINT: u32 = 1u << 11u;
-const PLANE: u32 = 1u << 12u;
-const BALL: u32 = 1u << 13u;
-const BLOCK: u32 = 1u << 14u;
-const ORBIT: u32 = 1u << 15u;
-const TURBULENCE: u32 = 1u << 16u;
-const VELOCITY_OVER_LIFE: u32 = 1u << 17u;
-const RADIUS_OVER_LIFE: u32 = 1u << 18u;
-
-const TO_EMITTER: u32 = ATTRACT_TO_EMITTER | HOME_ON_EMITTER;
-const TO_TARGET: u32 = ATTRACT_TO_TARGET | HOME_ON_TARGET;
-const TO_POINT: u32 = ATTRACT_TO_POINT | HOME_ON_POINT;
-const HOMING: u32 = HOME_ON_EMITTER | HOME_ON_TARGET | HOME_ON_POINT;
-const SOLIDS: u32 = PLANE | BALL | BLOCK;
-
-// The kinds anywhere in the lineage. A branch on one of these flags is cut out before a driver sees it.
-override UPDATE_KINDS: u32 = 0u;
-override HAS_DRAG: bool = (UPDATE_KINDS & DRAG) != 0u;
-override HAS_RAMP: bool = (UPDATE_KINDS & SPEED_OVER_LIFE) != 0u;
-override HAS_COURSE: bool = (UPDATE_KINDS & (VELOCITY_OVER_LIFE | RADIUS_OVER_LIFE)) != 0u;
-override HAS_PULL: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET | TO_POINT)) != 0u;
-override HAS_PURSUIT: bool = (UPDATE_KINDS & (TO_EMITTER | TO_TARGET)) != 0u;
-override HAS_HOMING: bool = (UPDATE_KINDS & HOMING) != 0u;
-override HAS_LIMIT: bool = (UPDATE_KINDS & SPEED_LIMIT) != 0u;
-override HAS_VORTEX: bool = (UPDATE_KINDS & VORTEX) != 0u;
-override HAS_TURBULENCE: bool = (UPDATE_KINDS & TURBULENCE) != 0u;
-override HAS_SOLID: bool = (UPDATE_KINDS & SOLIDS) != 0u;
-override HAS_PLANE: bool = (UPDATE_KINDS & PLANE) != 0u;
-override HAS_BALL: bool = (UPDATE_KINDS & BALL) != 0u;
-override HAS_BLOCK: bool = (UPDATE_KINDS & BLOCK) != 0u;
-override HAS_ORBIT: bool = (UPDATE_KINDS & ORBIT) != 0u;
+// Each kind and each trait of `sparkcast-kinds` is a constant of bits, with a flag that says whether the
+// lineage has any. A branch on such a flag is cut out before a driver sees it.
+override PULLS: u32 = ATTRACT_TO_EMITTER | ATTRACT_TO_TARGET | ATTRACT_TO_POINT | HOME_ON_EMITTER | HOME_ON_TARGET | HOME_ON_POINT;
+override HAS_PULLS: bool = PULLS != 0u;
+override HAS_PURSUIT: bool = (TO_EMITTER | TO_TARGET) != 0u;
 
 const FALLOFF_LINEAR: i32 = 1;
 const FALLOFF_INVERSE_SQUARE: i32 = 2;
@@ -103,6 +66,63 @@ fn aim_of(actor: Actor, moment: Moment) -> Aim {
         return moment.goal;
     }
     return actor.aim;
+}
+
+// A layer's module for a newborn. `gain` is that of the module before.
+fn prepare(layer: Layer, index: u32, kind: Kind, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
+    let row = layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
+    let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
+    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, first);
+    var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u), gain);
+    if HAS_SPEED_OVER_LIFE && is_among(kind, SPEED_OVER_LIFE) {
+        actor = speed_ramp(actor, newborn, who);
+    }
+    if HAS_DRAG {
+        if is_among(kind, DRAG) {
+            actor.gain = ONE - draw(fetch(row + 1u).x, fetch(row + 2u).x, hash(who.key, first + 3u));
+        }
+        if is_among(kind, DAMPED_VECTOR) {
+            actor.numbers = scale_each(actor.numbers, vec4u(u32(gain)));
+        }
+        if is_among(kind, DAMPED_AMOUNT) {
+            actor.numbers.w = mul(drawn.w, gain);
+        }
+    }
+    if IS_POSED && is_among(kind, TURNED) {
+        actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
+    }
+    if is_among(kind, SHAPED) {
+        actor.shape = fetch(row + 3u);
+        actor.list = vec2u(fetch(row).yz);
+    }
+    if HAS_VELOCITY_OVER_LIFE && is_among(kind, VELOCITY_OVER_LIFE) {
+        actor.shape.y = i32(((actor.list.y / 3u - 1u) << 24u) / who.life);
+        actor.shape.x = who.born;
+        actor.aim.offset = select(newborn.heading, vec3i(ONE, 0, 0), all(newborn.heading == vec3i(0)));
+        if IS_POSED {
+            actor.aim.offset = orient(frame, actor.aim.offset);
+        }
+    }
+    if HAS_RADIUS_OVER_LIFE && is_among(kind, RADIUS_OVER_LIFE) {
+        actor.numbers = radius_ramp(newborn, drawn.w, who.life, layer.velocity_bits - layer.position_bits);
+    }
+    if is_among(kind, TO_POINT) {
+        actor.aim.offset = actor.numbers.xyz;
+    }
+    if HAS_SOLID && is_among(kind, SOLID) {
+        // A solid is at its fourth row, unless its table holds a place in the world.
+        actor.aim.offset = fetch(row + 4u).xyz;
+        if actor.list.y != 0u {
+            actor.aim = sight(frame, load_position(actor.list.x), layer.position_bits);
+            if HAS_PLANE && is_among(kind, PLANE) {
+                actor.aim = foot_of(actor.aim, actor.shape.xyz);
+            }
+        }
+    }
+    if HAS_ORBIT && is_among(kind, ORBIT) {
+        actor.shape = orbit_turn(drawn.w);
+    }
+    return actor;
 }
 
 // Works out the numbers and the shape of `speed_over_life`. The Rust twin says what they mean.
@@ -207,7 +227,7 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     let kind = actor.kind;
     let numbers = actor.numbers;
     var velocity = state.velocity;
-    if HAS_RAMP && is_among(kind, SPEED_OVER_LIFE) {
+    if HAS_SPEED_OVER_LIFE && is_among(kind, SPEED_OVER_LIFE) {
         velocity = ramp(state.velocity, actor, moment.tick);
     }
     if is_among(kind, GRAVITY) {
@@ -220,7 +240,7 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     if HAS_DRAG && is_among(kind, DRAG) {
         velocity -= scale(state.velocity, numbers.w);
     }
-    if HAS_PULL && is_among(kind, TO_EMITTER | TO_TARGET | TO_POINT) {
+    if HAS_PULLS && is_among(kind, PULLS) {
         let aim = aim_of(actor, moment);
         var pull = numbers.w;
         if HAS_HOMING && is_among(kind, HOMING) {
@@ -228,13 +248,13 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
         }
         velocity = attract(state, aim, pull);
     }
-    if HAS_LIMIT && is_among(kind, SPEED_LIMIT) {
+    if HAS_SPEED_LIMIT && is_among(kind, SPEED_LIMIT) {
         velocity = shorten(state.velocity, numbers.w);
     }
-    if HAS_COURSE && is_among(kind, VELOCITY_OVER_LIFE) {
+    if HAS_VELOCITY_OVER_LIFE && is_among(kind, VELOCITY_OVER_LIFE) {
         velocity = course(actor, moment.tick);
     }
-    if HAS_COURSE && is_among(kind, RADIUS_OVER_LIFE) {
+    if HAS_RADIUS_OVER_LIFE && is_among(kind, RADIUS_OVER_LIFE) {
         velocity = toward(state.position, numbers.w);
     }
     if HAS_VORTEX && is_among(kind, VORTEX) {

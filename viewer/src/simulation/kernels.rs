@@ -169,7 +169,8 @@ impl Kernels {
         let make = || {
             let threads =
                 ("THREADS_PER_PAGE", self.gpu.threads_per_page(!variant.has_births).into());
-            let constants = [&variant.constants()[..], &[threads]].concat();
+            let own = variant.constants();
+            let constants = Vec::from_iter(own.iter().map(|it| (&*it.0, it.1)).chain([threads]));
             let groups = [&self.slots_layout, &self.dispatch_layout];
             self.gpu.kernel(&self.advance_shader, &groups, &constants)
         };

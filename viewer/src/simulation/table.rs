@@ -2,7 +2,7 @@
 //! name each other by index. Ticks in it count from the present.
 
 use sparkcast_protocol::{
-    EmitterHistory, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
+    EmitterHistory, Kind, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
 };
 use sparkcast_sim::anchor::Path;
 use sparkcast_sim::plan::Page;
@@ -11,7 +11,7 @@ use sparkcast_sim::subset::Subset;
 use sparkcast_sim::world::{Sample, Samples};
 
 use super::look_rows::{floats, look_rows};
-use super::variant::update_list;
+use super::variant::{packed, update_list};
 
 /// In rows.
 pub(super) const TABLE_WIDTH: usize = 2048;
@@ -131,18 +131,19 @@ impl Table {
 
     fn layer(&mut self, layer: &Layer) -> i32 {
         let mut modules = Vec::new();
-        modules.extend(layer.init.iter().flat_map(|it| self.module(it.kind as i32, it)));
-        modules.extend(layer.update.iter().flat_map(|it| self.module(it.kind as i32, it)));
+        modules.extend(layer.init.iter().flat_map(|it| self.module(it)));
+        modules.extend(layer.update.iter().flat_map(|it| self.module(it)));
         let (modules, look) = (self.push(modules), look_rows(self, &layer.look));
         let counts = (layer.init.len() | layer.update.len() << 8) as i32;
-        let [low_kinds, high_kinds] = update_list(layer).map(|word| word as i32);
+        let [low_kinds, high_kinds] = packed(update_list(layer)).map(|word| word as i32);
         let scales = [layer.life.0, layer.life.1, layer.position_bits, layer.velocity_bits];
         let head = [scales.map(|n| n as i32), [modules, counts, low_kinds, high_kinds]];
         self.push(head.into_iter().chain(look))
     }
 
     /// Writes a module's own table, and gives its other rows.
-    fn module<Kind>(&mut self, kind: i32, module: &Module<Kind>) -> [Row; 5] {
+    fn module(&mut self, module: &Module<impl Kind>) -> [Row; 5] {
+        let kind = module.kind.number() as i32;
         let head = [kind, self.push(module.table.iter().copied()), module.table.len() as i32, 0];
         [head, module.row(0), module.row(1), module.row(2), module.row(3)]
     }

@@ -1,19 +1,10 @@
 //! What a shader is specialised to. Only the modules in use are compiled in, and numbers are data,
 //! so effects that differ only in their numbers share a pipeline and a dispatch.
 
-use sparkcast_protocol::{Layer, Lineage, Program, UpdateKind};
-use sparkcast_sim::MAX_LEGS;
+use std::array::from_fn;
 
-const ANCESTOR_KINDS: [&str; Layer::MAX_MODULES] = [
-    "ANCESTOR_KINDS_0",
-    "ANCESTOR_KINDS_1",
-    "ANCESTOR_KINDS_2",
-    "ANCESTOR_KINDS_3",
-    "ANCESTOR_KINDS_4",
-    "ANCESTOR_KINDS_5",
-    "ANCESTOR_KINDS_6",
-    "ANCESTOR_KINDS_7",
-];
+use sparkcast_protocol::{InitKind, Kind, KindSet, Layer, Lineage, Program, Trait, UpdateKind};
+use sparkcast_sim::MAX_LEGS;
 
 /// The most threads that a software driver runs in step.
 const MAX_LANES: u32 = 16;
@@ -59,13 +50,12 @@ pub(super) struct Variant {
     pub has_births: bool,
     is_still: bool,
     is_swept: bool,
-    /// A bit for each kind anywhere in the lineage.
-    init_kinds: u32,
-    /// The update list of the layer at the lineage's end, as a bit for each kind and as a byte.
-    update_kinds: [u32; Layer::MAX_MODULES],
-    update_list: [u32; 2],
-    /// For each place in an update list, a bit for each kind that an ancestor has there.
-    ancestor_kinds: [u32; Layer::MAX_MODULES],
+    /// Those anywhere in the lineage.
+    init_kinds: KindSet<InitKind>,
+    /// That of the layer at the lineage's end. Past its end a kind is unknown.
+    update_list: [UpdateKind; Layer::MAX_MODULES],
+    /// For each place in an update list, the kinds that ancestors have there.
+    ancestor_kinds: [KindSet<UpdateKind>; Layer::MAX_MODULES],
 }
 
 impl Variant {
@@ -95,91 +85,79 @@ impl Variant {
             has_births: true,
             is_still: false,
             is_swept: layers.clone().any(Layer::has_solids),
-            init_kinds: inits.fold(0, |kinds, module| kinds | 1 << module.kind as u32),
-            update_kinds: kinds_by_place([last]),
+            init_kinds: inits.map(|module| module.kind).collect(),
             update_list: update_list(last),
-            ancestor_kinds: kinds_by_place(layers.take(lineage.links.len())),
+            ancestor_kinds: from_fn(|place| {
+                let ancestors = layers.clone().take(lineage.links.len());
+                ancestors.filter_map(|layer| Some(layer.update.get(place)?.kind)).collect()
+            }),
         }
     }
 
-    pub fn constants(&self) -> Vec<(&'static str, f64)> {
-        let mut constants = self.occupancy.constants();
-        constants.extend([
+    pub fn constants(&self) -> Vec<(String, f64)> {
+        let [low, high] = packed(self.update_list);
+        let named = self.occupancy.constants().into_iter().chain([
             ("HAS_BIRTHS", self.has_births.into()),
             ("IS_STILL", self.is_still.into()),
             ("IS_SWEPT", self.is_swept.into()),
-            ("INIT_KINDS", self.init_kinds.into()),
-            ("UPDATE_KINDS", self.places().fold(0, |all, kinds| all | kinds).into()),
             ("MAX_UPDATES", self.places().count() as f64),
-            ("UPDATE_LIST_LOW", self.update_list[0].into()),
-            ("UPDATE_LIST_HIGH", self.update_list[1].into()),
+            ("UPDATE_LIST_LOW", low.into()),
+            ("UPDATE_LIST_HIGH", high.into()),
         ]);
-        constants.extend(ANCESTOR_KINDS.into_iter().zip(self.ancestor_kinds.map(f64::from)));
+        let mut constants = Vec::from_iter(named.map(|(name, value)| (name.to_owned(), value)));
+        // Only the kinds in use get a bit, so there can be more kinds than bits.
+        let used = KindSet::from_iter(self.places().flat_map(KindSet::iter));
+        let bit = |kind| f64::from(1 << used.rank(kind));
+        constants.extend(used.iter().map(|kind| (kind.name().to_uppercase(), bit(kind))));
+        for kind in self.init_kinds.iter() {
+            constants.push((format!("HAS_INIT_{}", kind.name().to_uppercase()), 1.0));
+        }
+        for (place, kinds) in self.ancestor_kinds.iter().enumerate() {
+            constants.push((format!("ANCESTOR_KINDS_{place}"), kinds.iter().map(bit).sum()));
+        }
         constants
     }
 
     /// The same for slots whose particles have all been born.
     pub fn coasting(self, is_still: bool) -> Variant {
-        use UpdateKind::*;
-        let recalling =
-            [SpeedOverLife, VelocityOverLife, RadiusOverLife].map(|kind| 1 << kind as u32);
-        let recalls_birth = self.update_kinds.iter().any(|kinds| recalling.contains(kinds));
-        let init_kinds = if recalls_birth { self.init_kinds } else { 0 };
-        Variant { has_births: false, is_still, init_kinds, ancestor_kinds: [0; _], ..self }
+        let recalls_birth = self.update_list.iter().any(|kind| kind.is(Trait::RecallsBirth));
+        let init_kinds = if recalls_birth { self.init_kinds } else { KindSet::EMPTY };
+        let ancestor_kinds = [KindSet::EMPTY; _];
+        Variant { has_births: false, is_still, init_kinds, ancestor_kinds, ..self }
     }
 
     /// The most turns of any loop that one tick of one generation takes in `sim/step.wgsl`.
     pub fn iterations(&self) -> u32 {
-        use UpdateKind::*;
-        let places_with = |wanted: &[UpdateKind]| {
-            let wanted = wanted.iter().fold(0, |bits, &kind| bits | 1 << kind as u32);
-            self.places().filter(|kinds| kinds & wanted != 0).count() as u32
-        };
-        let waves = places_with(&[Turbulence]) * (Layer::MAX_UPDATE_TABLE as u32 / 2 + 1);
-        let in_a_step = 1 + waves + u32::from(self.is_swept) * (MAX_LEGS + 1);
+        let in_modules = self.most(|kind| kind.facts().iterations);
+        let in_a_step = 1 + in_modules + u32::from(self.is_swept) * (MAX_LEGS + 1);
         // Where lanes come to rest at different times, each may take its turn while the rest wait.
-        let pursuits =
-            places_with(&[AttractToEmitter, AttractToTarget, HomeOnEmitter, HomeOnTarget]);
+        let pursuits = self.most(|it| (it.is(Trait::ToEmitter) || it.is(Trait::ToTarget)).into());
         let takes_turns = pursuits > 0 && !self.is_still || self.occupancy.is_local;
         4 + in_a_step * if takes_turns && (!self.is_swept || self.is_still) { MAX_LANES } else { 1 }
     }
 
     /// The most that a step costs, where one under gravity alone is 1. That is about four products.
     pub fn step_cost(&self) -> u32 {
-        use UpdateKind::*;
-        let costs = [
-            (&[Turbulence][..], 40),
-            (&[Ball, HomeOnEmitter, HomeOnTarget, HomeOnPoint], 25 * MAX_LEGS),
-            (&[Plane, Block], 8 * MAX_LEGS),
-        ];
-        let cost_at = |kinds: u32| {
-            let is_there = |kind: &UpdateKind| kinds & 1 << *kind as u32 != 0;
-            let dearest = costs.iter().filter(|it| it.0.iter().any(is_there)).map(|it| it.1).max();
-            dearest.unwrap_or(if kinds == 1 << Gravity as u32 { 0 } else { 4 })
-        };
-        1 + self.places().map(cost_at).sum::<u32>() + u32::from(self.is_swept) * 20 * MAX_LEGS
+        1 + self.most(|kind| kind.facts().cost) + u32::from(self.is_swept) * 20 * MAX_LEGS
+    }
+
+    /// The most that an update list can add up to.
+    fn most(&self, measure: impl Fn(UpdateKind) -> u32) -> u32 {
+        self.places().filter_map(|kinds| kinds.iter().map(&measure).max()).sum()
     }
 
     /// The kinds that any generation has at each place in its update list.
-    fn places(&self) -> impl Iterator<Item = u32> {
-        let both = self.update_kinds.into_iter().zip(self.ancestor_kinds);
-        both.map(|(own, older)| own | older).filter(|&kinds| kinds != 0)
+    fn places(&self) -> impl Iterator<Item = KindSet<UpdateKind>> {
+        let both = self.update_list.into_iter().zip(self.ancestor_kinds);
+        both.map(|(own, older)| older.with(own)).take_while(|&kinds| kinds != KindSet::EMPTY)
     }
 }
 
-fn kinds_by_place<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> [u32; Layer::MAX_MODULES] {
-    let mut places = [0; _];
-    for layer in layers {
-        places
-            .iter_mut()
-            .zip(&layer.update)
-            .for_each(|(kinds, module)| *kinds |= 1 << module.kind as u32);
-    }
-    places
+pub(super) fn update_list(layer: &Layer) -> [UpdateKind; Layer::MAX_MODULES] {
+    from_fn(|place| layer.update.get(place).map_or(UpdateKind::Unknown, |module| module.kind))
 }
 
-/// A byte for the kind of each update module.
-pub(super) fn update_list(layer: &Layer) -> [u32; 2] {
-    let kinds = layer.update.iter().rev().fold(0u64, |list, module| list << 8 | module.kind as u64);
-    [kinds as u32, (kinds >> 32) as u32]
+/// A byte for each kind's number.
+pub(super) fn packed(list: [UpdateKind; Layer::MAX_MODULES]) -> [u32; 2] {
+    from_fn(|half| u32::from_le_bytes(from_fn(|place| list[4 * half + place] as u8)))
 }

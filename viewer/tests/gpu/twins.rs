@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, VecDeque};
 use fastrand::Rng;
 use serde_json::json;
 use sparkcast_effect::gallery;
-use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick, Timeline};
+use sparkcast_protocol::{
+    Factor, InitKind, Kind, Position, Rotation, Seed, Tick, Timeline, UpdateKind,
+};
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
 };
@@ -135,11 +137,12 @@ fn the_random_effects_use_every_kind_of_module() {
     let (mut inits, mut updates) = (BTreeSet::new(), BTreeSet::new());
     for modules in 0..MODULE_SEEDS {
         for layer in &effect(Author::new(modules, 0).effect()).compiled().program.layers {
-            inits.extend(layer.init.iter().map(|module| module.kind as u32));
-            updates.extend(layer.update.iter().map(|module| module.kind as u32));
+            inits.extend(layer.init.iter().map(|module| module.kind));
+            updates.extend(layer.update.iter().map(|module| module.kind));
         }
     }
-    assert_eq!((inits, updates), ((1..=18).collect(), (1..=18).collect()));
+    assert_eq!(Vec::from_iter(inits), InitKind::ALL);
+    assert_eq!(Vec::from_iter(updates), UpdateKind::ALL);
 }
 
 #[test]

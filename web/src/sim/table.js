@@ -1,6 +1,7 @@
 // Writes the table that `sim/table.wgsl` reads: rows of four integers that name each other by index.
 
-import { INIT_KINDS, TRIGGERS, UPDATE_KINDS, triggerOf } from "../timeline/program.js";
+import { INIT_KINDS, UPDATE_KINDS } from "../timeline/kinds.js";
+import { TRIGGERS, triggerOf } from "../timeline/program.js";
 import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
@@ -19,7 +20,7 @@ const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17, add
 /** A byte for the kind of each update module, in two words. @param {Layer} layer */
 export function updateList({ update }) {
   const words = [0, 0];
-  update.forEach(({ kind }, at) => (words[at >> 2] |= (UPDATE_KINDS.indexOf(kind) + 1) << (at * 8)));
+  update.forEach(({ kind }, at) => (words[at >> 2] |= UPDATE_KINDS[kind].number << (at * 8)));
   return words;
 }
 
@@ -87,10 +88,10 @@ export class Table {
     return this.push([...head, ...updateList(layer), ...this.#look(layer.look)]);
   }
 
-  /** Writes their own tables, and gives their other rows. @param {Module[]} modules @param {string[]} kinds */
+  /** Writes their own tables, and gives their other rows. @param {Module[]} modules @param {typeof INIT_KINDS} kinds */
   #modules(modules, kinds) {
     return modules.flatMap(({ kind, rows, table = [] }) => {
-      const head = [kinds.indexOf(kind) + 1, this.push(table.flat()), table.length, 0];
+      const head = [kinds[kind].number, this.push(table.flat()), table.length, 0];
       return head.concat([0, 1, 2, 3].flatMap((row) => rows[row] ?? [0, 0, 0, 0]));
     });
   }

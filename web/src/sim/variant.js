@@ -1,11 +1,11 @@
 // What shaders are specialised to. Only the modules in use are compiled in, and numbers are data, so effects that
 // differ only in their numbers share a pipeline and a dispatch.
 
-import { INIT_KINDS, UPDATE_KINDS } from "../timeline/program.js";
+import { UPDATE_KINDS } from "../timeline/kinds.js";
+import { has } from "../timeline/program.js";
 import { FACINGS, updateList } from "./table.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
-/** @import { Module } from '../timeline/types.js' */
 
 /**
  * The shaders' overrides. One that is left out is 0.
@@ -31,14 +31,6 @@ const SLOTS_RECURRING = 2;
 const MAX_ITERATIONS = 48000;
 const MAX_ROUND_TICKS = 256;
 
-/** What a module adds to a step's cost, if that is not 4. A sweep meets a solid in each of 8 legs. */
-const MODULE_COSTS = new Map([
-  ["gravity", 0],
-  ["turbulence", 40],
-  ["plane", 64],
-  ["block", 64],
-  ...["ball", "home_on_emitter", "home_on_target", "home_on_point"].map((kind) => /** @type {const} */ ([kind, 200])),
-]);
 const SWEEP_COST = 160;
 
 /** @type {Map<string, Switches>} */
@@ -53,9 +45,9 @@ export function interned(switches) {
   return /** @type {Switches} */ (switchesByText.get(text));
 }
 
-/** A bit for each kind. @param {(Module | undefined)[]} modules @param {string[]} kinds */
-function kindBits(modules, kinds) {
-  return modules.reduce((bits, module) => (module ? bits | (2 << kinds.indexOf(module.kind)) : bits), 0);
+/** Each once, as the shaders name them. @param {{kind: string}[]} modules */
+function kindsIn(modules) {
+  return [...new Set(modules.map(({ kind }) => kind.toUpperCase()))].sort();
 }
 
 /** @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored */
@@ -85,26 +77,23 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     IS_IN_PLACE: true,
     HAS_BIRTHS: true,
     IS_SWEPT: isSwept,
-    INIT_KINDS: kindBits(
-      layers.flatMap((layer) => layer.init),
-      INIT_KINDS,
-    ),
-    UPDATE_KINDS: kindBits(updates, UPDATE_KINDS),
     MAX_UPDATES,
     UPDATE_LIST_LOW,
     UPDATE_LIST_HIGH,
   };
+  // Only the kinds in use get a bit, so there can be more kinds than bits.
+  const used = kindsIn(updates);
+  used.forEach((kind, rank) => (kernel[kind] = 1 << rank));
+  for (const kind of kindsIn(layers.flatMap((layer) => layer.init))) kernel["HAS_INIT_" + kind] = true;
   for (let place = 0; place < MAX_UPDATES; place++) {
-    kernel["ANCESTOR_KINDS_" + place] = kindBits(
-      layers.slice(0, -1).map((layer) => layer.update[place]),
-      UPDATE_KINDS,
-    );
+    const older = kindsIn(layers.slice(0, -1).flatMap((layer) => layer.update[place] ?? []));
+    kernel["ANCESTOR_KINDS_" + place] = older.reduce((bits, kind) => bits | (1 << used.indexOf(kind)), 0);
   }
-  // Turbulence sums up to 12 waves, and a sweep has up to 8 legs. Where 16 lanes follow something, each may take its
-  // turn while the rest wait, unless they sweep.
-  const waves = 13 * updates.filter((module) => module.kind === "turbulence").length;
-  const lanes = IS_LOCAL || updates.some(({ kind }) => kind.endsWith("emitter") || kind.endsWith("target")) ? 16 : 1;
-  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (isSwept ? 10 + waves : (1 + waves) * lanes)));
+  // A sweep has up to 8 legs. Where 16 lanes follow something, each may take its turn while the rest wait, unless they
+  // sweep.
+  const loops = updates.reduce((sum, { kind }) => sum + UPDATE_KINDS[kind].iterations, 0);
+  const lanes = IS_LOCAL || updates.some((module) => has(module, "ToEmitter") || has(module, "ToTarget")) ? 16 : 1;
+  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (isSwept ? 10 + loops : (1 + loops) * lanes)));
 
   const { look } = last;
   const IS_RIBBON = look.facing?.type === "ribbon";
@@ -124,7 +113,7 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     material: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     stepCost: updates.reduce(
-      (sum, { kind }) => sum + (MODULE_COSTS.get(kind) ?? 4),
+      (sum, { kind }) => sum + UPDATE_KINDS[kind].cost,
       layers.length * (1 + SWEEP_COST * +isSwept),
     ),
     storedTexture: typeof look.texture === "object" ? look.texture.stored : undefined,

@@ -1,20 +1,8 @@
 // A compiled effect, and the chains of children in it.
 
+import { INIT_KINDS, UPDATE_KINDS } from "./kinds.js";
+
 /** @import { Child, Layer, Module } from './types.js' */
-
-/** Each at one less than its number in the shaders. */
-export const INIT_KINDS = [
-  ...["sphere", "box", "velocity", "velocity_2d", "radial_velocity", "constant_position", "constant_velocity"],
-  ...["transform_position", "transform_velocity", "line", "circle", "cone", "torus", "box_surface", "segments"],
-  ...["points", "headings", "inherit_velocity"],
-];
-
-/** Likewise. */
-export const UPDATE_KINDS = [
-  ...["gravity", "drag", "attract_to_emitter", "attract_to_target", "attract_to_point", "speed_over_life"],
-  ...["speed_limit", "vortex", "home_on_emitter", "home_on_target", "home_on_point", "plane", "ball", "block"],
-  ...["orbit", "turbulence", "velocity_over_life", "radius_over_life"],
-];
 
 /** Each at its number in the shaders. */
 export const TRIGGERS = ["death", "collision", "path"];
@@ -31,14 +19,19 @@ export function triggerOf(child) {
   return child.when?.type ?? "death";
 }
 
+/** Whether an update module has a trait of `kinds/src/facts.rs`. @param {Module} module @param {string} trait */
+export function has({ kind }, trait) {
+  return UPDATE_KINDS[kind]?.traits.includes(trait);
+}
+
 /** @param {Module} module @param {number} flag */
-function isSolid({ kind, rows }, flag) {
-  return ["plane", "ball", "block"].includes(kind) && (rows[2]?.[3] & flag) > 0;
+function isSolid(module, flag) {
+  return has(module, "Solid") && (module.rows[2]?.[3] & flag) > 0;
 }
 
 /** @param {Module} module */
 function canKill(module) {
-  return module.kind.startsWith("home") ? module.rows[2]?.[2] > 0 : isSolid(module, SOLID_KILLS);
+  return has(module, "Homing") ? module.rows[2]?.[2] > 0 : isSolid(module, SOLID_KILLS);
 }
 
 /** Whether drawing needs more of a particle's path than its position and velocity. @param {Layer} layer */
@@ -95,8 +88,8 @@ export function lineagesOf(layers) {
     const lineage = new Lineage(layers, root, links);
     const { init, update, children } = lineage.last;
     const unknown = [
-      ...init.map((module) => module.kind).filter((kind) => !INIT_KINDS.includes(kind)),
-      ...update.map((module) => module.kind).filter((kind) => !UPDATE_KINDS.includes(kind)),
+      ...init.map((module) => module.kind).filter((kind) => !Object.hasOwn(INIT_KINDS, kind)),
+      ...update.map((module) => module.kind).filter((kind) => !Object.hasOwn(UPDATE_KINDS, kind)),
       ...children.map(triggerOf).filter((trigger) => !TRIGGERS.includes(trigger)),
     ];
     if (unknown.length) throw new Error(`this version does not know "${unknown[0]}"`);
