@@ -32,7 +32,9 @@ struct Sources {
 
 impl Sources {
     fn of(member: &str) -> Sources {
-        let (folder, mut sources) = (Path::new(ROOT).join(member).join("src"), Sources::default());
+        // The browser's `src` is JavaScript.
+        let folder = Path::new(ROOT).join(member).join(if member == "web" { "" } else { "src" });
+        let mut sources = Sources::default();
         let root = read_to_string(folder.join("lib.rs")).or(read_to_string(folder.join("main.rs")));
         sources.read(&folder, &[], root.unwrap().parse().unwrap());
         sources

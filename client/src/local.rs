@@ -109,7 +109,7 @@ impl Local {
         let more: &[_] = if command["type"] == "spawn" { &["tied"] } else { &[] };
         let (verb, fields) = verbs::fields(&Node::root(command), more)?;
         let command = match requests::read(verb, &fields)? {
-            Asked::Ready(command) => command,
+            Asked::Ready(command) => command.with_textures(&self.textures),
             Asked::Spawn(id) => self.spawn(id, request, &fields)?,
             Asked::Run => {
                 return Err(fields.required("show")?.error("a local scene has no shows").into());

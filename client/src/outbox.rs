@@ -30,12 +30,28 @@ impl Letter {
         else {
             return false;
         };
+        // Each parameter is a field of its own.
+        let each = |params: &Value| {
+            Vec::from_iter(params.as_object().into_iter().flatten().map(|it| format!("/{}", it.0)))
+        };
         match (&*kind, later.entry(id).or_insert(Some(HashSet::new()))) {
             ("spawn" | "stop", outdated) => *outdated = None,
-            ("update", Some(set)) => set.extend(fields.keys().cloned()),
+            ("update", Some(set)) => set.extend(fields.iter().flat_map(|(key, it)| {
+                if key == "params" && it.is_object() { each(it) } else { vec![key.clone()] }
+            })),
             ("move", Some(set)) => {
                 let is_frame = |key: &String| ["type", "id", "glide"].contains(&key.as_str());
-                fields.retain(|key, _| is_frame(key) || set.insert(key.clone()));
+                fields.retain(|key, value| {
+                    match value.as_object_mut().filter(|_| key == "params") {
+                        Some(params) => {
+                            params.retain(|name, _| {
+                                !set.contains(key) && set.insert(format!("/{name}"))
+                            });
+                            !params.is_empty()
+                        }
+                        None => is_frame(key) || set.insert(key.clone()),
+                    }
+                });
                 return !fields.keys().all(is_frame);
             }
             _ => {}

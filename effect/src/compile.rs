@@ -13,14 +13,24 @@ const MAX_LAYERS: usize = 32;
 /// The most points, segments and keys in a program, which every viewer is sent.
 const MAX_BULK: usize = 1 << 15;
 
-pub(crate) fn program(layers: &Node, textures: &Textures) -> Result<(Program, Vec<Lineage>)> {
+/// No layer's scales are finer than those in `finest`, if it has them.
+pub(crate) fn program(
+    layers: &Node,
+    textures: &Textures,
+    finest: &[Scales],
+) -> Result<(Program, Vec<Lineage>)> {
     let nodes = layers.list(1..=MAX_LAYERS)?;
     let names = layer::names(&nodes)?;
     let drafts = layer::read_all(&nodes, &names, textures)?;
-    let scales = pick_scales(&drafts, &parents_first(&drafts, &names)?)?;
-    let encode = |(index, name)| encode(&drafts[index], name, scales[index], &scales);
+    let order = parents_first(&drafts, &names)?;
+    let (scales, radii) = (pick_scales(&drafts, &order, finest)?, radii(&drafts, &order));
+    let encode = |(index, name): (usize, _)| {
+        let radius = radii[index].map(|it| scales[index].share_of_reach(it));
+        Layer { radius, ..encode(&drafts[index], name, scales[index], &scales) }
+    };
     let encoded = names.into_iter().enumerate().map(encode).collect();
-    let program = Program { simulation: SIMULATION, layers: encoded };
+    let program =
+        Program { simulation: SIMULATION, layers: encoded, values: Vec::new(), origin: None };
     let lineages = program.lineages().map_err(|error| locate(&error, &drafts))?;
     lineages.iter().try_for_each(|lineage| check_space(lineage, &drafts))?;
     match program.bulk() {
@@ -99,10 +109,25 @@ fn extents(drafts: &[LayerDraft], order: &[usize], with_flings: bool) -> Vec<Ext
     extents
 }
 
-fn pick_scales(drafts: &[LayerDraft], order: &[usize]) -> Result<Vec<Scales>> {
+/// How far each layer's particles get, unless they or their ancestors can be drawn or pushed
+/// any distance.
+fn radii(drafts: &[LayerDraft], order: &[usize]) -> Vec<Option<f64>> {
+    let mut radii = Vec::from_iter(extents(drafts, order, true).iter().map(|it| Some(it.distance)));
+    for &index in order {
+        let LayerDraft { found, timing, .. } = &drafts[index];
+        radii[index].take_if(|_| found.bounds.attraction > 0.0 || found.collides);
+        if radii[index].is_none() {
+            timing.children.iter().for_each(|child| radii[child.layer] = None);
+        }
+    }
+    radii
+}
+
+fn pick_scales(drafts: &[LayerDraft], order: &[usize], finest: &[Scales]) -> Result<Vec<Scales>> {
     // The bound on flings is so loose that it is no reason to refuse a layer. They get the room that there is.
     let [plain, flung] = [false, true].map(|with_flings| extents(drafts, order, with_flings));
-    let mut scales = vec![Scales::FINEST; drafts.len()];
+    let mut scales = finest.to_vec();
+    scales.resize(drafts.len(), Scales::FINEST);
     for &index in order {
         let draft = &drafts[index];
         if plain[index].distance.max(plain[index].speed) > MAX_DISTANCE {
@@ -141,6 +166,7 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         life: draft.timing.life,
         position_bits: own.position_bits,
         velocity_bits: own.velocity_bits,
+        radius: None,
         init: draft.init.iter().map(|module| module.encode(own)).collect(),
         update: Module::arranged(draft.update.iter().map(|module| module.encode(own)).collect()),
         children: draft.timing.children.iter().map(child).collect(),

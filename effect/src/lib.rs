@@ -8,6 +8,7 @@
 mod children;
 mod color;
 mod compile;
+mod compiled;
 mod curve;
 mod effect;
 mod emit;
@@ -23,13 +24,16 @@ mod schedule;
 mod schema;
 mod silence;
 pub mod source;
+mod template;
 mod textures;
 mod timed_2d;
+mod tuning;
 
 use sparkcast_json as json;
 
 pub use color::is_transparent;
-pub use effect::{Compiled, Effect, Overrides};
+pub use compiled::{Compiled, Overrides};
+pub use effect::Effect;
 pub use schedule::Schedule;
 pub use schema::SCHEMA;
 pub use source::SourceError;

@@ -95,6 +95,7 @@ pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
         flipbook: fields.optional("flipbook", flipbook)?,
         blend,
         is_sorted: is_sorted.unwrap_or(false),
+        bindings: Default::default(),
     })
 }
 

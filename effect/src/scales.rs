@@ -1,6 +1,6 @@
 //! Picks a layer's fixed-point scales from how far and how fast its particles can go.
 
-use sparkcast_protocol::Row;
+use sparkcast_protocol::{Layer, Row};
 
 use crate::numbers::{Point, Range, TICK_RATE};
 
@@ -101,6 +101,23 @@ impl Scales {
         let velocity_bits = bits(extent.speed / TICK_RATE).min(self.velocity_bits);
         let position_bits = bits(extent.distance).min(self.position_bits).min(velocity_bits);
         Scales { position_bits, velocity_bits: velocity_bits.min(position_bits + 30) }
+    }
+
+    /// A distance as [`Layer::radius`] has it, with the same margin.
+    pub fn share_of_reach(self, units: f64) -> u32 {
+        libm::ldexp(units * 1.01, self.position_bits as i32 - 20).ceil() as u32
+    }
+
+    pub fn of(layer: &Layer) -> Scales {
+        Scales { position_bits: layer.position_bits, velocity_bits: layer.velocity_bits }
+    }
+
+    /// The finest that hold what either holds.
+    pub fn shared_with(self, other: Scales) -> Scales {
+        Scales {
+            position_bits: self.position_bits.min(other.position_bits),
+            velocity_bits: self.velocity_bits.min(other.velocity_bits),
+        }
     }
 
     pub fn length(self, units: Range) -> Range {

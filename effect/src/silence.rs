@@ -16,7 +16,7 @@ impl Effect {
             Some(emit) => compiled.silence(emit),
         };
         let mut causes: Vec<_> = (0..layers.len()).map(own_cause).collect();
-        for lineage in &compiled.lineages {
+        for lineage in compiled.lineages.iter() {
             if own_cause(lineage.root).is_none()
                 && lineage.links.iter().all(|link| link.child.count.high() > 0)
             {

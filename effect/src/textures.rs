@@ -9,7 +9,7 @@ use image::metadata::Orientation;
 use image::{ImageDecoder, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sparkcast_protocol::{Texture, TextureHash};
+use sparkcast_protocol::{Program, Texture, TextureHash};
 
 use crate::json::{FieldError, Node, Result, check_name, unknown};
 
@@ -35,7 +35,7 @@ pub struct Image {
 }
 
 /// Where a picture is at least half opaque, on a grid.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Silhouette {
     pub columns: u32,
     pub rows: u32,
@@ -144,6 +144,27 @@ impl Textures {
             textures.to_mut().0.remove(*name);
         }
         textures
+    }
+
+    /// The size of each that a program draws with.
+    pub fn pixels_in(&self, program: &Program) -> BTreeMap<TextureHash, u64> {
+        let size = |hash: &TextureHash| {
+            let image = self.0.values().find(|image| image.hash == *hash)?;
+            Some((hash.clone(), u64::from(image.width) * u64::from(image.height)))
+        };
+        program.textures().filter_map(size).collect()
+    }
+
+    /// Those with some names, as written. Without `has_shapes` no `image` module can use them.
+    pub fn only<'a>(&self, names: impl Iterator<Item = &'a str>, has_shapes: bool) -> Textures {
+        let copy = |(name, image): (&String, &Arc<Image>)| {
+            let bare =
+                || Image { silhouette: Silhouette::default(), hash: image.hash.clone(), ..**image };
+            (name.clone(), if has_shapes { image.clone() } else { Arc::new(bare()) })
+        };
+        Textures(
+            names.filter_map(|name| self.0.get_key_value(Self::stem(name))).map(copy).collect(),
+        )
     }
 
     /// A stored or a built-in texture.

@@ -6,7 +6,7 @@ use crate::program::{is_count, is_life};
 use crate::{Program, Span, Tick, Window, is_default};
 
 /// A layer's births inside a window. The kinds add up.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Emit {
     /// Births spread over time.
@@ -36,7 +36,7 @@ pub struct Emit {
 }
 
 /// A range of births a second, in millionths, so that decimal rates are exact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rate(pub u64, pub u64);
 
 impl Rate {
@@ -47,7 +47,7 @@ impl Rate {
 }
 
 /// A fraction of the layer's time, and the share of its rate there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RateKey(pub u32, pub u32);
 
 impl RateKey {
@@ -56,7 +56,7 @@ impl RateKey {
 }
 
 /// Births on one of the layer's ticks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TimedBurst {
     /// Counted from the layer's first.
     pub tick: u32,
@@ -65,7 +65,7 @@ pub struct TimedBurst {
 }
 
 /// Births for the distance that the emitter glides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PerDistance {
     /// In a world unit, in millionths.
     pub births: u64,
@@ -74,7 +74,7 @@ pub struct PerDistance {
 }
 
 /// A fixed number of slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Population {
     /// How many each window starts.
     pub slots: Span,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, Rotation, Setup, Stage,
-    Tick, Tint, Windows,
+    Tick, Tint, Tuning, Value, Windows,
 };
 
 /// One change to a [`Timeline`](crate::Timeline).
@@ -27,9 +27,18 @@ pub enum Event {
         anchor: Option<String>,
         #[serde(flatten)]
         setup: Box<Setup>,
+        #[serde(flatten)]
+        tuning: Tuning,
     },
-    /// The emitter runs another program from this tick on, and has no windows in it yet.
-    Edited { emitter: EmitterSerial, tick: Tick, program: ProgramHash },
+    /// The emitter begins an edition on this tick, which has no windows yet. It brings values only for
+    /// a program that no other edition of the emitter runs.
+    Edited {
+        emitter: EmitterSerial,
+        tick: Tick,
+        program: ProgramHash,
+        #[serde(flatten)]
+        tuning: Tuning,
+    },
     /// Drops the edition that came after so many edits, whose particles were gone by this tick.
     Outlived { emitter: EmitterSerial, edits: u32, tick: Tick },
     /// The particles of the emitter's windows do not exist before this tick: it is prewarmed.
@@ -52,6 +61,10 @@ pub enum Event {
     Throttled { emitter: EmitterSerial, key: Key<Factor> },
     /// The emitter's particles change colour.
     Tinted { emitter: EmitterSerial, key: Key<Tint> },
+    /// One of the values of the emitter's program changes, in each edition that runs it.
+    Tuned { emitter: EmitterSerial, index: usize, key: Key<Value> },
+    /// See [`EmitterHistory::visible_within`](crate::EmitterHistory::visible_within).
+    Faded { emitter: EmitterSerial, visible_within: Option<f32> },
     /// A manual burst.
     Burst { emitter: EmitterSerial, burst: Burst },
     /// None of the emitter's particles exists from this tick on.

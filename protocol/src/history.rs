@@ -5,10 +5,13 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::track::hull;
 use crate::{
-    Burst, EmitterSerial, Factor, Handover, ProgramHash, Rotation, Setup, Stint, Tick, Tint, Track,
-    Windows, is_default,
+    Burst, EmitterSerial, Factor, Handover, ProgramHash, Rotation, Setup, Step, Stint, Tick, Tint,
+    Track, Tuning, Value, Windows, is_default,
 };
+
+type ValueTracks = Vec<(usize, Track<Value>)>;
 
 /// One emitter's recent past and announced future.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +48,12 @@ pub struct EmitterHistory {
     /// See [`Setup::tint`].
     #[serde(default, skip_serializing_if = "is_default")]
     pub tint: Track<Tint>,
+    /// For each program that it runs, the [values](crate::Values) that it has changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values: Vec<(ProgramHash, ValueTracks)>,
+    /// The distance from a camera at which its particles have faded out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub visible_within: Option<f32>,
     /// From this tick on it has no particles.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cleared: Option<Tick>,
@@ -58,6 +67,9 @@ pub struct Edition {
     pub edits: u32,
     /// What it runs.
     pub program: ProgramHash,
+    /// What it has in place of parts of that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steps: Vec<Step>,
     /// When it is awake.
     pub windows: Windows,
     /// Its manual bursts, in order.
@@ -72,9 +84,9 @@ pub struct Edition {
 }
 
 impl Edition {
-    fn new(edits: u32, program: ProgramHash) -> Edition {
+    fn new(edits: u32, program: ProgramHash, steps: Vec<Step>) -> Edition {
         let (windows, bursts, handovers) = Default::default();
-        Edition { edits, program, windows, bursts, handovers, veiled_until: None }
+        Edition { edits, program, steps, windows, bursts, handovers, veiled_until: None }
     }
 
     /// What a layer's population did before the window that begins on a tick.
@@ -109,16 +121,18 @@ impl EmitterHistory {
     pub(crate) fn new(
         serial: EmitterSerial,
         id: String,
-        program: ProgramHash,
+        (program, Tuning { steps, values }): (ProgramHash, Tuning),
         epoch: Tick,
         setup: Setup,
     ) -> EmitterHistory {
         EmitterHistory {
+            values: Vec::from_iter(still(&program, values)),
+            visible_within: None,
             serial,
             id,
             epoch,
             anchor: None,
-            current: Edition::new(0, program),
+            current: Edition::new(0, program, steps),
             replaced: Vec::new(),
             position: Track::still(setup.position),
             target: Track::still(setup.target),
@@ -149,11 +163,27 @@ impl EmitterHistory {
 
     /// The ticks outside which its rotation, scale and intensity all rest.
     pub fn pose_motion(&self) -> Option<RangeInclusive<Tick>> {
-        let motions = [self.rotation.motion(), self.scale.motion(), self.intensity.motion()];
-        motions
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
+        hull([self.rotation.motion(), self.scale.motion(), self.intensity.motion()])
+    }
+
+    /// The tracks of its values for a program.
+    pub fn tracks_for(&self, program: &ProgramHash) -> &[(usize, Track<Value>)] {
+        self.values.iter().find(|it| it.0 == *program).map_or(&[], |it| &it.1)
+    }
+
+    /// That of a value of its present program, which starts as `usual` if it has never been changed.
+    pub(crate) fn track_mut(&mut self, index: usize, usual: Value) -> &mut Track<Value> {
+        fn entry<K: PartialEq, V>(all: &mut Vec<(K, V)>, key: K, new: V) -> &mut V {
+            let place = all.iter().position(|it| it.0 == key).unwrap_or(all.len());
+            all.extend((place == all.len()).then_some((key, new)));
+            &mut all[place].1
+        }
+        let tracks = entry(&mut self.values, self.current.program.clone(), Vec::new());
+        entry(tracks, index, Track::still(usual))
+    }
+
+    fn value_tracks_mut(&mut self) -> impl Iterator<Item = &mut Track<Value>> {
+        self.values.iter_mut().flat_map(|it| &mut it.1).map(|it| &mut it.1)
     }
 
     /// Whether its particles have been taken away by this tick.
@@ -167,6 +197,7 @@ impl EmitterHistory {
         [&mut self.scale, &mut self.intensity].into_iter().for_each(|track| track.shift(ticks));
         self.rotation.shift(ticks);
         self.tint.shift(ticks);
+        self.value_tracks_mut().for_each(|track| track.shift(ticks));
         let editions = self.replaced.iter_mut().chain([&mut self.current]).flat_map(|edition| {
             let edges = edition.windows.0.iter_mut().flat_map(|it| [&mut it.from, &mut it.until]);
             let bursts = edition.bursts.iter_mut().map(|burst| &mut burst.tick);
@@ -177,9 +208,19 @@ impl EmitterHistory {
         all.for_each(|tick| *tick = tick.shifted(ticks));
     }
 
-    pub(crate) fn edit(&mut self, tick: Tick, program: ProgramHash) -> Tick {
-        let next = Edition::new(self.current.edits.wrapping_add(1), program);
+    pub(crate) fn edit(&mut self, tick: Tick, program: ProgramHash, tuning: Tuning) -> Tick {
+        self.values.extend(still(&program, tuning.values));
+        let next = Edition::new(self.current.edits.wrapping_add(1), program, tuning.steps);
         self.replaced.push_mut(mem::replace(&mut self.current, next)).cut(tick)
+    }
+
+    /// Takes out an edition, and the values that only it had.
+    pub(crate) fn outlive(&mut self, edits: u32) -> Option<Edition> {
+        let edition = self.replaced.remove(self.replaced.iter().position(|it| it.edits == edits)?);
+        if self.editions().all(|it| it.program != edition.program) {
+            self.values.retain(|it| it.0 != edition.program);
+        }
+        Some(edition)
     }
 
     /// Drops what no tick from `tick` on depends on.
@@ -188,6 +229,7 @@ impl EmitterHistory {
         [&mut self.scale, &mut self.intensity].into_iter().for_each(|track| track.trim(tick));
         self.rotation.trim(tick);
         self.tint.trim(tick);
+        self.value_tracks_mut().for_each(|track| track.trim(tick));
         for edition in self.replaced.iter_mut().chain([&mut self.current]) {
             edition.windows.trim(tick);
             let first = edition.windows.first().map_or(tick, |window| window.from.min(tick));
@@ -195,4 +237,9 @@ impl EmitterHistory {
             edition.bursts.drain(..edition.bursts.partition_point(|burst| burst.tick < tick));
         }
     }
+}
+
+fn still(program: &ProgramHash, values: Vec<(usize, Value)>) -> Option<(ProgramHash, ValueTracks)> {
+    let tracks = Vec::from_iter(values.into_iter().map(|(index, it)| (index, Track::still(it))));
+    (!tracks.is_empty()).then(|| (program.clone(), tracks))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Layer, Program, Span, is_default};
 
 /// Particles that are born of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Child {
     /// Their layer's index.
     pub layer: usize,
@@ -23,7 +23,7 @@ pub struct Child {
 }
 
 /// When a parent has its children.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Trigger {
     /// On the tick of its death.

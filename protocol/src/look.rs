@@ -1,8 +1,10 @@
 //! How a layer is drawn. None of it feeds back into the simulation, so it may use floats.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{content_name, is_default};
+use crate::{Binding, content_name, is_default};
 
 /// A layer's appearance. A curve with no keys is not in use.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +62,9 @@ pub struct Look {
     /// For `size`, `height`, `alpha`, `brightness` and `turning`: whether its two draws are added.
     #[serde(default, skip_serializing_if = "is_default")]
     pub summed: [bool; 5],
+    /// The numbers that follow [values](crate::Values). Only their being zero or not is of use until then.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub bindings: Arc<[Binding]>,
 }
 
 impl Look {

@@ -20,9 +20,17 @@ pub struct Module<Kind> {
     /// More of them, for the kinds that have a list: points, segments or waves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub table: Vec<Row>,
+    /// The pairs of rows that are [values](crate::Values): each pair's first row and first value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bound: Vec<(usize, usize)>,
 }
 
 impl<Kind> Module<Kind> {
+    /// One that reads no values.
+    pub fn new(kind: Kind, rows: Vec<Row>, table: Vec<Row>) -> Module<Kind> {
+        Module { kind, rows, table, bound: Vec::new() }
+    }
+
     /// A row, or zeros past the last one.
     pub fn row(&self, index: usize) -> Row {
         self.rows.get(index).copied().unwrap_or_default()

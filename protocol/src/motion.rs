@@ -15,7 +15,7 @@ impl Module<UpdateKind> {
             let damping = if rate > 0.0 { 1.0 - loss / rate } else { 0.0 };
             [damping, 0.0, 0.0, loss].map(|share| (share * ONE).round() as i32)
         };
-        Module { kind: UpdateKind::Drag, rows: rates.map(row).into(), table: Vec::new() }
+        Module::new(UpdateKind::Drag, rates.map(row).into(), Vec::new())
     }
 
     /// A list as a layer runs it: in stages, and with its drags added up to one.

@@ -1,12 +1,14 @@
 //! A compiled effect: integers only, for all that is simulated.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module, Population,
-    SIMULATION, Span, Texture, TextureHash, Trait, Trigger, UpdateKind, content_name, is_default,
-    solid,
+    Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module, Origin,
+    Population, SIMULATION, Span, Texture, TextureHash, Trait, Trigger, UpdateKind, Value,
+    content_name, is_default, solid,
 };
 
 /// A compiled effect.
@@ -17,6 +19,12 @@ pub struct Program {
     pub simulation: u32,
     /// Its layers, in drawing order.
     pub layers: Vec<Layer>,
+    /// The [values](crate::Values) of an emitter that gives no parameters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: Vec<Value>,
+    /// If its effect has parameters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin: Option<Arc<Origin>>,
 }
 
 /// One kind of particle.
@@ -33,6 +41,10 @@ pub struct Layer {
     pub position_bits: u32,
     /// Fractional bits of a velocity, in world units a tick.
     pub velocity_bits: u32,
+    /// The farthest that a particle gets from its origin, where the compiler can tell. It counts in
+    /// 1,024ths of the 2^30 that a position can reach.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub radius: Option<u32>,
     /// Applied once, in order.
     pub init: Vec<Module<InitKind>>,
     /// Applied each tick, in order. See [`Module::arranged`].
@@ -212,7 +224,9 @@ impl Program {
             let (inits, updates) = (layer.init.iter(), layer.update.iter());
             let tables = inits.map(|it| it.table.len()).chain(updates.map(|it| it.table.len()));
             let rates = layer.emit.as_ref().map_or(0, |emit| emit.rate_curve.len());
-            tables.sum::<usize>() + layer.look.key_counts().iter().sum::<usize>() + rates
+            let keys =
+                layer.look.key_counts().iter().sum::<usize>() + layer.look.bindings.len() / 4;
+            tables.sum::<usize>() + keys + rates
         };
         self.layers.iter().map(layer).sum()
     }

@@ -1,13 +1,13 @@
 //! All that particles are computed from: programs, windows, bursts and tracks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage, Program, ProgramError,
-    ProgramHash, Stage, TextureHash, Tick, Track,
+    ProgramHash, Stage, Step, TextureHash, Tick, Track, Values,
 };
 
 /// A scene's recent past and announced future.
@@ -22,10 +22,32 @@ pub struct Timeline {
 
 #[derive(Clone, Debug, PartialEq)]
 struct Loaded {
+    plain: Arc<Runnable>,
+    /// As editions with steps run it, each with how many do.
+    stepped: HashMap<Vec<Step>, (Arc<Runnable>, usize)>,
+    users: usize,
+}
+
+#[derive(Debug, PartialEq)]
+struct Runnable {
     program: Arc<Program>,
     lineages: Result<Vec<Lineage>, ProgramError>,
     reach: i64,
-    users: usize,
+    row_values: usize,
+}
+
+impl Loaded {
+    fn unused(plain: Arc<Runnable>) -> Loaded {
+        Loaded { plain, stepped: HashMap::new(), users: 0 }
+    }
+}
+
+impl Runnable {
+    fn new(program: Arc<Program>) -> Arc<Runnable> {
+        let (lineages, row_values) = (program.lineages(), program.row_values());
+        let reach = lineages.iter().flatten().map(|lineage| lineage.reach(&program)).max();
+        Arc::new(Runnable { program, lineages, reach: reach.unwrap_or(0), row_values })
+    }
 }
 
 /// What an event changed: whoever has computed this emitter at or past `from` must do so again.
@@ -101,7 +123,7 @@ impl Timeline {
         for history in serials.into_iter().filter_map(|serial| self.emitter(serial)) {
             let used = history.editions().filter_map(|it| self.programs.get_key_value(&it.program));
             for (hash, loaded) in used {
-                let unused = || Loaded { users: 0, ..loaded.clone() };
+                let unused = || Loaded::unused(loaded.plain.clone());
                 excerpt.programs.entry(hash.clone()).or_insert_with(unused);
             }
             excerpt.add(history.clone());
@@ -121,28 +143,36 @@ impl Timeline {
 
     /// A program that has been sent and is still held.
     pub fn held(&self, hash: &ProgramHash) -> Option<&Arc<Program>> {
-        self.programs.get(hash).map(|loaded| &loaded.program)
+        self.programs.get(hash).map(|loaded| &loaded.plain.program)
     }
 
     /// The stored textures that its programs draw with.
     pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
-        self.programs.values().flat_map(|loaded| loaded.program.textures())
+        self.programs.values().flat_map(|loaded| loaded.plain.program.textures())
     }
 
     /// An edition's program and its lineages, unless this version cannot run it.
     pub fn program(&self, edition: &Edition) -> Option<(&Program, &[Lineage])> {
-        let loaded = self.programs.get(&edition.program)?;
-        Some((&loaded.program, loaded.lineages.as_deref().ok()?))
+        let runnable = self.runnable(edition)?;
+        Some((&runnable.program, runnable.lineages.as_deref().ok()?))
+    }
+
+    /// The values that an edition's program reads.
+    pub fn values<'a>(&'a self, history: &'a EmitterHistory, edition: &Edition) -> Values<'a> {
+        let found = self.programs.get(&edition.program).map(|it| &it.plain);
+        let (usual, rows) =
+            found.map(|it| (&it.program.values[..], it.row_values)).unwrap_or_default();
+        Values { usual, tracks: history.tracks_for(&edition.program), rows }
     }
 
     /// Why an edition is left out, if it is.
     pub fn problem(&self, edition: &Edition) -> Option<&ProgramError> {
-        self.programs.get(&edition.program)?.lineages.as_ref().err()
+        self.runnable(edition)?.lineages.as_ref().err()
     }
 
     /// The longest chain of lives in an edition's program, in ticks.
     pub fn reach_of(&self, edition: &Edition) -> i64 {
-        self.programs.get(&edition.program).map_or(0, |loaded| loaded.reach)
+        self.runnable(edition).map_or(0, |it| it.reach)
     }
 
     /// The longest in any of an emitter's editions.
@@ -159,20 +189,19 @@ impl Timeline {
     pub fn apply(&mut self, event: Event) -> Option<Rewrite> {
         match event {
             Event::Program { hash, program } => self.load(hash, program),
-            Event::Created { emitter, id, program, epoch, anchor, setup } => {
-                let history = EmitterHistory::new(emitter, id, program, epoch, *setup);
+            Event::Created { emitter, id, program, epoch, anchor, setup, tuning } => {
+                let history = EmitterHistory::new(emitter, id, (program, tuning), epoch, *setup);
                 self.add(EmitterHistory { anchor, ..history });
             }
-            Event::Edited { emitter, tick, program } => {
+            Event::Edited { emitter, tick, program, tuning } => {
                 self.emitters.get(&emitter)?;
-                self.count_user(&program, 1);
-                return self.rewrite(emitter, |it| it.edit(tick, program));
+                self.count_user(&program, &tuning.steps, 1);
+                return self.rewrite(emitter, |it| it.edit(tick, program, tuning));
             }
             Event::Outlived { emitter, edits, tick } => {
                 self.earliest = self.earliest.max(tick);
-                let replaced = &mut self.emitters.get_mut(&emitter)?.replaced;
-                let edition = replaced.remove(replaced.iter().position(|it| it.edits == edits)?);
-                self.count_user(&edition.program, -1);
+                let edition = self.emitters.get_mut(&emitter)?.outlive(edits)?;
+                self.count_user(&edition.program, &edition.steps, -1);
             }
             Event::Veiled { emitter, until } => {
                 let edition = &mut self.emitters.get_mut(&emitter)?.current;
@@ -204,6 +233,16 @@ impl Timeline {
             }
             // It is only drawn with, so nothing has to be computed again.
             Event::Tinted { emitter, key } => self.emitters.get_mut(&emitter)?.tint.push(key),
+            Event::Tuned { emitter, index, key } => {
+                let history = self.emitters.get_mut(&emitter)?;
+                let runnable = &self.programs.get(&history.current.program)?.plain;
+                history.track_mut(index, *runnable.program.values.get(index)?).push(key);
+                return (index < runnable.row_values)
+                    .then_some(Rewrite { emitter, from: key.tick });
+            }
+            Event::Faded { emitter, visible_within } => {
+                self.emitters.get_mut(&emitter)?.visible_within = visible_within;
+            }
             Event::Burst { emitter, burst } => {
                 return self.rewrite(emitter, |it| it.current.bursts.push_mut(burst).tick);
             }
@@ -213,7 +252,9 @@ impl Timeline {
             Event::Forgotten { emitter, tick } => {
                 self.earliest = self.earliest.max(tick);
                 let history = self.emitters.remove(&emitter)?;
-                history.editions().for_each(|edition| self.count_user(&edition.program, -1));
+                history
+                    .editions()
+                    .for_each(|edition| self.count_user(&edition.program, &edition.steps, -1));
             }
             Event::Staged { stage } => self.stage = stage,
             Event::Unknown => {}
@@ -238,21 +279,35 @@ impl Timeline {
     }
 
     fn load(&mut self, hash: ProgramHash, program: Arc<Program>) {
-        self.programs.entry(hash).or_insert_with(|| {
-            let lineages = program.lineages();
-            let reach = lineages.iter().flatten().map(|lineage| lineage.reach(&program)).max();
-            Loaded { program, lineages, reach: reach.unwrap_or(0), users: 0 }
-        });
+        let load = || Loaded::unused(Runnable::new(program.with_steps(&[])));
+        self.programs.entry(hash).or_insert_with(load);
+    }
+
+    fn runnable(&self, edition: &Edition) -> Option<&Runnable> {
+        let loaded = self.programs.get(&edition.program)?;
+        Some(if edition.steps.is_empty() {
+            &loaded.plain
+        } else {
+            &loaded.stepped.get(&edition.steps)?.0
+        })
     }
 
     fn add(&mut self, history: EmitterHistory) {
-        history.editions().for_each(|edition| self.count_user(&edition.program, 1));
+        history.editions().for_each(|edition| self.count_user(&edition.program, &edition.steps, 1));
         self.emitters.insert(history.serial, history);
     }
 
     /// A program goes with its last user.
-    fn count_user(&mut self, hash: &ProgramHash, change: isize) {
+    fn count_user(&mut self, hash: &ProgramHash, steps: &[Step], change: isize) {
         let Some(loaded) = self.programs.get_mut(hash) else { return };
+        if !steps.is_empty() {
+            let new = || (Runnable::new(loaded.plain.program.with_steps(steps)), 0);
+            let (_, users) = loaded.stepped.entry(steps.to_vec()).or_insert_with(new);
+            *users = users.saturating_add_signed(change);
+            if *users == 0 {
+                loaded.stepped.remove(steps);
+            }
+        }
         loaded.users = loaded.users.saturating_add_signed(change);
         if loaded.users == 0 {
             self.programs.remove(hash);
@@ -295,7 +350,10 @@ impl From<WireTimeline> for Timeline {
 
 impl From<Timeline> for WireTimeline {
     fn from(timeline: Timeline) -> WireTimeline {
-        let programs = timeline.programs.into_iter().map(|(hash, loaded)| (hash, loaded.program));
+        let programs = timeline
+            .programs
+            .into_iter()
+            .map(|(hash, loaded)| (hash, loaded.plain.program.clone()));
         WireTimeline {
             earliest: timeline.earliest,
             stage: timeline.stage,

@@ -11,6 +11,10 @@ pub const ODOMETER_MASK: i64 = (1 << 52) - 1;
 
 /// A value that glides by moving each of its numbers evenly.
 pub trait Glides: Copy + Default + PartialEq {
+    /// Whether its numbers are rounded down on the way, which keeps any two in order. Otherwise they are
+    /// rounded toward their start.
+    const ROUNDS_DOWN: bool = false;
+
     /// Its numbers.
     fn numbers(&mut self) -> &mut [i64];
 
@@ -29,6 +33,13 @@ impl Glides for Position {
         let square = |axis: usize| u128::from(self.0[axis].abs_diff(other.0[axis])).pow(2);
         (0..3).map(square).fold(0, u128::saturating_add).isqrt() as i64 & ODOMETER_MASK
     }
+}
+
+/// The ticks outside which several things all rest.
+pub(crate) fn hull(
+    motions: impl IntoIterator<Item = Option<RangeInclusive<Tick>>>,
+) -> Option<RangeInclusive<Tick>> {
+    motions.into_iter().flatten().reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()))
 }
 
 fn combine<V: Glides>(mut a: V, mut b: V, operation: impl Fn(i64, i64) -> i64) -> V {
@@ -69,11 +80,15 @@ struct Leg<V> {
     key: Key<V>,
 }
 
-impl<V> Leg<V> {
+impl<V: Glides> Leg<V> {
     /// The part of a change that its glide has made by a tick.
     fn part(&self, change: i128, tick: Tick) -> i128 {
         let (done, glide) = (i128::from(tick - self.key.tick) + 1, self.key.glide.into());
-        if done >= glide { change } else { change * done / glide }
+        match done >= glide {
+            true => change,
+            false if V::ROUNDS_DOWN => (change * done).div_euclid(glide),
+            false => change * done / glide,
+        }
     }
 }
 

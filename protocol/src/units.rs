@@ -118,7 +118,7 @@ impl Position {
 }
 
 /// The whole numbers from the first to the second, both included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Span(pub u32, pub u32);
 
 impl Span {

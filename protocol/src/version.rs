@@ -1,8 +1,10 @@
 //! The simulation's version, and programs that were compiled for an earlier one.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
-use crate::{Layer, Module, Program, UpdateKind};
+use crate::{Layer, Module, Origin, Program, UpdateKind, Value};
 
 /// Goes up whenever the same timeline gives other particles. Viewers, and the nodes of a cluster,
 /// must all have the same.
@@ -17,14 +19,17 @@ pub(crate) struct StoredProgram {
     /// The first version did not write it.
     simulation: Option<u32>,
     layers: Vec<Layer>,
+    #[serde(default)]
+    values: Vec<Value>,
+    origin: Option<Arc<Origin>>,
 }
 
 impl From<StoredProgram> for Program {
-    fn from(StoredProgram { simulation, mut layers }: StoredProgram) -> Program {
+    fn from(StoredProgram { simulation, mut layers, values, origin }: StoredProgram) -> Program {
         if simulation.is_none() {
             layers.iter_mut().for_each(upgrade_from_first);
         }
-        Program { simulation: simulation.unwrap_or(SIMULATION), layers }
+        Program { simulation: simulation.unwrap_or(SIMULATION), layers, values, origin }
     }
 }
 

@@ -1,9 +1,11 @@
 //! Changes to one emitter. Logs hold them as JSON, so a field that is added needs a default.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{Factor, Position, Rotation, Tint};
+use sparkcast_effect::{Image, Textures};
+use sparkcast_protocol::{Factor, Position, Rotation, Texture, Tint};
 
 use crate::usage::area_at;
 
@@ -50,6 +52,18 @@ pub struct Update {
     /// See [`sparkcast_protocol::Setup::tint`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tint: Option<Tint>,
+    /// Whether its parameters go back to their defaults before `params` is merged in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drop_params: bool,
+    /// Parameters to set, or with `null` to take back to their defaults.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub params: serde_json::Map<String, serde_json::Value>,
+    /// The stored pictures that those name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub textures: BTreeMap<String, Arc<Image>>,
+    /// The distance from a camera at which it has faded out. Zero is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub visible_within: Option<f32>,
     /// Over how many ticks they arrive. Zero is a jump.
     pub glide: u32,
     /// Whether each glides for as long as it has been since its track's last change, instead.
@@ -71,6 +85,18 @@ impl Update {
         self.drop_labels || !self.labels.is_empty()
     }
 
+    pub(crate) fn retunes(&self) -> bool {
+        self.drop_params || !self.params.is_empty()
+    }
+
+    /// Takes along the stored pictures that its parameters name. Whether one stands in for a built-in
+    /// texture was settled when the emitter was made.
+    pub fn attach(&mut self, textures: &Textures) {
+        let names = self.params.values().filter_map(|it| it.as_str());
+        let is_own = |name: &&str| Texture::BUILT_IN.iter().all(|it| it.0 != Textures::stem(name));
+        self.textures = textures.only(names.filter(is_own), true).0;
+    }
+
     /// Whether it changes no more than the position, the target and the rotation.
     pub(crate) fn only_steers(&self) -> bool {
         let Update { scale, intensity, tint, shared, .. } = self;
@@ -78,7 +104,8 @@ impl Update {
             && intensity.is_none()
             && tint.is_none()
             && shared.is_none()
-            && !self.relabels()
+            && self.visible_within.is_none()
+            && !(self.relabels() || self.retunes())
     }
 
     /// Whether a scene would accept a later update just if it would accept this one, and that one
@@ -95,7 +122,10 @@ impl Update {
         };
         let copies = |it: &Update| it.intensity.map(Factor::copies);
         let area = |it: &Update| it.scale.map(area_at);
-        tracks(self) == tracks(later) && copies(self) == copies(later) && area(self) == area(later)
+        !(self.retunes() || later.retunes() || self.visible_within.is_some())
+            && tracks(self) == tracks(later)
+            && copies(self) == copies(later)
+            && area(self) == area(later)
     }
 }
 

@@ -20,6 +20,8 @@ use crate::usage::Usage;
 pub struct SceneLimits {
     /// Particles alive at once.
     pub particles: u64,
+    /// A particle's life, where a change of parameters lengthens it.
+    pub life_seconds: u64,
     /// Steps that a viewer takes to join.
     pub replay_steps: u64,
     /// Emitters that the API shows.
@@ -55,6 +57,7 @@ impl Default for SceneLimits {
     fn default() -> SceneLimits {
         SceneLimits {
             particles: u64::MAX,
+            life_seconds: u64::MAX,
             replay_steps: u64::MAX,
             emitters: u64::MAX,
             windows: u64::MAX,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::Compiled;
+use sparkcast_effect::{Compiled, Textures};
 
 use crate::{Action, Cue, EmitterSpec, Outage, SceneLimits, Settings, SettingsPatch, Start};
 
@@ -129,6 +129,14 @@ impl<Effect> Command<Effect> {
             | Command::Cooled { command, .. } => command.inner(),
             command => command,
         }
+    }
+
+    /// See [`Update::attach`](crate::Update::attach).
+    pub fn with_textures(mut self, textures: &Textures) -> Command<Effect> {
+        if let Command::Change(_, Action::Update(update)) = &mut self {
+            update.attach(textures);
+        }
+        self
     }
 
     /// The same command, naming its effects in another way.

@@ -4,6 +4,7 @@ mod actions;
 mod edit;
 mod handover;
 mod lease;
+mod params;
 mod saved;
 mod steering;
 
@@ -16,6 +17,7 @@ use sparkcast_protocol::{
 };
 
 use self::handover::handovers;
+pub(crate) use self::params::Retuned;
 pub(crate) use self::saved::SavedEmitter;
 use crate::budget::{Cost, Holdings, Ledger};
 use crate::quota::Share;
@@ -99,7 +101,11 @@ impl Emitter {
             epoch: start,
             anchor: spec.anchor,
             setup: Box::new(setup),
+            tuning: compiled.tuning.clone(),
         });
+        if let visible_within @ Some(_) = spec.visible_within {
+            stream.publish(Event::Faded { emitter: serial, visible_within });
+        }
         let mut emitter = Emitter {
             serial,
             id,
@@ -164,6 +170,8 @@ impl Emitter {
             scale: setup.scale.to_number(),
             intensity: setup.intensity.to_number(),
             tint: format!("#{:08x}", u32::from_be_bytes(tint)),
+            params: self.params(),
+            visible_within: history.and_then(|history| history.visible_within),
             labels: self.labels.clone(),
             anchor: history.and_then(|history| history.anchor.clone()),
             owner: self.custody.owner.clone(),

@@ -1,6 +1,7 @@
 //! How a scene answers. Receipts hold outcomes as JSON, so a field that is added needs a default.
 
 use serde::{Deserialize, Serialize};
+use sparkcast_json::FieldError;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
 use crate::{EmitterId, EmitterView, RunView};
@@ -63,13 +64,8 @@ pub enum Refusal {
     #[error("{1}")]
     Part(usize, Box<Refusal>),
     /// One of the command's fields does not suit the emitter.
-    #[error("{message}")]
-    Field {
-        /// Which.
-        field: &'static str,
-        /// Why.
-        message: String,
-    },
+    #[error("{}", .0.message)]
+    Invalid(FieldError),
     /// Another command changed the camera first.
     #[error("the camera keeps being changed by others")]
     Outdated,

@@ -55,8 +55,9 @@ impl Share {
         )
     }
 
-    pub fn of_cost(cost: Cost) -> Share {
-        Share { cost, ..Share::default() }
+    pub fn of_change(cost: Cost, textures: &BTreeMap<TextureHash, u64>) -> Share {
+        let assets = textures.iter().map(|(hash, &pixels)| Asset::Texture(hash.clone(), pixels));
+        Share { emitters: 0, cost, assets: assets.collect() }
     }
 }
 

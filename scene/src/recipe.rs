@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::{Compiled, Schedule};
-use sparkcast_protocol::{Program, ProgramHash};
+use sparkcast_protocol::{Program, ProgramHash, Tuning};
 
 /// Programs by name.
 pub type Programs = BTreeMap<ProgramHash, Arc<Program>>;
@@ -15,6 +15,8 @@ pub type Programs = BTreeMap<ProgramHash, Arc<Program>>;
 pub struct Recipe {
     program: ProgramHash,
     schedule: Schedule,
+    #[serde(flatten)]
+    tuning: Tuning,
 }
 
 /// What was stored names a program that cannot be used.
@@ -25,8 +27,12 @@ pub struct Unrunnable(ProgramHash);
 impl Recipe {
     /// Puts the effect's program among `programs`, and gives the rest.
     pub fn of(compiled: &Compiled, programs: &mut Programs) -> Recipe {
-        programs.entry(compiled.hash.clone()).or_insert_with(|| compiled.program.clone());
-        Recipe { program: compiled.hash.clone(), schedule: compiled.schedule }
+        programs.entry(compiled.hash.clone()).or_insert_with(|| compiled.template.clone());
+        Recipe {
+            program: compiled.hash.clone(),
+            schedule: compiled.schedule,
+            tuning: compiled.tuning.clone(),
+        }
     }
 
     /// The program that it names.
@@ -36,12 +42,9 @@ impl Recipe {
 
     /// The compiled effect again.
     pub fn resolve(self, programs: &Programs) -> Result<Arc<Compiled>, Unrunnable> {
-        let Recipe { program: hash, schedule } = self;
-        match programs.get(&hash).and_then(|it| Some((it.clone(), it.lineages().ok()?))) {
-            Some((program, lineages)) => {
-                Ok(Arc::new(Compiled { program, hash, lineages, schedule }))
-            }
-            None => Err(Unrunnable(hash)),
-        }
+        let Recipe { program: hash, schedule, tuning } = self;
+        let template = programs.get(&hash).map(|it| (hash.clone(), it.clone()));
+        let compiled = template.and_then(|it| Compiled::assemble(it, tuning, schedule).ok());
+        compiled.map(Arc::new).ok_or(Unrunnable(hash))
     }
 }

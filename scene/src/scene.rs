@@ -221,7 +221,7 @@ impl Scene {
     /// The textures of the particles that its viewers can be asked for, or that are cued.
     pub fn textures(&mut self) -> impl Iterator<Item = &TextureHash> {
         self.timeline();
-        self.stream.timeline.textures().chain(self.cued_programs().flat_map(|it| it.textures()))
+        self.stream.timeline.textures().chain(self.cued_textures())
     }
 
     /// The same, with only the emitters that have all of these labels and, if it is given, this id.

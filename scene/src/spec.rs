@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::Compiled;
+use serde_json::Value;
+use sparkcast_effect::{Compiled, Overrides};
+use sparkcast_json::{FieldError, Node};
 use sparkcast_protocol::{Seed, Setup, TextureHash, Tick};
 
 use crate::Labels;
+
+const MAX_OVERRIDE_BYTES: usize = 8 << 10;
 
 /// All that a new emitter is made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,7 +20,7 @@ pub struct EmitterSpec<Effect = Arc<Compiled>> {
     pub compiled: Effect,
     /// The stored effect's name, unless the definition came with the command.
     pub effect: Option<String>,
-    /// Its `params` and `schedule` as JSON, if it follows the edits of that effect.
+    /// Its `params` and `schedule` as JSON. With those it follows the edits of a stored effect.
     pub overrides: Option<Arc<str>>,
     /// The source of its randomness.
     pub seed: Seed,
@@ -32,6 +36,9 @@ pub struct EmitterSpec<Effect = Arc<Compiled>> {
     /// The place that viewers draw it relative to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anchor: Option<String>,
+    /// The distance from a camera at which it has faded out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visible_within: Option<f32>,
     /// Who answers for it.
     #[serde(flatten)]
     pub custody: Custody,
@@ -76,6 +83,7 @@ impl<Effect> EmitterSpec<Effect> {
             start: self.start,
             digest: self.digest,
             anchor: self.anchor,
+            visible_within: self.visible_within,
             custody: self.custody,
         })
     }
@@ -94,6 +102,7 @@ impl EmitterSpec {
             start: Start::In(0),
             digest: None,
             anchor: None,
+            visible_within: None,
             custody: Custody::default(),
         }
     }
@@ -115,5 +124,19 @@ impl Start {
             Start::In(ticks) => command + i64::from(ticks),
             Start::At(wanted) => wanted.max(command),
         }
+    }
+}
+
+/// What an emitter keeps, to be compiled again when its effect is edited.
+pub(crate) fn kept(Overrides { params, schedule }: &Overrides, body: &str) -> Result<Arc<str>, FieldError> {
+    let given = [("params", params), ("schedule", schedule)];
+    let given =
+        given.into_iter().filter_map(|(key, node)| Some((key, node.as_ref()?.value().clone())));
+    match Value::from_iter(given).to_string() {
+        text if text.len() <= MAX_OVERRIDE_BYTES => Ok(text.into()),
+        _ => Err(FieldError::new(
+            params.as_ref().map_or(body, Node::pointer),
+            format!("\"params\" and \"schedule\" may have {MAX_OVERRIDE_BYTES} bytes together"),
+        )),
     }
 }

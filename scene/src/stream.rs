@@ -33,9 +33,9 @@ impl Stream {
     }
 
     /// Sends a program, unless viewers have it.
-    pub fn introduce(&mut self, Compiled { hash, program, .. }: &Compiled) {
+    pub fn introduce(&mut self, Compiled { hash, template, .. }: &Compiled) {
         if self.timeline.held(hash).is_none() {
-            self.publish(Event::Program { hash: hash.clone(), program: program.clone() });
+            self.publish(Event::Program { hash: hash.clone(), program: template.with_steps(&[]) });
         }
     }
 

@@ -1,7 +1,9 @@
 //! What an emitter has lately been made to do that costs more than standing still.
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{EmitterHistory, Factor, Setup, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{
+    EmitterHistory, Factor, Program, Setup, TICKS_PER_SECOND, Tick, Timeline, Values,
+};
 
 use crate::Update;
 
@@ -20,6 +22,8 @@ pub(crate) struct Usage {
     extra_area: u64,
     /// Whether its position, its target and its pose have changed within their lives.
     is_moving: [bool; 3],
+    /// How many values its modules read, if any of those has changed within their lives.
+    moving_rows: u64,
     /// Those of its tracks, over its whole history.
     keys: u64,
 }
@@ -36,7 +40,12 @@ impl Usage {
 
     /// When every tick before `open` is settled, for the particles of a program that has run since
     /// `edited`, which live up to `reach` ticks.
-    pub fn of(history: &EmitterHistory, open: Tick, reach: i64, edited: Tick) -> Usage {
+    pub fn of(
+        (history, values): (&EmitterHistory, Values),
+        open: Tick,
+        reach: i64,
+        edited: Tick,
+    ) -> Usage {
         let EmitterHistory { position, target, rotation, scale, intensity, tint, .. } = history;
         let reviewed = Tick(open.0 - open.0.rem_euclid(PERIOD));
         let born = edited.clamp(reviewed - reach, reviewed) - 1;
@@ -50,11 +59,16 @@ impl Usage {
             scale.keys_from(kept),
             intensity.keys_from(kept),
             tint.keys_from(kept),
+            history.values.iter().flat_map(|it| &it.1).map(|it| it.1.keys_from(kept)).sum(),
         ];
         let motions = [position.motion(), target.motion(), history.pose_motion()];
         let usage = Usage {
             paged_copies: highest(kept).copies() - 1,
             is_moving: motions.map(|motion| motion.is_some_and(|it| *it.end() > born)),
+            moving_rows: values
+                .motion()
+                .filter(|it| *it.end() > born)
+                .map_or(0, |_| values.rows as u64),
             keys: keys.iter().sum::<usize>() as u64,
             ..Usage::default()
         };
@@ -63,7 +77,7 @@ impl Usage {
 
     /// When it may next be lower.
     pub fn next_review(self, open: Tick) -> Tick {
-        let is_at_rest = self.keys == 0 && self.is_moving == [false; 3];
+        let is_at_rest = self.keys + self.moving_rows == 0 && self.is_moving == [false; 3];
         let may_fall = !is_at_rest || self.paged_copies > self.extra_copies;
         if may_fall { Tick(open.0 - open.0.rem_euclid(PERIOD)) + PERIOD } else { Tick::NEVER }
     }
@@ -81,6 +95,14 @@ impl Usage {
         usage.with(intensity.unwrap_or_default(), scale.unwrap_or_default())
     }
 
+    /// After a key for each of some values of a program.
+    pub fn after_tuning(self, indices: &[usize], program: &Program) -> Usage {
+        let rows =
+            indices.first().map(|&first| (first, program.row_values())).filter(|it| it.0 < it.1);
+        let moving_rows = rows.map_or(self.moving_rows, |it| it.1 as u64);
+        Usage { moving_rows, keys: self.keys + indices.len() as u64, ..self }
+    }
+
     fn with(self, intensity: Factor, scale: Factor) -> Usage {
         let extra_copies = self.extra_copies.max(intensity.copies() - 1);
         Usage {
@@ -93,7 +115,7 @@ impl Usage {
 
     /// The same with no motion, which is all that its particles' cost depends on.
     pub fn at_rest(self) -> Usage {
-        Usage { is_moving: [false; 3], keys: 0, ..self }
+        Usage { is_moving: [false; 3], moving_rows: 0, keys: 0, ..self }
     }
 
     pub fn copies(self) -> u64 {
@@ -109,9 +131,9 @@ impl Usage {
     }
 
     /// A viewer holds each key, and a sample of each moving track for every tick of a life. A pose
-    /// takes the room of two places.
+    /// takes the room of two places, and a value that of one at most.
     pub fn track_ticks(self, reach: i64) -> u64 {
         let [position, target, pose] = self.is_moving.map(u64::from);
-        (position + target + 2 * pose) * (reach as u64 + 1) + self.keys
+        (position + target + 2 * pose + self.moving_rows) * (reach as u64 + 1) + self.keys
     }
 }

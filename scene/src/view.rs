@@ -53,6 +53,11 @@ pub struct EmitterView {
     pub intensity: f64,
     /// Likewise its tint, as `#rrggbbaa`.
     pub tint: String,
+    /// Likewise each of its effect's parameters.
+    #[serde(default)]
+    pub params: serde_json::Map<String, serde_json::Value>,
+    /// The distance from a camera at which it has faded out.
+    pub visible_within: Option<f32>,
     /// The caller's notes.
     pub labels: Arc<Labels>,
     /// The place that viewers draw it relative to.

@@ -3,7 +3,7 @@
 //! Unless said otherwise a module's numbers are `[x, y, z, amount]`, drawn between its first two
 //! rows. Angles have 24 bits to a turn.
 
-use sparkcast_protocol::{InitKind, Layer, Module};
+use sparkcast_protocol::{InitKind, Layer, Module, Row, Tick, Values};
 
 use crate::fixed::{
     ONE, Vector, add, around, inner, mul, outer, polish, scale, sine, square_root, unit, xyz,
@@ -25,29 +25,35 @@ pub(crate) struct Launch {
     pub carry: [i32; 2],
 }
 
-/// Runs a layer's `init` list.
-pub(crate) fn launch(layer: &Layer, key: u32) -> Launch {
+/// Runs a layer's `init` list, with the values on the tick of a birth.
+pub(crate) fn launch(layer: &Layer, key: u32, (values, born): (Values, Tick)) -> Launch {
     let streams = (stream::INIT..).step_by(stream::PER_MODULE as usize);
-    let apply = |newborn, (module, first)| initialize(newborn, module, key, first);
+    let apply = |newborn, (module, first)| {
+        initialize(newborn, (module, &values.rows_of(module, born)), key, first)
+    };
     layer.init.iter().zip(streams).fold(Launch::default(), apply)
 }
 
-fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u32) -> Launch {
-    let numbers = draw_row(module.row(0), module.row(1), key, first);
+fn initialize(
+    mut newborn: Launch,
+    (module, rows): (&Module<InitKind>, &[Row; 4]),
+    key: u32,
+    first: u32,
+) -> Launch {
+    let numbers = draw_row(rows[0], rows[1], key, first);
     let (vector, amount) = (xyz(numbers), numbers[3]);
     let dice = hash(key, first + 4);
     match module.kind {
         InitKind::Sphere => newborn = offset(newborn, in_sphere(numbers, dice)),
         InitKind::Box => newborn = offset(newborn, in_box(vector, dice)),
-        InitKind::BoxSurface => newborn = offset(newborn, on_box(vector, module.row(2), dice)),
+        InitKind::BoxSurface => newborn = offset(newborn, on_box(vector, rows[2], dice)),
         // The vector is one end, and the last two rows hold the way to the other.
         InitKind::Line => {
-            let along = xyz(draw_row(module.row(2), module.row(3), key, first + 5));
+            let along = xyz(draw_row(rows[2], rows[3], key, first + 5));
             newborn = offset(newborn, on_line(vector, along, dice));
         }
         InitKind::Circle => {
-            newborn =
-                offset(newborn, in_circle(numbers, xyz(module.row(2)), xyz(module.row(3)), dice))
+            newborn = offset(newborn, in_circle(numbers, xyz(rows[2]), xyz(rows[3]), dice))
         }
         InitKind::Cone => newborn = offset(newborn, in_solid_cone(numbers, dice)),
         InitKind::Torus => newborn = offset(newborn, in_torus(numbers, dice)),
@@ -59,7 +65,7 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
         InitKind::InheritVelocity => newborn.carry = [vector[0], amount],
         // The third row holds the range of half the spread.
         InitKind::Velocity => {
-            let [low, high, ..] = module.row(2);
+            let [low, high, ..] = rows[2];
             let half_spread = (draw(low, high, hash(key, first + 5)) as u32) << 8;
             newborn = propel(newborn, in_cone(unit(vector), half_spread, dice), amount);
         }
@@ -72,9 +78,9 @@ fn initialize(mut newborn: Launch, module: &Module<InitKind>, key: u32, first: u
         }
         InitKind::ConstantPosition => newborn.position = vector,
         InitKind::ConstantVelocity => newborn = redirect(newborn, vector),
-        InitKind::TransformPosition => newborn.position = transform(newborn.position, module),
+        InitKind::TransformPosition => newborn.position = transform(newborn.position, rows),
         InitKind::TransformVelocity => {
-            newborn = redirect(newborn, transform(newborn.velocity, module));
+            newborn = redirect(newborn, transform(newborn.velocity, rows));
         }
         InitKind::Unknown => {}
     }
@@ -110,10 +116,10 @@ fn in_cone(axis: Vector, half_spread: u32, dice: u32) -> Vector {
 
 /// Three rows of a matrix, each with its translation last. The fourth row holds the power of two
 /// that the matrix was divided by to fit.
-fn transform(v: Vector, module: &Module<InitKind>) -> Vector {
-    let exponent = module.row(3)[0] as u32;
+fn transform(v: Vector, rows: &[Row; 4]) -> Vector {
+    let exponent = rows[3][0] as u32;
     [0, 1, 2].map(|axis| {
-        let row = module.row(axis);
+        let row = rows[axis];
         inner(xyz(row), v).wrapping_shl(exponent).wrapping_add(row[3])
     })
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{
-    ChildLink, EmitterHistory, Layer, Lineage, Position, Program, Tick, Trigger,
+    ChildLink, EmitterHistory, Layer, Lineage, Position, Program, Tick, Trigger, Values,
 };
 
 use crate::births::Birth;
@@ -51,10 +51,27 @@ impl Tracks {
     }
 
     /// For a lineage's particles that are born at the emitter.
-    pub fn source<'a>(&'a self, program: &'a Program, lineage: &'a Lineage) -> Source<'a> {
+    pub fn source<'a>(
+        &'a self,
+        program: &'a Program,
+        lineage: &'a Lineage,
+        values: Values<'a>,
+    ) -> Source<'a> {
         let Tracks { emitter, goal, poses, epoch } = self;
         let is_fated = lineage.is_fated(program);
-        Source { program, lineage, is_fated, origin: emitter, emitter, goal, poses, epoch: *epoch }
+        let tuning = values.motion().map(RangeInclusive::into_inner);
+        Source {
+            program,
+            lineage,
+            is_fated,
+            values,
+            tuning,
+            origin: emitter,
+            emitter,
+            goal,
+            poses,
+            epoch: *epoch,
+        }
     }
 }
 
@@ -64,6 +81,9 @@ pub(crate) struct Source<'a> {
     pub program: &'a Program,
     pub lineage: &'a Lineage,
     pub is_fated: bool,
+    pub values: Values<'a>,
+    /// The ticks outside which the values that modules read all rest.
+    pub tuning: Option<(Tick, Tick)>,
     /// Where they are born.
     pub origin: &'a Samples,
     pub emitter: &'a Samples,
@@ -173,7 +193,7 @@ fn emitter_velocity(source: &Source, frame: &Frame, tick: Tick, bits: u32, limit
 
 /// A particle at the moment when it is due.
 fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State {
-    let newborn = launch(layer, who.key);
+    let newborn = launch(layer, who.key, (source.values, who.born));
     let mut velocity = frame.orient(newborn.velocity);
     if let [share, limit @ (1..)] = newborn.carry {
         let carried = emitter_velocity(source, frame, who.born, layer.velocity_bits, limit);

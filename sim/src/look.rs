@@ -1,7 +1,7 @@
 //! What is derived when drawing. It uses floats, so it matches the shaders closely, not exactly.
 
 use glam::{Vec2, Vec3, Vec4};
-use sparkcast_protocol::{ColorKey, Flipbook, Look, RangeKey, Span, TICKS_PER_SECOND, Tint};
+use sparkcast_protocol::{ColorKey, Flipbook, Look, RangeKey, Span, TICKS_PER_SECOND, Tick, Tint};
 
 use crate::Particle;
 use crate::life::{Candidate, Identity, Source, descend};
@@ -93,12 +93,15 @@ fn deviation(look: &Look, key: u32, end: u32) -> Vec4 {
     (usual + color_on(&look.color_variance, end as f32) * (draws * 2.0 - 1.0)).saturate() - usual
 }
 
-/// What a particle's own colour is multiplied by for its ancestors' sake.
-pub(crate) fn inherited_color(source: &Source, (root, ordinal): Candidate) -> Vec3 {
+/// What a particle's own colour is multiplied by for its ancestors' sake, with the values on a tick.
+pub(crate) fn inherited_color(source: &Source, (root, ordinal): Candidate, tick: Tick) -> Vec3 {
     let (mut who, mut layer, mut inherited) = (Identity::from(root), source.layer(0), Vec3::ONE);
     for generation @ (link, child_layer, _) in source.line(ordinal) {
         inherited = match link.child.inherit_color {
-            true => inherited * color_at(&layer.look, who.key, 0.0).truncate(),
+            true => {
+                inherited
+                    * color_at(&source.values.look(&layer.look, tick), who.key, 0.0).truncate()
+            }
             false => Vec3::ONE,
         };
         (who, layer) = (descend(who, generation).unwrap_or(who), child_layer);

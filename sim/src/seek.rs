@@ -1,7 +1,7 @@
 //! Lists the births in a timeline that matter to one tick, with no state kept.
 
 use rayon::prelude::*;
-use sparkcast_protocol::{Edition, EmitterHistory, Layer, Tick, Timeline};
+use sparkcast_protocol::{Edition, EmitterHistory, Layer, Look, Tick, Timeline};
 
 use crate::Particle;
 use crate::births::{Birth, Births, Slot, manual};
@@ -32,6 +32,8 @@ pub(crate) struct Roots<'a, 'b> {
     pub history: &'a EmitterHistory,
     /// Of those descendants.
     pub layer: &'a Layer,
+    /// That layer's, on the scope's tick.
+    pub look: &'b Look,
     pub source: &'b Source<'b>,
     pub births: &'b [Birth],
     pub subset: Subset,
@@ -91,7 +93,7 @@ pub(crate) fn seek<'a>(
                 let layer = &program.layers[lineage.layer()];
                 let (emitter, edits) = (history.serial, edition.edits);
                 let family = Family { emitter, edits, lineage: place, burst: None };
-                let source = tracks.source(program, lineage);
+                let source = tracks.source(program, lineage, timeline.values(history, edition));
                 each_origin((history, edition, layer), (source, family), scope, &mut visit);
             }
         }
@@ -107,6 +109,7 @@ fn each_origin<'a>(
     let Source { program, lineage, .. } = source;
     let ticks = tick - lineage.reach(program) + 1..tick - lineage.gestation(program) + 1;
     let (root, afterlife) = (&program.layers[lineage.root], lineage.afterlife(program));
+    let look = &*source.values.look(&layer.look, tick);
     let subset = Subset::new(halvings, crowd(root), program, lineage);
     let (has_children, mut found) = (!lineage.links.is_empty(), Vec::new());
     let windows = Births::during(history, edition, (lineage.root, root), &ticks);
@@ -120,7 +123,7 @@ fn each_origin<'a>(
         let is_kept = |slot: &Slot| has_children || subset.keeps(slot.key);
         births.reborn_in(is_kept, &ticks, |it| keep(it, !has_children || subset.keeps(it.key)));
     }
-    visit(Roots { history, layer, source: &source, births: &found, subset, family });
+    visit(Roots { history, layer, look, source: &source, births: &found, subset, family });
 
     for burst in &edition.bursts {
         if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
@@ -130,7 +133,7 @@ fn each_origin<'a>(
             let births = manual(burst, lineage.root, root).filter(|it| subset.keeps(it.key));
             let births = &births.collect::<Vec<_>>();
             let family = Family { burst: Some(burst.seed), ..family };
-            visit(Roots { history, layer, source, births, subset, family });
+            visit(Roots { history, layer, look, source, births, subset, family });
         }
     }
 }

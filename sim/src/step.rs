@@ -8,7 +8,7 @@ use crate::fixed::{ONE, Vector, add, subtract};
 use crate::lanes::{ActorColumns, LANES, Lanes, Rules, carried_by_all, each_of, tick};
 use crate::life::{Candidate, Identity, Source};
 use crate::pose::{Frame, Pose};
-use crate::update::{State, prepare};
+use crate::update::{Bearer, State, prepare};
 
 /// One generation of a candidate's line: as it was when it was due, and after a run where that stopped.
 #[derive(Clone, Copy)]
@@ -49,27 +49,45 @@ impl Block {
         }
     }
 
-    /// Gives a lane to a newborn.
-    fn seat(&mut self, lane: usize, runner: &Runner, source: &Source, layer: &Layer) {
-        let (Runner { who, frame, state, .. }, mut gain) = (runner, ONE);
-        let clock = who.born.0.wrapping_sub(source.epoch.0) as u32;
-        self.lanes.set(lane, *state);
-        (self.lanes.clocks[lane], self.lanes.live) = (clock, self.lanes.live | 1 << lane);
-        if frame.is_local {
-            self.poses.resize(LANES, frame.pose);
+    /// Gives a lane to a particle as it is on a tick, and works out its modules.
+    fn seat(
+        &mut self,
+        lane: usize,
+        runner: &Runner,
+        (source, layer): (&Source, &Layer),
+        tick: Tick,
+    ) {
+        self.lanes.set(lane, runner.state);
+        self.lanes.clocks[lane] = tick.0.wrapping_sub(source.epoch.0) as u32;
+        self.lanes.live |= 1 << lane;
+        if runner.frame.is_local {
+            self.poses.resize(LANES, runner.frame.pose);
         }
+        self.prepare(lane, runner, (source, layer), tick);
+    }
+
+    fn prepare(
+        &mut self,
+        lane: usize,
+        runner: &Runner,
+        (source, layer): (&Source, &Layer),
+        tick: Tick,
+    ) {
+        let (Runner { who: Identity { key, born, life, .. }, ref frame, .. }, mut gain) =
+            (*runner, ONE);
+        let clock = born.0.wrapping_sub(source.epoch.0) as u32;
+        let bearer = Bearer { key, life, born, clock, frame, values: source.values };
         for (index, actors) in self.modules.iter_mut().enumerate() {
-            actors.set(lane, prepare(layer, index, (who.key, who.life), (frame, clock), &mut gain));
+            actors.set(lane, prepare(layer, index, &bearer, tick, &mut gain));
         }
     }
 
     /// Gives a lane to a particle, which goes on from where a run left it.
     pub fn resume(&mut self, lane: usize, runner: &Runner, source: &Source, layer: &Layer) {
-        self.seat(lane, runner, source, layer);
+        self.seat(lane, runner, (source, layer), runner.tick);
         let velocity = subtract(runner.state.velocity, self.carried(lane));
         self.lanes.set(lane, State { velocity, ..runner.state });
-        self.lanes.clocks[lane] = runner.tick.0.wrapping_sub(source.epoch.0) as u32;
-        self.follow(lane, &runner.frame, (source, layer), runner.tick);
+        self.follow(lane, runner, (source, layer), runner.tick);
     }
 
     /// A lane's state, with the whole of its motion as its velocity.
@@ -121,13 +139,19 @@ impl Block {
     pub fn follow(
         &mut self,
         lane: usize,
-        frame: &Frame,
+        runner: &Runner,
         (source, layer): (&Source, &Layer),
         tick: Tick,
     ) -> Tick {
-        let (mut last, mut frame) = (Tick::NEVER, *frame);
+        let (mut last, mut frame) = (Tick::NEVER, runner.frame);
+        if let Some((first, _)) = source.tuning.filter(|it| tick <= it.1) {
+            last = tick.max(first);
+            if tick > first {
+                self.prepare(lane, runner, (source, layer), tick);
+            }
+        }
         if let Some(pose) = self.poses.get_mut(lane) {
-            last = source.origin.rests_until(tick).min(source.poses.rests_until(tick));
+            last = last.min(source.origin.rests_until(tick)).min(source.poses.rests_until(tick));
             frame = source.local_frame(tick);
             *pose = frame.pose;
         }
@@ -160,7 +184,7 @@ pub(crate) fn run(runners: &mut [Runner], source: &Source, layer: &Layer, awaite
 /// The runners are all of one age at each step, and those with the most to go come first.
 fn run_abreast(runners: &mut [&mut Runner], source: &Source, layer: &Layer, block: &mut Block) {
     for (lane, runner) in runners.iter().enumerate() {
-        block.seat(lane, runner, source, layer);
+        block.seat(lane, runner, (source, layer), runner.who.born);
         block.lanes.spans[lane][0] = ONE - (i32::from(runner.who.phase) << 22);
     }
     // The last age at which each lane's aims hold, and the earliest of those.
@@ -168,12 +192,12 @@ fn run_abreast(runners: &mut [&mut Runner], source: &Source, layer: &Layer, bloc
     let (mut age, mut count) = (0, runners.len());
     while block.lanes.live != 0 {
         if age > first_stir {
-            for (lane, Runner { who, frame, .. }) in
+            for (lane, runner @ Runner { who, .. }) in
                 runners[..count].iter().map(|it| &**it).enumerate()
             {
                 if age > rests[lane] {
                     rests[lane] =
-                        block.follow(lane, frame, (source, layer), who.born + age) - who.born;
+                        block.follow(lane, runner, (source, layer), who.born + age) - who.born;
                 }
             }
             first_stir = rests[..count].iter().copied().fold(i64::MAX, i64::min);

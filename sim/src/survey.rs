@@ -35,8 +35,8 @@ impl<'a> Roots<'a, '_> {
         let scale = frame.pose.scale();
         let unit = (1u64 << layer.velocity_bits) as f64 / TICKS_PER_SECOND as f64;
         let velocity = frame.upright(particle.velocity).map(|axis| f64::from(axis) / unit * scale);
-        let dye = (inherited_color(self.source, (root, ordinal)), self.history.tint.at(tick));
-        let appearance = appearance(&layer.look, &particle, &frame.pose, dye);
+        let dye = (inherited_color(self.source, (root, ordinal), tick), self.history.tint.at(tick));
+        let appearance = appearance(self.look, &particle, &frame.pose, dye);
         let id = self.id_of((root, ordinal));
         Sighting { emitter: self.history, layer, id, particle, velocity, appearance }
     }

@@ -1,6 +1,6 @@
 //! The modules that run each tick. Their numbers are `[x, y, z, amount]`, drawn once.
 
-use sparkcast_protocol::{Layer, Module, Position, Row, Trait, UpdateKind, falloff};
+use sparkcast_protocol::{Layer, Module, Position, Row, Tick, Trait, UpdateKind, Values, falloff};
 
 use crate::fixed::{
     ONE, Vector, add, around, divide, inner, largest, magnitude, mul, outer, ratio, round_shift,
@@ -39,43 +39,51 @@ pub(crate) struct Actor<'a> {
     pub table: &'a [Row],
 }
 
-/// A layer's module for a newborn. `gain` is the share of a force that the layer's drag leaves. The
-/// drag itself, which comes before them all, sets it.
+/// What a particle's modules are worked out from.
+pub(crate) struct Bearer<'a> {
+    pub key: u32,
+    pub life: u32,
+    pub born: Tick,
+    /// The emitter's own count of that tick.
+    pub clock: u32,
+    pub frame: &'a Frame,
+    pub values: Values<'a>,
+}
+
+/// A layer's module for a particle, with the values on a tick. `gain` is the share of a force that the
+/// layer's drag leaves. The drag itself, which comes before them all, sets it.
 pub(crate) fn prepare<'a>(
     layer: &'a Layer,
     index: usize,
-    (key, life): (u32, u32),
-    (frame, clock): (&Frame, u32),
+    &Bearer { key, life, born, clock, frame, values }: &Bearer,
+    tick: Tick,
     gain: &mut i32,
 ) -> Actor<'a> {
     use UpdateKind::*;
     let module @ &Module { kind, .. } = &layer.update[index];
+    let (rows, newborn) = (values.rows_of(module, tick), || launch(layer, key, (values, born)));
     let first = stream::UPDATE + stream::PER_MODULE * index as u32;
-    let (mut numbers, mut aim) =
-        (draw_row(module.row(0), module.row(1), key, first), Aim::default());
-    let (mut shape, table) = if kind.is(Trait::Shaped) {
-        (module.row(2), &module.table[..])
-    } else {
-        Default::default()
-    };
+    let (mut numbers, mut aim) = (draw_row(rows[0], rows[1], key, first), Aim::default());
+    let (mut shape, table) =
+        if kind.is(Trait::Shaped) { (rows[2], &module.table[..]) } else { Default::default() };
     match kind {
         Drag => {
-            let damping = draw(module.row(0)[0], module.row(1)[0], hash(key, first + 3));
+            let damping = draw(rows[0][0], rows[1][0], hash(key, first + 3));
             *gain = ONE.wrapping_sub(damping);
         }
-        SpeedOverLife => (numbers, shape) = speed_ramp(launch(layer, key), numbers[3], life, clock),
+        SpeedOverLife => (numbers, shape) = speed_ramp(newborn(), numbers[3], life, clock),
         RadiusOverLife => {
             let shift = layer.velocity_bits - layer.position_bits;
-            numbers = radius_ramp(launch(layer, key), numbers[3], life, shift);
+            numbers = radius_ramp(newborn(), numbers[3], life, shift);
         }
         VelocityOverLife => {
             shape = [clock as i32, (((table.len() as u32 / 3 - 1) << 24) / life) as i32, 0, 0];
-            let heading = Some(launch(layer, key).heading).filter(|it| *it != [0; 3]);
+            let heading = Some(newborn().heading).filter(|it| *it != [0; 3]);
             aim.offset = frame.orient(heading.unwrap_or([ONE, 0, 0]));
         }
         Orbit => shape = orbit_turn(numbers[3]),
         // A solid is at its fourth row, unless its table holds a place in the world.
-        _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(module.row(3)),
+        _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(rows[3]),
         _ if kind.is(Trait::Solid) => {
             let axis =
                 |i: usize| (i64::from(module.entry(0)[i]) << 24) + i64::from(module.entry(1)[i]);

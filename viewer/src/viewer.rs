@@ -85,7 +85,9 @@ impl Viewer {
             Event::Created { emitter, .. } | Event::Edited { emitter, .. } => {
                 reprogrammed = Some(emitter)
             }
-            Event::Tinted { .. } => self.simulation.refresh(),
+            Event::Tinted { .. } | Event::Tuned { .. } | Event::Faded { .. } => {
+                self.simulation.refresh()
+            }
             Event::Forgotten { tick, .. } | Event::Outlived { tick, .. } if tick > self.awaited => {
                 return None;
             }

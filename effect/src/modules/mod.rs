@@ -87,7 +87,7 @@ impl<Kind: Copy> Draft<Kind> {
     }
 
     pub fn encode(&self, scales: Scales) -> Module<Kind> {
-        Module { kind: self.kind, rows: (self.rows)(scales), table: (self.table)(scales) }
+        Module::new(self.kind, (self.rows)(scales), (self.table)(scales))
     }
 }
 

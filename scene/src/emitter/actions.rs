@@ -4,31 +4,32 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
-use sparkcast_json::unknown;
+use sparkcast_json::{FieldError, unknown};
 use sparkcast_protocol::{Burst, Event, Position, Tick};
 
+use super::params::Retuned;
 use super::{Emitter, Ending};
 use crate::budget::Cost;
 use crate::stream::Stream;
 use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal};
 
-/// Sets a cost aside in the scene's budget, or refuses.
-pub(super) type Reserve<'a> = &'a mut dyn FnMut(Cost) -> Result<(), Refusal>;
+/// Sets a cost aside in the scene's budget in place of another, or refuses.
+pub(super) type Reserve<'a> = &'a mut dyn FnMut(Cost, Cost) -> Result<(), Refusal>;
 
 impl Emitter {
     pub fn check_labels(labels: &Labels) -> Result<(), Refusal> {
         match labels.len() {
             ..=MAX_LABELS => Ok(()),
-            count => Err(Refusal::Field {
-                field: "labels",
-                message: format!("an emitter may have {MAX_LABELS} labels, not {count}"),
-            }),
+            count => Err(Refusal::Invalid(FieldError::new(
+                "/labels",
+                format!("an emitter may have {MAX_LABELS} labels, not {count}"),
+            ))),
         }
     }
 
     pub fn act(
         &mut self,
-        action: Action,
+        (action, retuned): (Action, Option<Retuned>),
         tick: Tick,
         stream: &mut Stream,
         reserve: Reserve,
@@ -42,7 +43,7 @@ impl Emitter {
             Action::Update(mut update) => {
                 let labels =
                     self.merged_labels(update.drop_labels, mem::take(&mut update.labels))?;
-                self.steer(&update, tick, stream, reserve)?;
+                self.steer(&update, retuned, tick, stream, reserve)?;
                 self.labels = labels;
                 self.custody.is_shared = update.shared.unwrap_or(self.custody.is_shared);
             }
@@ -100,14 +101,14 @@ impl Emitter {
         let names = || self.compiled.program.layers.iter().map(|layer| layer.name.as_str());
         let find = |name| {
             let absent =
-                || Refusal::Field { field: "layer", message: unknown("layer", name, names()) };
+                || Refusal::Invalid(FieldError::new("/layer", unknown("layer", name, names())));
             names().position(|known| known == name).ok_or_else(absent)
         };
         let layer = layer.map(find).transpose()?;
         let burst =
             Burst { tick, seed: self.scheduler.burst_seed(self.bursts), count, layer, position };
         let cost = Cost::of_burst(&self.compiled, self.usage, &burst);
-        reserve(cost)?;
+        reserve(cost, Cost::default())?;
         self.holdings.hold(cost, tick + self.compiled.reach());
         self.bursts = self.bursts.wrapping_add(1);
         stream.publish(Event::Burst { emitter: self.serial, burst });
@@ -126,7 +127,7 @@ impl Emitter {
     fn resume(&mut self, tick: Tick, stream: &mut Stream, reserve: Reserve) -> Result<(), Refusal> {
         let Some(paused_at) = self.paused_at else { return Ok(()) };
         let cost = Cost::of_resuming(&self.compiled, self.usage);
-        reserve(cost)?;
+        reserve(cost, Cost::default())?;
         self.holdings.hold(cost, tick + self.compiled.reach());
         self.paused_at = None;
         self.zero = self.zero + (tick - paused_at);

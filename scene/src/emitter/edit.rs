@@ -9,7 +9,8 @@ use super::{ANNOUNCED_AHEAD, Emitter};
 use crate::budget::{Cost, Ledger};
 use crate::scheduler::Scheduler;
 use crate::stream::Stream;
-use crate::{EmitterState, NoticeKind, Refusal};
+use crate::usage::Usage;
+use crate::{EmitterState, NoticeKind, Refusal, Update};
 
 impl Emitter {
     pub fn can_change(&self, tick: Tick) -> bool {
@@ -24,20 +25,49 @@ impl Emitter {
         stream: &mut Stream,
         (ledger, budget): (&mut Ledger, u32),
     ) -> Result<(), Refusal> {
-        let before = self.holdings.standing();
-        let standing = Cost::of_emitter(&compiled, self.usage);
-        let leftover = Cost::of_leftovers(&self.compiled, self.usage, tick - self.edited)
-            .with_tracks(self.usage, self.compiled.reach());
-        ledger.exchange(before, standing + leftover, budget)?;
+        let (standing, leftover) = self.cost_of_edition(&compiled, self.usage, tick);
+        ledger.exchange(self.holdings.standing(), standing + leftover, budget)?;
+        self.begin_edition(compiled, (standing, leftover), tick, stream);
+        Ok(())
+    }
+
+    /// What it would hold from then on, and for the particles that it has.
+    pub(super) fn cost_of_edition(
+        &self,
+        next: &Compiled,
+        usage: Usage,
+        tick: Tick,
+    ) -> (Cost, Cost) {
+        let leftover = Cost::of_leftovers(&self.compiled, usage, tick - self.edited);
+        let standing = Cost::of_emitter(next, usage);
+        // Editions of one program are all drawn from the same samples.
+        match next.hash == self.compiled.hash && next.reach() >= self.compiled.reach() {
+            true => (standing.with_tracks(usage, next.reach()), leftover),
+            false => (standing, leftover.with_tracks(usage, self.compiled.reach())),
+        }
+    }
+
+    pub(super) fn begin_edition(
+        &mut self,
+        compiled: Arc<Compiled>,
+        (standing, leftover): (Cost, Cost),
+        tick: Tick,
+        stream: &mut Stream,
+    ) {
         self.holdings.stand(standing);
         self.holdings.hold(leftover, tick + self.compiled.reach());
 
+        let (emitter, program, is_step) =
+            (self.serial, compiled.hash.clone(), compiled.hash == self.compiled.hash);
+        let mut editions =
+            stream.timeline.emitter(emitter).into_iter().flat_map(|it| it.editions());
+        let is_known = editions.any(|it| it.program == program);
+        drop(editions);
+        let mut tuning = compiled.tuning.clone();
+        tuning.values.retain(|_| !is_known);
         stream.introduce(&compiled);
-        stream.publish(Event::Edited {
-            emitter: self.serial,
-            tick,
-            program: compiled.hash.clone(),
-        });
+        stream.publish(Event::Edited { emitter, tick, program, tuning });
+        let is_rescheduled = compiled.schedule != self.compiled.schedule;
         let prewarm = |compiled: &Compiled| i64::from(compiled.schedule.prewarm);
         self.zero = self.zero + prewarm(&self.compiled) - prewarm(&compiled);
         self.edited = if tick <= self.start { self.zero } else { tick };
@@ -46,8 +76,13 @@ impl Emitter {
         if self.is_running() {
             self.run_from(tick, stream);
         }
-        self.notify(NoticeKind::Edited, tick, stream);
-        Ok(())
+        if !is_step {
+            let all = (0..self.compiled.template.values.len()).filter(|_| is_known);
+            self.tune(&Vec::from_iter(all), &Update::default(), tick, stream);
+        }
+        if !is_step || is_rescheduled {
+            self.notify(NoticeKind::Edited, tick, stream);
+        }
     }
 
     /// Drops the editions that no tick in the history needs. Returns when the next one can go.

@@ -1,5 +1,6 @@
 //! Stops an emitter that nobody renews.
 
+use sparkcast_json::FieldError;
 use sparkcast_protocol::Tick;
 
 use super::Emitter;
@@ -14,9 +15,8 @@ impl Emitter {
         lease: Option<u32>,
         is_connection: bool,
     ) -> Result<(), Refusal> {
-        let refuse = |why| Refusal::Field {
-            field: "lease",
-            message: format!("emitter \"{}\" {why}", self.id),
+        let refuse = |why| {
+            Refusal::Invalid(FieldError::new("/lease", format!("emitter \"{}\" {why}", self.id)))
         };
         if !self.can_change(tick) {
             return Err(Refusal::Expired(self.id.clone()));

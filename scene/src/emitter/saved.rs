@@ -51,6 +51,7 @@ impl Emitter {
                 anchor: history.anchor.clone(),
                 current: Edition {
                     program: history.current.program.clone(),
+                    steps: history.current.steps.clone(),
                     windows: Windows(windows.copied().collect()),
                     bursts: history.current.bursts.clone(),
                     handovers: history.current.handovers.clone(),
@@ -63,6 +64,8 @@ impl Emitter {
                 scale: history.scale.clone(),
                 intensity: history.intensity.clone(),
                 tint: history.tint.clone(),
+                values: history.values.clone(),
+                visible_within: history.visible_within,
                 cleared: history.cleared,
             },
             recipe: Recipe::of(&self.compiled, programs),

@@ -4,6 +4,7 @@ use sparkcast_protocol::{Event, Glides, Key, Tick, Timeline, Tint, Track};
 
 use super::Emitter;
 use super::actions::Reserve;
+use super::params::Retuned;
 use crate::budget::{Cost, Ledger};
 use crate::stream::Stream;
 use crate::usage::Usage;
@@ -12,7 +13,12 @@ use crate::{Refusal, Update};
 /// The longest that a move glides to bridge a gap. After a longer one the emitter had stood still.
 const LONGEST_BRIDGE: i64 = 12;
 
-fn key<V: Glides>(track: &Track<V>, to: Option<V>, tick: Tick, update: &Update) -> Option<Key<V>> {
+pub(super) fn key<V: Glides>(
+    track: &Track<V>,
+    to: Option<V>,
+    tick: Tick,
+    update: &Update,
+) -> Option<Key<V>> {
     let gap = || track.last_key_before(tick).map_or(LONGEST_BRIDGE, |last| tick - last);
     let glide = if update.bridges_gap { gap().min(LONGEST_BRIDGE) as u32 } else { update.glide };
     // A glide would replace a jump on the same tick, and leave a trail along all of it.
@@ -49,7 +55,8 @@ impl Emitter {
         let Some(history) = timeline.emitter(self.serial).filter(|_| has_particles) else {
             return Tick::NEVER;
         };
-        let usage = Usage::of(history, open, self.compiled.reach(), self.edited);
+        let values = timeline.values(history, &history.current);
+        let usage = Usage::of((history, values), open, self.compiled.reach(), self.edited);
         let standing = self.cost_of(usage);
         ledger.replace(self.holdings.standing(), standing);
         self.holdings.stand(standing);
@@ -69,22 +76,35 @@ impl Emitter {
     pub(super) fn steer(
         &mut self,
         update: &Update,
+        retuned: Option<Retuned>,
         tick: Tick,
         stream: &mut Stream,
         reserve: Reserve,
     ) -> Result<(), Refusal> {
         let emitter = self.serial;
         let Some(history) = stream.timeline.emitter(emitter) else { return Ok(()) };
-        let usage = self.usage.after(update);
-        let more = self.cost_of(usage) - self.holdings.standing();
+        let next = retuned.as_ref().map_or(&self.compiled, |it| &it.compiled).clone();
+        let tuned = if retuned.is_some() { self.changed_values(&next) } else { Vec::new() };
+        let usage = self.usage.after(update).after_tuning(&tuned, &next.template);
+        let is_edition = (&next.hash, &next.tuning.steps, next.schedule)
+            != (&self.compiled.hash, &self.compiled.tuning.steps, self.compiled.schedule);
+        // One that has expired makes no more particles, and the last ones still follow its values.
+        if is_edition && !self.can_change(tick) {
+            return Err(Refusal::Expired(self.id.clone()));
+        }
+        let before = self.holdings.standing();
+        let (standing, leftover) = match is_edition {
+            true => self.cost_of_edition(&next, usage, tick),
+            false => (before + (self.cost_of(usage) - before), Cost::default()),
+        };
         // A local layer's particles grow with their emitter, those of past bursts too.
         let is_local = || self.compiled.program.layers.iter().any(|layer| layer.is_local);
         let grown = match usage.area() > self.usage.area() && is_local() {
             true => self.holdings.growth(usage),
             false => Vec::new(),
         };
-        reserve(more + grown.iter().map(|it| it.1).sum())?;
-        self.holdings.hold(more, Tick::NEVER);
+        reserve(standing + leftover + grown.iter().map(|it| it.1).sum(), before)?;
+        self.holdings.stand(standing);
         grown.into_iter().for_each(|(until, cost)| self.holdings.hold(cost, until));
         self.usage = usage;
 
@@ -105,6 +125,17 @@ impl Emitter {
             .map_or_else(Vec::new, |key| tint_keys(&history.tint, key, tick));
         let tinted = tints.into_iter().map(|key| Event::Tinted { emitter, key });
         events.into_iter().flatten().chain(tinted).for_each(|event| stream.publish(event));
+        if let Some(distance) = update.visible_within {
+            let visible_within = Some(distance).filter(|&it| it > 0.0);
+            stream.publish(Event::Faded { emitter, visible_within });
+        }
+
+        self.overrides = retuned.map(|it| it.overrides).or(self.overrides.take());
+        match is_edition {
+            true => self.begin_edition(next, (standing, leftover), tick, stream),
+            false => self.compiled = next,
+        }
+        self.tune(&tuned, update, tick, stream);
         Ok(())
     }
 }

@@ -87,9 +87,7 @@ impl From<&Refusal> for Reason {
             Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
                 (Kind::OverBudget, Some(*what))
             }
-            Refusal::Field { field, message } => {
-                return FieldError::new(format!("/{field}"), message).into();
-            }
+            Refusal::Invalid(error) => return error.clone().into(),
         };
         Reason { kind, detail: refusal.to_string(), pointer: String::new(), limit }
     }

@@ -10,17 +10,18 @@ use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
 
 use super::schema::{name_schema, object};
 use super::setup::{changes, position, setup, vector_schema, with_setup};
+use crate::spec::kept;
 use crate::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 
 /// The most bytes in the name of a player.
 pub const MAX_SUBJECT_BYTES: usize = 128;
 const MAX_LABEL_KEY_BYTES: usize = 64;
 const MAX_LABEL_BYTES: usize = 256;
-const MAX_OVERRIDE_BYTES: usize = 8 << 10;
 /// In seconds.
 const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;
 const LEASES: std::ops::RangeInclusive<f64> = 0.1..=86_400.0;
+const DISTANCES: std::ops::RangeInclusive<f64> = 0.001..=1e9;
 
 pub fn seconds_schema(description: &str, most: f64) -> Value {
     json!({ "type": "number", "minimum": 0, "maximum": most, "description": description })
@@ -28,6 +29,10 @@ pub fn seconds_schema(description: &str, most: f64) -> Value {
 
 fn lease_schema(description: &str) -> Value {
     json!({ "type": "number", "minimum": LEASES.start(), "maximum": LEASES.end(), "description": description })
+}
+
+fn distance_schema() -> Value {
+    json!({ "type": "number", "minimum": DISTANCES.start(), "maximum": DISTANCES.end(), "description": "The distance from a camera at which it has faded out. Default: none" })
 }
 
 fn shared_schema() -> Value {
@@ -61,6 +66,7 @@ pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
         "lease": lease_schema("Seconds after which it stops, unless it is renewed"),
         "owner": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "For an admin: the subject of the player who may change it" },
         "shared": shared_schema(),
+        "visible_within": distance_schema(),
     });
     object(
         with_setup(with_start(fields)),
@@ -72,8 +78,10 @@ pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
 pub static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "glide": seconds_schema("Seconds that the changes take. A move then leaves a trail. Default: a jump", MAX_GLIDE),
+        "params": { "type": "object", "description": "Merged into the values of its effect's parameters" },
         "labels": labels_schema("Merged into its labels"),
         "shared": shared_schema(),
+        "visible_within": distance_schema(),
     });
     object(with_setup(fields), &[], json!({ "position": [4, 1], "glide": 0.5 }))
 });
@@ -92,11 +100,10 @@ pub static RENEWAL: LazyLock<Value> = LazyLock::new(|| {
     object(fields, &[], json!({ "lease": 30 }))
 });
 
-/// `compile` is given the `effect` field, the overrides, and for a stored effect what the emitter
-/// keeps of those.
+/// `compile` is given the `effect` field, the overrides, and what the emitter keeps of those.
 pub fn spec(
     fields: &Object,
-    compile: impl FnOnce(&Node, &Overrides, Option<Arc<str>>) -> Result<Arc<Compiled>>,
+    compile: impl FnOnce(&Node, &Overrides, &Arc<str>) -> Result<Arc<Compiled>>,
 ) -> Result<EmitterSpec> {
     let given = fields.required("effect")?;
     let name = given.value().as_str();
@@ -105,17 +112,18 @@ pub fn spec(
     }
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
-    let kept = name.map(|_| kept(fields.node(), &overrides)).transpose()?;
+    let kept = kept(&overrides, fields.node().pointer())?;
     Ok(EmitterSpec {
-        compiled: compile(&given, &overrides, kept.clone())?,
+        compiled: compile(&given, &overrides, &kept)?,
         effect: name.map(str::to_owned),
-        overrides: kept,
+        overrides: Some(kept),
         seed: seed(fields)?,
         setup: setup(fields)?,
         labels: labels.into_iter().filter_map(|(key, value)| Some((key, value?))).collect(),
         start: start(fields)?,
         digest: None,
         anchor: fields.optional("anchor", Node::name)?.map(str::to_owned),
+        visible_within: visible_within(fields)?,
         custody: Custody {
             owner: fields.optional("owner", subject)?,
             lease: lease(fields)?,
@@ -125,29 +133,26 @@ pub fn spec(
     })
 }
 
-/// What an emitter keeps, to be compiled again when its effect is edited.
-fn kept(body: &Node, Overrides { params, schedule }: &Overrides) -> Result<Arc<str>> {
-    let given = [("params", params), ("schedule", schedule)];
-    let given =
-        given.into_iter().filter_map(|(key, node)| Some((key, node.as_ref()?.value().clone())));
-    match Value::from_iter(given).to_string() {
-        text if text.len() <= MAX_OVERRIDE_BYTES => Ok(text.into()),
-        _ => Err(params.as_ref().unwrap_or(body).error(format!(
-            "\"params\" and \"schedule\" may have {MAX_OVERRIDE_BYTES} bytes together"
-        ))),
-    }
-}
-
 /// A merge patch: what is `null` goes back to its default.
 pub fn update(fields: &Object) -> Result<Update> {
-    let body = fields.node();
+    let (body, params) = (fields.node(), fields.get("params")?);
+    fields.optional("params", Node::any_object)?;
+    kept(&Overrides { params: params.clone(), schedule: None }, body.pointer())?;
+    let distance = visible_within(fields)?.unwrap_or(0.0);
     Ok(Update {
+        drop_params: body.value().get("params").is_some_and(Value::is_null),
+        params: params.and_then(|it| it.value().as_object().cloned()).unwrap_or_default(),
+        visible_within: body.value().get("visible_within").map(|_| distance),
         glide: fields.optional("glide", |glide| ticks(glide, MAX_GLIDE))?.unwrap_or(0),
         drop_labels: body.value().get("labels").is_some_and(Value::is_null),
         labels: fields.optional("labels", labels)?.unwrap_or_default(),
         shared: body.value().get("shared").map(|_| fields.flag("shared")).transpose()?,
         ..changes(body)?
     })
+}
+
+fn visible_within(fields: &Object) -> Result<Option<f32>> {
+    fields.optional("visible_within", |it| Ok(it.number(DISTANCES)? as f32))
 }
 
 pub fn burst(fields: &Object) -> Result<Action> {

@@ -67,8 +67,9 @@ fn schema((name, verb): (&str, Verb)) -> Value {
         Verb::Cancel => (&clearing, named, &["id"]),
     };
     let fields = [own, &extra].into_iter().filter_map(Value::as_object).flatten();
-    let fields = fields
-        .filter(|(key, _)| verb != Verb::Move || !["labels", "shared"].contains(&key.as_str()));
+    let fields = fields.filter(|(key, _)| {
+        verb != Verb::Move || !["labels", "shared", "visible_within"].contains(&key.as_str())
+    });
     let mut fields: Value = fields.map(|(key, field)| (key.clone(), field.clone())).collect();
     fields["type"] = json!({ "type": "string", "const": name });
     let required = [&["type"], required].concat();

@@ -100,13 +100,14 @@ impl Scene {
     /// The scene as it is now.
     pub fn checkpoint(&mut self) -> Checkpoint {
         let earliest = self.timeline().earliest();
-        let mut programs = Programs::new();
+        let (mut programs, mut replaced) = (Programs::new(), Programs::new());
         let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
         let Ok(runs) = self.runs.all().map(|run| run.clone().map_effect(&mut name)).collect();
         let save = |history: &EmitterHistory| {
             for hash in history.replaced.iter().map(|edition| &edition.program) {
-                programs
-                    .extend(self.stream.timeline.held(hash).map(|it| (hash.clone(), it.clone())));
+                // The timeline's copy has no origin, so it must not take the place of one that has.
+                let held = self.stream.timeline.held(hash);
+                replaced.extend(held.map(|it| (hash.clone(), it.clone())));
             }
             Some(self.emitters.get(&history.serial)?.0.save(history, &mut programs))
         };
@@ -120,7 +121,7 @@ impl Scene {
             earliest,
             serials_used: self.serials_used,
             emitters: self.stream.timeline.emitters().filter_map(save).collect(),
-            programs,
+            programs: replaced.into_iter().chain(programs).collect(),
             receipts: self.receipts.clone(),
             runs,
             cooldowns: self.cooldowns.clone(),

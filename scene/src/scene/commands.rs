@@ -1,10 +1,12 @@
 //! What each command does to a scene. Each checks all that could refuse it before changing anything.
 
-use sparkcast_protocol::{EmitterSerial, Event};
+use std::collections::BTreeMap;
+
+use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND};
 
 use super::{Existence, Scene};
 use crate::budget::{Cost, within};
-use crate::emitter::Emitter;
+use crate::emitter::{Emitter, Retuned};
 use crate::quota::Share;
 use crate::usage::Usage;
 use crate::{
@@ -181,18 +183,32 @@ impl Scene {
         let relabels = matches!(&action, Action::Update(update) if update.relabels());
         let action = if self.settings.stage.y_down { action.flipped() } else { action };
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
-            let mut reserve = |cost| {
-                self.quotas.allow(payer.as_deref(), &Share::of_cost(cost), &self.ledger.limits)?;
-                self.ledger.reserve(cost, self.settings.budget)
+            let retuned = match &action {
+                Action::Update(update) => emitter.retuned(update)?,
+                _ => None,
+            };
+            let mut textures = BTreeMap::new();
+            if let Some(Retuned { compiled, .. }) = &retuned {
+                let life = compiled.program.layers.iter().map(|it| it.lives().high()).max();
+                let seconds = u64::from(life.unwrap_or(0)).div_ceil(TICKS_PER_SECOND as u64);
+                within("life_seconds", seconds, self.ledger.limits.life_seconds)?;
+                textures = player.map(|_| compiled.texture_pixels()).unwrap_or_default();
+            }
+            let mut reserve = |new: Cost, old: Cost| {
+                let share = Share::of_change(new - old, &textures);
+                self.quotas.allow(payer.as_deref(), &share, &self.ledger.limits)?;
+                self.ledger.exchange(old, new, self.settings.budget)
             };
             if relabels {
                 self.index.remove(emitter);
             }
-            let acted = emitter.act(action, self.open, &mut self.stream, &mut reserve);
+            let acted = emitter.act((action, retuned), self.open, &mut self.stream, &mut reserve);
             if relabels {
                 self.index.add(emitter);
             }
             acted?;
+            emitter.custody.textures.extend(textures);
+            self.reporters.extend(emitter.compiled.program.reports().then_some(serial));
         }
         self.attend(serial);
         Ok(self.view(serial))

@@ -1,13 +1,13 @@
 //! Begins and cancels runs, and gives their cues.
 
-use sparkcast_protocol::{Program, TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
 
 use super::Scene;
 use crate::budget::within;
 use crate::runs::Run;
 use crate::{
-    About, Command, Cue, EmitterView, Notice, NoticeKind, Outcome, RUN_LABEL, Refusal, RunView,
-    Selector, Start,
+    About, Action, Command, Cue, EmitterView, Notice, NoticeKind, Outcome, RUN_LABEL, Refusal,
+    RunView, Selector, Start,
 };
 
 pub(super) fn made_by_run(id: &str) -> Selector {
@@ -20,11 +20,14 @@ impl Scene {
         self.runs.all().map(Run::view)
     }
 
-    /// The programs that those cues will start.
-    pub(super) fn cued_programs(&self) -> impl Iterator<Item = &Program> {
-        self.runs.all().flat_map(|run| &run.cues).filter_map(|cue| match &cue.command {
-            Command::Create(_, spec) => Some(&*spec.compiled.program),
-            _ => None,
+    /// The stored textures that those cues will draw with.
+    pub(super) fn cued_textures(&self) -> impl Iterator<Item = &TextureHash> {
+        self.runs.all().flat_map(|run| &run.cues).flat_map(|cue| match &cue.command {
+            Command::Create(_, spec) => spec.compiled.program.textures().collect(),
+            Command::Change(_, Action::Update(it)) => {
+                it.textures.values().map(|it| &it.hash).collect()
+            }
+            _ => Vec::new(),
         })
     }
 

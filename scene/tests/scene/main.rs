@@ -10,6 +10,7 @@ mod leaks;
 mod looks;
 mod models;
 mod outages;
+mod params;
 mod physics;
 mod players;
 mod populations;

@@ -138,7 +138,9 @@ fn a_lease_also_runs_out_while_paused_and_cannot_be_renewed_where_there_is_none(
     assert!(rig.go(59).state().is_some() && rig.go(60).state().is_none());
     rig.create("it", spec(built_in("embers"))).unwrap();
     let mut renew = |selector| rig.submit(Command::Renew { selector, lease: None });
-    assert!(matches!(renew(Selector::Id(id("it"))), Err(Refusal::Field { field: "lease", .. })));
+    assert!(
+        matches!(renew(Selector::Id(id("it"))), Err(Refusal::Invalid(it)) if it.pointer == "/lease")
+    );
     assert_eq!(renew(Selector::Labelled(Vec::new())).unwrap().emitters, []);
 }
 

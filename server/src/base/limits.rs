@@ -123,6 +123,7 @@ impl Limits {
     pub(crate) fn of_scene(&self) -> SceneLimits {
         SceneLimits {
             particles: self.particles.value,
+            life_seconds: self.life_seconds.value,
             replay_steps: self.replay_steps.value,
             emitters: self.emitters.value,
             windows: self.windows.value,

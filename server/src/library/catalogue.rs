@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::{Compiled, Effect, Image, Overrides, Textures, gallery};
-use sparkcast_json::{self as json, Node};
+use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_json::Node;
 use tokio::time::Instant;
 
 use super::shows_and_triggers::ShowsAndTriggers;
@@ -31,14 +31,9 @@ impl EffectEntry {
         }
     }
 
-    pub fn compile(
-        &self,
-        overrides: &Overrides,
-        images: &Textures,
-        pointer: &str,
-    ) -> json::Result<Arc<Compiled>> {
-        let images = if self.is_built_in { images.for_gallery() } else { Cow::Borrowed(images) };
-        self.effect.compile_with(overrides, &images, pointer)
+    /// Those of the stored pictures that it can be given.
+    pub fn textures<'a>(&self, images: &'a Textures) -> Cow<'a, Textures> {
+        if self.is_built_in { images.for_gallery() } else { Cow::Borrowed(images) }
     }
 
     fn read(definition: &str, images: &Textures) -> Result<EffectEntry, Cause> {

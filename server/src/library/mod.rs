@@ -5,16 +5,16 @@ mod editor;
 mod shows_and_triggers;
 mod tickets;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::RwLock;
-use sparkcast_effect::{Effect, Textures};
+use serde_json::Value;
+use sparkcast_effect::{Effect, Overrides, Textures};
 use sparkcast_json::{self as json, Object, unknown};
-use sparkcast_protocol::{Program, TextureHash};
 use sparkcast_scene::EmitterSpec;
 use sparkcast_scene::requests::emitters;
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -35,7 +35,7 @@ pub(crate) struct Library {
     pub catalogue: Arc<RwLock<Catalogue>>,
     /// By the library's revision, the effect's name and the overrides. Compiling would otherwise be most
     /// of the time and the memory that a one-shot effect takes.
-    compilations: Compilations<(u64, String, Arc<str>)>,
+    compilations: Compilations<(u64, String, String)>,
     /// Whether running emitters have missed a change. A cluster keeps that in its log.
     pub owes_edits: AtomicBool,
     tickets: Tickets,
@@ -77,24 +77,36 @@ impl Library {
     pub fn spec(&self, fields: &Object) -> json::Result<EmitterSpec> {
         let (revision, images) = (self.revision(), self.images());
         emitters::spec(fields, |given, overrides, kept| {
-            let Some((name, kept)) = given.value().as_str().zip(kept) else {
+            let Some(name) = given.value().as_str() else {
                 let effect = Effect::read_with(given, &images)?;
                 return effect.compile_with(overrides, &images, given.pointer());
             };
             let stored = self.effect(name).map_err(|absent| given.error(absent))?;
-            let compile = || stored.compile(overrides, &images, given.pointer());
-            self.compilations.get_or_make((revision, name.to_owned(), kept), compile)
+            let (plain, images) = (stored.effect.compiled(), stored.textures(&images));
+            let all = kept.parse().map_err(json::invalid)?;
+            // Each stage is kept, and adds to the last: what is compiled in, then numbers, then colours.
+            let mut made = (plain.clone(), Value::Null);
+            for next in [false, true].map(|with_numbers| plain.shared_part(&all, with_numbers)) {
+                let [before, after] = [&made.1, &next].map(Overrides::of);
+                let compile = || match plain.template.origin {
+                    Some(_) => made.0.retune(&before, &after, &images, "").map(Arc::new),
+                    None => stored.effect.compile_with(&after, &images, ""),
+                };
+                match self
+                    .compilations
+                    .get_or_make((revision, name.to_owned(), next.to_string()), compile)
+                {
+                    Ok(compiled) if next == all => return Ok(compiled),
+                    Ok(compiled) => made = (compiled, next),
+                    Err(_) => {
+                        return stored.effect.compile_with(overrides, &images, given.pointer());
+                    }
+                }
+            }
+            made.0
+                .retune(&Overrides::of(&made.1), overrides, &images, given.pointer())
+                .map(Arc::new)
         })
-    }
-
-    /// The size of each stored texture that a program draws with.
-    pub fn pixels_of(&self, program: &Program) -> BTreeMap<TextureHash, u64> {
-        let images = self.images();
-        let size = |hash: &TextureHash| {
-            let image = images.0.values().find(|image| image.hash == *hash)?;
-            Some((hash.clone(), u64::from(image.width) * u64::from(image.height)))
-        };
-        program.textures().filter_map(size).collect()
     }
 
     /// To be taken before a command is read, and held until it has reached its scene.

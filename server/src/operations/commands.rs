@@ -52,6 +52,7 @@ type Asked<'a> = (usize, Node<'a>);
 impl InScene {
     /// Sends a command to a scene that exists.
     pub async fn send(&self, command: Command, retry: Option<Retry>) -> Result<Outcome> {
+        let command = command.with_textures(&self.app.library.images());
         match self.first_outcome(retry.as_ref()) {
             Some(outcome) => outcome,
             None => submit(self.app.existing(&self.scene)?, self.wrap(retry, command)).await,

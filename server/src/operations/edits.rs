@@ -11,7 +11,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use sparkcast_effect::{Compiled, Overrides};
-use sparkcast_json::Node;
 use sparkcast_scene::{Command, EmitterId, Scene};
 
 use super::app::{App, check_limits, submit};
@@ -121,8 +120,8 @@ fn subscribers(host: &Host, only: Option<&str>) -> Alike {
 fn recompile(app: &App, effect: &str, overrides: &str) -> Result<Arc<Compiled>> {
     let stored = app.library.effect(effect).map_err(Problem::not_found)?;
     let given: Value = sparkcast_json::parse(overrides.as_bytes())?;
-    let fields = Node::root(&given).any_object()?;
-    let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
-    let compiled = stored.compile(&overrides, &app.library.images(), "")?;
+    let images = app.library.images();
+    let compiled =
+        stored.effect.compile_with(&Overrides::of(&given), &stored.textures(&images), "")?;
     check_limits(&compiled, &app.services.limits, "").map(|()| compiled)
 }

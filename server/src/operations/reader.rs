@@ -85,7 +85,7 @@ impl CommandReader {
         match requests::read(verb, &fields)? {
             Asked::Spawn(id) => self.spawn(app, id, &fields),
             Asked::Run => read_run(app, &fields),
-            Asked::Ready(command) => Ok(command),
+            Asked::Ready(command) => Ok(command.with_textures(&app.library.images())),
         }
     }
 
@@ -108,7 +108,7 @@ impl CommandReader {
         }
         let mut spec = app.library.spec(fields)?;
         if self.player.is_some() {
-            spec.custody.textures = app.library.pixels_of(&spec.compiled.program);
+            spec.custody.textures = app.library.images().pixels_in(&spec.compiled.program);
         }
         check_limits(&spec.compiled, &app.services.limits, effect.pointer())?;
         if let Some((tie, lease)) = self.tie.clone() {

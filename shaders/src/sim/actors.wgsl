@@ -39,24 +39,20 @@ fn update_kind(motion: Motion, index: u32, ancestor_kinds: u32) -> Kind {
     return Kind(bit, select(bit, ancestor_kinds, motion.is_ancestor));
 }
 
-fn prepare_at(motion: Motion, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
-    return prepare(motion.layer, index, update_kind(motion, index, ancestor_kinds), who, newborn, frame, gain);
+fn prepare_at(motion: Motion, values: i32, index: u32, ancestor_kinds: u32, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
+    return prepare(motion.layer, values, index, update_kind(motion, index, ancestor_kinds), who, newborn, frame, gain);
 }
 
-fn prepare_all(motion: Motion, who: Identity, frame: Frame) -> Actors {
-    var newborn: Launch;
-    if HAS_RECALLS_BIRTH {
-        newborn = launch(motion.layer, who.key);
-    }
+fn prepare_all(motion: Motion, values: i32, who: Identity, newborn: Launch, frame: Frame) -> Actors {
     var actors: Actors;
-    if MAX_UPDATES > 0u { actors[0] = prepare_at(motion, 0u, ANCESTOR_KINDS_0, who, newborn, frame, ONE); }
-    if MAX_UPDATES > 1u { actors[1] = prepare_at(motion, 1u, ANCESTOR_KINDS_1, who, newborn, frame, actors[0].gain); }
-    if MAX_UPDATES > 2u { actors[2] = prepare_at(motion, 2u, ANCESTOR_KINDS_2, who, newborn, frame, actors[1].gain); }
-    if MAX_UPDATES > 3u { actors[3] = prepare_at(motion, 3u, ANCESTOR_KINDS_3, who, newborn, frame, actors[2].gain); }
-    if MAX_UPDATES > 4u { actors[4] = prepare_at(motion, 4u, ANCESTOR_KINDS_4, who, newborn, frame, actors[3].gain); }
-    if MAX_UPDATES > 5u { actors[5] = prepare_at(motion, 5u, ANCESTOR_KINDS_5, who, newborn, frame, actors[4].gain); }
-    if MAX_UPDATES > 6u { actors[6] = prepare_at(motion, 6u, ANCESTOR_KINDS_6, who, newborn, frame, actors[5].gain); }
-    if MAX_UPDATES > 7u { actors[7] = prepare_at(motion, 7u, ANCESTOR_KINDS_7, who, newborn, frame, actors[6].gain); }
+    if MAX_UPDATES > 0u { actors[0] = prepare_at(motion, values, 0u, ANCESTOR_KINDS_0, who, newborn, frame, ONE); }
+    if MAX_UPDATES > 1u { actors[1] = prepare_at(motion, values, 1u, ANCESTOR_KINDS_1, who, newborn, frame, actors[0].gain); }
+    if MAX_UPDATES > 2u { actors[2] = prepare_at(motion, values, 2u, ANCESTOR_KINDS_2, who, newborn, frame, actors[1].gain); }
+    if MAX_UPDATES > 3u { actors[3] = prepare_at(motion, values, 3u, ANCESTOR_KINDS_3, who, newborn, frame, actors[2].gain); }
+    if MAX_UPDATES > 4u { actors[4] = prepare_at(motion, values, 4u, ANCESTOR_KINDS_4, who, newborn, frame, actors[3].gain); }
+    if MAX_UPDATES > 5u { actors[5] = prepare_at(motion, values, 5u, ANCESTOR_KINDS_5, who, newborn, frame, actors[4].gain); }
+    if MAX_UPDATES > 6u { actors[6] = prepare_at(motion, values, 6u, ANCESTOR_KINDS_6, who, newborn, frame, actors[5].gain); }
+    if MAX_UPDATES > 7u { actors[7] = prepare_at(motion, values, 7u, ANCESTOR_KINDS_7, who, newborn, frame, actors[6].gain); }
     return actors;
 }
 

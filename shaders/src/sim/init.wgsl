@@ -41,10 +41,10 @@ fn transform(v: vec3i, rows: u32) -> vec3i {
     return (product << vec3u(u32(fetch(rows + 3u).x))) + vec3i(x.w, y.w, z.w);
 }
 
-fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
+fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> Launch {
     let head = vec3u(fetch(row).xyz);
     let kind = head.x;
-    let rows = row + 1u;
+    let rows = numbers_row(row, values);
     let numbers = draw_row(fetch(rows), fetch(rows + 1u), key, first);
     let dice = hash(key, first + 4u);
     var newborn = before;
@@ -113,11 +113,11 @@ fn initialize(before: Launch, row: u32, key: u32, first: u32) -> Launch {
 }
 
 // Runs a layer's `init` list.
-fn launch(layer: Layer, key: u32) -> Launch {
+fn launch(layer: Layer, key: u32, values: i32) -> Launch {
     var newborn = Launch(vec3i(0), vec3i(0), vec3i(0), vec2i(0));
     for (var index = 0u; index < layer.init_count; index++) {
         let row = layer.modules_row + index * MODULE_ROWS;
-        newborn = initialize(newborn, row, key, STREAM_INIT + index * STREAMS_PER_MODULE);
+        newborn = initialize(newborn, row, values, key, STREAM_INIT + index * STREAMS_PER_MODULE);
     }
     return newborn;
 }

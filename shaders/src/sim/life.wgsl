@@ -22,7 +22,7 @@ fn emitter_velocity(source: Source, frame: Frame, tick: i32, bits: u32, limit: i
 
 // A particle at the moment when it is due.
 fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
-    let newborn = launch(layer, who.key);
+    let newborn = launch(layer, who.key, values_at(source, who.born).x);
     var velocity = orient(frame, newborn.velocity);
     if HAS_INIT_INHERIT_VELOCITY && newborn.carry.y > 0 {
         let whole = emitter_velocity(source, frame, who.born, layer.velocity_bits, newborn.carry.y);

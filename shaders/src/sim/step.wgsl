@@ -88,54 +88,68 @@ fn run(
 ) -> Outcome {
     let layer = motion.layer;
     let shift = layer.velocity_bits - layer.position_bits;
-    let actors = prepare_all(motion, who, first_frame);
-    let kinds = kinds_of(actors);
-    var state = before;
-    // A stored velocity is the whole motion. An orbit's part follows from the position, so it can be
-    // taken off exactly.
-    if HAS_ORBIT && ticks.x >= who.born {
-        state = with_orbits(state, actors, shift, -1);
+    var newborn: Launch;
+    if HAS_RECALLS_BIRTH {
+        newborn = launch(layer, who.key, values_at(source, who.born).x);
     }
+    var state = before;
     var events = 0u;
     var tick = max(ticks.x + 1, who.born);
-    // Each round of the outer loop is a stretch in which nothing that is followed moves.
-    while tick <= ticks.y && events == 0u {
-        var last = ticks.y;
-        var frame = first_frame;
-        if IS_LOCAL {
-            last = min(last, min(rests_until(source.origin, tick), pose_rests_until(source.poses, tick)));
-            frame = local_frame(source, tick);
+    var prepared = max(ticks.x, who.born);
+    // Each round is a stretch in which no value changes. Where none is read, there is one.
+    loop {
+        let values = values_at(source, prepared);
+        let end = min(ticks.y, values.y);
+        let actors = prepare_all(motion, values.x, who, newborn, first_frame);
+        let kinds = kinds_of(actors);
+        // A stored velocity is the whole motion. An orbit's part follows from the position, so it can be
+        // taken off exactly.
+        if HAS_ORBIT && prepared == ticks.x {
+            state = with_orbits(state, actors, shift, -1);
         }
-        var moment: Moment;
-        moment.shift = shift;
-        moment.pose = frame.pose;
-        if HAS_PURSUIT && is_among(kinds, TO_EMITTER) {
-            last = min(last, rests_until(source.emitter, tick));
-            moment.emitter = sight(frame, sample_at(source.emitter, tick), layer.position_bits);
-        }
-        if HAS_PURSUIT && is_among(kinds, TO_TARGET) {
-            last = min(last, rests_until(source.goal, tick));
-            moment.goal = sight(frame, sample_at(source.goal, tick), layer.position_bits);
-        }
-        // Threads that wait out each other's stretches would each pay for every sweep.
-        if IS_SWEPT && (IS_LOCAL || HAS_PURSUIT) && !IS_STILL {
-            last = tick;
-        }
-        for (; tick <= last && events == 0u; tick++) {
-            moment.clock = source.clock + u32(tick);
-            moment.tick = tick;
-            let is_birth = HAS_BIRTHS && tick == who.born;
-            let unspent = vec2i(select(256, i32(who.phase), is_birth), select(0, ticks.z, tick == ticks.y));
-            moment.span = ONE - (unspent << vec2u(22u));
-            let passage = take_step(state, actors, moment, is_birth, motion.is_ancestor, awaited);
-            state = passage.state;
-            if IS_FATED {
-                events = passage.events & awaited;
+        // Each round of this loop is a stretch in which nothing that is followed moves.
+        while tick <= end && events == 0u {
+            var last = end;
+            var frame = first_frame;
+            if IS_LOCAL {
+                last = min(last, min(rests_until(source.origin, tick), pose_rests_until(source.poses, tick)));
+                frame = local_frame(source, tick);
+            }
+            var moment: Moment;
+            moment.shift = shift;
+            moment.pose = frame.pose;
+            if HAS_PURSUIT && is_among(kinds, TO_EMITTER) {
+                last = min(last, rests_until(source.emitter, tick));
+                moment.emitter = sight(frame, sample_at(source.emitter, tick), layer.position_bits);
+            }
+            if HAS_PURSUIT && is_among(kinds, TO_TARGET) {
+                last = min(last, rests_until(source.goal, tick));
+                moment.goal = sight(frame, sample_at(source.goal, tick), layer.position_bits);
+            }
+            // Threads that wait out each other's stretches would each pay for every sweep.
+            if IS_SWEPT && (IS_LOCAL || HAS_PURSUIT) && !IS_STILL {
+                last = tick;
+            }
+            for (; tick <= last && events == 0u; tick++) {
+                moment.clock = source.clock + u32(tick);
+                moment.tick = tick;
+                let is_birth = HAS_BIRTHS && tick == who.born;
+                let unspent = vec2i(select(256, i32(who.phase), is_birth), select(0, ticks.z, tick == ticks.y));
+                moment.span = ONE - (unspent << vec2u(22u));
+                let passage = take_step(state, actors, moment, is_birth, motion.is_ancestor, awaited);
+                state = passage.state;
+                if IS_FATED {
+                    events = passage.events & awaited;
+                }
             }
         }
-    }
-    if HAS_ORBIT && who.born <= ticks.y {
-        state = with_orbits(state, actors, shift, 1);
+        if !IS_BOUND || tick > ticks.y || events != 0u {
+            if HAS_ORBIT && who.born <= ticks.y {
+                state = with_orbits(state, actors, shift, 1);
+            }
+            break;
+        }
+        prepared = tick;
     }
     return Outcome(state, tick - 1, events);
 }

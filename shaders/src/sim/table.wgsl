@@ -1,7 +1,7 @@
 // Reads the table of rows that holds pages, sources and programs. The wrapper supplies `fetch`.
 
 const PAGE_SLOTS: u32 = 64u;
-// A row for (kind, its table's first row, its table's length), and four for numbers.
+// A row for (kind, its table's first row, its table's length, its place in a sample of values), and four for numbers.
 const MODULE_ROWS: u32 = 5u;
 
 // How a page's slots come by their particles. At 0 the CPU lists each.
@@ -12,6 +12,8 @@ override SLOTS: u32 = 0u;
 override IS_FATED: bool = false;
 // Whether a layer in the lineage has evenly spaced modules.
 override IS_SPACED: bool = false;
+// Whether any module in the lineage reads values.
+override IS_BOUND: bool = false;
 
 const WHEN_DEATH: u32 = 0u;
 const WHEN_COLLISION: u32 = 1u;
@@ -46,6 +48,7 @@ struct Source {
     poses: Poses,
     // The emitter's own count of the present tick.
     clock: u32,
+    row: u32,
 }
 
 // A population's window, as of its last awake tick up to the present.
@@ -117,7 +120,28 @@ fn load_source(row: u32) -> Source {
         Window(window.x, vec2u(window.yz), u32(window.w), rest.y, u32(rest.z)),
         Poses(u32(poses.x), u32(poses.w), poses.y, poses.z),
         u32(rest.x),
+        row,
     );
+}
+
+// A sample of values has the four rows of each module that reads any. The row before a source holds (the
+// last sample's row, the first one's tick, the last one's, the rows in one). This gives the row before a
+// tick's sample, and the last tick from that on with the same.
+fn values_at(source: Source, tick: i32) -> vec2i {
+    if !IS_BOUND {
+        return vec2i(0, NEVER);
+    }
+    let head = fetch(source.row - 1u);
+    let sampled = clamp(tick, head.y, head.z);
+    return vec2i(head.x - head.w * (head.z - sampled) - 1, select(sampled, NEVER, sampled == head.z));
+}
+
+// The first of a module's four rows of numbers.
+fn numbers_row(row: u32, values: i32) -> u32 {
+    if IS_BOUND && fetch(row).w != 0 {
+        return u32(values + fetch(row).w);
+    }
+    return row + 1u;
 }
 
 fn load_link(source: Source, generation: u32) -> ChildLink {

@@ -69,17 +69,18 @@ fn aim_of(actor: Actor, moment: Moment) -> Aim {
 }
 
 // A layer's module for a newborn. `gain` is that of the module before.
-fn prepare(layer: Layer, index: u32, kind: Kind, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
+fn prepare(layer: Layer, values: i32, index: u32, kind: Kind, who: Identity, newborn: Launch, frame: Frame, gain: i32) -> Actor {
     let row = layer.modules_row + (layer.init_count + min(index, layer.update_count)) * MODULE_ROWS;
+    let rows = numbers_row(row, values);
     let first = STREAM_UPDATE + index * STREAMS_PER_MODULE;
-    let drawn = draw_row(fetch(row + 1u), fetch(row + 2u), who.key, first);
+    let drawn = draw_row(fetch(rows), fetch(rows + 1u), who.key, first);
     var actor = Actor(kind, drawn, vec4i(0), Aim(vec3i(0), 0u), vec2u(0u), gain);
     if HAS_SPEED_OVER_LIFE && is_among(kind, SPEED_OVER_LIFE) {
         actor = speed_ramp(actor, newborn, who);
     }
     if HAS_DRAG {
         if is_among(kind, DRAG) {
-            actor.gain = ONE - draw(fetch(row + 1u).x, fetch(row + 2u).x, hash(who.key, first + 3u));
+            actor.gain = ONE - draw(fetch(rows).x, fetch(rows + 1u).x, hash(who.key, first + 3u));
         }
         if is_among(kind, DAMPED_VECTOR) {
             actor.numbers = scale_each(actor.numbers, vec4u(u32(gain)));
@@ -92,7 +93,7 @@ fn prepare(layer: Layer, index: u32, kind: Kind, who: Identity, newborn: Launch,
         actor.numbers = vec4i(orient(frame, actor.numbers.xyz), actor.numbers.w);
     }
     if is_among(kind, SHAPED) {
-        actor.shape = fetch(row + 3u);
+        actor.shape = fetch(rows + 2u);
         actor.list = vec2u(fetch(row).yz);
     }
     if HAS_VELOCITY_OVER_LIFE && is_among(kind, VELOCITY_OVER_LIFE) {
@@ -111,7 +112,7 @@ fn prepare(layer: Layer, index: u32, kind: Kind, who: Identity, newborn: Launch,
     }
     if HAS_SOLID && is_among(kind, SOLID) {
         // A solid is at its fourth row, unless its table holds a place in the world.
-        actor.aim.offset = fetch(row + 4u).xyz;
+        actor.aim.offset = fetch(rows + 3u).xyz;
         if actor.list.y != 0u {
             actor.aim = sight(frame, load_position(actor.list.x), layer.position_bits);
             if HAS_PLANE && is_among(kind, PLANE) {

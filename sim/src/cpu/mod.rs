@@ -125,12 +125,14 @@ fn each_source(
     ticks: RangeInclusive<Tick>,
     mut visit: impl FnMut(&Source, Family, &Group),
 ) {
-    let (Running { history, edition, program, lineages }, mut tracks) = (running, None);
+    let (Running { history, edition, program, lineages, values }, mut tracks) = (running, None);
     for (lineage, groups) in groups.iter().enumerate() {
         for group in groups.iter().filter(|group| !group.pages.is_empty()) {
             let tracks = tracks.get_or_insert_with(|| Tracks::of(history, ticks.clone()));
-            let (source, origin) =
-                (tracks.source(program, &lineages[lineage]), group.origin().map(Samples::still));
+            let (source, origin) = (
+                tracks.source(program, &lineages[lineage], values),
+                group.origin().map(Samples::still),
+            );
             let burst = group.burst.map(|it| it.seed);
             let family = Family { emitter: history.serial, edits: edition.edits, lineage, burst };
             visit(

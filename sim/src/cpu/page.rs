@@ -158,9 +158,8 @@ impl PageState {
                 return;
             }
             // The lanes all follow the same things, so one tells whether any of those has moved.
-            let mut follow = |lane: usize, tick| {
-                block.follow(lane, &self.runners[lane].frame, (source, layer), tick)
-            };
+            let mut follow =
+                |lane: usize, tick| block.follow(lane, &self.runners[lane], (source, layer), tick);
             if aimed_until == Tick::DAWN {
                 aimed_until = follow(live.trailing_zeros() as usize, tick - 1);
             }
@@ -200,8 +199,10 @@ impl PageState {
         (kept.ends[lane], kept.first_end) = (end, kept.first_end.min(end));
         put(&mut self.runners, lane, Runner { early, ..*runner });
         if generation == source.lineage.links.len() {
-            let (origin, inherited_color) =
-                (runner.frame.origin.to_units().into(), inherited_color(source, runner.candidate));
+            let (origin, inherited_color) = (
+                runner.frame.origin.to_units().into(),
+                inherited_color(source, runner.candidate, runner.tick),
+            );
             put(&mut self.occupants, lane, Occupant { who: runner.who, origin, inherited_color });
             self.is_posed |= !runner.frame.pose.is_plain();
         }

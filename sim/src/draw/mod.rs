@@ -94,8 +94,7 @@ impl Drawing {
                 (simulation.present(), timeline.stage()),
                 view,
             );
-            let (look, sprites, strips) =
-                (&observer.layer.look, self.sprites.len(), self.strips.len());
+            let (look, sprites, strips) = (&*observer.look, self.sprites.len(), self.strips.len());
             if look.facing == Facing::Ribbon {
                 ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
             } else {

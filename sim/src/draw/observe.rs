@@ -1,10 +1,11 @@
 //! Reads a slot as floats: where its particle is at the picture's moment, and its colour.
 
 use std::array;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use glam::{DVec3, Mat3A, Vec3A, Vec4};
-use sparkcast_protocol::{Blend, EmitterHistory, Layer, Stage, Tick};
+use sparkcast_protocol::{Blend, EmitterHistory, Look, Stage, Tick};
 
 use super::Viewpoint;
 use super::path::{Path, to_units};
@@ -12,7 +13,7 @@ use crate::anchor;
 use crate::cpu::page::{Occupant, PageState};
 use crate::fixed::ONE;
 use crate::life::Source;
-use crate::look::{Age, mix};
+use crate::look::{Age, inherited_color, mix};
 use crate::pose::Pose;
 use crate::update::State;
 
@@ -32,7 +33,10 @@ pub(super) struct Observer<'a> {
     pub source: &'a Source<'a>,
     pub history: &'a EmitterHistory,
     pub anchor: Option<&'a anchor::Path>,
-    pub layer: &'a Layer,
+    /// Its layer's, with the emitter's values.
+    pub look: Cow<'a, Look>,
+    /// Whether an ancestor's colour may have changed since it was inherited.
+    is_dyed_anew: bool,
     present: Tick,
     y_down: bool,
     /// Of a position and of a velocity.
@@ -97,7 +101,9 @@ impl<'a> Observer<'a> {
             source,
             history,
             anchor,
-            layer,
+            look: source.values.look(&layer.look, present),
+            is_dyed_anew: source.lineage.links.last().is_some_and(|it| it.child.inherit_color)
+                && !source.values.tracks.is_empty(),
             present,
             y_down: stage.y_down,
             units: [layer.position_bits, layer.velocity_bits]
@@ -152,10 +158,13 @@ impl<'a> Observer<'a> {
 
     /// See [`Sprite::color`](super::Sprite::color).
     #[inline(always)]
-    pub fn color(&self, occupant: &Occupant, age: Age) -> Vec4 {
-        let look = &self.layer.look;
-        let mut color =
-            age.color(look) * (self.tint.truncate() * occupant.inherited_color).extend(1.0);
+    pub fn color(&self, page: &PageState, slot: usize, age: Age) -> Vec4 {
+        let inherited = match self.is_dyed_anew {
+            true => inherited_color(self.source, page.runners[slot].candidate, self.present),
+            false => page.occupants[slot].inherited_color,
+        };
+        let look = &*self.look;
+        let mut color = age.color(look) * (self.tint.truncate() * inherited).extend(1.0);
         if !look.is_srgb {
             let steps = (color.saturate() * (SRGB_STEPS - 1) as f32 + 0.5).as_u16vec4();
             let [red, green, blue] =

@@ -47,7 +47,7 @@ pub(super) fn add(
                 finish(&mut knots);
             }
             let seen = observer.observe(page, slot, state);
-            knots.push((observer.color(&page.occupants[slot], seen.age), seen));
+            knots.push((observer.color(page, slot, seen.age), seen));
         }
         first_slot += page.used;
     }
@@ -71,7 +71,7 @@ fn are_joined(
 }
 
 fn add_edges(observer: &Observer, knots: &[(Vec4, Seen)], edges: &mut Vec<Edge>) {
-    let (look, view) = (&observer.layer.look, observer.view);
+    let (look, view) = (&*observer.look, observer.view);
     let born = knots.iter().take_while(|it| it.1.since_due >= 0.0).count();
     if born == 0 || knots.len() < 2 {
         return;

@@ -30,14 +30,14 @@ pub struct Sprite {
 
 #[multiversion(targets("x86_64+avx2"))]
 pub(super) fn add(observer: &Observer, page: &PageState, sprites: &mut Vec<Sprite>) {
-    let (look, view) = (&observer.layer.look, observer.view);
+    let (look, view) = (&*observer.look, observer.view);
     for (slot, state) in page.alive() {
         let seen @ Seen { age, path, position, .. } = observer.observe(page, slot, state);
         if seen.since_due < 0.0 {
             continue;
         }
         let (size, angle) = (age.size(look) * seen.scale, age.rotation(look).to_radians());
-        let mut color = observer.color(&page.occupants[slot], age);
+        let mut color = observer.color(page, slot, age);
         let mut right = if angle == 0.0 { Vec2::X } else { Vec2::from_angle(angle) };
         let mut tail = 0.0;
         if look.stretch > 0.0 || look.facing == Facing::Velocity {

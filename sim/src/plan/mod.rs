@@ -12,6 +12,7 @@ use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{
     Edition, EmitterHistory, EmitterSerial, Incident, Lineage, Program, Rewrite, Tick, Timeline,
+    Values,
 };
 
 use self::groups::Ancestry;
@@ -35,6 +36,7 @@ pub struct Running<'a> {
     pub edition: &'a Edition,
     pub program: &'a Program,
     pub lineages: &'a [Lineage],
+    pub values: Values<'a>,
 }
 
 impl<'a> Running<'a> {
@@ -52,7 +54,13 @@ impl<'a> Running<'a> {
         edition: &'a Edition,
     ) -> Option<Running<'a>> {
         let (program, lineages) = timeline.program(edition)?;
-        Some(Running { history, edition, program, lineages })
+        Some(Running {
+            history,
+            edition,
+            program,
+            lineages,
+            values: timeline.values(history, edition),
+        })
     }
 
     fn key(self) -> (EmitterSerial, u32) {

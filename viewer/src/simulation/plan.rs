@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
+use std::rc::Rc;
 
 use sparkcast_protocol::{
     EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Timeline, Track,
@@ -98,7 +99,9 @@ pub(super) struct PlanWriter<'a> {
     present: Tick,
     last: Tick,
     allowance: u64,
-    programs: HashMap<&'a ProgramHash, Vec<Row>>,
+    modules: HashMap<&'a ProgramHash, Vec<i32>>,
+    /// The rows of those that editions can share, by their addresses.
+    programs: HashMap<*const Program, Rc<[Row]>>,
     rings: &'a Rings,
     anchors: &'a Anchors,
     /// Those that are in the table.
@@ -125,25 +128,28 @@ impl<'a> Backend<'a> for PlanWriter<'a> {
     /// Adds the pages to the plan. They count as settled from then on.
     fn step(
         &mut self,
-        Running { history, edition, program, lineages }: Running<'a>,
+        running @ Running { history, edition, program, lineages, .. }: Running<'a>,
         groups: &mut [Groups],
     ) {
         let reach = self.timeline.reach_of(edition);
         let mut shared = None;
         for (index, (lineage, groups)) in lineages.iter().zip(groups).enumerate() {
             for group in groups.iter_mut().filter(|group| !group.pages.is_empty()) {
-                let (mut tracks, Posing { is_turned_or_scaled, is_throttled }) =
-                    *shared.get_or_insert_with(|| self.tracks(history, reach));
+                let ((mut tracks, Posing { is_turned_or_scaled, is_throttled }), ref heads, values) =
+                    *shared.get_or_insert_with(|| {
+                        let values =
+                            (running.values.rows > 0).then(|| self.table.values(running, reach));
+                        (self.tracks(history, reach), self.program(running), values)
+                    });
                 if let Some(place) = group.origin() {
                     tracks.origin = self.track(&Track::still(place), 0);
                 }
-                let heads = self.programs.entry(&edition.program);
-                let head = heads.or_insert_with(|| self.table.program(program, lineages))[index];
                 let root = &program.layers[lineage.root];
                 let roots = group.burst.map_or_else(|| crowd(root), |it| it.count.into());
                 let deepest = Subset::new(MAX_HALVINGS, roots, program, lineage);
+                self.table.push(values);
                 let source = self.table.source(
-                    head,
+                    heads[index],
                     tracks,
                     history,
                     group.population,
@@ -178,6 +184,7 @@ impl<'a> PlanWriter<'a> {
             present,
             last,
             allowance,
+            modules: HashMap::new(),
             programs: HashMap::new(),
             rings,
             anchors,
@@ -209,6 +216,20 @@ impl<'a> PlanWriter<'a> {
         let first_drawn_row = place(self.drawn).start;
         place(vec![Row::default(); 2]);
         (self.table.rows, Plan { enrolments, batches, first_drawn_row, ..self.plan })
+    }
+
+    /// The first row of the sources of each of an edition's lineages.
+    fn program(
+        &mut self,
+        running @ Running { edition, program, values, .. }: Running<'a>,
+    ) -> Rc<[Row]> {
+        let modules =
+            self.modules.entry(&edition.program).or_insert_with(|| self.table.modules(program));
+        let mut write = || self.table.program(running, modules).into();
+        match values.tracks.iter().any(|it| it.0 >= values.rows) {
+            true => write(),
+            false => self.programs.entry(program).or_insert_with(write).clone(),
+        }
     }
 
     fn track(&mut self, track: &Track, reach: i64) -> Row {

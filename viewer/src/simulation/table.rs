@@ -2,13 +2,14 @@
 //! name each other by index. Ticks in it count from the present.
 
 use sparkcast_protocol::{
-    EmitterHistory, Kind, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Window,
+    EmitterHistory, Kind, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Values,
+    Window,
 };
 use sparkcast_sim::anchor::Path;
-use sparkcast_sim::plan::Page;
+use sparkcast_sim::plan::{Page, Running};
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::Subset;
-use sparkcast_sim::world::{Sample, Samples};
+use sparkcast_sim::world::{Sample, Samples, sampled_ticks};
 
 use super::look_rows::{floats, look_rows};
 use super::variant::{packed, update_list};
@@ -65,10 +66,52 @@ impl Table {
         first
     }
 
-    /// Writes a program. For each lineage it gives the first row of its sources.
-    pub fn program(&mut self, program: &Program, lineages: &[Lineage]) -> Vec<Row> {
-        let layer_rows: Vec<_> = program.layers.iter().map(|layer| self.layer(layer)).collect();
-        lineages.iter().map(|lineage| self.lineage(program, lineage, &layer_rows)).collect()
+    /// Writes the modules of a program's layers, and gives where each layer's begin.
+    pub fn modules(&mut self, program: &Program) -> Vec<i32> {
+        let mut bound = 0;
+        let mut write = |layer: &Layer| {
+            let mut rows = Vec::new();
+            rows.extend(layer.init.iter().flat_map(|it| self.module(it, &mut bound)));
+            rows.extend(layer.update.iter().flat_map(|it| self.module(it, &mut bound)));
+            self.push(rows)
+        };
+        program.layers.iter().map(&mut write).collect()
+    }
+
+    /// Writes the rest of it, with an emitter's looks. For each lineage it gives the first row of its sources.
+    pub fn program(
+        &mut self,
+        Running { program, lineages, values, .. }: Running,
+        modules: &[i32],
+    ) -> Vec<Row> {
+        let layers = program.layers.iter().zip(modules);
+        let rows: Vec<_> =
+            layers.map(|(layer, &modules)| self.layer(layer, modules, values)).collect();
+        lineages.iter().map(|lineage| self.lineage(program, lineage, &rows)).collect()
+    }
+
+    /// Writes the rows that an edition's values give its modules, and gives the row that names them.
+    pub fn values(&mut self, Running { program, values, .. }: Running, reach: i64) -> Row {
+        let ticks = sampled_ticks(values.motion(), self.present - reach..=self.present);
+        let (first, last, mut stride) = (*ticks.start(), *ticks.end(), 0);
+        for tick in (first.0..=last.0).map(Tick) {
+            let start = self.end();
+            for Layer { init, update, .. } in &program.layers {
+                self.push(
+                    init.iter()
+                        .filter(|it| !it.bound.is_empty())
+                        .flat_map(|it| values.rows_of(it, tick)),
+                );
+                self.push(
+                    update
+                        .iter()
+                        .filter(|it| !it.bound.is_empty())
+                        .flat_map(|it| values.rows_of(it, tick)),
+                );
+            }
+            stride = self.end() - start;
+        }
+        [self.end() - stride, self.relative(first), self.relative(last), stride]
     }
 
     /// Writes a track's samples, and gives the row that names them.
@@ -129,11 +172,8 @@ impl Table {
         [page.index as i32, source, self.relative(page.base), counts as i32]
     }
 
-    fn layer(&mut self, layer: &Layer) -> i32 {
-        let mut modules = Vec::new();
-        modules.extend(layer.init.iter().flat_map(|it| self.module(it)));
-        modules.extend(layer.update.iter().flat_map(|it| self.module(it)));
-        let (modules, look) = (self.push(modules), look_rows(self, &layer.look));
+    fn layer(&mut self, layer: &Layer, modules: i32, values: Values) -> i32 {
+        let look = look_rows(self, &values.look(&layer.look, self.present));
         let counts = (layer.init.len() | layer.update.len() << 8) as i32;
         let [low_kinds, high_kinds] = packed(update_list(layer)).map(|word| word as i32);
         let scales = [layer.life.0, layer.life.1, layer.position_bits, layer.velocity_bits];
@@ -141,10 +181,12 @@ impl Table {
         self.push(head.into_iter().chain(look))
     }
 
-    /// Writes a module's own table, and gives its other rows.
-    fn module(&mut self, module: &Module<impl Kind>) -> [Row; 5] {
-        let kind = module.kind.number() as i32;
-        let head = [kind, self.push(module.table.iter().copied()), module.table.len() as i32, 0];
+    /// Writes a module's own table, and gives its other rows. `bound` counts those that read values.
+    fn module(&mut self, module: &Module<impl Kind>, bound: &mut i32) -> [Row; 5] {
+        let (kind, table) = (module.kind.number() as i32, self.push(module.table.iter().copied()));
+        let place = if module.bound.is_empty() { 0 } else { 4 * *bound + 1 };
+        *bound += place.signum();
+        let head = [kind, table, module.table.len() as i32, place];
         [head, module.row(0), module.row(1), module.row(2), module.row(3)]
     }
 

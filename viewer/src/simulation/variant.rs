@@ -50,6 +50,7 @@ pub(super) struct Variant {
     pub has_births: bool,
     is_still: bool,
     is_swept: bool,
+    is_bound: bool,
     /// Those anywhere in the lineage.
     init_kinds: KindSet<InitKind>,
     /// That of the layer at the lineage's end. Past its end a kind is unknown.
@@ -85,6 +86,7 @@ impl Variant {
             has_births: true,
             is_still: false,
             is_swept: layers.clone().any(Layer::has_solids),
+            is_bound: layers.clone().any(Layer::is_bound),
             init_kinds: inits.map(|module| module.kind).collect(),
             update_list: update_list(last),
             ancestor_kinds: from_fn(|place| {
@@ -100,6 +102,7 @@ impl Variant {
             ("HAS_BIRTHS", self.has_births.into()),
             ("IS_STILL", self.is_still.into()),
             ("IS_SWEPT", self.is_swept.into()),
+            ("IS_BOUND", self.is_bound.into()),
             ("MAX_UPDATES", self.places().count() as f64),
             ("UPDATE_LIST_LOW", low.into()),
             ("UPDATE_LIST_HIGH", high.into()),
@@ -133,12 +136,14 @@ impl Variant {
         // Where lanes come to rest at different times, each may take its turn while the rest wait.
         let pursuits = self.most(|it| (it.is(Trait::ToEmitter) || it.is(Trait::ToTarget)).into());
         let takes_turns = pursuits > 0 && !self.is_still || self.occupancy.is_local;
-        4 + in_a_step * if takes_turns && (!self.is_swept || self.is_still) { MAX_LANES } else { 1 }
+        let waits = takes_turns && (!self.is_swept || self.is_still) || self.is_bound;
+        4 + (in_a_step + 2 * u32::from(self.is_bound)) * if waits { MAX_LANES } else { 1 }
     }
 
     /// The most that a step costs, where one under gravity alone is 1. That is about four products.
     pub fn step_cost(&self) -> u32 {
-        1 + self.most(|kind| kind.facts().cost) + u32::from(self.is_swept) * 20 * MAX_LEGS
+        let cost = |kind: UpdateKind| kind.facts().cost + 4 * u32::from(self.is_bound);
+        1 + self.most(cost) + u32::from(self.is_swept) * 20 * MAX_LEGS
     }
 
     /// The most that an update list can add up to.

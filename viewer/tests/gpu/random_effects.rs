@@ -8,8 +8,41 @@ pub struct Author {
     modules: Rng,
     numbers: Rng,
     is_local: bool,
+    has_params: bool,
     /// The size of the effect, from centimetres to thousands of pixels.
     pub scale: f64,
+}
+
+/// Puts limited parameters in place of the first life, and of its modules' main numbers.
+fn make_params(effect: &mut Value) {
+    let mut declared = json!({});
+    let mut replace = |value: &mut Value, name: String| {
+        let [low, high] = [0, 1].map(|end| value.get(end).unwrap_or(value).as_f64());
+        let Some((low, high)) = low.zip(high) else { return };
+        let (min, max) =
+            if low < 0.0 { (2.0 * low, high.max(0.0)) } else { (low / 2.0, 1.5 * high) };
+        declared[&name] = json!({ "default": value, "min": min, "max": max });
+        *value = json!({ "param": name });
+    };
+    replace(&mut effect["layers"][0]["life"], "life".into());
+    for (index, layer) in effect["layers"].as_array_mut().unwrap().iter_mut().enumerate() {
+        for list in ["init", "update"] {
+            for (place, module) in layer[list].as_array_mut().unwrap().iter_mut().enumerate() {
+                let is_vector = module["type"] == "gravity";
+                for key in ["acceleration", "speed", "per_second", "to", "particle_radius"] {
+                    let is_point = key == "to" && module["type"] != "speed_over_life"
+                        || module["type"] == "velocity_over_life";
+                    if let Some(value) = module.get_mut(key).filter(|_| !is_point) {
+                        replace(
+                            if is_vector { &mut value[0] } else { value },
+                            format!("{list}{index}{place}{key}"),
+                        );
+                    }
+                }
+            }
+        }
+    }
+    effect["params"] = declared;
 }
 
 impl Author {
@@ -20,6 +53,7 @@ impl Author {
             scale: 10f64.powf(numbers.f64() * 6.0 - 2.5),
             numbers,
             is_local: false,
+            has_params: modules % 3 == 1,
         }
     }
 
@@ -34,7 +68,11 @@ impl Author {
         if self.numbers.u8(..4) == 0 {
             schedule["prewarm"] = json!(self.numbers.f64() * 3.0);
         }
-        json!({ "schedule": schedule, "layers": layers })
+        let mut effect = json!({ "schedule": schedule, "layers": layers });
+        if self.has_params {
+            make_params(&mut effect);
+        }
+        effect
     }
 
     fn layer(&mut self, index: usize, count: usize) -> Value {

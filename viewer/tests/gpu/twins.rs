@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use sparkcast_effect::gallery;
 use sparkcast_protocol::{
     Factor, InitKind, Kind, Position, Rotation, Seed, Tick, Timeline, UpdateKind,
@@ -56,6 +56,18 @@ pub fn random_action(rng: &mut Rng, scale: f64) -> Action {
     }
 }
 
+/// New values for about half of an effect's parameters.
+fn random_params(rng: &mut Rng, declared: &Map<String, Value>) -> Action {
+    let mut update = Update { glide: rng.u32(..30) * rng.u32(..2), ..Update::default() };
+    for (name, declaration) in declared {
+        let [min, max] = ["min", "max"].map(|key| declaration[key].as_f64().unwrap());
+        update
+            .params
+            .extend(rng.bool().then(|| (name.clone(), json!(min + (max - min) * rng.f64()))));
+    }
+    update.into()
+}
+
 #[track_caller]
 fn assert_twins(viewer: &mut Viewer, timeline: &Timeline, tick: Tick, case: &str) -> u64 {
     viewer.advance(tick).unwrap();
@@ -75,13 +87,14 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
 }
 
 fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
-    let mut viewer = Viewer::new(&Gpu::headless().unwrap());
+    let (mut viewer, mut tuned) = (Viewer::new(&Gpu::headless().unwrap()), 0);
     for (modules, numbers) in
         seeds.flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
     {
         let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
         let definition = author.effect();
         let case = format!("case {numbers}: {definition}");
+        let declared = definition["params"].as_object().cloned();
         let (mut scene, id) = (LocalScene::default(), LocalScene::first_id());
         let spec = EmitterSpec::new(effect(definition).compiled().clone(), Seed(rng.u32(..)));
         let spec = EmitterSpec {
@@ -100,7 +113,12 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
             if frame > 10 && rng.u8(..3) == 0 {
                 let action = random_action(&mut rng, author.scale);
                 scene.submit(Command::Change(id.clone(), action)).unwrap();
-            } else if frame > 10 && rng.u8(..25) == 0 {
+            } else if let Some(declared) = declared.as_ref().filter(|_| rng.u8(..4) == 0) {
+                // A module's own limits may be narrower.
+                let outcome =
+                    scene.submit(Command::Change(id.clone(), random_params(&mut rng, declared)));
+                tuned += u32::from(outcome.is_ok());
+            } else if frame > 10 && rng.u8(..25) == 0 && declared.is_none() {
                 let compiled =
                     effect(Author::new(modules, rng.u64(..)).effect()).compiled().clone();
                 let (effect, overrides, emitters) = ("e".into(), "{}".into(), vec![id.clone()]);
@@ -130,6 +148,7 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
         assert!(seen > 0, "{case}");
         assert_audit_agrees(&mut viewer, scene.seek(tick), tick - 30, rng.u32(..3));
     }
+    assert!(tuned > 100, "{tuned}");
 }
 
 #[test]
