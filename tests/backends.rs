@@ -10,7 +10,7 @@ use serde_json::Value;
 use sparkcast_effect::{Effect, gallery};
 use sparkcast_protocol::{Position, Seed, Tick};
 use sparkcast_scene::{Action, LocalScene};
-use sparkcast_viewer::{Gpu, Viewer};
+use sparkcast_viewer::{BackEnds, Gpu, Viewer};
 
 use crate::support::{Backend, MILLION, sparkcast, tally};
 
@@ -67,7 +67,7 @@ fn check_gallery(backend: Backend) {
     }
     let gpu = Gpu::headless().unwrap();
     assert!(backend.is_named_by(&gpu.name().into()));
-    let (mut viewer, end) = (Viewer::new(&gpu), Tick(200));
+    let (mut viewer, end) = (Viewer::new(&gpu).using(BackEnds::Gpu), Tick(200));
     assert!(gallery::all().count() >= 20);
     for (name, effect) in gallery::all() {
         let mut scene = LocalScene::playing(effect, Seed(5)).unwrap();

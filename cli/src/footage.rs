@@ -69,7 +69,7 @@ impl Footage {
             Footage::Effect(file, _) => file.pictures.iter().map(|it| &it.bytes[..]).collect(),
             Footage::Recording(recording) => recording.textures().collect(),
         };
-        let mut viewer = sparkcast_viewer::Viewer::new(gpu);
+        let mut viewer = sparkcast_viewer::Viewer::new(gpu).using(sparkcast_viewer::BackEnds::Gpu);
         for file in files {
             viewer.keep_texture(sparkcast_viewer::Bitmap::decode(file)?);
         }

@@ -34,6 +34,11 @@ impl Setup {
     /// The most `intensity`.
     pub const MAX_INTENSITY: u32 = 10;
 
+    /// Whether it is turned or scaled.
+    pub fn has_pose(self) -> bool {
+        (self.rotation, self.scale) != Default::default()
+    }
+
     /// As seen with y pointing the other way.
     pub fn flipped(self) -> Setup {
         let (position, target) = (self.position.flipped(), self.target.flipped());

@@ -37,6 +37,7 @@ fn measure(name: &str, effect: &Effect, emitters: u32) {
         axes: Mat3A::IDENTITY,
         eye: Some(Vec3A::Z * 20.0),
         behind: 0.5,
+        finest: (2.0, Vec3A::ZERO),
     };
     let (mut cpu, mut drawing, anchors) =
         (CpuSimulation::default(), Drawing::default(), Anchors::default());

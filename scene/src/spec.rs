@@ -128,7 +128,10 @@ impl Start {
 }
 
 /// What an emitter keeps, to be compiled again when its effect is edited.
-pub(crate) fn kept(Overrides { params, schedule }: &Overrides, body: &str) -> Result<Arc<str>, FieldError> {
+pub(crate) fn kept(
+    Overrides { params, schedule }: &Overrides,
+    body: &str,
+) -> Result<Arc<str>, FieldError> {
     let given = [("params", params), ("schedule", schedule)];
     let given =
         given.into_iter().filter_map(|(key, node)| Some((key, node.as_ref()?.value().clone())));

@@ -17,7 +17,7 @@ macro_rules! files {
 macro_rules! with_identity {
     ($($path:literal),*) => {
         files!(
-            "sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity",
+            "sim/products", "sim/fixed", "sim/random", "sim/world", "sim/pose", "sim/table", "sim/identity",
             "sim/trace",
             $($path),*
         )
@@ -44,6 +44,11 @@ macro_rules! with_slots {
     };
 }
 
+/// A shader for a device that has integers of 64 bits. It gives the same bits, with far less code.
+pub fn with_64_bits(source: &str) -> String {
+    source.replace(files!("sim/products"), files!("sim/products_64"))
+}
+
 /// The compute kernel that moves particles from one tick to another.
 pub const ADVANCE: &str =
     with_motion!("compute/fetch", "compute/slots", "compute/round", "compute/advance");
@@ -52,54 +57,38 @@ pub const ADVANCE: &str =
 pub const ENROL: &str = files!("compute/fetch", "compute/slots", "compute/enrol");
 
 /// The compute kernel with which a device tests itself.
-pub const PROBE: &str = files!("sim/fixed", "sim/random", "sim/probe", "compute/probe");
+pub const PROBE: &str =
+    files!("sim/products", "sim/fixed", "sim/random", "sim/probe", "compute/probe");
 
 /// The compute kernel behind the checksum.
 pub const TALLY: &str =
     with_slots!("sim/checksum", "compute/slots", "compute/count", "compute/tally");
 
+/// The files that say where a particle is drawn and how it looks.
+macro_rules! with_looks {
+    ($($path:literal),*) => {
+        with_slots!(
+            "draw/slots", "draw/anchor", "draw/path", "draw/observe", "draw/look", "draw/srgb",
+            "draw/quad",
+            $($path),*
+        )
+    };
+}
+
 /// Draws particles as textured quads.
-pub const SPRITES: &str = with_slots!(
-    "draw/slots",
-    "draw/anchor",
-    "draw/path",
-    "draw/observe",
-    "draw/look",
-    "draw/srgb",
-    "draw/quad",
-    "draw/shade",
-    "draw/lists",
-    "draw/sprites"
-);
+pub const SPRITES: &str = with_looks!("draw/shade", "draw/lists", "draw/sprites");
+
+/// Draws quads from the CPU.
+pub const QUADS: &str = files!("draw/srgb", "draw/shade", "draw/quads");
 
 /// The compute kernel that stands in for small additive quads.
-pub const SPLAT: &str = with_slots!(
-    "draw/slots",
-    "draw/anchor",
-    "draw/path",
-    "draw/observe",
-    "draw/look",
-    "draw/srgb",
-    "draw/quad",
-    "draw/sums",
-    "draw/splat"
-);
+pub const SPLAT: &str = with_looks!("draw/sums", "draw/splat");
 
 /// Adds what that summed to the picture.
 pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
-pub const RIBBONS: &str = with_slots!(
-    "draw/slots",
-    "draw/anchor",
-    "draw/path",
-    "draw/observe",
-    "draw/look",
-    "draw/srgb",
-    "draw/quad",
-    "draw/shade",
-    "draw/ribbons"
-);
+pub const RIBBONS: &str = with_looks!("draw/shade", "draw/ribbons");
 
 /// The compute kernel that lists slots with their depths.
 pub const DEPTHS: &str =
@@ -173,7 +162,7 @@ mod tests {
     fn every_shader_translates_for_metal_direct3d_and_vulkan() {
         for source in [
             ADVANCE, ENROL, PROBE, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT,
-            OVER, DECODE, BLOOM, WEB,
+            OVER, DECODE, BLOOM, QUADS, WEB,
         ] {
             let (module, info) = validated(source);
             assert!(!module.entry_points.is_empty());

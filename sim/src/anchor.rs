@@ -91,6 +91,12 @@ impl Path {
         self.past.get(index as usize).copied().unwrap_or(self.placed)
     }
 
+    /// All that it has been, and is about to be, in the simulation's axes.
+    pub(crate) fn placements(&self, y_down: bool) -> impl Iterator<Item = Anchor> {
+        let all = self.past.iter().chain([&self.placed]);
+        all.map(move |it| if y_down { it.anchor.flipped() } else { it.anchor })
+    }
+
     /// How often it has jumped by a tick.
     pub(crate) fn jumps(&self, tick: Tick) -> i32 {
         self.placement(tick).jumps

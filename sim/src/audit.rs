@@ -14,6 +14,11 @@ use crate::subset::MAX_HALVINGS;
 /// The most particles in an audit.
 pub const MAX_PARTICLES: u64 = 4096;
 
+/// How many halvings of the sample keep a particle.
+pub(crate) fn survived(key: u32) -> u32 {
+    hash(key, stream::AUDIT).leading_zeros()
+}
+
 /// The sample's tally at a tick after no further halving, after one, and so on.
 pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
     let mut tallies = [Tally::default(); 32];
@@ -28,7 +33,7 @@ pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
                 let kept = batch
                     .filter(|&(root, ordinal)| roots.subset.keeps_descendant(root.key, ordinal));
                 for (particle, _) in advance(roots.source, kept, tick) {
-                    let survived = hash(particle.key, stream::AUDIT).leading_zeros() as usize;
+                    let survived = survived(particle.key) as usize;
                     let own = Tally::from(&particle);
                     tallies.iter_mut().take(survived + 1).for_each(|tally| *tally = *tally + own);
                 }

@@ -39,6 +39,7 @@ mod survey;
 mod sweep;
 mod trace;
 mod update;
+pub mod visibility;
 pub mod world;
 
 pub use bounds::Bounds;

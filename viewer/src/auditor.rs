@@ -6,8 +6,7 @@ use std::task::Poll;
 use sparkcast_client::Sample;
 use sparkcast_protocol::{Tick, Timeline};
 
-use crate::Error;
-use crate::simulation::{LONGEST_STRIDE, PendingTally, Simulation};
+use crate::simulation::{LONGEST_STRIDE, PendingTally};
 
 /// A server ends one audit before it announces the next, so more are never needed.
 const MAX_KEPT: usize = 4;
@@ -34,30 +33,24 @@ impl Auditor {
         self.0.retain(|&tick, audit| tick < from || matches!(audit, Audit::Expected { .. }));
     }
 
-    /// Stops the simulation at each expected tick on its way to `present`.
-    pub fn pass(
-        &mut self,
-        simulation: &mut Simulation,
-        timeline: &Timeline,
-        present: Tick,
-    ) -> Result<(), Error> {
+    /// Takes out the audits whose ticks lie on the way to `present`, if they can be trusted. Each comes
+    /// with its halvings.
+    pub fn due(&mut self, timeline: &Timeline, last: Tick, present: Tick) -> Vec<(Tick, u32)> {
         let is_due = |&tick: &Tick, audit: &mut Audit| {
             tick <= present && matches!(audit, Audit::Expected { .. })
         };
-        for (tick, audit) in self.0.extract_if(.., is_due).collect::<Vec<_>>() {
-            let is_in_stride = (present - LONGEST_STRIDE..=tick).contains(&simulation.present());
+        let trusted = |(tick, audit)| {
+            let Audit::Expected { halvings } = audit else { return None };
             let mut editions = timeline.emitters().flat_map(|history| history.editions());
-            if let Audit::Expected { halvings } = audit
-                && is_in_stride
-                && editions.all(|edition| timeline.program(edition).is_some())
-            {
-                simulation.advance(timeline, tick)?;
-                if !simulation.plan.is_behind {
-                    self.0.insert(tick, Audit::Taken(simulation.tally(Some(halvings))?));
-                }
-            }
-        }
-        Ok(())
+            let is_in_stride = (present - LONGEST_STRIDE..=tick).contains(&last);
+            (is_in_stride && editions.all(|it| timeline.program(it).is_some()))
+                .then_some((tick, halvings))
+        };
+        self.0.extract_if(.., is_due).filter_map(trusted).collect()
+    }
+
+    pub fn keep(&mut self, tick: Tick, tally: PendingTally) {
+        self.0.insert(tick, Audit::Taken(tally));
     }
 
     pub fn sample(&mut self, tick: Tick) -> Poll<Option<Sample>> {

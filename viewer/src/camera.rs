@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use glam::{DMat4, DQuat, DVec2, DVec3, DVec4};
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
 use sparkcast_protocol::{Fit, Position, SceneCamera, Stage};
+use sparkcast_sim::draw::Viewpoint;
+use sparkcast_sim::visibility::Frustum;
 
 use crate::InputError;
 use crate::tile::Rect;
@@ -13,6 +15,9 @@ use crate::tile::Rect;
 pub(crate) const DISTANCE: f64 = 1.6;
 /// What is nearer to the eye than this share of that distance is not drawn.
 const NEAR: f64 = 0.02;
+
+/// `MIN_PIXELS` in `draw/quad.wgsl`.
+const MIN_PIXELS: f64 = 2.0;
 
 /// A picture's size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,6 +189,29 @@ impl Projection {
             backward: -recession.normalize_or(farther.normalize_or(DVec3::NEG_Z)),
             clip_per_unit: DVec2::new(per_unit(0), per_unit(1)),
         }
+    }
+
+    /// As the CPU back end needs it.
+    pub fn viewpoint(self, size: Size, behind: f32) -> Viewpoint {
+        let [x, y, w] = [0, 1, 3].map(|row| self.clip_from_relative.row(row));
+        let across =
+            |row: DVec4| row.truncate().reject_from_normalized(self.backward).normalize_or_zero();
+        // The eye is where all three are zero.
+        let rows = DMat3::from_cols(x.truncate(), y.truncate(), w.truncate()).transpose();
+        let eye = rows.try_inverse().map(|inverse| inverse * -DVec3::new(x.w, y.w, w.w));
+        let finest = w * MIN_PIXELS * 2.0 / (self.clip_per_unit.y * f64::from(size.height));
+        Viewpoint {
+            center: self.center,
+            axes: DMat3::from_cols(across(x), across(y), self.backward).as_mat3().into(),
+            eye: eye.map(|it| it.as_vec3a()),
+            behind,
+            finest: (finest.w as f32, finest.truncate().as_vec3a()),
+        }
+    }
+
+    pub fn frustum(self, size: Size) -> Frustum {
+        let pixels = DVec2::new(size.width.into(), size.height.into());
+        Frustum::new(self.viewpoint(size, 0.0), self.clip_from_relative, pixels)
     }
 
     /// The same view, with one part of its picture filling clip space.

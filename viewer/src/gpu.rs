@@ -17,6 +17,9 @@ pub struct Gpu {
     /// Whether its work is arranged for a CPU.
     #[doc(hidden)]
     pub is_software: bool,
+    /// Whether a pipeline can be made on another thread while frames go on. OpenGL has one lock for
+    /// both, and a software adapter compiles when it first draws.
+    pub(crate) compiles_aside: bool,
     pub(crate) has_passed_self_test: bool,
     pub(crate) problem: Option<String>,
     /// The device's first error. wgpu's own handler would panic.
@@ -67,6 +70,7 @@ impl Gpu {
             device: device.clone(),
             queue: queue.clone(),
             is_software,
+            compiles_aside: !is_software && device.adapter_info().backend != wgpu::Backend::Gl,
             has_passed_self_test: false,
             problem: None,
             failure: Arc::default(),
@@ -74,9 +78,20 @@ impl Gpu {
         lack.map_or(Ok(gpu), |lack| Err(Error::NoGpu(lack)))
     }
 
+    /// With integers of 64 bits, if the adapter has them and gets them right.
     pub(crate) fn open(adapter: &wgpu::Adapter) -> Result<Gpu, Error> {
+        let wide = adapter.features() & wgpu::Features::SHADER_INT64;
+        match Gpu::open_with(adapter, wide) {
+            Ok(gpu) if gpu.has_passed_self_test => Ok(gpu),
+            failed if wide.is_empty() => failed,
+            _ => Gpu::open_with(adapter, wgpu::Features::empty()),
+        }
+    }
+
+    fn open_with(adapter: &wgpu::Adapter, required_features: wgpu::Features) -> Result<Gpu, Error> {
         let required_limits = wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits());
-        let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
 

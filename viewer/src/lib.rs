@@ -9,6 +9,7 @@ mod adapters;
 mod auditor;
 mod bitmap;
 mod camera;
+mod division;
 mod draw;
 mod error;
 mod follower;
@@ -28,6 +29,8 @@ mod viewer;
 
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
+#[doc(hidden)]
+pub use division::BackEnds;
 #[doc(hidden)]
 pub use draw::Splats;
 pub use error::Error;

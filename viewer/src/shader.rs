@@ -4,7 +4,9 @@
 //! with all that Sparkcast can do and not with what an effect uses.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
+use sparkcast_shaders::with_64_bits;
 use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::compact::{KeepUnused, compact};
 use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -16,29 +18,36 @@ use crate::Gpu;
 
 const TESTED: &str = "the shaders and their constants are tested";
 
-/// One of `sparkcast-shaders`, parsed.
+/// One of `sparkcast-shaders`.
 pub(crate) struct Shader {
     label: &'static str,
-    module: Module,
-    info: ModuleInfo,
+    source: &'static str,
+    /// For devices without integers of 64 bits, and with them.
+    parsed: [OnceLock<(Module, ModuleInfo)>; 2],
 }
 
 impl Shader {
-    pub fn new(label: &'static str, source: &'static str) -> Shader {
-        let module = naga::front::wgsl::parse_str(source).expect(TESTED);
-        let info = Validator::new(ValidationFlags::empty(), Capabilities::default())
-            .validate(&module)
-            .expect(TESTED);
-        Shader { label, module, info }
+    pub const fn new(label: &'static str, source: &'static str) -> Shader {
+        Shader { label, source, parsed: [const { OnceLock::new() }; 2] }
+    }
+
+    fn parsed(&self, gpu: &Gpu) -> &(Module, ModuleInfo) {
+        let has_64_bits = gpu.device.features().contains(wgpu::Features::SHADER_INT64);
+        self.parsed[usize::from(has_64_bits)].get_or_init(|| {
+            let source = if has_64_bits { &with_64_bits(self.source) } else { self.source };
+            let module = naga::front::wgsl::parse_str(source).expect(TESTED);
+            let info =
+                Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
+            (module, info.expect(TESTED))
+        })
     }
 
     /// With these values for its overrides, and without the code that they turn off.
     pub fn with(&self, gpu: &Gpu, constants: &[(&str, f64)]) -> wgpu::ShaderModule {
+        let (module, info) = self.parsed(gpu);
         let constants = constants.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
-        let mut module = process_overrides(&self.module, &self.info, None, &constants)
-            .expect(TESTED)
-            .0
-            .into_owned();
+        let mut module =
+            process_overrides(module, info, None, &constants).expect(TESTED).0.into_owned();
         let flags = module.constants.iter().filter_map(|(handle, constant)| {
             match module.global_expressions[constant.init] {
                 Expression::Literal(Literal::Bool(value)) => Some((handle, value)),

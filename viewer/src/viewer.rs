@@ -7,10 +7,12 @@ use sparkcast_protocol::{
     EmitterHistory, Event, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
+use sparkcast_sim::plan::Running;
 use sparkcast_sim::subset::MAX_HALVINGS;
 
 use crate::auditor::Auditor;
-use crate::draw::{Renderer, StoredTextures, Subject};
+use crate::division::{BackEnds, Division, Places, Shares};
+use crate::draw::{Renderer, StoredTextures, Subject, Views};
 use crate::simulation::{PendingTally, Simulation};
 use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
@@ -28,6 +30,7 @@ pub struct Viewer {
     #[doc(hidden)]
     pub counted: Option<u64>,
     simulation: Simulation,
+    division: Division,
     auditor: Auditor,
     /// A tick that is still to be shown, however far the scene has gone on.
     pub(crate) awaited: Tick,
@@ -48,6 +51,7 @@ impl Viewer {
             frames: 0,
             counted: None,
             simulation: Simulation::new(gpu),
+            division: Division::default(),
             auditor: Auditor::default(),
             awaited: Tick::NEVER,
             stored_textures: StoredTextures::default(),
@@ -60,6 +64,7 @@ impl Viewer {
     /// Goes on with another device, as after the loss of one. The next [`advance`](Self::advance) is a join.
     pub fn set_gpu(&mut self, gpu: &Gpu) {
         self.simulation.move_to(gpu);
+        self.division.reset();
         self.stored_textures.unload();
         (self.gpu, self.auditor, self.renderer) = (gpu.clone(), Auditor::default(), None);
     }
@@ -73,6 +78,7 @@ impl Viewer {
     pub fn load(&mut self, timeline: Timeline) {
         self.timeline = timeline;
         self.simulation.reset();
+        self.division.reset();
         self.auditor = Auditor::default();
         self.timeline.emitters().for_each(|history| self.mention_if_skipped(history));
     }
@@ -85,8 +91,10 @@ impl Viewer {
             Event::Created { emitter, .. } | Event::Edited { emitter, .. } => {
                 reprogrammed = Some(emitter)
             }
-            Event::Tinted { .. } | Event::Tuned { .. } | Event::Faded { .. } => {
-                self.simulation.refresh()
+            Event::Tinted { .. } => self.simulation.refresh(),
+            Event::Tuned { emitter, .. } | Event::Faded { emitter, .. } => {
+                self.simulation.refresh();
+                self.division.outdate(emitter);
             }
             Event::Forgotten { tick, .. } | Event::Outlived { tick, .. } if tick > self.awaited => {
                 return None;
@@ -99,6 +107,7 @@ impl Viewer {
         }
         rewrite.inspect(|&rewrite| {
             self.simulation.rewrite(rewrite);
+            self.division.outdate(rewrite.emitter);
             self.auditor.rewrite(rewrite.from);
         })
     }
@@ -146,6 +155,20 @@ impl Viewer {
         self.splats = splats;
     }
 
+    /// Chooses where particles are computed.
+    #[doc(hidden)]
+    pub fn using(mut self, back_ends: BackEnds) -> Viewer {
+        self.division.back_ends = back_ends;
+        self
+    }
+
+    /// How many emitters the last frame skipped, and how many it gave to the CPU and to the GPU.
+    #[doc(hidden)]
+    pub fn places(&self) -> [usize; 3] {
+        let Places { skipped, cpu, gpu, .. } = &self.simulation.places;
+        [skipped, cpu, gpu].map(Vec::len)
+    }
+
     /// Has it draw one screen's part of what a camera sees.
     pub fn set_tile(&mut self, tile: Tile) {
         self.tile = tile;
@@ -172,6 +195,7 @@ impl Viewer {
     #[doc(hidden)]
     pub fn slots(&self) -> u64 {
         self.simulation.plan.slots
+            + (self.simulation.places.cpu_particles >> self.simulation.halvings)
     }
 
     /// Brings the particles to a moment, earlier or later. It does not wait for the GPU.
@@ -183,14 +207,42 @@ impl Viewer {
             self.timeline.trim(present - Timeline::HISTORY);
         }
         self.simulation.anchors.advance(&self.timeline, last, present);
-        self.auditor.pass(&mut self.simulation, &self.timeline, present)?;
-        self.simulation.advance(&self.timeline, present)
+        if present < last {
+            self.division.reset();
+        }
+        for (tick, halvings) in self.auditor.due(&self.timeline, self.simulation.present(), present)
+        {
+            self.simulate(tick)?;
+            if !self.is_catching_up() {
+                self.auditor.keep(tick, self.simulation.tally(&self.timeline, Some(halvings))?);
+            }
+        }
+        self.simulate(present)
+    }
+
+    fn simulate(&mut self, tick: Tick) -> Result<(), Error> {
+        let Viewer { gpu, timeline, simulation, renderer, .. } = self;
+        let (shares, anchors) = (Shares::of(gpu), std::mem::take(&mut simulation.anchors));
+        let is_ready = |Running { history, program, lineages, .. }: Running| {
+            !gpu.compiles_aside || {
+                let is_posed = history.pose_motion().is_some() || history.destination().has_pose();
+                let is_anchored =
+                    history.anchor.as_deref().and_then(|it| anchors.path(it)).is_some();
+                let (is_ready, materials) =
+                    simulation.request(program, lineages, [is_posed, is_anchored]);
+                renderer.as_mut().is_none_or(|it| it.request(&materials)) && is_ready
+            }
+        };
+        let places = self.division.divide((timeline, tick), (&anchors, shares), is_ready);
+        simulation.anchors = anchors;
+        simulation.place(places);
+        simulation.advance(timeline, tick)
     }
 
     /// The count and checksum of the particles as of the last [`advance`](Self::advance). They are the
     /// scene's unless it is [thinned](Self::thin) or [catching up](Self::is_catching_up).
     pub fn tally(&mut self) -> Result<Tally, Error> {
-        self.start_tally()?.wait()
+        self.simulation.tally(&self.timeline, None)?.wait()
     }
 
     /// Draws the scene as of the last [`advance`](Self::advance), on its background.
@@ -202,7 +254,13 @@ impl Viewer {
     /// its work to the queue, so what they go over has to be submitted first.
     pub fn draw_into(&mut self, camera: &Camera, target: &Target) -> Result<(), Error> {
         target.check(&self.gpu)?;
+        let views = Views::of(camera, self.tile, target, self.timeline.stage());
+        let now = (self.simulation.present(), self.frames);
+        if self.division.look(&self.timeline, &self.simulation.anchors, views.frustum, now) {
+            self.simulate(now.0)?;
+        }
         let subject = Subject {
+            timeline: &self.timeline,
             simulation: &self.simulation,
             stored_textures: &mut self.stored_textures,
             behind: self.moment.behind,
@@ -211,12 +269,13 @@ impl Viewer {
         };
         self.renderer
             .get_or_insert_with(|| Renderer::new(&self.gpu))
-            .draw(subject, camera, self.tile, target)
+            .draw(subject, views, self.tile, target)
     }
 
+    /// Starts counting the particles that it has not skipped.
     #[doc(hidden)]
     pub fn start_tally(&mut self) -> Result<PendingTally, Error> {
-        self.simulation.tally(None)
+        self.simulation.tally_computed(&self.timeline, None)
     }
 
     fn mention_if_skipped(&self, history: &EmitterHistory) {
@@ -248,5 +307,7 @@ impl Replica for Viewer {
     }
 }
 
+#[cfg(test)]
+mod compiling_test;
 #[cfg(test)]
 mod healing_test;

@@ -6,7 +6,7 @@ use sparkcast_effect::gallery;
 use sparkcast_protocol::{Seed, Tick};
 use sparkcast_scene::{Golden, LocalScene};
 use sparkcast_sim::Tally;
-use sparkcast_viewer::{Camera, Canvas, Gpu, Size, Splats, Viewer};
+use sparkcast_viewer::{BackEnds, Camera, Canvas, Gpu, Size, Splats, Viewer};
 
 use crate::output::Output;
 
@@ -30,7 +30,8 @@ fn tallies(golden: &Golden, viewer: &mut Viewer) -> Result<[Tally; 3]> {
 impl Doctor {
     pub fn run(self) -> Result<()> {
         let gpu = Gpu::headless()?;
-        let (mut viewer, adapter, driver) = (Viewer::new(&gpu), gpu.name(), gpu.driver());
+        let (mut viewer, adapter, driver) =
+            (Viewer::new(&gpu).using(BackEnds::Gpu), gpu.name(), gpu.driver());
         let (mut lines, mut checks) = (vec![format!("{adapter} ({driver})")], Vec::new());
         lines.extend(gpu.problem().map(|problem| format!("note   {problem}")));
         for golden in &Golden::all() {

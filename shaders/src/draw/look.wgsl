@@ -5,9 +5,6 @@ const TICK: f32 = 1.0 / 60.0;
 // False where a look has only a size, a colour, a spin and a stretch.
 override IS_ELABORATE: bool = false;
 
-// True where colours are blended as sRGB values, and not as light.
-override IS_SRGB: bool = false;
-
 const FACING_VELOCITY: u32 = 1u;
 // It and the fixed facing, 3, do not face the camera.
 const FACING_TUMBLE: u32 = 2u;

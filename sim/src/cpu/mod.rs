@@ -5,15 +5,17 @@ pub(crate) mod page;
 
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{Incident, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{EmitterSerial, Incident, Rewrite, Tick, Timeline};
 
 pub use self::events::Reporter;
 use self::page::PageState;
 use crate::Tally;
+use crate::audit::survived;
 use crate::id::Family;
 use crate::life::{Source, Tracks};
 use crate::plan::{Backend, Enrolment, Group, Groups, Planner, Running};
 use crate::step::Runner;
+use crate::subset::{MAX_HALVINGS, Subset, crowd};
 use crate::update::{COLLIDED, KILLED};
 use crate::world::Samples;
 
@@ -58,14 +60,19 @@ impl CpuSimulation {
         self.pages = Vec::new();
     }
 
-    /// Is told what an event has changed in the timeline.
-    pub fn rewrite(&mut self, rewrite: Rewrite) {
-        self.planner.rewrite(rewrite);
+    /// Is told what an event has changed in the timeline. Says whether it has to compute that again.
+    pub fn rewrite(&mut self, rewrite: Rewrite) -> bool {
+        self.planner.rewrite(rewrite)
     }
 
     /// Keeps one particle in 2 to this power from the next advance on.
     pub fn thin(&mut self, halvings: u32) {
         self.planner.thin(halvings);
+    }
+
+    /// Keeps only some emitters, in order, from the next advance on.
+    pub fn keep_only(&mut self, emitters: Vec<EmitterSerial>) {
+        self.planner.only = Some(emitters);
     }
 
     /// Brings the particles to a tick, earlier or later.
@@ -75,11 +82,21 @@ impl CpuSimulation {
 
     /// The count and checksum of the particles as of the last advance.
     pub fn tally(&self, timeline: &Timeline) -> Tally {
+        self.tally_of(timeline, None)
+    }
+
+    /// Likewise, of all or of those in an [audit](crate::audit) with so many halvings.
+    pub fn tally_of(&self, timeline: &Timeline, audit: Option<u32>) -> Tally {
         let mut total = Tally::default();
-        self.each_group(timeline, |_, source, pages| {
-            let particles: Vec<_> =
-                pages.iter().flat_map(|it| it.particles(source, self.present())).collect();
-            total = total + Tally::of(&particles);
+        self.each_group(timeline, |_, source @ Source { program, lineage, .. }, group, pages| {
+            let roots = group.burst.map_or_else(|| crowd(source.layer(0)), |it| it.count.into());
+            let deepest = Subset::new(MAX_HALVINGS, roots, program, lineage);
+            let is_counted = |page: &PageState, slot, key| {
+                audit.is_none_or(|halvings| survived(key) >= halvings && page.is_in(deepest, slot))
+            };
+            let particles =
+                pages.iter().flat_map(|page| page.particles(source, self.present(), is_counted));
+            total = total + Tally::of(&Vec::from_iter(particles));
         });
         total
     }
@@ -88,7 +105,7 @@ impl CpuSimulation {
     pub(crate) fn each_group(
         &self,
         timeline: &Timeline,
-        mut visit: impl FnMut(Running, &Source, &[&PageState]),
+        mut visit: impl FnMut(Running, &Source, &Group, &[&PageState]),
     ) {
         let mut pages = Vec::new();
         for (running, groups) in self.planner.editions(timeline) {
@@ -96,7 +113,7 @@ impl CpuSimulation {
             each_source(running, groups, ticks, |source, _, group| {
                 pages.clear();
                 pages.extend(group.pages.iter().map(|page| &self.pages[page.index as usize]));
-                visit(running, source, &pages);
+                visit(running, source, group, &pages);
             });
         }
     }

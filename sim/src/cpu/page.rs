@@ -17,6 +17,7 @@ use crate::pages::PAGE_SLOTS;
 use crate::plan::Occupants;
 use crate::population::births_before;
 use crate::step::{Block, Runner};
+use crate::subset::Subset;
 use crate::update::State;
 
 const _: () = assert!(PAGE_SLOTS as usize == LANES);
@@ -217,10 +218,25 @@ impl PageState {
             .map_while(move |lane| Some((lane, block?.state(lane))))
     }
 
-    pub(super) fn particles(&self, source: &Source, tick: Tick) -> impl Iterator<Item = Particle> {
-        self.alive().map(move |(lane, state)| {
+    /// Those that are alive and wanted, which is decided by the slot and the key.
+    pub(super) fn particles(
+        &self,
+        source: &Source,
+        tick: Tick,
+        is_wanted: impl Fn(&PageState, usize, u32) -> bool,
+    ) -> impl Iterator<Item = Particle> {
+        let wanted =
+            self.alive().filter(move |it| is_wanted(self, it.0, self.occupants[it.0].who.key));
+        wanted.map(move |(lane, state)| {
             source.particle(&Runner { state, tick, ..self.runners[lane] })
         })
+    }
+
+    /// Whether a subset has a slot's particle.
+    pub(super) fn is_in(&self, subset: Subset, slot: usize) -> bool {
+        let (root, ordinal) = self.runners[slot].candidate;
+        let key = self.population.get(slot).map_or(root.key, |it| it.0.key);
+        subset.keeps(key) && subset.keeps_descendant(root.key, ordinal)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns the CPU's particles into batches that any renderer can draw.
 //!
-//! This is the twin of `shaders/src/draw/`, but for the widening of quads that are smaller than a
-//! pixel. It uses floats, so it matches closely, not exactly. The axes are the simulation's, with y up.
+//! This is the twin of `shaders/src/draw/`. It uses floats, so it matches closely, not exactly. The
+//! axes are the simulation's, with y up.
 
 mod observe;
 mod path;
@@ -11,7 +11,7 @@ mod sprites;
 use std::ops::Range;
 
 use glam::{DVec3, Mat3A, Vec2, Vec3A};
-use sparkcast_protocol::{Blend, Facing, Look, Texture, Timeline};
+use sparkcast_protocol::{Blend, EmitterSerial, Facing, Look, Texture, Timeline};
 
 use self::observe::Observer;
 pub use self::ribbons::Edge;
@@ -30,9 +30,24 @@ pub struct Viewpoint {
     pub eye: Option<Vec3A>,
     /// How far the picture is behind the simulation's present, from 0 to 1 tick.
     pub behind: f32,
+    /// The least width of what is drawn at the centre, and how that grows along each axis. A smaller quad
+    /// would fall between pixels and flicker, so it is widened and dimmed.
+    pub finest: (f32, Vec3A),
 }
 
 impl Viewpoint {
+    #[inline(always)]
+    fn least_size(&self, place: Vec3A) -> f32 {
+        (self.finest.0 + self.finest.1.dot(place)).abs()
+    }
+
+    /// From the eye, or without one from the centre across the picture.
+    pub(crate) fn distance(&self, place: Vec3A) -> f32 {
+        self.eye
+            .map_or_else(|| place.reject_from_normalized(self.axes.z_axis), |eye| place - eye)
+            .length()
+    }
+
     /// A vector from a place as the picture shows it, in world units.
     fn on_picture(&self, v: Vec3A, place: Vec3A) -> Vec2 {
         let v = self.axes.transpose_mul_vec3a(v);
@@ -51,6 +66,8 @@ impl Viewpoint {
 /// All that there is to draw. Keep it between frames, and its memory is used again.
 #[derive(Debug, Default)]
 pub struct Drawing {
+    /// Emitters that are drawn in another way, in order. No batch reaches across one.
+    pub breaks: Vec<EmitterSerial>,
     /// In the order to draw them.
     pub batches: Vec<DrawBatch>,
     pub sprites: Vec<Sprite>,
@@ -69,6 +86,10 @@ pub struct DrawBatch {
     /// Whether its colours are sRGB values and blend as such. Otherwise they are linear light.
     pub is_srgb: bool,
     is_sorted: bool,
+    /// The first that it has particles of.
+    pub emitter: EmitterSerial,
+    /// How many of the [breaks](Drawing::breaks) come before it.
+    stretch: usize,
     pub sprites: Range<usize>,
     pub strips: Range<usize>,
 }
@@ -86,7 +107,8 @@ impl Drawing {
         self.sprites.clear();
         self.strips.clear();
         self.edges.clear();
-        simulation.each_group(timeline, |running, source, pages| {
+        simulation.each_group(timeline, |running, source, _, pages| {
+            let emitter = running.history.serial;
             let anchor = running.history.anchor.as_deref().and_then(|name| anchors.path(name));
             let observer = Observer::new(
                 source,
@@ -102,7 +124,12 @@ impl Drawing {
             }
             append(
                 &mut self.batches,
-                DrawBatch::of(look, sprites..self.sprites.len(), strips..self.strips.len()),
+                DrawBatch::of(
+                    look,
+                    (emitter, self.breaks.partition_point(|&it| it < emitter)),
+                    sprites..self.sprites.len(),
+                    strips..self.strips.len(),
+                ),
             );
         });
         self.sort(view.axes.z_axis);
@@ -110,7 +137,9 @@ impl Drawing {
 
     /// Sorted batches that follow each other are sorted together, whatever they are drawn with.
     fn sort(&mut self, backward: Vec3A) {
-        for run in std::mem::take(&mut self.batches).chunk_by(|a, b| a.is_sorted && b.is_sorted) {
+        for run in std::mem::take(&mut self.batches)
+            .chunk_by(|a, b| a.is_sorted && b.is_sorted && a.stretch == b.stretch)
+        {
             if !run[0].is_sorted {
                 self.batches.extend_from_slice(run);
                 continue;
@@ -138,20 +167,28 @@ impl Drawing {
 }
 
 impl DrawBatch {
-    fn of(look: &Look, sprites: Range<usize>, strips: Range<usize>) -> DrawBatch {
+    fn of(
+        look: &Look,
+        (emitter, stretch): (EmitterSerial, usize),
+        sprites: Range<usize>,
+        strips: Range<usize>,
+    ) -> DrawBatch {
         DrawBatch {
             texture: look.texture.clone(),
             grid: look.flipbook.map_or([1, 1], |it| [it.columns.max(1), it.rows.max(1)]),
             blend: look.blend,
             is_srgb: look.is_srgb,
             is_sorted: look.is_sorted && strips.is_empty(),
+            emitter,
+            stretch,
             sprites,
             strips,
         }
     }
 
     fn material(&self) -> impl PartialEq + use<'_> {
-        (&self.texture, self.grid, self.blend, self.is_srgb, self.is_sorted, self.strips.is_empty())
+        let kind = (self.is_srgb, self.is_sorted, self.strips.is_empty());
+        (&self.texture, self.grid, self.blend, kind, self.stretch)
     }
 }
 

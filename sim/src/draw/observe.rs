@@ -156,9 +156,10 @@ impl<'a> Observer<'a> {
         Seen { age, since_due, position, path, scale, turn }
     }
 
-    /// See [`Sprite::color`](super::Sprite::color).
+    /// See [`Sprite::color`](super::Sprite::color). `coverage` is the share of its quad that it fills.
     #[inline(always)]
-    pub fn color(&self, page: &PageState, slot: usize, age: Age) -> Vec4 {
+    pub fn color(&self, (page, slot): (&PageState, usize), seen: &Seen, coverage: f32) -> Vec4 {
+        let age = seen.age;
         let inherited = match self.is_dyed_anew {
             true => inherited_color(self.source, page.runners[slot].candidate, self.present),
             false => page.occupants[slot].inherited_color,
@@ -171,7 +172,11 @@ impl<'a> Observer<'a> {
                 [0, 1, 2].map(|i| self.linear[usize::from(steps[i]) % SRGB_STEPS]);
             color = Vec4::new(red, green, blue, color.w);
         }
-        let fade = self.tint.w * age.alpha(look);
+        let mut fade = self.tint.w * age.alpha(look) * coverage;
+        if let Some(limit) = self.history.visible_within {
+            let left = (4.0 - 4.0 * self.view.distance(seen.position) / limit).clamp(0.0, 1.0);
+            fade *= left * left * (3.0 - 2.0 * left);
+        }
         let weight =
             if matches!(look.blend, Blend::Premultiplied | Blend::AddColor) { fade } else { 1.0 };
         color * Vec3A::splat(age.brightness(look) * weight).extend(fade)

@@ -47,7 +47,10 @@ pub(super) fn add(
                 finish(&mut knots);
             }
             let seen = observer.observe(page, slot, state);
-            knots.push((observer.color(page, slot, seen.age), seen));
+            let wanted = seen.age.size(&observer.look).x * seen.scale;
+            let width = wanted.max(observer.view.least_size(seen.position));
+            let color = observer.color((page, slot), &seen, wanted / width.max(1e-30));
+            knots.push(((color, width), seen));
         }
         first_slot += page.used;
     }
@@ -70,7 +73,7 @@ fn are_joined(
             && observer.anchor.is_none_or(|it| it.jumps(older.tick) == it.jumps(younger.tick))
 }
 
-fn add_edges(observer: &Observer, knots: &[(Vec4, Seen)], edges: &mut Vec<Edge>) {
+fn add_edges(observer: &Observer, knots: &[((Vec4, f32), Seen)], edges: &mut Vec<Edge>) {
     let (look, view) = (&*observer.look, observer.view);
     let born = knots.iter().take_while(|it| it.1.since_due >= 0.0).count();
     if born == 0 || knots.len() < 2 {
@@ -82,7 +85,7 @@ fn add_edges(observer: &Observer, knots: &[(Vec4, Seen)], edges: &mut Vec<Edge>)
         }
         None => Vec2::ZERO,
     };
-    for (index, (color, seen)) in knots.iter().enumerate().take(born + 1) {
+    for (index, ((color, width), seen)) in knots.iter().enumerate().take(born + 1) {
         let mut middle = seen.position;
         if index == born {
             // The head is between two ticks, and so between two particles.
@@ -91,7 +94,7 @@ fn add_edges(observer: &Observer, knots: &[(Vec4, Seen)], edges: &mut Vec<Edge>)
                 older.position.lerp(middle, older.since_due / (older.since_due - seen.since_due));
         }
         let along = (way(index.wrapping_sub(1)) + way(index)).normalize_or_zero();
-        let half = view.in_world(along.perp()) * (seen.age.size(look).x * seen.scale / 2.0);
+        let half = view.in_world(along.perp()) * (width / 2.0);
         edges.push(Edge {
             ends: [middle + half, middle - half].map(Into::into),
             u: if matches!(look.texture, Texture::Stored(_)) {

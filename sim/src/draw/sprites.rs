@@ -36,8 +36,8 @@ pub(super) fn add(observer: &Observer, page: &PageState, sprites: &mut Vec<Sprit
         if seen.since_due < 0.0 {
             continue;
         }
-        let (size, angle) = (age.size(look) * seen.scale, age.rotation(look).to_radians());
-        let mut color = observer.color(page, slot, age);
+        let (wanted, angle) = (age.size(look) * seen.scale, age.rotation(look).to_radians());
+        let size = wanted.max(Vec2::splat(view.least_size(position)));
         let mut right = if angle == 0.0 { Vec2::X } else { Vec2::from_angle(angle) };
         let mut tail = 0.0;
         if look.stretch > 0.0 || look.facing == Facing::Velocity {
@@ -52,6 +52,9 @@ pub(super) fn add(observer: &Observer, page: &PageState, sprites: &mut Vec<Sprit
         {
             right = way.rotate(right);
         }
+        let area = |size: Vec2| size.y * (size.x + tail);
+        let coverage = if size == wanted { 1.0 } else { area(wanted) / area(size).max(1e-30) };
+        let mut color = observer.color((page, slot), &seen, coverage);
         let (right, up) = match look.facing {
             Facing::Fixed { normal } => {
                 let axes = stance(&seen, normal.into(), normal.into(), angle);

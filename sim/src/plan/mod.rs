@@ -41,11 +41,23 @@ pub struct Running<'a> {
 
 impl<'a> Running<'a> {
     /// Those that can have particles at a tick, in drawing order.
-    fn all(timeline: &'a Timeline, tick: Tick) -> impl Iterator<Item = Running<'a>> {
-        let shown = timeline.emitters().filter(move |history| !history.is_cleared(tick));
-        shown.flat_map(|history| {
-            history.editions().filter_map(|it| Running::of(timeline, history, it))
-        })
+    fn all(
+        timeline: &'a Timeline,
+        only: Option<&[EmitterSerial]>,
+        tick: Tick,
+    ) -> impl Iterator<Item = Running<'a>> {
+        let all = only.is_none().then(|| timeline.emitters()).into_iter().flatten();
+        let some = only.into_iter().flatten().filter_map(|&serial| timeline.emitter(serial));
+        let shown = all.chain(some).filter(move |history| !history.is_cleared(tick));
+        shown.flat_map(|history| Running::each_of(timeline, history))
+    }
+
+    /// Each of an emitter's editions that this version can run.
+    pub fn each_of(
+        timeline: &'a Timeline,
+        history: &'a EmitterHistory,
+    ) -> impl Iterator<Item = Running<'a>> {
+        history.editions().filter_map(|it| Running::of(timeline, history, it))
     }
 
     fn of(
@@ -78,13 +90,15 @@ pub struct Planner {
     halvings: u32,
     /// If set, only the layers that report it have slots.
     watched: Option<Incident>,
+    /// If set, only these emitters have slots from the next advance on. They are in order.
+    pub only: Option<Vec<EmitterSerial>>,
 }
 
 impl Planner {
     /// With `watched`, it plans only for the layers that report that.
     pub fn new(watched: Option<Incident>) -> Planner {
         let (pool, editions) = Default::default();
-        Planner { pool, editions, present: Tick::DAWN, halvings: 0, watched }
+        Planner { pool, editions, present: Tick::DAWN, halvings: 0, watched, only: None }
     }
 
     /// The tick that it has planned up to.
@@ -99,7 +113,11 @@ impl Planner {
 
     /// Forgets every particle.
     pub fn reset(&mut self) {
-        *self = Planner { halvings: self.halvings, ..Planner::new(self.watched) };
+        *self = Planner {
+            halvings: self.halvings,
+            only: self.only.take(),
+            ..Planner::new(self.watched)
+        };
     }
 
     /// Keeps one particle in 2 to this power from the next advance on. Says whether that has reset it.
@@ -133,9 +151,11 @@ impl Planner {
         let (last, halvings) = (std::mem::replace(&mut self.present, present), self.halvings);
         let ancestry = |running, lineage| Ancestry { running, lineage, first, present, halvings };
 
+        let only = self.only.as_deref();
         // This comes before any emitter takes pages, so that the scene's budget bounds the pool.
         self.editions.retain(|&(serial, edits), groups| {
-            let history = timeline.emitter(serial).filter(|history| !history.is_cleared(first));
+            let is_wanted = only.is_none_or(|it| it.binary_search(&serial).is_ok());
+            let history = timeline.emitter(serial).filter(|it| is_wanted && !it.is_cleared(first));
             let found = history.and_then(|history| {
                 Running::of(timeline, history, history.editions().find(|it| it.edits == edits)?)
             });
@@ -150,7 +170,7 @@ impl Planner {
             found.is_some()
         });
 
-        for running @ Running { program, lineages, .. } in Running::all(timeline, first) {
+        for running @ Running { program, lineages, .. } in Running::all(timeline, only, first) {
             let groups = self.editions.entry(running.key()).or_default();
             let last = if groups.is_empty() { Tick::DAWN } else { last };
             groups.resize_with(lineages.len(), Groups::default);
@@ -172,7 +192,7 @@ impl Planner {
         &'a self,
         timeline: &'a Timeline,
     ) -> impl Iterator<Item = (Running<'a>, &'a [Groups])> {
-        Running::all(timeline, self.present)
+        Running::all(timeline, self.only.as_deref(), self.present)
             .filter_map(|it| Some((it, &self.editions.get(&it.key())?[..])))
     }
 }

@@ -6,13 +6,15 @@ mod decoder;
 mod light_buffers;
 mod particles;
 mod present;
+mod quads;
 mod sorter;
 mod spaces;
 mod splatter;
 mod stored_textures;
 mod textures;
 
-use sparkcast_protocol::Stage;
+use sparkcast_protocol::{Stage, Timeline};
+use sparkcast_sim::visibility::Frustum;
 use wgpu::LoadOp;
 
 use self::backdrop::Backdrops;
@@ -27,7 +29,7 @@ pub(crate) use self::stored_textures::StoredTextures;
 use crate::bitmap::to_linear;
 use crate::camera::Projection;
 use crate::shader::Shader;
-use crate::simulation::Simulation;
+use crate::simulation::{Material, Simulation};
 use crate::target::{Finish, Formats};
 use crate::{Camera, Error, Gpu, Size, Target, Tile};
 
@@ -38,12 +40,39 @@ const CLEAR: LoadOp<wgpu::Color> = LoadOp::Clear(wgpu::Color::TRANSPARENT);
 
 /// What there is to draw.
 pub(crate) struct Subject<'a> {
+    pub timeline: &'a Timeline,
     pub simulation: &'a Simulation,
     pub stored_textures: &'a mut StoredTextures,
     /// How much of a tick the moment lies before the simulation's present.
     pub behind: f32,
     pub stage: Stage,
     pub splats: Splats,
+}
+
+/// A camera for one screen of a wall, which is often all of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Views {
+    whole: Projection,
+    own: Projection,
+    /// All whose light can reach the screen.
+    pub frustum: Frustum,
+}
+
+impl Views {
+    pub fn of(camera: &Camera, tile: Tile, target: &Target, stage: Stage) -> Views {
+        let screen = target.viewport.size;
+        let (wall, part) = (tile.wall(screen), tile.part(screen));
+        let is_reversed =
+            target.depth.is_some_and(|it| it.1 == wgpu::CompareFunction::GreaterEqual);
+        let whole = camera.project(wall, stage.y_down, is_reversed);
+        let own = if wall == screen { whole } else { whole.crop(part, wall) };
+        let has_bloom = stage.bloom > 0.0 && target.finish != Finish::Linear;
+        Views {
+            whole,
+            own,
+            frustum: if has_bloom { whole.frustum(screen) } else { own.frustum(screen) },
+        }
+    }
 }
 
 pub(crate) struct Renderer {
@@ -72,20 +101,23 @@ impl Renderer {
         }
     }
 
+    /// Has pipelines compiled, each for a material with a stored texture or without. Says whether they are.
+    pub fn request(&mut self, materials: &[(Material, bool)]) -> bool {
+        materials.iter().fold(true, |all, &(material, has_picture)| {
+            self.particles.request(material, has_picture) && all
+        })
+    }
+
     pub fn draw(
         &mut self,
         mut subject: Subject,
-        camera: &Camera,
+        Views { whole, own, .. }: Views,
         tile: Tile,
         target: &Target,
     ) -> Result<(), Error> {
         self.light_buffers.age();
         let screen = target.viewport.size;
         let (wall, part) = (tile.wall(screen), tile.part(screen));
-        let is_reversed =
-            target.depth.is_some_and(|it| it.1 == wgpu::CompareFunction::GreaterEqual);
-        let whole = camera.project(wall, subject.stage.y_down, is_reversed);
-        let own = if wall == screen { whole } else { whole.crop(part, wall) };
         if target.finish == Finish::Linear {
             return self.expose(&mut subject, own, target);
         } else if !target.has_background {
@@ -140,7 +172,7 @@ impl Renderer {
     ) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
         self.particles.prepare(&mut encoder, subject, projection, target)?;
-        let sections = spaces::sections(&subject.simulation.plan.runs);
+        let sections = spaces::sections(&self.particles.runs);
         // A game's own light cannot be read, so sRGB layers are drawn on nothing and laid over it.
         let is_own = target.finish != Finish::Linear;
         // Nor can a pass read what it writes, so decoding moves the light between two textures.
@@ -183,7 +215,7 @@ impl Renderer {
         exposed: &Target,
         target: &Target,
     ) -> Option<Underlay> {
-        let runs = &subject.simulation.plan.runs;
+        let runs = self.particles.runs.clone();
         let has = |is_srgb| runs.iter().any(|run| run.material.is_srgb == is_srgb);
         let is_plain = target.finish == Finish::Over && !target.holds_light();
         (is_plain && has(false)).then(|| Underlay {
@@ -245,10 +277,20 @@ fn light_texture(gpu: &Gpu, size: Size) -> wgpu::TextureView {
     render_target(gpu, size, LIGHT_FORMAT.into(), wgpu::TextureUsages::TEXTURE_BINDING)
 }
 
-/// A pipeline with no vertex buffers, whose entry points are `vertex` and `fragment`.
+/// A pipeline with no vertex buffers.
 fn pipeline(
     gpu: &Gpu,
     shader: &Shader,
+    groups: &[&wgpu::BindGroupLayout],
+    constants: &[(&str, f64)],
+    target: (Formats, Option<wgpu::BlendState>),
+) -> wgpu::RenderPipeline {
+    pipeline_with(gpu, (shader, &[]), groups, constants, target)
+}
+
+fn pipeline_with(
+    gpu: &Gpu,
+    (shader, buffers): (&Shader, &[Option<wgpu::VertexBufferLayout>]),
     groups: &[&wgpu::BindGroupLayout],
     constants: &[(&str, f64)],
     (formats, blend): (Formats, Option<wgpu::BlendState>),
@@ -261,7 +303,7 @@ fn pipeline(
             module,
             entry_point: None,
             compilation_options: Default::default(),
-            buffers: &[],
+            buffers,
         },
         fragment: Some(wgpu::FragmentState {
             module,

@@ -1,20 +1,23 @@
 //! Draws particles as quads and as ribbons. See `draw/sprites.wgsl` and `draw/ribbons.wgsl`.
 
 use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use sparkcast_protocol::Position;
+use sparkcast_protocol::{Blend, Position, Texture};
 use sparkcast_sim::pages::PAGE_SLOTS;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BindingResource, BlendComponent, BlendFactor, BlendState, BufferUsages, ShaderStages};
 
+use super::quads::{QUAD, Quads, VERTICES};
 use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
 use super::stored_textures::StoredTextures;
 use super::{
-    FILTERING, LIGHT_FORMAT, Subject, light_texture, linear_sampler, pipeline, texture_binding,
-    textures,
+    FILTERING, LIGHT_FORMAT, Subject, light_texture, linear_sampler, pipeline_with,
+    texture_binding, textures,
 };
 use crate::camera::Projection;
 use crate::gpu::{storage_binding, uniform_binding};
@@ -24,7 +27,9 @@ use crate::simulation::{Blending, Buffers, Material, Run, Simulation, split};
 use crate::target::Formats;
 use crate::{Error, Gpu, Size, Target};
 
-const QUAD: [u16; 6] = [0, 1, 2, 2, 1, 3];
+static SPRITES: Shader = Shader::new("sprites", sparkcast_shaders::SPRITES);
+static RIBBONS: Shader = Shader::new("ribbons", sparkcast_shaders::RIBBONS);
+static QUADS: Shader = Shader::new("quads", sparkcast_shaders::QUADS);
 
 /// `View` in the shader.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,8 +58,13 @@ struct Stroke {
 
 pub(super) struct Particles {
     gpu: Gpu,
-    /// Of quads, and of ribbons.
-    shaders: [Option<Shader>; 2],
+    quads: Quads,
+    /// Those of both back ends in this picture, in order.
+    pub runs: Arc<[Run]>,
+    /// Those that are to be drawn once with nothing to show, so that a driver finishes compiling them.
+    cold: Vec<Stroke>,
+    /// Of the last passes for light and for sRGB values.
+    known_formats: [Option<Formats>; 2],
     run_layout: wgpu::BindGroupLayout,
     sorter: Sorter,
     splatter: Splatter,
@@ -91,14 +101,20 @@ impl Particles {
             BindingResource::TextureView(&textures),
             BindingResource::Sampler(&sampler),
         ];
-        let quad = |slot: u16| QUAD.map(|corner| slot * 4 + corner);
+        let quad = |slot: u16| QUAD.map(|corner| slot * 4 + corner as u16);
         let indices: Vec<_> = (0..PAGE_SLOTS as u16).flat_map(quad).collect();
         let picture = texture_binding(wgpu::TextureViewDimension::D2);
         let stages =
             [(ShaderStages::FRAGMENT, picture), (ShaderStages::VERTEX, storage_binding(true))];
+        let (usual, _) = Material::plain(Blend::Alpha, false, &Texture::Dot, false);
         Particles {
             gpu: gpu.clone(),
-            shaders: [None, None],
+            quads: Quads::new(gpu),
+            runs: Arc::default(),
+            cold: [false, true]
+                .map(|has_picture| Stroke { material: usual, has_picture, is_left_over: false })
+                .into(),
+            known_formats: [None; 2],
             run_layout: gpu.mixed_layout(stages),
             sorter: Sorter::new(gpu),
             splatter: Splatter::new(gpu),
@@ -124,15 +140,20 @@ impl Particles {
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        &Subject { simulation, behind, splats, .. }: &Subject,
-        Projection { center, clip_from_relative, backward, clip_per_unit }: Projection,
+        subject @ &Subject { simulation, behind, splats, .. }: &Subject,
+        projection @ Projection { center, clip_from_relative, backward, clip_per_unit }: Projection,
         target: &Target,
     ) -> Result<(), Error> {
         let size = target.viewport.size;
         // Splats know nothing of depth, samples or viewports.
         let is_plain = target.formats() == LIGHT_FORMAT.into() && size == target.size();
         let splats = if is_plain { splats } else { Splats::Never };
-        self.glows = self.splatter.choose(&simulation.plan.runs, splats, size)?;
+        let mut runs = self.quads.fill(&self.gpu, subject, (projection, size))?;
+        runs.extend_from_slice(&simulation.plan.runs);
+        // Sorted batches keep their order among themselves.
+        runs.sort_by_key(|run| simulation.places.stretch_of(run.emitter));
+        self.runs = runs.into();
+        self.glows = self.splatter.choose(&self.runs, splats, size)?;
         let (center_whole, center_fraction) = split(Position::from_units(center.into()));
         let view = View {
             clip_from_relative: clip_from_relative.as_mat4().to_cols_array(),
@@ -158,10 +179,12 @@ impl Particles {
         Section { runs, is_srgb }: Section,
     ) {
         (self.formats, self.is_srgb) = (target.formats(), is_srgb);
+        self.known_formats[usize::from(is_srgb)] = Some(self.formats);
+        let all = self.runs.clone();
         let is_own = |glow: &&Glow| !is_srgb && runs.contains(&glow.runs.start);
         let glows: Vec<_> = self.glows.iter().filter(is_own).cloned().collect();
         let slots = self.gpu.group(&self.slots_layout, buffers.bindings());
-        let sorted = plan.runs[..runs.start].iter().filter(|run| run.material.is_sorted);
+        let sorted = all[..runs.start].iter().filter(|run| run.material.is_sorted);
         let (mut next, mut sorted_pages) =
             (runs.start, sorted.map(|run| run.pages.len() as u32).sum());
         // The glows share their sums, so each needs a pass of its own. It goes on up to the next.
@@ -175,28 +198,35 @@ impl Particles {
             let pass = &mut target.begin(encoder, std::mem::replace(&mut load, wgpu::LoadOp::Load));
             pass.set_bind_group(0, &slots, &[]);
             pass.set_bind_group(1, &self.view_group, &[]);
-            pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+            for stroke in
+                Vec::from_iter(self.cold.extract_if(.., |it| it.material.is_srgb == is_srgb))
+            {
+                let resources = [BindingResource::TextureView(&self.blank), self.sorter.order()];
+                pass.set_bind_group(2, &self.gpu.group(&self.run_layout, resources), &[]);
+                let nothing = if stroke.material.is_plain { 0 } else { plan.empty_page };
+                // A sorted one would draw from the list.
+                let count = u32::from(!stroke.material.is_sorted);
+                self.stroke(pass, stroke, nothing..nothing + count);
+            }
             if let Some(glow) = glow {
                 self.draw_runs(
                     pass,
-                    plan.runs[next..glow.runs.start].iter(),
+                    all[next..glow.runs.start].iter(),
                     stored_textures,
                     &mut sorted_pages,
                 );
                 self.splatter.resolve(pass);
                 pass.set_bind_group(0, &slots, &[]);
                 self.draw_leftovers(pass, glow);
-                let others: Vec<_> = plan.runs[glow.runs.clone()]
-                    .iter()
-                    .filter(|run| !self.splatter.takes(run))
-                    .collect();
+                let others: Vec<_> =
+                    all[glow.runs.clone()].iter().filter(|run| !self.splatter.takes(run)).collect();
                 self.draw_runs(pass, others.into_iter(), stored_textures, &mut sorted_pages);
                 next = glow.runs.end;
             }
             if index + 1 >= glows.len() {
                 self.draw_runs(
                     pass,
-                    plan.runs[next..runs.end].iter(),
+                    all[next..runs.end].iter(),
                     stored_textures,
                     &mut sorted_pages,
                 );
@@ -231,27 +261,28 @@ impl Particles {
                 self.gpu.group(&self.run_layout, [picture, self.sorter.order()])
             });
             pass.set_bind_group(2, &*group, &[]);
-            pass.set_pipeline(self.pipeline(Stroke {
-                material: *material,
-                has_picture: picture.is_some(),
-                is_left_over: false,
-            }));
             if material.is_sorted {
                 instances = *sorted_pages..*sorted_pages + instances.len() as u32;
                 *sorted_pages = instances.end;
             }
-            pass.draw_indexed(0..PAGE_SLOTS * QUAD.len() as u32, 0, instances);
+            let stroke =
+                Stroke { material: *material, has_picture: picture.is_some(), is_left_over: false };
+            self.stroke(pass, stroke, instances);
+        }
+    }
+
+    fn stroke(&mut self, pass: &mut wgpu::RenderPass, stroke: Stroke, pages: Range<u32>) {
+        self.choose(pass, stroke);
+        match stroke.material.is_plain {
+            true => self.quads.draw(pass, pages),
+            false => pass.draw_indexed(0..PAGE_SLOTS * QUAD.len() as u32, 0, pages),
         }
     }
 
     fn draw_leftovers(&mut self, pass: &mut wgpu::RenderPass, glow: &Glow) {
         for index in glow.stretches.clone() {
             let material = self.splatter.stretches[index].material;
-            pass.set_pipeline(self.pipeline(Stroke {
-                material,
-                has_picture: false,
-                is_left_over: true,
-            }));
+            self.choose(pass, Stroke { material, has_picture: false, is_left_over: true });
             let stretch = &self.splatter.stretches[index];
             let resources =
                 [BindingResource::TextureView(&self.blank), self.splatter.leftovers(stretch)];
@@ -260,17 +291,41 @@ impl Particles {
         }
     }
 
-    fn pipeline(&mut self, stroke: Stroke) -> &wgpu::RenderPipeline {
-        let Stroke { material, has_picture, is_left_over } = stroke;
-        self.pipelines.get((stroke, self.formats), || {
-            let shader =
-                self.shaders[usize::from(material.is_ribbon)].get_or_insert_with(|| match material
-                    .is_ribbon
-                {
-                    true => Shader::new("ribbons", sparkcast_shaders::RIBBONS),
-                    false => Shader::new("sprites", sparkcast_shaders::SPRITES),
-                });
-            let mut constants = material.constants();
+    fn choose(&mut self, pass: &mut wgpu::RenderPass, stroke: Stroke) {
+        let make = self.make(stroke, self.formats);
+        pass.set_pipeline(self.pipelines.get((stroke, self.formats), make));
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+    }
+
+    /// Has a pipeline compiled, and says whether it is. Where that cannot be done on the side, the next
+    /// picture waits for it.
+    pub fn request(&mut self, material: Material, has_picture: bool) -> bool {
+        let stroke = Stroke { material, has_picture, is_left_over: false };
+        match self.known_formats[usize::from(material.is_srgb)].filter(|_| self.gpu.compiles_aside)
+        {
+            Some(formats) => self.pipelines.request((stroke, formats), self.make(stroke, formats)),
+            None => {
+                self.cold.extend((!self.cold.contains(&stroke)).then_some(stroke));
+                true
+            }
+        }
+    }
+
+    fn make(
+        &self,
+        stroke: Stroke,
+        formats: Formats,
+    ) -> impl FnOnce() -> wgpu::RenderPipeline + use<> {
+        let (Stroke { material, has_picture, is_left_over }, gpu) = (stroke, self.gpu.clone());
+        let groups = [&self.slots_layout, &self.view_layout, &self.run_layout].map(Clone::clone);
+        move || {
+            let (shader, buffers, mut constants): (&Shader, &[_], _) = match material {
+                Material { is_plain: true, is_srgb, .. } => {
+                    (&QUADS, &[Some(VERTICES)], vec![("IS_SRGB", is_srgb.into())])
+                }
+                Material { is_ribbon: true, .. } => (&RIBBONS, &[], material.constants()),
+                _ => (&SPRITES, &[], material.constants()),
+            };
             constants.extend([
                 ("HAS_PICTURE", has_picture.into()),
                 ("HAS_FLIPBOOK", material.has_flipbook.into()),
@@ -278,10 +333,9 @@ impl Particles {
             ]);
             constants.extend(material.is_sorted.then_some(("IS_SORTED", 1.0)));
             constants.extend(is_left_over.then_some(("IS_LEFT_OVER", 1.0)));
-            let target = (self.formats, Some(blend_state(material.blending)));
-            let groups = [&self.slots_layout, &self.view_layout, &self.run_layout];
-            pipeline(&self.gpu, shader, &groups, &constants, target)
-        })
+            let target = (formats, Some(blend_state(material.blending)));
+            pipeline_with(&gpu, (shader, buffers), &groups.each_ref(), &constants, target)
+        }
     }
 }
 

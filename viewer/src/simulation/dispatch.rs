@@ -103,7 +103,7 @@ mod tests {
             json!({ "layers": [{ "emit": { "rate": 9 }, "life": 9, "update": update }] });
         let compiled = Effect::read(&Node::root(&definition)).unwrap().compiled().clone();
         let variant = Variant::of(&compiled.program, &compiled.lineages[0], false, false);
-        let batch = Batch { variant, generations: 1, after: -500, rows: 0..16_000 };
+        let batch = Batch { variant, coasting: None, generations: 1, after: -500, rows: 0..16_000 };
         let all: Vec<_> = rounds(&batch, 0, 1, batch.step_cost()).collect();
         assert_eq!(all.iter().map(|it| it.cost(1)).sum::<u64>(), 16_000 * 64 * 500);
         assert!(all[0].page_count >= BUSY_PAGES);

@@ -1,20 +1,21 @@
 //! Runs the compute shaders.
 
-use std::collections::HashMap;
-
 use sparkcast_sim::pages::PAGE_SLOTS;
 use sparkcast_sim::{Checksum, Tally};
 use wgpu::{BufferUsages, ShaderStages};
 
 use super::buffers::Buffers;
 use super::dispatch::{self, Dispatch, MAX_COST};
-use super::plan::Plan;
+use super::plan::{Batch, Plan};
 use super::variant::{Occupancy, Variant};
 use crate::gpu::{Download, storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
 use crate::pipelines::Pipelines;
 use crate::shader::Shader;
 use crate::{Error, Gpu};
+
+static ADVANCE: Shader = Shader::new("advance", sparkcast_shaders::ADVANCE);
+static TALLY: Shader = Shader::new("tally", sparkcast_shaders::TALLY);
 
 const WORKGROUP_SIZE: u32 = 64;
 
@@ -27,10 +28,10 @@ pub(super) struct Kernels {
     dispatch_layout: wgpu::BindGroupLayout,
     tallies_layout: wgpu::BindGroupLayout,
     enrol: wgpu::ComputePipeline,
-    advance_shader: Shader,
-    tally_shader: Shader,
+    /// Those that are to be run once with nothing to do, so that a driver finishes compiling them.
+    cold: Vec<Variant>,
     advance_pipelines: Pipelines<Variant, wgpu::ComputePipeline>,
-    tally_pipelines: HashMap<Occupancy, wgpu::ComputePipeline>,
+    tally_pipelines: Pipelines<Occupancy, wgpu::ComputePipeline>,
     dispatches: Growing,
 }
 
@@ -54,10 +55,9 @@ impl Kernels {
             slots_layout,
             dispatch_layout,
             tallies_layout: layout(&[storage_binding(false)]),
-            advance_shader: Shader::new("advance", sparkcast_shaders::ADVANCE),
-            tally_shader: Shader::new("tally", sparkcast_shaders::TALLY),
+            cold: Vec::new(),
             advance_pipelines: Pipelines::new(),
-            tally_pipelines: HashMap::new(),
+            tally_pipelines: Pipelines::new(),
             dispatches: Growing::new(gpu, "dispatches", BufferUsages::UNIFORM),
         }
     }
@@ -76,8 +76,16 @@ impl Kernels {
             cost: 0,
         };
         let mut jobs: Vec<_> = dispatch::pieces(&plan.enrolments, u32::MAX).map(enrol).collect();
+        for variant in std::mem::take(&mut self.cold) {
+            let pipeline = self.advance_pipeline(variant);
+            jobs.push(Job { pipeline, dispatch: Dispatch::default(), threads: 1, cost: 0 });
+        }
         for batch in &plan.batches {
-            let pipeline = self.advance_pipeline(batch.variant);
+            // The coasting kernel only saves time, so no frame waits for it.
+            let is_usable = |it: &Variant| !self.gpu.compiles_aside || self.request(*it);
+            let variant = batch.coasting.filter(is_usable).unwrap_or(batch.variant);
+            let (batch, pipeline) =
+                (&Batch { variant, ..batch.clone() }, self.advance_pipeline(variant));
             let threads = self.gpu.threads_per_page(!batch.variant.has_births);
             // A software adapter has no watchdog, and pays for every slot's birth in each round.
             let step_cost = if self.gpu.is_software { 1 } else { batch.step_cost() };
@@ -125,7 +133,7 @@ impl Kernels {
         let mut encoder = self.record(self.gpu.encoder(), buffers, Some(&group), &jobs)?;
         encoder.copy_buffer_to_buffer(&sums, 0, &copy, 0, size);
         self.gpu.queue.submit([encoder.finish()]);
-        Ok(PendingTally(self.gpu.download(copy)))
+        Ok(PendingTally(self.gpu.download(copy), Tally::default()))
     }
 
     /// Records the jobs, submitting whenever enough work has piled up. Gives what is left.
@@ -165,32 +173,58 @@ impl Kernels {
         Ok(encoder)
     }
 
-    fn advance_pipeline(&mut self, variant: Variant) -> wgpu::ComputePipeline {
-        let make = || {
-            let threads =
-                ("THREADS_PER_PAGE", self.gpu.threads_per_page(!variant.has_births).into());
+    /// Has a variant's kernels compiled, and says whether they are. Where that cannot be done on the
+    /// side, the next advance waits for them.
+    pub fn request(&mut self, variant: Variant) -> bool {
+        if !self.gpu.compiles_aside {
+            self.cold.push(variant);
+            return true;
+        }
+        let (advance, tally) = (self.make_advance(variant), self.make_tally(variant.occupancy));
+        self.advance_pipelines.request(variant, advance)
+            & self.tally_pipelines.request(variant.occupancy, tally)
+    }
+
+    fn make_advance(&self, variant: Variant) -> impl FnOnce() -> wgpu::ComputePipeline + use<> {
+        let gpu = self.gpu.clone();
+        let groups = [&self.slots_layout, &self.dispatch_layout].map(Clone::clone);
+        move || {
+            let threads = ("THREADS_PER_PAGE", gpu.threads_per_page(!variant.has_births).into());
             let own = variant.constants();
             let constants = Vec::from_iter(own.iter().map(|it| (&*it.0, it.1)).chain([threads]));
-            let groups = [&self.slots_layout, &self.dispatch_layout];
-            self.gpu.kernel(&self.advance_shader, &groups, &constants)
-        };
+            gpu.kernel(&ADVANCE, &groups.each_ref(), &constants)
+        }
+    }
+
+    fn make_tally(&self, occupancy: Occupancy) -> impl FnOnce() -> wgpu::ComputePipeline + use<> {
+        let gpu = self.gpu.clone();
+        let groups =
+            [&self.slots_layout, &self.dispatch_layout, &self.tallies_layout].map(Clone::clone);
+        move || gpu.kernel(&TALLY, &groups.each_ref(), &occupancy.constants())
+    }
+
+    fn advance_pipeline(&mut self, variant: Variant) -> wgpu::ComputePipeline {
+        let make = self.make_advance(variant);
         self.advance_pipelines.get(variant, make).clone()
     }
 
     fn tally_pipeline(&mut self, occupancy: Occupancy) -> wgpu::ComputePipeline {
-        let groups = [&self.slots_layout, &self.dispatch_layout, &self.tallies_layout];
-        let make = || self.gpu.kernel(&self.tally_shader, &groups, &occupancy.constants());
-        self.tally_pipelines.entry(occupancy).or_insert_with(make).clone()
+        let make = self.make_tally(occupancy);
+        self.tally_pipelines.get(occupancy, make).clone()
     }
 }
 
-/// A tally that the GPU is working on.
-pub struct PendingTally(Download);
+/// A tally that the GPU is working on, and what the CPU has counted.
+pub struct PendingTally(Download, Tally);
 
 impl PendingTally {
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_ready(&self) -> bool {
         self.0.is_ready()
+    }
+
+    pub(crate) fn plus(self, more: Tally) -> PendingTally {
+        PendingTally(self.0, self.1 + more)
     }
 
     pub fn wait(self) -> Result<Tally, Error> {
@@ -199,6 +233,6 @@ impl PendingTally {
                 bytemuck::pod_read_unaligned::<PageTally>(bytes).map(u64::from);
             Tally { particles: count, checksum: Checksum(high << 32 | low) }
         };
-        self.0.read(|bytes| bytes.chunks_exact(size_of::<PageTally>()).map(tally).sum())
+        self.0.read(|bytes| self.1 + bytes.chunks_exact(size_of::<PageTally>()).map(tally).sum())
     }
 }

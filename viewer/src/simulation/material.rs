@@ -5,9 +5,10 @@ use sparkcast_protocol::{Blend, Facing, Lineage, Look, Program, Texture, Texture
 use super::variant::Occupancy;
 
 /// How a colour meets the light behind it. The numbers are the shader's names for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Blending {
     /// `alpha`, `add`, `add_color` and `premultiplied`.
+    #[default]
     Over = 0,
     Multiply = 1,
     Screen = 2,
@@ -43,7 +44,7 @@ impl Deposit {
 
 /// What the splatting kernel need not work out. Only it is specialised to this, since it alone is
 /// never compiled for a few particles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shortcuts {
     /// No emitter has moved within its particles' lives.
     is_still: bool,
@@ -74,7 +75,7 @@ impl Shortcuts {
 }
 
 /// What a render pipeline is specialised to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Material {
     pub occupancy: Occupancy,
     pub blending: Blending,
@@ -85,6 +86,8 @@ pub(crate) struct Material {
     pub is_anchored: bool,
     pub is_srgb: bool,
     pub has_flipbook: bool,
+    /// Whether the CPU has worked out its quads, so that only the blending and the texture matter.
+    pub is_plain: bool,
 }
 
 /// A stored texture, as one blend mode reads it.
@@ -109,6 +112,32 @@ impl Material {
         [self.occupancy.constants(), vec![("IS_ANCHORED", self.is_anchored.into())]].concat()
     }
 
+    /// That of quads from the CPU.
+    pub fn plain(
+        blend: Blend,
+        is_srgb: bool,
+        texture: &Texture,
+        has_flipbook: bool,
+    ) -> (Material, Option<StoredTexture>) {
+        let blending = match blend {
+            Blend::Multiply => Blending::Multiply,
+            Blend::Screen => Blending::Screen,
+            Blend::Premultiplied if is_srgb => Blending::Premultiplied,
+            Blend::Alpha | Blend::Add | Blend::AddColor | Blend::Premultiplied => Blending::Over,
+        };
+        let stored_texture = match texture {
+            Texture::Stored(hash) => Some(StoredTexture {
+                hash: hash.clone(),
+                is_premultiplied: blend == Blend::Premultiplied,
+            }),
+            _ => None,
+        };
+        (
+            Material { blending, is_srgb, has_flipbook, is_plain: true, ..Material::default() },
+            stored_texture,
+        )
+    }
+
     pub(super) fn of(
         program: &Program,
         lineage: &Lineage,
@@ -126,19 +155,8 @@ impl Material {
             || !(is_ribbon || look.facing == Facing::Camera)
             || look.flipbook.is_some()
             || lineage.links.iter().any(|link| link.child.inherit_color);
-        let blending = match look.blend {
-            Blend::Multiply => Blending::Multiply,
-            Blend::Screen => Blending::Screen,
-            Blend::Premultiplied if look.is_srgb => Blending::Premultiplied,
-            Blend::Alpha | Blend::Add | Blend::AddColor | Blend::Premultiplied => Blending::Over,
-        };
-        let stored_texture = match &look.texture {
-            Texture::Stored(hash) => Some(StoredTexture {
-                hash: hash.clone(),
-                is_premultiplied: look.blend == Blend::Premultiplied,
-            }),
-            _ => None,
-        };
+        let (Material { blending, .. }, stored_texture) =
+            Material::plain(look.blend, look.is_srgb, &look.texture, false);
         let is_sorted = look.is_sorted && !is_ribbon;
         (
             Material {
@@ -150,6 +168,7 @@ impl Material {
                 is_anchored,
                 is_srgb: look.is_srgb,
                 has_flipbook: look.flipbook.is_some(),
+                is_plain: false,
             },
             stored_texture,
         )

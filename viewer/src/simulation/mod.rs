@@ -1,7 +1,7 @@
-//! The particles on the GPU.
+//! A viewer's particles, in both back ends.
 //!
-//! This is the planner's GPU back end. It writes the planned pages into a small table, and one kernel
-//! then brings every slot from wherever it was to the present.
+//! The files here are the planner's GPU back end. It writes the planned pages into a small table, and one
+//! kernel then brings every slot from wherever it was to the present.
 
 mod buffers;
 mod dispatch;
@@ -14,9 +14,10 @@ mod sheet;
 mod table;
 mod variant;
 
-use sparkcast_protocol::{Rewrite, Tick, Timeline};
+use sparkcast_protocol::{Lineage, Program, Rewrite, Tick, Timeline};
 use sparkcast_sim::anchor::Anchors;
 use sparkcast_sim::plan::Planner;
+use sparkcast_sim::{CpuSimulation, audit};
 
 pub(crate) use self::buffers::Buffers;
 pub(crate) use self::dispatch::MAX_PAGES;
@@ -28,6 +29,8 @@ use self::plan::{Plan, PlanWriter};
 use self::rings::Rings;
 pub(crate) use self::table::split;
 pub(crate) use self::variant::Occupancy;
+use self::variant::Variant;
+use crate::division::Places;
 use crate::{Error, Gpu};
 
 /// After a longer gap between frames, particles that are costly to bring up are joined anew.
@@ -38,6 +41,9 @@ pub(crate) struct Simulation {
     kernels: Kernels,
     planner: Planner,
     rings: Rings,
+    pub halvings: u32,
+    pub cpu: CpuSimulation,
+    pub places: Places,
     /// Whether the timeline has changed at or before the present.
     is_stale: bool,
     /// Whether what is only drawn with has changed.
@@ -60,6 +66,9 @@ impl Simulation {
             kernels: Kernels::new(gpu),
             planner: Planner::new(None),
             rings: Rings::default(),
+            halvings: 0,
+            cpu: CpuSimulation::default(),
+            places: Places::default(),
             is_stale: false,
             looks_differ: false,
             anchors: Anchors::default(),
@@ -81,12 +90,13 @@ impl Simulation {
     /// Forgets every particle.
     pub fn reset(&mut self) {
         self.planner.reset();
+        self.cpu.reset();
         (self.rings, self.plan) = Default::default();
     }
 
     /// Forgets an emitter's particles if they were computed from what has since changed.
     pub fn rewrite(&mut self, rewrite: Rewrite) {
-        if self.planner.rewrite(rewrite) {
+        if self.planner.rewrite(rewrite) | self.cpu.rewrite(rewrite) {
             self.rings.forget(rewrite.emitter);
             self.is_stale = true;
         }
@@ -94,9 +104,40 @@ impl Simulation {
 
     /// Keeps one particle in 2 to this power from the next advance on.
     pub fn thin(&mut self, halvings: u32) {
+        self.halvings = halvings;
+        self.cpu.thin(halvings);
         if self.planner.thin(halvings) {
             self.reset();
         }
+    }
+
+    /// Moves emitters between the back ends, as of the next advance.
+    pub fn place(&mut self, places: Places) {
+        self.looks_differ |= places != self.places;
+        self.places = places;
+    }
+
+    /// Has the kernels for a program compiled. Gives whether they are, and what it is drawn with.
+    pub fn request(
+        &mut self,
+        program: &Program,
+        lineages: &[Lineage],
+        [is_posed, is_anchored]: [bool; 2],
+    ) -> (bool, Vec<(Material, bool)>) {
+        let (mut is_ready, mut materials) = (true, Vec::new());
+        for lineage in lineages {
+            let Some(emit) = &program.layers[lineage.root].emit else { continue };
+            let is_population = emit.population.is_some() && lineage.links.is_empty();
+            for is_population in [false, true].into_iter().take(1 + usize::from(is_population)) {
+                let variant = Variant::of(program, lineage, is_population, is_posed);
+                let (material, texture) =
+                    Material::of(program, lineage, variant.occupancy, is_anchored);
+                is_ready &= self.kernels.request(variant);
+                materials.push((material, texture.is_some()));
+            }
+        }
+        self.looks_differ |= !self.gpu.compiles_aside;
+        (is_ready, materials)
     }
 
     /// Has the next advance write the table again, even on the same tick.
@@ -127,10 +168,17 @@ impl Simulation {
             self.reset();
         }
         (self.is_stale, self.looks_differ) = (false, false);
-        self.rings.advance(timeline, present);
+        self.planner.only = Some(self.places.gpu.clone());
+        self.rings.advance(timeline, &self.places.gpu, present);
         let (ticks, allowance) =
             (self.present()..=present, self.allowance.saturating_mul(1 << self.doublings));
-        let mut writer = PlanWriter::new(timeline, ticks, allowance, &self.rings, &self.anchors);
+        let mut writer = PlanWriter::new(
+            timeline,
+            ticks,
+            allowance,
+            &self.rings,
+            (&self.anchors, &self.places.cpu),
+        );
         self.planner.advance(timeline, present..=present, &mut writer);
         let table;
         (table, self.plan) = writer.finish();
@@ -139,11 +187,43 @@ impl Simulation {
         let sent = self.buffers.update(&self.gpu, &mut encoder, room, &mut self.rings, table);
         sent.and_then(|()| self.kernels.advance(encoder, &self.buffers, &self.plan))
             .and_then(|()| self.gpu.check())
-            .inspect_err(|_| self.reset())
+            .inspect_err(|_| self.reset())?;
+        self.cpu.keep_only(self.places.cpu.clone());
+        self.cpu.advance(timeline, present);
+        Ok(())
     }
 
     /// Starts a tally of the present: of every particle, or of an audit's with so many halvings.
-    pub fn tally(&mut self, audit: Option<u32>) -> Result<PendingTally, Error> {
-        self.kernels.tally(&self.buffers, &self.plan, audit)
+    pub fn tally(
+        &mut self,
+        timeline: &Timeline,
+        audit: Option<u32>,
+    ) -> Result<PendingTally, Error> {
+        let skipped = match audit {
+            Some(halvings) => {
+                let skipped = timeline.excerpt(self.places.skipped.iter().copied());
+                audit::tallies(&skipped, self.present())[halvings.min(31) as usize]
+            }
+            None => {
+                let mut skipped = CpuSimulation::default();
+                skipped.thin(self.halvings);
+                skipped.keep_only(self.places.skipped.clone());
+                skipped.advance(timeline, self.present());
+                skipped.tally(timeline)
+            }
+        };
+        Ok(self.tally_computed(timeline, audit)?.plus(skipped))
+    }
+
+    /// Likewise without the emitters that are skipped.
+    pub fn tally_computed(
+        &mut self,
+        timeline: &Timeline,
+        audit: Option<u32>,
+    ) -> Result<PendingTally, Error> {
+        Ok(self
+            .kernels
+            .tally(&self.buffers, &self.plan, audit)?
+            .plus(self.cpu.tally_of(timeline, audit)))
     }
 }

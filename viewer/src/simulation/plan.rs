@@ -5,7 +5,8 @@ use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use sparkcast_protocol::{
-    EmitterHistory, Factor, Lineage, Program, ProgramHash, Row, Tick, Timeline, Track,
+    EmitterHistory, EmitterSerial, Factor, Lineage, Program, ProgramHash, Row, Tick, Timeline,
+    Track,
 };
 use sparkcast_sim::anchor::Anchors;
 use sparkcast_sim::pages::PAGE_SLOTS;
@@ -26,6 +27,8 @@ const FEWEST_COASTING: usize = 128;
 #[derive(Clone, Debug)]
 pub(super) struct Batch {
     pub variant: Variant,
+    /// A faster one that can stand in for it.
+    pub coasting: Option<Variant>,
     pub rows: Range<u32>,
     /// No slot needs this tick or an earlier one computed.
     pub after: i32,
@@ -40,8 +43,10 @@ pub(crate) struct Run {
     pub stored_texture: Option<StoredTexture>,
     pub deposit: Deposit,
     pub shortcuts: Shortcuts,
-    /// Counted from [`Plan::first_drawn_row`].
+    /// Counted from [`Plan::first_drawn_row`]. In a run of the CPU's, these are quads.
     pub pages: Range<u32>,
+    /// The first that it has particles of.
+    pub emitter: EmitterSerial,
 }
 
 #[derive(Debug, Default)]
@@ -53,6 +58,8 @@ pub(crate) struct Plan {
     pub(super) settled_tick: i32,
     pub runs: Vec<Run>,
     pub first_drawn_row: u32,
+    /// One that has no slots, counted likewise.
+    pub empty_page: u32,
     /// How many are in use.
     pub slots: u64,
     /// Whether pages were left for a later advance.
@@ -104,6 +111,8 @@ pub(super) struct PlanWriter<'a> {
     programs: HashMap<*const Program, Rc<[Row]>>,
     rings: &'a Rings,
     anchors: &'a Anchors,
+    /// The CPU's emitters. No run reaches across one.
+    breaks: &'a [EmitterSerial],
     /// Those that are in the table.
     placed: HashMap<&'a str, Row>,
     batches: BTreeMap<(Variant, Progress), Gathered>,
@@ -159,7 +168,7 @@ impl<'a> Backend<'a> for PlanWriter<'a> {
                 let is_thinned = group.population.is_some_and(|(_, copy)| is_throttled || copy > 0);
                 let is_posed = is_turned_or_scaled || is_thinned;
                 let variant = Variant::of(program, lineage, group.population.is_some(), is_posed);
-                self.add_pages((program, lineage), variant, group, (source, &tracks));
+                self.add_pages((running, lineage), variant, group, (source, &tracks));
             }
         }
     }
@@ -172,7 +181,7 @@ impl<'a> PlanWriter<'a> {
         ticks: RangeInclusive<Tick>,
         allowance: u64,
         rings: &'a Rings,
-        anchors: &'a Anchors,
+        (anchors, breaks): (&'a Anchors, &'a [EmitterSerial]),
     ) -> PlanWriter<'a> {
         let (last, present) = ticks.into_inner();
         let table = Table::new(present, rings.rows.len());
@@ -188,6 +197,7 @@ impl<'a> PlanWriter<'a> {
             programs: HashMap::new(),
             rings,
             anchors,
+            breaks,
             placed: HashMap::new(),
             batches: BTreeMap::new(),
             drawn: Vec::new(),
@@ -201,21 +211,21 @@ impl<'a> PlanWriter<'a> {
         };
         let enrolments = place(self.enrolments);
         let batch = |((variant, progress), Gathered { rows, after, generations })| {
-            let variant = match progress {
+            let coasting = match progress {
                 Progress::Coasting { is_still } if rows.len() >= FEWEST_COASTING => {
-                    Variant::coasting(variant, is_still)
+                    Some(Variant::coasting(variant, is_still))
                 }
-                _ => variant,
+                _ => None,
             };
-            Batch { variant, rows: place(rows), after, generations }
+            Batch { variant, coasting, rows: place(rows), after, generations }
         };
         let batches =
             self.batches.into_iter().filter(|(_, it)| !it.rows.is_empty()).map(batch).collect();
         // A ribbon looks at the page before its own, and at the two after it.
         place(vec![Row::default()]);
         let first_drawn_row = place(self.drawn).start;
-        place(vec![Row::default(); 2]);
-        (self.table.rows, Plan { enrolments, batches, first_drawn_row, ..self.plan })
+        let empty_page = place(vec![Row::default(); 3]).start - first_drawn_row;
+        (self.table.rows, Plan { enrolments, batches, first_drawn_row, empty_page, ..self.plan })
     }
 
     /// The first row of the sources of each of an edition's lineages.
@@ -266,7 +276,7 @@ impl<'a> PlanWriter<'a> {
 
     fn add_pages(
         &mut self,
-        (program, lineage): (&Program, &Lineage),
+        (Running { history, program, .. }, lineage): (Running, &Lineage),
         variant: Variant,
         group: &mut Group,
         (source, tracks): (i32, &Tracks),
@@ -324,10 +334,13 @@ impl<'a> PlanWriter<'a> {
             Material::of(program, lineage, occupancy, tracks.anchor.is_some());
         let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
         let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, material, is_still));
+        let (emitter, stretch) =
+            (history.serial, |serial| self.breaks.partition_point(|&it| it < serial));
         match self.plan.runs.last_mut() {
             Some(run)
                 if (run.material, &run.stored_texture, run.deposit)
-                    == (material, &stored_texture, deposit) =>
+                    == (material, &stored_texture, deposit)
+                    && stretch(run.emitter) == stretch(emitter) =>
             {
                 (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))
             }
@@ -338,6 +351,7 @@ impl<'a> PlanWriter<'a> {
                 deposit,
                 shortcuts,
                 pages: first..end,
+                emitter,
             }),
         }
     }

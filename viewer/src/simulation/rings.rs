@@ -69,9 +69,13 @@ impl Rings {
     }
 
     /// Gives each moving track a lane, with samples up to the present.
-    pub fn advance(&mut self, timeline: &Timeline, present: Tick) {
+    pub fn advance(&mut self, timeline: &Timeline, emitters: &[EmitterSerial], present: Tick) {
         let mut moving = Vec::new();
-        for history in timeline.emitters().filter(|history| !history.is_cleared(present)) {
+        for history in emitters
+            .iter()
+            .filter_map(|&it| timeline.emitter(it))
+            .filter(|it| !it.is_cleared(present))
+        {
             for (kind, motion) in
                 Kind::ALL.into_iter().filter_map(|it| Some((it, it.motion(history)?)))
             {
@@ -222,7 +226,8 @@ mod tests {
         }
         let mut changed_lines = |tick| {
             rings.changed.fill(false);
-            rings.advance(scene.seek(Tick(tick)), Tick(tick));
+            let timeline = scene.seek(Tick(tick));
+rings.advance(timeline, &Vec::from_iter(timeline.emitters().map(|it| it.serial)), Tick(tick));
             (rings.changed.iter().filter(|&&it| it).count(), rings.changed.len())
         };
         let ((at_first, _), (later, all)) = (changed_lines(200), changed_lines(201));

@@ -10,9 +10,10 @@ use sparkcast_sim::MAX_LEGS;
 const MAX_LANES: u32 = 16;
 
 /// How a page's slots come by their particles. The numbers are the shaders' names for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Slots {
     /// Each record is a birth.
+    #[default]
     Listed = 0,
     /// Each record is the birth of an ancestor.
     Descended = 1,
@@ -21,7 +22,7 @@ pub(super) enum Slots {
 }
 
 /// What every shader must know to tell who is in a slot, and where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Occupancy {
     pub(super) slots: Slots,
     pub(super) is_fated: bool,

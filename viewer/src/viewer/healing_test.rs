@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use sparkcast_client::http::AGENT;
 use sparkcast_server::{Options, Server};
 
-use crate::{ClientEvent, Follower, Gpu, SceneUrl, Viewer};
+use crate::{BackEnds, ClientEvent, Follower, Gpu, SceneUrl, Viewer};
 
 fn serve() -> String {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -52,7 +52,7 @@ fn audited_scene() -> (String, SceneUrl) {
 fn a_viewer_that_stays_wrong_stops_asking_for_snapshots_and_says_so() {
     let (root, url) = audited_scene();
     let (mut follower, mut viewer) =
-        (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));
+        (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()).using(BackEnds::Gpu));
     let (mut failures, started) = (0, Instant::now());
     let listed = loop {
         let moment = follower.update(&mut viewer, |it| {
@@ -86,7 +86,7 @@ fn a_viewer_with_a_corrupted_buffer_notices_and_heals() {
     let (root, url) = audited_scene();
     let events = AGENT.get(url.api("/events?type=desync")).call().unwrap().into_body();
     let (mut follower, mut viewer) =
-        (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()));
+        (Follower::connect(&url), Viewer::new(&Gpu::headless().unwrap()).using(BackEnds::Gpu));
     assert!(matches!(next_verdict(&mut follower, &mut viewer), ClientEvent::InSync(_)));
 
     viewer.simulation.buffers.corrupt(&viewer.gpu);

@@ -6,13 +6,13 @@ use sparkcast_scene::{Command, EmitterSpec, LocalScene};
 use sparkcast_viewer::{Anchor, Picture, Splats, Viewer};
 
 use crate::pictures::{BLACK, at, centroid, flat};
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 /// An emitter 10 to the right of the anchor "hand".
 fn held(layer: Value) -> Viewer {
     let spec = EmitterSpec::new(effect(json!({ "layers": [layer] })).compiled().clone(), Seed(1));
     let setup = Setup { position: Position::from_units([10.0, 0.0, 0.0]), ..Setup::default() };
-    let (mut scene, mut viewer) = (LocalScene::default(), Viewer::new(&GPU));
+    let (mut scene, mut viewer) = (LocalScene::default(), on_gpu(&GPU));
     let spec = EmitterSpec { anchor: Some("hand".into()), setup, ..spec };
     scene.submit(Command::Create(LocalScene::first_id(), Box::new(spec))).unwrap();
     viewer.load(serde_json::from_value(json!(scene.seek(Tick(0)))).unwrap());

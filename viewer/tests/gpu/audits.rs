@@ -9,7 +9,7 @@ use sparkcast_scene::{Action, Command, LocalScene};
 use sparkcast_sim::audit::tallies;
 use sparkcast_viewer::Viewer;
 
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 fn sample(viewer: &mut Viewer, tick: Tick) -> Poll<Option<Sample>> {
     // The GPU is done with the sample once it is done with a later tally.
@@ -47,7 +47,7 @@ fn every_subset_holds_the_whole_sample() {
     let mut scene = LocalScene::playing(&effect(json!({ "layers": layers })), Seed(2)).unwrap();
     let burst = Action::Burst { count: 900, layer: Some("3".into()), position: None };
     scene.submit(Command::Change(LocalScene::first_id(), burst)).unwrap();
-    let (timeline, mut viewer) = (scene.seek(Tick(50)).clone(), Viewer::new(&GPU));
+    let (timeline, mut viewer) = (scene.seek(Tick(50)).clone(), on_gpu(&GPU));
     viewer.load(timeline.clone());
     for thinning in [0, 3, 12, 40] {
         viewer.thin(thinning);
@@ -63,8 +63,7 @@ fn every_subset_holds_the_whole_sample() {
 #[test]
 fn a_sample_that_a_late_event_or_a_catch_up_spoils_is_not_judged() {
     let effect = effect(json!({ "layers": [{ "emit": { "rate": 5000 }, "life": 1 }] }));
-    let (mut scene, mut viewer) =
-        (LocalScene::playing(&effect, Seed(2)).unwrap(), Viewer::new(&GPU));
+    let (mut scene, mut viewer) = (LocalScene::playing(&effect, Seed(2)).unwrap(), on_gpu(&GPU));
     viewer.load(scene.seek(Tick(99)).clone());
     scene.take_events();
     viewer.expect_audit(Tick(100), 0);

@@ -1,4 +1,5 @@
-//! The CPU's draw batches, painted by a plain rasteriser, make the picture that the GPU draws.
+//! The CPU's draw batches, painted by a plain rasteriser, make the picture that the GPU draws. So do
+//! the same batches as a viewer draws them.
 
 use glam::{DVec3, Mat3A, Vec2, Vec3, Vec3A, Vec4};
 use image::RgbaImage;
@@ -11,8 +12,9 @@ use sparkcast_sim::anchor::Anchors;
 use sparkcast_sim::draw::{DrawBatch, Drawing, Viewpoint};
 use sparkcast_viewer::{Anchor, Bitmap, Camera, Canvas, Moment, Size, Viewer};
 
-use crate::GPU;
+use crate::division::assert_same;
 use crate::flipbooks::png;
+use crate::{GPU, on_gpu};
 
 const SIDE: usize = 320;
 /// The picture spans this many units, and its eye is 1.6 times as far.
@@ -148,9 +150,12 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
     }
     let timeline = scene.seek(Tick(60));
     let (mut viewer, mut cpu, mut anchors) =
-        (Viewer::new(&GPU), CpuSimulation::default(), Anchors::default());
-    viewer.load(timeline.clone());
-    viewer.add_texture(Bitmap::decode(&file).unwrap());
+        (on_gpu(&GPU), CpuSimulation::default(), Anchors::default());
+    let mut usual = Viewer::new(&GPU);
+    for viewer in [&mut viewer, &mut usual] {
+        viewer.load(timeline.clone());
+        viewer.add_texture(Bitmap::decode(&file).unwrap());
+    }
     let canvas = Canvas::new(&GPU, Size { width: SIDE as u32, height: SIDE as u32 }).unwrap();
     let mut circling = Camera::perspective([0.5, 0.0, 0.0], HEIGHT.into());
     (circling.yaw, circling.pitch) = (0.6, 0.3);
@@ -161,7 +166,10 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
         anchors.place("hand", hand, false);
         anchors.advance(timeline, cpu.present(), Tick(tick));
         let behind = if tick == 60 { 0.6 } else { 0.0 };
-        viewer.advance(Moment { tick: Tick(tick), behind }).unwrap();
+        usual.set_anchor("hand", hand);
+        for viewer in [&mut viewer, &mut usual] {
+viewer.advance(Moment { tick: Tick(tick), behind }).unwrap();
+}
         cpu.advance(timeline, Tick(tick));
         let camera = match tick {
             28 => Camera::orthographic(HEIGHT.into()),
@@ -170,8 +178,10 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
         };
         let axes = Mat3A::from_quat(camera.orientation().as_quat());
         let eye = (camera.center != DVec3::ZERO).then(|| axes.z_axis * HEIGHT * 1.6);
-        let (view, mut drawing) =
-            (Viewpoint { center: camera.center, axes, eye, behind }, Drawing::default());
+        let (view, mut drawing) = (
+            Viewpoint { center: camera.center, axes, eye, behind, finest: Default::default() },
+            Drawing::default(),
+        );
         drawing.fill(&cpu, timeline, &anchors, &view);
         viewer.draw(&camera, &canvas).unwrap();
 
@@ -184,6 +194,9 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
             lit > 1000 && unlike * 100 < lit,
             "{name} at {tick}: {unlike} of {lit} pixels differ"
         );
+        usual.draw(&camera, &canvas).unwrap();
+        assert_eq!(usual.places(), [0, 1, 0]);
+        assert_same(&canvas.read().unwrap().pixels, &drawn, name);
     }
 }
 

@@ -55,7 +55,7 @@ fn stepping_gives_the_particles_of_a_seek_through_edits_late_events_and_going_ba
             scene.pass_to(tick + rng.i64(0..4));
             on_the_way.extend(scene.take_events());
             let arrived = on_the_way.drain(..rng.usize(..=on_the_way.len()));
-            arrived.filter_map(|it| timeline.apply(it)).for_each(|it| cpu.rewrite(it));
+            arrived.filter_map(|it| timeline.apply(it)).for_each(|it| _ = cpu.rewrite(it));
             cpu.advance(&timeline, tick);
             if frame % 10 == 0 {
                 let expected = tally(&timeline, tick);

@@ -7,8 +7,8 @@ use sparkcast_protocol::{Seed, Tick};
 use sparkcast_scene::LocalScene;
 use sparkcast_viewer::{Bitmap, Camera, Picture, Viewer};
 
-use crate::GPU;
 use crate::pictures::{BLACK, assert_color, at, flat, photograph, sprite, viewer_of};
+use crate::{GPU, on_gpu};
 
 /// No two cells that touch have the same one.
 const COLORS: [[u8; 4]; 4] = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], BLACK];
@@ -49,7 +49,7 @@ fn peak(picture: &Picture) -> [u8; 4] {
 
 #[test]
 fn no_cell_of_any_grid_shows_its_neighbours_at_any_size() {
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     for (size, grid @ [columns, rows]) in [
         ([64, 64], [2, 2]),
         ([300, 150], [3, 5]),
@@ -79,7 +79,7 @@ fn a_small_cell_still_averages_its_own_texels() {
         _ => COLORS[2].into(),
     });
     let look = json!({ "size": 7, "texture": "t", "flipbook": { "columns": 3 } });
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     load(&mut viewer, sprite([0.2, 0.2], look), &png(checks));
     let picture = flat(&mut viewer, Tick(30));
     (-3..3).for_each(|x| assert_color(at(&picture, x, x), [188, 0, 0, 255]));
@@ -95,7 +95,7 @@ fn each_piece_of_a_ribbon_shows_one_cell() {
     let bursts: Vec<_> =
         (0..12).map(|n| json!({ "at": f64::from(n) / 20.0, "count": 1 })).collect();
     let layer = json!({ "emit": { "bursts": bursts }, "life": 1, "init": init, "look": look });
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     load(&mut viewer, layer, &png(strip));
     let picture = flat(&mut viewer, Tick(36));
     assert_eq!(peak(&picture), COLORS[0]);

@@ -11,7 +11,7 @@ use crate::pictures::{
     BLACK, SIZE, assert_color, at, centroid, flat, photograph, sprite, viewer_of,
 };
 use crate::targets::Game;
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const GREEN: [u8; 4] = [0, 255, 0, 255];
@@ -40,7 +40,7 @@ fn load_textured(viewer: &mut Viewer, mut look: Value, file: &[u8]) {
 }
 
 fn textured(look: Value, file: &[u8], has_arrived: bool) -> Viewer {
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     load_textured(&mut viewer, look, file);
     if has_arrived {
         viewer.add_texture(Bitmap::decode(file).unwrap());
@@ -73,7 +73,7 @@ fn steered(layer: Value, actions: impl IntoIterator<Item = (i64, Action)>) -> Pi
         scene.seek(Tick(tick));
         scene.submit(Command::Change(LocalScene::first_id(), action)).unwrap();
     }
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.load(scene.seek(Tick(50)).clone());
     flat(&mut viewer, Tick(50))
 }
@@ -98,7 +98,7 @@ fn a_stored_texture_of_each_format_stands_upright_and_is_a_dot_until_it_arrives(
 #[test]
 fn a_texture_that_has_been_replaced_leaves_the_gpu() {
     let Game { gpu, device, .. } = Game::new();
-    let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, SIZE).unwrap());
+    let (mut viewer, canvas) = (on_gpu(&gpu), Canvas::new(&gpu, SIZE).unwrap());
     for red in 0..4 {
         let file = file(8, ImageFormat::Png, |_, _| [red, 0, 0, 255]);
         load_textured(&mut viewer, json!({ "size": 64 }), &file);
@@ -186,7 +186,7 @@ fn a_depth_sort_puts_the_nearest_on_top_from_either_side() {
     let palette = ["red", "lime", "blue", "white", "yellow", "cyan", "magenta"];
     let look = json!({ "size": 40, "texture": "square", "sort": "depth", "palette": palette });
     let init = json!([{ "type": "box", "size": [0, 0, 20] }]);
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     for (seed, count) in [3, 64, 65, 200, 1000, 5000].into_iter().enumerate() {
         let cloud = effect(
             json!({ "layers": [{ "emit": { "burst": count }, "life": 1, "init": init, "look": look }] }),

@@ -7,7 +7,7 @@ use sparkcast_scene::{Action, Command, LocalScene};
 use sparkcast_sim::Bounds;
 use sparkcast_viewer::{Camera, Canvas, Moment, Picture, Size, Splats, Viewer};
 
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 pub const SIZE: Size = Size { width: 100, height: 100 };
 pub const BLACK: [u8; 4] = [0, 0, 0, 255];
@@ -18,7 +18,7 @@ pub fn sprite(at: [f64; 2], look: Value) -> Value {
 
 pub fn viewer_of(layers: Value) -> Viewer {
     let mut scene = LocalScene::playing(&effect(json!({ "layers": layers })), Seed(1)).unwrap();
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.load(scene.seek(Tick(0)).clone());
     viewer
 }
@@ -137,7 +137,7 @@ fn a_tiny_effect_a_million_units_away_looks_the_same() {
     let tiny = effect(
         json!({ "layers": [{ "emit": { "burst": 50 }, "life": 1, "init": init, "look": { "size": 0.001 } }] }),
     );
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     let [near, far] = [[0.0; 3], [1e6, -1e6, 1e6]].map(|place| {
         let mut scene = LocalScene::playing(&tiny, Seed(1)).unwrap();
         let jump = Action::move_to(Position::from_units(place), 0);
@@ -150,7 +150,7 @@ fn a_tiny_effect_a_million_units_away_looks_the_same() {
 
 #[test]
 fn each_gallery_effect_is_framed_and_looks_the_same_to_a_late_viewer() {
-    let (mut viewer, tick) = (Viewer::new(&GPU), Tick(200));
+    let (mut viewer, tick) = (on_gpu(&GPU), Tick(200));
     for (name, effect) in gallery::all() {
         let timeline = LocalScene::playing(effect, Seed(1)).unwrap().seek(tick).clone();
         let camera = Camera::framing(Bounds::of(&timeline, tick), SIZE);

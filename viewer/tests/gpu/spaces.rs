@@ -7,8 +7,8 @@ use sparkcast_scene::LocalScene;
 use sparkcast_sim::Bounds;
 use sparkcast_viewer::{Camera, Picture, Splats, Viewer};
 
-use crate::GPU;
 use crate::pictures::{BLACK, SIZE, assert_color, at, flat, photograph, sprite, viewer_of};
+use crate::{GPU, on_gpu};
 
 const SPACES: [&str; 2] = ["linear", "srgb"];
 
@@ -119,7 +119,7 @@ fn a_transparent_picture_over_black_is_the_picture_on_black() {
     let (_, campfire) = gallery::all().into_iter().find(|it| it.0 == "campfire").unwrap();
     let timeline = LocalScene::playing(campfire, Seed(1)).unwrap().seek(Tick(200)).clone();
     let camera = Camera::framing(Bounds::of(&timeline, Tick(200)), SIZE);
-    let mut fire = Viewer::new(&GPU);
+    let mut fire = on_gpu(&GPU);
     fire.load(timeline);
 
     let dot = |(n, blend): (usize, &str)| {

@@ -5,9 +5,8 @@ use sparkcast_protocol::{Position, Seed, Tick, Timeline};
 use sparkcast_scene::{Action, Command, LocalScene};
 use sparkcast_sim::random::is_in_subset;
 use sparkcast_sim::{Tally, particles, tally};
-use sparkcast_viewer::Viewer;
 
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 const END: Tick = Tick(150);
 
@@ -23,7 +22,7 @@ fn stream(rate: u32) -> Value {
 
 /// The tally at the end, which is the same after a join and after following from the start.
 fn thinned(timeline: &Timeline, halvings: u32) -> Tally {
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.load(timeline.clone());
     viewer.advance(END).unwrap();
     viewer.thin(halvings);
@@ -66,7 +65,7 @@ fn a_limited_catch_up_stays_on_time_fills_in_and_ends_with_every_particle() {
     parents["on_death"] = json!([{ "layer": "1", "count": [1, 3], "inherit_velocity": 1 }]);
     let slots = json!({ "emit": { "population": 3000 }, "life": [1, 2] });
     let timeline = timeline_of(json!([parents, { "life": 0.5 }, slots]));
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.limit_catch_up(Some(100_000));
     viewer.load(timeline.clone());
     // A join, and then a frame that comes after a long sleep.
@@ -87,7 +86,7 @@ fn a_limited_catch_up_stays_on_time_fills_in_and_ends_with_every_particle() {
 fn a_catch_up_ends_even_if_every_frame_is_slow_or_brings_a_late_event() {
     let mut scene =
         LocalScene::playing(&effect(json!({ "layers": [stream(3000)] })), Seed(4)).unwrap();
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.limit_catch_up(Some(30_000));
     for (first, stride) in [(200, 40), (2000, 1)] {
         viewer.load(scene.seek(Tick(first)).clone());

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use sparkcast_viewer::wgpu::{self, TextureFormat, TextureUsages, TextureView};
 use sparkcast_viewer::{Camera, Canvas, Error, Follower, Gpu, Local, Size, Stage, Target, Viewer};
 
+use crate::on_gpu;
 use crate::pictures::{BLACK, SIZE, assert_color, at, sprite};
 use crate::spaces::square;
 
@@ -28,7 +29,7 @@ impl Game {
 
     fn viewer(&self, stage: Stage, spawns: &[Value]) -> Viewer {
         let (mut viewer, mut scene) =
-            (Viewer::new(&self.gpu), Follower::local(Local::new(stage)).unwrap());
+            (on_gpu(&self.gpu), Follower::local(Local::new(stage)).unwrap());
         spawns.iter().for_each(|spawn| _ = scene.client.send(spawn.clone()));
         let moment = scene.update(&mut viewer, drop).unwrap();
         viewer.advance(moment).unwrap();

@@ -6,14 +6,14 @@ use sparkcast_scene::LocalScene;
 use sparkcast_sim::Bounds;
 use sparkcast_viewer::{Camera, Canvas, Picture, Size, Splats, Tile, Viewer};
 
-use crate::GPU;
+use crate::{GPU, on_gpu};
 
 /// No power of two divides these, so the glow's levels do not line up with the screens.
 const SCREEN: Size = Size { width: 91, height: 53 };
 
 fn fountain(bloom: f32) -> Viewer {
     let mut scene = LocalScene::playing(gallery::get("fountain").unwrap(), Seed(1)).unwrap();
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     viewer.load(scene.seek(Tick(150)).clone());
     viewer.apply(Event::Staged {
         stage: Stage::default().with_bloom(bloom).with_background([0, 10, 30, 255]),

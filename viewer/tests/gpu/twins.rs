@@ -16,7 +16,7 @@ use sparkcast_viewer::{Gpu, Moment, Viewer};
 
 use crate::audits::assert_audit_agrees;
 use crate::random_effects::Author;
-use crate::{GPU, effect};
+use crate::{GPU, effect, on_gpu};
 
 const MODULE_SEEDS: u64 = 30;
 
@@ -87,7 +87,7 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
 }
 
 fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
-    let (mut viewer, mut tuned) = (Viewer::new(&Gpu::headless().unwrap()), 0);
+    let (mut viewer, mut tuned) = (on_gpu(&Gpu::headless().unwrap()), 0);
     for (modules, numbers) in
         seeds.flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
     {
@@ -130,7 +130,7 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
             on_the_way
                 .drain(..arrived)
                 .filter_map(|it| viewer.apply(it))
-                .for_each(|it| cpu.rewrite(it));
+                .for_each(|it| _ = cpu.rewrite(it));
             viewer.advance(tick).unwrap();
             cpu.advance(viewer.timeline(), tick);
             if frame % 10 == 0 {
@@ -166,7 +166,7 @@ fn the_random_effects_use_every_kind_of_module() {
 
 #[test]
 fn the_frame_rate_does_not_reach_the_particles() {
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     let timeline =
         LocalScene::playing(gallery::get("swarm").unwrap(), Seed(3)).unwrap().seek(Tick(0)).clone();
     for rate in [7, 30, 60, 144] {
@@ -180,8 +180,7 @@ fn the_frame_rate_does_not_reach_the_particles() {
 
 #[test]
 fn many_emitters_share_pages_as_they_come_and_go() {
-    let (mut scene, mut viewer, mut rng) =
-        (LocalScene::default(), Viewer::new(&GPU), Rng::with_seed(1));
+    let (mut scene, mut viewer, mut rng) = (LocalScene::default(), on_gpu(&GPU), Rng::with_seed(1));
     let mut most = 0;
     for tick in (0..1500).step_by(5).map(Tick) {
         scene.seek(tick);
@@ -212,7 +211,7 @@ fn a_join_survives_lanes_that_come_to_rest_at_different_times() {
     scene.seek(Tick(1));
     let glide = Action::move_to(Position::from_units([5.0, 0.0, 0.0]), 200);
     scene.submit(Command::Change(LocalScene::first_id(), glide)).unwrap();
-    let mut viewer = Viewer::new(&GPU);
+    let mut viewer = on_gpu(&GPU);
     for tick in (300..600).step_by(37).map(Tick) {
         viewer.load(scene.seek(tick).clone());
         assert_twins(&mut viewer, scene.seek(tick), tick, "a swirling chase");
@@ -231,7 +230,7 @@ fn the_longest_lives_and_lists_survive_a_join() {
     scene.seek(Tick(30_000));
     let far = Action::move_to(Position::from_units([50.0, 0.0, 9.0]), 5000);
     scene.submit(Command::Change(LocalScene::first_id(), far)).unwrap();
-    let (timeline, mut viewer) = (scene.seek(Tick(35_999)), Viewer::new(&GPU));
+    let (timeline, mut viewer) = (scene.seek(Tick(35_999)), on_gpu(&GPU));
     viewer.load(timeline.clone());
     assert!(assert_twins(&mut viewer, timeline, Tick(35_999), "ten minutes") > 300);
 }
@@ -245,7 +244,7 @@ fn an_emitter_from_a_newer_server_is_left_out_and_the_rest_go_on() {
         .unwrap()
         .replace("\"gravity\"", "\"from_the_future\"");
     let (timeline, mut viewer): (Timeline, _) =
-        (serde_json::from_str(&newer).unwrap(), Viewer::new(&GPU));
+        (serde_json::from_str(&newer).unwrap(), on_gpu(&GPU));
     viewer.load(timeline.clone());
     assert_eq!(assert_twins(&mut viewer, &timeline, Tick(20), "a newer scene"), 500);
 }
@@ -262,7 +261,7 @@ fn crowds_that_coast_match_the_twin() {
     parent["emit"] = json!({ "rate": 20_000 });
     parent["on_death"] = json!([{ "layer": "1", "count": [0, 2] }]);
     let scene = LocalScene::playing(&effect(json!({ "layers": [parent, layer] })), Seed(1));
-    let (timeline, mut viewer) = (scene.unwrap().seek(Tick(0)).clone(), Viewer::new(&GPU));
+    let (timeline, mut viewer) = (scene.unwrap().seek(Tick(0)).clone(), on_gpu(&GPU));
     viewer.load(timeline.clone());
     (0..130).step_by(2).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
     assert!(assert_twins(&mut viewer, &timeline, Tick(130), "a crowd") > 15_000);

@@ -1,0 +1,270 @@
+//! Decides where each emitter is computed: on the CPU, on the GPU, or not at all while no camera sees it.
+//!
+//! All three give the same particles, so an emitter can move between them on any frame.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use sparkcast_protocol::{EmitterHistory, EmitterSerial, Lineage, Program, Tick, Timeline};
+use sparkcast_sim::anchor::Anchors;
+use sparkcast_sim::plan::Running;
+use sparkcast_sim::subset::crowd;
+use sparkcast_sim::visibility::{Extent, Frustum};
+
+use crate::Gpu;
+
+/// An emitter is kept for this many ticks after a camera last saw it, since cameras turn back.
+const LINGER: i64 = 30;
+/// The most steps in catching up an emitter that is skipped. They take the CPU a few milliseconds.
+const MAX_SKIPPED_STEPS: u64 = 1 << 20;
+/// Likewise one that is given to the CPU.
+const MAX_CPU_STEPS: u64 = 1 << 24;
+/// What is known of an emitter that has moved is worked out again after this many ticks.
+const STALE: i64 = 30;
+
+/// Which back ends a viewer uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BackEnds {
+    /// Both, and it skips what no camera sees.
+    #[default]
+    Auto,
+    /// The GPU's, for everything.
+    Gpu,
+}
+
+/// How many particles the CPU takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Shares {
+    /// Of an emitter that it keeps for good. It steps a larger one while its shaders are compiled.
+    pub small: u64,
+    /// In all.
+    pub total: u64,
+}
+
+impl Shares {
+    pub fn of(gpu: &Gpu) -> Shares {
+        match (gpu.is_software, gpu.compiles_aside) {
+            // Such an adapter is no faster, and a frame would wait for each of its shaders.
+            (true, _) => Shares { small: 60_000, total: 300_000 },
+            (false, false) => Shares { small: 10_000, total: 100_000 },
+            // At this size an emitter's rows in the table cost about as much as its particles would.
+            (false, true) => Shares { small: 256, total: 100_000 },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Place {
+    /// It has no particles.
+    Nowhere,
+    Skipped,
+    Cpu,
+    Gpu,
+}
+
+/// What follows from an emitter's history.
+#[derive(Clone, Copy)]
+struct Survey {
+    /// About the most that it has at once.
+    particles: u64,
+    steps: u64,
+    last_death: Tick,
+    extent: Extent,
+    is_sorted: bool,
+    /// Whether its shaders are known to have been compiled.
+    is_ready: bool,
+    /// The first tick on which this may be wrong, or far too cautious.
+    until: Tick,
+}
+
+struct Entry {
+    place: Place,
+    survey: Option<Survey>,
+    seen: Tick,
+}
+
+/// The emitters of each kind, in order.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Places {
+    pub skipped: Vec<EmitterSerial>,
+    pub cpu: Vec<EmitterSerial>,
+    pub gpu: Vec<EmitterSerial>,
+    /// About the most that the CPU has.
+    pub cpu_particles: u64,
+}
+
+impl Places {
+    /// What puts emitters in drawing order, and is the same for neighbours on the CPU.
+    pub fn stretch_of(&self, emitter: EmitterSerial) -> (usize, bool) {
+        let found = self.gpu.binary_search(&emitter);
+        (found.unwrap_or_else(|next| next), found.is_ok())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Division {
+    pub back_ends: BackEnds,
+    entries: BTreeMap<EmitterSerial, Entry>,
+    /// Those of the last frame that was drawn, and its tick and number.
+    cameras: Vec<Frustum>,
+    drawn: (Tick, u64),
+}
+
+/// About the most that a program has at once, without manual bursts.
+pub(crate) fn particles_of(program: &Program, lineages: &[Lineage]) -> u64 {
+    let of = |it: &Lineage| crowd(&program.layers[it.root]).saturating_mul(it.fanout().into());
+    lineages.iter().map(of).fold(0, u64::saturating_add)
+}
+
+impl Survey {
+    fn of(timeline: &Timeline, history: &EmitterHistory, tick: Tick) -> Survey {
+        let (reach, editions) = (timeline.reach(history), || Running::each_of(timeline, history));
+        let in_bursts = |Running { edition, program, lineages, .. }: Running| -> u64 {
+            let bursts = edition.bursts.iter().filter(|it| it.tick > tick - reach);
+            let fired = bursts.flat_map(|burst| {
+                let fired =
+                    lineages.iter().filter(|it| burst.fires(it.root, &program.layers[it.root]));
+                fired.map(|it| u64::from(burst.count) * u64::from(it.fanout()))
+            });
+            fired.sum()
+        };
+        let alive = editions().filter(|it| timeline.last_death(it.edition) > tick);
+        let copies =
+            history.intensity.corners_from(tick - reach).max().unwrap_or_default().copies();
+        let usual = alive.map(|it| particles_of(it.program, it.lineages)).max().unwrap_or(0);
+        let bursts: u64 = editions().map(in_bursts).sum();
+        let particles = usual.saturating_mul(copies.into()).saturating_add(bursts);
+
+        let is_recent = |motion: Option<RangeInclusive<Tick>>, ticks| {
+            motion.is_some_and(|it| *it.end() > tick - ticks)
+        };
+        let mut values = history.values.iter().flat_map(|it| &it.1);
+        let has_moved =
+            is_recent(history.position.motion(), reach) || is_recent(history.pose_motion(), reach);
+        let until = match values.any(|it| is_recent(it.1.motion(), 0)) {
+            true => tick + 1,
+            false if has_moved || bursts > 0 || !history.replaced.is_empty() => tick + STALE,
+            false => Tick::NEVER,
+        };
+        let last_death =
+            history.editions().map(|it| timeline.last_death(it)).fold(Tick::DAWN, Tick::max);
+        Survey {
+            particles,
+            steps: particles.saturating_mul(reach as u64) / 2,
+            last_death: last_death.min(history.cleared.unwrap_or(Tick::NEVER)),
+            extent: Extent::of(timeline, history, tick),
+            is_sorted: editions().flat_map(|it| &it.program.layers).any(|it| it.look.is_sorted),
+            is_ready: false,
+            until,
+        }
+    }
+
+    fn is_seen(
+        &self,
+        history: &EmitterHistory,
+        (anchors, y_down): (&Anchors, bool),
+        by: &[Frustum],
+    ) -> bool {
+        let anchor = history.anchor.as_deref().and_then(|name| anchors.path(name));
+        let extent = anchor.map_or(self.extent, |it| self.extent.anchored(it, y_down));
+        by.iter().any(|camera| camera.sees(extent, history.visible_within))
+    }
+}
+
+impl Division {
+    /// For another timeline, or an earlier tick.
+    pub fn reset(&mut self) {
+        self.entries.clear();
+    }
+
+    /// For an emitter whose history has changed.
+    pub fn outdate(&mut self, emitter: EmitterSerial) {
+        self.entries.entry(emitter).and_modify(|it| it.survey = None);
+    }
+
+    /// Notes what a camera sees in a frame. Says whether any of that has been skipped.
+    pub fn look(
+        &mut self,
+        timeline: &Timeline,
+        anchors: &Anchors,
+        camera: Frustum,
+        now: (Tick, u64),
+    ) -> bool {
+        if std::mem::replace(&mut self.drawn, now) != now || self.cameras.len() >= 64 {
+            self.cameras.clear();
+        }
+        self.cameras.push(camera);
+        let (placing, mut is_missing) = ((anchors, timeline.stage().y_down), false);
+        for (&serial, Entry { place, survey, seen }) in &mut self.entries {
+            let is_seen = || {
+                let history = timeline.emitter(serial);
+                history.is_some_and(|history| {
+                    survey.is_none_or(|it| it.is_seen(history, placing, &[camera]))
+                })
+            };
+            if *place != Place::Nowhere && is_seen() {
+                (*seen, is_missing) = (now.0, is_missing || *place == Place::Skipped);
+            }
+        }
+        is_missing
+    }
+
+    /// `is_ready` has an edition's shaders compiled, and says whether they are.
+    pub fn divide(
+        &mut self,
+        (timeline, present): (&Timeline, Tick),
+        (anchors, shares): (&Anchors, Shares),
+        mut is_ready: impl FnMut(Running) -> bool,
+    ) -> Places {
+        let mut places = Places::default();
+        if self.back_ends == BackEnds::Gpu {
+            return Places { gpu: timeline.emitters().map(|it| it.serial).collect(), ..places };
+        }
+        let (mut old, mut all) =
+            (std::mem::take(&mut self.entries).into_iter().peekable(), Vec::new());
+        for history in timeline.emitters() {
+            while old.next_if(|it| it.0 < history.serial).is_some() {}
+            let new = Entry { place: Place::Nowhere, survey: None, seen: Tick::DAWN };
+            let mut entry = old.next_if(|it| it.0 == history.serial).map_or(new, |it| it.1);
+            entry.survey.take_if(|it| it.until <= present);
+            let is_new = entry.survey.is_none();
+            let survey = entry.survey.get_or_insert_with(|| Survey::of(timeline, history, present));
+            let placing = (anchors, timeline.stage().y_down);
+            if self.cameras.is_empty() || is_new && survey.is_seen(history, placing, &self.cameras)
+            {
+                entry.seen = present;
+            }
+            let is_hidden = entry.seen < self.drawn.0.min(present) - LINGER;
+            // The GPU keeps what it has, unless that would make a frame wait.
+            let is_small = survey.particles <= shares.small && entry.place != Place::Gpu;
+            entry.place = if survey.last_death <= present {
+                Place::Nowhere
+            } else if is_hidden && survey.steps <= MAX_SKIPPED_STEPS {
+                Place::Skipped
+            } else {
+                if !is_small && !survey.is_ready {
+                    survey.is_ready = Running::each_of(timeline, history)
+                        .fold(true, |all, it| is_ready(it) && all);
+                }
+                let fits = survey.steps <= MAX_CPU_STEPS
+                    && places.cpu_particles + survey.particles <= shares.total;
+                if fits && (is_small || !survey.is_ready) { Place::Cpu } else { Place::Gpu }
+            };
+            places.cpu_particles += if entry.place == Place::Cpu { survey.particles } else { 0 };
+            all.push((history.serial, entry));
+        }
+        // Layers are sorted with each other, so all of those are in one place.
+        let is_sorted = |it: &Entry| it.survey.is_some_and(|it| it.is_sorted);
+        let sorts_on_gpu = all.iter().any(|(_, it)| it.place == Place::Gpu && is_sorted(it));
+        for (serial, entry) in &all {
+            match entry.place {
+                Place::Nowhere => {}
+                Place::Skipped => places.skipped.push(*serial),
+                Place::Cpu if !(sorts_on_gpu && is_sorted(entry)) => places.cpu.push(*serial),
+                Place::Cpu | Place::Gpu => places.gpu.push(*serial),
+            }
+        }
+        self.entries = all.into_iter().collect();
+        places
+    }
+}
