@@ -81,6 +81,10 @@ pub(crate) struct Projection {
     pub backward: DVec3,
     /// Clip space in one world unit, across and up, where `w` is 1.
     pub clip_per_unit: DVec2,
+    /// From the centre to the eye, or with no perspective to the middle of the uncropped picture.
+    pub eye: DVec3,
+    /// Whether it has no perspective.
+    pub is_flat: bool,
 }
 
 impl Camera {
@@ -166,6 +170,8 @@ impl Camera {
             clip_from_relative: rows.transpose(),
             backward: turn * DVec3::Z,
             clip_per_unit: scale,
+            eye: turn * DVec3::Z * self.distance.unwrap_or(0.0) * self.height,
+            is_flat: self.distance.is_none(),
         }
     }
 }
@@ -183,9 +189,16 @@ impl Projection {
         let farther = if is_depth_reversed { -depth } else { depth };
         let per_unit =
             |axis: usize| (projection.col(axis)[axis] * view.row(axis).truncate().length()).abs();
+        // A flat projection need not have the eye in the middle of its picture.
+        let is_flat = recession == DVec3::ZERO;
+        let [across, up] = [0, 1].map(|row| clip_from_relative.row(row));
+        let axes = DMat3::from_cols(across.truncate(), up.truncate(), depth).transpose();
+        let middle = axes.try_inverse().unwrap_or(DMat3::ZERO) * DVec3::new(-across.w, -up.w, 0.0);
         Projection {
             center,
             clip_from_relative,
+            eye: if is_flat { middle } else { DVec3::ZERO },
+            is_flat,
             backward: -recession.normalize_or(farther.normalize_or(DVec3::NEG_Z)),
             clip_per_unit: DVec2::new(per_unit(0), per_unit(1)),
         }

@@ -144,6 +144,15 @@ export function lensOf(camera, size) {
   return { center, rows, near: NEAREST, axes, clipPerUnit };
 }
 
+/**
+ * The offset that distances are measured from: the eye's, or with no perspective that of the picture's middle.
+ * @param {Lens} lens
+ */
+export function eyeOf({ rows: [x, y, w], axes }) {
+  const isFlat = !dot3(w, w);
+  return { eye: meeting([x, y, isFlat ? [...axes[2], 0] : w]), isFlat };
+}
+
 /** @param {MatrixCamera} camera @returns {Lens} */
 function hostLens({ view, projection }) {
   const planes = [0, 1, 2].map((row) => [0, 4, 8, 12].map((column) => view[column + row]));

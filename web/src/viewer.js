@@ -112,7 +112,7 @@ export class Viewer {
     if (rewrite) {
       this.#rig.held?.simulation.rewrite(this.timeline, rewrite);
       this.#auditor.rewrite(rewrite.from);
-    } else if (event.type === "tinted" || event.type === "staged") this.#refresh();
+    } else if (["tinted", "tuned", "faded", "staged"].includes(event.type)) this.#refresh();
     return rewrite;
   }
 

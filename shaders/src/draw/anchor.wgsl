@@ -11,7 +11,7 @@ struct Anchorage {
 }
 
 // A placement is three rows: (whole, its jumps so far), (fraction, scale) and a quaternion. A source's ninth row
-// holds (the first one's row, its tick, the last one's tick).
+// begins with (the first one's row, its tick, the last one's tick).
 fn placement_row(source_row: u32, tick: i32) -> u32 {
     let head = fetch(source_row + 8u);
     return u32(head.x + 3 * (clamp(tick, head.y, head.z) - head.y));

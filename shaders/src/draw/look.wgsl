@@ -39,6 +39,8 @@ struct Style {
     // The range of the spin's acceleration, the flags and the stretch.
     rest: vec4i,
     tint: vec4f,
+    // The distance at which it has faded out, or 0 for none.
+    visible_within: f32,
 }
 
 fn fetch_floats(row: u32) -> vec4f {
@@ -52,7 +54,8 @@ fn load_curves(layer_row: u32) -> vec4u {
 fn load_style(source_row: u32) -> Style {
     let source = load_source(source_row);
     let row = source.layer_row;
-    return Style(source, load_curves(row), fetch_floats(row + 3u), fetch(row + 4u), fetch_floats(source_row + 7u));
+    let visible_within = bitcast<f32>(fetch(source_row + 8u).w);
+    return Style(source, load_curves(row), fetch_floats(row + 3u), fetch(row + 4u), fetch_floats(source_row + 7u), visible_within);
 }
 
 fn chance(key: u32, stream: u32) -> f32 {
@@ -149,6 +152,16 @@ fn cell_at(flipbook: vec4i, key: u32, age: f32, progress: f32) -> vec4f {
     return vec4f(vec2f(vec2u(frame % grid.x, frame / grid.x)), 1.0, 1.0) / vec2f(grid).xyxy;
 }
 
+// The share of a particle that its distance from the camera leaves.
+fn nearness(relative: vec3f, visible_within: f32) -> f32 {
+    if visible_within == 0.0 {
+        return 1.0;
+    }
+    let way = relative - view.eye;
+    let seen = way - view.backward * (dot(way, view.backward) * view.flatness);
+    return 1.0 - smoothstep(0.75, 1.0, length(seen) / visible_within);
+}
+
 fn appearance(seen: Sighting, style: Style) -> Appearance {
     let source = style.source;
     let row = source.layer_row;
@@ -172,7 +185,7 @@ fn appearance(seen: Sighting, style: Style) -> Appearance {
     look.stretch = bitcast<f32>(rest.w) / TICK;
 
     var color = color_at(style.curves, key, progress) * vec4f(style.tint.rgb, 1.0);
-    var fade = vec4f(style.tint.a);
+    var fade = vec4f(style.tint.a * nearness(seen.relative, style.visible_within));
     if IS_ELABORATE {
         // Height, alpha, brightness and turning.
         let curves = vec4u(fetch(row + 5u));

@@ -18,6 +18,10 @@ struct View {
     clip_per_unit: vec2f,
     // The picture's size.
     pixels: vec2u,
+    // What distances are measured from: the eye, or with no perspective the middle of the whole picture.
+    eye: vec3f,
+    // 1 with no perspective, where depth is no part of a distance.
+    flatness: f32,
 }
 
 @group(1) @binding(0) var<uniform> view: View;

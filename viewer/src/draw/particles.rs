@@ -44,9 +44,11 @@ struct View {
     pixels_per_unit: f32,
     clip_per_unit: [f32; 2],
     pixels: [u32; 2],
+    eye: [f32; 3],
+    flatness: f32,
 }
 
-const _: () = assert!(size_of::<View>() == 128);
+const _: () = assert!(size_of::<View>() == 144);
 
 /// What a pipeline is specialised to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -141,7 +143,7 @@ impl Particles {
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         subject @ &Subject { simulation, behind, splats, .. }: &Subject,
-        projection @ Projection { center, clip_from_relative, backward, clip_per_unit }: Projection,
+        projection @ Projection { center, clip_from_relative, backward, clip_per_unit, eye, is_flat }: Projection,
         target: &Target,
     ) -> Result<(), Error> {
         let size = target.viewport.size;
@@ -165,6 +167,8 @@ impl Particles {
             pixels_per_unit: (clip_per_unit.y * f64::from(size.height) / 2.0) as f32,
             clip_per_unit: clip_per_unit.as_vec2().into(),
             pixels: [size.width, size.height],
+            eye: eye.as_vec3().into(),
+            flatness: is_flat.into(),
         };
         self.gpu.queue.write_buffer(&self.view, 0, bytemuck::bytes_of(&view));
         self.sorter.sort(encoder, simulation, &self.view)

@@ -162,9 +162,9 @@ impl Table {
         let rest = [(self.present - history.epoch) as i32, copy, places as i32, deepest as i32];
         let tint = floats(history.tint.at(self.present).to_channels());
         let Tracks { origin, emitter, goal, poses, anchor } = tracks;
-        self.push(
-            [lineage, origin, emitter, goal, window, poses, rest, tint].into_iter().chain(anchor),
-        )
+        let mut placing = anchor.unwrap_or_default();
+        placing[3] = history.visible_within.unwrap_or(0.0).to_bits() as i32;
+        self.push([lineage, origin, emitter, goal, window, poses, rest, tint, placing])
     }
 
     pub fn page_row(&self, page: &Page, source: i32) -> Row {

@@ -1,5 +1,6 @@
 // The uniform that `draw/observe.wgsl` has as `View`.
 
+import { eyeOf } from "../camera.js";
 import { floatBits, positionRows } from "../sim/sheet.js";
 import { UNIT } from "../timeline/history.js";
 
@@ -16,7 +17,9 @@ const FIRST_PAGE_ROW = 23;
  * @param {number} height The pixels that it is drawn into, from top to bottom.
  * @param {number} behind
  */
-export function viewOf({ center, rows: [x, y, w], near, axes, clipPerUnit }, part, height, behind) {
+export function viewOf(lens, part, height, behind) {
+  const { center, rows, near, axes, clipPerUnit } = lens;
+  const [[x, y, w], { eye, isFlat }] = [rows, eyeOf(lens)];
   const middle = [2 * part.x + part.width - 1, 1 - 2 * part.y - part.height];
   const matrix = w.flatMap((depth, column) => {
     const [across, up] = [(x[column] - middle[0] * depth) / part.width, (y[column] - middle[1] * depth) / part.height];
@@ -30,7 +33,7 @@ export function viewOf({ center, rows: [x, y, w], near, axes, clipPerUnit }, par
       floatBits([behind])[0],
       0,
     ),
-    ...floatBits([...axes[2], (Math.abs(scale[1]) * height) / 2, ...scale]),
+    ...floatBits([...axes[2], (Math.abs(scale[1]) * height) / 2, ...scale, 0, 0, ...eye, +isFlat]),
   );
   /** @param {number} row */
   return (row) => words.slice().fill(row, FIRST_PAGE_ROW, FIRST_PAGE_ROW + 1);

@@ -88,7 +88,8 @@ export class Plan {
         const head = this.#table.heads.get(lineage) ?? EMPTY_ROW;
         const { emitter, goal, poses, tint } = shared;
         const source = this.#table.push(head);
-        for (const row of [origin, emitter, goal, awake, poses, rest, tint, anchor ?? []]) this.#table.push(row);
+        for (const row of [origin, emitter, goal, awake, poses, rest, tint, anchor ?? EMPTY_ROW]) this.#table.push(row);
+        if (history.visibleWithin) this.#table.words[(source + 8) * 4 + 3] = floatBits([history.visibleWithin])[0];
         // Only a population's births are thinned out in the shader.
         const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
         this.#addPages(lineage, this.#choose(group, variantOf(lineage, !!window, isPosed, !!anchor)), group, source);

@@ -77,6 +77,8 @@ export class EmitterHistory {
     this.anchor = wire.anchor;
     /** From this tick on it has no particles. @type {number} */
     this.cleared = wire.cleared ?? NEVER;
+    /** The distance from a camera at which it has faded out, or 0. @type {number} */
+    this.visibleWithin = wire.visible_within ?? 0;
     /** Oldest first. */
     this.editions = [...(wire.replaced ?? []), wire].map((edition) => new Edition(edition));
     this.position = track("position", [0, 0, 0]);

@@ -105,6 +105,9 @@ export class Timeline {
         return tick;
       case "cleared":
         return (history.cleared = tick);
+      case "faded":
+        history.visibleWithin = event.visible_within ?? 0;
+        break;
       case "handover":
         current.handovers.push(event.handover);
         break;
