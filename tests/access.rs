@@ -31,8 +31,8 @@ fn allowed(operation: &str) -> &'static str {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
         | "getEffectSchema" | "fireTrigger" | "getStudio" | "getDoctor" | "getModule"
         | "getModuleTypes" => "E O V P A v a",
-        "listEffects" | "getEffect" | "listTextures" | "getTexture" | "listScenes"
-        | "listShows" | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
+        "listEffects" | "getEffect" | "getProgram" | "listTextures" | "getTexture"
+        | "listScenes" | "listShows" | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followSceneEvents"
         | "openStream" | "getSceneTexture" | "listParticles" | "listRuns" | "listViewers" => {
             "V P A v a"

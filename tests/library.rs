@@ -22,14 +22,14 @@ fn a_stored_texture_changes_no_built_in_effect() {
     assert_eq!(stored["edited_emitters"], 1);
 
     let server = server.crash(&[]);
-    let route = format!("GET /v1/scenes/t/textures/{}", stored["hash"].as_str().unwrap());
-    for (params, status) in [(json!({ "count": 9 }), 404), (json!({ "texture": "star" }), 404)] {
+    for (params, grey) in [(json!({ "count": 9 }), 10), (json!({ "texture": "star" }), 11)] {
         server.expect(
             201,
             "POST /v1/scenes/t/emitters",
             json!({ "effect": "hit", "params": params }),
         );
-        assert_eq!(server.raw(&route, "").status(), status);
+        let mut stored = server.raw("PUT /v1/textures/star", grey_png(2, 2, grey));
+        assert_eq!(stored.body_mut().read_json::<Value>().unwrap()["edited_emitters"], 1);
     }
 }
 

@@ -62,9 +62,14 @@ fn a_textures_pixels_are_counted_from_its_header() {
 #[test]
 fn a_scene_is_bounded() {
     let swarm = r#"{"effect": "swarm"}"#;
-    for limit in
-        ["particles=15000", "replay_steps=5000000", "emitters=1", "windows=1", "running_layers=1"]
-    {
+    for limit in [
+        "particles=15000",
+        "replay_steps=5000000",
+        "emitters=1",
+        "windows=1",
+        "running_layers=1",
+        "snapshot_bytes=6000",
+    ] {
         let server = limited(limit);
         assert_eq!(server.raw("POST emitters", swarm).status(), 201, "{limit}");
         assert_limited(&server, "POST emitters", swarm, 409, limit.split_once('=').unwrap().0);

@@ -46,6 +46,11 @@ export interface Sparkcast {
   stop(id: string): Promise<Answer>;
   /** Sends any command. Like the three above, it rejects with a `CommandError`. */
   send(command: { type: string; [field: string]: unknown }): Promise<Answer>;
+  /**
+   * Gets ready for these effects as they are now, so that none stutters when it first fires. Resolves when they and the
+   * scene's own `preload` are ready. Rejects with a `CommandError` if one is unknown, or the token may not start it.
+   */
+  preload(names?: readonly string[]): Promise<void>;
   /** Goes on with a new token, without a break if the old one has not yet expired. */
   renew(token: string): void;
 
@@ -131,6 +136,8 @@ export interface Events {
   missed: undefined;
   /** Its particles were compared with the server's. After a failure it joins anew, unless that has twice not helped. */
   audit: { tick: number; passed: boolean };
+  /** So many of the effects that the scene and the host preload are ready. */
+  preload: { ready: number; total: number };
 }
 
 export interface Answer {
@@ -160,7 +167,8 @@ export interface Checksum {
 
 /**
  * `<spark-cast src="http://host:7878/view/NAME">`: a click-through layer over the page. Its other attributes are the
- * options `token`, `name`, `backend` and `camera`, which is `pixels` or JSON.
+ * options `token`, `name`, `backend` and `camera`, which is `pixels` or JSON, and `preload`, which is names with
+ * spaces between them.
  */
 export interface SparkcastElement extends HTMLElement {
   /** Its connection, while it is in a document and has a `src`. */

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sparkcast_protocol::{Answer, ParticleEvent, Report, TICKS_PER_SECOND, Tick, Timeline};
 
+use crate::preload::Preloads;
 use crate::remote::Remote;
 use crate::{Connection, Link, Local, Moment, Replica, Sample, SceneUrl};
 
@@ -39,6 +40,14 @@ pub enum ClientEvent {
         /// The replica's.
         found: Sample,
     },
+    /// An effect that was to be [preloaded](Client::preload) does not exist, or the token may not start it.
+    #[non_exhaustive]
+    NotPreloaded {
+        /// Its name.
+        effect: String,
+        /// For people to read.
+        reason: String,
+    },
 }
 
 /// A scene and its clock. It reconnects to a server by itself.
@@ -48,6 +57,7 @@ pub struct Client {
     /// Those whose ticks are yet to be shown.
     particle_events: VecDeque<ParticleEvent>,
     trimmed: Tick,
+    preloads: Preloads,
 }
 
 enum Peer {
@@ -67,7 +77,13 @@ impl Client {
     }
 
     fn of(peer: Peer) -> Client {
-        Client { peer, requests: 0, particle_events: VecDeque::new(), trimmed: Tick::DAWN }
+        Client {
+            peer,
+            requests: 0,
+            particle_events: VecDeque::new(),
+            trimmed: Tick::DAWN,
+            preloads: Preloads::new(),
+        }
     }
 
     /// Moves a local scene's clock on. A server keeps its own time.
@@ -92,6 +108,7 @@ impl Client {
         replica: &mut impl Replica,
         mut callback: impl FnMut(ClientEvent),
     ) -> Option<Moment> {
+        self.preloads.hand_over(replica, &mut callback);
         let mut hear = |event| match event {
             ClientEvent::Particle(event) => self.particle_events.push_back(event),
             event => callback(event),
@@ -143,6 +160,28 @@ impl Client {
     /// Stops an emitter. Its particles live out.
     pub fn stop(&mut self, id: &str) -> Request {
         self.send(json!({ "type": "stop", "id": id }))
+    }
+
+    /// Has its viewer get ready for these effects as they are now, so that none stutters when it first
+    /// fires. It returns at once.
+    pub fn preload(&mut self, effects: impl IntoIterator<Item = impl Into<String>>) {
+        let effects = effects.into_iter().map(Into::<String>::into);
+        match &self.peer {
+            Peer::Remote(remote) => self.preloads.fetch(
+                effects.collect(),
+                remote.url.clone(),
+                remote.socket.token.subscribe(),
+            ),
+            Peer::Local(local) => {
+                effects.for_each(|name| self.preloads.add(name.clone(), local.program(&name)))
+            }
+        }
+    }
+
+    /// How many of those it has yet to hand to its replica.
+    #[doc(hidden)]
+    pub fn awaited_programs(&self) -> usize {
+        self.preloads.awaited
     }
 
     /// How it stands with its server. A local scene is always live.

@@ -3,11 +3,15 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use serde_json::Value;
+use sparkcast_json::check_name;
 use sparkcast_protocol::TextureHash;
-use ureq::Agent;
+use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body};
 
 use crate::SceneUrl;
+use crate::preload::Found;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -28,17 +32,40 @@ pub static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     config.build().into()
 });
 
-/// The body of an answer that is a success, and that has come whole within `timeout`.
-pub fn get(url: &str, token: Option<&str>, timeout: Duration) -> Result<Vec<u8>, Failure> {
+fn call(url: &str, token: Option<&str>, timeout: Duration) -> Result<Response<Body>, ureq::Error> {
     let mut request = AGENT.get(url).config().timeout_global(Some(timeout)).build();
     if let Some(token) = token {
         request = request.header("Authorization", format!("Bearer {token}"));
     }
-    let mut response = request.call()?;
+    request.call()
+}
+
+/// The body of an answer that is a success, and that has come whole within `timeout`.
+pub fn get(url: &str, token: Option<&str>, timeout: Duration) -> Result<Vec<u8>, Failure> {
+    let mut response = call(url, token, timeout)?;
     if !response.status().is_success() {
         return Err(response.status().to_string().into());
     }
     Ok(response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?)
+}
+
+/// What the server says of an effect's program. It fails if that is worth asking again.
+pub(crate) fn program(url: &SceneUrl, token: Option<&str>, effect: &str) -> Result<Found, Failure> {
+    if let Err(reason) = check_name(effect) {
+        return Ok(Err(reason));
+    }
+    let address = format!("{}/v1/effects/{effect}/program", url.server());
+    let mut response = call(&address, token, ANSWER_TIMEOUT)?;
+    let (status, body) =
+        (response.status(), response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?);
+    if status.is_server_error() {
+        Err(status.to_string().into())
+    } else if status.is_success() {
+        Ok(serde_json::from_slice(&body).map_err(|error| error.to_string()))
+    } else {
+        let problem: Value = serde_json::from_slice(&body).unwrap_or_default();
+        Ok(Err(problem["detail"].as_str().map_or_else(|| status.to_string(), str::to_owned)))
+    }
 }
 
 /// The file of one of a scene's textures.

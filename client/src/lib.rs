@@ -18,6 +18,7 @@ mod local;
 mod outbox;
 mod particles;
 mod playhead;
+mod preload;
 mod recording;
 mod remote;
 mod replica;

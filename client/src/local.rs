@@ -12,6 +12,7 @@ use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
 use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome};
 
+use crate::preload::Found;
 use crate::{ClientEvent, InputError, Moment, Replica, Request};
 
 /// A hundred years.
@@ -104,6 +105,19 @@ impl Local {
         self.answers.push(ClientEvent::Answered(request, answer(outcome, is_plural(command))));
     }
 
+    pub(crate) fn program(&self, name: &str) -> Found {
+        let effect = self.effects.get(name).or_else(|| gallery::get(name));
+        effect.map(|it| it.compiled().template.with_steps(&[])).ok_or_else(|| self.unknown(name))
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        unknown(
+            "effect",
+            name,
+            self.effects.keys().map(String::as_str).chain(gallery::all().map(|it| it.0)),
+        )
+    }
+
     fn perform(&mut self, request: Request, command: &Value) -> Result<Outcome, Reason> {
         // Nothing can outlast this connection, so a tie changes nothing.
         let more: &[_] = if command["type"] == "spawn" { &["tied"] } else { &[] };
@@ -131,12 +145,10 @@ impl Local {
             let Some(name) = given.value().as_str() else {
                 return compile(&Effect::read_with(given, &self.textures)?, &self.textures);
             };
-            let known =
-                || self.effects.keys().map(String::as_str).chain(gallery::all().map(|it| it.0));
             match (self.effects.get(name), gallery::get(name)) {
                 (Some(own), _) => compile(own, &self.textures),
                 (None, Some(built_in)) => compile(built_in, &self.textures.for_gallery()),
-                (None, None) => Err(given.error(unknown("effect", name, known()))),
+                (None, None) => Err(given.error(self.unknown(name))),
             }
         })?;
         spec.digest = id.is_some().then(|| fields.node().value().to_string());

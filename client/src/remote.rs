@@ -53,6 +53,7 @@ pub struct Link {
 }
 
 pub(crate) struct Remote {
+    pub url: SceneUrl,
     pub socket: Socket,
     pub connection: Connection,
     pub settled: Option<Tick>,
@@ -67,6 +68,7 @@ pub(crate) struct Remote {
 impl Remote {
     pub fn connect(url: &SceneUrl) -> Remote {
         Remote {
+            url: url.clone(),
             socket: Socket::open(url),
             connection: Connection::Connecting,
             settled: None,

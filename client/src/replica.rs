@@ -1,8 +1,9 @@
 //! What a client keeps up to date.
 
+use std::sync::Arc;
 use std::task::Poll;
 
-use sparkcast_protocol::{Event, ParticleEvent, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{Event, ParticleEvent, Program, Rewrite, Tick, Timeline};
 
 /// The count and checksum of the particles that an audit looks at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,10 @@ pub trait Replica {
     /// Is told of particles' events as they arrive, or with nothing that some were missed.
     #[doc(hidden)]
     fn hear(&mut self, _events: Option<&[ParticleEvent]>) {}
+
+    /// Has it get ready for an effect, if it draws.
+    #[doc(hidden)]
+    fn preload(&mut self, _effect: String, _program: Arc<Program>) {}
 
     /// Has it take a sample of its particles as they pass a tick, if it keeps any.
     #[doc(hidden)]

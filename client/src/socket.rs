@@ -1,11 +1,15 @@
 //! The websocket, on a thread of its own, so that a slow frame does not delay the clock's probes.
 
+use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use flate2::bufread::GzDecoder;
 use futures_util::{Sink, SinkExt, StreamExt};
-use sparkcast_protocol::{ClientMessage, OTHER_SIMULATION, ServerMessage, Tick, Timeline};
+use sparkcast_protocol::{
+    ClientMessage, OTHER_SIMULATION, ServerMessage, Snapshot, Tick, Timeline,
+};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::connect_async_with_config;
@@ -21,9 +25,9 @@ use crate::{Connection, SceneUrl};
 const EARLY_PROBES: u32 = 40;
 const EARLY_INTERVAL: Duration = Duration::from_millis(50);
 const LATER_INTERVAL: Duration = Duration::from_secs(1);
-/// A server that answers no probe for this long is gone, whatever TCP believes.
+/// A server that sends nothing for this long is gone, whatever TCP believes.
 const SILENCE: Duration = Duration::from_secs(5);
-/// A large snapshot on a slow link takes longer.
+/// A large snapshot takes longer to make.
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
 /// The jitter makes each wait up to twice as long, so that a restarted server does not get all its
 /// viewers at once.
@@ -32,7 +36,6 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_secs(1))
     .with_jitter()
     .without_max_times();
-const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// If the client stops reading, so does the socket, and the server sends a snapshot afterwards.
 const BACKLOG: usize = 1024;
 
@@ -143,7 +146,7 @@ impl Worker {
     }
 
     async fn converse(&mut self) -> Result<std::convert::Infallible, Failure> {
-        let limit = Some(MAX_MESSAGE_BYTES);
+        let limit = Some(Snapshot::MAX_BYTES);
         let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
         let resumed = self.reported.map(|tick| format!("&reported={tick}")).unwrap_or_default();
         let mut request = format!("{}{resumed}", self.url).into_client_request()?;
@@ -155,6 +158,7 @@ impl Worker {
         self.sort_outbox().await;
         let (mut probes, mut next_probe) = (0, Instant::now());
         let mut give_up = Instant::now() + SNAPSHOT_WAIT;
+        let mut pieces = Pieces::default();
         loop {
             while let Some(Letter { request, command, .. }) = self.outbox.next_unsent() {
                 say(
@@ -179,6 +183,12 @@ impl Worker {
                     Message::Text(text) => {
                         self.pass_on(&text).await?;
                         (self.backoff, give_up) = (BACKOFF.build(), Instant::now() + SILENCE);
+                    }
+                    Message::Binary(piece) => {
+                        if let Some(text) = pieces.add(&piece, Snapshot::MAX_BYTES)? {
+                            self.pass_on(&text).await?;
+                        }
+                        give_up = Instant::now() + SILENCE;
                     }
                     Message::Close(Some(farewell)) => return Err(Farewell(farewell).into()),
                     _ => {}
@@ -225,6 +235,26 @@ impl Worker {
     }
 }
 
+/// What has come of a gzipped message.
+#[derive(Default)]
+struct Pieces(Vec<u8>);
+
+impl Pieces {
+    /// Gives the message at the empty piece that ends it. It holds and inflates `most` bytes at most.
+    fn add(&mut self, piece: &[u8], most: usize) -> Result<Option<String>, Failure> {
+        let mut text = Vec::new();
+        self.0.extend(piece);
+        if piece.is_empty() {
+            let packed = std::mem::take(&mut self.0);
+            GzDecoder::new(&*packed).take(most as u64 + 1).read_to_end(&mut text)?;
+        }
+        if self.0.len().max(text.len()) > most {
+            return Err("the server's message is too large".into());
+        }
+        Ok(piece.is_empty().then(|| String::from_utf8(text)).transpose()?)
+    }
+}
+
 /// The wait after so many probes on one connection.
 pub(crate) fn probe_interval(probes: u32) -> Duration {
     if probes < EARLY_PROBES { EARLY_INTERVAL } else { LATER_INTERVAL }
@@ -255,5 +285,29 @@ fn explain(failure: &Failure) -> Connection {
     match response.status().as_u16() {
         401 | 403 => Connection::Refused(cause),
         _ => Connection::Lost(cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::bufread::GzEncoder;
+
+    use super::*;
+
+    #[test]
+    fn pieces_are_joined_and_inflated_within_a_bound() {
+        let (text, mut packed) = ("a".repeat(1000), Vec::new());
+        GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
+        let read = |packed: &[u8], most| {
+            let mut pieces = Pieces::default();
+            packed.chunks(7).try_for_each(|piece| pieces.add(piece, most).map(drop)).ok()?;
+            pieces.add(&[], most).ok()?
+        };
+        assert_eq!(read(&packed, 1000), Some(text));
+        assert_eq!(
+            [read(&packed, 999), read(&packed, 9), read(&packed[..14], 1000)],
+            [None, None, None]
+        );
     }
 }

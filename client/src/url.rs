@@ -64,7 +64,10 @@ impl SceneUrl {
 
     pub(crate) fn stream(&self) -> String {
         let name = self.name.as_ref().map(|name| format!("&name={name}")).unwrap_or_default();
-        format!("ws{}/v1/scenes/{}/stream?simulation={SIMULATION}{name}", self.root, self.scene)
+        format!(
+            "ws{}/v1/scenes/{}/stream?simulation={SIMULATION}&snapshot=gzip{name}",
+            self.root, self.scene
+        )
     }
 }
 
@@ -108,12 +111,15 @@ mod tests {
     #[test]
     fn the_routes_follow_from_the_page() {
         let url: SceneUrl = "http://[::1]:80/fx/view/hall/?tile=1".parse().unwrap();
-        assert_eq!(url.stream(), "ws://[::1]:80/fx/v1/scenes/hall/stream?simulation=2");
+        assert_eq!(
+            url.stream(),
+            "ws://[::1]:80/fx/v1/scenes/hall/stream?simulation=2&snapshot=gzip"
+        );
         assert_eq!(url.api("/emitters"), "http://[::1]:80/fx/v1/scenes/hall/emitters");
         let url: SceneUrl = "https://host/view/hall?a=b&token=x%2By".parse().unwrap();
         assert_eq!(
             (&*url.stream(), url.token()),
-            ("wss://host/v1/scenes/hall/stream?simulation=2", Some("x+y"))
+            ("wss://host/v1/scenes/hall/stream?simulation=2&snapshot=gzip", Some("x+y"))
         );
         assert_eq!(format!("{url} {url:?}"), "https://host/view/hall https://host/view/hall");
         for wrong in ["hall", "http://host/hall", "http://host/view/", "http://host/view/a.b"] {

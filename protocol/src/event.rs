@@ -73,6 +73,9 @@ pub enum Event {
     Forgotten { emitter: EmitterSerial, tick: Tick },
     /// The scene's look has changed.
     Staged { stage: Stage },
+    /// A program to get ready for, or with none the end of that. An emitter that runs it is still
+    /// preceded by [`Event::Program`], so a viewer may ignore this.
+    Preloaded { effect: String, program: Option<Arc<Program>> },
     /// From a newer server.
     #[serde(other)]
     Unknown,

@@ -75,6 +75,11 @@ pub struct Snapshot {
     pub timeline: Timeline,
 }
 
+impl Snapshot {
+    /// The most JSON that a server can be set to send as one, and that a client takes.
+    pub const MAX_BYTES: usize = 256 << 20;
+}
+
 /// From a viewer to the server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

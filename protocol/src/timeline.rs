@@ -18,6 +18,8 @@ pub struct Timeline {
     stage: Stage,
     programs: BTreeMap<ProgramHash, Loaded>,
     emitters: BTreeMap<EmitterSerial, EmitterHistory>,
+    /// By their effects' names.
+    preload: BTreeMap<String, Arc<Program>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +68,7 @@ impl Default for Timeline {
             stage: Stage::default(),
             programs: BTreeMap::new(),
             emitters: BTreeMap::new(),
+            preload: BTreeMap::new(),
         }
     }
 }
@@ -146,9 +149,15 @@ impl Timeline {
         self.programs.get(hash).map(|loaded| &loaded.plain.program)
     }
 
-    /// The stored textures that its programs draw with.
+    /// The programs that its scene wants viewers to get ready for.
+    pub fn preloaded(&self) -> impl Iterator<Item = &Arc<Program>> {
+        self.preload.values()
+    }
+
+    /// The stored textures that its programs draw with, the preloaded ones too.
     pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
-        self.programs.values().flat_map(|loaded| loaded.plain.program.textures())
+        let held = self.programs.values().map(|loaded| &loaded.plain.program);
+        held.chain(self.preloaded()).flat_map(|program| program.textures())
     }
 
     /// An edition's program and its lineages, unless this version cannot run it.
@@ -257,6 +266,10 @@ impl Timeline {
                     .for_each(|edition| self.count_user(&edition.program, &edition.steps, -1));
             }
             Event::Staged { stage } => self.stage = stage,
+            Event::Preloaded { effect, program: Some(program) } => {
+                _ = self.preload.insert(effect, program)
+            }
+            Event::Preloaded { effect, program: None } => _ = self.preload.remove(&effect),
             Event::Unknown => {}
         }
         None
@@ -340,11 +353,14 @@ struct WireTimeline {
     stage: Stage,
     programs: BTreeMap<ProgramHash, Arc<Program>>,
     emitters: Vec<EmitterHistory>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    preload: BTreeMap<String, Arc<Program>>,
 }
 
 impl From<WireTimeline> for Timeline {
     fn from(wire: WireTimeline) -> Timeline {
-        Timeline::assemble(wire.earliest, wire.stage, wire.programs, wire.emitters)
+        let timeline = Timeline::assemble(wire.earliest, wire.stage, wire.programs, wire.emitters);
+        Timeline { preload: wire.preload, ..timeline }
     }
 }
 
@@ -359,6 +375,7 @@ impl From<Timeline> for WireTimeline {
             stage: timeline.stage,
             programs: programs.collect(),
             emitters: timeline.emitters.into_values().collect(),
+            preload: timeline.preload,
         }
     }
 }

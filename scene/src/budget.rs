@@ -3,15 +3,19 @@
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
+use std::mem;
 use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Burst, Facing, Lineage, Span, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{
+    Burst, Facing, Lineage, ProgramHash, Span, TICKS_PER_SECOND, Tick, Timeline,
+};
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 
 use crate::Refusal;
 use crate::emitter::ANNOUNCED_AHEAD;
+use crate::snapshot_size::{self, SharedPrograms};
 use crate::usage::Usage;
 
 /// The most that a scene holds, beside its own budget. The server's limits say what each means.
@@ -32,6 +36,8 @@ pub struct SceneLimits {
     pub track_ticks: u64,
     /// Layers and chains of children over all emitters, which bounds a viewer's tables.
     pub running_layers: u64,
+    /// The bytes of a snapshot's JSON.
+    pub snapshot_bytes: u64,
     /// Outcomes kept for retries. Beyond it the oldest are dropped.
     pub idempotency_keys: u64,
     /// Particles that report events: those alive at once, or born in a second if that is more.
@@ -63,6 +69,7 @@ impl Default for SceneLimits {
             windows: u64::MAX,
             track_ticks: u64::MAX,
             running_layers: u64::MAX,
+            snapshot_bytes: u64::MAX,
             idempotency_keys: u64::MAX,
             reporting_particles: u64::MAX,
             cues: u64::MAX,
@@ -88,15 +95,32 @@ pub(crate) struct Cost {
     /// The particles and the unused slots in their pages.
     slots: u64,
     windows: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
     track_ticks: u64,
     lineages: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
     reports: u64,
     /// Each particle's [`Usage::area`].
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
     area: u64,
+    /// In a snapshot.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    bytes: u64,
+}
+
+fn is_zero(amount: &u64) -> bool {
+    *amount == 0
 }
 
 impl Cost {
+    pub fn of_bytes(bytes: u64) -> Cost {
+        Cost::default().with_bytes(bytes)
+    }
+
+    pub fn with_bytes(self, bytes: u64) -> Cost {
+        Cost { bytes, ..self }
+    }
+
     /// An emitter, without its tracks and its manual bursts.
     pub fn of_emitter(compiled: &Compiled, usage: Usage) -> Cost {
         let lineage = |lineage: &Lineage| {
@@ -168,6 +192,7 @@ impl Cost {
         lineages: 0,
         reports: 0,
         area: 0,
+        bytes: 0,
     };
 
     fn in_pages(
@@ -186,7 +211,7 @@ impl Cost {
 
     /// The part that lasts as long as the history does, and not just the particles.
     fn remembered(self) -> Cost {
-        Cost { windows: self.windows, lineages: self.lineages, ..Cost::default() }
+        Cost { windows: self.windows, lineages: self.lineages, ..Cost::of_bytes(self.bytes) }
     }
 
     fn times(self, copies: u64) -> Cost {
@@ -203,6 +228,7 @@ impl Cost {
             lineages: operation(self.lineages, other.lineages),
             reports: operation(self.reports, other.reports),
             area: operation(self.area, other.area),
+            bytes: operation(self.bytes, other.bytes),
         }
     }
 
@@ -215,7 +241,7 @@ impl Cost {
     }
 
     /// Each of its other parts, with the name and the value of the limit on it.
-    pub fn parts(self, limits: &SceneLimits) -> [(&'static str, u64, u64); 6] {
+    pub fn parts(self, limits: &SceneLimits) -> [(&'static str, u64, u64); 7] {
         [
             ("slots", self.slots, MAX_SLOTS.into()),
             ("replay_steps", self.steps, limits.replay_steps),
@@ -223,6 +249,7 @@ impl Cost {
             ("track_ticks", self.track_ticks, limits.track_ticks),
             ("running_layers", self.lineages, limits.running_layers),
             ("reporting_particles", self.reports, limits.reporting_particles),
+            ("snapshot_bytes", self.bytes, limits.snapshot_bytes),
         ]
     }
 }
@@ -260,17 +287,27 @@ pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ledger {
     total: Cost,
+    pub programs: SharedPrograms,
     pub limits: SceneLimits,
 }
 
 impl Ledger {
-    pub fn holding(total: Cost, limits: SceneLimits) -> Ledger {
-        Ledger { total, limits }
+    pub fn holding(total: Cost, programs: SharedPrograms, limits: SceneLimits) -> Ledger {
+        Ledger { total, programs, limits }
+    }
+
+    /// A copy for commands that bring no programs but these.
+    pub fn only(&self, programs: &[ProgramHash]) -> Ledger {
+        Ledger::holding(self.total, self.programs.only(programs), self.limits)
     }
 
     /// The particles set aside so far.
     pub fn particles(&self) -> u64 {
         self.total.particles
+    }
+
+    pub fn snapshot_bytes(&self) -> u64 {
+        snapshot_size::HEAD + self.programs.bytes() + self.total.bytes
     }
 
     /// Sets `cost` aside, or refuses and changes nothing.
@@ -281,7 +318,11 @@ impl Ledger {
             within("particles", total.particles, limits.particles)?;
             within("budget", total.particles, budget.into())?;
         }
-        let parts = total.parts(&limits).into_iter().zip(cost.parts(&limits));
+        let parts = total
+            .with_bytes(self.snapshot_bytes() + cost.bytes)
+            .parts(&limits)
+            .into_iter()
+            .zip(cost.parts(&limits));
         for ((what, needed, limit), _) in parts.filter(|&(_, (_, added, _))| added > 0) {
             within(what, needed, limit)?;
         }
@@ -294,7 +335,22 @@ impl Ledger {
         self.reserve(new - old, budget).map(|()| self.release(old - new))
     }
 
-    /// Likewise, whatever the limits are.
+    /// Likewise, for an emitter that takes on a program of so many bytes.
+    pub fn exchange_with_program(
+        &mut self,
+        old: Cost,
+        new: Cost,
+        (hash, bytes): (&ProgramHash, u64),
+        budget: u32,
+    ) -> Result<(), Refusal> {
+        let program = Cost::of_bytes(if self.programs.holds(hash) { 0 } else { bytes });
+        self.exchange(old, new + program, budget)?;
+        self.release(program);
+        self.programs.add(hash, bytes);
+        Ok(())
+    }
+
+    /// Sets `new` aside in place of `old`, whatever the limits are.
     pub fn replace(&mut self, old: Cost, new: Cost) {
         self.total = self.total + new - old;
     }
@@ -340,6 +396,16 @@ impl Holdings {
         passing.map(|(&until, &cost)| (until, cost.at_scale(usage) - cost)).collect()
     }
 
+    /// Holds the bytes that it holds for a while for so many ticks longer.
+    pub fn prolong_bytes(&mut self, ticks: i64) {
+        let passing = self.until.range_mut(..Tick::NEVER).filter(|(_, cost)| cost.bytes > 0);
+        let passing: Vec<_> =
+            passing.map(|(&until, cost)| (until, mem::take(&mut cost.bytes))).collect();
+        for (until, bytes) in passing {
+            self.until.entry(until + ticks).or_default().bytes += bytes;
+        }
+    }
+
     /// Gives up all that only particles needed.
     pub fn lapse_particles(&mut self) -> Cost {
         let before = self.total();
@@ -358,7 +424,7 @@ impl Holdings {
     /// Gives up what is not needed from `tick` on.
     pub fn lapse(&mut self, tick: Tick) -> Cost {
         let kept = self.until.split_off(&(tick + 1));
-        std::mem::replace(&mut self.until, kept).into_values().sum()
+        mem::replace(&mut self.until, kept).into_values().sum()
     }
 
     /// When something is next given up.

@@ -68,6 +68,13 @@ pub enum Command<Effect = Arc<Compiled>> {
     Open(Settings),
     /// Changes some settings of a scene that exists.
     Adjust(SettingsPatch),
+    /// Sets the stored effects that viewers get ready for.
+    Preload {
+        /// By their names.
+        effects: BTreeMap<String, Effect>,
+        /// Whether it only gives new definitions to those that are still preloaded.
+        is_edit: bool,
+    },
     /// Clears every emitter and removes the scene.
     Close,
     /// Makes an emitter, in place of any with its id that was asked for differently.
@@ -158,6 +165,10 @@ impl<Effect> Command<Effect> {
             }
             Command::Open(settings) => Command::Open(settings),
             Command::Adjust(patch) => Command::Adjust(patch),
+            Command::Preload { effects, is_edit } => {
+                let effects = effects.into_iter().map(|(name, it)| Ok((name, convert(it)?)));
+                Command::Preload { effects: effects.collect::<Result<_, _>>()?, is_edit }
+            }
             Command::Close => Command::Close,
             Command::Create(id, spec) => Command::Create(id, spec.map_effect(convert)?.into()),
             Command::Change(id, action) => Command::Change(id, action),

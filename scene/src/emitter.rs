@@ -64,6 +64,8 @@ pub(crate) struct Emitter {
     bursts: u32,
     /// When its present program's windows began.
     edited: Tick,
+    /// The longest reach of any program that it has had, by which its history may be trimmed.
+    pub longest_reach: i64,
     usage: Usage,
     holdings: Holdings,
     ending: Option<Ending>,
@@ -118,6 +120,7 @@ impl Emitter {
             excused: Tick(0),
             charged: Share::default(),
             scheduler: Scheduler::new(&compiled.schedule, seed),
+            longest_reach: compiled.reach(),
             compiled,
             seed,
             start,

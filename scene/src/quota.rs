@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::{ProgramHash, TextureHash};
 
 use crate::budget::Cost;
 use crate::emitter::Emitter;
+use crate::snapshot_size::SharedPrograms;
 use crate::{Custody, Refusal, SceneLimits};
 
 /// What one emitter or one change takes up.
@@ -23,6 +24,8 @@ enum Asset {
     Effect(String),
     /// With its pixels.
     Texture(TextureHash, u64),
+    /// With its bytes.
+    Program(ProgramHash, u64),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,13 +49,20 @@ impl Share {
         Share { emitters: is_listed.into(), cost, assets: textures.chain(effect).collect() }
     }
 
-    pub fn of(emitter: &Emitter) -> Share {
+    pub fn with_program(mut self, hash: &ProgramHash, bytes: u64) -> Share {
+        self.assets
+            .extend((self.cost != Cost::default()).then(|| Asset::Program(hash.clone(), bytes)));
+        self
+    }
+
+    pub fn of(emitter: &Emitter, programs: &SharedPrograms) -> Share {
         Share::new(
             emitter.removed().is_none(),
             emitter.cost(),
             emitter.effect.as_deref(),
             &emitter.custody,
         )
+        .with_program(&emitter.compiled.hash, programs.size_of(&emitter.compiled))
     }
 
     pub fn of_change(cost: Cost, textures: &BTreeMap<TextureHash, u64>) -> Share {
@@ -104,8 +114,8 @@ impl Quotas {
             }
             _ => Ok(()),
         };
-        let [effects, pixels] = weigh(held.assets.keys());
-        let [new_effects, new_pixels] =
+        let [effects, pixels, bytes] = weigh(held.assets.keys());
+        let [new_effects, new_pixels, new_bytes] =
             weigh(more.assets.iter().filter(|it| !held.assets.contains_key(it)));
         check("player_emitters", held.emitters, more.emitters, limits.player_emitters)?;
         check(
@@ -117,17 +127,20 @@ impl Quotas {
         check("player_area", held.cost.area(), more.cost.area(), limits.player_area)?;
         check("player_effects", effects, new_effects, limits.player_effects)?;
         check("player_texture_pixels", pixels, new_pixels, limits.player_texture_pixels)?;
-        let mut parts = held.cost.parts(limits).into_iter().zip(more.cost.parts(limits));
+        let (held, more) =
+            (held.cost + Cost::of_bytes(bytes), more.cost + Cost::of_bytes(new_bytes));
+        let mut parts = held.parts(limits).into_iter().zip(more.parts(limits));
         parts.try_for_each(|((_, held, limit), (_, added, _))| {
             check("player_percent", held, added, limit.saturating_mul(limits.player_percent) / 100)
         })
     }
 }
 
-/// How many effects, and how many pixels.
-fn weigh<'a>(assets: impl Iterator<Item = &'a Asset>) -> [u64; 2] {
-    assets.fold([0; 2], |[effects, pixels], asset| match asset {
-        Asset::Effect(_) => [effects + 1, pixels],
-        Asset::Texture(_, more) => [effects, pixels + more],
+/// How many effects, how many pixels, and how many bytes of programs.
+fn weigh<'a>(assets: impl Iterator<Item = &'a Asset>) -> [u64; 3] {
+    assets.fold([0; 3], |[effects, pixels, bytes], asset| match asset {
+        Asset::Effect(_) => [effects + 1, pixels, bytes],
+        Asset::Texture(_, more) => [effects, pixels + more, bytes],
+        Asset::Program(_, more) => [effects, pixels, bytes + more],
     })
 }

@@ -4,6 +4,7 @@ mod checkpoint;
 mod commands;
 mod edits;
 mod outages;
+mod preload;
 mod rehearsal;
 mod reports;
 mod shows;
@@ -16,6 +17,7 @@ use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, TextureHash, Ti
 
 pub use self::checkpoint::Checkpoint;
 pub use self::edits::Subscriber;
+pub use self::preload::Preload;
 use crate::budget::Ledger;
 use crate::emitter::Emitter;
 use crate::index::Index;
@@ -46,6 +48,7 @@ enum Existence {
 pub struct Scene {
     existence: Existence,
     settings: Settings,
+    preload: Preload,
     /// The present, as last told.
     now: Tick,
     /// The first tick on which an entry can still land.
@@ -109,6 +112,7 @@ impl Scene {
             self.attend(serial);
         }
         self.receipts.expire(self.open);
+        self.ledger.programs.expire(self.open);
         if self.idle_end() <= self.open {
             self.existence = Existence::Absent;
             self.cooldowns.clear();
@@ -185,6 +189,11 @@ impl Scene {
     /// How much of the budget is set aside.
     pub fn reserved_particles(&self) -> u64 {
         self.ledger.particles()
+    }
+
+    /// The most bytes that a snapshot of it can have.
+    pub fn snapshot_bytes(&self) -> u64 {
+        self.ledger.snapshot_bytes()
     }
 
     /// How many emitters the API shows.
@@ -338,7 +347,7 @@ impl Scene {
             self.emptied = self.emptied.max(removed);
         }
         if let Some(owner) = &emitter.custody.owner {
-            let share = Share::of(emitter);
+            let share = Share::of(emitter, &self.ledger.programs);
             self.quotas.exchange(owner, &emitter.charged, &share);
             emitter.charged = share;
         }
@@ -349,6 +358,7 @@ impl Scene {
             }
             None => {
                 self.index.remove(emitter);
+                self.ledger.programs.remove(&emitter.compiled.hash);
                 self.emitters.remove(&serial);
                 self.reporters.remove(&serial);
             }

@@ -100,6 +100,19 @@ fn an_edit_reaches_emitters_that_were_made_on_other_nodes_and_one_of_two_racing_
 }
 
 #[test]
+fn what_a_scene_preloads_follows_an_edit_on_another_node() {
+    let [a, b] = nodes(&[]);
+    let effect = |life: u32| json!({ "layers": [{ "emit": { "rate": 1 }, "life": life }] });
+    a.expect(201, "PUT /v1/effects/e", effect(1));
+    a.expect(201, "PUT /v1/scenes/s", json!({ "preload": ["e"] }));
+    b.expect(200, "PUT /v1/effects/e", effect(2));
+    let program = a.socket("").receive()["timeline"]["preload"]["e"].take();
+    assert_eq!(program["layers"][0]["life"], json!([120, 120]));
+    assert_eq!(program, b.get("/v1/effects/e/program"));
+    b.expect(409, "DELETE /v1/effects/e", Value::Null);
+}
+
+#[test]
 fn event_streams_and_the_list_of_viewers_tell_of_what_happens_on_other_nodes() {
     let [a, b] = nodes(&[]);
     a.expect(201, "PUT /v1/scenes/s-old/emitters/old", json!({ "effect": "beacon" }));

@@ -46,7 +46,7 @@ pub use sparkcast_sim::anchor::Anchor;
 pub use sparkcast_sim::{Checksum, Tally};
 pub use target::Target;
 pub use tile::Tile;
-pub use viewer::Viewer;
+pub use viewer::{Progress, Viewer};
 pub use {serde_json, wgpu};
 #[doc(hidden)]
 pub use {simulation::PendingTally, target::Finish};

@@ -1,15 +1,20 @@
 //! A timeline and its particles on the GPU. The caller owns the loop and the clock.
 
+mod preload;
+
+use std::sync::Arc;
 use std::task::Poll;
 
 use sparkcast_client::{Replica, Sample};
 use sparkcast_protocol::{
-    EmitterHistory, Event, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
+    EmitterHistory, Event, Program, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
 use sparkcast_sim::plan::Running;
 use sparkcast_sim::subset::MAX_HALVINGS;
 
+use self::preload::Preload;
+pub use self::preload::Progress;
 use crate::auditor::Auditor;
 use crate::division::{BackEnds, Division, Places, Shares};
 use crate::draw::{Renderer, StoredTextures, Subject, Views};
@@ -35,6 +40,7 @@ pub struct Viewer {
     /// A tick that is still to be shown, however far the scene has gone on.
     pub(crate) awaited: Tick,
     stored_textures: StoredTextures,
+    preload: Preload,
     splats: Splats,
     tile: Tile,
     /// Made when first needed: a checksum alone needs none.
@@ -55,6 +61,7 @@ impl Viewer {
             auditor: Auditor::default(),
             awaited: Tick::NEVER,
             stored_textures: StoredTextures::default(),
+            preload: Preload::default(),
             splats: Splats::default(),
             tile: Tile::WHOLE,
             renderer: None,
@@ -66,6 +73,7 @@ impl Viewer {
         self.simulation.move_to(gpu);
         self.division.reset();
         self.stored_textures.unload();
+        self.preload.start_over();
         (self.gpu, self.auditor, self.renderer) = (gpu.clone(), Auditor::default(), None);
     }
 
@@ -77,6 +85,7 @@ impl Viewer {
     /// Replaces all that it knows.
     pub fn load(&mut self, timeline: Timeline) {
         self.timeline = timeline;
+        self.list_preloads();
         self.simulation.reset();
         self.division.reset();
         self.auditor = Auditor::default();
@@ -101,7 +110,11 @@ impl Viewer {
             }
             _ => {}
         }
+        let changes_preload = matches!(event, Event::Preloaded { .. });
         let rewrite = self.timeline.apply(event);
+        if changes_preload {
+            self.list_preloads();
+        }
         if let Some(history) = reprogrammed.and_then(|serial| self.timeline.emitter(serial)) {
             self.mention_if_skipped(history);
         }
@@ -136,7 +149,8 @@ impl Viewer {
     #[doc(hidden)]
     pub fn add_texture(&mut self, bitmap: Bitmap) {
         self.stored_textures.evict(&self.timeline);
-        self.stored_textures.add(bitmap, false);
+        let is_asked_for = self.preload.textures().any(|hash| *hash == bitmap.hash);
+        self.stored_textures.add(bitmap, is_asked_for);
     }
 
     /// Gives it a texture that cannot be fetched again, such as a recording's, for as long as it lasts.
@@ -146,7 +160,10 @@ impl Viewer {
 
     /// The stored textures that the scene draws with and it does not have.
     pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &TextureHash> {
-        self.timeline.textures().filter(|hash| !self.stored_textures.has(hash))
+        self.timeline
+            .textures()
+            .chain(self.preload.textures())
+            .filter(|hash| !self.stored_textures.has(hash))
     }
 
     /// Chooses how small additive particles are drawn.
@@ -206,6 +223,7 @@ impl Viewer {
         if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
             self.timeline.trim(present - Timeline::HISTORY);
         }
+        self.preload_next()?;
         self.simulation.anchors.advance(&self.timeline, last, present);
         if present < last {
             self.division.reset();
@@ -296,6 +314,11 @@ impl Replica for Viewer {
 
     fn trim(&mut self, earliest: Tick) {
         self.timeline.trim(earliest.min(self.awaited));
+    }
+
+    fn preload(&mut self, effect: String, program: Arc<Program>) {
+        self.preload.asked.insert(effect, program);
+        self.list_preloads();
     }
 
     fn expect_audit(&mut self, tick: Tick, halvings: u32) {

@@ -15,7 +15,7 @@ export function defineElement(connect) {
 
   /** @implements {SparkcastElement} */
   class SparkCast extends HTMLElement {
-    static observedAttributes = ["src", "token", "name", "backend", "camera"];
+    static observedAttributes = ["src", "token", "name", "backend", "camera", "preload"];
     /** @type {Sparkcast | undefined} */
     #cast;
     /** The attributes that `#cast` was made with. */
@@ -41,6 +41,14 @@ export function defineElement(connect) {
       if (this.#reconcile()) return;
       if (name === "token" && value) this.#cast?.renew(value);
       if (name === "camera") this.#cast?.setCamera(this.#camera());
+      if (name === "preload") this.#preload();
+    }
+
+    #preload() {
+      this.#cast?.preload(this.getAttribute("preload")?.match(/\S+/g) ?? []).catch(({ status, message }) => {
+        // Any other failure is in the connection's status.
+        if (status) console.warn(`Sparkcast cannot preload: ${message}`);
+      });
     }
 
     #camera() {
@@ -62,6 +70,7 @@ export function defineElement(connect) {
       const chosen = /** @type {Backend | undefined} */ (backend);
       this.#cast = connect(src, { canvas, transparent: true, token, name, backend: chosen, camera: this.#camera() });
       this.#identity = identity;
+      this.#preload();
       return true;
     }
   }

@@ -3,14 +3,14 @@
 /** @import { Events, Sparkcast } from "../sparkcast.js" */
 
 /** @type {(keyof Events)[]} */
-export const EVENT_TYPES = ["status", "connected", "frame", "particle", "missed", "audit"];
+export const EVENT_TYPES = ["status", "connected", "frame", "particle", "missed", "audit", "preload"];
 
 /** @param {Sparkcast} live @returns {Sparkcast} */
 export function publicFace(live) {
-  const { ready, spawn, move, stop, send, renew, on } = live;
+  const { ready, spawn, move, stop, send, preload, renew, on } = live;
   const { setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy } = live;
   return {
-    ...{ ready, spawn, move, stop, send, renew, on },
+    ...{ ready, spawn, move, stop, send, preload, renew, on },
     ...{ setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy },
     get status() {
       return live.status;

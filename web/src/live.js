@@ -9,6 +9,7 @@ import { Governor } from "./governor.js";
 import { Meter } from "./meter.js";
 import { checkAnchor, checkOptions, demand, readCamera } from "./options.js";
 import { Painter } from "./painter.js";
+import { Preloader } from "./preloader.js";
 import { OVERLAY_STYLE } from "./screen.js";
 import { createViewer } from "./viewer.js";
 
@@ -27,6 +28,8 @@ export class LiveScene {
   #client;
   #checksums;
   #painter;
+  #preloader;
+  #textures;
   #options;
   #meter = new Meter();
   #listeners = new EventTarget();
@@ -50,6 +53,12 @@ export class LiveScene {
     this.#painter.area.fit();
     this.#client = new Client(this.address, (type, event) => this.#emit(type, event), (options.offset ?? 0) * 1e6);
     this.#checksums = new Checksums(this.#client, this.#life.signal);
+    this.#preloader = new Preloader(this.address, this.#life.signal, (progress) => this.#emit("preload", progress));
+    this.#textures = new TextureFetcher(this.address, (hash, bitmap) => {
+      if (!this.#life.signal.aborted) this.viewer?.addTexture(hash, bitmap);
+      this.#painter.isStale = true;
+      this.#supply();
+    });
     this.on("status", ({ state, reason }) => {
       if (state === "refused" || state === "failed") console.warn(`Sparkcast: ${reason}`);
       if (state === "failed") this.#end(reason);
@@ -101,6 +110,12 @@ export class LiveScene {
 
   /** @type {Sparkcast["stop"]} */
   stop = (id) => this.send({ type: "stop", id });
+
+  /** @type {Sparkcast["preload"]} */
+  preload = (names = []) => {
+    demand(Array.isArray(names) && names.every((name) => typeof name === "string"), "a list of effects' names");
+    return this.#preloader.add(names, this.ready, () => this.#supply());
+  };
 
   /** @type {Sparkcast["renew"]} */
   renew = (token) => {
@@ -183,13 +198,9 @@ export class LiveScene {
     const { viewer } = painter;
     if (signal.aborted) viewer.destroy();
     signal.throwIfAborted();
-    const textures = new TextureFetcher(this.address, (hash, bitmap) => {
-      if (!signal.aborted) viewer.addTexture(hash, bitmap);
-      painter.isStale = true;
-    });
     client.onMessage = (type) => {
       if (type === "snapshot") painter.isStale = true;
-      if (!signal.aborted) textures.update(viewer);
+      this.#supply();
     };
     client.start(viewer);
     // The page's clock may stand still while it is hidden.
@@ -205,6 +216,14 @@ export class LiveScene {
     };
     if (this.#options.loop) loop();
     await waitUntil(() => client.update(), signal);
+  }
+
+  /** Goes on with what the viewer lacks. */
+  #supply() {
+    const { viewer } = this;
+    if (!viewer || this.#life.signal.aborted) return;
+    this.#preloader.update(viewer);
+    this.#textures.update(viewer);
   }
 
   /** The picture is drawn before it returns. @param {Viewer} viewer @param {Moment} moment */

@@ -4,18 +4,20 @@ import { BACKENDS, chooseBackend, tryDevice } from "./gpu/backends.js";
 import { openRelay } from "./gpu/relay.js";
 import { Renderer } from "./gpu/renderer.js";
 import { Rig } from "./gpu/rig.js";
-import { surveyBounds } from "./gpu/survey.js";
+import { surveyBounds, surveyPipeline } from "./gpu/survey.js";
 import { AnchorPath } from "./sim/anchors.js";
 import { Auditor } from "./sim/auditor.js";
+import { Simulation } from "./sim/simulation.js";
 import { MAX_HALVINGS } from "./sim/subset.js";
 import { UNIT } from "./timeline/history.js";
-import { Timeline } from "./timeline/timeline.js";
+import { texturesOf, Timeline } from "./timeline/timeline.js";
 
 /** @import { Anchor, Backend } from "../sparkcast.js" */
 /** @import { Bounds, Camera } from './camera.js' */
 /** @import { Choice } from './gpu/backends.js' */
 /** @import { Held } from "./gpu/rig.js" */
-/** @import { Simulation } from "./sim/simulation.js" */
+/** @import { Variant } from "./sim/variant.js" */
+/** @import { Program } from "./timeline/timeline.js" */
 /** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
 
 /**
@@ -43,6 +45,8 @@ export async function createViewer(canvas, { backend } = {}) {
 export class Viewer {
   /** What it knows. */
   timeline = new Timeline();
+  /** What its host preloads, by the effects' names. @type {Map<string, Program>} */
+  asked = new Map();
   /** A tick that is still to be shown: nothing that it needs is dropped, however far the scene goes on. */
   awaited = Infinity;
   /** The tick of the last `advance`. */
@@ -96,6 +100,48 @@ export class Viewer {
 /** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
   get isCatchingUp() {
     return !this.#rig.held || this.#rig.held.simulation.plan.isBehind || this.#rig.held.gpu.compiling.size > 0;
+  }
+
+  /** Tells one device from the next. There is none while it is lost. @returns {unknown} */
+  get device() {
+    return this.#rig.held;
+  }
+
+  /** The programs that its scene and its host preload. */
+  get preloads() {
+    return [...this.timeline.preload.values(), ...this.asked.values()];
+  }
+
+  /** Starts compiling all that a variant's particles need, and says whether that is ready. @param {Variant} variant */
+  compile(variant) {
+    const [held, renderer] = [this.#rig.held, this.#renderer()];
+    if (!held || !renderer) return false;
+    const { gpu, simulation } = held;
+    renderer.prepare(simulation, this.timeline.stage);
+    const { pipeline } = renderer.particles.tools(variant);
+    const { kernels } = simulation;
+    return [pipeline, kernels.pipeline(variant), kernels.canTally([{ variant }]), surveyPipeline(gpu, variant)].every(Boolean);
+  }
+
+  /** Waits until a variant's first frame would compile nothing. @param {Variant} variant */
+  warmUp(variant) {
+    return this.#rig.attempt(({ gpu }) => (this.compile(variant) && !gpu.compiling.size ? gpu.warmUp() : null));
+  }
+
+  /**
+   * Computes and draws the start of another scene, out of sight. A driver may compile the reading of a texture only
+   * when a particle first does it.
+   * @param {Timeline} timeline
+   */
+  rehearse(timeline) {
+    return this.#rig.attempt((held) => {
+      const simulation = (held.understudy ??= new Simulation(held.gpu));
+      simulation.reset();
+      for (const tick of [1, 2]) simulation.advance(timeline, tick, new Map(), 0);
+      if (simulation.plan.isBehind) return null;
+      this.#renderer()?.rehearse(simulation);
+      return simulation.kernels.tally(simulation.plan);
+    });
   }
 
   /** Replaces all that it knows. @param {any} timeline A snapshot's, as parsed. It is not changed. */
@@ -210,6 +256,11 @@ export class Viewer {
     return [...this.#texturesInUse()].filter((hash) => !this.#bitmaps.has(hash));
   }
 
+  /** @param {Program} program */
+  hasTexturesOf(program) {
+    return texturesOf(program).every((hash) => this.#bitmaps.has(hash));
+  }
+
   /**
    * Gives it a stored texture, which it keeps. Until then it draws a dot in its place.
    * @param {string} hash
@@ -258,10 +309,7 @@ export class Viewer {
   }
 
   #texturesInUse() {
-    const textures = [...this.timeline.programs.values()].flatMap(({ layers }) =>
-      layers.map(({ look }) => look.texture),
-    );
-    return new Set(textures.flatMap((texture) => (typeof texture === "object" ? texture.stored : [])));
+    return new Set([...this.timeline.programs.values(), ...this.preloads].flatMap(texturesOf));
   }
 
   /** @param {Simulation} simulation @param {number} tick */

@@ -4,8 +4,10 @@ import FakeTimers from "@sinonjs/fake-timers";
 import assert from "node:assert/strict";
 import { webcrypto } from "node:crypto";
 import { beforeEach, describe, mock, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { parseAddress, streamUrl } from "../src/client/address.js";
 import { Client } from "../src/client/client.js";
+import { Inflater } from "../src/client/inflater.js";
 import { microsAt } from "../src/client/playhead.js";
 import { TextureFetcher } from "../src/client/textures.js";
 
@@ -77,7 +79,7 @@ beforeEach(() => {
 
 test("a scene's addresses follow from its page", () => {
   const address = parseAddress("https://[::1]:80/fx/view/hall/?a=b&token=x%2By", { name: "left" });
-  assert.equal(streamUrl(address), "wss://[::1]:80/fx/v1/scenes/hall/stream?simulation=2&token=x%2By&name=left");
+  assert.equal(streamUrl(address), "wss://[::1]:80/fx/v1/scenes/hall/stream?simulation=2&snapshot=gzip&token=x%2By&name=left");
   for (const wrong of ["hall", "http://host/hall", "http://host/view/", "http://host/view/a.b", "ws://host/view/a"]) {
     assert.throws(() => parseAddress(wrong, {}), /expected a scene's page|is not a name/, wrong);
   }
@@ -125,6 +127,26 @@ describe("the link", () => {
     for (const message of [{ type: "missed" }, died(2, 3)]) sockets[1].say(message);
     await pass(3000);
     assert.deepEqual([told("particle").map(({ tick }) => tick - FIRST_TICK), told("missed").length], [[1, 2, 3], 1]);
+  });
+
+  test("waits for a snapshot that keeps coming in pieces, and takes what follows it afterwards", async () => {
+    sockets[0].answersProbes = false;
+    sockets[0].accept();
+    const packed = Uint8Array.from(gzipSync(JSON.stringify({ type: "snapshot", timeline: { earliest: 7 } })));
+    for (let at = 0; at < packed.length; at += 20) {
+      sockets[0].onmessage({ data: packed.slice(at, at + 20).buffer });
+      await pass(3000);
+    }
+    const loaded = new Promise((resolve) => (replica.apply = () => resolve(replica.load.mock.calls.at(-1).arguments)));
+    sockets[0].onmessage({ data: new ArrayBuffer(0) });
+    sockets[0].say({ type: "frame", events: [{}] });
+    assert.deepEqual([await loaded, sockets.length], [[{ earliest: 7 }], 1]);
+  });
+
+  test("inflates no more than its bound", async () => {
+    const inflater = new Inflater(999);
+    await inflater.add(Uint8Array.from(gzipSync("a".repeat(1000))).buffer);
+    await assert.rejects(inflater.add(new ArrayBuffer(0)), /too large/);
   });
 
   test("gives up on a silent server, but not because its own timers were held up", async () => {

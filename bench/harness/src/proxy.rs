@@ -16,6 +16,8 @@ pub struct Proxy {
 struct Link {
     /// In milliseconds, drawn for each read in each direction. Bytes keep their order.
     delay: RangeInclusive<u64>,
+    /// Bytes a second in each direction, or 0 for any.
+    rate: AtomicUsize,
     /// Held for writing while it stalls.
     flow: RwLock<()>,
     is_cut: AtomicBool,
@@ -40,8 +42,8 @@ impl Proxy {
 
     fn delayed(servers: &[&str], delay: RangeInclusive<u64>) -> Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (flow, is_cut, bytes, viewers) = Default::default();
-        let link = Arc::new(Link { delay, flow, is_cut, bytes, viewers });
+        let (rate, flow, is_cut, bytes, viewers) = Default::default();
+        let link = Arc::new(Link { delay, rate, flow, is_cut, bytes, viewers });
         let proxy =
             Proxy { address: listener.local_addr().unwrap().to_string(), link: link.clone() };
         let mut servers: Vec<_> = servers.iter().map(|it| it.to_string()).collect();
@@ -63,6 +65,11 @@ impl Proxy {
             }
         });
         proxy
+    }
+
+    /// Lets each connection have so many bytes a second, or with 0 any.
+    pub fn throttle(&self, rate: usize) {
+        self.link.rate.store(rate, Ordering::SeqCst);
     }
 
     /// Lets nothing through for a time, and returns after it.
@@ -120,6 +127,9 @@ impl Link {
             scope.spawn(move || {
                 for (due, bytes) in arrivals {
                     sleep(due.saturating_duration_since(Instant::now()));
+                    let micros =
+                        (bytes.len() * 1_000_000).checked_div(self.rate.load(Ordering::SeqCst));
+                    sleep(Duration::from_micros(micros.unwrap_or(0) as u64));
                     drop(self.flow.read());
                     if self.is_cut.load(Ordering::SeqCst) || to.write_all(&bytes).is_err() {
                         break;

@@ -11,7 +11,7 @@ use super::params::Retuned;
 use super::{Emitter, Ending};
 use crate::budget::Cost;
 use crate::stream::Stream;
-use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal};
+use crate::{Action, Labels, MAX_LABELS, NoticeKind, Refusal, snapshot_size};
 
 /// Sets a cost aside in the scene's budget in place of another, or refuses.
 pub(super) type Reserve<'a> = &'a mut dyn FnMut(Cost, Cost) -> Result<(), Refusal>;
@@ -39,6 +39,12 @@ impl Emitter {
         if !self.can_change(tick) && !is_steering {
             return Err(Refusal::Expired(self.id.clone()));
         }
+        let tuned = retuned.as_ref().map_or(0, |it| self.changed_values(&it.compiled).len());
+        let bytes = Cost::of_bytes(snapshot_size::of_action(&action, tuned, &self.compiled));
+        // An action that changes nothing reserves nothing.
+        let mut added = Cost::default();
+        let reserve: Reserve =
+            &mut |new, old| reserve(new + bytes, old).map(|()| added = added + bytes);
         match action {
             Action::Update(mut update) => {
                 let labels =
@@ -53,6 +59,7 @@ impl Emitter {
             Action::Pause => self.pause(tick, stream),
             Action::Resume => self.resume(tick, stream, reserve)?,
         }
+        self.holdings.hold(added, snapshot_size::last_needed(tick, self.longest_reach));
         self.changed = tick;
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::budget::{Cost, Ledger};
 use crate::scheduler::Scheduler;
 use crate::stream::Stream;
 use crate::usage::Usage;
-use crate::{EmitterState, NoticeKind, Refusal, Update};
+use crate::{EmitterState, NoticeKind, Refusal, Update, snapshot_size};
 
 impl Emitter {
     pub fn can_change(&self, tick: Tick) -> bool {
@@ -26,7 +26,14 @@ impl Emitter {
         (ledger, budget): (&mut Ledger, u32),
     ) -> Result<(), Refusal> {
         let (standing, leftover) = self.cost_of_edition(&compiled, self.usage, tick);
-        ledger.exchange(self.holdings.standing(), standing + leftover, budget)?;
+        let program = (&compiled.hash, ledger.programs.size_of(&compiled));
+        ledger.exchange_with_program(
+            self.holdings.standing(),
+            standing + leftover,
+            program,
+            budget,
+        )?;
+        ledger.programs.replace(&self.compiled, tick, self.longest_reach);
         self.begin_edition(compiled, (standing, leftover), tick, stream);
         Ok(())
     }
@@ -38,8 +45,10 @@ impl Emitter {
         usage: Usage,
         tick: Tick,
     ) -> (Cost, Cost) {
-        let leftover = Cost::of_leftovers(&self.compiled, usage, tick - self.edited);
-        let standing = Cost::of_emitter(next, usage);
+        let leftover = Cost::of_leftovers(&self.compiled, usage, tick - self.edited)
+            .with_bytes(snapshot_size::of_replacing(&self.compiled, next, self.longest_reach));
+        let standing = Cost::of_emitter(next, usage)
+            .with_bytes(snapshot_size::of_emitter(next, self.longest_reach.max(next.reach())));
         // Editions of one program are all drawn from the same samples.
         match next.hash == self.compiled.hash && next.reach() >= self.compiled.reach() {
             true => (standing.with_tracks(usage, next.reach()), leftover),
@@ -55,7 +64,13 @@ impl Emitter {
         stream: &mut Stream,
     ) {
         self.holdings.stand(standing);
-        self.holdings.hold(leftover, tick + self.compiled.reach());
+        self.holdings.hold(leftover.with_bytes(0), tick + self.compiled.reach());
+        if compiled.reach() > self.longest_reach {
+            self.holdings.prolong_bytes(compiled.reach() - self.longest_reach);
+            self.longest_reach = compiled.reach();
+        }
+        let until = snapshot_size::last_needed(tick, self.longest_reach);
+        self.holdings.hold(leftover - leftover.with_bytes(0), until);
 
         let (emitter, program, is_step) =
             (self.serial, compiled.hash.clone(), compiled.hash == self.compiled.hash);

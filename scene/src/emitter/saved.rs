@@ -31,6 +31,9 @@ pub(crate) struct SavedEmitter {
     changed: Tick,
     bursts: u32,
     edited: Tick,
+    /// If it is not its present program's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    longest_reach: Option<i64>,
     #[serde(flatten)]
     usage: Usage,
     holdings: Holdings,
@@ -83,6 +86,7 @@ impl Emitter {
             changed: self.changed,
             bursts: self.bursts,
             edited: self.edited,
+            longest_reach: Some(self.longest_reach).filter(|&it| it > self.compiled.reach()),
             usage: self.usage,
             holdings: self.holdings.clone(),
             ending: self.ending,
@@ -105,6 +109,7 @@ impl SavedEmitter {
             excused: Tick(0),
             charged: Default::default(),
             scheduler: Scheduler::new(&compiled.schedule, self.seed),
+            longest_reach: self.longest_reach.unwrap_or_else(|| compiled.reach()),
             compiled,
             seed: self.seed,
             start: self.start,

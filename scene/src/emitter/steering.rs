@@ -8,7 +8,7 @@ use super::params::Retuned;
 use crate::budget::{Cost, Ledger};
 use crate::stream::Stream;
 use crate::usage::Usage;
-use crate::{Refusal, Update};
+use crate::{Refusal, Update, snapshot_size};
 
 /// The longest that a move glides to bridge a gap. After a longer one the emitter had stood still.
 const LONGEST_BRIDGE: i64 = 12;
@@ -70,7 +70,8 @@ impl Emitter {
             true => self.holdings.standing(),
             false => Cost::of_emitter(&self.compiled, usage),
         };
-        particles.with_tracks(usage, self.compiled.reach())
+        let bytes = snapshot_size::of_emitter(&self.compiled, self.longest_reach);
+        particles.with_tracks(usage, self.compiled.reach()).with_bytes(bytes)
     }
 
     pub(super) fn steer(

@@ -14,6 +14,7 @@ use crate::emitter::SavedEmitter;
 use crate::index::Index;
 use crate::receipts::Receipts;
 use crate::runs::Run;
+use crate::snapshot_size::{Replaced, SharedPrograms};
 use crate::{Entry, Programs, Recipe, SceneLimits, Settings, Unrunnable};
 
 /// A scene's whole state. Its size follows what is alive, and not the scene's age.
@@ -36,6 +37,10 @@ pub struct Checkpoint {
     cooldowns: BTreeMap<String, Tick>,
     #[serde(default)]
     logged: Tick,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replaced: Vec<Replaced>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    preload: BTreeMap<String, Recipe>,
 }
 
 impl Checkpoint {
@@ -49,7 +54,8 @@ impl Checkpoint {
             &mut self.logged,
         ];
         let starts = self.runs.iter_mut().map(|run| &mut run.start);
-        for tick in own.into_iter().chain(starts).chain(self.cooldowns.values_mut()) {
+        let ends = self.replaced.iter_mut().map(|it| &mut it.until);
+        for tick in own.into_iter().chain(starts).chain(ends).chain(self.cooldowns.values_mut()) {
             *tick = tick.shifted(ticks);
         }
         self.emitters.iter_mut().for_each(|emitter| emitter.shift(ticks));
@@ -60,6 +66,8 @@ impl Checkpoint {
         let restored = self.emitters.into_iter().map(|saved| saved.restore(&self.programs));
         let (emitters, histories): (Vec<_>, Vec<_>) = restored.collect::<Result<_, _>>()?;
         let listed = emitters.iter().filter(|emitter| emitter.removed().is_none());
+        let shared =
+            SharedPrograms::restore(emitters.iter().map(|it| &*it.compiled), self.replaced);
         let mut scene = Scene {
             existence: self.existence,
             settings: self.settings,
@@ -71,7 +79,7 @@ impl Checkpoint {
             index: Index::of(&emitters),
             logged: self.logged,
             serials_used: self.serials_used,
-            ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), self.limits),
+            ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), shared, self.limits),
             emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
             receipts: self.receipts,
             cooldowns: self.cooldowns,
@@ -92,6 +100,10 @@ impl Checkpoint {
         let used = used.map(|(hash, program)| (hash.clone(), program.clone())).collect();
         scene.stream.timeline =
             Timeline::assemble(self.earliest, self.settings.stage, used, histories);
+        let preload =
+            self.preload.into_iter().map(|(name, it)| Ok((name, it.resolve(&self.programs)?)));
+        scene.stream.is_muted = true;
+        scene.force_preload(preload.collect::<Result<_, _>>()?);
         Ok(scene)
     }
 }
@@ -103,6 +115,11 @@ impl Scene {
         let (mut programs, mut replaced) = (Programs::new(), Programs::new());
         let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
         let Ok(runs) = self.runs.all().map(|run| run.clone().map_effect(&mut name)).collect();
+        let preload = self
+            .preload
+            .iter()
+            .map(|(name, it)| (name.clone(), Recipe::of(it, &mut programs)))
+            .collect();
         let save = |history: &EmitterHistory| {
             for hash in history.replaced.iter().map(|edition| &edition.program) {
                 // The timeline's copy has no origin, so it must not take the place of one that has.
@@ -126,6 +143,8 @@ impl Scene {
             runs,
             cooldowns: self.cooldowns.clone(),
             logged: self.logged,
+            replaced: self.ledger.programs.replaced(),
+            preload,
         }
     }
 

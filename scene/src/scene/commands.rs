@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND};
 
-use super::{Existence, Scene};
+use super::{Existence, Preload, Scene};
 use crate::budget::{Cost, within};
 use crate::emitter::{Emitter, Retuned};
 use crate::quota::Share;
 use crate::usage::Usage;
 use crate::{
     Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
+    snapshot_size,
 };
 
 /// Whose command it is, if it is a player's.
@@ -55,6 +56,9 @@ impl Scene {
             Command::Adjust(patch) => {
                 patch.check(&self.settings)?;
                 self.configure(patch.onto(self.settings)).map(|()| (false, Vec::new()))?
+            }
+            Command::Preload { effects, is_edit } => {
+                self.preload(effects, is_edit).map(|()| (false, Vec::new()))?
             }
             Command::Close => (false, self.close()),
             Command::Change(id, action) => (false, vec![self.change(&id, action, player)?]),
@@ -105,6 +109,7 @@ impl Scene {
 
     fn close(&mut self) -> Vec<EmitterView> {
         self.drop_runs();
+        self.force_preload(Preload::new());
         // Also those already deleted, whose particles are living out.
         for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
             self.remove(serial, true);
@@ -147,10 +152,18 @@ impl Scene {
         }
         spec.custody.owner = player.map(str::to_owned).or(spec.custody.owner);
         spec.custody.is_self_made = player.is_some();
-        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup));
-        let share = Share::new(is_new, cost, spec.effect.as_deref(), &spec.custody);
+        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup))
+            .with_bytes(snapshot_size::of_emitter(&spec.compiled, spec.compiled.reach()));
+        let (hash, bytes) = (&spec.compiled.hash, self.ledger.programs.size_of(&spec.compiled));
+        let share = Share::new(is_new, cost, spec.effect.as_deref(), &spec.custody)
+            .with_program(hash, bytes);
         self.quotas.allow(player, &share, &self.ledger.limits)?;
-        self.ledger.reserve(cost, self.settings.budget)?;
+        self.ledger.exchange_with_program(
+            Cost::default(),
+            cost,
+            (hash, bytes),
+            self.settings.budget,
+        )?;
         if let Some(serial) = replaced {
             self.remove(serial, false);
         }
@@ -194,10 +207,24 @@ impl Scene {
                 within("life_seconds", seconds, self.ledger.limits.life_seconds)?;
                 textures = player.map(|_| compiled.texture_pixels()).unwrap_or_default();
             }
+            let (before, reach) = (emitter.compiled.clone(), emitter.longest_reach);
+            let next = retuned.as_ref().map(|it| &it.compiled).filter(|it| it.hash != before.hash);
+            let next = next.map(|it| (it.hash.clone(), self.ledger.programs.size_of(it)));
             let mut reserve = |new: Cost, old: Cost| {
-                let share = Share::of_change(new - old, &textures);
-                self.quotas.allow(payer.as_deref(), &share, &self.ledger.limits)?;
-                self.ledger.exchange(old, new, self.settings.budget)
+                let (share, budget) =
+                    (Share::of_change(new - old, &textures), self.settings.budget);
+                let Some((hash, bytes)) = &next else {
+                    self.quotas.allow(payer.as_deref(), &share, &self.ledger.limits)?;
+                    return self.ledger.exchange(old, new, budget);
+                };
+                self.quotas.allow(
+                    payer.as_deref(),
+                    &share.with_program(hash, *bytes),
+                    &self.ledger.limits,
+                )?;
+                self.ledger.exchange_with_program(old, new, (hash, *bytes), budget)?;
+                self.ledger.programs.replace(&before, self.open, reach);
+                Ok(())
             };
             if relabels {
                 self.index.remove(emitter);

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{EmitterSerial, Tick};
+use sparkcast_protocol::{EmitterSerial, ProgramHash, Tick};
 
 use super::Scene;
 use super::commands::Player;
@@ -35,7 +35,7 @@ impl Scene {
             Command::Create(_, spec) => is_new(&spec.compiled),
             Command::Edit { compiled, .. } => is_new(compiled),
             Command::Together(commands) => commands.iter().any(|it| self.is_bulky(it)),
-            Command::Run { .. } => true,
+            Command::Run { .. } | Command::Preload { .. } => true,
             _ => false,
         }
     }
@@ -71,7 +71,8 @@ impl Scene {
     fn understudy(&self, commands: &[Command], player: Player) -> Scene {
         let mut cast = Cast::default();
         commands.iter().for_each(|command| cast.add(self, command, player));
-        let Cast { serials, players, has_runs } = cast;
+        let Cast { serials, players, mut programs, has_runs, has_preload } = cast;
+        programs.extend(serials.iter().map(|it| self.emitters[it].0.compiled.hash.clone()));
         let listed = serials.iter().map(|serial| &self.emitters[serial].0);
         let listed: BTreeMap<_, _> = listed
             .filter(|it| it.removed().is_none())
@@ -83,6 +84,7 @@ impl Scene {
         Scene {
             existence: self.existence,
             settings: self.settings,
+            preload: if has_preload { self.preload.clone() } else { Default::default() },
             now: self.now,
             open: self.open,
             emitters: serials.iter().map(|it| (*it, self.emitters[it].clone())).collect(),
@@ -94,7 +96,7 @@ impl Scene {
             cooldowns: self.cooldowns.clone(),
             index: Index::of(serials.iter().map(|it| &self.emitters[it].0)),
             outages: self.outages.clone(),
-            ledger: self.ledger.clone(),
+            ledger: self.ledger.only(&programs),
             stream,
             ..Scene::default()
         }
@@ -106,14 +108,28 @@ impl Scene {
 struct Cast<'a> {
     serials: BTreeSet<EmitterSerial>,
     players: BTreeSet<&'a str>,
+    programs: Vec<ProgramHash>,
     has_runs: bool,
+    has_preload: bool,
 }
 
 impl<'a> Cast<'a> {
+    /// Notes the programs that a command, or a run's cues, may start.
+    fn bring(&mut self, command: &Command) {
+        match command {
+            Command::Create(_, spec) => self.programs.push(spec.compiled.hash.clone()),
+            Command::Edit { compiled, .. } => self.programs.push(compiled.hash.clone()),
+            Command::Run { cues, .. } => cues.iter().for_each(|cue| self.bring(&cue.command)),
+            _ => {}
+        }
+    }
+
     fn add(&mut self, scene: &Scene, command: &'a Command, player: Player<'a>) {
         self.players.extend(player);
         self.has_runs |=
             matches!(command, Command::Run { .. } | Command::Cancel { .. } | Command::Close);
+        self.has_preload |= matches!(command, Command::Preload { .. } | Command::Close);
+        self.bring(command);
         let mut select = |selector: &Selector| {
             // Another's emitter is needed for its refusal.
             let player = player.filter(|_| !matches!(selector, Selector::Id(_)));
@@ -134,7 +150,11 @@ impl<'a> Cast<'a> {
             Command::Together(commands) => {
                 commands.iter().for_each(|it| self.add(scene, it, player))
             }
-            Command::Limit(_) | Command::Outages(_) | Command::Open(_) | Command::Adjust(_) => {}
+            Command::Limit(_)
+            | Command::Outages(_)
+            | Command::Open(_)
+            | Command::Adjust(_)
+            | Command::Preload { .. } => {}
         }
     }
 }

@@ -240,3 +240,23 @@ fn sixty_changes_a_second_leave_a_restored_scene_and_a_viewer_with_the_same_part
     }
     assert!(reserved[4] < reserved[3] * 5 / 4, "editions are dropped: {reserved:?}");
 }
+
+#[test]
+fn a_snapshot_stays_within_the_bytes_that_are_set_aside_however_parameters_change() {
+    let (mut rig, mut rng) =
+        (Rig::running(tuned(&knobs(), json!({}))), fastrand::Rng::with_seed(1));
+    let declared = knobs().definition()["params"].as_object().unwrap().clone();
+    for tick in 1..1200 {
+        let (name, rule) = declared.iter().nth(rng.usize(..declared.len())).unwrap();
+        let value = match (rule["min"].as_f64(), rule["max"].as_f64(), rule["default"].as_f64()) {
+            (Some(min), Some(max), _) => json!((min + (max - min) * rng.f64()).ceil()),
+            (.., Some(number)) => json!(number + f64::from(rng.u8(..3))),
+            _ => json!(format!("#{:06x}", rng.u32(..1 << 24))),
+        };
+        _ = patch(rig.go(tick), json!({ "params": { name: value }, "glide": 0.1 }));
+        if tick % 50 == 0 {
+            let bytes = json!(rig.scene.timeline()).to_string().len() as u64;
+            assert!(bytes > 3000 && bytes < rig.scene.snapshot_bytes(), "{bytes} at {tick}");
+        }
+    }
+}

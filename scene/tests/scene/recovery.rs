@@ -26,7 +26,7 @@ fn random_command(rng: &mut Rng) -> Command {
         (id(["a", "b", "c"][rng.usize(..3)]), Position::from_units([rng.f64(), 2.0, 0.0]));
     let effect = built_in(["beacon", "beacon", "fireworks", "embers"][rng.usize(..4)]);
     let lease = rng.bool().then(|| rng.u32(6..600));
-    match rng.u8(..28) {
+    match rng.u8(..29) {
         0..=2 => {
             let custody = Custody { lease, ..Custody::default() };
             Command::Create(
@@ -51,6 +51,10 @@ fn random_command(rng: &mut Rng) -> Command {
             name,
             Update { position: Some(place), bridges_gap: true, ..Update::default() }.into(),
         ),
+        28 => {
+            let effects = [(name.0, effect.compiled().clone())].into();
+            Command::Preload { effects, is_edit: rng.bool() }
+        }
         3 => Command::Remove { selector: Selector::Id(name), clear: rng.bool() },
         4 => Command::Open(Settings {
             lead: rng.i64(0..2_000_000),
@@ -105,7 +109,7 @@ fn assert_alike(a: &mut Scene, b: &mut Scene) {
         (
             tallies,
             scene.emitters(&[], None).collect::<Vec<_>>(),
-            scene.reserved_particles(),
+            (scene.reserved_particles(), scene.snapshot_bytes(), scene.preloaded().clone()),
             scene.settled(),
             scene.runs().collect::<Vec<_>>(),
         )
@@ -142,6 +146,52 @@ fn a_checkpoint_and_the_entries_since_give_the_scene_that_kept_running() {
             }
         }
     }
+}
+
+#[test]
+fn a_snapshot_never_has_more_bytes_than_are_set_aside_and_they_all_come_back() {
+    let (mut rng, mut scene) = (Rng::with_seed(3), Rig::empty().scene);
+    let (empty, mut stamp) = (scene.snapshot_bytes(), scene.now().micros());
+    for step in 0..3000 {
+        stamp += rng.i64(0..if step % 500 == 0 { 9_000_000 } else { 60_000 });
+        // Mostly steering, so that keys make up the snapshot.
+        let is_wanted = |it: &Command| step % 20 == 0 || matches!(it, Command::Change(..));
+        let command = std::iter::repeat_with(|| random_command(&mut rng)).find(is_wanted).unwrap();
+        _ = scene.apply(Entry { stamp, command });
+        if step % 10 == 0 {
+            let bytes = serde_json::to_vec(scene.timeline()).unwrap().len() as u64;
+            assert!(bytes + 200 <= scene.snapshot_bytes(), "step {step}");
+        }
+    }
+    scene.apply(Entry { stamp, command: Command::Close }).unwrap();
+    scene.advance(stamp + 100_000_000);
+    assert_eq!(scene.snapshot_bytes(), empty);
+}
+
+#[test]
+fn a_program_counts_once_toward_a_snapshot_in_a_rehearsal_too_and_against_its_player() {
+    let (mut rig, fireworks) = (Rig::playing(built_in("fireworks")), spec(built_in("fireworks")));
+    let (one, program) = (
+        rig.scene.snapshot_bytes(),
+        json!(fireworks.compiled.template.with_steps(&[])).to_string(),
+    );
+    rig.create("second", fireworks.clone()).unwrap();
+    let two = rig.scene.snapshot_bytes();
+    assert!(one > two - one + program.len() as u64);
+    let limits = SceneLimits { snapshot_bytes: two + (two - one), ..SceneLimits::default() };
+    rig.submit(Command::Limit(limits)).unwrap();
+    let create = |name| Command::Create(id(name), Box::new(fireworks.clone()));
+    let refusals = rig.scene.rehearse(&[create("third"), create("fourth")]);
+    assert!(matches!(
+        refusals[..],
+        [None, Some(Refusal::OverBudget { what: "snapshot_bytes", .. })]
+    ));
+
+    let snapshot_bytes = (two - one + 100) * 10;
+    rig.submit(Command::Limit(SceneLimits { snapshot_bytes, player_percent: 10, ..limits }))
+        .unwrap();
+    let refusal = rig.submit(Command::As("p".into(), Box::new(create("third"))));
+    assert!(matches!(refusal, Err(Refusal::OverQuota { what: "player_percent", .. })));
 }
 
 #[test]
@@ -192,6 +242,8 @@ fn ten_thousand_fast_sleepers_wake_on_time_after_thirty_days_down() {
     }
     let checkpoint = through_json(&mut crowd.scene);
     assert!(serde_json::to_string(&checkpoint).unwrap().len() < 800 * 10_000);
+    let bytes = serde_json::to_vec(crowd.scene.timeline()).unwrap().len() as u64;
+    assert!((bytes..128 << 20).contains(&crowd.scene.snapshot_bytes()));
     // The witnesses' scene is never stopped.
     witnesses.scene.set_followed(false);
     (0..=30 * DAY).step_by(30 * DAY as usize / 2000).for_each(|tick| _ = witnesses.go(tick - 600));

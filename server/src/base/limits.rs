@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use sparkcast_json::unknown;
-use sparkcast_protocol::Program;
+use sparkcast_protocol::{Program, Snapshot};
 use sparkcast_scene::SceneLimits;
 
 /// One limit's name and value.
@@ -75,6 +75,7 @@ limits! {
     windows: 5_000_000, up to 10_000_000;
     track_ticks: 3_000_000, up to 3_000_000;
     running_layers: 200_000, up to 500_000;
+    snapshot_bytes: 128 << 20, up to Snapshot::MAX_BYTES as u64;
     idempotency_keys: 10_000, up to ANY;
     reporting_particles: 10_000, up to 1_000_000;
     cues: 20_000, up to ANY;
@@ -129,6 +130,7 @@ impl Limits {
             windows: self.windows.value,
             track_ticks: self.track_ticks.value,
             running_layers: self.running_layers.value,
+            snapshot_bytes: self.snapshot_bytes.value,
             idempotency_keys: self.idempotency_keys.value,
             reporting_particles: self.reporting_particles.value,
             cues: self.cues.value,

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 use sparkcast_effect::{Compiled, Overrides};
-use sparkcast_scene::{Command, EmitterId, Scene};
+use sparkcast_scene::{Command, EmitterId, Preload, Scene};
 
 use super::app::{App, check_limits, submit};
 use super::problem::{Problem, Result};
@@ -36,14 +36,18 @@ type Alike = BTreeMap<(String, Arc<str>), Vec<(EmitterId, Arc<Compiled>)>>;
 
 /// Edits the emitters of one effect, or of all. The editor keeps the library still meanwhile.
 pub(crate) async fn spread(app: &App, editor: &Editor<'_>, only: Option<&str>) -> Edits {
-    let is_concerned =
-        |scene: &Scene| scene.subscribers().any(|it| only.is_none_or(|name| it.effect == name));
+    let is_meant = |effect: &str| only.is_none_or(|name| effect == name);
+    let is_concerned = |scene: &Scene| {
+        scene.subscribers().any(|it| is_meant(it.effect))
+            || scene.preloaded().keys().any(|it| is_meant(it))
+    };
     let (mut edits, hosts) = (Edits::default(), app.scenes.select(is_concerned).await);
     let mut is_finished = hosts.is_ok();
     if let Err(cause) = &hosts {
         edits.reasons.push(format!("running emitters will take it on later: {cause}"));
     }
     for host in hosts.unwrap_or_default() {
+        is_finished &= edit_preload(app, &host).await;
         let (mut groups, mut commands) = (Vec::new(), Vec::new());
         for ((effect, overrides), emitters) in subscribers(&host, only) {
             match recompile(app, &effect, &overrides) {
@@ -77,6 +81,18 @@ pub(crate) async fn spread(app: &App, editor: &Editor<'_>, only: Option<&str>) -
         editor.note_debt()
     }
     edits
+}
+
+/// Says whether all that a scene preloads is now as the library has it.
+async fn edit_preload(app: &App, host: &Arc<Host>) -> bool {
+    let newer = |(name, old): (String, Arc<Compiled>)| {
+        let new = app.library.effect(&name).ok()?.effect.compiled().clone();
+        (new.hash != old.hash).then_some((name, new))
+    };
+    let effects: Preload =
+        host.live.read(|it| it.preloaded().clone()).into_iter().filter_map(newer).collect();
+    effects.is_empty()
+        || submit(host.clone(), Command::Preload { effects, is_edit: true }).await.is_ok()
 }
 
 /// Follows commands that started effects as the library was at their ticket: an edit in the

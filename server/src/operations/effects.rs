@@ -7,7 +7,9 @@ use futures_util::TryFutureExt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sparkcast_effect::Textures;
+use sparkcast_protocol::Program;
 use sparkcast_scene::Scene;
+use sparkcast_scene::requests::answers::Kind;
 use tokio::task::spawn_blocking;
 
 use super::app::{App, check_limits};
@@ -58,6 +60,21 @@ pub(crate) fn list(app: &App, caller: &Caller, page: &Page) -> EffectList {
     let listed = all.iter().filter(|(name, _)| allowed.is_none_or(|it| it.contains(name)));
     let (effects, next) = page.of(listed.map(|(name, stored)| (name, (name, stored))));
     EffectList { effects: effects.into_iter().map(|it| summary(it.0, it.1)).collect(), next }
+}
+
+/// An effect's program with its defaults, if the caller may start it. Any other name gets the same
+/// answer whether it exists or not.
+pub(crate) fn program(app: &App, caller: &Caller, name: &str) -> Result<Arc<Program>> {
+    match caller.grant().and_then(|it| it.effects.as_ref()) {
+        Some(names) if !names.iter().any(|it| it == name) => {
+            let detail = format!("the token may start only {}", names.join(", "));
+            Err(Problem::new(Kind::Forbidden, detail))
+        }
+        _ => {
+            let stored = app.library.effect(name).map_err(Problem::not_found)?;
+            Ok(stored.effect.compiled().template.with_steps(&[]))
+        }
+    }
 }
 
 /// Stores an effect or another tool's file with its pictures, and edits its running emitters.
@@ -119,7 +136,11 @@ pub(crate) async fn delete(app: &App, name: &str, condition: &impl Precondition)
 
 async fn check_unused(app: &App, name: &str) -> Result<()> {
     let user = |within: &str, scene: &mut Scene| {
-        scene.user_of(name).map(|id| format!("emitter \"{id}\" in scene {within:?} uses {name:?}"))
+        let emitter = scene
+            .user_of(name)
+            .map(|id| format!("emitter \"{id}\" in scene {within:?} uses {name:?}"));
+        let preloads = scene.preloaded().contains_key(name);
+        emitter.or_else(|| preloads.then(|| format!("scene {within:?} preloads {name:?}")))
     };
     let found = app.scenes.survey(|_| true, user, 1).await?.pop();
     found.map_or(Ok(()), |detail| Err(Problem::in_use(detail)))

@@ -7,20 +7,22 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_json::{self as json, Node};
 use sparkcast_protocol::{Program, Stage, Tick, ToneMapping};
-use sparkcast_scene::requests::schema::{keys, object};
-use sparkcast_scene::{Command, Outcome, Refusal, Scene, Settings, SettingsPatch};
+use sparkcast_scene::requests::schema::{keys, name_schema, object};
+use sparkcast_scene::{Command, Outcome, Preload, Refusal, Scene, Settings, SettingsPatch};
 
 use super::app::{App, submit};
 use super::callers::Caller;
 use super::camera;
+use super::edits;
 use super::lists::Page;
-use super::problem::Result;
+use super::problem::{Problem, Result};
 use crate::scenes::{Host, Presence, Services};
 use crate::storage::ViewerQuery;
 
 /// In seconds. A scene's history is kept for that much beyond its ten seconds.
 const MAX_LEAD: f64 = Settings::MAX_LEAD as f64 / 1e6;
 const MAX_AUDIT: f64 = 86_400.0;
+const MAX_PRELOAD: usize = 256;
 /// To merge a camera into one that other nodes keep changing.
 const MAX_ATTEMPTS: usize = 100;
 
@@ -49,6 +51,8 @@ pub(crate) struct SceneView {
     public: bool,
     /// About how many seconds lie between audits of its viewers, or 0 for none.
     audit: f64,
+    /// The effects that its viewers get ready for, in order of name.
+    preload: Vec<String>,
     emitters: usize,
     /// How much of the budget is set aside.
     reserved_particles: u64,
@@ -73,6 +77,7 @@ pub(crate) fn schema() -> Value {
         "y_down": { "type": "boolean", "description": "Whether y points down in positions and angles. Effects stay upright" },
         "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
         "audit": { "type": "number", "minimum": 0, "maximum": MAX_AUDIT, "description": "Seconds between audits of its viewers, or 0 for none" },
+        "preload": { "type": "array", "maxItems": MAX_PRELOAD, "items": name_schema("A stored effect"), "description": "The effects that its viewers get ready for" },
     });
     object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
 }
@@ -101,6 +106,7 @@ fn describe(name: &str, scene: &Scene) -> SceneView {
         y_down: stage.y_down,
         public,
         audit: audit as f64 / 1e6,
+        preload: scene.preloaded().keys().cloned().collect(),
         emitters: scene.emitter_count(),
         reserved_particles: scene.reserved_particles(),
         viewers: 0,
@@ -145,6 +151,42 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     })
 }
 
+/// The effects that a body preloads, if it says. `null` is none.
+fn preload(app: &App, body: &Node) -> json::Result<Option<Preload>> {
+    let names = body.any_object()?.optional("preload", |it| it.list(0..=MAX_PRELOAD))?;
+    let compile = |node: Node| {
+        let name = node.name()?;
+        let stored = app.library.effect(name).map_err(|absent| node.error(absent))?;
+        Ok((name.to_owned(), stored.effect.compiled().clone()))
+    };
+    let effects = names.into_iter().flatten().map(compile).collect::<json::Result<_>>()?;
+    Ok(body.value().get("preload").map(|_| effects))
+}
+
+/// Applies a change of settings, and with it a body's `preload`, or neither.
+async fn configure(
+    app: &App,
+    host: &Host,
+    command: Command,
+    body: &Node<'_>,
+) -> Result<Result<Outcome, Refusal>> {
+    let ticket = app.library.ticket();
+    let is_reset =
+        matches!(command, Command::Open(_)) && host.live.read(|it| !it.preloaded().is_empty());
+    let Some(effects) = preload(app, body)?.or(is_reset.then(Preload::new)) else {
+        return Ok(host.live.submit(command).await?);
+    };
+    let names = effects.keys().cloned().collect();
+    let both = Command::Together(vec![command, Command::Preload { effects, is_edit: false }]);
+    let outcome = host.live.submit(both).await?;
+    edits::catch_up(app, ticket, &names).await;
+    match outcome {
+        Ok(mut outcome) => Ok(Ok(outcome.parts.swap_remove(0))),
+        Err(Refusal::Part(0, refusal)) => Ok(Err(*refusal)),
+        Err(refusal) => Err(Problem::from(refusal).at("/preload")),
+    }
+}
+
 /// Follows a command that may have left the scene no longer public.
 fn configured(app: &App, outcome: Result<Outcome>) -> Result<Outcome> {
     outcome.inspect(|_| app.services.recheck.send_replace(())).map_err(|it| it.blaming("/budget"))
@@ -168,9 +210,11 @@ pub(crate) fn read(app: &App, scene: &str) -> Result<SceneView> {
 /// Also says whether it is new.
 pub(crate) async fn put(app: &App, scene: &str, body: &Node<'_>) -> Result<(SceneView, bool)> {
     let command = Command::Open(settings(body, Settings::default())?.onto(Settings::default()));
+    // Before a place is taken for a scene that would not be made.
+    preload(app, body)?;
     let host = app.with_room(scene, None)?;
     let _turn = host.configuring.lock().await;
-    let outcome = configured(app, submit(host.clone(), command).await)?;
+    let outcome = configured(app, configure(app, &host, command, body).await?.map_err(Into::into))?;
     Ok((view(app, &host), outcome.is_new))
 }
 
@@ -180,7 +224,7 @@ pub(crate) async fn update(app: &App, scene: &str, body: &Node<'_>) -> Result<Sc
     let mut attempts = 1..MAX_ATTEMPTS;
     let outcome = loop {
         let command = Command::Adjust(settings(body, host.live.read(|it| it.settings()))?);
-        match host.live.submit(command).await? {
+        match configure(app, &host, command, body).await? {
             Err(Refusal::Outdated) if attempts.next().is_some() => {}
             outcome => break outcome,
         }

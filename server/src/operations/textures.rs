@@ -13,6 +13,7 @@ use sparkcast_scene::requests::answers::Kind;
 use tokio::task::spawn_blocking;
 
 use super::app::App;
+use super::callers::Caller;
 use super::edits::{self, Edits};
 use super::lists::{Precondition, Saved, check_count};
 use super::problem::{Problem, Result};
@@ -71,9 +72,17 @@ pub(crate) async fn read(app: &App, name: &str) -> Result<(String, Arc<File>)> {
     Ok((hash, file))
 }
 
-/// A scene's viewers may have no token, so they get only what they need.
-pub(crate) async fn read_shown(app: &App, scene: &str, hash: &str) -> Result<Arc<File>> {
-    let is_shown = app.read(scene, |scene| scene.textures().any(|shown| shown.0 == hash))?;
+/// A scene's viewers may have no token, so they get only what they need. Any token can read the
+/// stored textures by name, and so may preload them by hash.
+pub(crate) async fn read_shown(
+    app: &App,
+    caller: &Caller,
+    scene: &str,
+    hash: &str,
+) -> Result<Arc<File>> {
+    let is_stored = || app.library.catalogue.read().textures.values().any(|it| it.hash == hash);
+    let is_shown = caller.grant().is_some() && is_stored()
+        || app.read(scene, |scene| scene.textures().any(|shown| shown.0 == hash))?;
     let file = if is_shown { app.library.file(hash).await? } else { None };
     file.ok_or_else(|| absent(hash))
 }

@@ -165,7 +165,13 @@ fn has_program(command: &Command) -> bool {
     match command.inner() {
         Command::Together(commands) => commands.iter().any(has_program),
         command => {
-            matches!(command, Command::Create(..) | Command::Edit { .. } | Command::Run { .. })
+            matches!(
+                command,
+                Command::Create(..)
+                    | Command::Edit { .. }
+                    | Command::Run { .. }
+                    | Command::Preload { .. }
+            )
         }
     }
 }

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::audience::Audience;
 use super::intake::{Intake, Reply};
-use super::outbox::{Computed, Joining, Outbox, Subscription};
+use super::outbox::{Computed, Joiner, Joining, Outbox, Subscription};
 use super::pace::{Certainty, Pace};
 use super::services::Services;
 
@@ -167,9 +167,9 @@ impl LiveScene {
     }
 
     /// A fresh snapshot. All who ask within a tick share one.
-    pub async fn subscribe(&self) -> Option<Subscription> {
-        let (joiner, joined) = oneshot::channel();
-        self.lock().outbox.join(joiner);
+    pub async fn subscribe(&self, takes_gzip: bool) -> Option<Subscription> {
+        let (reply, joined) = oneshot::channel();
+        self.lock().outbox.join(Joiner { reply, takes_gzip });
         self.wake.news.notify_one();
         joined.await.ok()
     }

@@ -1,12 +1,13 @@
 //! Decides what a scene's viewers are sent and in which order, and knows how far they have got.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
 use sparkcast_scene::Scene;
 use tokio::sync::{broadcast, oneshot};
 
-use super::audience::{Audience, Frame, encode};
+use super::audience::{Audience, Frame, PIECE_BYTES, encode, encode_gzip, encode_text, to_json};
 use crate::base::Clock;
 
 /// The next snapshot waits this many times as long as the last took to encode, so that viewers
@@ -24,7 +25,7 @@ pub(super) struct Outbox {
     reported: Tick,
     /// Messages that wait until the events up to their ticks have been sent.
     delayed: VecDeque<(Tick, Frame)>,
-    joiners: Vec<oneshot::Sender<Subscription>>,
+    joiners: Vec<Joiner>,
     /// When the next snapshot may be made.
     rested: i64,
 }
@@ -38,6 +39,12 @@ pub(super) struct Computed {
     pub is_under_way: bool,
 }
 
+/// A viewer that waits for a snapshot.
+pub(super) struct Joiner {
+    pub reply: oneshot::Sender<Subscription>,
+    pub takes_gzip: bool,
+}
+
 /// A snapshot, and the frames that follow it.
 pub(crate) struct Subscription {
     pub snapshot: Frame,
@@ -48,7 +55,7 @@ pub(crate) struct Subscription {
 /// the scene can go on meanwhile.
 pub(super) struct Joining {
     snapshot: Snapshot,
-    viewers: Vec<(oneshot::Sender<Subscription>, broadcast::Receiver<Frame>)>,
+    viewers: Vec<(Joiner, broadcast::Receiver<Frame>)>,
 }
 
 impl Outbox {
@@ -65,7 +72,7 @@ impl Outbox {
         !self.delayed.is_empty()
     }
 
-    pub fn join(&mut self, joiner: oneshot::Sender<Subscription>) {
+    pub fn join(&mut self, joiner: Joiner) {
         self.joiners.push(joiner);
     }
 
@@ -99,7 +106,7 @@ impl Outbox {
         audience: &Audience,
     ) -> (i64, Option<Joining>) {
         let (tick, mut due, mut joining) = (Tick::at_micros(time), i64::MAX, None);
-        self.joiners.retain(|joiner| !joiner.is_closed());
+        self.joiners.retain(|joiner| !joiner.reply.is_closed());
         let can_join = self.has_joiners() && time >= self.rested;
         if self.has_joiners() && !can_join {
             due = self.rested;
@@ -137,11 +144,15 @@ impl Joining {
     /// Encodes the snapshot and hands it out. Gives the time at which the next may be made.
     pub fn finish(self, clock: &Clock) -> i64 {
         let (began, reported) = (clock.now(), self.snapshot.reported);
-        let snapshot = Frame { bytes: encode(&ServerMessage::Snapshot(self.snapshot)), reported };
-        let finished = clock.now();
-        for (viewer, frames) in self.viewers {
-            _ = viewer.send(Subscription { snapshot: snapshot.clone(), frames });
+        let text = to_json(&ServerMessage::Snapshot(self.snapshot));
+        let (plain, packed) =
+            (LazyCell::new(|| encode_text(&text)), LazyCell::new(|| encode_gzip(&text)));
+        for (Joiner { reply, takes_gzip }, frames) in self.viewers {
+            let bytes = if takes_gzip && text.len() > PIECE_BYTES { &*packed } else { &*plain };
+            _ = reply
+                .send(Subscription { snapshot: Frame { bytes: bytes.clone(), reported }, frames });
         }
+        let finished = clock.now();
         finished + ((finished - began) * SNAPSHOT_REST).min(LONGEST_SNAPSHOT_REST)
     }
 }

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use sparkcast_protocol::Report;
 
 use self::fetcher::Fetcher;
-use crate::{Bitmap, Client, ClientEvent, Connection, Error, Local, Moment, SceneUrl, Viewer};
+use crate::{
+    Bitmap, Client, ClientEvent, Connection, Error, Local, Moment, Progress, SceneUrl, Viewer,
+};
 
 /// Any more often, and an idle viewer would cost over 200 bytes a second.
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
@@ -58,6 +60,13 @@ impl Follower {
     /// Whether a texture that the scene draws with is on its way.
     pub fn is_fetching(&self) -> bool {
         self.fetcher.as_ref().is_some_and(Fetcher::is_busy)
+    }
+
+    /// How far the viewer is with the scene's `preload`, once that has come, and with
+    /// [`Client::preload`].
+    pub fn preloaded(&self, viewer: &Viewer) -> Progress {
+        let Progress { ready, total } = viewer.preloaded();
+        Progress { ready, total: total + self.client.awaited_programs() }
     }
 
     fn report(&mut self, viewer: &Viewer) {

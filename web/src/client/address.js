@@ -35,7 +35,8 @@ export function parseAddress(page, { token, name }) {
 
 /** @param {Address} address */
 export function streamUrl({ api, token, name, page, reported }) {
-  const given = Object.entries({ simulation: SIMULATION, token, name, page, reported }).filter(([, value]) => value);
+  const snapshot = globalThis.DecompressionStream && "gzip";
+  const given = Object.entries({ simulation: SIMULATION, snapshot, token, name, page, reported }).filter(([, value]) => value);
   return `ws${api.slice(4)}/stream?${new URLSearchParams(given.map(([key, value]) => [key, `${value}`]))}`;
 }
 

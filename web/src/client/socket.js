@@ -2,6 +2,7 @@
 
 import { authorizedFetch, streamUrl } from "./address.js";
 import { localMicros } from "./clock.js";
+import { Inflater } from "./inflater.js";
 import { Outbox } from "./outbox.js";
 
 /** @import { Status } from "../../sparkcast.js" */
@@ -11,9 +12,9 @@ import { Outbox } from "./outbox.js";
 const EARLY_PROBES = 40;
 const EARLY_INTERVAL = 50;
 const LATER_INTERVAL = 1000;
-/** A server that answers no probe for this long is gone, whatever TCP believes. */
+/** A server that sends nothing for this long is gone, whatever TCP believes. */
 const LONGEST_SILENCE = 5000;
-/** A large snapshot on a slow link takes longer. */
+/** A large snapshot takes longer to make. */
 const SNAPSHOT_WAIT = 60000;
 const FIRST_RETRY = 100;
 const LONGEST_RETRY = 2000;
@@ -67,19 +68,8 @@ export class Socket {
       this.#outbox.prune(localMicros());
       this.#flush();
     };
-    socket.onmessage = ({ data }) => {
-      const received = localMicros();
-      this.#patience = LONGEST_SILENCE;
-      try {
-        const { request, ...message } = JSON.parse(data);
-        const { type, ...answer } = message;
-        if (type === "answer") this.#outbox.answer(request, answer);
-        else this.#hear(message, received);
-        if (type === "clock") this.#retry = FIRST_RETRY;
-      } catch (error) {
-        this.#drop(`the server's message is not understood: ${error}`);
-      }
-    };
+    socket.binaryType = "arraybuffer";
+    socket.onmessage = this.#listener(socket);
     socket.onclose = ({ code, reason }) => this.#drop(wasOpen ? reason || "the connection was lost" : "", code);
   }
 
@@ -112,6 +102,35 @@ export class Socket {
     this.#isClosed = true;
     this.#hangUp();
     this.#outbox.clear();
+  }
+
+  /** @param {WebSocket} socket @returns {(event: MessageEvent) => Promise<void>} */
+  #listener(socket) {
+    const inflater = new Inflater();
+    /** Each with when it came. They wait here while a snapshot is inflated. @type {[string | ArrayBuffer, number][]} */
+    const unread = [];
+    return async ({ data }) => {
+      this.#patience = LONGEST_SILENCE;
+      if (unread.push([data, localMicros()]) > 1) return;
+      try {
+        for (const [data, received] of unread) {
+          const text = typeof data === "string" ? data : await inflater.add(data);
+          if (this.#socket !== socket) return;
+          if (text !== undefined) this.#take(JSON.parse(text), received);
+        }
+        unread.length = 0;
+      } catch (error) {
+        if (this.#socket === socket) this.#drop(`the server's message is not understood: ${error}`);
+      }
+    };
+  }
+
+  /** @param {any} message @param {number} received */
+  #take({ request, ...message }, received) {
+    const { type, ...answer } = message;
+    if (type === "answer") this.#outbox.answer(request, answer);
+    else this.#hear(message, received);
+    if (type === "clock") this.#retry = FIRST_RETRY;
   }
 
   #flush() {

@@ -21,6 +21,8 @@ export class Gpu {
   onFailure = () => {};
   /** @type {Map<Technique, Map<Switches, {pipeline?: unknown, used: number}>>} */
   #pipelines = new Map();
+  /** Those that have yet to be drawn with. @type {Map<unknown, Technique>} */
+  #unused = new Map();
   /** @type {Set<Texture>} */
   #textures = new Set();
   /** For the inputs that a pass leaves out. */
@@ -88,7 +90,7 @@ export class Gpu {
       /** @type {Promise<unknown>} */
       const done = this.device
         .compile(technique, switches)
-        .then((pipeline) => (held.pipeline = pipeline))
+        .then((pipeline) => this.#unused.set((held.pipeline = pipeline), technique))
         .catch((cause) => this.onFailure((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
         .then(() => this.compiling.delete(done));
       this.compiling.add(done);
@@ -99,13 +101,33 @@ export class Gpu {
   #dropIdlePipelines() {
     const all = [...this.#pipelines.values()].flatMap((known) => [...known].map(([key, it]) => ({ known, key, ...it })));
     for (const { known, key, pipeline, used } of all.sort((a, b) => b.used - a.used).slice(KEPT_PIPELINES - 1)) {
-      if (pipeline && performance.now() - used >= LONGEST_IDLE && known.delete(key)) this.device.release?.(pipeline);
+      if (!pipeline || performance.now() - used < LONGEST_IDLE) continue;
+      known.delete(key);
+      this.#unused.delete(pipeline);
+      this.device.release?.(pipeline);
+    }
+  }
+
+  /**
+   * Draws once with each pipeline that is still unused, since many drivers compile only then. It waits for each, so
+   * that frames come between them.
+   */
+  async warmUp() {
+    for (const [pipeline, { targets: formats }] of this.#unused) {
+      // Every picture uses the canvas's.
+      if (!pipeline || !formats.length) continue;
+      const targets = formats.map((format) => this.texture(format, 8, 8));
+      this.run({ targets, clear: [0, 0, 0, 0], inputs: {}, draws: [{ pipeline, indices: 6, instances: 1 }] });
+      const fence = this.texture("rgba32sint", 16, 1);
+      this.run({ targets: [fence], clear: [0, 0, 0, 0], inputs: {}, draws: [] });
+      await this.device.read(fence).finally(() => [fence, ...targets].forEach((texture) => this.free(texture)));
     }
   }
 
   /** Submits a pass, without the draws whose pipelines are not ready. @param {Pass} pass */
   run(pass) {
     const draws = pass.draws.filter((draw) => draw.pipeline);
+    for (const { pipeline } of draws) this.#unused.delete(pipeline);
     const uniforms = new Int32Array((Math.max(draws.length, 1) * BLOCK_BYTES) / 4);
     draws.forEach(({ view = [], dispatch = [] }, at) => {
       uniforms.set(view, (at * BLOCK_BYTES) / 4);

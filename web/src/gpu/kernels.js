@@ -121,7 +121,7 @@ export class Kernels {
     });
   }
 
-  /** Starts compiling what a tally needs, and says whether that is ready. @param {Plan['batches']} batches */
+  /** Starts compiling what a tally needs, and says whether that is ready. @param {{variant: Variant}[]} batches */
   canTally(batches) {
     return batches.map(({ variant }) => this.#gpu.pipeline(TALLY, variant.occupancy)).every(Boolean);
   }

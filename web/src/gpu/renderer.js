@@ -1,7 +1,7 @@
 // Draws the simulation: particles into linear light, and that light and its glow onto the canvas. See
 // `draw/bloom.wgsl`, `draw/develop.wgsl` and `draw/present.wgsl`.
 
-import { lensOf } from "../camera.js";
+import { flatCamera, lensOf } from "../camera.js";
 import { floatBits } from "../sim/sheet.js";
 import { Particles } from "./particles.js";
 import { viewOf } from "./view.js";
@@ -103,6 +103,18 @@ export class Renderer {
     ];
     const draws = [{ pipeline: gpu.pipeline(PRESENT, PRESENTING[+hasBloom]), indices: 3, instances: 1, view }];
     gpu.run({ targets: [], clear: [0, 0, 0, 0], inputs: { picture, glow }, draws });
+  }
+
+  /** Draws particles into a small picture that nobody sees. @param {Simulation} simulation */
+  rehearse(simulation) {
+    const [gpu, whole, black] = [this.#gpu, { x: 0, y: 0, width: 1, height: 1 }, [0, 0, 0, 0]];
+    const light = gpu.texture(gpu.device.lightFormat, 32, 32);
+    // An effect may be made for metres or for pixels.
+    for (const height of [4, 400]) {
+      const view = viewOf(lensOf(flatCamera([0, 0, 0], height), light), whole, light.height, 0);
+      this.particles.draw(simulation, light, 2, [black, black], view);
+    }
+    gpu.free(light);
   }
 
   /** @param {number} index @param {number} width @param {number} height */

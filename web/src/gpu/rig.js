@@ -7,7 +7,7 @@ import { Gpu } from "./gpu.js";
 /** @import { Device } from "./device.js" */
 /** @import { Renderer } from "./renderer.js" */
 
-/** @typedef {{gpu: Gpu, simulation: Simulation, renderer?: Renderer}} Held */
+/** @typedef {{gpu: Gpu, simulation: Simulation, renderer?: Renderer, understudy?: Simulation}} Held */
 
 /** Between tries for a new device. */
 function respite() {

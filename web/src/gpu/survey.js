@@ -8,6 +8,7 @@ import { viewOf } from "./view.js";
 
 /** @import { Bounds } from '../camera.js' */
 /** @import { Simulation } from '../sim/simulation.js' */
+/** @import { Variant } from '../sim/variant.js' */
 /** @import { Vector } from '../timeline/types.js' */
 /** @import { Gpu } from './gpu.js' */
 
@@ -19,15 +20,18 @@ const STRAYS = 0.004;
 const FAINT = 0.03;
 const ALPHA_BITS = 4095;
 
+/** Once it is ready. @param {Gpu} gpu @param {Variant} variant */
+export function surveyPipeline(gpu, { occupancy, material }) {
+  return gpu.pipeline(SURVEY, interned({ ...occupancy, IS_ANCHORED: material.IS_ANCHORED, IS_ELABORATE: true }));
+}
+
 /**
  * Null until its shaders are ready.
  * @param {Gpu} gpu @param {Simulation} simulation @param {Vector} center Near the particles, since it reads floats.
  * @returns {Promise<Bounds | null> | null}
  */
 export function surveyBounds(gpu, { kernels, plan: { runs } }, center) {
-  const pipelines = runs.map(({ variant: { occupancy, material } }) => {
-    return gpu.pipeline(SURVEY, interned({ ...occupancy, IS_ANCHORED: material.IS_ANCHORED, IS_ELABORATE: true }));
-  });
+  const pipelines = runs.map(({ variant }) => surveyPipeline(gpu, variant));
   if (!pipelines.every(Boolean)) return null;
   const whole = { x: 0, y: 0, width: 1, height: 1 };
   const view = viewOf(lensOf(flatCamera(center, 1), whole), whole, 1, 0);

@@ -10,7 +10,7 @@ import { Plan } from "./plan.js";
 import { isPlainPose, poseAt } from "./pose.js";
 import { Rings } from "./rings.js";
 import { Table } from "./table.js";
-import { variantOf } from "./variant.js";
+import { hasRecurringSlots, variantOf } from "./variant.js";
 
 /** @import { Gpu } from '../gpu/gpu.js' */
 /** @import { Edition, EmitterHistory } from '../timeline/history.js' */
@@ -112,10 +112,9 @@ export class Simulation {
   /** @param {Timeline} timeline @param {EmitterHistory} history @param {Edition} edition @param {boolean} isAnchored */
   #start(timeline, history, edition, isAnchored) {
     const lineages = timeline.programOf(edition).lineages.map((lineage) => {
-      const { emit } = lineage.layers[0];
-      if (emit) {
-        const isPopulation = !!emit.population && !lineage.links.length && lineage.last.look.facing?.type !== "ribbon";
-        const variant = variantOf(lineage, isPopulation, !isPlainPose(poseAt(history, this.present)), isAnchored);
+      if (lineage.layers[0].emit) {
+        const isPosed = !isPlainPose(poseAt(history, this.present));
+        const variant = variantOf(lineage, hasRecurringSlots(lineage), isPosed, isAnchored);
         this.kernels.pipeline(variant);
         this.foreseen.add(variant);
       }

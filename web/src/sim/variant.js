@@ -58,6 +58,11 @@ export function variantOf(lineage, isPopulation, isPosed, isAnchored) {
   return (variants[index] ??= newVariant(lineage, isPopulation, isPosed, isAnchored));
 }
 
+/** Whether a lineage's slots are reborn in the shader. @param {Lineage} lineage */
+export function hasRecurringSlots({ layers, links, last }) {
+  return !!layers[0].emit?.population && !links.length && last.look.facing?.type !== "ribbon";
+}
+
 /**
  * @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored
  * @returns {Variant}

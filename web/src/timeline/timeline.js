@@ -29,20 +29,38 @@ const STEERED = {
   tinted: "tint",
 };
 
+/** @param {{layers: Layer[]}} wire @returns {Program} */
+export function readProgram({ layers }) {
+  try {
+    const lineages = lineagesOf(layers);
+    return { layers, lineages, reach: Math.max(0, ...lineages.map((it) => it.reach)), users: 0 };
+  } catch (error) {
+    return { layers: [], lineages: [], reach: 0, users: 0, problem: /** @type {Error} */ (error).message };
+  }
+}
+
+/** The hashes of the stored textures that it draws with. @param {Program} program */
+export function texturesOf({ layers }) {
+  return layers.flatMap(({ look: { texture } }) => (typeof texture === "object" ? texture.stored : []));
+}
+
 /** A scene's recent past and announced future. */
 export class Timeline {
   /** By hash. @type {Map<string, Program>} */
   programs = new Map();
   /** By serial, oldest first. @type {Map<number, EmitterHistory>} */
   emitters = new Map();
+  /** What its scene wants viewers to get ready for, by the effects' names. @type {Map<string, Program>} */
+  preload = new Map();
 
   /** @param {any} wire A snapshot's timeline, as parsed. It is not changed. */
-  constructor({ earliest = -NEVER, stage = {}, programs = {}, emitters = [] } = {}) {
+  constructor({ earliest = -NEVER, stage = {}, programs = {}, emitters = [], preload = {} } = {}) {
     /** The first tick whose particles can still be computed. @type {number} */
     this.earliest = earliest;
     /** @type {Stage} */
     this.stage = { ...DEFAULT_STAGE, ...stage };
     for (const hash in programs) this.#load(hash, programs[hash]);
+    for (const effect in preload) this.preload.set(effect, readProgram(preload[effect]));
     for (const wire of emitters) this.#add(new EmitterHistory(wire, (track) => track));
   }
 
@@ -64,6 +82,8 @@ export class Timeline {
   apply(event) {
     const { type, emitter, tick } = event;
     if (type === "program") this.#load(event.hash, event.program);
+    if (type === "preloaded" && event.program) this.preload.set(event.effect, readProgram(event.program));
+    else if (type === "preloaded") this.preload.delete(event.effect);
     if (type === "staged") this.stage = { ...DEFAULT_STAGE, ...event.stage };
     if (type === "created") this.#add(new EmitterHistory(event, (start) => ({ start })));
     if (type === "outlived" || type === "forgotten") this.earliest = Math.max(this.earliest, tick);
@@ -126,15 +146,8 @@ export class Timeline {
   }
 
   /** @param {string} hash @param {{layers: Layer[]}} program */
-  #load(hash, { layers }) {
-    if (this.programs.has(hash)) return;
-    try {
-      const lineages = lineagesOf(layers);
-      this.programs.set(hash, { layers, lineages, reach: Math.max(0, ...lineages.map((it) => it.reach)), users: 0 });
-    } catch (error) {
-      const problem = /** @type {Error} */ (error).message;
-      this.programs.set(hash, { layers: [], lineages: [], reach: 0, users: 0, problem });
-    }
+  #load(hash, program) {
+    if (!this.programs.has(hash)) this.programs.set(hash, readProgram(program));
   }
 
   /** @param {EmitterHistory} history */

@@ -55,7 +55,7 @@ export class RemoteForm {
     const isFocused = this.element.contains(document.activeElement);
     const isBusy = this.#isSending || performance.now() - this.#sentAt < SETTLING_MS || this.element.matches(":active");
     const isTyping =
-      isFocused && (this.#hasProblem || document.activeElement?.matches(".hex, [type=number], [type=color]"));
+      isFocused && (this.#hasProblem || document.activeElement?.matches(".hex, [type=number], [type=color], input:not([type])"));
     if (!isForced && (isBusy || isTyping || JSON.stringify(value) === JSON.stringify(this.value))) return;
     this.value = value;
     this.#build();

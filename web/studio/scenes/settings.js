@@ -1,4 +1,4 @@
-// A scene's background, bloom and camera.
+// A scene's background, bloom, camera and the effects that it preloads.
 
 import { EYE_DISTANCE, flipPoint } from "../../src/camera.js";
 import { button } from "../ui/buttons.js";
@@ -13,6 +13,7 @@ const PICTURE = fixedObject({
   bloom: { description: "Glow around light. About 1 suits sparks.", type: "number", minimum: 0, maximum: 10 },
   tone_mapping: { description: "What becomes of light beyond white.", enum: ["soft", "clip", "filmic"] },
   public: { description: "Whether it can be viewed without a token.", type: "boolean" },
+  preload: { description: "Effects that viewers get ready for, with spaces between their names.", type: "string" },
   camera: {
     description: "Where viewers look from. With automatic, each frames what is there.",
     enum: ["automatic", "2D", "3D", "pixels"],
@@ -51,10 +52,11 @@ function kindOfCamera(camera) {
 }
 
 /** The settings as the form has them, with the camera's fields among them. @param {any} scene */
-function flatten({ background, bloom, tone_mapping, public: isPublic, camera }) {
+function flatten({ background, bloom, tone_mapping, public: isPublic, preload, camera }) {
   const kind = kindOfCamera(camera);
   const fields = Object.keys(CAMERAS[kind] ?? {}).map((key) => [key, camera[key]]);
-  return { background, bloom, tone_mapping, public: isPublic, camera: kind, ...Object.fromEntries(fields) };
+  const picture = { background, bloom, tone_mapping, public: isPublic, preload: preload.join(" ") };
+  return { ...picture, camera: kind, ...Object.fromEntries(fields) };
 }
 
 /**
@@ -87,14 +89,15 @@ export function settingsPane(path, change, currentView) {
       : ofCamera.length
         ? Object.fromEntries(ofCamera)
         : undefined;
-    scene = await change({ ...Object.fromEntries(own), camera });
+    const preload = fields.preload?.split(/[\s,]+/).filter(Boolean);
+    scene = await change({ ...Object.fromEntries(own), preload, camera });
     if (kind) form.show(flatten(scene), true);
   });
   const adopt = () => form.change({ camera: form.value.camera === "2D" ? "2D" : "3D" });
 
   function copySettings() {
-    const { background, bloom, tone_mapping, camera } = scene;
-    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, camera });
+    const { background, bloom, tone_mapping, preload, camera } = scene;
+    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, preload, camera });
   }
 
   const actions = [

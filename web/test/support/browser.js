@@ -79,6 +79,22 @@ export function slowScreen() {
   };
 }
 
+/** For `page.addInitScript`: `window.compiles` counts the pipelines that either back end is asked for. */
+export function countCompiles() {
+  window.compiles = 0;
+  const makers = [
+    [window.GPUDevice?.prototype ?? {}, "createRenderPipelineAsync"],
+    [WebGL2RenderingContext.prototype, "linkProgram"],
+  ];
+  for (const [prototype, name] of makers) {
+    const make = prototype[name];
+    prototype[name] = function (...args) {
+      window.compiles++;
+      return make.apply(this, args);
+    };
+  }
+}
+
 /** Asks until the answer is truthy, and gives it. */
 export async function eventually(what, ask, patience = PATIENCE) {
   const deadline = Date.now() + patience;

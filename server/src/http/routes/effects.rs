@@ -25,6 +25,12 @@ pub(super) fn routes(api: &mut Api) {
         .named("getEffect", "Read an effect")
         .conditional_read()
         .answers::<Map<String, Value>>(200, "Its definition, with an ETag");
+    api.route("GET /v1/effects/{name}/program", Guard::AnyToken, program)
+        .named(
+            "getProgram",
+            "Read the program of an effect that the token may start, to preload it",
+        )
+        .answers::<Map<String, Value>>(200, "As the websocket carries it");
     api.route("PUT /v1/effects/{name}", admin, put)
         .named("putEffect", "Store an effect or another tool's file, and edit its running emitters")
         .conditional_change()
@@ -71,6 +77,14 @@ async fn list(app: State, caller: Extension<Caller>, query: Query) -> Result<Jso
 async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
     let stored = app.library.effect(&name).map_err(Problem::not_found)?;
     Ok(conditions.answer(&stored.hash, Json(stored.effect.definition())))
+}
+
+async fn program(
+    app: State,
+    caller: Extension<Caller>,
+    Names([name]): Names<1>,
+) -> Result<impl IntoResponse> {
+    effects::program(&app, &caller, &name).map(Json)
 }
 
 async fn put(

@@ -58,7 +58,7 @@ pub(super) fn routes(api: &mut Api) {
         .conditional_change()
         .answers_in(204, "It is gone", &[]);
     api.route("GET /v1/scenes/{scene}/textures/{hash}", Guard::Scene(Role::View), read_shown)
-        .named("getSceneTexture", "Read a texture that a scene draws with, by its hash")
+        .named("getSceneTexture", "Read a texture that a scene draws with, or with a token any that is stored, by its hash")
         .answers_in(200, "The file, which never changes", &MEDIA_TYPES);
 }
 
@@ -79,9 +79,13 @@ async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) ->
     textures::read(&app, &name).await.map(|(hash, file)| conditions.answer(&hash, send(file)))
 }
 
-async fn read_shown(app: State, Names([scene, hash]): Names<2>) -> Result<impl IntoResponse> {
+async fn read_shown(
+    app: State,
+    caller: Extension<Caller>,
+    Names([scene, hash]): Names<2>,
+) -> Result<impl IntoResponse> {
     let forever = [(CACHE_CONTROL, "private, max-age=31536000, immutable")];
-    Ok((forever, send(textures::read_shown(&app, &scene, &hash).await?)))
+    Ok((forever, send(textures::read_shown(&app, &caller, &scene, &hash).await?)))
 }
 
 async fn put(

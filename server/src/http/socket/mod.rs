@@ -61,6 +61,7 @@ pub(super) fn routes(api: &mut Api) {
             json!({ "type": "string", "pattern": "^([0-9]+|none)$" }),
         )
         .query("reported", "For a viewer that comes back: the last tick of which it has all particles' events. It is sent those since", json!({ "type": "integer", "minimum": 0, "maximum": MAX_TICK }))
+        .query("snapshot", "With `gzip`, a large snapshot comes compressed, in binary messages", json!({ "type": "string", "enum": ["gzip"] }))
         .answers_in(101, "The snapshot comes unasked", &[]);
 }
 
@@ -74,6 +75,7 @@ async fn connect(
     let name = query.name("name")?;
     let tick = |text: &str| text.parse().ok().filter(|tick| (0..=MAX_TICK).contains(tick));
     let reported = query.one("reported", "a tick", tick)?.map(Tick);
+    let takes_gzip = query.one("snapshot", "gzip", |it| (it == "gzip").then_some(()))?.is_some();
     // axum's own websocket cannot share its connection, or write shared bytes.
     let response = create_response_with_body(&request, Body::empty).map_err(|error| {
         Problem::new(Kind::BadRequest, format!("this route is a websocket: {error}"))
@@ -106,8 +108,10 @@ async fn connect(
             entry: host.roster.add(app.new_id(), name, subject),
             caller,
             outlet,
+            takes_gzip,
             heard: Instant::now(),
             counted: (Instant::now(), 0),
+            excused: 0,
             player: None,
             desynced: host.auditor.last(),
         };
@@ -156,9 +160,12 @@ struct Viewer<'a> {
     entry: RosterEntry<'a>,
     caller: Caller,
     outlet: Outlet,
+    takes_gzip: bool,
     heard: Instant,
     /// When the second that is being counted began, and the messages since.
     counted: (Instant, u64),
+    /// How many more that second may have, because they piled up behind a snapshot.
+    excused: u64,
     player: Option<Box<Player>>,
     /// It is given one snapshot for each audit after this one.
     desynced: Tick,
@@ -219,7 +226,9 @@ impl Viewer<'_> {
     async fn flush(&mut self) -> Flow {
         self.outlet.flush().await.map_err(|_| Break::Gone)?;
         if self.outlet.needs_snapshot() {
-            let subscription = self.host.live.subscribe().await.ok_or(Break::Gone)?;
+            let began = Instant::now();
+            let subscription =
+                self.host.live.subscribe(self.takes_gzip).await.ok_or(Break::Gone)?;
             let through = subscription.snapshot.reported;
             let after = self.outlet.reported().unwrap_or(through);
             // Its future is large, and most sockets never need it.
@@ -227,18 +236,22 @@ impl Viewer<'_> {
             self.outlet.subscribe(subscription, recalled);
             self.app.services.metrics.snapshots.inc();
             self.outlet.flush().await.map_err(|_| Break::Gone)?;
+            let rate = self.app.services.limits.messages_per_second.value;
+            (self.counted.0, self.excused) = (Instant::now(), began.elapsed().as_secs() * rate);
         }
         Ok(())
     }
 
     async fn hear(&mut self, message: Option<Result<Message, Error>>) -> Flow {
         self.heard = Instant::now();
-        let is_same_second = self.heard - self.counted.0 < Duration::from_secs(1);
-        self.counted =
-            if is_same_second { (self.counted.0, self.counted.1 + 1) } else { (self.heard, 1) };
+        if self.heard - self.counted.0 >= Duration::from_secs(1) {
+            (self.counted, self.excused) = ((self.heard, 0), 0);
+        }
+        self.counted.1 += 1;
+        let counted = self.counted.1.saturating_sub(self.excused);
         let too_many =
             |limit| Break::Closing(CloseCode::Policy, format!("too many messages: {limit}"));
-        self.app.services.limits.messages_per_second.allows(self.counted.1).map_err(too_many)?;
+        self.app.services.limits.messages_per_second.allows(counted).map_err(too_many)?;
         let text = match message.ok_or(Break::Gone)? {
             Ok(Message::Text(text)) => text,
             Ok(_) => return Ok(()),

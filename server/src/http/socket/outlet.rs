@@ -41,6 +41,10 @@ struct State {
     /// All particles' events up to and including this tick have been queued.
     reported: Option<Tick>,
     queue: VecDeque<Bytes>,
+    /// The bytes in that.
+    queued: usize,
+    /// The bytes of its last snapshot.
+    allowance: usize,
     /// Whether it is left to its own task, which is woken when the socket has room.
     is_stalled: bool,
     task: Waker,
@@ -61,6 +65,8 @@ impl Outlet {
             frames: None,
             reported,
             queue: VecDeque::new(),
+            queued: 0,
+            allowance: 0,
             is_stalled: true,
             task: Waker::noop().clone(),
             sent_bytes,
@@ -82,7 +88,8 @@ impl Outlet {
     /// `recalled` tells of the particles' events that it has missed.
     pub fn subscribe(&self, Subscription { snapshot, frames }: Subscription, recalled: Vec<Bytes>) {
         let mut state = self.0.lock();
-        state.queue.extend([snapshot.bytes].into_iter().chain(recalled));
+        state.allowance = snapshot.bytes.len();
+        [snapshot.bytes].into_iter().chain(recalled).for_each(|message| state.push(message));
         (state.frames, state.reported) = (Some(frames), Some(snapshot.reported));
     }
 
@@ -98,11 +105,12 @@ impl Outlet {
 
     /// Queues an encoded message, for the next flush.
     pub fn push(&self, message: Bytes) {
-        self.0.lock().queue.push_back(message);
+        self.0.lock().push(message);
     }
 
-    /// Writes what is queued and the frames that are waiting now, but no later ones, so that it ends
-    /// on a link that cannot keep up. The connection itself gives up on a write that makes no progress.
+    /// Writes what is queued and the frames that are waiting now, and later ones only within its
+    /// allowance, so that it ends on a link that cannot keep up. The connection itself gives up on a
+    /// write that makes no progress.
     pub async fn flush(&self) -> io::Result<()> {
         let mut owed = self.0.lock().waiting();
         poll_fn(|context| self.0.lock().poll_flush(context, &mut owed)).await
@@ -120,6 +128,11 @@ impl Outlet {
 }
 
 impl State {
+    fn push(&mut self, message: Bytes) {
+        self.queued += message.len();
+        self.queue.push_back(message);
+    }
+
     fn waiting(&self) -> usize {
         self.frames.as_ref().map_or(0, Receiver::len)
     }
@@ -128,7 +141,7 @@ impl State {
     fn poll_flush(&mut self, context: &mut Context, owed: &mut usize) -> Poll<io::Result<()>> {
         self.is_stalled = true;
         loop {
-            self.take_frames(owed);
+            self.take_frames(owed, |it| it.queue.len() < MAX_MERGED);
             if !self.queue.is_empty() {
                 ready!(self.poll_write(context))?;
             }
@@ -159,17 +172,19 @@ impl State {
         let written = SockRef::from(socket.get_ref()).send(&frame).unwrap_or(0);
         self.sent_bytes.inc_by(written as u64);
         frame.advance(written);
-        self.queue.extend(Some(frame).filter(|rest| !rest.is_empty()));
+        if !frame.is_empty() {
+            self.push(frame);
+        }
         self.queue.is_empty()
     }
 
-    fn take_frames(&mut self, owed: &mut usize) {
-        while *owed > 0 && self.queue.len() < MAX_MERGED {
+    fn take_frames(&mut self, owed: &mut usize, has_room: fn(&State) -> bool) {
+        while *owed > 0 && has_room(self) {
             *owed -= 1;
             match self.frames.as_mut().map(Receiver::try_recv) {
                 Some(Ok(Frame { bytes, reported })) if !bytes.is_empty() => {
                     self.reported = self.reported.max(Some(reported));
-                    self.queue.push_back(bytes);
+                    self.push(bytes);
                 }
                 Some(Err(TryRecvError::Empty)) => *owed = 0,
                 _ => (self.frames, *owed) = (None, 0),
@@ -182,13 +197,15 @@ impl State {
         let mut written = ready!(if self.queue.len() == 1 {
             socket.poll_write(context, &self.queue[0])
         } else {
-            let slices: Vec<_> = self.queue.iter().map(|message| IoSlice::new(message)).collect();
+            let slices: Vec<_> =
+                self.queue.iter().take(MAX_MERGED).map(|message| IoSlice::new(message)).collect();
             socket.poll_write_vectored(context, &slices)
         })?;
         if written == 0 {
             return Poll::Ready(Err(io::ErrorKind::WriteZero.into()));
         }
         self.sent_bytes.inc_by(written as u64);
+        self.queued -= written;
         while let Some(message) = self.queue.pop_front_if(|message| message.len() <= written) {
             written -= message.len();
         }
@@ -200,7 +217,12 @@ impl State {
 impl Listener for Mutex<State> {
     fn take_frames(&self) {
         let mut state = self.lock();
-        if !state.is_stalled && !state.send_directly() {
+        if state.is_stalled {
+            // Up to a snapshot's bytes, catching up is cheaper than another. Without this, a link on
+            // which one outlasts the backlog would get nothing but snapshots.
+            let mut waiting = state.waiting();
+            state.take_frames(&mut waiting, |it| it.queued < it.allowance);
+        } else if !state.send_directly() {
             // The task meets an error again when it tries.
             let mut owed = state.waiting();
             _ = state.poll_flush(&mut Context::from_waker(Waker::noop()), &mut owed);

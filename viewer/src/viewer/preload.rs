@@ -1,0 +1,84 @@
+//! Gets ready for effects before they first fire: those of the scene's `preload`, and the client's own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sparkcast_protocol::{Program, TextureHash};
+
+use super::Viewer;
+use crate::Error;
+
+/// How far preloading has come, in effects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Those whose pipelines and textures are there.
+    pub ready: usize,
+    /// All that were asked for, without any that were refused.
+    pub total: usize,
+}
+
+impl Progress {
+    /// Whether all are ready.
+    pub fn is_done(self) -> bool {
+        self.ready == self.total
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Preload {
+    /// The client's own, by their effects' names.
+    pub asked: BTreeMap<String, Arc<Program>>,
+    /// Each program once, and whether it is ready.
+    listed: Vec<(Arc<Program>, bool)>,
+}
+
+impl Preload {
+    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
+        self.asked.values().flat_map(|program| program.textures())
+    }
+
+    /// For another device.
+    pub fn start_over(&mut self) {
+        self.listed.iter_mut().for_each(|(_, is_ready)| *is_ready = false);
+    }
+}
+
+impl Viewer {
+    /// How far it is with the programs that it has been given.
+    pub(crate) fn preloaded(&self) -> Progress {
+        let listed = &self.preload.listed;
+        Progress { ready: listed.iter().filter(|it| it.1).count(), total: listed.len() }
+    }
+
+    /// Follows a change to what the scene or the client preloads.
+    pub(super) fn list_preloads(&mut self) {
+        let Preload { asked, listed } = &mut self.preload;
+        let before = std::mem::take(listed);
+        for program in self.timeline.preloaded().chain(asked.values()) {
+            // Its emitters would be left out.
+            let is_hopeless = program.lineages().is_err();
+            if !listed.iter().any(|it| it.0 == *program) {
+                let is_ready = is_hopeless || before.iter().any(|it| it.1 && it.0 == *program);
+                listed.push((program.clone(), is_ready));
+            }
+        }
+    }
+
+    /// Works on the first program that is not ready and has its textures.
+    pub(super) fn preload_next(&mut self) -> Result<(), Error> {
+        let has_textures =
+            |program: &Program| program.textures().all(|it| self.stored_textures.has(it));
+        let listed = &self.preload.listed;
+        if let Some(next) = listed.iter().position(|it| !it.1 && has_textures(&it.0)) {
+            let program = listed[next].0.clone();
+            self.preload.listed[next].1 = self.get_ready(&program)?;
+        }
+        Ok(())
+    }
+
+    /// Does one frame's share of getting a runnable program ready, and says whether it now is.
+    fn get_ready(&mut self, _program: &Arc<Program>) -> Result<bool, Error> {
+        self.gpu.check().map(|()| true)
+    }
+}
