@@ -5,14 +5,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use sparkcast_client::{Playback, Recording, Replica};
 use sparkcast_import::Options;
-use sparkcast_protocol::{Event, Seed, Stage, TICKS_PER_SECOND, Tick, Timeline};
-use sparkcast_scene::LocalScene;
+use sparkcast_protocol::{Event, Stage, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_scene::{EmitterSpec, LocalScene};
 
 use crate::effect_file::EffectFile;
+use crate::emitter_flags::EmitterFlags;
 use crate::{effect_file, import_flags, recording_file};
 
 pub enum Footage {
-    Effect(EffectFile, Seed),
+    Effect(EffectFile, Box<EmitterSpec>),
     Recording(Recording),
 }
 
@@ -23,13 +24,20 @@ pub enum Projector<'a> {
 }
 
 impl Footage {
-    pub fn open(path: &Path, seed: Option<u32>, options: &Options) -> Result<Footage> {
+    pub fn open(
+        path: &Path,
+        (seed, emitter): (Option<u32>, &EmitterFlags),
+        options: &Options,
+    ) -> Result<Footage> {
         if recording_file::is_at(path) {
             ensure!(seed.is_none(), "a recording has its own seeds");
+            emitter.refuse_for("a recording")?;
             import_flags::refuse(options, "a recording")?;
             return recording_file::load(path).map(Footage::Recording);
         }
-        Ok(Footage::Effect(effect_file::load(path, options)?, Seed(seed.unwrap_or(0))))
+        let file = effect_file::load(path, options)?;
+        let spec = emitter.spec(&file.effect, seed.unwrap_or(0))?;
+        Ok(Footage::Effect(file, Box::new(spec)))
     }
 
     /// The tick that comes so long after its start. Without a time, an effect's is a second in.
@@ -46,8 +54,8 @@ impl Footage {
     /// `stage` is for an effect. A recording has its own.
     pub fn projector(&self, stage: Stage) -> Result<Projector<'_>> {
         Ok(match self {
-            Footage::Effect(file, seed) => Projector::Effect {
-                scene: Box::new(LocalScene::playing(&file.effect, *seed)?),
+            Footage::Effect(_, spec) => Projector::Effect {
+                scene: Box::new(LocalScene::running(EmitterSpec::clone(spec))?),
                 stage: Some(stage),
             },
             Footage::Recording(recording) => Projector::Recording(recording, Playback::default()),

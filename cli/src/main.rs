@@ -5,6 +5,7 @@ mod check;
 mod client;
 mod dump;
 mod effect_file;
+mod emitter_flags;
 mod footage;
 mod import;
 mod import_flags;

@@ -7,6 +7,7 @@ use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 use sparkcast_sim::Tally;
 
 use crate::dump;
+use crate::emitter_flags::EmitterFlags;
 use crate::footage::Footage;
 use crate::import_flags::ImportFlags;
 use crate::output::{Output, make_folder_for};
@@ -34,6 +35,8 @@ pub struct Render {
     #[command(flatten)]
     darkroom: crate::viewing::Darkroom,
     #[command(flatten)]
+    emitter: EmitterFlags,
+    #[command(flatten)]
     import: ImportFlags,
     #[command(flatten)]
     output: Output,
@@ -47,7 +50,8 @@ pub fn tick_at(text: &str) -> Result<Tick, String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let footage = Footage::open(&self.effect, self.seed, &self.import.options())?;
+        let footage =
+            Footage::open(&self.effect, (self.seed, &self.emitter), &self.import.options())?;
         let tick = footage.tick_after(self.time)?;
         let on_gpu = self.on_gpu(&footage, tick)?.filter(|_| !self.cpu);
         if let (Some((tally, adapter)), None) = (&on_gpu, &self.dump) {

@@ -39,8 +39,12 @@ impl LocalScene {
 
     /// A scene with one emitter at the origin, started at tick 0.
     pub fn playing(effect: &Effect, seed: Seed) -> Result<LocalScene, Refusal> {
+        LocalScene::running(EmitterSpec::new(effect.compiled().clone(), seed))
+    }
+
+    /// Likewise with any emitter.
+    pub fn running(spec: EmitterSpec) -> Result<LocalScene, Refusal> {
         let mut local = LocalScene::default();
-        let spec = EmitterSpec::new(effect.compiled().clone(), seed);
         local.submit(Command::Create(Self::first_id(), Box::new(spec))).map(|_| local)
     }
 

@@ -209,14 +209,12 @@ impl Projection {
         let [x, y, w] = [0, 1, 3].map(|row| self.clip_from_relative.row(row));
         let across =
             |row: DVec4| row.truncate().reject_from_normalized(self.backward).normalize_or_zero();
-        // The eye is where all three are zero.
-        let rows = DMat3::from_cols(x.truncate(), y.truncate(), w.truncate()).transpose();
-        let eye = rows.try_inverse().map(|inverse| inverse * -DVec3::new(x.w, y.w, w.w));
         let finest = w * MIN_PIXELS * 2.0 / (self.clip_per_unit.y * f64::from(size.height));
         Viewpoint {
             center: self.center,
             axes: DMat3::from_cols(across(x), across(y), self.backward).as_mat3().into(),
-            eye: eye.map(|it| it.as_vec3a()),
+            eye: self.eye.as_vec3a(),
+            is_flat: self.is_flat,
             behind,
             finest: (finest.w as f32, finest.truncate().as_vec3a()),
         }

@@ -243,8 +243,8 @@ impl Division {
                 Place::Skipped
             } else {
                 if !is_small && !survey.is_ready {
-                    survey.is_ready = Running::each_of(timeline, history)
-                        .fold(true, |all, it| is_ready(it) && all);
+                    let unready = Running::each_of(timeline, history).filter(|&it| !is_ready(it));
+                    survey.is_ready = unready.count() == 0;
                 }
                 let fits = survey.steps <= MAX_CPU_STEPS
                     && places.cpu_particles + survey.particles <= shares.total;

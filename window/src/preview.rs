@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::Value;
 use sparkcast_effect::{Effect, gallery};
 use sparkcast_viewer::{Bitmap, Client, ClientEvent, Local, Moment, Stage, Viewer};
 
@@ -26,6 +26,7 @@ pub struct Draft {
 pub struct Preview {
     name: String,
     stage: Stage,
+    fields: Value,
     reload: Reload,
     /// Why the latest version is not the one that is playing.
     error: Option<String>,
@@ -39,14 +40,16 @@ pub struct Preview {
 
 impl Preview {
     /// `reload` is asked several times a second for a new version, or for what is wrong with one.
-    /// The last good version keeps playing.
+    /// The last good version keeps playing. `fields` are those of its `spawn` command.
     pub fn new(
         name: String,
         draft: Draft,
-        stage: Stage,
+        (stage, mut fields): (Stage, Value),
         reload: impl FnMut() -> Option<Result<Draft, String>> + 'static,
     ) -> Preview {
+        fields["id"] = NAME.into();
         Preview {
+            fields,
             name,
             stage,
             reload: Box::new(reload),
@@ -85,7 +88,7 @@ impl Feed for Preview {
         let spawned = (self.checked.elapsed() >= CHECK_INTERVAL).then(|| {
             self.check();
             // This restarts nothing while the emitter lasts.
-            self.client.spawn(NAME, json!({ "id": NAME }))
+            self.client.spawn(NAME, self.fields.clone())
         });
         let moment = self.client.update(viewer, |event| {
             if let ClientEvent::Answered(request, answer) = event

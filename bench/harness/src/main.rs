@@ -2,10 +2,13 @@
 //! `scripts/bench` builds all of them and runs this from the repository's root.
 
 mod cluster;
+mod cpu;
 mod crowd;
 mod fan_out;
 mod games;
+mod level;
 mod links;
+mod params;
 mod process;
 mod scenes;
 mod server;
@@ -20,20 +23,29 @@ use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
 struct Setup {
-    /// What to measure [default: all but the soaks]
-    parts: Vec<Part>,
+    /// What to measure
+    part: Part,
     /// How many runs each median is taken from
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
     /// The folder that holds the builds, and the servers' data while they run
     #[arg(long, env = "CARGO_TARGET_DIR", default_value = "target")]
     target: PathBuf,
+    /// Godot 4
+    #[arg(long, env = "GODOT", default_value = "godot")]
+    godot: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     /// Simulating and drawing, beside bevy_hanabi
     Viewer,
+    /// The CPU back end, beside a seek
+    Cpu,
+    /// Many small emitters, beside Godot, and effects as they first fire
+    Level,
+    /// One-shot effects that each have a colour
+    Params,
     /// Websockets, beside Bun
     FanOut,
     /// Durable writes, idle scenes and a restart
@@ -69,18 +81,18 @@ impl Setup {
 fn main() -> Result<()> {
     let setup = Setup::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let usual = [Part::Viewer, Part::FanOut, Part::Scenes, Part::Links, Part::Games, Part::Cluster];
-    for part in if setup.parts.is_empty() { &usual } else { &setup.parts[..] } {
-        match part {
-            Part::Viewer => viewer::measure(&setup)?,
-            Part::FanOut => fan_out::measure(&setup)?,
-            Part::Scenes => scenes::measure(&setup)?,
-            Part::Links => links::measure(&setup)?,
-            Part::Games => games::measure(&setup)?,
-            Part::Cluster => cluster::measure(&setup)?,
-            Part::Soak => soak::measure(&setup, false)?,
-            Part::ClusterSoak => soak::measure(&setup, true)?,
-        }
+    match setup.part {
+        Part::Viewer => viewer::measure(&setup)?,
+        Part::Cpu => cpu::measure(),
+        Part::Level => level::measure(&setup)?,
+        Part::Params => params::measure(&setup)?,
+        Part::FanOut => fan_out::measure(&setup)?,
+        Part::Scenes => scenes::measure(&setup)?,
+        Part::Links => links::measure(&setup)?,
+        Part::Games => games::measure(&setup)?,
+        Part::Cluster => cluster::measure(&setup)?,
+        Part::Soak => soak::measure(&setup, false)?,
+        Part::ClusterSoak => soak::measure(&setup, true)?,
     }
     Ok(())
 }

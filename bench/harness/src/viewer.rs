@@ -94,15 +94,17 @@ fn bench(setup: &Setup, effect: &OsStr, options: &[&str]) -> Result<[f64; 3]> {
     numbers(report, ["frame_ms", "sim_ms", "join_ms"])
 }
 
-fn report(program: impl AsRef<OsStr>, arguments: &[&str]) -> Result<Value> {
+pub fn report(program: impl AsRef<OsStr>, arguments: &[&str]) -> Result<Value> {
     let mut command = Command::new(program);
     let output = command.args(arguments).stderr(Stdio::inherit()).output();
     let output = output.with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
-    Ok(serde_json::from_slice(&output.stdout)?)
+    // Godot greets before it reports.
+    let start = output.stdout.iter().position(|&byte| byte == b'{').unwrap_or(0);
+    Ok(serde_json::from_slice(&output.stdout[start..])?)
 }
 
-fn numbers<const N: usize>(report: Value, keys: [&str; N]) -> Result<[f64; N]> {
+pub fn numbers<const N: usize>(report: Value, keys: [&str; N]) -> Result<[f64; N]> {
     let found = keys.iter().map(|key| report[key].as_f64()).collect::<Option<Vec<_>>>();
     Ok(found.with_context(|| format!("expected {keys:?} in {report}"))?.as_slice().try_into()?)
 }

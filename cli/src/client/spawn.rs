@@ -8,6 +8,7 @@ use ureq::http::Method;
 
 use super::{Client, Remote, label, name};
 use crate::effect_file;
+use crate::emitter_flags::{EmitterFlags, number, position};
 use crate::import_flags::{self, UnscaledFlags};
 use crate::output::Output;
 
@@ -44,35 +45,17 @@ pub struct Spawn {
     /// A label to list and stop it by
     #[arg(long, value_name = "KEY:VALUE", value_parser = label)]
     label: Vec<(String, String)>,
-    /// A value for one of the effect's parameters
-    #[arg(long, value_name = "NAME=VALUE", value_parser = param)]
-    param: Vec<(String, Value)>,
+    /// The distance from a camera at which it has faded out
+    #[arg(long, value_name = "DISTANCE", value_parser = number)]
+    visible_within: Option<Value>,
+    #[command(flatten)]
+    emitter: EmitterFlags,
     #[command(flatten)]
     import: UnscaledFlags,
     #[command(flatten)]
     remote: Remote,
     #[command(flatten)]
     output: Output,
-}
-
-fn number(text: &str) -> Result<Value, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|it: &f64| it.is_finite())
-        .map(Value::from)
-        .ok_or("expected a number")
-}
-
-fn position(text: &str) -> Result<Value, &'static str> {
-    let axes: Vec<_> = text.split(',').map(number).collect::<Result<_, _>>()?;
-    if (2..=3).contains(&axes.len()) { Ok(axes.into()) } else { Err("expected X,Y or X,Y,Z") }
-}
-
-/// A value that is not JSON is a string, so that colours need no quotes.
-fn param(text: &str) -> Result<(String, Value), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
 }
 
 impl Spawn {
@@ -88,7 +71,9 @@ impl Spawn {
             "seed": self.seed,
             "schedule": self.lifetime.map(|lifetime| json!({ "lifetime": lifetime })),
             "labels": self.label.into_iter().map(|(key, value)| (key, value.into())).collect::<Map<_, _>>(),
-            "params": Map::from_iter(self.param),
+            "params": self.emitter.params(),
+            "target": self.emitter.target,
+            "visible_within": self.visible_within,
         });
         let emitters = format!("/v1/scenes/{}/emitters", self.scene);
         let emitter = match self.id {

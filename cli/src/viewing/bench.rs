@@ -5,17 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
-use sparkcast_effect::Effect;
 use sparkcast_protocol::{Seed, Tick};
 use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene};
 use sparkcast_viewer::{Canvas, Gpu, Splats, Viewer};
 
 use super::Lens;
 use crate::effect_file;
+use crate::emitter_flags::EmitterFlags;
 use crate::import_flags::ImportFlags;
 use crate::output::Output;
 
-const SEED: Seed = Seed(0);
 /// Each measurement stops at its most samples, or after this long once it has its fewest.
 const ENOUGH: Duration = Duration::from_secs(3);
 
@@ -31,6 +30,8 @@ pub struct Bench {
     splats: Splats,
     #[command(flatten)]
     lens: Lens,
+    #[command(flatten)]
+    emitter: EmitterFlags,
     #[command(flatten)]
     import: ImportFlags,
     #[command(flatten)]
@@ -51,7 +52,7 @@ impl Bench {
         let (file, gpu) =
             (effect_file::load(&self.effect, &self.import.options())?, Gpu::headless()?);
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
-        let (textures, effect) = (file.bitmaps()?, file.effect);
+        let (textures, effect) = (file.bitmaps()?, self.emitter.spec(&file.effect, 0)?);
         let steady = steady_tick(&effect, &mut viewer)?;
         let mut scene = scene_at(&effect, self.emitters, steady)?;
         let (mut tick, timeline) = (steady, scene.seek(steady).clone());
@@ -106,10 +107,10 @@ impl Bench {
     }
 }
 
-fn scene_at(effect: &Effect, emitters: u32, tick: Tick) -> Result<LocalScene> {
-    let mut scene = LocalScene::playing(effect, SEED)?;
+fn scene_at(effect: &EmitterSpec, emitters: u32, tick: Tick) -> Result<LocalScene> {
+    let mut scene = LocalScene::running(effect.clone())?;
     for number in 1..emitters {
-        let spec = EmitterSpec::new(effect.compiled().clone(), Seed(number));
+        let spec = EmitterSpec { seed: Seed(number), ..effect.clone() };
         scene.submit(Command::Create(EmitterId(number.to_string()), Box::new(spec)))?;
     }
     scene.seek(tick);
@@ -119,12 +120,12 @@ fn scene_at(effect: &Effect, emitters: u32, tick: Tick) -> Result<LocalScene> {
 
 /// One chain of lives after the first window opens. For an effect that has mostly died away by
 /// then, such as a single burst, it is an earlier tick.
-fn steady_tick(effect: &Effect, viewer: &mut Viewer) -> Result<Tick> {
-    let compiled = effect.compiled();
+fn steady_tick(effect: &EmitterSpec, viewer: &mut Viewer) -> Result<Tick> {
+    let compiled = &effect.compiled;
     let opened = Tick(compiled.schedule.delay.high().into());
     let mut best = (0, opened);
     for tick in [1, 2, 8].map(|part| opened + compiled.reach() / part) {
-        viewer.load(LocalScene::playing(effect, SEED)?.seek(tick).clone());
+        viewer.load(LocalScene::running(effect.clone())?.seek(tick).clone());
         viewer.advance(tick)?;
         let particles = viewer.tally()?.particles;
         if particles > 2 * best.0 {

@@ -15,6 +15,7 @@ use super::animation::frame_rate;
 use super::reloader::Reloader;
 use super::staging::Staging;
 use crate::client::Watcher;
+use crate::emitter_flags::EmitterFlags;
 use crate::footage::Footage;
 use crate::import_flags::{self, ImportFlags};
 use crate::output::Output;
@@ -62,6 +63,8 @@ pub struct View {
     lens: Lens,
     #[command(flatten)]
     staging: Staging,
+    #[command(flatten)]
+    emitter: EmitterFlags,
     #[command(flatten)]
     import: ImportFlags,
     #[command(flatten)]
@@ -120,6 +123,7 @@ impl View {
 
     fn refuse_effect_flags(&self, what: &str) -> Result<()> {
         self.staging.refuse_for(what)?;
+        self.emitter.refuse_for(what)?;
         import_flags::refuse(&self.import.options(), what)
     }
 
@@ -171,8 +175,13 @@ impl View {
             !self.headless,
             "--headless follows a scene; for an effect, use `sparkcast render`"
         );
-        let preview =
-            Preview::new(title(path), draft, self.staging.stage(), move || reloader.poll());
+        self.emitter.spec(&draft.effect, 0)?;
+        let preview = Preview::new(
+            title(path),
+            draft,
+            (self.staging.stage(), self.emitter.fields()),
+            move || reloader.poll(),
+        );
         Ok(Desktop::open()?.preview(preview, options)?)
     }
 

@@ -26,8 +26,9 @@ pub struct Viewpoint {
     pub center: DVec3,
     /// Its columns are the picture's right, up and backward.
     pub axes: Mat3A,
-    /// From the centre. A view without perspective has none.
-    pub eye: Option<Vec3A>,
+    /// From the centre. With no perspective it is the middle of the picture.
+    pub eye: Vec3A,
+    pub is_flat: bool,
     /// How far the picture is behind the simulation's present, from 0 to 1 tick.
     pub behind: f32,
     /// The least width of what is drawn at the centre, and how that grows along each axis. A smaller quad
@@ -41,18 +42,19 @@ impl Viewpoint {
         (self.finest.0 + self.finest.1.dot(place)).abs()
     }
 
-    /// From the eye, or without one from the centre across the picture.
+    /// From the eye, or with no perspective across the picture.
     pub(crate) fn distance(&self, place: Vec3A) -> f32 {
-        self.eye
-            .map_or_else(|| place.reject_from_normalized(self.axes.z_axis), |eye| place - eye)
-            .length()
+        let way = place - self.eye;
+        if self.is_flat { way.reject_from_normalized(self.axes.z_axis) } else { way }.length()
     }
 
     /// A vector from a place as the picture shows it, in world units.
     fn on_picture(&self, v: Vec3A, place: Vec3A) -> Vec2 {
         let v = self.axes.transpose_mul_vec3a(v);
-        let Some(eye) = self.eye else { return v.truncate() };
-        let place = self.axes.transpose_mul_vec3a(place - eye);
+        if self.is_flat {
+            return v.truncate();
+        }
+        let place = self.axes.transpose_mul_vec3a(place - self.eye);
         v.truncate() - place.truncate() * (v.z / place.z)
     }
 

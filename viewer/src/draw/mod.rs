@@ -29,7 +29,7 @@ pub(crate) use self::stored_textures::StoredTextures;
 use crate::bitmap::to_linear;
 use crate::camera::Projection;
 use crate::shader::Shader;
-use crate::simulation::{Material, Simulation};
+use crate::simulation::{Material, Simulation, StoredTexture};
 use crate::target::{Finish, Formats};
 use crate::{Camera, Error, Gpu, Size, Target, Tile};
 
@@ -101,11 +101,9 @@ impl Renderer {
         }
     }
 
-    /// Has pipelines compiled, each for a material with a stored texture or without. Says whether they are.
-    pub fn request(&mut self, materials: &[(Material, bool)]) -> bool {
-        materials.iter().fold(true, |all, &(material, has_picture)| {
-            self.particles.request(material, has_picture) && all
-        })
+    /// Has the pipelines for some materials compiled, and says whether they are.
+    pub fn request(&mut self, materials: &[(Material, Option<StoredTexture>)]) -> bool {
+        materials.iter().filter(|it| !self.particles.request(it.0, it.1.is_some())).count() == 0
     }
 
     pub fn draw(

@@ -143,7 +143,14 @@ impl Particles {
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         subject @ &Subject { simulation, behind, splats, .. }: &Subject,
-        projection @ Projection { center, clip_from_relative, backward, clip_per_unit, eye, is_flat }: Projection,
+        projection @ Projection {
+            center,
+            clip_from_relative,
+            backward,
+            clip_per_unit,
+            eye,
+            is_flat,
+        }: Projection,
         target: &Target,
     ) -> Result<(), Error> {
         let size = target.viewport.size;

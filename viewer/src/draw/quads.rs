@@ -70,10 +70,9 @@ impl Quads {
         for batch @ &DrawBatch { blend, is_srgb, ref texture, grid, emitter, .. } in
             &drawing.batches
         {
-            let first = self.quads.len() as u32;
+            let (first, has_flipbook) = (self.quads.len() as u32, grid != [1, 1]);
             add(&mut self.quads, drawing, batch, projection.clip_from_relative.as_mat4());
-            let (material, stored_texture) =
-                Material::plain(blend, is_srgb, texture, grid != [1, 1]);
+            let (material, stored_texture) = Material::plain(blend, is_srgb, texture, has_flipbook);
             let is_added = matches!(blend, Blend::Add | Blend::AddColor) && !is_srgb;
             let deposit = if is_added { Deposit::Added } else { Deposit::Ordered };
             let (pages, shortcuts) = (first..self.quads.len() as u32, Shortcuts::default());

@@ -46,7 +46,7 @@ impl StoredTextures {
         self.0.values_mut().for_each(|held| held.views = [None, None]);
     }
 
-    pub(super) fn view(
+    pub fn view(
         &mut self,
         gpu: &Gpu,
         stored_texture: &StoredTexture,

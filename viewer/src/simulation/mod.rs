@@ -123,7 +123,7 @@ impl Simulation {
         program: &Program,
         lineages: &[Lineage],
         [is_posed, is_anchored]: [bool; 2],
-    ) -> (bool, Vec<(Material, bool)>) {
+    ) -> (bool, Vec<(Material, Option<StoredTexture>)>) {
         let (mut is_ready, mut materials) = (true, Vec::new());
         for lineage in lineages {
             let Some(emit) = &program.layers[lineage.root].emit else { continue };
@@ -133,7 +133,7 @@ impl Simulation {
                 let (material, texture) =
                     Material::of(program, lineage, variant.occupancy, is_anchored);
                 is_ready &= self.kernels.request(variant);
-                materials.push((material, texture.is_some()));
+                materials.push((material, texture));
             }
         }
         self.looks_differ |= !self.gpu.compiles_aside;

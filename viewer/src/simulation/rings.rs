@@ -227,7 +227,11 @@ mod tests {
         let mut changed_lines = |tick| {
             rings.changed.fill(false);
             let timeline = scene.seek(Tick(tick));
-rings.advance(timeline, &Vec::from_iter(timeline.emitters().map(|it| it.serial)), Tick(tick));
+            rings.advance(
+                timeline,
+                &Vec::from_iter(timeline.emitters().map(|it| it.serial)),
+                Tick(tick),
+            );
             (rings.changed.iter().filter(|&&it| it).count(), rings.changed.len())
         };
         let ((at_first, _), (later, all)) = (changed_lines(200), changed_lines(201));

@@ -10,7 +10,8 @@ use crate::{Camera, Canvas, Gpu, Size, Viewer};
 fn the_cpu_steps_a_large_emitter_from_its_first_tick_until_its_shaders_are_ready() {
     let mut gpu = Gpu::headless().unwrap();
     (gpu.is_software, gpu.compiles_aside) = (false, true);
-    let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, Size { width: 8, height: 8 }).unwrap());
+    let (mut viewer, canvas) =
+        (Viewer::new(&gpu), Canvas::new(&gpu, Size { width: 8, height: 8 }).unwrap());
     let mut scene = LocalScene::playing(gallery::get("snow").unwrap(), Seed(1)).unwrap();
     viewer.draw(&Camera::orthographic(10.0), &canvas).unwrap();
     viewer.load(scene.seek(Tick(0)).clone());

@@ -44,7 +44,7 @@ fn paint_triangle(
 ) {
     let [(a, u), (b, v), (c, w)] = corners.map(|(place, ..)| {
         let seen = view.axes.transpose() * place;
-        let nearness = view.eye.map_or(1.0, |eye| 1.0 / (1.0 - seen.z / eye.length()));
+        let nearness = if view.is_flat { 1.0 } else { 1.0 / (1.0 - seen.z / view.eye.length()) };
         ((seen.truncate() * Vec2::new(1.0, -1.0) * nearness / HEIGHT + 0.5) * SIDE as f32, nearness)
     });
     let grid = Vec2::from(batch.grid.map(f32::from));
@@ -168,8 +168,8 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
         let behind = if tick == 60 { 0.6 } else { 0.0 };
         usual.set_anchor("hand", hand);
         for viewer in [&mut viewer, &mut usual] {
-viewer.advance(Moment { tick: Tick(tick), behind }).unwrap();
-}
+            viewer.advance(Moment { tick: Tick(tick), behind }).unwrap();
+        }
         cpu.advance(timeline, Tick(tick));
         let camera = match tick {
             28 => Camera::orthographic(HEIGHT.into()),
@@ -177,9 +177,16 @@ viewer.advance(Moment { tick: Tick(tick), behind }).unwrap();
             _ => continue,
         };
         let axes = Mat3A::from_quat(camera.orientation().as_quat());
-        let eye = (camera.center != DVec3::ZERO).then(|| axes.z_axis * HEIGHT * 1.6);
+        let (eye, is_flat) = (axes.z_axis * HEIGHT * 1.6, camera.center == DVec3::ZERO);
         let (view, mut drawing) = (
-            Viewpoint { center: camera.center, axes, eye, behind, finest: Default::default() },
+            Viewpoint {
+                center: camera.center,
+                axes,
+                eye,
+                is_flat,
+                behind,
+                finest: Default::default(),
+            },
             Drawing::default(),
         );
         drawing.fill(&cpu, timeline, &anchors, &view);

@@ -74,7 +74,8 @@ fn the_whole_gallery_needs_no_kernel_and_has_the_twins_checksum() {
 #[test]
 fn emitters_keep_their_order_and_their_own_colours_across_the_back_ends() {
     let mut scene = LocalScene::default();
-    for (index, color) in ["red", "lime", "blue", "yellow", "cyan", "white"].into_iter().enumerate() {
+    for (index, color) in ["red", "lime", "blue", "yellow", "cyan", "white"].into_iter().enumerate()
+    {
         // A long life is too much for the CPU. The last are narrower than a pixel, or half faded.
         let (life, size) = ([1.0, 600.0][index % 2], if index == 4 { 0.03 } else { 0.6 });
         let mut fields = json!({ "position": [index as f64 - 2.5, 0], "params": { "color": color, "size": size } });
@@ -109,7 +110,10 @@ fn what_no_camera_sees_is_skipped_and_is_exact_when_one_does() {
         viewer.advance(Tick(tick)).unwrap();
         let (found, mut fresh) = (picture(viewer, &at(x)), Viewer::new(&GPU));
         place(&mut fresh, 400.0);
-        assert!(found == picture(&mut joined(fresh, viewer.timeline(), Tick(tick)), &at(x)), "{tick}");
+        assert!(
+            found == picture(&mut joined(fresh, viewer.timeline(), Tick(tick)), &at(x)),
+            "{tick}"
+        );
         viewer.places()
     };
     assert_eq!(frame(&mut viewer, 70, None, 0.0), [0, 52, 0]);
@@ -117,7 +121,10 @@ fn what_no_camera_sees_is_skipped_and_is_exact_when_one_does() {
     assert_eq!(frame(&mut viewer, 111, None, 0.0), [51, 1, 0]);
     // A cut to another place, a move into view, and a look that grows into it.
     assert_eq!(frame(&mut viewer, 112, None, 400.0), [49, 3, 0]);
-    assert_eq!(frame(&mut viewer, 113, Some(("3", json!({ "position": [401, 1] }))), 400.0), [48, 4, 0]);
+    assert_eq!(
+        frame(&mut viewer, 113, Some(("3", json!({ "position": [401, 1] }))), 400.0),
+        [48, 4, 0]
+    );
     let growth = json!({ "params": { "size": 40 }, "glide": 0.1 });
     assert_eq!(frame(&mut viewer, 114, Some(("21", growth)), 400.0), [48, 4, 0]);
     assert_eq!(frame(&mut viewer, 120, None, 400.0), [47, 5, 0]);
@@ -140,15 +147,24 @@ fn no_particle_of_a_random_effect_leaves_its_emitters_extent() {
             let extent = Extent::of(timeline, timeline.emitters().next().unwrap(), tick);
             let sees = |place: Position| {
                 let (center, axes) = (place.to_units().into(), Mat3A::IDENTITY);
-                let view = Viewpoint { center, axes, eye: None, behind: 0.0, finest: Default::default() };
-                Frustum::new(view, DMat4::from_scale(DVec3::splat(1e6)), DVec2::MAX).sees(extent, None)
+                let view = Viewpoint {
+                    center,
+                    axes,
+                    eye: Default::default(),
+                    is_flat: true,
+                    behind: 0.0,
+                    finest: Default::default(),
+                };
+                Frustum::new(view, DMat4::from_scale(DVec3::splat(1e6)), DVec2::MAX)
+                    .sees(extent, None)
             };
             for it in sparkcast_sim::sample(timeline, tick, 200) {
                 assert!(sees(it.particle.position), "{it:?} of {definition}");
                 particles += 1;
             }
             hidden += u32::from(!sees(Position::from_units([0.0, 0.0, 1e4 * author.scale])));
-            let action = if seed % 2 == 0 { random_action(&mut rng, author.scale) } else { Action::Resume };
+            let action =
+                if seed % 2 == 0 { random_action(&mut rng, author.scale) } else { Action::Resume };
             _ = scene.submit(Command::Change(LocalScene::first_id(), action));
         }
     }

@@ -1,4 +1,4 @@
-//! Times the CPU back end on one thread, beside a seek to the same tick. `scripts/bench cpu` runs it.
+//! Times the CPU back end on one thread, beside a seek to the same tick.
 
 use std::time::Instant;
 
@@ -25,7 +25,7 @@ fn timed(work: impl FnOnce()) -> f64 {
     started.elapsed().as_secs_f64() * 1000.0
 }
 
-fn measure(name: &str, effect: &Effect, emitters: u32) {
+fn row(name: &str, effect: &Effect, emitters: u32) {
     let mut scene = LocalScene::default();
     for number in 0..emitters {
         let spec = EmitterSpec::new(effect.compiled().clone(), Seed(number));
@@ -35,7 +35,8 @@ fn measure(name: &str, effect: &Effect, emitters: u32) {
     let view = Viewpoint {
         center: DVec3::ZERO,
         axes: Mat3A::IDENTITY,
-        eye: Some(Vec3A::Z * 20.0),
+        eye: Vec3A::Z * 20.0,
+        is_flat: false,
         behind: 0.5,
         finest: (2.0, Vec3A::ZERO),
     };
@@ -52,16 +53,16 @@ fn measure(name: &str, effect: &Effect, emitters: u32) {
     println!("| {name} | {particles} | {:.2} | {:.2} | {seek:.1} |", median(steps), median(frames));
 }
 
-fn main() {
+pub fn measure() {
     println!(
-        "| Scene | Particles | Step, ms | With batches, ms | Seek, ms |\n|---|--:|--:|--:|--:|"
+        "\n| Scene | Particles | Step, ms | With batches, ms | Seek, ms |\n|---|--:|--:|--:|--:|"
     );
-    let million = include_str!("../../bench/million.json");
+    let million = include_str!("../../million.json");
     for (emitters, rate) in [(1, "50000"), (1000, "50")] {
         let effect = Effect::parse(million.replace("500000", rate).as_bytes()).unwrap();
-        measure(&format!("{emitters} × `million.json` at a rate of {rate}"), &effect, emitters);
+        row(&format!("{emitters} × `million.json` at a rate of {rate}"), &effect, emitters);
     }
     for (name, emitters) in [("fountain", 10), ("campfire", 300), ("rain", 30)] {
-        measure(&format!("{emitters} × `{name}`"), gallery::get(name).unwrap(), emitters);
+        row(&format!("{emitters} × `{name}`"), gallery::get(name).unwrap(), emitters);
     }
 }

@@ -1,0 +1,137 @@
+//! A game's load on a native viewer: many small emitters, beside Godot, and effects as they first fire.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+use sparkcast_effect::gallery;
+use sparkcast_viewer::{Camera, Canvas, Client, ClientEvent, Gpu, Local, Size, Stage, Viewer};
+
+use crate::process::Process;
+use crate::viewer::{numbers, report};
+use crate::{Setup, table};
+
+const TORCHES: usize = 2000;
+const TICK: Duration = Duration::from_nanos(16_666_667);
+/// A torch's particles go less far than this.
+const APART: f64 = 1000.0;
+
+/// A local scene, drawn a tick a frame on a device of its own.
+struct Game {
+    client: Client,
+    viewer: Viewer,
+    canvas: Canvas,
+    camera: Camera,
+}
+
+impl Game {
+    fn new(camera: Camera) -> Result<Game> {
+        let gpu = Gpu::headless()?;
+        let scene = Local::new(Stage::default())
+            .with_effect("torch", include_bytes!("../../torch.json"))?;
+        let canvas = Canvas::new(&gpu, Size { width: 1280, height: 720 })?;
+        Ok(Game { client: Client::local(scene), viewer: Viewer::new(&gpu), canvas, camera })
+    }
+
+    /// The milliseconds of each of some frames, sorted.
+    fn frames(&mut self, count: usize) -> Result<Vec<f64>> {
+        let mut times = Vec::new();
+        for _ in 0..count {
+            let (started, mut problem) = (Instant::now(), None);
+            self.client.pass(TICK);
+            let moment = self.client.update(&mut self.viewer, |event| {
+                if let ClientEvent::Answered(_, answer) = event {
+                    problem = problem.take().or(answer.problem);
+                }
+            });
+            ensure!(problem.is_none(), "{problem:?}");
+            self.viewer.advance(moment.context("no moment")?)?;
+            self.viewer.draw(&self.camera, &self.canvas)?;
+            self.viewer.gpu.finish()?;
+            times.push(started.elapsed().as_secs_f64() * 1e3);
+        }
+        times.sort_by(f64::total_cmp);
+        Ok(times)
+    }
+}
+
+pub fn measure(setup: &Setup) -> Result<()> {
+    println!("\nAdapter: {}", Gpu::headless()?.name());
+    first_firings(setup)?;
+    let godot = |kind| {
+        let program = setup.godot.to_string_lossy();
+        let arguments = format!(
+            "--path bench/godot --rendering-method mobile --audio-driver Dummy --fixed-fps 60 -s torches.gd -- {kind} {TORCHES}"
+        );
+        let xvfb = ["-a", "-s", "-screen 0 1280x720x24", &program].into_iter();
+        let found = report("xvfb-run", &Vec::from_iter(xvfb.chain(arguments.split(' '))))?;
+        anyhow::Ok(numbers(found, ["median_ms"])?[0])
+    };
+    let [ours, on_gpu, on_cpu, among, alone] = setup.medians(|| {
+        let tenth = TORCHES / 10;
+        Ok([
+            torches(TORCHES, 0)?,
+            godot("gpu")?,
+            godot("cpu")?,
+            torches(tenth, TORCHES - tenth)?,
+            torches(tenth, 0)?,
+        ])
+    })?;
+    table::head(&["2,000 emitters of 30: whole frame", "Sparkcast", "Godot", "Times as fast"]);
+    table::compared("Against its GPU particles", " ms", [ours, on_gpu]);
+    table::compared("Against its CPU particles", " ms", [ours, on_cpu]);
+    table::head(&["", "200 alone", "Among 1,800 out of view", "Times as long"]);
+    table::compared("Whole frame", " ms", [alone, among]);
+    Ok(())
+}
+
+/// The median frame, with some at the camera's centre and others in rows beyond its edge.
+fn torches(seen: usize, hidden: usize) -> Result<f64> {
+    let mut game = Game::new(Camera::orthographic(720.0))?;
+    let places = (0..hidden).map(|it| [1 + it % 50, it / 50].map(|it| it as f64 * APART));
+    for place in places.chain(vec![[0.0; 2]; seen]) {
+        game.client.spawn("torch", json!({ "position": place }));
+    }
+    game.frames(70)?;
+    Ok(game.frames(41)?[20])
+}
+
+fn first_firings(setup: &Setup) -> Result<()> {
+    let camera = Camera::perspective([0.0, 2.0, 0.0], 10.0);
+    let worst_ratio = |is_preloaded: bool| {
+        let mut worst = 0.0_f64;
+        for (name, _) in gallery::all() {
+            let mut game = Game::new(camera)?;
+            game.client.preload(is_preloaded.then_some(name));
+            game.frames(5)?;
+            let mut slowest = || {
+                game.client.spawn(name, json!({ "id": "it", "seed": 1 }));
+                let slowest = game.frames(90)?[89];
+                game.client.send(json!({ "type": "stop", "id": "it", "particles": "clear" }));
+                game.frames(2).map(|_| slowest)
+            };
+            worst = worst.max(slowest()? / slowest()?);
+        }
+        anyhow::Ok(worst)
+    };
+    let join = || {
+        let (harness, mut scene) = (Process(std::process::id()), Client::local(Local::default()));
+        gallery::all().for_each(|(name, _)| _ = scene.spawn(name, json!({ "seed": 1 })));
+        scene.pass(Duration::from_secs(4));
+        let before = harness.cpu()?;
+        let mut game = Game { client: scene, ..Game::new(camera)? };
+        game.frames(1)?;
+        anyhow::Ok((harness.cpu()? - before).as_secs_f64())
+    };
+    let [preloaded, cold, join] =
+        setup.medians(|| Ok([worst_ratio(true)?, worst_ratio(false)?, join()?]))?;
+    table::head(&["The gallery, with no cache of shaders", ""]);
+    table::row(
+        "A first firing's slowest frame against a second's, at worst: preloaded",
+        " times",
+        &[preloaded],
+    );
+    table::row("Not preloaded", " times", &[cold]);
+    table::row("CPU to join all 24, from opening the device to the first picture", " s", &[join]);
+    Ok(())
+}
