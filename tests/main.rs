@@ -24,6 +24,7 @@ mod log;
 mod manual;
 mod operation;
 mod outages;
+mod params;
 mod particles;
 mod players;
 mod preload;
