@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::{Home, Running, Server, assert_fails, read_png, sparkcast, tally};
+use crate::support::{Backend, Home, Running, Server, assert_fails, read_png, sparkcast, tally};
 
 #[test]
 fn render_writes_a_picture_and_every_particle() {
@@ -218,4 +218,21 @@ fn check_warns_in_plain_lines_of_an_effect_that_can_never_emit() {
         String::from_utf8(output.stderr).unwrap(),
         warnings.map(|it| format!("warning: a.json: {it}\n")).concat()
     );
+}
+
+#[test]
+fn a_hardware_gpu_keeps_its_pipelines_between_runs_and_a_damaged_file_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let render = || {
+        let mut command = sparkcast(&["render", "beacon", "--json"]);
+        command.env("SPARKCAST_GPU_KIND", "hardware").env("XDG_CACHE_HOME", folder.path());
+        let report = Running::start(Backend::Lavapipe.select(&mut command)).json();
+        let mut files = std::fs::read_dir(folder.path().join("sparkcast")).unwrap();
+        (report, files.next().unwrap().unwrap().path())
+    };
+    let (first, file) = render();
+    let kept = std::fs::read(&file).unwrap();
+    assert_eq!(render().0, first);
+    std::fs::write(&file, &kept[..kept.len() / 2]).unwrap();
+    assert_eq!((render().0, std::fs::read(&file).unwrap()), (first, kept));
 }

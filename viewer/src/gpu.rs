@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use sparkcast_sim::pages::PAGE_SLOTS;
 
+use crate::pipeline_cache::PipelineCache;
 use crate::shader::Shader;
 use crate::{Error, adapters, self_test};
 
@@ -22,6 +23,7 @@ pub struct Gpu {
     pub(crate) compiles_aside: bool,
     pub(crate) has_passed_self_test: bool,
     pub(crate) problem: Option<String>,
+    cache: Option<Arc<PipelineCache>>,
     /// The device's first error. wgpu's own handler would panic.
     failure: Arc<OnceLock<String>>,
 }
@@ -73,6 +75,7 @@ impl Gpu {
             compiles_aside: !is_software && device.adapter_info().backend != wgpu::Backend::Gl,
             has_passed_self_test: false,
             problem: None,
+            cache: None,
             failure: Arc::default(),
         };
         lack.map_or(Ok(gpu), |lack| Err(Error::NoGpu(lack)))
@@ -88,14 +91,18 @@ impl Gpu {
         }
     }
 
-    fn open_with(adapter: &wgpu::Adapter, required_features: wgpu::Features) -> Result<Gpu, Error> {
+    fn open_with(adapter: &wgpu::Adapter, features: wgpu::Features) -> Result<Gpu, Error> {
+        let required_features = features | adapter.features() & wgpu::Features::PIPELINE_CACHE;
         let required_limits = wgpu::Limits::downlevel_defaults().using_resolution(adapter.limits());
         let descriptor =
             wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoGpu(format!("{}: {error}", adapter.get_info().name)))?;
 
-        let gpu = Gpu::untested(&device, &queue)?;
+        let mut gpu = Gpu::untested(&device, &queue)?;
+        // A software adapter puts nothing into one.
+        gpu.cache =
+            (!gpu.is_software).then(|| PipelineCache::open(&device)).flatten().map(Arc::new);
         let (on_error, on_loss) = (gpu.failure.clone(), gpu.failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         device.set_device_lost_callback(move |_, why| {
@@ -146,6 +153,10 @@ impl Gpu {
             (true, false) => 8,
             (true, true) => 2,
         }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&wgpu::PipelineCache> {
+        self.cache.as_ref().map(|it| &it.cache)
     }
 
     pub(crate) fn encoder(&self) -> wgpu::CommandEncoder {
@@ -223,7 +234,7 @@ impl Gpu {
             module: &shader.with(self, constants),
             entry_point: Some("main"),
             compilation_options: Default::default(),
-            cache: None,
+            cache: self.cache(),
         })
     }
 

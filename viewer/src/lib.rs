@@ -19,6 +19,7 @@ mod growing;
 #[doc(hidden)]
 pub mod headless;
 mod picture;
+mod pipeline_cache;
 mod pipelines;
 mod self_test;
 mod shader;

@@ -319,7 +319,7 @@ fn pipeline_with(
         }),
         multisample: wgpu::MultisampleState { count: formats.samples, ..Default::default() },
         multiview_mask: None,
-        cache: None,
+        cache: gpu.cache(),
     })
 }
 
