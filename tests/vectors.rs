@@ -14,7 +14,7 @@ use crate::support::{eventually, tally};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../protocol/vectors");
 const EVENTS: &str = "program created edited outlived veiled windows cut moved aimed turned scaled \
-                      throttled tinted burst cleared forgotten staged handover";
+                      throttled tinted burst cleared forgotten staged handover tuned faded";
 
 /// The `births` of an `expect` line.
 fn births(timeline: &Timeline, ticks: std::ops::Range<Tick>) -> Value {
@@ -74,7 +74,7 @@ fn replay(name: &str, text: &str) {
 #[test]
 fn the_client_passes_the_vectors_and_they_have_every_event() {
     let mut all = String::new();
-    for name in ["emission", "children", "events", "late-join"] {
+    for name in ["emission", "children", "events", "late-join", "params", "params-late-join"] {
         let text = fs::read_to_string(Path::new(FOLDER).join(format!("{name}.jsonl"))).unwrap();
         assert!(text.contains(r#""type":"expect""#), "{name}");
         replay(name, &text);

@@ -39,13 +39,13 @@ export interface Sparkcast {
   paused: boolean;
 
   /** Starts an effect. `fields` are those of a new emitter. Only an admin may give a definition. */
-  spawn(effect: string | object, fields?: Record<string, unknown>): Promise<Answer>;
+  spawn(effect: string | object, fields?: Fields): Promise<Answer>;
   /** Glides an emitter to a position, or to other fields of its setup, over the time since its last move. */
-  move(id: string, to: Vector | Record<string, unknown>): Promise<Answer>;
+  move(id: string, to: Vector | (Fields & { visible_within?: never })): Promise<Answer>;
   /** Stops an emitter. Its particles live out. */
   stop(id: string): Promise<Answer>;
   /** Sends any command. Like the three above, it rejects with a `CommandError`. */
-  send(command: { type: string; [field: string]: unknown }): Promise<Answer>;
+  send(command: { type: string } & Fields): Promise<Answer>;
   /**
    * Gets ready for these effects as they are now, so that none stutters when it first fires. Resolves when they and the
    * scene's own `preload` are ready. Rejects with a `CommandError` if one is unknown, or the token may not start it.
@@ -72,6 +72,15 @@ export interface Sparkcast {
   checksumAt(tick: number): Promise<Checksum>;
   /** Closes the connection and frees the GPU. */
   destroy(): void;
+}
+
+/** Of a new emitter, an `update` or a `move`. */
+export interface Fields {
+  /** Values of its effect's parameters. Those left out stay, and `null` goes back to the default. */
+  params?: Record<string, number | string | readonly number[] | null> | null;
+  /** The distance from a camera at which it has faded out. A `move` cannot change it. */
+  visible_within?: number | null;
+  [field: string]: unknown;
 }
 
 export type Backend = "webgpu" | "webgl2";

@@ -59,7 +59,8 @@ export class Painter {
     // A browser paces only the frames that draw, so others would pile up on a slow GPU.
     if (this.isFraming && this.#framer.isTakingFirstLook) return;
     this.#placeAnchors(viewer);
-    viewer.advance(tick, behind);
+    // Framing has to find what is out of view.
+    viewer.advance(tick, behind, this.isFraming ? undefined : [{ camera: this.camera, tile }]);
     const isEmpty = !viewer.timeline.emitters.size;
     if (this.isFraming) {
       // Settling has the picture's shaders compiled beside the survey's.

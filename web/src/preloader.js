@@ -2,13 +2,12 @@
 
 import { waitUntil } from "./checksums.js";
 import { authorizedFetch } from "./client/address.js";
-import { hasRecurringSlots, variantOf } from "./sim/variant.js";
+import { hasRecurringSlots, makesBirths, variantOf } from "./sim/variant.js";
 import { readProgram, Timeline } from "./timeline/timeline.js";
 
 /** @import { Events } from "../sparkcast.js" */
 /** @import { Address } from "./client/address.js" */
 /** @import { Program } from "./timeline/timeline.js" */
-/** @import { Emit } from "./timeline/types.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 // These are milliseconds.
@@ -16,11 +15,6 @@ const PROGRAM_PATIENCE = 60000;
 const PROGRAM_RETRY = 1000;
 /** A viewer may drop a pipeline that nobody has asked for in a minute. */
 const REMINDER_INTERVAL = 20000;
-
-/** Whether it makes any particles beside a population. @param {Emit} emit */
-function makesBirths({ rate, burst, per_tick, bursts, per_distance }) {
-  return [rate[1], burst[1], per_tick[1], bursts, per_distance].some(Boolean);
-}
 
 /** A scene in which a program makes a few particles on tick 0, however many it is meant to. @param {Program} program */
 function miniatureOf(program) {

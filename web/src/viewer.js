@@ -5,6 +5,7 @@ import { openRelay } from "./gpu/relay.js";
 import { Renderer } from "./gpu/renderer.js";
 import { Rig } from "./gpu/rig.js";
 import { surveyBounds, surveyPipeline } from "./gpu/survey.js";
+import { Sight } from "./sight.js";
 import { AnchorPath } from "./sim/anchors.js";
 import { Auditor } from "./sim/auditor.js";
 import { Simulation } from "./sim/simulation.js";
@@ -16,6 +17,7 @@ import { texturesOf, Timeline } from "./timeline/timeline.js";
 /** @import { Bounds, Camera } from './camera.js' */
 /** @import { Choice } from './gpu/backends.js' */
 /** @import { Held } from "./gpu/rig.js" */
+/** @import { Demand } from "./sim/simulation.js" */
 /** @import { Variant } from "./sim/variant.js" */
 /** @import { Program } from "./timeline/timeline.js" */
 /** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
@@ -53,6 +55,8 @@ export class Viewer {
   tick = 0;
   #behind = 0;
   #halvings = 0;
+  /** Of the cameras since the last `advance`, if that was told of any. @type {Sight[] | undefined} */
+  #sights;
   #auditor = new Auditor();
   /** @type {Map<string, AnchorPath>} */
   #anchors = new Map();
@@ -137,7 +141,7 @@ export class Viewer {
     return this.#rig.attempt((held) => {
       const simulation = (held.understudy ??= new Simulation(held.gpu));
       simulation.reset();
-      for (const tick of [1, 2]) simulation.advance(timeline, tick, new Map(), 0);
+      for (const tick of [1, 2]) simulation.advance(timeline, tick, new Map(), { halvings: 0 });
       if (simulation.plan.isBehind) return null;
       this.#renderer()?.rehearse(simulation);
       return simulation.kernels.tally(simulation.plan);
@@ -153,8 +157,7 @@ export class Viewer {
 
   /** Takes in an event, early or late, and says what it changed. @param {any} event @returns {Rewrite | null} */
   apply(event) {
-    if (["forgotten", "outlived"].includes(event.type) && event.tick > this.awaited) return null;
-    const rewrite = this.timeline.apply(event);
+    const rewrite = this.timeline.apply(event, this.awaited);
     if (rewrite) {
       this.#rig.held?.simulation.rewrite(this.timeline, rewrite);
       this.#auditor.rewrite(rewrite.from);
@@ -173,14 +176,16 @@ export class Viewer {
   /**
    * Brings the particles to a tick, earlier or later. It waits neither for the GPU nor for shaders.
    * @param {number} tick @param {number} behind How far before the tick to draw, from 0 up to 1.
+   * @param {{camera: Camera, tile?: Tile}[]} [shots] What will be drawn. It then skips emitters that none can see.
    */
-  advance(tick, behind = 0) {
+  advance(tick, behind = 0, shots) {
     if (!Number.isSafeInteger(tick)) throw new RangeError(`a tick is a whole number, not ${tick}`);
     for (const path of this.#anchors.values()) path.record(this.tick, tick);
     [this.tick, this.#behind] = [tick, behind];
+    this.#sights = shots?.map(({ camera, tile }) => this.#sightOf(camera, tile));
     const simulation = this.#rig.held?.simulation;
     if (!simulation) return;
-    this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due));
+    this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due, { isAudit: true }));
     this.#seek(simulation, tick);
   }
 
@@ -200,6 +205,8 @@ export class Viewer {
   draw(camera, { tile, transparent } = {}) {
     const { width, height } = this.canvas;
     if (!this.#rig.held || !width || !height) return;
+    const sight = this.#sightOf(camera, tile);
+    if (this.#sights?.every(({ key }) => key !== sight.key)) this.#sights = [...this.#sights, sight];
     this.#seek(this.#rig.held.simulation, this.tick);
     const stage = { ...this.timeline.stage, ...(transparent && { background: [0, 0, 0, 0] }) };
     const wall = tile ?? { x: 0, y: 0, width, height };
@@ -208,14 +215,14 @@ export class Viewer {
 
   /**
    * The count and checksum at a tick, by default that of the last `advance`. It waits for shaders and
-   * advances there itself, so the caller's loop may go on meanwhile. With a tick, nothing is thinned out.
+   * advances there itself, so the caller's loop may go on meanwhile. With a tick, nothing is thinned out or skipped.
    * @param {number} [tick] @returns {Promise<Tally>}
    */
   tally(tick) {
     return this.#attempt(
       ({ simulation }) => simulation.kernels.tally(simulation.plan),
       tick,
-      tick === undefined ? undefined : 0,
+      tick === undefined ? {} : { halvings: 0, sights: undefined },
     );
   }
 
@@ -236,7 +243,7 @@ export class Viewer {
   bounds() {
     const [first] = this.timeline.emitters.values();
     const center = /** @type {Vector} */ (first?.position.at(this.tick).map((axis) => axis / UNIT) ?? [0, 0, 0]);
-    return this.#attempt(({ gpu, simulation }) => surveyBounds(gpu, simulation, center));
+    return this.#attempt(({ gpu, simulation }) => surveyBounds(gpu, simulation, center), undefined, { sights: undefined });
   }
 
   /** Places an anchor as of the next `advance`. @param {string} name @param {Anchor} anchor */
@@ -312,19 +319,26 @@ export class Viewer {
     return new Set([...this.timeline.programs.values(), ...this.preloads].flatMap(texturesOf));
   }
 
-  /** @param {Simulation} simulation @param {number} tick */
-  #seek(simulation, tick, halvings = this.#halvings) {
-    simulation.advance(this.timeline, tick, this.#anchors, halvings);
+  /** A tile's glow comes from the whole wall's light. @param {Camera} camera @param {Tile} [tile] */
+  #sightOf(camera, tile) {
+    if (tile && !this.timeline.stage.bloom) return new Sight(camera, tile, this.canvas);
+    const { width, height } = tile ?? this.canvas;
+    return new Sight(camera, { x: 0, y: 0, width, height }, { width, height });
+  }
+
+  /** @param {Simulation} simulation @param {number} tick @param {Partial<Demand>} [demand] */
+  #seek(simulation, tick, demand) {
+    simulation.advance(this.timeline, tick, this.#anchors, { halvings: this.#halvings, sights: this.#sights, ...demand });
   }
 
   /**
    * Brings the particles to a tick, and runs a job on them once it has its shaders.
    * @template T @param {(held: Held) => Promise<T> | null} start
-   * @param {number} [tick] By default, that of the last `advance` at each try. @param {number} [halvings]
+   * @param {number} [tick] By default, that of the last `advance` at each try. @param {Partial<Demand>} [demand]
    */
-  #attempt(start, tick, halvings) {
+  #attempt(start, tick, demand) {
     return this.#rig.attempt((held) => {
-      this.#seek(held.simulation, tick ?? this.tick, halvings);
+      this.#seek(held.simulation, tick ?? this.tick, demand);
       return held.simulation.plan.isBehind ? null : start(held);
     });
   }

@@ -220,6 +220,25 @@ describe("commands", () => {
     await assert.rejects(shot, { status: 0 });
     await assert.rejects(stale, { status: 0 });
   });
+
+  test("keep the last move of each parameter", async () => {
+    const send = (type, id, params) => client.socket.send({ type, id, params });
+    sockets[0].accept();
+    send("move", "a", { push: 1 });
+    send("move", "a", { push: 2, color: "red", size: 1 });
+    send("move", "a", { push: 3 });
+    send("update", "a", { size: 2 });
+    send("move", "b", { push: 1 });
+    send("update", "b", null);
+    sockets[0].onclose({});
+    await pass(1000);
+    sockets.at(-1).accept();
+    const sent = sockets.at(-1).all("command");
+    assert.deepEqual(
+      sent.map(({ command }) => command.params),
+      [{ color: "red" }, { push: 3 }],
+    );
+  });
 });
 
 test("deaths are told when their tick comes and history is trimmed, with no frames at all", async () => {

@@ -1,14 +1,12 @@
 // The browser's engine against the server's checksums and the native viewer's pictures, on both back ends.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { PerspectiveCamera } from "three";
-import { follow, openViewer, pictureOf, snapshot, tallyAfterJoin } from "./engine/page.js";
+import { follow, nativePicture, onEach, openViewer, pictureOf, snapshot, tallyAfterJoin } from "./engine/page.js";
 import { PIXELS_PER_UNIT, assertClose, crop, difference, shelve } from "./engine/pictures.js";
 import { STEERING, flipbook, looks, steered } from "./engine/scenes.js";
-import { BACKENDS, decode, eventually, find, sparkcast, startBrowser, startServer } from "./support/index.js";
+import { BACKENDS, decode, eventually, find, startBrowser, startServer } from "./support/index.js";
 
 const SIZE = { width: 256, height: 144 };
 
@@ -24,21 +22,7 @@ before(async () => {
 
 after(() => Promise.all([browser?.close(), server?.close()]));
 
-/** Runs a check on both back ends at once. Neither may have logged a complaint. */
-async function onBoth(check) {
-  const one = async (page, index) => {
-    await check(page, BACKENDS[index]);
-    assert.deepEqual(page.problems.splice(0), [], BACKENDS[index]);
-  };
-  const results = await Promise.allSettled(pages.map(one));
-  for (const { reason } of results) if (reason) throw reason;
-}
-
-async function nativePicture(scene, tick, { width, height }) {
-  const [url, path] = [`${server.url}/view/${scene}`, join(server.folder, `${scene}.png`)];
-  await sparkcast("view", url, "--headless", "--tick", tick, "--size", `${width}x${height}`, "--out", path);
-  return decode(await readFile(path));
-}
+const onBoth = (check) => onEach(pages, check);
 
 /** Starts an effect in a scene of its own, and joins that some seconds later. */
 async function joinLate(scene, emitter, seconds) {
@@ -72,7 +56,7 @@ describe("every gallery effect", () => {
       Object.assign(cell, await joinLate(cell.effect, { effect: cell.effect }, cell.seconds));
     await Promise.all(cells.map(alone));
     together = { expected: await server.checksum("gallery", tick), ...(await snapshot(pages[0], "gallery")) };
-    native = nativePicture("gallery", tick, size);
+    native = nativePicture(server, "gallery", tick, size);
     // The second test reports a failure.
     native.catch(() => {});
   });
@@ -169,7 +153,7 @@ describe("a scene with stored textures, every blend mode, sorting, bloom and a c
     const camera = { position: [2, 1.5, 7], fov: 50 };
     await server.call("PUT /v1/scenes/looks", { background: "#345", bloom: 0.5, tone_mapping: "filmic", camera });
     ({ timeline, expected } = await joinLate("looks", { effect: looks(), tint: "#fed" }, 0.5));
-    native = await nativePicture("looks", expected.tick, SIZE);
+    native = await nativePicture(server, "looks", expected.tick, SIZE);
   });
 
   test("looks as it does natively", () =>

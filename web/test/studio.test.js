@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { test } from "node:test";
+import { tunable } from "./engine/scenes.js";
 import { decode, eventually, find, openPage, screenshot, slowScreen } from "./support/index.js";
 import { outdatedUntilReload } from "./support/outdated.js";
 import { disc, drop, jsonOf, pngFile, startStudio, TOKEN } from "./support/studio.js";
@@ -103,6 +104,32 @@ test("a click places an emitter, and a drag or the keys move it", async () => {
     assert.equal((await emitters()).length, 1);
     await handle.press("Delete");
     await page.getByText("Nothing here yet").waitFor();
+  });
+});
+
+test("each parameter of a running emitter has a control, which changes it alone", async () => {
+  const path = "/v1/scenes/knobs/emitters/it";
+  await server.call("PUT /v1/effects/knobs", tunable(10));
+  await server.call(`PUT ${path}`, { effect: "knobs" });
+  await inStudio("scenes/knobs", {}, async (page, the) => {
+    const becomes = (what, holds) => eventually(what, async () => holds(await server.call(`GET ${path}`)));
+    await the("button", "knobs it").click();
+    await the("slider", "Push").focus();
+    await server.call(`PATCH ${path}`, { params: { whirl: 5 } });
+    await the("slider", "Push").press("Home");
+    await becomes("it is at its limit", ({ params }) => params.push === -20 && params.whirl === 5);
+    await the("slider", "Count").press("ArrowRight");
+    await becomes("a count has gone up by one", ({ params }) => params.count === 2);
+    await page.getByLabel("Color picker").fill("#00ff00");
+    await the("textbox", "Texture").fill("ring");
+    await the("spinbutton", "Speed high").fill("4");
+    await becomes("they have changed", ({ params }) => `${[params.color, params.texture, params.speed]}` === "#00ff00,ring,1,4");
+    await the("spinbutton", "Push").fill("21");
+    await page.locator('.params [data-pointer="/push"] .fault').waitFor();
+    for (const distance of [30, null]) {
+      await the("spinbutton", "Visible within").fill(String(distance ?? 0));
+      await becomes(`it is visible within ${distance}`, (emitter) => emitter.visible_within === distance);
+    }
   });
 });
 

@@ -70,11 +70,19 @@ export class Outbox {
       const outdated = later.get(id);
       let isNeeded = false;
       if (outdated && (type === "move" || type === "update")) {
-        for (const field of Object.keys(letter.command)) {
-          if (["type", "id", "glide"].includes(field)) continue;
-          if (!outdated.has(field)) isNeeded = true;
-          else if (type === "move") delete letter.command[field];
-          outdated.add(field);
+        const { command } = letter;
+        /** @param {Record<string, unknown>} fields @param {string} field */
+        const claim = (fields, field, name = field) => {
+          if (!outdated.has(name)) isNeeded = true;
+          else if (type === "move") delete fields[field];
+          outdated.add(name);
+        };
+        for (const [field, value] of Object.entries(command)) {
+          if (field === "params" && value?.constructor === Object && !outdated.has(field)) {
+            // Each parameter is a field of its own.
+            for (const name of Object.keys(value)) claim(value, name, `/${name}`);
+            if (type === "move" && !Object.keys(value).length) delete command.params;
+          } else if (!["type", "id", "glide"].includes(field)) claim(command, field);
         }
       }
       letter.isSent = false;

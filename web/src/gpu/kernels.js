@@ -14,7 +14,7 @@ import { LINE_WORDS, SHEET_WIDTH } from "../sim/sheet.js";
 /** @import { Gpu } from './gpu.js' */
 
 /** The most in one submission, over all its slots, in the cheapest steps. GPUs have watchdogs, and phones are slow. */
-const MAX_COST = 2 ** 24;
+export const MAX_COST = 2 ** 24;
 /** Fewer would leave most of a GPU idle, so costly rounds get shorter before they get narrower. */
 const BUSY_PAGES = 64;
 

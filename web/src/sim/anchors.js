@@ -1,6 +1,7 @@
 // Places that the viewer's caller sets, and where each has lately been.
 
 import { UNIT } from "../timeline/history.js";
+import { hullOf } from "../timeline/track.js";
 import { LONG_AGO } from "./plan.js";
 import { floatBits, positionRows } from "./sheet.js";
 
@@ -64,6 +65,11 @@ export class AnchorPath {
       past.push(from.map((part, at) => part + (to[at] * (at >> 2 === 1 ? sign : 1) - part) * share));
     }
     past.push(to);
+  }
+
+  /** The least and the most of its `[x, y, z, scale]` in the world's axes. @param {boolean} isYDown */
+  hull(isYDown) {
+    return hullOf([this.#placed, ...this.#past].map(([x, y, z, scale]) => [x, isYDown ? -y : y, z, scale]));
   }
 
   /**

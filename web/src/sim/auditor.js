@@ -29,17 +29,18 @@ export class Auditor {
   /**
    * Stops the simulation at each expected tick on its way to `present`.
    * @param {Simulation} simulation @param {Timeline} timeline @param {number} present
-   * @param {(tick: number) => void} seek
+   * @param {(tick: number) => void} seek It computes the sample of what it skips, too.
    */
   pass(simulation, timeline, present, seek) {
     for (const [tick, audit] of this.#audits) {
       if (audit.taken) continue;
       // An audit is announced a second ahead, which is time to compile for it.
-      simulation.kernels.canTally(simulation.plan.batches);
+      const skipped = new Set(simulation.skipped.flatMap(({ variants }) => variants));
+      simulation.kernels.canTally([...simulation.plan.batches, ...[...skipped].map((variant) => ({ variant }))]);
       if (tick > present) continue;
       const isInStride = present - LONGEST_STRIDE <= simulation.present && simulation.present <= tick;
       let sample;
-      if (isInStride && ![...timeline.programs.values()].some((program) => program.problem)) {
+      if (isInStride && !timeline.isIncomplete) {
         seek(tick);
         if (!simulation.plan.isBehind)
           sample = simulation.kernels.tally(simulation.plan, Math.min(audit.halvings, 31) + 1);

@@ -1,8 +1,9 @@
 // Lays the pages out for one tick: by shader for the kernels, and in order for drawing. Ticks in the table count
 // from that one.
 
+import { boundRows } from "../timeline/params.js";
 import { isThrottled } from "./pose.js";
-import { Lane, POSE, sampledTicks } from "./rings.js";
+import { Lane, POSE, movingTicks, sampledTicks } from "./rings.js";
 import { floatBits, positionRows } from "./sheet.js";
 import { MAX_HALVINGS, subsetOf } from "./subset.js";
 import { SLOTS_DESCENDED, variantOf } from "./variant.js";
@@ -10,7 +11,7 @@ import { SLOTS_DESCENDED, variantOf } from "./variant.js";
 /** @import { EmitterHistory } from '../timeline/history.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Group, Groups } from './groups.js' */
-/** @import { Table } from './table.js' */
+/** @import { Running, Table } from './table.js' */
 /** @import { Switches, Variant } from './variant.js' */
 
 /**
@@ -62,17 +63,20 @@ export class Plan {
 
   /**
    * Adds an edition's pages, which count as settled from then on.
-   * @param {Groups[]} lineages @param {number} reach @param {number[] | undefined} anchor The row of its placements.
+   * @param {Running & {history: EmitterHistory, lineages: Groups[]}} running
+   * @param {number[][]} heads The first row of each lineage's sources.
+   * @param {number[] | undefined} anchor The row of its placements.
    * @param {(Lane | undefined)[]} lanes Those of its tracks that are in the rings.
    */
-  add(lineages, reach, anchor, lanes = []) {
-    const present = this.#present;
-    let shared;
-    for (const groups of lineages) {
-      const { history, lineage } = groups;
+  add(running, heads, anchor, lanes = []) {
+    const [{ history, program, lineages }, present] = [running, this.#present];
+    let shared, values;
+    for (const [index, groups] of lineages.entries()) {
+      const { lineage } = groups;
       for (const group of groups.all()) {
         if (!group.pages.length) continue;
-        shared ??= this.#tracks(history, reach, lanes);
+        shared ??= this.#tracks(history, program.reach, lanes);
+        values ??= this.#values(running);
         const { burst, window, copy = 0 } = group;
         const origin = burst?.position
           ? [this.#table.push(positionRows(burst.position, 0, 0)), 0, 0, 0]
@@ -85,9 +89,9 @@ export class Plan {
         }
         const [ofRoots, ofFamilies] = subsetOf(MAX_HALVINGS, lineage, burst?.count);
         const rest = [present - history.epoch, copy, lineage.layers[0].places ?? 0, ofRoots | (ofFamilies << 8)];
-        const head = this.#table.heads.get(lineage) ?? EMPTY_ROW;
         const { emitter, goal, poses, tint } = shared;
-        const source = this.#table.push(head);
+        this.#table.push(values);
+        const source = this.#table.push(heads[index]);
         for (const row of [origin, emitter, goal, awake, poses, rest, tint, anchor ?? EMPTY_ROW]) this.#table.push(row);
         if (history.visibleWithin) this.#table.words[(source + 8) * 4 + 3] = floatBits([history.visibleWithin])[0];
         // Only a population's births are thinned out in the shader.
@@ -108,6 +112,16 @@ export class Plan {
   /** @param {number} tick */
   #relative(tick) {
     return Math.max(LONG_AGO, Math.min(tick - this.#present, 0));
+  }
+
+  /** Writes the rows that values give its modules, and gives the row that names them, if any. @param {Running} running */
+  #values({ program, edition }) {
+    if (!program.rowValues) return [];
+    const tracks = [...edition.tracks].flatMap(([index, track]) => (index < program.rowValues ? track : []));
+    const [first, last] = movingTicks(tracks, program.reach, this.#present);
+    let row = 0;
+    for (let tick = first; tick <= last; tick++) row = this.#table.push(boundRows(program, edition, tick));
+    return [row, this.#relative(first), this.#relative(last), this.#table.rows - row];
   }
 
   /** @param {EmitterHistory} history @param {number} reach @param {(Lane | undefined)[]} lanes */

@@ -8,6 +8,7 @@ import { positionRows } from "./sheet.js";
 
 /** @import { EmitterHistory } from '../timeline/history.js' */
 /** @import { Timeline } from '../timeline/timeline.js' */
+/** @import { Track } from '../timeline/track.js' */
 /** @import { Table } from './table.js' */
 
 /** `RING_MASK` in `sim/world.wgsl` is one less. */
@@ -74,8 +75,13 @@ export class Lane {
  * @param {EmitterHistory} history @param {number} kind @param {number} reach @param {number} present
  */
 export function sampledTicks({ position, target, rotation, scale, intensity }, kind, reach, present) {
+  return movingTicks(kind === POSE ? [rotation, scale, intensity] : [kind ? target : position], reach, present);
+}
+
+/** Likewise for any tracks. @param {Track[]} tracks @param {number} reach @param {number} present */
+export function movingTicks(tracks, reach, present) {
   let [first, last] = [present, present - reach];
-  for (const track of kind === POSE ? [rotation, scale, intensity] : [kind ? target : position]) {
+  for (const track of tracks) {
     for (const edge of track.motion()) {
       first = Math.min(first, Math.max(edge, present - reach));
       last = Math.max(last, Math.min(edge, present));

@@ -14,9 +14,15 @@ export function withRoom(words, length) {
   return larger;
 }
 
+const ONE_FLOAT = new Float32Array(1);
+const ITS_BITS = new Int32Array(ONE_FLOAT.buffer);
+
 /** The bits of floats. @param {number[]} numbers */
 export function floatBits(numbers) {
-  return [...new Int32Array(Float32Array.from(numbers).buffer)];
+  return numbers.map((number) => {
+    ONE_FLOAT[0] = number;
+    return ITS_BITS[0];
+  });
 }
 
 /**

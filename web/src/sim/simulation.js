@@ -4,20 +4,40 @@
 import { Kernels } from "../gpu/kernels.js";
 import { NEVER } from "../timeline/track.js";
 import { ANCHOR_GRACE } from "./anchors.js";
+import { Culler } from "./culler.js";
 import { Groups } from "./groups.js";
 import { Pool } from "./pages.js";
 import { Plan } from "./plan.js";
-import { isPlainPose, poseAt } from "./pose.js";
+import { isPlainPose, isThrottled, poseAt } from "./pose.js";
 import { Rings } from "./rings.js";
+import { MAX_HALVINGS } from "./subset.js";
 import { Table } from "./table.js";
-import { hasRecurringSlots, variantOf } from "./variant.js";
+import { hasRecurringSlots, makesBirths, variantOf } from "./variant.js";
 
 /** @import { Gpu } from '../gpu/gpu.js' */
+/** @import { Sight } from '../sight.js' */
 /** @import { Edition, EmitterHistory } from '../timeline/history.js' */
 /** @import { Timeline } from '../timeline/timeline.js' */
 /** @import { Rewrite } from '../timeline/types.js' */
 /** @import { AnchorPath } from './anchors.js' */
 /** @import { Variant } from './variant.js' */
+
+/**
+ * What it knows of an edition, computed or not.
+ * @typedef {object} Known
+ * @property {Culler} culler
+ * @property {Variant[]} variants Those that it is expected to need.
+ * @property {number} changes Its emitter's, when they were chosen.
+ * @property {boolean} isAnchored Likewise.
+ */
+
+/**
+ * Which particles are wanted.
+ * @typedef {object} Demand
+ * @property {number} halvings One in 2 to this power is kept.
+ * @property {Sight[]} [sights] What none of them sees may be skipped. Without them nothing is.
+ * @property {boolean} [isAudit] Whether it needs the deepest subset even of that.
+ */
 
 export class Simulation {
   /** The tick that the particles are at. */
@@ -28,12 +48,19 @@ export class Simulation {
   foreseen = new Set();
   /** A renderer says whether its shaders are ready. @type {(variant: Variant) => boolean} */
   isDrawable = () => true;
-  #halvings = 0;
+  /** The editions that the last advance left out, or only sampled. @type {Known[]} */
+  skipped = [];
+  /** @type {Demand} */
+  #demand = { halvings: 0 };
   #pool = new Pool();
   #table = new Table();
   #rings = new Rings();
-  /** Each lineage's groups, for the editions that have been computed. @type {Map<Edition, Groups[]>} */
+  /** @type {WeakMap<Edition, Known>} */
+  #known = new WeakMap();
+  /** The editions that have been computed. @type {Map<Edition, {lineages: Groups[], halvings: number}>} */
   #editions = new Map();
+  /** Around each anchor's placements. @type {Map<string, number[][]>} */
+  #hulls = new Map();
 
   /** @param {Gpu} gpu */
   constructor(gpu) {
@@ -62,43 +89,38 @@ export class Simulation {
   }
 
   /**
-   * Brings the particles to a tick, earlier or later, keeping one in 2 to the power of `halvings`.
-   * @param {Timeline} timeline @param {number} present @param {Map<string, AnchorPath>} anchors
-   * @param {number} halvings
+   * Brings the particles to a tick, earlier or later.
+   * @param {Timeline} timeline @param {number} present @param {Map<string, AnchorPath>} anchors @param {Demand} demand
    */
-  advance(timeline, present, anchors, halvings) {
-    if (present < this.present || halvings !== this.#halvings) this.reset();
-    if (present === this.present && !this.isStale && !this.plan.isBehind) return;
-    const [table, kernels] = [this.#table, this.kernels];
+  advance(timeline, present, anchors, demand) {
+    if (present < this.present || demand.halvings !== this.#demand.halvings) this.reset();
+    if (present === this.present && !this.isStale && !this.plan.isBehind && this.#meets(demand)) return;
+    const [table, kernels, { y_down }] = [this.#table, this.kernels, timeline.stage];
     const plan = new Plan(table, this.present, present, (variant, toDraw) => {
       const isDrawable = !toDraw || this.isDrawable(variant);
       return !!kernels.pipeline(variant) && isDrawable;
     });
-    [this.plan, this.present, this.isStale, this.#halvings] = [plan, present, false, halvings];
+    [this.plan, this.present, this.isStale, this.#demand] = [plan, present, false, demand];
+    this.#hulls = new Map([...anchors].map(([name, path]) => [name, path.hull(y_down)]));
 
-    const shown = [...timeline.emitters.values()].filter((history) => present < history.cleared);
+    const wanted = this.#choose(timeline, anchors);
     // The dead go before any emitter takes pages, so that the scene's budget bounds the pool.
-    const editions = new Set(shown.flatMap((history) => history.editions));
-    for (const [edition, lineages] of this.#editions) {
-      if (editions.has(edition)) for (const groups of lineages) groups.releaseDead(present);
+    for (const [edition, { lineages, halvings }] of this.#editions) {
+      if (wanted.get(edition)?.halvings === halvings) for (const groups of lineages) groups.releaseDead(present);
       else this.#forget(edition);
     }
-    this.#rings.advance(timeline, shown, present, table);
-    table.restart([...timeline.programs.values()]);
-    const placed = new Map();
-    for (const [name, path] of anchors) {
-      placed.set(name, path.write(table, present, timeline.stage.y_down));
-      path.kept = ANCHOR_GRACE;
-    }
-    for (const history of shown) {
-      const path = anchors.get(history.anchor ?? "");
-      if (path) path.kept = Math.max(path.kept, timeline.reach(history) + ANCHOR_GRACE);
-      for (const edition of history.editions) {
-        const lineages = this.#editions.get(edition) ?? this.#start(timeline, history, edition, !!path);
-        for (const groups of lineages) groups.admit(present);
-        plan.add(lineages, timeline.programOf(edition).reach, placed.get(history.anchor), this.#rings.lanes.get(history));
-      }
-    }
+    const running = [...wanted.values()].map(({ culler: { history, edition, program }, halvings }) => {
+      const lineages =
+        this.#editions.get(edition)?.lineages ??
+        program.lineages.map((lineage) => new Groups(history, edition, lineage, this.#pool, halvings));
+      this.#editions.set(edition, { lineages, halvings });
+      for (const groups of lineages) groups.admit(present);
+      return { history, edition, program, lineages };
+    });
+    this.#rings.advance(timeline, [...new Set(running.map(({ history }) => history))], present, table);
+    const heads = table.restart(running, present);
+    const placed = new Map([...anchors].map(([name, path]) => [name, path.write(table, present, y_down)]));
+    running.forEach((it, at) => plan.add(it, heads[at], placed.get(it.history.anchor ?? ""), this.#rings.lanes.get(it.history)));
     plan.finish();
     try {
       kernels.advance(table, this.#pool, plan);
@@ -109,24 +131,76 @@ export class Simulation {
     }
   }
 
-  /** @param {Timeline} timeline @param {EmitterHistory} history @param {Edition} edition @param {boolean} isAnchored */
-  #start(timeline, history, edition, isAnchored) {
-    const lineages = timeline.programOf(edition).lineages.map((lineage) => {
-      if (lineage.layers[0].emit) {
-        const isPosed = !isPlainPose(poseAt(history, this.present));
-        const variant = variantOf(lineage, hasRecurringSlots(lineage), isPosed, isAnchored);
-        this.kernels.pipeline(variant);
-        this.foreseen.add(variant);
+  /** Whether what it has computed for the present will do. @param {Demand} demand */
+  #meets(demand) {
+    const { sights, isAudit } = this.#demand;
+    if (sights === demand.sights && isAudit === demand.isAudit) return true;
+    this.#demand = demand;
+    return !this.skipped.length || (isAudit === demand.isAudit && this.skipped.every((it) => this.#maySkip(it.culler)));
+  }
+
+  /** @param {Culler} culler */
+  #maySkip(culler) {
+    const { sights } = this.#demand;
+    const { anchor } = culler.history;
+    return !!sights && culler.maySkip(sights, this.present, anchor ? this.#hulls.get(anchor) : undefined);
+  }
+
+  /** The editions to compute, in drawing order. @param {Timeline} timeline @param {Map<string, AnchorPath>} anchors */
+  #choose(timeline, anchors) {
+    /** @type {Map<Edition, {culler: Culler, halvings: number}>} */
+    const wanted = new Map();
+    this.skipped = [];
+    for (const path of anchors.values()) path.kept = ANCHOR_GRACE;
+    for (const history of timeline.emitters.values()) {
+      if (this.present >= history.cleared) continue;
+      const path = history.anchor === undefined ? undefined : anchors.get(history.anchor);
+      if (path) path.kept = Math.max(path.kept, timeline.reach(history) + ANCHOR_GRACE);
+      for (const edition of history.editions) {
+        const known = this.#foresee(timeline, history, edition, !!path);
+        const { culler } = known;
+        if (culler.isSpent(this.present)) continue;
+        const isSkipped = this.#maySkip(culler);
+        if (isSkipped) this.skipped.push(known);
+        if (!isSkipped || this.#demand.isAudit)
+          wanted.set(edition, { culler, halvings: isSkipped ? MAX_HALVINGS : this.#demand.halvings });
       }
-      return new Groups(history, edition, lineage, this.#pool, this.#halvings);
+    }
+    return wanted;
+  }
+
+  /**
+   * Starts compiling what an edition needs, in view or not, so that it can show in the frame that first sees it.
+   * @param {Timeline} timeline @param {EmitterHistory} history @param {Edition} edition @param {boolean} isAnchored
+   */
+  #foresee(timeline, history, edition, isAnchored) {
+    let known = this.#known.get(edition);
+    if (known?.changes === history.changes && known.isAnchored === isAnchored) return known;
+    // The plan asks for the shaders of what is computed.
+    if (known && this.#editions.has(edition)) return known;
+    const culler = known?.culler ?? new Culler(history, edition, timeline.programOf(edition));
+    const isPosed = [this.present, NEVER].some((tick) => !isPlainPose(poseAt(history, tick)));
+    const variants = culler.program.lineages.flatMap((lineage) => {
+      const { emit } = lineage.layers[0];
+      const isPopulation = hasRecurringSlots(lineage);
+      const isBurst = edition.bursts.some(({ layer }) => (layer === undefined ? emit : layer === lineage.root));
+      const isListed = isBurst || (emit && (!isPopulation || makesBirths(emit)));
+      return [
+        ...(isPopulation ? [variantOf(lineage, true, isPosed || isThrottled(history, NEVER), isAnchored)] : []),
+        ...(isListed ? [variantOf(lineage, false, isPosed, isAnchored)] : []),
+      ];
     });
-    this.#editions.set(edition, lineages);
-    return lineages;
+    for (const variant of variants) {
+      this.kernels.pipeline(variant);
+      this.foreseen.add(variant);
+    }
+    this.#known.set(edition, (known = { culler, variants, changes: history.changes, isAnchored }));
+    return known;
   }
 
   /** @param {Edition} edition */
   #forget(edition) {
-    for (const groups of this.#editions.get(edition) ?? []) groups.releaseDead();
+    for (const groups of this.#editions.get(edition)?.lineages ?? []) groups.releaseDead();
     this.#editions.delete(edition);
   }
 }

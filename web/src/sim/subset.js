@@ -27,8 +27,8 @@ export function subsetOf(halvings, lineage, roots = crowdOf(lineage)) {
   return [ofRoots, within(halvings - ofRoots, lineage.last.look.facing?.type === "ribbon" ? 1 : lineage.fanout >> 6)];
 }
 
-/** @param {Lineage} lineage */
-function crowdOf({ layers: [{ emit, life }] }) {
+/** Roughly how many roots a window has at once. @param {Lineage} lineage */
+export function crowdOf({ layers: [{ emit, life }] }) {
   if (!emit) return 0;
   const timed = (emit.bursts ?? []).map((burst) => burst.count[1]);
   const eachTick = emit.rate[1] / PER_TICK + emit.per_tick[1] / 65536 + (emit.per_distance?.limit ?? 0);

@@ -1,12 +1,30 @@
 // Writes the table that `sim/table.wgsl` reads: rows of four integers that name each other by index.
 
 import { INIT_KINDS, UPDATE_KINDS } from "../timeline/kinds.js";
+import { boundLook, lookTracks, valueAt } from "../timeline/params.js";
 import { TRIGGERS, triggerOf } from "../timeline/program.js";
 import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 
+/** @import { Edition } from '../timeline/history.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Program } from '../timeline/timeline.js' */
 /** @import { Curve, Layer, Look, Module } from '../timeline/types.js' */
+
+/** @typedef {{program: Program, edition: Edition}} Running */
+
+/**
+ * Rows that stay from one tick to the next: a program's, or those in which some editions differ from it.
+ * @typedef {object} Stored
+ * @property {number[]} modules Where each layer's begin.
+ * @property {number[]} layers Each one's row.
+ * @property {number[][]} heads The first row of each lineage's sources.
+ * @property {number} rows How many it takes.
+ * @property {number} round The last restart that used it.
+ * @property {number[][]} values What the edition's own tracks gave its looks.
+ */
+
+/** With this many unused rows more than used ones, all are written anew. */
+const SPARE_ROWS = 4096;
 
 /** In the order of their texture array. */
 export const BUILT_IN_TEXTURES = ["dot", "star", "disc", "ring", "square", "puff"];
@@ -32,11 +50,14 @@ export class Table {
   kept = 0;
   /** @type {boolean[]} */
   changed = [];
-  /** The first row of each lineage's sources. @type {Map<Lineage, number[]>} */
-  heads = new Map();
-  /** @type {Set<Program>} */
-  #programs = new Set();
+  /** @type {WeakMap<Program | Edition, Stored>} */
+  #stored = new WeakMap();
+  /** An edition's own look shares those that no value changes. @type {WeakMap<Curve, number>} */
+  #curves = new WeakMap();
   #programRows = 0;
+  /** How many of those the last restart used, and how many restarts there have been. */
+  #usedRows = 0;
+  #round = 0;
   #ringRows = 0;
 
   /** Has the rings take up so many rows. @param {number} rows */
@@ -53,21 +74,30 @@ export class Table {
   }
 
   #dropPrograms() {
-    this.#programs.clear();
-    this.heads.clear();
+    this.#stored = new WeakMap();
+    this.#curves = new WeakMap();
     this.#programRows = this.#ringRows;
   }
 
-  /** Drops all but the rings and the programs, and has those be the given ones. @param {Program[]} programs */
-  restart(programs) {
-    if (this.#programs.size > 2 * programs.length) this.#dropPrograms();
+  /**
+   * Drops all but the rings and the programs, and has those hold the given editions. It gives each one's `heads`.
+   * @param {Running[]} running @param {number} present
+   */
+  restart(running, present) {
+    if (this.#programRows - this.#ringRows > 2 * this.#usedRows + SPARE_ROWS) this.#dropPrograms();
     this.kept = this.rows = this.#programRows;
-    for (const program of programs.filter((it) => !this.#programs.has(it))) {
-      const layerRows = new Map(program.layers.map((layer) => [layer, this.#layer(layer)]));
-      for (const lineage of program.lineages) this.heads.set(lineage, this.#lineage(lineage, layerRows));
-      this.#programs.add(program);
-    }
+    this.#usedRows = 0;
+    this.#round++;
+    const heads = running.map(({ program, edition }) => {
+      const plain = program.plain ?? program;
+      const usual = this.#program(plain, plain, (index) => plain.values[index]);
+      const values = edition.tracks.size ? lookTracks(program, edition).map((track) => track.at(present)) : [];
+      if (!values.length && program === plain) return usual.heads;
+      const value = (/** @type {number} */ index) => valueAt(program, edition, index, present);
+      return this.#program(values.length ? edition : program, program, value, values, usual).heads;
+    });
     this.#programRows = this.rows;
+    return heads;
   }
 
   /** Appends whole rows, and gives the first one's index. @param {ArrayLike<number>} words */
@@ -80,18 +110,41 @@ export class Table {
     return first;
   }
 
-  /** @param {Layer} layer */
-  #layer(layer) {
-    const { init, update } = layer;
-    const modules = this.push([...this.#modules(init, INIT_KINDS), ...this.#modules(update, UPDATE_KINDS)]);
-    const head = [...layer.life, layer.position_bits, layer.velocity_bits, modules, init.length | (update.length << 8)];
-    return this.push([...head, ...updateList(layer), ...this.#look(layer.look)]);
+  /**
+   * Writes a program unless it is there, but for what it shares with the `usual` one.
+   * @param {Program | Edition} owner @param {Program} program @param {(index: number) => number[]} value
+   * @param {number[][]} values @param {Stored} [usual]
+   */
+  #program(owner, { layers, lineages, bound, plain }, value, values = [], usual) {
+    let stored = this.#stored.get(owner);
+    // A track at rest gives the same list each time.
+    if (!stored || values.some((it, at) => it !== stored?.values[at])) {
+      const first = this.rows;
+      const modules =
+        usual?.modules ??
+        layers.map((it) => this.push([...this.#modules(it.init, INIT_KINDS, bound), ...this.#modules(it.update, UPDATE_KINDS, bound)]));
+      const rows = layers.map((layer, at) => {
+        const { init, update, look, life } = layer;
+        if (usual && !(values.length && look.bindings) && life === (plain?.layers ?? layers)[at].life) return usual.layers[at];
+        const head = [...life, layer.position_bits, layer.velocity_bits, modules[at], init.length | (update.length << 8)];
+        return this.push([...head, ...updateList(layer), ...this.#look(boundLook(look, value))]);
+      });
+      const heads = lineages.map((lineage) => this.#lineage(lineage, rows));
+      this.#stored.set(owner, (stored = { modules, layers: rows, heads, rows: this.rows - first, round: 0, values }));
+    }
+    if (stored.round !== this.#round) this.#usedRows += stored.rows;
+    stored.round = this.#round;
+    return stored;
   }
 
-  /** Writes their own tables, and gives their other rows. @param {Module[]} modules @param {typeof INIT_KINDS} kinds */
-  #modules(modules, kinds) {
-    return modules.flatMap(({ kind, rows, table = [] }) => {
-      const head = [kinds[kind].number, this.push(table.flat()), table.length, 0];
+  /**
+   * Writes their own tables, and gives their other rows.
+   * @param {Module[]} modules @param {typeof INIT_KINDS} kinds @param {Module[]} bound The program's that read values.
+   */
+  #modules(modules, kinds, bound) {
+    return modules.flatMap((module) => {
+      const { kind, rows, table = [] } = module;
+      const head = [kinds[kind].number, this.push(table.flat()), table.length, module.bound ? 4 * bound.indexOf(module) + 1 : 0];
       return head.concat([0, 1, 2, 3].flatMap((row) => rows[row] ?? [0, 0, 0, 0]));
     });
   }
@@ -101,7 +154,12 @@ export class Table {
     const { flipbook, facing, palette = [], summed = [] } = look;
     /** A marked curve adds its two draws, or is a variance. @param {Curve} keys */
     const curve = (keys = [], isMarked = false) => {
-      return (this.push(floatBits(keys.flatMap(([at, to]) => [at, +isMarked, 0, 0, ...to]))) << 9) | keys.length;
+      let row = this.#curves.get(keys);
+      if (row === undefined) {
+        this.#curves.set(keys, (row = this.rows));
+        for (const [at, to] of keys) this.push(floatBits([at, +isMarked, 0, 0, ...to]));
+      }
+      return (row << 9) | keys.length;
     };
     const ranges = [look.size, look.height, look.alpha, look.brightness, look.turning];
     const [size, ...others] = ranges.map((keys, at) => curve(keys, summed[at]));
@@ -124,9 +182,9 @@ export class Table {
     ];
   }
 
-  /** @param {Lineage} lineage @param {Map<Layer, number>} layerRows */
-  #lineage({ layers, links, fanout }, layerRows) {
-    const rows = layers.map((layer) => layerRows.get(layer) ?? 0);
+  /** @param {Lineage} lineage @param {number[]} layerRows */
+  #lineage({ root, layers, links, fanout }, layerRows) {
+    const rows = [layerRows[root], ...links.map((child) => layerRows[child.layer])];
     const first = this.push([rows[0], 0, fanout, 0, 1, 1, 0, 0, 0, 0, 0, 0]);
     let siblings = fanout;
     links.forEach((child, at) => {

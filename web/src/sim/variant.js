@@ -2,10 +2,12 @@
 // differ only in their numbers share a pipeline and a dispatch.
 
 import { UPDATE_KINDS } from "../timeline/kinds.js";
+import { boundModules } from "../timeline/params.js";
 import { has } from "../timeline/program.js";
 import { FACINGS, updateList } from "./table.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
+/** @import { Emit } from '../timeline/types.js' */
 
 /**
  * The shaders' overrides. One that is left out is 0.
@@ -52,10 +54,15 @@ function kindsIn(modules) {
 
 /** @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored */
 export function variantOf(lineage, isPopulation, isPosed, isAnchored) {
-  const variants = variantsByLineage.get(lineage) ?? [];
-  variantsByLineage.set(lineage, variants);
+  const variants = variantsByLineage.get(lineage.original) ?? [];
+  variantsByLineage.set(lineage.original, variants);
   const index = +isPopulation + 2 * +isPosed + 4 * +isAnchored;
   return (variants[index] ??= newVariant(lineage, isPopulation, isPosed, isAnchored));
+}
+
+/** Whether it makes any particles beside a population. @param {Emit} emit */
+export function makesBirths({ rate, burst, per_tick, bursts, per_distance }) {
+  return [rate[1], burst[1], per_tick[1], bursts, per_distance].some(Boolean);
 }
 
 /** Whether a lineage's slots are reborn in the shader. @param {Lineage} lineage */
@@ -76,12 +83,14 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   const updates = layers.flatMap((layer) => layer.update);
   const [UPDATE_LIST_LOW, UPDATE_LIST_HIGH] = updateList(last);
   const MAX_UPDATES = Math.max(...layers.map((layer) => layer.update.length));
+  const IS_BOUND = layers.some((layer) => boundModules(layer).length);
   /** @type {Switches} */
   const kernel = {
     ...occupancy,
     IS_IN_PLACE: true,
     HAS_BIRTHS: true,
     IS_SWEPT: isSwept,
+    IS_BOUND,
     MAX_UPDATES,
     UPDATE_LIST_LOW,
     UPDATE_LIST_HIGH,
@@ -95,10 +104,11 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     kernel["ANCESTOR_KINDS_" + place] = older.reduce((bits, kind) => bits | (1 << used.indexOf(kind)), 0);
   }
   // A sweep has up to 8 legs. Where 16 lanes follow something, each may take its turn while the rest wait, unless they
-  // sweep.
+  // sweep. Where they read values they always may.
   const loops = updates.reduce((sum, { kind }) => sum + UPDATE_KINDS[kind].iterations, 0);
-  const lanes = IS_LOCAL || updates.some((module) => has(module, "ToEmitter") || has(module, "ToTarget")) ? 16 : 1;
-  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (isSwept ? 10 + loops : (1 + loops) * lanes)));
+  const follows = IS_LOCAL || updates.some((module) => has(module, "ToEmitter") || has(module, "ToTarget"));
+  const lanes = IS_BOUND || (follows && !isSwept) ? 16 : 1;
+  const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + loops + 9 * +isSwept + 2 * +IS_BOUND) * lanes));
 
   const { look } = last;
   const IS_RIBBON = look.facing?.type === "ribbon";
@@ -118,7 +128,7 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     material: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     stepCost: updates.reduce(
-      (sum, { kind }) => sum + UPDATE_KINDS[kind].cost,
+      (sum, { kind }) => sum + UPDATE_KINDS[kind].cost + 4 * +IS_BOUND,
       layers.length * (1 + SWEEP_COST * +isSwept),
     ),
     storedTexture: typeof look.texture === "object" ? look.texture.stored : undefined,

@@ -2,7 +2,7 @@
 
 import { NEVER, Track, partitionPoint } from "./track.js";
 
-/** @import { Burst, Handover } from './types.js' */
+/** @import { Burst, Handover, Step } from './types.js' */
 
 /**
  * A stretch of ticks in which an emitter is awake.
@@ -17,18 +17,30 @@ import { NEVER, Track, partitionPoint } from "./track.js";
 /** 1, with the 24 fractional bits of positions, scales and intensities. */
 export const UNIT = 2 ** 24;
 
+/** Values round down as they glide, which keeps a range's ends in order. @param {ConstructorParameters<typeof Track>[0]} wire */
+export function valueTrack(wire) {
+  return new Track(wire, Math.floor);
+}
+
 /** A program, and the births that an emitter has with it. */
 export class Edition {
   /** @type {Window[]} */
   windows = [];
+  /** Of the values that it has changed, by index. Editions with one program share them. @type {Map<number, Track>} */
+  tracks = new Map();
+  /** Whether the server has dropped it. */
+  isOutlived = false;
 
   /**
    * @param {{edits?: number, program: string, windows?: number[][], bursts?: Burst[], handovers?: Handover[],
-   *   veiled_until?: number}} wire
+   *   veiled_until?: number, steps?: Step[]}} wire
    */
-  constructor({ edits = 0, program, windows = [], bursts = [], handovers = [], veiled_until = -NEVER }) {
+  constructor({ edits = 0, program, windows = [], bursts = [], handovers = [], veiled_until = -NEVER, steps = [] }) {
     this.edits = edits;
     this.program = program;
+    this.steps = steps;
+    /** The same for editions with the same steps. */
+    this.stepsKey = steps.length ? JSON.stringify(steps) : "";
     this.bursts = [...bursts];
     this.handovers = [...handovers];
     /** Before this tick the particles of its windows do not exist. */
@@ -60,6 +72,9 @@ export class Edition {
 
 /** One emitter's recent past and announced future. */
 export class EmitterHistory {
+  /** Goes up with each event about it. */
+  changes = 0;
+
   /**
    * @param {any} wire A snapshot's history, or a `created` event.
    * @param {(given: any) => ConstructorParameters<typeof Track>[0]} asTrack
@@ -80,7 +95,12 @@ export class EmitterHistory {
     /** The distance from a camera at which it has faded out, or 0. @type {number} */
     this.visibleWithin = wire.visible_within ?? 0;
     /** Oldest first. */
-    this.editions = [...(wire.replaced ?? []), wire].map((edition) => new Edition(edition));
+    this.editions = /** @type {Edition[]} */ ([]);
+    for (const edition of [...(wire.replaced ?? []), wire]) {
+      // A snapshot lists them by program.
+      const values = "serial" in wire ? new Map(wire.values).get(edition.program) : wire.values;
+      this.begin(new Edition(edition), values, asTrack);
+    }
     this.position = track("position", [0, 0, 0]);
     this.target = track("target", [0, 0, 0]);
     this.rotation = track("rotation", [0, 0, 0, 2 ** 30, 0]);
@@ -94,6 +114,16 @@ export class EmitterHistory {
     return this.editions[this.editions.length - 1];
   }
 
+  /**
+   * Adds an edition, which has these values unless another runs its program.
+   * @param {Edition} edition @param {[number, any][]} values @param {(given: any) => any} asTrack
+   */
+  begin(edition, values = [], asTrack = (start) => ({ start })) {
+    const twin = this.editions.find((it) => it.program === edition.program && !it.isOutlived);
+    edition.tracks = twin?.tracks ?? new Map(values.map(([index, it]) => [index, valueTrack(asTrack(it))]));
+    this.editions.push(edition);
+  }
+
   /** Drops what no tick from this one on depends on. @param {number} tick */
   trim(tick) {
     for (const track of [this.position, this.target, this.rotation, this.scale, this.intensity, this.tint]) {
@@ -101,6 +131,7 @@ export class EmitterHistory {
     }
     for (const edition of this.editions) {
       const { windows, bursts, handovers } = edition;
+      for (const track of edition.tracks.values()) track.trim(tick);
       windows.splice(
         0,
         partitionPoint(windows, (window) => window.until <= tick),

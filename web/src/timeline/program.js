@@ -50,6 +50,10 @@ export class Lineage {
     const isMortal = layers.map((layer) => layer.update.some(canKill));
     this.root = root;
     this.links = links;
+    /** Tells it from the others of its program. */
+    this.path = [root, ...links.map((child, parent) => layers[parent].children.indexOf(child))].join();
+    /** The same in the program without an edition's steps, which has the same shaders. @type {Lineage} */
+    this.original = this;
     /** Each generation's, the root's first. */
     this.layers = layers;
     /** The layer at its end, and that one's index. */

@@ -1,17 +1,23 @@
 // All that particles are computed from: programs, windows, bursts and tracks.
 
-import { Edition, EmitterHistory } from "./history.js";
+import { Edition, EmitterHistory, valueTrack } from "./history.js";
+import { boundModules, withSteps } from "./params.js";
 import { lineagesOf } from "./program.js";
 import { NEVER } from "./track.js";
 
 /** @import { Lineage } from './program.js' */
-/** @import { Layer, Rewrite, Stage } from './types.js' */
+/** @import { Layer, Module, Rewrite, Stage } from './types.js' */
 
 /**
  * @typedef {object} Program
  * @property {Layer[]} layers None, like its lineages, if this version cannot run it.
  * @property {Lineage[]} lineages
  * @property {number} reach Its longest chain of lives, in ticks.
+ * @property {number[][]} values Those of an emitter that gives no parameters.
+ * @property {number} rowValues How many of the first are rows of modules. Looks read the others.
+ * @property {Module[]} bound The modules that read any.
+ * @property {Map<string, Program>} stepped As editions with steps run it.
+ * @property {Program} [plain] What it is that of.
  * @property {number} users
  * @property {string} [problem]
  */
@@ -29,13 +35,15 @@ const STEERED = {
   tinted: "tint",
 };
 
-/** @param {{layers: Layer[]}} wire @returns {Program} */
-export function readProgram({ layers }) {
+/** @param {{layers: Layer[], values?: number[][]}} wire @param {string} [problem] @returns {Program} */
+export function readProgram({ layers, values = [] }, problem) {
   try {
-    const lineages = lineagesOf(layers);
-    return { layers, lineages, reach: Math.max(0, ...lineages.map((it) => it.reach)), users: 0 };
+    const [lineages, bound] = [lineagesOf(layers), layers.flatMap(boundModules)];
+    const reach = Math.max(0, ...lineages.map((it) => it.reach));
+    const rowValues = 2 * bound.flatMap((module) => module.bound).length;
+    return { layers, lineages, reach, values, rowValues, bound, stepped: new Map(), users: 0, problem };
   } catch (error) {
-    return { layers: [], lineages: [], reach: 0, users: 0, problem: /** @type {Error} */ (error).message };
+    return readProgram({ layers: [] }, /** @type {Error} */ (error).message);
   }
 }
 
@@ -65,8 +73,14 @@ export class Timeline {
   }
 
   /** @param {Edition} edition @returns {Program} */
-  programOf({ program }) {
-    return this.programs.get(program) ?? { layers: [], lineages: [], reach: 0, users: 0, problem: "it has no program" };
+  programOf({ program, stepsKey }) {
+    const plain = this.programs.get(program) ?? readProgram({ layers: [] }, "it has no program");
+    return plain.stepped.get(stepsKey) ?? plain;
+  }
+
+  /** Whether it has a program that this version cannot run. */
+  get isIncomplete() {
+    return [...this.programs.values()].some((plain) => [plain, ...plain.stepped.values()].some((it) => it.problem));
   }
 
   /** The longest chain of lives in any of an emitter's editions. @param {EmitterHistory} history */
@@ -77,10 +91,14 @@ export class Timeline {
   /**
    * Takes in one event, and says what has to be computed again. Unknown ones, and those about unknown emitters,
    * are ignored.
-   * @param {any} event @returns {Rewrite | null}
+   * @param {any} event @param awaited A tick whose particles are not to be dropped. @returns {Rewrite | null}
    */
-  apply(event) {
+  apply(event, awaited = NEVER) {
     const { type, emitter, tick } = event;
+    if ((type === "outlived" || type === "forgotten") && tick > awaited) {
+      for (const it of this.emitters.get(emitter)?.editions ?? []) it.isOutlived ||= it.edits === event.edits;
+      return null;
+    }
     if (type === "program") this.#load(event.hash, event.program);
     if (type === "preloaded" && event.program) this.preload.set(event.effect, readProgram(event.program));
     else if (type === "preloaded") this.preload.delete(event.effect);
@@ -102,7 +120,8 @@ export class Timeline {
   /** @param {EmitterHistory} history @param {any} event @returns {number | undefined} The first tick affected. */
   #change(history, event) {
     const { current, editions } = history;
-    const { type, tick, key, windows, burst } = event;
+    const { type, tick, key, windows, burst, index } = event;
+    history.changes++;
     if (Object.hasOwn(STEERED, type)) {
       history[STEERED[type]].push(key);
       // A tint is only drawn with.
@@ -117,7 +136,7 @@ export class Timeline {
         return burst.tick;
       case "edited":
         current.cut(tick);
-        editions.push(new Edition({ edits: current.edits + 1, program: event.program }));
+        history.begin(new Edition({ edits: current.edits + 1, program: event.program, steps: event.steps }), event.values);
         this.#use(history, history.current);
         return tick;
       case "cut":
@@ -125,6 +144,13 @@ export class Timeline {
         return tick;
       case "cleared":
         return (history.cleared = tick);
+      case "tuned": {
+        const { values, rowValues } = this.programOf(current);
+        if (!values[index]) break;
+        if (!current.tracks.has(index)) current.tracks.set(index, valueTrack({ start: values[index] }));
+        current.tracks.get(index)?.push(key);
+        return index < rowValues ? key.tick : undefined;
+      }
       case "faded":
         history.visibleWithin = event.visible_within ?? 0;
         break;
@@ -135,8 +161,8 @@ export class Timeline {
         current.veiledUntil = event.until;
         break;
       case "outlived": {
-        const index = editions.findIndex((edition) => edition.edits === event.edits && edition !== current);
-        if (index >= 0) this.#release(editions.splice(index, 1));
+        const place = editions.findIndex((edition) => edition.edits === event.edits && edition !== current);
+        if (place >= 0) this.#release(editions.splice(place, 1));
         break;
       }
       case "forgotten":
@@ -158,13 +184,24 @@ export class Timeline {
 
   /** @param {EmitterHistory} history @param {Edition} edition */
   #use({ id }, edition) {
-    const program = this.programOf(edition);
+    let program = this.programOf(edition);
+    if (edition.stepsKey && !program.plain && !program.problem) {
+      const plain = program;
+      program = { ...readProgram({ ...plain, layers: withSteps(plain.layers, edition.steps) }), plain };
+      for (const it of program.lineages) it.original = plain.lineages.find(({ path }) => path === it.path) ?? it;
+      plain.stepped.set(edition.stepsKey, program);
+    }
     program.users++;
+    if (program.plain) program.plain.users++;
     if (program.problem) console.warn(`Sparkcast leaves out the emitter "${id}": ${program.problem}`);
   }
 
   /** A program goes with its last user. @param {Edition[]} editions */
   #release(editions) {
-    for (const edition of editions) if (!--this.programOf(edition).users) this.programs.delete(edition.program);
+    for (const edition of editions) {
+      const program = this.programOf(edition);
+      if (program.plain && !--program.users) program.plain.stepped.delete(edition.stepsKey);
+      if (!--(program.plain ?? program).users) this.programs.delete(edition.program);
+    }
   }
 }

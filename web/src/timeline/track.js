@@ -32,15 +32,15 @@ export function partitionPoint(items, test) {
 }
 
 /**
- * The part of a change that a glide has made by a tick, rounded toward zero.
+ * The part of a change that a glide has made by a tick.
  * @param {Leg} leg @param {number} change @param {number} tick
  */
-function glided({ tick: first, glide }, change, tick) {
+function glided({ tick: first, glide }, change, tick, round = Math.trunc) {
   const done = tick - first + 1;
   if (done >= glide) return change;
   // The whole product could pass 2^53.
   const rest = change % glide;
-  return ((change - rest) / glide) * done + Math.trunc((rest * done) / glide);
+  return ((change - rest) / glide) * done + round((rest * done) / glide);
 }
 
 /** Rounded down. @param {number[]} from @param {number[]} to */
@@ -51,13 +51,27 @@ function exactDistance(from, to) {
   return Number(root);
 }
 
+/** The least and the most of each of their numbers. @param {number[][]} points */
+export function hullOf(points) {
+  const [low, high] = [[...points[0]], [...points[0]]];
+  for (const point of points) {
+    for (let at = 0; at < low.length; at++) {
+      low[at] = Math.min(low[at], point[at]);
+      high[at] = Math.max(high[at], point[at]);
+    }
+  }
+  return [low, high];
+}
+
 /** A value and the keys that change it. */
 export class Track {
   /** The first has always been. @type {Leg[]} */
   #legs;
+  #round;
 
-  /** @param {{start: Key['to'], travelled?: number, keys?: number[][]}} wire */
-  constructor({ start, travelled = 0, keys = [] }) {
+  /** @param {{start: Key['to'], travelled?: number, keys?: number[][]}} wire @param round What a glide does. */
+  constructor({ start, travelled = 0, keys = [] }, round = Math.trunc) {
+    this.#round = round;
     let to = [start].flat();
     let tick = 0;
     this.#legs = [{ tick: -NEVER, glide: 0, from: to, to, travelled, length: 0 }];
@@ -76,7 +90,7 @@ export class Track {
   at(tick) {
     const leg = this.#leg(tick);
     if (tick - leg.tick + 1 >= leg.glide) return leg.to;
-    return leg.from.map((from, index) => from + glided(leg, leg.to[index] - from, tick));
+    return leg.from.map((from, index) => from + glided(leg, leg.to[index] - from, tick, this.#round));
   }
 
   /**
@@ -103,6 +117,12 @@ export class Track {
   /** The first number of its start, and of each key before a tick. @param {number} until */
   corners(until) {
     return this.#legs.filter((leg) => leg.tick < until).map((leg) => leg.to[0]);
+  }
+
+  /** Its values at two ticks, and wherever it turns between them. @param {number} first @param {number} last */
+  waypoints(first, last) {
+    const [start, end] = [first, last].map((tick) => partitionPoint(this.#legs, (leg) => leg.tick <= tick));
+    return [this.at(first), ...this.#legs.slice(start, end).map((leg) => leg.from), this.at(last)];
   }
 
   /** The ticks outside which it rests: none if it never moves. */

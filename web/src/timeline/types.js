@@ -27,8 +27,18 @@
 /** @typedef {[number, number]} Span Both ends are included. */
 /** @typedef {{tick: number, glide: number, to: number | number[]}} Key */
 /** @typedef {{tick: number, seed: number, count: number, layer?: number, position?: number[]}} Burst */
-/** @typedef {{kind: string, rows: number[][], table?: number[][]}} Module */
+/** @typedef {{kind: string, rows: number[][], table?: number[][], bound?: [row: number, value: number][]}} Module */
 /** @typedef {[number, number[]][]} Curve */
+
+/**
+ * What an edition has in place of parts of one layer.
+ * @typedef {{layer: number} & Partial<Pick<Layer, 'emit' | 'life' | 'children' | 'radius'>>} Step
+ */
+
+/**
+ * One number of a look is `base`, plus some numbers of values, each by its place among them all and with its weight.
+ * @typedef {[part: keyof Look, place: number, base: number, terms: [place: number, weight: number][]]} Binding
+ */
 
 /**
  * @typedef {object} Emit
@@ -85,6 +95,7 @@
  * @property {boolean} [is_sorted]
  * @property {boolean} [is_srgb]
  * @property {boolean[]} [summed]
+ * @property {Binding[]} [bindings]
  */
 
 /**
@@ -93,6 +104,7 @@
  * @property {Span} life
  * @property {number} position_bits
  * @property {number} velocity_bits
+ * @property {number} [radius]
  * @property {Module[]} init
  * @property {Module[]} update
  * @property {Child[]} children

@@ -13,14 +13,14 @@ export function roundUp(value) {
  * @param {'angle' | 'axis' | string} [subject] Only an axis reaches below zero before its value does.
  * @returns {{min: number, max: number, step: number}}
  */
-export function sliderScale({ minimum = -Infinity, maximum = Infinity, type }, values, subject) {
+export function sliderScale({ minimum = -Infinity, maximum = Infinity, type, spansLimits }, values, subject) {
   const isWhole = [type].flat().includes("integer");
   const largest = Math.max(...values.map(Math.abs));
   let reach = largest ? roundUp(largest * 1.4) : 10;
   if (subject === "angle" && largest <= 360) reach = 360;
   if (subject === "axis") reach = Math.max(reach, 5);
   if (isWhole) reach = Math.max(reach, 10);
-  if (maximum - minimum <= 2) reach = Infinity;
+  if (maximum - minimum <= 2 || (spansLimits && maximum - minimum < Infinity)) reach = Infinity;
   const isSigned = subject === "axis" || reach === Infinity || values.some((it) => it <= 0);
   const [min, max] = [Math.max(minimum, isSigned ? -reach : 0), Math.min(maximum, reach)];
   const step = max > min ? roundUp((max - min) / 400) : 1;

@@ -7,6 +7,7 @@ import { copyAsCurl } from "../ui/clipboard.js";
 import { ask } from "../ui/dialogs.js";
 import { h, keyedList, setChildren, setText, svg } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
+import { ParamsForm } from "./params.js";
 import { fixedObject, RemoteForm, vectorSchema } from "./remote-form.js";
 import { describeTimer, FUTURE, PAST, stripPath } from "./timers.js";
 
@@ -23,6 +24,8 @@ import { describeTimer, FUTURE, PAST, stripPath } from "./timers.js";
  * @property {number} scale
  * @property {number} intensity
  * @property {string} tint
+ * @property {number | null} visible_within
+ * @property {Record<string, unknown>} params
  * @property {boolean} shared
  * @property {Record<string, string>} labels
  */
@@ -34,6 +37,11 @@ const SETUP = fixedObject({
   scale: { description: "Multiplies its lengths.", type: "number", minimum: 0.001, maximum: 1000 },
   intensity: { description: "Multiplies its births.", type: "number", minimum: 0, maximum: 10 },
   tint: { description: "A CSS colour that multiplies that of its particles.", type: "string" },
+  visible_within: {
+    description: "The distance from a camera at which it has faded out. At 0 it never does.",
+    type: "number",
+    minimum: 0,
+  },
   shared: { description: "Whether anyone with a play link can drag it.", type: "boolean" },
 });
 
@@ -48,8 +56,13 @@ function shortId(id) {
 }
 
 /** @param {Emitter} emitter */
-function setupOf({ position, rotation, scale, intensity, tint, shared }) {
-  return { position, rotation, scale, intensity, tint, shared };
+function setupOf({ position, rotation, scale, intensity, tint, visible_within, shared }) {
+  return { position, rotation, scale, intensity, tint, ...(visible_within && { visible_within }), shared };
+}
+
+/** What a slider has as 0 is null in the API. @param {Record<string, any>} patch */
+function withoutZeroDistance(patch) {
+  return patch.visible_within === 0 ? { ...patch, visible_within: null } : patch;
 }
 
 class EmitterRow {
@@ -58,6 +71,8 @@ class EmitterRow {
   #details = h("div");
   /** @type {RemoteForm | undefined} */
   #form;
+  /** @type {ParamsForm | undefined} */
+  #params;
 
   /** @param {Emitter} emitter @param {EmitterList} list */
   constructor(emitter, list) {
@@ -105,9 +120,11 @@ class EmitterRow {
     relabel(this.pause, isPaused ? "play" : "pause", `${isPaused ? "Resume" : "Pause"} ${nameOfEmitter(emitter)}`);
     this.pause.disabled = this.burst.disabled = emitter.state === "expired";
     this.#form = isChosen
-      ? (this.#form ?? new RemoteForm(SETUP, (patch) => call("PATCH", this.path, patch)))
+      ? (this.#form ?? new RemoteForm(SETUP, (patch) => call("PATCH", this.path, withoutZeroDistance(patch))))
       : undefined;
-    this.#form?.show(setupOf(emitter));
+    this.#form?.show({ visible_within: 0, ...setupOf(emitter) });
+    this.#params = isChosen ? (this.#params ?? new ParamsForm(this.path, emitter.effect)) : undefined;
+    this.#params?.show(emitter.params);
     if (isChosen === wasChosen) return;
     const labels = Object.entries(emitter.labels).map(([key, value]) =>
       h("li", { class: "badge" }, `${key}: ${value}`),
@@ -116,6 +133,7 @@ class EmitterRow {
       this.#details,
       isChosen && [
         this.#form?.element,
+        this.#params?.element,
         labels.length > 0 && h("ul", { class: "labels", "aria-label": "Labels" }, labels),
       ],
     );
@@ -133,13 +151,13 @@ class EmitterRow {
 
   #menuItems() {
     const { emitter, path, list } = this;
-    const { effect, position } = emitter;
+    const { effect, position, params } = emitter;
     return [
       !!effect && { label: "Edit its effect", choose: () => (location.hash = `#/effects/${effect}`) },
       !!effect && {
         label: "Copy as curl: start",
         hint: "Its effect, with this setup",
-        choose: () => copyAsCurl("POST", list.path, { effect, ...setupOf(emitter) }),
+        choose: () => copyAsCurl("POST", list.path, { effect, ...setupOf(emitter), ...(Object.keys(params).length > 0 && { params }) }),
       },
       { label: "Copy as curl: move", choose: () => copyAsCurl("PATCH", path, { position, glide: 1 }) },
       { label: "Copy as curl: burst", choose: () => copyAsCurl("POST", `${path}/burst`, BURST) },

@@ -1,6 +1,9 @@
 // A viewer in real Chromium, driven with no client: the tests hand it snapshots, events and ticks.
 
-import { decode, openPage } from "../support/index.js";
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { BACKENDS, decode, openPage, sparkcast } from "../support/index.js";
 
 /** Runs in the page. */
 async function install(backend) {
@@ -52,6 +55,23 @@ export async function openViewer(browser, server, backend) {
   });
   await page.evaluate(install, backend);
   return page;
+}
+
+/** Runs a check on the page of each back end at once. Neither may have logged a complaint. */
+export async function onEach(pages, check) {
+  const one = async (page, index) => {
+    await check(page, BACKENDS[index]);
+    assert.deepEqual(page.problems.splice(0), [], BACKENDS[index]);
+  };
+  const results = await Promise.allSettled(pages.map(one));
+  for (const { reason } of results) if (reason) throw reason;
+}
+
+/** What the native viewer draws. */
+export async function nativePicture(server, scene, tick, { width, height }) {
+  const [url, path] = [`${server.url}/view/${scene}`, join(server.folder, `${scene}.png`)];
+  await sparkcast("view", url, "--headless", "--tick", tick, "--size", `${width}x${height}`, "--out", path);
+  return decode(await readFile(path));
 }
 
 /** What `picture` draws there, decoded. */

@@ -72,6 +72,52 @@ export const STEERING = [
   ["DELETE /emitters/b?particles=clear"],
 ];
 
+/** Parameters of every kind: in modules, in looks, in births, and one that takes another program. */
+export function tunable(rate) {
+  const param = (name) => ({ param: name });
+  const limited = (usual, min, max) => ({ default: usual, min, max });
+  const update = [
+    { type: "gravity", acceleration: [0, param("push")] },
+    { type: "orbit", speed: param("whirl") },
+  ];
+  const init = [{ type: "velocity_2d", speed: param("speed") }];
+  const look = { size: param("size"), color: { from: param("color"), to: "#20f" }, spin: param("whirl") };
+  return {
+    params: {
+      push: limited(-2, -20, 20),
+      whirl: limited(30, -200, 200),
+      speed: limited([1, 2], 0, 9),
+      rate: limited(rate, 0, 1000),
+      life: limited(0.6, 0.1, 1),
+      count: limited(1, 0, 4),
+      size: limited([0.2, 0.3], 0, 2),
+      color: { default: "orange" },
+      texture: { default: "square" },
+    },
+    layers: [
+      {
+        emit: { rate: param("rate") },
+        life: param("life"),
+        init,
+        update,
+        look: { ...look, texture: param("texture") },
+        on_death: [{ layer: "child", count: param("count"), inherit_color: true }],
+      },
+      { name: "child", life: 0.3, init, update, look: { size: 0.2 } },
+    ],
+  };
+}
+
+/** Patches for that. Values jump, glide and are interrupted, across editions that share a program and that do not. */
+export const TUNING = [
+  { params: { push: 7.3, speed: [0.3, 5] }, glide: 0.7 },
+  { params: { push: -11, whirl: -170, color: "#0f8" }, glide: 0.3 },
+  { params: { life: 0.4, count: 2, speed: 3 }, glide: 0.4 },
+  { params: { texture: "disc", whirl: 90 } },
+  { params: { texture: null, push: 3 }, visible_within: 9, glide: 0.2 },
+  { params: { size: [0.5, 0.9], color: "#f28", speed: [2, 4] }, glide: 2 },
+];
+
 /** Four frames of other colours, none of them symmetric, and fading toward the right. */
 export function flipbook() {
   const picture = new PNG({ width: 48, height: 40 });

@@ -4,6 +4,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { SIMULATION } from "../../src/client/address.js";
 import { Timeline } from "../../src/timeline/timeline.js";
+import { TUNING, tunable } from "../engine/scenes.js";
 import { eventually } from "./browser.js";
 import { startServer } from "./server.js";
 import { birthsDuring, VECTORS } from "./vectors.js";
@@ -139,4 +140,19 @@ async function recordEvents() {
   early.save("events");
 }
 
-await Promise.all([recordEmission(), recordChildren(), recordEvents()]).finally(() => server.close());
+async function recordParams() {
+  const emitter = "/v1/scenes/params/emitters/tuned";
+  await server.call("PUT /v1/scenes/params", { audit: 0 });
+  const early = await listen("params");
+  await server.call(`PUT ${emitter}`, { effect: tunable(10), params: { rate: 25, push: 1.5, color: "teal" } });
+  for (const patch of TUNING) {
+    await early.expectIn(12);
+    await server.call(`PATCH ${emitter}`, patch);
+  }
+  const late = await listen("params");
+  await Promise.all([early.expectIn(20), late.expectIn(20)]);
+  early.save("params");
+  late.save("params-late-join");
+}
+
+await Promise.all([recordEmission(), recordChildren(), recordEvents(), recordParams()]).finally(() => server.close());
