@@ -12,8 +12,10 @@ use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
 const MAX_LAYERS: usize = 32;
 /// The most points, segments and keys in a program, which every viewer is sent.
 const MAX_BULK: usize = 1 << 15;
+/// Of the 30 that its own scales would give it. A layer with fewer left would move in visible jerks.
+const MAX_BITS_LOST: u32 = 14;
 
-/// No layer's scales are finer than those in `finest`, if it has them.
+/// No layer's scales are finer than those in `finest`, unless those are far too coarse for it.
 pub(crate) fn program(
     layers: &Node,
     textures: &Textures,
@@ -126,6 +128,8 @@ fn radii(drafts: &[LayerDraft], order: &[usize]) -> Vec<Option<f64>> {
 fn pick_scales(drafts: &[LayerDraft], order: &[usize], finest: &[Scales]) -> Result<Vec<Scales>> {
     // The bound on flings is so loose that it is no reason to refuse a layer. They get the room that there is.
     let [plain, flung] = [false, true].map(|with_flings| extents(drafts, order, with_flings));
+    let is_child =
+        |index| drafts.iter().flat_map(|it| &it.timing.children).any(|it| it.layer == index);
     let mut scales = finest.to_vec();
     scales.resize(drafts.len(), Scales::FINEST);
     for &index in order {
@@ -139,7 +143,11 @@ fn pick_scales(drafts: &[LayerDraft], order: &[usize], finest: &[Scales]) -> Res
         let Extent { distance, speed } = flung[index];
         let extent =
             Extent { distance: distance.min(MAX_DISTANCE), speed: speed.min(MAX_DISTANCE) };
-        let own = scales[index].fitting(extent);
+        let (shared, alone) = (scales[index].fitting(extent), Scales::FINEST.fitting(extent));
+        let is_too_coarse = finest
+            .get(index)
+            .is_some_and(|it| it.position_bits + MAX_BITS_LOST < alone.position_bits);
+        let own = if is_too_coarse && !is_child(index) { alone } else { shared };
         scales[index] = own;
         for child in &draft.timing.children {
             // Handing down then only ever shifts right.

@@ -71,6 +71,11 @@ impl Compiled {
         })
     }
 
+    /// About how long it takes to compile, in rows of a table.
+    pub fn weight(&self) -> usize {
+        self.program.bulk() + 100 * self.program.layers.len()
+    }
+
     pub(crate) fn new(root: &Node, overrides: &Overrides, textures: &Textures) -> Result<Compiled> {
         // The version comes first: a newer file's keys are not mistakes.
         if let Some(version) = root.any_object()?.get("version")?
@@ -87,7 +92,12 @@ impl Compiled {
         // Numbers that no shared program can hold are compiled in, and the colours are still data.
         let shared =
             [true, false].into_iter().filter(|_| !params.is_empty()).find_map(|with_numbers| {
-                let template = Arc::new(template::derive(root, &params, textures, with_numbers)?);
+                let template = Arc::new(template::derive(
+                    root,
+                    &params,
+                    textures,
+                    (with_numbers, plain.weight()),
+                )?);
                 Compiled::fitted((template.hash(), template), &params, overrides, textures, "")
                     .ok()?
             });

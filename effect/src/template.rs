@@ -14,17 +14,19 @@ use crate::scales::Scales;
 use crate::tuning::{fit, quantum, value_of};
 use crate::{Textures, compile, is_transparent};
 
-/// Each takes a few compilations. Any more are compiled in.
+/// Each takes a few compilations, so a large effect has fewer. Any more are compiled in.
 const MAX_DATA: usize = 64;
+/// The most of them times the effect's [weight](crate::Compiled::weight).
+const MAX_WORK: usize = 100_000;
 
 /// Values for the parameters that are data.
 type Trial<'a> = BTreeMap<&'a str, Json>;
 
 /// What a colour is while its program is compiled: unlike any other, so that no keys merge.
-pub(crate) fn stand_in(name: &str, lift: u32) -> Json {
+pub(crate) fn stand_in(name: &str, lift: i32) -> Json {
     let hash = name.bytes().fold(0u32, |hash, byte| hash.wrapping_mul(31) ^ u32::from(byte));
     let bytes = hash.wrapping_mul(0x9e37_79b9) & 0x1f1f_1f1f;
-    json!(format!("#{:08x}", 0x5364_7586 + bytes + lift * 0x0101_0101))
+    json!(format!("#{:08x}", (0x5364_7586 + bytes).wrapping_add_signed(lift * 0x0101_0101)))
 }
 
 /// Whether a parameter's value is a colour that can be data.
@@ -66,6 +68,11 @@ pub(crate) fn numbers(look: &Look) -> Vec<(Part, usize, f64)> {
         all.extend((0..).map_while(number));
     }
     all
+}
+
+fn colors(program: &Program) -> Vec<f64> {
+    let all = program.layers.iter().flat_map(|layer| numbers(&layer.look));
+    all.filter(|it| it.0.is_color()).map(|it| it.2).collect()
 }
 
 struct Prober<'a> {
@@ -144,12 +151,25 @@ impl<'a> Prober<'a> {
         };
         let Some(from) = trial[name].as_f64() else {
             let lanes = Vec::from_iter((0..4).map(|lane| (lane, 64.0 * 257.0)));
-            return Some(vec![respond(stand_in(name, 64), lanes)?]);
+            let lifted = respond(stand_in(name, 64), lanes)?;
+            let [from, to] = [base, &lifted.program].map(colors);
+            // An easing may push it against a limit, which no weight can follow.
+            let is_straight = [-82, 90].into_iter().all(|lift| {
+                let expected = from
+                    .iter()
+                    .zip(&to)
+                    .map(|(a, b)| (a + (b - a) * f64::from(lift) / 64.0).clamp(0.0, 1.0));
+                let found = respond(stand_in(name, lift), Vec::new()).map(|it| colors(&it.program));
+                found.is_some_and(|it| expected.zip(it).all(|(a, b)| (a - b).abs() < 1e-3))
+            });
+            return is_straight.then(|| vec![lifted]);
         };
         let way = |to: f64| (to - from) / quantum(self.declaration(name));
         let mut others = self.inside(name).into_iter().filter(|&it| it != from);
         let (to, both) =
             others.find_map(|to| Some((to, respond(json!(to), vec![(0, way(to))])?)))?;
+        // It would change the weights of the colours.
+        (colors(&both.program) == colors(base)).then_some(())?;
         // Where it can be a range, its ends are told apart.
         let ends = [(json!([from.min(to), from.max(to)]), usize::from(to > from))];
         let one = ends.into_iter().find_map(|(range, end)| respond(range, vec![(end, way(to))]));
@@ -239,13 +259,17 @@ pub(crate) fn derive(
     root: &Node,
     params: &Params,
     textures: &Textures,
-    with_numbers: bool,
+    (with_numbers, weight): (bool, usize),
 ) -> Option<Program> {
     let mut prober = Prober { root, params, textures, scales: Vec::new() };
     let may_be_data =
         |name: &&str| is_color(&params[name]) || with_numbers && prober.limits(name).is_some();
-    let mut names: BTreeSet<_> =
-        params.keys().copied().filter(may_be_data).take(MAX_DATA).collect();
+    let mut names: BTreeSet<_> = params
+        .keys()
+        .copied()
+        .filter(may_be_data)
+        .take((MAX_WORK / weight).min(MAX_DATA))
+        .collect();
     // Each round leaves out those that have turned out to be no data.
     let (trial, mut template, moved) = loop {
         let (mut trial, before) = (Trial::new(), names.len());

@@ -168,6 +168,11 @@ pub enum Part {
 }
 
 impl Part {
+    /// Whether its numbers are channels, from 0 to 1.
+    pub fn is_color(self) -> bool {
+        matches!(self, Part::Color | Part::OtherColor | Part::Palette)
+    }
+
     /// In any order.
     #[rustfmt::skip]
     pub const ALL: [Part; 13] = {
@@ -213,9 +218,8 @@ impl Look {
         for Binding(part, place, base, terms) in self.bindings.iter() {
             let term = |&(at, weight): &(usize, f64)| value(at / 4).0[at % 4] as f64 * weight;
             let sum = (base + terms.iter().map(term).sum::<f64>()) as f32;
-            let is_color = matches!(part, Part::Color | Part::OtherColor | Part::Palette);
             if let Some(number) = look.to_mut().number_mut(*part, *place) {
-                *number = if is_color { sum.clamp(0.0, 1.0) } else { sum };
+                *number = if part.is_color() { sum.clamp(0.0, 1.0) } else { sum };
             }
         }
         look

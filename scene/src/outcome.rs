@@ -60,6 +60,9 @@ pub enum Refusal {
     /// A trigger may fire again after so many ticks.
     #[error("the trigger can fire again in {:.2} s", *.0 as f64 / TICKS_PER_SECOND as f64)]
     Cooling(i64),
+    /// A player may change parameters again after so many ticks.
+    #[error("this effect is slow to compile; change parameters again in {:.2} s", *.0 as f64 / TICKS_PER_SECOND as f64)]
+    Resting(i64),
     /// The command at this index kept those that came together with it from being applied.
     #[error("{1}")]
     Part(usize, Box<Refusal>),

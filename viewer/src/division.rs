@@ -12,6 +12,7 @@ use sparkcast_sim::subset::crowd;
 use sparkcast_sim::visibility::{Extent, Frustum};
 
 use crate::Gpu;
+use crate::simulation::LONGEST_STRIDE;
 
 /// An emitter is kept for this many ticks after a camera last saw it, since cameras turn back.
 const LINGER: i64 = 30;
@@ -58,6 +59,8 @@ enum Place {
     /// It has no particles.
     Nowhere,
     Skipped,
+    /// For its turn to be caught up.
+    Waiting,
     Cpu,
     Gpu,
 }
@@ -68,6 +71,8 @@ struct Survey {
     /// About the most that it has at once.
     particles: u64,
     steps: u64,
+    /// The ticks after which its first particles that matter were born, and had lived a whole life.
+    youth: (Tick, Tick),
     last_death: Tick,
     extent: Extent,
     is_sorted: bool,
@@ -91,6 +96,8 @@ pub(crate) struct Places {
     pub gpu: Vec<EmitterSerial>,
     /// About the most that the CPU has.
     pub cpu_particles: u64,
+    /// Whether any are left for a later frame.
+    pub is_behind: bool,
 }
 
 impl Places {
@@ -146,17 +153,35 @@ impl Survey {
             false if has_moved || bursts > 0 || !history.replaced.is_empty() => tick + STALE,
             false => Tick::NEVER,
         };
+        let windows = history
+            .editions()
+            .flat_map(|it| it.windows.during(&(tick - reach..Tick::NEVER)).next());
+        let fired = history
+            .editions()
+            .flat_map(|it| &it.bursts)
+            .map(|it| it.tick)
+            .filter(|&it| it > tick - reach);
+        let first = windows.map(|it| it.from).chain(fired).fold(Tick::NEVER, Tick::min);
         let last_death =
             history.editions().map(|it| timeline.last_death(it)).fold(Tick::DAWN, Tick::max);
         Survey {
             particles,
             steps: particles.saturating_mul(reach as u64) / 2,
+            youth: (first, first + reach.max(1)),
             last_death: last_death.min(history.cleared.unwrap_or(Tick::NEVER)),
             extent: Extent::of(timeline, history, tick),
             is_sorted: editions().flat_map(|it| &it.program.layers).any(|it| it.look.is_sorted),
             is_ready: false,
             until,
         }
+    }
+
+    /// About how many steps a join on a tick takes.
+    fn steps_by(&self, tick: Tick) -> u64 {
+        let (first, grown) = self.youth;
+        // What was born since the last frame is no catching up.
+        let age = if tick - first > LONGEST_STRIDE { tick.min(grown) - first } else { 0 };
+        self.steps * age as u64 / (grown - first) as u64
     }
 
     fn is_seen(
@@ -209,11 +234,12 @@ impl Division {
         is_missing
     }
 
-    /// `is_ready` has an edition's shaders compiled, and says whether they are.
+    /// `is_ready` has an edition's shaders compiled, and says whether they are. Once the CPU has
+    /// `allowance` steps to catch up on, more emitters wait for a later frame.
     pub fn divide(
         &mut self,
         (timeline, present): (&Timeline, Tick),
-        (anchors, shares): (&Anchors, Shares),
+        (anchors, shares, mut allowance): (&Anchors, Shares, u64),
         mut is_ready: impl FnMut(Running) -> bool,
     ) -> Places {
         let mut places = Places::default();
@@ -236,7 +262,8 @@ impl Division {
             }
             let is_hidden = entry.seen < self.drawn.0.min(present) - LINGER;
             // The GPU keeps what it has, unless that would make a frame wait.
-            let is_small = survey.particles <= shares.small && entry.place != Place::Gpu;
+            let is_small =
+                (survey.particles <= shares.small || survey.is_sorted) && entry.place != Place::Gpu;
             entry.place = if survey.last_death <= present {
                 Place::Nowhere
             } else if is_hidden && survey.steps <= MAX_SKIPPED_STEPS {
@@ -248,7 +275,15 @@ impl Division {
                 }
                 let fits = survey.steps <= MAX_CPU_STEPS
                     && places.cpu_particles + survey.particles <= shares.total;
-                if fits && (is_small || !survey.is_ready) { Place::Cpu } else { Place::Gpu }
+                let owed = if entry.place == Place::Cpu { 0 } else { survey.steps_by(present) };
+                if !fits || !is_small && survey.is_ready {
+                    Place::Gpu
+                } else if owed > 0 && allowance == 0 {
+                    Place::Waiting
+                } else {
+                    allowance = allowance.saturating_sub(owed);
+                    Place::Cpu
+                }
             };
             places.cpu_particles += if entry.place == Place::Cpu { survey.particles } else { 0 };
             all.push((history.serial, entry));
@@ -259,6 +294,7 @@ impl Division {
         for (serial, entry) in &all {
             match entry.place {
                 Place::Nowhere => {}
+                Place::Waiting => places.is_behind = true,
                 Place::Skipped => places.skipped.push(*serial),
                 Place::Cpu if !(sorts_on_gpu && is_sorted(entry)) => places.cpu.push(*serial),
                 Place::Cpu | Place::Gpu => places.gpu.push(*serial),

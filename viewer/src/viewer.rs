@@ -205,7 +205,7 @@ impl Viewer {
 
     /// Whether the last [`advance`](Self::advance) left particles for a later one.
     pub fn is_catching_up(&self) -> bool {
-        self.simulation.plan.is_behind
+        self.simulation.plan.is_behind || self.simulation.places.is_behind
     }
 
     /// How many slots the last [`advance`](Self::advance) worked on.
@@ -241,6 +241,7 @@ impl Viewer {
     fn simulate(&mut self, tick: Tick) -> Result<(), Error> {
         let Viewer { gpu, timeline, simulation, renderer, .. } = self;
         let (shares, anchors) = (Shares::of(gpu), std::mem::take(&mut simulation.anchors));
+        let allowance = simulation.allowance;
         let is_ready = |Running { history, program, lineages, .. }: Running| {
             !gpu.compiles_aside || {
                 let is_posed = history.pose_motion().is_some() || history.destination().has_pose();
@@ -251,7 +252,8 @@ impl Viewer {
                 renderer.as_mut().is_none_or(|it| it.request(&materials)) && is_ready
             }
         };
-        let places = self.division.divide((timeline, tick), (&anchors, shares), is_ready);
+        let places =
+            self.division.divide((timeline, tick), (&anchors, shares, allowance), is_ready);
         simulation.anchors = anchors;
         simulation.place(places);
         simulation.advance(timeline, tick)

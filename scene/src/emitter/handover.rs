@@ -13,6 +13,14 @@ pub(super) fn handovers(
         let part = layer.emit.as_ref()?.part_of(window).filter(|part| part.elapsed > 0)?;
         let unbroken = Stint::before(&part, index, layer)?;
         let stints = stints(timeline, history, &layer.name, window).unwrap_or_default();
+        // With too many it starts afresh, since an overlap shows less than a gap. But a slider makes one on
+        // every tick, and overlaps would multiply the population.
+        let is_step =
+            history.replaced.last().is_some_and(|it| it.program == history.current.program);
+        let stints = match stints.len() > Handover::MAX_STINTS {
+            true => Vec::from_iter(is_step.then_some(unbroken)),
+            false => stints,
+        };
         (stints != [unbroken]).then_some(Handover { from: window.from, layer: index, stints })
     };
     program.layers.iter().enumerate().filter_map(handover).collect()
@@ -41,6 +49,5 @@ fn stints(
     stints.push(last);
     let longest_left = |left: i64, it: &Stint| (left - it.ticks).max(it.longest()) - it.idle;
     let is_any_left = stints.iter().fold(0, longest_left) >= 0;
-    // Starting afresh overlaps the particles that are left, which shows less than a gap would.
-    (is_any_left && stints.len() <= Handover::MAX_STINTS).then_some(stints)
+    is_any_left.then_some(stints)
 }

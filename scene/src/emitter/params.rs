@@ -38,11 +38,8 @@ impl Emitter {
         declared.into_iter().flatten().map(value).collect()
     }
 
-    /// Itself after an update, if that has parameters.
-    pub fn retuned(&self, update: &Update) -> Result<Option<Retuned>, Refusal> {
-        if !update.retunes() {
-            return Ok(None);
-        }
+    /// Itself with an update's parameters.
+    pub fn retuned(&self, update: &Update) -> Result<Retuned, Refusal> {
         let (before, mut textures) = (self.given(), self.compiled.textures());
         textures.0.extend(update.textures.clone());
         let (old, mut after) = (before["params"].as_object(), before.clone());
@@ -53,7 +50,7 @@ impl Emitter {
             let compiled = self.compiled.retune(&before, &after, &textures, "")?.into();
             Ok(Retuned { compiled, overrides })
         });
-        retuned.map(Some).map_err(|error| match error.pointer.starts_with("/params") {
+        retuned.map_err(|error| match error.pointer.starts_with("/params") {
             true => Refusal::Invalid(error),
             false => {
                 Refusal::Invalid(FieldError::new("/params", format!("in the effect, {error}")))

@@ -81,7 +81,7 @@ impl From<&Refusal> for Reason {
             Refusal::KeyReused => (Kind::KeyReused, None),
             Refusal::NotOwned(_) => (Kind::Forbidden, None),
             Refusal::Running(_) => (Kind::InUse, None),
-            Refusal::Cooling(_) => (Kind::TooFast, None),
+            Refusal::Cooling(_) | Refusal::Resting(_) => (Kind::TooFast, None),
             Refusal::Outdated => (Kind::Unavailable, None),
             Refusal::Part(_, refusal) => return refusal.as_ref().into(),
             Refusal::OverBudget { what, .. } | Refusal::OverQuota { what, .. } => {
@@ -103,7 +103,9 @@ impl Refusal {
     /// The seconds after which it is worth asking again.
     pub fn retry_after(&self) -> u64 {
         match self {
-            Refusal::Cooling(ticks) => ticks.unsigned_abs().div_ceil(TICKS_PER_SECOND as u64),
+            Refusal::Cooling(ticks) | Refusal::Resting(ticks) => {
+                ticks.unsigned_abs().div_ceil(TICKS_PER_SECOND as u64)
+            }
             Refusal::Part(_, refusal) => refusal.retry_after(),
             _ => 1,
         }

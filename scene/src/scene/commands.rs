@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND};
+use sparkcast_effect::Compiled;
+use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick};
 
 use super::{Existence, Preload, Scene};
 use crate::budget::{Cost, within};
@@ -11,7 +12,7 @@ use crate::quota::Share;
 use crate::usage::Usage;
 use crate::{
     Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
-    snapshot_size,
+    Update, snapshot_size,
 };
 
 /// Whose command it is, if it is a player's.
@@ -197,7 +198,9 @@ impl Scene {
         let action = if self.settings.stage.y_down { action.flipped() } else { action };
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             let retuned = match &action {
-                Action::Update(update) => emitter.retuned(update)?,
+                Action::Update(update) if update.retunes() => {
+                    Some(retune(emitter, update, player, (&mut self.cooldowns, self.open))?)
+                }
                 _ => None,
             };
             let mut textures = BTreeMap::new();
@@ -286,6 +289,32 @@ impl Scene {
         }
         self.attend(serial);
     }
+}
+
+/// The scene stands still while it compiles, so a player has to rest after a heavy effect.
+fn retune(
+    emitter: &Emitter,
+    update: &Update,
+    player: Player,
+    (cooldowns, open): (&mut BTreeMap<String, Tick>, Tick),
+) -> Result<Retuned, Refusal> {
+    /// A few milliseconds of work.
+    const WEIGHT_A_TICK: usize = 5000;
+    // No trigger's name has a space.
+    let key = player.map(|name| format!("params {name}"));
+    if let Some(&until) = key.as_ref().and_then(|it| cooldowns.get(it)).filter(|&&it| it > open) {
+        return Err(Refusal::Resting(until - open));
+    }
+    let retuned = emitter.retuned(update)?;
+    let Compiled { hash, template, .. } = &*retuned.compiled;
+    let origin = template.origin.as_ref().filter(|_| *hash != emitter.compiled.hash);
+    let compilations = origin.map_or(1, |it| 3 + 6 * it.data.len());
+    let ticks = compilations * retuned.compiled.weight() / WEIGHT_A_TICK;
+    if let Some(key) = key.filter(|_| ticks > 0) {
+        cooldowns.retain(|_, until| *until > open);
+        cooldowns.insert(key, open + ticks as i64);
+    }
+    Ok(retuned)
 }
 
 fn may_change(player: Player, emitter: &Emitter) -> bool {

@@ -5,7 +5,7 @@ use sparkcast_effect::{Effect, Overrides, Textures, gallery};
 use sparkcast_json::Node;
 use sparkcast_protocol::Event;
 use sparkcast_scene::requests::emitters;
-use sparkcast_scene::{EmitterSpec, Refusal, Scene};
+use sparkcast_scene::{Command, EmitterSpec, Refusal, Scene, Update};
 
 use crate::support::*;
 
@@ -259,4 +259,63 @@ fn a_snapshot_stays_within_the_bytes_that_are_set_aside_however_parameters_chang
             assert!(bytes > 3000 && bytes < rig.scene.snapshot_bytes(), "{bytes} at {tick}");
         }
     }
+}
+
+#[test]
+fn values_that_no_shared_program_gets_right_are_compiled_in() {
+    let look = |color| {
+        let params =
+            json!({ "a": { "default": "red" }, "n": { "default": 0.5, "min": 0, "max": 1 } });
+        effect(
+            json!({ "params": params, "layers": [{ "emit": { "rate": 60 }, "life": 0.2, "look": { "color": color } }] }),
+        )
+    };
+    for share in [json!(1.6), json!({ "param": "n" })] {
+        let eased = look(
+            json!({ "from": "black", "to": { "param": "a" }, "ease": [[0, 0], [0.7, share], [1, 1]] }),
+        );
+        assert_as_written(&eased, json!({ "a": "#303030", "n": 0.1 }));
+    }
+    let wide = effect(json!({
+        "params": { "g": { "default": 0.5, "min": -1000, "max": 1000 }, "life": { "default": 1, "min": 0, "max": 600 } },
+        "layers": [{
+            "emit": { "rate": 60 }, "life": { "param": "life" }, "init": [{ "type": "velocity_2d", "speed": 2 }],
+            "update": [{ "type": "gravity", "acceleration": [0, { "param": "g" }] }],
+        }],
+    }));
+    assert_as_written(&wide, json!({}));
+}
+
+#[test]
+fn a_population_keeps_its_size_under_a_slider() {
+    let mut rig = Rig::playing(&effect(json!({
+        "params": { "n": { "default": 50, "min": 0, "max": 99 } },
+        "layers": [{ "emit": { "population": { "param": "n" } }, "life": [1, 2] }],
+    })));
+    for tick in 30..400 {
+        patch(rig.go(tick), json!({ "params": { "n": 50 + tick % 2 } })).unwrap();
+        let count = rig.tally().particles;
+        assert!((45..=56).contains(&count), "{count} at {tick}");
+    }
+}
+
+#[test]
+fn a_player_rests_after_a_change_that_is_slow_to_compile() {
+    let layer = json!({ "emit": { "rate": 1 }, "life": 1, "look": { "size": { "param": "free" }, "color": { "param": "color" } } });
+    let heavy = effect(
+        json!({ "params": { "free": { "default": 1 }, "color": { "default": "red" } }, "layers": vec![layer; 32] }),
+    );
+    let mut rig = Rig::playing(built_in("hit"));
+    let as_ann = |command| Command::As("ann".into(), Box::new(command));
+    rig.submit(as_ann(Command::Create(id("own"), Box::new(spec(&heavy))))).unwrap();
+    let mut change = |tick, params: Value| {
+        let update = Update { params: params.as_object().unwrap().clone(), ..Update::default() };
+        rig.go(tick).submit(as_ann(Command::Change(id("own"), update.into()))).map(drop)
+    };
+    assert_eq!(
+        [change(1, json!({ "color": "blue" })), change(1, json!({ "free": 2 }))],
+        [Ok(()), Ok(())]
+    );
+    assert!(matches!(change(2, json!({ "free": 3 })), Err(Refusal::Resting(_))));
+    assert_eq!(change(9, json!({ "free": 3 })), Ok(()));
 }

@@ -170,3 +170,17 @@ fn no_particle_of_a_random_effect_leaves_its_emitters_extent() {
     }
     assert!(particles > 50_000 && hidden > 1000, "{particles} {hidden}");
 }
+
+#[test]
+fn a_limited_join_is_spread_over_frames_and_holds_up_no_new_emitter() {
+    let (mut scene, torch) = (LocalScene::default(), torch(2.0));
+    (0..9).for_each(|_| spawn(&mut scene, &torch, json!({})));
+    spawn(&mut scene, &torch, json!({ "start_in": 3 }));
+    let (mut viewer, timeline) = (Viewer::new(&GPU), scene.seek(Tick(180)));
+    viewer.limit_catch_up(Some(40_000));
+    let mut viewer = joined(viewer, timeline, Tick(180));
+    assert!(viewer.is_catching_up() && viewer.places() == [0, 4, 0]);
+    (181..183).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
+    assert!(!viewer.is_catching_up());
+    assert_eq!(viewer.tally().unwrap(), sparkcast_sim::tally(timeline, Tick(182)));
+}
