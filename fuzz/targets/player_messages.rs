@@ -3,8 +3,8 @@
 #![no_main]
 
 use serde_json::Value;
-use sparkcast_json::{Node, Result};
 use sparkcast_effect::{Effect, Textures, gallery};
+use sparkcast_json::{Node, Result};
 use sparkcast_protocol::{ClientMessage, Tick};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
 use sparkcast_scene::{Command, LocalScene};
