@@ -13,6 +13,7 @@ use crate::emitter_flags::EmitterFlags;
 use crate::{effect_file, import_flags, recording_file};
 
 pub enum Footage {
+    #[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "only pictures need the file"))]
     Effect(EffectFile, Box<EmitterSpec>),
     Recording(Recording),
 }
