@@ -182,9 +182,12 @@ pub fn rendered(effect: &str, seed: u32, ticks: i64) -> (u64, String) {
 /// Makes a process's wall clock read this many seconds later than it is.
 pub fn with_clock_moved(command: &mut Command, seconds: i64) -> &mut Command {
     // The wrapper would stand between a test and the process that it kills.
-    let wrapper =
-        Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
-    let library = String::from_utf8(wrapper.expect("faketime is not installed").stdout).unwrap();
+    let ask =
+        || Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
+    // It fails if a killed server that had the same process id left its semaphore behind.
+    let mut answers = (0..100).map(|_| ask().expect("faketime is not installed"));
+    let answer = answers.find(|it| it.status.success()).expect("faketime does not run");
+    let library = String::from_utf8(answer.stdout).unwrap();
     command.env("LD_PRELOAD", library.trim()).env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
     command.env("FAKETIME", format!("{seconds:+}"))
 }
