@@ -22,7 +22,9 @@ fn next_verdict(follower: &mut Follower, viewer: &mut Viewer) -> ClientEvent {
     let (started, mut verdict) = (Instant::now(), None);
     loop {
         let moment = follower.update(viewer, |event| {
-            if matches!(event, ClientEvent::InSync(_) | ClientEvent::Desync { .. }) {
+            // A slow frame may bring several, and the server tells only of the first failure.
+            let has_failed = matches!(verdict, Some(ClientEvent::Desync { .. }));
+            if !has_failed && matches!(event, ClientEvent::InSync(_) | ClientEvent::Desync { .. }) {
                 verdict = Some(event);
             }
         });
