@@ -30,7 +30,7 @@ fn sample_level(uv: vec3f, cell: vec4f, size: vec2f, level: f32) -> vec4f {
     if HAS_PICTURE {
         return textureSampleLevel(picture, texture_sampler, place, level);
     }
-    return textureSampleLevel(built_in, texture_sampler, place, u32(uv.z), level);
+    return textureSampleLevel(built_in, texture_sampler, place, u32(uv.z), level).rrrr;
 }
 
 // A sampler would mix in the cells around, so the levels are chosen and blended here.
@@ -54,7 +54,7 @@ fn shade(light: vec4f, uv: vec3f, cell: vec4f) -> vec4f {
     } else if HAS_PICTURE {
         texel = textureSample(picture, texture_sampler, uv.xy);
     } else {
-        texel = textureSample(built_in, texture_sampler, uv.xy, u32(uv.z));
+        texel = textureSample(built_in, texture_sampler, uv.xy, u32(uv.z)).rrrr;
     }
     if IS_SRGB {
         // A texture holds light, which is multiplied by its alpha unless it came that way.

@@ -36,9 +36,9 @@ var<private> edges: vec4f;
 // The texels at the middle, an edge and a corner.
 fn load_shape(texture_layer: u32) -> vec3f {
     return vec3f(
-        textureLoad(smallest_level, vec2(1, 1), texture_layer, 5).a,
-        textureLoad(smallest_level, vec2(1, 0), texture_layer, 5).a,
-        textureLoad(smallest_level, vec2(0, 0), texture_layer, 5).a,
+        textureLoad(smallest_level, vec2(1, 1), texture_layer, 5).r,
+        textureLoad(smallest_level, vec2(1, 0), texture_layer, 5).r,
+        textureLoad(smallest_level, vec2(0, 0), texture_layer, 5).r,
     );
 }
 

@@ -3,6 +3,9 @@
 // An instance is a page, and each four vertices are a slot. Where slots are listed, an instance is
 // as many entries of the list.
 
+// Up to this size, setting up a triangle costs more than shading its pixels.
+const SPECK_PIXELS: f32 = 4.001;
+
 // What the wrapper's `listing_at` gives: the slot that a quad shows, by its number in drawing order.
 struct Listing {
     is_listed: bool,
@@ -51,7 +54,11 @@ fn sprites_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) i
     let quad = quad_of(seen, look);
     var light = quad.light;
 
-    let corner = vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
+    var corner = vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
+    if max(quad.size.x + quad.tail, quad.size.y) <= least_size(quad.middle) * SPECK_PIXELS / MIN_PIXELS {
+        // The first triangle grows to hold the whole quad, and the second has no area.
+        corner = 2.0 * vec2f(corner.x, corner.y * (1.0 - corner.x));
+    }
     let reach = vec2f((corner.x - 0.5) * quad.size.x + (corner.x - 1.0) * quad.tail, (0.5 - corner.y) * quad.size.y);
     var clip = quad.middle + vec4f(turned(reach, quad.right) * view.clip_per_unit, 0.0, 0.0);
     if IS_ELABORATE && look.facing >= FACING_TUMBLE {
@@ -65,5 +72,5 @@ fn sprites_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) i
 
 @fragment
 fn sprites_fragment(corner: Corner) -> @location(0) vec4f {
-    return shade(corner.light, corner.uv, corner.cell);
+    return shade(select(vec4f(0.0), corner.light, all(corner.uv.xy <= vec2f(1.0))), corner.uv, corner.cell);
 }

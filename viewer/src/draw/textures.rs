@@ -76,7 +76,7 @@ fn levels(shape: fn(f32, f32) -> f32) -> impl Iterator<Item = u16> {
         (Size { width: SIDE, height: SIDE }, (0..SIDE * SIDE).map(coverage).collect::<Vec<_>>());
     let levels = std::iter::successors(Some(first), |(size, texels)| Some(halve(*size, texels, 1)));
     let texels = levels.take(LEVELS as usize).flat_map(|(_, texels)| texels);
-    texels.flat_map(|[coverage, ..]| [f16::from_f32(f32::from(coverage) / 65_535.0).to_bits(); 4])
+    texels.map(|[coverage, ..]| f16::from_f32(f32::from(coverage) / 65_535.0).to_bits())
 }
 
 pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
@@ -90,7 +90,7 @@ pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         // Eight bits would show steps in the faint edge where many particles add up.
-        format: wgpu::TextureFormat::Rgba16Float,
+        format: wgpu::TextureFormat::R16Float,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
