@@ -6,7 +6,7 @@ use crate::support::{
     Backend, Home, Running, Server, assert_fails, eventually, png_file, sparkcast, tally, viewer,
 };
 
-fn jet() -> Value {
+pub fn jet() -> Value {
     json!({
         "params": {
             "push": { "default": 0, "min": -10, "max": 10 }, "rate": { "default": 60, "min": 0, "max": 9e6 },

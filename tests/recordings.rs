@@ -48,6 +48,9 @@ fn a_recording_gives_the_live_checksums_and_picture_with_its_server_gone() {
     };
     ask(&server, 201, "PUT emitters/a", json!({ "effect": { "layers": [layer] } }));
     ask(&server, 200, "PATCH emitters/a", json!({ "position": [3, 1], "glide": 0.5 }));
+    ask(&server, 201, "PUT emitters/b", json!({ "effect": crate::params::jet() }));
+    ask(&server, 200, "PATCH emitters/b", json!({ "params": { "push": 9 }, "glide": 0.5 }));
+    ask(&server, 200, "PATCH emitters/b", json!({ "params": { "rate": 20, "color": "lime" } }));
     let server = server.crash(&[]);
     ask(&server, 200, "POST emitters/a/burst", json!({ "count": 30 }));
     ask(&server, 200, "PATCH /v1/scenes/s", json!({ "background": "navy" }));

@@ -197,3 +197,19 @@ fn commands_for_scenes_that_do_not_exist_take_no_room_from_those_that_do() {
     b.expect(201, "PUT /v1/scenes/two", json!({}));
     b.expect(409, "PUT /v1/scenes/three", json!({}));
 }
+
+#[test]
+fn parameters_that_change_on_either_node_give_both_the_same_particles() {
+    let nodes: [_; 2] = nodes(&[]);
+    let spawn = json!({ "effect": crate::params::jet(), "seed": 0 });
+    let mut tick = tick_of(&nodes[0].expect(201, "PUT emitters/e", spawn));
+    for (node, params) in [(1, json!({ "push": 5 })), (0, json!({ "rate": 200, "color": "blue" }))]
+    {
+        let change = json!({ "params": params, "glide": 0.2 });
+        tick = tick_of(&nodes[node].expect(200, "PATCH emitters/e", change)) + 20;
+    }
+    let [first, second] = nodes.each_ref().map(|it| tally(&it.checksum(tick)));
+    assert_eq!(first, second);
+    assert!(first.0 > 60, "at the old rate there would be 60 at most: {first:?}");
+    assert_eq!(nodes[0].get("emitters/e")["params"]["push"], 5);
+}

@@ -239,3 +239,13 @@ test("in Pixi, the flames scroll with their posts, and a shot lands under the po
   assert.ok(Math.abs((await eventually("it lands", findShot)).position[1] - 135) < 0.01);
   assert.deepEqual(page.problems, []);
 });
+
+test("the element preloads the effects that its attribute names", async () => {
+  await server.call("PUT /v1/effects/spark", { layers: [{ emit: { rate: 10 }, life: 0.5 }] });
+  const page = await openHost(site.url);
+  const progress = await page.evaluate(() => {
+    document.querySelector("spark-cast").setAttribute("preload", " spark ");
+    return new Promise((resolve) => window.cast.on("preload", (it) => it.ready && resolve(it)));
+  });
+  assert.deepEqual(progress, { ready: 1, total: 1 });
+});
