@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use sparkcast_client::{Client, Connection, Recorder, SceneUrl, http};
-use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
+use sparkcast_protocol::{AssetHash, TICKS_PER_SECOND, Tick};
 
 use crate::client::Watcher;
 use crate::output::{Output, make_folder_for};
@@ -108,7 +108,7 @@ fn interruption() -> Result<mpsc::Receiver<()>> {
 fn fetch_textures(
     url: &SceneUrl,
     recorder: &mut Recorder,
-    failed: &mut HashMap<TextureHash, Instant>,
+    failed: &mut HashMap<AssetHash, Instant>,
 ) {
     failed.retain(|_, when| when.elapsed() < TEXTURE_RETRY);
     loop {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use sparkcast_json::check_name;
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::AssetHash;
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
@@ -69,14 +69,10 @@ pub(crate) fn program(url: &SceneUrl, token: Option<&str>, effect: &str) -> Resu
 }
 
 /// The file of one of a scene's textures.
-pub fn texture(
-    url: &SceneUrl,
-    token: Option<&str>,
-    hash: &TextureHash,
-) -> Result<Vec<u8>, Failure> {
+pub fn texture(url: &SceneUrl, token: Option<&str>, hash: &AssetHash) -> Result<Vec<u8>, Failure> {
     let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
     let file = get(&url.api(&format!("/textures/{name}")), token, ANSWER_TIMEOUT)?;
-    if TextureHash::of(&file) == *hash {
+    if AssetHash::of(&file) == *hash {
         Ok(file)
     } else {
         Err("the server sent another file".into())

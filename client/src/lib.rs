@@ -37,6 +37,6 @@ pub use remote::{Connection, Link};
 pub use replica::{Replica, Sample};
 pub use serde_json;
 pub use sparkcast_protocol::{
-    Answer, Incident, ParticleEvent, Problem, Stage, Tick, Timeline, ToneMapping,
+    Answer, Incident, Light, ParticleEvent, Problem, Stage, Tick, Timeline, ToneMapping,
 };
 pub use url::SceneUrl;

@@ -42,6 +42,15 @@ pub(crate) fn read(node: &Node, ignores_alpha: bool) -> Result<(Vec<ColorKey>, V
     Ok(if near == far { (near, Vec::new()) } else { (near, far) })
 }
 
+/// A curve through evenly spaced colours.
+pub(crate) fn spaced(colors: &[Node]) -> Result<Vec<ColorKey>> {
+    let key = |(index, node): (usize, &Node)| {
+        let color = Some(node.color()?).filter(|_| !is_transparent(node));
+        Ok((index as f32 / (colors.len() - 1) as f32, color))
+    };
+    Ok(filled(&colors.iter().enumerate().map(key).collect::<Result<Vec<_>>>()?))
+}
+
 /// One of a pair. The keyword takes the colour of the other.
 fn beside(own: Mix, [red, green, blue, _, share]: Mix) -> Mix {
     if own[4] == 0.0 { [red, green, blue, 0.0, share] } else { own }

@@ -1,12 +1,15 @@
 //! Turns `layers` into a program. Parents come first, since a child's scales must hold what it
 //! inherits.
 
-use sparkcast_protocol::{Child, Layer, Lineage, Module, Program, ProgramError, SIMULATION};
+use sparkcast_protocol::{
+    Child, InitKind, Layer, Lineage, Module, Program, ProgramError, SIMULATION,
+};
 
 use crate::Textures;
 use crate::children::ChildDraft;
 use crate::json::{FieldError, Node, Result};
 use crate::layer::{self, LayerDraft};
+use crate::modules::Draft;
 use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
 
 const MAX_LAYERS: usize = 32;
@@ -50,6 +53,12 @@ fn check_space(lineage: &Lineage, drafts: &[LayerDraft]) -> Result<()> {
     if root.timing.emit.is_some() && last.is_local.is_some_and(|own| own != is_local) {
         let place = format!("{}/space", last.node.pointer());
         return Err(FieldError::new(place, "a child is in the same space as its parent"));
+    }
+    if let Some((place, _)) = last.found.tether.as_ref().filter(|_| !lineage.links.is_empty()) {
+        return Err(FieldError::new(
+            place,
+            "a child starts at its parent, and not on a line to the target",
+        ));
     }
     match last.found.needs_world.first() {
         Some(place) if is_local => {
@@ -168,6 +177,13 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         let ChildDraft { layer, when, count, inherit_color, .. } = *child;
         Child { layer, when, count, inherit_velocity: factor(share).rounded(), inherit_color }
     };
+    let init = |module: &Draft<InitKind>| {
+        let mut module = module.encode(own);
+        // A later module may have given the layer its places.
+        let places = [draft.found.places as i32, 0, 0, 0];
+        module.rows.extend((module.kind == InitKind::Tether).then_some(places));
+        module
+    };
     Layer {
         name,
         emit: draft.timing.emit.clone(),
@@ -175,7 +191,7 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         position_bits: own.position_bits,
         velocity_bits: own.velocity_bits,
         radius: None,
-        init: draft.init.iter().map(|module| module.encode(own)).collect(),
+        init: draft.init.iter().map(init).collect(),
         update: Module::arranged(draft.update.iter().map(|module| module.encode(own)).collect()),
         children: draft.timing.children.iter().map(child).collect(),
         is_local: draft.is_local.unwrap_or(false),

@@ -112,20 +112,32 @@ impl<'a> LayerDraft<'a> {
         textures: &'a Textures,
         batch: Option<u32>,
     ) -> Result<LayerDraft<'a>> {
-        let (fields, mut found, plain) = (&timing.fields, Context::new(textures, batch), json!({}));
+        let (fields, plain) = (&timing.fields, json!({}));
+        let mut look =
+            look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), textures)?;
+        let mut found = Context::new(textures, batch, look.facing == Facing::Ribbon);
+        let mut init = fields.each("init", Layer::MAX_MODULES, |module| {
+            modules::read(module, modules::init::CATALOGUE, &mut found)
+        })?;
+        let update = fields.each("update", Layer::MAX_MODULES, |module| {
+            modules::read(module, modules::update::CATALOGUE, &mut found)
+        })?;
+        init.extend(found.scatter.take());
+        if init.len() > Layer::MAX_MODULES {
+            return Err(fields.required("init")?.error("\"assemble\" counts as one more of these"));
+        }
+        if let Some((_, start)) = found.tether.as_ref().filter(|_| look.facing == Facing::Ribbon) {
+            look.pivot = start.map(|it| it as f32);
+        }
         let spaces = [("world", false), ("local", true)];
         let draft = LayerDraft {
             node: fields.node().clone(),
             is_local: fields.optional("space", |space| space.choice("space", &spaces))?,
-            init: fields.each("init", Layer::MAX_MODULES, |module| {
-                modules::read(module, modules::init::CATALOGUE, &mut found)
-            })?,
-            update: fields.each("update", Layer::MAX_MODULES, |module| {
-                modules::read(module, modules::update::CATALOGUE, &mut found)
-            })?,
             events: events(fields, found.collides)?,
+            init,
+            update,
             found,
-            look: look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), textures)?,
+            look,
             timing,
         };
         draft.check().map(|()| draft)

@@ -29,6 +29,7 @@ mod tests {
             ("layer", layer::KEYS),
             ("emit", emit::KEYS),
             ("look", look::KEYS),
+            ("dissolve", crate::surface::DISSOLVE_KEYS),
             ("timed_2d", timed_2d::KEYS),
         ] {
             assert_keys(name, keys);

@@ -9,8 +9,9 @@ use image::metadata::Orientation;
 use image::{ImageDecoder, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sparkcast_protocol::{Program, Texture, TextureHash};
+use sparkcast_protocol::{AssetHash, Flipbook, Mesh, Program, Texture};
 
+use crate::Geometry;
 use crate::json::{FieldError, Node, Result, check_name, unknown};
 
 /// The most cells along a silhouette's longer side.
@@ -26,7 +27,7 @@ pub struct Textures(pub BTreeMap<String, Arc<Image>>);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     /// The name of its file's content.
-    pub hash: TextureHash,
+    pub hash: AssetHash,
     /// In pixels.
     pub width: u32,
     /// In pixels.
@@ -58,7 +59,7 @@ impl Image {
             }
         };
         Ok(Image {
-            hash: TextureHash::of(bytes),
+            hash: AssetHash::of(bytes),
             width: pixels.width(),
             height: pixels.height(),
             silhouette,
@@ -126,14 +127,18 @@ impl Textures {
             let modules = layer["init"].as_array().into_iter().flatten().enumerate();
             let modules =
                 modules.map(move |(n, module)| (module, format!("/layers/{index}/init/{n}")));
-            modules.chain([(&layer["look"], format!("/layers/{index}/look"))])
+            let (look, at) = (&layer["look"], format!("/layers/{index}/look"));
+            let overlays = ["mask", "dissolve"].map(|key| (&look[key], format!("{at}/{key}")));
+            let users = modules.chain(overlays).chain([(look, at.clone())]);
+            let named = users.map(|(user, pointer)| (&user["texture"], pointer + "/texture"));
+            named.chain([(&look["mask"], at + "/mask")])
         });
-        users.filter_map(|(user, pointer)| {
-            let name = match user["texture"]["param"].as_str() {
+        users.filter_map(|(name, pointer)| {
+            let name = match name["param"].as_str() {
                 Some(param) => definition["params"][param]["default"].as_str(),
-                None => user["texture"].as_str(),
+                None => name.as_str(),
             };
-            Some((name?, pointer + "/texture"))
+            Some((name?, pointer))
         })
     }
 
@@ -147,8 +152,8 @@ impl Textures {
     }
 
     /// The size of each that a program draws with.
-    pub fn pixels_in(&self, program: &Program) -> BTreeMap<TextureHash, u64> {
-        let size = |hash: &TextureHash| {
+    pub fn pixels_in(&self, program: &Program) -> BTreeMap<AssetHash, u64> {
+        let size = |hash: &AssetHash| {
             let image = self.0.values().find(|image| image.hash == *hash)?;
             Some((hash.clone(), u64::from(image.width) * u64::from(image.height)))
         };
@@ -174,6 +179,21 @@ impl Textures {
         let built_in = || Texture::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
         let known = self.0.keys().map(String::as_str).chain(Texture::BUILT_IN.map(|it| it.0));
         stored.or_else(built_in).ok_or_else(|| absent(node, "texture", name, known))
+    }
+
+    /// The height of a texture's frames over their width.
+    pub(crate) fn aspect(&self, texture: &Texture, flipbook: Option<Flipbook>) -> f32 {
+        let image = self.0.values().find(|it| Some(&it.hash) == texture.hash());
+        let whole = image.map_or(1.0, |it| it.height as f32 / it.width as f32);
+        whole * flipbook.map_or(1.0, |it| f32::from(it.columns) / f32::from(it.rows))
+    }
+
+    /// A mesh, and how many triangles it has.
+    pub(crate) fn mesh(&self, node: &Node) -> Result<(Mesh, u32)> {
+        let names = Vec::from_iter(Mesh::BUILT_IN.iter().enumerate().map(|(at, it)| (it.0, at)));
+        let mesh = Mesh::BUILT_IN[node.choice("mesh", &names)?].1.clone();
+        let triangles = Geometry::built_in(&mesh).map_or(0, Geometry::triangles);
+        Ok((mesh, triangles))
     }
 
     pub(crate) fn image(&self, node: &Node) -> Result<&Image> {

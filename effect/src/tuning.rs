@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
-use sparkcast_protocol::{Origin, Program, ProgramHash, Step, TextureHash, Tint, Tuning, Value};
+use sparkcast_protocol::{AssetHash, Origin, Program, ProgramHash, Step, Tint, Tuning, Value};
 
 use crate::json::{Node, Params, Result};
 use crate::numbers::ReadNumbers;
@@ -113,7 +113,7 @@ impl Compiled {
     }
 
     /// The size of each of those that it draws with.
-    pub fn texture_pixels(&self) -> BTreeMap<TextureHash, u64> {
+    pub fn texture_pixels(&self) -> BTreeMap<AssetHash, u64> {
         self.textures().pixels_in(&self.program)
     }
 

@@ -11,7 +11,7 @@ use image::imageops::{self, FilterType};
 use image::{ImageFormat, ImageReader, RgbaImage};
 use serde_json::{Value, json};
 use sparkcast_effect::Image;
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::AssetHash;
 
 pub(crate) use self::embedded::unpack;
 use crate::fields::{Warnings, quoted};
@@ -196,7 +196,7 @@ impl<'a> Album<'a> {
     fn store(&mut self, picture: &Picture) -> String {
         let file = picture.file.as_deref().map_or_else(|| png(&picture.pixels), <[u8]>::to_vec);
         let ending = image::guess_format(&file).unwrap_or(ImageFormat::Png).extensions_str()[0];
-        let name = format!("imported-{}.{ending}", &TextureHash::of(&file).0[..16]);
+        let name = format!("imported-{}.{ending}", &AssetHash::of(&file).0[..16]);
         if self.textures.iter().all(|it| it.name != name) {
             self.textures.push(Texture { name: name.clone(), file });
         }

@@ -33,6 +33,8 @@ pub enum UpdateStage {
     Force,
     /// Shortens it.
     Limit,
+    /// Sets it for a while, whatever the others have made of it.
+    Overrule,
     /// Acts on the move, and leaves the velocity to others.
     Move,
 }

@@ -119,6 +119,10 @@ kinds! {
         Headings = 17, "headings";
         /// Adds a share of the emitter's velocity.
         InheritVelocity = 18, "inherit_velocity";
+        /// Starts the line from a point to the emitter's target, along which particles have their origins.
+        Tether = 19, "tether";
+        /// Adds the offset that `Assemble` takes away again, and holds the velocity back until then.
+        Scatter = 20, "scatter";
     }
 }
 
@@ -161,5 +165,7 @@ kinds! {
         VelocityOverLife = 17, "velocity_over_life" { stage: Set, traits: &[Shaped, RecallsBirth] };
         /// Goes evenly from its distance from the origin at birth to another at death.
         RadiusOverLife = 18, "radius_over_life" { stage: Set, traits: &[RecallsBirth] };
+        /// Flies in from where it was scattered to.
+        Assemble = 19, "assemble" { stage: Overrule, traits: &[RecallsBirth], cost: 12 };
     }
 }

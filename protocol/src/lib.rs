@@ -35,14 +35,17 @@ pub use handover::{Handover, Stint};
 pub use history::{Edition, EmitterHistory};
 pub use incident::{Incident, ParticleEvent};
 pub use lineage::{Child, ChildLink, Lineage, Trigger};
-pub use look::{Blend, ColorKey, Facing, Flipbook, Look, RangeKey, Texture, TextureHash};
+pub use look::{
+    AssetHash, Band, Blend, ColorKey, Dissolve, Facing, Flipbook, Look, Mapping, Mesh, Overlay,
+    RangeKey, Texture,
+};
 pub use message::{ClientMessage, Report, ServerMessage, Snapshot};
 pub use module::{Module, Row, falloff, solid};
 pub use params::{Binding, Origin, Part, Step, Tuning, Value, Values};
 pub use program::{Layer, Program, ProgramError, ProgramHash};
 pub use setup::{Factor, Rotation, Setup, Tint};
 pub use sparkcast_kinds::{InitKind, Kind, KindSet, Trait, UpdateKind, UpdateStage};
-pub use stage::{Fit, SceneCamera, Stage, ToneMapping};
+pub use stage::{Fit, Light, SceneCamera, Stage, ToneMapping, to_linear, to_srgb};
 pub use timeline::{Rewrite, Timeline};
 pub use track::{Glides, Key, ODOMETER_MASK, Track};
 pub use units::{EmitterSerial, Position, Seed, Span, TICKS_PER_SECOND, Tick};

@@ -14,6 +14,9 @@ pub struct Look {
     /// Full height, where it is not the width. It shares the width's draws.
     #[serde(default, skip_serializing_if = "is_default")]
     pub height: Vec<RangeKey>,
+    /// A mesh's size along its z, likewise.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depth: Vec<RangeKey>,
     /// Colour over the life.
     pub color: Vec<ColorKey>,
     /// The far end of the colour's range.
@@ -41,6 +44,34 @@ pub struct Look {
     pub spin: [f32; 2],
     /// The range of the spin's growth, in degrees a second squared. It shares the spin's draw.
     pub spin_acceleration: [f32; 2],
+    /// For a mesh, about x and about y: the range of the first angle, and that of the spin.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tilt: [[f32; 4]; 2],
+    /// The point of it that is at the particle, in its own sizes from its middle. For a beam it is where
+    /// that starts, in units from the emitter.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pivot: [f32; 3],
+    /// Whether it is flipped while its emitter is seen from behind.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_mirrored: bool,
+    /// How a ribbon lies, unless it faces the camera.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub band: Option<Band>,
+    /// What is drawn in place of a quad.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mesh: Option<Mesh>,
+    /// How many that has.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub triangles: u32,
+    /// Whether the scene's light shades it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_lit: bool,
+    /// How sharply a mesh fades where it faces the camera, as a power. At 0 it does not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rim: f32,
+    /// The distance over which it fades into what is behind it, and away from the camera.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub soft: f32,
     /// Seconds of its motion that it is drawn out along. Above 0 it does not spin.
     pub stretch: f32,
     /// How the quad stands.
@@ -48,6 +79,18 @@ pub struct Look {
     pub facing: Facing,
     /// What the quad shows.
     pub texture: Texture,
+    /// How that is laid on it, unless it fills it once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mapping: Option<Mapping>,
+    /// A texture whose brightness multiplies it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mask: Option<Overlay>,
+    /// What eats it away.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dissolve: Option<Dissolve>,
+    /// The colour for each brightness of the texture.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ramp: Vec<ColorKey>,
     /// The texture's frames.
     #[serde(default, skip_serializing_if = "is_default")]
     pub flipbook: Option<Flipbook>,
@@ -71,21 +114,38 @@ impl Look {
     /// The most keys that a curve has, once its easings have been cut into straight pieces.
     pub const MAX_KEYS: usize = 256;
 
-    pub(crate) fn key_counts(&self) -> [usize; 8] {
-        let ranges = [&self.size, &self.height, &self.alpha, &self.brightness, &self.turning];
-        let [size, height, alpha, brightness, turning] = ranges.map(Vec::len);
-        let colors = [
-            self.color.len(),
-            self.other_color.len().max(self.color_variance.len()),
-            self.palette.len(),
-        ];
-        [size, colors[0], colors[1], colors[2], height, alpha, brightness, turning]
+    /// The mask and the dissolve's noise.
+    pub fn overlays(&self) -> [Option<&Overlay>; 2] {
+        [self.mask.as_ref(), self.dissolve.as_ref().map(|it| &it.noise)]
+    }
+
+    /// Whether its pixels need more than a texture and a colour.
+    pub fn has_surface(&self) -> bool {
+        self.mapping.is_some()
+            || self.overlays() != [None; 2]
+            || !self.ramp.is_empty()
+            || self.soft > 0.0
+            || self.flipbook.is_some_and(|it| it.is_blended)
+    }
+
+    /// Whether it has any of what few layers do, which the others need not work out.
+    pub fn is_extended(&self) -> bool {
+        let is_placed = self.pivot != [0.0; 3] || self.is_mirrored || self.band.is_some();
+        is_placed || self.is_lit || self.mesh.is_some() || self.has_surface()
+    }
+
+    pub(crate) fn key_counts(&self) -> impl Iterator<Item = usize> {
+        let ranges =
+            [&self.size, &self.height, &self.depth, &self.alpha, &self.brightness, &self.turning];
+        let colors = [&self.color, &self.other_color, &self.color_variance, &self.ramp];
+        let rest = [self.palette.len(), self.dissolve.as_ref().map_or(0, |it| it.amount.len())];
+        ranges.map(Vec::len).into_iter().chain(colors.map(Vec::len)).chain(rest)
     }
 
     pub(crate) fn is_drawable(&self) -> bool {
         let is_senseless =
             self.size.is_empty() || self.color.is_empty() || self.is_srgb && self.is_sorted;
-        !is_senseless && self.key_counts().iter().all(|&count| count <= Self::MAX_KEYS)
+        !is_senseless && self.key_counts().all(|count| count <= Self::MAX_KEYS)
     }
 }
 
@@ -108,6 +168,8 @@ pub enum Facing {
     Tumble,
     /// Across a direction of length 1.
     Fixed { normal: [f32; 3] },
+    /// Across the normal of the shape that bore it.
+    Normal,
     /// It is one piece of a band through the particles in order of birth.
     Ribbon,
     /// Toward the camera. It also stands in for a facing from a newer server.
@@ -116,19 +178,19 @@ pub enum Facing {
     Camera,
 }
 
-/// A stored texture's name, made from its content.
+/// A stored file's name, made from its content.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct TextureHash(pub String);
+pub struct AssetHash(pub String);
 
-impl TextureHash {
+impl AssetHash {
     /// The name of a file with these bytes.
-    pub fn of(bytes: &[u8]) -> TextureHash {
-        TextureHash(content_name(bytes, 16))
+    pub fn of(bytes: &[u8]) -> AssetHash {
+        AssetHash(content_name(bytes, 16))
     }
 }
 
 /// What a quad shows.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Texture {
     /// A four-pointed sparkle.
@@ -141,8 +203,10 @@ pub enum Texture {
     Square,
     /// A ragged cloud.
     Puff,
+    /// Clouds that repeat without a seam.
+    Noise,
     /// A picture that viewers fetch.
-    Stored(TextureHash),
+    Stored(AssetHash),
     /// A soft disc. It also stands in for a built-in texture from a newer server.
     #[serde(other)]
     Dot,
@@ -150,13 +214,95 @@ pub enum Texture {
 
 impl Texture {
     /// Each by its name, in the order of the viewer's texture array.
-    pub const BUILT_IN: [(&str, Texture); 6] = [
+    pub const BUILT_IN: [(&str, Texture); 7] = [
         ("dot", Texture::Dot),
         ("star", Texture::Star),
         ("disc", Texture::Disc),
         ("ring", Texture::Ring),
         ("square", Texture::Square),
         ("puff", Texture::Puff),
+        ("noise", Texture::Noise),
+    ];
+
+    /// Its place among those. A stored texture is a dot until it has arrived.
+    pub fn layer(&self) -> u32 {
+        Texture::BUILT_IN.iter().position(|it| it.1 == *self).unwrap_or(0) as u32
+    }
+
+    /// That of a stored one.
+    pub fn hash(&self) -> Option<&AssetHash> {
+        if let Texture::Stored(hash) = self { Some(hash) } else { None }
+    }
+}
+
+/// How often a texture repeats across and down, and how many repeats a second it moves each way. One
+/// that repeats 0 times across shows its middle.
+pub type Mapping = [f32; 4];
+
+/// A second texture, of which only the brightness counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overlay {
+    /// Which one.
+    pub texture: Texture,
+    /// How it is laid on the particle.
+    pub mapping: Mapping,
+}
+
+/// Takes away the parts of a particle where a noise is darker than an amount.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dissolve {
+    /// Each particle has its own part of one that repeats without a seam.
+    pub noise: Overlay,
+    /// From 0 to 1, over the life.
+    pub amount: Vec<RangeKey>,
+    /// The share of the noise's range that glows before it goes.
+    pub edge: f32,
+    /// sRGB and straight alpha.
+    pub edge_color: [f32; 4],
+    /// What that light is multiplied by.
+    pub edge_brightness: f32,
+    /// The share of the noise's range over which it fades.
+    pub softness: f32,
+}
+
+/// How a ribbon lies, in its emitter's axes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Band {
+    /// Across a direction of length 1.
+    Plane([f32; 3]),
+    /// From one offset to another. Its size is the share of that way which it covers, from the second.
+    Span([[f32; 3]; 2]),
+}
+
+/// A shape of triangles, whose largest extent is 1.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the built-in ones are what they are called")]
+pub enum Mesh {
+    Sphere,
+    Rock,
+    Shard,
+    Ring,
+    Cylinder,
+    Cone,
+    /// One that viewers fetch.
+    Stored(AssetHash),
+    /// It also stands in for a built-in mesh from a newer server.
+    #[serde(other)]
+    Cube,
+}
+
+impl Mesh {
+    /// Each by its name.
+    pub const BUILT_IN: [(&str, Mesh); 7] = [
+        ("cube", Mesh::Cube),
+        ("sphere", Mesh::Sphere),
+        ("rock", Mesh::Rock),
+        ("shard", Mesh::Shard),
+        ("ring", Mesh::Ring),
+        ("cylinder", Mesh::Cylinder),
+        ("cone", Mesh::Cone),
     ];
 }
 
@@ -173,6 +319,9 @@ pub struct Flipbook {
     pub fps: Option<f32>,
     /// Whether each particle starts at a frame of its own.
     pub random_start: bool,
+    /// Whether each frame fades into the next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_blended: bool,
 }
 
 /// How a particle combines with what is behind it.

@@ -164,22 +164,25 @@ impl Values<'_> {
 #[rustfmt::skip]
 pub enum Part {
     Color, OtherColor, Palette, ColorVariance, Size, Height, Alpha, Brightness, Turning, Rotation,
-    Spin, SpinAcceleration, Stretch,
+    Spin, SpinAcceleration, Stretch, Depth, Tilt, Ramp, Dissolve, EdgeColor,
 }
 
 impl Part {
     /// Whether its numbers are channels, from 0 to 1.
     pub fn is_color(self) -> bool {
-        matches!(self, Part::Color | Part::OtherColor | Part::Palette)
+        matches!(
+            self,
+            Part::Color | Part::OtherColor | Part::Palette | Part::Ramp | Part::EdgeColor
+        )
     }
 
     /// In any order.
     #[rustfmt::skip]
-    pub const ALL: [Part; 13] = {
+    pub const ALL: [Part; 18] = {
         use Part::*;
         [
             Color, OtherColor, Palette, ColorVariance, Size, Height, Alpha, Brightness, Turning,
-            Rotation, Spin, SpinAcceleration, Stretch,
+            Rotation, Spin, SpinAcceleration, Stretch, Depth, Tilt, Ramp, Dissolve, EdgeColor,
         ]
     };
 }
@@ -204,6 +207,11 @@ impl Look {
             Part::Alpha => &mut self.alpha.get_mut(key)?.1,
             Part::Brightness => &mut self.brightness.get_mut(key)?.1,
             Part::Turning => &mut self.turning.get_mut(key)?.1,
+            Part::Depth => &mut self.depth.get_mut(key)?.1,
+            Part::Tilt => self.tilt.get_mut(key).filter(|_| self.mesh.is_some())?,
+            Part::Ramp => &mut self.ramp.get_mut(key)?.1,
+            Part::Dissolve => &mut self.dissolve.as_mut()?.amount.get_mut(key)?.1,
+            Part::EdgeColor => return self.dissolve.as_mut()?.edge_color.get_mut(place),
             Part::Rotation => return self.rotation.get_mut(place),
             Part::Spin => return self.spin.get_mut(place),
             Part::SpinAcceleration => return self.spin_acceleration.get_mut(place),

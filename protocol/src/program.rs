@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module, Origin,
-    Population, SIMULATION, Span, Texture, TextureHash, Trait, Trigger, UpdateKind, Value,
-    content_name, is_default, solid,
+    AssetHash, Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module,
+    Origin, Population, SIMULATION, Span, Texture, Trait, Trigger, UpdateKind, Value, content_name,
+    is_default, solid,
 };
 
 /// A compiled effect.
@@ -84,6 +84,11 @@ impl Layer {
     pub fn lives(&self) -> Span {
         let first = self.population().and_then(|slots| slots.first_life).unwrap_or(self.life);
         Span(self.life.low().min(first.low()), self.life.high().max(first.high()))
+    }
+
+    /// Whether its particles are placed along the line from the emitter to its target.
+    pub fn is_tethered(&self) -> bool {
+        self.init.iter().any(|it| it.kind == InitKind::Tether)
     }
 
     /// Whether its particles can die before their time.
@@ -211,10 +216,10 @@ impl Program {
     }
 
     /// The stored textures that it draws with.
-    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
-        self.layers.iter().filter_map(|layer| match &layer.look.texture {
-            Texture::Stored(hash) => Some(hash),
-            _ => None,
+    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
+        self.layers.iter().flat_map(|Layer { look, .. }| {
+            let overlays = look.overlays().into_iter().flatten().map(|it| &it.texture);
+            overlays.chain([&look.texture]).filter_map(Texture::hash)
         })
     }
 
@@ -224,8 +229,7 @@ impl Program {
             let (inits, updates) = (layer.init.iter(), layer.update.iter());
             let tables = inits.map(|it| it.table.len()).chain(updates.map(|it| it.table.len()));
             let rates = layer.emit.as_ref().map_or(0, |emit| emit.rate_curve.len());
-            let keys =
-                layer.look.key_counts().iter().sum::<usize>() + layer.look.bindings.len() / 4;
+            let keys = layer.look.key_counts().sum::<usize>() + layer.look.bindings.len() / 4;
             tables.sum::<usize>() + keys + rates
         };
         self.layers.iter().map(layer).sum()
@@ -234,6 +238,11 @@ impl Program {
     /// Whether any layer has [`events`](Layer::events).
     pub fn reports(&self) -> bool {
         self.layers.iter().any(|layer| !layer.events.is_empty())
+    }
+
+    /// Whether the emitter's target makes any difference to it.
+    pub fn has_target(&self) -> bool {
+        self.uses(Trait::ToTarget) || self.layers.iter().any(Layer::is_tethered)
     }
 
     /// Whether any layer has an update module with this trait.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
+
 /// The settings that all of a scene's viewers draw with.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +15,9 @@ pub struct Stage {
     pub bloom: f32,
     /// What becomes of light beyond white.
     pub tone_mapping: ToneMapping,
+    /// What shades the layers that are `lit`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub light: Light,
     /// Where viewers look from. Without it each frames what is there.
     #[doc(hidden)]
     pub camera: Option<SceneCamera>,
@@ -37,6 +42,11 @@ impl Stage {
         Stage { tone_mapping, ..self }
     }
 
+    /// With this [`light`](Self::light).
+    pub fn with_light(self, light: Light) -> Stage {
+        Stage { light, ..self }
+    }
+
     /// With this [`y_down`](Self::y_down).
     pub fn with_y_down(self, y_down: bool) -> Stage {
         Stage { y_down, ..self }
@@ -55,6 +65,34 @@ impl Stage {
     /// Turns a point of the API into one of the world, and back.
     pub fn flip(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
         [x, if self.y_down { 0.0 - y } else { y }, z]
+    }
+}
+
+/// A sun, and the light that comes from all around. Colours are linear, and may be brighter than 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Light {
+    /// The way that the sun shines, in the axes of the API. Without one it is high on the front left.
+    pub direction: Option<[f32; 3]>,
+    /// What a white surface that faces the sun gets from it.
+    pub color: [f32; 3],
+    /// What every surface gets.
+    pub ambient: [f32; 3],
+}
+
+impl Default for Light {
+    fn default() -> Light {
+        Light { direction: None, color: [1.0; 3], ambient: [0.127_437_68; 3] }
+    }
+}
+
+impl Light {
+    /// The way to the sun, with y up and a length of 1.
+    #[doc(hidden)]
+    pub fn sunward(&self, y_down: bool) -> [f32; 3] {
+        let flipped = |[x, y, z]: [f32; 3]| [-x, if y_down { y } else { -y }, -z];
+        let way = self.direction.map_or([-0.45, 0.75, 0.5], flipped);
+        let length = way.iter().map(|it| it * it).sum::<f32>().sqrt();
+        way.map(|it| it / length.max(1e-20))
     }
 }
 
@@ -126,8 +164,19 @@ impl Default for Stage {
             background: [0, 0, 0, 255],
             bloom: 0.0,
             tone_mapping: ToneMapping::Soft,
+            light: Light::default(),
             camera: None,
             y_down: false,
         }
     }
+}
+
+/// An sRGB channel as linear light, both from 0 to 1.
+pub fn to_linear(channel: f64) -> f64 {
+    if channel <= 0.04045 { channel / 12.92 } else { libm::pow((channel + 0.055) / 1.055, 2.4) }
+}
+
+/// The reverse.
+pub fn to_srgb(light: f64) -> f64 {
+    if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * libm::pow(light, 1.0 / 2.4) - 0.055 }
 }

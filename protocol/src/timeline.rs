@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage, Program, ProgramError,
-    ProgramHash, Stage, Step, TextureHash, Tick, Track, Values,
+    AssetHash, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage, Program,
+    ProgramError, ProgramHash, Stage, Step, Tick, Track, Values,
 };
 
 /// A scene's recent past and announced future.
@@ -155,7 +155,7 @@ impl Timeline {
     }
 
     /// The stored textures that its programs draw with, the preloaded ones too.
-    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
+    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
         let held = self.programs.values().map(|loaded| &loaded.plain.program);
         held.chain(self.preloaded()).flat_map(|program| program.textures())
     }

@@ -206,7 +206,10 @@ impl Cost {
         let turnover = (TICKS_PER_SECOND as u64).div_ceil(compiled.span_of(lineage));
         let is_reporting = !compiled.program.layers[lineage.layer()].events.is_empty();
         let reports = if is_reporting { particles.saturating_mul(turnover) } else { 0 };
-        Cost { particles, steps, slots: particles + unused, reports, ..Cost::default() }
+        // A mesh counts as the cards that would have as many triangles.
+        let cards = compiled.program.layers[lineage.layer()].look.triangles.div_ceil(2).max(1);
+        let (slots, particles) = (particles + unused, particles.saturating_mul(cards.into()));
+        Cost { particles, steps, slots, reports, ..Cost::default() }
     }
 
     /// The part that lasts as long as the history does, and not just the particles.

@@ -67,7 +67,7 @@ pub enum Command<Effect = Arc<Compiled>> {
     /// Makes the scene, or replaces its settings.
     Open(Settings),
     /// Changes some settings of a scene that exists.
-    Adjust(SettingsPatch),
+    Adjust(Box<SettingsPatch>),
     /// Sets the stored effects that viewers get ready for.
     Preload {
         /// By their names.

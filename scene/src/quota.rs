@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sparkcast_protocol::{ProgramHash, TextureHash};
+use sparkcast_protocol::{AssetHash, ProgramHash};
 
 use crate::budget::Cost;
 use crate::emitter::Emitter;
@@ -23,7 +23,7 @@ pub(crate) struct Share {
 enum Asset {
     Effect(String),
     /// With its pixels.
-    Texture(TextureHash, u64),
+    Texture(AssetHash, u64),
     /// With its bytes.
     Program(ProgramHash, u64),
 }
@@ -65,7 +65,7 @@ impl Share {
         .with_program(&emitter.compiled.hash, programs.size_of(&emitter.compiled))
     }
 
-    pub fn of_change(cost: Cost, textures: &BTreeMap<TextureHash, u64>) -> Share {
+    pub fn of_change(cost: Cost, textures: &BTreeMap<AssetHash, u64>) -> Share {
         let assets = textures.iter().map(|(hash, &pixels)| Asset::Texture(hash.clone(), pixels));
         Share { emitters: 0, cost, assets: assets.collect() }
     }

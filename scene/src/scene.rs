@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, TextureHash, Tick, Timeline};
+use sparkcast_protocol::{AssetHash, EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline};
 
 pub use self::checkpoint::Checkpoint;
 pub use self::edits::Subscriber;
@@ -228,7 +228,7 @@ impl Scene {
     }
 
     /// The textures of the particles that its viewers can be asked for, or that are cued.
-    pub fn textures(&mut self) -> impl Iterator<Item = &TextureHash> {
+    pub fn textures(&mut self) -> impl Iterator<Item = &AssetHash> {
         self.timeline();
         self.stream.timeline.textures().chain(self.cued_textures())
     }

@@ -1,7 +1,7 @@
 //! A scene's settings. Logs and checkpoints hold them, so a field that is added needs a default.
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{SceneCamera, Stage, ToneMapping};
+use sparkcast_protocol::{Light, SceneCamera, Stage, ToneMapping};
 
 use crate::Refusal;
 
@@ -50,6 +50,9 @@ pub struct SettingsPatch {
     pub bloom: Option<f32>,
     /// See [`Stage::tone_mapping`].
     pub tone_mapping: Option<ToneMapping>,
+    /// See [`Stage::light`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub light: Option<Light>,
     /// See [`Stage::camera`].
     pub camera: Option<SceneCamera>,
     /// Whether the camera is taken away, unless there is a new one.
@@ -60,17 +63,16 @@ pub struct SettingsPatch {
     pub public: Option<bool>,
     /// See [`Settings::audit`].
     pub audit: Option<i64>,
-    /// What its camera was worked out from, which the scene must still have.
+    /// What its camera or its light was worked out from, which the scene must still have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub based_on: Option<Stage>,
 }
 
 impl SettingsPatch {
     pub(crate) fn check(&self, Settings { stage, .. }: &Settings) -> Result<(), Refusal> {
+        let basis = |it: &Stage| (it.camera, it.y_down, self.light.and(Some(it.light)));
         match self.based_on {
-            Some(base) if (base.camera, base.y_down) != (stage.camera, stage.y_down) => {
-                Err(Refusal::Outdated)
-            }
+            Some(base) if basis(&base) != basis(stage) => Err(Refusal::Outdated),
             _ => Ok(()),
         }
     }
@@ -87,6 +89,7 @@ impl SettingsPatch {
                 .with_background(self.background.unwrap_or(stage.background))
                 .with_bloom(self.bloom.unwrap_or(stage.bloom))
                 .with_tone_mapping(self.tone_mapping.unwrap_or(stage.tone_mapping))
+                .with_light(self.light.unwrap_or(stage.light))
                 .with_camera(self.camera.or(stage.camera.filter(|_| !self.drop_camera)))
                 .with_y_down(self.y_down.unwrap_or(stage.y_down)),
         }

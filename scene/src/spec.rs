@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sparkcast_effect::{Compiled, Overrides};
 use sparkcast_json::{FieldError, Node};
-use sparkcast_protocol::{Seed, Setup, TextureHash, Tick};
+use sparkcast_protocol::{AssetHash, Seed, Setup, Tick};
 
 use crate::Labels;
 
@@ -65,7 +65,7 @@ pub struct Custody {
     pub is_self_made: bool,
     /// The pixels of each stored texture that it draws with, for its owner's quota.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub textures: BTreeMap<TextureHash, u64>,
+    pub textures: BTreeMap<AssetHash, u64>,
 }
 
 impl<Effect> EmitterSpec<Effect> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 use rusqlite::Connection as Sqlite;
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::AssetHash;
 
 use crate::base::{Cause, Error, Mark, Metrics, Nats, in_file};
 use crate::library::Catalogue;
@@ -75,7 +75,7 @@ fn inspect(db: &mut Sqlite, format: usize) -> Result<Vec<String>, Cause> {
     let scenes = scenes.damaged.into_iter().map(|(name, _)| ("scene", name));
     let items = set_aside.into_keys().map(|(table, name)| (table.noun(), name));
     let is_whole = |name: &str, hash: &str| {
-        tables::file_named(&migrated, name).is_ok_and(|file| TextureHash::of(&file).0 == hash)
+        tables::file_named(&migrated, name).is_ok_and(|file| AssetHash::of(&file).0 == hash)
     };
     let files = textures.into_iter().filter(|(name, texture)| !is_whole(name, &texture.hash));
     let all = scenes.chain(items).chain(files.map(|(name, _)| ("texture", name)));

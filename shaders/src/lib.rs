@@ -68,18 +68,47 @@ pub const TALLY: &str =
 macro_rules! with_looks {
     ($($path:literal),*) => {
         with_slots!(
-            "draw/slots", "draw/anchor", "draw/path", "draw/observe", "draw/look", "draw/srgb",
+            "draw/slots", "draw/view", "draw/anchor", "draw/path", "draw/observe", "draw/look", "draw/srgb",
             "draw/quad",
             $($path),*
         )
     };
 }
 
+/// Likewise, with the files that stand a particle up and shade it.
+macro_rules! with_shading {
+    ($($path:literal),*) => {
+        concat!(
+            include_str!(concat!(env!("OUT_DIR"), "/kinds.wgsl")),
+            with_looks!(
+                "sim/shapes", "sim/init", "draw/stance", "draw/surface", "draw/shade", "draw/lists",
+                $($path),*
+            )
+        )
+    };
+}
+
 /// Draws particles as textured quads.
-pub const SPRITES: &str = with_looks!("draw/shade", "draw/lists", "draw/sprites");
+pub const SPRITES: &str = with_shading!("draw/sprites");
+
+/// Draws them as meshes.
+pub const MESHES: &str = with_shading!("draw/mesh", "draw/meshes");
 
 /// Draws quads from the CPU.
-pub const QUADS: &str = files!("draw/srgb", "draw/shade", "draw/quads");
+pub const QUADS: &str =
+    files!("draw/view", "draw/srgb", "draw/surface", "draw/shade", "draw/quads");
+
+/// Draws meshes that the CPU has placed.
+pub const INSTANCES: &str =
+    files!("draw/view", "draw/srgb", "draw/surface", "draw/shade", "draw/mesh", "draw/instances");
+
+/// Copies a depth buffer that has one sample.
+pub const COPY_DEPTH: &str = files!("draw/screen", "draw/copy_depth");
+
+/// Likewise one that has several.
+pub fn copy_multisampled_depth() -> String {
+    COPY_DEPTH.replace("texture_2d", "texture_multisampled_2d")
+}
 
 /// The compute kernel that stands in for small additive quads.
 pub const SPLAT: &str = with_looks!("draw/sums", "draw/splat");
@@ -88,11 +117,17 @@ pub const SPLAT: &str = with_looks!("draw/sums", "draw/splat");
 pub const RESOLVE: &str = files!("draw/sums", "draw/resolve");
 
 /// Draws particles as bands.
-pub const RIBBONS: &str = with_looks!("draw/shade", "draw/ribbons");
+pub const RIBBONS: &str = with_looks!("draw/surface", "draw/shade", "draw/ribbons");
 
 /// The compute kernel that lists slots with their depths.
-pub const DEPTHS: &str =
-    with_slots!("draw/slots", "draw/anchor", "draw/path", "draw/observe", "draw/depths");
+pub const DEPTHS: &str = with_slots!(
+    "draw/slots",
+    "draw/view",
+    "draw/anchor",
+    "draw/path",
+    "draw/observe",
+    "draw/depths"
+);
 
 /// The compute kernel that sorts that list.
 pub const MERGE: &str = files!("draw/merge");
@@ -115,12 +150,15 @@ pub const WEB: &str = with_motion!(
     "sim/probe",
     "compute/round",
     "compute/count",
+    "draw/view",
     "draw/anchor",
     "draw/path",
     "draw/observe",
     "draw/look",
     "draw/srgb",
     "draw/quad",
+    "draw/stance",
+    "draw/surface",
     "draw/shade",
     "draw/sprites",
     "draw/ribbons",
@@ -161,8 +199,26 @@ mod tests {
     #[test]
     fn every_shader_translates_for_metal_direct3d_and_vulkan() {
         for source in [
-            ADVANCE, ENROL, PROBE, TALLY, SPRITES, SPLAT, RESOLVE, RIBBONS, DEPTHS, MERGE, PRESENT,
-            OVER, DECODE, BLOOM, QUADS, WEB,
+            ADVANCE,
+            ENROL,
+            PROBE,
+            TALLY,
+            SPRITES,
+            SPLAT,
+            RESOLVE,
+            RIBBONS,
+            DEPTHS,
+            MERGE,
+            PRESENT,
+            OVER,
+            DECODE,
+            BLOOM,
+            QUADS,
+            MESHES,
+            INSTANCES,
+            COPY_DEPTH,
+            &copy_multisampled_depth(),
+            WEB,
         ] {
             let (module, info) = validated(source);
             assert!(!module.entry_points.is_empty());

@@ -6,9 +6,10 @@
 use sparkcast_protocol::{InitKind, Layer, Module, Row, Tick, Values};
 
 use crate::fixed::{
-    ONE, Vector, add, around, inner, mul, outer, polish, scale, sine, square_root, unit, xyz,
+    ONE, Vector, add, around, flatten, inner, mul, outer, polish, scale, sine, square_root,
+    subtract, toward, unit, xyz,
 };
-use crate::random::{draw, draw_row, hash, stream};
+use crate::random::{draw, draw_row, hash, stream, way_along};
 use crate::shapes::{
     any_direction, in_box, in_circle, in_solid_cone, in_sphere, in_torus, in_turn, on_box, on_line,
     on_ring, on_segments,
@@ -23,6 +24,10 @@ pub(crate) struct Launch {
     pub heading: Vector,
     /// The share of the emitter's velocity that it gets, and the most of that which counts.
     pub carry: [i32; 2],
+    /// How far from that position it starts, if it assembles.
+    pub scatter: Option<Vector>,
+    /// That of the last shape which has one, of any length. Only drawing reads it.
+    pub normal: Vector,
 }
 
 /// Runs a layer's `init` list, with the values on the tick of a birth.
@@ -44,22 +49,46 @@ fn initialize(
     let (vector, amount) = (xyz(numbers), numbers[3]);
     let dice = hash(key, first + 4);
     match module.kind {
-        InitKind::Sphere => newborn = offset(newborn, in_sphere(numbers, dice)),
-        InitKind::Box => newborn = offset(newborn, in_box(vector, dice)),
-        InitKind::BoxSurface => newborn = offset(newborn, on_box(vector, rows[2], dice)),
+        InitKind::Sphere => newborn = outward(newborn, in_sphere(numbers, dice)),
+        InitKind::Box => newborn = outward(newborn, in_box(vector, dice)),
+        InitKind::BoxSurface => {
+            let point = on_box(vector, rows[2], dice);
+            let face =
+                [0, 1, 2].map(|i| point[i] * i32::from(point[i].wrapping_abs() == vector[i]));
+            newborn = offset(newborn, point, face);
+        }
         // The vector is one end, and the last two rows hold the way to the other.
         InitKind::Line => {
             let along = xyz(draw_row(rows[2], rows[3], key, first + 5));
-            newborn = offset(newborn, on_line(vector, along, dice));
+            newborn.position = add(newborn.position, on_line(vector, along, dice));
         }
+        // The frame's origin has come that far toward the target, so only the rest of the start is left.
+        // The third row holds the layer's places.
+        InitKind::Tether => {
+            let rest = ONE - (way_along(key, rows[2][0] as u32) << 14) as i32;
+            newborn.position = add(newborn.position, scale(vector, rest));
+        }
+        InitKind::Scatter => newborn.scatter = Some(scale(any_direction(dice), amount)),
         InitKind::Circle => {
-            newborn = offset(newborn, in_circle(numbers, xyz(rows[2]), xyz(rows[3]), dice))
+            let (first, second) = (xyz(rows[2]), xyz(rows[3]));
+            let point = in_circle(numbers, first, second, dice);
+            newborn =
+                offset(newborn, point, if vector[1] == ONE { point } else { outer(first, second) });
         }
-        InitKind::Cone => newborn = offset(newborn, in_solid_cone(numbers, dice)),
-        InitKind::Torus => newborn = offset(newborn, in_torus(numbers, dice)),
-        InitKind::Segments => newborn = offset(newborn, on_segments(module, vector, dice)),
+        InitKind::Cone => {
+            let point = in_solid_cone(numbers, dice);
+            let tipward = [0, if vector[1] < 0 { ONE } else { -ONE }, 0];
+            newborn = offset(newborn, point, flatten(tipward, unit(point)));
+        }
+        InitKind::Torus => {
+            let point @ [x, _, z] = in_torus(numbers, dice);
+            newborn = offset(newborn, point, subtract(point, toward([x, 0, z], amount)));
+        }
+        InitKind::Segments => {
+            newborn.position = add(newborn.position, on_segments(module, vector, dice))
+        }
         // The amount scales the point, or is the speed.
-        InitKind::Points => newborn = offset(newborn, scale(in_turn(module, key), amount)),
+        InitKind::Points => newborn = outward(newborn, scale(in_turn(module, key), amount)),
         InitKind::Headings => newborn = propel(newborn, in_turn(module, key), amount),
         // The share stands in place of x, and the amount is the limit.
         InitKind::InheritVelocity => newborn.carry = [vector[0], amount],
@@ -78,7 +107,10 @@ fn initialize(
         }
         InitKind::ConstantPosition => newborn.position = vector,
         InitKind::ConstantVelocity => newborn = redirect(newborn, vector),
-        InitKind::TransformPosition => newborn.position = transform(newborn.position, rows),
+        InitKind::TransformPosition => {
+            newborn.position = transform(newborn.position, rows);
+            newborn.normal = subtract(transform(newborn.normal, rows), transform([0; 3], rows));
+        }
         InitKind::TransformVelocity => {
             newborn = redirect(newborn, transform(newborn.velocity, rows));
         }
@@ -87,8 +119,12 @@ fn initialize(
     newborn
 }
 
-fn offset(newborn: Launch, by: Vector) -> Launch {
-    Launch { position: add(newborn.position, by), ..newborn }
+fn offset(newborn: Launch, by: Vector, normal: Vector) -> Launch {
+    Launch { position: add(newborn.position, by), normal, ..newborn }
+}
+
+fn outward(newborn: Launch, by: Vector) -> Launch {
+    offset(newborn, by, by)
 }
 
 fn propel(newborn: Launch, heading: Vector, speed: i32) -> Launch {

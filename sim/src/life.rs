@@ -10,11 +10,11 @@ use crate::births::Birth;
 use crate::fixed::{Vector, add, largest, round_shift, scale, toward};
 use crate::init::launch;
 use crate::pose::{Frame, Pose};
-use crate::random::{draw, draw_whole, hash, spaced, stream};
+use crate::random::{draw, draw_whole, hash, spaced, stream, way_along};
 use crate::step::{Runner, run};
 use crate::trace::{rested, way_of};
 use crate::update::{COLLIDED, KILLED, State};
-use crate::world::{Aim, Samples};
+use crate::world::{Aim, Samples, between};
 
 /// A live particle on one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,7 @@ impl Tracks {
             program,
             lineage,
             is_fated,
+            is_tethered: program.layers[lineage.root].is_tethered(),
             values,
             tuning,
             origin: emitter,
@@ -81,6 +82,7 @@ pub(crate) struct Source<'a> {
     pub program: &'a Program,
     pub lineage: &'a Lineage,
     pub is_fated: bool,
+    pub is_tethered: bool,
     pub values: Values<'a>,
     /// The ticks outside which the values that modules read all rest.
     pub tuning: Option<(Tick, Tick)>,
@@ -100,24 +102,36 @@ impl<'a> Source<'a> {
         &self.program.layers[link.map_or(self.lineage.root, |it| it.child.layer)]
     }
 
-    pub fn local_frame(&self, tick: Tick) -> Frame {
-        let origin = self.origin.sample_at(tick).position;
+    /// How far along the line to the target a root is, if its layer has one.
+    pub fn way_along(&self, root: Birth) -> Option<u32> {
+        self.is_tethered.then(|| way_along(root.key, self.layer(0).places))
+    }
+
+    /// That of a root and its descendants, as of `phase` 256ths of a tick before `tick`.
+    fn origin_of(&self, root: Birth, tick: Tick, phase: u8) -> Position {
+        let start = self.origin.birthplace(tick, phase);
+        self.way_along(root)
+            .map_or(start, |it| between(start, self.goal.birthplace(tick, phase), it))
+    }
+
+    pub fn local_frame(&self, root: Birth, tick: Tick) -> Frame {
+        let origin = self.origin_of(root, tick, 0);
         Frame { origin, pose: self.poses.sample_at(tick), is_local: true }
     }
 
     /// The frame that a root and its descendants are in at a tick.
     pub fn frame_of(&self, root: Birth, tick: Tick) -> Frame {
         if self.program.layers[self.lineage.root].is_local {
-            return self.local_frame(tick);
+            return self.local_frame(root, tick);
         }
-        let origin = self.origin.birthplace(root.tick, root.phase);
+        let origin = self.origin_of(root, root.tick, root.phase);
         Frame { origin, pose: self.poses.birth_pose(root.tick, root.phase), is_local: false }
     }
 
     /// A particle of the last generation, where its run stopped.
     pub fn particle(&self, runner: &Runner) -> Particle {
         let Runner { who: Identity { key, born, life, phase }, state, tick, frame, .. } = *runner;
-        let frame = if frame.is_local { self.local_frame(tick) } else { frame };
+        let frame = if frame.is_local { self.local_frame(runner.candidate.0, tick) } else { frame };
         let position =
             frame.locate(state.position, self.layer(self.lineage.links.len()).position_bits);
         let (age, rested) = ((tick - born) as u32, rested(state.trace));
@@ -200,7 +214,13 @@ fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State 
         velocity = add(velocity, scale(carried, share));
     }
     let trace = if layer.is_traced() { way_of(frame.orient(newborn.heading)) } else { 0 };
-    State { position: frame.orient(newborn.position), velocity, trace }
+    let position = frame.orient(newborn.position);
+    match newborn.scatter {
+        Some(scatter) => {
+            State { position: add(position, frame.orient(scatter)), velocity: [0; 3], trace }
+        }
+        None => State { position, velocity, trace },
+    }
 }
 
 /// Puts a newborn child where its parent is.

@@ -1,7 +1,9 @@
 //! What is derived when drawing. It uses floats, so it matches the shaders closely, not exactly.
 
 use glam::{Vec2, Vec3, Vec4};
-use sparkcast_protocol::{ColorKey, Flipbook, Look, RangeKey, Span, TICKS_PER_SECOND, Tick, Tint};
+use sparkcast_protocol::{
+    ColorKey, Dissolve, Flipbook, Look, RangeKey, Span, TICKS_PER_SECOND, Tick, Tint,
+};
 
 use crate::Particle;
 use crate::life::{Candidate, Identity, Source, descend};
@@ -66,7 +68,7 @@ fn curve_at<K>(keys: &[K], read: impl Fn(&K) -> (f32, [f32; 4]), progress: f32) 
 }
 
 #[inline(always)]
-fn color_on(curve: &[ColorKey], progress: f32) -> Vec4 {
+pub(crate) fn color_on(curve: &[ColorKey], progress: f32) -> Vec4 {
     curve_at(curve, |key| (key.0, key.1), progress)
 }
 
@@ -156,16 +158,40 @@ impl Age {
         draw(look.rotation, self.key, stream::ROTATION) + spun + turned
     }
 
-    /// The one that it shows of a flipbook's.
-    pub fn frame(self, Flipbook { frames, fps, random_start, .. }: Flipbook) -> u32 {
-        let frames = u32::from(frames.max(1));
-        let played = fps.map_or(self.progress * frames as f32, |fps| self.ticks * TICK * fps);
-        let first = if random_start {
+    /// A mesh's size along its z.
+    pub fn depth(self, look: &Look) -> f32 {
+        self.number(&look.depth, false, stream::SIZE).unwrap_or_else(|| self.size(look).x)
+    }
+
+    /// A mesh's degrees about x and about y.
+    pub fn tilt(self, look: &Look) -> [f32; 2] {
+        [0, 1].map(|axis| {
+            let ([a, b, c, d], stream) = (look.tilt[axis], stream::TILT + 2 * axis as u32);
+            draw([a, b], self.key, stream) + draw([c, d], self.key, stream + 1) * self.moving * TICK
+        })
+    }
+
+    /// The dissolve's amount.
+    pub fn dissolved(self, look: &Look) -> f32 {
+        let amount = |it: &Dissolve| self.number(&it.amount, false, stream::DISSOLVE);
+        look.dissolve.as_ref().and_then(amount).unwrap_or(0.0)
+    }
+
+    /// How many of a flipbook's frames it has played. One that plays once has nothing to fade its last into.
+    pub fn played(self, Flipbook { frames, fps, .. }: Flipbook) -> f32 {
+        let once = (self.progress * f32::from(frames)).min(f32::from(frames) - 1.0);
+        fps.map_or(once, |fps| self.ticks * TICK * fps) + 1e-4
+    }
+
+    /// The one that it shows.
+    pub fn frame(self, flipbook: Flipbook) -> u32 {
+        let frames = u32::from(flipbook.frames.max(1));
+        let first = if flipbook.random_start {
             draw_whole(Span(0, frames - 1), hash(self.key, stream::FRAME))
         } else {
             0
         };
-        first.wrapping_add((played + 1e-4) as u32) % frames
+        first.wrapping_add(self.played(flipbook) as u32) % frames
     }
 }
 

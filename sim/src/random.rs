@@ -26,10 +26,15 @@ pub(crate) mod stream {
     pub const FRAME: u32 = 22;
     /// Four streams from here.
     pub const TUMBLE: u32 = 23;
+    pub const TETHER: u32 = 27;
+    /// Two streams for each of two axes from here.
+    pub const TILT: u32 = 28;
     pub const SUBSET: u32 = 32;
     pub const AUDIT: u32 = 33;
     /// Eight streams from here.
     pub const VARIANCE: u32 = 40;
+    /// Three streams from here, and then the part of the noise.
+    pub const DISSOLVE: u32 = 48;
     /// [`PER_MODULE`] streams for each init module from here.
     pub const INIT: u32 = 256;
     /// [`PER_MODULE`] streams for each update module from here.
@@ -86,4 +91,13 @@ pub(crate) fn draw_row(low: Row, high: Row, key: u32, first: u32) -> Row {
 /// A uniform factor between -1 and 1, with 30 fractional bits.
 pub(crate) fn draw_signed(random: u32) -> i32 {
     (random as i32 >> 1) | 1
+}
+
+/// How far along the line to the target a root particle is, in 65,536ths.
+pub(crate) fn way_along(key: u32, places: u32) -> u32 {
+    match places {
+        0 => hash(key, stream::TETHER) >> 16,
+        1 => 1 << 15,
+        _ => ((key % places) << 16) / (places - 1),
+    }
 }

@@ -152,7 +152,10 @@ impl Block {
         }
         if let Some(pose) = self.poses.get_mut(lane) {
             last = last.min(source.origin.rests_until(tick)).min(source.poses.rests_until(tick));
-            frame = source.local_frame(tick);
+            if source.is_tethered {
+                last = last.min(source.goal.rests_until(tick));
+            }
+            frame = source.local_frame(runner.candidate.0, tick);
             *pose = frame.pose;
         }
         for actors in &mut self.modules {

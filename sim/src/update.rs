@@ -81,6 +81,14 @@ pub(crate) fn prepare<'a>(
             let heading = Some(newborn().heading).filter(|it| *it != [0; 3]);
             aim.offset = frame.orient(heading.unwrap_or([ONE, 0, 0]));
         }
+        Assemble => {
+            let Launch { scatter, velocity, .. } = newborn();
+            let (ticks, [x, y, z]) =
+                (ticks_of(life, numbers[3]), frame.orient(scatter.unwrap_or_default()));
+            let shift = layer.velocity_bits - layer.position_bits;
+            (numbers, aim.offset) = ([x, y, z, 0], frame.orient(velocity));
+            shape = [clock, ticks, ONE as u32 / ticks, shift].map(|it| it as i32);
+        }
         Orbit => shape = orbit_turn(numbers[3]),
         // A solid is at its fourth row, unless its table holds a place in the world.
         _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(rows[3]),
@@ -171,6 +179,30 @@ fn course(actor: &Actor, clock: u32) -> Vector {
     add(scale(add(turned, [0, 0, out]), speed), [x, y, 0])
 }
 
+/// A share of a life, rounded down, and at least one.
+fn ticks_of(life: u32, share: i32) -> u32 {
+    // The odd bit keeps a share that was rounded down from losing a whole tick.
+    (((((share as u32 >> 14) + 1) * life) >> 16).min(life)).max(1)
+}
+
+/// The velocity of `assemble`. Its vector is the scatter, and its aim the velocity from `init`. Its shape is
+/// the clock at birth, the ticks that it takes, one over that, and the layer's shift.
+///
+/// Each step is the difference of two places on the way, so they add up to the scatter exactly.
+fn gather(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
+    let [born, ticks, stride, shift] = actor.shape;
+    let left = ticks.wrapping_sub((clock as i32).wrapping_sub(born));
+    let [before, after] = [left.wrapping_add(1), left].map(|left| {
+        let share = if left == ticks { ONE } else { left.wrapping_mul(stride) };
+        scale(xyz(actor.numbers), mul(share, share))
+    });
+    match left {
+        0.. => subtract(after, before).map(|axis| axis.wrapping_shl(shift as u32)),
+        -1 => actor.aim.offset,
+        _ => velocity,
+    }
+}
+
 #[inline(always)]
 fn attract(state: State, aim: Aim, acceleration: i32) -> Vector {
     let offset = subtract(aim.offset, round_shift(state.position, aim.coarseness));
@@ -243,6 +275,7 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
         ),
         SpeedLimit => shorten(state.velocity, amount),
         VelocityOverLife => course(actor, clock),
+        Assemble => gather(state.velocity, actor, clock),
         RadiusOverLife => toward(state.position, amount),
         // The vector is the axis.
         Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),

@@ -1,8 +1,8 @@
 //! Where an emitter's particles can be drawn, and whether a camera can see any of that.
 
-use glam::{DMat4, DVec2, DVec3, DVec4};
+use glam::{DMat4, DVec2, DVec3, DVec4, Vec3};
 use sparkcast_protocol::{
-    EmitterHistory, Layer, Look, RangeKey, TICKS_PER_SECOND, Tick, Timeline, Values,
+    Band, EmitterHistory, Layer, Look, RangeKey, TICKS_PER_SECOND, Tick, Timeline, Values,
 };
 
 use crate::anchor::Path;
@@ -26,16 +26,25 @@ pub struct Extent {
 fn radius_of(layer: &Layer, values: Values, tick: Tick) -> f64 {
     let unit = |bits: u32| 1.0 / (1u64 << bits) as f64;
     let travel = layer.radius.map_or(LONGEST, |share| f64::from(share) * f64::from(1 << 20));
-    let Look { size, height, stretch, summed, .. } = &*values.look(&layer.look, tick);
+    let Look { size, height, depth, stretch, summed, pivot, band, mesh, .. } =
+        &*values.look(&layer.look, tick);
     let largest = |curve: &[RangeKey], is_summed| {
         let ends = curve.iter().flat_map(|key| key.1).fold(0.0, |most: f32, it| most.max(it.abs()));
         f64::from(ends) * if is_summed { 2.0 } else { 1.0 }
     };
-    let side = largest(size, summed[0]).max(largest(height, summed[1]));
+    let side = largest(size, summed[0]).max(largest(height, summed[1])).max(largest(depth, false));
+    let length = |point: [f32; 3]| f64::from(Vec3::from(point).length());
+    let corner = match (band, mesh) {
+        (Some(Band::Span([first, second])), _) => {
+            length(*second) + (length(*first) + length(*second)) * side
+        }
+        (_, Some(_)) => side * (0.87 + length(*pivot)),
+        _ => side * (0.71 + length(*pivot)),
+    };
     // Perspective lengthens a tail toward the picture's edge.
     let tail =
         2.0 * f64::from(*stretch) * TICKS_PER_SECOND as f64 * LONGEST * unit(layer.velocity_bits);
-    travel * unit(layer.position_bits) + side * 0.71 + tail
+    travel * unit(layer.position_bits) + corner + tail
 }
 
 impl Extent {
@@ -49,8 +58,10 @@ impl Extent {
     pub fn of(timeline: &Timeline, history: &EmitterHistory, tick: Tick) -> Extent {
         let born = tick - timeline.reach(history) - 1;
         let bursts = history.editions().flat_map(|it| &it.bursts).filter(|it| it.tick >= born);
-        let origins =
-            history.position.corners_from(born).chain(bursts.filter_map(|it| it.position));
+        let mut layers = Running::each_of(timeline, history).flat_map(|it| &it.program.layers);
+        let targets = layers.any(Layer::is_tethered).then(|| history.target.corners_from(born));
+        let origins = history.position.corners_from(born).chain(targets.into_iter().flatten());
+        let origins = origins.chain(bursts.filter_map(|it| it.position));
         let radii =
             Running::each_of(timeline, history).flat_map(|Running { program, values, .. }| {
                 program.layers.iter().map(move |layer| radius_of(layer, values, tick))

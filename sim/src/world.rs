@@ -87,6 +87,14 @@ impl Samples {
     }
 }
 
+/// The place that is `share` 65,536ths of the way from one to another.
+pub(crate) fn between(start: Position, end: Position, share: u32) -> Position {
+    Position(array::from_fn(|axis| {
+        let way = i128::from(end.0[axis].wrapping_sub(start.0[axis]));
+        start.0[axis].wrapping_add(((way * i128::from(share)) >> 16) as i64)
+    }))
+}
+
 /// The world position of an offset with `bits` fractional bits.
 pub(crate) fn displace(origin: Position, offset: Vector, bits: u32) -> Position {
     Position(array::from_fn(|axis| {

@@ -4,7 +4,7 @@ use std::array;
 use std::sync::LazyLock;
 
 use sparkcast_effect::Image;
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::{AssetHash, to_linear};
 
 use crate::{Error, Size};
 
@@ -23,7 +23,7 @@ static ENCODED: LazyLock<Vec<u8>> = LazyLock::new(|| {
 /// A stored texture, decoded and with its mipmaps.
 #[derive(Clone)]
 pub struct Bitmap {
-    pub(crate) hash: TextureHash,
+    pub(crate) hash: AssetHash,
     pub(crate) size: Size,
     /// Each level in turn, as sRGB: multiplied by its alpha in linear light, and then as it came.
     pub(crate) chains: [Vec<[u8; 4]>; 2],
@@ -45,17 +45,12 @@ impl Bitmap {
             };
             chain(full, pixels.iter().map(light).collect())
         });
-        Ok(Bitmap { hash: TextureHash::of(file), size, chains: [weighted, as_given] })
+        Ok(Bitmap { hash: AssetHash::of(file), size, chains: [weighted, as_given] })
     }
 
     pub(crate) fn bytes(&self) -> usize {
         self.chains.iter().map(|chain| size_of_val(&chain[..])).sum()
     }
-}
-
-/// An sRGB channel as linear light, both from 0 to 1.
-pub(crate) fn to_linear(channel: f64) -> f64 {
-    if channel <= 0.04045 { channel / 12.92 } else { ((channel + 0.055) / 1.055).powf(2.4) }
 }
 
 /// Every level that fits, and the first one's size.

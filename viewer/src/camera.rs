@@ -15,6 +15,8 @@ use crate::tile::Rect;
 pub(crate) const DISTANCE: f64 = 1.6;
 /// What is nearer to the eye than this share of that distance is not drawn.
 const NEAR: f64 = 0.02;
+/// With a depth buffer, a flat view reaches this many of its heights to each side of its centre.
+const FLAT_DEPTH: f64 = 256.0;
 
 /// `MIN_PIXELS` in `draw/quad.wgsl`.
 const MIN_PIXELS: f64 = 2.0;
@@ -218,6 +220,31 @@ impl Projection {
             behind,
             finest: (finest.w as f32, finest.truncate().as_vec3a()),
         }
+    }
+
+    /// With depths that tell near from far, which a flat camera of our own does not have otherwise.
+    pub fn with_depth(self, compare: wgpu::CompareFunction) -> Projection {
+        let mut rows = self.clip_from_relative.transpose();
+        if self.is_flat && rows.z_axis.truncate() == DVec3::ZERO {
+            let slope = self.clip_per_unit.y / (4.0 * FLAT_DEPTH);
+            rows.z_axis = (self.backward * slope).extend(0.5);
+        }
+        let ([z, z_growth, w, w_growth], wanted) =
+            (self.terms(rows), compare == wgpu::CompareFunction::GreaterEqual);
+        if (z_growth * w < z * w_growth) != wanted {
+            rows.z_axis = rows.w_axis - rows.z_axis;
+        }
+        Projection { clip_from_relative: rows.transpose(), ..self }
+    }
+
+    /// In clip space: z at the eye and its growth with distance, and the same of w.
+    pub fn depth_terms(self) -> [f64; 4] {
+        self.terms(self.clip_from_relative.transpose())
+    }
+
+    fn terms(self, rows: DMat4) -> [f64; 4] {
+        let (eye, away) = (self.eye.extend(1.0), -self.backward.extend(0.0));
+        [rows.z_axis.dot(eye), rows.z_axis.dot(away), rows.w_axis.dot(eye), rows.w_axis.dot(away)]
     }
 
     pub fn frustum(self, size: Size) -> Frustum {

@@ -146,8 +146,8 @@ impl Survey {
             motion.is_some_and(|it| *it.end() > tick - ticks)
         };
         let mut values = history.values.iter().flat_map(|it| &it.1);
-        let has_moved =
-            is_recent(history.position.motion(), reach) || is_recent(history.pose_motion(), reach);
+        let motions = [history.position.motion(), history.target.motion(), history.pose_motion()];
+        let has_moved = motions.into_iter().any(|it| is_recent(it, reach));
         let until = match values.any(|it| is_recent(it.1.motion(), 0)) {
             true => tick + 1,
             false if has_moved || bursts > 0 || !history.replaced.is_empty() => tick + STALE,

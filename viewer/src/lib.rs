@@ -39,7 +39,7 @@ pub use follower::Follower;
 pub use gpu::Gpu;
 pub use picture::{Canvas, Picture};
 pub use sparkcast_client::{
-    Answer, Client, ClientEvent, Connection, Incident, InputError, Link, Local, Moment,
+    Answer, Client, ClientEvent, Connection, Incident, InputError, Light, Link, Local, Moment,
     ParticleEvent, Playback, Problem, Recording, RecordingError, Request, Sample, SceneUrl, Stage,
     Tick, Timeline, ToneMapping,
 };

@@ -16,6 +16,8 @@ pub struct Target<'a> {
     pub(crate) format: TextureFormat,
     pub(crate) resolve: Option<&'a TextureView>,
     pub(crate) depth: Option<(&'a TextureView, CompareFunction)>,
+    /// A pass only reads the depths without these.
+    pub(crate) depth_ops: Option<wgpu::Operations<f32>>,
     pub(crate) viewport: Rect,
     pub(crate) finish: Finish,
     pub(crate) has_background: bool,
@@ -58,6 +60,7 @@ impl<'a> Target<'a> {
             format,
             resolve: None,
             depth: None,
+            depth_ops: None,
             viewport,
             finish: Finish::Over,
             has_background: false,
@@ -74,7 +77,8 @@ impl<'a> Target<'a> {
         Target { resolve: Some(resolve), ..self }
     }
 
-    /// Hides particles behind what this buffer holds, where 0 is near. It is never written to.
+    /// Hides particles behind what this buffer holds, where 0 is near. Only opaque meshes write to it. Soft
+    /// particles fade into it if its texture has the usage `TEXTURE_BINDING`.
     pub fn depth(self, depth: &'a TextureView) -> Target<'a> {
         Target { depth: Some((depth, CompareFunction::LessEqual)), ..self }
     }
@@ -162,14 +166,14 @@ impl<'a> Target<'a> {
             resolve_target: self.resolve,
             ops,
         };
-        let read_only = |(view, _)| wgpu::RenderPassDepthStencilAttachment {
+        let attached = |(view, _)| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: None,
+            depth_ops: self.depth_ops,
             stencil_ops: None,
         };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(color)],
-            depth_stencil_attachment: self.depth.map(read_only),
+            depth_stencil_attachment: self.depth.map(attached),
             ..Default::default()
         });
         let Rect { corner: [x, y], size } = self.viewport;

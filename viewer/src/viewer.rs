@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use sparkcast_client::{Replica, Sample};
 use sparkcast_protocol::{
-    EmitterHistory, Event, Program, Rewrite, TICKS_PER_SECOND, TextureHash, Tick, Timeline,
+    AssetHash, EmitterHistory, Event, Light, Program, Rewrite, TICKS_PER_SECOND, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
 use sparkcast_sim::plan::Running;
@@ -42,6 +42,7 @@ pub struct Viewer {
     stored_textures: StoredTextures,
     preload: Preload,
     splats: Splats,
+    light: Option<Light>,
     tile: Tile,
     /// Made when first needed: a checksum alone needs none.
     renderer: Option<Renderer>,
@@ -63,6 +64,7 @@ impl Viewer {
             stored_textures: StoredTextures::default(),
             preload: Preload::default(),
             splats: Splats::default(),
+            light: None,
             tile: Tile::WHOLE,
             renderer: None,
         }
@@ -159,7 +161,7 @@ impl Viewer {
     }
 
     /// The stored textures that the scene draws with and it does not have.
-    pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &TextureHash> {
+    pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &AssetHash> {
         self.timeline
             .textures()
             .chain(self.preload.textures())
@@ -184,6 +186,11 @@ impl Viewer {
     pub fn places(&self) -> [usize; 3] {
         let Places { skipped, cpu, gpu, .. } = &self.simulation.places;
         [skipped, cpu, gpu].map(Vec::len)
+    }
+
+    /// Shades the layers that are `lit` with a game's own light, or with `None` the scene's again.
+    pub fn set_light(&mut self, light: Option<Light>) {
+        self.light = light;
     }
 
     /// Has it draw one screen's part of what a camera sees.
@@ -239,7 +246,7 @@ impl Viewer {
     }
 
     fn simulate(&mut self, tick: Tick) -> Result<(), Error> {
-        let Viewer { gpu, timeline, simulation, renderer, .. } = self;
+        let Viewer { gpu, timeline, simulation, renderer, stored_textures, .. } = self;
         let (shares, anchors) = (Shares::of(gpu), std::mem::take(&mut simulation.anchors));
         let allowance = simulation.allowance;
         let is_ready = |Running { history, program, lineages, .. }: Running| {
@@ -247,9 +254,9 @@ impl Viewer {
                 let is_posed = history.pose_motion().is_some() || history.destination().has_pose();
                 let is_anchored =
                     history.anchor.as_deref().and_then(|it| anchors.path(it)).is_some();
-                let (is_ready, materials) =
+                let (is_ready, runs) =
                     simulation.request(program, lineages, [is_posed, is_anchored]);
-                renderer.as_mut().is_none_or(|it| it.request(&materials)) && is_ready
+                renderer.as_mut().is_none_or(|it| it.request(&runs, stored_textures)) && is_ready
             }
         };
         let places =
@@ -279,12 +286,13 @@ impl Viewer {
         if self.division.look(&self.timeline, &self.simulation.anchors, views.frustum, now) {
             self.simulate(now.0)?;
         }
+        let stage = self.timeline.stage();
         let subject = Subject {
             timeline: &self.timeline,
             simulation: &self.simulation,
             stored_textures: &mut self.stored_textures,
             behind: self.moment.behind,
-            stage: self.timeline.stage(),
+            stage: stage.with_light(self.light.unwrap_or(stage.light)),
             splats: self.splats,
         };
         self.renderer

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::{Result, glsl, switches};
 
 /// The one bind group of every shader, as `src/gpu/gpu.js` fills it. No shader uses two names of one binding.
-const BINDINGS: [&[&str]; 12] = [
+const BINDINGS: [&[&str]; 16] = [
     &["view"],
     &["stage"],
     &["dispatch"],
@@ -28,6 +28,10 @@ const BINDINGS: [&[&str]; 12] = [
     &["glow", "earlier_light"],
     &["built_in"],
     &["texture_sampler", "linear_sampler", "source_sampler"],
+    &["surface"],
+    &["mask"],
+    &["noise_picture"],
+    &["scene_depth"],
 ];
 
 /// The text of `src/shaders.js`.

@@ -218,7 +218,7 @@ fn nearest_handle(timeline: &Timeline, now: Tick, point: DVec3) -> Option<Handle
     let running = timeline.emitters().filter(|history| history.current.last_birth() >= Some(now));
     let handles = running.filter_map(|history| {
         let (program, _) = timeline.program(&history.current)?;
-        let (field, track) = if program.uses(Trait::ToTarget) {
+        let (field, track) = if program.has_target() {
             ("target", &history.target)
         } else {
             let is_trail = program

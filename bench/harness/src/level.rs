@@ -15,6 +15,9 @@ const TORCHES: usize = 2000;
 const TICK: Duration = Duration::from_nanos(16_666_667);
 /// A torch's particles go less far than this.
 const APART: f64 = 1000.0;
+const FIRING_FRAMES: usize = 90;
+/// An effect whose first firing is slower than this gets the median of three devices.
+const RETRIED_RATIO: f64 = 1.3;
 
 /// A local scene, drawn a tick a frame on a device of its own.
 struct Game {
@@ -57,7 +60,6 @@ impl Game {
 
 pub fn measure(setup: &Setup) -> Result<()> {
     println!("\nAdapter: {}", Gpu::headless()?.name());
-    first_firings(setup)?;
     let godot = |kind| {
         let program = setup.godot.to_string_lossy();
         let arguments = format!(
@@ -96,21 +98,32 @@ fn torches(seen: usize, hidden: usize) -> Result<f64> {
     Ok(game.frames(41)?[20])
 }
 
-fn first_firings(setup: &Setup) -> Result<()> {
+pub fn first_firings(setup: &Setup) -> Result<()> {
     let camera = Camera::perspective([0.0, 2.0, 0.0], 10.0);
+    let ratio = |name: &str, is_preloaded: bool| {
+        let mut game = Game::new(camera)?;
+        game.client.preload(is_preloaded.then_some(name));
+        game.frames(5)?;
+        let mut slowest = || {
+            game.client.spawn(name, json!({ "id": "it", "seed": 1 }));
+            let slowest = game.frames(FIRING_FRAMES)?[FIRING_FRAMES - 1];
+            game.client.send(json!({ "type": "stop", "id": "it", "particles": "clear" }));
+            game.frames(2).map(|_| slowest)
+        };
+        anyhow::Ok(slowest()? / slowest()?)
+    };
     let worst_ratio = |is_preloaded: bool| {
         let mut worst = 0.0_f64;
         for (name, _) in gallery::all() {
-            let mut game = Game::new(camera)?;
-            game.client.preload(is_preloaded.then_some(name));
-            game.frames(5)?;
-            let mut slowest = || {
-                game.client.spawn(name, json!({ "id": "it", "seed": 1 }));
-                let slowest = game.frames(90)?[89];
-                game.client.send(json!({ "type": "stop", "id": "it", "particles": "clear" }));
-                game.frames(2).map(|_| slowest)
-            };
-            worst = worst.max(slowest()? / slowest()?);
+            let mut ratios = vec![ratio(name, is_preloaded)?];
+            // A compile slows every new device's first firing, and the machine's other work only some.
+            if ratios[0] > RETRIED_RATIO {
+                ratios.extend([ratio(name, is_preloaded)?, ratio(name, is_preloaded)?]);
+                ratios.sort_by(f64::total_cmp);
+            }
+            let median = ratios[ratios.len() / 2];
+            eprintln!("{name}: {median:.2}");
+            worst = worst.max(median);
         }
         anyhow::Ok(worst)
     };
@@ -132,6 +145,6 @@ fn first_firings(setup: &Setup) -> Result<()> {
         &[preloaded],
     );
     table::row("Not preloaded", " times", &[cold]);
-    table::row("CPU to join all 24, from opening the device to the first picture", " s", &[join]);
+    table::row("CPU to join them all, from opening the device to the first picture", " s", &[join]);
     Ok(())
 }

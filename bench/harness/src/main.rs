@@ -42,8 +42,10 @@ enum Part {
     Viewer,
     /// The CPU back end, beside a seek
     Cpu,
-    /// Many small emitters, beside Godot, and effects as they first fire
+    /// Many small emitters, beside Godot
     Level,
+    /// The gallery's effects as they first fire
+    Firings,
     /// One-shot effects that each have a colour
     Params,
     /// Websockets, beside Bun
@@ -85,6 +87,7 @@ fn main() -> Result<()> {
         Part::Viewer => viewer::measure(&setup)?,
         Part::Cpu => cpu::measure(),
         Part::Level => level::measure(&setup)?,
+        Part::Firings => level::first_firings(&setup)?,
         Part::Params => params::measure(&setup)?,
         Part::FanOut => fan_out::measure(&setup)?,
         Part::Scenes => scenes::measure(&setup)?,

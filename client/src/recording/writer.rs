@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sparkcast_protocol::{Event, ParticleEvent, Rewrite, TextureHash, Tick, Timeline};
+use sparkcast_protocol::{AssetHash, Event, ParticleEvent, Rewrite, Tick, Timeline};
 
 use super::{Line, MAX_TEXT_BYTES, SIGNATURE, VERSION};
 use crate::Replica;
@@ -17,7 +17,7 @@ pub struct Recorder {
     timeline: Timeline,
     /// A snapshot begins a new line. The last is still being filled.
     unwritten: Vec<Line>,
-    textures: HashSet<TextureHash>,
+    textures: HashSet<AssetHash>,
     file: Option<GzEncoder<Box<dyn Write>>>,
     settled: Tick,
     text_bytes: u64,
@@ -25,13 +25,13 @@ pub struct Recorder {
 
 impl Recorder {
     /// The stored textures that the scene draws with, and that it has not been given.
-    pub fn missing_textures(&self) -> impl Iterator<Item = &TextureHash> {
+    pub fn missing_textures(&self) -> impl Iterator<Item = &AssetHash> {
         self.timeline.textures().filter(|hash| !self.textures.contains(hash))
     }
 
     /// Gives it a texture's file.
     pub fn add_texture(&mut self, file: &[u8]) {
-        if self.textures.insert(TextureHash::of(file)) {
+        if self.textures.insert(AssetHash::of(file)) {
             self.line().textures.push(BASE64_STANDARD.encode(file));
         }
     }

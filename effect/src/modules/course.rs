@@ -2,14 +2,14 @@
 
 use std::array;
 
-use sparkcast_protocol::{Module, Row, UpdateKind};
+use sparkcast_protocol::{InitKind, Module, Row, UpdateKind};
 
 use super::update::Update;
 use super::{Context, Draft, Fields, NO_VECTOR};
 use crate::curve::{self, Ranges};
 use crate::json::Result;
 use crate::numbers::{Range, SIGNED, TICK_RATE};
-use crate::scales::{angle, rows};
+use crate::scales::{angle, factor, rows};
 
 /// The difference of two such angles fits 32 bits, with 24 to a turn.
 const TURNS: std::ops::RangeInclusive<f64> = -21_600.0..=21_600.0;
@@ -68,4 +68,17 @@ pub(super) fn radius_over_life(fields: &Fields, layer: &mut Context) -> Update {
     bounds.largest_speed = bounds.largest_speed.max(bounds.distance.max(end.high) * TICK_RATE);
     bounds.pushed += end.high;
     Ok(Draft::new(UpdateKind::RadiusOverLife, move |scales| rows(NO_VECTOR, scales.length(end))))
+}
+
+pub(super) fn assemble(fields: &Fields, layer: &mut Context) -> Update {
+    let (radius, by) = (fields.range("from_radius")?, fields.range("by")?);
+    let scatter =
+        Draft::new(InitKind::Scatter, move |scales| rows(NO_VECTOR, scales.length(radius)));
+    if layer.scatter.replace(scatter).is_some() {
+        return Err(fields.given.node().error("a layer assembles once"));
+    }
+    // It may have to get there in one tick.
+    layer.bounds.largest_speed = layer.bounds.largest_speed.max(radius.high * TICK_RATE);
+    layer.bounds.pushed += radius.high;
+    Ok(Draft::new(UpdateKind::Assemble, move |_| rows(NO_VECTOR, factor(by))))
 }

@@ -25,7 +25,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
     ]),
     Description("line", shapes::line, "Adds a point of a line.", &[
         key("from", Form::Ranges(SIGNED), "One end, in units."),
-        key("to", Form::Ranges(SIGNED), "The other end, in units."),
+        key("to", Form::Other("line_end"), "The other end, in units, or \"target\" for the emitter's target."),
         EVENLY,
     ]),
     Description("polyline", paths::polyline, "Adds a point of a chain of lines.", &[

@@ -13,7 +13,7 @@ mod solids;
 mod turbulence;
 pub(crate) mod update;
 
-use sparkcast_protocol::{Layer, Module, Row};
+use sparkcast_protocol::{InitKind, Layer, Module, Row};
 
 use self::description::{Description, Fields};
 use crate::Textures;
@@ -31,23 +31,41 @@ pub(crate) struct Context<'a> {
     textures: &'a Textures,
     /// How many particles come at once, if they do.
     batch: Option<u32>,
+    is_ribbon: bool,
     pub bounds: Bounds,
     /// See [`Layer::places`].
     pub places: u32,
     pub collides: bool,
     /// The pointers of what has no meaning in a local layer.
     pub needs_world: Vec<String>,
+    /// The pointer of its line to the target, and about where that starts.
+    pub tether: Option<(String, [f64; 3])>,
+    /// What `assemble` needs at the end of `init`.
+    pub scatter: Option<Draft<InitKind>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(textures: &'a Textures, batch: Option<u32>) -> Context<'a> {
-        let (bounds, needs_world) = Default::default();
-        Context { textures, batch, bounds, places: 0, collides: false, needs_world }
+    pub fn new(textures: &'a Textures, batch: Option<u32>, is_ribbon: bool) -> Context<'a> {
+        let (bounds, needs_world, tether, scatter) = Default::default();
+        Context {
+            textures,
+            batch,
+            is_ribbon,
+            bounds,
+            places: 0,
+            collides: false,
+            needs_world,
+            tether,
+            scatter,
+        }
     }
 
     /// How many places a module has, if it is evenly spaced.
     fn places(&mut self, fields: &Fields) -> Result<Option<u32>> {
-        let Some(evenly) = fields.given.get("evenly")? else { return Ok(None) };
+        fields.given.get("evenly")?.map_or(Ok(None), |evenly| self.places_of(&evenly))
+    }
+
+    fn places_of(&mut self, evenly: &Node) -> Result<Option<u32>> {
         let places = match (evenly.value().as_bool(), self.batch) {
             (Some(false), _) => return Ok(None),
             (None, _) => evenly.whole(1..=Layer::MAX_PLACES)?,

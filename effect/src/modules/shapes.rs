@@ -4,8 +4,8 @@ use sparkcast_protocol::{InitKind, Row};
 
 use super::init::Init;
 use super::{Context, Draft, Fields, NO_AMOUNT, even, paths};
-use crate::json::Result;
-use crate::numbers::{Range, magnitude, plane_across};
+use crate::json::{Node, Result};
+use crate::numbers::{Range, ReadNumbers, SIGNED, magnitude, plane_across};
 use crate::scales::{Scales, angle, factor, rows};
 
 /// A share from 0 to 1 that every particle has alike.
@@ -29,7 +29,11 @@ pub(super) fn point(fields: &Fields, layer: &mut Context) -> Init {
 }
 
 pub(super) fn line(fields: &Fields, layer: &mut Context) -> Init {
-    let (from, to) = (fields.ranges("from")?, fields.ranges("to")?);
+    let (from, to) = (fields.ranges("from")?, fields.given.required("to")?);
+    if to.value().is_string() {
+        return to.choice("place", &[("target", ())]).and_then(|()| tether(fields, layer, from));
+    }
+    let to = to.ranges(SIGNED)?;
     let along = [0, 1, 2]
         .map(|axis| Range::between(to[axis].low - from[axis].high, to[axis].high - from[axis].low));
     layer.bounds.distance += magnitude(from) + magnitude(along);
@@ -42,6 +46,22 @@ pub(super) fn line(fields: &Fields, layer: &mut Context) -> Init {
             .iter()
             .flat_map(|vector| rows(vector.map(|it| scales.length(it)), NO_AMOUNT))
             .collect()
+    }))
+}
+
+/// A line to the target.
+fn tether(fields: &Fields, layer: &mut Context, from: [Range; 3]) -> Init {
+    let node = fields.given.node();
+    if layer.tether.replace((node.pointer().to_owned(), from.map(Range::middle))).is_some() {
+        return Err(node.error("a layer has one line to its target at most"));
+    }
+    layer.bounds.distance += magnitude(from);
+    // A beam runs through its particles from one end to the other.
+    if layer.places(fields)?.is_none() && layer.is_ribbon {
+        layer.places_of(&Node::at(&true.into(), &format!("{}/evenly", node.pointer())))?;
+    }
+    Ok(Draft::new(InitKind::Tether, move |scales| {
+        rows(from.map(|it| scales.length(it)), NO_AMOUNT)
     }))
 }
 

@@ -80,6 +80,10 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
     Description("radius_over_life", course::radius_over_life, "Goes evenly from the distance from the origin that init gave to another.", &[
         key("to", Form::Range(UNSIGNED), "The distance at the end of the life."),
     ]),
+    Description("assemble", course::assemble, "Starts a particle scattered, and flies it to the place that init gave. Its velocity and the other modules wait until then.", &[
+        key("from_radius", Form::Range(UNSIGNED), "How far from that place it starts, in units."),
+        key("by", Form::Range(0.0..=1.0), "The share of its life by which it is there, from 0 to 1.").or("0.5"),
+    ]),
     Description("speed_limit", speed_limit, "Shortens a velocity that is too long.", &[
         key("speed", Form::Range(UNSIGNED), "The highest speed, in units a second."),
     ]),

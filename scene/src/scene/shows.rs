@@ -1,6 +1,6 @@
 //! Begins and cancels runs, and gives their cues.
 
-use sparkcast_protocol::{TICKS_PER_SECOND, TextureHash, Tick};
+use sparkcast_protocol::{AssetHash, TICKS_PER_SECOND, Tick};
 
 use super::Scene;
 use crate::budget::within;
@@ -21,7 +21,7 @@ impl Scene {
     }
 
     /// The stored textures that those cues will draw with.
-    pub(super) fn cued_textures(&self) -> impl Iterator<Item = &TextureHash> {
+    pub(super) fn cued_textures(&self) -> impl Iterator<Item = &AssetHash> {
         self.runs.all().flat_map(|run| &run.cues).flat_map(|cue| match &cue.command {
             Command::Create(_, spec) => spec.compiled.program.textures().collect(),
             Command::Change(_, Action::Update(it)) => {

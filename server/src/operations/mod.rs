@@ -8,6 +8,7 @@ pub(crate) mod commands;
 pub(crate) mod edits;
 pub(crate) mod effects;
 pub(crate) mod imports;
+mod light;
 mod lists;
 mod players;
 mod problem;

@@ -41,7 +41,7 @@ pub(crate) struct Player {
 
 /// What its connection has to act on.
 pub(crate) enum PlayerEvent {
-    Answer(ServerMessage),
+    Answer(Box<ServerMessage>),
     /// Only a new connection has a client spawn its emitters again.
     TieLost,
 }
@@ -64,7 +64,7 @@ impl Player {
         let lost = OptionFuture::from(self.tie.as_ref().map(|tie| tie.end.cancelled()));
         tokio::select! {
             biased;
-            Some(answer) = self.unanswered.next() => Some(PlayerEvent::Answer(answer)),
+            Some(answer) = self.unanswered.next() => Some(PlayerEvent::Answer(answer.into())),
             Some(()) = lost => Some(PlayerEvent::TieLost),
             else => None,
         }

@@ -13,9 +13,9 @@ use sparkcast_scene::{Command, Outcome, Preload, Refusal, Scene, Settings, Setti
 use super::app::{App, submit};
 use super::callers::Caller;
 use super::camera;
-use super::edits;
 use super::lists::Page;
 use super::problem::{Problem, Result};
+use super::{edits, light};
 use crate::scenes::{Host, Presence, Services};
 use crate::storage::ViewerQuery;
 
@@ -43,6 +43,8 @@ pub(crate) struct SceneView {
     /// What becomes of light beyond white.
     #[schemars(with = "String")]
     tone_mapping: ToneMapping,
+    /// What shades the layers that are `lit`.
+    light: Value,
     /// Where viewers look from. It is null if each frames what is there.
     camera: Option<Value>,
     /// Whether y points down in its positions and angles.
@@ -73,6 +75,7 @@ pub(crate) fn schema() -> Value {
         "background": { "type": "string", "description": "A CSS colour" },
         "bloom": { "type": "number", "minimum": 0, "maximum": Stage::MAX_BLOOM, "description": "How much glow is added around light" },
         "tone_mapping": { "type": "string", "enum": ["soft", "clip", "filmic", null], "description": "What becomes of light beyond white" },
+        "light": light::schema(),
         "camera": camera::schema(),
         "y_down": { "type": "boolean", "description": "Whether y points down in positions and angles. Effects stay upright" },
         "public": { "type": "boolean", "description": "Whether it can be viewed without a token" },
@@ -102,6 +105,7 @@ fn describe(name: &str, scene: &Scene) -> SceneView {
         background: format!("#{:08x}", u32::from_be_bytes(stage.background)),
         bloom: stage.bloom,
         tone_mapping: stage.tone_mapping,
+        light: light::write(stage.light),
         camera: stage.camera.map(camera::write),
         y_down: stage.y_down,
         public,
@@ -128,6 +132,8 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
     let is_flipped = y_down.is_some_and(|it| it != old.stage.y_down);
     let kept = old.stage.camera.map(|it| if is_flipped { camera::flipped(it) } else { it });
     let camera = fields.optional("camera", |it| camera::read(it, kept))?;
+    let old_light = if is_flipped { light::flipped(old.stage.light) } else { old.stage.light };
+    let light = fields.optional("light", |it| light::read(it, old_light))?;
     let drop_camera = reset("camera").is_some();
     let bloom = fields.optional("bloom", |bloom| bloom.number(0.0..=Stage::MAX_BLOOM))?;
     let tone_mapping =
@@ -141,9 +147,12 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
         budget: budget.or(reset("budget").map(|it| it.budget)),
         background: background.or(reset("background").map(|it| it.stage.background)),
         camera: camera.or(kept.filter(|_| is_flipped && !drop_camera)),
+        light: light
+            .or(reset("light").map(|it| it.stage.light))
+            .or(is_flipped.then_some(old_light)),
         drop_camera,
         y_down,
-        based_on: (camera.is_some() || y_down.is_some()).then_some(old.stage),
+        based_on: (camera.is_some() || light.is_some() || y_down.is_some()).then_some(old.stage),
         audit: audit
             .map(|seconds| (seconds * 1e6).ceil() as i64)
             .or(reset("audit").map(|it| it.audit)),
@@ -223,7 +232,7 @@ pub(crate) async fn update(app: &App, scene: &str, body: &Node<'_>) -> Result<Sc
     let _turn = host.configuring.lock().await;
     let mut attempts = 1..MAX_ATTEMPTS;
     let outcome = loop {
-        let command = Command::Adjust(settings(body, host.live.read(|it| it.settings()))?);
+        let command = Command::Adjust(settings(body, host.live.read(|it| it.settings()))?.into());
         match configure(app, &host, command, body).await? {
             Err(Refusal::Outdated) if attempts.next().is_some() => {}
             outcome => break outcome,

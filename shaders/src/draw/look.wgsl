@@ -6,7 +6,7 @@ const TICK: f32 = 1.0 / 60.0;
 override IS_ELABORATE: bool = false;
 
 const FACING_VELOCITY: u32 = 1u;
-// It and the fixed facing, 3, do not face the camera.
+// It and those after it, 3 for a fixed one and 4 along the normal, do not face the camera.
 const FACING_TUMBLE: u32 = 2u;
 
 // Bits beside the texture's layer.
@@ -27,6 +27,13 @@ struct Appearance {
     stretch: f32,
     facing: u32,
     normal: vec3f,
+    // A mesh's size along its z.
+    depth: f32,
+    pivot: vec3f,
+    is_lit: bool,
+    is_mirrored: bool,
+    // See `Corner`.
+    detail: vec4f,
 }
 
 // The rows that all of a source's particles are drawn from.
@@ -141,14 +148,19 @@ fn inherited_color(source: Source, who: Occupant) -> vec3f {
     return inherited;
 }
 
-// The row is (columns, rows, frames | random start << 16, frames a second or -1).
+// The row is (columns, rows, frames | random start << 16, frames a second or -1). This gives how many frames have
+// been played. One that plays once has nothing to fade its last into.
+fn played(flipbook: vec4i, age: f32, progress: f32) -> f32 {
+    let frames = f32(flipbook.z & 0xffff);
+    let fps = bitcast<f32>(flipbook.w);
+    return select(age * TICK * fps, min(progress * frames, frames - 1.0), fps < 0.0) + 1e-4;
+}
+
 fn cell_at(flipbook: vec4i, key: u32, age: f32, progress: f32) -> vec4f {
     let grid = vec2u(flipbook.xy);
     let frames = u32(flipbook.z) & 0xffffu;
-    let fps = bitcast<f32>(flipbook.w);
-    let played = u32(select(age * TICK * fps, progress * f32(frames), fps < 0.0) + 1e-4);
     let first = select(0u, mul_high(frames, hash(key, STREAM_FRAME)), (flipbook.z >> 16u) != 0);
-    let frame = (first + played) % frames;
+    let frame = (first + u32(played(flipbook, age, progress))) % frames;
     return vec4f(vec2f(vec2u(frame % grid.x, frame / grid.x)), 1.0, 1.0) / vec2f(grid).xyxy;
 }
 
@@ -198,6 +210,19 @@ fn appearance(seen: Sighting, style: Style) -> Appearance {
         color *= vec4f(inherited_color(source, seen.who), 1.0);
         fade *= number_or(1.0, curves.y, progress, key, STREAM_ALPHA);
         fade *= vec4f(vec3f(number_or(1.0, curves.z, progress, key, STREAM_BRIGHTNESS)), 1.0);
+    }
+    if IS_EXTENDED {
+        // The pivot and two flags, and then the curves of the depth and the dissolve.
+        let placing = fetch(row + 8u);
+        let curves = vec2u(fetch(row + 9u).xy);
+        look.depth = number_or(look.size.x, curves.x, progress, key, STREAM_SIZE) * seen.scale;
+        look.pivot = bitcast<vec3f>(placing.xyz);
+        look.is_lit = (placing.w & 1) != 0;
+        look.is_mirrored = (placing.w & 2) != 0 && dot(seen.turn[2], view.backward) < 0.0;
+        look.rotation *= select(1.0, -1.0, look.is_mirrored);
+        let dissolved = number_or(0.0, curves.y, progress, key, STREAM_DISSOLVE);
+        let part = f32(hash(key, STREAM_DISSOLVE + 3u) >> 24u);
+        look.detail = vec4f(age * TICK, dissolved, color.a * fade.a, part + 0.005 + 0.99 * fract(played(fetch(row + 6u), age, progress)));
     }
     look.size *= seen.scale;
     let weight = select(color.a, 1.0, (flags & IS_PREMULTIPLIED) != 0u);

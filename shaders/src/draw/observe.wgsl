@@ -1,30 +1,9 @@
 // Reads a slot straight from the simulation's buffers, as floats relative to the camera.
 
-struct View {
-    // From a position relative to `center` to clip space.
-    clip_from_relative: mat4x4f,
-    // Subtracted as integers, so that floats stay small anywhere in the world.
-    center_whole: vec3i,
-    // How far the picture is behind the table's present, from 0 to 1 tick.
-    behind: f32,
-    center_fraction: vec3i,
-    // The row of the first page in drawing order.
-    first_page_row: u32,
-    // The direction out of the screen.
-    backward: vec3f,
-    // Pixels in one world unit, at w = 1.
-    pixels_per_unit: f32,
-    // Clip space in one world unit across and up the screen, at w = 1.
-    clip_per_unit: vec2f,
-    // The picture's size.
-    pixels: vec2u,
-    // What distances are measured from: the eye, or with no perspective the middle of the whole picture.
-    eye: vec3f,
-    // 1 with no perspective, where depth is no part of a distance.
-    flatness: f32,
-}
-
-@group(1) @binding(0) var<uniform> view: View;
+// Whether it is a ribbon along the line to the target.
+override IS_BEAM: bool = false;
+// Whether its layer has four more rows, for what few looks have.
+override IS_EXTENDED: bool = false;
 
 struct Sighting {
     // Whether it is alive at the table's present. The rest means nothing otherwise.
@@ -39,10 +18,21 @@ struct Sighting {
     // Its frame's.
     scale: f32,
     turn: mat3x3f,
+    // How far along a beam it is, from 0 to 1.
+    along: f32,
 }
 
 fn scale_of(pose: Pose) -> f32 {
     return f32(pose.mantissa) * exp2(f32(pose.exponent - 30));
+}
+
+// Leaves a beam's particle only what it strays sideways, and none of that at the beam's ends. `start` is where
+// the beam begins, and `line` the way to the target.
+fn pinned(offset: vec3f, start: vec3f, line: vec3f, along: f32) -> vec3f {
+    let on_line = start * (1.0 - along);
+    let stray = offset - on_line;
+    let way = line - start;
+    return on_line + (stray - way * (dot(stray, way) / max(dot(way, way), 1e-30))) * 4.0 * along * (1.0 - along);
 }
 
 fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
@@ -60,9 +50,10 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
     }
     var frame = frame_of(source, who);
     var size = select(1.0, scale_of(frame.pose), IS_POSED);
+    let tick = select(who.root.born, 0, IS_LOCAL);
+    let phase = select(who.root.phase, min(u32(view.behind * 256.0), 255u), IS_LOCAL);
     if IS_LOCAL {
-        let phase = min(u32(view.behind * 256.0), 255u);
-        frame = Frame(birthplace(source.origin, 0, phase), birth_pose(source.poses, 0, phase));
+        frame = Frame(origin_of(source, who.root.key, 0, phase), birth_pose(source.poses, 0, phase));
         size = mix(size, scale_of(pose_at(source.poses, -1)), view.behind);
     }
     var turn = transpose(mat3x3f(vec3f(frame.pose.x), vec3f(frame.pose.y), vec3f(frame.pose.z))) * (1.0 / f32(ONE));
@@ -74,17 +65,27 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
         path = turned_path(path, turn);
         offset = turn * offset;
     }
+    var since_due = lived - view.behind;
+    var along = 0.0;
+    if IS_BEAM {
+        let line = difference(birthplace(source.goal, tick, phase), birthplace(source.origin, tick, phase));
+        along = f32(way_along(who.root.key, source.window.places)) / 65536.0;
+        let start = select(vec3f(0.0), bitcast<vec3f>(fetch(source.layer_row + 8u).xyz), IS_EXTENDED);
+        offset = pinned(offset, turn * start * size, in_units(line), along);
+        // It takes over from the last one with no dark frame between them.
+        since_due = max(since_due, 0.0);
+    }
     let center = Position(view.center_whole, view.center_fraction);
     var relative = in_units(difference(frame.origin, center)) + offset;
     if IS_ANCHORED {
-        let anchor = anchorage(page.source_row, select(who.root.born, 0, IS_LOCAL), select(who.root.phase, 0u, IS_LOCAL), center);
+        let anchor = anchorage(page.source_row, tick, select(phase, 0u, IS_LOCAL), center);
         relative = anchor.relative + anchor.turn * (in_units(frame.origin) + offset) * anchor.scale;
         path = turned_path(path, anchor.turn);
         size *= anchor.scale;
         turn = anchor.turn * turn;
     }
     path.velocity *= size;
-    return Sighting(true, who, page.source_row, lived - view.behind, relative, path, size, turn);
+    return Sighting(true, who, page.source_row, since_due, relative, path, size, turn, along);
 }
 
 // `page_number` counts in drawing order.
@@ -92,4 +93,10 @@ fn observe(page_number: u32, slot: u32) -> Sighting {
     let page = load_page(view.first_page_row + page_number);
     let source = load_source(page.source_row);
     return observe_in(page, source, load_layer(source.layer_row), slot);
+}
+
+// What the wrapper's `listing_at` gives: the slot that a quad or a mesh shows, by its number in drawing order.
+struct Listing {
+    is_listed: bool,
+    number: u32,
 }

@@ -4,12 +4,12 @@
 // be on the next page. Both pieces that meet at a particle work out the same edge there, from the
 // particles on either side, so the band has no gaps.
 
-struct Edge {
-    @builtin(position) clip: vec4f,
-    @location(0) uv: vec3f,
-    @location(1) light: vec4f,
-    @location(2) @interpolate(flat, either) cell: vec4f,
-}
+// How it lies, unless it faces the camera. Its layer's last two rows hold the normal, or the two offsets.
+override HAS_PLANE_BAND: bool = false;
+override HAS_SPAN_BAND: bool = false;
+
+// A texture scrolls by the emitter's clock, which starts again after this many ticks to stay precise.
+const SCROLL_TICKS: u32 = 6000u;
 
 // A particle as its neighbours need it.
 struct Knot {
@@ -17,7 +17,8 @@ struct Knot {
     // Particles are joined where these agree.
     strand: vec2u,
     since_due: f32,
-    clip: vec4f,
+    relative: vec3f,
+    along: f32,
 }
 
 fn strand_of(seen: Sighting) -> vec2u {
@@ -47,25 +48,28 @@ fn beside(place: vec2u, way: i32) -> vec2u {
 }
 
 fn are_joined(a: Knot, b: Knot) -> bool {
-    return a.is_alive && b.is_alive && all(a.strand == b.strand);
+    return a.is_alive && b.is_alive && all(a.strand == b.strand) && (!IS_BEAM || a.along < b.along);
 }
 
-// Where it is on the screen, in world units at w = 1.
-fn on_screen(clip: vec4f) -> vec2f {
-    return clip.xy / clip.w / view.clip_per_unit;
+// Where it is on the screen, in world units at w = 1. In a plane, it stays where it is in the world.
+fn laid_out(relative: vec3f) -> vec3f {
+    if HAS_PLANE_BAND {
+        return relative;
+    }
+    let clip = view.clip_from_relative * vec4f(relative, 1.0);
+    return vec3f(clip.xy / clip.w / view.clip_per_unit, 0.0);
 }
 
-fn direction(v: vec2f) -> vec2f {
+fn direction(v: vec3f) -> vec3f {
     return v * inverseSqrt(max(dot(v, v), 1e-30));
 }
 
 @vertex
-fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Edge {
-    let hidden = Edge(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
+fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let is_young_end = (vertex & 1u) != 0u;
     let start = vec2u(instance, vertex >> 2u);
     if start.y >= load_page(view.first_page_row + instance).used {
-        return hidden;
+        return hidden();
     }
     let next = beside(start, 1);
     let other = beside(select(start, next, is_young_end), select(-1, 1, is_young_end));
@@ -80,7 +84,7 @@ fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) i
         let seen = observe(places[index].x, places[index].y);
         var knot: Knot;
         if seen.is_alive {
-            knot = Knot(true, strand_of(seen), seen.since_due, view.clip_from_relative * vec4f(seen.relative, 1.0));
+            knot = Knot(true, strand_of(seen), seen.since_due, seen.relative, seen.along);
         }
         // A browser's GLSL has a variable for each member, so no index can vary.
         knots = array(knots[1], knots[2], knot);
@@ -95,18 +99,18 @@ fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) i
     let has_younger = are_joined(knots[1], knots[2]);
     let start_since_due = select(own.since_due, knots[0].since_due, is_young_end);
     if !select(has_younger, has_older, is_young_end) || start_since_due < 0.0 {
-        return hidden;
+        return hidden();
     }
 
-    var middle = knots[1].clip;
+    var place = own.relative;
     if own.since_due < 0.0 {
         // The head is between two ticks, and so between two particles.
-        middle = mix(knots[0].clip, middle, start_since_due / (start_since_due - own.since_due));
+        place = mix(knots[0].relative, place, start_since_due / (start_since_due - own.since_due));
     }
-    let here = on_screen(knots[1].clip);
-    let came = direction(here - on_screen(select(knots[1].clip, knots[0].clip, has_older)));
-    let goes = direction(on_screen(select(knots[1].clip, knots[2].clip, has_younger)) - here);
-    let along = direction(came * f32(has_older) + goes * f32(has_younger));
+    let here = laid_out(own.relative);
+    let came = direction(here - laid_out(select(own.relative, knots[0].relative, has_older))) * f32(has_older);
+    let goes = direction(laid_out(select(own.relative, knots[2].relative, has_younger)) - here) * f32(has_younger);
+    let along = direction(came + goes);
 
     let style = load_style(own.source_row);
     let look = appearance(own, style);
@@ -115,16 +119,28 @@ fn ribbons_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) i
         // A piece shows one frame, that of its older end.
         cell = appearance(older, style).cell;
     }
-    let width = max(look.size.x, least_size(middle));
+    let middle = view.clip_from_relative * vec4f(place, 1.0);
+    var width = max(look.size.x, least_size(middle));
     let side = f32((vertex >> 1u) & 1u);
-    let offset = vec2f(-along.y, along.x) * (0.5 - side) * width;
-    let progress = saturate(own.since_due / f32(own.who.particle.life));
-    let uv = vec3f(select(0.5, progress, HAS_PICTURE), side, f32(look.texture_layer) + 0.5);
-    let light = look.light * look.size.x / max(width, 1e-30);
-    return Edge(middle + vec4f(offset * view.clip_per_unit, 0.0, 0.0), uv, light, cell);
-}
-
-@fragment
-fn ribbons_fragment(edge: Edge) -> @location(0) vec4f {
-    return shade(edge.light, edge.uv, edge.cell);
+    var outward = in_world(vec2f(-along.y, along.x)) * (0.5 - side);
+    var clip = middle + vec4f(vec2f(-along.y, along.x) * (0.5 - side) * width * view.clip_per_unit, 0.0, 0.0);
+    if HAS_PLANE_BAND {
+        outward = direction(cross(own.turn * fetch_floats(style.source.layer_row + 10u).xyz, along)) * (0.5 - side);
+        clip = middle + view.clip_from_relative * vec4f(outward * width, 0.0);
+    }
+    if HAS_SPAN_BAND {
+        let tip = own.turn * fetch_floats(style.source.layer_row + 11u).xyz;
+        let blade = tip - own.turn * fetch_floats(style.source.layer_row + 10u).xyz;
+        width = look.size.x;
+        outward = direction(blade) * (0.5 - side);
+        clip = middle + view.clip_from_relative * vec4f(tip * own.scale - blade * side * width, 0.0);
+    }
+    var light = look.light * look.size.x / max(width, 1e-30);
+    if IS_EXTENDED && look.is_lit {
+        light *= vec4f(shine_rounded(2.0 * outward), 1.0);
+    }
+    let progress = select(saturate(own.since_due / f32(own.who.particle.life)), own.along, IS_BEAM);
+    let uv = vec4f(select(0.5, progress, HAS_PICTURE || HAS_SURFACE), side, f32(look.texture_layer) + 0.5, UNCUT);
+    let seconds = (f32(style.source.clock % SCROLL_TICKS) - view.behind) * TICK;
+    return Corner(clip, uv, light, cell, vec4f(seconds, look.detail.yz, 0.005));
 }

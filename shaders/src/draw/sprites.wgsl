@@ -6,71 +6,44 @@
 // Up to this size, setting up a triangle costs more than shading its pixels.
 const SPECK_PIXELS: f32 = 4.001;
 
-// What the wrapper's `listing_at` gives: the slot that a quad shows, by its number in drawing order.
-struct Listing {
-    is_listed: bool,
-    number: u32,
-}
-
-struct Corner {
-    @builtin(position) clip: vec4f,
-    @location(0) uv: vec3f,
-    @location(1) @interpolate(flat, either) light: vec4f,
-    @location(2) @interpolate(flat, either) cell: vec4f,
-}
-
-fn any_axis(key: u32, stream: u32) -> vec3f {
-    let z = chance(key, stream) * 2.0 - 1.0;
-    let angle = chance(key, stream + 1u) * TAU;
-    return vec3f(vec2f(cos(angle), sin(angle)) * sqrt(1.0 - z * z), z);
-}
-
-fn turned_about(v: vec3f, axis: vec3f, angle: f32) -> vec3f {
-    let across = cross(axis, v);
-    return v + across * sin(angle) + cross(axis, across) * (1.0 - cos(angle));
-}
-
-// The right, the up and the normal of a quad that does not face the camera.
-fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
-    let is_tumbling = look.facing == FACING_TUMBLE;
-    let normal = select(look.normal, any_axis(seen.who.particle.key, STREAM_TUMBLE), is_tumbling);
-    let axis = select(look.normal, any_axis(seen.who.particle.key, STREAM_TUMBLE + 2u), is_tumbling);
-    let level = normalize(select(vec3f(normal.z, 0.0, -normal.x), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.999));
-    let up = normalize(cross(normal, level));
-    let angle = to_radians(look.rotation);
-    let turned_up = turned_about(up, axis, angle);
-    let turned_normal = turned_about(normal, axis, angle);
-    return seen.turn * mat3x3f(cross(turned_up, turned_normal), turned_up, turned_normal);
-}
-
 @vertex
 fn sprites_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let listing = listing_at(instance * PAGE_SLOTS + (vertex >> 2u));
     let seen = observe(listing.number / PAGE_SLOTS, listing.number % PAGE_SLOTS);
     if !listing.is_listed || !seen.is_alive || seen.since_due < 0.0 {
-        return Corner(NOWHERE, vec3f(0.0), vec4f(0.0), vec4f(0.0));
+        return hidden();
     }
     let look = appearance(seen, load_style(seen.source_row));
     let quad = quad_of(seen, look);
-    var light = quad.light;
 
     var corner = vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
-    if max(quad.size.x + quad.tail, quad.size.y) <= least_size(quad.middle) * SPECK_PIXELS / MIN_PIXELS {
+    let is_speck = max(quad.size.x + quad.tail, quad.size.y) <= least_size(quad.middle) * SPECK_PIXELS / MIN_PIXELS;
+    if is_speck {
         // The first triangle grows to hold the whole quad, and the second has no area.
         corner = 2.0 * vec2f(corner.x, corner.y * (1.0 - corner.x));
     }
-    let reach = vec2f((corner.x - 0.5) * quad.size.x + (corner.x - 1.0) * quad.tail, (0.5 - corner.y) * quad.size.y);
+    var outward = vec2f(corner.x - 0.5, 0.5 - corner.y);
+    var reach = outward * quad.size + vec2f((corner.x - 1.0) * quad.tail, 0.0);
+    if IS_EXTENDED {
+        let follows = look.stretch > 0.0 || look.facing == FACING_VELOCITY;
+        let flip = select(vec2f(1.0), select(vec2f(-1.0, 1.0), vec2f(1.0, -1.0), follows), look.is_mirrored);
+        reach = (reach - look.pivot.xy * quad.size) * flip;
+        outward *= flip;
+    }
     var clip = quad.middle + vec4f(turned(reach, quad.right) * view.clip_per_unit, 0.0, 0.0);
+    var lit = vec3f(1.0);
+    if IS_EXTENDED && look.is_lit {
+        lit = shine_rounded(in_world(turned(2.0 * outward, quad.right)));
+    }
     if IS_ELABORATE && look.facing >= FACING_TUMBLE {
         let axes = stance(seen, look);
+        let turn = dot(axes[2], view.backward);
         clip = quad.middle + view.clip_from_relative * vec4f(axes * vec3f(reach, 0.0), 0.0);
-        let lit = select(1.0, mix(0.3, 1.0, abs(dot(axes[2], view.backward))), look.facing == FACING_TUMBLE);
-        light *= vec4f(vec3f(lit), 1.0);
+        lit = vec3f(select(1.0, mix(0.3, 1.0, abs(turn)), look.facing == FACING_TUMBLE));
+        if IS_EXTENDED && look.is_lit {
+            lit = shine(axes[2] * sign(turn));
+        }
     }
-    return Corner(clip, vec3f(corner, f32(look.texture_layer) + 0.5), light, look.cell);
-}
-
-@fragment
-fn sprites_fragment(corner: Corner) -> @location(0) vec4f {
-    return shade(select(vec4f(0.0), corner.light, all(corner.uv.xy <= vec2f(1.0))), corner.uv, corner.cell);
+    let uv = vec4f(corner, f32(look.texture_layer) + 0.5, select(UNCUT, 1.0, is_speck));
+    return Corner(clip, uv, quad.light * vec4f(lit, 1.0), look.cell, look.detail);
 }

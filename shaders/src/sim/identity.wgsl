@@ -113,15 +113,30 @@ fn is_alive(who: Identity) -> bool {
     return who.born <= 0 && u32(-who.born) < who.life;
 }
 
-fn local_frame(source: Source, tick: i32) -> Frame {
+// Whether origins lie along the line from the emitter to its target.
+override IS_TETHERED: bool = false;
+
+// The origin of the root with a key, and of its descendants, as of `phase` 256ths of a tick before `tick`.
+fn origin_of(source: Source, key: u32, tick: i32, phase: u32) -> Position {
+    let start = birthplace(source.origin, tick, phase);
+    if IS_TETHERED {
+        return between(start, birthplace(source.goal, tick, phase), way_along(key, source.window.places));
+    }
+    return start;
+}
+
+fn local_frame(source: Source, key: u32, tick: i32) -> Frame {
+    if IS_TETHERED {
+        return Frame(origin_of(source, key, tick, 0u), pose_at(source.poses, tick));
+    }
     return Frame(sample_at(source.origin, tick), pose_at(source.poses, tick));
 }
 
 // The frame that a root and its descendants are in at the table's present.
 fn frame_of(source: Source, who: Occupant) -> Frame {
-    if IS_LOCAL {
-        return local_frame(source, 0);
-    }
     let root = who.root;
-    return Frame(birthplace(source.origin, root.born, root.phase), birth_pose(source.poses, root.born, root.phase));
+    if IS_LOCAL {
+        return local_frame(source, root.key, 0);
+    }
+    return Frame(origin_of(source, root.key, root.born, root.phase), birth_pose(source.poses, root.born, root.phase));
 }

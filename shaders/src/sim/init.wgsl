@@ -8,17 +8,35 @@ struct Launch {
     heading: vec3i,
     // The share of the emitter's velocity that it gets, and the most of that which counts.
     carry: vec2i,
+    // How far from that position it starts, if it assembles.
+    is_scattered: bool,
+    scatter: vec3i,
+    // That of the last shape which has one, of any length. Only drawing reads it.
+    normal: vec3i,
 }
 
-fn propel(newborn: Launch, heading: vec3i, speed: i32) -> Launch {
-    let velocity = newborn.velocity + scale(heading, speed);
-    let was_at_rest = all(newborn.velocity == vec3i(0));
-    let new_heading = select(unit(velocity), heading, was_at_rest);
-    return Launch(newborn.position, velocity, new_heading, newborn.carry);
+fn offset_by(before: Launch, by: vec3i, normal: vec3i) -> Launch {
+    var newborn = before;
+    newborn.position += by;
+    newborn.normal = normal;
+    return newborn;
 }
 
-fn redirect(newborn: Launch, velocity: vec3i) -> Launch {
-    return Launch(newborn.position, velocity, unit(velocity), newborn.carry);
+fn outward(newborn: Launch, by: vec3i) -> Launch {
+    return offset_by(newborn, by, by);
+}
+
+fn propel(before: Launch, heading: vec3i, speed: i32) -> Launch {
+    var newborn = redirect(before, before.velocity + scale(heading, speed));
+    newborn.heading = select(newborn.heading, heading, all(before.velocity == vec3i(0)));
+    return newborn;
+}
+
+fn redirect(before: Launch, velocity: vec3i) -> Launch {
+    var newborn = before;
+    newborn.velocity = velocity;
+    newborn.heading = unit(velocity);
+    return newborn;
 }
 
 fn in_cone(axis: vec3i, half_spread: u32, dice: u32) -> vec3i {
@@ -49,32 +67,45 @@ fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> La
     let dice = hash(key, first + 4u);
     var newborn = before;
     if HAS_INIT_SPHERE && kind == INIT_SPHERE {
-        newborn.position += in_sphere(numbers, dice);
+        newborn = outward(before, in_sphere(numbers, dice));
     }
     if HAS_INIT_BOX && kind == INIT_BOX {
-        newborn.position += in_box(numbers.xyz, dice);
+        newborn = outward(before, in_box(numbers.xyz, dice));
     }
     if HAS_INIT_BOX_SURFACE && kind == INIT_BOX_SURFACE {
-        newborn.position += on_box(numbers.xyz, fetch(rows + 2u), dice);
+        let point = on_box(numbers.xyz, fetch(rows + 2u), dice);
+        newborn = offset_by(before, point, select(vec3i(0), point, abs(point) == numbers.xyz));
     }
     if HAS_INIT_LINE && kind == INIT_LINE {
         let along = draw_row(fetch(rows + 2u), fetch(rows + 3u), key, first + 5u).xyz;
         newborn.position += on_line(numbers.xyz, along, dice);
     }
+    if HAS_INIT_TETHER && kind == INIT_TETHER {
+        newborn.position += scale(numbers.xyz, ONE - i32(way_along(key, u32(fetch(rows + 2u).x)) << 14u));
+    }
+    if HAS_INIT_SCATTER && kind == INIT_SCATTER {
+        newborn.is_scattered = true;
+        newborn.scatter = scale(any_direction(dice), numbers.w);
+    }
     if HAS_INIT_CIRCLE && kind == INIT_CIRCLE {
-        newborn.position += in_circle(numbers, fetch(rows + 2u).xyz, fetch(rows + 3u).xyz, dice);
+        let across = fetch(rows + 2u).xyz;
+        let up = fetch(rows + 3u).xyz;
+        let point = in_circle(numbers, across, up, dice);
+        newborn = offset_by(before, point, select(outer(across, up), point, numbers.y == ONE));
     }
     if HAS_INIT_CONE && kind == INIT_CONE {
-        newborn.position += in_solid_cone(numbers, dice);
+        let point = in_solid_cone(numbers, dice);
+        newborn = offset_by(before, point, flatten(vec3i(0, select(-ONE, ONE, numbers.y < 0), 0), unit(point)));
     }
     if HAS_INIT_TORUS && kind == INIT_TORUS {
-        newborn.position += in_torus(numbers, dice);
+        let point = in_torus(numbers, dice);
+        newborn = offset_by(before, point, point - toward(vec3i(point.x, 0, point.z), numbers.w));
     }
     if HAS_INIT_SEGMENTS && kind == INIT_SEGMENTS {
         newborn.position += on_segments(head.yz, numbers.xyz, dice);
     }
     if HAS_INIT_POINTS && kind == INIT_POINTS {
-        newborn.position += scale(in_turn(head.yz, key), numbers.w);
+        newborn = outward(before, scale(in_turn(head.yz, key), numbers.w));
     }
     if HAS_INIT_HEADINGS && kind == INIT_HEADINGS {
         newborn = propel(before, in_turn(head.yz, key), numbers.w);
@@ -105,6 +136,7 @@ fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> La
     }
     if HAS_INIT_TRANSFORM_POSITION && kind == INIT_TRANSFORM_POSITION {
         newborn.position = transform(before.position, rows);
+        newborn.normal = transform(before.normal, rows) - transform(vec3i(0), rows);
     }
     if HAS_INIT_TRANSFORM_VELOCITY && kind == INIT_TRANSFORM_VELOCITY {
         newborn = redirect(before, transform(before.velocity, rows));
@@ -114,7 +146,7 @@ fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> La
 
 // Runs a layer's `init` list.
 fn launch(layer: Layer, key: u32, values: i32) -> Launch {
-    var newborn = Launch(vec3i(0), vec3i(0), vec3i(0), vec2i(0));
+    var newborn: Launch;
     for (var index = 0u; index < layer.init_count; index++) {
         let row = layer.modules_row + index * MODULE_ROWS;
         newborn = initialize(newborn, row, values, key, STREAM_INIT + index * STREAMS_PER_MODULE);

@@ -29,6 +29,9 @@ fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
         velocity += scale(whole, newborn.carry.x);
     }
     var state = State(orient(frame, newborn.position), velocity, 0u);
+    if HAS_INIT_SCATTER && newborn.is_scattered {
+        state = State(state.position + orient(frame, newborn.scatter), vec3i(0), 0u);
+    }
     if IS_TRACED {
         state.trace = way_of(orient(frame, newborn.heading));
     }
@@ -79,7 +82,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                     let awaited = select(KILLED, KILLED | COLLIDED, next.when == WHEN_COLLISION);
                     // It stops at the very moment when the child is due.
                     let stay = vec3i(ticks.x, min(ticks.y, child.born), select(0, i32(child.phase), child.born <= ticks.y));
-                    let outcome = run(state, source, Motion(layer, true), current, frame, stay, awaited);
+                    let outcome = run(state, source, Motion(layer, true), current, who.root.key, frame, stay, awaited);
                     state = outcome.state;
                     if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
                         is_due = bears(next.when, outcome, child.born);
@@ -95,7 +98,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
         var particle = who.particle;
         particle.born = select(particle.born, fate.born, IS_FATED);
         let end = min(ticks.y, particle.born + i32(particle.life));
-        let outcome = run(state, source, motion, particle, frame, vec3i(ticks.x, end, 0), KILLED);
+        let outcome = run(state, source, motion, particle, who.root.key, frame, vec3i(ticks.x, end, 0), KILLED);
         state = outcome.state;
         fate.generation = select(fate.generation, GONE, outcome.events != 0u);
     }

@@ -17,9 +17,12 @@ const STREAM_BRIGHTNESS: u32 = 16u;
 const STREAM_TURNING: u32 = 19u;
 const STREAM_FRAME: u32 = 22u;
 const STREAM_TUMBLE: u32 = 23u;
+const STREAM_TETHER: u32 = 27u;
+const STREAM_TILT: u32 = 28u;
 const STREAM_SUBSET: u32 = 32u;
 const STREAM_AUDIT: u32 = 33u;
 const STREAM_VARIANCE: u32 = 40u;
+const STREAM_DISSOLVE: u32 = 48u;
 const STREAM_INIT: u32 = 256u;
 const STREAM_UPDATE: u32 = 512u;
 const STREAM_CHILDREN: u32 = 1024u;
@@ -68,4 +71,10 @@ fn draw_row(low: vec4i, high: vec4i, key: u32, first: u32) -> vec4i {
 // A uniform factor between -1 and 1.
 fn draw_signed(random: u32) -> i32 {
     return (i32(random) >> 1u) | 1;
+}
+
+// How far along the line to the target a root particle is, in 65,536ths.
+fn way_along(key: u32, places: u32) -> u32 {
+    let in_turn = select(1u << 15u, ((key % max(places, 1u)) << 16u) / (max(places, 2u) - 1u), places > 1u);
+    return select(in_turn, hash(key, STREAM_TETHER) >> 16u, places == 0u);
 }

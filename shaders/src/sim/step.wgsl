@@ -82,6 +82,7 @@ fn run(
     source: Source,
     motion: Motion,
     who: Identity,
+    root_key: u32,
     first_frame: Frame,
     ticks: vec3i,
     awaited: u32,
@@ -113,7 +114,10 @@ fn run(
             var frame = first_frame;
             if IS_LOCAL {
                 last = min(last, min(rests_until(source.origin, tick), pose_rests_until(source.poses, tick)));
-                frame = local_frame(source, tick);
+                if IS_TETHERED {
+                    last = min(last, rests_until(source.goal, tick));
+                }
+                frame = local_frame(source, root_key, tick);
             }
             var moment: Moment;
             moment.shift = shift;

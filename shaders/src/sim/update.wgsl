@@ -107,6 +107,12 @@ fn prepare(layer: Layer, values: i32, index: u32, kind: Kind, who: Identity, new
     if HAS_RADIUS_OVER_LIFE && is_among(kind, RADIUS_OVER_LIFE) {
         actor.numbers = radius_ramp(newborn, drawn.w, who.life, layer.velocity_bits - layer.position_bits);
     }
+    if HAS_ASSEMBLE && is_among(kind, ASSEMBLE) {
+        let ticks = ticks_of(who.life, drawn.w);
+        actor.numbers = vec4i(orient(frame, newborn.scatter), 0);
+        actor.aim.offset = orient(frame, newborn.velocity);
+        actor.shape = vec4i(who.born, vec3i(vec3u(ticks, u32(ONE) / ticks, layer.velocity_bits - layer.position_bits)));
+    }
     if is_among(kind, TO_POINT) {
         actor.aim.offset = actor.numbers.xyz;
     }
@@ -174,6 +180,24 @@ fn course(actor: Actor, tick: i32) -> vec3i {
     let turn = around(u32(now.y) << 8u);
     let flat_part = scale(vec3i(heading.xy, 0), turn.x) + scale(vec3i(-heading.y, heading.x, 0), turn.y);
     return scale(vec3i(flat_part.xy, heading.z), now.x) + vec3i(now.zw, 0);
+}
+
+// A share of a life, rounded down, and at least one.
+fn ticks_of(life: u32, share: i32) -> u32 {
+    return max(min((((u32(share) >> 14u) + 1u) * life) >> 16u, life), 1u);
+}
+
+// What is left of the scatter with so many ticks to go.
+fn scatter_left(actor: Actor, left: i32) -> vec3i {
+    let share = select(left * actor.shape.z, ONE, left == actor.shape.y);
+    return scale(actor.numbers.xyz, mul(share, share));
+}
+
+// The velocity of `assemble`. The Rust twin says what its numbers mean.
+fn gather(velocity: vec3i, actor: Actor, tick: i32) -> vec3i {
+    let left = actor.shape.y - (tick - actor.shape.x);
+    let stride = (scatter_left(actor, left) - scatter_left(actor, left + 1)) << vec3u(u32(actor.shape.w));
+    return select(select(velocity, actor.aim.offset, left == -1), stride, left >= 0);
 }
 
 fn attract(state: State, aim: Aim, acceleration: i32) -> vec3i {
@@ -257,6 +281,9 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     }
     if HAS_RADIUS_OVER_LIFE && is_among(kind, RADIUS_OVER_LIFE) {
         velocity = toward(state.position, numbers.w);
+    }
+    if HAS_ASSEMBLE && is_among(kind, ASSEMBLE) {
+        velocity = gather(state.velocity, actor, moment.tick);
     }
     if HAS_VORTEX && is_among(kind, VORTEX) {
         velocity += toward(outer(numbers.xyz, state.position), numbers.w);

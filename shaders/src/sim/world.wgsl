@@ -93,6 +93,16 @@ fn birthplace(samples: Samples, tick: i32, phase: u32) -> Position {
     return carried(now.whole + (wholes >> vec3u(8u)), now.fraction + fraction);
 }
 
+// The place that is `share` 65,536ths of the way from one to another.
+fn between(start: Position, end: Position, share: u32) -> Position {
+    let way = difference(end, start);
+    let low = (vec3u(way.whole) & vec3u(0xffffu)) * share;
+    let parts = vec3u(way.fraction);
+    let fine = ((parts >> vec3u(8u)) * share + (((parts & vec3u(255u)) * share) >> vec3u(8u))) >> vec3u(8u);
+    let whole = (way.whole >> vec3u(16u)) * i32(share) + vec3i(low >> vec3u(16u));
+    return carried(start.whole + whole, start.fraction + vec3i(((low & vec3u(0xffffu)) << vec3u(8u)) + fine));
+}
+
 // The world position of an offset with `bits` fractional bits.
 fn displace(origin: Position, offset: vec3i, bits: u32) -> Position {
     let fraction = vec3i((vec3u(offset) << vec3u(32u - bits)) >> vec3u(8u));

@@ -7,15 +7,21 @@ mod observe;
 mod path;
 mod ribbons;
 mod sprites;
+mod stance;
+mod surface;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DVec3, Mat3A, Vec2, Vec3A};
-use sparkcast_protocol::{Blend, EmitterSerial, Facing, Look, Texture, Timeline};
+use sparkcast_protocol::{
+    Blend, EmitterHistory, EmitterSerial, Facing, Look, Texture, Tick, Timeline,
+};
 
 use self::observe::Observer;
 pub use self::ribbons::Edge;
 pub use self::sprites::Sprite;
+pub use self::surface::{Detail, Lighting, Opacity, Surface};
 use crate::CpuSimulation;
 use crate::anchor::Anchors;
 
@@ -73,6 +79,8 @@ pub struct Drawing {
     /// In the order to draw them.
     pub batches: Vec<DrawBatch>,
     pub sprites: Vec<Sprite>,
+    /// One for each sprite, up to the last whose batch has a surface.
+    pub details: Vec<Detail>,
     /// Each is a ribbon: a stretch of `edges`, with a piece from each of them to the next.
     pub strips: Vec<Range<usize>>,
     pub edges: Vec<Edge>,
@@ -87,6 +95,9 @@ pub struct DrawBatch {
     pub blend: Blend,
     /// Whether its colours are sRGB values and blend as such. Otherwise they are linear light.
     pub is_srgb: bool,
+    pub lighting: Lighting,
+    /// With a mesh there, each sprite stands for one.
+    pub surface: Option<Arc<Surface>>,
     is_sorted: bool,
     /// The first that it has particles of.
     pub emitter: EmitterSerial,
@@ -107,6 +118,7 @@ impl Drawing {
     ) {
         self.batches.clear();
         self.sprites.clear();
+        self.details.clear();
         self.strips.clear();
         self.edges.clear();
         simulation.each_group(timeline, |running, source, _, pages| {
@@ -121,18 +133,19 @@ impl Drawing {
             let (look, sprites, strips) = (&*observer.look, self.sprites.len(), self.strips.len());
             if look.facing == Facing::Ribbon {
                 ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
+            } else if look.is_extended() {
+                let all = (&mut self.sprites, &mut self.details);
+                sprites::add_extended(&observer, pages, all);
             } else {
                 pages.iter().for_each(|page| sprites::add(&observer, page, &mut self.sprites));
             }
-            append(
-                &mut self.batches,
-                DrawBatch::of(
-                    look,
-                    (emitter, self.breaks.partition_point(|&it| it < emitter)),
-                    sprites..self.sprites.len(),
-                    strips..self.strips.len(),
-                ),
-            );
+            let batch = DrawBatch {
+                stretch: self.breaks.partition_point(|&it| it < emitter),
+                sprites: sprites..self.sprites.len(),
+                strips: strips..self.strips.len(),
+                ..DrawBatch::of(look, Some((running.history, simulation.present())))
+            };
+            append(&mut self.batches, batch);
         });
         self.sort(view.axes.z_axis);
     }
@@ -148,49 +161,61 @@ impl Drawing {
             }
             let mut all = Vec::new();
             for batch in run {
-                let sprites = self.sprites[batch.sprites.clone()].iter();
-                all.extend(
-                    sprites.map(|&sprite| (backward.dot(sprite.center.into()), batch, sprite)),
-                );
+                all.extend(batch.sprites.clone().map(|index| {
+                    let (sprite, detail) =
+                        (self.sprites[index], batch.surface.as_ref().map(|_| self.details[index]));
+                    (backward.dot(sprite.center.into()), batch, sprite, detail)
+                }));
             }
             all.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let mut next = run[0].sprites.start;
-            for alike in all.chunk_by(|a, b| std::ptr::eq(a.1, b.1)) {
-                let sprites = next..next + alike.len();
-                next = sprites.end;
-                self.sprites[sprites.clone()]
-                    .iter_mut()
-                    .zip(alike)
-                    .for_each(|(slot, it)| *slot = it.2);
-                append(&mut self.batches, DrawBatch { sprites, ..alike[0].1.clone() });
+            for (index, (_, batch, sprite, detail)) in (run[0].sprites.start..).zip(all) {
+                self.sprites[index] = sprite;
+                if let Some(detail) = detail {
+                    self.details.resize(self.details.len().max(index + 1), detail);
+                    self.details[index] = detail;
+                }
+                match self.batches.last_mut().filter(|last| last.material() == batch.material()) {
+                    Some(last) => last.sprites.end = index + 1,
+                    None => {
+                        self.batches.push(DrawBatch { sprites: index..index + 1, ..batch.clone() })
+                    }
+                }
             }
         }
     }
 }
 
 impl DrawBatch {
-    fn of(
-        look: &Look,
-        (emitter, stretch): (EmitterSerial, usize),
-        sprites: Range<usize>,
-        strips: Range<usize>,
-    ) -> DrawBatch {
+    /// An empty one, for a look with its values, and for its emitter on a tick if it has one yet.
+    pub fn of(look: &Look, emitter: Option<(&EmitterHistory, Tick)>) -> DrawBatch {
+        let is_faded = |(history, tick): (&EmitterHistory, _)| {
+            history.visible_within.is_some() || history.tint.at(tick).to_channels()[3] < 1.0
+        };
+        let has_surface = look.mesh.is_some() || look.has_surface();
         DrawBatch {
             texture: look.texture.clone(),
             grid: look.flipbook.map_or([1, 1], |it| [it.columns.max(1), it.rows.max(1)]),
             blend: look.blend,
             is_srgb: look.is_srgb,
-            is_sorted: look.is_sorted && strips.is_empty(),
-            emitter,
-            stretch,
-            sprites,
-            strips,
+            lighting: match look.facing {
+                _ if !look.is_lit => Lighting::Unlit,
+                Facing::Camera | Facing::Velocity | Facing::Ribbon if look.mesh.is_none() => {
+                    Lighting::Rounded
+                }
+                _ => Lighting::Flat,
+            },
+            surface: has_surface.then(|| Surface::of(look, emitter.is_some_and(is_faded)).into()),
+            is_sorted: look.is_sorted && look.facing != Facing::Ribbon,
+            emitter: emitter.map_or(EmitterSerial(0), |it| it.0.serial),
+            stretch: 0,
+            sprites: 0..0,
+            strips: 0..0,
         }
     }
 
     fn material(&self) -> impl PartialEq + use<'_> {
-        let kind = (self.is_srgb, self.is_sorted, self.strips.is_empty());
-        (&self.texture, self.grid, self.blend, kind, self.stretch)
+        let kind = (self.is_srgb, self.is_sorted, self.strips.is_empty(), self.lighting);
+        (&self.texture, self.grid, self.blend, kind, self.stretch, &self.surface)
     }
 }
 

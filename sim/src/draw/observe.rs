@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use glam::{DVec3, Mat3A, Vec3A, Vec4};
-use sparkcast_protocol::{Blend, EmitterHistory, Look, Stage, Tick};
+use sparkcast_protocol::{Blend, EmitterHistory, Facing, Look, Stage, Tick, to_linear};
 
 use super::Viewpoint;
 use super::path::{Path, to_units};
 use crate::anchor;
+use crate::births::Birth;
 use crate::cpu::page::{Occupant, PageState};
 use crate::fixed::ONE;
 use crate::life::Source;
@@ -21,10 +22,7 @@ const SRGB_STEPS: usize = 4096;
 
 /// The light of each sRGB value. Three powers a particle would cost as much as all the rest.
 static LINEAR: LazyLock<[f32; SRGB_STEPS]> = LazyLock::new(|| {
-    array::from_fn(|step| match step as f32 / (SRGB_STEPS - 1) as f32 {
-        dark @ ..=0.04045 => dark / 12.92,
-        value => ((value + 0.055) / 1.055).powf(2.4),
-    })
+    array::from_fn(|step| to_linear(step as f64 / (SRGB_STEPS - 1) as f64) as f32)
 });
 
 /// What one group's particles share.
@@ -37,13 +35,15 @@ pub(super) struct Observer<'a> {
     pub look: Cow<'a, Look>,
     /// Whether an ancestor's colour may have changed since it was inherited.
     is_dyed_anew: bool,
-    present: Tick,
+    pub present: Tick,
     y_down: bool,
     /// Of a position and of a velocity.
     units: [f32; 2],
     is_traced: bool,
     /// The frame that they are all in, if they are local.
     pub local: Option<Placement>,
+    /// Whether it is a ribbon along the line to the target.
+    pub is_beam: bool,
     tint: Vec4,
     linear: &'static [f32; SRGB_STEPS],
 }
@@ -70,6 +70,7 @@ impl Placement {
 /// A live particle.
 pub(super) struct Seen {
     pub age: Age,
+    pub born: Tick,
     /// In ticks. It is negative for one that is due later in the last tick than the picture's moment.
     pub since_due: f32,
     /// From the view's centre.
@@ -79,6 +80,8 @@ pub(super) struct Seen {
     /// Its frame's.
     pub scale: f32,
     pub turn: Option<Mat3A>,
+    /// How far along the line to the target it is, from 0 to 1.
+    pub along: f32,
 }
 
 impl<'a> Observer<'a> {
@@ -110,6 +113,7 @@ impl<'a> Observer<'a> {
                 .map(|bits| 1.0 / (1u64 << bits) as f32),
             is_traced: layer.is_traced(),
             local,
+            is_beam: layer.is_tethered() && layer.look.facing == Facing::Ribbon,
             tint: history.tint.at(present).to_channels().into(),
             linear: &LINEAR,
         }
@@ -118,7 +122,7 @@ impl<'a> Observer<'a> {
     #[inline(always)]
     pub fn observe(&self, page: &PageState, slot: usize, state: State) -> Seen {
         let (Occupant { who, origin, .. }, behind) = (page.occupants[slot], self.view.behind);
-        let Placement { origin, mut scale, mut turn } = match self.local {
+        let Placement { mut origin, mut scale, mut turn } = match self.local {
             Some(local) => local,
             None if page.is_posed => Placement::new(origin, &page.runners[slot].frame.pose),
             None => Placement { origin, scale: 1.0, turn: None },
@@ -136,6 +140,18 @@ impl<'a> Observer<'a> {
             turn_path(&mut path, turn);
             offset = turn * offset;
         }
+        let (mut since_due, mut along) = (lived - behind, 0.0);
+        if self.source.is_tethered {
+            let line;
+            (line, along) = self.line(page.runners[slot].candidate.0);
+            origin += if self.local.is_some() { line * f64::from(along) } else { DVec3::ZERO };
+            if self.is_beam {
+                let start = turn.unwrap_or_default() * Vec3A::from(self.look.pivot) * scale;
+                // It takes over from the last one with no dark frame between them.
+                (offset, since_due) =
+                    (pinned(offset, start, line.as_vec3a(), along), since_due.max(0.0));
+            }
+        }
         let mut position = (origin - self.view.center).as_vec3a() + offset;
         if let Some(anchor) = self.anchor {
             let root = page.runners[slot].candidate.0;
@@ -150,10 +166,19 @@ impl<'a> Observer<'a> {
             (scale, turn) = (scale * size, Some(turn.map_or(rotation, |own| rotation * own)));
         }
         path.velocity *= scale;
-        let (since_due, moving) = (lived - behind, path.moving.max(0.0));
-        let ticks = since_due.max(0.0);
+        let (ticks, moving) = (since_due.max(0.0), path.moving.max(0.0));
         let age = Age { key: who.key, ticks, progress: ticks / who.life as f32, moving };
-        Seen { age, since_due, position, path, scale, turn }
+        Seen { age, born: who.born, since_due, position, path, scale, turn, along }
+    }
+
+    /// The way from the emitter to its target that a root lies on, and how far along that it is.
+    #[inline(never)]
+    fn line(&self, root: Birth) -> (DVec3, f32) {
+        let now = (self.present, (self.view.behind * 256.0) as u8);
+        let (tick, phase) = if self.local.is_some() { now } else { (root.tick, root.phase) };
+        let [start, end] = [self.source.origin, self.source.goal]
+            .map(|it| DVec3::from(it.birthplace(tick, phase).to_units()));
+        (end - start, self.source.way_along(root).unwrap_or(0) as f32 / 65_536.0)
     }
 
     /// See [`Sprite::color`](super::Sprite::color). `coverage` is the share of its quad that it fills.
@@ -181,4 +206,12 @@ impl<'a> Observer<'a> {
             if matches!(look.blend, Blend::Premultiplied | Blend::AddColor) { fade } else { 1.0 };
         color * Vec3A::splat(age.brightness(look) * weight).extend(fade)
     }
+}
+
+/// Leaves a beam's particle only what it strays sideways, and none of that at the beam's ends. `start` is
+/// where the beam begins, and `line` the way to the target.
+fn pinned(offset: Vec3A, start: Vec3A, line: Vec3A, along: f32) -> Vec3A {
+    let on_line = start * (1.0 - along);
+    let (stray, way) = (offset - on_line, (line - start).normalize_or_zero());
+    on_line + (stray - way * stray.dot(way)) * 4.0 * along * (1.0 - along)
 }

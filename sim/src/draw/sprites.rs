@@ -1,15 +1,15 @@
-//! Stands a quad at each particle.
+//! Stands a quad or a mesh at each particle.
 
-use std::f32::consts::TAU;
-
-use glam::{Mat3A, Quat, Vec2, Vec3A};
+use glam::{Mat3A, Vec2, Vec3, Vec3A};
 use multiversion::multiversion;
 use sparkcast_protocol::Facing;
 
+use super::Detail;
 use super::observe::{Observer, Seen};
+use super::stance::{mesh_stance, stance};
 use crate::cpu::page::PageState;
-use crate::look::{TICK, chance, mix};
-use crate::random::stream;
+use crate::look::{TICK, mix};
+use crate::random::{hash, stream};
 
 /// A textured quad. Its first three fields are the transform of a unit square about the origin.
 #[derive(Clone, Copy, Debug)]
@@ -30,67 +30,114 @@ pub struct Sprite {
 
 #[multiversion(targets("x86_64+avx2"))]
 pub(super) fn add(observer: &Observer, page: &PageState, sprites: &mut Vec<Sprite>) {
-    let (look, view) = (&*observer.look, observer.view);
     for (slot, state) in page.alive() {
-        let seen @ Seen { age, path, position, .. } = observer.observe(page, slot, state);
-        if seen.since_due < 0.0 {
-            continue;
+        let seen = observer.observe(page, slot, state);
+        if seen.since_due >= 0.0 {
+            sprites.push(card::<false>(observer, (page, slot), &seen));
         }
-        let (wanted, angle) = (age.size(look) * seen.scale, age.rotation(look).to_radians());
-        let size = wanted.max(Vec2::splat(view.least_size(position)));
-        let mut right = if angle == 0.0 { Vec2::X } else { Vec2::from_angle(angle) };
-        let mut tail = 0.0;
-        if look.stretch > 0.0 || look.facing == Facing::Velocity {
-            // It reaches no farther back than its birth, or its last bounce.
-            tail = view.on_picture(path.velocity, position).length()
-                * path.straight.min(look.stretch / TICK);
-            if let Some(way) = view.on_picture(path.heading, position).try_normalize() {
-                right = if look.stretch > 0.0 { way } else { way.rotate(right) };
-            }
-        } else if let Some(way) =
-            seen.turn.and_then(|it| (-it.y_axis.truncate().perp()).try_normalize())
-        {
-            right = way.rotate(right);
-        }
-        let area = |size: Vec2| size.y * (size.x + tail);
-        let coverage = if size == wanted { 1.0 } else { area(wanted) / area(size).max(1e-30) };
-        let mut color = observer.color((page, slot), &seen, coverage);
-        let (right, up) = match look.facing {
-            Facing::Fixed { normal } => {
-                let axes = stance(&seen, normal.into(), normal.into(), angle);
-                (axes.x_axis, axes.y_axis)
-            }
-            Facing::Tumble => {
-                let [normal, axis] = [0, 2].map(|it| any_axis(age.key, stream::TUMBLE + it));
-                let axes = stance(&seen, normal, axis, angle);
-                color *= Vec3A::splat(mix(0.3, 1.0, axes.z_axis.dot(view.axes.z_axis).abs()))
-                    .extend(1.0);
-                (axes.x_axis, axes.y_axis)
-            }
-            _ => (view.in_world(right), view.in_world(right.perp())),
-        };
-        sprites.push(Sprite {
-            center: (position - right * (tail / 2.0)).into(),
-            right: (right * (size.x + tail)).into(),
-            up: (up * size.y).into(),
-            color: color.into(),
-            frame: look.flipbook.map_or(0, |it| age.frame(it)),
-        });
     }
 }
 
-fn any_axis(key: u32, stream: u32) -> Vec3A {
-    let z = chance(key, stream) * 2.0 - 1.0;
-    Vec3A::from((Vec2::from_angle(chance(key, stream + 1) * TAU) * (1.0 - z * z).sqrt(), z))
+/// Likewise for an [extended](sparkcast_protocol::Look::is_extended) look.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn add_extended(
+    observer: &Observer,
+    pages: &[&PageState],
+    all: (&mut Vec<Sprite>, &mut Vec<Detail>),
+) {
+    let ((sprites, details), look) = (all, &*observer.look);
+    let has_details = look.mesh.is_some() || look.has_surface();
+    if has_details {
+        details.resize(sprites.len(), Detail::default());
+    }
+    for (page, (slot, state)) in
+        pages.iter().flat_map(|&page| page.alive().map(move |it| (page, it)))
+    {
+        let seen @ Seen { age, .. } = observer.observe(page, slot, state);
+        if seen.since_due < 0.0 {
+            continue;
+        }
+        let (sprite, out) = match look.mesh {
+            Some(_) => mesh(observer, (page, slot), &seen),
+            None => (card::<true>(observer, (page, slot), &seen), [0.0; 3]),
+        };
+        sprites.push(sprite);
+        details.extend(has_details.then(|| Detail {
+            out,
+            seconds: age.ticks * TICK,
+            dissolved: age.dissolved(look),
+            noise_seed: (hash(age.key, stream::DISSOLVE + 3) >> 24) as u8,
+            next_frame: look.flipbook.map_or(0.0, |it| age.played(it).fract()),
+        }));
+    }
 }
 
-/// The right, the up and the normal of a quad that does not face the camera.
 #[inline(always)]
-fn stance(seen: &Seen, normal: Vec3A, axis: Vec3A, angle: f32) -> Mat3A {
-    let level =
-        if normal.y.abs() > 0.999 { Vec3A::X } else { Vec3A::new(normal.z, 0.0, -normal.x) };
-    let spin = Quat::from_axis_angle(axis.into(), angle);
-    let (up, normal) = (spin * normal.cross(level).normalize(), spin * normal);
-    let axes = Mat3A::from_cols(up.cross(normal), up, normal);
-    seen.turn.map_or(axes, |turn| turn * axes)
+fn card<const IS_EXTENDED: bool>(
+    observer: &Observer,
+    slot: (&PageState, usize),
+    seen: &Seen,
+) -> Sprite {
+    let (look, view, &Seen { age, path, position, .. }) = (&*observer.look, observer.view, seen);
+    let is_from_behind = || seen.turn.map_or(Vec3A::Z, |it| it.z_axis).dot(view.axes.z_axis) < 0.0;
+    let flip = if IS_EXTENDED && look.is_mirrored && is_from_behind() { -1.0 } else { 1.0 };
+    let (wanted, angle) = (age.size(look) * seen.scale, age.rotation(look).to_radians() * flip);
+    let size = wanted.max(Vec2::splat(view.least_size(position)));
+    let mut right = if angle == 0.0 { Vec2::X } else { Vec2::from_angle(angle) };
+    let (mut tail, mut flips) = (0.0, Vec2::new(flip, 1.0));
+    if look.stretch > 0.0 || look.facing == Facing::Velocity {
+        // It reaches no farther back than its birth, or its last bounce.
+        tail = view.on_picture(path.velocity, position).length()
+            * path.straight.min(look.stretch / TICK);
+        flips = Vec2::new(1.0, flip);
+        if let Some(way) = view.on_picture(path.heading, position).try_normalize() {
+            right = if look.stretch > 0.0 { way } else { way.rotate(right) };
+        }
+    } else if let Some(way) =
+        seen.turn.and_then(|it| (-it.y_axis.truncate().perp()).try_normalize())
+    {
+        right = way.rotate(right);
+    }
+    let area = |size: Vec2| size.y * (size.x + tail);
+    let coverage = if size == wanted { 1.0 } else { area(wanted) / area(size).max(1e-30) };
+    let (mut color, axes) = (observer.color(slot, seen, coverage), stance(observer, seen, angle));
+    if let Some(axes) = axes.filter(|_| look.facing == Facing::Tumble && !look.is_lit) {
+        color *= Vec3A::splat(mix(0.3, 1.0, axes.z_axis.dot(view.axes.z_axis).abs())).extend(1.0);
+    }
+    let (right, up) = match axes {
+        Some(axes) => (axes.x_axis, axes.y_axis),
+        None => (view.in_world(right), view.in_world(right.perp())),
+    };
+    let (right, up) = (right * flips.x, up * flips.y);
+    let mut center = position - right * (tail / 2.0);
+    if IS_EXTENDED {
+        center -= right * (look.pivot[0] * size.x) + up * (look.pivot[1] * size.y);
+    }
+    Sprite {
+        center: center.into(),
+        right: (right * (size.x + tail)).into(),
+        up: (up * size.y).into(),
+        color: color.into(),
+        frame: look.flipbook.map_or(0, |it| age.frame(it)),
+    }
+}
+
+/// With its third axis.
+#[inline(always)]
+fn mesh(observer: &Observer, slot: (&PageState, usize), seen: &Seen) -> (Sprite, [f32; 3]) {
+    let look = &*observer.look;
+    let size = Vec3::from((seen.age.size(look), seen.age.depth(look))) * seen.scale;
+    let axes = mesh_stance(observer, seen) * Mat3A::from_diagonal(size);
+    let (center, [right, up, out]) =
+        (seen.position - axes * Vec3A::from(look.pivot), axes.to_cols_array_2d());
+    (
+        Sprite {
+            center: center.into(),
+            right,
+            up,
+            color: observer.color(slot, seen, 1.0).into(),
+            frame: 0,
+        },
+        out,
+    )
 }

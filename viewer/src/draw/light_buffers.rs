@@ -1,4 +1,4 @@
-//! The textures that light is drawn into, kept for each size of picture that is in use.
+//! The textures that light and depths are drawn into, kept for each size of picture that is in use.
 
 use std::sync::{Arc, OnceLock};
 
@@ -60,10 +60,19 @@ impl LightBuffers {
             *idle = 0;
             return light_buffer.clone();
         }
-        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
-        let light = render_target(gpu, size, formats.color.into(), usage);
-        let multisampled = (formats.samples > 1)
-            .then(|| render_target(gpu, size, formats, TextureUsages::empty()));
+        let usage = TextureUsages::TEXTURE_BINDING;
+        // Depths are never resolved or copied into.
+        let (light, multisampled) = if formats.color.has_depth_aspect() {
+            (render_target(gpu, size, formats, usage), None)
+        } else {
+            let light =
+                render_target(gpu, size, formats.color.into(), usage | TextureUsages::COPY_DST);
+            (
+                light,
+                (formats.samples > 1)
+                    .then(|| render_target(gpu, size, formats, TextureUsages::empty())),
+            )
+        };
         let light_buffer = LightBuffer { size, light, multisampled, levels: OnceLock::new() };
         self.0.push_mut((Arc::new(light_buffer), 0)).0.clone()
     }

@@ -3,7 +3,9 @@
 mod backdrop;
 mod bloom;
 mod decoder;
+mod depth;
 mod light_buffers;
+mod meshes;
 mod particles;
 mod present;
 mod quads;
@@ -11,25 +13,30 @@ mod sorter;
 mod spaces;
 mod splatter;
 mod stored_textures;
+mod stroke;
+mod surfaces;
 mod textures;
+mod view;
 
-use sparkcast_protocol::{Stage, Timeline};
+use std::sync::Arc;
+
+use sparkcast_protocol::{Stage, Timeline, to_linear};
 use sparkcast_sim::visibility::Frustum;
 use wgpu::LoadOp;
 
 use self::backdrop::Backdrops;
 use self::bloom::Bloom;
 use self::decoder::{Conversion, Decoder, SRGB_VALUES};
-use self::light_buffers::LightBuffers;
+use self::depth::{COPY_FORMAT, DepthCopier, OWN_DEPTH};
+use self::light_buffers::{LightBuffer, LightBuffers};
 use self::particles::Particles;
 use self::present::{Developing, Present, Underlay};
 use self::spaces::Section;
 pub use self::splatter::Splats;
 pub(crate) use self::stored_textures::StoredTextures;
-use crate::bitmap::to_linear;
 use crate::camera::Projection;
 use crate::shader::Shader;
-use crate::simulation::{Material, Simulation, StoredTexture};
+use crate::simulation::{Run, Simulation};
 use crate::target::{Finish, Formats};
 use crate::{Camera, Error, Gpu, Size, Target, Tile};
 
@@ -85,6 +92,9 @@ pub(crate) struct Renderer {
     decoder: Option<Decoder>,
     light_buffers: LightBuffers,
     backdrops: Backdrops,
+    depth_copier: DepthCopier,
+    /// That of the last exposure, if it had one of ours.
+    own_depth: Option<Arc<LightBuffer>>,
 }
 
 impl Renderer {
@@ -98,12 +108,14 @@ impl Renderer {
             decoder: None,
             light_buffers: LightBuffers::default(),
             backdrops: Backdrops::default(),
+            depth_copier: DepthCopier::default(),
+            own_depth: None,
         }
     }
 
-    /// Has the pipelines for some materials compiled, and says whether they are.
-    pub fn request(&mut self, materials: &[(Material, Option<StoredTexture>)]) -> bool {
-        materials.iter().filter(|it| !self.particles.request(it.0, it.1.is_some())).count() == 0
+    /// Gets ready to draw some runs, and says whether their pipelines are compiled.
+    pub fn request(&mut self, runs: &[Run], stored_textures: &mut StoredTextures) -> bool {
+        runs.iter().filter(|run| !self.particles.request(run, stored_textures)).count() == 0
     }
 
     pub fn draw(
@@ -169,8 +181,24 @@ impl Renderer {
         target: &Target,
     ) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
-        self.particles.prepare(&mut encoder, subject, projection, target)?;
-        let sections = spaces::sections(&self.particles.runs);
+        let needs = self.particles.prepare(&mut encoder, subject, projection, target)?;
+        self.own_depth = None;
+        if needs.own_depth {
+            let formats = Formats { samples: target.formats().samples, ..OWN_DEPTH.0.into() };
+            self.own_depth = Some(self.light_buffers.take(&self.gpu, target.size(), formats));
+        }
+        let own_depth = self.own_depth.clone();
+        let target = &with_own_depth(target, &own_depth);
+        let mut sections = spaces::sections(&self.particles.runs);
+        if needs.own_depth || needs.opaque_pass {
+            sections.insert(
+                0,
+                Section { runs: 0..self.particles.runs.len(), is_srgb: false, is_opaque: true },
+            );
+        }
+        let mut depth_copy = needs
+            .depth_copy
+            .then(|| self.light_buffers.take(&self.gpu, target.size(), COPY_FORMAT.into()));
         // A game's own light cannot be read, so sRGB layers are drawn on nothing and laid over it.
         let is_own = target.finish != Finish::Linear;
         // Nor can a pass read what it writes, so decoding moves the light between two textures.
@@ -181,9 +209,24 @@ impl Renderer {
         lights.rotate_left(moves % 2);
         for (index, section) in sections.into_iter().enumerate() {
             let background = (is_own && index == 0).then_some(subject.stage);
+            if let Some((copy, (depths, _))) =
+                depth_copy.take_if(|_| !section.is_opaque).zip(target.depth)
+            {
+                self.depth_copier.copy(&self.gpu, &mut encoder, depths, &copy.light);
+                self.particles.surfaces.scene_depth = Some(copy);
+            }
             if !section.is_srgb {
                 let load = background.map_or(LoadOp::Load, |it| clear_to(background_light(it)));
-                self.particles.draw(&mut encoder, (&lights[0], load), subject, section);
+                let depths = if needs.own_depth { LoadOp::Clear(0.0) } else { LoadOp::Load };
+                let depth_ops = section
+                    .is_opaque
+                    .then_some(wgpu::Operations { load: depths, ..Default::default() });
+                self.particles.draw(
+                    &mut encoder,
+                    (&Target { depth_ops, ..lights[0] }, load),
+                    subject,
+                    section,
+                );
                 continue;
             }
             let light_buffer = self.light_buffers.take_for(&self.gpu, target, SRGB_VALUES);
@@ -219,8 +262,9 @@ impl Renderer {
         (is_plain && has(false)).then(|| Underlay {
             backdrop: self.backdrops.copy((&self.gpu, encoder), &mut self.light_buffers, target),
             srgb_layers: has(true).then(|| {
+                let exposed = &with_own_depth(exposed, &self.own_depth);
                 let values = self.light_buffers.take_for(&self.gpu, exposed, SRGB_VALUES);
-                let all = Section { runs: 0..runs.len(), is_srgb: true };
+                let all = Section { runs: 0..runs.len(), is_srgb: true, is_opaque: false };
                 self.particles.draw(encoder, (&values.in_place_of(exposed), CLEAR), subject, all);
                 values
             }),
@@ -235,6 +279,10 @@ impl Renderer {
         }
         Size { width, height }
     }
+}
+
+fn with_own_depth<'a>(target: &Target<'a>, own: &'a Option<Arc<LightBuffer>>) -> Target<'a> {
+    own.as_ref().map_or(*target, |it| target.reversed_depth(&it.light))
 }
 
 fn clear_to([r, g, b, a]: [f64; 4]) -> LoadOp<wgpu::Color> {
@@ -275,6 +323,14 @@ fn light_texture(gpu: &Gpu, size: Size) -> wgpu::TextureView {
     render_target(gpu, size, LIGHT_FORMAT.into(), wgpu::TextureUsages::TEXTURE_BINDING)
 }
 
+/// How a pipeline takes its triangles.
+#[derive(Default)]
+struct Triangles<'a> {
+    buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    cull_mode: Option<wgpu::Face>,
+    writes_depth: bool,
+}
+
 /// A pipeline with no vertex buffers.
 fn pipeline(
     gpu: &Gpu,
@@ -283,12 +339,12 @@ fn pipeline(
     constants: &[(&str, f64)],
     target: (Formats, Option<wgpu::BlendState>),
 ) -> wgpu::RenderPipeline {
-    pipeline_with(gpu, (shader, &[]), groups, constants, target)
+    pipeline_with(gpu, (shader, Triangles::default()), groups, constants, target)
 }
 
 fn pipeline_with(
     gpu: &Gpu,
-    (shader, buffers): (&Shader, &[Option<wgpu::VertexBufferLayout>]),
+    (shader, Triangles { buffers, cull_mode, writes_depth }): (&Shader, Triangles),
     groups: &[&wgpu::BindGroupLayout],
     constants: &[(&str, f64)],
     (formats, blend): (Formats, Option<wgpu::BlendState>),
@@ -309,10 +365,10 @@ fn pipeline_with(
             compilation_options: Default::default(),
             targets: &[Some(wgpu::ColorTargetState { blend, ..formats.color.into() })],
         }),
-        primitive: Default::default(),
+        primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
         depth_stencil: formats.depth.map(|(format, compare)| wgpu::DepthStencilState {
             format,
-            depth_write_enabled: Some(false),
+            depth_write_enabled: Some(writes_depth),
             depth_compare: Some(compare),
             stencil: Default::default(),
             bias: Default::default(),
@@ -328,11 +384,18 @@ fn texture_binding(view_dimension: wgpu::TextureViewDimension) -> wgpu::BindingT
     wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
+const UNFILTERED: wgpu::TextureSampleType = wgpu::TextureSampleType::Float { filterable: false };
 const FILTERING: wgpu::BindingType =
     wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 fn linear_sampler(gpu: &Gpu) -> wgpu::Sampler {
+    sampler(gpu, wgpu::AddressMode::ClampToEdge)
+}
+
+fn sampler(gpu: &Gpu, edges: wgpu::AddressMode) -> wgpu::Sampler {
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u: edges,
+        address_mode_v: edges,
         mag_filter: wgpu::FilterMode::Linear,
         min_filter: wgpu::FilterMode::Linear,
         // A second level would double what a texel costs a software adapter.

@@ -1,18 +1,20 @@
-//! Turns the CPU back end's batches into vertices for `draw/quads.wgsl`.
+//! Turns the CPU back end's batches into vertices for `draw/quads.wgsl`, and instances for `draw/instances.wgsl`.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
-use sparkcast_protocol::{Blend, Texture};
-use sparkcast_sim::draw::{DrawBatch, Drawing, Edge};
+use sparkcast_protocol::Blend;
+use sparkcast_sim::draw::{Detail, DrawBatch, Drawing, Edge, Lighting, Sprite, Viewpoint};
 use wgpu::BufferUsages;
 
 use super::Subject;
-use crate::camera::Projection;
+use super::view::View;
 use crate::growing::Growing;
-use crate::simulation::{Deposit, Material, Run, Shortcuts};
-use crate::{Error, Gpu, Size};
+use crate::simulation::{Deposit, Run};
+use crate::{Error, Gpu};
 
 pub(super) const QUAD: [u32; 6] = [0, 1, 2, 2, 1, 3];
 
@@ -30,125 +32,244 @@ struct Vertex {
 pub(super) const VERTICES: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     array_stride: size_of::<Vertex>() as u64,
     step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float16x4, 2 => Unorm16x2, 3 => Uint32],
+    attributes: &{
+        let [clip, light, uv, cell] =
+            wgpu::vertex_attr_array![0 => Float32x4, 1 => Float16x4, 2 => Unorm16x2, 3 => Uint32];
+        [clip, light, uv, cell, wgpu::VertexAttribute { shader_location: 4, ..clip }]
+    },
 };
+
+pub(super) const DETAILS: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
+    array_stride: size_of::<[f32; 4]>() as u64,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![4 => Float32x4],
+};
+
+type Instance = [[f32; 4]; 6];
+
+pub(super) const INSTANCES: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
+    array_stride: size_of::<Instance>() as u64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![
+        4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Float32x4, 8 => Float32x4, 9 => Float32x4
+    ],
+};
+
+/// The first of each list has no area.
+#[derive(Default)]
+struct Lists {
+    quads: Vec<[Vertex; 4]>,
+    /// One for each quad, up to the last that has a surface.
+    details: Vec<[[f32; 4]; 4]>,
+    instances: Vec<Instance>,
+}
 
 pub(super) struct Quads {
     drawing: Drawing,
-    /// The first has no area.
-    quads: Vec<[Vertex; 4]>,
+    lists: Lists,
     vertices: Growing,
+    details: Growing,
+    instances: Growing,
     indices: Growing,
     indexed: u32,
 }
 
 impl Quads {
     pub fn new(gpu: &Gpu) -> Quads {
+        let [vertices, details, instances] = ["vertices", "details", "instances"]
+            .map(|label| Growing::new(gpu, label, BufferUsages::VERTEX));
+        let indices = Growing::new(gpu, "indices", BufferUsages::INDEX);
         Quads {
             drawing: Drawing::default(),
-            quads: Vec::new(),
-            vertices: Growing::new(gpu, "vertices", BufferUsages::VERTEX),
-            indices: Growing::new(gpu, "indices", BufferUsages::INDEX),
+            lists: Lists::default(),
+            vertices,
+            details,
+            instances,
+            indices,
             indexed: 0,
         }
     }
 
-    /// Sends the CPU's particles as a camera sees them, and gives their runs.
-    pub fn fill(
+    /// Works out the CPU's particles as a camera sees them.
+    pub fn observe(
         &mut self,
-        gpu: &Gpu,
-        &Subject { timeline, simulation, behind, .. }: &Subject,
-        (projection, size): (Projection, Size),
-    ) -> Result<Vec<Run>, Error> {
-        let (drawing, view) = (&mut self.drawing, projection.viewpoint(size, behind));
-        drawing.breaks.clone_from(&simulation.places.gpu);
-        drawing.fill(&simulation.cpu, timeline, &simulation.anchors, &view);
-        self.quads.clear();
-        self.quads.push(Default::default());
-        let (mut runs, stretch) =
-            (Vec::<Run>::new(), |it| drawing.breaks.partition_point(|&other| other < it));
-        for batch @ &DrawBatch { blend, is_srgb, ref texture, grid, emitter, .. } in
-            &drawing.batches
-        {
-            let (first, has_flipbook) = (self.quads.len() as u32, grid != [1, 1]);
-            add(&mut self.quads, drawing, batch, projection.clip_from_relative.as_mat4());
-            let (material, stored_texture) = Material::plain(blend, is_srgb, texture, has_flipbook);
-            let is_added = matches!(blend, Blend::Add | Blend::AddColor) && !is_srgb;
-            let deposit = if is_added { Deposit::Added } else { Deposit::Ordered };
-            let (pages, shortcuts) = (first..self.quads.len() as u32, Shortcuts::default());
+        &Subject { timeline, simulation, .. }: &Subject,
+        view: &Viewpoint,
+    ) -> &[DrawBatch] {
+        self.drawing.breaks.clone_from(&simulation.places.gpu);
+        self.drawing.fill(&simulation.cpu, timeline, &simulation.anchors, view);
+        &self.drawing.batches
+    }
+
+    /// Sends those, and gives their runs.
+    pub fn fill(&mut self, gpu: &Gpu, view: &View) -> Result<Vec<Run>, Error> {
+        let (drawing, lists) = (&self.drawing, &mut self.lists);
+        lists.quads.splice(.., [Default::default()]);
+        lists.instances.splice(.., [Default::default()]);
+        lists.details.clear();
+        let mut runs = Vec::<Run>::new();
+        let stretch = |run: &Run| drawing.breaks.partition_point(|&it| it < run.emitter);
+        for batch in &drawing.batches {
+            let new = Run::of_batch(batch);
+            let pages = match new.material.shading {
+                it if it.is_mesh => lists.add_meshes(drawing, batch),
+                it => lists.add_quads(drawing, batch, view, it.has_surface),
+            };
             match runs.last_mut() {
-                Some(run)
-                    if (run.material, &run.stored_texture, stretch(run.emitter))
-                        == (material, &stored_texture, stretch(emitter)) =>
-                {
+                Some(run) if run.is_drawn_like(&new) && stretch(run) == stretch(&new) => {
                     run.pages.end = pages.end;
-                    run.deposit = if run.deposit == deposit { deposit } else { Deposit::Ordered };
+                    run.deposit =
+                        if run.deposit == new.deposit { new.deposit } else { Deposit::Ordered };
                 }
-                _ => {
-                    runs.push(Run { material, stored_texture, deposit, shortcuts, pages, emitter })
-                }
+                _ => runs.push(Run { pages, ..new }),
             }
         }
-        self.vertices.write(gpu, bytemuck::cast_slice(&self.quads))?;
-        if self.indexed < self.quads.len() as u32 {
-            self.indexed = (self.quads.len() as u32).next_power_of_two();
+        self.vertices.write(gpu, bytemuck::cast_slice(&lists.quads))?;
+        self.details.write(gpu, bytemuck::cast_slice(&lists.details))?;
+        self.instances.write(gpu, bytemuck::cast_slice(&lists.instances))?;
+        if self.indexed < lists.quads.len() as u32 {
+            self.indexed = (lists.quads.len() as u32).next_power_of_two();
             let indices = (0..self.indexed).map(|quad| QUAD.map(|corner| 4 * quad + corner));
             self.indices.write(gpu, bytemuck::cast_slice(&Vec::from_iter(indices)))?;
         }
         Ok(runs)
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, quads: std::ops::Range<u32>) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, quads: Range<u32>) {
         pass.set_vertex_buffer(0, self.vertices.buffer.slice(..));
+        pass.set_vertex_buffer(1, self.details.buffer.slice(..));
         pass.set_index_buffer(self.indices.buffer.slice(..), wgpu::IndexFormat::Uint32);
         pass.draw_indexed(quads.start * 6..quads.end * 6, 0, 0..1);
     }
+
+    pub fn bind_instances(&self, pass: &mut wgpu::RenderPass) {
+        pass.set_vertex_buffer(1, self.instances.buffer.slice(..));
+    }
 }
 
-fn add(quads: &mut Vec<[Vertex; 4]>, drawing: &Drawing, batch: &DrawBatch, clip: glam::Mat4) {
-    // A stored texture is a dot until it has arrived.
-    let layer = Texture::BUILT_IN.iter().position(|it| it.1 == batch.texture).unwrap_or(0) as u32;
-    let grid =
-        layer | u32::from(batch.grid[0].min(127)) << 3 | u32::from(batch.grid[1].min(127)) << 10;
-    let is_weighted = !matches!(batch.blend, Blend::Premultiplied | Blend::AddColor);
-    let covers = f32::from(!matches!(batch.blend, Blend::Add | Blend::AddColor | Blend::Screen));
-    let light = |color: [f32; 4]| {
-        let (mut halves, weight) = ([f16::ZERO; 4], if is_weighted { color[3] } else { 1.0 });
-        halves.convert_from_f32_slice(
-            &(Vec4::from(color) * Vec3::splat(weight).extend(covers)).to_array(),
-        );
-        halves.map(f16::to_bits)
-    };
-    let place = |point: [f32; 3], w| clip * Vec3::from(point).extend(w);
-    for sprite in &drawing.sprites[batch.sprites.clone()] {
-        let (middle, right, up) =
-            (place(sprite.center, 1.0), place(sprite.right, 0.0), place(sprite.up, 0.0));
-        let reach = (right.abs() + up.abs()) / 2.0;
-        if (middle.abs() - reach).cmpgt(Vec4::splat(middle.w + reach.w)).bitmask() & 3 != 0 {
-            continue;
-        }
-        let (first, light, cell) =
-            (middle + (up - right) / 2.0, light(sprite.color), grid | sprite.frame << 17);
-        let corner = |clip: Vec4, uv| Vertex { clip: clip.into(), light, uv, cell };
-        quads.push([
-            corner(first, [0, 0]),
-            corner(first + right, [u16::MAX, 0]),
-            corner(first - up, [0, u16::MAX]),
-            corner(first + right - up, [u16::MAX; 2]),
-        ]);
+/// What turns a batch's colour into premultiplied light.
+fn weighting(blend: Blend) -> impl Fn([f32; 4]) -> Vec4 {
+    let is_weighted = !matches!(blend, Blend::Premultiplied | Blend::AddColor);
+    let covers = f32::from(!matches!(blend, Blend::Add | Blend::AddColor | Blend::Screen));
+    move |color| {
+        Vec4::from(color) * Vec3::splat(if is_weighted { color[3] } else { 1.0 }).extend(covers)
     }
-    for strip in &drawing.strips[batch.strips.clone()] {
-        quads.extend(drawing.edges[strip.clone()].windows(2).map(|piece| {
-            std::array::from_fn(|corner| {
+}
+
+fn halves(light: Vec4) -> [u16; 4] {
+    let mut halves = [f16::ZERO; 4];
+    halves.convert_from_f32_slice(&light.to_array());
+    halves.map(f16::to_bits)
+}
+
+/// As `Corner` in the shader has it.
+fn packed(
+    Detail { seconds, dissolved, noise_seed, next_frame, .. }: Detail,
+    color: [f32; 4],
+) -> [f32; 4] {
+    [seconds, dissolved, color[3], f32::from(noise_seed) + 0.005 + 0.99 * next_frame]
+}
+
+/// The light at each of a lit card's corners.
+#[inline(never)]
+fn shine(view: &View, lighting: Lighting, sprite: &Sprite) -> [Vec3; 4] {
+    let [right, up] = [sprite.right, sprite.up].map(|it| Vec3::from(it).normalize_or_zero());
+    match lighting {
+        Lighting::Rounded => {
+            [up - right, up + right, -up - right, right - up].map(|it| view.shine_rounded(it))
+        }
+        _ => [view.shine(right.cross(up)); 4],
+    }
+}
+
+impl Lists {
+    fn add_meshes(&mut self, drawing: &Drawing, batch: &DrawBatch) -> Range<u32> {
+        let (first, weighted) = (self.instances.len() as u32, weighting(batch.blend));
+        let (layer, is_lit) =
+            (batch.texture.layer() as f32, f32::from(batch.lighting != Lighting::Unlit));
+        let rim = batch.surface.as_ref().map_or(0.0, |it| it.rim);
+        self.instances.extend(batch.sprites.clone().map(|index| {
+            let (Sprite { center, right, up, color, .. }, detail) =
+                (drawing.sprites[index], drawing.details[index]);
+            let [center, right, up, out] =
+                [(center, layer), (right, is_lit), (up, rim), (detail.out, 0.0)]
+                    .map(|([x, y, z], last)| [x, y, z, last]);
+            [center, right, up, out, weighted(color).into(), packed(detail, color)]
+        }));
+        first..self.instances.len() as u32
+    }
+
+    fn add_quads(
+        &mut self,
+        drawing: &Drawing,
+        batch: &DrawBatch,
+        view: &View,
+        has_details: bool,
+    ) -> Range<u32> {
+        let (Lists { quads, details, .. }, [columns, rows]) =
+            (self, batch.grid.map(|it| u32::from(it.min(127))));
+        let (start, grid) = (quads.len(), batch.texture.layer() | columns << 3 | rows << 10);
+        let (weighted, clip, is_lit) =
+            (weighting(batch.blend), view.clip(), batch.lighting != Lighting::Unlit);
+        let place = |point: [f32; 3], w| clip * Vec3::from(point).extend(w);
+        if has_details {
+            details.resize(start, Default::default());
+        }
+        for (index, sprite) in batch.sprites.clone().zip(&drawing.sprites[batch.sprites.clone()]) {
+            let (middle, right, up) =
+                (place(sprite.center, 1.0), place(sprite.right, 0.0), place(sprite.up, 0.0));
+            let reach = (right.abs() + up.abs()) / 2.0;
+            if (middle.abs() - reach).cmpgt(Vec4::splat(middle.w + reach.w)).bitmask() & 3 != 0 {
+                continue;
+            }
+            let (first, light, cell) =
+                (middle + (up - right) / 2.0, weighted(sprite.color), grid | sprite.frame << 17);
+            let lights = match is_lit {
+                true => {
+                    shine(view, batch.lighting, sprite).map(|it| halves(light * it.extend(1.0)))
+                }
+                false => [halves(light); 4],
+            };
+            let corner = |number: usize, clip: Vec4, uv| Vertex {
+                clip: clip.into(),
+                light: lights[number],
+                uv,
+                cell,
+            };
+            quads.push([
+                corner(0, first, [0, 0]),
+                corner(1, first + right, [u16::MAX, 0]),
+                corner(2, first - up, [0, u16::MAX]),
+                corner(3, first + right - up, [u16::MAX; 2]),
+            ]);
+            if has_details {
+                details.push([packed(drawing.details[index], sprite.color); 4]);
+            }
+        }
+        for piece in drawing.strips[batch.strips.clone()]
+            .iter()
+            .flat_map(|it| drawing.edges[it.clone()].windows(2))
+        {
+            quads.push(std::array::from_fn(|corner| {
                 let (Edge { ends, u, color, .. }, side) = (piece[corner % 2], corner / 2);
-                let uv = [(u * 65_535.0) as u16, side as u16 * u16::MAX];
+                let outward =
+                    || (Vec3::from(ends[side]) - Vec3::from(ends[1 - side])).normalize_or_zero();
+                let lit = if is_lit { view.shine_rounded(outward()) } else { Vec3::ONE };
                 Vertex {
                     clip: place(ends[side], 1.0).into(),
-                    light: light(color),
-                    uv,
+                    light: halves(weighted(color) * lit.extend(1.0)),
+                    uv: [(u * 65_535.0) as u16, side as u16 * u16::MAX],
                     cell: grid | piece[0].frame << 17,
                 }
-            })
-        }));
+            }));
+            details.extend(has_details.then(|| {
+                [0, 1, 0, 1].map(|end| piece[end]).map(
+                    |Edge { seconds, dissolved, color, .. }| {
+                        packed(Detail { seconds, dissolved, ..Detail::default() }, color)
+                    },
+                )
+            }));
+        }
+        start as u32..quads.len() as u32
     }
 }

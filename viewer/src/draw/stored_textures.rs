@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sparkcast_protocol::{TextureHash, Timeline};
+use sparkcast_protocol::{AssetHash, Timeline};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
 use crate::simulation::StoredTexture;
@@ -12,7 +12,7 @@ use crate::{Bitmap, Gpu};
 const KEPT_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
-pub(crate) struct StoredTextures(HashMap<TextureHash, Held>);
+pub(crate) struct StoredTextures(HashMap<AssetHash, Held>);
 
 struct Held {
     bitmap: Bitmap,
@@ -22,7 +22,7 @@ struct Held {
 }
 
 impl StoredTextures {
-    pub fn has(&self, hash: &TextureHash) -> bool {
+    pub fn has(&self, hash: &AssetHash) -> bool {
         self.0.contains_key(hash)
     }
 

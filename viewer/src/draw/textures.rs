@@ -13,7 +13,7 @@ const LEVELS: u32 = 6;
 
 /// Coverage from 0 to 1 at a point from -1 to 1 on both axes, in the order of `Texture::BUILT_IN`.
 const SHAPES: [fn(f32, f32) -> f32; Texture::BUILT_IN.len()] =
-    [dot, star, disc, ring, square, puff];
+    [dot, star, disc, ring, square, puff, clouds];
 
 /// Solid in the middle, and fading to nothing at the edge with no visible rim.
 fn dot(x: f32, y: f32) -> f32 {
@@ -47,16 +47,28 @@ fn puff(x: f32, y: f32) -> f32 {
     let octaves = [(2.3, 0.55), (5.1, 0.3), (11.0, 0.15)];
     let billows: f32 = octaves
         .iter()
-        .map(|(cells, share)| noise((x + 2.0) * cells, (y + 2.0) * cells) * share)
+        .map(|(cells, share)| noise((x + 2.0) * cells, (y + 2.0) * cells, 64) * share)
         .sum();
     let depth = 1.0 - x.hypot(y);
     smooth(depth * 1.5 - 0.55 * (1.0 - billows)) * (0.45 + 0.55 * billows)
 }
 
-/// From 0 to 1, with a value of its own at each whole point.
-fn noise(x: f32, y: f32) -> f32 {
+/// Billows of four sizes, which repeat without a seam and take all values about as often.
+fn clouds(x: f32, y: f32) -> f32 {
+    let octave = |(cells, share): (u64, f32)| {
+        let [x, y] = [x, y].map(|it| (it + 1.0) / 2.0 * cells as f32);
+        noise(x, y, cells) * share
+    };
+    smooth(
+        [(4, 0.45), (8, 0.3), (16, 0.17), (32, 0.08)].map(octave).iter().sum::<f32>() * 1.7 - 0.35,
+    )
+}
+
+/// From 0 to 1, with a value of its own at each whole point up to its period.
+fn noise(x: f32, y: f32, period: u64) -> f32 {
     let corner = |right: u64, up: u64| {
-        fastrand::Rng::with_seed((x as u64 + right) << 32 | (y as u64 + up)).f32()
+        fastrand::Rng::with_seed(((x as u64 + right) % period) << 32 | ((y as u64 + up) % period))
+            .f32()
     };
     let blend = |from: f32, to: f32, at: f32| from + (to - from) * smooth(at.fract());
     blend(blend(corner(0, 0), corner(1, 0), x), blend(corner(0, 1), corner(1, 1), x), y)
@@ -79,22 +91,42 @@ fn levels(shape: fn(f32, f32) -> f32) -> impl Iterator<Item = u16> {
     texels.map(|[coverage, ..]| f16::from_f32(f32::from(coverage) / 65_535.0).to_bits())
 }
 
+/// All of them, as an array with one channel.
 pub(super) fn built_in(gpu: &Gpu) -> wgpu::TextureView {
     // On OpenGL, wgpu takes a multiple of six square layers for cube maps.
-    let layers = SHAPES.len() | 1;
-    let texels: Vec<u16> = SHAPES.into_iter().cycle().take(layers).flat_map(levels).collect();
+    const _: () = assert!(!SHAPES.len().is_multiple_of(6));
+    // Eight bits would show steps in the faint edge where many particles add up.
+    upload(gpu, SHAPES.len(), wgpu::TextureFormat::R16Float, SHAPES.into_iter().flat_map(levels))
+}
+
+/// One of them, as a stored picture would be.
+pub(super) fn single(gpu: &Gpu, layer: u32) -> wgpu::TextureView {
+    let texels = levels(SHAPES[layer as usize]).flat_map(|coverage| [coverage; 4]);
+    upload(gpu, 1, wgpu::TextureFormat::Rgba16Float, texels)
+}
+
+fn upload(
+    gpu: &Gpu,
+    layers: usize,
+    format: wgpu::TextureFormat,
+    texels: impl Iterator<Item = u16>,
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("built-in textures"),
         size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: layers as u32 },
         mip_level_count: LEVELS,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        // Eight bits would show steps in the faint edge where many particles add up.
-        format: wgpu::TextureFormat::R16Float,
+        format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let (order, bytes) = (TextureDataOrder::LayerMajor, bytemuck::cast_slice(&texels));
-    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, bytes);
+    let (order, texels) = (TextureDataOrder::LayerMajor, Vec::from_iter(texels));
+    let texture = gpu.device.create_texture_with_data(
+        &gpu.queue,
+        &descriptor,
+        order,
+        bytemuck::cast_slice(&texels),
+    );
     texture.create_view(&Default::default())
 }

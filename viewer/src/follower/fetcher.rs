@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use sparkcast_client::http::{self, Failure};
-use sparkcast_protocol::TextureHash;
+use sparkcast_protocol::AssetHash;
 
 use crate::{Bitmap, Client, SceneUrl, Viewer};
 
@@ -13,10 +13,10 @@ const RETRY: Duration = Duration::from_secs(5);
 
 pub(super) struct Fetcher {
     /// Each with the token to ask with.
-    requests: Sender<(TextureHash, Option<String>)>,
-    answers: Receiver<(TextureHash, Result<Bitmap, Failure>)>,
+    requests: Sender<(AssetHash, Option<String>)>,
+    answers: Receiver<(AssetHash, Result<Bitmap, Failure>)>,
     /// What has been asked for, and when it failed if it did.
-    asked: HashMap<TextureHash, Option<Instant>>,
+    asked: HashMap<AssetHash, Option<Instant>>,
 }
 
 impl Fetcher {

@@ -1,6 +1,6 @@
 //! Writes the part of a layer that `draw/look.wgsl` reads.
 
-use sparkcast_protocol::{Blend, ColorKey, Facing, Look, RangeKey, Row, Texture};
+use sparkcast_protocol::{Band, Blend, ColorKey, Facing, Look, RangeKey, Row};
 
 use super::table::Table;
 
@@ -8,7 +8,7 @@ const COVERS_NOTHING: i32 = 1 << 16;
 const IS_PREMULTIPLIED: i32 = 1 << 17;
 
 /// Writes a look's curves, and gives a layer's third row and those after it.
-pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
+pub(super) fn look_rows(table: &mut Table, look: &Look) -> impl Iterator<Item = Row> + use<> {
     let ranges = [&look.size, &look.height, &look.alpha, &look.brightness, &look.turning];
     let [size, height, alpha, brightness, turning] = std::array::from_fn(|index| {
         curve(
@@ -25,8 +25,7 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
     let palette =
         table.push(look.palette.iter().copied().map(floats)) << 9 | look.palette.len() as i32;
 
-    // A stored texture is a dot until it has arrived.
-    let texture = Texture::BUILT_IN.iter().position(|it| it.1 == look.texture).unwrap_or(0) as i32;
+    let texture = look.texture.layer() as i32;
     let flags = match look.blend {
         Blend::Add | Blend::Screen => COVERS_NOTHING,
         Blend::Premultiplied => IS_PREMULTIPLIED,
@@ -42,16 +41,34 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> [Row; 6] {
         Facing::Velocity => [0, 0, 0, 1],
         Facing::Tumble => [0, 0, 0, 2],
         Facing::Fixed { normal: [x, y, z] } => [bits(x), bits(y), bits(z), 3],
+        Facing::Normal => [0, 0, 0, 4],
     };
     let [least, most] = look.spin_acceleration.map(bits);
-    [
+    let usual = [
         [size, color, other_color, palette],
         floats([look.rotation[0], look.rotation[1], look.spin[0], look.spin[1]]),
         [least, most, texture | flags, bits(look.stretch)],
         [height, alpha, brightness, turning],
         flipbook,
         facing,
-    ]
+    ];
+    usual
+        .into_iter()
+        .chain(look.is_extended().then(|| extended_rows(table, look)).into_iter().flatten())
+}
+
+fn extended_rows(table: &mut Table, look: &Look) -> [Row; 4] {
+    let amount = look.dissolve.as_ref().map_or(&[][..], |it| &it.amount);
+    let [depth, dissolve] = [&look.depth[..], amount]
+        .map(|keys| curve(table, keys.iter().map(|&RangeKey(at, value)| (at, value)), false));
+    let point = |[x, y, z]: [f32; 3], last| [bits(x), bits(y), bits(z), last];
+    let [first, second] = match look.band {
+        Some(Band::Plane(normal)) => [point(normal, 0); 2],
+        Some(Band::Span(ends)) => ends.map(|it| point(it, 0)),
+        None => look.tilt.map(floats),
+    };
+    let flags = i32::from(look.is_lit) | i32::from(look.is_mirrored) << 1;
+    [point(look.pivot, flags), [depth, dissolve, bits(look.rim), 0], first, second]
 }
 
 fn curve(

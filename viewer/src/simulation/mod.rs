@@ -16,6 +16,7 @@ mod variant;
 
 use sparkcast_protocol::{Lineage, Program, Rewrite, Tick, Timeline};
 use sparkcast_sim::anchor::Anchors;
+use sparkcast_sim::draw::DrawBatch;
 use sparkcast_sim::plan::Planner;
 use sparkcast_sim::{CpuSimulation, audit};
 
@@ -23,8 +24,7 @@ pub(crate) use self::buffers::Buffers;
 pub(crate) use self::dispatch::MAX_PAGES;
 use self::kernels::Kernels;
 pub use self::kernels::PendingTally;
-pub(crate) use self::material::{Blending, Deposit, Material, Shortcuts, StoredTexture};
-pub(crate) use self::plan::Run;
+pub(crate) use self::material::{Blending, Deposit, Material, Run, Shortcuts, StoredTexture};
 use self::plan::{Plan, PlanWriter};
 use self::rings::Rings;
 pub(crate) use self::table::split;
@@ -35,6 +35,12 @@ use crate::{Error, Gpu};
 
 /// After a longer gap between frames, particles that are costly to bring up are joined anew.
 pub(crate) const LONGEST_STRIDE: i64 = 30;
+
+/// An empty batch of a layer, as an emitter with no values of its own has it.
+pub(crate) fn batch_of(program: &Program, layer: usize) -> DrawBatch {
+    let usual = |index: usize| program.values.get(index).copied().unwrap_or_default();
+    DrawBatch::of(&program.layers[layer].look.bound(usual), None)
+}
 
 pub(crate) struct Simulation {
     gpu: Gpu,
@@ -123,21 +129,25 @@ impl Simulation {
         program: &Program,
         lineages: &[Lineage],
         [is_posed, is_anchored]: [bool; 2],
-    ) -> (bool, Vec<(Material, Option<StoredTexture>)>) {
-        let (mut is_ready, mut materials) = (true, Vec::new());
+    ) -> (bool, Vec<Run>) {
+        let (mut is_ready, mut runs) = (true, Vec::new());
         for lineage in lineages {
             let Some(emit) = &program.layers[lineage.root].emit else { continue };
             let is_population = emit.population.is_some() && lineage.links.is_empty();
+            let batch = batch_of(program, lineage.layer());
             for is_population in [false, true].into_iter().take(1 + usize::from(is_population)) {
                 let variant = Variant::of(program, lineage, is_population, is_posed);
-                let (material, texture) =
-                    Material::of(program, lineage, variant.occupancy, is_anchored);
                 is_ready &= self.kernels.request(variant);
-                materials.push((material, texture));
+                runs.push(Run::of_lineage(
+                    (program, lineage),
+                    &batch,
+                    variant.occupancy,
+                    is_anchored,
+                ));
             }
         }
         self.looks_differ |= !self.gpu.compiles_aside;
-        (is_ready, materials)
+        (is_ready, runs)
     }
 
     /// Has the next advance write the table again, even on the same tick.

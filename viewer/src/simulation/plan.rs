@@ -1,5 +1,6 @@
 //! Lays the pages out for one tick: by shader for the kernels, and in order for drawing.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
@@ -9,13 +10,14 @@ use sparkcast_protocol::{
     Track,
 };
 use sparkcast_sim::anchor::Anchors;
+use sparkcast_sim::draw::DrawBatch;
 use sparkcast_sim::pages::PAGE_SLOTS;
 use sparkcast_sim::plan::{Backend, Enrolment, Group, Groups, Occupants, Page, Running};
 use sparkcast_sim::pose::Pose;
 use sparkcast_sim::subset::{MAX_HALVINGS, Subset, crowd};
 use sparkcast_sim::world::Samples;
 
-use super::material::{Deposit, Material, Shortcuts, StoredTexture};
+use super::material::{Run, Shortcuts};
 use super::rings::{Kind, Rings};
 use super::table::{Table, Tracks};
 use super::variant::{Occupancy, Slots, Variant};
@@ -34,19 +36,6 @@ pub(super) struct Batch {
     pub after: i32,
     /// The longest lineage, in layers.
     pub generations: u32,
-}
-
-/// Pages that follow each other in drawing order and are drawn by one pipeline.
-#[derive(Clone, Debug)]
-pub(crate) struct Run {
-    pub material: Material,
-    pub stored_texture: Option<StoredTexture>,
-    pub deposit: Deposit,
-    pub shortcuts: Shortcuts,
-    /// Counted from [`Plan::first_drawn_row`]. In a run of the CPU's, these are quads.
-    pub pages: Range<u32>,
-    /// The first that it has particles of.
-    pub emitter: EmitterSerial,
 }
 
 #[derive(Debug, Default)]
@@ -276,7 +265,7 @@ impl<'a> PlanWriter<'a> {
 
     fn add_pages(
         &mut self,
-        (Running { history, program, .. }, lineage): (Running, &Lineage),
+        (Running { history, program, values, .. }, lineage): (Running, &Lineage),
         variant: Variant,
         group: &mut Group,
         (source, tracks): (i32, &Tracks),
@@ -330,29 +319,26 @@ impl<'a> PlanWriter<'a> {
                 page.settled = page.used;
             }
         }
-        let (material, stored_texture) =
-            Material::of(program, lineage, occupancy, tracks.anchor.is_some());
         let (look, end) = (&program.layers[lineage.layer()].look, self.drawn.len() as u32);
-        let (deposit, shortcuts) = (Deposit::of(look), Shortcuts::of(look, material, is_still));
-        let (emitter, stretch) =
-            (history.serial, |serial| self.breaks.partition_point(|&it| it < serial));
+        // Of a look's values, only a surface's are not in the table.
+        let look = if look.has_surface() || look.mesh.is_some() {
+            &values.look(look, self.present)
+        } else {
+            &Cow::Borrowed(look)
+        };
+        let batch = DrawBatch::of(look, Some((history, self.present)));
+        let new = Run::of_lineage((program, lineage), &batch, occupancy, tracks.anchor.is_some());
+        let shortcuts = Shortcuts::of(look, new.material, is_still);
+        let stretch = |run: &Run| self.breaks.partition_point(|&it| it < run.emitter);
         match self.plan.runs.last_mut() {
             Some(run)
-                if (run.material, &run.stored_texture, run.deposit)
-                    == (material, &stored_texture, deposit)
-                    && stretch(run.emitter) == stretch(emitter) =>
+                if run.is_drawn_like(&new)
+                    && (run.deposit, stretch(run)) == (new.deposit, stretch(&new)) =>
             {
                 (run.pages.end, run.shortcuts) = (end, run.shortcuts.shared_with(shortcuts))
             }
             _ if first == end => {}
-            _ => self.plan.runs.push(Run {
-                material,
-                stored_texture,
-                deposit,
-                shortcuts,
-                pages: first..end,
-                emitter,
-            }),
+            _ => self.plan.runs.push(Run { shortcuts, pages: first..end, ..new }),
         }
     }
 }

@@ -30,6 +30,7 @@ pub(crate) struct Occupancy {
     pub(super) is_posed: bool,
     is_local: bool,
     is_spaced: bool,
+    is_tethered: bool,
 }
 
 impl Occupancy {
@@ -41,6 +42,7 @@ impl Occupancy {
             ("IS_POSED", self.is_posed.into()),
             ("IS_LOCAL", self.is_local.into()),
             ("IS_SPACED", self.is_spaced.into()),
+            ("IS_TETHERED", self.is_tethered.into()),
         ]
     }
 }
@@ -83,6 +85,7 @@ impl Variant {
                 is_posed,
                 is_local: program.layers[lineage.root].is_local,
                 is_spaced: slots != Slots::Listed && layers.clone().any(|layer| layer.places > 0),
+                is_tethered: program.layers[lineage.root].is_tethered(),
             },
             has_births: true,
             is_still: false,

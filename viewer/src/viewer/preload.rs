@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sparkcast_protocol::{Layer, Program, TextureHash};
+use sparkcast_protocol::{AssetHash, Program};
 
 use super::Viewer;
 use crate::Error;
 use crate::division::{Shares, particles_of};
 use crate::draw::Renderer;
-use crate::simulation::Material;
+use crate::simulation::{Run, batch_of};
 
 /// How far preloading has come, in effects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub(super) struct Preload {
 }
 
 impl Preload {
-    pub fn textures(&self) -> impl Iterator<Item = &TextureHash> {
+    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
         self.asked.values().flat_map(|program| program.textures())
     }
 
@@ -83,23 +83,17 @@ impl Viewer {
     /// Does one frame's share of getting a runnable program ready, and says whether it now is.
     fn get_ready(&mut self, program: &Program) -> Result<bool, Error> {
         let lineages = program.lineages().unwrap_or_default();
-        let plain = |Layer { look, .. }: &Layer| {
-            Material::plain(look.blend, look.is_srgb, &look.texture, look.flipbook.is_some())
-        };
-        let (mut materials, mut is_ready) =
-            (Vec::from_iter(program.layers.iter().map(plain)), true);
+        let plain = (0..program.layers.len()).map(|layer| Run::of_batch(&batch_of(program, layer)));
+        let (mut runs, mut is_ready) = (Vec::from_iter(plain), true);
         let is_large = particles_of(program, &lineages) > Shares::of(&self.gpu).small;
         for is_posed in [false, true].into_iter().filter(|_| is_large) {
             let (has_kernels, more) =
                 self.simulation.request(program, &lineages, [is_posed, false]);
             is_ready &= has_kernels;
-            materials.extend(more);
+            runs.extend(more);
         }
-        for texture in materials.iter().filter_map(|it| it.1.as_ref()) {
-            self.stored_textures.view(&self.gpu, texture);
-        }
-        is_ready &=
-            self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu)).request(&materials);
+        let renderer = self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu));
+        is_ready &= renderer.request(&runs, &mut self.stored_textures);
         self.gpu.check().map(|()| is_ready)
     }
 }

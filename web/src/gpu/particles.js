@@ -64,7 +64,7 @@ export class Particles {
     if (!known) {
       const [name, blend] = [material.IS_RIBBON ? "ribbons" : "sprites", BLENDS[Number(material.BLENDING)]];
       const targets = [material.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
-      const technique = { vertex: name + "_vertex", fragment: name + "_fragment", targets, blend };
+      const technique = { vertex: name + "_vertex", fragment: "particles_fragment", targets, blend };
       this.#brushes.set(material, (known = [technique, interned({ ...material, HAS_PICTURE: true })]));
     }
     const picture = this.storedTextures.of(variant);

@@ -20,6 +20,8 @@ export const INIT_KINDS = {
   points: { number: 16 },
   headings: { number: 17 },
   inherit_velocity: { number: 18 },
+  tether: { number: 19 },
+  scatter: { number: 20 },
 };
 
 /** @type {Record<string, {number: number, cost: number, iterations: number, traits: string[]}>} */
@@ -43,4 +45,5 @@ export const UPDATE_KINDS = {
   turbulence: { number: 16, cost: 40, iterations: 13, traits: ["DampedAmount", "Shaped"] },
   velocity_over_life: { number: 17, cost: 4, iterations: 0, traits: ["Shaped", "RecallsBirth"] },
   radius_over_life: { number: 18, cost: 4, iterations: 0, traits: ["RecallsBirth"] },
+  assemble: { number: 19, cost: 12, iterations: 0, traits: ["RecallsBirth"] },
 };

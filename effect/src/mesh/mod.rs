@@ -1,0 +1,72 @@
+//! Meshes as viewers draw them.
+
+mod built_in;
+
+use std::collections::HashSet;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+/// Triangles about the origin, whose largest extent is 1.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    /// Their corners.
+    pub vertices: Vec<Vertex>,
+    /// Three for each, anticlockwise as seen from outside.
+    pub indices: Vec<u32>,
+    /// A PNG, JPEG or WebP file, for layers that name no texture of their own.
+    pub picture: Option<Vec<u8>>,
+}
+
+/// A corner, as a vertex buffer holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// From -0.5 to 0.5.
+    pub position: [f32; 3],
+    /// In 32,767ths. The fourth is 32,767 where the mesh's own picture applies, and else 0.
+    pub normal: [i16; 4],
+    /// From a texture's top left corner.
+    pub uv: [f32; 2],
+    /// sRGB and straight alpha.
+    pub color: [u8; 4],
+}
+
+impl Vertex {
+    fn new(position: Vec3, normal: Vec3, uv: [f32; 2]) -> Vertex {
+        let normal = (normal.normalize_or(Vec3::Y).extend(1.0) * 32_767.0).round();
+        let normal = normal.to_array().map(|it| it as i16);
+        Vertex { position: position.into(), normal, uv, color: [255; 4] }
+    }
+}
+
+impl Geometry {
+    /// How many it has.
+    pub fn triangles(&self) -> u32 {
+        self.indices.len() as u32 / 3
+    }
+
+    /// Whether it has an inside that cannot be seen, so that the backs of its faces need not be drawn.
+    pub fn is_closed(&self) -> bool {
+        // Corners at a seam are apart by their rounding.
+        let place = |index: u32| {
+            self.vertices[index as usize].position.map(|it| (it * 65_536.0).round() as i32)
+        };
+        let triangles = self.indices.as_chunks().0.iter().map(|it: &[u32; 3]| it.map(place));
+        let edges =
+            HashSet::<_>::from_iter(triangles.flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]));
+        edges.iter().all(|&(from, to)| edges.contains(&(to, from)))
+    }
+
+    /// Moved and scaled so that its box is about the origin, with a longest side of 1.
+    fn fitted(mut self) -> Geometry {
+        let points = self.vertices.iter().map(|it| Vec3::from(it.position));
+        let (low, high) =
+            (points.clone().fold(Vec3::MAX, Vec3::min), points.fold(Vec3::MIN, Vec3::max));
+        let (middle, extent) = (low.midpoint(high), (high - low).max_element());
+        for Vertex { position, .. } in &mut self.vertices {
+            *position = ((Vec3::from(*position) - middle) / extent).into();
+        }
+        self
+    }
+}

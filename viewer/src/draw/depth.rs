@@ -1,0 +1,69 @@
+//! A depth buffer for meshes where the game has none, and a copy of either for soft particles to read.
+
+use std::sync::LazyLock;
+
+use wgpu::{CompareFunction, ShaderStages, TextureFormat, TextureUsages, TextureView};
+
+use super::{CLEAR, UNFILTERED, pipeline};
+use crate::shader::Shader;
+use crate::{Gpu, Target};
+
+pub(super) const OWN_DEPTH: (TextureFormat, CompareFunction) =
+    (TextureFormat::Depth32Float, CompareFunction::GreaterEqual);
+pub(super) const COPY_FORMAT: TextureFormat = TextureFormat::R32Float;
+
+/// For one sample, and for several.
+static COPIES: LazyLock<[Shader; 2]> = LazyLock::new(|| {
+    [sparkcast_shaders::COPY_DEPTH, sparkcast_shaders::copy_multisampled_depth().leak()]
+        .map(|source| Shader::new("copy depth", source))
+});
+
+/// One for each of `COPIES`, made on first use.
+#[derive(Default)]
+pub(super) struct DepthCopier([Option<(wgpu::BindGroupLayout, wgpu::RenderPipeline)>; 2]);
+
+impl DepthCopier {
+    /// Whether a target has a depth buffer that a shader can read.
+    pub fn can_read(gpu: &Gpu, target: &Target) -> bool {
+        target.depth.map(|it| it.0.texture()).is_some_and(|depths| {
+            let is_gl = gpu.device.adapter_info().backend == wgpu::Backend::Gl;
+            depths.usage().contains(TextureUsages::TEXTURE_BINDING)
+                && depths.depth_or_array_layers() == 1
+                && !(is_gl && depths.sample_count() > 1)
+        })
+    }
+
+    pub fn copy(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        from: &TextureView,
+        to: &TextureView,
+    ) {
+        let multisampled = from.texture().sample_count() > 1;
+        let (layout, pipeline) = self.0[usize::from(multisampled)].get_or_insert_with(|| {
+            let view_dimension = wgpu::TextureViewDimension::D2;
+            let depths = wgpu::BindingType::Texture {
+                sample_type: UNFILTERED,
+                view_dimension,
+                multisampled,
+            };
+            let layout = gpu.group_layout(ShaderStages::FRAGMENT, &[depths]);
+            let shader = &COPIES[usize::from(multisampled)];
+            let pipeline = pipeline(gpu, shader, &[&layout], &[], (COPY_FORMAT.into(), None));
+            (layout, pipeline)
+        });
+        let aspect = wgpu::TextureAspect::DepthOnly;
+        let depths = from
+            .texture()
+            .create_view(&wgpu::TextureViewDescriptor { aspect, ..Default::default() });
+        let mut pass = Target::new(to).begin(encoder, CLEAR);
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(
+            0,
+            &gpu.group(layout, [wgpu::BindingResource::TextureView(&depths)]),
+            &[],
+        );
+        pass.draw(0..3, 0..1);
+    }
+}
