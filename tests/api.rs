@@ -173,3 +173,23 @@ fn a_texture_comes_back_as_it_was_stored() {
     server.expect(204, "DELETE /v1/textures/spark", NONE);
     server.expect(404, "GET /v1/textures/spark", NONE);
 }
+
+#[test]
+fn a_scenes_light_is_merged_turns_with_its_axis_and_outlasts_a_crash() {
+    let server = Server::start();
+    let usual = json!({ "direction": null, "color": "#ffffff", "ambient": "#646464" });
+    assert_eq!(server.expect(201, "PUT /v1/scenes/s", json!({}))["light"], usual);
+    let patch = |status, body| server.expect(status, "PATCH /v1/scenes/s", body);
+    patch(200, json!({ "light": { "direction": [0.1, -2], "color": "gold" } }));
+    patch(200, json!({ "light": { "ambient": "navy" } }));
+    assert_eq!(
+        patch(422, json!({ "light": { "direction": [0, 0] } }))["pointer"],
+        "/light/direction"
+    );
+    patch(200, json!({ "y_down": true }));
+    let server = server.crash(&[]);
+    let expected =
+        json!({ "direction": [0.1, 2.0, 0.0], "color": "#ffd700", "ambient": "#000080" });
+    assert_eq!(server.scene()["light"], expected);
+    assert_eq!(server.expect(200, "PATCH /v1/scenes/s", json!({ "light": null }))["light"], usual);
+}

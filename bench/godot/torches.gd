@@ -1,9 +1,8 @@
-## Draws copies of ../torch.json with Godot's own particles, and prints the median frame as JSON.
+## Draws copies of ../torch.json with Godot's own particles.
 ## After "--" come "gpu" or "cpu", and how many there are.
-extends SceneTree
+extends "timed.gd"
 
 const WARM_UP := 70
-const TIMED := 41
 const PARTICLES := 30
 const MIDDLE := Vector2(640, 360)
 
@@ -31,15 +30,7 @@ func _initialize() -> void:
 		torch.position = MIDDLE
 		root.add_child(torch)
 
-	var times := PackedFloat64Array()
-	for _frame: int in WARM_UP + TIMED:
-		var started := Time.get_ticks_usec()
-		await RenderingServer.frame_post_draw
-		times.append((Time.get_ticks_usec() - started) / 1000.0)
-	times = times.slice(WARM_UP)
-	times.sort()
-	print(JSON.stringify({"median_ms": times[TIMED >> 1]}))
-	quit()
+	await measure(WARM_UP)
 
 
 func dot() -> ImageTexture:

@@ -35,7 +35,12 @@ static GALLERY: LazyLock<Vec<(&str, Effect)>> = LazyLock::new(|| {
         "finale",
         "fireflies",
         "heart",
-        "hit"
+        "hit",
+        "rockfall",
+        "slash",
+        "lightning",
+        "shield",
+        "shockwave"
     );
     let parse = |text: &str| Effect::parse(text.as_bytes()).expect("gallery effects are tested");
     files.into_iter().map(|(name, text)| (name, parse(text))).collect()

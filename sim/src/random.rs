@@ -93,11 +93,11 @@ pub(crate) fn draw_signed(random: u32) -> i32 {
     (random as i32 >> 1) | 1
 }
 
-/// How far along the line to the target a root particle is, in 65,536ths.
+/// How far along the line to the target a root particle is, in 65,536ths. A single place is the target.
 pub(crate) fn way_along(key: u32, places: u32) -> u32 {
     match places {
         0 => hash(key, stream::TETHER) >> 16,
-        1 => 1 << 15,
+        1 => 1 << 16,
         _ => ((key % places) << 16) / (places - 1),
     }
 }

@@ -31,7 +31,8 @@ impl Game {
     fn new(camera: Camera) -> Result<Game> {
         let gpu = Gpu::headless()?;
         let scene = Local::new(Stage::default())
-            .with_effect("torch", include_bytes!("../../torch.json"))?;
+            .with_effect("torch", include_bytes!("../../torch.json"))?
+            .with_effect("cubes", include_bytes!("../../cubes.json"))?;
         let canvas = Canvas::new(&gpu, Size { width: 1280, height: 720 })?;
         Ok(Game { client: Client::local(scene), viewer: Viewer::new(&gpu), canvas, camera })
     }
@@ -60,15 +61,7 @@ impl Game {
 
 pub fn measure(setup: &Setup) -> Result<()> {
     println!("\nAdapter: {}", Gpu::headless()?.name());
-    let godot = |kind| {
-        let program = setup.godot.to_string_lossy();
-        let arguments = format!(
-            "--path bench/godot --rendering-method mobile --audio-driver Dummy --fixed-fps 60 -s torches.gd -- {kind} {TORCHES}"
-        );
-        let xvfb = ["-a", "-s", "-screen 0 1280x720x24", &program].into_iter();
-        let found = report("xvfb-run", &Vec::from_iter(xvfb.chain(arguments.split(' '))))?;
-        anyhow::Ok(numbers(found, ["median_ms"])?[0])
-    };
+    let godot = |kind| godot(setup, &format!("torches.gd -- {kind} {TORCHES}"));
     let [ours, on_gpu, on_cpu, among, alone] = setup.medians(|| {
         let tenth = TORCHES / 10;
         Ok([
@@ -84,6 +77,34 @@ pub fn measure(setup: &Setup) -> Result<()> {
     table::compared("Against its CPU particles", " ms", [ours, on_cpu]);
     table::head(&["", "200 alone", "Among 1,800 out of view", "Times as long"]);
     table::compared("Whole frame", " ms", [alone, among]);
+    Ok(())
+}
+
+/// Godot's median frame for a script and its arguments.
+fn godot(setup: &Setup, script: &str) -> Result<f64> {
+    let program = setup.godot.to_string_lossy();
+    let options =
+        "--path bench/godot --rendering-method mobile --audio-driver Dummy --fixed-fps 60 -s";
+    let xvfb = ["-a", "-s", "-screen 0 1280x720x24", &program].into_iter();
+    let arguments = Vec::from_iter(xvfb.chain(options.split(' ')).chain(script.split(' ')));
+    Ok(numbers(report("xvfb-run", &arguments)?, ["median_ms"])?[0])
+}
+
+pub fn cubes(setup: &Setup) -> Result<()> {
+    println!("\nAdapter: {}", Gpu::headless()?.name());
+    let [ours, on_gpu, on_cpu] = setup.medians(|| {
+        let mut game = Game::new(Camera::orthographic(720.0))?;
+        game.client.spawn("cubes", json!({}));
+        game.frames(130)?;
+        Ok([
+            game.frames(41)?[20],
+            godot(setup, "cubes.gd -- gpu")?,
+            godot(setup, "cubes.gd -- cpu")?,
+        ])
+    })?;
+    table::head(&["10,000 lit cubes: whole frame", "Sparkcast", "Godot", "Times as fast"]);
+    table::compared("Against its GPU particles", " ms", [ours, on_gpu]);
+    table::compared("Against its CPU particles", " ms", [ours, on_cpu]);
     Ok(())
 }
 

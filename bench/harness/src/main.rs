@@ -46,6 +46,8 @@ enum Part {
     Level,
     /// The gallery's effects as they first fire
     Firings,
+    /// Lit meshes, beside Godot
+    Cubes,
     /// One-shot effects that each have a colour
     Params,
     /// Websockets, beside Bun
@@ -88,6 +90,7 @@ fn main() -> Result<()> {
         Part::Cpu => cpu::measure(),
         Part::Level => level::measure(&setup)?,
         Part::Firings => level::first_firings(&setup)?,
+        Part::Cubes => level::cubes(&setup)?,
         Part::Params => params::measure(&setup)?,
         Part::FanOut => fan_out::measure(&setup)?,
         Part::Scenes => scenes::measure(&setup)?,

@@ -130,12 +130,12 @@ fn shard() -> Geometry {
     faceted((0..girdle.len()).flat_map(|side| tips.map(|tip| [tip, point(side), point(side + 1)])))
 }
 
-/// Flat in the xy plane, as a card is. A texture runs around it, with its top outside.
+/// Flat in the xy plane, as a card is. A texture runs around it, anticlockwise, with its top inside.
 fn ring() -> Geometry {
-    let corners = [(0.5, 0.0), (0.3, 1.0)].into_iter().flat_map(|(radius, v)| {
+    let corners = [(0.3, 0.0), (0.5, 1.0)].into_iter().flat_map(|(radius, v)| {
         (0..=48_u8)
             .map(|side| f32::from(side) / 48.0)
-            .map(move |u| Vertex::new((around(-u * TAU) * radius).extend(0.0), Vec3::Z, [u, v]))
+            .map(move |u| Vertex::new((around(u * TAU) * radius).extend(0.0), Vec3::Z, [u, v]))
     });
     Geometry::default().with_grid(49, corners)
 }

@@ -21,7 +21,7 @@ const SPEED: Key = key("speed", Form::Range(SIGNED), "Units a second.");
 #[rustfmt::skip]
 pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
     Description("point", shapes::point, "Adds a point.", &[
-        key("position", Form::Ranges(SIGNED), "The point, in units."),
+        key("position", Form::Other("line_end"), "The point, in units, or \"target\" for the emitter's target."),
     ]),
     Description("line", shapes::line, "Adds a point of a line.", &[
         key("from", Form::Ranges(SIGNED), "One end, in units."),

@@ -3,7 +3,7 @@
 use sparkcast_protocol::{InitKind, Row};
 
 use super::init::Init;
-use super::{Context, Draft, Fields, NO_AMOUNT, even, paths};
+use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, even, paths};
 use crate::json::{Node, Result};
 use crate::numbers::{Range, ReadNumbers, SIGNED, magnitude, plane_across};
 use crate::scales::{Scales, angle, factor, rows};
@@ -23,7 +23,11 @@ fn part_of(fields: &Fields, key: &str, radius: Range) -> Result<f64> {
 }
 
 pub(super) fn point(fields: &Fields, layer: &mut Context) -> Init {
-    let place = fields.ranges("position")?;
+    if let Some(name) = fields.given.get("position")?.filter(|it| it.value().is_string()) {
+        layer.places_of(&Node::at(&1.into(), name.pointer()))?;
+        return tether(fields, layer, NO_VECTOR, &name);
+    }
+    let place = fields.read("position", |it| it.ranges(SIGNED))?;
     layer.bounds.distance += magnitude(place);
     Ok(Draft::new(InitKind::Line, move |scales| rows(place.map(|it| scales.length(it)), NO_AMOUNT)))
 }
@@ -31,7 +35,7 @@ pub(super) fn point(fields: &Fields, layer: &mut Context) -> Init {
 pub(super) fn line(fields: &Fields, layer: &mut Context) -> Init {
     let (from, to) = (fields.ranges("from")?, fields.given.required("to")?);
     if to.value().is_string() {
-        return to.choice("place", &[("target", ())]).and_then(|()| tether(fields, layer, from));
+        return tether(fields, layer, from, &to);
     }
     let to = to.ranges(SIGNED)?;
     let along = [0, 1, 2]
@@ -50,7 +54,8 @@ pub(super) fn line(fields: &Fields, layer: &mut Context) -> Init {
 }
 
 /// A line to the target.
-fn tether(fields: &Fields, layer: &mut Context, from: [Range; 3]) -> Init {
+fn tether(fields: &Fields, layer: &mut Context, from: [Range; 3], to: &Node) -> Init {
+    to.choice("place", &[("target", ())])?;
     let node = fields.given.node();
     if layer.tether.replace((node.pointer().to_owned(), from.map(Range::middle))).is_some() {
         return Err(node.error("a layer has one line to its target at most"));

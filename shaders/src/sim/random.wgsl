@@ -73,8 +73,8 @@ fn draw_signed(random: u32) -> i32 {
     return (i32(random) >> 1u) | 1;
 }
 
-// How far along the line to the target a root particle is, in 65,536ths.
+// How far along the line to the target a root particle is, in 65,536ths. A single place is the target.
 fn way_along(key: u32, places: u32) -> u32 {
-    let in_turn = select(1u << 15u, ((key % max(places, 1u)) << 16u) / (max(places, 2u) - 1u), places > 1u);
+    let in_turn = select(1u << 16u, ((key % max(places, 1u)) << 16u) / (max(places, 2u) - 1u), places > 1u);
     return select(in_turn, hash(key, STREAM_TETHER) >> 16u, places == 0u);
 }

@@ -9,6 +9,8 @@ pub struct Author {
     numbers: Rng,
     is_local: bool,
     has_params: bool,
+    is_tethered: bool,
+    assembles: bool,
     /// The size of the effect, from centimetres to thousands of pixels.
     pub scale: f64,
 }
@@ -54,6 +56,8 @@ impl Author {
             numbers,
             is_local: false,
             has_params: modules % 3 == 1,
+            is_tethered: modules % 4 == 2,
+            assembles: modules % 5 == 3,
         }
     }
 
@@ -80,7 +84,14 @@ impl Author {
         if !self.is_local && self.modules.u8(..5) == 0 {
             init.push(json!({ "type": "inherit_velocity", "share": self.range(-1.0, 1.0), "limit": self.scale * 20.0 }));
         }
-        let update: Vec<_> = (0..self.modules.usize(0..=3)).map(|_| self.update()).collect();
+        let mut update: Vec<_> = (0..self.modules.usize(0..=3)).map(|_| self.update()).collect();
+        if self.is_tethered && index == 0 {
+            init.push(json!({ "type": "line", "from": self.point(), "to": "target" }));
+        }
+        if self.assembles {
+            let from_radius = self.range(0.0, self.scale * 3.0);
+            update.push(json!({ "type": "assemble", "from_radius": from_radius, "by": self.range(0.0, 1.0) }));
+        }
         let longest = if self.numbers.u8(..4) == 0 { 6.0 } else { 0.8 };
         let mut layer = json!({ "life": self.range(0.1, longest), "init": init, "update": update });
         if index == 0 {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use sparkcast_viewer::wgpu::{self, TextureFormat, TextureUsages, TextureView};
 use sparkcast_viewer::{Camera, Canvas, Error, Follower, Gpu, Local, Size, Stage, Target, Viewer};
 
+use crate::meshes::one;
 use crate::on_gpu;
 use crate::pictures::{BLACK, SIZE, assert_color, at, sprite};
 use crate::spaces::square;
@@ -302,4 +303,34 @@ fn a_viewer_goes_on_with_a_new_device() {
     viewer.draw(&Camera::orthographic(100.0), &canvas).unwrap();
     assert_eq!((viewer.tally().unwrap(), before.particles), (before, 3));
     assert_eq!(at(&canvas.read().unwrap(), 0, 0)[0], 255);
+}
+
+#[test]
+fn soft_cards_fade_into_the_games_depth_and_meshes_meet_it() {
+    let game = Game::new();
+    let layers = [
+        one([-30.0, 0.0, 2.0], json!({ "size": 20, "texture": "square", "soft": 8 })),
+        one([0.0, 0.0, -3.0], json!({ "mesh": "sphere", "size": 10 })),
+        one([0.0, 0.0, 1.0], json!({ "size": 2, "texture": "square", "color": "black" })),
+    ];
+    let mut viewer = game
+        .viewer(Stage::default(), &[json!({ "type": "spawn", "effect": { "layers": layers } })]);
+    for (samples, format, camera) in [
+        (1, TextureFormat::Depth24PlusStencil8, flat(10.0, -10.0)),
+        (4, TextureFormat::Depth32Float, flat(-10.0, 10.0)),
+    ] {
+        let [color, resolved] = [samples, 1].map(|it| game.texture(TextureFormat::Rgba16Float, it));
+        let depth = game.texture_for(format, samples, TextureUsages::TEXTURE_BINDING);
+        game.clear(&color, 0.0, Some((&depth, 0.5)));
+        let target = Target::new(&color).linear();
+        let target = if samples > 1 {
+            target.reversed_depth(&depth).resolve(&resolved)
+        } else {
+            target.depth(&depth)
+        };
+        viewer.draw_into(&camera, &target).unwrap();
+        let reds = game.reds(if samples > 1 { &resolved } else { &color });
+        // The sphere comes through the game's wall in a circle of radius 4, and hides the black card.
+        assert_eq!([20, 50, 52, 54].map(|x| (reds[x] * 20.0).round()), [5.0, 20.0, 20.0, 0.0]);
+    }
 }
