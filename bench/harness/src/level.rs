@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use sparkcast_effect::gallery;
-use sparkcast_viewer::{Camera, Canvas, Client, ClientEvent, Gpu, Local, Size, Stage, Viewer};
+use sparkcast_viewer::{
+    Camera, Canvas, Client, ClientEvent, Gpu, Local, Size, Stage, Viewer, wgpu,
+};
 
 use crate::process::Process;
 use crate::viewer::{numbers, report};
@@ -25,6 +27,8 @@ struct Game {
     viewer: Viewer,
     canvas: Canvas,
     camera: Camera,
+    /// Whether it goes on with a frame while the last is drawn, as Godot does.
+    overlaps: bool,
 }
 
 impl Game {
@@ -34,12 +38,18 @@ impl Game {
             .with_effect("torch", include_bytes!("../../torch.json"))?
             .with_effect("cubes", include_bytes!("../../cubes.json"))?;
         let canvas = Canvas::new(&gpu, Size { width: 1280, height: 720 })?;
-        Ok(Game { client: Client::local(scene), viewer: Viewer::new(&gpu), canvas, camera })
+        Ok(Game {
+            client: Client::local(scene),
+            viewer: Viewer::new(&gpu),
+            canvas,
+            camera,
+            overlaps: true,
+        })
     }
 
     /// The milliseconds of each of some frames, sorted.
     fn frames(&mut self, count: usize) -> Result<Vec<f64>> {
-        let mut times = Vec::new();
+        let (mut times, mut submitted) = (Vec::new(), None);
         for _ in 0..count {
             let (started, mut problem) = (Instant::now(), None);
             self.client.pass(TICK);
@@ -51,7 +61,10 @@ impl Game {
             ensure!(problem.is_none(), "{problem:?}");
             self.viewer.advance(moment.context("no moment")?)?;
             self.viewer.draw(&self.camera, &self.canvas)?;
-            self.viewer.gpu.finish()?;
+            let Gpu { device, queue, .. } = &self.viewer.gpu;
+            let before = submitted.replace(queue.submit([]));
+            let submission_index = if self.overlaps { before } else { None };
+            device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
             times.push(started.elapsed().as_secs_f64() * 1e3);
         }
         times.sort_by(f64::total_cmp);
@@ -122,7 +135,7 @@ fn torches(seen: usize, hidden: usize) -> Result<f64> {
 pub fn first_firings(setup: &Setup) -> Result<()> {
     let camera = Camera::perspective([0.0, 2.0, 0.0], 10.0);
     let ratio = |name: &str, is_preloaded: bool| {
-        let mut game = Game::new(camera)?;
+        let mut game = Game { overlaps: false, ..Game::new(camera)? };
         game.client.preload(is_preloaded.then_some(name));
         game.frames(5)?;
         let mut slowest = || {

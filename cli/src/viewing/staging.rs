@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 use sparkcast_json::Node;
-use sparkcast_protocol::{Stage, ToneMapping};
+use sparkcast_protocol::{Light, Stage, ToneMapping};
+
+use crate::emitter_flags::position;
 
 #[derive(clap::Args)]
 pub struct Staging {
@@ -15,10 +17,19 @@ pub struct Staging {
     /// What becomes of light beyond white: soft, clip or filmic [default: soft]
     #[arg(long, value_name = "NAME", value_parser = tone_mapping)]
     tone_mapping: Option<ToneMapping>,
+    /// The way that the sun shines on lit layers [default: down from the front left]
+    #[arg(long, value_name = "X,Y[,Z]", value_parser = direction, allow_hyphen_values = true)]
+    light: Option<[f32; 3]>,
 }
 
 fn color(text: &str) -> Result<[u8; 4], String> {
     Node::root(&Value::from(text)).color_bytes().map_err(|error| error.message)
+}
+
+fn direction(text: &str) -> Result<[f32; 3], &'static str> {
+    let axes = position(text)?;
+    let way = [0, 1, 2].map(|axis| axes[axis].as_f64().unwrap_or(0.0) as f32);
+    if way == [0.0; 3] { Err("expected a direction that is not zero") } else { Ok(way) }
 }
 
 fn bloom(text: &str) -> Result<f32, String> {
@@ -37,9 +48,11 @@ fn tone_mapping(text: &str) -> Result<ToneMapping, String> {
 
 impl Staging {
     pub fn refuse_for(&self, what: &str) -> anyhow::Result<()> {
-        let is_given =
-            self.background.is_some() || self.bloom.is_some() || self.tone_mapping.is_some();
-        anyhow::ensure!(!is_given, "{what} has its own background, bloom and tone mapping");
+        let is_given = self.background.is_some()
+            || self.bloom.is_some()
+            || self.tone_mapping.is_some()
+            || self.light.is_some();
+        anyhow::ensure!(!is_given, "{what} has its own background, bloom, light and tone mapping");
         Ok(())
     }
 
@@ -48,6 +61,7 @@ impl Staging {
         plain
             .with_background(self.background.unwrap_or(plain.background))
             .with_bloom(self.bloom.unwrap_or(plain.bloom))
+            .with_light(Light { direction: self.light, ..plain.light })
             .with_tone_mapping(self.tone_mapping.unwrap_or(plain.tone_mapping))
     }
 }

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use wgpu::{CompareFunction, ShaderStages, TextureFormat, TextureUsages, TextureView};
 
-use super::{CLEAR, UNFILTERED, pipeline};
+use super::{Triangles, UNFILTERED, pipeline_with};
 use crate::shader::Shader;
+use crate::target::Formats;
 use crate::{Gpu, Target};
 
 pub(super) const OWN_DEPTH: (TextureFormat, CompareFunction) =
     (TextureFormat::Depth32Float, CompareFunction::GreaterEqual);
-pub(super) const COPY_FORMAT: TextureFormat = TextureFormat::R32Float;
 
 /// For one sample, and for several.
 static COPIES: LazyLock<[Shader; 2]> = LazyLock::new(|| {
@@ -33,6 +33,7 @@ impl DepthCopier {
         })
     }
 
+    /// Into a buffer like our own, since OpenGL need not be able to draw floats as colours.
     pub fn copy(
         &mut self,
         gpu: &Gpu,
@@ -50,14 +51,28 @@ impl DepthCopier {
             };
             let layout = gpu.group_layout(ShaderStages::FRAGMENT, &[depths]);
             let shader = &COPIES[usize::from(multisampled)];
-            let pipeline = pipeline(gpu, shader, &[&layout], &[], (COPY_FORMAT.into(), None));
+            let formats = Formats {
+                depth: Some((OWN_DEPTH.0, CompareFunction::Always)),
+                ..OWN_DEPTH.0.into()
+            };
+            let triangles = Triangles { writes_depth: true, ..Triangles::default() };
+            let pipeline =
+                pipeline_with(gpu, (shader, triangles), &[&layout], &[], (formats, None));
             (layout, pipeline)
         });
         let aspect = wgpu::TextureAspect::DepthOnly;
         let depths = from
             .texture()
             .create_view(&wgpu::TextureViewDescriptor { aspect, ..Default::default() });
-        let mut pass = Target::new(to).begin(encoder, CLEAR);
+        let depth_ops = Some(wgpu::Operations::default());
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: to,
+                depth_ops,
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
         pass.set_pipeline(pipeline);
         pass.set_bind_group(
             0,

@@ -27,7 +27,7 @@ use wgpu::LoadOp;
 use self::backdrop::Backdrops;
 use self::bloom::Bloom;
 use self::decoder::{Conversion, Decoder, SRGB_VALUES};
-use self::depth::{COPY_FORMAT, DepthCopier, OWN_DEPTH};
+use self::depth::{DepthCopier, OWN_DEPTH};
 use self::light_buffers::{LightBuffer, LightBuffers};
 use self::particles::Particles;
 use self::present::{Developing, Present, Underlay};
@@ -198,7 +198,7 @@ impl Renderer {
         }
         let mut depth_copy = needs
             .depth_copy
-            .then(|| self.light_buffers.take(&self.gpu, target.size(), COPY_FORMAT.into()));
+            .then(|| self.light_buffers.take(&self.gpu, target.size(), OWN_DEPTH.0.into()));
         // A game's own light cannot be read, so sRGB layers are drawn on nothing and laid over it.
         let is_own = target.finish != Finish::Linear;
         // Nor can a pass read what it writes, so decoding moves the light between two textures.
@@ -350,6 +350,7 @@ fn pipeline_with(
     (formats, blend): (Formats, Option<wgpu::BlendState>),
 ) -> wgpu::RenderPipeline {
     let module = &shader.with(gpu, constants);
+    let targets = [Some(wgpu::ColorTargetState { blend, ..formats.color.into() })];
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: Some(&gpu.pipeline_layout(groups)),
@@ -363,7 +364,7 @@ fn pipeline_with(
             module,
             entry_point: None,
             compilation_options: Default::default(),
-            targets: &[Some(wgpu::ColorTargetState { blend, ..formats.color.into() })],
+            targets: &targets[..usize::from(formats.color.has_color_aspect())],
         }),
         primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
         depth_stencil: formats.depth.map(|(format, compare)| wgpu::DepthStencilState {
