@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use sparkcast_effect::gallery;
+use sparkcast_effect::{Effect, gallery};
 use sparkcast_viewer::{
     Camera, Canvas, Client, ClientEvent, Gpu, Local, Size, Stage, Viewer, wgpu,
 };
@@ -146,9 +146,14 @@ pub fn first_firings(setup: &Setup) -> Result<()> {
         };
         anyhow::Ok(slowest()? / slowest()?)
     };
-    let worst_ratio = |is_preloaded: bool| {
+    let worst_ratio = |is_preloaded: bool, has_own_pipelines: Option<bool>| {
         let mut worst = 0.0_f64;
-        for (name, _) in gallery::all() {
+        let is_wanted = |effect: &Effect| {
+            let mut looks = effect.compiled().program.layers.iter().map(|layer| &layer.look);
+            has_own_pipelines
+                .is_none_or(|it| it == looks.any(|it| it.mesh.is_some() || it.has_surface()))
+        };
+        for (name, _) in gallery::all().filter(|it| is_wanted(it.1)) {
             let mut ratios = vec![ratio(name, is_preloaded)?];
             // A compile slows every new device's first firing, and the machine's other work only some.
             if ratios[0] > RETRIED_RATIO {
@@ -170,15 +175,18 @@ pub fn first_firings(setup: &Setup) -> Result<()> {
         game.frames(1)?;
         anyhow::Ok((harness.cpu()? - before).as_secs_f64())
     };
-    let [preloaded, cold, join] =
-        setup.medians(|| Ok([worst_ratio(true)?, worst_ratio(false)?, join()?]))?;
+    let [preloaded, cards, others, join] = setup.medians(|| {
+        let [cards, others] = [false, true].map(|it| worst_ratio(false, Some(it)));
+        Ok([worst_ratio(true, None)?, cards?, others?, join()?])
+    })?;
     table::head(&["The gallery, with no cache of shaders", ""]);
     table::row(
         "A first firing's slowest frame against a second's, at worst: preloaded",
         " times",
         &[preloaded],
     );
-    table::row("Not preloaded", " times", &[cold]);
+    table::row("Not preloaded, with plain cards and ribbons", " times", &[cards]);
+    table::row("Not preloaded, with meshes, materials or soft edges", " times", &[others]);
     table::row("CPU to join them all, from opening the device to the first picture", " s", &[join]);
     Ok(())
 }

@@ -190,7 +190,7 @@ impl Renderer {
         let own_depth = self.own_depth.clone();
         let target = &with_own_depth(target, &own_depth);
         let mut sections = spaces::sections(&self.particles.runs);
-        if needs.own_depth || needs.opaque_pass {
+        if needs.opaque_pass {
             sections.insert(
                 0,
                 Section { runs: 0..self.particles.runs.len(), is_srgb: false, is_opaque: true },

@@ -144,8 +144,10 @@ impl Particles {
         let surfaces =
             batches.iter().map(|it| &it.surface).chain(on_gpu.iter().map(|it| &it.surface));
         let has = |wanted: fn(&Surface) -> bool| surfaces.clone().flatten().any(|it| wanted(it));
-        let (has_opaque, has_soft) =
-            (has(|it| it.opacity != Opacity::Never), has(|it| it.soft > 0.0));
+        let awaits =
+            |wanted: fn(&Stroke) -> bool| self.foreseen.iter().any(|it| !it.1 && wanted(&it.0));
+        let has_opaque = has(|it| it.opacity != Opacity::Never) || awaits(|it| it.is_opaque);
+        let has_soft = has(|it| it.soft > 0.0) || awaits(|it| it.material.shading.is_soft);
         // Splats know nothing of depth, samples or viewports.
         let is_plain =
             target.formats() == LIGHT_FORMAT.into() && size == target.size() && !has_opaque;
@@ -175,13 +177,7 @@ impl Particles {
         )?;
         self.surfaces.prepare(&self.runs)?;
         self.sorter.sort(encoder, simulation, &self.view)?;
-        let is_foreseen =
-            self.foreseen.iter().any(|(stroke, is_warm)| stroke.is_opaque && !is_warm);
-        Ok(Needs {
-            opaque_pass: has_opaque || is_foreseen && target.depth.is_some(),
-            own_depth,
-            depth_copy,
-        })
+        Ok(Needs { opaque_pass: has_opaque || own_depth, own_depth, depth_copy })
     }
 
     /// Draws a section's runs in order.
