@@ -36,7 +36,7 @@ use sparkcast_json as json;
 pub use color::is_transparent;
 pub use compiled::{Compiled, Overrides};
 pub use effect::Effect;
-pub use mesh::{Geometry, Vertex};
+pub use mesh::{Baked, Geometry, Vertex};
 pub use schedule::Schedule;
 pub use schema::SCHEMA;
 pub use source::SourceError;

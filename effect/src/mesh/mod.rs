@@ -1,11 +1,14 @@
 //! Meshes as viewers draw them.
 
+mod baked;
 mod built_in;
 
 use std::collections::HashSet;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+
+pub use self::baked::Baked;
 
 /// Triangles about the origin, whose largest extent is 1.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -20,7 +20,7 @@ use super::answers::LimitName;
 use super::net::Seat;
 use super::origins::{Origins, check_direct};
 use super::request::Query;
-use super::routes::{HOOK, MODULE, PARTS};
+use super::routes::{HOOK, MESHES, MODULE, PARTS};
 use crate::operations::{App, Caller, Guard, Problem, Result};
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -47,7 +47,7 @@ pub(super) async fn receive(
             Err(problem)
         }
         // A page's scripts cannot bring its pass, and hold nothing that is secret.
-        None if route == MODULE || route == PARTS => Ok(()),
+        None if [MODULE, PARTS, MESHES].contains(&&*route) => Ok(()),
         None => origins.check(&request, &app.access),
     };
     let mut response = match admitted {
@@ -55,7 +55,7 @@ pub(super) async fn receive(
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
-    if route == HOOK || route == MODULE {
+    if [HOOK, MODULE, MESHES].contains(&&*route) {
         for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_ALLOW_HEADERS] {
             response.headers_mut().insert(name, HeaderValue::from_static("*"));
         }

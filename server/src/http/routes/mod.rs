@@ -12,7 +12,7 @@ mod textures;
 mod tokens;
 mod triggers;
 
-pub(crate) use self::pages::{MODULE, PARTS};
+pub(crate) use self::pages::{MESHES, MODULE, PARTS};
 pub(crate) use self::status::Manual;
 pub(crate) use self::triggers::HOOK;
 use super::api::Api;

@@ -14,6 +14,8 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use qrcodegen::{QrCode, QrCodeEcc};
 use serde_json::{Value, json};
+use sparkcast_effect::Geometry;
+use sparkcast_protocol::{AssetHash, Mesh};
 use sparkcast_scene::Golden;
 
 use crate::http::answers::Preconditions;
@@ -25,6 +27,7 @@ use crate::operations::{Caller, Guard, Problem, Result, queries};
 /// Any page may load it, so that it can say why the server then refuses that page.
 pub(crate) const MODULE: &str = "/sparkcast.js";
 pub(crate) const PARTS: &str = "/web/{*path}";
+pub(crate) const MESHES: &str = "/meshes/{name}";
 
 /// The light border that scanners need, in modules.
 const QUIET_ZONE: i32 = 4;
@@ -74,6 +77,9 @@ pub(super) fn routes(api: &mut Api) {
     api.route("GET /sparkcast.d.ts", Guard::Open, file("sparkcast.d.ts", STRICT_POLICY))
         .named("getModuleTypes", "Its type declarations")
         .answers_in(200, "TypeScript", &["text/plain"]);
+    api.route("GET /meshes/{name}", Guard::Open, built_in_mesh)
+        .named("getBuiltInMesh", "A built-in mesh, baked for viewers")
+        .answers_in(200, "The mesh, with an ETag", &[Geometry::MEDIA_TYPE]);
 }
 
 /// What those pages load and ask for.
@@ -109,6 +115,15 @@ fn serve(path: &str, policy: &'static str, (headers, conditions): Asking) -> Res
     ];
     let hash = file.etag.trim_start_matches("W/").trim_matches('"');
     Ok((rules, [(ETAG, file.etag)], conditions.answer(hash, answer)).into_response())
+}
+
+async fn built_in_mesh(Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
+    let mesh =
+        Mesh::BUILT_IN.iter().find(|it| it.0 == name).and_then(|it| Geometry::built_in(&it.1));
+    let absent = || Problem::not_found(format!("there is no built-in mesh {name:?}"));
+    let baked = mesh.ok_or_else(absent)?.baked();
+    let headers = [(CONTENT_TYPE, Geometry::MEDIA_TYPE), (CACHE_CONTROL, "no-cache")];
+    Ok(conditions.answer(&AssetHash::of(&baked).0, (headers, baked)))
 }
 
 async fn preview(app: State, caller: Extension<Caller>, body: Body) -> Result<Json<Value>> {
