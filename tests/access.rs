@@ -30,21 +30,22 @@ fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
         | "getEffectSchema" | "fireTrigger" | "getStudio" | "getDoctor" | "getModule"
-        | "getModuleTypes" => "E O V P A v a",
+        | "getModuleTypes" | "getBuiltInMesh" => "E O V P A v a",
         "listEffects" | "getEffect" | "getProgram" | "listTextures" | "getTexture"
-        | "listScenes" | "listShows" | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
+        | "listMeshes" | "getMesh" | "listFonts" | "getFont" | "listScenes" | "listShows"
+        | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followSceneEvents"
-        | "openStream" | "getSceneTexture" | "listParticles" | "listRuns" | "listViewers" => {
-            "V P A v a"
-        }
+        | "openStream" | "getSceneTexture" | "getSceneMesh" | "listParticles" | "listRuns"
+        | "listViewers" => "V P A v a",
         "createEmitter" | "putEmitter" | "updateEmitter" | "deleteEmitter" | "burstEmitter"
         | "pauseEmitter" | "resumeEmitter" | "renewEmitter" | "renewEmitters"
         | "deleteEmitters" => "P A a",
         "putScene" | "updateScene" | "deleteScene" | "runShow" | "cancelRun" | "listTriggers"
         | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
         "getMetrics" => "v a",
-        "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "mintToken"
-        | "revokeToken" | "listTokens" | "putShow" | "deleteShow" | "importEffect" => "a",
+        "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "putMesh"
+        | "deleteMesh" | "putFont" | "deleteFont" | "mintToken" | "revokeToken" | "listTokens"
+        | "putShow" | "deleteShow" | "importEffect" => "a",
         _ => panic!("say who may use {operation}"),
     }
 }

@@ -3,6 +3,7 @@
 mod access;
 mod agreement;
 mod api;
+mod assets;
 mod backends;
 mod bad_links;
 mod bulk;

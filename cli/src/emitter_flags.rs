@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use sparkcast_effect::Effect;
+use sparkcast_effect::{Assets, Effect};
 use sparkcast_json::Node;
 use sparkcast_scene::EmitterSpec;
 use sparkcast_scene::requests::emitters;
@@ -38,8 +38,9 @@ fn param(text: &str) -> Result<(String, Value), &'static str> {
 }
 
 impl EmitterFlags {
-    pub fn params(&self) -> Option<Value> {
-        (!self.param.is_empty()).then(|| self.param.iter().cloned().collect())
+    /// An object, or null if there are none.
+    pub fn params(&self) -> Value {
+        if self.param.is_empty() { Value::Null } else { self.param.iter().cloned().collect() }
     }
 
     /// As those of a `spawn` command.
@@ -57,11 +58,13 @@ impl EmitterFlags {
     }
 
     /// The emitter that a server would make.
-    pub fn spec(&self, effect: &Effect, seed: u32) -> Result<EmitterSpec> {
+    pub fn spec(&self, effect: &Effect, assets: &Assets, seed: u32) -> Result<EmitterSpec> {
         let mut fields = self.fields();
         (fields["effect"], fields["seed"]) = ("effect".into(), seed.into());
-        Ok(emitters::spec(&Node::root(&fields).any_object()?, |_, overrides, _| {
-            effect.compile_with(overrides, &effect.compiled().textures(), "")
-        })?)
+        let spec = emitters::spec(&Node::root(&fields).any_object()?, |_, overrides, _| {
+            effect.compile_with(overrides, assets, "")
+        })?;
+        spec.compiled.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(spec)
     }
 }

@@ -36,8 +36,8 @@ impl Footage {
             import_flags::refuse(options, "a recording")?;
             return recording_file::load(path).map(Footage::Recording);
         }
-        let file = effect_file::load(path, options)?;
-        let spec = emitter.spec(&file.effect, seed.unwrap_or(0))?;
+        let file = effect_file::load_for(path, (options, &emitter.params()), &mut Vec::new())?;
+        let spec = emitter.spec(&file.effect, &file.assets, seed.unwrap_or(0))?;
         Ok(Footage::Effect(file, Box::new(spec)))
     }
 
@@ -72,16 +72,16 @@ impl Footage {
 
 #[cfg(feature = "viewer")]
 impl Footage {
-    /// A viewer that has its textures.
+    /// A viewer that has its textures and meshes.
     pub fn viewer(&self, gpu: &sparkcast_viewer::Gpu) -> Result<sparkcast_viewer::Viewer> {
-        let files: Vec<_> = match self {
-            Footage::Effect(file, _) => file.pictures.iter().map(|it| &it.bytes[..]).collect(),
-            Footage::Recording(recording) => recording.textures().collect(),
+        let assets = match self {
+            Footage::Effect(file, _) => file.drawn()?,
+            Footage::Recording(it) => {
+                it.assets().map(sparkcast_viewer::Asset::decode).collect::<Result<_, _>>()?
+            }
         };
         let mut viewer = sparkcast_viewer::Viewer::new(gpu).using(sparkcast_viewer::BackEnds::Gpu);
-        for file in files {
-            viewer.keep_texture(sparkcast_viewer::Bitmap::decode(file)?);
-        }
+        assets.into_iter().for_each(|asset| viewer.keep_asset(asset));
         Ok(viewer)
     }
 }

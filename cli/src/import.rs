@@ -25,7 +25,7 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<()> {
-        let EffectFile { effect, pictures, format, warnings } =
+        let EffectFile { effect, files: pictures, format, warnings, .. } =
             effect_file::load(&self.file, &self.import.options())?;
         let text = sparkcast_import::to_text(effect.definition());
         let Some(out) = &self.out else {

@@ -53,7 +53,7 @@ enum Command {
     /// Test this GPU against known checksums
     #[cfg(feature = "viewer")]
     Doctor(viewing::Doctor),
-    /// Store an effect, a show or a texture on a server
+    /// Store an effect, a show, a texture, a mesh or a font on a server
     Push(client::Push),
     /// Start an effect in a scene
     Spawn(client::Spawn),

@@ -21,7 +21,7 @@ use crate::signals::stop_signal;
 const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long it waits at the end for the last tick to be settled.
 const FAREWELL: Duration = Duration::from_secs(2);
-const TEXTURE_RETRY: Duration = Duration::from_secs(5);
+const ASSET_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Record {
@@ -60,7 +60,7 @@ impl Record {
         let (mut first, mut last, mut give_up) = (None, Tick::NEVER, None);
         loop {
             let now = client.update(recorder, drop).map(|moment| moment.tick);
-            fetch_textures(url, recorder, &mut failed);
+            fetch_assets(url, recorder, &mut failed);
             if let Some((now, settled)) = now.zip(client.settled()) {
                 let open = || Ok(Box::new(File::create(&self.file)?) as Box<dyn Write>);
                 if first.is_none() {
@@ -105,19 +105,15 @@ fn interruption() -> Result<mpsc::Receiver<()>> {
 }
 
 /// Events wait on the socket's thread meanwhile. `failed` has those that are not to be asked for yet.
-fn fetch_textures(
-    url: &SceneUrl,
-    recorder: &mut Recorder,
-    failed: &mut HashMap<AssetHash, Instant>,
-) {
-    failed.retain(|_, when| when.elapsed() < TEXTURE_RETRY);
+fn fetch_assets(url: &SceneUrl, recorder: &mut Recorder, failed: &mut HashMap<AssetHash, Instant>) {
+    failed.retain(|_, when| when.elapsed() < ASSET_RETRY);
     loop {
-        let wanted = recorder.missing_textures().find(|hash| !failed.contains_key(hash));
-        let Some(hash) = wanted.cloned() else { return };
-        match http::texture(url, url.token(), &hash) {
-            Ok(file) => recorder.add_texture(&file),
+        let wanted = recorder.missing_assets().find(|it| !failed.contains_key(it.1));
+        let Some((kind, hash)) = wanted.map(|it| (it.0, it.1.clone())) else { return };
+        match http::asset(url, url.token(), (kind, &hash)) {
+            Ok(file) => recorder.add_asset(&file),
             Err(error) => {
-                tracing::warn!("cannot fetch texture {}: {error}", hash.0);
+                tracing::warn!("cannot fetch {} {}: {error}", kind.noun(), hash.0);
                 failed.insert(hash, Instant::now());
             }
         }

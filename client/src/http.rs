@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use sparkcast_json::check_name;
-use sparkcast_protocol::AssetHash;
+use sparkcast_protocol::{AssetHash, AssetKind};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
@@ -68,10 +68,14 @@ pub(crate) fn program(url: &SceneUrl, token: Option<&str>, effect: &str) -> Resu
     }
 }
 
-/// The file of one of a scene's textures.
-pub fn texture(url: &SceneUrl, token: Option<&str>, hash: &AssetHash) -> Result<Vec<u8>, Failure> {
+/// The file of one of a scene's textures, or one of its meshes baked.
+pub fn asset(
+    url: &SceneUrl,
+    token: Option<&str>,
+    (kind, hash): (AssetKind, &AssetHash),
+) -> Result<Vec<u8>, Failure> {
     let name: String = form_urlencoded::byte_serialize(hash.0.as_bytes()).collect();
-    let file = get(&url.api(&format!("/textures/{name}")), token, ANSWER_TIMEOUT)?;
+    let file = get(&url.api(&format!("/{}/{name}", kind.plural())), token, ANSWER_TIMEOUT)?;
     if AssetHash::of(&file) == *hash {
         Ok(file)
     } else {

@@ -1,13 +1,12 @@
 //! A scene with no server, on its caller's clock.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use sparkcast_effect::{Effect, Image, Textures, gallery};
+use sparkcast_effect::{Asset, AssetLimits, Assets, Effect, gallery, source};
 use sparkcast_json::{self as json, Node, Object, unknown};
-use sparkcast_protocol::{Stage, Tick};
+use sparkcast_protocol::{AssetKind, Stage, Tick};
 use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
 use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome};
@@ -24,7 +23,7 @@ const LONGEST: Duration = Duration::from_secs(3_155_760_000);
 pub struct Local {
     scene: LocalScene,
     effects: BTreeMap<String, Effect>,
-    textures: Textures,
+    assets: Assets,
     files: Vec<Vec<u8>>,
     time: Duration,
     /// The last tick that its caller has been given.
@@ -39,20 +38,39 @@ impl Local {
     }
 
     /// Adds a PNG, JPEG or WebP file for later effects to name.
-    pub fn with_texture(mut self, name: &str, file: &[u8]) -> Result<Local, InputError> {
-        let image = Image::read(file).map_err(|cause| format!("texture {name:?} is {cause}"))?;
-        self.textures.0.insert(Textures::stem(name).to_owned(), Arc::new(image));
-        self.files.push(file.to_vec());
+    pub fn with_texture(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        self.with_asset(AssetKind::Texture, name, file)
+    }
+
+    /// Likewise a glTF or OBJ file, which must need no other files.
+    pub fn with_mesh(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        self.with_asset(AssetKind::Mesh, name, file)
+    }
+
+    /// Likewise a TrueType or OpenType font.
+    pub fn with_font(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        self.with_asset(AssetKind::Font, name, file)
+    }
+
+    fn with_asset(mut self, kind: AssetKind, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        let unreadable = |cause| format!("{} {name:?} is {cause}", kind.noun());
+        let (asset, drawn) = Asset::read(kind, file, AssetLimits::WIDEST).map_err(unreadable)?;
+        self.assets.insert(kind, name, asset);
+        self.files.extend(drawn);
         Ok(self)
     }
 
     /// Adds an effect, from its file's contents.
     pub fn with_effect(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
-        let find = |written: &str| {
-            Ok(self.textures.0.get(Textures::stem(written)).map(|it| Image::clone(it)))
-        };
-        let effect = Effect::parse_with(file, find).map_err(|error| format!("{name}:{error}"))?;
+        let effect = source::read(file, |root| Effect::read_with(root, &self.assets));
+        let effect = effect.map_err(|error| format!("{name}:{error}"))?;
         Ok(self.with_parsed_effect(name, effect))
+    }
+
+    /// In place of its own. Their files are the caller's to give to a viewer.
+    #[doc(hidden)]
+    pub fn with_parsed_assets(self, assets: Assets) -> Local {
+        Local { assets, ..self }
     }
 
     #[doc(hidden)]
@@ -61,9 +79,9 @@ impl Local {
         self
     }
 
-    /// Gives up its textures' files, for a viewer to draw with.
+    /// Gives up its textures' files and its baked meshes, for a viewer to draw with.
     #[doc(hidden)]
-    pub fn take_texture_files(&mut self) -> Vec<Vec<u8>> {
+    pub fn take_files(&mut self) -> Vec<Vec<u8>> {
         std::mem::take(&mut self.files)
     }
 
@@ -123,7 +141,9 @@ impl Local {
         let more: &[_] = if command["type"] == "spawn" { &["tied"] } else { &[] };
         let (verb, fields) = verbs::fields(&Node::root(command), more)?;
         let command = match requests::read(verb, &fields)? {
-            Asked::Ready(command) => command.with_textures(&self.textures),
+            Asked::Ready(command) => {
+                command.with_assets(&self.assets, |id| Vec::from_iter(self.scene.font_user(id)))
+            }
             Asked::Spawn(id) => self.spawn(id, request, &fields)?,
             Asked::Run => {
                 return Err(fields.required("show")?.error("a local scene has no shows").into());
@@ -139,15 +159,15 @@ impl Local {
         fields: &Object,
     ) -> json::Result<Command> {
         let mut spec = emitters::spec(fields, |given, overrides, _| {
-            let compile = |effect: &Effect, textures: &Textures| {
-                effect.compile_with(overrides, textures, given.pointer())
+            let compile = |effect: &Effect, assets: &Assets| {
+                effect.compile_with(overrides, assets, given.pointer())
             };
             let Some(name) = given.value().as_str() else {
-                return compile(&Effect::read_with(given, &self.textures)?, &self.textures);
+                return compile(&Effect::read_with(given, &self.assets)?, &self.assets);
             };
             match (self.effects.get(name), gallery::get(name)) {
-                (Some(own), _) => compile(own, &self.textures),
-                (None, Some(built_in)) => compile(built_in, &self.textures.for_gallery()),
+                (Some(own), _) => compile(own, &self.assets),
+                (None, Some(built_in)) => compile(built_in, &self.assets.for_gallery()),
                 (None, None) => Err(given.error(self.unknown(name))),
             }
         })?;

@@ -5,7 +5,7 @@ use sparkcast_protocol::{
     Child, InitKind, Layer, Lineage, Module, Program, ProgramError, SIMULATION,
 };
 
-use crate::Textures;
+use crate::Assets;
 use crate::children::ChildDraft;
 use crate::json::{FieldError, Node, Result};
 use crate::layer::{self, LayerDraft};
@@ -21,12 +21,12 @@ const MAX_BITS_LOST: u32 = 14;
 /// No layer's scales are finer than those in `finest`, unless those are far too coarse for it.
 pub(crate) fn program(
     layers: &Node,
-    textures: &Textures,
+    assets: &Assets,
     finest: &[Scales],
 ) -> Result<(Program, Vec<Lineage>)> {
     let nodes = layers.list(1..=MAX_LAYERS)?;
     let names = layer::names(&nodes)?;
-    let drafts = layer::read_all(&nodes, &names, textures)?;
+    let drafts = layer::read_all(&nodes, &names, assets)?;
     let order = parents_first(&drafts, &names)?;
     let (scales, radii) = (pick_scales(&drafts, &order, finest)?, radii(&drafts, &order));
     let encode = |(index, name): (usize, _)| {

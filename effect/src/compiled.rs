@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use sparkcast_protocol::{Emit, Lineage, Program, ProgramError, ProgramHash, Tuning};
 
 use crate::json::{FieldError, Node, Params, Result};
+use crate::mentions::has_text;
 use crate::scales::Scales;
 use crate::silence::waits_for_bursts;
-use crate::{Schedule, Textures, compile, params, template};
+use crate::{Assets, Schedule, compile, params, template};
 
 /// The version of the format that this release reads.
 const VERSION: f64 = 1.0;
@@ -71,12 +72,17 @@ impl Compiled {
         })
     }
 
+    /// What the compiler had to leave out.
+    pub fn warnings(&self) -> &[String] {
+        self.template.origin.as_ref().map_or(&[], |it| &it.warnings)
+    }
+
     /// About how long it takes to compile, in rows of a table.
     pub fn weight(&self) -> usize {
         self.program.bulk() + 100 * self.program.layers.len()
     }
 
-    pub(crate) fn new(root: &Node, overrides: &Overrides, textures: &Textures) -> Result<Compiled> {
+    pub(crate) fn new(root: &Node, overrides: &Overrides, assets: &Assets) -> Result<Compiled> {
         // The version comes first: a newer file's keys are not mistakes.
         if let Some(version) = root.any_object()?.get("version")?
             && version.value().as_f64() != Some(VERSION)
@@ -88,19 +94,18 @@ impl Compiled {
         let keys = ["$schema", "version", "params", "schedule", "layers"];
         let params =
             params::resolve(root.object(&keys)?.get("params")?, overrides.params.as_ref())?;
-        let plain = Compiled::plain(root, &params, overrides, textures, &[])?;
+        let plain = Compiled::plain(root, &params, overrides, assets, &[])?;
+        let (assets, warnings) = match params.is_empty() && !has_text(root.value()) {
+            true => Default::default(),
+            false => assets.for_origin(root.value(), &params),
+        };
+        let has_origin = !(params.is_empty() && warnings.is_empty());
         // Numbers that no shared program can hold are compiled in, and the colours are still data.
-        let shared =
-            [true, false].into_iter().filter(|_| !params.is_empty()).find_map(|with_numbers| {
-                let template = Arc::new(template::derive(
-                    root,
-                    &params,
-                    textures,
-                    (with_numbers, plain.weight()),
-                )?);
-                Compiled::fitted((template.hash(), template), &params, overrides, textures, "")
-                    .ok()?
-            });
+        let shared = [true, false].into_iter().filter(|_| has_origin).find_map(|with_numbers| {
+            let effort = (with_numbers, plain.weight());
+            let template = Arc::new(template::derive(root, &params, (&assets, &warnings), effort)?);
+            Compiled::fitted((template.hash(), template), &params, overrides, &assets, "").ok()?
+        });
         Ok(shared.unwrap_or_else(|| Compiled { hash: plain.program.hash(), ..plain }))
     }
 
@@ -109,12 +114,12 @@ impl Compiled {
         root: &Node,
         params: &Params,
         overrides: &Overrides,
-        textures: &Textures,
+        assets: &Assets,
         finest: &[Scales],
     ) -> Result<Compiled> {
         let fields = root.clone().with_params(params).any_object()?;
         let layers = fields.required("layers")?;
-        let (program, lineages) = compile::program(&layers, textures, finest)?;
+        let (program, lineages) = compile::program(&layers, assets, finest)?;
 
         let is_manual =
             layers.value().as_array().is_some_and(|layers| layers.iter().any(waits_for_bursts));

@@ -9,7 +9,7 @@ use crate::children::{self, ChildDraft};
 use crate::json::{Node, Object, Result};
 use crate::modules::{self, Context, Draft};
 use crate::numbers::ReadNumbers;
-use crate::{Textures, emit, look};
+use crate::{Assets, emit, look};
 
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
@@ -59,11 +59,11 @@ pub(crate) fn names(layers: &[Node]) -> Result<Vec<String>> {
 pub(crate) fn read_all<'a>(
     nodes: &[Node<'a>],
     names: &[String],
-    textures: &'a Textures,
+    assets: &'a Assets,
 ) -> Result<Vec<LayerDraft<'a>>> {
     let timings = nodes.iter().map(|node| Timing::read(node, names)).collect::<Result<Vec<_>>>()?;
     let batches: Vec<_> = (0..timings.len()).map(|index| batch(index, &timings)).collect();
-    let read = |(timing, batch)| LayerDraft::read(timing, textures, batch);
+    let read = |(timing, batch)| LayerDraft::read(timing, assets, batch);
     timings.into_iter().zip(batches).map(read).collect()
 }
 
@@ -107,21 +107,21 @@ impl<'a> Timing<'a> {
 }
 
 impl<'a> LayerDraft<'a> {
-    fn read(
-        timing: Timing<'a>,
-        textures: &'a Textures,
-        batch: Option<u32>,
-    ) -> Result<LayerDraft<'a>> {
+    fn read(timing: Timing<'a>, assets: &'a Assets, batch: Option<u32>) -> Result<LayerDraft<'a>> {
         let (fields, plain) = (&timing.fields, json!({}));
         let mut look =
-            look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), textures)?;
-        let mut found = Context::new(textures, batch, look.facing == Facing::Ribbon);
+            look::read(&fields.get("look")?.unwrap_or_else(|| Node::root(&plain)), assets)?;
+        let mut found = Context::new(assets, batch, look.facing == Facing::Ribbon);
         let mut init = fields.each("init", Layer::MAX_MODULES, |module| {
             modules::read(module, modules::init::CATALOGUE, &mut found)
         })?;
         let update = fields.each("update", Layer::MAX_MODULES, |module| {
             modules::read(module, modules::update::CATALOGUE, &mut found)
         })?;
+        if found.is_blank {
+            // Its particles still come and go, so that the emitter lasts as long as with any other text.
+            look = look::read(&Node::root(&json!({ "size": 0 })), assets)?;
+        }
         init.extend(found.scatter.take());
         if init.len() > Layer::MAX_MODULES {
             return Err(fields.required("init")?.error("\"assemble\" counts as one more of these"));

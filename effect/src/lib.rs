@@ -5,6 +5,8 @@
 //!
 //! This crate is internal, and may change in any release. Use `sparkcast-client` or `sparkcast-viewer`.
 
+mod asset;
+mod assets;
 mod children;
 mod color;
 mod compile;
@@ -13,8 +15,10 @@ mod curve;
 mod effect;
 mod emit;
 pub mod gallery;
+mod image;
 mod layer;
 mod look;
+mod mentions;
 mod mesh;
 mod modules;
 mod numbers;
@@ -27,17 +31,19 @@ mod silence;
 pub mod source;
 mod surface;
 mod template;
-mod textures;
+mod text;
 mod timed_2d;
 mod tuning;
 
 use sparkcast_json as json;
 
+pub use self::image::Image;
+pub use asset::{Asset, AssetError, AssetLimits};
+pub use assets::Assets;
 pub use color::is_transparent;
 pub use compiled::{Compiled, Overrides};
 pub use effect::Effect;
-pub use mesh::{Baked, Geometry, Vertex};
+pub use mesh::{Baked, Geometry, Vertex, pack_mesh};
 pub use schedule::Schedule;
 pub use schema::SCHEMA;
 pub use source::SourceError;
-pub use textures::{Image, Textures};

@@ -8,7 +8,7 @@ use sparkcast_protocol::{Band, Blend, ColorKey, Facing, Flipbook, Look, RangeKey
 use crate::curve::Ranges;
 use crate::json::{Node, Object, Result};
 use crate::numbers::{Range, ReadNumbers, SIGNED, UNSIGNED};
-use crate::{Textures, color, curve, surface};
+use crate::{Assets, color, curve, surface};
 
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
@@ -39,17 +39,17 @@ const FACINGS: &[(&str, Facing)] = &[
     ("ribbon", Facing::Ribbon),
 ];
 
-pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
+pub(crate) fn read(node: &Node, assets: &Assets) -> Result<Look> {
     let fields = node.object(KEYS)?;
-    let (mesh, triangles) = fields.optional("mesh", |name| textures.mesh(name))?.unzip();
+    let (mesh, triangles) = fields.optional("mesh", |name| assets.mesh(name))?.unzip();
     let upright = mesh.as_ref().map(|_| Facing::Fixed { normal: [0.0, 0.0, 1.0] });
     let facing = fields.optional("facing", facing)?.or(upright).unwrap_or_default();
     check_keys(&fields, mesh.is_some(), facing)?;
 
     let bare = if mesh.is_some() { Texture::Square } else { Texture::Dot };
-    let texture = fields.optional("texture", |name| textures.named(name))?.unwrap_or(bare);
+    let texture = fields.optional("texture", |name| assets.named(name))?.unwrap_or(bare);
     let (flipbook, band) = (fields.optional("flipbook", flipbook)?, band(&fields)?);
-    let [size, height, depth] = sizes(&fields, textures.aspect(&texture, flipbook), band)?;
+    let [size, height, depth] = sizes(&fields, assets.aspect(&texture, flipbook), band)?;
     let alpha = ranges(fields.get("alpha")?, 0.0..=1.0)?;
     let brightness = ranges(fields.get("brightness")?, 0.0..=1000.0)?;
     let blend =
@@ -116,8 +116,8 @@ pub(crate) fn read(node: &Node, textures: &Textures) -> Result<Look> {
         facing,
         texture,
         mapping: surface::mapping(&fields)?,
-        mask: fields.optional("mask", |it| surface::mask(it, textures))?,
-        dissolve: fields.optional("dissolve", |it| surface::dissolve(it, textures))?.flatten(),
+        mask: fields.optional("mask", |it| surface::mask(it, assets))?,
+        dissolve: fields.optional("dissolve", |it| surface::dissolve(it, assets))?.flatten(),
         ramp: fields.optional("ramp", surface::ramp)?.unwrap_or_default(),
         flipbook,
         blend,

@@ -7,7 +7,7 @@ use crate::{Compiled, Effect};
 
 impl Effect {
     /// What is valid and yet cannot be meant: an effect, or a layer of it, that can never emit with
-    /// its default parameters.
+    /// its default parameters, and glyphs that no font has.
     pub fn warnings(&self) -> Vec<String> {
         let (compiled, layers) = (self.compiled(), &self.compiled().program.layers);
         let own_cause = |index: usize| match &layers[index].emit {
@@ -28,7 +28,7 @@ impl Effect {
         let line = |(name, cause)| format!("layer {name:?} can never emit: {cause}");
         let whole =
             causes.iter().all(Option::is_some).then(|| "the effect can never emit".to_owned());
-        whole.into_iter().chain(silent.map(line)).collect()
+        whole.into_iter().chain(silent.map(line)).chain(compiled.warnings().to_vec()).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use sparkcast_protocol::{ColorKey, Dissolve, Mapping, Overlay, RangeKey, Texture
 
 use crate::json::{Node, Object, Result};
 use crate::look::unsummed;
-use crate::{Textures, color};
+use crate::{Assets, color};
 
 const ONCE: Mapping = [1.0, 1.0, 0.0, 0.0];
 const MAX_REPEATS: f64 = 1000.0;
@@ -33,17 +33,17 @@ pub(crate) fn mapping(fields: &Object) -> Result<Option<Mapping>> {
 }
 
 /// A texture's name, or that with its mapping.
-pub(crate) fn mask(node: &Node, textures: &Textures) -> Result<Overlay> {
+pub(crate) fn mask(node: &Node, assets: &Assets) -> Result<Overlay> {
     if !node.value().is_object() {
-        return Ok(Overlay { texture: textures.named(node)?, mapping: ONCE });
+        return Ok(Overlay { texture: assets.named(node)?, mapping: ONCE });
     }
     let fields = node.object(&["texture", "tiling", "scroll"])?;
-    let texture = textures.named(&fields.required("texture")?)?;
+    let texture = assets.named(&fields.required("texture")?)?;
     Ok(Overlay { texture, mapping: mapping(&fields)?.unwrap_or(ONCE) })
 }
 
 /// A flag stands for all the defaults.
-pub(crate) fn dissolve(node: &Node, textures: &Textures) -> Result<Option<Dissolve>> {
+pub(crate) fn dissolve(node: &Node, assets: &Assets) -> Result<Option<Dissolve>> {
     let defaults = serde_json::json!({});
     let fields = match node.value().as_bool() {
         Some(false) => return Ok(None),
@@ -52,7 +52,7 @@ pub(crate) fn dissolve(node: &Node, textures: &Textures) -> Result<Option<Dissol
     };
     let number =
         |key, most| Ok(fields.optional(key, |it| it.number(0.0..=most))?.map(|it| it as f32));
-    let texture = fields.optional("texture", |it| textures.named(it))?.unwrap_or(Texture::Noise);
+    let texture = fields.optional("texture", |it| assets.named(it))?.unwrap_or(Texture::Noise);
     let (amount, edge_color) =
         (unsummed(fields.get("amount")?, 0.0..=1.0)?, fields.optional("edge_color", Node::color)?);
     let over_life = [0.0, 1.0].map(|at| RangeKey(at, [at; 4]));

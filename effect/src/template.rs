@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
-use sparkcast_protocol::{Binding, Layer, Look, Origin, Part, Program, Row, Span, Texture};
+use sparkcast_protocol::{Binding, Layer, Look, Origin, Part, Program, Row, Span};
 
 use crate::json::{Node, Params};
+use crate::mentions::is_wording;
 use crate::scales::Scales;
 use crate::tuning::{fit, quantum, value_of};
-use crate::{Textures, compile, is_transparent};
+use crate::{Assets, compile, is_transparent};
 
 /// Each takes a few compilations, so a large effect has fewer. Any more are compiled in.
 const MAX_DATA: usize = 64;
@@ -78,7 +79,7 @@ fn colors(program: &Program) -> Vec<f64> {
 struct Prober<'a> {
     root: &'a Node<'a>,
     params: &'a Params<'a>,
-    textures: &'a Textures,
+    assets: &'a Assets,
     /// For every value so far.
     scales: Vec<Scales>,
 }
@@ -94,7 +95,7 @@ impl<'a> Prober<'a> {
         let mut params = self.params.clone();
         params.extend(trial.iter().map(|(name, value)| (*name, Node::root(value))));
         let layers = self.root.clone().with_params(&params).any_object().ok()?.required("layers");
-        Some(compile::program(&layers.ok()?, self.textures, scales).ok()?.0)
+        Some(compile::program(&layers.ok()?, self.assets, scales).ok()?.0)
     }
 
     fn with(&self, trial: &Trial<'a>, name: &'a str, value: Json) -> Option<Program> {
@@ -244,30 +245,21 @@ fn bind_rows<'a>(template: &mut Program, others: impl Iterator<Item = &'a Progra
     count
 }
 
-/// The stored pictures that the template can be compiled again with.
-fn textures_of(definition: &Json, params: &Params, textures: &Textures) -> Textures {
-    let given = params.values().filter_map(|it| it.value().as_str());
-    let names = Textures::mentioned_in(definition).into_iter().chain(given);
-    let modules = definition["layers"].as_array().into_iter().flatten();
-    let mut modules = modules.flat_map(|layer| layer["init"].as_array().into_iter().flatten());
-    let has_shapes = modules.any(|module| module.get("texture").is_some());
-    textures.only(names.chain(Texture::BUILT_IN.map(|it| it.0)), has_shapes)
-}
-
-/// The template of an effect whose other parameters have these values.
+/// The template of an effect whose other parameters have these values. Its origin keeps all of `assets`.
 pub(crate) fn derive(
     root: &Node,
     params: &Params,
-    textures: &Textures,
+    (assets, warnings): (&Assets, &[String]),
     (with_numbers, weight): (bool, usize),
 ) -> Option<Program> {
-    let mut prober = Prober { root, params, textures, scales: Vec::new() };
+    let mut prober = Prober { root, params, assets, scales: Vec::new() };
     let may_be_data =
         |name: &&str| is_color(&params[name]) || with_numbers && prober.limits(name).is_some();
     let mut names: BTreeSet<_> = params
         .keys()
         .copied()
         .filter(may_be_data)
+        .filter(|name| !is_wording(root.value(), name))
         .take((MAX_WORK / weight).min(MAX_DATA))
         .collect();
     // Each round leaves out those that have turned out to be no data.
@@ -312,8 +304,9 @@ pub(crate) fn derive(
         layer.radius.take_if(|_| is_bound);
     }
     template.values = vec![Default::default(); count];
-    let textures = json!(textures_of(root.value(), params, textures).0);
-    template.origin = Some(Arc::new(Origin { definition: root.value().clone(), textures, data }));
+    let (definition, warnings) = (root.value().clone(), warnings.to_vec());
+    template.origin =
+        Some(Arc::new(Origin { definition, assets: json!(assets.0), data, warnings }));
 
     // An emitter that gives no parameters then needs no tuning.
     let default = |name: &str| &prober.declaration(name)["default"];

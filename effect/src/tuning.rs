@@ -11,7 +11,7 @@ use crate::json::{Node, Params, Result};
 use crate::numbers::ReadNumbers;
 use crate::scales::Scales;
 use crate::template::{is_color, numbers, rows_mut, skeleton, stand_in};
-use crate::{Compiled, Overrides, Textures, params};
+use crate::{Assets, Compiled, Overrides, params};
 
 /// What a 1 in a number's value stands for: its limits take 30 bits.
 pub(crate) fn quantum(declaration: &Json) -> f64 {
@@ -88,14 +88,14 @@ impl Compiled {
         (hash, template): (ProgramHash, Arc<Program>),
         params: &Params,
         overrides: &Overrides,
-        textures: &Textures,
+        assets: &Assets,
         pointer: &str,
     ) -> Result<Option<Compiled>> {
         let Some(origin) = template.origin.clone() else { return Ok(None) };
         let (root, colors) = (Node::at(&origin.definition, pointer), stand_ins(&origin));
         let scales = Vec::from_iter(template.layers.iter().map(Scales::of));
         let Compiled { program, schedule, .. } =
-            Compiled::plain(&root, &with(params, &colors), overrides, textures, &scales)?;
+            Compiled::plain(&root, &with(params, &colors), overrides, assets, &scales)?;
         let tuning = fit(&template, Arc::unwrap_or_clone(program), params);
         Ok(tuning.and_then(|it| Compiled::assemble((hash, template), it, schedule).ok()))
     }
@@ -106,15 +106,15 @@ impl Compiled {
         own.map_or(self.template.values[index], |it| it.1)
     }
 
-    /// The stored pictures that it can be [retuned](Self::retune) with.
-    pub fn textures(&self) -> Textures {
-        let stored = self.template.origin.as_ref().map(|it| Deserialize::deserialize(&it.textures));
-        Textures(stored.and_then(|it| it.ok()).unwrap_or_default())
+    /// The stored assets that it can be [retuned](Self::retune) with.
+    pub fn assets(&self) -> Assets {
+        let stored = self.template.origin.as_ref().map(|it| Deserialize::deserialize(&it.assets));
+        Assets(stored.and_then(|it| it.ok()).unwrap_or_default())
     }
 
     /// The size of each of those that it draws with.
-    pub fn texture_pixels(&self) -> BTreeMap<AssetHash, u64> {
-        self.textures().pixels_in(&self.program)
+    pub fn asset_pixels(&self) -> BTreeMap<AssetHash, u64> {
+        self.assets().pixels_in(&self.program)
     }
 
     /// Overrides without the colours that are data, and perhaps without such numbers.
@@ -136,7 +136,7 @@ impl Compiled {
         &self,
         before: &Overrides,
         after: &Overrides,
-        textures: &Textures,
+        assets: &Assets,
         pointer: &str,
     ) -> Result<Compiled> {
         let Some(origin) = &self.template.origin else {
@@ -152,7 +152,7 @@ impl Compiled {
             origin.data.contains_key(*name) && (is_color(it) || !it.value().is_string())
         };
         if !changed.iter().all(is_data) {
-            return Compiled::new(&root, after, textures);
+            return Compiled::new(&root, after, assets);
         }
         let [earlier, later] = [before, after].map(|it| it.schedule.as_ref().map(Node::value));
         if earlier == later && changed.iter().all(|it| it.1.value().is_string()) {
@@ -163,7 +163,7 @@ impl Compiled {
             return Ok(Compiled { tuning, ..self.clone() });
         }
         let template = (self.hash.clone(), self.template.clone());
-        let fitted = Compiled::fitted(template, &new, after, textures, pointer)?;
-        fitted.map_or_else(|| Compiled::new(&root, after, textures), Ok)
+        let fitted = Compiled::fitted(template, &new, after, assets, pointer)?;
+        fitted.map_or_else(|| Compiled::new(&root, after, assets), Ok)
     }
 }

@@ -1,7 +1,7 @@
 //! What the format accepts, and how it refuses the rest.
 
 use serde_json::{Value, json};
-use sparkcast_effect::{Effect, Overrides, Textures, gallery};
+use sparkcast_effect::{Assets, Effect, Overrides, gallery};
 use sparkcast_json::{FieldError, Node, unknown};
 use sparkcast_protocol::Span;
 
@@ -77,7 +77,7 @@ fn parameters_take_each_emitters_values_within_their_limits() {
     }));
     let peak = |params: Value| {
         let overrides = Overrides { params: Some(Node::at(&params, "/params")), schedule: None };
-        let compiled = effect.as_ref().unwrap().compile_with(&overrides, &Textures::default(), "");
+        let compiled = effect.as_ref().unwrap().compile_with(&overrides, &Assets::default(), "");
         compiled.map(|compiled| compiled.peak()).map_err(|error| error.pointer)
     };
     assert_eq!(peak(json!({})), Ok(5));
@@ -92,7 +92,7 @@ fn a_schedule_override_is_a_merge_patch() {
     let overrides = Overrides { params: None, schedule: Some(Node::root(&patch)) };
     let schedule = gallery::get("beacon")
         .unwrap()
-        .compile_with(&overrides, &Textures::default(), "")
+        .compile_with(&overrides, &Assets::default(), "")
         .unwrap()
         .schedule;
     let timers = (schedule.active, schedule.sleep, schedule.lifetime);

@@ -3,7 +3,7 @@
 #![no_main]
 
 use serde_json::Value;
-use sparkcast_effect::{Effect, Textures, gallery};
+use sparkcast_effect::{Effect, Assets, gallery};
 use sparkcast_json::{Node, Result};
 use sparkcast_protocol::{ClientMessage, Tick};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
@@ -19,7 +19,7 @@ fn read(command: &Value) -> Result<Command> {
     let spec = emitters::spec(&fields, |given, overrides, _| {
         let stored = given.value().as_str().and_then(gallery::get).cloned();
         let effect = stored.map_or_else(|| Effect::read(given), Ok)?;
-        effect.compile_with(overrides, &Textures::default(), "")
+        effect.compile_with(overrides, &Assets::default(), "")
     })?;
     Ok(Command::Create(id, Box::new(spec)))
 }

@@ -19,11 +19,10 @@ mod timed;
 mod transform;
 mod written;
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
-use sparkcast_effect::{Effect, Image, Textures};
+use sparkcast_effect::{Asset, Assets, Effect, Image};
 use sparkcast_json::Node;
+use sparkcast_protocol::AssetKind;
 
 use self::document::Document;
 use self::fields::{Fields, Warnings};
@@ -114,11 +113,9 @@ pub fn import(
     definition["version"] = json!(1);
     written::tidy(&mut definition);
 
-    let (textures, mut images) = (context.album.into_textures(), Textures::default());
+    let (textures, mut images) = (context.album.into_textures(), Assets::default());
     for Texture { name, file } in &textures {
-        images
-            .0
-            .insert(Textures::stem(name).to_owned(), Arc::new(Image::read(file).map_err(Error)?));
+        images.insert(AssetKind::Texture, name, Asset::Texture(Image::read(file).map_err(Error)?));
     }
     let effect = Effect::read_with(&Node::root(&definition), &images);
     let effect = effect.map_err(|error| Error(format!("once converted from {format}, {error}")))?;

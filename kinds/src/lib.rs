@@ -123,6 +123,8 @@ kinds! {
         Tether = 19, "tether";
         /// Adds the offset that `Assemble` takes away again, and holds the velocity back until then.
         Scatter = 20, "scatter";
+        /// Adds a point on the table's triangles and parallelograms to the position.
+        Patches = 21, "patches";
     }
 }
 

@@ -6,6 +6,7 @@
 //! This crate is internal, and may change in any release. Use `sparkcast-client` or `sparkcast-viewer`.
 
 mod answer;
+mod asset;
 mod emit;
 mod event;
 mod handover;
@@ -29,6 +30,7 @@ mod window;
 use sha2::{Digest, Sha256};
 
 pub use answer::{Answer, Problem};
+pub use asset::AssetKind;
 pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
 pub use handover::{Handover, Stint};

@@ -76,10 +76,14 @@ pub struct Tuning {
 pub struct Origin {
     /// The effect as it was written.
     pub definition: serde_json::Value,
-    /// The stored pictures that it was compiled with.
-    pub textures: serde_json::Value,
+    /// What the compiler needs of the stored files that it was compiled with.
+    #[serde(rename = "textures")]
+    pub assets: serde_json::Value,
     /// The parameters that are data, each with the value that its looks read, if any do.
     pub data: BTreeMap<String, Option<usize>>,
+    /// What the compiler had to leave out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
 }
 
 impl Program {

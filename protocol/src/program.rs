@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::version::StoredProgram;
 use crate::{
-    AssetHash, Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage, Look, Module,
-    Origin, Population, SIMULATION, Span, Texture, Trait, Trigger, UpdateKind, Value, content_name,
-    is_default, solid,
+    AssetHash, AssetKind, Child, ChildLink, Emit, Facing, Incident, InitKind, KindSet, Lineage,
+    Look, Mesh, Module, Origin, Population, SIMULATION, Span, Texture, Trait, Trigger, UpdateKind,
+    Value, content_name, is_default, solid,
 };
 
 /// A compiled effect.
@@ -22,7 +22,7 @@ pub struct Program {
     /// The [values](crate::Values) of an emitter that gives no parameters.
     #[serde(skip_serializing_if = "is_default")]
     pub values: Vec<Value>,
-    /// If its effect has parameters.
+    /// If its effect has parameters, or there is something to warn of.
     #[serde(skip_serializing_if = "is_default")]
     pub origin: Option<Arc<Origin>>,
 }
@@ -114,6 +114,7 @@ impl Layer {
                 self.places > 0 && module.table.len() == self.places as usize
             }
             InitKind::Segments => module.table.len() >= 2,
+            InitKind::Patches => module.table.len() >= 3,
             kind => kind != InitKind::Unknown,
         };
         is_life(self.life)
@@ -215,11 +216,16 @@ impl Program {
         ProgramHash(content_name(&json, 12))
     }
 
-    /// The stored textures that it draws with.
-    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
+    /// The stored textures and meshes that it draws with.
+    pub fn assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         self.layers.iter().flat_map(|Layer { look, .. }| {
             let overlays = look.overlays().into_iter().flatten().map(|it| &it.texture);
-            overlays.chain([&look.texture]).filter_map(Texture::hash)
+            let textures = overlays.chain([&look.texture]).filter_map(Texture::hash);
+            let mesh = match &look.mesh {
+                Some(Mesh::Stored(hash)) => Some((AssetKind::Mesh, hash)),
+                _ => None,
+            };
+            textures.map(|hash| (AssetKind::Texture, hash)).chain(mesh)
         })
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AssetHash, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage, Program,
-    ProgramError, ProgramHash, Stage, Step, Tick, Track, Values,
+    AssetHash, AssetKind, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage,
+    Program, ProgramError, ProgramHash, Stage, Step, Tick, Track, Values,
 };
 
 /// A scene's recent past and announced future.
@@ -154,10 +154,10 @@ impl Timeline {
         self.preload.values()
     }
 
-    /// The stored textures that its programs draw with, the preloaded ones too.
-    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
+    /// The stored textures and meshes that its programs draw with, the preloaded ones too.
+    pub fn assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         let held = self.programs.values().map(|loaded| &loaded.plain.program);
-        held.chain(self.preloaded()).flat_map(|program| program.textures())
+        held.chain(self.preloaded()).flat_map(|program| program.assets())
     }
 
     /// An edition's program and its lineages, unless this version cannot run it.

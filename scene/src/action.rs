@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::{Image, Textures};
-use sparkcast_protocol::{Factor, Position, Rotation, Texture, Tint};
+use sparkcast_effect::{Asset, Assets};
+use sparkcast_protocol::{Factor, Origin, Position, Rotation, Tint};
 
 use crate::usage::area_at;
 
@@ -58,9 +58,9 @@ pub struct Update {
     /// Parameters to set, or with `null` to take back to their defaults.
     #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
     pub params: serde_json::Map<String, serde_json::Value>,
-    /// The stored pictures that those name.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub textures: BTreeMap<String, Arc<Image>>,
+    /// The stored assets that those name, and their texts in stored fonts.
+    #[serde(rename = "textures", skip_serializing_if = "BTreeMap::is_empty")]
+    pub assets: BTreeMap<String, Arc<Asset>>,
     /// The distance from a camera at which it has faded out. Zero is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub visible_within: Option<f32>,
@@ -80,6 +80,14 @@ pub struct Update {
     pub labels: BTreeMap<String, Option<String>>,
 }
 
+/// An effect with text in a stored font, which an [`Update`] is or may be for.
+pub struct FontUser {
+    /// Its definition is what counts.
+    pub origin: Arc<Origin>,
+    /// Its emitter's, if that is running.
+    pub params: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
 impl Update {
     pub(crate) fn relabels(&self) -> bool {
         self.drop_labels || !self.labels.is_empty()
@@ -89,12 +97,14 @@ impl Update {
         self.drop_params || !self.params.is_empty()
     }
 
-    /// Takes along the stored pictures that its parameters name. Whether one stands in for a built-in
-    /// texture was settled when the emitter was made.
-    pub fn attach(&mut self, textures: &Textures) {
-        let names = self.params.values().filter_map(|it| it.as_str());
-        let is_own = |name: &&str| Texture::BUILT_IN.iter().all(|it| it.0 != Textures::stem(name));
-        self.textures = textures.only(names.filter(is_own), true).0;
+    /// Takes along what the scene will need of the library to apply its parameters.
+    pub fn attach(&mut self, assets: &Assets, users: &[FontUser]) {
+        let (mut kept, none) = (assets.for_change(&self.params), serde_json::Map::new());
+        for FontUser { origin, params } in users {
+            let present = if self.drop_params { Some(&none) } else { params.as_ref() };
+            assets.shape_change(&mut kept, (&origin.definition, present), &self.params);
+        }
+        self.assets = kept.0;
     }
 
     /// Whether it changes no more than the position, the target and the rotation.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkcast_effect::{Compiled, Textures};
+use sparkcast_effect::{Assets, Compiled};
 
 use crate::{Action, Cue, EmitterSpec, Outage, SceneLimits, Settings, SettingsPatch, Start};
 
@@ -138,10 +138,16 @@ impl<Effect> Command<Effect> {
         }
     }
 
-    /// See [`Update::attach`](crate::Update::attach).
-    pub fn with_textures(mut self, textures: &Textures) -> Command<Effect> {
-        if let Command::Change(_, Action::Update(update)) = &mut self {
-            update.attach(textures);
+    /// See [`Update::attach`](crate::Update::attach). `users` is asked only where fonts may matter.
+    pub fn with_assets(
+        mut self,
+        assets: &Assets,
+        users: impl FnOnce(&EmitterId) -> Vec<crate::FontUser>,
+    ) -> Command<Effect> {
+        if let Command::Change(id, Action::Update(update)) = &mut self
+            && !update.params.is_empty()
+        {
+            update.attach(assets, &if assets.has_fonts() { users(id) } else { Vec::new() });
         }
         self
     }

@@ -174,6 +174,7 @@ impl Emitter {
             intensity: setup.intensity.to_number(),
             tint: format!("#{:08x}", u32::from_be_bytes(tint)),
             params: self.params(),
+            warnings: self.compiled.warnings().to_vec(),
             visible_within: history.and_then(|history| history.visible_within),
             labels: self.labels.clone(),
             anchor: history.and_then(|history| history.anchor.clone()),

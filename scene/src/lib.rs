@@ -30,7 +30,7 @@ mod stream;
 mod usage;
 mod view;
 
-pub use action::{Action, Update};
+pub use action::{Action, FontUser, Update};
 pub use budget::SceneLimits;
 pub use command::{Command, EmitterId, Entry, Labels, MAX_LABELS, Retry, Selector};
 pub use goldens::Golden;

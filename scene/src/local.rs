@@ -53,6 +53,11 @@ impl LocalScene {
         self.scene.apply(Entry { stamp: self.scene.now().micros(), command })
     }
 
+    /// See [`Scene::font_user`].
+    pub fn font_user(&self, id: &EmitterId) -> Option<crate::FontUser> {
+        self.scene.font_user(id)
+    }
+
     /// Whether an emitter is still there.
     pub fn has_emitter(&self, id: &EmitterId) -> bool {
         self.scene.emitter(id).is_ok()

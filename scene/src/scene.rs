@@ -13,7 +13,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{AssetHash, EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{
+    AssetHash, AssetKind, EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline,
+};
 
 pub use self::checkpoint::Checkpoint;
 pub use self::edits::Subscriber;
@@ -206,6 +208,11 @@ impl Scene {
         self.serial_of(id).map(|serial| self.view(serial))
     }
 
+    /// What [`Command::with_assets`] has to know of an emitter that is running and has parameters.
+    pub fn font_user(&self, id: &EmitterId) -> Option<crate::FontUser> {
+        self.emitters[&self.serial_of(id).ok()?].0.font_user()
+    }
+
     /// The emitters with all of these labels, in order of id, from after `after`.
     pub fn emitters<'a>(
         &'a self,
@@ -227,10 +234,10 @@ impl Scene {
         &self.stream.timeline
     }
 
-    /// The textures of the particles that its viewers can be asked for, or that are cued.
-    pub fn textures(&mut self) -> impl Iterator<Item = &AssetHash> {
+    /// The textures and meshes of the particles that its viewers can be asked for, or that are cued.
+    pub fn assets(&mut self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         self.timeline();
-        self.stream.timeline.textures().chain(self.cued_textures())
+        self.stream.timeline.assets().chain(self.cued_assets())
     }
 
     /// The same, with only the emitters that have all of these labels and, if it is given, this id.

@@ -63,7 +63,7 @@ pub struct Custody {
     /// Whether its owner made it, and was not given it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_self_made: bool,
-    /// The pixels of each stored texture that it draws with, for its owner's quota.
+    /// The pixels of each stored texture and mesh that it draws with, for its owner's quota.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub textures: BTreeMap<AssetHash, u64>,
 }

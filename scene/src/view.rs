@@ -56,6 +56,9 @@ pub struct EmitterView {
     /// Likewise each of its effect's parameters.
     #[serde(default)]
     pub params: serde_json::Map<String, serde_json::Value>,
+    /// What had to be left out of it, such as glyphs that no font has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// The distance from a camera at which it has faded out.
     pub visible_within: Option<f32>,
     /// The caller's notes.

@@ -15,7 +15,7 @@ use crate::storage::folder::database::{
 };
 use crate::storage::folder::recovery::{self, Recovered};
 use crate::storage::folder::{scene_log, settings, tables, witness};
-use crate::storage::{Cluster, Connection, Table, private_file, texture_hash};
+use crate::storage::{Cluster, Connection, Table, file_hash, private_file};
 
 /// A folder's scenes may be this many microseconds ahead of the cluster's clock.
 const TOLERATED_LEAD: i64 = 2_000_000;
@@ -69,16 +69,17 @@ fn inspect(db: &mut Sqlite, format: usize) -> Result<Vec<String>, Cause> {
     let migrated = db.transaction()?;
     migrations_from(format).iter().try_for_each(|step| migrated.execute_batch(step))?;
     let (scenes, catalogue) = (recovery::scenes(&migrated, 0)?, RwLock::new(Catalogue::new()));
-    Catalogue::apply(&catalogue, &Vec::from_iter(tables::read_all(&migrated)?.all()));
-    let Catalogue { set_aside, textures, .. } = catalogue.into_inner();
+    let rows = Vec::from_iter(tables::read_all(&migrated)?.all());
+    Catalogue::apply(&catalogue, &rows, &tables::fonts(&migrated, &rows));
+    let Catalogue { set_aside, files, .. } = &catalogue.into_inner();
 
-    let scenes = scenes.damaged.into_iter().map(|(name, _)| ("scene", name));
-    let items = set_aside.into_keys().map(|(table, name)| (table.noun(), name));
-    let is_whole = |name: &str, hash: &str| {
-        tables::file_named(&migrated, name).is_ok_and(|file| AssetHash::of(&file).0 == hash)
+    let scenes = scenes.damaged.iter().map(|(name, _)| ("scene", &**name));
+    let items = set_aside.keys().map(|(table, key)| table.describe(key));
+    let is_whole = |key: &str, hash: &str| {
+        tables::file_named(&migrated, key).is_ok_and(|file| AssetHash::of(&file).0 == hash)
     };
-    let files = textures.into_iter().filter(|(name, texture)| !is_whole(name, &texture.hash));
-    let all = scenes.chain(items).chain(files.map(|(name, _)| ("texture", name)));
+    let files = files.iter().filter(|(key, file)| !is_whole(key, &file.hash));
+    let all = scenes.chain(items).chain(files.map(|(key, _)| Table::Assets.describe(key)));
     Ok(all.map(|(kind, name)| format!("{kind} {name:?}")).collect())
 }
 
@@ -131,10 +132,11 @@ async fn download(cluster: &Arc<Cluster>, db: &Sqlite) -> Result<(), Cause> {
     cluster.check_whole().await?;
     let (beat, transaction) = (cluster.beat().await?, db.unchecked_transaction()?);
     for row in cluster.rows_at(beat).await?.all() {
-        let file = match row.value.as_ref().filter(|_| row.table == Table::Textures) {
-            Some(texture) => {
-                let absent = || format!("texture {:?} has no file", row.key);
-                Some(cluster.file(&texture_hash(texture)?).await?.ok_or_else(absent)?)
+        let file = match row.value.as_ref().filter(|_| row.table == Table::Assets) {
+            Some(asset) => {
+                let (kind, name) = row.table.describe(&row.key);
+                let absent = || format!("{kind} {name:?} has no file");
+                Some(cluster.file(&file_hash(asset)?).await?.ok_or_else(absent)?)
             }
             None => None,
         };
@@ -154,8 +156,8 @@ async fn download(cluster: &Arc<Cluster>, db: &Sqlite) -> Result<(), Cause> {
 async fn upload(cluster: &Arc<Cluster>, db: &Sqlite, scenes: Vec<Recovered>) -> Result<(), Cause> {
     let rows = tables::read_all(db)?;
     cluster.begin_restore().await?;
-    for (key, texture) in rows.of(Table::Textures) {
-        cluster.put_file(&texture_hash(texture)?, tables::file_named(db, key)?).await?;
+    for (key, asset) in rows.of(Table::Assets) {
+        cluster.put_file(&file_hash(asset)?, tables::file_named(db, key)?).await?;
     }
     for Recovered { name, mut scene, .. } in scenes {
         cluster.put_scene(&name, &scene.checkpoint()).await?;

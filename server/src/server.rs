@@ -15,7 +15,7 @@ use crate::http::{Acceptor, Admission, Certificates, Origins, router};
 use crate::library::{Catalogue, Library};
 use crate::operations::App;
 use crate::scenes::{Scenes, Services};
-use crate::storage::{Opened, Row, private_file, with_retries};
+use crate::storage::{NewFile, Opened, Row, private_file, with_retries};
 use crate::upkeep;
 
 /// The file in the data folder that holds an admin token which the server made.
@@ -49,9 +49,9 @@ impl Server {
         let catalogue = Arc::new(RwLock::new(Catalogue::new()));
         let register = Arc::new(Register::default());
         let in_memory = (catalogue.clone(), register.clone());
-        let on_change = Arc::new(move |rows: Vec<Row>| {
-            in_memory.1.apply(&rows);
-            Catalogue::apply(&in_memory.0, &rows);
+        let on_change = Arc::new(move |rows: &[Row], fonts: &[NewFile]| {
+            in_memory.1.apply(rows);
+            Catalogue::apply(&in_memory.0, rows, fonts);
         });
         let opened = Opened::open(&options, on_change, metrics.clone()).await?;
         let listener =

@@ -7,7 +7,7 @@ use tokio::time::sleep;
 
 use crate::base::MARK_INTERVAL;
 use crate::http::Certificates;
-use crate::operations::{App, edits, textures};
+use crate::operations::{App, assets, edits};
 use crate::storage::{Folder, LibraryCopy, Storage};
 
 const TIDY_INTERVAL: Duration = Duration::from_secs(1);
@@ -62,7 +62,7 @@ async fn tend_folder(app: &App, folder: &Folder) {
             finish_edits(app).await;
         }
     });
-    tokio::join!(probe, mark_time, edit, every(SWEEP_INTERVAL, || textures::sweep(app)));
+    tokio::join!(probe, mark_time, edit, every(SWEEP_INTERVAL, || assets::sweep(app)));
 }
 
 async fn tend_cluster(app: &App, library_copy: &LibraryCopy) {
@@ -87,7 +87,7 @@ async fn tend_cluster(app: &App, library_copy: &LibraryCopy) {
     let sweep = every(SWEEP_INTERVAL / 2, || async {
         let sweeping = async {
             app.scenes.list_names().await?;
-            if cluster.sweep().await? { textures::sweep(app).await } else { Ok(()) }
+            if cluster.sweep().await? { assets::sweep(app).await } else { Ok(()) }
         };
         if let (Err(cause), false) = (sweeping.await, cluster.is_slow()) {
             tracing::warn!(%cause, "the cluster's log could not be trimmed");

@@ -12,7 +12,7 @@ use crate::fixed::{
 use crate::random::{draw, draw_row, hash, stream, way_along};
 use crate::shapes::{
     any_direction, in_box, in_circle, in_solid_cone, in_sphere, in_torus, in_turn, on_box, on_line,
-    on_ring, on_segments,
+    on_patches, on_ring, on_segments,
 };
 
 /// A newborn, relative to its place of birth.
@@ -86,6 +86,11 @@ fn initialize(
         }
         InitKind::Segments => {
             newborn.position = add(newborn.position, on_segments(module, vector, dice))
+        }
+        // The amount is the size.
+        InitKind::Patches => {
+            let [point, normal] = on_patches(module, dice).map(|it| scale(it, amount));
+            newborn = offset(newborn, point, normal);
         }
         // The amount scales the point, or is the speed.
         InitKind::Points => newborn = outward(newborn, scale(in_turn(module, key), amount)),

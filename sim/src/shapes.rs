@@ -5,7 +5,7 @@
 
 use sparkcast_protocol::{InitKind, Module, Row};
 
-use crate::fixed::{ONE, Vector, add, around, mul, polish, scale, square_root, xyz};
+use crate::fixed::{ONE, Vector, add, around, mul, outer, polish, scale, square_root, unit, xyz};
 use crate::random::{draw, draw_signed, hash};
 
 /// A uniform factor from 0 to 1.
@@ -82,13 +82,35 @@ pub(crate) fn in_torus([surface, tube, _, radius]: Row, dice: u32) -> Vector {
 /// A segment is two rows: its start with the share of the length before it, and the way to its end.
 /// The point is moved within a box of `half_size`.
 pub(crate) fn on_segments(module: &Module<InitKind>, half_size: Vector, dice: u32) -> Vector {
-    let (choice, mut low, mut high) = (fraction_of(dice, 3), 0, module.table.len() / 2);
+    let row = weighted_row(module, 2, dice);
+    let (start, along) = (xyz(module.entry(row)), xyz(module.entry(row + 1)));
+    add(on_line(start, along, hash(dice, 4)), in_box(half_size, dice))
+}
+
+/// A point of a shape of size [`ONE`], and the normal there. Each patch has three rows, in 65,536ths: a
+/// corner, and the two edges from it. The first edge ends in 1 for a triangle, and in 0 for a parallelogram.
+pub(crate) fn on_patches(module: &Module<InitKind>, dice: u32) -> [Vector; 2] {
+    let row = weighted_row(module, 3, dice);
+    let [corner, first, second] =
+        [0, 1, 2].map(|it| xyz(module.entry(row + it)).map(|axis| axis.wrapping_mul(ONE >> 16)));
+    let mut shares = [fraction_of(dice, 1), fraction_of(dice, 2)];
+    // The far half of the parallelogram is the triangle turned round.
+    if module.entry(row + 1)[3] != 0 && shares[0] > ONE - shares[1] {
+        shares = shares.map(|it| ONE - it);
+    }
+    let point = add(corner, add(scale(first, shares[0]), scale(second, shares[1])));
+    [point, outer(unit(first), unit(second))]
+}
+
+/// Draws one of the table's groups of so many rows. Each one's first row ends in the share of the draws
+/// that go to those before it.
+fn weighted_row(module: &Module<InitKind>, rows: usize, dice: u32) -> usize {
+    let (choice, mut low, mut high) = (fraction_of(dice, 3), 0, module.table.len() / rows);
     while high - low > 1 {
         let middle = (low + high) / 2;
-        if module.entry(2 * middle)[3] <= choice { low = middle } else { high = middle }
+        if module.entry(rows * middle)[3] <= choice { low = middle } else { high = middle }
     }
-    let (start, along) = (xyz(module.entry(2 * low)), xyz(module.entry(2 * low + 1)));
-    add(on_line(start, along, hash(dice, 4)), in_box(half_size, dice))
+    rows * low
 }
 
 /// The row of the table that is a particle's turn.

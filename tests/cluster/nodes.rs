@@ -5,6 +5,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use super::{nodes, tick_of};
+use crate::assets::{FONT, sign};
 use crate::support::{
     ADMIN, Caller, eventually, grey_png, rendered, tally, wall_tick, with_clock_moved,
 };
@@ -212,4 +213,16 @@ fn parameters_that_change_on_either_node_give_both_the_same_particles() {
     assert_eq!(first, second);
     assert!(first.0 > 60, "at the old rate there would be 60 at most: {first:?}");
     assert_eq!(nodes[0].get("emitters/e")["params"]["push"], 5);
+}
+
+#[test]
+fn a_font_that_one_node_stored_sets_text_on_another() {
+    let [a, b] = nodes(&[]);
+    assert_eq!(a.raw("PUT /v1/fonts/mono", FONT).status(), 201);
+    b.expect(201, "PUT /v1/effects/sign", sign());
+    a.expect(201, "PUT emitters/e", json!({ "effect": "sign" }));
+    let tick =
+        tick_of(&b.expect(200, "PATCH emitters/e", json!({ "params": { "name": "Zoë" } }))) + 20;
+    assert_eq!(tally(&a.checksum(tick)), tally(&b.checksum(tick)));
+    assert_eq!(a.get("emitters/e")["params"]["name"], "Zoë");
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::tick_of;
+use crate::assets::{FONT, SQUARE, sign};
 use crate::support::{
     ADMIN, FIXTURES, Home, Nats, Running, Server, assert_fails, contains, grey_png, rendered,
     sparkcast, tally,
@@ -33,6 +34,9 @@ fn all_data_goes_from_a_folder_to_a_cluster_and_back() {
     for grey in [1, 2] {
         admin.raw("PUT /v1/textures/t", grey_png(2, 2, grey));
     }
+    admin.raw("PUT /v1/meshes/t", SQUARE);
+    admin.raw("PUT /v1/fonts/mono", FONT);
+    admin.expect(201, "PUT /v1/effects/sign", sign());
     admin.expect(201, "PUT /v1/effects/own", json!({ "layers": [{ "life": 1 }] }));
     admin.expect(
         201,
@@ -48,7 +52,7 @@ fn all_data_goes_from_a_folder_to_a_cluster_and_back() {
         Value::Null,
     );
     let lists = |server: &Server| {
-        ["/v1/effects", "/v1/textures", "/v1/shows", "triggers"]
+        ["/v1/effects", "/v1/textures", "/v1/meshes", "/v1/fonts", "/v1/shows", "triggers"]
             .map(|it| server.bearing(ADMIN).get(it))
     };
     let expected = lists(&server);
@@ -62,6 +66,7 @@ fn all_data_goes_from_a_folder_to_a_cluster_and_back() {
         assert_eq!((&lists(server), &spawn(server)), (&expected, &spawned));
         let picture = viewer.raw("GET /v1/textures/t", "").body_mut().read_to_vec().unwrap();
         assert_eq!(picture, grey_png(2, 2, 2));
+        assert_eq!(viewer.raw("GET /v1/meshes/t", "").body_mut().read_to_string().unwrap(), SQUARE);
         server.bearing(revoked["token"].as_str().unwrap()).expect(401, "GET emitters", Value::Null);
     };
 

@@ -34,6 +34,9 @@ pub enum Error {
     /// A texture's file cannot be read.
     #[error("{0}")]
     Picture(String),
+    /// A baked mesh cannot be read.
+    #[error("{0}")]
+    Mesh(String),
     /// The server did not answer, or refused.
     #[error("cannot follow {url}: {cause}")]
     #[doc(hidden)]

@@ -6,6 +6,7 @@
 //! What is documented here keeps working in later releases. What is hidden is for the `sparkcast` binary.
 
 mod adapters;
+mod asset;
 mod auditor;
 mod bitmap;
 mod camera;
@@ -28,6 +29,7 @@ mod target;
 mod tile;
 mod viewer;
 
+pub use asset::Asset;
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
 #[doc(hidden)]

@@ -7,7 +7,8 @@ use std::task::Poll;
 
 use sparkcast_client::{Replica, Sample};
 use sparkcast_protocol::{
-    AssetHash, EmitterHistory, Event, Light, Program, Rewrite, TICKS_PER_SECOND, Tick, Timeline,
+    AssetHash, AssetKind, EmitterHistory, Event, Light, Program, Rewrite, TICKS_PER_SECOND, Tick,
+    Timeline,
 };
 use sparkcast_sim::Tally;
 use sparkcast_sim::plan::Running;
@@ -17,9 +18,9 @@ use self::preload::Preload;
 pub use self::preload::Progress;
 use crate::auditor::Auditor;
 use crate::division::{BackEnds, Division, Places, Shares};
-use crate::draw::{Renderer, StoredTextures, Subject, Views};
+use crate::draw::{Renderer, StoredAssets, Subject, Views};
 use crate::simulation::{PendingTally, Simulation};
-use crate::{Anchor, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
+use crate::{Anchor, Asset, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
 
 /// Reproduces a scene's particles, and draws them.
 pub struct Viewer {
@@ -39,7 +40,7 @@ pub struct Viewer {
     auditor: Auditor,
     /// A tick that is still to be shown, however far the scene has gone on.
     pub(crate) awaited: Tick,
-    stored_textures: StoredTextures,
+    stored_assets: StoredAssets,
     preload: Preload,
     splats: Splats,
     light: Option<Light>,
@@ -61,7 +62,7 @@ impl Viewer {
             division: Division::default(),
             auditor: Auditor::default(),
             awaited: Tick::NEVER,
-            stored_textures: StoredTextures::default(),
+            stored_assets: StoredAssets::default(),
             preload: Preload::default(),
             splats: Splats::default(),
             light: None,
@@ -74,7 +75,7 @@ impl Viewer {
     pub fn set_gpu(&mut self, gpu: &Gpu) {
         self.simulation.move_to(gpu);
         self.division.reset();
-        self.stored_textures.unload();
+        self.stored_assets.unload();
         self.preload.start_over();
         (self.gpu, self.auditor, self.renderer) = (gpu.clone(), Auditor::default(), None);
     }
@@ -147,25 +148,31 @@ impl Viewer {
         self.simulation.refresh();
     }
 
-    /// Gives it a stored texture. Until it has one, it draws a dot in its place.
+    /// Gives it a stored texture or mesh. Until then it draws a dot for the one, and nothing for the other.
     #[doc(hidden)]
-    pub fn add_texture(&mut self, bitmap: Bitmap) {
-        self.stored_textures.evict(&self.timeline);
-        let is_asked_for = self.preload.textures().any(|hash| *hash == bitmap.hash);
-        self.stored_textures.add(bitmap, is_asked_for);
+    pub fn add_asset(&mut self, asset: impl Into<Asset>) {
+        let asset = asset.into();
+        self.stored_assets.evict(&self.timeline);
+        let is_asked_for = self.preload.assets().any(|it| *it.1 == asset.hash);
+        self.stored_assets.add(asset, is_asked_for);
     }
 
-    /// Gives it a texture that cannot be fetched again, such as a recording's, for as long as it lasts.
+    /// Gives it a texture or a mesh that cannot be fetched again, such as a recording's, for as long as it lasts.
+    pub fn keep_asset(&mut self, asset: Asset) {
+        self.stored_assets.add(asset, true);
+    }
+
+    /// Likewise a texture.
     pub fn keep_texture(&mut self, bitmap: Bitmap) {
-        self.stored_textures.add(bitmap, true);
+        self.keep_asset(bitmap.into());
     }
 
-    /// The stored textures that the scene draws with and it does not have.
-    pub(crate) fn missing_textures(&self) -> impl Iterator<Item = &AssetHash> {
+    /// The stored textures and meshes that the scene draws with and it does not have.
+    pub(crate) fn missing_assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         self.timeline
-            .textures()
-            .chain(self.preload.textures())
-            .filter(|hash| !self.stored_textures.has(hash))
+            .assets()
+            .chain(self.preload.assets())
+            .filter(|it| !self.stored_assets.has(it.1))
     }
 
     /// Chooses how small additive particles are drawn.
@@ -246,7 +253,7 @@ impl Viewer {
     }
 
     fn simulate(&mut self, tick: Tick) -> Result<(), Error> {
-        let Viewer { gpu, timeline, simulation, renderer, stored_textures, .. } = self;
+        let Viewer { gpu, timeline, simulation, renderer, stored_assets, .. } = self;
         let (shares, anchors) = (Shares::of(gpu), std::mem::take(&mut simulation.anchors));
         let allowance = simulation.allowance;
         let is_ready = |Running { history, program, lineages, .. }: Running| {
@@ -256,7 +263,7 @@ impl Viewer {
                     history.anchor.as_deref().and_then(|it| anchors.path(it)).is_some();
                 let (is_ready, runs) =
                     simulation.request(program, lineages, [is_posed, is_anchored]);
-                renderer.as_mut().is_none_or(|it| it.request(&runs, stored_textures)) && is_ready
+                renderer.as_mut().is_none_or(|it| it.request(&runs, stored_assets)) && is_ready
             }
         };
         let places =
@@ -290,7 +297,7 @@ impl Viewer {
         let subject = Subject {
             timeline: &self.timeline,
             simulation: &self.simulation,
-            stored_textures: &mut self.stored_textures,
+            stored_assets: &mut self.stored_assets,
             behind: self.moment.behind,
             stage: stage.with_light(self.light.unwrap_or(stage.light)),
             splats: self.splats,

@@ -30,7 +30,7 @@ pub use crate::preview::{Draft, Preview};
 use crate::remote::Remote;
 use crate::replay::Replay;
 use crate::running::Running;
-use sparkcast_viewer::{Bitmap, Recording, SceneUrl};
+use sparkcast_viewer::{Asset, Recording, SceneUrl};
 
 /// A connection to the desktop. A process can have one.
 pub struct Desktop(EventLoop<()>);
@@ -56,8 +56,8 @@ impl Desktop {
 
     /// Likewise plays a recording, under a name for its title.
     pub fn replay(self, name: String, recording: Recording, options: Options) -> Result<(), Error> {
-        let textures = recording.textures().map(Bitmap::decode).collect::<Result<_, _>>()?;
-        self.run(Box::new(Replay::new(name, recording, textures)), options)
+        let assets = recording.assets().map(Asset::decode).collect::<Result<_, _>>()?;
+        self.run(Box::new(Replay::new(name, recording, assets)), options)
     }
 
     fn run(self, feed: Box<dyn Feed>, options: Options) -> Result<(), Error> {

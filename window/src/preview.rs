@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use sparkcast_effect::{Effect, gallery};
-use sparkcast_viewer::{Bitmap, Client, ClientEvent, Local, Moment, Stage, Viewer};
+use sparkcast_effect::{Assets, Effect, gallery};
+use sparkcast_viewer::{Asset, Client, ClientEvent, Local, Moment, Stage, Viewer};
 
 use crate::feed::{Feed, FeedState, Wish};
 
@@ -18,8 +18,10 @@ type Reload = Box<dyn FnMut() -> Option<Result<Draft, String>>>;
 pub struct Draft {
     /// What to play.
     pub effect: Effect,
-    /// The stored textures that it draws with.
-    pub textures: Vec<Bitmap>,
+    /// What it and its parameters name.
+    pub assets: Assets,
+    /// The stored textures and meshes that it draws with.
+    pub drawn: Vec<Asset>,
 }
 
 /// Plays an effect, and plays it again whenever it has ended or changed.
@@ -32,7 +34,7 @@ pub struct Preview {
     error: Option<String>,
     client: Client,
     /// Until the viewer has them.
-    textures: Vec<Bitmap>,
+    drawn: Vec<Asset>,
     updated: Instant,
     checked: Instant,
     gallery: Vec<String>,
@@ -54,8 +56,8 @@ impl Preview {
             stage,
             reload: Box::new(reload),
             error: None,
-            client: scene_with(draft.effect, stage),
-            textures: draft.textures,
+            client: scene_with(draft.effect, draft.assets, stage),
+            drawn: draft.drawn,
             updated: Instant::now(),
             checked: Instant::now(),
             gallery: gallery::all().map(|(name, _)| name.to_owned()).collect(),
@@ -65,9 +67,9 @@ impl Preview {
     fn check(&mut self) {
         self.checked = Instant::now();
         match (self.reload)() {
-            Some(Ok(Draft { effect, textures })) => {
-                (self.client, self.textures, self.error) =
-                    (scene_with(effect, self.stage), textures, None);
+            Some(Ok(Draft { effect, assets, drawn })) => {
+                (self.client, self.drawn, self.error) =
+                    (scene_with(effect, assets, self.stage), drawn, None);
             }
             Some(Err(error)) => {
                 tracing::warn!("{error}");
@@ -78,8 +80,8 @@ impl Preview {
     }
 }
 
-fn scene_with(effect: Effect, stage: Stage) -> Client {
-    Client::local(Local::new(stage).with_parsed_effect(NAME, effect))
+fn scene_with(effect: Effect, assets: Assets, stage: Stage) -> Client {
+    Client::local(Local::new(stage).with_parsed_assets(assets).with_parsed_effect(NAME, effect))
 }
 
 impl Feed for Preview {
@@ -99,7 +101,7 @@ impl Feed for Preview {
         });
         // Not before the emitter is there, since the viewer may drop what nothing draws with.
         if spawned.is_some() {
-            self.textures.drain(..).for_each(|bitmap| viewer.add_texture(bitmap));
+            self.drawn.drain(..).for_each(|asset| viewer.add_asset(asset));
         }
         moment
     }

@@ -5,13 +5,13 @@ use std::time::Instant;
 use sparkcast_protocol::Tick;
 
 use crate::feed::{Feed, FeedState, Progress, Wish};
-use sparkcast_viewer::{Bitmap, Moment, Playback, Recording, Viewer};
+use sparkcast_viewer::{Asset, Moment, Playback, Recording, Viewer};
 
 pub(crate) struct Replay {
     name: String,
     recording: Recording,
     /// Until the viewer has them.
-    textures: Vec<Bitmap>,
+    assets: Vec<Asset>,
     playback: Playback,
     /// Where it is paused, or was at `resumed`.
     place: Tick,
@@ -19,9 +19,9 @@ pub(crate) struct Replay {
 }
 
 impl Replay {
-    pub fn new(name: String, recording: Recording, textures: Vec<Bitmap>) -> Replay {
+    pub fn new(name: String, recording: Recording, assets: Vec<Asset>) -> Replay {
         let (place, resumed) = (recording.first_tick(), Some(Instant::now()));
-        Replay { name, recording, textures, playback: Playback::default(), place, resumed }
+        Replay { name, recording, assets, playback: Playback::default(), place, resumed }
     }
 
     fn moment(&self) -> Moment {
@@ -41,7 +41,7 @@ impl Feed for Replay {
     fn update(&mut self, viewer: &mut Viewer) -> Option<Moment> {
         let moment = self.moment();
         self.playback.seek(&self.recording, viewer, moment.tick);
-        self.textures.drain(..).for_each(|bitmap| viewer.keep_texture(bitmap));
+        self.assets.drain(..).for_each(|asset| viewer.keep_asset(asset));
         Some(moment)
     }
 

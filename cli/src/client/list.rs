@@ -20,6 +20,12 @@ pub struct List {
     /// List the textures
     #[arg(long, group = "what")]
     textures: bool,
+    /// List the stored meshes
+    #[arg(long, group = "what")]
+    meshes: bool,
+    /// List the stored fonts
+    #[arg(long, group = "what")]
+    fonts: bool,
     /// List the working tokens that were minted for over a day
     #[arg(long, group = "what")]
     tokens: bool,
@@ -38,6 +44,8 @@ impl List {
             }
             List { effects: true, .. } => "effects",
             List { textures: true, .. } => "textures",
+            List { meshes: true, .. } => "meshes",
+            List { fonts: true, .. } => "fonts",
             List { tokens: true, .. } => "tokens",
             _ => "scenes",
         };
@@ -66,6 +74,8 @@ fn print(rows: Vec<Value>, kind: &str, output: &Output) -> Result<()> {
         "emitters" => &["id", "effect", "state", "position", "labels"],
         "effects" => &["name", "built_in", "peak_particles"],
         "textures" => &["name", "media_type", "width", "height"],
+        "meshes" => &["name", "media_type", "triangles"],
+        "fonts" => &["name", "media_type"],
         "tokens" => &["id", "role", "scenes", "subject", "minted", "expires"],
         _ => &["name", "emitters", "viewers", "reserved_particles", "public"],
     };

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde_json::Value;
-use sparkcast_effect::Image;
+use sparkcast_protocol::AssetKind;
 use ureq::http::Method;
 
 use super::http::read_json;
@@ -15,7 +15,7 @@ use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Push {
-    /// An effect, which takes its pictures along, a show, or a PNG, JPEG or WebP texture
+    /// An effect, which takes its files along; a show; a PNG, JPEG or WebP texture; a glTF or OBJ mesh; or a TTF or OTF font
     file: PathBuf,
     /// What to store it as [default: the file's name without its extension]
     #[arg(long, value_parser = name)]
@@ -32,20 +32,29 @@ impl Push {
     pub fn run(self) -> Result<()> {
         let options = self.import.options();
         let extension = self.file.extension().unwrap_or_default();
-        let (kind, body, pictures) =
-            if Image::EXTENSIONS.iter().any(|it| extension.eq_ignore_ascii_case(it)) {
-                import_flags::refuse(&options, "a picture")?;
-                let bytes = std::fs::read(&self.file)
-                    .with_context(|| format!("cannot read {}", self.file.display()))?;
-                ("texture", bytes, Vec::new())
-            } else {
-                match effect_file::open(&self.file, &options, &mut Vec::new())? {
-                    Contents::Effect(EffectFile { effect, pictures, .. }) => {
-                        ("effect", effect.definition().to_string().into_bytes(), pictures)
-                    }
-                    Contents::Show(show) => ("show", show.to_string().into_bytes(), Vec::new()),
+        let is_of = |kind: &AssetKind| {
+            kind.extensions().iter().any(|it| extension.eq_ignore_ascii_case(it))
+        };
+        let (kind, body, files) = if let Some(kind) = AssetKind::ALL.into_iter().find(is_of) {
+            let what = if kind == AssetKind::Texture { "picture" } else { kind.noun() };
+            import_flags::refuse(&options, &format!("a {what}"))?;
+            let bytes = effect_file::read_asset(kind, &self.file, &mut Vec::new())?;
+            ([kind.noun(), kind.plural()], bytes, Vec::new())
+        } else {
+            match effect_file::open(&self.file, (&options, &Value::Null), &mut Vec::new())? {
+                Contents::Effect(EffectFile { effect, files, .. }) => {
+                    effect
+                        .compiled()
+                        .warnings()
+                        .iter()
+                        .for_each(|warning| tracing::warn!("{warning}"));
+                    (["effect", "effects"], effect.definition().to_string().into_bytes(), files)
                 }
-            };
+                Contents::Show(show) => {
+                    (["show", "shows"], show.to_string().into_bytes(), Vec::new())
+                }
+            }
+        };
         let stem = || name(&self.file.file_stem().unwrap_or_default().to_string_lossy());
         let name = self
             .name
@@ -54,9 +63,9 @@ impl Push {
             .map_err(|cause| anyhow!("{cause}; give --name"))?;
 
         let (client, mut lines) = (self.remote.client(), Vec::new());
-        let mut store = |kind: &str, name: &str, body: &[u8]| {
+        let mut store = |[kind, plural]: [&str; 2], name: &str, body: &[u8]| {
             let answer =
-                read_json(client.send(Method::PUT, &format!("/v1/{kind}s/{name}"), body)?)?;
+                read_json(client.send(Method::PUT, &format!("/v1/{plural}/{name}"), body)?)?;
             lines.push(match answer["edited_emitters"].as_u64() {
                 Some(edited @ 1..) => {
                     format!("stored {kind} {name}; running emitters edited: {edited}")
@@ -68,8 +77,8 @@ impl Push {
             lines.extend(reasons.map(|reason| format!("not edited: {reason}")));
             anyhow::Ok(answer)
         };
-        for picture in pictures {
-            store("texture", &picture.name, &picture.bytes)?;
+        for file in files {
+            store([file.kind.noun(), file.kind.plural()], &file.name, &file.bytes)?;
         }
         let answer = store(kind, &name, &body)?;
         self.output.print(lines.join("\n"), &answer)

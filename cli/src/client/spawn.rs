@@ -80,6 +80,11 @@ impl Spawn {
             Some(id) => client.json(Method::PUT, &format!("{emitters}/{id}"), &body)?,
             None => client.json(Method::POST, &emitters, &body)?,
         };
+        for warning in
+            emitter["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str)
+        {
+            tracing::warn!("{warning}");
+        }
         self.output.print(emitter["id"].as_str().unwrap_or_default(), &emitter)
     }
 
@@ -92,7 +97,7 @@ impl Spawn {
         }
         let file = effect_file::load(path, &options)?;
         // Imported pictures are named after their content, so storing them replaces nobody's.
-        for picture in file.pictures.iter().filter(|_| file.format.is_some()) {
+        for picture in file.files.iter().filter(|_| file.format.is_some()) {
             client.send(Method::PUT, &format!("/v1/textures/{}", picture.name), &picture.bytes)?;
         }
         Ok(file.effect.definition().clone())

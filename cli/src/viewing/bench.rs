@@ -49,10 +49,11 @@ fn splats(text: &str) -> Result<Splats, &'static str> {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
+        let given = (&self.import.options(), &self.emitter.params());
         let (file, gpu) =
-            (effect_file::load(&self.effect, &self.import.options())?, Gpu::headless()?);
+            (effect_file::load_for(&self.effect, given, &mut Vec::new())?, Gpu::headless()?);
         let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
-        let (textures, effect) = (file.bitmaps()?, self.emitter.spec(&file.effect, 0)?);
+        let (drawn, effect) = (file.drawn()?, self.emitter.spec(&file.effect, &file.assets, 0)?);
         let steady = steady_tick(&effect, &mut viewer)?;
         let mut scene = scene_at(&effect, self.emitters, steady)?;
         let (mut tick, timeline) = (steady, scene.seek(steady).clone());
@@ -61,7 +62,7 @@ impl Bench {
         viewer.set_splats(self.splats);
         viewer.set_tile(self.lens.tile());
         viewer.load(timeline.clone());
-        textures.into_iter().for_each(|bitmap| viewer.add_texture(bitmap));
+        drawn.into_iter().for_each(|asset| viewer.add_asset(asset));
         let [join_ms] = medians(3, 15, || {
             viewer.load(timeline.clone());
             let started = Instant::now();

@@ -1,9 +1,10 @@
-//! Reads an effect again each time that it or one of its pictures has been saved.
+//! Reads an effect again each time that it or one of its files has been saved.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use serde_json::Value;
 use sparkcast_import::Options;
 use sparkcast_window::Draft;
 
@@ -14,20 +15,23 @@ type Stamp = Option<(SystemTime, u64)>;
 pub struct Reloader {
     path: PathBuf,
     options: Options,
+    params: Value,
     seen: Vec<(PathBuf, Stamp)>,
 }
 
 impl Reloader {
-    pub fn new(path: &Path, options: Options) -> Reloader {
-        Reloader { path: path.to_owned(), options, seen: Vec::new() }
+    pub fn new(path: &Path, options: Options, params: Value) -> Reloader {
+        Reloader { path: path.to_owned(), options, params, seen: Vec::new() }
     }
 
     pub fn load(&mut self) -> Result<Draft> {
-        let (own, mut pictures) = ((self.path.clone(), stamp(&self.path)), Vec::new());
-        let file = effect_file::load_noting(&self.path, &self.options, &mut pictures);
+        let (own, mut searched) = ((self.path.clone(), stamp(&self.path)), Vec::new());
+        let file = effect_file::load_for(&self.path, (&self.options, &self.params), &mut searched);
         self.seen =
-            pictures.into_iter().map(|path| (path.clone(), stamp(&path))).chain([own]).collect();
-        file.and_then(|file| Ok(Draft { textures: file.bitmaps()?, effect: file.effect }))
+            searched.into_iter().map(|path| (path.clone(), stamp(&path))).chain([own]).collect();
+        file.and_then(|file| {
+            Ok(Draft { drawn: file.drawn()?, assets: file.assets, effect: file.effect })
+        })
     }
 
     /// The new version or what is wrong with it, if there is one.

@@ -169,13 +169,13 @@ impl View {
     }
 
     fn preview(&self, path: &Path) -> Result<()> {
-        let mut reloader = Reloader::new(path, self.import.options());
+        let mut reloader = Reloader::new(path, self.import.options(), self.emitter.params());
         let (draft, options) = (reloader.load()?, self.options()?);
         ensure!(
             !self.headless,
             "--headless follows a scene; for an effect, use `sparkcast render`"
         );
-        self.emitter.spec(&draft.effect, 0)?;
+        self.emitter.spec(&draft.effect, &draft.assets, 0)?;
         let preview = Preview::new(
             title(path),
             draft,

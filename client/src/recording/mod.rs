@@ -40,4 +40,7 @@ struct Line {
     /// Their files, in base64.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     textures: Vec<String>,
+    /// Baked, in base64.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    meshes: Vec<String>,
 }

@@ -39,6 +39,7 @@ pub struct Recording {
     /// A stage has no tick of its own, so each has that at which it came.
     stages: Vec<(Tick, Stage)>,
     textures: Vec<Vec<u8>>,
+    meshes: Vec<Vec<u8>>,
     /// In order of tick.
     particle_events: Vec<ParticleEvent>,
     has_missed_events: bool,
@@ -72,6 +73,7 @@ impl Recording {
             keyframes: Vec::new(),
             stages: Vec::new(),
             textures: Vec::new(),
+            meshes: Vec::new(),
             particle_events: Vec::new(),
             has_missed_events: false,
             first: Tick::NEVER,
@@ -126,6 +128,11 @@ impl Recording {
         self.textures.iter().map(Vec::as_slice)
     }
 
+    /// Those files, and the stored meshes that it draws with in their baked form.
+    pub fn assets(&self) -> impl Iterator<Item = &[u8]> {
+        self.textures().chain(self.meshes.iter().map(Vec::as_slice))
+    }
+
     /// The deaths and collisions that the server reported for some ticks, in order.
     pub fn particle_events(&self, ticks: RangeInclusive<Tick>) -> &[ParticleEvent] {
         let from = self.particle_events.partition_point(|event| event.tick < *ticks.start());
@@ -151,8 +158,10 @@ impl Recording {
 
     /// `scene` is as of the line before, with the events since the last keyframe.
     fn add(&mut self, line: Line, scene: &mut (Timeline, usize)) -> Result<(), RecordingError> {
-        let (Line { now, settled, snapshot, mut events, textures, particles, missed }, number) =
-            (line, self.lines.len());
+        let (
+            Line { now, settled, snapshot, mut events, textures, meshes, particles, missed },
+            number,
+        ) = (line, self.lines.len());
         if !TICKS.contains(&now) || settled >= TICKS.end {
             return Err(damaged("a tick is out of range"));
         }
@@ -181,8 +190,11 @@ impl Recording {
         });
         events.iter().for_each(|event| _ = scene.0.apply(event.clone()));
         scene.1 += events.len();
-        for texture in textures {
-            self.textures.push(BASE64_STANDARD.decode(texture).map_err(damaged)?);
+        for (files, encoded) in [(&mut self.textures, textures), (&mut self.meshes, meshes)] {
+            encoded
+                .iter()
+                .try_for_each(|it| BASE64_STANDARD.decode(it).map(|file| files.push(file)))
+                .map_err(damaged)?;
         }
         self.particle_events.extend(particles);
         self.has_missed_events |= missed;

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sparkcast_protocol::{AssetHash, Event, ParticleEvent, Rewrite, Tick, Timeline};
+use sparkcast_effect::Geometry;
+use sparkcast_protocol::{AssetHash, AssetKind, Event, ParticleEvent, Rewrite, Tick, Timeline};
 
 use super::{Line, MAX_TEXT_BYTES, SIGNATURE, VERSION};
 use crate::Replica;
@@ -17,22 +18,24 @@ pub struct Recorder {
     timeline: Timeline,
     /// A snapshot begins a new line. The last is still being filled.
     unwritten: Vec<Line>,
-    textures: HashSet<AssetHash>,
+    assets: HashSet<AssetHash>,
     file: Option<GzEncoder<Box<dyn Write>>>,
     settled: Tick,
     text_bytes: u64,
 }
 
 impl Recorder {
-    /// The stored textures that the scene draws with, and that it has not been given.
-    pub fn missing_textures(&self) -> impl Iterator<Item = &AssetHash> {
-        self.timeline.textures().filter(|hash| !self.textures.contains(hash))
+    /// The stored textures and meshes that the scene draws with, and that it has not been given.
+    pub fn missing_assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
+        self.timeline.assets().filter(|it| !self.assets.contains(it.1))
     }
 
-    /// Gives it a texture's file.
-    pub fn add_texture(&mut self, file: &[u8]) {
-        if self.textures.insert(AssetHash::of(file)) {
-            self.line().textures.push(BASE64_STANDARD.encode(file));
+    /// Gives it a texture's file, or a baked mesh.
+    pub fn add_asset(&mut self, file: &[u8]) {
+        if self.assets.insert(AssetHash::of(file)) {
+            let Line { meshes, textures, .. } = self.line();
+            if Geometry::is_baked(file) { meshes } else { textures }
+                .push(BASE64_STANDARD.encode(file));
         }
     }
 

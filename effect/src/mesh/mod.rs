@@ -1,14 +1,45 @@
-//! Meshes as viewers draw them.
+//! Meshes as viewers draw them, and the files that they are read from.
 
 mod baked;
 mod built_in;
+mod files;
+mod patches;
 
 use std::collections::HashSet;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use sparkcast_protocol::AssetHash;
 
 pub use self::baked::Baked;
+pub use self::files::pack_mesh;
+pub(crate) use self::files::{media_type, read};
+pub(crate) use self::patches::{Patch, patches};
+use crate::Image;
+
+/// What the compiler needs of a stored mesh.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// The name of its baked file's content.
+    pub hash: AssetHash,
+    /// How many it has.
+    pub triangles: u32,
+    /// Those of its picture, and one for each four bytes of the rest.
+    pub(crate) pixels: u64,
+    pub(crate) patches: Vec<Patch>,
+}
+
+impl Model {
+    /// With its baked file.
+    pub(crate) fn of(geometry: &Geometry) -> (Model, Vec<u8>) {
+        let (baked, picture) = (geometry.baked(), geometry.picture.as_deref().unwrap_or_default());
+        let [width, height] = Image::dimensions(picture).unwrap_or_default().map(u64::from);
+        let pixels = width * height + (baked.len() - picture.len()) as u64 / 4;
+        let (hash, triangles) = (AssetHash::of(&baked), geometry.triangles());
+        (Model { hash, triangles, pixels, patches: patches(geometry) }, baked)
+    }
+}
 
 /// Triangles about the origin, whose largest extent is 1.
 #[derive(Clone, Debug, Default, PartialEq)]

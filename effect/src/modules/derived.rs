@@ -70,7 +70,7 @@ fn schema<K>(list: &str, help: &str, catalogue: &[Description<K>]) -> String {
             text +=
                 &format!(",\n      {name:?}: {{ \"description\": {help:?}, {members}{default} }}");
         }
-        text += &match keys.iter().any(|key| !key.is_required && key.default.is_none()) {
+        text += &match SCHEMA.contains(&format!("\"{list}.{name}.rules\":")) {
             true => format!(
                 "\n    }}, \"allOf\": [{{ \"$ref\": \"#/$defs/{list}.{name}.rules\" }}] }},\n"
             ),
@@ -151,6 +151,7 @@ fn sample(key: &Key) -> Value {
     match &key.form {
         Form::Number(_) | Form::Range(_) => json!(1),
         Form::Other("corners") => json!([[0, 0], [1, 1]]),
+        Form::Other("text" | "wording") => json!("cube"),
         Form::Other("matrix") => json!([[1, 0, 0], [0, 1, 0], [0, 0, 1]]),
         _ => json!([1, 1]),
     }

@@ -64,7 +64,7 @@ impl Key {
         Key { default: Some(default), ..self.optional() }
     }
 
-    /// Other keys say whether it is needed. The schema has those rules under the module's name.
+    /// It has no default. Where other keys say whether it is needed, the schema has those rules under the module's name.
     pub(super) const fn optional(self) -> Key {
         Key { is_required: false, ..self }
     }

@@ -142,7 +142,7 @@ pub(super) fn in_torus(spot: Spot, tube: f64, is_surface: bool) -> Point {
 }
 
 /// Which of some lengths a share of their sum ends in, and how far into it.
-pub(super) fn pick(lengths: impl Iterator<Item = f64> + Clone, share: f64) -> (usize, f64) {
+fn pick(lengths: impl Iterator<Item = f64> + Clone, share: f64) -> (usize, f64) {
     let (mut left, mut found) = (share * lengths.clone().sum::<f64>(), (0, 0.0));
     for (index, length) in lengths.enumerate().filter(|&(_, length)| length > 0.0) {
         found = (index, (left / length).min(1.0));

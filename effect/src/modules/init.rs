@@ -63,6 +63,16 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         key("width", Form::Number(UNSIGNED), "The full width of the picture, in units."),
         EVENLY,
     ]),
+    Description("text", paths::text, "Adds a point of some writing, which is centred in the xy plane.", &[
+        key("text", Form::Other("wording"), "Up to 128 characters, or a number. Each of its lines is centred."),
+        key("height", Form::Number(UNSIGNED), "The size of the font, in units. Capitals are about 0.7 of that.").or("1"),
+        key("font", Form::Other("text"), "The name of a TrueType or OpenType font, which is tried before the default ones.").optional(),
+        EVENLY,
+    ]),
+    Description("mesh", shapes::mesh, "Adds a point of a mesh's surface.", &[
+        key("mesh", Form::Other("text"), "The name of a built-in mesh, or of a glTF or OBJ file."),
+        key("size", Form::Range(UNSIGNED), "Its largest extent, in units.").or("1"),
+    ]),
     Description("velocity", velocity, "Adds a velocity within a cone.", &[
         key("direction", Form::Ranges(SIGNED), "The axis of the cone. Not zero.").or("[0, 1, 0]"),
         key("spread", Form::Range(0.0..=180.0), "The half-angle of the cone, in degrees. 180 is every direction.").or("0"),

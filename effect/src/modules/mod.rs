@@ -16,7 +16,7 @@ pub(crate) mod update;
 use sparkcast_protocol::{InitKind, Layer, Module, Row};
 
 use self::description::{Description, Fields};
-use crate::Textures;
+use crate::Assets;
 use crate::json::{Node, Result};
 use crate::numbers::Range;
 use crate::scales::{Bounds, Scales};
@@ -28,7 +28,7 @@ const NO_AMOUNT: Range = Range::exactly(0.0);
 
 /// What a layer's modules are read with, and what they find out about it.
 pub(crate) struct Context<'a> {
-    textures: &'a Textures,
+    assets: &'a Assets,
     /// How many particles come at once, if they do.
     batch: Option<u32>,
     is_ribbon: bool,
@@ -36,6 +36,8 @@ pub(crate) struct Context<'a> {
     /// See [`Layer::places`].
     pub places: u32,
     pub collides: bool,
+    /// Whether its shape is a text with nothing to show.
+    pub is_blank: bool,
     /// The pointers of what has no meaning in a local layer.
     pub needs_world: Vec<String>,
     /// The pointer of its line to the target, and about where that starts.
@@ -45,15 +47,16 @@ pub(crate) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(textures: &'a Textures, batch: Option<u32>, is_ribbon: bool) -> Context<'a> {
+    pub fn new(assets: &'a Assets, batch: Option<u32>, is_ribbon: bool) -> Context<'a> {
         let (bounds, needs_world, tether, scatter) = Default::default();
         Context {
-            textures,
+            assets,
             batch,
             is_ribbon,
             bounds,
             places: 0,
             collides: false,
+            is_blank: false,
             needs_world,
             tether,
             scatter,

@@ -1,9 +1,10 @@
-//! The shapes that are a list of segments: a polyline, and the opaque rows of a picture.
+//! The shapes that are a list of segments: a polyline, and the rows of a picture or of a text.
 
-use sparkcast_protocol::InitKind;
+use sparkcast_protocol::{AssetKind, InitKind};
 
 use super::init::Init;
 use super::{Context, Draft, Fields, NO_AMOUNT, even};
+use crate::image::Silhouette;
 use crate::json::Result;
 use crate::numbers::{Point, Range, SIGNED, length, plus, times};
 use crate::scales::{factor, rows};
@@ -19,9 +20,14 @@ pub(super) fn between(from: Point, to: Point) -> Segment {
 
 /// Places at equal distances along some segments.
 pub(super) fn spaced_along(segments: &[Segment], places: u32, is_loop: bool) -> Draft<InitKind> {
-    let lengths: Vec<_> = segments.iter().map(|&(_, along)| length(along)).collect();
+    let ends = Vec::from_iter(segments.iter().scan(0.0, |sum, &(_, along)| {
+        *sum += length(along);
+        Some(*sum)
+    }));
     even::points(places, Range::exactly(1.0), |spot| {
-        let (index, share) = even::pick(lengths.iter().copied(), spot.along(is_loop));
+        let way = spot.along(is_loop) * ends[ends.len() - 1];
+        let index = ends.partition_point(|&end| end <= way).min(ends.len() - 1);
+        let share = 1.0 - (ends[index] - way) / length(segments[index].1).max(1e-300);
         plus(segments[index].0, times(segments[index].1, share))
     })
 }
@@ -68,13 +74,36 @@ pub(super) fn polyline(fields: &Fields, layer: &mut Context) -> Init {
 
 pub(super) fn image(fields: &Fields, layer: &mut Context) -> Init {
     let name = fields.given.required("texture")?;
-    let image = layer.textures.image(&name)?;
-    let shape = &image.silhouette;
-    if shape.runs.is_empty() {
+    let image = layer.assets.image(&name)?;
+    if image.silhouette.runs.is_empty() {
         return Err(name.error("this picture has no opaque pixels"));
     }
     let width = fields.number("width")?;
     let height = width * f64::from(image.height) / f64::from(image.width);
+    in_silhouette(fields, layer, &image.silhouette, [width, height])
+}
+
+pub(super) fn text(fields: &Fields, layer: &mut Context) -> Init {
+    let (text, font) = (fields.read("text", crate::text::read)?, fields.given.get("font")?);
+    let name = font.as_ref().map(|it| it.text()).transpose()?;
+    let absent = || {
+        layer.assets.absent(font.as_ref().unwrap_or(fields.given.node()), AssetKind::Font, false)
+    };
+    let (lettering, em) =
+        (layer.assets.lettering(name, &text).ok_or_else(absent)?, fields.number("height")?);
+    if lettering.silhouette.runs.is_empty() {
+        layer.is_blank = true;
+        return on_segments(fields, layer, vec![Segment::default()], 0.0, true);
+    }
+    in_silhouette(fields, layer, &lettering.silhouette, lettering.size().map(|it| it * em))
+}
+
+fn in_silhouette(
+    fields: &Fields,
+    layer: &mut Context,
+    shape: &Silhouette,
+    [width, height]: [f64; 2],
+) -> Init {
     let (across, down) = (width / f64::from(shape.columns), height / f64::from(shape.rows));
     let segment = |run: &[u32; 3]| {
         let [row, column, columns] = run.map(f64::from);

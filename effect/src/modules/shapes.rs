@@ -5,6 +5,7 @@ use sparkcast_protocol::{InitKind, Row};
 use super::init::Init;
 use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, even, paths};
 use crate::json::{Node, Result};
+use crate::mesh::Patch;
 use crate::numbers::{Range, ReadNumbers, SIGNED, magnitude, plane_across};
 use crate::scales::{Scales, angle, factor, rows};
 
@@ -158,4 +159,20 @@ pub(super) fn torus(fields: &Fields, layer: &mut Context) -> Init {
     }
     let shape = [share(is_surface), share(tube), NO_AMOUNT];
     Ok(Draft::new(InitKind::Torus, move |scales| rows(shape, scales.length(radius))))
+}
+
+pub(super) fn mesh(fields: &Fields, layer: &mut Context) -> Init {
+    let (patches, size) =
+        (layer.assets.patches(&fields.given.required("mesh")?)?, fields.range("size")?);
+    layer.bounds.distance += size.high * patches.iter().map(Patch::reach).fold(0.0, f64::max);
+    layer.bounds.hold(size.high);
+    let (total, mut before) = (patches.iter().map(|it| f64::from(it.share())).sum::<f64>(), 0.0);
+    let three_rows = |patch: &Patch| {
+        let start = share(before / total).rounded()[0];
+        before += f64::from(patch.share());
+        patch.rows(start)
+    };
+    let table = Vec::from_iter(patches.iter().flat_map(three_rows));
+    let draft = Draft::new(InitKind::Patches, move |scales| rows(NO_VECTOR, scales.length(size)));
+    Ok(draft.with_table(move |_| table.clone()))
 }

@@ -14,7 +14,7 @@ use super::Emitter;
 use super::steering::key;
 use crate::spec::kept;
 use crate::stream::Stream;
-use crate::{Refusal, Update};
+use crate::{FontUser, Refusal, Update};
 
 /// What an emitter is to run, and the overrides that give it.
 pub(crate) struct Retuned {
@@ -38,16 +38,23 @@ impl Emitter {
         declared.into_iter().flatten().map(value).collect()
     }
 
+    pub fn font_user(&self) -> Option<FontUser> {
+        Some(FontUser {
+            origin: self.compiled.template.origin.clone()?,
+            params: Some(self.params()),
+        })
+    }
+
     /// Itself with an update's parameters.
     pub fn retuned(&self, update: &Update) -> Result<Retuned, Refusal> {
-        let (before, mut textures) = (self.given(), self.compiled.textures());
-        textures.0.extend(update.textures.clone());
+        let (before, mut assets) = (self.given(), self.compiled.assets());
+        assets.0.extend(update.assets.clone());
         let (old, mut after) = (before["params"].as_object(), before.clone());
         let old = old.filter(|_| !update.drop_params).cloned().unwrap_or_default();
         after["params"] = old.into_iter().chain(update.params.clone()).collect();
         let [before, after] = [&before, &after].map(Overrides::of);
         let retuned = kept(&after, "/params").and_then(|overrides| {
-            let compiled = self.compiled.retune(&before, &after, &textures, "")?.into();
+            let compiled = self.compiled.retune(&before, &after, &assets, "")?.into();
             Ok(Retuned { compiled, overrides })
         });
         retuned.map_err(|error| match error.pointer.starts_with("/params") {

@@ -208,7 +208,7 @@ impl Scene {
                 let life = compiled.program.layers.iter().map(|it| it.lives().high()).max();
                 let seconds = u64::from(life.unwrap_or(0)).div_ceil(TICKS_PER_SECOND as u64);
                 within("life_seconds", seconds, self.ledger.limits.life_seconds)?;
-                textures = player.map(|_| compiled.texture_pixels()).unwrap_or_default();
+                textures = player.map(|_| compiled.asset_pixels()).unwrap_or_default();
             }
             let (before, reach) = (emitter.compiled.clone(), emitter.longest_reach);
             let next = retuned.as_ref().map(|it| &it.compiled).filter(|it| it.hash != before.hash);

@@ -1,6 +1,6 @@
 //! Begins and cancels runs, and gives their cues.
 
-use sparkcast_protocol::{AssetHash, TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{AssetHash, AssetKind, TICKS_PER_SECOND, Tick};
 
 use super::Scene;
 use crate::budget::within;
@@ -20,12 +20,12 @@ impl Scene {
         self.runs.all().map(Run::view)
     }
 
-    /// The stored textures that those cues will draw with.
-    pub(super) fn cued_textures(&self) -> impl Iterator<Item = &AssetHash> {
+    /// The stored textures and meshes that those cues will draw with.
+    pub(super) fn cued_assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         self.runs.all().flat_map(|run| &run.cues).flat_map(|cue| match &cue.command {
-            Command::Create(_, spec) => spec.compiled.program.textures().collect(),
+            Command::Create(_, spec) => spec.compiled.program.assets().collect(),
             Command::Change(_, Action::Update(it)) => {
-                it.textures.values().map(|it| &it.hash).collect()
+                it.assets.values().filter_map(|it| it.drawn_as()).collect()
             }
             _ => Vec::new(),
         })

@@ -1,7 +1,7 @@
 //! Parameters as data, and changed on running emitters.
 
 use serde_json::{Value, json};
-use sparkcast_effect::{Effect, Overrides, Textures, gallery};
+use sparkcast_effect::{Assets, Effect, Overrides, gallery};
 use sparkcast_json::Node;
 use sparkcast_protocol::Event;
 use sparkcast_scene::requests::emitters;
@@ -11,8 +11,7 @@ use crate::support::*;
 
 fn tuned(effect: &Effect, params: Value) -> EmitterSpec {
     let overrides = json!({ "params": params });
-    let compiled =
-        effect.compile_with(&Overrides::of(&overrides), &Textures::default(), "").unwrap();
+    let compiled = effect.compile_with(&Overrides::of(&overrides), &Assets::default(), "").unwrap();
     EmitterSpec { compiled, overrides: Some(overrides.to_string().into()), ..spec(effect) }
 }
 

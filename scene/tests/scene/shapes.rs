@@ -1,9 +1,12 @@
 //! Each shape is mapped onto the unit cube, in which it must be uniform.
 
+use std::collections::BTreeSet;
 use std::f64::consts::TAU;
 
 use serde_json::{Value, json};
-use sparkcast_effect::{Effect, Image};
+use sparkcast_effect::{Asset, AssetLimits, Assets, Effect, Image, Overrides};
+use sparkcast_json::Node;
+use sparkcast_protocol::AssetKind;
 
 use crate::support::{Rig, Seen, dot, length, minus, one_layer};
 
@@ -322,4 +325,97 @@ fn every_evenly_spaced_module_covers_its_shape_with_no_clumps() {
         };
         assert!(mean_gap(&even) > 1.15 * mean_gap(&random), "{module}");
     }
+}
+
+#[test]
+fn a_built_in_mesh_gives_points_uniformly_on_its_surface() {
+    let particles = burst(json!([{ "type": "mesh", "mesh": "cube", "size": 4 }]));
+    assert_uniform(&particles, |&Seen { position, .. }| {
+        let axis = (0..3).find(|&axis| (position[axis].abs() - 2.0).abs() < 1e-6).unwrap();
+        let [across, up] = [1, 2].map(|step| position[(axis + step) % 3] / 4.0 + 0.5);
+        [((2 * axis + usize::from(position[axis] > 0.0)) as f64 + across) / 6.0, up]
+    });
+}
+
+#[test]
+fn a_mesh_with_more_triangles_than_a_table_holds_is_uniform_too() {
+    // A globe, whose triangles are far smaller at its poles.
+    let (sides, mut file) = (80, String::new());
+    for (row, column) in (0..=sides).flat_map(|row| (0..sides).map(move |it| (row, it))) {
+        let [down, around] =
+            [f64::from(row) / 2.0, f64::from(column)].map(|it| it * TAU / f64::from(sides));
+        file += &format!(
+            "v {} {} {}\n",
+            down.sin() * around.cos(),
+            down.cos(),
+            down.sin() * around.sin()
+        );
+        if row > 0 {
+            let [here, next] = [column, (column + 1) % sides].map(|it| (row - 1) * sides + it + 1);
+            file += &format!("f {here} {next} {} {}\n", next + sides, here + sides);
+        }
+    }
+    let mut assets = Assets::default();
+    let (globe, _) = Asset::read(AssetKind::Mesh, file.as_bytes(), AssetLimits::WIDEST).unwrap();
+    assets.insert(AssetKind::Mesh, "globe", globe);
+    let init = json!([{ "type": "mesh", "mesh": "globe.obj", "size": 2 }]);
+    let definition =
+        json!({ "layers": [{ "emit": { "burst": 100_000 }, "life": 1, "init": init }] });
+    let effect = Effect::read_with(&Node::root(&definition), &assets).unwrap();
+    let particles = Rig::playing(&effect).particles();
+    assert_uniform(&particles, |&Seen { position: position @ [x, y, z], .. }| {
+        assert!((length(position) - 1.0).abs() < 0.01, "{position:?}");
+        [(y / length(position) + 1.0) / 2.0, turn(x, z)]
+    });
+    // No clumps: places a fiftieth of its size across are about all taken.
+    let cell = |it: &Seen| {
+        [(it.position[1] + 1.0) * 25.0, turn(it.position[0], it.position[2]) * 150.0]
+            .map(|it| it as u8)
+    };
+    assert!(BTreeSet::from_iter(particles.iter().map(cell)).len() > 50 * 150 * 99 / 100);
+}
+
+#[test]
+fn a_text_is_filled_uniformly_and_its_lines_are_centred() {
+    let write = |text: &str| burst(json!([{ "type": "text", "text": text, "height": 10 }]));
+    let reach = |particles: &[Seen], axis: usize| {
+        let [low, high] = [-1.0, 1.0]
+            .map(|way| particles.iter().map(|it| it.position[axis] * way).fold(0.0, f64::max));
+        assert!((low - high).abs() < 0.02, "from -{low} to {high}");
+        high
+    };
+    // This letter is a rectangle.
+    let letter = write("I");
+    let half = [0, 1].map(|axis| reach(&letter, axis));
+    assert!((half[1] - 3.47).abs() < 0.02, "{half:?}");
+    assert_uniform(&letter, |it| [0, 1].map(|axis| it.position[axis] / half[axis] / 2.0 + 0.5));
+
+    let (upper, lower): (Vec<_>, Vec<_>) =
+        write("III\r\nI").into_iter().partition(|it| it.position[1] > 0.0);
+    assert!(
+        upper.len().abs_diff(75_000) < 1500 && reach(&upper, 0) > 2.0 && reach(&lower, 0) < 0.5
+    );
+}
+
+#[test]
+fn a_text_is_no_colour_and_goes_on_without_the_glyphs_that_no_font_has() {
+    let init = json!([{ "type": "text", "text": { "param": "name" } }]);
+    let layer = json!({ "emit": { "burst": 9 }, "life": 1, "init": init });
+    let effect = crate::support::effect(
+        json!({ "params": { "name": { "default": "red" } }, "layers": [layer] }),
+    );
+    let with = |name: &str| {
+        let overrides = json!({ "params": { "name": name } });
+        effect.compile_with(&Overrides::of(&overrides), &Assets::default(), "")
+    };
+    let ink = |name: &str| with(name).unwrap().program.layers[0].init.clone();
+    assert_eq!(ink("red"), one_layer(json!({ "emit": { "burst": 9 }, "life": 1, "init": [{ "type": "text", "text": "red" }] })).compiled().program.layers[0].init);
+    assert_ne!(ink("red"), ink("blue"));
+    assert_eq!([ink("Zoe\u{308}"), ink("Zo星ë")], [ink("Zoë"), ink("Zoë")]);
+    assert!(with("Zoë →").unwrap().warnings().is_empty());
+    for name in ["Zo星ë", "星"] {
+        assert!(with(name).unwrap().warnings()[0].ends_with("'星' (U+661F)"));
+    }
+    assert!(with("").is_ok() && with(&"W".repeat(128)).is_ok());
+    assert!(with(&"W".repeat(129)).unwrap_err().to_string().contains("may have 128"));
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
+use sparkcast_effect::AssetLimits;
 use sparkcast_json::unknown;
-use sparkcast_protocol::{Program, Snapshot};
+use sparkcast_protocol::{AssetKind, Program, Snapshot};
 use sparkcast_scene::SceneLimits;
 
 /// One limit's name and value.
@@ -61,11 +62,16 @@ limits! {
     message_bytes: 16 << 10, up to GIB / 16;
     nesting: 32, up to 127;
     texture_bytes: 8 << 20, up to GIB / 4;
-    texture_pixels: 4096 * 4096, up to 8192 * 8192;
+    texture_pixels: 4096 * 4096, up to AssetLimits::WIDEST.pixels;
+    mesh_bytes: 16 << 20, up to 32 << 20;
+    mesh_triangles: 100_000, up to AssetLimits::WIDEST.triangles;
+    font_bytes: 24 << 20, up to GIB / 16;
     layers: 32, up to 32;
     life_seconds: 600, up to 600;
     effects: 10_000, up to ANY;
     textures: 1000, up to ANY;
+    meshes: 1000, up to ANY;
+    fonts: 50, up to ANY;
     shows: 1000, up to ANY;
     triggers: 10_000, up to ANY;
     scenes: 10_000, up to ANY;
@@ -119,6 +125,16 @@ impl Limits {
 
     pub(crate) fn idle(&self) -> Duration {
         Duration::from_secs(self.idle_seconds.value)
+    }
+
+    /// How many of a kind of asset may be stored.
+    pub(crate) fn count_of(&self, kind: AssetKind) -> Limit {
+        [self.textures, self.meshes, self.fonts][kind as usize]
+    }
+
+    /// How large a file of that kind may be.
+    pub(crate) fn bytes_of(&self, kind: AssetKind) -> Limit {
+        [self.texture_bytes, self.mesh_bytes, self.font_bytes][kind as usize]
     }
 
     pub(crate) fn of_scene(&self) -> SceneLimits {

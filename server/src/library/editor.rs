@@ -4,12 +4,13 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use sparkcast_effect::{Image, Textures};
+use sparkcast_effect::{Asset, Assets};
+use sparkcast_protocol::AssetKind;
 
 use super::Library;
 use super::catalogue::{Description, EffectEntry};
 use super::shows_and_triggers::{Show, Trigger};
-use crate::storage::{LibraryLock, RETIRED, Row, Table, Texture};
+use crate::storage::{LibraryLock, NewFile, RETIRED, Row, SOURCE, StoredFile, Table};
 
 /// The right to change the library, so that what was checked before a change still holds.
 pub(crate) struct Editor<'a> {
@@ -17,10 +18,12 @@ pub(crate) struct Editor<'a> {
     pub(super) lock: LibraryLock,
 }
 
-/// A texture to store or delete, which the stored effects have been tried with.
-pub(crate) struct TextureChange {
-    name: String,
-    image: Option<Arc<Image>>,
+/// An asset that has been read, and is to be stored.
+pub(crate) struct NewAsset {
+    pub asset: Arc<Asset>,
+    pub file: (StoredFile, Vec<u8>),
+    /// The file that was sent, where that is another.
+    pub source: Option<(StoredFile, Vec<u8>)>,
 }
 
 impl Editor<'_> {
@@ -29,14 +32,9 @@ impl Editor<'_> {
         &self,
         name: &str,
         stored: &EffectEntry,
-        textures: Vec<(Texture, Image, Vec<u8>)>,
+        assets: Vec<NewAsset>,
     ) -> io::Result<()> {
-        let (mut rows, mut files) = (Vec::new(), Vec::new());
-        for (texture, image, bytes) in textures {
-            files.push((texture.hash.clone(), bytes));
-            let change = TextureChange { name: texture.name.clone(), image: Some(image.into()) };
-            rows.extend(self.rows_for(change, Some(texture))?);
-        }
+        let (mut rows, files) = self.rows_for(assets)?;
         rows.push(Row::put(Table::Effects, name, stored.effect.definition()));
         self.lock.write(rows, files).await
     }
@@ -67,53 +65,74 @@ impl Editor<'_> {
         self.remove(table, key).await.map(|()| true)
     }
 
-    /// Tries the stored effects with another picture under a name, or with none. The error names
-    /// one that would no longer compile.
-    pub fn try_texture(&self, name: &str, image: Option<Image>) -> Result<TextureChange, String> {
-        let (mut images, image) = (Textures::clone(&self.library.images()), image.map(Arc::new));
-        images.0.remove(name);
-        images.0.extend(image.clone().map(|image| (name.to_owned(), image)));
+    /// Tries the stored effects with another asset under a key, or with none. The error names one that
+    /// would no longer compile.
+    pub fn try_asset(&self, key: &str, asset: Option<Arc<Asset>>) -> Result<(), String> {
+        let (mut assets, name) = (Assets::clone(&self.library.assets()), AssetKind::of_key(key).1);
+        assets.0.remove(key);
+        assets.0.extend(asset.map(|asset| (key.to_owned(), asset)));
         let effects = self.library.catalogue.read().effects.clone();
-        for (effect, stored) in effects.iter().filter(|(_, stored)| stored.mentions(name)) {
-            stored.with(&images).map_err(|cause| {
+        for (effect, stored) in effects.iter().filter(|(_, stored)| stored.mentions(key)) {
+            stored.with(&assets).map_err(|cause| {
                 format!("effect {effect:?} uses {name:?}, and would fail at {cause}")
             })?;
         }
-        Ok(TextureChange { name: name.to_owned(), image })
+        Ok(())
     }
 
-    /// Stores the change's texture, or without a `file` deletes it.
-    pub async fn change_texture(
-        &self,
-        change: TextureChange,
-        file: Option<(Texture, Vec<u8>)>,
-    ) -> io::Result<()> {
-        let rows = self.rows_for(change, file.as_ref().map(|it| it.0.clone()))?;
-        self.lock
-            .write(rows, Vec::from_iter(file.map(|(texture, bytes)| (texture.hash, bytes))))
-            .await
+    pub async fn put_asset(&self, asset: NewAsset) -> io::Result<()> {
+        let (rows, files) = self.rows_for(vec![asset])?;
+        self.lock.write(rows, files).await
     }
 
-    fn rows_for(
-        &self,
-        TextureChange { name, image }: TextureChange,
-        new: Option<Texture>,
-    ) -> io::Result<Vec<Row>> {
-        let describe = |texture, image| serde_json::to_string(&Description { texture, image });
-        let mut rows = Vec::new();
-        if let Some(old) = self.library.catalogue.read().textures.get(&name).cloned() {
-            let key = format!("{RETIRED}{}", old.hash);
-            rows.push(Row::put(Table::Textures, key, describe(old, None)?));
+    /// Also one that is set aside.
+    pub async fn remove_asset(&self, key: &str) -> io::Result<()> {
+        let source =
+            (AssetKind::of_key(key).0 == AssetKind::Mesh).then(|| format!("{key}{SOURCE}"));
+        let deletions =
+            source.into_iter().chain([key.to_owned()]).map(|it| Row::delete(Table::Assets, it));
+        let rows = self.retirement(key)?.into_iter().chain(deletions).collect();
+        self.lock.write(rows, Vec::new()).await
+    }
+
+    fn rows_for(&self, assets: Vec<NewAsset>) -> io::Result<(Vec<Row>, Vec<NewFile>)> {
+        let (mut rows, mut files) = (Vec::new(), Vec::new());
+        for NewAsset { asset, file, source } in assets {
+            rows.extend(self.retirement(&file.0.key)?);
+            // A font is read from its file.
+            let asset = Some(asset).filter(|it| it.drawn_as().is_some());
+            for ((file, bytes), asset) in
+                source.map(|it| (it, None)).into_iter().chain([(file, asset)])
+            {
+                files.push((file.hash.clone(), bytes));
+                rows.push(Row::put(
+                    Table::Assets,
+                    file.key.clone(),
+                    serde_json::to_string(&Description { file, asset })?,
+                ));
+            }
         }
-        let value = new.map(|texture| describe(texture, image)).transpose()?;
-        rows.push(Row { table: Table::Textures, key: name, value });
-        Ok(rows)
+        Ok((rows, files))
     }
 
-    /// Deletes the retired textures that nothing shows any more.
+    /// The row that keeps what is under a key for the viewers that may still ask for it.
+    fn retirement(&self, key: &str) -> io::Result<Option<Row>> {
+        let old = self.library.catalogue.read().files.get(key).cloned();
+        let Some(file) = old.filter(|_| AssetKind::of_key(key).0 != AssetKind::Font) else {
+            return Ok(None);
+        };
+        let key = format!("{RETIRED}{}", file.hash);
+        Ok(Some(Row::put(
+            Table::Assets,
+            key,
+            serde_json::to_string(&Description { file, asset: None })?,
+        )))
+    }
+
+    /// Deletes the retired files that nothing shows any more.
     pub async fn sweep(&self, is_shown: impl Fn(&str) -> bool) -> io::Result<()> {
         for hash in self.library.long_retired().iter().filter(|hash| !is_shown(hash)) {
-            self.remove(Table::Textures, &format!("{RETIRED}{hash}")).await?;
+            self.remove(Table::Assets, &format!("{RETIRED}{hash}")).await?;
         }
         Ok(())
     }

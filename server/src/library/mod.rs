@@ -1,4 +1,4 @@
-//! The stored effects, textures, shows and triggers. One with a built-in name stands in that one's place.
+//! The stored effects, assets, shows and triggers. One with a built-in name stands in that one's place.
 
 mod catalogue;
 mod editor;
@@ -13,21 +13,21 @@ use std::time::Duration;
 
 use parking_lot::RwLock;
 use serde_json::Value;
-use sparkcast_effect::{Effect, Overrides, Textures};
+use sparkcast_effect::{Assets, Effect, Overrides};
 use sparkcast_json::{self as json, Object, unknown};
-use sparkcast_scene::EmitterSpec;
 use sparkcast_scene::requests::emitters;
+use sparkcast_scene::{EmitterSpec, FontUser};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 pub(crate) use self::catalogue::{Catalogue, EffectEntry};
-pub(crate) use self::editor::Editor;
+pub(crate) use self::editor::{Editor, NewAsset};
 pub(crate) use self::shows_and_triggers::{Show, Trigger};
 pub(crate) use self::tickets::Ticket;
 use self::tickets::Tickets;
 use crate::base::Compilations;
 use crate::storage::{Storage, Table};
 
-/// A request that was compiled with a texture has long reached its scene after this.
+/// A request that was compiled with an asset has long reached its scene after this.
 const RETIRED_GRACE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Library {
@@ -41,13 +41,7 @@ pub(crate) struct Library {
     tickets: Tickets,
     turn: Arc<Mutex<()>>,
     /// The files that are being sent, by hash. Every viewer asks for a new one at once.
-    files: Mutex<HashMap<String, Weak<File>>>,
-}
-
-/// A texture as it was stored.
-pub(crate) struct File {
-    pub media_type: &'static str,
-    pub bytes: Vec<u8>,
+    files: Mutex<HashMap<String, Weak<Vec<u8>>>>,
 }
 
 impl Library {
@@ -75,22 +69,22 @@ impl Library {
 
     /// The emitter that a body's fields ask for.
     pub fn spec(&self, fields: &Object) -> json::Result<EmitterSpec> {
-        let (revision, images) = (self.revision(), self.images());
+        let (revision, assets) = (self.revision(), self.assets());
         emitters::spec(fields, |given, overrides, kept| {
             let Some(name) = given.value().as_str() else {
-                let effect = Effect::read_with(given, &images)?;
-                return effect.compile_with(overrides, &images, given.pointer());
+                let effect = Effect::read_with(given, &assets)?;
+                return effect.compile_with(overrides, &assets, given.pointer());
             };
             let stored = self.effect(name).map_err(|absent| given.error(absent))?;
-            let (plain, images) = (stored.effect.compiled(), stored.textures(&images));
+            let (plain, assets) = (stored.effect.compiled(), stored.assets(&assets));
             let all = kept.parse().map_err(json::invalid)?;
             // Each stage is kept, and adds to the last: what is compiled in, then numbers, then colours.
             let mut made = (plain.clone(), Value::Null);
             for next in [false, true].map(|with_numbers| plain.shared_part(&all, with_numbers)) {
                 let [before, after] = [&made.1, &next].map(Overrides::of);
                 let compile = || match plain.template.origin {
-                    Some(_) => made.0.retune(&before, &after, &images, "").map(Arc::new),
-                    None => stored.effect.compile_with(&after, &images, ""),
+                    Some(_) => made.0.retune(&before, &after, &assets, "").map(Arc::new),
+                    None => stored.effect.compile_with(&after, &assets, ""),
                 };
                 match self
                     .compilations
@@ -99,12 +93,12 @@ impl Library {
                     Ok(compiled) if next == all => return Ok(compiled),
                     Ok(compiled) => made = (compiled, next),
                     Err(_) => {
-                        return stored.effect.compile_with(overrides, &images, given.pointer());
+                        return stored.effect.compile_with(overrides, &assets, given.pointer());
                     }
                 }
             }
             made.0
-                .retune(&Overrides::of(&made.1), overrides, &images, given.pointer())
+                .retune(&Overrides::of(&made.1), overrides, &assets, given.pointer())
                 .map(Arc::new)
         })
     }
@@ -128,33 +122,40 @@ impl Library {
         shows.get(name).cloned().ok_or_else(absent)
     }
 
-    pub fn images(&self) -> Arc<Textures> {
-        self.catalogue.read().images.clone()
+    pub fn assets(&self) -> Arc<Assets> {
+        self.catalogue.read().assets.clone()
     }
 
-    /// It grows with each change to an effect or a texture.
+    /// The stored effects that a change of parameters could be for, as far as fonts matter.
+    pub fn font_users(&self) -> Vec<FontUser> {
+        let effects = &self.catalogue.read().effects;
+        let users = effects.values().filter(|it| it.needs_fonts);
+        let origins = users.filter_map(|it| it.effect.compiled().template.origin.clone());
+        origins.map(|origin| FontUser { origin, params: None }).collect()
+    }
+
+    /// It grows with each change to an effect or an asset.
     pub fn revision(&self) -> u64 {
         self.catalogue.read().revision
     }
 
     /// The file with this hash, even if it has lately been replaced.
-    pub async fn file(&self, hash: &str) -> io::Result<Option<Arc<File>>> {
+    pub async fn file(&self, hash: &str) -> io::Result<Option<Arc<Vec<u8>>>> {
         let mut files = self.files.lock().await;
         files.retain(|_, file| file.strong_count() > 0);
         if let Some(file) = files.get(hash).and_then(Weak::upgrade) {
             return Ok(Some(file));
         }
         let name_in =
-            |all: &Catalogue| Some(all.textures.values().find(|it| it.hash == hash)?.name.clone());
+            |all: &Catalogue| Some(all.files.values().find(|it| it.hash == hash)?.key.clone());
         let name = name_in(&self.catalogue.read()).unwrap_or_default();
         let Some(bytes) = self.storage.file(name, hash.to_owned()).await? else { return Ok(None) };
-        let media_type = image::guess_format(&bytes).map_err(io::Error::other)?.to_mime_type();
-        let file = Arc::new(File { media_type, bytes });
+        let file = Arc::new(bytes);
         files.insert(hash.to_owned(), Arc::downgrade(&file));
         Ok(Some(file))
     }
 
-    /// The hashes of the retired textures that no new emitter can have.
+    /// The hashes of the retired files that no new emitter can have.
     pub fn long_retired(&self) -> Vec<String> {
         let retired = &self.catalogue.read().retired;
         retired.iter().filter(|it| it.1.elapsed() >= RETIRED_GRACE).map(|it| it.0.clone()).collect()

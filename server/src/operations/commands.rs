@@ -52,7 +52,11 @@ type Asked<'a> = (usize, Node<'a>);
 impl InScene {
     /// Sends a command to a scene that exists.
     pub async fn send(&self, command: Command, retry: Option<Retry>) -> Result<Outcome> {
-        let command = command.with_textures(&self.app.library.images());
+        let command = super::assets::attach(
+            &self.app,
+            self.app.scenes.running(&self.scene).as_deref(),
+            command,
+        );
         match self.first_outcome(retry.as_ref()) {
             Some(outcome) => outcome,
             None => submit(self.app.existing(&self.scene)?, self.wrap(retry, command)).await,
@@ -73,7 +77,7 @@ impl InScene {
             Ok(submit(host, self.wrap(body.retry.clone(), command)))
         });
         async { sending?.await.map_err(blame) }.await.or_else(|problem| {
-            // A texture that it names may have gone since it was made. Nothing would renew a lease.
+            // An asset that it names may have gone since it was made. Nothing would renew a lease.
             let id = id.filter(|_| body.value["lease"].is_null());
             let digest = || spawn_digest(&body.value, &player, &None);
             let repeat = |id| app.scenes.find(scene)?.live.read(|it| it.repetition(&id, &digest()));

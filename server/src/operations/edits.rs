@@ -136,8 +136,8 @@ fn subscribers(host: &Host, only: Option<&str>) -> Alike {
 fn recompile(app: &App, effect: &str, overrides: &str) -> Result<Arc<Compiled>> {
     let stored = app.library.effect(effect).map_err(Problem::not_found)?;
     let given: Value = sparkcast_json::parse(overrides.as_bytes())?;
-    let images = app.library.images();
+    let assets = app.library.assets();
     let compiled =
-        stored.effect.compile_with(&Overrides::of(&given), &stored.textures(&images), "")?;
+        stored.effect.compile_with(&Overrides::of(&given), &stored.assets(&assets), "")?;
     check_limits(&compiled, &app.services.limits, "").map(|()| compiled)
 }

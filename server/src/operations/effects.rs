@@ -6,19 +6,18 @@ use std::sync::Arc;
 use futures_util::TryFutureExt;
 use schemars::JsonSchema;
 use serde::Serialize;
-use sparkcast_effect::Textures;
-use sparkcast_protocol::Program;
+use sparkcast_protocol::{AssetKind, Program};
 use sparkcast_scene::Scene;
 use sparkcast_scene::requests::answers::Kind;
 use tokio::task::spawn_blocking;
 
 use super::app::{App, check_limits};
+use super::assets;
 use super::callers::Caller;
 use super::edits::{self, Edits};
 use super::imports::{self, Converted, Upload};
 use super::lists::{Page, Precondition, Saved, check_count};
 use super::problem::{Problem, Result};
-use super::textures;
 use crate::library::EffectEntry;
 use crate::storage::Table;
 
@@ -37,7 +36,7 @@ pub(crate) struct StoredEffect {
     summary: EffectSummary,
     #[serde(flatten)]
     edits: Edits,
-    /// What could not be reproduced of another tool's file.
+    /// What could not be reproduced of another tool's file, and what had to be left out of a text.
     warnings: Vec<String>,
 }
 
@@ -85,7 +84,8 @@ pub(crate) async fn put(
     condition: &impl Precondition,
 ) -> Result<Saved<StoredEffect>> {
     let (limits, editor) = (&app.services.limits, app.library.edit().await?);
-    let Converted { effect, textures: pictures, warnings, .. } = imports::read(app, upload).await?;
+    let Converted { effect, textures: pictures, mut warnings, .. } =
+        imports::read(app, upload).await?;
     let stored = EffectEntry::new(effect, false);
     check_limits(stored.effect.compiled(), limits, "")?;
     let old = app.library.catalogue.read().effects.get(name).cloned();
@@ -95,16 +95,16 @@ pub(crate) async fn put(
         let all = &app.library.catalogue.read().effects;
         check_count(limits.effects, all.values().filter(|it| !it.is_built_in).count() + 1)?;
     }
-    let pixels = limits.texture_pixels;
+    let limits = *limits;
     let inspect = move |it: sparkcast_import::Texture| {
-        let name = Textures::stem(&it.name).to_owned();
-        textures::inspect(name, &it.file, pixels).map(|(texture, image)| (texture, image, it.file))
+        assets::inspect(AssetKind::Texture, &it.name, it.file, &limits)
     };
     let inspecting =
         spawn_blocking(move || pictures.into_iter().map(inspect).collect::<Result<_>>());
     let mut pictures: Vec<_> = inspecting.await.map_err(io::Error::other)??;
-    pictures.retain(|(texture, ..)| !textures::is_stored(app, texture));
-    textures::check_room(app, pictures.iter().map(|it| &it.0))?;
+    pictures.retain(|it| !assets::is_stored(app, it));
+    assets::check_room(app, AssetKind::Texture, &pictures)?;
+    warnings.extend_from_slice(stored.effect.compiled().warnings());
     editor.put_effect(name, &stored, pictures).await?;
     let edits = edits::spread(app, &editor, Some(name)).await;
     let summary = StoredEffect { summary: summary(name, &stored), edits, warnings };

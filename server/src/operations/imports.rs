@@ -6,9 +6,10 @@ use data_encoding::BASE64;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use sparkcast_effect::{Effect, Textures};
+use sparkcast_effect::Effect;
 use sparkcast_import::{Imported, Neighbours, Options, format_hint, import};
 use sparkcast_json::Node;
+use sparkcast_protocol::AssetKind;
 use sparkcast_scene::requests::answers::Kind;
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
@@ -69,9 +70,17 @@ impl Neighbours for Pictures {
             return Some(bytes.clone());
         }
         let alias = self.aliases.iter().find(|it| it.0.eq_ignore_ascii_case(file));
-        let name = alias.map_or(Textures::stem(file), |it| &it.1);
-        let hash = self.app.library.catalogue.read().textures.get(name)?.hash.clone();
-        Some(self.runtime.block_on(self.app.library.file(&hash)).ok()??.bytes.clone())
+        let name = alias.map_or(AssetKind::Texture.stem(file), |it| &it.1);
+        let hash = self
+            .app
+            .library
+            .catalogue
+            .read()
+            .of_kind(AssetKind::Texture)
+            .find(|it| it.key == name)?
+            .hash
+            .clone();
+        Some(self.runtime.block_on(self.app.library.file(&hash)).ok()??.to_vec())
     }
 }
 
@@ -94,7 +103,7 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
             Err(invalid("?flip_y= and ?scale= are for other tools' files"))
         }
         Ok(None) => {
-            let read = |value| Ok(Effect::read_with(&Node::root(&value), &app.library.images())?);
+            let read = |value| Ok(Effect::read_with(&Node::root(&value), &app.library.assets())?);
             let effect = parse().and_then(read).map_err(|mut problem| {
                 if let Some(hint) = format_hint(&file).filter(|_| problem.limit.is_none()) {
                     problem.detail = format!("{}\n{hint}", problem.detail);
@@ -122,7 +131,7 @@ pub(crate) async fn convert(app: &Arc<App>, upload: Upload) -> Result<Conversion
     let _turn = app.library.turn().await;
     let Converted { format, effect, textures, warnings } = read(app, upload).await?;
     let textures = textures.iter().map(|it| ConvertedTexture {
-        name: Textures::stem(&it.name).to_owned(),
+        name: AssetKind::Texture.stem(&it.name).to_owned(),
         data: BASE64.encode(&it.file),
     });
     Ok(Conversion {

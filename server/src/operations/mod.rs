@@ -2,6 +2,7 @@
 //! routes and sockets read a request, call one of them, and write its answer or its [`Problem`].
 
 mod app;
+pub(crate) mod assets;
 mod callers;
 mod camera;
 pub(crate) mod commands;
@@ -17,7 +18,6 @@ mod reader;
 pub(crate) mod scenes;
 pub(crate) mod shows;
 pub(crate) mod status;
-pub(crate) mod textures;
 pub(crate) mod tokens;
 pub(crate) mod triggers;
 

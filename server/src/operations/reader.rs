@@ -17,8 +17,8 @@ use sparkcast_sim::random::hash;
 
 use super::app::{App, check_limits};
 use super::callers::Caller;
-use super::edits;
 use super::problem::{Problem, Result};
+use super::{assets, edits};
 use crate::base::digest;
 use crate::scenes::Host;
 
@@ -85,7 +85,7 @@ impl CommandReader {
         match requests::read(verb, &fields)? {
             Asked::Spawn(id) => self.spawn(app, id, &fields),
             Asked::Run => read_run(app, &fields),
-            Asked::Ready(command) => Ok(command.with_textures(&app.library.images())),
+            Asked::Ready(command) => Ok(assets::attach(app, self.host.as_deref(), command)),
         }
     }
 
@@ -108,7 +108,7 @@ impl CommandReader {
         }
         let mut spec = app.library.spec(fields)?;
         if self.player.is_some() {
-            spec.custody.textures = app.library.images().pixels_in(&spec.compiled.program);
+            spec.custody.textures = app.library.assets().pixels_in(&spec.compiled.program);
         }
         check_limits(&spec.compiled, &app.services.limits, effect.pointer())?;
         if let Some((tie, lease)) = self.tie.clone() {

@@ -18,14 +18,15 @@ pub(crate) struct Health {
 
 #[derive(Serialize, JsonSchema)]
 struct Damaged {
-    /// `scene`, `effect`, `texture`, `show` or `trigger`.
+    /// `scene`, `effect`, `texture`, `mesh`, `font`, `show` or `trigger`.
     kind: &'static str,
     name: String,
 }
 
 pub(crate) fn health(app: &App) -> Health {
     let (scenes, catalogue) = (app.services.set_aside.names(), app.library.catalogue.read());
-    let items = catalogue.set_aside.keys().map(|(table, name)| (table.noun(), name.clone()));
+    let items = catalogue.set_aside.keys().map(|(table, key)| table.describe(key));
+    let items = items.map(|(kind, name)| (kind, name.to_owned()));
     let all = scenes.into_iter().map(|name| ("scene", name)).chain(items);
     let set_aside: Vec<_> = all.map(|(kind, name)| Damaged { kind, name }).collect();
     let status = match app.services.metrics.storage_failing.get() {

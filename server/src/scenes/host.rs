@@ -116,7 +116,7 @@ mod tests {
 
     async fn running_host() -> (Arc<Host>, Folder) {
         let (options, metrics) = (Options::default(), Arc::new(Metrics::new()));
-        let opened = Opened::open(&options, Arc::new(drop), metrics.clone()).await.unwrap();
+        let opened = Opened::open(&options, Arc::new(|_, _| ()), metrics.clone()).await.unwrap();
         let services = Services::new(&opened, options.limits, metrics, Default::default()).unwrap();
         let Storage::Folder(folder, _) = opened.storage else { unreachable!() };
         let host = Arc::new(Host::new("test", &Arc::new(services), None));

@@ -1,4 +1,4 @@
-//! Keeps the scenes' logs, the library's rows and the texture files, in a data folder (SQLite) or in
+//! Keeps the scenes' logs, the library's rows and the assets' files, in a data folder (SQLite) or in
 //! a cluster (NATS). [`Storage`] is the interface to both.
 
 mod cluster;
@@ -19,8 +19,8 @@ pub(crate) use self::cluster::{
 };
 use self::folder::{Database, recovery, tables};
 pub(crate) use self::folder::{Folder, Recovered, private_file};
-pub(crate) use self::rows::{Minting, RETIRED, Row, Table, Texture, texture_hash};
-use self::rows::{NewFile, OnChange};
+use self::rows::OnChange;
+pub(crate) use self::rows::{Minting, NewFile, RETIRED, Row, SOURCE, StoredFile, Table, file_hash};
 pub(crate) use self::set_aside::SetAside;
 use crate::base::{Cause, Clock, Error, Metrics, Nats, Options, in_file};
 
@@ -72,7 +72,8 @@ impl Opened {
         let read = |db: &mut rusqlite::Connection| -> Result<_, Cause> {
             let clock = Arc::new(recovery::clock(db, options.reset_clock, options.trust_clock)?);
             let scenes = recovery::scenes(db, clock.now())?;
-            on_change(tables::read_all(db)?.all().collect());
+            let rows = Vec::from_iter(tables::read_all(db)?.all());
+            on_change(&rows, &tables::fonts(db, &rows));
             Ok((clock, scenes))
         };
         let (clock, scenes) = read(&mut database.connection).map_err(in_file(&database.path))?;
@@ -119,17 +120,17 @@ impl Storage {
     pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
         match self {
             Storage::Folder(folder, on_change) => {
-                let copies = rows.clone();
-                folder
-                    .write(move |db| tables::write_all(db, &copies, &files))
-                    .await
-                    .map(|()| on_change(rows))
+                let change = Arc::new((rows, files));
+                let copy = change.clone();
+                folder.write(move |db| tables::write_all(db, &copy.0, &copy.1)).await?;
+                on_change(&change.0, &change.1);
+                Ok(())
             }
             Storage::Cluster(copy) => copy.write(rows).await,
         }
     }
 
-    /// The file with a hash, which is the texture `name` or a retired one.
+    /// The file with a hash, which is under the key `name` or retired.
     pub async fn file(&self, name: String, hash: String) -> io::Result<Option<Vec<u8>>> {
         match self {
             Storage::Folder(folder, _) => {

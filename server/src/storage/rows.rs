@@ -5,9 +5,9 @@ use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
+use sparkcast_protocol::AssetKind;
 use sparkcast_scene::{Command, Programs, Recipe};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,7 +15,9 @@ use sparkcast_scene::{Command, Programs, Recipe};
 pub(crate) enum Table {
     /// Secrets, as JSON strings. Each is written once.
     Settings,
-    Textures,
+    /// A row for each file, by its asset's [key](AssetKind::key).
+    #[serde(rename = "textures")]
+    Assets,
     Effects,
     Shows,
     /// By `scene/name`.
@@ -27,16 +29,20 @@ pub(crate) enum Table {
 }
 
 impl Table {
-    /// What one of its rows is.
-    pub fn noun(self) -> &'static str {
-        match self {
+    /// What one of its rows is, and what that is called.
+    pub fn describe(self, key: &str) -> (&'static str, &str) {
+        let noun = match self {
             Table::Settings => "secret",
-            Table::Textures => "texture",
+            Table::Assets => {
+                let (kind, name) = AssetKind::of_key(key);
+                return (kind.noun(), name.trim_end_matches(SOURCE));
+            }
             Table::Effects => "effect",
             Table::Shows => "show",
             Table::Triggers => "trigger",
             Table::Revocations | Table::Mintings | Table::Tokens => "token",
-        }
+        };
+        (noun, key)
     }
 }
 
@@ -57,38 +63,54 @@ impl Row {
         Row { table, key: key.into(), value: None }
     }
 
+    /// The hash of its file, if that is a font's. The compiler reads those, so they are kept in memory.
+    pub fn font_hash(&self) -> Option<String> {
+        let is_font =
+            self.table == Table::Assets && AssetKind::of_key(&self.key).0 == AssetKind::Font;
+        file_hash(self.value.as_deref().filter(|_| is_font)?).ok()
+    }
+
     /// Whether running emitters may have to be edited after it.
     pub fn reaches_emitters(&self) -> bool {
         match self.table {
             Table::Effects => self.value.is_some(),
-            Table::Textures => !self.key.starts_with(RETIRED),
+            Table::Assets => !self.key.starts_with(RETIRED),
             _ => false,
         }
     }
 }
 
-/// A texture that was replaced or deleted is stored under this and its hash, for the particles that
-/// still show it.
+/// A texture or a mesh that was replaced or deleted is stored under this and its hash, for the particles
+/// that still show it.
 pub(crate) const RETIRED: char = '#';
+/// A mesh's own row has its baked file. The file that it was read from is under its key and this.
+pub(crate) const SOURCE: &str = ".source";
 
-/// A texture's hash and its bytes.
+/// A file's hash and its bytes.
 pub(crate) type NewFile = (String, Vec<u8>);
-/// Brings what is held in memory up to date.
-pub(crate) type OnChange = Arc<dyn Fn(Vec<Row>) + Send + Sync>;
+/// Brings what is held in memory up to date. It is given the files of the rows' fonts.
+pub(crate) type OnChange = Arc<dyn Fn(&[Row], &[NewFile]) + Send + Sync>;
 
-/// A stored picture.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Texture {
-    pub name: String,
+/// What is known of an asset's file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredFile {
+    /// That of its row, until it is retired.
+    #[serde(rename = "name")]
+    pub key: String,
     /// Names its content.
     pub hash: String,
+    /// That of the file which was sent.
     pub media_type: String,
+    #[serde(default)]
     pub width: u32,
+    #[serde(default)]
     pub height: u32,
+    #[serde(default)]
+    pub triangles: u32,
 }
 
-pub(crate) fn texture_hash(row: &str) -> io::Result<String> {
-    Ok(serde_json::from_str::<Texture>(row)?.hash)
+pub(crate) fn file_hash(row: &str) -> io::Result<String> {
+    Ok(serde_json::from_str::<StoredFile>(row)?.hash)
 }
 
 /// Commands as a log holds them, and the programs that they name.

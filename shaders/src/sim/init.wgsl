@@ -104,6 +104,10 @@ fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> La
     if HAS_INIT_SEGMENTS && kind == INIT_SEGMENTS {
         newborn.position += on_segments(head.yz, numbers.xyz, dice);
     }
+    if HAS_INIT_PATCHES && kind == INIT_PATCHES {
+        let found = on_patches(head.yz, dice);
+        newborn = offset_by(before, scale(found.point, numbers.w), scale(found.normal, numbers.w));
+    }
     if HAS_INIT_POINTS && kind == INIT_POINTS {
         newborn = outward(before, scale(in_turn(head.yz, key), numbers.w));
     }

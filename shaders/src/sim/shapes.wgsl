@@ -65,17 +65,39 @@ fn in_torus(numbers: vec4i, dice: u32) -> vec3i {
 
 // `list` is the first row of a module's table, and how many it has.
 fn on_segments(list: vec2u, half_size: vec3i, dice: u32) -> vec3i {
+    let row = weighted_row(list, 2u, dice);
+    return on_line(fetch(row).xyz, fetch(row + 1u).xyz, hash(dice, 4u)) + in_box(half_size, dice);
+}
+
+struct OnPatch {
+    point: vec3i,
+    normal: vec3i,
+}
+
+fn on_patches(list: vec2u, dice: u32) -> OnPatch {
+    let row = weighted_row(list, 3u, dice);
+    let corner = fetch(row).xyz * (ONE >> 16u);
+    let first = fetch(row + 1u).xyz * (ONE >> 16u);
+    let second = fetch(row + 2u).xyz * (ONE >> 16u);
+    var shares = vec2i(fraction_of(dice, 1u), fraction_of(dice, 2u));
+    // The far half of the parallelogram is the triangle turned round.
+    if fetch(row + 1u).w != 0 && shares.x > ONE - shares.y {
+        shares = vec2i(ONE) - shares;
+    }
+    return OnPatch(corner + scale(first, shares.x) + scale(second, shares.y), outer(unit(first), unit(second)));
+}
+
+fn weighted_row(list: vec2u, rows: u32, dice: u32) -> u32 {
     let choice = fraction_of(dice, 3u);
     var low = 0u;
-    var high = list.y >> 1u;
+    var high = list.y / rows;
     while high - low > 1u {
         let middle = (low + high) >> 1u;
-        let is_before = fetch(list.x + 2u * middle).w <= choice;
+        let is_before = fetch(list.x + rows * middle).w <= choice;
         low = select(low, middle, is_before);
         high = select(middle, high, is_before);
     }
-    let row = list.x + 2u * low;
-    return on_line(fetch(row).xyz, fetch(row + 1u).xyz, hash(dice, 4u)) + in_box(half_size, dice);
+    return list.x + rows * low;
 }
 
 fn in_turn(list: vec2u, key: u32) -> vec3i {

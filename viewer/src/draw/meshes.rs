@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use sparkcast_effect::{Geometry, Vertex};
+use sparkcast_effect::{Baked, Geometry, Vertex};
 use sparkcast_protocol::Mesh;
 use wgpu::BufferUsages;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -28,7 +28,8 @@ pub(super) struct MeshBuffers {
 }
 
 impl MeshBuffers {
-    pub fn new(gpu: &Gpu, geometry: &Geometry) -> MeshBuffers {
+    pub fn new(gpu: &Gpu, mesh: &Baked, picture: Option<wgpu::TextureView>) -> MeshBuffers {
+        let &Baked { ref geometry, is_closed, has_holes } = mesh;
         let buffer = |contents, usage| {
             gpu.device.create_buffer_init(&BufferInitDescriptor {
                 label: Some("mesh"),
@@ -40,9 +41,9 @@ impl MeshBuffers {
             vertices: buffer(bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX),
             indices: buffer(bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX),
             index_count: geometry.indices.len() as u32,
-            is_closed: geometry.is_closed(),
-            has_holes: geometry.vertices.iter().any(|it| it.color[3] < 255),
-            picture: None,
+            is_closed,
+            has_holes,
+            picture,
         }
     }
 
@@ -58,9 +59,18 @@ impl MeshBuffers {
 pub(super) struct Meshes(HashMap<Mesh, MeshBuffers>);
 
 impl Meshes {
-    /// Nothing is drawn for a stored one until it has arrived.
     pub fn get(&mut self, gpu: &Gpu, mesh: &Mesh) -> Option<MeshBuffers> {
         let geometry = Geometry::built_in(mesh)?;
-        Some(self.0.entry(mesh.clone()).or_insert_with(|| MeshBuffers::new(gpu, geometry)).clone())
+        let baked = || Baked {
+            geometry: geometry.clone(),
+            is_closed: geometry.is_closed(),
+            has_holes: geometry.has_holes(),
+        };
+        Some(
+            self.0
+                .entry(mesh.clone())
+                .or_insert_with(|| MeshBuffers::new(gpu, &baked(), None))
+                .clone(),
+        )
     }
 }

@@ -12,7 +12,7 @@ mod quads;
 mod sorter;
 mod spaces;
 mod splatter;
-mod stored_textures;
+mod stored_assets;
 mod stroke;
 mod surfaces;
 mod textures;
@@ -33,7 +33,7 @@ use self::particles::Particles;
 use self::present::{Developing, Present, Underlay};
 use self::spaces::Section;
 pub use self::splatter::Splats;
-pub(crate) use self::stored_textures::StoredTextures;
+pub(crate) use self::stored_assets::StoredAssets;
 use crate::camera::Projection;
 use crate::shader::Shader;
 use crate::simulation::{Run, Simulation};
@@ -49,7 +49,7 @@ const CLEAR: LoadOp<wgpu::Color> = LoadOp::Clear(wgpu::Color::TRANSPARENT);
 pub(crate) struct Subject<'a> {
     pub timeline: &'a Timeline,
     pub simulation: &'a Simulation,
-    pub stored_textures: &'a mut StoredTextures,
+    pub stored_assets: &'a mut StoredAssets,
     /// How much of a tick the moment lies before the simulation's present.
     pub behind: f32,
     pub stage: Stage,
@@ -114,8 +114,8 @@ impl Renderer {
     }
 
     /// Gets ready to draw some runs, and says whether their pipelines are compiled.
-    pub fn request(&mut self, runs: &[Run], stored_textures: &mut StoredTextures) -> bool {
-        runs.iter().filter(|run| !self.particles.request(run, stored_textures)).count() == 0
+    pub fn request(&mut self, runs: &[Run], stored_assets: &mut StoredAssets) -> bool {
+        runs.iter().filter(|run| !self.particles.request(run, stored_assets)).count() == 0
     }
 
     pub fn draw(

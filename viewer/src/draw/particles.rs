@@ -15,7 +15,7 @@ use super::quads::{QUAD, Quads};
 use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
-use super::stored_textures::StoredTextures;
+use super::stored_assets::StoredAssets;
 use super::stroke::Stroke;
 use super::surfaces::Surfaces;
 use super::view::View;
@@ -185,7 +185,7 @@ impl Particles {
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         (target, mut load): (&Target, wgpu::LoadOp<wgpu::Color>),
-        Subject { simulation: Simulation { buffers, plan, .. }, stored_textures, .. }: &mut Subject,
+        Subject { simulation: Simulation { buffers, plan, .. }, stored_assets, .. }: &mut Subject,
         section @ Section { is_srgb, .. }: Section,
     ) {
         self.formats = target.formats();
@@ -208,11 +208,10 @@ impl Particles {
             let pass = &mut target.begin(encoder, std::mem::replace(&mut load, wgpu::LoadOp::Load));
             pass.set_bind_group(0, &slots, &[]);
             self.warm_up(pass, &section, plan.empty_page);
-            let mut draw_runs = |particles: &mut Particles,
-                                 pass: &mut wgpu::RenderPass,
-                                 indices| {
-                particles.draw_runs(pass, (indices, &section), stored_textures, &mut sorted_pages)
-            };
+            let mut draw_runs =
+                |particles: &mut Particles, pass: &mut wgpu::RenderPass, indices| {
+                    particles.draw_runs(pass, (indices, &section), stored_assets, &mut sorted_pages)
+                };
             if let Some(glow) = glow {
                 draw_runs(self, pass, Vec::from_iter(next..glow.runs.start));
                 self.splatter.resolve(pass);
@@ -251,7 +250,7 @@ impl Particles {
         &mut self,
         pass: &mut wgpu::RenderPass,
         (indices, section): (Vec<usize>, &Section),
-        stored_textures: &mut StoredTextures,
+        stored_assets: &mut StoredAssets,
         sorted_pages: &mut u32,
     ) {
         let all = self.runs.clone();
@@ -269,7 +268,7 @@ impl Particles {
                 *sorted_pages = pages.end;
             }
             if let Some(Tools { stroke, mesh, picture, overlays }) =
-                self.tools(run, section.is_opaque, stored_textures)
+                self.tools(run, section.is_opaque, stored_assets)
             {
                 pass.set_bind_group(
                     2,
@@ -286,12 +285,14 @@ impl Particles {
         &mut self,
         run: &Run,
         is_opaque: bool,
-        stored_textures: &mut StoredTextures,
+        stored_assets: &mut StoredAssets,
     ) -> Option<Tools> {
         let mut picture =
-            run.stored_texture.as_ref().and_then(|it| stored_textures.view(&self.gpu, it).cloned());
+            run.stored_texture.as_ref().and_then(|it| stored_assets.view(&self.gpu, it).cloned());
         let mut stroke = Stroke::of(run.material, picture.is_some());
         let mesh = match run.surface.as_ref().and_then(|it| it.mesh.as_ref()) {
+            // Nothing is drawn for it until it has arrived.
+            Some(Mesh::Stored(hash)) => Some(stored_assets.mesh(&self.gpu, hash)?),
             Some(mesh) => Some(self.meshes.get(&self.gpu, mesh)?),
             None if is_opaque => return None,
             None => None,
@@ -300,12 +301,7 @@ impl Particles {
             stroke = stroke.of_mesh(run, mesh, is_opaque, self.back)?;
             picture = picture.or_else(|| mesh.picture.clone());
         }
-        Some(Tools {
-            stroke,
-            mesh,
-            picture,
-            overlays: self.surfaces.overlays(run, stored_textures),
-        })
+        Some(Tools { stroke, mesh, picture, overlays: self.surfaces.overlays(run, stored_assets) })
     }
 
     fn stroke(
@@ -357,9 +353,9 @@ impl Particles {
 
     /// Has a run's pipelines compiled, and says whether they are. Where that cannot be done on the side, the
     /// next picture waits for them.
-    pub fn request(&mut self, run: &Run, stored_textures: &mut StoredTextures) -> bool {
-        let strokes = [true, false]
-            .map(|is_opaque| Some(self.tools(run, is_opaque, stored_textures)?.stroke));
+    pub fn request(&mut self, run: &Run, stored_assets: &mut StoredAssets) -> bool {
+        let strokes =
+            [true, false].map(|is_opaque| Some(self.tools(run, is_opaque, stored_assets)?.stroke));
         if strokes[0].is_some() && !std::mem::replace(&mut self.has_met_meshes, true) {
             self.foreseen.iter_mut().for_each(|(_, is_warm)| *is_warm = false);
         }

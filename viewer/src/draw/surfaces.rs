@@ -9,7 +9,7 @@ use sparkcast_sim::draw::Surface;
 use wgpu::{BindingResource, BufferUsages, ShaderStages, TextureView};
 
 use super::light_buffers::LightBuffer;
-use super::stored_textures::StoredTextures;
+use super::stored_assets::StoredAssets;
 use super::{UNFILTERED, light_texture, texture_binding, textures};
 use crate::gpu::{storage_binding, uniform_binding};
 use crate::growing::{Growing, UNIFORM_STRIDE};
@@ -123,7 +123,7 @@ impl Surfaces {
     }
 
     /// A run's mask and its noise. A stored one is a dot or the built-in noise until it has arrived.
-    pub fn overlays(&mut self, run: &Run, stored: &mut StoredTextures) -> [TextureView; 2] {
+    pub fn overlays(&mut self, run: &Run, stored: &mut StoredAssets) -> [TextureView; 2] {
         let Some(surface) = &run.surface else { return [self.blank.clone(), self.blank.clone()] };
         let noise = surface.dissolve.as_ref().map(|it| &it.noise);
         [(surface.mask.as_ref(), Texture::Dot), (noise, Texture::Noise)].map(

@@ -1,4 +1,4 @@
-//! A client that also looks after a viewer: it fetches its textures, and reports its frames.
+//! A client that also looks after a viewer: it fetches its textures and meshes, and reports its frames.
 
 mod fetcher;
 
@@ -8,7 +8,7 @@ use sparkcast_protocol::Report;
 
 use self::fetcher::Fetcher;
 use crate::{
-    Bitmap, Client, ClientEvent, Connection, Error, Local, Moment, Progress, SceneUrl, Viewer,
+    Asset, Client, ClientEvent, Connection, Error, Local, Moment, Progress, SceneUrl, Viewer,
 };
 
 /// Any more often, and an idle viewer would cost over 200 bytes a second.
@@ -20,7 +20,7 @@ pub struct Follower {
     pub client: Client,
     fetcher: Option<Fetcher>,
     /// A local scene's, until the viewer has them.
-    textures: Vec<Bitmap>,
+    assets: Vec<Asset>,
     /// When this connection last had a report, and the viewer's frames by then.
     reported: Option<(Instant, u64)>,
 }
@@ -29,27 +29,24 @@ impl Follower {
     /// Starts connecting, and returns at once.
     pub fn connect(url: &SceneUrl) -> Follower {
         let fetcher = Some(Fetcher::start(url.clone()));
-        Follower { client: Client::connect(url), fetcher, textures: Vec::new(), reported: None }
+        Follower { client: Client::connect(url), fetcher, assets: Vec::new(), reported: None }
     }
 
     /// Runs a scene with no server. [`Client::pass`] moves its clock.
     pub fn local(mut scene: Local) -> Result<Follower, Error> {
-        let textures = scene
-            .take_texture_files()
-            .iter()
-            .map(|file| Bitmap::decode(file))
-            .collect::<Result<_, _>>()?;
-        Ok(Follower { client: Client::local(scene), fetcher: None, textures, reported: None })
+        let assets =
+            scene.take_files().iter().map(|file| Asset::decode(file)).collect::<Result<_, _>>()?;
+        Ok(Follower { client: Client::local(scene), fetcher: None, assets, reported: None })
     }
 
-    /// As [`Client::update`], and hands the viewer the textures that have come.
+    /// As [`Client::update`], and hands the viewer the textures and meshes that have come.
     pub fn update(
         &mut self,
         viewer: &mut Viewer,
         callback: impl FnMut(ClientEvent),
     ) -> Option<Moment> {
         let moment = self.client.update(viewer, callback);
-        self.textures.drain(..).for_each(|bitmap| viewer.keep_texture(bitmap));
+        self.assets.drain(..).for_each(|asset| viewer.keep_asset(asset));
         if let Some(fetcher) = &mut self.fetcher {
             fetcher.update(viewer, &self.client);
             self.report(viewer);
@@ -57,7 +54,7 @@ impl Follower {
         moment
     }
 
-    /// Whether a texture that the scene draws with is on its way.
+    /// Whether a texture or a mesh that the scene draws with is on its way.
     pub fn is_fetching(&self) -> bool {
         self.fetcher.as_ref().is_some_and(Fetcher::is_busy)
     }

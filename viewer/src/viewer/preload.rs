@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use sparkcast_protocol::{AssetHash, Program};
+use sparkcast_protocol::{AssetHash, AssetKind, Program};
 
 use super::Viewer;
 use crate::Error;
@@ -15,7 +15,7 @@ use crate::simulation::{Run, batch_of};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// Those whose pipelines and textures are there.
+    /// Those whose pipelines, textures and meshes are there.
     pub ready: usize,
     /// All that were asked for, without any that were refused.
     pub total: usize,
@@ -37,8 +37,8 @@ pub(super) struct Preload {
 }
 
 impl Preload {
-    pub fn textures(&self) -> impl Iterator<Item = &AssetHash> {
-        self.asked.values().flat_map(|program| program.textures())
+    pub fn assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
+        self.asked.values().flat_map(|program| program.assets())
     }
 
     /// For another device.
@@ -68,12 +68,12 @@ impl Viewer {
         }
     }
 
-    /// Works on the first program that is not ready and has its textures.
+    /// Works on the first program that is not ready and has its assets.
     pub(super) fn preload_next(&mut self) -> Result<(), Error> {
-        let has_textures =
-            |program: &Program| program.textures().all(|it| self.stored_textures.has(it));
+        let has_assets =
+            |program: &Program| program.assets().all(|it| self.stored_assets.has(it.1));
         let listed = &self.preload.listed;
-        if let Some(next) = listed.iter().position(|it| !it.1 && has_textures(&it.0)) {
+        if let Some(next) = listed.iter().position(|it| !it.1 && has_assets(&it.0)) {
             let program = listed[next].0.clone();
             self.preload.listed[next].1 = self.get_ready(&program)?;
         }
@@ -93,7 +93,7 @@ impl Viewer {
             runs.extend(more);
         }
         let renderer = self.renderer.get_or_insert_with(|| Renderer::new(&self.gpu));
-        is_ready &= renderer.request(&runs, &mut self.stored_textures);
+        is_ready &= renderer.request(&runs, &mut self.stored_assets);
         self.gpu.check().map(|()| is_ready)
     }
 }

@@ -154,7 +154,7 @@ fn assert_alike(name: &str, layers: Value, is_anchored: bool) {
     let mut usual = Viewer::new(&GPU);
     for viewer in [&mut viewer, &mut usual] {
         viewer.load(timeline.clone());
-        viewer.add_texture(Bitmap::decode(&file).unwrap());
+        viewer.add_asset(Bitmap::decode(&file).unwrap());
     }
     let canvas = Canvas::new(&GPU, Size { width: SIDE as u32, height: SIDE as u32 }).unwrap();
     let mut circling = Camera::perspective([0.5, 0.0, 0.0], HEIGHT.into());

@@ -39,7 +39,7 @@ fn load(viewer: &mut Viewer, layer: Value, file: &[u8]) {
     let effect =
         Effect::parse_with(definition.as_bytes(), |_| Image::read(file).map(Some)).unwrap();
     viewer.load(LocalScene::playing(&effect, Seed(1)).unwrap().seek(Tick(0)).clone());
-    viewer.add_texture(Bitmap::decode(file).unwrap());
+    viewer.add_asset(Bitmap::decode(file).unwrap());
 }
 
 /// The most that each channel has anywhere.

@@ -43,7 +43,7 @@ fn textured(look: Value, file: &[u8], has_arrived: bool) -> Viewer {
     let mut viewer = on_gpu(&GPU);
     load_textured(&mut viewer, look, file);
     if has_arrived {
-        viewer.add_texture(Bitmap::decode(file).unwrap());
+        viewer.add_asset(Bitmap::decode(file).unwrap());
     }
     viewer
 }
@@ -102,7 +102,7 @@ fn a_texture_that_has_been_replaced_leaves_the_gpu() {
     for red in 0..4 {
         let file = file(8, ImageFormat::Png, |_, _| [red, 0, 0, 255]);
         load_textured(&mut viewer, json!({ "size": 64 }), &file);
-        viewer.add_texture(Bitmap::decode(&file).unwrap());
+        viewer.add_asset(Bitmap::decode(&file).unwrap());
         viewer.advance(Tick(0)).unwrap();
         viewer.draw(&Camera::orthographic(100.0), &canvas).unwrap();
         gpu.finish().unwrap();

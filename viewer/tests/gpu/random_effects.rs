@@ -139,7 +139,10 @@ impl Author {
     fn init(&mut self) -> Value {
         let scale = self.scale;
         let surface = self.numbers.bool();
-        match self.modules.u8(..18) {
+        match self.modules.u8(..19) {
+            18 => {
+                json!({ "type": "mesh", "mesh": if surface { "rock" } else { "cone" }, "size": self.range(0.0, scale) })
+            }
             15 => {
                 json!({ "type": "polyline", "points": ([(); 5].map(|()| self.point())), "closed": surface })
             }

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, VecDeque};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
-use sparkcast_effect::gallery;
+use sparkcast_effect::{Asset, AssetLimits, Assets, Effect, gallery};
+use sparkcast_json::Node;
 use sparkcast_protocol::{
-    Factor, InitKind, Kind, Position, Rotation, Seed, Tick, Timeline, UpdateKind,
+    AssetKind, Factor, InitKind, Kind, Position, Rotation, Seed, Tick, Timeline, UpdateKind,
 };
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
@@ -265,4 +266,22 @@ fn crowds_that_coast_match_the_twin() {
     viewer.load(timeline.clone());
     (0..130).step_by(2).for_each(|tick| viewer.advance(Tick(tick)).unwrap());
     assert!(assert_twins(&mut viewer, &timeline, Tick(130), "a crowd") > 15_000);
+}
+
+#[test]
+fn points_on_a_large_mesh_and_in_a_text_match_the_twin() {
+    // Too many triangles for a table, so that it has parallelograms too.
+    let wave = (0..3000).map(|at| format!("v {} {} {}\n", at / 2, at % 2 * 900, at * at / 9000));
+    let file = String::from_iter(
+        wave.chain((1..2999).map(|at| format!("f {at} {} {}\n", at + 1, at + 2))),
+    );
+    let (mut assets, kind) = (Assets::default(), AssetKind::Mesh);
+    assets.insert(kind, "wave", Asset::read(kind, file.as_bytes(), AssetLimits::WIDEST).unwrap().0);
+    let init = json!([{ "type": "mesh", "mesh": "wave", "size": [1, 3] }, { "type": "text", "text": "Zoë" }]);
+    let definition = json!({ "layers": [{ "emit": { "burst": 3000 }, "life": 1, "init": init }] });
+    let effect = Effect::read_with(&Node::root(&definition), &assets).unwrap();
+    let timeline = LocalScene::playing(&effect, Seed(1)).unwrap().seek(Tick(5)).clone();
+    let mut viewer = on_gpu(&GPU);
+    viewer.load(timeline.clone());
+    assert_eq!(assert_twins(&mut viewer, &timeline, Tick(5), "a mesh"), 3000);
 }

@@ -22,6 +22,7 @@ export const INIT_KINDS = {
   inherit_velocity: { number: 18 },
   tether: { number: 19 },
   scatter: { number: 20 },
+  patches: { number: 21 },
 };
 
 /** @type {Record<string, {number: number, cost: number, iterations: number, traits: string[]}>} */

@@ -1,5 +1,6 @@
 //! The handlers, a file for each part of the API.
 
+mod assets;
 mod effects;
 mod emitters;
 mod events;
@@ -8,7 +9,6 @@ mod queries;
 mod scenes;
 mod shows;
 mod status;
-mod textures;
 mod tokens;
 mod triggers;
 
@@ -28,7 +28,9 @@ pub(super) fn documented(api: &mut Api) {
         ("Shows", shows::routes),
         ("Triggers", triggers::routes),
         ("Effects", effects::routes),
-        ("Textures", textures::routes),
+        ("Textures", assets::textures),
+        ("Meshes", assets::meshes),
+        ("Fonts", assets::fonts),
         ("Tokens", tokens::routes),
         ("Pages", pages::routes),
         ("Operation", status::routes),

@@ -1,4 +1,4 @@
-//! A node's copy of the library, and the texture files beside it.
+//! A node's copy of the library, and the assets' files beside it.
 
 use std::io;
 use std::sync::Arc;
@@ -16,7 +16,8 @@ use crate::storage::rows::{OnChange, Row, Table};
 
 pub(crate) struct LibraryCopy {
     pub cluster: Arc<Cluster>,
-    copy: Mutex<(Cursor, LibraryState)>,
+    /// With the changes that `on_change` has yet to hear of.
+    copy: Mutex<(Cursor, LibraryState, Vec<Row>)>,
     /// Hears of every change, in the log's order.
     on_change: OnChange,
 }
@@ -80,11 +81,12 @@ impl LibraryCopy {
     /// Says whether the entry at the target was accepted, if it met one.
     async fn read(
         &self,
-        (cursor, library): &mut (Cursor, LibraryState),
+        (cursor, library, untold): &mut (Cursor, LibraryState, Vec<Row>),
         target: (Beat, u64),
     ) -> io::Result<Option<bool>> {
         let mut accepted = None;
         loop {
+            self.tell(untold).await?;
             match cursor.next(&self.cluster, Topic::Library, target).await? {
                 Next::End => return Ok(accepted),
                 Next::Record(record) => {
@@ -93,21 +95,33 @@ impl LibraryCopy {
                     if record.sequence == target.1 && record.value.is_some() {
                         accepted = Some(rows.is_some());
                     }
-                    rows.filter(|rows| !rows.is_empty()).map(&*self.on_change);
+                    *untold = rows.unwrap_or_default();
                 }
                 Next::Lost => {
                     let loaded = self.cluster.load(Topic::Library, target.0).await?;
                     let old = std::mem::replace(library, replay(&loaded)?);
                     *cursor = loaded.cursor;
-                    (self.on_change)(library.rows.changes_since(&old.rows));
+                    *untold = library.rows.changes_since(&old.rows);
                 }
             }
         }
     }
+
+    /// They stay in the list if their fonts cannot be fetched, or if the caller gives up meanwhile.
+    async fn tell(&self, rows: &mut Vec<Row>) -> io::Result<()> {
+        let mut fonts = Vec::new();
+        for hash in Vec::from_iter(rows.iter().filter_map(Row::font_hash)) {
+            fonts.extend(self.cluster.file(&hash).await?.map(|file| (hash, file)));
+        }
+        if !rows.is_empty() {
+            (self.on_change)(&std::mem::take(rows), &fonts);
+        }
+        Ok(())
+    }
 }
 
 impl Cluster {
-    /// It is swept away unless a texture names it within minutes.
+    /// It is swept away unless an asset names it within minutes.
     pub async fn put_file(&self, hash: &str, bytes: Vec<u8>) -> io::Result<()> {
         self.check_room()?;
         let (subject, label) = (file_subject(hash), Label::default());

@@ -53,7 +53,7 @@ pub(crate) struct Cluster {
     name: String,
     /// The entries of all scenes and of the library, in one order. Only its start is ever cut off.
     log: Stream,
-    /// Checkpoints and texture files.
+    /// Checkpoints and assets' files.
     store: Stream,
     pub clock: Arc<Clock>,
     pub sweep_period: Duration,

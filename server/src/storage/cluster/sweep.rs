@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::Cluster;
 use super::log::{Topic, best};
 use super::stream::{Head, Label};
-use crate::storage::rows::{Table, texture_hash};
+use crate::storage::rows::{Table, file_hash};
 
 const MARK: &str = "sweep";
 /// A file or a part that nothing names is deleted when it is so many periods old.
@@ -99,13 +99,12 @@ impl Cluster {
         Ok(())
     }
 
-    /// Deletes the files that no texture has, and the parts of values that were never finished.
+    /// Deletes the files that no asset has, and the parts of values that were never finished.
     async fn delete_strays(&self, heads: &[Head], before: i64) -> io::Result<()> {
         let library = self.library_at(self.beat().await?).await?;
-        let textures = library.rows.of(Table::Textures);
-        // Any file may be that of a texture which cannot be read.
-        let mut needed: Option<BTreeSet<_>> =
-            textures.map(|(_, it)| texture_hash(it).ok()).collect();
+        let assets = library.rows.of(Table::Assets);
+        // Any file may be that of an asset which cannot be read.
+        let mut needed: Option<BTreeSet<_>> = assets.map(|(_, it)| file_hash(it).ok()).collect();
         // Of a file that was stored twice, the later is read.
         for head in heads.iter().rev() {
             if let Some((hash, needed)) =

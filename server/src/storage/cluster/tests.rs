@@ -55,7 +55,7 @@ async fn sweeps_empty_the_log_keep_what_exists_and_forget_what_has_gone() {
     {
         cluster.append_commands(scene, vec![command]).await.unwrap();
     }
-    let library_copy = LibraryCopy::new(cluster.clone(), Arc::new(drop));
+    let library_copy = LibraryCopy::new(cluster.clone(), Arc::new(|_, _| ()));
     with_retries(|| library_copy.write(vec![Row::put(Table::Revocations, "id", "")]))
         .await
         .unwrap();

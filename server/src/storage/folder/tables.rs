@@ -3,11 +3,11 @@
 use rusqlite::{Connection, OptionalExtension, ToSql};
 
 use crate::base::Cause;
-use crate::storage::rows::{Minting, NewFile, RETIRED, Row, Rows, Table, texture_hash};
+use crate::storage::rows::{Minting, NewFile, RETIRED, Row, Rows, Table, file_hash};
 
 const TABLES: [Table; 8] = [
     Table::Settings,
-    Table::Textures,
+    Table::Assets,
     Table::Effects,
     Table::Shows,
     Table::Triggers,
@@ -22,7 +22,7 @@ fn view(table: Table) -> &'static str {
         Table::Settings => {
             "SELECT name AS key, value FROM settings WHERE name IN ('signing_secret', 'admin_token')"
         }
-        Table::Textures => "SELECT name AS key, description AS value FROM textures",
+        Table::Assets => "SELECT name AS key, description AS value FROM textures",
         Table::Effects => "SELECT name AS key, definition AS value FROM effects",
         Table::Shows => "SELECT name AS key, definition AS value FROM shows",
         Table::Triggers => "SELECT scene || '/' || name AS key, description AS value FROM triggers",
@@ -61,6 +61,11 @@ pub(crate) fn file_named(db: &Connection, key: &str) -> Result<Vec<u8>, Cause> {
     Ok(db.query_row("SELECT bytes FROM textures WHERE name = ?1", [key], |row| row.get(0))?)
 }
 
+/// The files of the fonts among some rows. One that is missing has its row set aside.
+pub(crate) fn fonts(db: &Connection, rows: &[Row]) -> Vec<NewFile> {
+    rows.iter().filter_map(|row| Some((row.font_hash()?, file_named(db, &row.key).ok()?))).collect()
+}
+
 /// The file with a hash, which is under `name` or retired.
 pub(crate) fn file(db: &Connection, name: &str, hash: &str) -> Result<Option<Vec<u8>>, Cause> {
     let query = "SELECT bytes FROM textures WHERE name IN (?1, ?2) AND json_valid(description) AND description ->> 'hash' = ?3";
@@ -70,14 +75,14 @@ pub(crate) fn file(db: &Connection, name: &str, hash: &str) -> Result<Option<Vec
 
 pub(crate) fn write_all(db: &Connection, rows: &[Row], files: &[NewFile]) -> Result<(), Cause> {
     rows.iter().try_for_each(|row| {
-        let is_texture = row.table == Table::Textures && !row.key.starts_with(RETIRED);
-        let hash = row.value.as_deref().filter(|_| is_texture).map(texture_hash).transpose()?;
+        let has_file = row.table == Table::Assets && !row.key.starts_with(RETIRED);
+        let hash = row.value.as_deref().filter(|_| has_file).map(file_hash).transpose()?;
         let file = files.iter().find(|it| Some(&it.0) == hash.as_ref());
         write(db, row, file.map(|(_, bytes)| &bytes[..]))
     })
 }
 
-/// A texture's row comes with its `file`, unless it retires the one that its description names.
+/// An asset's row comes with its `file`, unless it retires the one that its description names.
 pub(crate) fn write(db: &Connection, row: &Row, file: Option<&[u8]>) -> Result<(), Cause> {
     let Row { table, key, value } = row;
     let run = |sql: &str, values: &[&dyn ToSql]| db.execute(sql, values);
@@ -88,14 +93,14 @@ pub(crate) fn write(db: &Connection, row: &Row, file: Option<&[u8]>) -> Result<(
     let (scene, name) = &key.split_once('/').unwrap_or_default();
     match (table, value.is_some()) {
         (Table::Settings, _) => run("INSERT INTO settings VALUES (?1, ?2)", &[key, value]),
-        (Table::Textures, true) if file.is_some() => {
+        (Table::Assets, true) if file.is_some() => {
             run("INSERT OR REPLACE INTO textures VALUES (?1, ?2, ?3)", &[key, value, &file])
         }
-        (Table::Textures, true) => run(
+        (Table::Assets, true) => run(
             "UPDATE OR REPLACE textures SET name = ?1 WHERE name = ?2 ->> 'name'",
             &[key, value],
         ),
-        (Table::Textures, false) => delete("textures"),
+        (Table::Assets, false) => delete("textures"),
         (Table::Effects, true) => put("effects"),
         (Table::Effects, false) => delete("effects"),
         (Table::Shows, true) => put("shows"),

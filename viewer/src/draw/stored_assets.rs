@@ -1,49 +1,69 @@
-//! The stored textures that a viewer has.
+//! The stored textures and meshes that a viewer has.
 
 use std::collections::{HashMap, HashSet};
 
 use sparkcast_protocol::{AssetHash, Timeline};
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
+use super::meshes::MeshBuffers;
 use crate::simulation::StoredTexture;
-use crate::{Bitmap, Gpu};
+use crate::{Asset, Gpu};
 
-/// Up to this many bytes, textures are kept after their last use: a short effect comes again.
+/// Up to this many bytes, they are kept after their last use: a short effect comes again.
 const KEPT_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
-pub(crate) struct StoredTextures(HashMap<AssetHash, Held>);
+pub(crate) struct StoredAssets(HashMap<AssetHash, Held>);
 
 struct Held {
-    bitmap: Bitmap,
+    asset: Asset,
     is_kept: bool,
-    /// One for each of the bitmap's chains, made on first use.
-    views: [Option<wgpu::TextureView>; 2],
+    loaded: Loaded,
 }
 
-impl StoredTextures {
+/// What is on the GPU. Each is made on first use.
+#[derive(Default)]
+struct Loaded {
+    /// One for each of the bitmap's chains.
+    views: [Option<wgpu::TextureView>; 2],
+    mesh: Option<MeshBuffers>,
+}
+
+impl StoredAssets {
     pub fn has(&self, hash: &AssetHash) -> bool {
         self.0.contains_key(hash)
     }
 
-    pub fn add(&mut self, bitmap: Bitmap, is_kept: bool) {
-        self.0.entry(bitmap.hash.clone()).or_insert(Held { bitmap, is_kept, views: [None, None] });
+    pub fn add(&mut self, asset: Asset, is_kept: bool) {
+        self.0.entry(asset.hash.clone()).or_insert(Held {
+            asset,
+            is_kept,
+            loaded: Loaded::default(),
+        });
     }
 
     /// Takes the unused ones off the GPU, and drops them if there are too many.
     pub fn evict(&mut self, timeline: &Timeline) {
-        let used: HashSet<_> = timeline.textures().collect();
+        let used: HashSet<_> = timeline.assets().map(|it| it.1).collect();
         for (_, held) in self.0.iter_mut().filter(|(hash, _)| !used.contains(hash)) {
-            held.views = [None, None];
+            held.loaded = Loaded::default();
         }
-        if self.0.values().map(|held| held.bitmap.bytes()).sum::<usize>() > KEPT_BYTES {
+        if self.0.values().map(|held| held.asset.bytes()).sum::<usize>() > KEPT_BYTES {
             self.0.retain(|hash, held| held.is_kept || used.contains(hash));
         }
     }
 
     /// Forgets what is on the GPU.
     pub fn unload(&mut self) {
-        self.0.values_mut().for_each(|held| held.views = [None, None]);
+        self.0.values_mut().for_each(|held| held.loaded = Loaded::default());
+    }
+
+    pub(super) fn mesh(&mut self, gpu: &Gpu, hash: &AssetHash) -> Option<MeshBuffers> {
+        let own_picture = StoredTexture { hash: hash.clone(), is_premultiplied: false };
+        let picture = self.view(gpu, &own_picture).cloned();
+        let Held { asset, loaded, .. } = self.0.get_mut(hash)?;
+        let mesh = asset.mesh.as_ref()?;
+        Some(loaded.mesh.get_or_insert_with(|| MeshBuffers::new(gpu, mesh, picture)).clone())
     }
 
     pub fn view(
@@ -51,9 +71,10 @@ impl StoredTextures {
         gpu: &Gpu,
         stored_texture: &StoredTexture,
     ) -> Option<&wgpu::TextureView> {
-        let (Held { bitmap, views, .. }, chain) =
-            (self.0.get_mut(&stored_texture.hash)?, usize::from(stored_texture.is_premultiplied));
-        Some(views[chain].get_or_insert_with(|| {
+        let Held { asset, loaded, .. } = self.0.get_mut(&stored_texture.hash)?;
+        let (bitmap, chain) =
+            (asset.bitmap.as_ref()?, usize::from(stored_texture.is_premultiplied));
+        Some(loaded.views[chain].get_or_insert_with(|| {
             let size = wgpu::Extent3d {
                 width: bitmap.size.width,
                 height: bitmap.size.height,
