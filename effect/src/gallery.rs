@@ -40,7 +40,8 @@ static GALLERY: LazyLock<Vec<(&str, Effect)>> = LazyLock::new(|| {
         "slash",
         "lightning",
         "shield",
-        "shockwave"
+        "shockwave",
+        "name"
     );
     let parse = |text: &str| Effect::parse(text.as_bytes()).expect("gallery effects are tested");
     files.into_iter().map(|(name, text)| (name, parse(text))).collect()

@@ -137,16 +137,19 @@ fn cards_lie_on_the_shape_that_bore_them() {
         let look = json!({ "size": 6, "texture": "square", "facing": "normal", "lit": true });
         json!({ "emit": { "burst": 1500 }, "life": 2, "init": init, "look": look })
     };
-    let mut cube = on(json!({ "type": "box", "size": [30, 30, 30], "surface": true }), 25.0);
-    cube["look"]["size"] = json!(5);
-    let picture = shot(json!([
-        on(json!({ "type": "hemisphere", "radius": 20, "surface": true }), -25.0),
-        cube
-    ]));
-    // Cards across the rim are seen edge on, so the ball stays round and the box square.
-    assert!(at(&picture, -25, 19) != BLACK && at(&picture, -25, 21) == BLACK);
-    assert_color(at(&picture, 25, 0), grey(0.2));
-    assert_eq!([at(&picture, 25, 18), at(&picture, 43, 0)], [BLACK; 2]);
+    for shape in [
+        json!({ "type": "box", "size": [30, 30, 30], "surface": true }),
+        json!({ "type": "mesh", "mesh": "cube", "size": 30 }),
+    ] {
+        let dome = on(json!({ "type": "hemisphere", "radius": 20, "surface": true }), -25.0);
+        let picture = shot(json!([dome, on(shape, 25.0)]));
+        // Cards across the rim are seen edge on, so the ball stays round and the box square.
+        assert!(at(&picture, -25, 19) != BLACK && at(&picture, -25, 21) == BLACK);
+        for (x, y) in [(25, 0), (38, 13)] {
+            assert_color(at(&picture, x, y), grey(0.2));
+        }
+        assert_eq!([at(&picture, 25, 18), at(&picture, 43, 0)], [BLACK; 2]);
+    }
 }
 
 #[test]
