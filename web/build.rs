@@ -8,6 +8,8 @@ mod flatten;
 mod glsl;
 #[path = "build/shaders.rs"]
 mod shaders;
+#[path = "build/shorten.rs"]
+mod shorten;
 #[path = "build/switches.rs"]
 mod switches;
 

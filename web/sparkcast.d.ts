@@ -59,6 +59,8 @@ export interface Sparkcast {
 
   /** `null` goes back to the scene's camera, or to framing what is there. */
   setCamera(camera: Camera | null): void;
+  /** Shades the layers that are `lit` on this screen. What it leaves out is the scene's, and with `null` all is. */
+  setLight(light: Light | null): void;
   /** Places the emitters that name this anchor. An element's centre is followed. `null` forgets it. */
   setAnchor(name: string, anchor: Anchor | Element | null): void;
   /** The point under a pointer's `clientX` and `clientY`, in the plane that the camera looks at. */
@@ -94,6 +96,16 @@ export type Camera =
   | { center?: Vector; height: number; width?: number; fit?: "height" | "width" | "contain" | "cover" }
   | { position: Vector; look_at?: Vector; fov?: number }
   | { view: ArrayLike<number>; projection: ArrayLike<number> };
+
+/** A colour is a CSS colour, or red, green and blue as linear light, which may be brighter than 1. */
+export interface Light {
+  /** The way that the sun shines. */
+  direction?: Vector;
+  /** What a white surface that faces the sun gets from it. */
+  color?: string | readonly number[];
+  /** What every surface gets. */
+  ambient?: string | readonly number[];
+}
 
 export interface Anchor {
   position: Vector;

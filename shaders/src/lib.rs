@@ -162,6 +162,8 @@ pub const WEB: &str = with_motion!(
     "draw/shade",
     "draw/sprites",
     "draw/ribbons",
+    "draw/mesh",
+    "draw/meshes",
     "draw/screen",
     "draw/bloom",
     "draw/develop",

@@ -9,9 +9,10 @@ use naga::back::wgsl::WriterFlags;
 use naga::compact::{KeepUnused, compact};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Binding, Expression, Function, Module, ResourceBinding, Sampling, TypeInner};
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::json;
 
+use crate::shorten::{Language, shorten};
 use crate::{Result, glsl, switches};
 
 /// The one bind group of every shader, as `src/gpu/gpu.js` fills it. No shader uses two names of one binding.
@@ -19,19 +20,19 @@ const BINDINGS: [&[&str]; 16] = [
     &["view"],
     &["stage"],
     &["dispatch"],
+    &["surface"],
     &["table"],
     &["records"],
     &["positions"],
     &["velocities"],
     &["list"],
-    &["picture", "source", "light", "drawn"],
+    &["scene_depth"],
     &["glow", "earlier_light"],
     &["built_in"],
-    &["texture_sampler", "linear_sampler", "source_sampler"],
-    &["surface"],
+    &["picture", "source", "light", "drawn"],
     &["mask"],
     &["noise_picture"],
-    &["scene_depth"],
+    &["texture_sampler", "linear_sampler", "source_sampler"],
 ];
 
 /// The text of `src/shaders.js`.
@@ -46,7 +47,7 @@ pub fn module() -> Result<String> {
 
     leave_out_either(&mut module);
     let wgsl = naga::back::wgsl::write_string(&module, &info, WriterFlags::empty())?;
-    let (wgsl, glsl) = (shorten(declarations(&wgsl)), shorten(glsl));
+    let (wgsl, glsl) = (shorten(&declarations(&wgsl), Language::Wgsl), shorten(&glsl, Language::Glsl));
     let shaders = json!({ "wgsl": wgsl, "glsl": glsl, "switches": switches });
     Ok(format!("export const SHADERS = {shaders};\n"))
 }
@@ -73,6 +74,15 @@ fn rename(module: &mut Module) -> Result {
     }
     for (handle, function) in module.functions.iter_mut() {
         function.name = Some(format!("F{}", handle.index()));
+    }
+    for (handle, mut ty) in module.types.iter().map(|it| (it.0, it.1.clone())).collect::<Vec<_>>() {
+        let TypeInner::Struct { members, .. } = &mut ty.inner else { continue };
+        // naga numbers the letters that come round again.
+        for (member, letter) in members.iter_mut().zip(('a'..='z').cycle()) {
+            member.name = Some(letter.into());
+        }
+        ty.name = Some(format!("T{}", handle.index()));
+        module.types.replace(handle, ty);
     }
     module.entry_points.iter_mut().for_each(|entry| entry.name.insert_str(0, "Main_"));
     let values: HashMap<_, _> = (module.constants.iter())
@@ -127,22 +137,4 @@ pub fn declarations(text: &str) -> Vec<String> {
 
 pub fn replace(text: &str, pattern: &str, with: impl regex::Replacer) -> String {
     Regex::new(pattern).expect("the patterns are valid").replace_all(text, with).into_owned()
-}
-
-/// Writes a new variable as `$`, and a later use as `$` and how many variables ago that was: like code
-/// then looks alike, and gzips to a fifth less. It also drops the spaces that part nothing.
-fn shorten(declarations: Vec<String>) -> String {
-    let (text, mut variables) = (declarations.join("\n"), Vec::new());
-    let text = replace(&text, r"\n|\b(local|loop_init|_e\d+)(_\d+)?\b", |found: &Captures| {
-        if &found[0] == "\n" {
-            variables.clear();
-            "\n".to_owned()
-        } else if let Some(back) = variables.iter().rev().position(|it| *it == found[0]) {
-            format!("${}", back + 1)
-        } else {
-            variables.push(found[0].to_owned());
-            "$".to_owned()
-        }
-    });
-    replace(&text, r" ?([(){},:*/%&|^]|\+|[!=]?=) ?", "$1")
 }

@@ -112,12 +112,12 @@ export function orbitCamera(camera, yaw, pitch, zoom = 1) {
 }
 
 /** @param {number[]} a @param {number[]} b */
-function dot3(a, b) {
+export function dot3(a, b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
 /** @param {number[]} a @param {number[]} b */
-function cross3(a, b) {
+export function cross3(a, b) {
   return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
 }
 

@@ -8,10 +8,10 @@ export const EVENT_TYPES = ["status", "connected", "frame", "particle", "missed"
 /** @param {Sparkcast} live @returns {Sparkcast} */
 export function publicFace(live) {
   const { ready, spawn, move, stop, send, preload, renew, on } = live;
-  const { setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy } = live;
+  const { setCamera, setLight, setAnchor, toWorld, toScreen, render, checksumAt, destroy } = live;
   return {
     ...{ ready, spawn, move, stop, send, preload, renew, on },
-    ...{ setCamera, setAnchor, toWorld, toScreen, render, checksumAt, destroy },
+    ...{ setCamera, setLight, setAnchor, toWorld, toScreen, render, checksumAt, destroy },
     get status() {
       return live.status;
     },

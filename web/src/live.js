@@ -2,12 +2,12 @@
 
 import { Checksums, waitUntil } from "./checksums.js";
 import { parseAddress } from "./client/address.js";
+import { AssetFetcher } from "./client/assets.js";
 import { Client } from "./client/client.js";
-import { TextureFetcher } from "./client/textures.js";
 import { EVENT_TYPES } from "./face.js";
 import { Governor } from "./governor.js";
 import { Meter } from "./meter.js";
-import { checkAnchor, checkOptions, demand, readCamera } from "./options.js";
+import { checkAnchor, checkOptions, demand, readCamera, readLight } from "./options.js";
 import { Painter } from "./painter.js";
 import { Preloader } from "./preloader.js";
 import { OVERLAY_STYLE } from "./screen.js";
@@ -29,7 +29,7 @@ export class LiveScene {
   #checksums;
   #painter;
   #preloader;
-  #textures;
+  #assets;
   #options;
   #meter = new Meter();
   #listeners = new EventTarget();
@@ -54,8 +54,8 @@ export class LiveScene {
     this.#client = new Client(this.address, (type, event) => this.#emit(type, event), (options.offset ?? 0) * 1e6);
     this.#checksums = new Checksums(this.#client, this.#life.signal);
     this.#preloader = new Preloader(this.address, this.#life.signal, (progress) => this.#emit("preload", progress));
-    this.#textures = new TextureFetcher(this.address, (hash, bitmap) => {
-      if (!this.#life.signal.aborted) this.viewer?.addTexture(hash, bitmap);
+    this.#assets = new AssetFetcher(this.address, (path, asset) => {
+      if (!this.#life.signal.aborted) this.viewer?.addAsset(path, asset);
       this.#painter.isStale = true;
       this.#supply();
     });
@@ -144,6 +144,12 @@ export class LiveScene {
     this.#painter.isStale = true;
   }
 
+  /** @type {Sparkcast["setLight"]} */
+  setLight = (light) => {
+    this.#painter.light = light === null ? undefined : readLight(light);
+    this.#painter.isStale = true;
+  };
+
   /** @type {Sparkcast["setAnchor"]} */
   setAnchor = (name, anchor) => {
     if (anchor && !("getBoundingClientRect" in anchor)) {
@@ -223,7 +229,7 @@ export class LiveScene {
     const { viewer } = this;
     if (!viewer || this.#life.signal.aborted) return;
     this.#preloader.update(viewer);
-    this.#textures.update(viewer);
+    this.#assets.update(viewer);
   }
 
   /** The picture is drawn before it returns. @param {Viewer} viewer @param {Moment} moment */

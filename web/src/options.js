@@ -1,6 +1,8 @@
 // Checks what a host passes in, so that a mistake throws where it is made.
 
-/** @import { Anchor, Camera, Options } from "../sparkcast.js" */
+import { lightOfColor } from "./color.js";
+
+/** @import { Anchor, Camera, Light, Options } from "../sparkcast.js" */
 /** @import { MatrixCamera } from "./camera.js" */
 /** @import { SceneCamera } from "./timeline/types.js" */
 
@@ -42,6 +44,23 @@ export function checkOptions(options) {
 export function checkAnchor({ position, rotation = 0, scale = 1 }) {
   const isTurn = Number.isFinite(rotation) || areNumbers(rotation, 4);
   demand(areNumbers(position, 2, 3) && isTurn && scale > 0, "an element or {position, rotation?, scale?}");
+}
+
+/** The parts that a host's light has, in the form that a scene's has. @param {Light} light */
+export function readLight(light) {
+  demand(typeof light === "object", "a light: {direction?, color?, ambient?}, or null");
+  demandKnownKeys(light, ["direction", "color", "ambient"], "a light's key");
+  const parts = Object.entries(light).flatMap(([key, given]) => {
+    if (given === undefined) return [];
+    if (key === "direction") {
+      demand(areNumbers(given, 2, 3) && Math.hypot(...given) > 0, "a direction that is not zero");
+      return [[key, [...given, 0].slice(0, 3)]];
+    }
+    const color = typeof given === "string" ? lightOfColor(given) : given;
+    demand(areNumbers(color, 3) && Math.min(...color) >= 0, `a CSS colour or three numbers from 0 as ${key}`);
+    return [[key, [...color]]];
+  });
+  return /** @type {Record<string, number[]>} */ (Object.fromEntries(parts));
 }
 
 /** A camera from an attribute or an address, for `readCamera` to check. @param {string | null} text @returns {any} */

@@ -7,7 +7,7 @@ import { ScreenArea } from "./screen.js";
 /** @import { Anchor, Options } from "../sparkcast.js" */
 /** @import { Camera } from "./camera.js" */
 /** @import { Moment } from "./client/playhead.js" */
-/** @import { SceneCamera } from "./timeline/types.js" */
+/** @import { Light, SceneCamera } from "./timeline/types.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 export class Painter {
@@ -15,6 +15,8 @@ export class Painter {
   viewer;
   /** In place of the scene's. @type {SceneCamera | Camera | null} */
   chosen = null;
+  /** In place of those parts of the scene's. @type {Partial<Light> | undefined} */
+  light;
   /** Whether the picture lacks something that even a paused one should have. */
   isStale = true;
   /** Elements stay, and the rest are passed on at the next frame. @type {Map<string, Anchor | Element | null>} */
@@ -73,7 +75,7 @@ export class Painter {
     }
     // An idle layer over a page should cost no battery.
     if (!(isEmpty && this.#isBlank && this.#transparent))
-      viewer.draw(this.camera, { tile, transparent: this.#transparent });
+      viewer.draw(this.camera, { tile, transparent: this.#transparent, light: this.light });
     this.#isBlank = isEmpty && !viewer.isCatchingUp;
     this.isStale = viewer.isCatchingUp;
   }

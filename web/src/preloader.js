@@ -81,7 +81,7 @@ export class Preloader {
     await waitUntil(() => !this.#coming.size && this.#progress.ready === this.#progress.total, this.#signal);
   }
 
-  /** Goes on with the first program that is not ready and has its textures. @param {Viewer} viewer */
+  /** Goes on with the first program that is not ready and has its assets. @param {Viewer} viewer */
   update(viewer) {
     if (this.#signal.aborted) return;
     for (const coming of this.#coming) {
@@ -98,7 +98,7 @@ export class Preloader {
       this.#onProgress({ ...(this.#progress = { ready: ready.length, total }) });
     }
     if (this.#isWorking || !device) return;
-    const next = wanted.find((it) => !isReady(it) && viewer.hasTexturesOf(it));
+    const next = wanted.find((it) => !isReady(it) && viewer.hasAssetsOf(it));
     if (next) this.#prepare(viewer, next);
   }
 

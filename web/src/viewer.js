@@ -5,22 +5,24 @@ import { openRelay } from "./gpu/relay.js";
 import { Renderer } from "./gpu/renderer.js";
 import { Rig } from "./gpu/rig.js";
 import { surveyBounds, surveyPipeline } from "./gpu/survey.js";
+import { DEFAULT_LIGHT } from "./gpu/view.js";
 import { Sight } from "./sight.js";
 import { AnchorPath } from "./sim/anchors.js";
 import { Auditor } from "./sim/auditor.js";
 import { Simulation } from "./sim/simulation.js";
 import { MAX_HALVINGS } from "./sim/subset.js";
 import { UNIT } from "./timeline/history.js";
-import { texturesOf, Timeline } from "./timeline/timeline.js";
+import { Timeline } from "./timeline/timeline.js";
 
 /** @import { Anchor, Backend } from "../sparkcast.js" */
 /** @import { Bounds, Camera } from './camera.js' */
+/** @import { Asset } from './client/assets.js' */
 /** @import { Choice } from './gpu/backends.js' */
 /** @import { Held } from "./gpu/rig.js" */
 /** @import { Demand } from "./sim/simulation.js" */
 /** @import { Variant } from "./sim/variant.js" */
 /** @import { Program } from "./timeline/timeline.js" */
-/** @import { Rewrite, Tally, Vector } from './timeline/types.js' */
+/** @import { Light, Rewrite, Tally, Vector } from './timeline/types.js' */
 
 /**
  * The part of a wall that the canvas shows, in the canvas's own pixels.
@@ -31,8 +33,8 @@ import { texturesOf, Timeline } from "./timeline/timeline.js";
  * @property {number} height
  */
 
-/** Up to this many pixels, stored textures are kept after their last use: a short effect comes again. */
-const KEPT_PIXELS = 2 ** 24;
+/** Up to this many bytes, assets are kept after their last use: a short effect comes again. */
+const KEPT_BYTES = 2 ** 26;
 const MAX_PROBLEMS = 4;
 
 /**
@@ -60,9 +62,10 @@ export class Viewer {
   #auditor = new Auditor();
   /** @type {Map<string, AnchorPath>} */
   #anchors = new Map();
-  /** @type {Map<string, ImageBitmap>} */
-  #bitmaps = new Map();
-    #rig;
+  /** By their paths. @type {Map<string, Asset>} */
+  #assets = new Map();
+  #hasMetMeshes = false;
+  #rig;
   #gpuName;
   #canFallBack;
 
@@ -106,9 +109,10 @@ export class Viewer {
     return !this.#rig.held || this.#rig.held.simulation.plan.isBehind || this.#rig.held.gpu.compiling.size > 0;
   }
 
-  /** Tells one device from the next. There is none while it is lost. @returns {unknown} */
+  /** Changes when all pipelines have to be made anew. There is none while the device is lost. @returns {unknown} */
   get device() {
-    return this.#rig.held;
+    const { held } = this.#rig;
+    return held?.gpu.device.bakesDepth && this.#expectsDepth() ? held.gpu : held;
   }
 
   /** The programs that its scene and its host preload. */
@@ -122,9 +126,8 @@ export class Viewer {
     if (!held || !renderer) return false;
     const { gpu, simulation } = held;
     renderer.prepare(simulation, this.timeline.stage);
-    const { pipeline } = renderer.particles.tools(variant);
-    const { kernels } = simulation;
-    return [pipeline, kernels.pipeline(variant), kernels.canTally([{ variant }]), surveyPipeline(gpu, variant)].every(Boolean);
+    const [isDrawable, { kernels }] = [renderer.particles.isReady(variant), simulation];
+    return [isDrawable, kernels.pipeline(variant), kernels.canTally([{ variant }]), surveyPipeline(gpu, variant)].every(Boolean);
   }
 
   /** Waits until a variant's first frame would compile nothing. @param {Variant} variant */
@@ -200,15 +203,17 @@ export class Viewer {
   /**
    * Draws the particles as of the last `advance`, at the canvas's `width` and `height`.
    * @param {Camera} camera Of the whole wall, if there is a tile.
-   * @param {{tile?: Tile, transparent?: boolean}} [options] `transparent` leaves the background out.
+   * @param {{tile?: Tile, transparent?: boolean, light?: Partial<Light>}} [options]
+   *   `transparent` leaves the background out, and what `light` has stands in for the scene's.
    */
-  draw(camera, { tile, transparent } = {}) {
+  draw(camera, { tile, transparent, light } = {}) {
     const { width, height } = this.canvas;
     if (!this.#rig.held || !width || !height) return;
     const sight = this.#sightOf(camera, tile);
     if (this.#sights?.every(({ key }) => key !== sight.key)) this.#sights = [...this.#sights, sight];
     this.#seek(this.#rig.held.simulation, this.tick);
     const stage = { ...this.timeline.stage, ...(transparent && { background: [0, 0, 0, 0] }) };
+    if (light) stage.light = { ...(stage.light ?? DEFAULT_LIGHT), ...light };
     const wall = tile ?? { x: 0, y: 0, width, height };
     this.#renderer()?.draw(this.#rig.held.simulation, this.#behind, stage, camera, this.canvas, wall);
   }
@@ -258,30 +263,31 @@ export class Viewer {
     if (this.#anchors.delete(name)) this.#refresh();
   }
 
-  /** The hashes of the stored textures that the scene draws with and it does not have. */
-  missingTextures() {
-    return [...this.#texturesInUse()].filter((hash) => !this.#bitmaps.has(hash));
+  /** The paths of the textures and meshes that the scene draws with and it does not have. */
+  missingAssets() {
+    return [...this.#assetsInUse()].filter((path) => !this.#assets.has(path));
   }
 
   /** @param {Program} program */
-  hasTexturesOf(program) {
-    return texturesOf(program).every((hash) => this.#bitmaps.has(hash));
+  hasAssetsOf(program) {
+    return program.assets.every((path) => this.#assets.has(path));
   }
 
   /**
-   * Gives it a stored texture, which it keeps. Until then it draws a dot in its place.
-   * @param {string} hash
-   * @param {ImageBitmap} bitmap From `decodeTexture`.
+   * Gives it an asset, which it keeps. Until then it draws a dot for a texture, and nothing for a mesh.
+   * @param {string} path @param {Asset} asset
    */
-  addTexture(hash, bitmap) {
-    const used = this.#texturesInUse();
-    let pixels = 0;
-    for (const [old, { width, height }] of [...this.#bitmaps].reverse()) {
-      if (used.has(old) || (pixels += width * height) <= KEPT_PIXELS) continue;
-      this.#bitmaps.delete(old);
-      this.#rig.held?.renderer?.particles.storedTextures.forget(old);
+  addAsset(path, asset) {
+    const used = this.#assetsInUse();
+    let bytes = 0;
+    for (const [old, kept] of [...this.#assets].reverse()) {
+      const { bitmap, mesh } = kept;
+      const size = (bitmap ? 4 * bitmap.width * bitmap.height : 0) + (mesh?.vertices.buffer.byteLength ?? 0);
+      if (used.has(old) || (bytes += size) <= KEPT_BYTES) continue;
+      this.#assets.delete(old);
+      this.#rig.held?.renderer?.particles.brushes.forget(old, kept);
     }
-    this.#bitmaps.set(hash, bitmap);
+    if (!this.#assets.has(path)) this.#assets.set(path, asset);
   }
 
   /** Keeps about one particle in 2 to this power, up to 12, chosen by identity. @param {number} halvings */
@@ -309,14 +315,24 @@ export class Viewer {
   #renderer() {
     const held = this.#rig.held;
     if (held && !held.renderer) {
-      const { particles } = (held.renderer = new Renderer(held.gpu, this.#bitmaps));
-      held.simulation.isDrawable = (variant) => !!particles.tools(variant).pipeline;
+      const { particles } = (held.renderer = new Renderer(held.gpu, this.#assets));
+      held.simulation.isDrawable = (variant) => particles.isReady(variant);
     }
+    if (held?.renderer) held.renderer.particles.brushes.expectsDepth = this.#expectsDepth();
     return held?.renderer;
   }
 
-  #texturesInUse() {
-    return new Set([...this.timeline.programs.values(), ...this.preloads].flatMap(texturesOf));
+  /** Once it does it always will, or each mesh that came and went would change all pipelines. */
+  #expectsDepth() {
+    return (this.#hasMetMeshes ||= this.#programs().some((program) => program.hides));
+  }
+
+  #programs() {
+    return [...this.timeline.programs.values(), ...this.preloads];
+  }
+
+  #assetsInUse() {
+    return new Set(this.#programs().flatMap((program) => program.assets));
   }
 
   /** A tile's glow comes from the whole wall's light. @param {Camera} camera @param {Tile} [tile] */

@@ -9,7 +9,7 @@ import { parseAddress, streamUrl } from "../src/client/address.js";
 import { Client } from "../src/client/client.js";
 import { Inflater } from "../src/client/inflater.js";
 import { microsAt } from "../src/client/playhead.js";
-import { TextureFetcher } from "../src/client/textures.js";
+import { AssetFetcher, decodeAsset } from "../src/client/assets.js";
 
 const FIRST_TICK = 108_000_000_000;
 let now, sockets, events, replica, client, refusal;
@@ -289,8 +289,8 @@ test("a texture that is not the one named is refused, and asked for again after 
   const fetching = context.mock.method(globalThis, "fetch", async () => new Response("another file"));
   let warn;
   context.mock.method(console, "warn", (text) => warn(text));
-  const fetcher = new TextureFetcher(parseAddress("http://host/view/hall", {}), assert.fail);
-  const update = () => fetcher.update({ missingTextures: () => ["00".repeat(16)] });
+  const fetcher = new AssetFetcher(parseAddress("http://host/view/hall", {}), assert.fail);
+  const update = () => fetcher.update({ missingAssets: () => [`textures/${"00".repeat(16)}`] });
   for (const requests of [1, 2]) {
     const warning = new Promise((resolve) => (warn = resolve));
     update();
@@ -301,4 +301,14 @@ test("a texture that is not the one named is refused, and asked for again after 
     assert.equal(fetching.mock.callCount(), requests);
     now += 10;
   }
+});
+
+test("a mesh that is cut short, or is no mesh, is refused", async () => {
+  const whole = new Uint8Array(20 + 32 + 12);
+  whole.set([...Buffer.from("SPCM"), ...new Uint8Array(Uint32Array.of(1, 1, 3, 0).buffer)]);
+  const decode = (bytes) => decodeAsset("built-in/cube", new Blob([bytes]));
+  const { mesh } = await decode(whole);
+  assert.deepEqual([mesh.isClosed, mesh.hasHoles, mesh.vertices.length, mesh.indices.length], [true, false, 32, 3]);
+  for (const bytes of [whole.slice(0, -1), whole.slice(0, 9), "", whole.map((byte, at) => (at ? byte : 0))])
+    await assert.rejects(decode(bytes), /not a whole mesh/);
 });

@@ -11,7 +11,7 @@ import { optionsOf } from "../view/query.js";
 const RELEASED = {
   options: "canvas transparent token name backend camera loop paused allParticles tile offset",
   members: `ready status deviceProblem paused spawn move stop send preload renew on
-    setCamera setAnchor toWorld toScreen render checksumAt destroy`,
+    setCamera setLight setAnchor toWorld toScreen render checksumAt destroy`,
   events: "status connected frame particle missed audit preload",
   attributes: "src token name backend camera preload",
   query: "token transparent camera ortho effect name backend paused all-particles tile bezel offset",

@@ -40,7 +40,10 @@ export function streamUrl({ api, token, name, page, reported }) {
   return `ws${api.slice(4)}/stream?${new URLSearchParams(given.map(([key, value]) => [key, `${value}`]))}`;
 }
 
-/** A GET with the address's token. @param {Address} address @param {string} url @param {number} patience In ms. */
+/**
+ * A GET with the address's token.
+ * @param {Pick<Address, "token">} address @param {string} url @param {number} patience In ms.
+ */
 export function authorizedFetch({ token }, url, patience) {
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
   return fetch(url, { headers, signal: AbortSignal.timeout(patience) });

@@ -2,12 +2,14 @@
 
 import type { Switches } from "../sim/variant.js";
 
-export type Format = "rgba32sint" | "rgba16float" | "rgba8unorm" | "rgba8unorm-srgb";
+export type Format = "rgba32sint" | "rgba16float" | "rgba8unorm" | "rgba8unorm-srgb" | "depth32float";
 
 /** The factors for a colour and for the one behind it. Alpha always covers. */
 export type Blend = [GPUBlendFactor, GPUBlendFactor];
 
 export interface Texture {
+  /** No other texture of its device has it. */
+  id: number;
   width: number;
   height: number;
   format: Format;
@@ -15,6 +17,19 @@ export interface Texture {
   /** More than 1 makes it an array. */
   layers: number;
   handle?: any;
+}
+
+/** Triangles, with their vertices as `ATTRIBUTES` has them. */
+export interface Geometry {
+  vertices: Uint8Array<ArrayBuffer>;
+  indices: Uint32Array<ArrayBuffer>;
+}
+
+/** Those on the GPU. */
+export interface MeshBuffers {
+  indices: number;
+  handle: any;
+  free(): void;
 }
 
 /** What a pipeline is made of, other than its switches. */
@@ -25,18 +40,28 @@ export interface Technique {
   /** None for the canvas. */
   targets: Format[];
   blend?: Blend;
+  /** It is for a pass with a depth buffer. Only where the device `bakesDepth` does one that just tests have to say so. */
+  depth?: "test" | "write";
+  /** Whether it takes a mesh's vertices. */
+  isMesh?: boolean;
+  /** Whether the backs of triangles are left out. */
+  culls?: boolean;
+  /** Whether its textures repeat. */
+  repeats?: boolean;
 }
 
 export interface Draw {
   pipeline: any;
-  /** Of the indices of a page's quads: 3 for a triangle, 6 for one quad. */
+  /** How many of its mesh's, or else of those of a page's quads: 3 for a triangle, 6 for one quad. */
   indices: number;
   instances: number;
-  /** The words of `view` or `stage`, and those of `dispatch`. */
+  mesh?: MeshBuffers;
+  /** The words of `view` or `stage`, those of `dispatch`, and those of `surface`. */
   view?: ArrayLike<number>;
   dispatch?: number[];
-  /** In place of the pass's own. */
-  picture?: Texture;
+  surface?: number[];
+  /** In place of the pass's picture, mask and noise. */
+  textures?: (Texture | undefined)[];
 }
 
 export interface Pass {
@@ -44,11 +69,18 @@ export interface Pass {
   targets: Texture[];
   level?: number;
   clear?: number[];
+  /** What is behind its depths is not drawn. */
+  depth?: Texture;
+  clearsDepth?: boolean;
+  /** Gets a copy of that at the end. */
+  depthCopy?: Texture;
   inputs: Partial<Record<Input, Texture>>;
   draws: Draw[];
 }
 
-export type Input = "table" | "records" | "positions" | "velocities" | "list" | "picture" | "glow" | "builtIn";
+// prettier-ignore
+export type Input =
+  "table" | "records" | "positions" | "velocities" | "list" | "depths" | "glow" | "builtIn" | "picture" | "mask" | "noise";
 
 export interface Device {
   adapter: string;
@@ -56,6 +88,8 @@ export interface Device {
   maxSide: number;
   /** Whether the canvas's first row is its lowest. */
   isBottomUp: boolean;
+  /** Whether a pass with a depth buffer takes other pipelines than one without. */
+  bakesDepth: boolean;
   lightFormat: Format;
   lost: Promise<unknown>;
   /** Takes the canvas, which no other back end can have from then on. It comes before the first picture. */
@@ -74,6 +108,7 @@ export interface Device {
     layer?: number,
   ): void;
   copy(texture: Texture, bitmap: ImageBitmap): void;
+  upload(geometry: Geometry): MeshBuffers;
   compile(technique: Technique, switches: Switches): Promise<unknown>;
   /** For a pipeline that is not collected as garbage. */
   release?(pipeline: any): void;

@@ -1,10 +1,10 @@
-// Textures, pipelines and passes, on either back end.
+// Textures, meshes, pipelines and passes, on either back end.
 
 import { SHEET_WIDTH } from "../sim/sheet.js";
-import { BLOCK_BYTES, INPUTS, PICTURE_INPUT, UNIFORM_OFFSETS } from "./layout.js";
+import { BLOCK_BYTES, DEPTH_FORMAT, DEPTHS_INPUT, INPUTS, UNIFORM_OFFSETS, VERTEX_BYTES } from "./layout.js";
 
 /** @import { Switches } from '../sim/variant.js' */
-/** @import { Device, Format, Pass, Technique, Texture } from './device.js' */
+/** @import { Device, Format, Geometry, MeshBuffers, Pass, Technique, Texture } from './device.js' */
 
 /** @type {Switches} */
 const NO_SWITCHES = {};
@@ -25,6 +25,9 @@ export class Gpu {
   #unused = new Map();
   /** @type {Set<Texture>} */
   #textures = new Set();
+  #madeTextures = 0;
+  /** @type {Set<MeshBuffers>} */
+  #meshes = new Set();
   /** For the inputs that a pass leaves out. */
   #blanks;
 
@@ -32,7 +35,7 @@ export class Gpu {
   constructor(device) {
     this.device = device;
     this.#blanks = INPUTS.map((name, at) => {
-      return this.texture(at < PICTURE_INPUT ? "rgba32sint" : "rgba16float", 1, 1, 1, name === "builtIn" ? 2 : 1);
+      return this.texture(at < DEPTHS_INPUT ? "rgba32sint" : "rgba16float", 1, 1, 1, name === "builtIn" ? 2 : 1);
     });
   }
 
@@ -43,7 +46,7 @@ export class Gpu {
       throw new RangeError(`this takes a texture of ${width} by ${height}, and the GPU's limit is ${maxSide}`);
     }
     /** @type {Texture} */
-    const texture = { format, width, height, levels, layers };
+    const texture = { id: this.#madeTextures++, format, width, height, levels, layers };
     texture.handle = this.device.allocate(texture);
     this.#textures.add(texture);
     return texture;
@@ -52,6 +55,18 @@ export class Gpu {
   /** @param {Texture | undefined} texture */
   free(texture) {
     if (texture && this.#textures.delete(texture)) this.device.free(texture);
+  }
+
+  /** @param {Geometry} geometry */
+  mesh(geometry) {
+    const mesh = this.device.upload(geometry);
+    this.#meshes.add(mesh);
+    return mesh;
+  }
+
+  /** @param {MeshBuffers | undefined} mesh */
+  freeMesh(mesh) {
+    if (mesh && this.#meshes.delete(mesh)) mesh.free();
   }
 
   /**
@@ -98,6 +113,11 @@ export class Gpu {
     return held.pipeline;
   }
 
+  /** Likewise, but it starts nothing. @param {Technique} technique @param {Switches} switches */
+  compiled(technique, switches) {
+    return this.#pipelines.get(technique)?.get(switches)?.pipeline;
+  }
+
   #dropIdlePipelines() {
     const all = [...this.#pipelines.values()].flatMap((known) => [...known].map(([key, it]) => ({ known, key, ...it })));
     for (const { known, key, pipeline, used } of all.sort((a, b) => b.used - a.used).slice(KEPT_PIPELINES - 1)) {
@@ -113,14 +133,21 @@ export class Gpu {
    * that frames come between them.
    */
   async warmUp() {
-    for (const [pipeline, { targets: formats }] of this.#unused) {
+    for (const [pipeline, technique] of this.#unused) {
       // Every picture uses the canvas's.
-      if (!pipeline || !formats.length) continue;
-      const targets = formats.map((format) => this.texture(format, 8, 8));
-      this.run({ targets, clear: [0, 0, 0, 0], inputs: {}, draws: [{ pipeline, indices: 6, instances: 1 }] });
+      if (!pipeline || !technique.targets.length) continue;
+      const targets = technique.targets.map((format) => this.texture(format, 8, 8));
+      const depth = technique.depth && this.texture(DEPTH_FORMAT, 8, 8);
+      const speck = { vertices: new Uint8Array(VERTEX_BYTES), indices: new Uint32Array(6) };
+      const mesh = technique.isMesh ? this.mesh(speck) : undefined;
+      const draws = [{ pipeline, indices: 6, instances: 1, mesh }];
+      this.run({ targets, clear: [0, 0, 0, 0], depth, clearsDepth: true, inputs: {}, draws });
       const fence = this.texture("rgba32sint", 16, 1);
       this.run({ targets: [fence], clear: [0, 0, 0, 0], inputs: {}, draws: [] });
-      await this.device.read(fence).finally(() => [fence, ...targets].forEach((texture) => this.free(texture)));
+      await this.device.read(fence).finally(() => {
+        for (const texture of [fence, depth, ...targets]) this.free(texture);
+        this.freeMesh(mesh);
+      });
     }
   }
 
@@ -129,9 +156,10 @@ export class Gpu {
     const draws = pass.draws.filter((draw) => draw.pipeline);
     for (const { pipeline } of draws) this.#unused.delete(pipeline);
     const uniforms = new Int32Array((Math.max(draws.length, 1) * BLOCK_BYTES) / 4);
-    draws.forEach(({ view = [], dispatch = [] }, at) => {
+    draws.forEach(({ view = [], dispatch = [], surface }, at) => {
       uniforms.set(view, (at * BLOCK_BYTES) / 4);
       uniforms.set(dispatch, (at * BLOCK_BYTES + UNIFORM_OFFSETS[2]) / 4);
+      if (surface) uniforms.set(surface, (at * BLOCK_BYTES + UNIFORM_OFFSETS[3]) / 4);
     });
     this.device.run(
       { ...pass, draws },
@@ -142,6 +170,7 @@ export class Gpu {
 
   destroy() {
     for (const texture of this.#textures) this.free(texture);
+    for (const mesh of this.#meshes) this.freeMesh(mesh);
     this.device.destroy();
   }
 }

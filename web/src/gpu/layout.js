@@ -2,16 +2,34 @@
 
 /** @import { Input } from './device.js' */
 
-/** Where `view`, `stage` and `dispatch` are in a draw's block of uniforms, in bytes. */
-export const UNIFORM_OFFSETS = [0, 0, 256];
+/** Where `view`, `stage`, `dispatch` and `surface` are in a draw's block of uniforms, in bytes. */
+export const UNIFORM_OFFSETS = [0, 0, 256, 512];
 export const UNIFORM_BYTES = 256;
-export const BLOCK_BYTES = 512;
+export const BLOCK_BYTES = 768;
 
 /** The textures, which follow those. The sampler comes last. @type {Input[]} */
-export const INPUTS = ["table", "records", "positions", "velocities", "list", "picture", "glow", "builtIn"];
-export const FIRST_INPUT = 3;
+// prettier-ignore
+export const INPUTS = [
+  "table", "records", "positions", "velocities", "list", "depths", "glow", "builtIn", "picture", "mask", "noise",
+];
+export const FIRST_INPUT = 4;
 /** Those before this one hold integers. */
-export const PICTURE_INPUT = 5;
+export const DEPTHS_INPUT = 5;
+/** A draw may have its own in place of this one and those after it. */
+export const PICTURE_INPUT = 8;
+
+/** A mesh's vertex: its bytes, and the format and the offset of each attribute. */
+export const VERTEX_BYTES = 32;
+/** @type {[GPUVertexFormat, number][]} */
+export const ATTRIBUTES = [
+  ["float32x3", 0],
+  ["snorm16x4", 12],
+  ["float32x2", 20],
+  ["unorm8x4", 28],
+];
+
+/** The nearer has the greater depth. */
+export const DEPTH_FORMAT = "depth32float";
 
 /** Two triangles for each slot of a page. */
 export const QUAD_INDICES = Uint16Array.from(

@@ -31,13 +31,19 @@ function pruned(code) {
 }
 
 /**
- * A declaration with its switches' values. Each `$` is a new variable, or with a number one that came so many before.
+ * A declaration with its switches' values. Each `$` is a new variable, or with a number the one at that place among
+ * those last mentioned.
  * @param {string} line @param {Switches} switches
  */
 function written(line, switches) {
-  let count = 0;
+  /** @type {string[]} */
+  const recent = [];
   return line
-    .replace(/\$(\d*)/g, (_, back) => "v" + (back ? count - back : count++))
+    .replace(/\$(\d*)/g, (_, place) => {
+      const name = place ? recent.splice(-place, 1)[0] : "v" + recent.length;
+      recent.push(name);
+      return name;
+    })
     .replace(/\bZ(\d+)/g, (_, index) => {
       const [formula, isBoolean] = SHADERS.switches[index];
       const value = evaluate(formula, switches);

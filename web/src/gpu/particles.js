@@ -1,26 +1,23 @@
-// Draws particles as quads and as ribbons, into linear light. See `draw/sprites.wgsl`, `draw/ribbons.wgsl`,
-// `draw/decode.wgsl` and `web/sort.wgsl`.
+// Draws particles as quads, ribbons and meshes, into linear light. See `draw/sprites.wgsl`, `draw/ribbons.wgsl`,
+// `draw/meshes.wgsl`, `draw/decode.wgsl` and `web/sort.wgsl`.
 
 import { PAGE_SLOTS } from "../sim/pages.js";
-import { interned } from "../sim/variant.js";
+import { Brushes, SRGB_VALUES } from "./brushes.js";
 import { dispatchOf, kernelOf, tileLines } from "./kernels.js";
-import { QUAD_INDICES } from "./layout.js";
-import { StoredTextures } from "./stored-textures.js";
-import { builtInTextures } from "./textures.js";
+import { DEPTH_FORMAT, QUAD_INDICES } from "./layout.js";
 
+/** @import { Asset } from '../client/assets.js' */
 /** @import { Simulation } from '../sim/simulation.js' */
 /** @import { Switches, Variant } from '../sim/variant.js' */
-/** @import { Blend, Draw, Format, Pass, Technique, Texture } from './device.js' */
+/** @import { Draw, Format, Pass, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
+/** @import { View } from './view.js' */
 
-/** @typedef {Draw & {material: Switches, tile: number}} Stroke `tile` is its first in the sorted list. */
+/**
+ * A run's draw. `tile` is its first in the sorted list.
+ * @typedef {Draw & {material: Switches, pages: number, tile: number, testsDepth: boolean}} Stroke
+ */
 
-/** @type {Blend} */
-const OVER = ["one", "one-minus-src-alpha"];
-/** By the shader's `BLENDING`. @type {Blend[]} */
-const BLENDS = [OVER, ["zero", "src"], ["one", "one-minus-src"], OVER];
-/** For the layers that blend as sRGB values. @type {Format} */
-const SRGB_VALUES = "rgba8unorm";
 const DEPTHS = kernelOf("sort_depths");
 const MERGE = kernelOf("sort_merge");
 
@@ -31,73 +28,82 @@ const MAX_CHANGES = 4;
 
 export class Particles {
   #gpu;
-  #builtIn;
   /** For each of `CONVERSIONS`. @type {Technique[]} */
   #converters;
-  /**
-   * For each material, its technique and its switches for a stored texture.
-   * @type {Map<Switches, [Technique, Switches]>}
-   */
-  #brushes = new Map();
   /** Each pass of the sort merges the first into the second, and then they change places. @type {Texture[]} */
   #lists = [];
   /** The sRGB values that go with each light that is drawn into. @type {Texture[]} */
   #encoded = [];
   /** A second texture for each light, since a pass cannot read what it writes. @type {Texture[]} */
   #spares = [];
+  /** The depths of opaque meshes in each light, and a copy for soft particles to read. @type {Texture[][]} */
+  #depths = [[], []];
 
-  /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
-  constructor(gpu, bitmaps) {
-    this.storedTextures = new StoredTextures(gpu, bitmaps);
+  /** @param {Gpu} gpu @param {Map<string, Asset>} assets */
+  constructor(gpu, assets) {
+    this.brushes = new Brushes(gpu, assets);
     this.#gpu = gpu;
-    this.#builtIn = builtInTextures(gpu);
     this.#converters = CONVERSIONS.map(({ IS_ENCODING }) => {
       const targets = [IS_ENCODING ? SRGB_VALUES : gpu.device.lightFormat];
       return { vertex: "screen_vertex", fragment: "decode_fragment", targets };
     });
   }
 
-  /** What a variant is drawn with. There is no pipeline until all of it is ready. @param {Variant} variant */
-  tools(variant) {
-    const [gpu, { material }] = [this.#gpu, variant];
-    let known = this.#brushes.get(material);
-    if (!known) {
-      const [name, blend] = [material.IS_RIBBON ? "ribbons" : "sprites", BLENDS[Number(material.BLENDING)]];
-      const targets = [material.IS_SRGB ? SRGB_VALUES : gpu.device.lightFormat];
-      const technique = { vertex: name + "_vertex", fragment: "particles_fragment", targets, blend };
-      this.#brushes.set(material, (known = [technique, interned({ ...material, HAS_PICTURE: true })]));
-    }
-    const picture = this.storedTextures.of(variant);
-    const pipelines = [(picture && gpu.pipeline(known[0], known[1])) ?? gpu.pipeline(known[0], material)];
-    if (material.IS_SORTED) pipelines.push(gpu.pipeline(DEPTHS, material), gpu.pipeline(MERGE));
-    if (material.IS_SRGB) pipelines.push(...this.#conversions().map((it) => it.pipeline));
-    return { pipeline: pipelines.every(Boolean) && pipelines[0], picture };
+  /** Starts compiling what a variant is drawn with, and says whether it waits for nothing. @param {Variant} variant */
+  isReady(variant) {
+    return !!this.#brush(variant) || this.brushes.lacksMesh(variant);
   }
 
   /**
    * Draws the background and the runs, and gives the texture that has their light: `light`, or one like it.
    * @param {Simulation} simulation @param {Texture} light @param {number} which Of the lights in one frame.
-   * @param {number[][]} background As light, and as sRGB values. @param {(row: number) => Int32Array} view
+   * @param {number[][]} background As light, and as sRGB values. @param {View} view
    */
   draw({ kernels: { slots }, plan }, light, which, [background, encoded], view) {
-    const gpu = this.#gpu;
-    let tiles = 0;
-    /** @type {Stroke[]} */
-    const strokes = plan.runs.flatMap(({ variant, row, pages }) => {
-      const [{ pipeline, picture }, { material }, tile] = [this.tools(variant), variant, tiles];
-      if (!pipeline) return [];
-      if (material.IS_SORTED) tiles += pages;
-      const draw = dispatchOf(pipeline, light, pages * PAGE_SLOTS, { tile });
-      return { ...draw, indices: QUAD_INDICES.length, view: view(row), picture, material, tile };
+    const [gpu, { brushes }] = [this.#gpu, this];
+    const runs = plan.runs.flatMap((run) => {
+      const brush = this.#brush(run.variant);
+      return brush ? { run, brush } : [];
     });
-    if (tiles)
-      this.#sort(
-        strokes.filter(({ material }) => material.IS_SORTED),
-        tiles,
-        slots,
-      );
+    const hasOpaque = runs.some(({ brush }) => brush.opaque);
+    const hasDepth = hasOpaque || (brushes.expectsDepth && gpu.device.bakesDepth);
+    const wordsFrom = view.words(hasOpaque);
+    /** @type {Stroke[][]} */
+    const [opaque, strokes, sorted] = [[], [], []];
+    let tiles = 0;
+    for (const { run, brush } of runs) {
+      const [{ variant, row, pages, surface, isSolid }, tile] = [run, tiles];
+      const mesh = brush.mesh && brushes.meshes.of(brush.mesh, view.isMirrored);
+      const stroke = {
+        ...brush,
+        dispatch: dispatchOf(brush.pipeline, light, pages * PAGE_SLOTS, { tile }).dispatch,
+        indices: mesh?.indices ?? QUAD_INDICES.length,
+        instances: mesh ? pages * PAGE_SLOTS : pages,
+        view: wordsFrom(row),
+        surface: surface?.words,
+        material: variant.material,
+        mesh,
+        pages,
+        tile,
+      };
+      if (brush.opaque) opaque.push({ ...stroke, pipeline: brush.opaque });
+      if (!(brush.opaque && isSolid) || brush.mesh?.hasHoles) strokes.push(stroke);
+      if (!stroke.material.IS_SORTED) continue;
+      sorted.push(stroke);
+      tiles += pages;
+    }
+    if (tiles) this.#sort(sorted, tiles, slots);
     /** @type {Pass['inputs']} */
-    const inputs = { ...slots, list: this.#lists[0], builtIn: this.#builtIn };
+    const inputs = { ...slots, list: this.#lists[0], builtIn: brushes.builtIn.array };
+    /** @param {Texture[]} kept @param {Format} format */
+    const sized = (kept, format) => (kept[which] = gpu.sized(kept[which], format, light.width, light.height));
+    const depth = hasDepth ? sized(this.#depths[0], DEPTH_FORMAT) : undefined;
+    if (depth) {
+      const isCopied = hasOpaque && strokes.some(({ material }) => material.IS_SOFT);
+      const depthCopy = isCopied ? sized(this.#depths[1], DEPTH_FORMAT) : undefined;
+      gpu.run({ targets: [light], clear: background, depth, clearsDepth: true, depthCopy, inputs, draws: opaque });
+      inputs.depths = depthCopy;
+    }
     // A run that would take one change too many joins the last section of its own colour space.
     /** @type {Stroke[][]} */
     const sections = [[]];
@@ -106,25 +112,40 @@ export class Particles {
       if (at && stroke.material.IS_SRGB !== strokes[at - 1].material.IS_SRGB) changes++;
       (sections[Math.min(changes, MAX_CHANGES - (changes % 2))] ??= []).push(stroke);
     });
-    /** @param {Texture[]} kept @param {Format} format */
-    const sized = (kept, format) => (kept[which] = gpu.sized(kept[which], format, light.width, light.height));
     let shown = light;
     sections.forEach((draws, at) => {
+      const isOnLight = at > 0 || hasOpaque;
       if (!draws[0]?.material.IS_SRGB)
-        return gpu.run({ targets: [shown], clear: at ? undefined : background, inputs, draws });
+        return this.#run({ targets: [shown], clear: isOnLight ? undefined : background, inputs }, draws, depth);
       const [decode, decodeOnLight, encode] = this.#conversions();
       // The shader's earlier light is bound in the glow's place.
-      const [picture, glow] = [sized(this.#encoded, SRGB_VALUES), at ? shown : undefined];
-      if (at) shown = shown === light ? sized(this.#spares, light.format) : light;
-      gpu.run({
-        targets: [picture],
-        clear: encoded,
-        inputs: { ...inputs, glow },
-        draws: at ? [encode, ...draws] : draws,
-      });
-      gpu.run({ targets: [shown], clear: background, inputs: { picture, glow }, draws: [at ? decodeOnLight : decode] });
+      const [picture, glow] = [sized(this.#encoded, SRGB_VALUES), isOnLight ? shown : undefined];
+      if (isOnLight) shown = shown === light ? sized(this.#spares, light.format) : light;
+      const values = { targets: [picture], clear: encoded, inputs: { ...inputs, glow } };
+      this.#run(values, isOnLight ? [encode, ...draws] : draws, depth);
+      const decoding = isOnLight ? decodeOnLight : decode;
+      gpu.run({ targets: [shown], clear: background, inputs: { picture, glow }, draws: [decoding] });
     });
     return shown;
+  }
+
+  /** There is none until sorting and converting are ready too. @param {Variant} variant */
+  #brush(variant) {
+    const [gpu, { material }, brush] = [this.#gpu, variant, this.brushes.of(variant)];
+    const pipelines = material.IS_SORTED ? [gpu.pipeline(DEPTHS, material), gpu.pipeline(MERGE)] : [];
+    if (material.IS_SRGB) pipelines.push(...this.#conversions().map((it) => it.pipeline));
+    return pipelines.every(Boolean) ? brush : undefined;
+  }
+
+  /**
+   * Draws in order. Those that cannot test depths take passes of their own, without the buffer.
+   * @param {Omit<Pass, 'draws'>} pass @param {(Draw & {testsDepth?: boolean})[]} draws @param {Texture} [depth]
+   */
+  #run(pass, draws, depth) {
+    const testsDepth = draws[0]?.testsDepth;
+    const end = depth ? draws.findIndex((it) => !it.testsDepth !== !testsDepth) : -1;
+    this.#gpu.run({ ...pass, depth: testsDepth ? depth : undefined, draws: end < 0 ? draws : draws.slice(0, end) });
+    if (end > 0) this.#run({ ...pass, clear: undefined }, draws.slice(end), depth);
   }
 
   /** A draw for each of `CONVERSIONS`. */
@@ -140,8 +161,8 @@ export class Particles {
   #sort(strokes, tiles, slots) {
     const gpu = this.#gpu;
     const lists = (this.#lists = [0, 1].map((at) => gpu.sheet(this.#lists[at], tileLines(tiles))));
-    const depths = strokes.map(({ material, instances, tile, view }) => {
-      return { ...dispatchOf(gpu.pipeline(DEPTHS, material), lists[0], instances * PAGE_SLOTS, { tile }), view };
+    const depths = strokes.map(({ material, pages, tile, view }) => {
+      return { ...dispatchOf(gpu.pipeline(DEPTHS, material), lists[0], pages * PAGE_SLOTS, { tile }), view };
     });
     gpu.run({ targets: [lists[0]], inputs: slots, draws: depths });
     for (let span = 1; span < tiles * PAGE_SLOTS; span *= 2) {

@@ -2,11 +2,13 @@
 // `draw/bloom.wgsl`, `draw/develop.wgsl` and `draw/present.wgsl`.
 
 import { flatCamera, lensOf } from "../camera.js";
+import { toLinear } from "../color.js";
 import { floatBits } from "../sim/sheet.js";
 import { Particles } from "./particles.js";
 import { viewOf } from "./view.js";
 
 /** @import { Camera, Size } from '../camera.js' */
+/** @import { Asset } from '../client/assets.js' */
 /** @import { Simulation } from '../sim/simulation.js' */
 /** @import { Stage } from '../timeline/types.js' */
 /** @import { Tile } from '../viewer.js' */
@@ -25,11 +27,6 @@ const SMALLEST_GLOW = 12;
 /** The most pixels of a whole wall's light. */
 const MAX_WALL_PIXELS = 3840 * 2160;
 
-/** @param {number} srgb */
-function toLinear(srgb) {
-  return srgb <= 0.04045 ? srgb / 12.92 : ((srgb + 0.055) / 1.055) ** 2.4;
-}
-
 export class Renderer {
   #gpu;
   /** Going down in size, and going up. @type {Technique[]} */
@@ -37,9 +34,9 @@ export class Renderer {
   /** The light, a whole wall's light, and then the sizes of the glow. @type {Texture[]} */
   #targets = [];
 
-  /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
-  constructor(gpu, bitmaps) {
-    this.particles = new Particles(gpu, bitmaps);
+  /** @param {Gpu} gpu @param {Map<string, Asset>} assets */
+  constructor(gpu, assets) {
+    this.particles = new Particles(gpu, assets);
     this.#gpu = gpu;
     const blur = { vertex: "screen_vertex", fragment: "bloom_fragment", targets: [gpu.device.lightFormat] };
     this.#blurs = [blur, { ...blur, blend: ["constant", "one-minus-constant"] }];
@@ -50,7 +47,7 @@ export class Renderer {
    * @param {Simulation} simulation @param {Stage} stage
    */
   prepare({ foreseen, plan }, stage) {
-    for (const variant of [...foreseen, ...plan.runs.map((run) => run.variant)]) this.particles.tools(variant);
+    for (const variant of [...foreseen, ...plan.runs.map((run) => run.variant)]) this.particles.isReady(variant);
     foreseen.clear();
     const gpu = this.#gpu;
     gpu.pipeline(PRESENT, PRESENTING[0]);
@@ -81,7 +78,8 @@ export class Renderer {
     const shine = (which, across, down, shown) => {
       const light = this.#target(which, across, down);
       const upright = gpu.device.isBottomUp ? { ...shown, y: shown.y + shown.height, height: -shown.height } : shown;
-      return this.particles.draw(simulation, light, which, backgrounds, viewOf(lens, upright, light.height, behind));
+      const view = viewOf(lens, upright, light.height, behind, stage);
+      return this.particles.draw(simulation, light, which, backgrounds, view);
     };
 
     let halvings = 0;

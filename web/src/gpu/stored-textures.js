@@ -2,7 +2,7 @@
 
 import { dispatchOf } from "./kernels.js";
 
-/** @import { Variant } from '../sim/variant.js' */
+/** @import { Asset } from '../client/assets.js' */
 /** @import { Format, Technique, Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
@@ -16,31 +16,31 @@ const WEIGHTED = { IS_WEIGHTED: true };
 const MAX_STORED_SIDE = 2048;
 
 export class StoredTextures {
-  /** By hash: multiplied by its alpha, and as it came. @type {Map<string, Texture[]>} */
+  /** By their assets' paths: multiplied by its alpha, and as it came. @type {Map<string, Texture[]>} */
   #made = new Map();
   #gpu;
-  #bitmaps;
+  #assets;
 
-  /** @param {Gpu} gpu @param {Map<string, ImageBitmap>} bitmaps */
-  constructor(gpu, bitmaps) {
+  /** @param {Gpu} gpu @param {Map<string, Asset>} assets */
+  constructor(gpu, assets) {
     this.#gpu = gpu;
-    this.#bitmaps = bitmaps;
+    this.#assets = assets;
   }
 
-  /** A variant's stored texture, if it has one that is ready and that the GPU can hold. @param {Variant} variant */
-  of({ storedTexture = "", isPremultiplied }) {
-    const bitmap = this.#bitmaps.get(storedTexture);
+  /** An asset's picture, if it has one that is ready and that the GPU can hold. */
+  of(path = "", isPremultiplied = false) {
+    const bitmap = this.#assets.get(path)?.bitmap;
     if (!bitmap || Math.max(bitmap.width, bitmap.height) > this.#gpu.device.maxSide) return;
-    const pair = this.#made.get(storedTexture) ?? [];
-    this.#made.set(storedTexture, pair);
+    const pair = this.#made.get(path) ?? [];
+    this.#made.set(path, pair);
     const pipelines = [isPremultiplied ? undefined : WEIGHTED, undefined].map((it) => this.#gpu.pipeline(MIPMAP, it));
     if (pipelines.every(Boolean)) return (pair[+isPremultiplied] ??= this.#make(bitmap, pipelines));
   }
 
-  /** @param {string} hash */
-  forget(hash) {
-    for (const texture of this.#made.get(hash) ?? []) this.#gpu.free(texture);
-    this.#made.delete(hash);
+  /** @param {string} path */
+  forget(path) {
+    for (const texture of this.#made.get(path) ?? []) this.#gpu.free(texture);
+    this.#made.delete(path);
   }
 
   /** @param {ImageBitmap} bitmap @param {unknown[]} pipelines For the first level, and for the others. */

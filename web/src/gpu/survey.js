@@ -34,7 +34,7 @@ export function surveyBounds(gpu, { kernels, plan: { runs } }, center) {
   const pipelines = runs.map(({ variant }) => surveyPipeline(gpu, variant));
   if (!pipelines.every(Boolean)) return null;
   const whole = { x: 0, y: 0, width: 1, height: 1 };
-  const view = viewOf(lensOf(flatCamera(center, 1), whole), whole, 1, 0);
+  const view = viewOf(lensOf(flatCamera(center, 1), whole), whole, 1, 0).words(false);
   // An odd stride does not fall in step with pages.
   const span = Math.ceil(runs.reduce((sum, run) => sum + run.pages * PAGE_SLOTS, 0) / SURVEYED_SLOTS) | 1;
   const sample = readTiles(gpu, kernels.slots, SURVEYED_SLOTS / PAGE_SLOTS + runs.length, (target) => {

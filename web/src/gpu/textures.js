@@ -1,6 +1,9 @@
 // The built-in textures, drawn by code as in viewer/src/draw/textures.rs. They are white and premultiplied, so
 // each is a coverage.
 
+import { BUILT_IN_TEXTURES } from "../timeline/look.js";
+
+/** @import { Texture } from './device.js' */
 /** @import { Gpu } from './gpu.js' */
 
 const SHAPE_SIDE = 128;
@@ -37,13 +40,15 @@ function noiseCorner(x, y) {
   return (noiseCorners[x * 64 + y] ??= drawn());
 }
 
-/** @param {number} x @param {number} y @param {number} cells */
-function billow(x, y, cells) {
-  const [across, up] = [(x + 2) * cells, (y + 2) * cells];
-  const [right, higher] = [smoothly(across % 1), smoothly(up % 1)];
+/**
+ * From 0 to 1, with a value of its own at each whole point up to its period.
+ * @param {number} x @param {number} y @param {number} period
+ */
+function valueNoise(x, y, period) {
+  const [right, higher] = [smoothly(x % 1), smoothly(y % 1)];
   /** @param {number} row */
-  const along = (row) => noiseCorner(across | 0, row) * (1 - right) + noiseCorner((across | 0) + 1, row) * right;
-  return along(up | 0) * (1 - higher) + along((up | 0) + 1) * higher;
+  const along = (row) => noiseCorner(x | 0, row) * (1 - right) + noiseCorner(((x | 0) + 1) % period, row) * right;
+  return along(y | 0) * (1 - higher) + along(((y | 0) + 1) % period) * higher;
 }
 
 /**
@@ -57,37 +62,58 @@ const SHAPES = [
   (x, y) => softDot((Math.hypot(x, y) - 0.84) / 0.15, 0),
   () => 1,
   (x, y) => {
-    const billows = billow(x, y, 2.3) * 0.55 + billow(x, y, 5.1) * 0.3 + billow(x, y, 11) * 0.15;
+    const billow = (/** @type {number} */ cells) => valueNoise((x + 2) * cells, (y + 2) * cells, 64);
+    const billows = billow(2.3) * 0.55 + billow(5.1) * 0.3 + billow(11) * 0.15;
     return smoothly((1 - Math.hypot(x, y)) * 1.5 - 0.55 * (1 - billows)) * (0.45 + 0.55 * billows);
+  },
+  (x, y) => {
+    const octave = (/** @type {number} */ cells) => valueNoise(((x + 1) / 2) * cells, ((y + 1) / 2) * cells, cells);
+    return smoothly((octave(4) * 0.45 + octave(8) * 0.3 + octave(16) * 0.17 + octave(32) * 0.08) * 1.7 - 0.35);
   },
 ];
 
-/** @param {Gpu} gpu */
-export function builtInTextures(gpu) {
-  const texture = gpu.texture("rgba16float", SHAPE_SIDE, SHAPE_SIDE, SHAPE_LEVELS, SHAPES.length);
-  SHAPES.forEach((shape, layer) => {
+/** A shape is a place in `BUILT_IN_TEXTURES`. */
+export class BuiltInTextures {
+  #drawn = 0;
+  /** @type {Texture[]} */
+  #singles = [];
+  #gpu;
+
+  /** @param {Gpu} gpu */
+  constructor(gpu) {
+    this.#gpu = gpu;
+    this.array = gpu.texture("rgba16float", SHAPE_SIDE, SHAPE_SIDE, SHAPE_LEVELS, BUILT_IN_TEXTURES.length);
+  }
+
+  /** Has the array hold one. The noise comes last and takes longest, so it waits until it is wanted. @param {number} shape */
+  include(shape) {
+    const end = Math.max(shape + 1, SHAPES.length - 1);
+    for (; this.#drawn < end; this.#drawn++) this.#draw(this.#drawn, this.array, this.#drawn);
+  }
+
+  /** One by itself, as a stored picture would be. @param {number} shape */
+  single(shape) {
+    this.#singles[shape] ??= this.#draw(shape, this.#gpu.texture("rgba16float", SHAPE_SIDE, SHAPE_SIDE, SHAPE_LEVELS), 0);
+    return this.#singles[shape];
+  }
+
+  /** @param {number} shape @param {Texture} texture @param {number} layer */
+  #draw(shape, texture, layer) {
+    const coordinate = (/** @type {number} */ texel) => (texel * 2 + 1) / SHAPE_SIDE - 1;
     let coverage = new Float32Array(SHAPE_SIDE ** 2).map((_, at) => {
-      return shape(
-        ((at % SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1,
-        (Math.floor(at / SHAPE_SIDE) * 2 + 1) / SHAPE_SIDE - 1,
-      );
+      return SHAPES[shape](coordinate(at % SHAPE_SIDE), coordinate(Math.floor(at / SHAPE_SIDE)));
     });
     for (let level = 0, side = SHAPE_SIDE; level < SHAPE_LEVELS; level++, side /= 2) {
       // This factor moves a float's exponent to where a half float has it.
       const bits = new Int32Array(coverage.map((share) => share * 2 ** -112).buffer);
-      gpu.device.write(
-        texture,
-        new Uint16Array(bits.length * 4).map((_, at) => (bits[at >> 2] + 4096) >> 13),
-        0,
-        level,
-        layer,
-      );
+      const halves = new Uint16Array(bits.length * 4).map((_, at) => (bits[at >> 2] + 4096) >> 13);
+      this.#gpu.device.write(texture, halves, 0, level, layer);
       const whole = coverage;
       coverage = new Float32Array(whole.length / 4).map((_, at) => {
         const corner = at * 4 - (at % (side / 2)) * 2;
         return (whole[corner] + whole[corner + 1] + whole[corner + side] + whole[corner + side + 1]) / 4;
       });
     }
-  });
-  return texture;
+    return texture;
+  }
 }

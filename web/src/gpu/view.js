@@ -1,40 +1,64 @@
-// The uniform that `draw/observe.wgsl` has as `View`.
+// The uniform that `draw/view.wgsl` has as `View`.
 
-import { eyeOf } from "../camera.js";
+import { cross3, dot3, eyeOf } from "../camera.js";
 import { floatBits, positionRows } from "../sim/sheet.js";
 import { UNIT } from "../timeline/history.js";
 
 /** @import { Lens } from '../camera.js' */
+/** @import { Light, Stage } from '../timeline/types.js' */
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Rectangle */
 
+/**
+ * @typedef {object} View
+ * @property {boolean} isMirrored Whether its picture is a mirror image.
+ * @property {(hasDepth: boolean) => (row: number) => Int32Array} words Gives what makes them for the pages from a row on.
+ */
+
 const FIRST_PAGE_ROW = 23;
+/** With a depth buffer, a flat view reaches this many of its heights to each side of its centre. */
+const FLAT_DEPTH = 256;
+
+/** The wire leaves it out. @type {Light} */
+export const DEFAULT_LIGHT = { direction: null, color: [1, 1, 1], ambient: [0.12743768, 0.12743768, 0.12743768] };
+
+/** The way to the sun, its light and the ambient light, each with padding. @param {Partial<Stage>} stage */
+function lightRows({ light: { direction, color, ambient } = DEFAULT_LIGHT, y_down }) {
+  const way = direction ? [-direction[0], y_down ? direction[1] : -direction[1], -direction[2]] : [-0.45, 0.75, 0.5];
+  return [way.map((part) => part / Math.hypot(...way)), color, ambient].flatMap((row) => [...row, 0]);
+}
 
 /**
- * Gives what makes the words for the pages from a row on.
  * @param {Lens} lens
  * @param {Rectangle} part What is drawn of the lens's picture, from 0 to 1. A negative height turns it over.
  * @param {number} height The pixels that it is drawn into, from top to bottom.
- * @param {number} behind
+ * @param {number} behind @param {Partial<Stage>} stage @returns {View}
  */
-export function viewOf(lens, part, height, behind) {
+export function viewOf(lens, part, height, behind, stage = {}) {
   const { center, rows, near, axes, clipPerUnit } = lens;
-  const [[x, y, w], { eye, isFlat }] = [rows, eyeOf(lens)];
+  const [[x, y, w], [right, up, backward], { eye, isFlat }] = [rows, axes, eyeOf(lens)];
   const middle = [2 * part.x + part.width - 1, 1 - 2 * part.y - part.height];
-  const matrix = w.flatMap((depth, column) => {
-    const [across, up] = [(x[column] - middle[0] * depth) / part.width, (y[column] - middle[1] * depth) / part.height];
-    return [across, up, column === 3 ? near : 0, depth];
-  });
   const scale = [clipPerUnit[0] / part.width, clipPerUnit[1] / part.height];
-  const words = Int32Array.of(
-    ...floatBits(matrix),
-    ...positionRows(
-      center.map((axis) => Math.round(axis * UNIT)),
-      floatBits([behind])[0],
-      0,
-    ),
-    ...floatBits([...axes[2], (Math.abs(scale[1]) * height) / 2, ...scale, 0, 0, ...eye, +isFlat]),
-  );
-  /** @param {number} row */
-  return (row) => words.slice().fill(row, FIRST_PAGE_ROW, FIRST_PAGE_ROW + 1);
+  /** @type {View['words']} */
+  const words = (hasDepth) => {
+    const slope = clipPerUnit[1] / (4 * FLAT_DEPTH);
+    const z = isFlat && hasDepth ? [...backward.map((it) => it * slope), 0.5] : [0, 0, 0, near];
+    const matrix = w.flatMap((depth, column) => {
+      const [across, up] = [(x[column] - middle[0] * depth) / part.width, (y[column] - middle[1] * depth) / part.height];
+      return [across, up, z[column], depth];
+    });
+    const depthTerms = [z, w].flatMap((row) => [dot3(row, eye) + row[3], -dot3(row, backward)]);
+    const all = Int32Array.of(
+      ...floatBits(matrix),
+      ...positionRows(
+        center.map((axis) => Math.round(axis * UNIT)),
+        floatBits([behind])[0],
+        0,
+      ),
+      ...floatBits([...backward, (Math.abs(scale[1]) * height) / 2, ...scale, 0, 0, ...eye, +isFlat]),
+      ...floatBits([...right, isFlat ? 0 : near / depthTerms[3], ...up, +hasDepth, ...depthTerms, ...lightRows(stage)]),
+    );
+    return (row) => all.slice().fill(row, FIRST_PAGE_ROW, FIRST_PAGE_ROW + 1);
+  };
+  return { isMirrored: dot3(cross3(x, y), backward) < 0, words };
 }

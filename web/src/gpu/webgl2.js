@@ -1,7 +1,8 @@
 // The WebGL2 back end. Textures lie as in WebGPU, since naga turns each vertex shader upside down.
 
-import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
-import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { ATTRIBUTES, BLOCK_BYTES, DEPTH_FORMAT, DEPTHS_INPUT, FIRST_INPUT, GLOW_SCATTER, INPUTS } from "./layout.js";
+import { PICTURE_INPUT, QUAD_INDICES, SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { VERTEX_BYTES } from "./layout.js";
 import { linkedName, linker } from "./link.js";
 
 /** @import { Device, Pass, Texture } from './device.js' */
@@ -50,6 +51,7 @@ export async function openWebGl2(canvas) {
     rgba16float: gl.RGBA16F,
     rgba8unorm: gl.RGBA8,
     "rgba8unorm-srgb": gl.SRGB8_ALPHA8,
+    [DEPTH_FORMAT]: gl.DEPTH_COMPONENT32F,
   };
   /** @type {Record<string, number>} */
   const factors = {
@@ -62,9 +64,19 @@ export async function openWebGl2(canvas) {
     "one-minus-constant": gl.ONE_MINUS_CONSTANT_COLOR,
   };
   const { FRAMEBUFFER, PIXEL_PACK_BUFFER, TEXTURE_2D, TEXTURE_2D_ARRAY, UNIFORM_BUFFER, COLOR_ATTACHMENT0 } = gl;
-  const [framebuffer, indices, uniforms] = [gl.createFramebuffer(), gl.createBuffer(), gl.createBuffer()];
-  gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, indices);
-  gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, QUAD_INDICES, gl.STATIC_DRAW);
+  /** It is left bound. @param {number} target @param {ArrayBufferView} data */
+  const bufferOf = (target, data) => {
+    const buffer = gl.createBuffer();
+    gl.bindBuffer(target, buffer);
+    gl.bufferData(target, data, gl.STATIC_DRAW);
+    return buffer;
+  };
+  const [framebuffer, copyFramebuffer, uniforms] = [gl.createFramebuffer(), gl.createFramebuffer(), gl.createBuffer()];
+  const quads = bufferOf(gl.ELEMENT_ARRAY_BUFFER, QUAD_INDICES);
+  // A new sampler repeats. Without one, a texture stops at its edges.
+  const repeating = gl.createSampler();
+  gl.samplerParameteri(repeating, gl.TEXTURE_MIN_FILTER, mipmapFilter);
+  gl.depthFunc(gl.GEQUAL);
   gl.bindBuffer(UNIFORM_BUFFER, uniforms);
   gl.blendColor(GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER);
   gl.pixelStorei(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.NONE);
@@ -79,31 +91,58 @@ export async function openWebGl2(canvas) {
     return target;
   };
 
-  /** @param {Texture[]} targets */
-  const attach = (targets, level = 0) => {
+  /** @param {number} target @param {Texture} [depth] */
+  const attachDepth = (target, depth) => {
+    gl.framebufferTexture2D(target, gl.DEPTH_ATTACHMENT, TEXTURE_2D, depth?.handle ?? null, 0);
+  };
+
+  /** @param {Texture[]} targets @param {Texture} [depth] */
+  const attach = (targets, level = 0, depth = undefined) => {
     gl.bindFramebuffer(FRAMEBUFFER, targets.length ? framebuffer : null);
     if (!targets.length) return gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     for (const at of [0, 1])
       gl.framebufferTexture2D(FRAMEBUFFER, COLOR_ATTACHMENT0 + at, TEXTURE_2D, targets[at]?.handle ?? null, level);
+    attachDepth(FRAMEBUFFER, depth);
     gl.drawBuffers(targets.map((_, at) => COLOR_ATTACHMENT0 + at));
     gl.viewport(0, 0, targets[0].width >> level || 1, targets[0].height >> level || 1);
   };
 
-  /** @param {Pass} pass @param {Texture} ownPicture @param {number} part Which output a split program writes. */
-  const drawInto = ({ targets, level, clear, draws }, ownPicture, part) => {
-    attach(targets, level);
+  /** @param {number} feature @param {unknown} isOn */
+  const toggle = (feature, isOn) => gl[isOn ? "enable" : "disable"](feature);
+
+  /** For the built-in textures and a draw's own. @param {WebGLSampler | null} sampler */
+  const sampleWith = (sampler) => {
+    for (let unit = INPUTS.indexOf("builtIn"); unit < INPUTS.length; unit++) gl.bindSampler(unit, sampler);
+  };
+
+  /** @param {Pass} pass @param {number} part Which output a split program writes. */
+  const drawInto = ({ targets, level, clear, depth, clearsDepth, draws }, part) => {
+    attach(targets, level, depth);
     if (clear && targets[0]?.format === "rgba32sint") gl.clearBufferiv(gl.COLOR, 0, clear);
     else if (clear) gl.clearBufferfv(gl.COLOR, 0, clear);
-    draws.forEach(({ pipeline: { program, second, blend }, indices, instances, picture = ownPicture }, at) => {
+    toggle(gl.DEPTH_TEST, depth);
+    if (depth && clearsDepth) {
+      gl.depthMask(true);
+      gl.clearBufferfv(gl.DEPTH, 0, [0]);
+    }
+    draws.forEach(({ pipeline: { program, second, blend, technique }, indices, instances, mesh, textures }, at) => {
       gl.useProgram(program);
       if (second) gl.uniform1i(second, part);
-      gl[blend ? "enable" : "disable"](gl.BLEND);
+      toggle(gl.BLEND, blend);
       if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-      bind(picture, PICTURE_INPUT);
+      if (depth) gl.depthMask(technique.depth === "write");
+      // A shader reads only those that its draw has, so the others can stay.
+      textures?.forEach((texture, input) => texture && bind(texture, PICTURE_INPUT + input));
       UNIFORM_OFFSETS.forEach((offset, binding) => {
         gl.bindBufferRange(UNIFORM_BUFFER, binding, uniforms, at * BLOCK_BYTES + offset, UNIFORM_BYTES);
       });
-      gl.drawElementsInstanced(gl.TRIANGLES, indices, gl.UNSIGNED_SHORT, 0, instances);
+      if (technique.repeats) sampleWith(repeating);
+      if (technique.culls) gl.enable(gl.CULL_FACE);
+      if (mesh) gl.bindVertexArray(mesh.handle);
+      gl.drawElementsInstanced(gl.TRIANGLES, indices, mesh ? gl.UNSIGNED_INT : gl.UNSIGNED_SHORT, 0, instances);
+      if (mesh) gl.bindVertexArray(null);
+      if (technique.culls) gl.disable(gl.CULL_FACE);
+      if (technique.repeats) sampleWith(null);
     });
   };
 
@@ -117,6 +156,7 @@ export async function openWebGl2(canvas) {
     adapter,
     maxSide: gl.getParameter(gl.MAX_TEXTURE_SIZE),
     isBottomUp: true,
+    bakesDepth: false,
     lightFormat: hasHalves ? "rgba16float" : "rgba8unorm-srgb",
     lost,
 
@@ -126,7 +166,7 @@ export async function openWebGl2(canvas) {
       const target = bind({ ...texture, handle });
       if (layers > 1) gl.texStorage3D(target, levels, formats[format], width, height, layers);
       else gl.texStorage2D(target, levels, formats[format], width, height);
-      const filter = format === "rgba32sint" ? gl.NEAREST : gl.LINEAR;
+      const filter = format === "rgba32sint" || format === DEPTH_FORMAT ? gl.NEAREST : gl.LINEAR;
       gl.texParameteri(target, gl.TEXTURE_MAG_FILTER, filter);
       gl.texParameteri(target, gl.TEXTURE_MIN_FILTER, levels > 1 ? mipmapFilter : filter);
       for (const axis of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) gl.texParameteri(target, axis, gl.CLAMP_TO_EDGE);
@@ -138,13 +178,32 @@ export async function openWebGl2(canvas) {
     write(texture, data, y, level = 0, layer = 0) {
       const [target, width] = [bind(texture), texture.width >> level];
       const height = data.length / 4 / width;
-      if (target === TEXTURE_2D) gl.texSubImage2D(target, 0, 0, y, width, height, gl.RGBA_INTEGER, gl.INT, data);
-      else gl.texSubImage3D(target, level, 0, y, layer, width, height, 1, gl.RGBA, gl.HALF_FLOAT, data);
+      const [format, type] = texture.format === "rgba32sint" ? [gl.RGBA_INTEGER, gl.INT] : [gl.RGBA, gl.HALF_FLOAT];
+      if (target === TEXTURE_2D) gl.texSubImage2D(target, level, 0, y, width, height, format, type, data);
+      else gl.texSubImage3D(target, level, 0, y, layer, width, height, 1, format, type, data);
     },
 
     copy: (texture, bitmap) => gl.texSubImage2D(bind(texture), 0, 0, 0, gl.RGBA, gl.UNSIGNED_BYTE, bitmap),
 
-    async compile({ vertex, fragment, targets, blend }, switches) {
+    upload({ vertices, indices }) {
+      const handle = gl.createVertexArray();
+      gl.bindVertexArray(handle);
+      const buffers = [bufferOf(gl.ARRAY_BUFFER, vertices), bufferOf(gl.ELEMENT_ARRAY_BUFFER, indices)];
+      ATTRIBUTES.forEach(([format, offset], location) => {
+        const type = { s: gl.SHORT, u: gl.UNSIGNED_BYTE }[format[0]] ?? gl.FLOAT;
+        gl.enableVertexAttribArray(location);
+        gl.vertexAttribPointer(location, Number(format.at(-1)), type, true, VERTEX_BYTES, offset);
+      });
+      gl.bindVertexArray(null);
+      const free = () => {
+        gl.deleteVertexArray(handle);
+        for (const buffer of buffers) gl.deleteBuffer(buffer);
+      };
+      return { indices: indices.length, handle, free };
+    },
+
+    async compile(technique, switches) {
+      const { vertex, fragment, targets, blend } = technique;
       const [program, isSplit] = [gl.createProgram(), hasOneTarget && targets.length > 1];
       programs.add(program);
       const shaders = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, at) => {
@@ -170,7 +229,7 @@ export async function openWebGl2(canvas) {
         if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
       });
       const second = gl.getUniformLocation(program, "second");
-      return { program, second, blend: blend?.map((factor) => factors[factor]) };
+      return { program, second, technique, blend: blend?.map((factor) => factors[factor]) };
     },
 
     release({ program }) {
@@ -182,7 +241,14 @@ export async function openWebGl2(canvas) {
       textures.forEach(bind);
       gl.bufferData(UNIFORM_BUFFER, words, gl.STREAM_DRAW);
       const parts = hasOneTarget && pass.targets.length ? pass.targets.map((it) => [it]) : [pass.targets];
-      parts.forEach((targets, part) => drawInto({ ...pass, targets }, textures[PICTURE_INPUT], part));
+      parts.forEach((targets, part) => drawInto({ ...pass, targets }, part));
+      if (pass.depthCopy) {
+        const { width, height } = pass.depthCopy;
+        gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, copyFramebuffer);
+        attachDepth(gl.DRAW_FRAMEBUFFER, pass.depthCopy);
+        gl.blitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.DEPTH_BUFFER_BIT, gl.NEAREST);
+        attachDepth(gl.DRAW_FRAMEBUFFER);
+      }
       gl.flush();
     },
 
@@ -207,8 +273,9 @@ export async function openWebGl2(canvas) {
     destroy() {
       listening.abort();
       for (const program of programs) gl.deleteProgram(program);
-      for (const buffer of [indices, uniforms]) gl.deleteBuffer(buffer);
-      gl.deleteFramebuffer(framebuffer);
+      for (const buffer of [quads, uniforms]) gl.deleteBuffer(buffer);
+      for (const it of [framebuffer, copyFramebuffer]) gl.deleteFramebuffer(it);
+      gl.deleteSampler(repeating);
     },
   };
 }

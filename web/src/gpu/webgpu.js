@@ -1,7 +1,8 @@
 // The WebGPU back end.
 
-import { BLOCK_BYTES, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT, QUAD_INDICES } from "./layout.js";
-import { SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { ATTRIBUTES, BLOCK_BYTES, DEPTH_FORMAT, DEPTHS_INPUT, FIRST_INPUT, GLOW_SCATTER, INPUTS } from "./layout.js";
+import { PICTURE_INPUT, QUAD_INDICES, SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
+import { VERTEX_BYTES } from "./layout.js";
 import { allWgsl, linkedName, linker } from "./link.js";
 
 /** @import { Blend, Device, Texture } from './device.js' */
@@ -24,13 +25,14 @@ export async function openWebGpu(canvas) {
     return context;
   };
   const [{ queue }, link, canvasFormat] = [device, linker("wgsl"), navigator.gpu.getPreferredCanvasFormat()];
-  const { COPY_DST, INDEX, MAP_READ, UNIFORM } = GPUBufferUsage;
+  const { COPY_DST, INDEX, MAP_READ, UNIFORM, VERTEX } = GPUBufferUsage;
 
   /** @type {Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'>[]} */
   const bindings = UNIFORM_OFFSETS.map(() => ({ buffer: { hasDynamicOffset: true } }));
   INPUTS.forEach((name, at) => {
     const viewDimension = name === "builtIn" ? "2d-array" : "2d";
-    bindings.push({ texture: { sampleType: at < PICTURE_INPUT ? "sint" : "float", viewDimension } });
+    const sampleType = at < DEPTHS_INPUT ? "sint" : at > DEPTHS_INPUT ? "float" : "unfilterable-float";
+    bindings.push({ texture: { sampleType, viewDimension } });
   });
   const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
   const groupLayout = device.createBindGroupLayout({
@@ -39,13 +41,21 @@ export async function openWebGpu(canvas) {
   const layout = device.createPipelineLayout({ bindGroupLayouts: [groupLayout] });
   const name = adapter.info?.description || `${adapter.info?.vendor} ${adapter.info?.architecture}`;
   const mipmapFilter = SOFTWARE_ADAPTER.test(name) ? "nearest" : "linear";
-  const sampler = device.createSampler({ magFilter: "linear", minFilter: "linear", mipmapFilter });
-  const indices = device.createBuffer({ size: QUAD_INDICES.byteLength, usage: INDEX | COPY_DST });
-  queue.writeBuffer(indices, 0, QUAD_INDICES);
+  const samplers = /** @type {const} */ (["clamp-to-edge", "repeat"]).map((addressModeU) => {
+    const edges = { addressModeU, addressModeV: addressModeU };
+    return device.createSampler({ magFilter: "linear", minFilter: "linear", mipmapFilter, ...edges });
+  });
+  /** @param {ArrayBufferView<ArrayBuffer>} data @param {number} usage */
+  const bufferOf = (data, usage) => {
+    const buffer = device.createBuffer({ size: data.byteLength, usage: usage | COPY_DST });
+    queue.writeBuffer(buffer, 0, data);
+    return buffer;
+  };
+  const quads = bufferOf(QUAD_INDICES, INDEX);
   let uniforms = device.createBuffer({ size: BLOCK_BYTES, usage: UNIFORM | COPY_DST });
 
-  /** @param {Texture[]} textures */
-  const groupOf = (textures) => {
+  /** @param {Texture[]} textures @param {GPUSampler} sampler */
+  const groupOf = (textures, sampler) => {
     const blocks = UNIFORM_OFFSETS.map((offset) => ({ buffer: uniforms, offset, size: UNIFORM_BYTES }));
     const resources = [...blocks, ...textures.map(({ handle }) => handle.view), sampler];
     const entries = resources.map((resource, binding) => ({ binding, resource }));
@@ -56,6 +66,7 @@ export async function openWebGpu(canvas) {
     adapter: name,
     maxSide,
     isBottomUp: false,
+    bakesDepth: true,
     lightFormat: "rgba16float",
     lost: device.lost,
 
@@ -90,18 +101,31 @@ export async function openWebGpu(canvas) {
       queue.copyExternalImageToTexture({ source }, { texture: handle.texture }, [width, height]);
     },
 
+    upload({ vertices, indices }) {
+      const handle = [bufferOf(vertices, VERTEX), bufferOf(indices, INDEX)];
+      return { indices: indices.length, handle, free: () => handle.forEach((buffer) => buffer.destroy()) };
+    },
+
     async compile(technique, switches) {
-      const { targets, blend } = technique;
+      const { targets, blend, depth, isMesh, culls, repeats } = technique;
       const module = device.createShaderModule({ code: link([technique.vertex, technique.fragment], switches) });
       // Chromium up to 120 has to be told the entry points.
       const [vertex, stage] = [technique.vertex, technique.fragment].map((it) => ({ module, entryPoint: linkedName(it) }));
       const state = blend && { color: factorsOf(blend), alpha: factorsOf(["one", "one-minus-src-alpha"]) };
       const formats = targets.length ? targets : [canvasFormat];
       const fragment = { ...stage, targets: formats.map((format) => ({ format, blend: state })) };
-      return device.createRenderPipelineAsync({ layout, vertex, fragment });
+      const attributes = ATTRIBUTES.map(([format, offset], shaderLocation) => ({ format, offset, shaderLocation }));
+      const handle = await device.createRenderPipelineAsync({
+        layout,
+        vertex: { ...vertex, buffers: isMesh ? [{ arrayStride: VERTEX_BYTES, attributes }] : [] },
+        fragment,
+        primitive: { cullMode: culls ? "back" : "none" },
+        depthStencil: depth && { format: DEPTH_FORMAT, depthWriteEnabled: depth === "write", depthCompare: "greater-equal" },
+      });
+      return { handle, sampler: repeats ? 1 : 0 };
     },
 
-    run({ targets, level = 0, clear, draws }, textures, words) {
+    run({ targets, level = 0, clear, depth, clearsDepth, depthCopy, draws }, textures, words) {
       if (uniforms.size < words.byteLength) {
         uniforms.destroy();
         uniforms = device.createBuffer({ size: words.byteLength * 2, usage: UNIFORM | COPY_DST });
@@ -116,18 +140,29 @@ export async function openWebGpu(canvas) {
           clearValue: clear,
           storeOp: "store",
         })),
+        depthStencilAttachment: depth && {
+          view: depth.handle.view,
+          depthLoadOp: clearsDepth ? "clear" : "load",
+          depthClearValue: 0,
+          depthStoreOp: "store",
+        },
       });
-      pass.setIndexBuffer(indices, "uint16");
       pass.setBlendConstant([GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER]);
       const groups = new Map();
-      draws.forEach(({ pipeline, indices, instances, picture = textures[PICTURE_INPUT] }, at) => {
-        if (!groups.has(picture))
-          groups.set(picture, groupOf(textures.map((it, at) => (at === PICTURE_INPUT ? picture : it))));
-        pass.setPipeline(pipeline);
-        pass.setBindGroup(0, groups.get(picture), Array(FIRST_INPUT).fill(at * BLOCK_BYTES));
+      draws.forEach(({ pipeline: { handle, sampler }, indices, instances, mesh, textures: own = [] }, at) => {
+        const key = `${own.map((it) => it?.id)} ${sampler}`;
+        if (!groups.has(key)) {
+          const bound = textures.map((it, input) => own[input - PICTURE_INPUT] ?? it);
+          groups.set(key, groupOf(bound, samplers[sampler]));
+        }
+        pass.setPipeline(handle);
+        pass.setBindGroup(0, groups.get(key), Array(FIRST_INPUT).fill(at * BLOCK_BYTES));
+        if (mesh) pass.setVertexBuffer(0, mesh.handle[0]);
+        if (!at || mesh !== draws[at - 1].mesh) pass.setIndexBuffer(mesh?.handle[1] ?? quads, mesh ? "uint32" : "uint16");
         pass.drawIndexed(indices, instances);
       });
       pass.end();
+      if (depth && depthCopy) encoder.copyTextureToTexture(depth.handle, depthCopy.handle, [depth.width, depth.height]);
       queue.submit([encoder.finish()]);
     },
 

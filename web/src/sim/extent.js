@@ -3,6 +3,7 @@
 import { MAX_COST } from "../gpu/kernels.js";
 import { UNIT } from "../timeline/history.js";
 import { boundLook, lookTracks, valueAt } from "../timeline/params.js";
+import { isTethered } from "../timeline/program.js";
 import { hullOf } from "../timeline/track.js";
 import { crowdOf } from "./subset.js";
 import { variantOf } from "./variant.js";
@@ -31,14 +32,22 @@ function largestOn(curve, isSummed) {
   return isSummed ? 2 * largest : largest;
 }
 
-/** How far from its origin any part of a particle's quad can be. @param {Layer} layer @param {Look} look */
-function radiusOf({ radius, position_bits, velocity_bits, life, emit }, { size, height, summed = [], stretch = 0 }) {
-  const travel = (radius === undefined ? Math.sqrt(3) : radius / 1024) * 2 ** (30 - position_bits);
+/** How far from a particle any part of it can be. @param {Look} look */
+function cornerOf({ size, height, depth = [], summed = [], pivot = [], band, mesh }) {
   const width = largestOn(size, summed[0]);
+  const sides = [width, height ? largestOn(height, summed[1]) : width, mesh ? largestOn(depth) || width : 0];
+  if (!band?.span) return Math.hypot(...sides) / 2 + Math.max(...sides) * Math.hypot(...pivot);
+  const [first, second] = band.span.map((point) => Math.hypot(...point));
+  return second + (first + second) * width;
+}
+
+/** How far from its origin any part of a particle can be. @param {Layer} layer @param {Look} look */
+function radiusOf({ radius, position_bits, velocity_bits, life, emit }, look) {
+  const travel = (radius === undefined ? Math.sqrt(3) : radius / 1024) * 2 ** (30 - position_bits);
   const longest = Math.max(life[1], emit?.population?.first_life?.[1] ?? 0);
   // Perspective lengthens a tail toward the picture's edge.
-  const tail = 2 * Math.sqrt(3) * 2 ** (30 - velocity_bits) * Math.min(Math.abs(stretch) * 60, longest);
-  return travel + Math.hypot(width, height ? largestOn(height, summed[1]) : width) / 2 + tail;
+  const tail = 2 * Math.sqrt(3) * 2 ** (30 - velocity_bits) * Math.min(Math.abs(look.stretch ?? 0) * 60, longest);
+  return travel + cornerOf(look) + tail;
 }
 
 /** @param {number[][]} hull @param {number} radius @returns {Region} */
@@ -57,6 +66,7 @@ export function extentOf(history, edition, program, present) {
   const windows = edition.windows.filter((it) => it.until > first && it.from <= until);
   const bursts = edition.bursts.filter((it) => it.tick > first && it.tick <= until);
   const places = [...history.position.waypoints(first, until), ...bursts.flatMap((it) => (it.position ? [it.position] : []))];
+  if (program.layers.some(isTethered)) places.push(...history.target.waypoints(first, until));
   const [scale, intensity] = [history.scale, history.intensity].map((it) => hullOf(it.waypoints(first, until))[1][0] / UNIT);
   const value = (/** @type {number} */ index) => valueAt(program, edition, index, present);
   const radii = program.layers.map((layer) => radiusOf(layer, boundLook(layer.look, value)));

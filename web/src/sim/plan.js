@@ -1,16 +1,18 @@
 // Lays the pages out for one tick: by shader for the kernels, and in order for drawing. Ticks in the table count
 // from that one.
 
-import { boundRows } from "../timeline/params.js";
+import { boundLook, boundRows, valueAt } from "../timeline/params.js";
 import { isThrottled } from "./pose.js";
 import { Lane, POSE, movingTicks, sampledTicks } from "./rings.js";
 import { floatBits, positionRows } from "./sheet.js";
 import { MAX_HALVINGS, subsetOf } from "./subset.js";
+import { surfaceOf } from "./surface.js";
 import { SLOTS_DESCENDED, variantOf } from "./variant.js";
 
 /** @import { EmitterHistory } from '../timeline/history.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Group, Groups } from './groups.js' */
+/** @import { Surface } from './surface.js' */
 /** @import { Running, Table } from './table.js' */
 /** @import { Switches, Variant } from './variant.js' */
 
@@ -24,8 +26,9 @@ import { SLOTS_DESCENDED, variantOf } from "./variant.js";
  */
 
 /**
- * Pages that follow each other in drawing order and are drawn by one pipeline.
- * @typedef {{variant: Variant, row: number, pages: number}} Run
+ * Pages that follow each other in drawing order and are drawn by one pipeline. It `isSolid` if neither its look nor
+ * its emitters let light through it.
+ * @typedef {{variant: Variant, row: number, pages: number, surface?: Surface, isSolid: boolean}} Run
  */
 
 /** Further back than any particle's ancestors, with room left for the shaders' arithmetic. */
@@ -96,7 +99,8 @@ export class Plan {
         if (history.visibleWithin) this.#table.words[(source + 8) * 4 + 3] = floatBits([history.visibleWithin])[0];
         // Only a population's births are thinned out in the shader.
         const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
-        this.#addPages(lineage, this.#choose(group, variantOf(lineage, !!window, isPosed, !!anchor)), group, source);
+        const variant = this.#choose(group, variantOf(lineage, !!window, isPosed, !!anchor));
+        if (this.#addPages(lineage, variant, group, source)) this.#addRun(running, variant, group.pages.length);
       }
     }
   }
@@ -158,12 +162,15 @@ export class Plan {
     return (group.variant = wanted);
   }
 
-  /** @param {Lineage} lineage @param {Variant} variant @param {Group} group @param {number} source */
+  /**
+   * Says whether it could.
+   * @param {Lineage} lineage @param {Variant} variant @param {Group} group @param {number} source
+   */
   #addPages({ reach, last, isFated }, variant, { pages }, source) {
     if (!this.#isReady(variant)) {
       this.isBehind = true;
       for (const page of pages) page.settled = 0;
-      return;
+      return false;
     }
     const pair = this.#gathered.get(variant.kernel) ?? [];
     this.#gathered.set(variant.kernel, pair);
@@ -182,10 +189,21 @@ export class Plan {
       this.#drawn.push(index, source, this.#relative(base), counts);
       page.settled = used;
     }
-    const run = this.runs.at(-1);
-    const { material, storedTexture, isPremultiplied } = variant;
-    const isAlike = run?.variant.material === material && run.variant.storedTexture === storedTexture;
-    if (isAlike && (!storedTexture || run.variant.isPremultiplied === isPremultiplied)) run.pages += pages.length;
-    else this.runs.push({ variant, row: this.#drawn.length / 4 - pages.length, pages: pages.length });
+    return true;
+  }
+
+  /**
+   * Has the last pages drawn.
+   * @param {Running & {history: EmitterHistory}} running @param {Variant} variant @param {number} pages
+   */
+  #addRun({ history, program, edition }, variant, pages) {
+    const [run, { material, supplies, look }, present] = [this.runs.at(-1), variant, this.#present];
+    const value = (/** @type {number} */ index) => valueAt(program, edition, index, present);
+    const surface = material.IS_MESH || material.HAS_SURFACE ? surfaceOf(boundLook(look, value)) : undefined;
+    const isSolid = !!surface?.isSolid && !history.visibleWithin && history.tint.at(present)[3] === 65535;
+    if (run?.variant.material === material && run.variant.supplies === supplies && run.surface?.key === surface?.key) {
+      run.pages += pages;
+      run.isSolid &&= isSolid;
+    } else this.runs.push({ variant, row: this.#drawn.length / 4 - pages, pages, surface, isSolid });
   }
 }

@@ -1,7 +1,8 @@
 // Writes the table that `sim/table.wgsl` reads: rows of four integers that name each other by index.
 
 import { INIT_KINDS, UPDATE_KINDS } from "../timeline/kinds.js";
-import { boundLook, lookTracks, valueAt } from "../timeline/params.js";
+import { isExtended, layerOf } from "../timeline/look.js";
+import { NO_TILT, boundLook, lookTracks, valueAt } from "../timeline/params.js";
 import { TRIGGERS, triggerOf } from "../timeline/program.js";
 import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 
@@ -26,11 +27,8 @@ import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 /** With this many unused rows more than used ones, all are written anew. */
 const SPARE_ROWS = 4096;
 
-/** In the order of their texture array. */
-export const BUILT_IN_TEXTURES = ["dot", "star", "disc", "ring", "square", "puff"];
-
 /** Each at one less than its number in the shaders. */
-export const FACINGS = ["velocity", "tumble", "fixed"];
+export const FACINGS = ["velocity", "tumble", "fixed", "normal"];
 
 /** @type {Record<string, number>} */
 const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17, add_color: 3 << 16 };
@@ -163,23 +161,26 @@ export class Table {
     };
     const ranges = [look.size, look.height, look.alpha, look.brightness, look.turning];
     const [size, ...others] = ranges.map((keys, at) => curve(keys, summed[at]));
-    // A stored texture is a dot until it has arrived.
-    const texture = Math.max(
-      0,
-      BUILT_IN_TEXTURES.findIndex((name) => name === look.texture),
-    );
     const frames = (flipbook?.frames || 1) | (flipbook?.random_start ? 1 << 16 : 0);
-    return [
+    const rows = [
       ...[size, curve(look.color), curve(look.color_variance ?? look.other_color, !!look.color_variance)],
       (this.push(floatBits(palette.flat())) << 9) | palette.length,
       ...floatBits([...look.rotation, ...look.spin, ...look.spin_acceleration]),
-      texture | BLEND_FLAGS[look.blend],
+      layerOf(look.texture) | BLEND_FLAGS[look.blend],
       ...floatBits([look.stretch ?? 0]),
       ...others,
       ...[flipbook?.columns || 1, flipbook?.rows || 1, frames],
       ...floatBits([flipbook?.fps ?? -1, ...(facing?.normal ?? [0, 0, 0])]),
       FACINGS.indexOf(facing?.type ?? "") + 1,
     ];
+    if (!isExtended(look)) return rows;
+    const { pivot = [0, 0, 0], band, tilt = NO_TILT, rim = 0 } = look;
+    const points = band?.plane ? [band.plane, band.plane] : band?.span;
+    return rows.concat(
+      [...floatBits(pivot), +!!look.is_lit | (+!!look.is_mirrored << 1)],
+      [curve(look.depth), curve(look.dissolve?.amount), ...floatBits([rim, 0])],
+      floatBits(points?.flatMap((point) => [...point, 0]) ?? tilt.flat()),
+    );
   }
 
   /** @param {Lineage} lineage @param {number[]} layerRows */

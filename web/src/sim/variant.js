@@ -2,12 +2,13 @@
 // differ only in their numbers share a pipeline and a dispatch.
 
 import { UPDATE_KINDS } from "../timeline/kinds.js";
+import { assetOf, assetsOf, canHide, hasSurface, isExtended, meshOf } from "../timeline/look.js";
 import { boundModules } from "../timeline/params.js";
-import { has } from "../timeline/program.js";
+import { has, isTethered } from "../timeline/program.js";
 import { FACINGS, updateList } from "./table.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
-/** @import { Emit } from '../timeline/types.js' */
+/** @import { Emit, Layer, Look } from '../timeline/types.js' */
 
 /**
  * The shaders' overrides. One that is left out is 0.
@@ -22,8 +23,10 @@ import { FACINGS, updateList } from "./table.js";
  * @property {Switches} material For drawing.
  * @property {number} roundTicks The most ticks in one dispatch.
  * @property {number} stepCost The most that a step costs, where one under gravity alone is 1.
- * @property {string} [storedTexture] A stored texture's hash.
- * @property {boolean} isPremultiplied
+ * @property {Look} look Without its values.
+ * @property {string} [storedTexture] The path of that asset.
+ * @property {string} [mesh] Likewise.
+ * @property {string} supplies The same for those that are drawn with the same textures and mesh.
  */
 
 export const SLOTS_DESCENDED = 1;
@@ -35,16 +38,16 @@ const MAX_ROUND_TICKS = 256;
 
 const SWEEP_COST = 160;
 
-/** @type {Map<string, Switches>} */
-const switchesByText = new Map();
+/** @type {Map<string, any>} */
+const objectsByText = new Map();
 /** @type {WeakMap<Lineage, Variant[]>} */
 const variantsByLineage = new WeakMap();
 
-/** The one object with these switches. @param {Switches} switches */
-export function interned(switches) {
-  const text = JSON.stringify(switches);
-  if (!switchesByText.has(text)) switchesByText.set(text, switches);
-  return /** @type {Switches} */ (switchesByText.get(text));
+/** The one object with these contents. @template T @param {T} object @returns {T} */
+export function interned(object) {
+  const text = JSON.stringify(object);
+  if (!objectsByText.has(text)) objectsByText.set(text, object);
+  return objectsByText.get(text);
 }
 
 /** Each once, as the shaders name them. @param {{kind: string}[]} modules */
@@ -70,6 +73,38 @@ export function hasRecurringSlots({ layers, links, last }) {
   return !!layers[0].emit?.population && !links.length && last.look.facing?.type !== "ribbon";
 }
 
+/** @param {Layer[]} layers @returns {Switches} */
+function initSwitches(layers) {
+  return Object.fromEntries(kindsIn(layers.flatMap((layer) => layer.init)).map((kind) => ["HAS_INIT_" + kind, true]));
+}
+
+/** The switches of what few looks have. @param {Layer} layer @returns {Switches} */
+function extendedSwitches(layer) {
+  const { look } = layer;
+  const [IS_MESH, HAS_SURFACE] = [!!look.mesh, hasSurface(look)];
+  return {
+    IS_EXTENDED: isExtended(look),
+    IS_BEAM: look.facing?.type === "ribbon" && isTethered(layer),
+    HAS_PLANE_BAND: !!look.band?.plane,
+    HAS_SPAN_BAND: !!look.band?.span,
+    IS_MESH,
+    // Even a solid mesh has the shaders for one that is not, so that nothing is compiled when it begins to fade.
+    IS_PARTLY_OPAQUE: canHide(look),
+    IS_BARE: (IS_MESH || HAS_SURFACE) && look.texture === "square",
+    HAS_SURFACE,
+    HAS_MASK: !!look.mask,
+    HAS_RAMP: !!look.ramp,
+    HAS_DISSOLVE: !!look.dissolve,
+    IS_SOFT: !!look.soft,
+    BLENDS_FRAMES: !!look.flipbook?.is_blended,
+    ...(look.facing?.type === "normal" && {
+      FACES_NORMAL: true,
+      IS_BOUND: boundModules(layer).length > 0,
+      ...initSwitches([layer]),
+    }),
+  };
+}
+
 /**
  * @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored
  * @returns {Variant}
@@ -78,7 +113,8 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   const SLOTS = isPopulation ? SLOTS_RECURRING : links.length ? SLOTS_DESCENDED : 0;
   const IS_LOCAL = !!layers[0].is_local;
   const IS_SPACED = SLOTS > 0 && layers.some((layer) => layer.places);
-  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_TRACED: isTraced, IS_POSED: isPosed, IS_LOCAL, IS_SPACED });
+  const placing = { IS_POSED: isPosed, IS_LOCAL, IS_SPACED, IS_TETHERED: isTethered(layers[0]) };
+  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_TRACED: isTraced, ...placing });
 
   const updates = layers.flatMap((layer) => layer.update);
   const [UPDATE_LIST_LOW, UPDATE_LIST_HIGH] = updateList(last);
@@ -94,11 +130,11 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     MAX_UPDATES,
     UPDATE_LIST_LOW,
     UPDATE_LIST_HIGH,
+    ...initSwitches(layers),
   };
   // Only the kinds in use get a bit, so there can be more kinds than bits.
   const used = kindsIn(updates);
   used.forEach((kind, rank) => (kernel[kind] = 1 << rank));
-  for (const kind of kindsIn(layers.flatMap((layer) => layer.init))) kernel["HAS_INIT_" + kind] = true;
   for (let place = 0; place < MAX_UPDATES; place++) {
     const older = kindsIn(layers.slice(0, -1).flatMap((layer) => layer.update[place] ?? []));
     kernel["ANCESTOR_KINDS_" + place] = older.reduce((bits, kind) => bits | (1 << used.indexOf(kind)), 0);
@@ -122,16 +158,20 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   const BLENDING = IS_SRGB && isPremultiplied ? 3 : ["multiply", "screen"].indexOf(look.blend) + 1;
   const IS_SORTED = !!look.is_sorted && !IS_RIBBON;
   const drawing = { IS_RIBBON, IS_ELABORATE, BLENDING, IS_SORTED, IS_SRGB, HAS_FLIPBOOK: !!flipbook };
+  const storedTexture = assetOf(look.texture);
+  const overlays = JSON.stringify([look.mask?.texture, look.dissolve?.noise.texture]);
   return {
     occupancy,
     kernel: interned(kernel),
-    material: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing }),
+    material: interned({ ...occupancy, IS_ANCHORED: isAnchored, ...drawing, ...extendedSwitches(last) }),
     roundTicks: Math.max(1, Math.min(ticks, MAX_ROUND_TICKS)),
     stepCost: updates.reduce(
       (sum, { kind }) => sum + UPDATE_KINDS[kind].cost + 4 * +IS_BOUND,
       layers.length * (1 + SWEEP_COST * +isSwept),
     ),
-    storedTexture: typeof look.texture === "object" ? look.texture.stored : undefined,
-    isPremultiplied,
+    look,
+    storedTexture,
+    mesh: meshOf(look),
+    supplies: [assetsOf(look), overlays, storedTexture && isPremultiplied, look.texture === "noise"].join(" "),
   };
 }

@@ -4,7 +4,13 @@
 /** @import { Program } from './timeline.js' */
 /** @import { Layer, Look, Step } from './types.js' */
 
-const COLOR_PARTS = ["color", "other_color", "palette"];
+const COLOR_PARTS = ["color", "other_color", "palette", "ramp", "edge_color"];
+
+/** The wire leaves it out. */
+export const NO_TILT = [
+  [0, 0, 0, 0],
+  [0, 0, 0, 0],
+];
 
 /** A program's layers as an edition with these steps runs them. @param {Layer[]} layers @param {Step[]} steps */
 export function withSteps(layers, steps) {
@@ -47,19 +53,22 @@ export function boundRows(program, edition, tick) {
 /** A look with the numbers that values give it. @param {Look} look @param {(index: number) => number[]} value */
 export function boundLook(look, value) {
   if (!look.bindings) return look;
+  // A dissolve's parts are bound as if they were the look's own.
+  const { dissolve } = look;
   /** @type {any} */
-  const own = { ...look };
+  const usual = { tilt: NO_TILT, ...look, dissolve: dissolve?.amount, edge_color: dissolve?.edge_color };
+  const own = { ...usual };
   /** @type {(numbers: any) => any} */
   const copy = (numbers) => numbers?.map?.(copy) ?? numbers;
   for (const [part, place, base, terms] of look.bindings) {
     let sum = terms.reduce((sum, [at, weight]) => sum + value(at >> 2)[at & 3] * weight, base);
     if (COLOR_PARTS.includes(part)) sum = Math.max(0, Math.min(sum, 1));
-    if (own[part] === look[part]) own[part] = copy(look[part]);
+    if (own[part] === usual[part]) own[part] = copy(usual[part]);
     const [field, key] = [own[part], own[part]?.[place >> 2]];
     if (part === "stretch") own.stretch = sum;
-    else if (part === "palette" && key) key[place & 3] = sum;
-    else if (key?.[1]) key[1][place & 3] = sum;
     else if (typeof key === "number") field[place] = sum;
+    else if (key) (Array.isArray(key[1]) ? key[1] : key)[place & 3] = sum;
   }
+  own.dissolve = dissolve && { ...dissolve, amount: own.dissolve, edge_color: own.edge_color };
   return /** @type {Look} */ (own);
 }

@@ -24,6 +24,11 @@ export function has({ kind }, trait) {
   return UPDATE_KINDS[kind]?.traits.includes(trait);
 }
 
+/** Whether its particles are placed along the line from the emitter to its target. @param {Layer} layer */
+export function isTethered({ init }) {
+  return init.some(({ kind }) => kind === "tether");
+}
+
 /** @param {Module} module @param {number} flag */
 function isSolid(module, flag) {
   return has(module, "Solid") && (module.rows[2]?.[3] & flag) > 0;

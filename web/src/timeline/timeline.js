@@ -1,6 +1,7 @@
 // All that particles are computed from: programs, windows, bursts and tracks.
 
 import { Edition, EmitterHistory, valueTrack } from "./history.js";
+import { assetsOf, canHide } from "./look.js";
 import { boundModules, withSteps } from "./params.js";
 import { lineagesOf } from "./program.js";
 import { NEVER } from "./track.js";
@@ -16,6 +17,8 @@ import { NEVER } from "./track.js";
  * @property {number[][]} values Those of an emitter that gives no parameters.
  * @property {number} rowValues How many of the first are rows of modules. Looks read the others.
  * @property {Module[]} bound The modules that read any.
+ * @property {string[]} assets The paths of the textures and meshes that a viewer has to fetch for it.
+ * @property {boolean} hides Whether it has meshes that can hide what is behind them.
  * @property {Map<string, Program>} stepped As editions with steps run it.
  * @property {Program} [plain] What it is that of.
  * @property {number} users
@@ -41,15 +44,11 @@ export function readProgram({ layers, values = [] }, problem) {
     const [lineages, bound] = [lineagesOf(layers), layers.flatMap(boundModules)];
     const reach = Math.max(0, ...lineages.map((it) => it.reach));
     const rowValues = 2 * bound.flatMap((module) => module.bound).length;
-    return { layers, lineages, reach, values, rowValues, bound, stepped: new Map(), users: 0, problem };
+    const [assets, hides] = [layers.flatMap(({ look }) => assetsOf(look)), layers.some(({ look }) => canHide(look))];
+    return { layers, lineages, reach, values, rowValues, bound, assets, hides, stepped: new Map(), users: 0, problem };
   } catch (error) {
     return readProgram({ layers: [] }, /** @type {Error} */ (error).message);
   }
-}
-
-/** The hashes of the stored textures that it draws with. @param {Program} program */
-export function texturesOf({ layers }) {
-  return layers.flatMap(({ look: { texture } }) => (typeof texture === "object" ? texture.stored : []));
 }
 
 /** A scene's recent past and announced future. */

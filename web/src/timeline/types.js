@@ -9,10 +9,16 @@
  */
 
 /**
+ * Its colours are linear. `direction` is the way that the sun shines, in the API's axes.
+ * @typedef {{direction: number[] | null, color: number[], ambient: number[]}} Light
+ */
+
+/**
  * @typedef {object} Stage
  * @property {number[]} background sRGB and straight alpha, each 0 to 255.
  * @property {number} bloom
  * @property {string} tone_mapping
+ * @property {Light} [light] Unless it is the default.
  * @property {SceneCamera | null} camera
  * @property {boolean} y_down
  */
@@ -37,7 +43,7 @@
 
 /**
  * One number of a look is `base`, plus some numbers of values, each by its place among them all and with its weight.
- * @typedef {[part: keyof Look, place: number, base: number, terms: [place: number, weight: number][]]} Binding
+ * @typedef {[part: keyof Look | 'edge_color', place: number, base: number, terms: [place: number, weight: number][]]} Binding
  */
 
 /**
@@ -73,10 +79,24 @@
  * @property {boolean} [inherit_color]
  */
 
+/** @typedef {string | {stored: string}} Named A built-in texture or mesh, or a stored one's hash. */
+/** @typedef {{texture: Named, mapping: number[]}} Overlay */
+
+/**
+ * @typedef {{noise: Overlay, amount: Curve, edge_color: number[]}
+ *   & Record<'edge' | 'edge_brightness' | 'softness', number>} Dissolve
+ */
+
+/**
+ * @typedef {Record<'columns' | 'rows' | 'frames', number>
+ *   & {fps?: number | null, random_start: boolean, is_blended?: boolean}} Flipbook
+ */
+
 /**
  * @typedef {object} Look
  * @property {Curve} size
  * @property {Curve} [height]
+ * @property {Curve} [depth]
  * @property {Curve} color
  * @property {Curve} [other_color]
  * @property {Curve} [color_variance]
@@ -87,10 +107,22 @@
  * @property {Curve} [turning]
  * @property {Span} spin
  * @property {Span} spin_acceleration
+ * @property {number[][]} [tilt]
+ * @property {number[]} [pivot]
+ * @property {boolean} [is_mirrored]
+ * @property {{plane?: number[], span?: number[][]}} [band]
+ * @property {Named} [mesh]
+ * @property {boolean} [is_lit]
+ * @property {number} [rim]
+ * @property {number} [soft]
  * @property {number} [stretch]
  * @property {{type: string, normal?: number[]}} [facing]
- * @property {string | {stored: string}} texture
- * @property {{columns: number, rows: number, frames: number, fps?: number | null, random_start: boolean}} [flipbook]
+ * @property {Named} texture
+ * @property {number[]} [mapping]
+ * @property {Overlay} [mask]
+ * @property {Dissolve} [dissolve]
+ * @property {Curve} [ramp]
+ * @property {Flipbook} [flipbook]
  * @property {string} blend
  * @property {boolean} [is_sorted]
  * @property {boolean} [is_srgb]

@@ -8,6 +8,7 @@ import { BACKENDS, decode, openPage, sparkcast } from "../support/index.js";
 /** Runs in the page. */
 async function install(backend) {
   const { createViewer } = await import("/web/src/viewer.js");
+  const { fetchAsset } = await import("/web/src/client/assets.js");
   const cameras = await import("/web/src/camera.js");
   const canvas = document.createElement("canvas");
   const viewer = await createViewer(canvas, { backend });
@@ -21,20 +22,15 @@ async function install(backend) {
       socket.onmessage = ({ data }) => resolve({ socket, messages }, messages.push(JSON.parse(data)));
     });
 
-  async function fetchTextures(scene) {
-    for (const hash of viewer.missingTextures()) {
-      const file = await (await fetch(`/v1/scenes/${scene}/textures/${hash}`)).blob();
-      viewer.addTexture(
-        hash,
-        await createImageBitmap(file, { premultiplyAlpha: "none", colorSpaceConversion: "none" }),
-      );
-    }
+  async function fetchAssets(scene) {
+    const address = { root: "", api: `/v1/scenes/${scene}` };
+    for (const path of viewer.missingAssets()) viewer.addAsset(path, await fetchAsset(address, path));
   }
 
   /** A PNG file in base 64. `ortho` is the height of a flat view of the origin, in place of the scene's camera. */
   async function picture({ width, height, ortho, camera, scene, ...options }) {
     Object.assign(canvas, { width, height });
-    await fetchTextures(scene);
+    await fetchAssets(scene);
     await viewer.settle();
     const size = options.tile ?? canvas;
     viewer.draw(
