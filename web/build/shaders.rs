@@ -47,7 +47,8 @@ pub fn module() -> Result<String> {
 
     leave_out_either(&mut module);
     let wgsl = naga::back::wgsl::write_string(&module, &info, WriterFlags::empty())?;
-    let (wgsl, glsl) = (shorten(&declarations(&wgsl), Language::Wgsl), shorten(&glsl, Language::Glsl));
+    let (wgsl, glsl) =
+        (shorten(&declarations(&wgsl), Language::Wgsl), shorten(&glsl, Language::Glsl));
     let shaders = json!({ "wgsl": wgsl, "glsl": glsl, "switches": switches });
     Ok(format!("export const SHADERS = {shaders};\n"))
 }

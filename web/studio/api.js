@@ -85,16 +85,16 @@ export async function call(method, path, body) {
 }
 
 /** @typedef {{name: string, built_in: boolean, peak_particles: number}} EffectSummary */
-/** @typedef {{name: string, hash: string, width: number, height: number}} TextureSummary */
+/** @typedef {{name: string, hash: string} & Partial<Record<"width" | "height" | "triangles" | "glyphs", number>>} AssetSummary */
 
 /** @returns {Promise<EffectSummary[]>} */
 export async function listEffects() {
   return (await call("GET", "/v1/effects")).effects;
 }
 
-/** @returns {Promise<TextureSummary[]>} */
-export async function listTextures() {
-  return (await call("GET", "/v1/textures")).textures;
+/** @param {string} section Such as `textures`. @returns {Promise<AssetSummary[]>} */
+export async function listAssets(section) {
+  return (await call("GET", `/v1/${section}`))[section];
 }
 
 /** Null if there is none. @param {string} name @returns {Promise<{definition: any, etag: string} | null>} */

@@ -1,37 +1,43 @@
 // Another tool's effect, which the server converts. It opens as an unsaved one.
 
 import { call } from "./api.js";
+import { ASSET_KINDS, kindOfFile } from "./asset-kinds.js";
+import { placeAssets, storeAssets, uploadAssets } from "./assets.js";
 import { openNew, takenNames, textOf } from "./editor/library.js";
 import { freeName, nameOfFile } from "./names.js";
-import { isPicture, placeTextures, storeTextures, uploadTextures } from "./textures.js";
 import { messageOf, toast } from "./ui/toasts.js";
 
-/**
- * Where a definition names textures, each as an object and its key.
- * @param {any} effect @returns {[Record<string, string>, string][]}
- */
-function textureMentions({ layers, params }) {
-  const users = layers.flatMap((/** @type {any} */ layer) => [layer.look, ...(layer.init ?? [])]);
-  /** @type {Map<any, string>} */
-  const mentions = new Map();
+/** @typedef {[owner: Record<string, string>, key: string, noun: string]} Mention */
+
+/** Where a definition names assets. @param {any} effect @returns {Mention[]} */
+function assetMentions({ layers, params }) {
+  const users = layers.flatMap((/** @type {any} */ { look, init = [] }) => [look, look?.mask, look?.dissolve, ...init]);
+  const nouns = [["mask", "texture"], ...ASSET_KINDS.map(({ noun }) => [noun, noun])];
+  /** @type {Mention[]} */
+  const mentions = [];
   for (const user of users) {
-    if (user?.texture?.param) mentions.set(params[user.texture.param], "default");
-    else if (user?.texture) mentions.set(user, "texture");
+    for (const [key, noun] of nouns) {
+      const param = user?.[key]?.param && params[user[key].param];
+      if (param && !mentions.some(([owner]) => owner === param)) mentions.push([param, "default", noun]);
+      else if (typeof user?.[key] === "string") mentions.push([user, key, noun]);
+    }
   }
-  return [...mentions];
+  return mentions;
 }
 
-/** A definition may name it with its ending or without. @param {string} texture @param {File[]} pictures */
-function pictureNamed(texture, pictures) {
-  const stemOf = (/** @type {string} */ name) => name.replace(/\.(png|jpe?g|webp)$/i, "");
-  return pictures.find(({ name }) => stemOf(name) === stemOf(texture));
+/** A definition may name it with its ending or without. @param {Mention} mention @param {File[]} files */
+function fileNamed([owner, key, noun], files) {
+  const endings = ASSET_KINDS.find((it) => it.noun === noun)?.endings ?? [];
+  const stemOf = (/** @type {string} */ name) =>
+    name.replace(/\.[^.]*$/, (ending) => (endings.includes(ending.toLowerCase()) ? "" : ending));
+  return files.find((file) => (kindOfFile(file)?.noun ?? "texture") === noun && stemOf(file.name) === stemOf(owner[key]));
 }
 
-/** @param {File} file @param {File[]} pictures */
-async function convert(file, pictures) {
+/** @param {File} file @param {File[]} assets */
+async function convert(file, assets) {
   const form = new FormData();
   form.append("file", file);
-  for (const picture of pictures) form.append("picture", picture);
+  for (const asset of assets) if (kindOfFile(asset)?.noun === "texture") form.append("picture", asset);
   /** @type {{effect: any, warnings: string[], textures: {name: string, data: string}[]}} */
   const { effect, warnings, textures } = await call("POST", "/v1/imports", form);
   const made = textures.map(
@@ -41,40 +47,39 @@ async function convert(file, pictures) {
 }
 
 /**
- * The server refuses an effect in our own format until its textures are stored. So one that names a dropped picture is
+ * The server refuses an effect in our own format until its assets are stored. So one that names a dropped file is
  * taken as it is, and the editor shows any other fault. Null for any other file.
- * @param {File} file @param {File[]} pictures
+ * @param {File} file @param {File[]} assets
  */
-async function readOwnFormat(file, pictures) {
+async function readOwnFormat(file, assets) {
   try {
     const effect = JSON.parse(await file.text());
-    const namesOne = textureMentions(effect).some(([owner, key]) => pictureNamed(owner[key], pictures));
-    return namesOne ? { effect, warnings: [], made: [] } : null;
+    return assetMentions(effect).some((it) => fileNamed(it, assets)) ? { effect, warnings: [], made: [] } : null;
   } catch {
     return null;
   }
 }
 
-/** Stores nothing until it is converted and every question is answered. @param {File} file @param {File[]} pictures */
-async function importEffect(file, pictures) {
-  const { effect, warnings, made } = (await readOwnFormat(file, pictures)) ?? (await convert(file, pictures));
-  const mentions = textureMentions(effect);
-  const sources = mentions.map(([owner, key]) => pictureNamed(owner[key], [...made, ...pictures]));
-  const placed = await placeTextures([...new Set(sources.filter((it) => !!it))]);
+/** Stores nothing until it is converted and every question is answered. @param {File} file @param {File[]} assets */
+async function importEffect(file, assets) {
+  const { effect, warnings, made } = (await readOwnFormat(file, assets)) ?? (await convert(file, assets));
+  const mentions = assetMentions(effect);
+  const sources = mentions.map((it) => fileNamed(it, [...made, ...assets]));
+  const placed = await placeAssets([...new Set(sources.filter((it) => !!it))]);
   if (!placed) return toast(`${file.name} was not imported`);
   mentions.forEach(([owner, key], index) => {
-    owner[key] = placed.find(({ picture }) => picture === sources[index])?.name ?? owner[key];
+    owner[key] = placed.find((it) => it.file === sources[index])?.name ?? owner[key];
   });
   const [text, taken] = await Promise.all([textOf(effect), takenNames()]);
-  await storeTextures(placed);
+  await storeAssets(placed);
   openNew(freeName(nameOfFile(file.name, "imported"), taken), text, warnings);
 }
 
-/** Pictures alone become textures. With other files, they serve the effects in those. @param {File[]} files */
+/** Pictures, meshes and fonts alone are stored. With other files, they serve the effects in those. @param {File[]} files */
 export async function takeFiles(files) {
-  const [pictures, effects] = [files.filter(isPicture), files.filter((it) => !isPicture(it))];
-  if (!effects.length) return uploadTextures(pictures);
+  const [assets, effects] = [files.filter(kindOfFile), files.filter((it) => !kindOfFile(it))];
+  if (!effects.length) return uploadAssets(assets);
   for (const file of effects) {
-    await importEffect(file, pictures).catch((error) => toast(`${file.name}: ${messageOf(error)}`, true));
+    await importEffect(file, assets).catch((error) => toast(`${file.name}: ${messageOf(error)}`, true));
   }
 }

@@ -1,6 +1,8 @@
 // Shows the page that the address names. A page lasts until its signal is aborted.
 
 import { Problem, serverEvents } from "./api.js";
+import { ASSET_KINDS } from "./asset-kinds.js";
+import { assetsPage } from "./assets-page.js";
 import { acceptDrops } from "./drops.js";
 import { editorPage } from "./editor/page.js";
 import { galleryPage } from "./gallery/page.js";
@@ -18,7 +20,6 @@ import {
   signOut,
 } from "./session.js";
 import { signInPage } from "./sign-in.js";
-import { texturesPage } from "./textures.js";
 import { tokensPage } from "./tokens.js";
 import { button, iconButton } from "./ui/buttons.js";
 import { closeDialogs } from "./ui/dialogs.js";
@@ -31,9 +32,9 @@ import { messageOf, showFailure, toast } from "./ui/toasts.js";
 const SECTIONS = new Map([
   ["effects", [galleryPage, editorPage]],
   ["scenes", [sceneListPage, scenePage]],
-  ["textures", [texturesPage]],
   ["tokens", [tokensPage]],
 ]);
+for (const kind of ASSET_KINDS) SECTIONS.set(kind.section, [(signal) => assetsPage(kind, signal)]);
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 let shown = new AbortController();

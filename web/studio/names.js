@@ -1,4 +1,4 @@
-// The names of effects, textures and scenes.
+// The names of effects, assets and scenes.
 
 export const NAME = /^[A-Za-z0-9_-]{1,64}$/;
 

@@ -86,13 +86,57 @@ test("every value in the gallery has a control, and only lists of lists are left
 test("the schema says which kinds a place takes, and what it is about", () => {
   const effect = { layers: [{ life: 1, update: [{ type: "attract" }], look: { color: { keys: [[0, "red"]] } } }] };
   const kinds = (...path) => kindsOf(schema, fieldAt(effect, "layers", 0, ...path).node).map(({ name }) => name);
-  assert.deepEqual(kinds("look", "size"), ["number", "range", "curve", "param"]);
+  assert.deepEqual(kinds("look", "size"), ["number", "range", "tuple", "curve", "param"]);
   assert.deepEqual(kinds("look", "color"), ["text", "pair", "curve", "param"]);
   assert.deepEqual(kinds("update", 0, "to"), ["choice", "vector", "param"]);
   const subject = (...path) => fieldAt(effect, "layers", 0, "look", ...path).subject;
   assert.deepEqual(
     [subject("color", "keys", 0, 1), subject("texture"), subject("size")],
     ["color", "texture", undefined],
+  );
+});
+
+test("each way to write a mesh, a surface or a band has its control", () => {
+  const curve = { from: 1, to: 2 };
+  const look = {
+    mesh: "cube",
+    size: [1, [1, 2], curve],
+    height: "auto",
+    rotation: [0, [0, 90], curve],
+    tiling: [2, 1],
+    mask: { texture: "dot", tiling: 2 },
+    ramp: ["red", "blue"],
+    dissolve: { amount: curve },
+    span: [
+      [0, 0],
+      [0, 1],
+    ],
+  };
+  const at = (path) => fieldAt({ layers: [{ look }] }, "layers", 0, "look", ...path.split(".").map((it) => (isNaN(it) ? it : +it)));
+  const expected = {
+    tuple: "size rotation tiling span",
+    number: "size.0 rotation.0 tiling.0 mask.tiling",
+    range: "size.1 rotation.1",
+    curve: "size.2 rotation.2 dissolve.amount",
+    choice: "height",
+    group: "mask dissolve",
+    list: "ramp",
+    text: "mesh mask.texture ramp.0",
+    vector: "span.1",
+  };
+  for (const [name, paths] of Object.entries(expected)) {
+    for (const field of paths.split(" ").map(at))
+      assert.equal(kindOf(kindsOf(schema, field.node), field.read()).name, name, field.pointer);
+  }
+  assert.deepEqual(["mesh", "mask.texture", "ramp.0"].map((it) => at(it).subject), ["mesh", "texture", "color"]);
+  assert.ok(schema.keys(at("dissolve").node, {}).includes("edge_color"));
+  const as = (path, name, value) => {
+    const { node, textFor } = at(path);
+    return convert(schema, node, value, kindsOf(schema, node).find((it) => it.name === name), textFor);
+  };
+  assert.deepEqual(
+    [as("size", "tuple", 2), as("mask", "group", "star"), as("mask", "text", look.mask), as("ramp", "curve", look.ramp)],
+    [[2, 2, 2], { texture: "star" }, "dot", { from: "red", to: "red" }],
   );
 });
 

@@ -1,6 +1,6 @@
 // The uniform that `draw/view.wgsl` has as `View`.
 
-import { cross3, dot3, eyeOf } from "../camera.js";
+import { cross3, dot3, eyeOf, flipPoint } from "../camera.js";
 import { floatBits, positionRows } from "../sim/sheet.js";
 import { UNIT } from "../timeline/history.js";
 
@@ -19,13 +19,15 @@ const FIRST_PAGE_ROW = 23;
 /** With a depth buffer, a flat view reaches this many of its heights to each side of its centre. */
 const FLAT_DEPTH = 256;
 
+/** The way that the sun shines unless it is told, with y up. */
+export const DEFAULT_DIRECTION = [0.45, -0.75, -0.5];
 /** The wire leaves it out. @type {Light} */
 export const DEFAULT_LIGHT = { direction: null, color: [1, 1, 1], ambient: [0.12743768, 0.12743768, 0.12743768] };
 
 /** The way to the sun, its light and the ambient light, each with padding. @param {Partial<Stage>} stage */
-function lightRows({ light: { direction, color, ambient } = DEFAULT_LIGHT, y_down }) {
-  const way = direction ? [-direction[0], y_down ? direction[1] : -direction[1], -direction[2]] : [-0.45, 0.75, 0.5];
-  return [way.map((part) => part / Math.hypot(...way)), color, ambient].flatMap((row) => [...row, 0]);
+function lightRows({ light: { direction, color, ambient } = DEFAULT_LIGHT, y_down = false }) {
+  const way = direction ? flipPoint({ y_down }, direction) : DEFAULT_DIRECTION;
+  return [way.map((part) => -part / Math.hypot(...way)), color, ambient].flatMap((row) => [...row, 0]);
 }
 
 /**

@@ -1,8 +1,7 @@
 // The WebGL2 back end. Textures lie as in WebGPU, since naga turns each vertex shader upside down.
 
-import { ATTRIBUTES, BLOCK_BYTES, DEPTH_FORMAT, DEPTHS_INPUT, FIRST_INPUT, GLOW_SCATTER, INPUTS } from "./layout.js";
-import { PICTURE_INPUT, QUAD_INDICES, SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS } from "./layout.js";
-import { VERTEX_BYTES } from "./layout.js";
+import { ATTRIBUTES, BLOCK_BYTES, DEPTH_FORMAT, FIRST_INPUT, GLOW_SCATTER, INPUTS, PICTURE_INPUT } from "./layout.js";
+import { QUAD_INDICES, SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS, VERTEX_BYTES } from "./layout.js";
 import { linkedName, linker } from "./link.js";
 
 /** @import { Device, Pass, Texture } from './device.js' */

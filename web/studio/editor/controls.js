@@ -21,8 +21,8 @@ function tabOf(pointer) {
 }
 
 export class ControlsPane {
-  /** @type {string[]} */
-  textures = [];
+  /** The stored ones, by their kinds' nouns. @type {Record<string, {name: string}[]>} */
+  assets = {};
   /** Told the pointer of the tab that the user has chosen. @type {(pointer: string) => void} */
   onTab = () => {};
   #tab = 1;
@@ -96,7 +96,7 @@ export class ControlsPane {
     if (subject === "layer")
       return this.#layers.map((layer, index) => (typeof layer?.name === "string" ? layer.name : `${index}`));
     if (subject === "param") return Object.keys(this.draft.value.params ?? {});
-    return subject === "texture" ? this.textures : [];
+    return this.assets[subject ?? ""]?.map(({ name }) => name) ?? [];
   }
 
   /** @param {any} value @param {Change} change */

@@ -1,12 +1,12 @@
 // The editor: controls, preview and JSON around one draft.
 
-import { listTextures, Problem } from "../api.js";
+import { Problem } from "../api.js";
+import { assetEvents, listAllAssets } from "../assets.js";
 import { lineAt, spanOf } from "../json/parse.js";
 import { Player } from "../preview/player.js";
 import { requestPreview } from "../preview/source.js";
 import { previewPane } from "../preview/pane.js";
 import { currentRole } from "../session.js";
-import { textureEvents } from "../textures.js";
 import { button, icon, iconButton } from "../ui/buttons.js";
 import { copy, copyAsCurl } from "../ui/clipboard.js";
 import { h, setText } from "../ui/dom.js";
@@ -56,13 +56,13 @@ class Editor {
     button("Show", () => this.#revealProblem(), { look: "quiet" }),
   );
 
-  /** @param {Draft} draft @param {Schema} schema @param {string[]} textures @param {AbortSignal} signal */
-  constructor(draft, schema, textures, signal) {
+  /** @param {Draft} draft @param {Schema} schema @param {ControlsPane['assets']} assets @param {AbortSignal} signal */
+  constructor(draft, schema, assets, signal) {
     this.draft = draft;
     this.signal = signal;
     this.code = new CodePane((text) => draft.setText(text, "code", "typing"));
     this.controls = new ControlsPane(draft, schema);
-    this.controls.textures = textures;
+    this.controls.assets = assets;
     this.controls.onTab = (pointer) => this.code.reveal(lineAt(draft.text, spanOf(draft.spans, pointer).start));
     this.player = new Player(signal);
     this.preview = previewPane(this.player, () => this.#check());
@@ -127,11 +127,11 @@ class Editor {
       const keeper = hasOverflow() ? "The browser’s storage is full, so only this tab" : "This browser";
       toast(`“${draft.name}” is not saved. ${keeper} keeps your changes.`, hasOverflow());
     });
-    const onTextures = async () => {
-      this.controls.textures = (await listTextures()).map(({ name }) => name);
-      this.#follow("textures");
+    const onAssets = async () => {
+      this.controls.assets = await listAllAssets();
+      this.#follow("assets");
     };
-    textureEvents.addEventListener("change", onTextures, { signal });
+    assetEvents.addEventListener("change", onAssets, { signal });
   }
 
   /** @param {string} source Where a change came from. */
@@ -215,15 +215,10 @@ class Editor {
 
 /** @param {AbortSignal} signal @param {string} name */
 export async function editorPage(signal, name) {
-  const [schema, saved, textures] = await Promise.all([effectSchema(), readSaved(name), listTextures()]);
+  const [schema, saved, assets] = await Promise.all([effectSchema(), readSaved(name), listAllAssets()]);
   signal.throwIfAborted();
   if (!saved && !storedDrafts(name).length) throw new Problem(404, { detail: `There is no effect “${name}”.` });
   const draft = new Draft(name, saved);
   if (saved && draft.isDirty) toast("Your unsaved changes are back");
-  return new Editor(
-    draft,
-    schema,
-    textures.map((it) => it.name),
-    signal,
-  ).element;
+  return new Editor(draft, schema, assets, signal).element;
 }

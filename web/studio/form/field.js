@@ -22,16 +22,16 @@ import { memberOf } from "./schema.js";
  * @property {boolean} reshapes Whether the controls must be built again.
  */
 
-/** @typedef {'color' | 'texture' | 'layer' | 'param' | 'angle' | 'axis' | undefined} Subject */
+/** @typedef {'color' | 'texture' | 'mesh' | 'font' | 'layer' | 'param' | 'angle' | 'axis' | undefined} Subject */
 
 /**
- * A schema has no types for these, but its descriptions tell.
+ * A schema has no types for these, but its keys and descriptions tell.
  * @param {string} description @param {string | number} [key] @returns {Subject}
  */
 function subjectOf(description, key) {
-  if (key === "layer" || key === "param") return key;
-  if (/CSS colou?r/.test(description)) return "color";
-  if (/PNG/.test(description)) return "texture";
+  if (key === "layer" || key === "param" || key === "texture" || key === "mesh" || key === "font") return key;
+  if (key === "mask") return "texture";
+  if (key === "ramp" || /CSS colou?r/.test(description)) return "color";
   return /^Degrees|in degrees/.test(description) ? "angle" : undefined;
 }
 
@@ -90,8 +90,9 @@ export class Field {
 
   /** @type {import('./kinds.js').TextFor} */
   textFor = (node, key) => {
-    const subject = subjectOf(this.form.schema.rules(node, 0).description ?? "", key) ?? this.subject;
-    return subject === "color" ? "#ffffff" : (this.form.names(subject).at(-1) ?? "name");
+    const { description = "", examples } = this.form.schema.rules(node, 0);
+    const subject = subjectOf(description, key) ?? this.subject;
+    return subject === "color" ? "#ffffff" : (this.form.names(subject).at(-1) ?? examples?.[0] ?? "name");
   };
 
   /** A member of this object or array. @param {string | number} key @param {string} [label] */

@@ -6,12 +6,12 @@ import { memberOf } from "./schema.js";
 /** @import { Rules, Schema } from './schema.js' */
 
 /**
- * @typedef {'number' | 'range' | 'text' | 'pair' | 'choice' | 'flag' | 'vector' | 'curve' | 'param'
+ * @typedef {'number' | 'range' | 'text' | 'pair' | 'choice' | 'flag' | 'vector' | 'tuple' | 'curve' | 'param'
  *   | 'list' | 'group' | 'map' | 'fixed' | 'raw'} KindName
  * @typedef {{name: KindName, rules: Rules}} Kind
  */
 
-/** Kinder first values than a schema can give, by a module's type or by key. @type {Record<string, any>} */
+/** Kinder first values than a schema can give, by a module's type. @type {Record<string, any>} */
 const STARTERS = {
   gravity: { acceleration: [0, -9.8] },
   box: { size: [2, 2, 2] },
@@ -35,6 +35,18 @@ const STARTERS = {
   },
   collide: { position: [0, -2] },
   kill: { position: [0, -2] },
+  text: { text: "Hello" },
+  assemble: { from_radius: 5 },
+};
+
+/** Likewise by key. @type {Record<string, any>} */
+const KEY_STARTERS = {
+  ramp: ["#600000", "#ff8000", "#ffffc0"],
+  plane: [0, 0, 1],
+  span: [
+    [0, 0.2],
+    [0, 1],
+  ],
 };
 
 /** @param {Schema} schema @param {Rules} rules @returns {KindName[]} */
@@ -45,7 +57,10 @@ function kindNames(schema, rules) {
   const isNumber = types.includes("number") || types.includes("integer");
   /** @type {(KindName | false)[]} */
   const names = [types.includes("boolean") && "flag", isNumber && "number", types.includes("string") && "text"];
-  if (types.includes("array") && !rules.prefixItems) {
+  // Each of its parts means something else. An array that may also be one value is a draw between its ends.
+  const isTuple = rules.type === "array" && rules.minItems === rules.maxItems && rules.maxItems <= 3;
+  if (isTuple) names.push("tuple");
+  else if (types.includes("array") && !rules.prefixItems) {
     const isNested = [schema.rules(rules.items, 0).type].flat()[0] === "array";
     if (rules.minItems === 2 && rules.maxItems === 2) names.push(isNumber ? "range" : "pair");
     else if (rules.minItems === 2 && rules.maxItems === 3) names.push("vector");
@@ -67,7 +82,9 @@ function alternativesOf(schema, rules) {
 export function kindsOf(schema, node) {
   const plain = schema.rules(node, 0);
   const options = alternativesOf(schema, plain);
-  const kinds = options.flatMap((rules) => kindNames(schema, rules).map((name) => ({ name, rules })));
+  const all = options.flatMap((rules) => kindNames(schema, rules).map((name) => ({ name, rules })));
+  // Where a list is allowed, two values are one.
+  const kinds = all.filter(({ name }) => name !== "pair" || !all.some((it) => it.name === "list"));
   const curved = schema.rules(node, { from: 0, to: 0 });
   if (curved.properties?.from && curved.properties.ease) kinds.push({ name: "curve", rules: curved });
   const withParam = options.find((rules) => rules.properties?.param);
@@ -96,10 +113,11 @@ function fits({ name, rules }, value) {
     choice: rules.enum?.includes(value),
     flag: typeof value === "boolean",
     vector: length === 2 || length === 3,
+    tuple: length === rules.maxItems,
     curve: isCurve(value),
     param: typeof value?.param === "string",
     list: length >= 0,
-    group: isRecord(value),
+    group: isRecord(value) && typeof value.param !== "string",
     map: isRecord(value),
     fixed: value === rules.const,
     raw: true,
@@ -138,7 +156,8 @@ function sampleOfKind(schema, node, { name, rules }, textFor, key) {
   if (name === "group") return conform(schema, node, {}, textFor);
   if (name === "map") return {};
   if (name === "fixed") return rules.const;
-  return name === "list" ? Array.from({ length: rules.minItems ?? 0 }, () => sample(schema, rules.items, textFor)) : [];
+  const length = name === "list" || name === "tuple" ? (rules.minItems ?? 0) : 0;
+  return Array.from({ length }, (_, index) => sample(schema, memberOf(rules, index), textFor));
 }
 
 /**
@@ -146,7 +165,7 @@ function sampleOfKind(schema, node, { name, rules }, textFor, key) {
  * @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key]
  */
 export function sample(schema, node, textFor, key) {
-  const given = schema.rules(node, 0).default;
+  const given = schema.rules(node, 0).default ?? KEY_STARTERS[key ?? ""];
   const [kind = { name: "raw", rules: {} }] = kindsOf(schema, node);
   // Whoever adds a flag wants it the other way.
   if (typeof given === "boolean") return !given;
@@ -171,7 +190,7 @@ export function newModule(schema, node, type, textFor) {
 
 /** The one number or text that stands for a range, a pair or a curve. @param {any} value @returns {any} */
 export function plainValue(value) {
-  if (isRecord(value) && !value.param) return plainValue(value.keys?.[0]?.[1] ?? value.from);
+  if (isRecord(value) && !value.param) return plainValue(value.keys?.[0]?.[1] ?? value.from ?? value.texture);
   if (!Array.isArray(value)) return value;
   const [low, high] = value.map(plainValue);
   return typeof low === "number" && typeof high === "number" ? Number(((low + high) / 2).toPrecision(6)) : low;
@@ -183,10 +202,13 @@ export function plainValue(value) {
  */
 export function convert(schema, node, value, kind, textFor) {
   const plain = plainValue(value);
-  const [first] = kindsOf(schema, node);
+  const kinds = kindsOf(schema, node);
+  const first = kinds.find(({ name }) => name === "number" || name === "text") ?? kinds[0];
   const one = fits(first, plain) ? plain : sampleOfKind(schema, node, first, textFor);
   if (kind.name === "curve") return { from: one, to: one };
   if (kind.name === "pair") return [one, one];
+  if (kind.name === "tuple" && typeof one === "number") return Array(kind.rules.maxItems).fill(one);
+  if (kind.name === "group" && typeof plain === "string" && kind.rules.properties.texture) return { texture: plain };
   if (kind.name === "range") {
     const middle = typeof one === "number" ? one : 1;
     const reach = Math.abs(middle) / 4 || 1;

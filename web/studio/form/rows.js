@@ -26,6 +26,9 @@ const KIND_TITLES = {
   choice: "By name",
   flag: "On or off",
   vector: "A vector",
+  tuple: "One for each axis",
+  list: "A list",
+  group: "With settings",
   curve: "A curve",
   param: "A parameter",
 };
@@ -41,8 +44,10 @@ function becomeKind(field, kind) {
 
 /** @param {Field} field @param {Kind[]} kinds @param {Kind} kind @returns {MenuItem[]} */
 function kindItems(field, kinds, kind) {
-  const canBeParam = !!field.form.declareParam && !["vector", "flag", "raw"].includes(kind.name);
-  const offered = kinds.filter(({ name }) => name in KIND_TITLES && (name !== "param" || canBeParam));
+  const canBeParam = !!field.form.declareParam && !["vector", "tuple", "list", "group", "flag", "raw"].includes(kind.name);
+  // Only a mesh has three sizes and angles.
+  const fitsLook = (/** @type {Kind} */ it) => it.name !== "tuple" || it.rules.maxItems < 3 || field.parent?.read().mesh;
+  const offered = kinds.filter((it) => it.name in KIND_TITLES && (it.name !== "param" || canBeParam) && fitsLook(it));
   const items = offered.map((it) => {
     const isChosen = it === kind;
     return { label: KIND_TITLES[it.name], isChosen, choose: () => isChosen || becomeKind(field, it) };
@@ -114,8 +119,8 @@ export function reorderItems(list, index) {
     });
 }
 
-/** @param {Field} field */
-function listSection(field) {
+/** @param {Field} field @param {() => MenuItem[]} moreItems */
+function listSection(field, moreItems) {
   const { schema } = field.form;
   const { items: node, minItems = 0, maxItems = Infinity } = field.rules;
   /** @type {any[]} */
@@ -138,7 +143,7 @@ function listSection(field) {
     if (isModule) child.fullLabel = child.label;
     return rowOf(child, () => reorderItems(field, index));
   });
-  return section(field, "section", [items.length < maxItems && add, optionsButton(field)], rows);
+  return section(field, "section", [items.length < maxItems && add, optionsButton(field, moreItems)], rows);
 }
 
 /** @param {Field} field */
@@ -156,6 +161,11 @@ function mapSection(field) {
   );
 }
 
+/** The names of a tuple's parts, where a description has them as in "[across, down]". @param {string} description */
+function partNames(description) {
+  return /\[([a-z]+(?:, [a-z]+)+)\]/.exec(description)?.[1].split(", ") ?? ["1", "2", "3"];
+}
+
 /** @param {Field} field @param {Kind} kind @returns {{control: Node, below?: Node[]}} */
 function controlOf(field, { name, rules }) {
   const value = field.read();
@@ -168,6 +178,7 @@ function controlOf(field, { name, rules }) {
     return { control: numberControl(field, rules) };
   if (name === "range") return parts(["Low", "High"]);
   if (name === "pair") return parts(["One", "Other"]);
+  if (name === "tuple") return parts(partNames(field.description));
   if (name === "vector") field.subject = "axis";
   if (name === "vector") return parts(["x", "y", "z"]);
   if (name === "curve") return curveControl(field, rowOf);
@@ -188,11 +199,11 @@ export function rowOf(field, moreItems = () => []) {
   const kinds = kindsOf(field.form.schema, field.node);
   const kind = kindOf(kinds, value);
   if (kind.name === "fixed") return new DocumentFragment();
-  if (kind.name === "list") return listSection(field);
+  if (kind.name === "list") return listSection(field, () => kindItems(field, kinds, kind));
   if (kind.name === "map") return mapSection(field);
   if (kind.name === "group" && isRecord(value)) {
     const isModule = "const" in field.child("type").rules;
-    const options = optionsButton(field, moreItems);
+    const options = optionsButton(field, () => [...kindItems(field, kinds, kind), ...moreItems()]);
     return section(field, "section", [addKeyButton(field), options], memberRows(field, isModule ? ["type"] : []));
   }
   const depthItems = () => {

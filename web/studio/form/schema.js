@@ -50,7 +50,13 @@ export class Schema {
     const { $ref, allOf = [], if: condition, then, else: otherwise, ...own } = node;
     const target = $ref && this.root.$defs?.[$ref.split("/").pop()];
     const branch = condition && (this.#meets(condition, value) ? then : otherwise);
-    return [target, ...allOf, branch].reduce((rules, part) => merge(rules, this.rules(part, value)), own);
+    // Of alternatives, an object that is no parameter can be only one.
+    const isOwnForm = (/** @type {any} */ it) => {
+      const { properties } = this.rules(it, value);
+      return properties && !properties.param;
+    };
+    const form = isRecord(value) && !value.param && own.anyOf?.find(isOwnForm);
+    return [target, ...allOf, branch, form].reduce((rules, part) => merge(rules, this.rules(part, value)), own);
   }
 
   /** Whether an `if` holds. @param {any} node @param {any} value @returns {boolean} */

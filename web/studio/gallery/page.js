@@ -7,7 +7,7 @@ import { takeFiles } from "../imports.js";
 import { counted } from "../names.js";
 import { Player } from "../preview/player.js";
 import { requestPreview } from "../preview/source.js";
-import { chooseFiles } from "../textures.js";
+import { chooseFiles } from "../assets.js";
 import { button, icon, iconButton } from "../ui/buttons.js";
 import { copyAsCurl } from "../ui/clipboard.js";
 import { ask } from "../ui/dialogs.js";

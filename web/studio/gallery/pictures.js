@@ -1,12 +1,13 @@
 // A picture of each effect. One viewer draws them in turn, only those in view, and each only once.
 
 import { framingCamera, orbitCamera } from "../../src/camera.js";
-import { listTextures, readEffect } from "../api.js";
-import { LastingViewer, requestPreview, setBloom, supplyTextures } from "../preview/source.js";
+import { readEffect } from "../api.js";
+import { listAllAssets } from "../assets.js";
+import { LastingViewer, requestPreview, setBloom, supplyAssets } from "../preview/source.js";
 import { h } from "../ui/dom.js";
 import { cachedPicture, cachePicture } from "./picture-cache.js";
 
-/** @import { EffectSummary, TextureSummary } from '../api.js' */
+/** @import { EffectSummary } from '../api.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
 
 export const PICTURE_SETTINGS = { seed: 1, seconds: 6 };
@@ -59,7 +60,7 @@ async function paint({ name, peak_particles }) {
   const thinTo = (/** @type {number} */ most) => viewer.thin(Math.max(0, Math.ceil(Math.log2(peak_particles / most))));
   thinTo(MAX_TRIAL_PARTICLES);
   viewer.load(preview.timeline);
-  await supplyTextures(viewer);
+  await supplyAssets(viewer);
   let best = { tick: 0, appeal: -Infinity };
   for (const tick of TRIAL_TICKS.filter((it) => it <= preview.ticks)) {
     if (!(await boundsAt(viewer, tick))) continue;
@@ -81,8 +82,8 @@ export class Pictures {
   #effects = new WeakMap();
   /** @type {Set<Element>} */
   #inView = new Set();
-  /** @type {Promise<TextureSummary[]> | undefined} */
-  #textures;
+  /** @type {ReturnType<typeof listAllAssets> | undefined} */
+  #assets;
   #signal;
   #observer = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries) {
@@ -105,11 +106,12 @@ export class Pictures {
     return element;
   }
 
-  /** Changes with the effect, and with the textures that it names. @param {string} name */
+  /** Changes with the effect, and with the assets that it names. @param {string} name */
   async #version(name) {
-    const [stored, textures] = await Promise.all([readEffect(name), (this.#textures ??= listTextures())]);
+    const [stored, assets] = await Promise.all([readEffect(name), (this.#assets ??= listAllAssets())]);
     const text = JSON.stringify(stored?.definition) ?? "";
-    return [stored?.etag, ...textures.filter((it) => text.includes(`"${it.name}`)).map((it) => it.hash)].join();
+    const named = Object.values(assets).flatMap((all) => all.filter((it) => text.includes(`"${it.name}`)));
+    return [stored?.etag, ...named.map((it) => it.hash)].join();
   }
 
   /** @param {Element} element */

@@ -3,7 +3,7 @@
 import { framingCamera, orbitCamera } from "../../src/camera.js";
 import { prefersStillness } from "../ui/dom.js";
 import { messageOf } from "../ui/toasts.js";
-import { LastingViewer, setBloom, supplyTextures } from "./source.js";
+import { LastingViewer, setBloom, supplyAssets } from "./source.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
@@ -71,7 +71,7 @@ export class Player {
     if (!this.#viewer) return;
     this.#viewer.load(preview.timeline);
     setBloom(this.#viewer, this.bloom);
-    supplyTextures(this.#viewer).then(() => this.#redraw());
+    supplyAssets(this.#viewer).then(() => this.#redraw());
     this.#redraw();
   }
 

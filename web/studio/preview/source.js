@@ -1,9 +1,9 @@
 // Previews: an effect's whole timeline, which the server makes and stores nowhere.
 
-import { decodeTexture } from "../../src/client/textures.js";
+import { decodeAsset, fetchAsset } from "../../src/client/assets.js";
 import { createViewer } from "../../src/viewer.js";
-import { call, listTextures, Problem } from "../api.js";
-import { readTexture } from "../textures.js";
+import { call, listAssets, Problem } from "../api.js";
+import { readAsset } from "../assets.js";
 import { h } from "../ui/dom.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
@@ -41,11 +41,13 @@ export function setBloom(viewer, bloom) {
   viewer.apply({ type: "staged", stage: { ...viewer.timeline.stage, bloom } });
 }
 
-/** Gives a viewer the stored textures that it lacks. @param {Viewer} viewer */
-export async function supplyTextures(viewer) {
-  if (!viewer.missingTextures().length) return;
-  for (const { name, hash } of await listTextures()) {
-    if (!viewer.missingTextures().includes(hash)) continue;
-    viewer.addTexture(hash, await decodeTexture(await readTexture(name)));
-  }
+/** Gives a viewer the textures and meshes that it lacks. A preview has no scene to ask by hash. @param {Viewer} viewer */
+export async function supplyAssets(viewer) {
+  const supply = async (/** @type {string} */ path) => {
+    const [section, id] = path.split("/");
+    if (section === "built-in") return viewer.addAsset(path, await fetchAsset({ root: "", api: "" }, path));
+    const stored = (await listAssets(section)).find(({ hash }) => hash === id);
+    if (stored) viewer.addAsset(path, await decodeAsset(path, await readAsset(section, stored.name)));
+  };
+  await Promise.all(viewer.missingAssets().map(supply));
 }

@@ -1,6 +1,7 @@
-// A scene's background, bloom, camera and the effects that it preloads.
+// A scene's background, bloom, light, camera and the effects that it preloads.
 
 import { EYE_DISTANCE, flipPoint } from "../../src/camera.js";
+import { DEFAULT_DIRECTION } from "../../src/gpu/view.js";
 import { button } from "../ui/buttons.js";
 import { copyAsCurl } from "../ui/clipboard.js";
 import { h } from "../ui/dom.js";
@@ -12,6 +13,14 @@ const PICTURE = fixedObject({
   background: { description: "A CSS colour, which may be transparent.", type: "string" },
   bloom: { description: "Glow around light. About 1 suits sparks.", type: "number", minimum: 0, maximum: 10 },
   tone_mapping: { description: "What becomes of light beyond white.", enum: ["soft", "clip", "filmic"] },
+  light: {
+    description: "What shades the layers that are lit.",
+    ...fixedObject({
+      direction: vectorSchema("The way that the sun shines."),
+      color: { description: "The sun's CSS colour.", type: "string" },
+      ambient: { description: "The CSS colour that comes from all around.", type: "string" },
+    }),
+  },
   public: { description: "Whether it can be viewed without a token.", type: "boolean" },
   preload: { description: "Effects that viewers get ready for, with spaces between their names.", type: "string" },
   camera: {
@@ -52,11 +61,12 @@ function kindOfCamera(camera) {
 }
 
 /** The settings as the form has them, with the camera's fields among them. @param {any} scene */
-function flatten({ background, bloom, tone_mapping, public: isPublic, preload, camera }) {
+function flatten({ background, bloom, tone_mapping, public: isPublic, preload, camera, light, y_down }) {
+  const direction = light.direction ?? flipPoint({ y_down }, DEFAULT_DIRECTION);
   const kind = kindOfCamera(camera);
   const fields = Object.keys(CAMERAS[kind] ?? {}).map((key) => [key, camera[key]]);
   const picture = { background, bloom, tone_mapping, public: isPublic, preload: preload.join(" ") };
-  return { ...picture, camera: kind, ...Object.fromEntries(fields) };
+  return { ...picture, light: { ...light, direction }, camera: kind, ...Object.fromEntries(fields) };
 }
 
 /**
@@ -96,8 +106,8 @@ export function settingsPane(path, change, currentView) {
   const adopt = () => form.change({ camera: form.value.camera === "2D" ? "2D" : "3D" });
 
   function copySettings() {
-    const { background, bloom, tone_mapping, preload, camera } = scene;
-    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, preload, camera });
+    const { background, bloom, tone_mapping, light, preload, camera } = scene;
+    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, light, preload, camera });
   }
 
   const actions = [
