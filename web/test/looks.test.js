@@ -7,7 +7,7 @@ import { CELLS, gathering } from "./engine/looks.js";
 import { nativePicture, onEach, openViewer, pictureOf, snapshot, tallyAfterJoin } from "./engine/page.js";
 import { assertClose, crop, difference } from "./engine/pictures.js";
 import { flipbook } from "./engine/scenes.js";
-import { BACKENDS, startBrowser, startServer } from "./support/index.js";
+import { BACKENDS, decode, find, startBrowser, startServer } from "./support/index.js";
 
 /** A cell's side in units and in pixels, and how many there are across. */
 const [SIDE, PIXELS, COLUMNS] = [3, 120, 7];
@@ -48,6 +48,36 @@ async function exhibit(scene, names, columns, stage) {
 async function join(page, { timeline, expected }) {
   assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected);
 }
+
+// It comes first, since a viewer that has met a mesh keeps its depth buffer.
+test("cards take no depth buffer, and do not blink when the first mesh comes", async () => {
+  const preview = async (layers) => (await server.call("POST /web/preview", { effect: { layers }, seed: 1, seconds: 1 })).timeline;
+  const [layers] = CELLS["cards among meshes"];
+  const [cards, both] = [await preview(layers.slice(0, 1)), await preview(layers)];
+  await onEach(pages, async (page, backend) => {
+    await page.evaluate(async () => {
+      const { Gpu } = await import("/web/src/gpu/gpu.js");
+      const { run } = Gpu.prototype;
+      Gpu.prototype.run = function (pass) {
+        window.hadDepth ||= !!pass.depth;
+        run.call(this, pass);
+      };
+    });
+    await tallyAfterJoin(page, cards, 30);
+    await pictureOf(page, { width: PIXELS, height: PIXELS, ortho: SIDE });
+    const [hadDepth, meanwhile] = await page.evaluate(
+      ([both, height]) => {
+        const { viewer, canvas, cameras, hadDepth } = window;
+        viewer.load(both);
+        viewer.draw(cameras.flatCamera([0, 0, 0], height));
+        return [hadDepth, canvas.toDataURL().split(",")[1]];
+      },
+      [both, SIDE],
+    );
+    assert.equal(hadDepth, false, backend);
+    assert.ok(find(decode(Buffer.from(meanwhile, "base64")), (red) => red > 200).count > 2000, backend);
+  });
+});
 
 test("each look is as it is natively", async () => {
   const shown = await exhibit("flat", Object.keys(CELLS), COLUMNS);

@@ -14,6 +14,8 @@ before(async () => {
   // Its places make the snapshot large enough to be compressed.
   const init = [{ type: "sphere", radius: 1, evenly: 2000 }];
   await server.call("PUT /v1/effects/ball", { layers: [{ emit: { rate: 20 }, life: 1, init }] });
+  const look = { mesh: "cube", lit: true, dissolve: { texture: "rune" } };
+  await server.call("PUT /v1/effects/cubes", { layers: [{ emit: { rate: 20 }, life: 1, look }] });
 });
 after(() => Promise.all([browser?.close(), server?.close()]));
 
@@ -31,16 +33,17 @@ for (const backend of BACKENDS) {
       const cast = window.sparkcast;
       let progress;
       cast.on("preload", (it) => (progress = it));
-      const refusal = await cast.preload(["rume", "rune"]).catch(({ status }) => status);
+      const refusal = await cast.preload(["rume", "rune", "cubes"]).catch(({ status }) => status);
       await cast.preload();
       const before = window.compiles;
       await cast.spawn("ball", { rotation: 30 });
+      await cast.spawn("cubes");
       const { tick } = await cast.spawn("rune");
       const { particles } = await cast.checksumAt(tick + 30);
       await new Promise((resolve) => cast.on("frame", (frame) => frame.tick > tick + 45 && resolve()));
       return { refusal, progress, hasParticles: particles > 10, hadCompiled: before > 0, compiles: window.compiles - before };
     });
-    const progress = { ready: 2, total: 2 };
+    const progress = { ready: 3, total: 3 };
     assert.deepEqual(found, { refusal: 404, progress, hasParticles: true, hadCompiled: true, compiles: 0 });
     assert.ok(pieces >= 2);
     await page.close();

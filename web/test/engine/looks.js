@@ -10,7 +10,7 @@ const solid = (mesh, more) => ({ mesh, lit: true, size: [0.6, 1], rotation: turn
 const arc = (look) => ({
   life: 0.9,
   emit: { rate: 30 },
-  init: [{ type: "constant", position: [-1, -0.8], velocity: [2.2, 4, 0.5] }],
+  init: [{ type: "constant", position: [-1, -0.8] }, { type: "constant", velocity: [2.2, 4, 0.5] }],
   update: [{ type: "gravity", acceleration: [0, -6] }],
   look: { facing: "ribbon", texture: "frames", tiling: [2, 1], scroll: [1, 0], ...look },
 });
@@ -21,14 +21,17 @@ export const CELLS = {
   "three sizes, spins and a pivot": [[cloud(4, solid("cube", { size: [0.2, 1.1, 0.5], spin: turned, pivot: [0, -0.4] }))]],
   "tumbling meshes": [[cloud(8, solid("shard", { facing: "tumble", rotation: 0 }))]],
   "fading meshes": [[cloud(6, solid("rock", { alpha: 0.6 }))]],
+  "sorted meshes": [[cloud(70, solid("cube", { size: 0.4, alpha: 0.8, sort: "depth" }))]],
   "meshes that their emitter fades": [[cloud(6, solid("cube"))], { tint: "#ffffff90" }],
   "cards among meshes": [[cloud(12, { size: 0.8, texture: "disc", color: "#f0c" }), cloud(4, solid("cube"))]],
   "sRGB cards among meshes": [[cloud(12, { size: 0.8, texture: "disc", color_space: "srgb" }), cloud(4, solid("cube"))]],
-  "soft cards": [[single(solid("sphere", { size: 1.6 })), cloud(5, { size: 1.5, texture: "square", soft: 0.8, palette })]],
+  "soft cards": [
+    [single(solid("sphere", { size: 1.6, color: "#444" })), cloud(9, { size: 1.4, texture: "square", soft: 0.8 })],
+  ],
   "a rim and a scrolling mesh": [
     [single({ mesh: "sphere", size: 2.4, rim: 1.5, blend: "add", texture: "noise", tiling: [3, 2], scroll: [0.3, 0.1] })],
   ],
-  "a dissolving mesh": [[single(solid("cube", { size: 1.5, dissolve: { amount: 0.45, edge_color: "#fc0" } }))]],
+  "a dissolving mesh": [[single(solid("cube", { size: 1.5, dissolve: { amount: 0.45, tiling: 0.3, edge_color: "#fc0" } }))]],
   "lit cards": [[cloud(4, { size: 1.3, texture: "puff", lit: true })]],
   "cards along their normals": [[cloud(30, { size: 0.5, texture: "square", facing: "normal", lit: true, palette })]],
   "a pivot and a mirror": [
@@ -69,7 +72,7 @@ export const CELLS = {
         solid("cube", {
           size: [1.5, 1.5, { param: "depth" }],
           rotation: [{ param: "tilt" }, 30, 0],
-          dissolve: { amount: { param: "gone" }, edge: 0.2, edge_color: { param: "edge" } },
+          dissolve: { amount: { param: "gone" }, tiling: 0.3, edge: 0.2, edge_color: { param: "edge" } },
         }),
       ),
       single({ size: 2.6, texture: "ring", ramp: ["red", { param: "edge" }] }),
