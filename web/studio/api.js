@@ -85,7 +85,10 @@ export async function call(method, path, body) {
 }
 
 /** @typedef {{name: string, built_in: boolean, peak_particles: number}} EffectSummary */
-/** @typedef {{name: string, hash: string} & Partial<Record<"width" | "height" | "triangles" | "glyphs", number>>} AssetSummary */
+/**
+ * @typedef {Record<"name" | "hash" | "media_type", string>
+ *   & Partial<Record<"width" | "height" | "triangles", number>>} AssetSummary
+ */
 
 /** @returns {Promise<EffectSummary[]>} */
 export async function listEffects() {

@@ -9,6 +9,7 @@ import { counted } from "./names.js";
  * @property {"texture" | "mesh" | "font"} noun Also the key that names one in a definition.
  * @property {string} section
  * @property {string[]} endings
+ * @property {boolean} [isBaked] Whether its listed hash is that of what viewers get, and so is not its file's tag.
  * @property {string} summary @property {string} hint
  * @property {(asset: AssetSummary) => string} caption
  */
@@ -27,6 +28,7 @@ export const ASSET_KINDS = [
     noun: "mesh",
     section: "meshes",
     endings: [".glb", ".gltf", ".obj"],
+    isBaked: true,
     summary: "Models that all effects share.",
     hint: "Drop a glTF or OBJ file anywhere. A layer can draw it, or be born on its surface.",
     caption: ({ triangles = 0 }) => counted(triangles, "triangle"),
@@ -37,7 +39,7 @@ export const ASSET_KINDS = [
     endings: [".ttf", ".otf"],
     summary: "Typefaces that all effects share.",
     hint: "Drop a TrueType or OpenType file anywhere. A layer can be born in the shape of a text that is set in it.",
-    caption: ({ glyphs = 0 }) => counted(glyphs, "glyph"),
+    caption: ({ media_type }) => (media_type === "font/otf" ? "OpenType" : "TrueType"),
   },
 ];
 

@@ -1,7 +1,7 @@
 // The page of the stored textures, meshes or fonts.
 
 import { listAssets, send, unchangedSince } from "./api.js";
-import { assetEvents, chooseFiles, readAsset, uploadAssets } from "./assets.js";
+import { assetEvents, chooseFiles, readAsset, tagOf, uploadAssets } from "./assets.js";
 import { titleOf } from "./form/field.js";
 import { button, iconButton } from "./ui/buttons.js";
 import { ask } from "./ui/dialogs.js";
@@ -24,11 +24,12 @@ function texturePicture(name) {
 }
 
 /** @param {AssetKind} kind @param {AssetSummary} asset @param {() => Promise<void>} refresh */
-function assetCard({ noun, section, caption }, asset, refresh) {
-  const { name, hash } = asset;
+function assetCard(kind, asset, refresh) {
+  const [{ noun, section, caption }, { name }] = [kind, asset];
   const remove = iconButton("trash", `Delete ${name}`, async () => {
+    const tag = await tagOf(kind, asset);
     if (!(await ask(`Delete the ${noun} “${name}”?`, "This cannot be undone.", { Delete: "danger" }))) return;
-    await send("DELETE", `/v1/${section}/${name}`, { headers: unchangedSince(`"${hash}"`) });
+    await send("DELETE", `/v1/${section}/${name}`, { headers: unchangedSince(tag) });
     await refresh();
     document.querySelector("main")?.focus();
   });

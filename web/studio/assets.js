@@ -8,6 +8,7 @@ import { ask } from "./ui/dialogs.js";
 import { h } from "./ui/dom.js";
 import { messageOf, toast } from "./ui/toasts.js";
 
+/** @import { AssetSummary } from './api.js' */
 /** @import { AssetKind } from './asset-kinds.js' */
 
 /** Has a `change` event when this page has stored any. */
@@ -23,6 +24,14 @@ async function areEqual(one, other) {
 /** @param {string} section @param {string} name */
 export async function readAsset(section, name) {
   return (await send("GET", `/v1/${section}/${name}`)).blob();
+}
+
+/** What a change to it must match. @param {AssetKind} kind @param {AssetSummary} asset */
+export async function tagOf({ section, isBaked }, { name, hash }) {
+  if (!isBaked) return `"${hash}"`;
+  const response = await send("GET", `/v1/${section}/${name}`);
+  response.body?.cancel();
+  return etagOf(response);
 }
 
 /** All that are stored, by their kinds' nouns. */
@@ -63,10 +72,11 @@ export async function placeAssets(files, usual = ASSET_KINDS[0]) {
       placed.push({ file, kind, name, isStored: !!old });
       continue;
     }
+    const replaces = await tagOf(kind, old);
     const question = `Every effect that draws with “${name}” would change, on every screen.`;
     const answer = await ask(`Replace the ${kind.noun} “${name}”?`, question, { "Keep both": "", Replace: "danger" });
     if (!answer) return null;
-    if (answer === "Replace") placed.push({ file, kind, name, replaces: `"${old.hash}"` });
+    if (answer === "Replace") placed.push({ file, kind, name, replaces });
     else placed.push({ file, kind, name: freeName(name, [...taken, ...stored.map((it) => it.name)]) });
   }
   return placed;

@@ -2,7 +2,7 @@
 //
 // A link's token, or a sign-in for this tab alone, lies on top of those before it and erases none.
 
-import { claimedRole } from "../src/client/token.js";
+import { claimsOf } from "../src/client/token.js";
 import { randomId, tolerating } from "./storage.js";
 
 const REMEMBERED = "sparkcast.token";
@@ -50,7 +50,12 @@ export function currentToken() {
 }
 
 export function currentRole() {
-  return claimedRole(currentToken()) || "admin";
+  return claimsOf(currentToken()).role || "admin";
+}
+
+/** The name of a scene that the token covers, which need not exist. */
+export function coveredScene() {
+  return String(claimsOf(currentToken()).scenes?.[0] ?? "").replace("*", "") || "any";
 }
 
 /** @param {string} token @param {boolean} isRemembered Whether it outlasts the tab. */

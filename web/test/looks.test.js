@@ -8,9 +8,10 @@ import { nativePicture, onEach, openViewer, pictureOf, snapshot, tallyAfterJoin 
 import { assertClose, crop, difference } from "./engine/pictures.js";
 import { flipbook } from "./engine/scenes.js";
 import { BACKENDS, decode, find, startBrowser, startServer } from "./support/index.js";
+import { crossedSquares, pyramid } from "./support/models.js";
 
 /** A cell's side in units and in pixels, and how many there are across. */
-const [SIDE, PIXELS, COLUMNS] = [3, 120, 7];
+const [SIDE, PIXELS, COLUMNS] = [3, 120, 6];
 /** Viewers differ in how they filter textures, and at the edges of triangles. */
 const CLOSE = 0.03;
 
@@ -20,6 +21,8 @@ before(async () => {
   [server, browser] = await Promise.all([startServer(), startBrowser()]);
   pages = await Promise.all(BACKENDS.map((backend) => openViewer(browser, server, backend)));
   await server.call("PUT /v1/textures/frames", flipbook());
+  await server.call("PUT /v1/meshes/cross", crossedSquares(flipbook()));
+  await server.call("PUT /v1/meshes/pyramid", pyramid());
 });
 
 after(() => Promise.all([browser?.close(), server?.close()]));

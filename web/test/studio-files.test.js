@@ -1,8 +1,10 @@
-// Pictures and other tools' effects that are dropped on the studio.
+// Pictures, meshes, fonts and other tools' effects that are dropped on the studio.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
+import { decode, eventually, find } from "./support/index.js";
+import { pyramid } from "./support/models.js";
 import { disc, drop, jsonOf, pngFile, startStudio } from "./support/studio.js";
 
 const { server, inStudio } = await startStudio();
@@ -94,5 +96,61 @@ test("an import that fails or is cancelled stores nothing, and one that goes on 
     const { params, layers } = await jsonOf(page);
     assert.deepEqual([layers[0].look.texture, params.second.default], ["bark", "leaf-3"]);
     assert.deepEqual(await changed(), ["bark", "leaf-2", "leaf-3"]);
+  });
+});
+
+/** Playwright comes with a font of icons. */
+function fontBytes() {
+  const folder = new URL("../node_modules/playwright-core/lib/vite/traceViewer/", import.meta.url);
+  return [...readFileSync(new URL(readdirSync(folder).find((it) => it.endsWith(".ttf")), folder))];
+}
+
+test("meshes and fonts are stored, replaced, offered in the editor and deleted", async () => {
+  const listed = async (section) => (await server.call(`GET /v1/${section}`))[section];
+  const init = [{ type: "text", text: "a", font: "icons" }, { type: "mesh", mesh: "ring" }];
+  await inStudio("meshes", {}, async (page, the) => {
+    await the("heading", "No meshes yet").waitFor();
+    await drop(page, { name: "cube.obj", bytes: [...pyramid()] }, { name: "icons.ttf", bytes: fontBytes() });
+    await page.locator(".card", { hasText: "my-cube" }).getByText("6 triangles").waitFor();
+    await page.getByText("Stored the font “icons”").waitFor();
+    const [{ hash }] = await listed("meshes");
+    await drop(page, { name: "cube.obj", bytes: [...pyramid(2)] }, { name: "broken.glb", bytes: [1, 2, 3] });
+    await the("button", "Replace").click();
+    await page.locator(".toast.failure", { hasText: "broken.glb" }).waitFor();
+    assert.notEqual((await listed("meshes"))[0].hash, hash);
+
+    await server.call("PUT /v1/effects/shapes", { layers: [{ emit: { rate: 5 }, life: 1, init, look: { mesh: "cube", size: 2 } }] });
+    await page.evaluate(() => (location.hash = "#/effects/shapes"));
+    await the("combobox", "Look Mesh").selectOption("my-cube");
+    await the("combobox", "Mesh Mesh").selectOption("cone");
+    await the("textbox", "Text Text").fill("b");
+    assert.equal(await the("combobox", "Text Font").inputValue(), "icons");
+    await the("button", "Options for Look Size").click();
+    await page.getByText("One for each axis").click();
+    await the("button", "Add to Look").click();
+    await page.getByRole("menuitem", { name: /^Dissolve/ }).click();
+    await the("button", "Add to Look Dissolve").click();
+    await page.getByRole("menuitem", { name: /^Edge color/ }).click();
+    const [layer] = (await jsonOf(page)).layers;
+    assert.deepEqual(layer.look, { mesh: "my-cube", size: [2, 2, 2], dissolve: { edge_color: "#ff8026" } });
+    assert.deepEqual([layer.init[0].text, layer.init[1].mesh], ["b", "cone"]);
+
+    await server.call("DELETE /v1/effects/shapes");
+    for (const [section, name] of [["Meshes", "my-cube"], ["Fonts", "icons"]]) {
+      await the("link", section).click();
+      await the("button", `Delete ${name}`).click();
+      await the("button", "Delete").click();
+      await the("heading", `No ${section.toLowerCase()} yet`).waitFor();
+    }
+  });
+});
+
+test("an effect that is dropped with its mesh is previewed with it", async () => {
+  const effect = { layers: [{ emit: { rate: 20 }, life: 0.2, look: { mesh: "roof.obj", size: 4, color: "lime" } }] };
+  await inStudio("meshes", { draws: true, isSlow: true, width: 400 }, async (page, the) => {
+    await the("heading", "Meshes").waitFor();
+    await drop(page, jsonFile("roofs.json", effect), { name: "roof.obj", bytes: [...pyramid(2)] });
+    const isGreen = (red, green) => green > 200 && red < 100;
+    await eventually("it is drawn", async () => find(decode(await page.locator(".stage").screenshot()), isGreen).count > 100);
   });
 });

@@ -293,6 +293,8 @@ test("a scene is run from its page, shared without the admin token, and copied a
     await eventually("it has a camera", async () => (await server.call("GET /v1/scenes/show")).camera?.fit === "cover");
     await the("textbox", "Preload").fill("hit wand");
     await eventually("it preloads", async () => (await server.call("GET /v1/scenes/show")).preload.length === 2);
+    await the("textbox", "Light Ambient").fill("#102030");
+    await eventually("it has that light", async () => (await server.call("GET /v1/scenes/show")).light.ambient === "#102030");
     await the("textbox", "Background").fill("blu");
     await page.locator('[data-pointer="/background"] .fault').waitFor();
 

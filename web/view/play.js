@@ -2,7 +2,7 @@
 
 import { flipPoint, orbitCamera, screenToWorld } from "../src/camera.js";
 import { authorizedFetch } from "../src/client/address.js";
-import { claimedRole } from "../src/client/token.js";
+import { claimsOf } from "../src/client/token.js";
 import { firedFields } from "./firing.js";
 import { nearestHandles } from "./handles.js";
 
@@ -152,7 +152,7 @@ export class Play {
 
   /** This spares the holder of a `view` token controls that would be refused. */
   #mayPlay() {
-    return claimedRole(this.#live.address.token) !== "view";
+    return claimsOf(this.#live.address.token).role !== "view";
   }
 }
 

@@ -1,11 +1,14 @@
 // Reads a token without checking it. That only words a page: the server decides.
 
-/** The role that a minted token claims. @param {string | null | undefined} token @returns {string | undefined} */
-export function claimedRole(token) {
+/**
+ * What a minted token claims. Any other claims nothing.
+ * @param {string | null | undefined} token @returns {{role?: string, scenes?: string[]}}
+ */
+export function claimsOf(token) {
   try {
     const claims = token?.split(".")[1] ?? "";
-    return JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))).role;
+    return { ...JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))) };
   } catch {
-    return undefined;
+    return {};
   }
 }

@@ -78,6 +78,13 @@ export class Field {
     return this.rules.description ?? "";
   }
 
+  /** The names that it could be besides those of stored things. @returns {string[]} */
+  get examples() {
+    // A mask's name, and a shape's mesh, take the built-in ones that the look's keys list.
+    const key = { mask: "texture", mesh: "mesh" }[this.key];
+    return this.rules.examples ?? (key && this.form.schema.root.$defs?.look.properties[key].examples) ?? [];
+  }
+
   /** @param {any} value */
   set(value) {
     this.write(value, { pointer: this.pointer, reshapes: false });

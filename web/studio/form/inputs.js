@@ -29,7 +29,7 @@ export function flagControl(field) {
 
 /** A choice where all that would do is known, and else free text. @param {Field} field */
 export function textControl(field) {
-  const known = [...(field.rules.examples ?? []), ...field.form.names(field.subject)];
+  const known = [...field.examples, ...field.form.names(field.subject)];
   if (field.subject && known.length) return choiceControl(field, known, String);
   const list = h(
     "datalist",

@@ -36,6 +36,7 @@ const STARTERS = {
   collide: { position: [0, -2] },
   kill: { position: [0, -2] },
   text: { text: "Hello" },
+  mesh: { mesh: "ring", size: 2 },
   assemble: { from_radius: 5 },
 };
 

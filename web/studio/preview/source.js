@@ -1,9 +1,9 @@
 // Previews: an effect's whole timeline, which the server makes and stores nowhere.
 
-import { decodeAsset, fetchAsset } from "../../src/client/assets.js";
+import { fetchAsset } from "../../src/client/assets.js";
 import { createViewer } from "../../src/viewer.js";
-import { call, listAssets, Problem } from "../api.js";
-import { readAsset } from "../assets.js";
+import { call, Problem } from "../api.js";
+import { coveredScene, currentToken } from "../session.js";
 import { h } from "../ui/dom.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
@@ -41,13 +41,9 @@ export function setBloom(viewer, bloom) {
   viewer.apply({ type: "staged", stage: { ...viewer.timeline.stage, bloom } });
 }
 
-/** Gives a viewer the textures and meshes that it lacks. A preview has no scene to ask by hash. @param {Viewer} viewer */
+/** Gives a viewer the textures and meshes that it lacks. @param {Viewer} viewer */
 export async function supplyAssets(viewer) {
-  const supply = async (/** @type {string} */ path) => {
-    const [section, id] = path.split("/");
-    if (section === "built-in") return viewer.addAsset(path, await fetchAsset({ root: "", api: "" }, path));
-    const stored = (await listAssets(section)).find(({ hash }) => hash === id);
-    if (stored) viewer.addAsset(path, await decodeAsset(path, await readAsset(section, stored.name)));
-  };
-  await Promise.all(viewer.missingAssets().map(supply));
+  // A token gets any stored asset by its hash, from any scene that it may view.
+  const address = { root: "", api: `/v1/scenes/${coveredScene()}`, token: currentToken() ?? undefined };
+  await Promise.all(viewer.missingAssets().map(async (path) => viewer.addAsset(path, await fetchAsset(address, path))));
 }

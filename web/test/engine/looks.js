@@ -15,10 +15,12 @@ const arc = (look) => ({
   look: { facing: "ribbon", texture: "frames", tiling: [2, 1], scroll: [1, 0], ...look },
 });
 
-/** Each is the layers of an effect, and more of its emitter's setup. They name the texture `frames`. */
+/** Each is the layers of an effect, and more of its emitter's setup. They name a stored texture and two meshes. */
 export const CELLS = {
   "lit meshes": [["cube", "sphere", "rock", "shard", "ring", "cylinder", "cone"].map((it) => cloud(2, solid(it)))],
   "three sizes, spins and a pivot": [[cloud(4, solid("cube", { size: [0.2, 1.1, 0.5], spin: turned, pivot: [0, -0.4] }))]],
+  "a stored mesh": [[cloud(4, solid("pyramid"))]],
+  "a mesh's own picture": [[single({ mesh: "cross", size: 1.8, rotation: [25, 30, 10] })]],
   "tumbling meshes": [[cloud(8, solid("shard", { facing: "tumble", rotation: 0 }))]],
   "fading meshes": [[cloud(6, solid("rock", { alpha: 0.6 }))]],
   "sorted meshes": [[cloud(70, solid("cube", { size: 0.4, alpha: 0.8, sort: "depth" }))]],
@@ -54,6 +56,12 @@ export const CELLS = {
   "blended frames": [[single({ size: 2.4, texture: "frames", flipbook: { columns: 2, rows: 2, fps: 1.5, blend: true } })]],
   "a ribbon in a plane": [[arc({ size: 0.6, plane: [0.5, 0.5, 0.7], lit: true })]],
   "a ribbon with a span": [[arc({ span: [[0, -0.3], [0.3, 0.5, 0.2]] })]],
+  "a text and a mesh's surface": [
+    [{ type: "text", text: "Zoë", height: 1.2 }, { type: "mesh", mesh: "pyramid", size: 2 }].map((shape, at) => ({
+      ...cloud(400, { size: 0.1, texture: "disc", color: palette[at] }),
+      init: [shape],
+    })),
+  ],
   "a beam": [
     [
       {
