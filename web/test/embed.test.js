@@ -97,6 +97,7 @@ test("a page whose origin is not listed is told so, and mistakes throw where the
   assert.ok(reason.endsWith(`--allow-origin ${site.otherUrl}`), reason);
   for (const [mistake, message] of [
     [() => window.cast.setCamera({ heigth: 3 }), /expected a camera/],
+    [() => window.cast.setLight({ color: "no such colour" }), /expected a CSS colour/],
     [() => window.cast.setAnchor("a", { position: [0, NaN] }), /expected an element or/],
     [() => window.cast.on("connect", () => {}), /expected one of the events/],
     [() => window.cast.checksumAt("now"), /expected a tick/],
