@@ -32,7 +32,7 @@ async function exhibit(scene, names, columns, stage) {
   const rows = Math.ceil(names.length / columns);
   const size = { width: columns * PIXELS, height: rows * PIXELS };
   await server.call(`PUT /v1/scenes/${scene}`, { background: "#123", camera: { height: rows * SIDE }, ...stage });
-  const tick = (await server.tick(scene)) + 3 * 60;
+  const tick = (await server.tick(scene)) + 5 * 60;
   const cells = [];
   for (const [index, name] of names.entries()) {
     const [[layers, setup, params], column, row] = [CELLS[name], index % columns, Math.floor(index / columns)];

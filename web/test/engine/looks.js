@@ -28,7 +28,10 @@ export const CELLS = {
   "cards among meshes": [[cloud(12, { size: 0.8, texture: "disc", color: "#f0c" }), cloud(4, solid("cube"))]],
   "sRGB cards among meshes": [[cloud(12, { size: 0.8, texture: "disc", color_space: "srgb" }), cloud(4, solid("cube"))]],
   "soft cards": [
-    [single(solid("sphere", { size: 1.6, color: "#444" })), cloud(9, { size: 1.4, texture: "square", soft: 0.8 })],
+    [
+      single(solid("cube", { size: [2.8, 2, 0.1], rotation: [0, 30, 0], color: "#444", pivot: [0, 0, 3] })),
+      single({ size: 2.2, texture: "square", soft: 1.5 }),
+    ],
   ],
   "a rim and a scrolling mesh": [
     [single({ mesh: "sphere", size: 2.4, rim: 1.5, blend: "add", texture: "noise", tiling: [3, 2], scroll: [0.3, 0.1] })],
