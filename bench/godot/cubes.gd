@@ -37,12 +37,12 @@ func _initialize() -> void:
 		on_cpu.convert_from_particles(on_gpu)
 		on_gpu.free()
 		cubes = on_cpu
-	cubes.rotation_degrees.x = 30
 	root.add_child(cubes)
 
 	var camera := Camera3D.new()
 	camera.set_orthogonal(720, 1, 1000)
-	camera.position.z = 500
+	# From above, so that each cube shows three faces, as ours do.
+	camera.look_at_from_position(Vector3(0, 250, 433), Vector3.ZERO)
 	root.add_child(camera)
 	root.add_child(DirectionalLight3D.new())
 	await measure(WARM_UP)
