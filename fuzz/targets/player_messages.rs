@@ -3,7 +3,7 @@
 #![no_main]
 
 use serde_json::Value;
-use sparkcast_effect::{Effect, Assets, gallery};
+use sparkcast_effect::{Assets, Effect, gallery};
 use sparkcast_json::{Node, Result};
 use sparkcast_protocol::{ClientMessage, Tick};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
