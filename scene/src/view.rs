@@ -57,7 +57,7 @@ pub struct EmitterView {
     #[serde(default)]
     pub params: serde_json::Map<String, serde_json::Value>,
     /// What had to be left out of it, such as glyphs that no font has.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub warnings: Vec<String>,
     /// The distance from a camera at which it has faded out.
     pub visible_within: Option<f32>,

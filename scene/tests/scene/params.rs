@@ -113,7 +113,9 @@ fn every_colour_and_number_of_the_gallery_is_data() {
     let mut checked = 0;
     for (name, effect) in gallery::all() {
         let declared = effect.definition()["params"].as_object().into_iter().flatten();
-        for (key, declaration) in declared.filter(|it| it.0 != "texture") {
+        for (key, declaration) in
+            declared.filter(|it| !["texture", "text"].contains(&it.0.as_str()))
+        {
             let params = json!({ key: if declaration["default"].is_string() { json!("#20c04080") } else { json!(77) } });
             assert_eq!(
                 tuned(effect, params.clone()).compiled.hash,

@@ -89,8 +89,9 @@ impl RosterEntry<'_> {
         let (live, RosterEntry { id, name, subject, .. }) = (&self.roster.live, self);
         let state = &mut *live.advance();
         let (viewer, name, subject) = (id.clone(), name.clone(), subject.clone());
-        let notice =
-            ViewerNotice { kind, tick: tick.min(state.scene.now()), viewer, name, subject };
+        // A viewer's clock may be a little ahead, and it still names its audit.
+        let tick = if kind == NoticeKind::Desync { tick } else { tick.min(state.scene.now()) };
+        let notice = ViewerNotice { kind, tick, viewer, name, subject };
         if let Some(cluster) = live.services.storage.cluster() {
             cluster.tell_of_viewer(&live.name, &notice);
         }
