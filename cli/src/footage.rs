@@ -49,6 +49,11 @@ impl Footage {
         let tick = recording.first_tick() + time.map_or(0, |it| it.0);
         let seconds = recording_file::seconds(recording);
         ensure!(tick <= recording.last_tick(), "the recording is only {seconds:.2} s long");
+        let is_whole = !recording.timeline_at(tick).awaits_colliders();
+        ensure!(
+            is_whole,
+            "the recording ended before the mesh or the heightmap of one of its solids had come"
+        );
         Ok(tick)
     }
 

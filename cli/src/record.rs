@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use sparkcast_client::{Client, Connection, Recorder, SceneUrl, http};
+use sparkcast_client::{Client, Connection, Recorder, Replica, SceneUrl, http};
 use sparkcast_protocol::{AssetHash, TICKS_PER_SECOND, Tick};
 
 use crate::client::Watcher;
@@ -21,6 +21,8 @@ use crate::signals::stop_signal;
 const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long it waits at the end for the last tick to be settled.
 const FAREWELL: Duration = Duration::from_secs(2);
+/// Or for a solid's collider.
+const LONG_FAREWELL: Duration = Duration::from_secs(60);
 const ASSET_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
@@ -57,7 +59,7 @@ impl Record {
     fn follow(&self, url: &SceneUrl, recorder: &mut Recorder) -> Result<()> {
         let (interruption, mut client, mut failed) =
             (interruption()?, Client::connect(url), HashMap::new());
-        let (mut first, mut last, mut give_up) = (None, Tick::NEVER, None);
+        let (mut first, mut last, mut ending) = (None, Tick::NEVER, None);
         loop {
             let now = client.update(recorder, drop).map(|moment| moment.tick);
             fetch_assets(url, recorder, &mut failed);
@@ -70,16 +72,18 @@ impl Record {
                 last = last.min(self.duration.map_or(Tick::NEVER, |ticks| first + ticks.0));
                 let written = recorder.write(now.min(last), settled, open);
                 written.with_context(|| format!("cannot write {}", self.file.display()))?;
-                if now.min(settled) >= last {
+                if now.min(settled) >= last && !recorder.timeline().awaits_colliders() {
                     return Ok(());
                 } else if last - now < TICKS_PER_SECOND {
-                    give_up.get_or_insert_with(|| Instant::now() + FAREWELL);
+                    ending.get_or_insert_with(Instant::now);
                     client.ask_settled();
                 }
             } else if let Connection::Refused(cause) = client.connection() {
                 bail!("cannot follow {url}: {cause}");
             }
-            if give_up.is_some_and(|when| Instant::now() >= when) {
+            let patience =
+                if recorder.timeline().awaits_colliders() { LONG_FAREWELL } else { FAREWELL };
+            if ending.is_some_and(|since: Instant| since.elapsed() >= patience) {
                 return Ok(());
             }
             if interruption.recv_timeout(WRITE_INTERVAL).is_ok() {

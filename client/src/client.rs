@@ -141,9 +141,7 @@ impl Client {
 
     /// Starts a stored effect. `fields` is an object with any others of a new emitter, or `null`.
     pub fn spawn(&mut self, effect: &str, fields: Value) -> Request {
-        let mut command = if fields.is_object() { fields } else { json!({}) };
-        (command["type"], command["effect"]) = (json!("spawn"), json!(effect));
-        self.send(command)
+        self.send(with(fields, [("type", "spawn"), ("effect", effect)]))
     }
 
     /// Glides an emitter to a place, over the time since its last move. An emitter's last move waits
@@ -160,6 +158,26 @@ impl Client {
     /// Stops an emitter. Its particles live out.
     pub fn stop(&mut self, id: &str) -> Request {
         self.send(json!({ "type": "stop", "id": id }))
+    }
+
+    /// Places a solid, or replaces the one with this id. `fields` is an object with its `shape` and any others.
+    pub fn put_solid(&mut self, id: &str, fields: Value) -> Request {
+        self.send(with(fields, [("type", "solid"), ("id", id)]))
+    }
+
+    /// Glides a solid to a place, as [`move_to`](Self::move_to) does an emitter.
+    pub fn move_solid(&mut self, id: &str, position: [f64; 3]) -> Request {
+        self.send(json!({ "type": "move_solid", "id": id, "position": position }))
+    }
+
+    /// Removes one.
+    pub fn remove_solid(&mut self, id: &str) -> Request {
+        self.send(json!({ "type": "remove_solid", "id": id }))
+    }
+
+    /// Places a force. `fields` is an object with its `kind` and any others, and perhaps an `id`.
+    pub fn put_force(&mut self, fields: Value) -> Request {
+        self.send(with(fields, [("type", "force")]))
     }
 
     /// Has its viewer get ready for these effects as they are now, so that none stutters when it first
@@ -231,4 +249,11 @@ impl Client {
             Peer::Local(_) => None,
         }
     }
+}
+
+/// An object of fields, or none, with some more.
+fn with<const N: usize>(fields: Value, more: [(&str, &str); N]) -> Value {
+    let mut command = if fields.is_object() { fields } else { json!({}) };
+    more.into_iter().for_each(|(key, text)| command[key] = text.into());
+    command
 }

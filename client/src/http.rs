@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use sparkcast_json::check_name;
-use sparkcast_protocol::{AssetHash, AssetKind};
+use sparkcast_protocol::{AssetHash, AssetKind, Collider};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
@@ -15,7 +15,7 @@ use crate::preload::Found;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
-const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 129 << 20;
 
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -78,6 +78,22 @@ pub fn asset(
     let file = get(&url.api(&format!("/{}/{name}", kind.plural())), token, ANSWER_TIMEOUT)?;
     if AssetHash::of(&file) == *hash {
         Ok(file)
+    } else {
+        Err("the server sent another file".into())
+    }
+}
+
+/// What one of a scene's solids is made of.
+pub(crate) fn collider(
+    url: &SceneUrl,
+    token: Option<&str>,
+    source: &AssetHash,
+) -> Result<Collider, Failure> {
+    let name: String = form_urlencoded::byte_serialize(source.0.as_bytes()).collect();
+    let collider =
+        Collider::read(&get(&url.api(&format!("/colliders/{name}")), token, 10 * ANSWER_TIMEOUT)?)?;
+    if collider.source == *source {
+        Ok(collider)
     } else {
         Err("the server sent another file".into())
     }

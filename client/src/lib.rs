@@ -8,6 +8,7 @@
 
 mod client;
 mod clock;
+mod colliders;
 mod doubt;
 mod error;
 #[doc(hidden)]
@@ -37,6 +38,6 @@ pub use remote::{Connection, Link};
 pub use replica::{Replica, Sample};
 pub use serde_json;
 pub use sparkcast_protocol::{
-    Answer, Incident, Light, ParticleEvent, Problem, Stage, Tick, Timeline, ToneMapping,
+    Answer, Contact, Incident, Light, ParticleEvent, Problem, Stage, Tick, Timeline, ToneMapping,
 };
 pub use url::SceneUrl;

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
-use sparkcast_effect::{Asset, AssetLimits, Assets, Effect, gallery, source};
+use sparkcast_effect::{
+    Asset, AssetLimits, Assets, Effect, Mould, bake_collider, built_in_collider, gallery, source,
+};
 use sparkcast_json::{self as json, Node, Object, unknown};
-use sparkcast_protocol::{AssetKind, Stage, Tick};
+use sparkcast_protocol::{AssetHash, AssetKind, Collider, Stage, Tick};
 use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
-use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome};
+use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome, PropCommand};
 
 use crate::preload::Found;
+use crate::replica::supply_from;
 use crate::{ClientEvent, InputError, Moment, Replica, Request};
 
 /// A hundred years.
@@ -25,6 +28,9 @@ pub struct Local {
     effects: BTreeMap<String, Effect>,
     assets: Assets,
     files: Vec<Vec<u8>>,
+    /// The same by their hashes, until a solid is made of one.
+    unbaked: BTreeMap<AssetHash, Vec<u8>>,
+    colliders: BTreeMap<AssetHash, Collider>,
     time: Duration,
     /// The last tick that its caller has been given.
     shown: Option<Tick>,
@@ -56,6 +62,7 @@ impl Local {
         let unreadable = |cause| format!("{} {name:?} is {cause}", kind.noun());
         let (asset, drawn) = Asset::read(kind, file, AssetLimits::WIDEST).map_err(unreadable)?;
         self.assets.insert(kind, name, asset);
+        self.unbaked.extend(drawn.iter().map(|file| (AssetHash::of(file), file.clone())));
         self.files.extend(drawn);
         Ok(self)
     }
@@ -109,6 +116,7 @@ impl Local {
         } else {
             events.into_iter().for_each(|event| _ = replica.apply(event));
         }
+        supply_from(&self.colliders, replica);
         self.answers.drain(..).for_each(&mut *callback);
         let first = last.map_or(Tick(0), |last| last + 1);
         self.scene
@@ -138,18 +146,41 @@ impl Local {
 
     fn perform(&mut self, request: Request, command: &Value) -> Result<Outcome, Reason> {
         // Nothing can outlast this connection, so a tie changes nothing.
-        let more: &[_] = if command["type"] == "spawn" { &["tied"] } else { &[] };
+        let more: &[_] = if verbs::can_tie(command) { &["tied"] } else { &[] };
         let (verb, fields) = verbs::fields(&Node::root(command), more)?;
-        let command = match requests::read(verb, &fields)? {
+        let command = match requests::read(verb, &fields, &self.assets)? {
             Asked::Ready(command) => {
                 command.with_assets(&self.assets, |id| Vec::from_iter(self.scene.font_user(id)))
             }
             Asked::Spawn(id) => self.spawn(id, request, &fields)?,
+            Asked::Put(kind, id, spec) => {
+                Command::Prop(kind, PropCommand::Put(id.unwrap_or_else(|| new_id(request)), spec))
+            }
             Asked::Run => {
                 return Err(fields.required("show")?.error("a local scene has no shows").into());
             }
         };
-        self.scene.submit(command).map_err(|refusal| (&refusal).into())
+        let mould = match &command {
+            Command::Prop(_, command) => command.definition().and_then(|it| it.mould.as_ref()),
+            _ => None,
+        };
+        let collider = mould
+            .map(|it| self.collider(it).map_err(|cause| fields.node().error(cause)))
+            .transpose()?;
+        let outcome = self.scene.submit(command).map_err(|refusal| Reason::from(&refusal))?;
+        collider.into_iter().for_each(|it| self.scene.supply(it));
+        Ok(outcome)
+    }
+
+    /// It is baked when a solid first needs it.
+    fn collider(&mut self, Mould { hash, .. }: &Mould) -> Result<Collider, String> {
+        if let Some(file) = self.unbaked.remove(hash) {
+            self.colliders.insert(hash.clone(), bake_collider(&file)?);
+        }
+        let found = self.colliders.get(hash).cloned().or_else(|| built_in_collider(hash));
+        let collider = found.ok_or("this scene was not given the file")?;
+        self.colliders.insert(hash.clone(), collider.clone());
+        Ok(collider)
     }
 
     fn spawn(
@@ -172,9 +203,13 @@ impl Local {
             }
         })?;
         spec.digest = id.is_some().then(|| fields.node().value().to_string());
-        let id = id.unwrap_or_else(|| EmitterId(format!("local-{:016x}", request.0)));
+        let id = id.unwrap_or_else(|| EmitterId(new_id(request)));
         Ok(Command::Create(id, Box::new(spec)))
     }
+}
+
+fn new_id(request: Request) -> String {
+    format!("local-{:016x}", request.0)
 }
 
 #[cfg(test)]

@@ -34,8 +34,12 @@ impl Letter {
         let each = |params: &Value| {
             Vec::from_iter(params.as_object().into_iter().flatten().map(|it| format!("/{}", it.0)))
         };
-        match (&*kind, later.entry(id).or_insert(Some(HashSet::new()))) {
-            ("spawn" | "stop", outdated) => *outdated = None,
+        // Solids and forces have ids of their own, and their commands end in their kind.
+        let (verb, noun) = kind
+            .split_once('_')
+            .unwrap_or((&kind, if matches!(&*kind, "solid" | "force") { &kind } else { "" }));
+        match (verb, later.entry(format!("{noun} {id}")).or_insert(Some(HashSet::new()))) {
+            ("spawn" | "stop" | "solid" | "force" | "remove", outdated) => *outdated = None,
             ("update", Some(set)) => set.extend(fields.iter().flat_map(|(key, it)| {
                 if key == "params" && it.is_object() { each(it) } else { vec![key.clone()] }
             })),
@@ -88,7 +92,10 @@ impl Outbox {
             (std::mem::take(&mut self.sent), HashMap::new(), Vec::new());
         for (index, mut letter) in std::mem::take(&mut self.letters).into_iter().enumerate().rev() {
             let is_fresh = index >= sent && now - letter.written < PATIENCE;
-            match letter.outdate(&mut later) || is_fresh && letter.command["type"] != "move" {
+            match letter.outdate(&mut later)
+                || is_fresh
+                    && !letter.command["type"].as_str().is_some_and(|it| it.starts_with("move"))
+            {
                 true => self.letters.push_front(letter),
                 false => lost.push(letter.request),
             }

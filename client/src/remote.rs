@@ -9,6 +9,7 @@ use serde_json::Value;
 use sparkcast_protocol::{ClientMessage, Report, ServerMessage, Tick};
 
 use crate::clock::{Clock, Probe};
+use crate::colliders::Colliders;
 use crate::doubt::Doubt;
 use crate::outbox::Letter;
 use crate::playhead::Playhead;
@@ -63,6 +64,7 @@ pub(crate) struct Remote {
     playhead: Playhead,
     audits: VecDeque<(Tick, Sample)>,
     doubt: Doubt,
+    colliders: Colliders,
 }
 
 impl Remote {
@@ -77,6 +79,7 @@ impl Remote {
             playhead: Playhead::default(),
             audits: VecDeque::new(),
             doubt: Doubt::default(),
+            colliders: Colliders::new(),
         }
     }
 
@@ -90,7 +93,7 @@ impl Remote {
         while let Ok(news) = self.socket.news.try_recv() {
             match news {
                 News::Message(message, received) => {
-                    self.hear(message, received, offset, replica, callback)
+                    self.hear(*message, received, offset, replica, callback)
                 }
                 News::Unanswered(request) => callback(ClientEvent::Unanswered(Request(request))),
                 News::Down(connection) => {
@@ -107,6 +110,7 @@ impl Remote {
                 }
             }
         }
+        self.colliders.update(replica, &self.url, || self.socket.token.borrow().clone());
         self.judge(replica, callback);
         let now = self.shown_at(self.socket.now())?;
         Some(self.playhead.moment(now))

@@ -1,9 +1,12 @@
 //! What a client keeps up to date.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::task::Poll;
 
-use sparkcast_protocol::{Event, ParticleEvent, Program, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{
+    AssetHash, Collider, Event, ParticleEvent, Program, Rewrite, Tick, Timeline,
+};
 
 /// The count and checksum of the particles that an audit looks at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,14 @@ pub trait Replica {
     /// Drops what only earlier ticks depend on.
     #[doc(hidden)]
     fn trim(&mut self, earliest: Tick);
+
+    /// What it knows.
+    #[doc(hidden)]
+    fn timeline(&self) -> &Timeline;
+
+    /// Takes what a solid is made of.
+    #[doc(hidden)]
+    fn supply(&mut self, collider: Collider);
 
     /// Is told of particles' events as they arrive, or with nothing that some were missed.
     #[doc(hidden)]
@@ -59,4 +70,19 @@ impl Replica for Timeline {
     fn trim(&mut self, earliest: Tick) {
         Timeline::trim(self, earliest);
     }
+
+    fn timeline(&self) -> &Timeline {
+        self
+    }
+
+    fn supply(&mut self, collider: Collider) {
+        Timeline::supply(self, collider);
+    }
+}
+
+/// Gives a replica those of some colliders that it lacks.
+pub(crate) fn supply_from(colliders: &BTreeMap<AssetHash, Collider>, replica: &mut impl Replica) {
+    let lacking =
+        Vec::from_iter(replica.timeline().level().lacking().filter_map(|it| colliders.get(it.1)));
+    lacking.into_iter().for_each(|it| replica.supply(it.clone()));
 }

@@ -47,7 +47,7 @@ struct Farewell(CloseFrame);
 
 pub(crate) enum News {
     /// With the local time at which it came.
-    Message(ServerMessage, i64),
+    Message(Box<ServerMessage>, i64),
     Down(Connection),
     /// This request never will be.
     Unanswered(u64),
@@ -225,7 +225,7 @@ impl Worker {
             _ => {}
         }
         self.news
-            .send(News::Message(message, received))
+            .send(News::Message(Box::new(message), received))
             .await
             .map_err(|_| "the client is gone".into())
     }

@@ -69,7 +69,7 @@ impl Assets {
         self.0.values().map(Arc::as_ref).find(|it| it.drawn_as() == Some(drawn))
     }
 
-    fn get(&self, kind: AssetKind, written: &str) -> Option<&Asset> {
+    pub(crate) fn get(&self, kind: AssetKind, written: &str) -> Option<&Asset> {
         self.0.get(&kind.key(written)).map(Arc::as_ref)
     }
 
@@ -115,7 +115,7 @@ impl Assets {
         }
     }
 
-    fn built_in_mesh(&self, node: &Node) -> Result<(Mesh, &'static Geometry)> {
+    pub(crate) fn built_in_mesh(&self, node: &Node) -> Result<(Mesh, &'static Geometry)> {
         let name = node.text()?;
         let mesh = Mesh::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
         let found = mesh.and_then(|mesh| Geometry::built_in(&mesh).map(|it| (mesh, it)));

@@ -17,6 +17,7 @@ pub(crate) struct ChildDraft<'a> {
     pub count: Span,
     pub inherit_velocity: Range,
     pub inherit_color: bool,
+    pub is_aligned: bool,
 }
 
 /// The children of a layer whose particles live at most `longest_life` ticks.
@@ -27,7 +28,8 @@ pub(crate) fn read<'a>(
 ) -> Result<Vec<ChildDraft<'a>>> {
     let counted = |key, when| {
         layer.each(key, MAX_ENTRIES, |node| {
-            let fields = node.object(&["layer", "count", "inherit_velocity", "inherit_color"])?;
+            let keys = ["layer", "count", "inherit_velocity", "inherit_color", "align"];
+            let fields = node.object(&keys[..if when == Trigger::Collision { 5 } else { 4 }])?;
             let count = fields.optional("count", Node::count)?.unwrap_or(Span::exactly(1));
             ChildDraft::read(&fields, names, when, count)
         })
@@ -65,6 +67,7 @@ impl<'a> ChildDraft<'a> {
             count,
             inherit_velocity: share.unwrap_or_default(),
             inherit_color: fields.flag("inherit_color")?,
+            is_aligned: fields.flag("align")?,
         })
     }
 }

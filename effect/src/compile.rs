@@ -2,7 +2,7 @@
 //! inherits.
 
 use sparkcast_protocol::{
-    Child, InitKind, Layer, Lineage, Module, Program, ProgramError, SIMULATION,
+    Child, InitKind, Layer, Lineage, Module, Program, ProgramError, SIMULATION, Trait, UpdateKind,
 };
 
 use crate::Assets;
@@ -10,6 +10,7 @@ use crate::children::ChildDraft;
 use crate::json::{FieldError, Node, Result};
 use crate::layer::{self, LayerDraft};
 use crate::modules::Draft;
+use crate::numbers::Range;
 use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
 
 const MAX_LAYERS: usize = 32;
@@ -59,6 +60,10 @@ fn check_space(lineage: &Lineage, drafts: &[LayerDraft]) -> Result<()> {
             place,
             "a child starts at its parent, and not on a line to the target",
         ));
+    }
+    if let Some(level) = last.found.level.as_ref().filter(|_| is_local) {
+        let why = "a local layer moves with its emitter, so it cannot use the scene's solids, forces or wind";
+        return Err(FieldError::new(&level.pointer, why));
     }
     match last.found.needs_world.first() {
         Some(place) if is_local => {
@@ -174,14 +179,29 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
     let child = |child: &ChildDraft| {
         let bits_gained = all[child.layer].velocity_bits as i32 - own.velocity_bits as i32;
         let share = child.inherit_velocity.times(libm::ldexp(1.0, bits_gained));
-        let ChildDraft { layer, when, count, inherit_color, .. } = *child;
-        Child { layer, when, count, inherit_velocity: factor(share).rounded(), inherit_color }
+        let ChildDraft { layer, when, count, inherit_color, is_aligned, .. } = *child;
+        Child {
+            layer,
+            when,
+            count,
+            inherit_velocity: factor(share).rounded(),
+            inherit_color,
+            is_aligned,
+        }
     };
     let init = |module: &Draft<InitKind>| {
         let mut module = module.encode(own);
         // A later module may have given the layer its places.
         let places = [draft.found.places as i32, 0, 0, 0];
         module.rows.extend((module.kind == InitKind::Tether).then_some(places));
+        module
+    };
+    let update = |module: &Draft<UpdateKind>| {
+        let mut module = module.encode(own);
+        if module.kind.is(Trait::InLevel) {
+            module.rows[2][0] =
+                own.speed(Range::exactly(draft.found.bounds.level_speed)).rounded()[0];
+        }
         module
     };
     Layer {
@@ -192,11 +212,12 @@ fn encode(draft: &LayerDraft, name: String, own: Scales, all: &[Scales]) -> Laye
         velocity_bits: own.velocity_bits,
         radius: None,
         init: draft.init.iter().map(init).collect(),
-        update: Module::arranged(draft.update.iter().map(|module| module.encode(own)).collect()),
+        update: Module::arranged(draft.update.iter().map(update).collect()),
         children: draft.timing.children.iter().map(child).collect(),
         is_local: draft.is_local.unwrap_or(false),
         places: draft.found.places,
         events: draft.events.clone(),
+        report_group: draft.report_group,
         look: draft.look.clone(),
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{ImageDecoder, ImageReader, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::AssetHash;
 
@@ -61,6 +61,11 @@ impl Image {
 
     /// A file's pixels, upright, as sRGB and alpha.
     pub fn decode(bytes: &[u8]) -> Result<RgbaImage, String> {
+        Image::decode_deep(bytes).map(DynamicImage::into_rgba8)
+    }
+
+    /// Likewise, with as many bits as it has.
+    pub(crate) fn decode_deep(bytes: &[u8]) -> Result<DynamicImage, String> {
         let format = image::guess_format(bytes).map_err(unreadable)?;
         // The reader's default limits refuse a tiny file that claims billions of pixels.
         let reader = || ImageReader::with_format(Cursor::new(bytes), format);
@@ -69,7 +74,7 @@ impl Image {
         pixels.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
         match pixels.width().min(pixels.height()) {
             0 => Err("a picture with no pixels".to_owned()),
-            _ => Ok(pixels.into_rgba8()),
+            _ => Ok(pixels),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use sparkcast_protocol::{
-    Emit, Facing, Incident, InitKind, Layer, Look, Span, Trigger, UpdateKind,
+    Emit, Facing, Incident, InitKind, Layer, Look, Span, Trigger, UpdateKind, group_number,
 };
 
 use crate::children::{self, ChildDraft};
@@ -14,7 +14,7 @@ use crate::{Assets, emit, look};
 #[rustfmt::skip]
 pub(crate) const KEYS: &[&str] = &[
     "name", "emit", "life", "space", "init", "update", "on_death", "on_collision", "on_path",
-    "events", "look",
+    "events", "report_group", "max_speed", "look",
 ];
 
 /// When a layer's particles come and go, which its modules may depend on.
@@ -36,6 +36,7 @@ pub(crate) struct LayerDraft<'a> {
     /// What its own modules do, without what it inherits.
     pub found: Context<'a>,
     pub events: Vec<Incident>,
+    pub report_group: i32,
     pub look: Look,
 }
 
@@ -64,7 +65,15 @@ pub(crate) fn read_all<'a>(
     let timings = nodes.iter().map(|node| Timing::read(node, names)).collect::<Result<Vec<_>>>()?;
     let batches: Vec<_> = (0..timings.len()).map(|index| batch(index, &timings)).collect();
     let read = |(timing, batch)| LayerDraft::read(timing, assets, batch);
-    timings.into_iter().zip(batches).map(read).collect()
+    let children = timings.iter().flat_map(|it| &it.children);
+    let of_contacts =
+        Vec::from_iter(children.filter(|it| it.when == Trigger::Collision).map(|it| it.layer));
+    let mut drafts = timings.into_iter().zip(batches).map(read).collect::<Result<Vec<_>>>()?;
+    for index in of_contacts {
+        let facing = &mut drafts[index].look.facing;
+        *facing = if *facing == Facing::Normal { Facing::Contact } else { *facing };
+    }
+    Ok(drafts)
 }
 
 /// The most of a layer's particles that come at once, if any do.
@@ -118,6 +127,8 @@ impl<'a> LayerDraft<'a> {
         let update = fields.each("update", Layer::MAX_MODULES, |module| {
             modules::read(module, modules::update::CATALOGUE, &mut found)
         })?;
+        fields.optional("max_speed", |speed| found.limit_speed(speed))?;
+        found.settle_speed(timing.longest_life);
         if found.is_blank {
             // Its particles still come and go, so that the emitter lasts as long as with any other text.
             look = look::read(&Node::root(&json!({ "size": 0 })), assets)?;
@@ -130,10 +141,16 @@ impl<'a> LayerDraft<'a> {
             look.pivot = start.map(|it| it as f32);
         }
         let spaces = [("world", false), ("local", true)];
+        let events = events(fields, found.collides)?;
+        let report_group = fields.optional("report_group", |name| match found.level.is_some() && events.contains(&Incident::Collided) {
+            true => name.name().map(group_number),
+            false => Err(name.error("\"report_group\" needs \"collided\" in \"events\", and a \"collide\" with the scene")),
+        })?;
         let draft = LayerDraft {
             node: fields.node().clone(),
             is_local: fields.optional("space", |space| space.choice("space", &spaces))?,
-            events: events(fields, found.collides)?,
+            events,
+            report_group: report_group.unwrap_or(0),
             init,
             update,
             found,

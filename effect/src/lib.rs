@@ -8,6 +8,7 @@
 mod asset;
 mod assets;
 mod children;
+mod collider;
 mod color;
 mod compile;
 mod compiled;
@@ -40,6 +41,7 @@ use sparkcast_json as json;
 pub use self::image::Image;
 pub use asset::{Asset, AssetError, AssetLimits};
 pub use assets::Assets;
+pub use collider::{Mould, bake_collider, built_in_collider};
 pub use color::is_transparent;
 pub use compiled::{Compiled, Overrides};
 pub use effect::Effect;

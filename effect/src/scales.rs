@@ -35,6 +35,8 @@ pub(crate) struct Bounds {
     pub bounces: bool,
     /// The sum of the orbits' speeds, in radians a second.
     pub orbit: f64,
+    /// The highest speed that the level can give it.
+    pub level_speed: f64,
     /// The largest length that a module holds or passes through.
     pub largest_length: f64,
     /// The largest speed that a module holds or passes through.
@@ -63,7 +65,7 @@ impl Bounds {
         let fallen = seconds * memory.min(seconds / 2.0);
         let launched = self.speed + self.carried;
         let travelled = launched * memory
-            + self.speed_change * seconds
+            + (self.speed_change + self.level_speed) * seconds
             + self.acceleration * fallen
             + self.attraction * fallen.min(CHASE_SECONDS * CHASE_SECONDS / 2.0);
         let reached = self.distance + self.pushed + travelled;
@@ -71,6 +73,8 @@ impl Bounds {
         let flung = if self.bounces { 2.0 * self.orbit * reached } else { 0.0 };
         let distance = reached + flung * memory;
         let speed = launched + flung + self.speed_change + gained + self.orbit * distance;
+        // A moving solid may meet it head on.
+        let speed = speed + 2.0 * self.level_speed;
         Extent { distance: self.largest_length.max(distance), speed: self.largest_speed.max(speed) }
     }
 }

@@ -7,13 +7,16 @@ use sparkcast_effect::{Assets, Effect, gallery};
 use sparkcast_json::{Node, Result};
 use sparkcast_protocol::{ClientMessage, Tick};
 use sparkcast_scene::requests::{self, Asked, emitters, verbs};
-use sparkcast_scene::{Command, LocalScene};
+use sparkcast_scene::{Command, LocalScene, PropCommand};
 
 fn read(command: &Value) -> Result<Command> {
     let (verb, fields) = verbs::fields(&Node::root(command), &["tied"])?;
-    let id = match requests::read(verb, &fields)? {
+    let id = match requests::read(verb, &fields, &Assets::default())? {
         Asked::Ready(command) => return Ok(command),
         Asked::Spawn(id) => id.unwrap_or_else(LocalScene::first_id),
+        Asked::Put(kind, id, spec) => {
+            return Ok(Command::Prop(kind, PropCommand::Put(id.unwrap_or("prop".into()), spec)));
+        }
         Asked::Run => return Err(fields.node().error("there are no shows")),
     };
     let spec = emitters::spec(&fields, |given, overrides, _| {

@@ -27,6 +27,8 @@ pub enum UpdateStage {
     Set,
     /// Comes before the forces, since it also takes from what they add during the tick.
     Drag,
+    /// Likewise.
+    Wind,
     /// Changes the speed.
     Ramp,
     /// Adds to the velocity.
@@ -62,6 +64,8 @@ pub enum Trait {
     Shaped,
     /// It reads what the layer's `init` list gave the particle.
     RecallsBirth,
+    /// It reads the scene's level. Its third row has its highest speed and its flags, and its fourth its groups.
+    InLevel,
 }
 
 impl UpdateKind {

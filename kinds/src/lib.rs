@@ -61,6 +61,7 @@ macro_rules! kinds {
         impl $list {
             /// What the code around its twins has to know of it.
             #[inline(always)]
+            #[allow(clippy::needless_update, reason = "a kind may give every fact")]
             pub const fn facts(self) -> Facts {
                 match self {
                     $($list::$kind => Facts { $($fact: $value,)* ..Facts::USUAL },)*
@@ -169,5 +170,11 @@ kinds! {
         RadiusOverLife = 18, "radius_over_life" { stage: Set, traits: &[RecallsBirth] };
         /// Flies in from where it was scattered to.
         Assemble = 19, "assemble" { stage: Overrule, traits: &[RecallsBirth], cost: 12 };
+        /// Loses a fraction of its velocity through the scene's air.
+        Wind = 20, "wind" { stage: Wind, traits: &[InLevel, Shaped], cost: 12 };
+        /// Is pushed by the scene's forces.
+        Forces = 21, "forces" { traits: &[DampedAmount, InLevel, Shaped], cost: 100, iterations: 1000 };
+        /// Meets the scene's solids, and keeps to its highest speed.
+        SceneSolids = 22, "scene_solids" { stage: Limit, traits: &[InLevel, Shaped], cost: 800, iterations: 8000 };
     }
 }

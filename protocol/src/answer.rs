@@ -15,10 +15,10 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<i64>"))]
     pub tick: Option<Tick>,
-    /// The emitter or the run that it was about.
+    /// The emitter, the solid, the force or the run that it was about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
-    /// How many emitters it was about, if it chose them by label.
+    /// How many it was about, if it chose them by label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub count: Option<usize>,
     /// Why it was refused.

@@ -1,7 +1,10 @@
 //! The kinds of file that effects name.
 
+use serde::{Deserialize, Serialize};
+
 /// What a stored file is for. Each kind has names of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum AssetKind {
     /// A picture.
     Texture,

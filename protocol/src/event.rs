@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, Rotation, Setup, Stage,
-    Tick, Tint, Tuning, Value, Windows,
+    Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, PropHistory, PropSerial,
+    Rotation, Setup, Stage, Tick, Tint, Tuning, Value, Wind, Windows,
 };
 
 /// One change to a [`Timeline`](crate::Timeline).
@@ -71,6 +71,16 @@ pub enum Event {
     Cleared { emitter: EmitterSerial, tick: Tick },
     /// Drops an emitter whose particles were gone by this tick, and a program that it leaves unused.
     Forgotten { emitter: EmitterSerial, tick: Tick },
+    /// A new solid or force.
+    Placed { prop: Arc<PropHistory> },
+    /// It moves.
+    PropMoved { prop: PropSerial, key: Key },
+    /// It turns.
+    PropTurned { prop: PropSerial, key: Key<Rotation> },
+    /// It is not there from this tick on. A timeline drops it once nothing depends on it.
+    PropEnded { prop: PropSerial, tick: Tick },
+    /// The wind changes.
+    Blown { wind: Wind },
     /// The scene's look has changed.
     Staged { stage: Stage },
     /// A program to get ready for, or with none the end of that. An emitter that runs it is still

@@ -101,6 +101,12 @@ impl Edition {
         self.veiled_until.map_or(tick, |until| tick.max(until))
     }
 
+    /// The tick whose level stands in for all earlier ones, for the particles of its windows. So a prewarm needs
+    /// none of the level's history.
+    pub fn level_floor(&self) -> Tick {
+        self.first_shown(Tick::DAWN)
+    }
+
     /// The last tick known to have births, which is far ahead in an endless window.
     pub fn last_birth(&self) -> Option<Tick> {
         let in_windows = self.windows.last().map(|window| window.until - 1);

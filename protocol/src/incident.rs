@@ -9,7 +9,7 @@ use crate::Tick;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Incident {
-    /// Its first contact with a solid.
+    /// Its first contact with a solid, or with one of its layer's `report_group`.
     Collided,
     /// Its life ended, or it was killed.
     Died,
@@ -38,6 +38,28 @@ pub struct ParticleEvent {
     pub particle: u32,
     /// Where, in world units and the axes of the API.
     pub position: [f64; 3],
+    /// What it met, if it collided.
+    #[serde(flatten)]
+    pub contact: Option<Contact>,
+}
+
+/// How a particle met a solid, in world units and the axes of the API.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The id of the scene's solid. One of its own effect's has none.
+    pub solid: Option<String>,
+    /// Out of the surface, with a length of 1.
+    pub normal: [f64; 3],
+    /// The particle's as it came in, a second.
+    pub velocity: [f64; 3],
+}
+
+#[doc(hidden)]
+impl Contact {
+    pub fn new(solid: Option<String>, normal: [f64; 3], velocity: [f64; 3]) -> Contact {
+        Contact { solid, normal, velocity }
+    }
 }
 
 #[doc(hidden)]
@@ -47,8 +69,8 @@ impl ParticleEvent {
         tick: Tick,
         [emitter, layer, id]: [String; 3],
         particle: u32,
-        position: [f64; 3],
+        (position, contact): ([f64; 3], Option<Contact>),
     ) -> ParticleEvent {
-        ParticleEvent { incident, tick, emitter, layer, id, particle, position }
+        ParticleEvent { incident, tick, emitter, layer, id, particle, position, contact }
     }
 }

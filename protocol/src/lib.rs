@@ -7,11 +7,14 @@
 
 mod answer;
 mod asset;
+mod collider;
 mod emit;
 mod event;
+mod form;
 mod handover;
 mod history;
 mod incident;
+mod level;
 mod lineage;
 mod look;
 mod message;
@@ -23,6 +26,7 @@ mod setup;
 mod stage;
 mod timeline;
 mod track;
+mod tree;
 mod units;
 mod version;
 mod window;
@@ -31,11 +35,14 @@ use sha2::{Digest, Sha256};
 
 pub use answer::{Answer, Problem};
 pub use asset::AssetKind;
+pub use collider::Collider;
 pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
+pub use form::Form;
 pub use handover::{Handover, Stint};
 pub use history::{Edition, EmitterHistory};
-pub use incident::{Incident, ParticleEvent};
+pub use incident::{Contact, Incident, ParticleEvent};
+pub use level::{Level, PropHistory, PropSerial, Wind, group_number};
 pub use lineage::{Child, ChildLink, Lineage, Trigger};
 pub use look::{
     AssetHash, Band, Blend, ColorKey, Dissolve, Facing, Flipbook, Look, Mapping, Mesh, Overlay,
@@ -50,6 +57,7 @@ pub use sparkcast_kinds::{InitKind, Kind, KindSet, Trait, UpdateKind, UpdateStag
 pub use stage::{Fit, Light, SceneCamera, Stage, ToneMapping, to_linear, to_srgb};
 pub use timeline::{Rewrite, Timeline};
 pub use track::{Glides, Key, ODOMETER_MASK, Track};
+pub use tree::Leaf;
 pub use units::{EmitterSerial, Position, Seed, Span, TICKS_PER_SECOND, Tick};
 pub use version::{OTHER_SIMULATION, SIMULATION};
 pub use window::{Burst, Window, Windows};

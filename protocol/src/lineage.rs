@@ -20,6 +20,9 @@ pub struct Child {
     /// Whether their colour is multiplied by the one that their parent was born with.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inherit_color: bool,
+    /// Whether what their `init` list gives is turned so that up is along the normal of the contact.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_aligned: bool,
 }
 
 /// When a parent has its children.
@@ -73,9 +76,21 @@ impl Lineage {
         [self.root].into_iter().chain(children).map(|index| &program.layers[index])
     }
 
+    /// Whether any of its generations reads the scene's level.
+    pub fn is_in_level(&self, program: &Program) -> bool {
+        self.layers(program).any(Layer::is_in_level)
+    }
+
+    /// Whether its slots follow their ancestors from the start, so that a frame needs no more of the level than
+    /// its own ticks.
+    fn follows_ancestors(&self, program: &Program) -> bool {
+        !self.links.is_empty() && self.is_in_level(program)
+    }
+
     /// Whether it takes the simulation, and not hashes alone, to tell when its particles live.
     pub fn is_fated(&self, program: &Program) -> bool {
         self.layers(program).any(Layer::is_mortal)
+            || self.follows_ancestors(program)
             || self.links.iter().any(|link| link.child.when == Trigger::Collision)
     }
 
@@ -98,7 +113,7 @@ impl Lineage {
     pub fn gestation(&self, program: &Program) -> i64 {
         let wait =
             |(generation, (parent, link)): (usize, (&Layer, &ChildLink))| match link.child.when {
-                Trigger::Death if parent.is_mortal() => 0,
+                Trigger::Death if parent.is_mortal() || self.follows_ancestors(program) => 0,
                 Trigger::Death if generation == 0 => parent.lives().low(),
                 Trigger::Death => parent.life.low(),
                 _ => 0,

@@ -170,6 +170,8 @@ pub enum Facing {
     Fixed { normal: [f32; 3] },
     /// Across the normal of the shape that bore it.
     Normal,
+    /// Across the normal of the contact that bore it.
+    Contact,
     /// It is one piece of a band through the particles in order of birth.
     Ribbon,
     /// Toward the camera. It also stands in for a facing from a newer server.

@@ -84,6 +84,7 @@ impl Module<UpdateKind> {
 
     /// Whether it is a solid with this flag.
     pub(crate) fn is_solid(&self, flag: i32) -> bool {
-        self.kind.is(Trait::Solid) && self.row(2)[3] & flag != 0
+        (self.kind.is(Trait::Solid) || self.kind == UpdateKind::SceneSolids)
+            && self.row(2)[3] & flag != 0
     }
 }

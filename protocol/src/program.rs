@@ -60,6 +60,9 @@ pub struct Layer {
     /// What the server reports of each of its particles.
     #[serde(default, skip_serializing_if = "is_default")]
     pub events: Vec<Incident>,
+    /// The [group](crate::group_number) whose first contact is the one that it reports, or 0 for any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub report_group: i32,
     /// How it is drawn.
     pub look: Look,
 }
@@ -91,6 +94,16 @@ impl Layer {
         self.init.iter().any(|it| it.kind == InitKind::Tether)
     }
 
+    /// Whether it reads the scene's solids, forces or wind.
+    pub fn is_in_level(&self) -> bool {
+        self.update.iter().any(|it| it.kind.is(Trait::InLevel))
+    }
+
+    /// Whether its trace holds the normal of the contact that bore it, and nothing else.
+    pub fn keeps_normal(&self) -> bool {
+        self.look.facing == Facing::Contact
+    }
+
     /// Whether its particles can die before their time.
     pub(crate) fn is_mortal(&self) -> bool {
         self.update.iter().any(Module::kills)
@@ -105,7 +118,8 @@ impl Layer {
     /// bounced, how long it has rested, or which way it was going when it stopped.
     pub fn is_traced(&self) -> bool {
         let has_heading = self.look.facing == Facing::Velocity || self.look.stretch > 0.0;
-        self.update.iter().any(|it| has_heading || it.is_solid(solid::COLLIDES))
+        self.keeps_normal()
+            || self.update.iter().any(|it| has_heading || it.is_solid(solid::COLLIDES))
     }
 
     fn is_runnable(&self, layers: &[Layer]) -> bool {
@@ -208,6 +222,12 @@ impl Program {
         }
         found.sort_by_key(Lineage::layer);
         Ok(found)
+    }
+
+    /// The longest chain of lives, in ticks, among those of its lineages that read the level.
+    pub fn level_reach(&self, lineages: &[Lineage]) -> i64 {
+        let readers = lineages.iter().filter(|it| it.is_in_level(self));
+        readers.map(|it| it.reach(self)).max().unwrap_or(0)
     }
 
     /// The name of this content.

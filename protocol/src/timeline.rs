@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AssetHash, AssetKind, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key, Lineage,
-    Program, ProgramError, ProgramHash, Stage, Step, Tick, Track, Values,
+    AssetHash, AssetKind, Collider, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key,
+    Level, Lineage, Program, ProgramError, ProgramHash, PropHistory, PropSerial, Stage, Step, Tick,
+    Track, Values,
 };
 
 /// A scene's recent past and announced future.
@@ -20,6 +21,7 @@ pub struct Timeline {
     emitters: BTreeMap<EmitterSerial, EmitterHistory>,
     /// By their effects' names.
     preload: BTreeMap<String, Arc<Program>>,
+    level: Arc<Level>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +37,8 @@ struct Runnable {
     program: Arc<Program>,
     lineages: Result<Vec<Lineage>, ProgramError>,
     reach: i64,
+    /// That of its lineages that read the level, or 0.
+    level_reach: i64,
     row_values: usize,
 }
 
@@ -48,17 +52,23 @@ impl Runnable {
     fn new(program: Arc<Program>) -> Arc<Runnable> {
         let (lineages, row_values) = (program.lineages(), program.row_values());
         let reach = lineages.iter().flatten().map(|lineage| lineage.reach(&program)).max();
-        Arc::new(Runnable { program, lineages, reach: reach.unwrap_or(0), row_values })
+        let level_reach = program.level_reach(lineages.as_deref().unwrap_or_default());
+        Arc::new(Runnable { program, lineages, reach: reach.unwrap_or(0), level_reach, row_values })
     }
 }
 
 /// What an event changed: whoever has computed this emitter at or past `from` must do so again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rewrite {
-    /// The one emitter affected.
+    /// The one emitter affected, or [`LEVEL`](Self::LEVEL).
     pub emitter: EmitterSerial,
     /// The first tick affected.
     pub from: Tick,
+}
+
+impl Rewrite {
+    /// Stands for every emitter that reads the level. No emitter has this number.
+    pub const LEVEL: EmitterSerial = EmitterSerial(0);
 }
 
 impl Default for Timeline {
@@ -69,6 +79,7 @@ impl Default for Timeline {
             programs: BTreeMap::new(),
             emitters: BTreeMap::new(),
             preload: BTreeMap::new(),
+            level: Arc::default(),
         }
     }
 }
@@ -112,8 +123,9 @@ impl Timeline {
         stage: Stage,
         programs: BTreeMap<ProgramHash, Arc<Program>>,
         emitters: impl IntoIterator<Item = EmitterHistory>,
+        level: Arc<Level>,
     ) -> Timeline {
-        let mut timeline = Timeline { earliest, stage, ..Timeline::default() };
+        let mut timeline = Timeline { earliest, stage, level, ..Timeline::default() };
         programs.into_iter().for_each(|(hash, program)| timeline.load(hash, program));
         emitters.into_iter().for_each(|history| timeline.add(history));
         timeline
@@ -121,8 +133,12 @@ impl Timeline {
 
     /// A copy with only some emitters. It costs nothing for the others.
     pub fn excerpt(&self, serials: impl IntoIterator<Item = EmitterSerial>) -> Timeline {
-        let mut excerpt =
-            Timeline { earliest: self.earliest, stage: self.stage, ..Timeline::default() };
+        let mut excerpt = Timeline {
+            earliest: self.earliest,
+            stage: self.stage,
+            level: self.level.clone(),
+            ..Timeline::default()
+        };
         for history in serials.into_iter().filter_map(|serial| self.emitter(serial)) {
             let used = history.editions().filter_map(|it| self.programs.get_key_value(&it.program));
             for (hash, loaded) in used {
@@ -132,6 +148,30 @@ impl Timeline {
             excerpt.add(history.clone());
         }
         excerpt
+    }
+
+    /// Its solids, its forces and its wind.
+    pub fn level(&self) -> &Arc<Level> {
+        &self.level
+    }
+
+    /// Gives it what a solid is made of. While it [lacks](Level::lacking) any, it runs no program that reads the level.
+    pub fn supply(&mut self, collider: Collider) {
+        Arc::make_mut(&mut self.level).supply(collider);
+    }
+
+    /// Whether an emitter is left out until a collider has come.
+    pub fn awaits_colliders(&self) -> bool {
+        self.level.lacking().next().is_some() && self.level_reach() > 0
+    }
+
+    /// The longest chain of lives that reads the level, in ticks.
+    pub fn level_reach(&self) -> i64 {
+        let all = self
+            .programs
+            .values()
+            .flat_map(|it| it.stepped.values().map(|it| &it.0).chain([&it.plain]));
+        all.map(|it| it.level_reach).max().unwrap_or(0)
     }
 
     /// Every emitter, oldest first.
@@ -160,9 +200,11 @@ impl Timeline {
         held.chain(self.preloaded()).flat_map(|program| program.assets())
     }
 
-    /// An edition's program and its lineages, unless this version cannot run it.
+    /// An edition's program and its lineages, unless this version cannot run it or it waits for a collider.
     pub fn program(&self, edition: &Edition) -> Option<(&Program, &[Lineage])> {
-        let runnable = self.runnable(edition)?;
+        let has_level =
+            |it: &&Runnable| it.level_reach == 0 || self.level.lacking().next().is_none();
+        let runnable = self.runnable(edition).filter(has_level)?;
         Some((&runnable.program, runnable.lineages.as_deref().ok()?))
     }
 
@@ -265,6 +307,24 @@ impl Timeline {
                     .editions()
                     .for_each(|edition| self.count_user(&edition.program, &edition.steps, -1));
             }
+            Event::Placed { prop } => {
+                let from = prop.from;
+                Arc::make_mut(&mut self.level).place(prop);
+                return Some(Rewrite { emitter: Rewrite::LEVEL, from });
+            }
+            Event::PropMoved { prop, key } => {
+                return self.change_prop(prop, key.tick, |it| it.position.push(key));
+            }
+            Event::PropTurned { prop, key } => {
+                return self.change_prop(prop, key.tick, |it| it.rotation.push(key));
+            }
+            Event::PropEnded { prop, tick } => {
+                return self.change_prop(prop, tick, |it| it.until = Some(tick));
+            }
+            Event::Blown { wind } => {
+                Arc::make_mut(&mut self.level).blow(wind);
+                return Some(Rewrite { emitter: Rewrite::LEVEL, from: wind.tick });
+            }
             Event::Staged { stage } => self.stage = stage,
             Event::Preloaded { effect, program: Some(program) } => {
                 _ = self.preload.insert(effect, program)
@@ -281,6 +341,15 @@ impl Timeline {
         for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
             self.trim_emitter(serial, earliest);
         }
+        self.trim_level(earliest);
+    }
+
+    /// [`trim`](Self::trim) for the level.
+    pub fn trim_level(&mut self, earliest: Tick) {
+        self.earliest = self.earliest.max(earliest);
+        // A birth looks one tick back, and a solid's move on that tick one more.
+        let tick = earliest - self.level_reach() - 2;
+        Arc::make_mut(&mut self.level).trim(tick);
     }
 
     /// [`trim`](Self::trim) for one emitter.
@@ -336,6 +405,16 @@ impl Timeline {
         Some(Rewrite { emitter, from: change(self.emitters.get_mut(&emitter)?) })
     }
 
+    fn change_prop(
+        &mut self,
+        prop: PropSerial,
+        from: Tick,
+        change: impl FnOnce(&mut PropHistory),
+    ) -> Option<Rewrite> {
+        change(Arc::make_mut(&mut self.level).prop_mut(prop)?);
+        Some(Rewrite { emitter: Rewrite::LEVEL, from })
+    }
+
     fn steer<V: Glides>(
         &mut self,
         emitter: EmitterSerial,
@@ -355,11 +434,14 @@ struct WireTimeline {
     emitters: Vec<EmitterHistory>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     preload: BTreeMap<String, Arc<Program>>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    level: Arc<Level>,
 }
 
 impl From<WireTimeline> for Timeline {
     fn from(wire: WireTimeline) -> Timeline {
-        let timeline = Timeline::assemble(wire.earliest, wire.stage, wire.programs, wire.emitters);
+        let timeline =
+            Timeline::assemble(wire.earliest, wire.stage, wire.programs, wire.emitters, wire.level);
         Timeline { preload: wire.preload, ..timeline }
     }
 }
@@ -376,6 +458,7 @@ impl From<Timeline> for WireTimeline {
             programs: programs.collect(),
             emitters: timeline.emitters.into_values().collect(),
             preload: timeline.preload,
+            level: timeline.level,
         }
     }
 }

@@ -159,6 +159,16 @@ impl<V: Glides> Track<V> {
         self.legs.push(Leg { from: self.at(before), travelled: self.travelled(before), key });
     }
 
+    /// A track that has the same values from a tick on, and at most one key.
+    pub fn onward(&self, tick: Tick) -> Track<V> {
+        match self.legs.last().filter(|it| it.key.tick + i64::from(it.key.glide) > tick) {
+            Some(&leg) => {
+                Track { legs: vec![Leg { travelled: 0, ..leg }], ..Track::still(leg.from) }
+            }
+            None => Track::still(self.destination()),
+        }
+    }
+
     pub(crate) fn shift(&mut self, ticks: i64) {
         self.legs.iter_mut().for_each(|leg| leg.key.tick = leg.key.tick.shifted(ticks));
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use sparkcast_effect::{Asset, Assets};
 use sparkcast_protocol::{Factor, Origin, Position, Rotation, Tint};
 
+use crate::Labels;
 use crate::usage::area_at;
 
 /// A change to one emitter.
@@ -91,6 +92,18 @@ pub struct FontUser {
 impl Update {
     pub(crate) fn relabels(&self) -> bool {
         self.drop_labels || !self.labels.is_empty()
+    }
+
+    /// Some labels after it.
+    pub(crate) fn relabelled(&self, labels: &Labels) -> Labels {
+        let mut labels = if self.drop_labels { Labels::new() } else { labels.clone() };
+        for (key, value) in &self.labels {
+            match value {
+                Some(value) => labels.insert(key.clone(), value.clone()),
+                None => labels.remove(key),
+            };
+        }
+        labels
     }
 
     pub(crate) fn retunes(&self) -> bool {

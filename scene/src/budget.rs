@@ -44,6 +44,18 @@ pub struct SceneLimits {
     pub reporting_particles: u64,
     /// Cues that are still to come, over all runs.
     pub cues: u64,
+    /// Solids that the API shows.
+    pub solids: u64,
+    /// Likewise forces.
+    pub forces: u64,
+    /// Moves, turns, winds and props that have gone, in the level's history.
+    pub level_changes: u64,
+    /// The props that have moved in it, times the longest chain of lives that reads it.
+    pub level_ticks: u64,
+    /// The colliders that a viewer holds.
+    pub collider_bytes: u64,
+    /// One player's solids and forces.
+    pub player_props: u64,
     /// One player's emitters that the API shows.
     pub player_emitters: u64,
     /// One player's particles alive at once.
@@ -73,6 +85,12 @@ impl Default for SceneLimits {
             idempotency_keys: u64::MAX,
             reporting_particles: u64::MAX,
             cues: u64::MAX,
+            solids: u64::MAX,
+            forces: u64::MAX,
+            level_changes: u64::MAX,
+            level_ticks: u64::MAX,
+            collider_bytes: u64::MAX,
+            player_props: u64::MAX,
             player_emitters: u64::MAX,
             player_particles: u64::MAX,
             player_area: u64::MAX,

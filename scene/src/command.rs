@@ -10,7 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::{Assets, Compiled};
 
-use crate::{Action, Cue, EmitterSpec, Outage, SceneLimits, Settings, SettingsPatch, Start};
+use crate::{
+    Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, SceneLimits, Settings, SettingsPatch,
+    Start,
+};
 
 /// An emitter's name in its scene.
 #[derive(
@@ -93,14 +96,16 @@ pub enum Command<Effect = Arc<Compiled>> {
         /// Which.
         emitters: Vec<EmitterId>,
     },
-    /// Starts emitters' leases again.
+    /// Is about solids or forces.
+    Prop(PropKind, PropCommand),
+    /// Starts leases again: those of props too, unless it names an emitter.
     Renew {
         /// Which.
         selector: Selector,
         /// In ticks, in place of the lease that each has.
         lease: Option<u32>,
     },
-    /// Removes emitters.
+    /// Removes emitters, and for a tie its props.
     Remove {
         /// Which.
         selector: Selector,
@@ -136,6 +141,14 @@ impl<Effect> Command<Effect> {
             | Command::Cooled { command, .. } => command.inner(),
             command => command,
         }
+    }
+
+    /// Whether it makes its scene, if that does not exist.
+    pub fn implies_scene(&self) -> bool {
+        matches!(
+            self.inner(),
+            Command::Create(..) | Command::Run { .. } | Command::Prop(_, PropCommand::Put(..))
+        )
     }
 
     /// See [`Update::attach`](crate::Update::attach). `users` is asked only where fonts may matter.
@@ -178,6 +191,7 @@ impl<Effect> Command<Effect> {
             Command::Close => Command::Close,
             Command::Create(id, spec) => Command::Create(id, spec.map_effect(convert)?.into()),
             Command::Change(id, action) => Command::Change(id, action),
+            Command::Prop(kind, command) => Command::Prop(kind, command),
             Command::Edit { effect, overrides, compiled, emitters } => {
                 Command::Edit { effect, overrides, compiled: convert(compiled)?, emitters }
             }

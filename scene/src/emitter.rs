@@ -19,6 +19,7 @@ use sparkcast_protocol::{
 use self::handover::handovers;
 pub(crate) use self::params::Retuned;
 pub(crate) use self::saved::SavedEmitter;
+pub(crate) use self::steering::key;
 use crate::budget::{Cost, Holdings, Ledger};
 use crate::quota::Share;
 use crate::scheduler::{Cycle, Scheduler};

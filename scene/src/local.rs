@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use sparkcast_effect::Effect;
-use sparkcast_protocol::{Event, ParticleEvent, Program, Seed, Stage, Tick, Timeline};
+use sparkcast_protocol::{Collider, Event, ParticleEvent, Program, Seed, Stage, Tick, Timeline};
 use sparkcast_sim::Reporter;
 
 use crate::{Command, EmitterId, EmitterSpec, Entry, Outcome, Refusal, Scene, Settings};
@@ -56,6 +56,11 @@ impl LocalScene {
     /// See [`Scene::font_user`].
     pub fn font_user(&self, id: &EmitterId) -> Option<crate::FontUser> {
         self.scene.font_user(id)
+    }
+
+    /// See [`Timeline::supply`].
+    pub fn supply(&mut self, collider: Collider) {
+        self.scene.supply(collider);
     }
 
     /// Whether an emitter is still there.

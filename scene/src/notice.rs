@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::Tick;
+use sparkcast_protocol::{Contact, Tick};
 
 use crate::{EmitterId, Labels};
 
@@ -34,6 +34,8 @@ pub enum About {
         id: String,
         particle: u32,
         position: [f64; 3],
+        #[serde(flatten)]
+        contact: Option<Contact>,
     },
     /// A run of a show.
     Run { run: String, show: String },

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sparkcast_json::FieldError;
 use sparkcast_protocol::{TICKS_PER_SECOND, Tick};
 
-use crate::{EmitterId, EmitterView, RunView};
+use crate::{EmitterId, EmitterView, PropKind, PropView, RunView};
 
 /// What an accepted command did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub struct Outcome {
     pub is_new: bool,
     /// The emitters that it was about, as they are after it.
     pub emitters: Vec<EmitterView>,
+    /// Likewise the solids or the forces.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub props: Vec<PropView>,
     /// The run that it began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Box<RunView>>,
@@ -25,13 +28,17 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(tick: Tick, is_new: bool, emitters: Vec<EmitterView>) -> Outcome {
-        Outcome { tick, is_new, emitters, run: None, parts: Vec::new() }
+        Outcome { tick, is_new, emitters, props: Vec::new(), run: None, parts: Vec::new() }
     }
 
     pub(crate) fn shift(&mut self, ticks: i64) {
         let views = self.emitters.iter_mut().flat_map(|it| [&mut it.tick, &mut it.start_tick]);
         let runs = self.run.iter_mut().flat_map(|it| [&mut it.start_tick, &mut it.end_tick]);
-        views.chain(runs).chain([&mut self.tick]).for_each(|tick| *tick = tick.shifted(ticks));
+        views
+            .chain(runs)
+            .chain(self.props.iter_mut().map(|it| &mut it.tick))
+            .chain([&mut self.tick])
+            .for_each(|tick| *tick = tick.shifted(ticks));
         self.parts.iter_mut().for_each(|part| part.shift(ticks));
     }
 }
@@ -51,6 +58,12 @@ pub enum Refusal {
     /// A player asked about an emitter that is not theirs.
     #[error("emitter \"{0}\" belongs to someone else")]
     NotOwned(EmitterId),
+    /// The solid or the force has not been made, or has gone.
+    #[error("there is no {} {:?} in this scene", .0.noun(), .1)]
+    NoProp(PropKind, String),
+    /// A player asked about one that is not theirs.
+    #[error("{} {:?} belongs to someone else", .0.noun(), .1)]
+    PropNotOwned(PropKind, String),
     /// Nothing is left of the run.
     #[error("there is no run {0:?} in this scene")]
     NoRun(String),

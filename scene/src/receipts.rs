@@ -145,5 +145,8 @@ impl From<Saved> for Receipts {
 
 /// An outcome about many emitters takes the room of as many.
 fn answers(outcome: &Outcome) -> usize {
-    (outcome.emitters.len() + outcome.parts.iter().map(answers).sum::<usize>()).max(1)
+    (outcome.emitters.len()
+        + outcome.props.len()
+        + outcome.parts.iter().map(answers).sum::<usize>())
+    .max(1)
 }

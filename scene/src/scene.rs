@@ -3,14 +3,17 @@
 mod checkpoint;
 mod commands;
 mod edits;
+mod level;
 mod outages;
 mod preload;
+mod props;
 mod rehearsal;
 mod reports;
 mod shows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{
@@ -23,6 +26,7 @@ pub use self::preload::Preload;
 use crate::budget::Ledger;
 use crate::emitter::Emitter;
 use crate::index::Index;
+use crate::level::Props;
 use crate::quota::{Quotas, Share};
 use crate::receipts::Receipts;
 use crate::runs::Runs;
@@ -69,6 +73,9 @@ pub struct Scene {
     /// In a rehearsal, how many listed emitters were left out.
     unrehearsed: usize,
     serials_used: u64,
+    props: Arc<Props>,
+    /// No later than the `open` at which one of those goes by itself.
+    props_due: Tick,
     runs: Runs,
     /// When each trigger that has fired can fire again.
     cooldowns: BTreeMap<String, Tick>,
@@ -113,6 +120,7 @@ impl Scene {
         {
             self.attend(serial);
         }
+        self.attend_level();
         self.receipts.expire(self.open);
         self.ledger.programs.expire(self.open);
         if self.idle_end() <= self.open {
@@ -234,10 +242,10 @@ impl Scene {
         &self.stream.timeline
     }
 
-    /// The textures and meshes of the particles that its viewers can be asked for, or that are cued.
+    /// The textures and meshes of the particles that its viewers can be asked for, of its solids, and of its cues.
     pub fn assets(&mut self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
         self.timeline();
-        self.stream.timeline.assets().chain(self.cued_assets())
+        self.stream.timeline.assets().chain(self.level().sources()).chain(self.cued_assets())
     }
 
     /// The same, with only the emitters that have all of these labels and, if it is given, this id.
@@ -278,6 +286,7 @@ impl Scene {
             .first()
             .map_or(Tick::NEVER, |&(due, _)| due)
             .min(self.idle_end())
+            .min(if self.props.all().next().is_some() { self.props_due } else { Tick::NEVER })
             .min(self.runs.next_due())
             .min(self.receipts.next_expiry());
         let work = (due < Tick::NEVER).then(|| opening(due));
@@ -286,8 +295,10 @@ impl Scene {
     }
 
     fn idle_end(&self) -> Tick {
-        let is_idle =
-            self.existence == Existence::Implied && self.listed.is_empty() && self.runs.cues() == 0;
+        let is_idle = self.existence == Existence::Implied
+            && self.listed.is_empty()
+            && self.runs.cues() == 0
+            && self.props.all().next().is_none();
         let end = || self.cooldowns.values().copied().fold(self.emptied + IDLE_TICKS, Tick::max);
         if is_idle { end() } else { Tick::NEVER }
     }
@@ -368,6 +379,9 @@ impl Scene {
                 self.ledger.programs.remove(&emitter.compiled.hash);
                 self.emitters.remove(&serial);
                 self.reporters.remove(&serial);
+                if self.props.past.is_read_by(serial) {
+                    Arc::make_mut(&mut self.props).past.drop_reader(serial);
+                }
             }
         }
     }

@@ -18,6 +18,12 @@ pub struct Settings {
     pub public: bool,
     /// Microseconds from one audit of its viewers to the next, or 0 for none.
     pub audit: i64,
+    /// In units a second, and the axes of the API.
+    #[serde(default)]
+    pub wind: [f64; 3],
+    /// The share of that by which gusts add to it and take from it.
+    #[serde(default)]
+    pub gusts: f64,
 }
 
 impl Settings {
@@ -33,6 +39,8 @@ impl Default for Settings {
             stage: Stage::default(),
             public: false,
             audit: 10_000_000,
+            wind: [0.0; 3],
+            gusts: 0.0,
         }
     }
 }
@@ -63,6 +71,12 @@ pub struct SettingsPatch {
     pub public: Option<bool>,
     /// See [`Settings::audit`].
     pub audit: Option<i64>,
+    /// See [`Settings::wind`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wind: Option<[f64; 3]>,
+    /// See [`Settings::gusts`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gusts: Option<f64>,
     /// What its camera or its light was worked out from, which the scene must still have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub based_on: Option<Stage>,
@@ -80,11 +94,16 @@ impl SettingsPatch {
     /// The settings after this patch.
     pub fn onto(self, settings: Settings) -> Settings {
         let stage = settings.stage;
+        // The wind keeps its way when the axis turns.
+        let kept =
+            stage.with_y_down(self.y_down.is_some_and(|it| it != stage.y_down)).flip(settings.wind);
         Settings {
             lead: self.lead.unwrap_or(settings.lead),
             budget: self.budget.unwrap_or(settings.budget),
             public: self.public.unwrap_or(settings.public),
             audit: self.audit.unwrap_or(settings.audit),
+            wind: self.wind.unwrap_or(kept),
+            gusts: self.gusts.unwrap_or(settings.gusts),
             stage: stage
                 .with_background(self.background.unwrap_or(stage.background))
                 .with_bloom(self.bloom.unwrap_or(stage.bloom))

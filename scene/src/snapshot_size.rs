@@ -7,18 +7,21 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Handover, ProgramHash, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Form, Handover, ProgramHash, TICKS_PER_SECOND, Tick, Timeline};
 
 use crate::emitter::ANNOUNCED_AHEAD;
 use crate::{Action, Update};
 
-/// The message around the timeline, with the stage.
-pub(crate) const HEAD: u64 = 1024;
+/// The message around the timeline, with the stage and the last wind.
+pub(crate) const HEAD: u64 = 1024 + WIND;
 /// These three have the longest names and numbers, and empty lists.
 const HISTORY: u64 = 800;
 const EDITION: u64 = 144;
 const VALUE_TRACK: u64 = 88;
-const KEY: u64 = 88;
+pub(crate) const KEY: u64 = 88;
+pub(crate) const WIND: u64 = 136;
+/// With a glide of each track that it has taken over.
+const PROP: u64 = 560 + 2 * KEY;
 /// With one digit each for its gap and its length.
 const WINDOW: u64 = 19;
 /// One that goes on after a pause or an edit, or was cut short, has larger numbers.
@@ -79,6 +82,10 @@ fn of_resuming(compiled: &Compiled) -> u64 {
 
 pub(crate) fn of_program(compiled: &Compiled) -> u64 {
     NAME + of_json(&compiled.template.with_steps(&[]))
+}
+
+pub(crate) fn of_prop(form: &Form) -> u64 {
+    PROP + of_json(form)
 }
 
 fn of_json(part: &impl Serialize) -> u64 {

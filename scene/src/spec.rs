@@ -68,6 +68,37 @@ pub struct Custody {
     pub textures: BTreeMap<AssetHash, u64>,
 }
 
+impl Custody {
+    /// Whether a player may change what it is of. Whoever is no player may.
+    pub(crate) fn allows(&self, player: Option<&str>) -> bool {
+        player.is_none() || player == self.owner.as_deref()
+    }
+
+    /// Whether a player took an id from someone with a better claim: an admin, or the player whose name it begins
+    /// with.
+    pub(crate) fn yields(&self, id: &str, player: Option<&str>) -> bool {
+        let claim = |name: &str| {
+            let rest =
+                id.strip_prefix(name).filter(|it| it.is_empty() || it.starts_with(['-', '_']));
+            rest.map(|_| name.len())
+        };
+        self.is_self_made
+            && player.is_none_or(|name| claim(name) > self.owner.as_deref().and_then(claim))
+    }
+
+    /// The lease after a renewal, or why there can be none. Only its connection can renew a tie.
+    pub(crate) fn renewal(
+        &self,
+        lease: Option<u32>,
+        is_connection: bool,
+    ) -> Result<u32, &'static str> {
+        if self.tie.is_some() && !is_connection {
+            return Err("is tied to a connection, and needs no lease");
+        }
+        lease.or(self.lease).ok_or("has no lease; give one")
+    }
+}
+
 impl<Effect> EmitterSpec<Effect> {
     pub(crate) fn map_effect<Other, Error>(
         self,

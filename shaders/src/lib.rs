@@ -31,6 +31,7 @@ macro_rules! with_motion {
             include_str!(concat!(env!("OUT_DIR"), "/kinds.wgsl")),
             with_identity!(
                 "sim/shapes", "sim/init", "sim/solids", "sim/update", "sim/actors", "sim/sweep",
+                "sim/level", "sim/props", "sim/convex", "sim/ground",
                 "sim/step", "sim/life",
                 $($path),*
             )

@@ -9,11 +9,12 @@ use multiversion::multiversion;
 use sparkcast_protocol::{Layer, Module, Row, UpdateKind, UpdateStage};
 
 use crate::fixed::{ONE, Vector, add, confine, round_shift, scale, subtract, xyz};
-use crate::pose::Pose;
+use crate::level::{LevelRows, Site, meet_level, stirred};
+use crate::pose::{Frame, Pose};
 use crate::solids::{MISS, earlier, meet};
-use crate::sweep::{Move, Passage, sweep};
+use crate::sweep::{Move, Passage, Touch, sweep};
 use crate::trace::retrace;
-use crate::update::{Actor, State, accelerate, carried_to, swung};
+use crate::update::{Actor, COLLIDED, REPORTED, State, accelerate, carried_to, swung};
 use crate::world::Aim;
 
 pub(crate) const LANES: usize = 64;
@@ -79,6 +80,8 @@ impl ActorColumns {
 pub(crate) struct Rules {
     /// How many more fractional bits a velocity has than a position.
     pub shift: u32,
+    bits: u32,
+    report_group: i32,
     has_solids: bool,
     is_traced: bool,
     /// The events at which a particle stops, even within a tick.
@@ -88,7 +91,41 @@ pub(crate) struct Rules {
 impl Rules {
     pub fn of(layer: &Layer, awaited: u32) -> Rules {
         let shift = layer.velocity_bits - layer.position_bits;
-        Rules { shift, has_solids: layer.has_solids(), is_traced: layer.is_traced(), awaited }
+        Rules {
+            shift,
+            bits: layer.position_bits,
+            report_group: layer.report_group,
+            has_solids: layer.has_solids(),
+            is_traced: layer.is_traced() && !layer.keeps_normal(),
+            awaited,
+        }
+    }
+}
+
+/// Where the lanes are in the level.
+#[derive(Clone, Copy)]
+pub(crate) struct Sites<'a> {
+    pub level: &'a LevelRows,
+    /// One for each lane, if their layer reads it.
+    pub frames: &'a [Frame],
+    /// The emitter's own count of the level's present.
+    pub clock: u32,
+    /// The tick that stands in for all before it.
+    pub floor: i32,
+}
+
+impl<'a> Sites<'a> {
+    fn of(self, lanes: &Lanes, lane: usize, Rules { bits, shift, .. }: Rules) -> Option<Site<'a>> {
+        let (level, frame) = (self.level, self.frames.get(lane)?);
+        let tick = lanes.clocks[lane].wrapping_sub(self.clock) as i32;
+        Some(Site {
+            level,
+            frame,
+            bits,
+            shift,
+            tick: tick.max(self.floor),
+            is_frozen: tick < self.floor,
+        })
     }
 }
 
@@ -103,6 +140,8 @@ pub(crate) struct Lanes {
     pub clocks: [u32; LANES],
     /// What befell each on it.
     pub events: [u32; LANES],
+    /// The contact of each that stopped at one, once any has.
+    pub touches: Vec<Touch>,
     /// A bit for each that is still read. The others are only moved where skipping would cost more.
     pub live: u64,
 }
@@ -124,6 +163,7 @@ impl Lanes {
         spans: [[0, ONE]; LANES],
         clocks: [0; LANES],
         events: [0; LANES],
+        touches: Vec::new(),
         live: 0,
     };
 
@@ -157,7 +197,7 @@ pub(crate) fn carried_by_all(
 #[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn tick(
     lanes: &mut Lanes,
-    (modules, poses): (&[ActorColumns], &[Pose]),
+    (modules, poses, sites): (&[ActorColumns], &[Pose], Sites),
     rules: Rules,
     is_birth: bool,
 ) {
@@ -166,7 +206,7 @@ pub(crate) fn tick(
         (rules.has_solids || rules.is_traced).then_some((lanes.positions, lanes.velocities));
     if !is_birth {
         lanes.clocks.iter_mut().for_each(|clock| *clock = clock.wrapping_add(1));
-        accelerate_all(lanes, count, modules, poses);
+        accelerate_all(lanes, count, (modules, poses, sites), rules);
     }
     if lanes.spans.iter().fold(true, |is_whole, span| is_whole & (*span == [0, ONE])) {
         travel(lanes, count, modules, rules.shift, |_| None);
@@ -180,15 +220,27 @@ pub(crate) fn tick(
             lanes,
             lane,
             State { position, velocity, ..lanes.get(lane) },
-            modules,
+            (modules, sites),
             rules,
         );
     }
 }
 
 #[inline(always)]
-fn accelerate_all(lanes: &mut Lanes, count: usize, modules: &[ActorColumns], poses: &[Pose]) {
+fn accelerate_all(
+    lanes: &mut Lanes,
+    count: usize,
+    (modules, poses, sites): (&[ActorColumns], &[Pose], Sites),
+    rules: Rules,
+) {
     for actors in modules {
+        if matches!(actors.kind, UpdateKind::Wind | UpdateKind::Forces) {
+            for lane in each_of(lanes.live) {
+                let Some(site) = sites.of(lanes, lane, rules) else { continue };
+                lanes.velocities.set(lane, stirred(lanes.get(lane), &actors.get(lane), &site));
+            }
+            continue;
+        }
         if actors.kind == UpdateKind::Gravity && !poses.is_empty() {
             for (lane, pose) in poses.iter().enumerate().take(count) {
                 let velocity = accelerate(lanes.get(lane), &actors.get(lane), 0, Some(pose));
@@ -238,7 +290,7 @@ fn follow_through(
     lanes: &mut Lanes,
     lane: usize,
     before: State,
-    modules: &[ActorColumns],
+    (modules, sites): (&[ActorColumns], Sites),
     rules: Rules,
 ) {
     let (Rules { shift, awaited, .. }, free) = (rules, lanes.get(lane));
@@ -246,16 +298,28 @@ fn follow_through(
     let whole = |state: State| State { velocity: add(state.velocity, carried(state)), ..state };
     let mut passage = Passage::clear(whole(free));
     if rules.has_solids {
-        let first_hit = |state, moved| {
-            modules.iter().map(|it| meet(state, moved, &it.get(lane), shift)).fold(MISS, earlier)
+        let (site, actors) = (sites.of(lanes, lane, rules), modules.iter().map(|it| it.get(lane)));
+        let first_hit = |state, moved, times| {
+            let own = actors.clone().map(|it| meet(state, moved, &it, shift));
+            let shared = site.map(|site| meet_level((state, moved, times), actors.clone(), &site));
+            let mut hit = own.chain(shared).fold(MISS, earlier);
+            if hit.events & COLLIDED != 0 && [0, hit.group].contains(&rules.report_group) {
+                hit.events |= REPORTED;
+            }
+            hit
         };
         let (moved, span) = (subtract(free.position, before.position), lanes.spans[lane]);
         let way = Move { moved, push: subtract(free.velocity, before.velocity), span, shift };
         let start = State { position: before.position, ..passage.state };
         passage = sweep(start, way, awaited, first_hit);
     }
-    let trace = if rules.is_traced { retrace(whole(before), &passage, shift) } else { 0 };
+    let trace =
+        if rules.is_traced { retrace(whole(before), &passage, shift) } else { before.trace };
     let velocity = subtract(passage.state.velocity, carried(passage.state));
     lanes.set(lane, State { position: passage.state.position, velocity, trace });
     lanes.events[lane] = passage.events;
+    if passage.events & awaited != 0 {
+        lanes.touches.resize(LANES, Touch::default());
+        lanes.touches[lane] = passage.touch;
+    }
 }

@@ -7,14 +7,16 @@ use sparkcast_protocol::{
 };
 
 use crate::births::Birth;
-use crate::fixed::{Vector, add, largest, round_shift, scale, toward};
+use crate::fixed::{Vector, add, round_shift, scale};
 use crate::init::launch;
-use crate::pose::{Frame, Pose};
+use crate::level::LevelRows;
+use crate::pose::{Frame, Pose, unrotate};
 use crate::random::{draw, draw_whole, hash, spaced, stream, way_along};
 use crate::step::{Runner, run};
+use crate::sweep::Touch;
 use crate::trace::{rested, way_of};
-use crate::update::{COLLIDED, KILLED, State};
-use crate::world::{Aim, Samples, between};
+use crate::update::{COLLIDED, KILLED, State, align};
+use crate::world::{Samples, between, capped};
 
 /// A live particle on one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +74,8 @@ impl Tracks {
             goal,
             poses,
             epoch: *epoch,
+            level: LevelRows::NONE,
+            floor: Tick::DAWN,
         }
     }
 }
@@ -93,6 +97,9 @@ pub(crate) struct Source<'a> {
     pub goal: &'a Samples,
     pub poses: &'a Samples<Pose>,
     pub epoch: Tick,
+    pub level: &'a LevelRows,
+    /// See [`Edition::level_floor`](sparkcast_protocol::Edition::level_floor).
+    pub floor: Tick,
 }
 
 impl<'a> Source<'a> {
@@ -199,21 +206,32 @@ pub(crate) fn descend(
 fn emitter_velocity(source: &Source, frame: &Frame, tick: Tick, bits: u32, limit: i32) -> Vector {
     let now = source.origin.sample_at(tick);
     let origin = if now.jumped { now } else { source.origin.sample_at(tick - 1) }.position;
-    let Aim { offset, coarseness } = Frame { origin, ..*frame }.sight(now.position, bits);
-    let limited = toward(offset, limit);
-    let fits = largest(offset) <= largest(limited) >> coarseness;
-    if fits { offset.map(|axis| axis << coarseness) } else { limited }
+    capped(Frame { origin, ..*frame }.sight(now.position, bits), limit)
 }
 
-/// A particle at the moment when it is due.
-fn spawn(source: &Source, layer: &Layer, who: Identity, frame: &Frame) -> State {
-    let newborn = launch(layer, who.key, (source.values, who.born));
+/// A particle at the moment when it is due. `normal` is that of the contact that bore it, or zero.
+fn spawn(
+    source: &Source,
+    layer: &Layer,
+    who: Identity,
+    frame: &Frame,
+    (normal, is_aligned): (Vector, bool),
+) -> State {
+    let mut newborn = launch(layer, who.key, (source.values, who.born));
+    // In the emitter's axes, as all that `init` gives.
+    let normal =
+        if frame.is_local || normal == [0; 3] { normal } else { unrotate(&frame.pose, normal) };
+    if is_aligned {
+        [newborn.position, newborn.velocity] =
+            [newborn.position, newborn.velocity].map(|it| align(it, normal));
+    }
     let mut velocity = frame.orient(newborn.velocity);
     if let [share, limit @ (1..)] = newborn.carry {
         let carried = emitter_velocity(source, frame, who.born, layer.velocity_bits, limit);
         velocity = add(velocity, scale(carried, share));
     }
-    let trace = if layer.is_traced() { way_of(frame.orient(newborn.heading)) } else { 0 };
+    let way = || if layer.keeps_normal() { normal } else { frame.orient(newborn.heading) };
+    let trace = if layer.is_traced() { way_of(way()) } else { 0 };
     let position = frame.orient(newborn.position);
     match newborn.scatter {
         Some(scatter) => {
@@ -252,8 +270,18 @@ impl Source<'_> {
     /// A candidate's root, as a newborn.
     pub fn begin(&self, candidate @ (birth, _): Candidate, slot: u8) -> Runner {
         let (who, frame) = (birth.into(), self.frame_of(birth, birth.tick));
-        let state = spawn(self, self.layer(0), who, &frame);
-        Runner { candidate, slot, who, frame, state, tick: birth.tick, early: 0, events: 0 }
+        let state = spawn(self, self.layer(0), who, &frame, Default::default());
+        Runner {
+            candidate,
+            slot,
+            who,
+            frame,
+            state,
+            tick: birth.tick,
+            early: 0,
+            events: 0,
+            touch: Touch::default(),
+        }
     }
 
     /// An ancestor's child in its line.
@@ -292,8 +320,10 @@ impl Source<'_> {
         };
         let who = Identity { born: parent.tick, ..child };
         let bits_lost = self.layer(generation).position_bits - layer.position_bits;
-        let state =
-            inherit(spawn(self, layer, who, &parent.frame), who, link, parent.state, bits_lost);
+        let normal =
+            if link.child.when == Trigger::Collision { parent.touch.normal } else { [0; 3] };
+        let newborn = spawn(self, layer, who, &parent.frame, (normal, link.child.is_aligned));
+        let state = inherit(newborn, who, link, parent.state, bits_lost);
         *parent = Runner { who, state, events: 0, ..*parent };
         true
     }

@@ -47,7 +47,7 @@ pub(crate) fn coarse_intensity(intensity: Factor) -> i32 {
     (intensity.0.clamp(0, i64::from(intensity.copies()) << 24) >> 8) as i32
 }
 
-fn matrix_of(Rotation([x, y, z, w, angle]): Rotation) -> [Vector; 3] {
+pub(crate) fn matrix_of(Rotation([x, y, z, w, angle]): Rotation) -> [Vector; 3] {
     let [x, y, z, w] = [x, y, z, w].map(|part| i128::from(part as i32));
     // Dividing by the squared length spares a square root.
     let rows = match x * x + y * y + z * z + w * w {

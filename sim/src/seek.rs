@@ -1,11 +1,14 @@
 //! Lists the births in a timeline that matter to one tick, with no state kept.
 
+use std::cell::OnceCell;
+
 use rayon::prelude::*;
 use sparkcast_protocol::{Edition, EmitterHistory, Layer, Look, Tick, Timeline};
 
 use crate::Particle;
 use crate::births::{Birth, Births, Slot, manual};
 use crate::id::{Family, ParticleId};
+use crate::level::LevelRows;
 use crate::life::{Candidate, Source, Tracks, advance};
 use crate::subset::{Subset, crowd};
 use crate::world::Samples;
@@ -84,6 +87,8 @@ pub(crate) fn seek<'a>(
         !history.is_cleared(tick)
             && history.editions().any(|edition| timeline.last_death(edition) > tick)
     };
+    let (rows, ticks) = (OnceCell::new(), || tick - timeline.level_reach() - 1..=tick);
+    let level = || rows.get_or_init(|| LevelRows::of(timeline.level(), ticks(), 0));
     for history in timeline.emitters().filter(is_present) {
         let tracks = Tracks::of(history, tick - timeline.reach(history)..=tick);
         for edition in history.editions() {
@@ -94,6 +99,8 @@ pub(crate) fn seek<'a>(
                 let (emitter, edits) = (history.serial, edition.edits);
                 let family = Family { emitter, edits, lineage: place, burst: None };
                 let source = tracks.source(program, lineage, timeline.values(history, edition));
+                let level = if lineage.is_in_level(program) { level() } else { source.level };
+                let source = Source { level, floor: edition.level_floor(), ..source };
                 each_origin((history, edition, layer), (source, family), scope, &mut visit);
             }
         }
@@ -128,7 +135,11 @@ fn each_origin<'a>(
     for burst in &edition.bursts {
         if ticks.contains(&burst.tick) && burst.fires(lineage.root, root) {
             let own = burst.position.map(Samples::still);
-            let source = &Source { origin: own.as_ref().unwrap_or(source.origin), ..source };
+            let source = &Source {
+                origin: own.as_ref().unwrap_or(source.origin),
+                floor: Tick::DAWN,
+                ..source
+            };
             let subset = Subset::new(halvings, burst.count.into(), program, lineage);
             let births = manual(burst, lineage.root, root).filter(|it| subset.keeps(it.key));
             let births = &births.collect::<Vec<_>>();

@@ -19,18 +19,18 @@ use crate::world::Aim;
 
 /// How far from a surface a particle stops, in the units of a [`Ray`]. It is more than rounding can
 /// take, so that no particle is ever on the wrong side.
-const SKIN: i32 = 4;
+pub(crate) const SKIN: i32 = 4;
 
 /// A move as a solid sees it: from its centre, and `coarseness` bits coarser than the layer.
 #[derive(Clone, Copy)]
-struct Ray {
-    point: Vector,
-    stride: Vector,
+pub(crate) struct Ray {
+    pub point: Vector,
+    pub stride: Vector,
     /// The stride of a whole tick.
-    pace: Vector,
-    coarseness: u32,
+    pub pace: Vector,
+    pub coarseness: u32,
     /// In the layer's own scale.
-    velocity: Vector,
+    pub velocity: Vector,
 }
 
 /// Where a move meets a solid.
@@ -49,6 +49,12 @@ pub(crate) struct Hit {
     pub bounce: i32,
     pub friction: i32,
     pub events: u32,
+    /// The velocity of the surface, and the highest speed that the particle can get from it.
+    pub carry: Vector,
+    pub limit: i32,
+    /// The serial of the scene's solid, and its group. Both are 0 for one of the effect's own.
+    pub solid: u32,
+    pub group: i32,
 }
 
 pub(crate) const MISS: Hit = Hit {
@@ -61,11 +67,21 @@ pub(crate) const MISS: Hit = Hit {
     bounce: 0,
     friction: 0,
     events: 0,
+    carry: [0; 3],
+    limit: 0,
+    solid: 0,
+    group: 0,
 };
 
-/// Of two at one moment the harder counts, so that the order of the solids does not.
+/// Of two at one moment the harder counts, and then the older, so that the order of the solids does not.
 pub(crate) fn earlier(a: Hit, b: Hit) -> Hit {
-    if b.share < a.share || b.share == a.share && b.impact > a.impact { b } else { a }
+    if (b.share, a.impact, b.solid) < (a.share, b.impact, a.solid) { b } else { a }
+}
+
+/// What befalls a particle that meets a solid with these flags.
+pub(crate) fn events_of(flags: i32) -> u32 {
+    let event = |flag, event| if flags & flag != 0 { event } else { 0 };
+    event(solid::COLLIDES, COLLIDED) | event(solid::KILLS, KILLED)
 }
 
 /// The most speed into a surface that rounding leaves a particle which slides along it.
@@ -88,7 +104,7 @@ pub(crate) fn foot_of(aim: Aim, normal: Vector) -> Aim {
 }
 
 /// Meets a plane that the move starts `gap` in front of.
-fn facet(ray: &Ray, normal: Vector, gap: i32) -> Hit {
+pub(crate) fn facet(ray: &Ray, normal: Vector, gap: i32) -> Hit {
     let impact = inner(normal, ray.velocity).wrapping_neg();
     let end = gap.wrapping_add(inner(normal, ray.stride));
     let is_closing = impact > noise(ray.velocity);
@@ -193,8 +209,7 @@ pub(crate) fn meet(state: State, moved: Vector, actor: &Actor, shift: u32) -> Hi
         return Hit { events: KILLED, ..ball(&ray, size[2].max(SKIN), 1) };
     }
     let ray = &Ray { pace: round_shift(velocity, (shift + coarseness).min(31)), ..ray };
-    let has = |flag: i32| shape[3] & flag != 0;
-    let side = if has(solid::HOLLOW) { -1 } else { 1 };
+    let side = if shape[3] & solid::HOLLOW != 0 { -1 } else { 1 };
     // Rounding takes more from the gap to a slanted surface.
     let is_slanted = kind != Block && largest(xyz(shape)) != ONE as u32;
     let margin = round_shift([particle_radius; 3], coarseness)[0] + 2 * i32::from(is_slanted);
@@ -212,7 +227,5 @@ pub(crate) fn meet(state: State, moved: Vector, actor: &Actor, shift: u32) -> Hi
         _ if side > 0 => block(ray, size),
         _ => (0..3).map(|axis| wall(ray, size, axis)).fold(MISS, earlier),
     };
-    let flag = |flag, event| if has(flag) { event } else { 0 };
-    let events = flag(solid::COLLIDES, COLLIDED) | flag(solid::KILLS, KILLED);
-    Hit { coarseness, bounce, friction, events, ..hit }
+    Hit { coarseness, bounce, friction, events: events_of(shape[3]), ..hit }
 }

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use sparkcast_protocol::{Layer, Tick, Trait, UpdateKind};
 
 use crate::fixed::{ONE, Vector, add, subtract};
-use crate::lanes::{ActorColumns, LANES, Lanes, Rules, carried_by_all, each_of, tick};
+use crate::lanes::{ActorColumns, LANES, Lanes, Rules, Sites, carried_by_all, each_of, tick};
 use crate::life::{Candidate, Identity, Source};
 use crate::pose::{Frame, Pose};
+use crate::sweep::Touch;
 use crate::update::{Bearer, State, prepare};
 
 /// One generation of a candidate's line: as it was when it was due, and after a run where that stopped.
@@ -25,6 +26,8 @@ pub(crate) struct Runner {
     pub early: u8,
     /// Those of the awaited events that happened on it.
     pub events: u32,
+    /// The contact, if one of those was.
+    pub touch: Touch,
 }
 
 /// Particles of one layer that are stepped side by side.
@@ -33,6 +36,9 @@ pub(crate) struct Block {
     modules: Vec<ActorColumns>,
     /// One for each lane, in a local layer.
     poses: Vec<Pose>,
+    /// Likewise in one that reads the level.
+    frames: Vec<Frame>,
+    is_in_level: bool,
     rules: Rules,
     has_orbits: bool,
 }
@@ -44,6 +50,8 @@ impl Block {
             lanes: Lanes::IDLE,
             modules: layer.update.iter().map(ActorColumns::new).collect(),
             poses: Vec::new(),
+            frames: Vec::new(),
+            is_in_level: layer.is_in_level(),
             rules: Rules::of(layer, awaited),
             has_orbits: layer.update.iter().any(|it| it.kind == UpdateKind::Orbit),
         }
@@ -62,6 +70,10 @@ impl Block {
         self.lanes.live |= 1 << lane;
         if runner.frame.is_local {
             self.poses.resize(LANES, runner.frame.pose);
+        }
+        if self.is_in_level {
+            self.frames.resize(LANES, runner.frame);
+            self.frames[lane] = runner.frame;
         }
         self.prepare(lane, runner, (source, layer), tick);
     }
@@ -111,10 +123,13 @@ impl Block {
     }
 
     /// One tick. Gives the lanes that stop on it: those that are `ending`, and those with an awaited event.
-    pub fn tick(&mut self, is_birth: bool, ending: u64) -> u64 {
-        tick(&mut self.lanes, (&self.modules, &self.poses), self.rules, is_birth);
+    pub fn tick(&mut self, is_birth: bool, ending: u64, source: &Source) -> u64 {
+        let (level, frames) = (source.level, &self.frames[..]);
+        let clock = level.ticks.end().0.wrapping_sub(source.epoch.0) as u32;
+        let sites = Sites { level, frames, clock, floor: level.relative(source.floor) };
+        tick(&mut self.lanes, (&self.modules, &self.poses, sites), self.rules, is_birth);
         if is_birth || ending != 0 {
-            self.lanes.spans = Lanes::IDLE.spans;
+            self.lanes.spans.fill([0, ONE]);
         }
         let mut stopped = ending;
         if self.lanes.events.iter().fold(0, |all, events| all | events) & self.rules.awaited != 0 {
@@ -129,6 +144,7 @@ impl Block {
     /// Records in a runner where its lane has stopped.
     pub fn stop(&self, lane: usize, runner: &mut Runner, tick: Tick) {
         (runner.state, runner.tick, runner.events) = (self.state(lane), tick, self.events(lane));
+        runner.touch = self.lanes.touches.get(lane).copied().unwrap_or_default();
     }
 
     fn events(&self, lane: usize) -> u32 {
@@ -211,7 +227,7 @@ fn run_abreast(runners: &mut [&mut Runner], source: &Source, layer: &Layer, bloc
             block.shorten(count, last.early);
             ending |= 1 << count;
         }
-        for lane in each_of(block.tick(age == 0, ending)) {
+        for lane in each_of(block.tick(age == 0, ending, source)) {
             let tick = runners[lane].who.born + age;
             block.stop(lane, runners[lane], tick);
         }

@@ -2,7 +2,7 @@
 
 use crate::fixed::{
     ONE, Vector, add, confine, fine_unit, flatten, inner, largest, magnitude, mul, outer, portion,
-    round_shift, scale, subtract,
+    round_shift, scale, shorten, subtract,
 };
 use crate::solids::{Hit, noise};
 use crate::update::{COLLIDED, KILLED, State};
@@ -28,11 +28,23 @@ pub(crate) struct Passage {
     pub events: u32,
     /// How long before its end the path last turned sharply. Over [`ONE`] if it did not.
     pub straight: i32,
+    /// Its last contact.
+    pub touch: Touch,
+}
+
+/// How a particle met a solid, in its frame.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Touch {
+    pub normal: Vector,
+    /// As it came in.
+    pub velocity: Vector,
+    /// See [`Hit::solid`].
+    pub solid: u32,
 }
 
 impl Passage {
     pub fn clear(state: State) -> Passage {
-        Passage { state, events: 0, straight: ONE + 1 }
+        Passage { state, events: 0, straight: ONE + 1, touch: Touch::default() }
     }
 }
 
@@ -68,19 +80,24 @@ fn around_bowl(moved: Vector, hit: &Hit) -> Vector {
     subtract(moved, scale(outward, excess.wrapping_shl(hit.coarseness)))
 }
 
-/// Ends at the end of the move, or at a contact that kills or is `awaited`.
+/// Ends at the end of the move, or at a contact that kills or is `awaited`. `first_hit` is also told when the
+/// rest of the move starts and ends.
 pub(crate) fn sweep(
     start: State,
     Move { mut moved, push, span: [mut time, end], shift }: Move,
     awaited: u32,
-    first_hit: impl Fn(State, Vector) -> Hit,
+    first_hit: impl Fn(State, Vector, [i32; 2]) -> Hit,
 ) -> Passage {
     let mut passage = Passage::clear(start);
     // The normal of the surface that it lies against, and whether it lies against two.
     let (mut held, mut is_in_groove) = ([0; 3], false);
     for _ in 0..MAX_LEGS {
         let State { position, velocity, .. } = &mut passage.state;
-        let hit = first_hit(State { position: *position, velocity: *velocity, ..start }, moved);
+        let hit = first_hit(
+            State { position: *position, velocity: *velocity, ..start },
+            moved,
+            [time, end],
+        );
         *position = add(*position, scale(moved, hit.share.min(ONE)));
         if hit.share > ONE {
             break;
@@ -90,6 +107,8 @@ pub(crate) fn sweep(
         if hit.events & COLLIDED == 0 {
             break;
         }
+        passage.touch = Touch { normal: hit.normal, velocity: *velocity, solid: hit.solid };
+        *velocity = subtract(*velocity, hit.carry);
         let hit = &Hit { impact: hit.impact.max(0), ..hit };
         let press = inner(hit.normal, flatten(push, held)).wrapping_neg();
         let press = press.min(hit.impact).max(-hit.impact);
@@ -104,6 +123,9 @@ pub(crate) fn sweep(
         } else if recoil == 0 && is_wedged(*velocity, push, held, hit.normal) {
             let groove = fine_unit(outer(held, hit.normal));
             (*velocity, is_in_groove) = (scale(groove, inner(groove, *velocity)), true);
+        }
+        if hit.carry != [0; 3] {
+            *velocity = shorten(add(*velocity, hit.carry), hit.limit);
         }
         held = if recoil == 0 { hit.normal } else { [0; 3] };
         if passage.events & (awaited | KILLED) != 0 || *velocity == [0; 3] && hit.lift == 0 {

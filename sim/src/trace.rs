@@ -51,7 +51,7 @@ pub(crate) fn rested(trace: u32) -> u32 {
 
 /// The trace after a tick.
 pub(crate) fn retrace(before: State, passage: &Passage, shift: u32) -> u32 {
-    let (Passage { state: after, events, straight }, rested) = (*passage, rested(before.trace));
+    let (Passage { state: after, events, straight, .. }, rested) = (*passage, rested(before.trace));
     let (low, high) = (before.trace % WAYS, before.trace / WAYS);
     let moments = straight as u32 >> 25;
     if moments < MOMENTS && rested == 0 {

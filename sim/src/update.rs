@@ -3,8 +3,8 @@
 use sparkcast_protocol::{Layer, Module, Position, Row, Tick, Trait, UpdateKind, Values, falloff};
 
 use crate::fixed::{
-    ONE, Vector, add, around, divide, inner, largest, magnitude, mul, outer, ratio, round_shift,
-    scale, shorten, sine, subtract, toward, xyz,
+    ONE, Vector, add, around, divide, fine_unit, inner, largest, magnitude, mul, outer, ratio,
+    round_shift, scale, shorten, sine, subtract, toward, xyz,
 };
 use crate::init::{Launch, launch};
 use crate::pose::{Frame, Pose, unrotate};
@@ -15,6 +15,8 @@ use crate::world::Aim;
 /// What can befall a particle, as bits.
 pub(crate) const KILLED: u32 = 1;
 pub(crate) const COLLIDED: u32 = 2;
+/// The contact was one that its layer reports. Only the CPU needs this.
+pub(crate) const REPORTED: u32 = 4;
 
 /// All of a particle that changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +36,7 @@ pub(crate) struct Actor<'a> {
     pub numbers: Row,
     /// Its third row, or what is worked out from its numbers.
     pub shape: Row,
-    /// The place that it acts about.
+    /// The place that it acts about, or the four groups that it chooses.
     pub aim: Aim,
     pub table: &'a [Row],
 }
@@ -51,7 +53,7 @@ pub(crate) struct Bearer<'a> {
 }
 
 /// A layer's module for a particle, with the values on a tick. `gain` is the share of a force that the
-/// layer's drag leaves. The drag itself, which comes before them all, sets it.
+/// layer's drag leaves. The drag and the wind, which come before them all, lower it.
 pub(crate) fn prepare<'a>(
     layer: &'a Layer,
     index: usize,
@@ -67,10 +69,11 @@ pub(crate) fn prepare<'a>(
     let (mut shape, table) =
         if kind.is(Trait::Shaped) { (rows[2], &module.table[..]) } else { Default::default() };
     match kind {
-        Drag => {
+        Drag | Wind => {
             let damping = draw(rows[0][0], rows[1][0], hash(key, first + 3));
-            *gain = ONE.wrapping_sub(damping);
+            *gain = mul(*gain, ONE.wrapping_sub(damping));
         }
+        Forces | SceneSolids => aim = Aim { offset: xyz(rows[3]), coarseness: rows[3][3] as u32 },
         SpeedOverLife => (numbers, shape) = speed_ramp(newborn(), numbers[3], life, clock),
         RadiusOverLife => {
             let shift = layer.velocity_bits - layer.position_bits;
@@ -250,6 +253,13 @@ fn swing(position: Vector, axis: Vector, sine: i32, versine: i32) -> Vector {
     add(scale(across, sine), scale(outer(axis, across), versine))
 }
 
+/// Turns a vector the shortest way that takes up to a normal.
+pub(crate) fn align(v: Vector, [x, y, z]: Vector) -> Vector {
+    let across = [z, 0, x.wrapping_neg()];
+    let axis = if across == [0; 3] { [0, 0, ONE] } else { fine_unit(across) };
+    add(v, swing(v, axis, inner(axis, across), ONE - y.clamp(1 - ONE, ONE)))
+}
+
 /// How far an orbit carried a particle on its way to `position`.
 pub(crate) fn carried_to(position: Vector, actor: &Actor) -> Vector {
     let back =
@@ -274,6 +284,7 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
             mul(amount, weakening(state.position, actor.aim, actor.shape)),
         ),
         SpeedLimit => shorten(state.velocity, amount),
+        SceneSolids => shorten(state.velocity, actor.shape[0]),
         VelocityOverLife => course(actor, clock),
         Assemble => gather(state.velocity, actor, clock),
         RadiusOverLife => toward(state.position, amount),
@@ -284,7 +295,8 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
             let position = state.position.map(|axis| axis.wrapping_shr(actor.shape[0] as u32));
             add(state.velocity, scale(swirl(position, clock, actor.table), amount))
         }
-        Plane | Ball | Block | Orbit | Unknown => state.velocity,
+        // Those that need a site are in `level`.
+        Wind | Forces | Plane | Ball | Block | Orbit | Unknown => state.velocity,
     }
 }
 

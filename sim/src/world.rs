@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{Position, Tick, Track};
 
-use crate::fixed::{Vector, bit_length};
+use crate::fixed::{Vector, bit_length, largest, toward};
 
 const FRACTION_BITS: u32 = Position::FRACTION_BITS;
 
@@ -108,6 +108,13 @@ pub(crate) fn displace(origin: Position, offset: Vector, bits: u32) -> Position 
 pub(crate) struct Aim {
     pub offset: Vector,
     pub coarseness: u32,
+}
+
+/// An aim's offset in the layer's own scale, or the vector of length `limit` along it if that is shorter.
+pub(crate) fn capped(Aim { offset, coarseness }: Aim, limit: i32) -> Vector {
+    let limited = toward(offset, limit);
+    let fits = largest(offset) <= largest(limited) >> coarseness;
+    if fits { offset.map(|axis| axis << coarseness) } else { limited }
 }
 
 pub(crate) fn aim_at(place: Position, origin: Position, bits: u32) -> Aim {

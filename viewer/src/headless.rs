@@ -56,7 +56,8 @@ pub fn follow(gpu: &Gpu, following: &Following) -> Result<(Viewer, Tick), Error>
             }
             let has_come = moment.tick >= wanted;
             viewer.advance(if has_come { wanted.into() } else { moment })?;
-            if has_come && follower.client.settled() >= Some(wanted) && !follower.is_fetching() {
+            let is_whole = !follower.is_fetching() && !viewer.timeline().awaits_colliders();
+            if has_come && follower.client.settled() >= Some(wanted) && is_whole {
                 return Ok((viewer, wanted));
             } else if has_come {
                 follower.client.ask_settled();

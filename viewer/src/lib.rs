@@ -41,9 +41,9 @@ pub use follower::Follower;
 pub use gpu::Gpu;
 pub use picture::{Canvas, Picture};
 pub use sparkcast_client::{
-    Answer, Client, ClientEvent, Connection, Incident, InputError, Light, Link, Local, Moment,
-    ParticleEvent, Playback, Problem, Recording, RecordingError, Request, Sample, SceneUrl, Stage,
-    Tick, Timeline, ToneMapping,
+    Answer, Client, ClientEvent, Connection, Contact, Incident, InputError, Light, Link, Local,
+    Moment, ParticleEvent, Playback, Problem, Recording, RecordingError, Request, Sample, SceneUrl,
+    Stage, Tick, Timeline, ToneMapping,
 };
 pub use sparkcast_sim::anchor::Anchor;
 pub use sparkcast_sim::{Checksum, Tally};

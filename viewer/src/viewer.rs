@@ -7,8 +7,8 @@ use std::task::Poll;
 
 use sparkcast_client::{Replica, Sample};
 use sparkcast_protocol::{
-    AssetHash, AssetKind, EmitterHistory, Event, Light, Program, Rewrite, TICKS_PER_SECOND, Tick,
-    Timeline,
+    AssetHash, AssetKind, Collider, EmitterHistory, Event, Light, Program, Rewrite,
+    TICKS_PER_SECOND, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
 use sparkcast_sim::plan::Running;
@@ -114,7 +114,7 @@ impl Viewer {
             _ => {}
         }
         let changes_preload = matches!(event, Event::Preloaded { .. });
-        let rewrite = self.timeline.apply(event);
+        let rewrite = self.change_timeline(|it| it.apply(event));
         if changes_preload {
             self.list_preloads();
         }
@@ -217,9 +217,11 @@ impl Viewer {
         self.simulation.allowance = steps.map_or(u64::MAX, |steps| steps.max(1));
     }
 
-    /// Whether the last [`advance`](Self::advance) left particles for a later one.
+    /// Whether the last [`advance`](Self::advance) left particles for a later one, or they wait for the level.
     pub fn is_catching_up(&self) -> bool {
-        self.simulation.plan.is_behind || self.simulation.places.is_behind
+        self.simulation.plan.is_behind
+            || self.simulation.places.is_behind
+            || self.timeline.awaits_colliders()
     }
 
     /// How many slots the last [`advance`](Self::advance) worked on.
@@ -235,7 +237,7 @@ impl Viewer {
         let present = self.moment.tick;
         self.frames += 1;
         if present.0 / TICKS_PER_SECOND != last.0 / TICKS_PER_SECOND {
-            self.timeline.trim(present - Timeline::HISTORY);
+            self.change_timeline(|it| it.trim(present - Timeline::HISTORY));
         }
         self.preload_next()?;
         self.simulation.anchors.advance(&self.timeline, last, present);
@@ -313,6 +315,17 @@ impl Viewer {
         self.simulation.tally_computed(&self.timeline, None)
     }
 
+    /// Emitters that read the level come and go as it has its colliders or lacks one.
+    fn change_timeline<T>(&mut self, change: impl FnOnce(&mut Timeline) -> T) -> T {
+        let is_whole = |it: &Timeline| it.level().lacking().next().is_none();
+        let (was_whole, result) = (is_whole(&self.timeline), change(&mut self.timeline));
+        if is_whole(&self.timeline) != was_whole {
+            self.timeline.emitters().for_each(|it| self.division.outdate(it.serial));
+            self.simulation.refresh();
+        }
+        result
+    }
+
     fn mention_if_skipped(&self, history: &EmitterHistory) {
         if let Some(problem) = self.timeline.problem(&history.current) {
             tracing::warn!("emitter {:?} is left out: {problem}", history.id);
@@ -330,7 +343,16 @@ impl Replica for Viewer {
     }
 
     fn trim(&mut self, earliest: Tick) {
-        self.timeline.trim(earliest.min(self.awaited));
+        let earliest = earliest.min(self.awaited);
+        self.change_timeline(|it| it.trim(earliest));
+    }
+
+    fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    fn supply(&mut self, collider: Collider) {
+        self.change_timeline(|it| it.supply(collider));
     }
 
     fn preload(&mut self, effect: String, program: Arc<Program>) {

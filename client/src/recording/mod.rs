@@ -43,4 +43,7 @@ struct Line {
     /// Baked, in base64.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     meshes: Vec<String>,
+    /// Likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    colliders: Vec<String>,
 }

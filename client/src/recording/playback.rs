@@ -5,6 +5,7 @@ use sparkcast_protocol::{Event, Stage, TICKS_PER_SECOND, Tick};
 use super::Recording;
 use super::reader::Keyframe;
 use crate::Replica;
+use crate::replica::supply_from;
 
 /// How far one replica has been brought in one recording.
 #[derive(Default)]
@@ -63,6 +64,7 @@ impl Playback {
                 event => _ = replica.apply(event),
             }
         }
+        supply_from(&recording.colliders, replica);
         self.0 = Some(Place {
             tick,
             snapshot: *snapshot,

@@ -1,11 +1,12 @@
 //! Reads a recording, and indexes it for seeking.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::ops::RangeInclusive;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::bufread::GzDecoder;
-use sparkcast_protocol::{Event, ParticleEvent, Stage, Tick, Timeline};
+use sparkcast_protocol::{AssetHash, Collider, Event, ParticleEvent, Stage, Tick, Timeline};
 
 use super::{Line, MAX_TEXT_BYTES, Playback, SIGNATURE, VERSION};
 
@@ -40,6 +41,7 @@ pub struct Recording {
     stages: Vec<(Tick, Stage)>,
     textures: Vec<Vec<u8>>,
     meshes: Vec<Vec<u8>>,
+    pub(super) colliders: BTreeMap<AssetHash, Collider>,
     /// In order of tick.
     particle_events: Vec<ParticleEvent>,
     has_missed_events: bool,
@@ -74,6 +76,7 @@ impl Recording {
             stages: Vec::new(),
             textures: Vec::new(),
             meshes: Vec::new(),
+            colliders: BTreeMap::new(),
             particle_events: Vec::new(),
             has_missed_events: false,
             first: Tick::NEVER,
@@ -159,7 +162,17 @@ impl Recording {
     /// `scene` is as of the line before, with the events since the last keyframe.
     fn add(&mut self, line: Line, scene: &mut (Timeline, usize)) -> Result<(), RecordingError> {
         let (
-            Line { now, settled, snapshot, mut events, textures, meshes, particles, missed },
+            Line {
+                now,
+                settled,
+                snapshot,
+                mut events,
+                textures,
+                meshes,
+                colliders,
+                particles,
+                missed,
+            },
             number,
         ) = (line, self.lines.len());
         if !TICKS.contains(&now) || settled >= TICKS.end {
@@ -195,6 +208,11 @@ impl Recording {
                 .iter()
                 .try_for_each(|it| BASE64_STANDARD.decode(it).map(|file| files.push(file)))
                 .map_err(damaged)?;
+        }
+        for encoded in colliders {
+            let collider = Collider::read(&BASE64_STANDARD.decode(encoded).map_err(damaged)?)
+                .map_err(damaged)?;
+            self.colliders.insert(collider.source.clone(), collider);
         }
         self.particle_events.extend(particles);
         self.has_missed_events |= missed;

@@ -34,6 +34,14 @@ impl Replica for Tee<'_> {
     fn trim(&mut self, earliest: Tick) {
         self.0.trim(earliest);
     }
+
+    fn timeline(&self) -> &Timeline {
+        self.0
+    }
+
+    fn supply(&mut self, collider: sparkcast_protocol::Collider) {
+        self.0.supply(collider);
+    }
 }
 
 /// The file, and what a viewer that missed nothing had.

@@ -7,7 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use sparkcast_effect::Geometry;
-use sparkcast_protocol::{AssetHash, AssetKind, Event, ParticleEvent, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{
+    AssetHash, AssetKind, Collider, Event, ParticleEvent, Rewrite, Tick, Timeline,
+};
 
 use super::{Line, MAX_TEXT_BYTES, SIGNATURE, VERSION};
 use crate::Replica;
@@ -19,6 +21,7 @@ pub struct Recorder {
     /// A snapshot begins a new line. The last is still being filled.
     unwritten: Vec<Line>,
     assets: HashSet<AssetHash>,
+    colliders: HashSet<AssetHash>,
     file: Option<GzEncoder<Box<dyn Write>>>,
     settled: Tick,
     text_bytes: u64,
@@ -111,5 +114,18 @@ impl Replica for Recorder {
 
     fn trim(&mut self, earliest: Tick) {
         self.timeline.trim(earliest);
+    }
+
+    fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    fn supply(&mut self, collider: Collider) {
+        self.timeline.supply(collider.clone());
+        if self.colliders.insert(collider.source.clone()) {
+            self.line()
+                .colliders
+                .push(BASE64_STANDARD.encode(Vec::from_iter(collider.file().flatten())));
+        }
     }
 }

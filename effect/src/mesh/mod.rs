@@ -18,6 +18,8 @@ pub(crate) use self::files::{media_type, read};
 pub(crate) use self::patches::{Patch, patches};
 use crate::Image;
 
+type Corners = [[f64; 3]; 2];
+
 /// What the compiler needs of a stored mesh.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
@@ -28,16 +30,18 @@ pub struct Model {
     /// Those of its picture, and one for each four bytes of the rest.
     pub(crate) pixels: u64,
     pub(crate) patches: Vec<Patch>,
+    /// Its lowest and its highest, in its file's units.
+    pub(crate) corners: Corners,
 }
 
 impl Model {
     /// With its baked file.
-    pub(crate) fn of(geometry: &Geometry) -> (Model, Vec<u8>) {
+    pub(crate) fn of((geometry, corners): &(Geometry, Corners)) -> (Model, Vec<u8>) {
         let (baked, picture) = (geometry.baked(), geometry.picture.as_deref().unwrap_or_default());
         let [width, height] = Image::dimensions(picture).unwrap_or_default().map(u64::from);
         let pixels = width * height + (baked.len() - picture.len()) as u64 / 4;
         let (hash, triangles) = (AssetHash::of(&baked), geometry.triangles());
-        (Model { hash, triangles, pixels, patches: patches(geometry) }, baked)
+        (Model { hash, triangles, pixels, patches: patches(geometry), corners: *corners }, baked)
     }
 }
 
@@ -92,11 +96,16 @@ impl Geometry {
         edges.iter().all(|&(from, to)| edges.contains(&(to, from)))
     }
 
+    /// The lowest and the highest of its box.
+    pub(crate) fn corners(&self) -> Corners {
+        let points = self.vertices.iter().map(|it| Vec3::from(it.position));
+        [points.clone().fold(Vec3::MAX, Vec3::min), points.fold(Vec3::MIN, Vec3::max)]
+            .map(|it| it.as_dvec3().into())
+    }
+
     /// Moved and scaled so that its box is about the origin, with a longest side of 1.
     fn fitted(mut self) -> Geometry {
-        let points = self.vertices.iter().map(|it| Vec3::from(it.position));
-        let (low, high) =
-            (points.clone().fold(Vec3::MAX, Vec3::min), points.fold(Vec3::MIN, Vec3::max));
+        let [low, high] = self.corners().map(|it| Vec3::from(it.map(|axis| axis as f32)));
         let (middle, extent) = (low.midpoint(high), (high - low).max_element());
         for Vertex { position, .. } in &mut self.vertices {
             *position = ((Vec3::from(*position) - middle) / extent).into();

@@ -7,6 +7,7 @@ mod derived;
 mod description;
 mod even;
 pub(crate) mod init;
+mod level;
 mod paths;
 mod shapes;
 mod solids;
@@ -40,6 +41,7 @@ pub(crate) struct Context<'a> {
     pub is_blank: bool,
     /// The pointers of what has no meaning in a local layer.
     pub needs_world: Vec<String>,
+    pub level: Option<level::LevelUse>,
     /// The pointer of its line to the target, and about where that starts.
     pub tether: Option<(String, [f64; 3])>,
     /// What `assemble` needs at the end of `init`.
@@ -58,6 +60,7 @@ impl<'a> Context<'a> {
             collides: false,
             is_blank: false,
             needs_world,
+            level: None,
             tether,
             scatter,
         }

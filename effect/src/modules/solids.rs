@@ -3,7 +3,7 @@
 use sparkcast_protocol::{Position, UpdateKind, solid};
 
 use super::update::Update;
-use super::{Context, Draft, Fields, NO_AMOUNT};
+use super::{Context, Draft, Fields, NO_AMOUNT, level};
 use crate::json::Result;
 use crate::numbers::{Point, Range, length};
 use crate::scales::{Scales, factor, rows};
@@ -42,6 +42,14 @@ fn read(
     flags: i32,
     [bounce, friction, radius]: [Range; 3],
 ) -> Update {
+    if fields.given.get("with")?.is_some() {
+        return level::solids(fields, layer, flags, [bounce, friction, radius]);
+    }
+    for key in ["group", "max_speed"] {
+        if let Some(stray) = fields.given.get(key)? {
+            return Err(stray.error(format!("{key:?} needs \"with\": \"scene\" beside it")));
+        }
+    }
     let (_, (kind, own_key)) = fields.choice("shape", &SHAPES)?;
     for (name, (_, key)) in SHAPES {
         if let Some(stray) = fields.given.get(key)?.filter(|_| key != own_key) {

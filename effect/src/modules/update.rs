@@ -3,7 +3,8 @@
 use sparkcast_protocol::{Module, UpdateKind, falloff};
 
 use super::description::{Description, Form, Key, flag, key};
-use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, course, solids, turbulence};
+use super::level::{GROUP, MAX_SPEED};
+use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, course, level, solids, turbulence};
 use crate::json::Result;
 use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED, magnitude};
 use crate::scales::{angle, factor, rows};
@@ -20,6 +21,12 @@ const AXIS: Key = key(
 const SHAPE: Key =
     key("shape", Form::Choice("shape", &["plane", "sphere", "box"]), "The form of the solid.")
         .or(r#""plane""#);
+const WITH: Key = key(
+    "with",
+    Form::Choice("solids", &["scene"]),
+    "Takes the scene's solids in place of one of its own.",
+)
+.optional();
 const POSITION: Key =
     key("position", Form::Vector(SIGNED), "Its centre, or a point of the plane, in units.")
         .or("[0, 0]");
@@ -88,13 +95,21 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
         key("speed", Form::Range(UNSIGNED), "The highest speed, in units a second."),
     ]),
     Description("collide", solids::collide, "A solid that particles bounce off.", &[
-        SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO,
+        SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO, WITH, GROUP, MAX_SPEED,
         key("bounce", Form::Range(0.0..=1.0), "The share of the speed into the surface that comes back, from 0 to 1.").or("0.5"),
         key("friction", Form::Range(0.0..=1.0), "The coefficient of friction, from 0 to 1.").or("0"),
         key("particle_radius", Form::Range(UNSIGNED), "How far a particle's centre stays from the solid, in units.").or("0"),
         flag("kill", "Kills a particle on contact."),
     ]),
-    Description("kill", solids::kill, "A solid in which particles die.", &[SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO]),
+    Description("kill", solids::kill, "A solid in which particles die.", &[SHAPE, POSITION, NORMAL, RADIUS, SIZE, INVERTED, RELATIVE_TO, WITH, GROUP, MAX_SPEED]),
+    Description("wind", level::wind, "Pulls the velocity toward the scene's wind, as drag does toward rest.", &[
+        key("per_second", Form::Range(0.0..=10_000.0), "The difference falls as e^(-per_second × seconds). Up to 10,000.").or("1"),
+        MAX_SPEED,
+    ]),
+    Description("forces", level::forces, "Lets the scene's forces push a particle.", &[
+        key("share", Form::Range(0.0..=1.0), "How much of them it feels, from 0 to 1.").or("1"),
+        GROUP, MAX_SPEED,
+    ]),
 ];
 
 fn gravity(fields: &Fields, layer: &mut Context) -> Update {

@@ -1,7 +1,5 @@
 //! What commands do to an emitter. Each checks all that could refuse it before changing anything.
 
-use std::collections::BTreeMap;
-use std::mem;
 use std::sync::Arc;
 
 use sparkcast_json::{FieldError, unknown};
@@ -46,11 +44,11 @@ impl Emitter {
         let reserve: Reserve =
             &mut |new, old| reserve(new + bytes, old).map(|()| added = added + bytes);
         match action {
-            Action::Update(mut update) => {
-                let labels =
-                    self.merged_labels(update.drop_labels, mem::take(&mut update.labels))?;
+            Action::Update(update) => {
+                let labels = update.relabels().then(|| update.relabelled(&self.labels));
+                labels.as_ref().map(Self::check_labels).transpose()?;
                 self.steer(&update, retuned, tick, stream, reserve)?;
-                self.labels = labels;
+                self.labels = labels.map_or_else(|| self.labels.clone(), Arc::new);
                 self.custody.is_shared = update.shared.unwrap_or(self.custody.is_shared);
             }
             Action::Burst { count, layer, position } => {
@@ -79,21 +77,6 @@ impl Emitter {
         }
         self.ending = Some(Ending { gone, delisted: tick, removed: self.removed().or(Some(tick)) });
         self.changed = tick;
-    }
-
-    fn merged_labels(
-        &self,
-        drop_old: bool,
-        patch: BTreeMap<String, Option<String>>,
-    ) -> Result<Arc<Labels>, Refusal> {
-        let mut labels = if drop_old { Arc::default() } else { self.labels.clone() };
-        for (key, value) in patch {
-            match value {
-                Some(value) => Arc::make_mut(&mut labels).insert(key, value),
-                None => Arc::make_mut(&mut labels).remove(&key),
-            };
-        }
-        Self::check_labels(&labels).map(|()| labels)
     }
 
     fn burst(

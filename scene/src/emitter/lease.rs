@@ -20,10 +20,8 @@ impl Emitter {
         };
         if !self.can_change(tick) {
             return Err(Refusal::Expired(self.id.clone()));
-        } else if self.custody.tie.is_some() && !is_connection {
-            return Err(refuse("is tied to a connection, and needs no lease"));
         }
-        let lease = lease.or(self.custody.lease).ok_or_else(|| refuse("has no lease; give one"))?;
+        let lease = self.custody.renewal(lease, is_connection).map_err(refuse)?;
         (self.custody.lease, self.renewed, self.changed) = (Some(lease), tick, tick);
         Ok(())
     }
@@ -36,13 +34,7 @@ impl Emitter {
 
     /// Has its lease begin again after each outage that it was running at the start of.
     pub fn excuse(&mut self, outages: &[Outage]) {
-        let ticks = self.custody.lease.map_or(0, i64::from);
-        let outlast = |began: Tick, outage: &Outage| match ticks > 0 && began + ticks > outage.from
-        {
-            true => began.max(outage.until),
-            false => began,
-        };
-        self.excused = outages.iter().fold(self.renewed, outlast);
+        self.excused = Outage::outlast(outages, self.renewed, self.custody.lease);
     }
 
     /// Makes that last, once the log has the outages.

@@ -13,7 +13,7 @@ use crate::{Refusal, Update, snapshot_size};
 /// The longest that a move glides to bridge a gap. After a longer one the emitter had stood still.
 const LONGEST_BRIDGE: i64 = 12;
 
-pub(super) fn key<V: Glides>(
+pub(crate) fn key<V: Glides>(
     track: &Track<V>,
     to: Option<V>,
     tick: Tick,

@@ -76,10 +76,12 @@ impl From<FieldError> for Reason {
 impl From<&Refusal> for Reason {
     fn from(refusal: &Refusal) -> Reason {
         let (kind, limit) = match refusal {
-            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoRun(_) => (Kind::NotFound, None),
+            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoProp(..) | Refusal::NoRun(_) => {
+                (Kind::NotFound, None)
+            }
             Refusal::Expired(_) => (Kind::Expired, None),
             Refusal::KeyReused => (Kind::KeyReused, None),
-            Refusal::NotOwned(_) => (Kind::Forbidden, None),
+            Refusal::NotOwned(_) | Refusal::PropNotOwned(..) => (Kind::Forbidden, None),
             Refusal::Running(_) => (Kind::InUse, None),
             Refusal::Cooling(_) | Refusal::Resting(_) => (Kind::TooFast, None),
             Refusal::Outdated => (Kind::Unavailable, None),
@@ -115,16 +117,20 @@ impl Refusal {
 /// Whether a command's answer counts emitters, and names none.
 pub fn is_plural(command: &Value) -> bool {
     match command["type"].as_str() {
-        Some("renew" | "stop") => command["id"].is_null(),
+        Some("renew" | "stop" | "remove_solid" | "remove_force") => command["id"].is_null(),
         kind => kind == Some("cancel"),
     }
 }
 
 pub fn answer(result: Result<Outcome, Problem>, is_plural: bool) -> Answer {
     match result {
-        Ok(Outcome { tick, is_new, mut emitters, run, .. }) => {
-            let count = is_plural.then_some(emitters.len());
-            let only = emitters.pop().filter(|_| !is_plural).map(|it| it.id.0);
+        Ok(Outcome { tick, is_new, mut emitters, mut props, run, .. }) => {
+            let count = is_plural.then_some(emitters.len() + props.len());
+            let only = emitters
+                .pop()
+                .map(|it| it.id.0)
+                .or(props.pop().map(|it| it.id))
+                .filter(|_| !is_plural);
             Answer::accepted(
                 if is_new { 201 } else { 200 },
                 tick,

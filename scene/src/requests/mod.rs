@@ -2,23 +2,27 @@
 
 pub mod answers;
 pub mod emitters;
+pub mod props;
 pub mod schema;
 pub mod setup;
 pub mod verbs;
 
+use sparkcast_effect::Assets;
 use sparkcast_json::{Node, Object, Result};
 
 use self::verbs::Verb;
-use crate::{Action, Command, EmitterId, Selector, Update};
+use crate::{Action, Command, EmitterId, PropCommand, PropKind, PropSpec, Selector, Update};
 
 /// A command, or one that has yet to be looked up in a library.
 pub enum Asked {
     Ready(Command),
     Spawn(Option<EmitterId>),
+    /// A solid or a force, which may have yet to be given an id.
+    Put(PropKind, Option<String>, Box<PropSpec>),
     Run,
 }
 
-pub fn read(verb: Verb, fields: &Object) -> Result<Asked> {
+pub fn read(verb: Verb, fields: &Object, assets: &Assets) -> Result<Asked> {
     let name = || fields.required("id")?.name().map(str::to_owned);
     let change = |action| name().map(|id| Command::Change(EmitterId(id), action));
     let clears = || {
@@ -45,6 +49,18 @@ pub fn read(verb: Verb, fields: &Object) -> Result<Asked> {
         }
         Verb::Stop => Command::Remove { selector: selector(fields)?, clear: clears()? },
         Verb::Cancel => Command::Cancel { run: name()?, clear: clears()? },
+        Verb::Put(kind) => {
+            let id = fields.optional("id", Node::name)?.map(str::to_owned);
+            return Ok(Asked::Put(kind, id, props::spec(kind, fields, assets)?.into()));
+        }
+        Verb::MoveProp(kind) | Verb::UpdateProp(kind) => {
+            let mut change = props::change(kind, fields, assets)?;
+            change.update.bridges_gap =
+                verb == Verb::MoveProp(kind) && fields.get("glide")?.is_none();
+            Command::Prop(kind, PropCommand::Change(name()?, change.into()))
+        }
+        Verb::Remove(kind) => Command::Prop(kind, PropCommand::Remove(selector(fields)?)),
+        Verb::Wind => Command::Adjust(props::wind(fields)?.into()),
     }))
 }
 

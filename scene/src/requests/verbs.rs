@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use sparkcast_json::{Node, Object, Result};
 
 use super::emitters::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
+use super::props::{Schemas, WIND};
 use super::schema::{keys, name_schema, object, only};
+use crate::PropKind::{self, Force, Solid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -20,9 +22,14 @@ pub enum Verb {
     Stop,
     Run,
     Cancel,
+    Put(PropKind),
+    MoveProp(PropKind),
+    UpdateProp(PropKind),
+    Remove(PropKind),
+    Wind,
 }
 
-const VERBS: [(&str, Verb); 10] = [
+const VERBS: [(&str, Verb); 19] = [
     ("spawn", Verb::Spawn),
     ("move", Verb::Move),
     ("update", Verb::Update),
@@ -33,6 +40,15 @@ const VERBS: [(&str, Verb); 10] = [
     ("stop", Verb::Stop),
     ("run", Verb::Run),
     ("cancel", Verb::Cancel),
+    ("solid", Verb::Put(Solid)),
+    ("move_solid", Verb::MoveProp(Solid)),
+    ("update_solid", Verb::UpdateProp(Solid)),
+    ("remove_solid", Verb::Remove(Solid)),
+    ("force", Verb::Put(Force)),
+    ("move_force", Verb::MoveProp(Force)),
+    ("update_force", Verb::UpdateProp(Force)),
+    ("remove_force", Verb::Remove(Force)),
+    ("wind", Verb::Wind),
 ];
 
 pub static RUN: LazyLock<Value> = LazyLock::new(|| {
@@ -49,7 +65,7 @@ static SCHEMAS: LazyLock<[Value; VERBS.len()]> = LazyLock::new(|| VERBS.map(sche
 fn schema((name, verb): (&str, Verb)) -> Value {
     let optional = |fields| object(fields, &[], Value::Null)["properties"].take();
     let chosen = optional(json!({
-        "id": name_schema("One emitter"),
+        "id": name_schema("Which one"),
         "labels": labels_schema("Instead, those that have all of these"),
     }));
     let clearing = optional(json!({
@@ -65,10 +81,22 @@ fn schema((name, verb): (&str, Verb)) -> Value {
         Verb::Stop => (&clearing, chosen, &[]),
         Verb::Run => (&RUN["properties"], none.clone(), &["show"]),
         Verb::Cancel => (&clearing, named, &["id"]),
+        Verb::Put(kind) => (
+            &Schemas::of(kind).put["properties"],
+            optional(named),
+            &[["shape"], ["kind"]][kind as usize],
+        ),
+        Verb::MoveProp(kind) | Verb::UpdateProp(kind) => {
+            (&Schemas::of(kind).change["properties"], named, &["id"])
+        }
+        Verb::Remove(_) => (&none, chosen, &[]),
+        Verb::Wind => (&WIND["properties"], none.clone(), &[]),
     };
     let fields = [own, &extra].into_iter().filter_map(Value::as_object).flatten();
-    let fields = fields.filter(|(key, _)| {
-        verb != Verb::Move || !["labels", "shared", "visible_within"].contains(&key.as_str())
+    let fields = fields.filter(|(key, _)| match verb {
+        Verb::Move => !["labels", "shared", "visible_within"].contains(&key.as_str()),
+        Verb::MoveProp(_) => ["id", "position", "rotation", "glide"].contains(&key.as_str()),
+        _ => true,
     });
     let mut fields: Value = fields.map(|(key, field)| (key.clone(), field.clone())).collect();
     fields["type"] = json!({ "type": "string", "const": name });
@@ -91,5 +119,12 @@ pub fn any_command(more: &[(&str, Value)]) -> Value {
 /// A command's kind, and its fields, which may include some `more`.
 pub fn fields<'a>(command: &Node<'a>, more: &[&str]) -> Result<(Verb, Object<'a>)> {
     let verb = command.any_object()?.required("type")?.choice("command", &VERBS)?;
-    Ok((verb, only(command, &[&keys(&SCHEMAS[verb as usize]), more].concat())?))
+    let schema =
+        VERBS.iter().zip(&*SCHEMAS).find(|it| it.0.1 == verb).map_or(&Value::Null, |it| it.1);
+    Ok((verb, only(command, &[&keys(schema), more].concat())?))
+}
+
+/// Whether a command makes something that can be tied to its connection.
+pub fn can_tie(command: &Value) -> bool {
+    matches!(command["type"].as_str(), Some("spawn" | "solid" | "force"))
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Edition, EmitterHistory, Tick, Timeline};
+use sparkcast_protocol::{Edition, EmitterHistory, Level, Tick, Timeline};
 
 use super::{Existence, Scene};
-use crate::budget::Ledger;
+use crate::budget::{Cost, Ledger};
 use crate::emitter::SavedEmitter;
 use crate::index::Index;
+use crate::level::Props;
 use crate::receipts::Receipts;
 use crate::runs::Run;
 use crate::snapshot_size::{Replaced, SharedPrograms};
@@ -41,6 +42,10 @@ pub struct Checkpoint {
     replaced: Vec<Replaced>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     preload: BTreeMap<String, Recipe>,
+    #[serde(default)]
+    props: Arc<Props>,
+    #[serde(default)]
+    level: Arc<Level>,
 }
 
 impl Checkpoint {
@@ -60,6 +65,8 @@ impl Checkpoint {
         }
         self.emitters.iter_mut().for_each(|emitter| emitter.shift(ticks));
         self.receipts.shift(ticks);
+        Arc::make_mut(&mut self.props).shift(ticks);
+        Arc::make_mut(&mut self.level).shift(ticks);
     }
 
     fn into_scene(self) -> Result<Scene, Unrunnable> {
@@ -79,7 +86,13 @@ impl Checkpoint {
             index: Index::of(&emitters),
             logged: self.logged,
             serials_used: self.serials_used,
-            ledger: Ledger::holding(emitters.iter().map(|it| it.cost()).sum(), shared, self.limits),
+            ledger: Ledger::holding(
+                emitters.iter().map(|it| it.cost()).sum::<Cost>()
+                    + Cost::of_bytes(self.props.bytes()),
+                shared,
+                self.limits,
+            ),
+            props: self.props,
             emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
             receipts: self.receipts,
             cooldowns: self.cooldowns,
@@ -99,7 +112,7 @@ impl Checkpoint {
         let used = editions().filter_map(|(_, it)| self.programs.get_key_value(&it.program));
         let used = used.map(|(hash, program)| (hash.clone(), program.clone())).collect();
         scene.stream.timeline =
-            Timeline::assemble(self.earliest, self.settings.stage, used, histories);
+            Timeline::assemble(self.earliest, self.settings.stage, used, histories, self.level);
         let preload =
             self.preload.into_iter().map(|(name, it)| Ok((name, it.resolve(&self.programs)?)));
         scene.stream.is_muted = true;
@@ -145,6 +158,8 @@ impl Scene {
             logged: self.logged,
             replaced: self.ledger.programs.replaced(),
             preload,
+            props: self.props.clone(),
+            level: self.stream.timeline.level().clone(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick};
 
+use super::level::check_reader;
 use super::{Existence, Preload, Scene};
 use crate::budget::{Cost, within};
 use crate::emitter::{Emitter, Retuned};
@@ -53,6 +54,7 @@ impl Scene {
             Command::Run { id, show, start, cues } => return self.begin_run(id, show, start, cues),
             Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
             Command::Create(id, spec) => self.create(id, *spec, player)?,
+            Command::Prop(kind, command) => return self.perform_on_props(kind, command, player),
             _ if !existed => return Err(Refusal::NoScene),
             Command::Adjust(patch) => {
                 patch.check(&self.settings)?;
@@ -66,8 +68,14 @@ impl Scene {
             Command::Edit { effect, overrides, compiled, emitters } => {
                 (false, self.edit(&effect, &overrides, &compiled, &emitters)?)
             }
-            Command::Renew { selector, lease } => (false, self.renew(&selector, lease, player)?),
+            Command::Renew { selector, lease } => {
+                self.renew_props(&selector, lease, player);
+                (false, self.renew(&selector, lease, player)?)
+            }
             Command::Remove { selector, clear } => {
+                if let Selector::Tied(_) = selector {
+                    self.end_props(None, &selector, player);
+                }
                 (false, self.remove_all(&selector, clear, player)?)
             }
             Command::Cancel { run, clear } => (false, self.cancel(run, clear)?),
@@ -95,12 +103,13 @@ impl Scene {
 
     fn own_serial(&self, id: &EmitterId, player: Player) -> Result<EmitterSerial, Refusal> {
         let serial = self.serial_of(id)?;
-        let is_own = may_change(player, &self.emitters[&serial].0);
+        let is_own = self.emitters[&serial].0.custody.allows(player);
         if is_own { Ok(serial) } else { Err(Refusal::NotOwned(id.clone())) }
     }
 
     fn configure(&mut self, settings: Settings) -> Result<(), Refusal> {
         within("budget", self.ledger.particles(), settings.budget.into())?;
+        self.blow(&settings, false)?;
         if settings.stage != self.settings.stage {
             self.stream.publish(Event::Staged { stage: settings.stage });
         }
@@ -111,6 +120,8 @@ impl Scene {
     fn close(&mut self) -> Vec<EmitterView> {
         self.drop_runs();
         self.force_preload(Preload::new());
+        self.end_props(None, &Selector::Labelled(Vec::new()), None);
+        _ = self.blow(&Settings::default(), true);
         // Also those already deleted, whose particles are living out.
         for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
             self.remove(serial, true);
@@ -135,7 +146,7 @@ impl Scene {
     ) -> Result<(bool, Vec<EmitterView>), Refusal> {
         let replaced = self.listed.get(&id).copied();
         let holder = replaced.map(|serial| &self.emitters[&serial].0);
-        let is_new = holder.is_none_or(|it| is_displaced(it, player));
+        let is_new = holder.is_none_or(|it| it.custody.yields(&id.0, player));
         if !is_new {
             self.own_serial(&id, player)?;
         }
@@ -144,6 +155,7 @@ impl Scene {
             return Ok((false, vec![self.view(serial)]));
         }
         Emitter::check_labels(&spec.labels)?;
+        check_reader(&spec.compiled, spec.anchor.is_some(), &self.props.past, &self.ledger.limits)?;
         if replaced.is_none() {
             let count = self.listed.len() + self.unrehearsed;
             within("emitters", count as u64 + 1, self.ledger.limits.emitters)?;
@@ -171,11 +183,11 @@ impl Scene {
         self.imply();
         self.serials_used += 1;
         let serial = EmitterSerial(self.serials_used);
-        self.reporters.extend(spec.compiled.program.reports().then_some(serial));
         let emitter = Emitter::create(serial, id.clone(), spec, cost, self.open, &mut self.stream);
         self.index.add(&emitter);
         self.emitters.insert(serial, (emitter, self.open));
         self.listed.insert(id, serial);
+        self.note_program(serial);
         self.attend(serial);
         Ok((is_new, vec![self.view(serial)]))
     }
@@ -196,6 +208,7 @@ impl Scene {
         };
         let relabels = matches!(&action, Action::Update(update) if update.relabels());
         let action = if self.settings.stage.y_down { action.flipped() } else { action };
+        let is_anchored = self.is_anchored(serial);
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             let retuned = match &action {
                 Action::Update(update) if update.retunes() => {
@@ -208,6 +221,7 @@ impl Scene {
                 let life = compiled.program.layers.iter().map(|it| it.lives().high()).max();
                 let seconds = u64::from(life.unwrap_or(0)).div_ceil(TICKS_PER_SECOND as u64);
                 within("life_seconds", seconds, self.ledger.limits.life_seconds)?;
+                check_reader(compiled, is_anchored, &self.props.past, &self.ledger.limits)?;
                 textures = player.map(|_| compiled.asset_pixels()).unwrap_or_default();
             }
             let (before, reach) = (emitter.compiled.clone(), emitter.longest_reach);
@@ -238,7 +252,9 @@ impl Scene {
             }
             acted?;
             emitter.custody.textures.extend(textures);
-            self.reporters.extend(emitter.compiled.program.reports().then_some(serial));
+            if !only_steers {
+                self.note_program(serial);
+            }
         }
         self.attend(serial);
         Ok(self.view(serial))
@@ -315,20 +331,4 @@ fn retune(
         cooldowns.insert(key, open + ticks as i64);
     }
     Ok(retuned)
-}
-
-fn may_change(player: Player, emitter: &Emitter) -> bool {
-    player.is_none() || player == emitter.custody.owner.as_deref()
-}
-
-/// Whether a player took an emitter's id from someone with a better claim: an admin, or the player
-/// whose name it begins with.
-fn is_displaced(holder: &Emitter, player: Player) -> bool {
-    let claim = |name: &str| {
-        let rest =
-            holder.id.0.strip_prefix(name).filter(|it| it.is_empty() || it.starts_with(['-', '_']));
-        rest.map(|_| name.len())
-    };
-    let own = holder.custody.owner.as_deref().and_then(claim);
-    holder.custody.is_self_made && player.is_none_or(|name| claim(name) > own)
 }

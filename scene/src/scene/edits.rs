@@ -5,6 +5,7 @@ use std::sync::Arc;
 use sparkcast_effect::Compiled;
 
 use super::Scene;
+use super::level::check_reader;
 use crate::{EmitterId, EmitterView, Refusal};
 
 /// A running emitter that takes on its stored effect's edits.
@@ -49,11 +50,19 @@ impl Scene {
                 continue;
             }
             let serial = self.serial_of(id)?;
+            let fits = check_reader(
+                compiled,
+                self.is_anchored(serial),
+                &self.props.past,
+                &self.ledger.limits,
+            );
             let Some((emitter, _)) = self.emitters.get_mut(&serial) else { continue };
             let purse = (&mut self.ledger, self.settings.budget);
-            match emitter.edit(compiled.clone(), self.open, &mut self.stream, purse) {
+            match fits
+                .and_then(|()| emitter.edit(compiled.clone(), self.open, &mut self.stream, purse))
+            {
                 Ok(()) => {
-                    self.reporters.extend(compiled.program.reports().then_some(serial));
+                    self.note_program(serial);
                     self.attend(serial);
                     changed.push(self.view(serial));
                 }

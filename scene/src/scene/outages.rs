@@ -3,6 +3,8 @@
 //! The first entry after an outage tells of it, and is heeded before the time up to it passes. A
 //! running scene cannot wait for that, so its host has it expect the outage meanwhile.
 
+use std::sync::Arc;
+
 use sparkcast_protocol::Tick;
 
 use super::Scene;
@@ -33,7 +35,11 @@ impl Scene {
     /// Whether an entry would find other emitters here than in a scene that is read afresh.
     pub fn disagrees_with(&self, entry: &Entry) -> bool {
         let is_in_doubt = self.is_excusing || matches!(entry.command, Command::Outages(_));
-        is_in_doubt && (self.stream.has_lapses || self.leased().any(|it| it.is_overdue(self.open)))
+        let is_overdue = || {
+            self.leased().any(|it| it.is_overdue(self.open))
+                || self.props.all().any(|it| it.2.lease_end(&[]) <= self.open)
+        };
+        is_in_doubt && (self.stream.has_lapses || is_overdue())
     }
 
     /// Lets time pass up to an entry, with the outages that it tells of and no others.
@@ -44,6 +50,10 @@ impl Scene {
         self.advance(entry.stamp);
         if self.is_excusing {
             self.emitters.values_mut().for_each(|(emitter, _)| emitter.keep_excuse());
+            let outages = Scene::with_lead(&self.outages, &self.settings);
+            Arc::make_mut(&mut self.props)
+                .all_mut()
+                .for_each(|prop| prop.renewed = prop.excused(&outages));
         }
         (self.outages, self.is_excusing, self.stream.has_lapses) = Default::default();
         self.logged = self.logged.max(now);
@@ -54,6 +64,8 @@ impl Scene {
             self.outages = outages;
             let leased: Vec<_> = self.leased().map(|emitter| emitter.serial).collect();
             leased.into_iter().for_each(|serial| self.attend(serial));
+            self.props_due = Tick::DAWN;
+            self.attend_level();
         }
     }
 

@@ -91,6 +91,7 @@ impl Scene {
             unrehearsed: self.unrehearsed + self.listed.len() - listed.len(),
             listed,
             serials_used: self.serials_used,
+            props: self.props.clone(),
             runs: if has_runs { self.runs.clone() } else { Default::default() },
             quotas: self.quotas.only(players),
             cooldowns: self.cooldowns.clone(),
@@ -154,6 +155,7 @@ impl<'a> Cast<'a> {
             | Command::Outages(_)
             | Command::Open(_)
             | Command::Adjust(_)
+            | Command::Prop(..)
             | Command::Preload { .. } => {}
         }
     }

@@ -23,10 +23,12 @@ impl Scene {
 
     /// Tells its event streams of a particle's event, when the tick has come.
     pub fn report(&mut self, serial: EmitterSerial, event: ParticleEvent) {
-        let ParticleEvent { incident, tick, emitter, layer, id, particle, position, .. } = event;
+        let ParticleEvent {
+            incident, tick, emitter, layer, id, particle, position, contact, ..
+        } = event;
         let kind = if incident == Incident::Died { NoticeKind::Died } else { NoticeKind::Collided };
         let labels = self.emitters.get(&serial).map(|it| it.0.labels.clone()).unwrap_or_default();
-        let about = About::Particle { emitter, labels, layer, id, particle, position };
+        let about = About::Particle { emitter, labels, layer, id, particle, position, contact };
         self.notify(Notice { kind, tick, about });
     }
 

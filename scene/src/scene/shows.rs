@@ -27,6 +27,9 @@ impl Scene {
             Command::Change(_, Action::Update(it)) => {
                 it.assets.values().filter_map(|it| it.drawn_as()).collect()
             }
+            Command::Prop(_, command) => Vec::from_iter(
+                command.definition().and_then(|it| it.mould.as_ref()).map(|it| (it.kind, &it.hash)),
+            ),
             _ => Vec::new(),
         })
     }
@@ -50,14 +53,19 @@ impl Scene {
         Ok(outcome)
     }
 
-    /// A run whose cues have all come can still be cancelled while it has emitters.
+    /// A run whose cues have all come can still be cancelled while it has emitters or props.
     pub(super) fn cancel(&mut self, id: String, clear: bool) -> Result<Vec<EmitterView>, Refusal> {
         let (run, selector) = (self.runs.take(&id), made_by_run(&id));
         match run {
             Some(run) => self.end_run(run, NoticeKind::RunCancelled),
-            None if self.select(&selector, None)?.is_empty() => return Err(Refusal::NoRun(id)),
+            None if self.select(&selector, None)?.is_empty()
+                && self.chosen_props(&selector, None).is_empty() =>
+            {
+                return Err(Refusal::NoRun(id));
+            }
             None => {}
         }
+        self.end_props(None, &selector, None);
         self.remove_all(&selector, clear, None)
     }
 

@@ -7,6 +7,7 @@ mod edits;
 mod emission;
 mod incidents;
 mod leaks;
+mod level;
 mod lines;
 mod looks;
 mod models;

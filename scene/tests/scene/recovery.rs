@@ -4,12 +4,12 @@ use fastrand::Rng;
 use serde_json::json;
 use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick};
 use sparkcast_scene::{
-    Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, Refusal, Retry,
-    Scene, SceneLimits, Selector, Settings, Start, Update,
+    Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, PropKind, Refusal,
+    Retry, Scene, SceneLimits, Selector, Settings, Start, Update,
 };
 use sparkcast_sim::tally;
 
-use crate::support::{Rig, built_in, edit_to, effect, id, spec, stored};
+use crate::support::{Rig, built_in, edit_to, effect, id, one_layer, spec, stored};
 
 const DAY: i64 = 86_400 * 60;
 
@@ -26,7 +26,13 @@ fn random_command(rng: &mut Rng) -> Command {
         (id(["a", "b", "c"][rng.usize(..3)]), Position::from_units([rng.f64(), 2.0, 0.0]));
     let effect = built_in(["beacon", "beacon", "fireworks", "embers"][rng.usize(..4)]);
     let lease = rng.bool().then(|| rng.u32(6..600));
-    match rng.u8(..29) {
+    match rng.u8(..35) {
+        29..=33 => level_command(rng, &name.0, lease),
+        34 => {
+            let update = json!([{ "type": "wind" }, { "type": "forces" }, { "type": "collide", "with": "scene" }]);
+            let layer = json!({ "emit": { "rate": 9 }, "life": rng.u8(1..9), "update": update });
+            Command::Create(name, Box::new(stored(&one_layer(layer))))
+        }
         0..=2 => {
             let custody = Custody { lease, ..Custody::default() };
             Command::Create(
@@ -88,6 +94,25 @@ fn random_command(rng: &mut Rng) -> Command {
     }
 }
 
+fn level_command(rng: &mut Rng, id: &str, lease: Option<u32>) -> Command {
+    let (place, lease) = ([rng.f64(), 0.0], lease.map(|it| f64::from(it) / 60.0));
+    let command = match rng.u8(..8) {
+        0 | 1 => {
+            json!({ "type": "solid", "id": id, "shape": "sphere", "radius": rng.u8(1..3), "lease": lease })
+        }
+        2 => {
+            json!({ "type": "force", "id": id, "kind": "blast", "radius": 5, "speed": 2, "position": place })
+        }
+        3 => {
+            json!({ "type": "update_solid", "id": id, "radius": rng.f64(), "position": place, "glide": 2 })
+        }
+        4 => json!({ "type": "remove_solid", "id": id }),
+        5 => json!({ "type": "wind", "wind": place, "gusts": rng.f64().round() }),
+        _ => json!({ "type": "move_solid", "id": id, "position": place, "rotation": rng.u8(..) }),
+    };
+    crate::level::read(&command, &Default::default()).unwrap()
+}
+
 fn emitter_command(rng: &mut Rng) -> Command {
     let is_plain = |it: &Command| {
         matches!(
@@ -96,6 +121,7 @@ fn emitter_command(rng: &mut Rng) -> Command {
                 | Command::Change(..)
                 | Command::Remove { .. }
                 | Command::Renew { .. }
+                | Command::Prop(..)
         )
     };
     std::iter::repeat_with(|| random_command(rng)).find(is_plain).unwrap()
@@ -110,7 +136,7 @@ fn assert_alike(a: &mut Scene, b: &mut Scene) {
             tallies,
             scene.emitters(&[], None).collect::<Vec<_>>(),
             (scene.reserved_particles(), scene.snapshot_bytes(), scene.preloaded().clone()),
-            scene.settled(),
+            (scene.settled(), Vec::from_iter(scene.props(PropKind::Solid, Vec::new(), ""))),
             scene.runs().collect::<Vec<_>>(),
         )
     };
@@ -155,7 +181,8 @@ fn a_snapshot_never_has_more_bytes_than_are_set_aside_and_they_all_come_back() {
     for step in 0..3000 {
         stamp += rng.i64(0..if step % 500 == 0 { 9_000_000 } else { 60_000 });
         // Mostly steering, so that keys make up the snapshot.
-        let is_wanted = |it: &Command| step % 20 == 0 || matches!(it, Command::Change(..));
+        let is_wanted =
+            |it: &Command| step % 20 == 0 || matches!(it, Command::Change(..) | Command::Prop(..));
         let command = std::iter::repeat_with(|| random_command(&mut rng)).find(is_wanted).unwrap();
         _ = scene.apply(Entry { stamp, command });
         if step % 10 == 0 {

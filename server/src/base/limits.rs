@@ -85,6 +85,12 @@ limits! {
     idempotency_keys: 10_000, up to ANY;
     reporting_particles: 10_000, up to 1_000_000;
     cues: 20_000, up to ANY;
+    solids: 5000, up to 50_000;
+    forces: 256, up to 1000;
+    level_changes: 500_000, up to 2_000_000;
+    level_ticks: 400_000, up to 1_000_000;
+    collider_bytes: 64 << 20, up to 128 << 20;
+    player_props: 16, up to ANY;
     player_emitters: 100, up to ANY;
     player_particles: 250_000, up to ANY;
     player_area: 10_000_000, up to ANY;
@@ -150,6 +156,12 @@ impl Limits {
             idempotency_keys: self.idempotency_keys.value,
             reporting_particles: self.reporting_particles.value,
             cues: self.cues.value,
+            solids: self.solids.value,
+            forces: self.forces.value,
+            level_changes: self.level_changes.value,
+            level_ticks: self.level_ticks.value,
+            collider_bytes: self.collider_bytes.value,
+            player_props: self.player_props.value,
             player_emitters: self.player_emitters.value,
             player_particles: self.player_particles.value,
             player_area: self.player_area.value,

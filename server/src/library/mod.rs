@@ -146,10 +146,7 @@ impl Library {
         if let Some(file) = files.get(hash).and_then(Weak::upgrade) {
             return Ok(Some(file));
         }
-        let name_in =
-            |all: &Catalogue| Some(all.files.values().find(|it| it.hash == hash)?.key.clone());
-        let name = name_in(&self.catalogue.read()).unwrap_or_default();
-        let Some(bytes) = self.storage.file(name, hash.to_owned()).await? else { return Ok(None) };
+        let Some(bytes) = self.storage.file(hash.to_owned()).await? else { return Ok(None) };
         let file = Arc::new(bytes);
         files.insert(hash.to_owned(), Arc::downgrade(&file));
         Ok(Some(file))

@@ -119,7 +119,7 @@ impl App {
         player: Option<&str>,
         commands: &[Command],
     ) -> Result<Arc<Host>> {
-        if commands.iter().any(|it| matches!(it, Command::Create(..) | Command::Run { .. })) {
+        if commands.iter().any(Command::implies_scene) {
             return self.with_room(scene, player);
         }
         let claimed = self.scenes.running(scene).filter(|host| host.live.is_claimed());

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use sparkcast_effect::{Asset, AssetError, AssetLimits};
-use sparkcast_protocol::{AssetHash, AssetKind};
+use sparkcast_protocol::{AssetHash, AssetKind, Collider};
 use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::{Command, EmitterId, Scene};
 use tokio::task::spawn_blocking;
@@ -99,6 +99,20 @@ pub(crate) async fn read_shown(
         || app.read(scene, |scene| scene.assets().any(|it| it.0 == kind && it.1.0 == hash))?;
     let file = if is_shown { app.library.file(hash).await? } else { None };
     file.ok_or_else(|| absent(kind, hash))
+}
+
+/// That of one of a scene's solids. The scene keeps it from then on.
+pub(crate) async fn read_collider(app: &App, scene: &str, hash: &AssetHash) -> Result<Collider> {
+    let host = app.existing(scene)?;
+    if !host.live.read(|it| it.level().sources().any(|source| source.1 == hash)) {
+        return Err(Problem::not_found(format!(
+            "no solid of this scene is made from {:?}",
+            hash.0
+        )));
+    }
+    let collider = app.services.colliders.get(hash).await?;
+    host.live.read(|it| it.supply(collider.clone()));
+    Ok(collider)
 }
 
 pub(crate) async fn put(

@@ -10,7 +10,7 @@ use sparkcast_protocol::Answer;
 use sparkcast_scene::requests::answers::{self, Kind, is_plural};
 use sparkcast_scene::requests::emitters::SPEC;
 use sparkcast_scene::requests::schema::{keys, only};
-use sparkcast_scene::requests::verbs::RUN;
+use sparkcast_scene::requests::verbs::{RUN, Verb};
 use sparkcast_scene::{Command, EmitterId, Outcome, Refusal, Retry};
 
 use super::app::{App, submit};
@@ -83,6 +83,30 @@ impl InScene {
             let repeat = |id| app.scenes.find(scene)?.live.read(|it| it.repetition(&id, &digest()));
             id.and_then(repeat).ok_or(problem)
         })
+    }
+
+    /// Makes or changes a solid or a force. The body has the fields of a schema, and the id is apart.
+    pub async fn send_for_prop(
+        &self,
+        verb: Verb,
+        id: Option<String>,
+        schema: &Value,
+        body: Body,
+    ) -> Result<Outcome> {
+        let InScene { app, caller, scene } = self;
+        if let Some(outcome) = self.first_outcome(body.retry.as_ref()) {
+            return outcome;
+        }
+        body.fields(schema)?;
+        let Body { mut value, retry } = body;
+        value["id"] = id.into();
+        let sending = with_reader(app, Some(caller), [], |reader| {
+            let command = reader.read_as(app, verb, &Node::root(&value).any_object()?)?;
+            let host =
+                app.host_for(scene, caller.player().as_deref(), std::slice::from_ref(&command))?;
+            Ok(submit(host, self.wrap(retry, command)))
+        });
+        sending?.await
     }
 
     pub async fn run_show(&self, body: &Body) -> Result<Outcome> {

@@ -43,7 +43,7 @@ pub(crate) struct StoredEffect {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct EffectList {
     effects: Vec<EffectSummary>,
-    /// Caller it as `?after=` for the next page. It is null on the last.
+    /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<String>,
 }
 

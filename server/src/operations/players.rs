@@ -11,6 +11,7 @@ use serde_json::Value;
 use sparkcast_json::Node;
 use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND, Tick};
 use sparkcast_scene::requests::answers::is_plural;
+use sparkcast_scene::requests::verbs::can_tie;
 use sparkcast_scene::{Command, Selector};
 use tokio::sync::oneshot;
 use tokio::time::sleep;
@@ -83,13 +84,13 @@ impl Player {
         let sending = with_reader(app, Some(caller), [&command], |mut reader| {
             caller.check_for(app, Guard::Scene(Role::Play), &host.live.name)?;
             app.check_rate(caller.key(), 1)?;
-            let (node, is_spawn) = (Node::root(&command), command["type"] == "spawn");
-            if is_spawn && node.any_object()?.flag("tied")? {
+            let (node, can_tie) = (Node::root(&command), can_tie(&command));
+            if can_tie && node.any_object()?.flag("tied")? {
                 let tie = self.tie.get_or_insert_with(|| Tie::new(app, host));
                 reader.tie = Some((tie.name.clone(), TIE_LEASE));
             }
             reader.host = Some(host.clone());
-            let read = reader.read(app, &node, if is_spawn { &["tied"] } else { &[] })?;
+            let read = reader.read(app, &node, if can_tie { &["tied"] } else { &[] })?;
             let host =
                 app.host_for(&host.live.name, caller.player().as_deref(), from_ref(&read))?;
             Ok(submit(host, caller.confine(read)).map(|outcome| _ = tell.send(outcome)))
@@ -131,6 +132,7 @@ async fn learn_of_names(app: &App, host: &Host, caller: &Caller, command: &Value
         let catalogue = app.library.catalogue.read();
         effect.is_some_and(|name| !catalogue.effects.contains_key(name))
             || show.is_some_and(|name| !catalogue.shows_and_triggers.shows.contains_key(name))
+            || ["mesh", "texture"].iter().any(|key| command[key].is_string())
     };
     let is_full = || effect.is_some() && host.check_room(None, caller.player().as_deref()).is_err();
     if (is_unknown

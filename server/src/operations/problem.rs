@@ -86,6 +86,10 @@ impl From<Problem> for sparkcast_protocol::Problem {
 impl From<Failure> for Problem {
     fn from(failure: Failure) -> Problem {
         match failure {
+            Failure::NoCollider => Problem::new(
+                Kind::Unavailable,
+                "the mesh or the picture of one of the scene's solids cannot be read",
+            ),
             Failure::TooOld(earliest) => Problem::new(
                 Kind::TooOld,
                 format!("?tick= is before {earliest}, where the history starts"),

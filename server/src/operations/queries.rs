@@ -40,7 +40,7 @@ pub(crate) struct ParticleList {
     /// How many match, on all pages.
     count: usize,
     particles: Vec<Particle>,
-    /// Caller it as `?after=`, with `?tick=`, for the next page. It is null on the last.
+    /// Pass it as `?after=`, with `?tick=`, for the next page. It is null on the last.
     next: Option<usize>,
 }
 
@@ -104,8 +104,10 @@ pub(crate) async fn particles(
     let computing = async {
         host.live.settle(tick).await;
         let place = workers.place().map_err(Failure::Busy)?;
-        let timeline =
-            host.live.read(|it| it.excerpt(question.emitter.as_deref(), &question.labels));
+        let timeline = host
+            .live
+            .read_whole(|it| it.excerpt(question.emitter.as_deref(), &question.labels))
+            .await?;
         let answer = workers.run(move || (question.answer(&timeline, tick, budget), place).0).await;
         answer.ok_or_else(Problem::stopping)?
     };

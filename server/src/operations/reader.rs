@@ -12,7 +12,9 @@ use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::requests::emitters::{seed, start, ticks};
 use sparkcast_scene::requests::verbs::{self, Verb};
 use sparkcast_scene::requests::{self, Asked};
-use sparkcast_scene::{Action, Command, Cue, EmitterId, MAX_LABELS, RUN_LABEL, Selector};
+use sparkcast_scene::{
+    Action, Command, Cue, Custody, EmitterId, MAX_LABELS, PropCommand, RUN_LABEL, Selector, Update,
+};
 use sparkcast_sim::random::hash;
 
 use super::app::{App, check_limits};
@@ -81,12 +83,55 @@ impl CommandReader {
         let (verb, fields) = verbs::fields(command, more)?;
         if matches!(verb, Verb::Run | Verb::Cancel) && self.player.is_some() {
             return forbid(&fields.required("type")?, "only an admin may run or cancel a show");
+        } else if verb == Verb::Wind && self.player.is_some() {
+            return forbid(&fields.required("type")?, "only an admin may change the wind");
         }
-        match requests::read(verb, &fields)? {
-            Asked::Spawn(id) => self.spawn(app, id, &fields),
-            Asked::Run => read_run(app, &fields),
-            Asked::Ready(command) => Ok(assets::attach(app, self.host.as_deref(), command)),
+        self.read_as(app, verb, &fields)
+    }
+
+    /// Likewise, once its keys have been checked.
+    pub fn read_as(&self, app: &App, verb: Verb, fields: &Object) -> Result<Command> {
+        let command = match requests::read(verb, fields, &app.library.assets())? {
+            Asked::Put(kind, id, mut spec) => {
+                self.take_custody(&mut spec.custody, fields)?;
+                Command::Prop(kind, PropCommand::Put(id.unwrap_or_else(|| app.new_id()), spec))
+            }
+            Asked::Spawn(id) => self.spawn(app, id, fields)?,
+            Asked::Run => read_run(app, fields)?,
+            Asked::Ready(command) => assets::attach(app, self.host.as_deref(), command),
+        };
+        if let Command::Prop(kind, command) = &command
+            && let Some(definition) = command.definition().filter(|_| self.player.is_some())
+        {
+            if let Some(mould) = &definition.mould {
+                return forbid(
+                    &fields.required(mould.kind.noun())?,
+                    "only an admin may make a solid of a mesh or a picture",
+                );
+            } else if self.effects.is_some() {
+                return forbid(
+                    fields.node(),
+                    &format!(
+                        "a token that lists its effects may only move a {} that it is given",
+                        kind.noun()
+                    ),
+                );
+            }
         }
+        Ok(command)
+    }
+
+    /// Checks a new emitter's or prop's `owner`, and ties it.
+    fn take_custody(&self, custody: &mut Custody, fields: &Object) -> Result<()> {
+        if let Some(owner) = fields.get("owner")?.filter(|_| self.player.is_some()) {
+            return forbid(&owner, "only an admin may name an owner");
+        } else if let Some((tie, lease)) = self.tie.clone() {
+            if let Some(lease) = fields.get("lease")? {
+                return Err(lease.error("give either \"lease\" or \"tied\"").into());
+            }
+            (custody.tie, custody.lease) = (Some(tie), Some(lease));
+        }
+        Ok(())
     }
 
     /// With an id of the caller's own, the same command again restarts nothing.
@@ -96,8 +141,6 @@ impl CommandReader {
             return forbid(&effect, "only an admin may send a definition; name a stored effect");
         } else if effect.value().is_object() && self.is_stored {
             return Err(effect.expected("a stored effect's name").into());
-        } else if let Some(owner) = fields.get("owner")?.filter(|_| self.player.is_some()) {
-            return forbid(&owner, "only an admin may name an owner");
         } else if let Some(names) = &self.effects
             && !names.iter().any(|it| effect.value() == it)
         {
@@ -111,12 +154,7 @@ impl CommandReader {
             spec.custody.textures = app.library.assets().pixels_in(&spec.compiled.program);
         }
         check_limits(&spec.compiled, &app.services.limits, effect.pointer())?;
-        if let Some((tie, lease)) = self.tie.clone() {
-            if let Some(lease) = fields.get("lease")? {
-                return Err(lease.error("give either \"lease\" or \"tied\"").into());
-            }
-            (spec.custody.tie, spec.custody.lease) = (Some(tie), Some(lease));
-        }
+        self.take_custody(&mut spec.custody, fields)?;
         // What is stored is meant to fire each time.
         let sign = || spawn_digest(fields.node().value(), &self.player, &self.tie);
         spec.digest = (id.is_some() && !self.is_stored).then(sign);
@@ -138,7 +176,7 @@ pub(super) fn spawn_digest(
     }
 }
 
-fn forbid(node: &Node, detail: &str) -> Result<Command> {
+fn forbid<T>(node: &Node, detail: &str) -> Result<T> {
     Err(Problem::new(Kind::Forbidden, detail).at(node.pointer()))
 }
 
@@ -176,13 +214,20 @@ pub(super) fn read_cues<'a>(
             None => EmitterId(format!("{run}-{index}")),
         };
         let mut command = STORED.read(app, &node, &["at"])?;
-        if let Command::Create(_, spec) = &mut command {
-            if spec.labels.len() >= MAX_LABELS {
+        let labels = match &mut command {
+            Command::Create(_, spec) => {
+                spec.seed = fields.get("seed")?.map_or(Seed(hash(seed.0, index)), |_| spec.seed);
+                Some(&mut spec.labels)
+            }
+            Command::Prop(_, PropCommand::Put(_, spec)) => Some(&mut spec.labels),
+            _ => None,
+        };
+        if let Some(labels) = labels {
+            if labels.len() >= MAX_LABELS {
                 let rule = format!("a cue may have {} labels", MAX_LABELS - 1);
                 return Err(fields.required("labels")?.error(rule).into());
             }
-            spec.labels.insert(RUN_LABEL.to_owned(), run.to_owned());
-            spec.seed = fields.get("seed")?.map_or(Seed(hash(seed.0, index)), |_| spec.seed);
+            labels.insert(RUN_LABEL.to_owned(), run.to_owned());
         }
         confine(&mut command, id, run);
         cues.push(Cue { at: ticks(&fields.required("at")?, MAX_AT)?, command });
@@ -216,21 +261,30 @@ fn fill(node: &Node) -> json::Result<Value> {
     }
 }
 
-/// Keeps a cue to its own run's emitters, and them in it.
+/// Keeps a cue to its own run's emitters and props, and them in it.
 fn confine(command: &mut Command, id: EmitterId, run: &str) {
-    let label = (RUN_LABEL.to_owned(), run.to_owned());
+    let keep_label = |update: &mut Update| {
+        if update.drop_labels || !update.labels.is_empty() {
+            update.labels.insert(RUN_LABEL.to_owned(), Some(run.to_owned()));
+        }
+    };
     match command {
         Command::Create(own, _) => *own = id,
+        Command::Prop(_, PropCommand::Put(own, _)) => *own = id.0,
         Command::Change(own, action) => {
             *own = id;
-            if let Action::Update(update) = action
-                && (update.drop_labels || !update.labels.is_empty())
-            {
-                update.labels.insert(label.0, Some(label.1));
+            if let Action::Update(update) = action {
+                keep_label(update);
             }
         }
-        Command::Renew { selector, .. } | Command::Remove { selector, .. } => match selector {
-            Selector::Labelled(labels) => labels.push(label),
+        Command::Prop(_, PropCommand::Change(own, change)) => {
+            *own = id.0;
+            keep_label(&mut change.update);
+        }
+        Command::Renew { selector, .. }
+        | Command::Remove { selector, .. }
+        | Command::Prop(_, PropCommand::Remove(selector)) => match selector {
+            Selector::Labelled(labels) => labels.push((RUN_LABEL.to_owned(), run.to_owned())),
             _ => *selector = Selector::Id(id),
         },
         _ => {}

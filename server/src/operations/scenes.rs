@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_json::{self as json, Node};
 use sparkcast_protocol::{Program, Stage, Tick, ToneMapping};
+use sparkcast_scene::requests::props;
 use sparkcast_scene::requests::schema::{keys, name_schema, object};
 use sparkcast_scene::{Command, Outcome, Preload, Refusal, Scene, Settings, SettingsPatch};
 
@@ -53,6 +54,10 @@ pub(crate) struct SceneView {
     public: bool,
     /// About how many seconds lie between audits of its viewers, or 0 for none.
     audit: f64,
+    /// The velocity of the air, in units a second.
+    wind: [f64; 3],
+    /// The share of that by which gusts add to it and take from it.
+    gusts: f64,
     /// The effects that its viewers get ready for, in order of name.
     preload: Vec<String>,
     emitters: usize,
@@ -64,7 +69,7 @@ pub(crate) struct SceneView {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct SceneList {
     scenes: Vec<SceneView>,
-    /// Caller it as `?after=` for the next page. It is null on the last.
+    /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<String>,
 }
 
@@ -82,7 +87,11 @@ pub(crate) fn schema() -> Value {
         "audit": { "type": "number", "minimum": 0, "maximum": MAX_AUDIT, "description": "Seconds between audits of its viewers, or 0 for none" },
         "preload": { "type": "array", "maxItems": MAX_PRELOAD, "items": name_schema("A stored effect"), "description": "The effects that its viewers get ready for" },
     });
-    object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }))
+    let mut schema = object(fields, &[], json!({ "background": "#05060f", "lead": 0.1 }));
+    for key in keys(&props::WIND) {
+        schema["properties"][key] = props::WIND["properties"][key].clone();
+    }
+    schema
 }
 
 fn view(app: &App, host: &Host) -> SceneView {
@@ -96,7 +105,7 @@ impl SceneView {
 }
 
 fn describe(name: &str, scene: &Scene) -> SceneView {
-    let Settings { lead, budget, stage, public, audit } = scene.settings();
+    let Settings { lead, budget, stage, public, audit, wind, gusts } = scene.settings();
     SceneView {
         name: name.to_owned(),
         tick: scene.now().0,
@@ -110,6 +119,8 @@ fn describe(name: &str, scene: &Scene) -> SceneView {
         y_down: stage.y_down,
         public,
         audit: audit as f64 / 1e6,
+        wind,
+        gusts,
         preload: scene.preloaded().keys().cloned().collect(),
         emitters: scene.emitter_count(),
         reserved_particles: scene.reserved_particles(),
@@ -157,6 +168,7 @@ fn settings(body: &Node, old: Settings) -> json::Result<SettingsPatch> {
             .map(|seconds| (seconds * 1e6).ceil() as i64)
             .or(reset("audit").map(|it| it.audit)),
         public: public.or(reset("public").map(|it| it.public)),
+        ..props::wind(&fields)?
     })
 }
 

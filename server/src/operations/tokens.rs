@@ -52,7 +52,7 @@ struct TokenSummary {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct TokenList {
     tokens: Vec<TokenSummary>,
-    /// Caller it as `?after=` for the next page. It is null on the last.
+    /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<String>,
 }
 

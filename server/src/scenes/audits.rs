@@ -67,7 +67,7 @@ impl Auditor {
         let tick = self.live.read(|scene| scene.now()) + NOTICE.as_secs() as i64 * TICKS_PER_SECOND;
         self.tell_viewers(Tick::DAWN, &ServerMessage::Audit { tick, halvings: halvings as u32 });
         self.live.settle(tick).await;
-        let timeline = self.live.read(|scene| scene.timeline().clone());
+        let timeline = self.live.read_whole(|scene| scene.timeline().clone()).await.ok()?;
         let compute = move || {
             let started = std::time::Instant::now();
             (timeline.earliest() <= tick).then(|| (tallies(&timeline, tick), started.elapsed()))

@@ -22,6 +22,8 @@ pub(crate) enum Failure {
     /// It would take this many steps.
     TooCostly(u64, Limit),
     Busy(Limit),
+    /// A solid's file cannot be read.
+    NoCollider,
 }
 
 /// Refuses a tick that the timeline no longer has.
@@ -62,25 +64,33 @@ impl Checksums {
     /// The tally of a tick, once it is settled.
     pub async fn at(&self, tick: Tick) -> Result<Tally, Failure> {
         self.live.settle(tick).await;
-        let mut result = self.join_or_start(tick)?;
+        let mut result = loop {
+            self.live.read_whole(|_| {}).await.map_err(|_| Failure::NoCollider)?;
+            if let Some(result) = self.join_or_start(tick)? {
+                break result;
+            }
+        };
         let finished = result.wait_for(Option::is_some).await.ok().and_then(|result| *result);
         finished.unwrap_or(Err(Failure::Busy(self.live.services.limits.checksum_queue)))
     }
 
-    fn join_or_start(&self, tick: Tick) -> Result<watch::Receiver<Slot>, Failure> {
+    /// Neither, if the scene has just come to lack a collider.
+    fn join_or_start(&self, tick: Tick) -> Result<Option<watch::Receiver<Slot>>, Failure> {
         let (cache, services) = (&mut *self.cache.lock(), self.live.services.clone());
         let loads = self.live.lock().loads;
         if cache.loads != loads {
             *cache = Cache { loads, slots: BTreeMap::new() };
         } else if let Some(slot) = cache.slots.get(&tick) {
-            return Ok(slot.subscribe());
+            return Ok(Some(slot.subscribe()));
         }
         let place = services.workers.place().map_err(Failure::Busy)?;
         let timeline = self.live.read(|scene| {
             let timeline = scene.timeline();
             check_history(timeline, tick).map(|()| timeline.clone())
         })?;
-        if cache.slots.len() >= CACHED {
+        if timeline.awaits_colliders() {
+            return Ok(None);
+        } else if cache.slots.len() >= CACHED {
             cache.slots.pop_first();
         }
         let ((slot, result), shared) = (watch::channel(None), self.cache.clone());
@@ -96,7 +106,7 @@ impl Checksums {
             drop(place);
             slot.send_replace(Some(result));
         });
-        Ok(result)
+        Ok(Some(result))
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::io;
 use std::time::Duration;
 
-use sparkcast_scene::{Action, Command, EmitterId, Outcome, Refusal, Scene, SceneLimits, Update};
+use sparkcast_scene::{
+    Action, Command, Outcome, PropCommand, PropKind, Refusal, Scene, SceneLimits, Update,
+};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
@@ -17,8 +19,8 @@ const WARINESS: Duration = Duration::from_secs(10);
 pub(crate) type Reply = io::Result<Result<Outcome, Refusal>>;
 /// All who asked for one command.
 type Callers = Vec<oneshot::Sender<Reply>>;
-/// Who moves which emitter.
-type Mover = (Option<String>, EmitterId);
+/// Who moves which emitter, or which prop of a kind.
+type Mover = (Option<String>, Option<PropKind>, String);
 
 #[derive(Default)]
 pub(super) struct Intake {
@@ -155,7 +157,10 @@ fn as_move(command: &Command) -> Option<(Mover, &Update)> {
     };
     match command {
         Command::Change(id, Action::Update(update)) if update.bridges_gap => {
-            Some(((player.cloned(), id.clone()), update))
+            Some(((player.cloned(), None, id.0.clone()), update))
+        }
+        Command::Prop(kind, PropCommand::Change(id, change)) if change.update.bridges_gap => {
+            Some(((player.cloned(), Some(*kind), id.clone()), &change.update))
         }
         _ => None,
     }

@@ -1,5 +1,6 @@
 //! A scene on the real clock, and the one lock under which its parts agree.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -123,6 +124,27 @@ impl LiveScene {
     /// Advances the scene to the present, and looks at it.
     pub fn read<T>(&self, read: impl FnOnce(&mut Scene) -> T) -> T {
         read(&mut self.advance().scene)
+    }
+
+    /// Likewise, once it has the colliders that computing its particles takes.
+    pub async fn read_whole<T>(&self, read: impl FnOnce(&mut Scene) -> T) -> io::Result<T> {
+        self.with_whole(|state| read(&mut state.scene)).await
+    }
+
+    pub(super) async fn with_whole<T>(&self, read: impl FnOnce(&mut State) -> T) -> io::Result<T> {
+        loop {
+            let lacking = {
+                let state = &mut *self.advance();
+                let lacking = state.scene.level().lacking().next().map(|it| it.1.clone());
+                match lacking.filter(|_| state.scene.awaits_colliders()) {
+                    Some(source) => source,
+                    None => return Ok(read(state)),
+                }
+            };
+            // Its future is large, and most scenes have none.
+            let collider = Box::pin(self.services.colliders.get(&lacking)).await?;
+            self.lock().scene.supply(collider);
+        }
     }
 
     /// Whether the scene exists, or may be about to.

@@ -4,6 +4,7 @@
 mod audience;
 mod audits;
 mod checksums;
+mod colliders;
 mod following;
 mod host;
 mod intake;
@@ -207,6 +208,7 @@ impl Scenes {
 
     /// Forgets who made the scenes that have gone, and the events that no viewer can ask for.
     pub fn tidy(&self) {
+        self.services.colliders.tidy();
         let (hosts, listed) = (self.hosts.lock(), self.listed.lock());
         let now = Tick::at_micros(self.services.clock.now());
         hosts.values().for_each(|host| host.reports.tidy(now));

@@ -1,8 +1,10 @@
 //! Computes where particles died and collided as soon as their ticks are settled, which is the
 //! scene's lead before viewers show them, and again for a viewer that has missed them.
 
+use std::io;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use sparkcast_protocol::{EmitterSerial, ParticleEvent, ServerMessage, Tick, Timeline};
@@ -18,6 +20,7 @@ use super::outbox::Computed;
 /// A scene rests this many times as long as it computed. One that falls behind covers more ticks in
 /// a round, which costs less for each. So its events come later, and none is lost.
 const REST: u32 = 3;
+const RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Reports {
     live: Arc<LiveScene>,
@@ -45,8 +48,8 @@ impl Reports {
             while let Some(next) = self.next_to_report() {
                 self.live.settle(next).await;
                 let started = Instant::now();
-                kept = Some(self.report(kept).await);
-                sleep(started.elapsed() * REST).await;
+                kept = self.report(kept).await.inspect_err(|cause| tracing::error!(scene = self.live.name, %cause, "particles' events have to wait")).ok();
+                sleep(if kept.is_some() { started.elapsed() * REST } else { RETRY }).await;
             }
         }
     }
@@ -57,9 +60,8 @@ impl Reports {
     }
 
     /// One round. It goes on with the last one's particles, unless the scene was read afresh since.
-    async fn report(&self, kept: Option<(Reporter, u64)>) -> (Reporter, u64) {
-        let (timeline, first, last, loads) = {
-            let state = &mut *self.live.advance();
+    async fn report(&self, kept: Option<(Reporter, u64)>) -> io::Result<(Reporter, u64)> {
+        let begin = |state: &mut State| {
             let (first, last) = (state.computed.through + 1, state.settled());
             let timeline = state.scene.reporters_since(first);
             if first <= timeline.earliest() {
@@ -71,6 +73,7 @@ impl Reports {
             state.computed.is_under_way = true;
             (timeline, first, last, state.loads)
         };
+        let (timeline, first, last, loads) = self.live.with_whole(begin).await?;
         let reporter = kept.filter(|it| it.1 == loads).unwrap_or_default().0;
         let (reporter, found) = particle_events(reporter, timeline, first..=last).await;
         self.live.services.metrics.particle_events.inc_by(found.len() as u64);
@@ -86,7 +89,7 @@ impl Reports {
         if outbox.has_delayed() {
             self.live.wake.news.notify_one();
         }
-        (reporter, loads)
+        Ok((reporter, loads))
     }
 
     /// The messages that bring a viewer's events from one tick up to another.
@@ -99,7 +102,11 @@ impl Reports {
             *recalled = Recalled { loads, ..Recalled::default() };
         }
         let first = recalled.through + 1;
-        let (earliest, timeline) = self.live.read(|it| (it.earliest(), it.reporters_since(first)));
+        let Ok((earliest, timeline)) =
+            self.live.read_whole(|it| (it.earliest(), it.reporters_since(first))).await
+        else {
+            return vec![encode(&ServerMessage::Missed)];
+        };
         let (_, found) = particle_events(Reporter::default(), timeline, first..=through).await;
         recalled.events.retain(|event| event.tick > earliest);
         recalled.events.extend(found.into_iter().map(|(_, event)| event));

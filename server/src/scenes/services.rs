@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 
+use super::colliders::Colliders;
 use super::journal::Journal;
 use crate::base::{Clock, Limit, Limits, Metrics};
 use crate::storage::{Opened, SetAside, Storage};
@@ -17,6 +18,7 @@ pub(crate) struct Services {
     pub metrics: Arc<Metrics>,
     pub journal: Arc<Journal>,
     pub workers: Workers,
+    pub colliders: Colliders,
     /// Tells open streams to check again whether they are allowed.
     pub recheck: watch::Sender<()>,
 }
@@ -36,6 +38,7 @@ impl Services {
             metrics,
             journal: Arc::new(Journal::new(limits.event_backlog.as_usize())),
             workers: Workers::new(&limits)?,
+            colliders: Colliders::new(opened.storage.clone()),
             recheck,
         })
     }

@@ -130,12 +130,10 @@ impl Storage {
         }
     }
 
-    /// The file with a hash, which is under the key `name` or retired.
-    pub async fn file(&self, name: String, hash: String) -> io::Result<Option<Vec<u8>>> {
+    /// The file with a hash, even if it is retired.
+    pub async fn file(&self, hash: String) -> io::Result<Option<Vec<u8>>> {
         match self {
-            Storage::Folder(folder, _) => {
-                folder.read(move |db| tables::file(db, &name, &hash)).await
-            }
+            Storage::Folder(folder, _) => folder.read(move |db| tables::file(db, &hash)).await,
             Storage::Cluster(copy) => copy.cluster.file(&hash).await,
         }
     }

@@ -6,7 +6,7 @@ const TICK: f32 = 1.0 / 60.0;
 override IS_ELABORATE: bool = false;
 
 const FACING_VELOCITY: u32 = 1u;
-// It and those after it, 3 for a fixed one and 4 along the normal, do not face the camera.
+// It and those after it, 3 for a fixed one and 4 along a shape's or a contact's normal, do not face the camera.
 const FACING_TUMBLE: u32 = 2u;
 
 // Bits beside the texture's layer.

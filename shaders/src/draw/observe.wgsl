@@ -20,6 +20,7 @@ struct Sighting {
     turn: mat3x3f,
     // How far along a beam it is, from 0 to 1.
     along: f32,
+    slot: u32,
 }
 
 fn scale_of(pose: Pose) -> f32 {
@@ -85,7 +86,7 @@ fn observe_in(page: Page, source: Source, layer: Layer, slot: u32) -> Sighting {
         turn = anchor.turn * turn;
     }
     path.velocity *= size;
-    return Sighting(true, who, page.source_row, since_due, relative, path, size, turn, along);
+    return Sighting(true, who, page.source_row, since_due, relative, path, size, turn, along, index);
 }
 
 // `page_number` counts in drawing order.

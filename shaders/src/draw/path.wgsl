@@ -29,7 +29,7 @@ fn path_of(index: u32, layer: Layer, lived: f32, behind: f32) -> Path {
     let velocity = to_units(stored, layer.velocity_bits);
     // The last step added the velocity, so going back along it lands between two true positions.
     var path = Path(velocity * behind, velocity, velocity, lived - behind, lived - behind);
-    if IS_TRACED {
+    if IS_TRACED && !KEEPS_NORMAL {
         let trace = load_trace(index);
         let low = trace % WAYS;
         let high = trace / WAYS;

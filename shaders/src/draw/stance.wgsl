@@ -27,6 +27,10 @@ fn stance(seen: Sighting, look: Appearance) -> mat3x3f {
         let newborn = launch(load_layer(source.layer_row), who.key, values_at(source, who.born).x);
         given = direction_or(vec3f(newborn.normal), vec3f(0.0, 0.0, 1.0));
     }
+    if KEEPS_NORMAL {
+        let way = load_trace(seen.slot);
+        given = select(along_way(way), vec3f(0.0, 0.0, 1.0), way == 0u);
+    }
     let is_tumbling = look.facing == FACING_TUMBLE;
     let normal = select(given, any_axis(who.key, STREAM_TUMBLE), is_tumbling);
     let axis = select(given, any_axis(who.key, STREAM_TUMBLE + 2u), is_tumbling);

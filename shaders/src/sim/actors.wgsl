@@ -107,7 +107,50 @@ fn swung_by_all(start: vec3i, actors: Actors, share: i32) -> vec3i {
     return position;
 }
 
-fn first_hit(state: State, moved: vec3i, actors: Actors, moment: Moment) -> Hit {
+fn wider(radius: i32, actor: Actor) -> i32 {
+    return select(radius, max(radius, actor.numbers.z), is_among(actor.kind, SCENE_SOLIDS));
+}
+
+// The largest radius with which a particle meets the scene's solids.
+fn widest_of(actors: Actors) -> i32 {
+    var radius = 0;
+    if MAX_UPDATES > 0u { radius = wider(radius, actors[0]); }
+    if MAX_UPDATES > 1u { radius = wider(radius, actors[1]); }
+    if MAX_UPDATES > 2u { radius = wider(radius, actors[2]); }
+    if MAX_UPDATES > 3u { radius = wider(radius, actors[3]); }
+    if MAX_UPDATES > 4u { radius = wider(radius, actors[4]); }
+    if MAX_UPDATES > 5u { radius = wider(radius, actors[5]); }
+    if MAX_UPDATES > 6u { radius = wider(radius, actors[6]); }
+    if MAX_UPDATES > 7u { radius = wider(radius, actors[7]); }
+    return radius;
+}
+
+// Its gain is how well it suits.
+fn better(best: Actor, other: Actor, group: i32) -> Actor {
+    var chosen = best;
+    if is_among(other.kind, SCENE_SOLIDS) && i32(suits(other, group)) > best.gain {
+        chosen = other;
+        chosen.gain = i32(suits(other, group));
+    }
+    return chosen;
+}
+
+// The first of the modules that best suit one of the scene's solids.
+fn best_for(actors: Actors, group: i32) -> Actor {
+    var best: Actor;
+    if MAX_UPDATES > 0u { best = better(best, actors[0], group); }
+    if MAX_UPDATES > 1u { best = better(best, actors[1], group); }
+    if MAX_UPDATES > 2u { best = better(best, actors[2], group); }
+    if MAX_UPDATES > 3u { best = better(best, actors[3], group); }
+    if MAX_UPDATES > 4u { best = better(best, actors[4], group); }
+    if MAX_UPDATES > 5u { best = better(best, actors[5], group); }
+    if MAX_UPDATES > 6u { best = better(best, actors[6], group); }
+    if MAX_UPDATES > 7u { best = better(best, actors[7], group); }
+    return best;
+}
+
+// `time` is when in the tick the move starts.
+fn first_hit(state: State, moved: vec3i, time: i32, actors: Actors, moment: Moment) -> Hit {
     var hit = no_hit();
     if MAX_UPDATES > 0u { hit = earlier(hit, meet(state, moved, actors[0], moment)); }
     if MAX_UPDATES > 1u { hit = earlier(hit, meet(state, moved, actors[1], moment)); }
@@ -117,5 +160,8 @@ fn first_hit(state: State, moved: vec3i, actors: Actors, moment: Moment) -> Hit 
     if MAX_UPDATES > 5u { hit = earlier(hit, meet(state, moved, actors[5], moment)); }
     if MAX_UPDATES > 6u { hit = earlier(hit, meet(state, moved, actors[6], moment)); }
     if MAX_UPDATES > 7u { hit = earlier(hit, meet(state, moved, actors[7], moment)); }
+    if HAS_SCENE_SOLIDS && is_among(kinds_of(actors), SCENE_SOLIDS) {
+        hit = earlier(hit, meet_level(state, moved, vec2i(time, moment.span.y), actors, moment.site));
+    }
     return hit;
 }

@@ -3,6 +3,8 @@
 
 // False where every slot's particle was born before the first tick to step.
 override HAS_BIRTHS: bool = true;
+// Whether any child in the lineage is turned to the normal of a contact.
+override IS_ALIGNED: bool = false;
 
 // All that a slot stores.
 struct Progress {
@@ -14,15 +16,20 @@ struct Progress {
 fn emitter_velocity(source: Source, frame: Frame, tick: i32, bits: u32, limit: i32) -> vec3i {
     let jumped = fetch(sample_row(source.origin, tick)).w != 0;
     let before = Frame(sample_at(source.origin, select(tick - 1, tick, jumped)), frame.pose);
-    let stride = sight(before, sample_at(source.origin, tick), bits);
-    let limited = toward(stride.offset, limit);
-    let fits = largest(stride.offset) <= (largest(limited) >> stride.coarseness);
-    return select(limited, stride.offset << vec3u(stride.coarseness), fits);
+    return capped(sight(before, sample_at(source.origin, tick), bits), limit);
 }
 
-// A particle at the moment when it is due.
-fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
-    let newborn = launch(layer, who.key, values_at(source, who.born).x);
+// A particle at the moment when it is due. `contact` is the normal of the one that bore it, or zero.
+fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame, contact: vec3i, is_aligned: bool) -> State {
+    var newborn = launch(layer, who.key, values_at(source, who.born).x);
+    var normal = contact;
+    if IS_POSED && !IS_LOCAL && (IS_ALIGNED || KEEPS_NORMAL) {
+        normal = unrotate(frame.pose, contact);
+    }
+    if IS_ALIGNED && is_aligned {
+        newborn.position = align(newborn.position, normal);
+        newborn.velocity = align(newborn.velocity, normal);
+    }
     var velocity = orient(frame, newborn.velocity);
     if HAS_INIT_INHERIT_VELOCITY && newborn.carry.y > 0 {
         let whole = emitter_velocity(source, frame, who.born, layer.velocity_bits, newborn.carry.y);
@@ -33,7 +40,7 @@ fn spawn(source: Source, layer: Layer, who: Identity, frame: Frame) -> State {
         state = State(state.position + orient(frame, newborn.scatter), vec3i(0), 0u);
     }
     if IS_TRACED {
-        state.trace = way_of(orient(frame, newborn.heading));
+        state.trace = way_of(select(orient(frame, newborn.heading), normal, KEEPS_NORMAL));
     }
     return state;
 }
@@ -60,6 +67,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
     if HAS_BIRTHS && (IS_FATED || who.particle.born > ticks.x) {
         var current = who.root;
         var is_due = ticks.x < current.born;
+        var contact = vec3i(0);
         if is_due {
             fate = Fate(0u, current.born);
         }
@@ -68,7 +76,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
             let layer = load_layer(link.layer_row);
             if is_due {
                 let parent = state;
-                state = spawn(source, layer, current, frame);
+                state = spawn(source, layer, current, frame, contact, link.is_aligned);
                 if SLOTS == SLOTS_DESCENDED && generation > 0u {
                     state = inherit(state, current, link, parent);
                 }
@@ -84,6 +92,7 @@ fn advance(stored: Progress, source: Source, motion: Motion, who: Occupant, tick
                     let stay = vec3i(ticks.x, min(ticks.y, child.born), select(0, i32(child.phase), child.born <= ticks.y));
                     let outcome = run(state, source, Motion(layer, true), current, who.root.key, frame, stay, awaited);
                     state = outcome.state;
+                    contact = select(vec3i(0), outcome.normal, next.when == WHEN_COLLISION);
                     if IS_FATED && (outcome.events != 0u || outcome.tick >= child.born) {
                         is_due = bears(next.when, outcome, child.born);
                         child.born = min(child.born, outcome.tick);

@@ -28,6 +28,11 @@ struct Hit {
     bounce: i32,
     friction: i32,
     events: u32,
+    // The velocity of the surface, and the highest speed that the particle can get from it.
+    carry: vec3i,
+    limit: i32,
+    // The serial of the scene's solid, or 0.
+    solid: u32,
 }
 
 fn no_hit() -> Hit {
@@ -37,10 +42,15 @@ fn no_hit() -> Hit {
 }
 
 fn earlier(a: Hit, b: Hit) -> Hit {
-    if b.share < a.share || (b.share == a.share && b.impact > a.impact) {
+    let is_harder = b.impact > a.impact || (HAS_SCENE_SOLIDS && b.impact == a.impact && b.solid < a.solid);
+    if b.share < a.share || (b.share == a.share && is_harder) {
         return b;
     }
     return a;
+}
+
+fn events_of(flags: i32) -> u32 {
+    return select(0u, COLLIDED, (flags & SOLID_COLLIDES) != 0) | select(0u, KILLED, (flags & SOLID_KILLS) != 0);
 }
 
 // The most speed into a surface that rounding leaves a particle which slides along it.
@@ -177,7 +187,7 @@ fn meet(state: State, moved: vec3i, actor: Actor, moment: Moment) -> Hit {
         hit.coarseness = ray.coarseness;
         hit.bounce = actor.numbers.x;
         hit.friction = actor.numbers.y;
-        hit.events = select(0u, COLLIDED, (shape.w & SOLID_COLLIDES) != 0) | select(0u, KILLED, (shape.w & SOLID_KILLS) != 0);
+        hit.events = events_of(shape.w);
     }
     return hit;
 }

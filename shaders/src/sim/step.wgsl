@@ -10,6 +10,8 @@ struct Outcome {
     tick: i32,
     // Those of the awaited events that happened on it.
     events: u32,
+    // That of the contact, if one of those was.
+    normal: vec3i,
 }
 
 // The trace after a tick.
@@ -59,14 +61,14 @@ fn take_step(before: State, actors: Actors, moment: Moment, is_birth: bool, is_a
     if HAS_ORBIT {
         state.position = swung_by_all(state.position, actors, share);
     }
-    var passage = Passage(state, 0u, ONE + 1);
+    var passage = Passage(state, 0u, ONE + 1, vec3i(0));
     if IS_SWEPT || IS_TRACED {
         passage.state = with_orbits(state, actors, shift, 1);
         if IS_SWEPT {
-            let start = State(before.position, passage.state.velocity, 0u);
+            let start = State(before.position, passage.state.velocity, before.trace);
             passage = sweep(start, state.position - before.position, state.velocity - before.velocity, actors, moment, awaited);
         }
-        if IS_TRACED && !is_ancestor {
+        if IS_TRACED && !KEEPS_NORMAL && !is_ancestor {
             passage.state.trace = retrace(with_orbits(before, actors, shift, 1), passage, shift);
         }
         passage.state = with_orbits(passage.state, actors, shift, -1);
@@ -95,6 +97,12 @@ fn run(
     }
     var state = before;
     var events = 0u;
+    var normal = vec3i(0);
+    // The level's row, and the tick that stands in for all before it.
+    var level = vec2i(0);
+    if HAS_IN_LEVEL {
+        level = fetch(source.row + 9u).xy;
+    }
     var tick = max(ticks.x + 1, who.born);
     var prepared = max(ticks.x, who.born);
     // Each round is a stretch in which no value changes. Where none is read, there is one.
@@ -137,6 +145,9 @@ fn run(
             for (; tick <= last && events == 0u; tick++) {
                 moment.clock = source.clock + u32(tick);
                 moment.tick = tick;
+                if HAS_IN_LEVEL {
+                    moment.site = Site(u32(level.x), frame, layer.position_bits, shift, max(tick, level.y), tick < level.y);
+                }
                 let is_birth = HAS_BIRTHS && tick == who.born;
                 let unspent = vec2i(select(256, i32(who.phase), is_birth), select(0, ticks.z, tick == ticks.y));
                 moment.span = ONE - (unspent << vec2u(22u));
@@ -144,6 +155,7 @@ fn run(
                 state = passage.state;
                 if IS_FATED {
                     events = passage.events & awaited;
+                    normal = passage.normal;
                 }
             }
         }
@@ -155,5 +167,5 @@ fn run(
         }
         prepared = tick;
     }
-    return Outcome(state, tick - 1, events);
+    return Outcome(state, tick - 1, events, normal);
 }

@@ -3,12 +3,16 @@
 // The most straight pieces in a tick's path.
 const MAX_LEGS: u32 = 8u;
 
+override HAS_SURFACES: bool = (SOLID | SCENE_SOLIDS) != 0u;
+
 // How a move ended.
 struct Passage {
     state: State,
     events: u32,
     // How long before its end the path last turned sharply. Over ONE if it did not.
     straight: i32,
+    // That of its last contact.
+    normal: vec3i,
 }
 
 // The speed at which a particle leaves a solid that forces `press` it against, at a time in a tick.
@@ -48,16 +52,21 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
     // The normal of the surface that it lies against, and whether it lies against two.
     var held = vec3i(0);
     var is_in_groove = false;
+    var normal = vec3i(0);
     for (var leg = 0u; leg < MAX_LEGS; leg++) {
-        var hit = first_hit(state, moved, actors, moment);
+        var hit = first_hit(state, moved, time, actors, moment);
         state.position += scale(moved, min(hit.share, ONE));
         if hit.share > ONE {
             break;
         }
         time += mul(moment.span.y - time, hit.share);
         events |= hit.events;
-        if !HAS_SOLID || (hit.events & COLLIDED) == 0u {
+        if !HAS_SURFACES || (hit.events & COLLIDED) == 0u {
             break;
+        }
+        normal = hit.normal;
+        if HAS_SCENE_SOLIDS {
+            state.velocity -= hit.carry;
         }
         hit.impact = max(hit.impact, 0);
         let press = max(min(-inner(hit.normal, flatten(push, held)), hit.impact), -hit.impact);
@@ -74,6 +83,9 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
             state.velocity = scale(groove, inner(groove, state.velocity));
             is_in_groove = true;
         }
+        if HAS_SCENE_SOLIDS && any(hit.carry != vec3i(0)) {
+            state.velocity = shorten(state.velocity + hit.carry, hit.limit);
+        }
         held = select(vec3i(0), hit.normal, speed == 0);
         if (events & (awaited | KILLED)) != 0u || (all(state.velocity == vec3i(0)) && hit.lift == 0) {
             break;
@@ -84,5 +96,5 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
         }
         moved = confine(state.position + moved) - state.position;
     }
-    return Passage(state, events, straight);
+    return Passage(state, events, straight, normal);
 }

@@ -75,6 +75,7 @@ struct ChildLink {
     inherit_velocity: vec2i,
     when: u32,
     inherits_color: bool,
+    is_aligned: bool,
     // Between children along a path, with 12 fractional bits.
     interval: u32,
     places: u32,
@@ -157,7 +158,8 @@ fn load_link(source: Source, generation: u32) -> ChildLink {
         vec2u(ranges.xy),
         ranges.zw,
         rest.x & 255u,
-        (rest.x >> 8u) != 0u,
+        (rest.x & 256u) != 0u,
+        (rest.x & 512u) != 0u,
         rest.y,
         rest.z,
     );

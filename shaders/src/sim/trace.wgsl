@@ -3,6 +3,8 @@
 
 // Whether the layer at the lineage's end keeps one.
 override IS_TRACED: bool = false;
+// Whether that is only the normal of the contact that bore it.
+override KEEPS_NORMAL: bool = false;
 
 const WAYS: u32 = 59050u;
 const BENT: u32 = 36001u;

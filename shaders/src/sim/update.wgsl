@@ -5,6 +5,8 @@
 override PULLS: u32 = ATTRACT_TO_EMITTER | ATTRACT_TO_TARGET | ATTRACT_TO_POINT | HOME_ON_EMITTER | HOME_ON_TARGET | HOME_ON_POINT;
 override HAS_PULLS: bool = PULLS != 0u;
 override HAS_PURSUIT: bool = (TO_EMITTER | TO_TARGET) != 0u;
+override DAMPERS: u32 = DRAG | WIND;
+override HAS_DAMPERS: bool = DAMPERS != 0u;
 
 const FALLOFF_LINEAR: i32 = 1;
 const FALLOFF_INVERSE_SQUARE: i32 = 2;
@@ -32,11 +34,11 @@ struct Actor {
     numbers: vec4i,
     // Its third row, or what is worked out from its numbers.
     shape: vec4i,
-    // The fixed place that it acts about.
+    // The fixed place that it acts about, or the four groups that it chooses.
     aim: Aim,
     // Its table's first row and length.
     list: vec2u,
-    // The share of a force that the layer's drag leaves. The drag comes before them all.
+    // The share of a force that the layer's drag and wind leave. They come before them all.
     gain: i32,
 }
 
@@ -52,6 +54,7 @@ struct Moment {
     pose: Pose,
     emitter: Aim,
     goal: Aim,
+    site: Site,
 }
 
 fn is_among(kind: Kind, kinds: u32) -> bool {
@@ -78,9 +81,9 @@ fn prepare(layer: Layer, values: i32, index: u32, kind: Kind, who: Identity, new
     if HAS_SPEED_OVER_LIFE && is_among(kind, SPEED_OVER_LIFE) {
         actor = speed_ramp(actor, newborn, who);
     }
-    if HAS_DRAG {
-        if is_among(kind, DRAG) {
-            actor.gain = ONE - draw(fetch(rows).x, fetch(rows + 1u).x, hash(who.key, first + 3u));
+    if HAS_DAMPERS {
+        if is_among(kind, DAMPERS) {
+            actor.gain = mul(gain, ONE - draw(fetch(rows).x, fetch(rows + 1u).x, hash(who.key, first + 3u)));
         }
         if is_among(kind, DAMPED_VECTOR) {
             actor.numbers = scale_each(actor.numbers, vec4u(u32(gain)));
@@ -125,6 +128,9 @@ fn prepare(layer: Layer, values: i32, index: u32, kind: Kind, who: Identity, new
                 actor.aim = foot_of(actor.aim, actor.shape.xyz);
             }
         }
+    }
+    if HAS_IN_LEVEL && is_among(kind, IN_LEVEL) {
+        actor.aim = Aim(fetch(rows + 3u).xyz, u32(fetch(rows + 3u).w));
     }
     if HAS_ORBIT && is_among(kind, ORBIT) {
         actor.shape = orbit_turn(drawn.w);
@@ -239,6 +245,13 @@ fn swing(position: vec3i, axis: vec3i, turn_sine: i32, versine: i32) -> vec3i {
     return scale(across, turn_sine) + scale(outer(axis, across), versine);
 }
 
+// Turns a vector the shortest way that takes up to a normal.
+fn align(v: vec3i, normal: vec3i) -> vec3i {
+    let across = vec3i(normal.z, 0, -normal.x);
+    let axis = select(fine_unit(across), vec3i(0, 0, ONE), all(across == vec3i(0)));
+    return v + swing(v, axis, inner(axis, across), ONE - clamp(normal.y, 1 - ONE, ONE));
+}
+
 // How far an orbit carried a particle on its way to `position`.
 fn carried_to(position: vec3i, actor: Actor) -> vec3i {
     if !is_among(actor.kind, ORBIT) {
@@ -275,6 +288,9 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     }
     if HAS_SPEED_LIMIT && is_among(kind, SPEED_LIMIT) {
         velocity = shorten(state.velocity, numbers.w);
+    }
+    if HAS_IN_LEVEL && is_among(kind, IN_LEVEL) {
+        velocity = stirred(state, actor, moment.site);
     }
     if HAS_VELOCITY_OVER_LIFE && is_among(kind, VELOCITY_OVER_LIFE) {
         velocity = course(actor, moment.tick);

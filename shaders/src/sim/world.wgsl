@@ -109,6 +109,12 @@ fn displace(origin: Position, offset: vec3i, bits: u32) -> Position {
     return carried(origin.whole + (offset >> vec3u(bits)), origin.fraction + fraction);
 }
 
+// An aim's offset in the layer's own scale, or the vector of length `limit` along it if that is shorter.
+fn capped(aim: Aim, limit: i32) -> vec3i {
+    let limited = toward(aim.offset, limit);
+    return select(limited, aim.offset << vec3u(aim.coarseness), largest(aim.offset) <= (largest(limited) >> aim.coarseness));
+}
+
 fn aim_at(place: Position, origin: Position, bits: u32) -> Aim {
     let offset = difference(place, origin);
     let sizes = vec3u(offset.whole ^ (offset.whole >> vec3u(31u)));

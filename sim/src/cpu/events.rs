@@ -2,11 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{EmitterSerial, Incident, ParticleEvent, Tick, Timeline};
+use sparkcast_protocol::{
+    Contact, EmitterSerial, Incident, Layer, ParticleEvent, PropSerial, TICKS_PER_SECOND, Tick,
+    Timeline,
+};
 
 use super::{CpuSimulation, Stopped};
+use crate::fixed::{ONE, Vector};
+use crate::life::Source;
 use crate::plan::Running;
-use crate::update::COLLIDED;
+use crate::step::Runner;
+use crate::update::REPORTED;
 
 /// Follows the layers that have `events`. A particle that is watched for its first collision stops
 /// there, so each incident has a simulation of its own.
@@ -42,10 +48,12 @@ impl Reporter {
                     for runner in runners {
                         let (tick, layer) = (runner.tick, source.layer(source.lineage.links.len()));
                         let is_shown = family.burst.is_some() || edition.first_shown(tick) == tick;
-                        let is_meant = *incident == Incident::Died || runner.events & COLLIDED != 0;
+                        let is_meant = *incident == Incident::Died || runner.events & REPORTED != 0;
                         if tick > before && is_meant && is_shown && !history.is_cleared(tick) {
                             let position =
                                 timeline.stage().flip(source.particle(runner).position.to_units());
+                            let contact = (*incident == Incident::Collided)
+                                .then(|| contact(timeline, (source, layer), runner));
                             let id = family.id_of(runner.candidate, history.epoch).to_string();
                             let names = [history.id.clone(), layer.name.clone(), id];
                             found.push((
@@ -55,7 +63,7 @@ impl Reporter {
                                     tick,
                                     names,
                                     runner.who.key,
-                                    position,
+                                    (position, contact),
                                 ),
                             ));
                         }
@@ -69,4 +77,16 @@ impl Reporter {
         });
         found
     }
+}
+
+fn contact(timeline: &Timeline, (source, layer): (&Source, &Layer), runner: &Runner) -> Contact {
+    let (frame, touch) = (source.frame_of(runner.candidate.0, runner.tick), runner.touch);
+    let in_units = |v: Vector, unit: f64| {
+        timeline.stage().flip(frame.upright(v).map(|it| f64::from(it) * unit))
+    };
+    let speed = frame.pose.scale() * TICKS_PER_SECOND as f64 / (1u64 << layer.velocity_bits) as f64;
+    let solid = timeline.level().prop(PropSerial(touch.solid.into())).map(|it| it.id.clone());
+    let normal =
+        in_units(touch.normal, 1.0 / f64::from(ONE)).map(|it| (it * 1e6).round() / 1e6 + 0.0);
+    Contact::new(solid, normal, in_units(touch.velocity, speed))
 }

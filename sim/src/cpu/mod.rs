@@ -12,11 +12,12 @@ use self::page::PageState;
 use crate::Tally;
 use crate::audit::survived;
 use crate::id::Family;
+use crate::level::LevelRows;
 use crate::life::{Source, Tracks};
 use crate::plan::{Backend, Enrolment, Group, Groups, Planner, Running};
 use crate::step::Runner;
 use crate::subset::{MAX_HALVINGS, Subset, crowd};
-use crate::update::{COLLIDED, KILLED};
+use crate::update::{KILLED, REPORTED};
 use crate::world::Samples;
 
 /// A scene's particles on the CPU. Going on by a tick costs one step for each.
@@ -45,7 +46,7 @@ impl Default for CpuSimulation {
 impl CpuSimulation {
     /// With `watched`, it has only the layers that report that, and each particle only until then.
     fn new(watched: Option<Incident>) -> CpuSimulation {
-        let awaited = if watched == Some(Incident::Collided) { KILLED | COLLIDED } else { KILLED };
+        let awaited = if watched == Some(Incident::Collided) { KILLED | REPORTED } else { KILLED };
         CpuSimulation { planner: Planner::new(watched), pages: Vec::new(), awaited }
     }
 
@@ -110,7 +111,7 @@ impl CpuSimulation {
         let mut pages = Vec::new();
         for (running, groups) in self.planner.editions(timeline) {
             let ticks = self.present() - 1..=self.present();
-            each_source(running, groups, ticks, |source, _, group| {
+            each_source(running, groups, (ticks, LevelRows::NONE), |source, _, group| {
                 pages.clear();
                 pages.extend(group.pages.iter().map(|page| &self.pages[page.index as usize]));
                 visit(running, source, group, &pages);
@@ -129,8 +130,16 @@ impl CpuSimulation {
             self.reset();
         }
         let (last, (first, present)) = (self.present(), ticks.clone().into_inner());
-        let mut stepper =
-            Stepper { pages: &mut self.pages, last, first, present, awaited: self.awaited, tell };
+        let mut stepper = Stepper {
+            pages: &mut self.pages,
+            last,
+            first,
+            present,
+            awaited: self.awaited,
+            tell,
+            timeline,
+            level: None,
+        };
         self.planner.advance(timeline, ticks, &mut stepper);
     }
 }
@@ -139,7 +148,7 @@ impl CpuSimulation {
 fn each_source(
     running: Running,
     groups: &[Groups],
-    ticks: RangeInclusive<Tick>,
+    (ticks, level): (RangeInclusive<Tick>, &LevelRows),
     mut visit: impl FnMut(&Source, Family, &Group),
 ) {
     let (Running { history, edition, program, lineages, values }, mut tracks) = (running, None);
@@ -153,7 +162,12 @@ fn each_source(
             let burst = group.burst.map(|it| it.seed);
             let family = Family { emitter: history.serial, edits: edition.edits, lineage, burst };
             visit(
-                &Source { origin: origin.as_ref().unwrap_or(source.origin), ..source },
+                &Source {
+                    origin: origin.as_ref().unwrap_or(source.origin),
+                    level,
+                    floor: group.level_floor(edition),
+                    ..source
+                },
                 family,
                 group,
             );
@@ -171,6 +185,9 @@ struct Stepper<'a> {
     present: Tick,
     awaited: u32,
     tell: &'a mut dyn FnMut(Stopped),
+    timeline: &'a Timeline,
+    /// Once an edition has needed it.
+    level: Option<LevelRows>,
 }
 
 impl<'a> Backend<'a> for Stepper<'_> {
@@ -200,8 +217,17 @@ impl<'a> Backend<'a> for Stepper<'_> {
             }
         }
         let mut stopped = Vec::new();
+        if running.is_in_level()
+            && self.level.as_ref().is_none_or(|it| earliest <= *it.ticks.start())
+        {
+            // A join of many emitters would else write it again for each.
+            let oldest = earliest.min(first - self.timeline.level_reach());
+            let first = if self.level.is_some() && earliest <= last { oldest } else { earliest };
+            self.level = Some(LevelRows::of(self.timeline.level(), first - 1..=present, 0));
+        }
+        let level = self.level.as_ref().unwrap_or(LevelRows::NONE);
         // A birth looks one tick back, for the path that the emitter came along.
-        each_source(running, groups, earliest - 1..=present, |source, family, group| {
+        each_source(running, groups, (earliest - 1..=present, level), |source, family, group| {
             for page in &group.pages {
                 self.pages[page.index as usize].advance(
                     source,

@@ -179,7 +179,7 @@ impl PageState {
                     }
                 }
             }
-            for lane in each_of(block.tick(false, ending)) {
+            for lane in each_of(block.tick(false, ending, source)) {
                 block.stop(lane, stopped.push_mut(self.runners[lane]), tick);
             }
         }

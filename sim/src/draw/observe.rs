@@ -82,6 +82,7 @@ pub(super) struct Seen {
     pub turn: Option<Mat3A>,
     /// How far along the line to the target it is, from 0 to 1.
     pub along: f32,
+    pub trace: u32,
 }
 
 impl<'a> Observer<'a> {
@@ -111,7 +112,7 @@ impl<'a> Observer<'a> {
             y_down: stage.y_down,
             units: [layer.position_bits, layer.velocity_bits]
                 .map(|bits| 1.0 / (1u64 << bits) as f32),
-            is_traced: layer.is_traced(),
+            is_traced: layer.is_traced() && !layer.keeps_normal(),
             local,
             is_beam: layer.is_tethered() && layer.look.facing == Facing::Ribbon,
             tint: history.tint.at(present).to_channels().into(),
@@ -168,7 +169,17 @@ impl<'a> Observer<'a> {
         path.velocity *= scale;
         let (ticks, moving) = (since_due.max(0.0), path.moving.max(0.0));
         let age = Age { key: who.key, ticks, progress: ticks / who.life as f32, moving };
-        Seen { age, born: who.born, since_due, position, path, scale, turn, along }
+        Seen {
+            age,
+            born: who.born,
+            since_due,
+            position,
+            path,
+            scale,
+            turn,
+            along,
+            trace: state.trace,
+        }
     }
 
     /// The way from the emitter to its target that a root lies on, and how far along that it is.

@@ -26,7 +26,7 @@ pub(super) fn to_units(v: Vector, unit: f32) -> Vec3A {
 }
 
 /// The inverse of `way_of`.
-fn along_way(way: u32) -> Vec3A {
+pub(super) fn along_way(way: u32) -> Vec3A {
     let place = Vec2::new(((way - 1) / 243) as f32, ((way - 1) % 243) as f32) / 121.0 - 1.0;
     let z = 1.0 - place.abs().element_sum();
     Vec3A::from((place + place.signum() * z.min(0.0), z)).normalize()

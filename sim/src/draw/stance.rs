@@ -6,7 +6,7 @@ use glam::{Mat3A, Quat, Vec2, Vec3A};
 use sparkcast_protocol::Facing;
 
 use super::observe::{Observer, Seen};
-use super::path::to_units;
+use super::path::{along_way, to_units};
 use crate::init::launch;
 use crate::look::chance;
 use crate::random::stream;
@@ -23,6 +23,7 @@ pub(super) fn stance(observer: &Observer, seen: &Seen, angle: f32) -> Option<Mat
         Facing::Fixed { normal } => [normal.into(); 2],
         Facing::Tumble => [0, 2].map(|it| any_axis(seen.age.key, stream::TUMBLE + it)),
         Facing::Normal => [shape_normal(observer, seen); 2],
+        Facing::Contact => [if seen.trace == 0 { Vec3A::Z } else { along_way(seen.trace) }; 2],
         Facing::Camera | Facing::Velocity | Facing::Ribbon => return None,
     };
     let level =

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use sparkcast_protocol::{Burst, Facing, Lineage, Position, Tick, Window};
+use sparkcast_protocol::{Burst, Edition, Facing, Lineage, Position, Tick, Window};
 
 use crate::births::{Birth, Births, manual};
 use crate::subset::{Subset, crowd};
@@ -27,6 +27,11 @@ impl Group {
     pub fn origin(&self) -> Option<Position> {
         self.burst?.position
     }
+
+    /// See [`Edition::level_floor`].
+    pub fn level_floor(&self, edition: &Edition) -> Tick {
+        if self.burst.is_some() { Tick::DAWN } else { edition.level_floor() }
+    }
 }
 
 /// One lineage of one edition of an emitter.
@@ -37,6 +42,7 @@ pub struct Groups {
     /// By the window's first tick, and the copy.
     populations: BTreeMap<(Tick, u32), Group>,
     bursts: Vec<Group>,
+    pub(super) is_in_level: bool,
 }
 
 /// What a lineage's births are computed from.
@@ -123,6 +129,7 @@ impl Groups {
     /// Takes slots for what can have been born after `last`.
     pub(super) fn admit(&mut self, ancestry: Ancestry, last: Tick, pool: &mut Pool) {
         let Ancestry { running: Running { edition, program, .. }, lineage, present, .. } = ancestry;
+        self.is_in_level = lineage.is_in_level(program);
         if edition.first_shown(present) == present {
             // A prewarmed emitter's particles all appear at once.
             let last = if edition.first_shown(last) == last { last } else { Tick::DAWN };

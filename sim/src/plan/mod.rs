@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{
     Edition, EmitterHistory, EmitterSerial, Incident, Lineage, Program, Rewrite, Tick, Timeline,
-    Values,
+    Trait, Values,
 };
 
 use self::groups::Ancestry;
@@ -75,6 +75,11 @@ impl<'a> Running<'a> {
         })
     }
 
+    /// Whether any of its layers reads the level.
+    pub fn is_in_level(self) -> bool {
+        self.program.uses(Trait::InLevel)
+    }
+
     fn key(self) -> (EmitterSerial, u32) {
         (self.history.serial, self.edition.edits)
     }
@@ -131,12 +136,20 @@ impl Planner {
 
     /// Forgets an emitter's particles if they were computed from what has since changed, and says so.
     pub fn rewrite(&mut self, Rewrite { emitter, from }: Rewrite) -> bool {
-        if from <= self.present {
-            let editions =
-                self.editions.extract_if((emitter, 0)..=(emitter, u32::MAX), |_, _| true);
-            editions.flat_map(|it| it.1).for_each(|mut groups| groups.release_all(&mut self.pool));
+        if from > self.present {
+            return false;
         }
-        from <= self.present
+        let (is_level, mut is_stale) = (emitter == Rewrite::LEVEL, false);
+        let last = if is_level { EmitterSerial(u64::MAX) } else { emitter };
+        let is_meant =
+            |_: &_, groups: &mut Vec<Groups>| !is_level || groups.iter().any(|it| it.is_in_level);
+        for mut groups in
+            self.editions.extract_if((emitter, 0)..=(last, u32::MAX), is_meant).flat_map(|it| it.1)
+        {
+            groups.release_all(&mut self.pool);
+            is_stale = true;
+        }
+        is_stale || !is_level
     }
 
     /// Has a back end come to the last of `ticks`, with a slot for each particle that is alive on any

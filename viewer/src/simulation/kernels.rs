@@ -43,6 +43,11 @@ struct Job {
     cost: u64,
 }
 
+/// A search of the level may take all the turns of a loop that a software driver allows one thread.
+fn threads_per_page(gpu: &Gpu, variant: Variant) -> u32 {
+    if variant.is_in_level { PAGE_SLOTS } else { gpu.threads_per_page(!variant.has_births) }
+}
+
 impl Kernels {
     pub fn new(gpu: &Gpu) -> Kernels {
         let layout = |bindings: &[_]| gpu.group_layout(ShaderStages::COMPUTE, bindings);
@@ -86,7 +91,7 @@ impl Kernels {
             let variant = batch.coasting.filter(is_usable).unwrap_or(batch.variant);
             let (batch, pipeline) =
                 (&Batch { variant, ..batch.clone() }, self.advance_pipeline(variant));
-            let threads = self.gpu.threads_per_page(!batch.variant.has_births);
+            let threads = threads_per_page(&self.gpu, variant);
             // A software adapter has no watchdog, and pays for every slot's birth in each round.
             let step_cost = if self.gpu.is_software { 1 } else { batch.step_cost() };
             let rounds =
@@ -189,7 +194,7 @@ impl Kernels {
         let gpu = self.gpu.clone();
         let groups = [&self.slots_layout, &self.dispatch_layout].map(Clone::clone);
         move || {
-            let threads = ("THREADS_PER_PAGE", gpu.threads_per_page(!variant.has_births).into());
+            let threads = ("THREADS_PER_PAGE", threads_per_page(&gpu, variant).into());
             let own = variant.constants();
             let constants = Vec::from_iter(own.iter().map(|it| (&*it.0, it.1)).chain([threads]));
             gpu.kernel(&ADVANCE, &groups.each_ref(), &constants)

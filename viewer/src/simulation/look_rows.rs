@@ -41,7 +41,7 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> impl Iterator<Item = 
         Facing::Velocity => [0, 0, 0, 1],
         Facing::Tumble => [0, 0, 0, 2],
         Facing::Fixed { normal: [x, y, z] } => [bits(x), bits(y), bits(z), 3],
-        Facing::Normal => [0, 0, 0, 4],
+        Facing::Normal | Facing::Contact => [0, 0, 0, 4],
     };
     let [least, most] = look.spin_acceleration.map(bits);
     let usual = [

@@ -106,6 +106,8 @@ pub(super) struct PlanWriter<'a> {
     placed: HashMap<&'a str, Row>,
     batches: BTreeMap<(Variant, Progress), Gathered>,
     drawn: Vec<Row>,
+    /// The rows that are to name the level, and the last tick that none of their particles needs computed.
+    level_readers: (Vec<i32>, i32),
     plan: Plan,
 }
 
@@ -157,6 +159,10 @@ impl<'a> Backend<'a> for PlanWriter<'a> {
                 let is_thinned = group.population.is_some_and(|(_, copy)| is_throttled || copy > 0);
                 let is_posed = is_turned_or_scaled || is_thinned;
                 let variant = Variant::of(program, lineage, group.population.is_some(), is_posed);
+                if variant.is_in_level {
+                    let floor = self.table.relative(group.level_floor(edition));
+                    self.level_readers.0.push(self.table.push([[0, floor, 0, 0]]));
+                }
                 self.add_pages((running, lineage), variant, group, (source, &tracks));
             }
         }
@@ -190,10 +196,14 @@ impl<'a> PlanWriter<'a> {
             placed: HashMap::new(),
             batches: BTreeMap::new(),
             drawn: Vec::new(),
+            level_readers: (Vec::new(), 0),
         }
     }
 
     pub fn finish(mut self) -> (Vec<Row>, Plan) {
+        if let (readers @ [_, ..], after) = (&self.level_readers.0[..], self.level_readers.1) {
+            self.table.level(self.timeline.level(), self.present + i64::from(after), readers);
+        }
         let mut place = |rows: Vec<Row>| {
             let first = self.table.push(rows) as u32;
             first..self.table.end() as u32
@@ -312,6 +322,11 @@ impl<'a> PlanWriter<'a> {
                         self.allowance.saturating_sub(u64::from(page.used * after.unsigned_abs()));
                 }
                 batch.after = batch.after.min(after);
+                if variant.is_in_level {
+                    let needed =
+                        if page.settled == 0 { after } else { after.max(self.plan.settled_tick) };
+                    self.level_readers.1 = self.level_readers.1.min(needed);
+                }
                 let row = self.table.page_row(page, source);
                 batch.rows.push(row);
                 self.drawn.push(row);

@@ -1,12 +1,13 @@
 //! The samples of moving tracks, which stay at the start of the table from one frame to the next.
 //!
 //! A ring holds many tracks side by side, each in a lane, with a stretch of rows for each tick. So a
-//! frame works out one sample for each track, and sends a few lines for them all.
+//! frame works out one sample for each track, and sends a few lines for them all. The level's colliders come before
+//! the rings, one after another.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{EmitterHistory, EmitterSerial, Row, Tick, Timeline};
+use sparkcast_protocol::{Collider, EmitterHistory, EmitterSerial, Row, Tick, Timeline};
 use sparkcast_sim::world::{Samples, sampled_ticks};
 
 use super::table::{TABLE_WIDTH, place_rows, pose_rows};
@@ -52,9 +53,25 @@ pub(super) struct Rings {
     lanes: HashMap<(EmitterSerial, Kind), Lane>,
     /// The starts of the lanes that are not in use.
     free: BTreeMap<Format, Vec<usize>>,
+    colliders: Vec<Collider>,
+    /// The rings' worth of rows that those take.
+    collider_rings: usize,
 }
 
 impl Rings {
+    fn after(colliders: Vec<Collider>) -> Rings {
+        let mut rows = Vec::from_iter(colliders.iter().flat_map(|it| it.rows.iter().copied()));
+        let collider_rings = rows.len().div_ceil(RING_ROWS);
+        rows.resize(collider_rings * RING_ROWS, Row::default());
+        Rings {
+            changed: vec![true; rows.len() / TABLE_WIDTH],
+            rows,
+            colliders,
+            collider_rings,
+            ..Rings::default()
+        }
+    }
+
     pub fn lane(&self, emitter: EmitterSerial, kind: Kind) -> Option<&Lane> {
         self.lanes.get(&(emitter, kind))
     }
@@ -99,8 +116,9 @@ impl Rings {
             .for_each(|lane| self.free.entry(lane.format).or_default().push(lane.start));
         let needed: usize =
             counts.iter().map(|(it, count)| count.div_ceil(it.stride / it.width)).sum();
-        if self.rows.len() / RING_ROWS > needed + SPARE_RINGS {
-            *self = Rings::default();
+        let is_sparse = self.rows.len() / RING_ROWS > self.collider_rings + needed + SPARE_RINGS;
+        if is_sparse || !timeline.level().colliders().eq(&self.colliders) && !emitters.is_empty() {
+            *self = Rings::after(timeline.level().colliders().cloned().collect());
         }
         for (history, kind, format, ticks) in moving {
             let mut lane =

@@ -2,9 +2,10 @@
 //! name each other by index. Ticks in it count from the present.
 
 use sparkcast_protocol::{
-    EmitterHistory, Kind, Layer, Lineage, Module, Position, Program, Row, Tick, Trigger, Values,
-    Window,
+    EmitterHistory, Kind, Layer, Level, Lineage, Module, Position, Program, Row, Tick, Trigger,
+    Values, Window,
 };
+use sparkcast_sim::LevelRows;
 use sparkcast_sim::anchor::Path;
 use sparkcast_sim::plan::{Page, Running};
 use sparkcast_sim::pose::Pose;
@@ -167,6 +168,13 @@ impl Table {
         self.push([lineage, origin, emitter, goal, window, poses, rest, tint, placing])
     }
 
+    /// Writes the level, and has the rows that follow some sources name it.
+    pub fn level(&mut self, level: &Level, first: Tick, readers: &[i32]) {
+        let rows = LevelRows::of(level, first..=self.present, self.end() as usize).rows;
+        let start = self.push(rows);
+        readers.iter().for_each(|&row| self.rows[row as usize - self.ring_rows][0] = start);
+    }
+
     pub fn page_row(&self, page: &Page, source: i32) -> Row {
         let counts = page.used | page.settled << 7 | page.first_ordinal << 14;
         [page.index as i32, source, self.relative(page.base), counts as i32]
@@ -207,8 +215,13 @@ impl Table {
             self.push([
                 [layer_rows[child.layer], link.trigger as i32, siblings, bits_lost],
                 [child.count.low() as i32, child.count.high() as i32, least, most],
-                [when | u32::from(child.inherit_color) << 8, interval, layer.places, 0]
-                    .map(|n| n as i32),
+                [
+                    when | u32::from(child.inherit_color) << 8 | u32::from(child.is_aligned) << 9,
+                    interval,
+                    layer.places,
+                    0,
+                ]
+                .map(|n| n as i32),
             ]);
         }
         [layer_rows[lineage.layer()], links, lineage.links.len() as i32, fanout]

@@ -31,6 +31,7 @@ pub(crate) struct Occupancy {
     is_local: bool,
     is_spaced: bool,
     is_tethered: bool,
+    keeps_normal: bool,
 }
 
 impl Occupancy {
@@ -43,6 +44,7 @@ impl Occupancy {
             ("IS_LOCAL", self.is_local.into()),
             ("IS_SPACED", self.is_spaced.into()),
             ("IS_TETHERED", self.is_tethered.into()),
+            ("KEEPS_NORMAL", self.keeps_normal.into()),
         ]
     }
 }
@@ -54,6 +56,8 @@ pub(super) struct Variant {
     is_still: bool,
     is_swept: bool,
     is_bound: bool,
+    is_aligned: bool,
+    pub is_in_level: bool,
     /// Those anywhere in the lineage.
     init_kinds: KindSet<InitKind>,
     /// That of the layer at the lineage's end. Past its end a kind is unknown.
@@ -86,11 +90,14 @@ impl Variant {
                 is_local: program.layers[lineage.root].is_local,
                 is_spaced: slots != Slots::Listed && layers.clone().any(|layer| layer.places > 0),
                 is_tethered: program.layers[lineage.root].is_tethered(),
+                keeps_normal: last.keeps_normal(),
             },
             has_births: true,
             is_still: false,
             is_swept: layers.clone().any(Layer::has_solids),
             is_bound: layers.clone().any(Layer::is_bound),
+            is_aligned: lineage.links.iter().any(|it| it.child.is_aligned),
+            is_in_level: lineage.is_in_level(program),
             init_kinds: inits.map(|module| module.kind).collect(),
             update_list: update_list(last),
             ancestor_kinds: from_fn(|place| {
@@ -107,6 +114,7 @@ impl Variant {
             ("IS_STILL", self.is_still.into()),
             ("IS_SWEPT", self.is_swept.into()),
             ("IS_BOUND", self.is_bound.into()),
+            ("IS_ALIGNED", self.is_aligned.into()),
             ("MAX_UPDATES", self.places().count() as f64),
             ("UPDATE_LIST_LOW", low.into()),
             ("UPDATE_LIST_HIGH", high.into()),

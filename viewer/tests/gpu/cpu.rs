@@ -10,6 +10,7 @@ use sparkcast_sim::{CpuSimulation, Reporter, tally};
 
 use crate::effect;
 use crate::random_effects::Author;
+use crate::random_levels::{change_level, colliders_for};
 use crate::twins::random_action;
 
 /// Spawns, edits, removes or steers one of two emitters, whose layers all report.
@@ -39,13 +40,16 @@ fn random_command(rng: &mut Rng, modules: u64, is_first: bool) -> Command {
 #[test]
 fn stepping_gives_the_particles_of_a_seek_through_edits_late_events_and_going_back() {
     let mut seen = 0;
-    for case in 0..40 {
+    for case in 0..50 {
         let (mut rng, mut scene) = (Rng::with_seed(case), LocalScene::default());
         let (mut cpu, mut timeline) = (CpuSimulation::default(), Timeline::default());
         let (mut tick, mut on_the_way) = (Tick(0), VecDeque::new());
         for frame in 0..100 {
             if frame == 0 || rng.u8(..10) == 0 {
                 _ = scene.submit(random_command(&mut rng, case, frame == 0));
+            }
+            if case >= 30 && frame % 3 == 0 {
+                change_level(&mut scene, &mut rng, 10f64.powi(frame % 4 - 1));
             }
             tick = tick
                 + [rng.i64(0..200), -rng.i64(0..9), 0, 3]
@@ -56,6 +60,7 @@ fn stepping_gives_the_particles_of_a_seek_through_edits_late_events_and_going_ba
             on_the_way.extend(scene.take_events());
             let arrived = on_the_way.drain(..rng.usize(..=on_the_way.len()));
             arrived.filter_map(|it| timeline.apply(it)).for_each(|it| _ = cpu.rewrite(it));
+            colliders_for(&timeline).into_iter().for_each(|it| timeline.supply(it));
             cpu.advance(&timeline, tick);
             if frame % 10 == 0 {
                 let expected = tally(&timeline, tick);
@@ -70,12 +75,15 @@ fn stepping_gives_the_particles_of_a_seek_through_edits_late_events_and_going_ba
 #[test]
 fn a_reporter_that_goes_on_tells_what_a_new_one_would() {
     let mut seen = 0;
-    for case in 0..25 {
+    for case in (0..25).chain(30..40) {
         let (mut rng, mut scene) = (Rng::with_seed(case), LocalScene::default());
         let (mut told, mut last) = (Vec::new(), Tick(-1));
         for frame in 0..80 {
             if frame == 0 || rng.u8(..10) == 0 {
                 _ = scene.submit(random_command(&mut rng, case, frame == 0));
+            }
+            if case >= 30 && frame % 3 == 0 {
+                change_level(&mut scene, &mut rng, 10f64.powi(frame % 4 - 1));
             }
             let tick = last + if rng.u8(..10) == 0 { rng.i64(0..30) } else { 1 };
             scene.pass_to(tick + 1);

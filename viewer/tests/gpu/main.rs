@@ -11,6 +11,7 @@ mod meshes;
 mod paths;
 mod pictures;
 mod random_effects;
+mod random_levels;
 mod spaces;
 mod splats;
 mod subsets;

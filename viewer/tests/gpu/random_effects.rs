@@ -11,6 +11,7 @@ pub struct Author {
     has_params: bool,
     is_tethered: bool,
     assembles: bool,
+    pub is_in_level: bool,
     /// The size of the effect, from centimetres to thousands of pixels.
     pub scale: f64,
 }
@@ -58,12 +59,13 @@ impl Author {
             has_params: modules % 3 == 1,
             is_tethered: modules % 4 == 2,
             assembles: modules % 5 == 3,
+            is_in_level: modules >= 30,
         }
     }
 
     pub fn effect(&mut self) -> Value {
         let count = self.modules.usize(1..=3);
-        self.is_local = self.modules.u8(..5) == 0;
+        self.is_local = self.modules.u8(..5) == 0 && !self.is_in_level;
         let layers: Vec<_> = (0..count).map(|index| self.layer(index, count)).collect();
         let mut schedule = match self.numbers.bool() {
             true => json!({ "active": self.range(0.0, 1.0), "sleep": self.range(0.0, 0.6) }),
@@ -85,6 +87,9 @@ impl Author {
             init.push(json!({ "type": "inherit_velocity", "share": self.range(-1.0, 1.0), "limit": self.scale * 20.0 }));
         }
         let mut update: Vec<_> = (0..self.modules.usize(0..=3)).map(|_| self.update()).collect();
+        if self.is_in_level {
+            update.extend(self.level_modules());
+        }
         if self.is_tethered && index == 0 {
             init.push(json!({ "type": "line", "from": self.point(), "to": "target" }));
         }
@@ -115,6 +120,7 @@ impl Author {
                 child["rate"] = json!(self.numbers.f64() * 6.0 / longest + 1.0);
             } else if list == "on_collision" {
                 let solid = self.solid("collide");
+                child["align"] = json!(self.is_in_level);
                 layer["update"].as_array_mut().unwrap().push(solid);
             }
             layer[list] = json!([child]);
@@ -224,6 +230,21 @@ impl Author {
                 json!({ "type": "attract", "to": self.vector(-scale, scale), "acceleration": self.signed() })
             }
         }
+    }
+
+    fn level_modules(&mut self) -> Vec<Value> {
+        let mut collide =
+            json!({ "type": "collide", "with": "scene", "max_speed": 40.0 * self.scale });
+        (collide["bounce"], collide["friction"]) = (self.range(0.0, 1.0), self.range(0.0, 1.0));
+        collide["particle_radius"] = self.range(0.0, 0.1 * self.scale);
+        let mut modules = vec![
+            json!({ "type": "wind", "per_second": self.range(0.0, 3.0) }),
+            json!({ "type": "forces", "share": self.range(0.0, 1.0) }),
+            json!({ "type": "kill", "with": "scene", "group": "a" }),
+            collide,
+        ];
+        modules.retain(|_| self.modules.u8(..4) > 0);
+        modules
     }
 
     /// One that leaves the origin free.

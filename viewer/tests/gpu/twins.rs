@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
+use sparkcast_client::Replica;
 use sparkcast_effect::{Asset, AssetLimits, Assets, Effect, gallery};
 use sparkcast_json::Node;
 use sparkcast_protocol::{
@@ -17,9 +18,11 @@ use sparkcast_viewer::{Gpu, Moment, Viewer};
 
 use crate::audits::assert_audit_agrees;
 use crate::random_effects::Author;
+use crate::random_levels::{change_level, colliders_for};
 use crate::{GPU, effect, on_gpu};
 
-const MODULE_SEEDS: u64 = 30;
+/// The last six are in a level.
+const MODULE_SEEDS: u64 = 36;
 
 pub fn random_action(rng: &mut Rng, scale: f64) -> Action {
     let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
@@ -125,6 +128,10 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
                 let (effect, overrides, emitters) = ("e".into(), "{}".into(), vec![id.clone()]);
                 scene.submit(Command::Edit { effect, overrides, compiled, emitters }).unwrap();
             }
+            let changes = if frame == 1 { 6 } else { frame % 2 };
+            for _ in (0..changes).filter(|_| author.is_in_level) {
+                change_level(&mut scene, &mut rng, author.scale);
+            }
             on_the_way.extend(scene.take_events());
             let arrived =
                 if frame % 10 == 0 { on_the_way.len() } else { rng.usize(..=on_the_way.len()) };
@@ -132,6 +139,7 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
                 .drain(..arrived)
                 .filter_map(|it| viewer.apply(it))
                 .for_each(|it| _ = cpu.rewrite(it));
+            colliders_for(viewer.timeline()).into_iter().for_each(|it| viewer.supply(it));
             viewer.advance(tick).unwrap();
             cpu.advance(viewer.timeline(), tick);
             if frame % 10 == 0 {

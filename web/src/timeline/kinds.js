@@ -47,4 +47,7 @@ export const UPDATE_KINDS = {
   velocity_over_life: { number: 17, cost: 4, iterations: 0, traits: ["Shaped", "RecallsBirth"] },
   radius_over_life: { number: 18, cost: 4, iterations: 0, traits: ["RecallsBirth"] },
   assemble: { number: 19, cost: 12, iterations: 0, traits: ["RecallsBirth"] },
+  wind: { number: 20, cost: 12, iterations: 0, traits: ["InLevel", "Shaped"] },
+  forces: { number: 21, cost: 100, iterations: 1000, traits: ["DampedAmount", "InLevel", "Shaped"] },
+  scene_solids: { number: 22, cost: 800, iterations: 8000, traits: ["InLevel", "Shaped"] },
 };

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use image::{ImageFormat, RgbaImage};
 use sparkcast_protocol::{to_linear, to_srgb};
 
-use super::Result;
+use super::{Placed, Result};
 use crate::{AssetError, AssetLimits, Geometry, Image, Vertex};
 
 /// A mesh's pictures together may have so many times the pixels of one.
@@ -44,8 +44,8 @@ pub(super) fn join(
     mut faces: Vec<Face>,
     picture_file: impl Fn(usize) -> Result<Vec<u8>>,
     limits: AssetLimits,
-) -> Result<Geometry> {
-    fit(&mut faces)?;
+) -> Result<Placed> {
+    let corners = fit(&mut faces)?;
     let mut users = BTreeMap::<usize, (f64, Vec<&mut Face>)>::new();
     for face in &mut faces {
         face.picture.take_if(|_| face.corners[0].uv.is_none());
@@ -87,7 +87,7 @@ pub(super) fn join(
             geometry.indices.push(*index);
         }
     }
-    Ok(geometry)
+    Ok((geometry, corners))
 }
 
 fn in_picture(error: AssetError) -> AssetError {
@@ -97,8 +97,9 @@ fn in_picture(error: AssetError) -> AssetError {
     }
 }
 
-/// Brings them into a box of size 1 about the origin, and drops those with no area.
-fn fit(faces: &mut Vec<Face>) -> Result<()> {
+/// Brings them into a box of size 1 about the origin, and drops those with no area. Gives the corners of the box
+/// that they were in.
+fn fit(faces: &mut Vec<Face>) -> Result<[[f64; 3]; 2]> {
     let is_number = |it: &Corner| {
         it.position.abs().cmplt(DVec3::splat(1e50)).all() && it.uv.is_none_or(Vec2::is_finite)
     };
@@ -116,7 +117,7 @@ fn fit(faces: &mut Vec<Face>) -> Result<()> {
     faces.retain(|it| it.across().length() > 0.0);
     match faces.is_empty() {
         true => Err("a mesh without triangles; points and lines are not supported".into()),
-        false => Ok(()),
+        false => Ok([low.into(), high.into()]),
     }
 }
 

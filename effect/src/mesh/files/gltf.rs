@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::accessor::{Data, valid};
 use super::faces::{Corner, Face, join};
 use super::{Neighbours, Result, from_data_uri, text, to_data_uri};
-use crate::{AssetError, AssetLimits, Geometry};
+use crate::{AssetError, AssetLimits};
 
 /// Each takes up to some hundred bytes of memory, and may take three in the file.
 const MAX_VALUES: usize = 400_000;
@@ -49,7 +49,7 @@ fn parse(text: &str) -> Result<Value> {
     serde_json::from_str(text).map_err(damaged)
 }
 
-pub(super) fn read(file: &[u8], limits: AssetLimits) -> Result<Geometry> {
+pub(super) fn read(file: &[u8], limits: AssetLimits) -> Result<super::Placed> {
     let (mut json, mut blob) = match file {
         // The crate subtracts its header from this length.
         [b'g', b'l', b'T', b'F', _, _, _, _, ..12, 0, 0, 0, ..] => {

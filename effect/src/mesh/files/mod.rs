@@ -11,6 +11,8 @@ use super::Geometry;
 use crate::{AssetError, AssetLimits};
 
 type Result<T> = std::result::Result<T, AssetError>;
+/// A mesh, and where it was in its file.
+type Placed = (Geometry, super::Corners);
 /// Gives the file at a path that a mesh names.
 type Neighbours<'a> = &'a mut dyn FnMut(&str) -> Option<Vec<u8>>;
 
@@ -37,7 +39,7 @@ pub(crate) fn media_type(file: &[u8]) -> &'static str {
     }
 }
 
-pub(crate) fn read(file: &[u8], limits: AssetLimits) -> Result<Geometry> {
+pub(crate) fn read(file: &[u8], limits: AssetLimits) -> Result<Placed> {
     if let Some((_, format)) = OTHERS.iter().find(|it| file.starts_with(it.0)) {
         return Err(
             format!("{format} file, which is not supported; export it as glTF or OBJ").into()

@@ -8,7 +8,7 @@ use sparkcast_protocol::to_linear;
 
 use super::faces::{Corner, Face, join};
 use super::{Neighbours, Result, from_data_uri, to_data_uri};
-use crate::{AssetLimits, Geometry};
+use crate::AssetLimits;
 
 /// A line's first word, and the rest.
 fn statement(line: &str) -> (&str, &str) {
@@ -22,7 +22,7 @@ fn numbers(rest: &str) -> impl Iterator<Item = &str> {
     rest.split('#').take(1).flat_map(str::split_whitespace)
 }
 
-pub(super) fn read(text: &str, limits: AssetLimits) -> Result<Geometry> {
+pub(super) fn read(text: &str, limits: AssetLimits) -> Result<super::Placed> {
     let (mut shapes, mut library, mut triangles) = (String::new(), String::new(), 0);
     let has_colors =
         text.lines().map(statement).any(|it| it.0 == "v" && numbers(it.1).count() >= 6);

@@ -25,7 +25,7 @@ type One = Result<Json<Option<EmitterView>>>;
 #[derive(Serialize, JsonSchema)]
 pub(super) struct EmitterList {
     emitters: Vec<EmitterView>,
-    /// Caller it as `?after=` for the next page. It is null on the last.
+    /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<EmitterId>,
     /// The present, or when a change to them takes effect.
     tick: i64,

@@ -5,6 +5,7 @@ mod effects;
 mod emitters;
 mod events;
 mod pages;
+mod props;
 mod queries;
 mod scenes;
 mod shows;
@@ -22,6 +23,8 @@ pub(super) fn documented(api: &mut Api) {
     let sections = [
         ("Emitters", emitters::routes as fn(&mut Api)),
         ("Scenes", scenes::routes),
+        ("Solids", props::solids),
+        ("Forces", props::forces),
         ("Following", queries::routes),
         ("Following", events::routes),
         ("Following", socket::routes),

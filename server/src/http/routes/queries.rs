@@ -17,7 +17,7 @@ use crate::scenes::Presence;
 #[derive(Serialize, JsonSchema)]
 struct ViewerList {
     viewers: Vec<ViewerView>,
-    /// Caller it as `?after=` for the next page. It is null on the last.
+    /// Pass it as `?after=` for the next page. It is null on the last.
     next: Option<String>,
 }
 

@@ -41,6 +41,7 @@ impl Cluster {
                 it.inner(),
                 Command::Close
                     | Command::Remove { .. }
+                    | Command::Prop(_, sparkcast_scene::PropCommand::Remove(_))
                     | Command::Cancel { .. }
                     | Command::Outages(_)
             )

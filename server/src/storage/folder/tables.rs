@@ -66,11 +66,11 @@ pub(crate) fn fonts(db: &Connection, rows: &[Row]) -> Vec<NewFile> {
     rows.iter().filter_map(|row| Some((row.font_hash()?, file_named(db, &row.key).ok()?))).collect()
 }
 
-/// The file with a hash, which is under `name` or retired.
-pub(crate) fn file(db: &Connection, name: &str, hash: &str) -> Result<Option<Vec<u8>>, Cause> {
-    let query = "SELECT bytes FROM textures WHERE name IN (?1, ?2) AND json_valid(description) AND description ->> 'hash' = ?3";
-    let retired = format!("{RETIRED}{hash}");
-    Ok(db.query_row(query, (name, retired, hash), |row| row.get(0)).optional()?)
+/// The file with a hash, even if it is retired.
+pub(crate) fn file(db: &Connection, hash: &str) -> Result<Option<Vec<u8>>, Cause> {
+    let query =
+        "SELECT bytes FROM textures WHERE json_valid(description) AND description ->> 'hash' = ?1";
+    Ok(db.query_row(query, [hash], |row| row.get(0)).optional()?)
 }
 
 pub(crate) fn write_all(db: &Connection, rows: &[Row], files: &[NewFile]) -> Result<(), Cause> {
