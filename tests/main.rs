@@ -19,6 +19,7 @@ mod editing;
 mod fairness;
 mod imports;
 mod layers;
+mod level;
 mod library;
 mod limits;
 mod log;

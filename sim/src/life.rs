@@ -135,10 +135,15 @@ impl<'a> Source<'a> {
         Frame { origin, pose: self.poses.birth_pose(root.tick, root.phase), is_local: false }
     }
 
+    /// The frame that a runner is in where its run stopped. Its birth may be before the samples.
+    pub fn frame_at_stop(&self, Runner { candidate, tick, frame, .. }: &Runner) -> Frame {
+        if frame.is_local { self.local_frame(candidate.0, *tick) } else { *frame }
+    }
+
     /// A particle of the last generation, where its run stopped.
     pub fn particle(&self, runner: &Runner) -> Particle {
-        let Runner { who: Identity { key, born, life, phase }, state, tick, frame, .. } = *runner;
-        let frame = if frame.is_local { self.local_frame(runner.candidate.0, tick) } else { frame };
+        let Runner { who: Identity { key, born, life, phase }, state, tick, .. } = *runner;
+        let frame = self.frame_at_stop(runner);
         let position =
             frame.locate(state.position, self.layer(self.lineage.links.len()).position_bits);
         let (age, rested) = ((tick - born) as u32, rested(state.trace));

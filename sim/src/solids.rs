@@ -31,6 +31,8 @@ pub(crate) struct Ray {
     pub coarseness: u32,
     /// In the layer's own scale.
     pub velocity: Vector,
+    /// How far that may be off, since the speed of a solid that moves is rounded.
+    pub doubt: i32,
 }
 
 /// Where a move meets a solid.
@@ -107,7 +109,7 @@ pub(crate) fn foot_of(aim: Aim, normal: Vector) -> Aim {
 pub(crate) fn facet(ray: &Ray, normal: Vector, gap: i32) -> Hit {
     let impact = inner(normal, ray.velocity).wrapping_neg();
     let end = gap.wrapping_add(inner(normal, ray.stride));
-    let is_closing = impact > noise(ray.velocity);
+    let is_closing = impact > noise(ray.velocity) + ray.doubt;
     // One that is born just inside, and is on its way out, has met nothing.
     let is_hit = match gap {
         ..0 => gap.wrapping_add(inner(normal, ray.pace)) < 0,
@@ -203,7 +205,7 @@ pub(crate) fn meet(state: State, moved: Vector, actor: &Actor, shift: u32) -> Hi
     }
     let ((point, coarseness), velocity) = (seen_from(state.position, aim), state.velocity);
     let stride = subtract(seen_from(add(state.position, moved), aim).0, point);
-    let ray = Ray { point, stride, pace: [0; 3], coarseness, velocity };
+    let ray = Ray { point, stride, pace: [0; 3], coarseness, velocity, doubt: 0 };
     let size = round_shift(xyz(shape), coarseness);
     if is_homing {
         return Hit { events: KILLED, ..ball(&ray, size[2].max(SKIN), 1) };

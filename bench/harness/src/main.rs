@@ -13,6 +13,7 @@ mod process;
 mod scenes;
 mod server;
 mod soak;
+mod solids;
 mod table;
 mod viewer;
 
@@ -48,6 +49,8 @@ enum Part {
     Firings,
     /// Lit meshes, beside Godot
     Cubes,
+    /// Particles among few solids and among many
+    Solids,
     /// One-shot effects that each have a colour
     Params,
     /// Websockets, beside Bun
@@ -91,6 +94,7 @@ fn main() -> Result<()> {
         Part::Level => level::measure(&setup)?,
         Part::Firings => level::first_firings(&setup)?,
         Part::Cubes => level::cubes(&setup)?,
+        Part::Solids => solids::measure(&setup)?,
         Part::Params => params::measure(&setup)?,
         Part::FanOut => fan_out::measure(&setup)?,
         Part::Scenes => scenes::measure(&setup)?,

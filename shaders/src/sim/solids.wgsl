@@ -15,6 +15,7 @@ struct Ray {
     pace: vec3i,
     coarseness: u32,
     velocity: vec3i,
+    doubt: i32,
 }
 
 // Where a move meets a solid. The share of the move that comes first is over ONE for a miss.
@@ -74,7 +75,7 @@ fn foot_of(aim: Aim, normal: vec3i) -> Aim {
 fn facet(ray: Ray, normal: vec3i, gap: i32) -> Hit {
     let impact = -inner(normal, ray.velocity);
     let end = gap + inner(normal, select(ray.stride, ray.pace, gap < 0));
-    let is_closing = impact > noise(ray.velocity);
+    let is_closing = impact > noise(ray.velocity) + ray.doubt;
     var hit = no_hit();
     if end < clamp(gap, 0, SKIN >> 1u) || (gap >= 0 && is_closing && min(gap, end) <= SKIN) {
         let room = gap - SKIN;
@@ -149,7 +150,7 @@ fn wall(ray: Ray, size: i32, axis: vec3i) -> Hit {
 
 fn ray_of(state: State, moved: vec3i, aim: Aim) -> Ray {
     let point = seen_from(state.position, aim);
-    return Ray(point, seen_from(state.position + moved, aim) - point, vec3i(0), aim.coarseness + 2u, state.velocity);
+    return Ray(point, seen_from(state.position + moved, aim) - point, vec3i(0), aim.coarseness + 2u, state.velocity, 0);
 }
 
 // Where a move meets a module, if that is a solid or has a `kill_radius`.

@@ -80,7 +80,7 @@ impl Reporter {
 }
 
 fn contact(timeline: &Timeline, (source, layer): (&Source, &Layer), runner: &Runner) -> Contact {
-    let (frame, touch) = (source.frame_of(runner.candidate.0, runner.tick), runner.touch);
+    let (frame, touch) = (source.frame_at_stop(runner), runner.touch);
     let in_units = |v: Vector, unit: f64| {
         timeline.stage().flip(frame.upright(v).map(|it| f64::from(it) * unit))
     };

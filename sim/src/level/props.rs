@@ -77,6 +77,7 @@ fn meet_prop(
         pace: round_shift(halved(velocity), (site.shift + coarseness - 1).min(31)),
         coarseness,
         velocity,
+        doubt: i32::from(drift != [0; 3]) << (coarseness + site.shift + 2).min(28),
     };
 
     let shrink = (form_bits + 2 - bits as i32).clamp(0, 31) as u32;

@@ -91,7 +91,8 @@ fn a_reporter_that_goes_on_tells_what_a_new_one_would() {
             last = tick;
         }
         let at_once = Reporter::default().events(scene.seek(last + 1), Tick(0)..=last);
-        assert!(at_once.iter().map(|it| &it.1).eq(&told), "case {case}");
+        assert_eq!(at_once.iter().zip(&told).find(|it| it.0.1 != *it.1), None, "case {case}");
+        assert_eq!(at_once.len(), told.len(), "case {case}");
         seen += told.len();
     }
     assert!(seen > 5000, "{seen}");

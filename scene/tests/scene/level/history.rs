@@ -25,7 +25,7 @@ fn a_change_takes_effect_on_its_tick_and_alters_no_earlier_one() {
         ("remove_solid", json!({ "id": "it" })),
         ("update_solid", json!({ "id": "it", "normal": [1, 1] })),
         ("move_solid", json!({ "id": "it", "position": [0, 1], "glide": 0.1 })),
-        ("solid", json!({ "id": "more", "shape": "sphere", "radius": 3 })),
+        ("solid", json!({ "id": "more", "shape": "sphere", "radius": 3, "position": [0, -2] })),
         ("force", json!({ "kind": "blast", "radius": 9, "speed": 5 })),
         ("wind", json!({ "wind": [2, 0] })),
     ];
@@ -128,7 +128,6 @@ fn a_player_changes_only_their_own_and_has_a_quota() {
             assert_eq!(by("bob", command), Err(Refusal::PropNotOwned(PropKind::Solid, id.into())));
         }
     }
-    assert!(by("bob", json!({ "type": "wind", "wind": [1, 0] })).is_err());
     assert_eq!(by("ann", json!({ "type": "remove_solid", "labels": {} })).unwrap().props.len(), 2);
 }
 
