@@ -170,7 +170,7 @@ fn viewers_a_restart_a_recording_and_a_local_scene_agree_in_a_level_whose_files_
     });
     recorder.signal("-INT");
     let time = (tick - recorder.json()["first_tick"].as_i64().unwrap()) as f64 / 60.0;
-    drop(server);
+    let _home = server.stop();
     assert_eq!(tally(&run(&["render", file, "--cpu", "--time", &time.to_string()])), expected);
 }
 

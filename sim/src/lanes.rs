@@ -309,7 +309,9 @@ fn follow_through(
             hit
         };
         let (moved, span) = (subtract(free.position, before.position), lanes.spans[lane]);
-        let way = Move { moved, push: subtract(free.velocity, before.velocity), span, shift };
+        let is_exposed = modules.iter().any(|it| it.kind == UpdateKind::SceneSolids);
+        let way =
+            Move { moved, push: subtract(free.velocity, before.velocity), span, shift, is_exposed };
         let start = State { position: before.position, ..passage.state };
         passage = sweep(start, way, awaited, first_hit);
     }

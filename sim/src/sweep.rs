@@ -4,7 +4,7 @@ use crate::fixed::{
     ONE, Vector, add, confine, fine_unit, flatten, inner, largest, magnitude, mul, outer, portion,
     round_shift, scale, shorten, subtract,
 };
-use crate::solids::{Hit, noise};
+use crate::solids::{Hit, MISS, noise};
 use crate::update::{COLLIDED, KILLED, State};
 
 /// The most straight pieces in a tick's path. After that many contacts it waits for the next tick.
@@ -19,6 +19,8 @@ pub(crate) struct Move {
     pub span: [i32; 2],
     /// How many more fractional bits a velocity has than a position.
     pub shift: u32,
+    /// Whether it is among the scene's solids, which may come to a particle that rests.
+    pub is_exposed: bool,
 }
 
 /// How a move ended.
@@ -84,20 +86,31 @@ fn around_bowl(moved: Vector, hit: &Hit) -> Vector {
 /// rest of the move starts and ends.
 pub(crate) fn sweep(
     start: State,
-    Move { mut moved, push, span: [mut time, end], shift }: Move,
+    Move { mut moved, push, span: [mut time, end], shift, is_exposed }: Move,
     awaited: u32,
     first_hit: impl Fn(State, Vector, [i32; 2]) -> Hit,
 ) -> Passage {
     let mut passage = Passage::clear(start);
     // The normal of the surface that it lies against, and whether it lies against two.
     let (mut held, mut is_in_groove) = ([0; 3], false);
-    for _ in 0..MAX_LEGS {
+    // The velocity of the last moving solid that it has met.
+    let mut ride = [0; 3];
+    for leg in 1..=MAX_LEGS {
         let State { position, velocity, .. } = &mut passage.state;
+        // If it waited for the next tick, that solid would pass through it.
+        let is_riding = leg == MAX_LEGS && ride != [0; 3];
+        if is_riding {
+            moved = subtract(
+                confine(add(*position, round_shift(scale(ride, end - time), shift))),
+                *position,
+            );
+        }
         let hit = first_hit(
             State { position: *position, velocity: *velocity, ..start },
             moved,
             [time, end],
         );
+        let hit = if is_riding && hit.carry != [0; 3] { MISS } else { hit };
         *position = add(*position, scale(moved, hit.share.min(ONE)));
         if hit.share > ONE {
             break;
@@ -125,10 +138,11 @@ pub(crate) fn sweep(
             (*velocity, is_in_groove) = (scale(groove, inner(groove, *velocity)), true);
         }
         if hit.carry != [0; 3] {
-            *velocity = shorten(add(*velocity, hit.carry), hit.limit);
+            (*velocity, ride) = (shorten(add(*velocity, hit.carry), hit.limit), hit.carry);
         }
         held = if recoil == 0 { hit.normal } else { [0; 3] };
-        if passage.events & (awaited | KILLED) != 0 || *velocity == [0; 3] && hit.lift == 0 {
+        let is_at_rest = *velocity == [0; 3] && hit.lift == 0 && !is_exposed;
+        if passage.events & (awaited | KILLED) != 0 || is_at_rest {
             break;
         }
         moved = round_shift(scale(*velocity, end - time), shift);

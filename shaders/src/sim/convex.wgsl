@@ -2,6 +2,7 @@
 
 const FACE: i32 = 16;
 const EDGE: i32 = 8;
+const DEEP: i32 = 12;
 
 // A box with its middle, half of its size and its direction in a, b and c. Or a triangle with those corners.
 struct Convex {
@@ -49,10 +50,18 @@ fn plane_of(shape: Convex, point: vec3i) -> vec4i {
     return vec4i(select(shape.normal, -shape.normal, height < 0), abs(height) - shape.radius - FACE);
 }
 
-fn nearest_of_triangle(shape: Convex, point: vec3i) -> vec4i {
+// How far a point is beyond each of a triangle's sides.
+fn beyond_sides(shape: Convex, point: vec3i) -> vec3i {
     let a = inner(outer(shape.ab, shape.normal), point - shape.a);
     let b = inner(outer(shape.bc, shape.normal), point - shape.b);
-    let c = inner(outer(shape.ca, shape.normal), point - shape.c);
+    return vec3i(a, b, inner(outer(shape.ca, shape.normal), point - shape.c));
+}
+
+fn nearest_of_triangle(shape: Convex, point: vec3i) -> vec4i {
+    let beyond = beyond_sides(shape, point);
+    let a = beyond.x;
+    let b = beyond.y;
+    let c = beyond.z;
     let is_first = a >= max(b, c);
     let start = select(select(shape.b, shape.c, c > b), shape.a, is_first);
     let end = select(select(shape.c, shape.a, c > b), shape.b, is_first);

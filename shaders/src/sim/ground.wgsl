@@ -53,7 +53,11 @@ fn triangle(ray: Ray, fine: Convex, is_mesh: bool, shrink: u32) -> Hit {
             hit = no_hit();
         }
     } else if hit.share <= ONE {
-        hit = approach(ray, shape);
+        let found = approach(ray, shape);
+        let deep = portion(u32(max(plane.w + DEEP, 0)), u32(max(-inner(plane.xyz, ray.stride), 0)));
+        if deep >= min(found.share, ONE) || any(beyond_sides(shape, ray.point + scale(ray.stride, deep)) > vec3i(0)) {
+            hit = found;
+        }
     }
     return hit;
 }

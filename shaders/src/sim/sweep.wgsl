@@ -53,8 +53,18 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
     var held = vec3i(0);
     var is_in_groove = false;
     var normal = vec3i(0);
-    for (var leg = 0u; leg < MAX_LEGS; leg++) {
+    // The velocity of the last moving solid that it has met.
+    var ride = vec3i(0);
+    let is_exposed = HAS_SCENE_SOLIDS && is_among(kinds_of(actors), SCENE_SOLIDS);
+    for (var leg = 1u; leg <= MAX_LEGS; leg++) {
+        let is_riding = leg == MAX_LEGS && any(ride != vec3i(0));
+        if HAS_SCENE_SOLIDS && is_riding {
+            moved = confine(state.position + round_shift(scale(ride, moment.span.y - time), moment.shift)) - state.position;
+        }
         var hit = first_hit(state, moved, time, actors, moment);
+        if HAS_SCENE_SOLIDS && is_riding && any(hit.carry != vec3i(0)) {
+            hit.share = ONE + 1;
+        }
         state.position += scale(moved, min(hit.share, ONE));
         if hit.share > ONE {
             break;
@@ -85,9 +95,10 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
         }
         if HAS_SCENE_SOLIDS && any(hit.carry != vec3i(0)) {
             state.velocity = shorten(state.velocity + hit.carry, hit.limit);
+            ride = hit.carry;
         }
         held = select(vec3i(0), hit.normal, speed == 0);
-        if (events & (awaited | KILLED)) != 0u || (all(state.velocity == vec3i(0)) && hit.lift == 0) {
+        if (events & (awaited | KILLED)) != 0u || (all(state.velocity == vec3i(0)) && hit.lift == 0 && !is_exposed) {
             break;
         }
         moved = round_shift(scale(state.velocity, moment.span.y - time), moment.shift);

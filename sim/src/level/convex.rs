@@ -7,7 +7,7 @@ use sparkcast_protocol::Form;
 
 use super::Site;
 use crate::fixed::{
-    ONE, Vector, add, fine_unit, inner, largest, outer, round_shift, scale, subtract,
+    ONE, Vector, add, fine_unit, inner, largest, outer, portion, round_shift, scale, subtract,
 };
 use crate::solids::{Hit, MISS, Ray, SKIN, earlier, facet};
 
@@ -15,6 +15,8 @@ use crate::solids::{Hit, MISS, Ray, SKIN, earlier, facet};
 pub(super) const FACE: i32 = 16;
 /// An edge is thinner, so that a particle slides over a seam without touching it.
 const EDGE: i32 = 8;
+/// So far into a face, a move has met it whatever the edges say.
+const DEEP: i32 = 12;
 /// A move that only grazes a curve halves its way there each time.
 const MAX_APPROACHES: u32 = 8;
 
@@ -138,14 +140,15 @@ pub(super) fn triangle(
     let corners = fine.map(|it| round_shift(it, shrink));
     let plane = |point| facing(normal, inner(normal, subtract(point, corners[0])), radius);
     let (front, gap) = plane(ray.point);
-    if facet(ray, front, gap).share > ONE {
+    let face = facet(ray, front, gap);
+    if face.share > ONE {
         return MISS;
     }
     let ways = ways_of(fine);
     let outward = ways.map(|way| outer(way, normal));
-    approach(ray, |point| {
-        let beyond @ [a, b, c] =
-            [0, 1, 2].map(|side| inner(outward[side], subtract(point, corners[side])));
+    let beyond = |point| [0, 1, 2].map(|side| inner(outward[side], subtract(point, corners[side])));
+    let hit = approach(ray, |point| {
+        let beyond @ [a, b, c] = beyond(point);
         let side = if a >= b.max(c) { 0 } else { 1 + usize::from(c > b) };
         if beyond[side] <= 0 {
             return plane(point);
@@ -153,5 +156,10 @@ pub(super) fn triangle(
         let (offset, way) = (subtract(point, corners[side]), ways[side]);
         let length = inner(way, subtract(corners[(side + 1) % 3], corners[side]));
         past_edge(subtract(offset, scale(way, inner(way, offset).min(length).max(0))), radius)
-    })
+    });
+    // Close to an edge its plane is rounded by some degrees, so a long move could seem to pass the face by.
+    let closing = inner(front, ray.stride).wrapping_neg().max(0);
+    let deep = portion(gap.wrapping_add(DEEP).max(0) as u32, closing as u32);
+    let is_inside = beyond(add(ray.point, scale(ray.stride, deep))).iter().all(|&it| it <= 0);
+    if deep < hit.share.min(ONE) && is_inside { face } else { hit }
 }

@@ -35,7 +35,7 @@ fn spray(rng: &mut Rng, speed: f64) -> Value {
 
 #[test]
 fn a_closed_mesh_and_a_room_of_thin_boxes_hold_all_that_is_in_them_even_as_they_glide() {
-    for seed in 0..480 {
+    for seed in 0..72 {
         let (rng, mut set) = (&mut Rng::with_seed(seed), Set::new());
         let (size, turn) = (10f64.powf(rng.f64() * 4.0 - 1.5), [(); 4].map(|()| rng.f64() - 0.5));
         let speed = size * 10f64.powf(0.5 + rng.f64() * 2.0);

@@ -113,6 +113,23 @@ fn a_gliding_solid_strikes_a_still_particle_as_a_bat_does() {
 }
 
 #[test]
+fn a_player_who_walks_into_a_resting_particle_pushes_it_along_the_floor() {
+    for floor in [
+        json!({ "shape": "plane" }),
+        json!({ "shape": "mesh", "mesh": "cube", "scale": 40, "position": [0, -20] }),
+    ] {
+        let (mut set, mut update) = (Set::new(), json!([gravity(), collide(0.0, 0.5)]));
+        update[1]["particle_radius"] = json!(0.05);
+        set.ask("solid", json!({ "id": "ann", "shape": "capsule", "radius": 0.4, "height": 1.8, "position": [-2, 0.9] }));
+        set.ask("solid", floor).play(thrown([0.0, 0.1, 0.0], [0.0; 3], update));
+        assert_eq!(set.at(60).1, [0.0; 3]);
+        set.ask("move_solid", json!({ "id": "ann", "position": [3, 0.9], "glide": 2 }));
+        let [x, y, _] = set.at(400).0;
+        assert!(x > 3.2 && (y - 0.05).abs() < 0.002, "{x} {y}");
+    }
+}
+
+#[test]
 fn a_turning_paddle_gives_the_speed_that_it_has_there() {
     let mut set = Set::new();
     set.ask("solid", json!({ "shape": "box", "size": [6, 0.01, 2], "rotation": -45 }));
