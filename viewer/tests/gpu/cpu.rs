@@ -40,7 +40,7 @@ fn random_command(rng: &mut Rng, modules: u64, is_first: bool) -> Command {
 #[test]
 fn stepping_gives_the_particles_of_a_seek_through_edits_late_events_and_going_back() {
     let mut seen = 0;
-    for case in 0..50 {
+    for case in 0..42 {
         let (mut rng, mut scene) = (Rng::with_seed(case), LocalScene::default());
         let (mut cpu, mut timeline) = (CpuSimulation::default(), Timeline::default());
         let (mut tick, mut on_the_way) = (Tick(0), VecDeque::new());

@@ -11,7 +11,7 @@ pub struct Author {
     has_params: bool,
     is_tethered: bool,
     assembles: bool,
-    pub is_in_level: bool,
+    is_in_level: bool,
     /// The size of the effect, from centimetres to thousands of pixels.
     pub scale: f64,
 }
@@ -81,6 +81,24 @@ impl Author {
         effect
     }
 
+    /// A burst with every module that uses the level.
+    pub fn spray(&mut self, has_children: bool) -> Value {
+        let mut update = self.level_modules();
+        update.push(json!({ "type": "gravity", "acceleration": [0.0, -30.0 * self.scale] }));
+        let init = json!([
+            { "type": "sphere", "radius": 2.0 * self.scale },
+            { "type": "velocity", "spread": 180, "speed": [0.0, 30.0 * self.scale] },
+        ]);
+        let mut layers =
+            vec![json!({ "life": 0.6, "init": init, "update": update, "events": ["collided"] })];
+        if has_children {
+            layers.push(layers[0].clone());
+            layers[0]["on_collision"] = json!([{ "layer": "1", "align": true }]);
+        }
+        layers[0]["emit"] = json!({ "burst": 128 });
+        json!({ "layers": layers })
+    }
+
     fn layer(&mut self, index: usize, count: usize) -> Value {
         let mut init: Vec<_> = (0..self.modules.usize(0..=4)).map(|_| self.init()).collect();
         if !self.is_local && self.modules.u8(..5) == 0 {
@@ -88,7 +106,8 @@ impl Author {
         }
         let mut update: Vec<_> = (0..self.modules.usize(0..=3)).map(|_| self.update()).collect();
         if self.is_in_level {
-            update.extend(self.level_modules());
+            let modules = self.level_modules();
+            update.extend(modules.into_iter().filter(|_| self.modules.u8(..4) > 0));
         }
         if self.is_tethered && index == 0 {
             init.push(json!({ "type": "line", "from": self.point(), "to": "target" }));
@@ -97,7 +116,8 @@ impl Author {
             let from_radius = self.range(0.0, self.scale * 3.0);
             update.push(json!({ "type": "assemble", "from_radius": from_radius, "by": self.range(0.0, 1.0) }));
         }
-        let longest = if self.numbers.u8(..4) == 0 { 6.0 } else { 0.8 };
+        // Each late change to a level replays all that use it.
+        let longest = if self.numbers.u8(..4) == 0 && !self.is_in_level { 6.0 } else { 0.8 };
         let mut layer = json!({ "life": self.range(0.1, longest), "init": init, "update": update });
         if index == 0 {
             layer["emit"] =
@@ -237,14 +257,12 @@ impl Author {
             json!({ "type": "collide", "with": "scene", "max_speed": 40.0 * self.scale });
         (collide["bounce"], collide["friction"]) = (self.range(0.0, 1.0), self.range(0.0, 1.0));
         collide["particle_radius"] = self.range(0.0, 0.1 * self.scale);
-        let mut modules = vec![
+        vec![
             json!({ "type": "wind", "per_second": self.range(0.0, 3.0) }),
             json!({ "type": "forces", "share": self.range(0.0, 1.0) }),
             json!({ "type": "kill", "with": "scene", "group": "a" }),
             collide,
-        ];
-        modules.retain(|_| self.modules.u8(..4) > 0);
-        modules
+        ]
     }
 
     /// One that leaves the origin free.

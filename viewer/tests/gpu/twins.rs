@@ -13,7 +13,7 @@ use sparkcast_protocol::{
 use sparkcast_scene::{
     Action, Command, EmitterId, EmitterSpec, LocalScene, Selector, Start, Update,
 };
-use sparkcast_sim::{CpuSimulation, tally};
+use sparkcast_sim::{CpuSimulation, Reporter, tally};
 use sparkcast_viewer::{Gpu, Moment, Viewer};
 
 use crate::audits::assert_audit_agrees;
@@ -21,8 +21,7 @@ use crate::random_effects::Author;
 use crate::random_levels::{change_level, colliders_for};
 use crate::{GPU, effect, on_gpu};
 
-/// The last six are in a level.
-const MODULE_SEEDS: u64 = 36;
+const MODULE_SEEDS: u64 = 30;
 
 pub fn random_action(rng: &mut Rng, scale: f64) -> Action {
     let reach = if rng.u8(..8) == 0 { 2e6 } else { scale * 4.0 };
@@ -128,10 +127,6 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
                 let (effect, overrides, emitters) = ("e".into(), "{}".into(), vec![id.clone()]);
                 scene.submit(Command::Edit { effect, overrides, compiled, emitters }).unwrap();
             }
-            let changes = if frame == 1 { 6 } else { frame % 2 };
-            for _ in (0..changes).filter(|_| author.is_in_level) {
-                change_level(&mut scene, &mut rng, author.scale);
-            }
             on_the_way.extend(scene.take_events());
             let arrived =
                 if frame % 10 == 0 { on_the_way.len() } else { rng.usize(..=on_the_way.len()) };
@@ -139,7 +134,6 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
                 .drain(..arrived)
                 .filter_map(|it| viewer.apply(it))
                 .for_each(|it| _ = cpu.rewrite(it));
-            colliders_for(viewer.timeline()).into_iter().for_each(|it| viewer.supply(it));
             viewer.advance(tick).unwrap();
             cpu.advance(viewer.timeline(), tick);
             if frame % 10 == 0 {
@@ -160,11 +154,44 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
     assert!(tuned > 100, "{tuned}");
 }
 
+/// A software adapter takes long over each page among solids, so these have few pages, and full ones.
+#[test]
+fn random_levels_match_through_late_events_and_late_joins() {
+    let (mut viewer, mut contacts) = (on_gpu(&Gpu::headless().unwrap()), 0);
+    for case in 0..24 {
+        let (mut author, mut rng) = (Author::new(0, case), Rng::with_seed(case));
+        let (mut scene, name) = (LocalScene::default(), format!("level {case}"));
+        let compiled = effect(author.spray(case % 6 == 5)).compiled().clone();
+        let mut spec = EmitterSpec::new(compiled, Seed(rng.u32(..)));
+        spec.setup.rotation = Rotation::from_degrees(rng.f64() * 360.0);
+        spec.setup.scale = Factor::from_number(0.5 + rng.f64());
+        (0..12).for_each(|_| change_level(&mut scene, &mut rng, author.scale));
+        scene.submit(Command::Create(LocalScene::first_id(), Box::new(spec))).unwrap();
+        viewer.load(Timeline::default());
+        for tick in (3..=30).step_by(3).map(Tick) {
+            let is_late = tick.0 == 15;
+            if !is_late {
+                scene.take_events().into_iter().for_each(|it| _ = viewer.apply(it));
+                colliders_for(viewer.timeline()).into_iter().for_each(|it| viewer.supply(it));
+                assert_twins(&mut viewer, scene.seek(tick), tick, &name);
+            }
+            viewer.advance(tick).unwrap();
+            change_level(&mut scene, &mut rng, author.scale);
+        }
+        let (timeline, last) = (scene.seek(Tick(33)), Tick(33));
+        viewer.load(timeline.clone());
+        assert_twins(&mut viewer, timeline, last, &name);
+        contacts += Reporter::default().events(timeline, Tick(0)..=last).len();
+    }
+    assert!(contacts > 1000, "{contacts}");
+}
+
 #[test]
 fn the_random_effects_use_every_kind_of_module() {
     let (mut inits, mut updates) = (BTreeSet::new(), BTreeSet::new());
-    for modules in 0..MODULE_SEEDS {
-        for layer in &effect(Author::new(modules, 0).effect()).compiled().program.layers {
+    let effects = (0..MODULE_SEEDS).map(|modules| Author::new(modules, 0).effect());
+    for definition in effects.chain([Author::new(0, 0).spray(false)]) {
+        for layer in &effect(definition).compiled().program.layers {
             inits.extend(layer.init.iter().map(|module| module.kind));
             updates.extend(layer.update.iter().map(|module| module.kind));
         }
