@@ -27,8 +27,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const SERVED: [&str; 5] = ["doctor", "sparkcast.d.ts", "src", "studio", "view"];
 /// Each is served as one file, with all that it imports.
-const JOINED: [(&str, &str); 2] =
-    [("sparkcast.js", "src/sparkcast.js"), ("view/page.js", "view/page.js")];
+const JOINED: [(&str, &str); 2] = [("package.js", MODULE), ("view/page.js", "view/page.js")];
+const MODULE: &str = "src/sparkcast.js";
+const SHADERS: &str = "src/shaders.js";
 
 fn main() {
     if let Err(error) = build() {
@@ -37,11 +38,17 @@ fn main() {
 }
 
 fn build() -> Result {
-    let mut files = Files::from([("src/shaders.js".to_owned(), shaders::module()?.into_bytes())]);
+    let (shaders, mut files) = (shaders::build()?, Files::new());
     for path in SERVED {
         println!("cargo::rerun-if-changed={path}");
         gather(path, &mut files)?;
     }
+    // Other sites load this one, and few use the level. So it fetches those shaders when it needs them.
+    let level = format!("level-{:016x}.json", hash(shaders.module().as_bytes()));
+    files.insert(SHADERS.into(), shaders.module_without_level(&format!("web/{level}")).into());
+    files.insert("sparkcast.js".into(), bundle::bundle(&files, MODULE)?.into());
+    files.insert(level, shaders.level().into());
+    files.insert(SHADERS.into(), shaders.module().into());
     for (name, entry) in JOINED {
         files.insert(name.to_owned(), bundle::bundle(&files, entry)?.into_bytes());
     }
@@ -52,7 +59,7 @@ fn build() -> Result {
         gzip.write_all(bytes)?;
         let plain = embed(&out.join(name), bytes)?;
         let gzipped = embed(&out.join(format!("{name}.gz")), &gzip.finish()?)?;
-        let (content_type, etag) = (content_type(name)?, etag(bytes));
+        let (content_type, etag) = (content_type(name)?, format!("W/\"{:016x}\"", hash(bytes)));
         let fields = format!("content_type: {content_type:?}, etag: {etag:?}");
         writeln!(table, "({name:?}, File {{ bytes: {plain}, gzipped: {gzipped}, {fields} }}),")?;
     }
@@ -94,8 +101,8 @@ fn content_type(name: &str) -> Result<&'static str> {
     })
 }
 
-fn etag(bytes: &[u8]) -> String {
+fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
-    format!("W/\"{:016x}\"", hasher.finish())
+    hasher.finish()
 }

@@ -44,7 +44,14 @@ export interface Sparkcast {
   move(id: string, to: Vector | (Fields & { visible_within?: never })): Promise<Answer>;
   /** Stops an emitter. Its particles live out. */
   stop(id: string): Promise<Answer>;
-  /** Sends any command. Like the three above, it rejects with a `CommandError`. */
+  /** Places a solid, or replaces the one with this id. */
+  putSolid(id: string, fields: SolidFields): Promise<Answer>;
+  /** Glides a solid, as `move` does an emitter. */
+  moveSolid(id: string, to: Vector | (Placing & { glide?: number })): Promise<Answer>;
+  removeSolid(id: string): Promise<Answer>;
+  /** Places a force. Without an `id`, the answer has a new one. */
+  putForce(fields: ForceFields): Promise<Answer>;
+  /** Sends any command. Like those above, it rejects with a `CommandError`. */
   send(command: { type: string } & Fields): Promise<Answer>;
   /**
    * Gets ready for these effects as they are now, so that none stutters when it first fires. Resolves when they and the
@@ -82,6 +89,31 @@ export interface Fields {
   params?: Record<string, number | string | readonly number[] | null> | null;
   /** The distance from a camera at which it has faded out. A `move` cannot change it. */
   visible_within?: number | null;
+  [field: string]: unknown;
+}
+
+/** Where a solid or a force is. */
+export interface Placing {
+  position?: Vector;
+  /** Degrees about z, or a quaternion. */
+  rotation?: number | Vector;
+}
+
+/** Each shape has fields of its own, such as `size` or `radius`. */
+export interface SolidFields extends Placing {
+  shape: "plane" | "sphere" | "box" | "capsule" | "polygon" | "heightmap" | "mesh";
+  /** The name by which layers can choose it. */
+  group?: string;
+  [field: string]: unknown;
+}
+
+/** Each kind has fields of its own, such as `acceleration` or `speed`. */
+export interface ForceFields extends Placing {
+  kind: "attractor" | "vortex" | "blast";
+  /** How far it reaches. */
+  radius: number;
+  id?: string;
+  group?: string;
   [field: string]: unknown;
 }
 
@@ -152,6 +184,12 @@ export interface Events {
     /** A hash, which two may share. */
     particle: number;
     position: [number, number, number];
+    /** A collision has these three. The id of the scene's solid, or `null` for one of the effect's own. */
+    solid?: string | null;
+    /** Out of the surface, with a length of 1. */
+    normal?: [number, number, number];
+    /** The particle's as it came in, a second. */
+    velocity?: [number, number, number];
   };
   /** The link was down for so long that some of those may be missing. */
   missed: undefined;
@@ -165,9 +203,9 @@ export interface Answer {
   status: number;
   /** When it takes effect. */
   tick: number;
-  /** The emitter's or the run's. */
+  /** That of the emitter, the solid, the force or the run. */
   id?: string;
-  /** How many emitters it was about, if labels chose them. */
+  /** How many it was about, if labels chose them. */
   count?: number;
 }
 

@@ -1,4 +1,5 @@
-// Fills dist/ for `npm pack`. The joined module comes from a built binary, so the package is what it serves.
+// Fills dist/ for `npm pack`. The joined module comes from a built binary, so the package is what it serves,
+// but with the level's shaders in it: it may meet a server of another release.
 
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { startServer } from "../test/support/server.js";
@@ -6,8 +7,8 @@ import { startServer } from "../test/support/server.js";
 const dist = new URL("../dist/", import.meta.url);
 const server = await startServer();
 try {
-  const answer = await fetch(`${server.url}/sparkcast.js`);
-  if (!answer.ok) throw new Error(`the binary has no /sparkcast.js: ${answer.status}`);
+  const answer = await fetch(`${server.url}/web/package.js`);
+  if (!answer.ok) throw new Error(`the binary has no /web/package.js: ${answer.status}`);
   await mkdir(dist, { recursive: true });
   await writeFile(new URL("sparkcast.js", dist), await answer.text());
   for (const name of ["LICENSE-APACHE", "LICENSE-MIT"])

@@ -3,7 +3,7 @@
 //! Each language is one list of declarations, so what shaders share is sent once. Only a declaration's
 //! name begins with a capital. `src/gpu/link.js` picks by that what an entry point needs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use naga::back::wgsl::WriterFlags;
 use naga::compact::{KeepUnused, compact};
@@ -35,11 +35,85 @@ const BINDINGS: [&[&str]; 16] = [
     &["texture_sampler", "linear_sampler", "source_sampler"],
 ];
 
-/// The text of `src/shaders.js`.
-pub fn module() -> Result<String> {
+/// Only the kernels that read the level call these.
+const LEVEL_ROOTS: [&str; 2] = ["stirred", "meet_level"];
+
+/// A declaration on each line, in WGSL and in GLSL.
+type Texts = [String; 2];
+
+/// All of them, in two parts.
+pub struct Shaders {
+    usual: Texts,
+    level: Texts,
+    switches: String,
+}
+
+impl Shaders {
+    /// The text of `src/shaders.js`.
+    pub fn module(&self) -> String {
+        self.written(&[0, 1].map(|at| self.usual[at].clone() + &self.level[at]), "")
+    }
+
+    /// The same with a path in place of the level's part. That path is from the module's own address.
+    pub fn module_without_level(&self, path: &str) -> String {
+        self.written(&self.usual, &format!("level: new URL({path:?}, import.meta.url)"))
+    }
+
+    /// What that path is to give.
+    pub fn level(&self) -> String {
+        json!({ "wgsl": self.level[0], "glsl": self.level[1] }).to_string()
+    }
+
+    /// The two languages' forms of a function are much alike, so they gzip best side by side. A GLSL line
+    /// has a space before it.
+    fn written(&self, [wgsl, glsl]: &Texts, more: &str) -> String {
+        let glsl = glsl.lines().map(|line| format!(" {line}"));
+        let mut lines = Vec::from_iter(wgsl.lines().map(str::to_owned).chain(glsl));
+        lines.sort_by_cached_key(|line| match names(line).next().unwrap_or_default() {
+            name if name.starts_with('F') => (name.len(), name.to_owned()),
+            name if name.starts_with("Main_") => (usize::MAX, name.to_owned()),
+            _ => (0, String::new()),
+        });
+        let (text, switches) = (json!(lines.join("\n") + "\n"), &self.switches);
+        format!(
+            "const BOTH_LANGUAGES = {text};
+            export const SHADERS = {{
+                wgsl: BOTH_LANGUAGES.replace(/^ .*\\n/gm, ''),
+                glsl: BOTH_LANGUAGES.replace(/^ |^.*\\n/gm, ''),
+                switches: {switches}, {more}
+            }};\n"
+        )
+    }
+}
+
+/// A declaration's own name, and then those that it mentions.
+fn names(line: &str) -> impl Iterator<Item = &str> {
+    let words = line.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    words.filter(|word| word.starts_with(char::is_uppercase))
+}
+
+/// The declarations that entry points need without going through any of `roots`, and the others.
+fn split(text: &str, roots: &[String]) -> (String, String) {
+    let lines: HashMap<_, _> = text.lines().map(|line| (names(line).next(), line)).collect();
+    let mut waiting =
+        Vec::from_iter(lines.keys().flatten().copied().filter(|it| it.starts_with("Main_")));
+    let mut needed = HashSet::new();
+    while let Some(name) = waiting.pop() {
+        if !roots.iter().any(|it| it == name) && needed.insert(name) {
+            waiting.extend(lines.get(&Some(name)).into_iter().flat_map(|line| names(line)));
+        }
+    }
+    let is_needed = |line: &String| names(line).next().is_none_or(|it| needed.contains(it));
+    text.lines().map(|line| format!("{line}\n")).partition(is_needed)
+}
+
+pub fn build() -> Result<Shaders> {
     let source = sparkcast_shaders::WEB;
     let mut module =
         naga::front::wgsl::parse_str(source).map_err(|it| it.emit_to_string(source))?;
+    let is_root = |it: &Function| it.name.as_deref().is_some_and(|it| LEVEL_ROOTS.contains(&it));
+    let roots = module.functions.iter().filter(|it| is_root(it.1));
+    let roots = Vec::from_iter(roots.map(|it| format!("F{}", it.0.index())));
     rename(&mut module)?;
     let switches = switches::replace_overrides(&mut module);
     let info = validate(&mut module)?;
@@ -47,10 +121,13 @@ pub fn module() -> Result<String> {
 
     leave_out_either(&mut module);
     let wgsl = naga::back::wgsl::write_string(&module, &info, WriterFlags::empty())?;
+    // As GLSL has it, which gzips better.
+    let wgsl = replace(&wgsl, r"\bif (.*) \{", "if ($1) {");
     let (wgsl, glsl) =
         (shorten(&declarations(&wgsl), Language::Wgsl), shorten(&glsl, Language::Glsl));
-    let shaders = json!({ "wgsl": wgsl, "glsl": glsl, "switches": switches });
-    Ok(format!("export const SHADERS = {shaders};\n"))
+    let (wgsl, glsl) = (split(&wgsl, &roots), split(&glsl, &roots));
+    let switches = json!(switches).to_string();
+    Ok(Shaders { usual: [wgsl.0, glsl.0], level: [wgsl.1, glsl.1], switches })
 }
 
 /// Also drops what no entry point uses.

@@ -16,7 +16,8 @@ pub fn shorten(declarations: &[String], language: Language) -> String {
         tokens[0] != "const" || name.is_some_and(|name| mentions[name] > 1)
     };
     let lines = declarations.iter().map(|it| tokens(it)).filter(is_used);
-    let text = Vec::from_iter(lines.map(|it| written(&inlined(&it, language)))).join("\n");
+    let text =
+        Vec::from_iter(lines.map(|it| written(&unbracketed(inlined(&it, language))))).join("\n");
     ["i", "u", "f"].iter().fold(text, |text, scalar| {
         let shorter = |text: String, size| {
             text.replace(&format!("vec{size}<{scalar}32>"), &format!("vec{size}{scalar}"))
@@ -62,7 +63,12 @@ fn inlined<'a>(tokens: &[&'a str], language: Language) -> Vec<&'a str> {
     // The last comes first.
     let mut done: Vec<Vec<&str>> = Vec::new();
     for statement in tokens.split_inclusive(|it| matches!(*it, ";" | "{" | "}")).rev() {
-        if let [_, " ", name, " ", "=", " ", ref value @ .., ";"] = *statement
+        if let [_, " ", name, " ", "=", " ", _, ";"] = *statement
+            && is_value(name)
+            && mentions[name] == 1
+        {
+            // A part of a function's result that nothing reads.
+        } else if let [_, " ", name, " ", "=", " ", ref value @ .., ";"] = *statement
             && is_value(name)
             && mentions[name] == 2
             && let Some(next) = done.last_mut()
@@ -89,6 +95,33 @@ fn can_move(value: &[&str], into: &[&str], language: Language) -> bool {
             is_read && !(has(value, 'V') && has(into, 'F'))
         }
     }
+}
+
+/// Drops the brackets around a whole argument or a whole value. Those around a `<` stay, or WGSL might read a template.
+fn unbracketed(mut tokens: Vec<&str>) -> Vec<&str> {
+    let mut open: Vec<(usize, bool)> = Vec::new();
+    for at in 0..tokens.len() {
+        match tokens[at] {
+            "(" => {
+                let is_start = matches!(
+                    tokens[..at],
+                    [.., "("] | [.., "," | "return", " "] | [.., " ", "=", " "]
+                );
+                open.push((at, is_start));
+            }
+            "<" => open.last_mut().into_iter().for_each(|it| it.1 = false),
+            ")" => {
+                if let (Some((start, true)), Some(&(")" | "," | ";"))) =
+                    (open.pop(), tokens.get(at + 1))
+                {
+                    (tokens[start], tokens[at]) = ("", "");
+                }
+            }
+            _ => {}
+        }
+    }
+    tokens.retain(|it| !it.is_empty());
+    tokens
 }
 
 /// Writes a new variable as `$`, and a later use as `$` and its place among those last mentioned: like code

@@ -7,10 +7,10 @@ export const EVENT_TYPES = ["status", "connected", "frame", "particle", "missed"
 
 /** @param {Sparkcast} live @returns {Sparkcast} */
 export function publicFace(live) {
-  const { ready, spawn, move, stop, send, preload, renew, on } = live;
+  const { ready, spawn, move, stop, send, preload, renew, on, putSolid, moveSolid, removeSolid, putForce } = live;
   const { setCamera, setLight, setAnchor, toWorld, toScreen, render, checksumAt, destroy } = live;
   return {
-    ...{ ready, spawn, move, stop, send, preload, renew, on },
+    ...{ ready, spawn, move, stop, send, preload, renew, on, putSolid, moveSolid, removeSolid, putForce },
     ...{ setCamera, setLight, setAnchor, toWorld, toScreen, render, checksumAt, destroy },
     get status() {
       return live.status;

@@ -18,6 +18,11 @@ import { createViewer } from "./viewer.js";
 /** @import { Moment } from "./client/playhead.js" */
 /** @import { Viewer } from "./viewer.js" */
 
+/** @param {object} to A position, or fields. */
+function fieldsOfMove(to) {
+  return Array.isArray(to) ? { position: to } : to;
+}
+
 /** @implements {Sparkcast} */
 export class LiveScene {
   /** The tick that is shown. */
@@ -106,10 +111,22 @@ export class LiveScene {
   spawn = (effect, fields) => this.send({ ...fields, type: "spawn", effect });
 
   /** @type {Sparkcast["move"]} */
-  move = (id, to) => this.send({ ...(Array.isArray(to) ? { position: to } : to), type: "move", id });
+  move = (id, to) => this.send({ ...fieldsOfMove(to), type: "move", id });
 
   /** @type {Sparkcast["stop"]} */
   stop = (id) => this.send({ type: "stop", id });
+
+  /** @type {Sparkcast["putSolid"]} */
+  putSolid = (id, fields) => this.send({ ...fields, type: "solid", id });
+
+  /** @type {Sparkcast["moveSolid"]} */
+  moveSolid = (id, to) => this.send({ ...fieldsOfMove(to), type: "move_solid", id });
+
+  /** @type {Sparkcast["removeSolid"]} */
+  removeSolid = (id) => this.send({ type: "remove_solid", id });
+
+  /** @type {Sparkcast["putForce"]} */
+  putForce = (fields) => this.send({ ...fields, type: "force" });
 
   /** @type {Sparkcast["preload"]} */
   preload = (names = []) => {

@@ -8,4 +8,6 @@ export const SHADERS: {
   glsl: string;
   /** How to work each out, and whether it is a boolean. The code names them `Z0`, `Z1` and so on. */
   switches: [Formula, boolean][];
+  /** In `/sparkcast.js`, where to fetch the `wgsl` and the `glsl` that only kernels which read the level need. */
+  level?: URL;
 };

@@ -104,9 +104,10 @@ export class Viewer {
     return true;
   }
 
-/** Whether the last `advance` or `draw` left particles out, since their shaders or the device are not ready. */
+  /** Whether the last `advance` or `draw` left particles out, since their shaders, a collider or the device are not ready. */
   get isCatchingUp() {
-    return !this.#rig.held || this.#rig.held.simulation.plan.isBehind || this.#rig.held.gpu.compiling.size > 0;
+    const { held } = this.#rig;
+    return !held || held.simulation.plan.isBehind || held.simulation.awaitsColliders || held.gpu.compiling.size > 0;
   }
 
   /** Changes when all pipelines have to be made anew. There is none while the device is lost. @returns {unknown} */
@@ -219,13 +220,13 @@ export class Viewer {
   }
 
   /**
-   * The count and checksum at a tick, by default that of the last `advance`. It waits for shaders and
+   * The count and checksum at a tick, by default that of the last `advance`. It waits for shaders and colliders, and
    * advances there itself, so the caller's loop may go on meanwhile. With a tick, nothing is thinned out or skipped.
    * @param {number} [tick] @returns {Promise<Tally>}
    */
   tally(tick) {
     return this.#attempt(
-      ({ simulation }) => simulation.kernels.tally(simulation.plan),
+      ({ simulation }) => (simulation.awaitsColliders ? null : simulation.kernels.tally(simulation.plan)),
       tick,
       tick === undefined ? {} : { halvings: 0, sights: undefined },
     );
@@ -263,9 +264,14 @@ export class Viewer {
     if (this.#anchors.delete(name)) this.#refresh();
   }
 
-  /** The paths of the textures and meshes that the scene draws with and it does not have. */
+  /** The paths of the textures, meshes and colliders that the scene needs and it does not have. */
   missingAssets() {
     return [...this.#assetsInUse()].filter((path) => !this.#assets.has(path));
+  }
+
+  /** One that it has been given. @param {string} path */
+  asset(path) {
+    return this.#assets.get(path);
   }
 
   /** @param {Program} program */
@@ -274,15 +280,16 @@ export class Viewer {
   }
 
   /**
-   * Gives it an asset, which it keeps. Until then it draws a dot for a texture, and nothing for a mesh.
+   * Gives it an asset, which it keeps. Until then it draws a dot for a texture, and nothing for a mesh. Without a
+   * collider it leaves out the emitters that read the level.
    * @param {string} path @param {Asset} asset
    */
   addAsset(path, asset) {
     const used = this.#assetsInUse();
     let bytes = 0;
     for (const [old, kept] of [...this.#assets].reverse()) {
-      const { bitmap, mesh } = kept;
-      const size = (bitmap ? 4 * bitmap.width * bitmap.height : 0) + (mesh?.vertices.buffer.byteLength ?? 0);
+      const { bitmap, mesh, collider } = kept;
+      const size = (bitmap ? 4 * bitmap.width * bitmap.height : 0) + ((mesh?.vertices ?? collider)?.buffer.byteLength ?? 0);
       if (used.has(old) || (bytes += size) <= KEPT_BYTES) continue;
       this.#assets.delete(old);
       this.#rig.held?.renderer?.particles.brushes.forget(old, kept);
@@ -332,7 +339,7 @@ export class Viewer {
   }
 
   #assetsInUse() {
-    return new Set(this.#programs().flatMap((program) => program.assets));
+    return new Set([...this.timeline.level.colliders, ...this.#programs().flatMap((program) => program.assets)]);
   }
 
   /** A tile's glow comes from the whole wall's light. @param {Camera} camera @param {Tile} [tile] */
@@ -344,7 +351,8 @@ export class Viewer {
 
   /** @param {Simulation} simulation @param {number} tick @param {Partial<Demand>} [demand] */
   #seek(simulation, tick, demand) {
-    simulation.advance(this.timeline, tick, this.#anchors, { halvings: this.#halvings, sights: this.#sights, ...demand });
+    const usual = { halvings: this.#halvings, sights: this.#sights, assets: this.#assets };
+    simulation.advance(this.timeline, tick, this.#anchors, { ...usual, ...demand });
   }
 
   /**

@@ -221,6 +221,24 @@ describe("commands", () => {
     await assert.rejects(stale, { status: 0 });
   });
 
+  test("keep the last move of a solid and of a force, whose ids are their own", async () => {
+    const send = (type, id, x) => client.socket.send({ type, id, position: [x, 0] });
+    sockets[0].accept();
+    ["move", "move_solid", "move_solid", "move_force", "move_force"].forEach((type, x) => send(type, "a", x));
+    for (const [id, last] of Object.entries({ b: "remove_solid", c: "solid", d: "force" })) {
+      send("move_solid", id, 5);
+      send(last, id, 6);
+    }
+    sockets[0].onclose({});
+    await pass(1000);
+    sockets.at(-1).accept();
+    const sent = sockets.at(-1).all("command");
+    assert.deepEqual(
+      sent.map(({ command: { type, id, position } }) => `${type} ${id} ${position[0]}`),
+      ["move a 0", "move_solid a 2", "move_force a 4", "move_solid d 5"],
+    );
+  });
+
   test("keep the last move of each parameter", async () => {
     const send = (type, id, params) => client.socket.send({ type, id, params });
     sockets[0].accept();
@@ -301,6 +319,15 @@ test("a texture that is not the one named is refused, and asked for again after 
     assert.equal(fetching.mock.callCount(), requests);
     now += 10;
   }
+});
+
+test("a collider that is cut short, or is another's, is refused", async () => {
+  const header = Buffer.from("SPCCab".padEnd(80, "\0"));
+  const heightmap = Int32Array.of(2, 2, 0, 0, 1, 2, 0, 0);
+  const decode = (hash, words) => decodeAsset(`colliders/${hash}`, new Blob([header, words]));
+  assert.deepEqual(await decode("ab", heightmap), { collider: heightmap });
+  await assert.rejects(decode("ab", heightmap.slice(0, 4)), /not a whole collider/);
+  await assert.rejects(decode("a", heightmap), /another file/);
 });
 
 test("a mesh that is cut short, or is no mesh, is refused", async () => {

@@ -28,7 +28,7 @@ test("shortening names has left every variable declared", async (context) => {
   const server = await startServer();
   context.after(() => server.close());
   const config = { languageOptions: { globals: globals.browser }, rules: { "no-undef": "error" } };
-  for (const path of ["/sparkcast.js", "/web/view/page.js"]) {
+  for (const path of ["/sparkcast.js", "/web/package.js", "/web/view/page.js"]) {
     const text = await (await fetch(server.url + path)).text();
     assert.ok(text.includes("checksumAt") && !text.includes("import "), path);
     assert.deepEqual(new Linter().verify(text, config), [], path);

@@ -10,7 +10,7 @@ import { optionsOf } from "../view/query.js";
 
 const RELEASED = {
   options: "canvas transparent token name backend camera loop paused allParticles tile offset",
-  members: `ready status deviceProblem paused spawn move stop send preload renew on
+  members: `ready status deviceProblem paused spawn move stop send preload renew on putSolid moveSolid removeSolid putForce
     setCamera setLight setAnchor toWorld toScreen render checksumAt destroy`,
   events: "status connected frame particle missed audit preload",
   attributes: "src token name backend camera preload",

@@ -1,7 +1,7 @@
 // The commands that have yet to be sent or answered, and what becomes of them when the link fails.
 //
-// A command is sent at most once, since a late shot or a second one is worse than none. Only an emitter's
-// last move is kept until it is answered, so that the emitter ends up in the right place.
+// A command is sent at most once, since a late shot or a second one is worse than none. Only the last move of an
+// emitter, a solid or a force is kept until it is answered, so that it ends up in the right place.
 
 /** @import { Answer, CommandError } from "../../sparkcast.js" */
 
@@ -63,9 +63,11 @@ export class Outbox {
      */
     const later = new Map();
     for (const [request, letter] of [...this.#letters].reverse()) {
-      const { type, id } = letter.command;
+      // Solids and forces have ids of their own, and their commands end in their kind.
+      const [type, kind = ""] = `${letter.command.type}`.replace(/^(solid|force)$/, "spawn_$1").split("_");
+      const id = `${kind} ${letter.command.id}`;
       const isFresh = !letter.isSent && now - letter.written < COMMAND_PATIENCE;
-      if (type === "spawn" || type === "stop") later.set(id, null);
+      if (["spawn", "stop", "remove"].includes(type)) later.set(id, null);
       else if (!later.has(id)) later.set(id, new Set());
       const outdated = later.get(id);
       let isNeeded = false;

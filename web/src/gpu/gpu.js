@@ -2,6 +2,7 @@
 
 import { SHEET_WIDTH } from "../sim/sheet.js";
 import { BLOCK_BYTES, DEPTH_FORMAT, DEPTHS_INPUT, INPUTS, UNIFORM_OFFSETS, VERTEX_BYTES } from "./layout.js";
+import { loadLevelShaders } from "./link.js";
 
 /** @import { Switches } from '../sim/variant.js' */
 /** @import { Device, Format, Geometry, MeshBuffers, Pass, Technique, Texture } from './device.js' */
@@ -30,6 +31,7 @@ export class Gpu {
   #meshes = new Set();
   /** For the inputs that a pass leaves out. */
   #blanks;
+  #isDestroyed = false;
 
   /** @param {Device} device */
   constructor(device) {
@@ -103,8 +105,7 @@ export class Gpu {
       this.#dropIdlePipelines();
       known.set(switches, held);
       /** @type {Promise<unknown>} */
-      const done = this.device
-        .compile(technique, switches)
+      const done = this.#compile(technique, switches)
         .then((pipeline) => this.#unused.set((held.pipeline = pipeline), technique))
         .catch((cause) => this.onFailure((this.failure = new Error(`a shader did not compile: ${cause.message}`))))
         .then(() => this.compiling.delete(done));
@@ -116,6 +117,12 @@ export class Gpu {
   /** Likewise, but it starts nothing. @param {Technique} technique @param {Switches} switches */
   compiled(technique, switches) {
     return this.#pipelines.get(technique)?.get(switches)?.pipeline;
+  }
+
+  /** @param {Technique} technique @param {Switches} switches */
+  async #compile(technique, switches) {
+    if (switches.IS_IN_LEVEL) await loadLevelShaders(() => !this.#isDestroyed);
+    return this.device.compile(technique, switches);
   }
 
   #dropIdlePipelines() {
@@ -169,6 +176,7 @@ export class Gpu {
   }
 
   destroy() {
+    this.#isDestroyed = true;
     for (const texture of this.#textures) this.free(texture);
     for (const mesh of this.#meshes) this.freeMesh(mesh);
     this.device.destroy();

@@ -8,6 +8,25 @@ import { SHADERS } from "../shaders.js";
 /** Only declarations and switches have names that begin with a capital. */
 const DECLARED_NAME = /\b[A-Z]\w*/g;
 
+const [LEVEL_PATIENCE, LEVEL_RETRY] = [60000, 1000];
+
+/**
+ * Waits until it has the declarations that a kernel needs to read the level. It keeps trying while they are wanted.
+ * @param {() => boolean} isWanted
+ */
+export async function loadLevelShaders(isWanted) {
+  while (SHADERS.level && isWanted()) {
+    const answer = await fetch(SHADERS.level, { signal: AbortSignal.timeout(LEVEL_PATIENCE) }).catch(() => {});
+    // Its name has a hash of the shaders that it belongs to.
+    if (answer?.status === 404) throw new Error("the server has another release, so load its module again");
+    const level = answer?.ok && (await answer.json().catch(() => {}));
+    if (!level) await new Promise((resolve) => setTimeout(resolve, LEVEL_RETRY));
+    else if (SHADERS.level) {
+      Object.assign(SHADERS, { wgsl: SHADERS.wgsl + level.wgsl, glsl: SHADERS.glsl + level.glsl, level: undefined });
+    }
+  }
+}
+
 /** @param {Formula} formula @param {Switches} switches @returns {number} */
 function evaluate(formula, switches) {
   if (typeof formula === "number") return formula;
@@ -21,7 +40,7 @@ function evaluate(formula, switches) {
  * @param {string} code
  */
 function pruned(code) {
-  const dead = /if[ (]false\)?\{/g;
+  const dead = /if\(false\)\{/g;
   while (dead.exec(code)) {
     let end = dead.lastIndex;
     for (let depth = 1; depth; end++) depth += +(code[end] === "{") - +(code[end] === "}");
@@ -51,9 +70,16 @@ function written(line, switches) {
     });
 }
 
-/** Every shader as one module, with nothing pruned. */
+/** By their names. @param {'wgsl' | 'glsl'} language */
+function declarationsIn(language) {
+  return new Map(SHADERS[language].split("\n").map((line) => [/\b[A-Z]\w*/.exec(line)?.[0], line]));
+}
+
+/** Every shader as one module. Only what calls the level's part is pruned, while that is missing. */
 export function allWgsl() {
-  return written(SHADERS.wgsl, {});
+  const declarations = declarationsIn("wgsl");
+  const codes = [...declarations.values()].map((line) => written(line, {}));
+  return codes.map((code) => (code.match(DECLARED_NAME)?.every((name) => declarations.has(name)) ? code : pruned(code))).join("\n");
 }
 
 /** The name that an entry point has in the linker's code. @param {string} entry */
@@ -66,11 +92,9 @@ export function linkedName(entry) {
  * @param {'wgsl' | 'glsl'} language
  */
 export function linker(language) {
-  const lines = SHADERS[language].split("\n");
-  const declarations = new Map(lines.map((line) => [line.match(DECLARED_NAME)?.[0], line]));
   /** @param {string[]} entries @param {Switches} switches */
   return (entries, switches) => {
-    const seen = new Set();
+    const [declarations, seen] = [declarationsIn(language), new Set()];
     /** @param {string} name @returns {string} */
     const withNeeds = (name) => {
       if (seen.has(name)) return "";

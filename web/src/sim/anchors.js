@@ -2,8 +2,7 @@
 
 import { UNIT } from "../timeline/history.js";
 import { hullOf } from "../timeline/track.js";
-import { LONG_AGO } from "./plan.js";
-import { floatBits, positionRows } from "./sheet.js";
+import { LONG_AGO, floatBits, positionRows } from "./sheet.js";
 
 /** @import { Anchor } from '../../sparkcast.js' */
 /** @import { Table } from './table.js' */

@@ -42,7 +42,7 @@ export class Auditor {
       let sample;
       if (isInStride && !timeline.isIncomplete) {
         seek(tick);
-        if (!simulation.plan.isBehind)
+        if (!simulation.plan.isBehind && !simulation.awaitsColliders)
           sample = simulation.kernels.tally(simulation.plan, Math.min(audit.halvings, 31) + 1);
       }
       audit.taken = Promise.resolve(sample ?? null).catch(() => null);

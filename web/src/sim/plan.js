@@ -4,7 +4,7 @@
 import { boundLook, boundRows, valueAt } from "../timeline/params.js";
 import { isThrottled } from "./pose.js";
 import { Lane, POSE, movingTicks, sampledTicks } from "./rings.js";
-import { floatBits, positionRows } from "./sheet.js";
+import { LONG_AGO, floatBits, positionRows } from "./sheet.js";
 import { MAX_HALVINGS, subsetOf } from "./subset.js";
 import { surfaceOf } from "./surface.js";
 import { SLOTS_DESCENDED, variantOf } from "./variant.js";
@@ -12,6 +12,7 @@ import { SLOTS_DESCENDED, variantOf } from "./variant.js";
 /** @import { EmitterHistory } from '../timeline/history.js' */
 /** @import { Lineage } from '../timeline/program.js' */
 /** @import { Group, Groups } from './groups.js' */
+/** @import { LevelRows } from './level-rows.js' */
 /** @import { Surface } from './surface.js' */
 /** @import { Running, Table } from './table.js' */
 /** @import { Switches, Variant } from './variant.js' */
@@ -31,9 +32,6 @@ import { SLOTS_DESCENDED, variantOf } from "./variant.js";
  * @typedef {{variant: Variant, row: number, pages: number, surface?: Surface, isSolid: boolean}} Run
  */
 
-/** Further back than any particle's ancestors, with room left for the shaders' arithmetic. */
-export const LONG_AGO = -(2 ** 29);
-
 const EMPTY_ROW = [0, 0, 0, 0];
 
 export class Plan {
@@ -47,6 +45,10 @@ export class Plan {
   #gathered = new Map();
   /** @type {number[]} */
   #drawn = [];
+  /** The rows that are to name the level. @type {number[]} */
+  #levelReaders = [];
+  /** None of their particles needs this tick or an earlier one computed. */
+  #levelAfter = 0;
   #table;
   #present;
   #isReady;
@@ -72,7 +74,7 @@ export class Plan {
    * @param {(Lane | undefined)[]} lanes Those of its tracks that are in the rings.
    */
   add(running, heads, anchor, lanes = []) {
-    const [{ history, program, lineages }, present] = [running, this.#present];
+    const [{ history, edition, program, lineages }, present] = [running, this.#present];
     let shared, values;
     for (const [index, groups] of lineages.entries()) {
       const { lineage } = groups;
@@ -96,6 +98,10 @@ export class Plan {
         this.#table.push(values);
         const source = this.#table.push(heads[index]);
         for (const row of [origin, emitter, goal, awake, poses, rest, tint, anchor ?? EMPTY_ROW]) this.#table.push(row);
+        if (lineage.isInLevel) {
+          // The level of a prewarm's last tick stands in for all the earlier ones.
+          this.#levelReaders.push(this.#table.push([0, burst ? LONG_AGO : this.#relative(edition.veiledUntil), 0, 0]));
+        }
         if (history.visibleWithin) this.#table.words[(source + 8) * 4 + 3] = floatBits([history.visibleWithin])[0];
         // Only a population's births are thinned out in the shader.
         const isPosed = shared.isPosed || (!!window && (copy > 0 || isThrottled(history, present)));
@@ -105,8 +111,12 @@ export class Plan {
     }
   }
 
-  /** Writes the pages' rows. */
-  finish() {
+  /** Writes the level if any particle reads it, and the pages' rows. @param {LevelRows} level */
+  finish(level) {
+    if (this.#levelReaders.length) {
+      const head = level.push(this.#table, this.#present + this.#levelAfter, this.#present);
+      for (const row of this.#levelReaders) this.#table.words[row * 4] = head;
+    }
     for (const batch of this.batches) batch.row = this.#table.push(batch.words);
     // A ribbon looks one page back and two ahead, and beyond the table's end lie stale rows.
     const first = this.#table.push(EMPTY_ROW.concat(this.#drawn, EMPTY_ROW, EMPTY_ROW)) + 1;
@@ -166,7 +176,7 @@ export class Plan {
    * Says whether it could.
    * @param {Lineage} lineage @param {Variant} variant @param {Group} group @param {number} source
    */
-  #addPages({ reach, last, isFated }, variant, { pages }, source) {
+  #addPages({ reach, last, isFated, isInLevel }, variant, { pages }, source) {
     if (!this.#isReady(variant)) {
       this.isBehind = true;
       for (const page of pages) page.settled = 0;
@@ -184,6 +194,10 @@ export class Plan {
       if (!pair[+isFresh]) this.batches.push((pair[+isFresh] = batch));
       if (variant.roundTicks < batch.variant.roundTicks) batch.variant = variant;
       batch.after = Math.min(batch.after, Math.max(-reach, isFresh ? this.#relative(base - 1) : this.settledTick));
+      if (isInLevel) {
+        const needed = Math.max(-reach, settled ? this.settledTick : this.#relative(base - 1));
+        this.#levelAfter = Math.min(this.#levelAfter, needed);
+      }
       const counts = used | (settled << 7) | (firstOrdinal << 14);
       batch.words.push(index, source, this.#relative(base), counts);
       this.#drawn.push(index, source, this.#relative(base), counts);

@@ -9,12 +9,12 @@ import { quotient, shareOf } from "./random.js";
 const FIXED_ONE = 2 ** 30;
 
 /** `a × b / FIXED_ONE`, with halves rounded away from zero. @param {number} a @param {number} b */
-function fixedProduct(a, b) {
+export function fixedProduct(a, b) {
   return Math.sign(a * b) * Math.ceil(shareOf(Math.abs(a) * 8, Math.abs(b)) / 2);
 }
 
 /** Of an angle in which 2^32 is a whole turn. @param {number} angle */
-function fixedSine(angle) {
+export function fixedSine(angle) {
   const withinHalf = angle & 0x7fffffff;
   const x = Math.min(withinHalf, 2 ** 31 - withinHalf);
   const square = fixedProduct(x, x);
@@ -30,7 +30,7 @@ function fixedSine(angle) {
 }
 
 /** Its nine entries, row by row. @param {number[]} rotation */
-function rotationMatrix(rotation) {
+export function rotationMatrix(rotation) {
   const [cosine, sine] = [fixedSine(rotation[4] + FIXED_ONE), fixedSine(rotation[4])];
   // Most turn about z alone, and big integers are slow.
   if (!rotation[0] && !rotation[1] && !rotation[2]) return [cosine, -sine, 0, sine, cosine, 0, 0, 0, FIXED_ONE];

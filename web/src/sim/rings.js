@@ -99,6 +99,8 @@ function strideFor(reach) {
 export class Rings {
   /** Each emitter's, by kind. @type {Map<EmitterHistory, (Lane | undefined)[]>} */
   lanes = new Map();
+  /** Where the first ring begins, and the last ends. */
+  #start = 0;
   #rows = 0;
   /** The starts of the lanes that are not in use, by format. @type {Map<number, number[]>} */
   #free = new Map();
@@ -111,8 +113,9 @@ export class Rings {
   /**
    * Gives each moving track a lane, with samples up to the present.
    * @param {Timeline} timeline @param {EmitterHistory[]} shown @param {number} present @param {Table} table
+   * @param {number} taken How many of the table's rows come before the rings.
    */
-  advance(timeline, shown, present, table) {
+  advance(timeline, shown, present, table, taken) {
     const old = this.lanes;
     /** @type {Lane[]} */
     const moving = [];
@@ -133,18 +136,18 @@ export class Rings {
       if (lanes.some(Boolean)) this.lanes.set(history, lanes);
     }
     for (const lanes of old.values()) for (const lane of lanes) if (lane) this.#free.get(lane.format)?.push(lane.start);
-    this.#pack(moving);
+    this.#pack(moving, Math.ceil(taken / RING_ROWS) * RING_ROWS);
     for (const lane of moving) if (lane.start < 0) lane.start = this.#open(lane);
     table.reserve(this.#rows);
     for (const lane of moving) lane.fill((words, tick) => table.write(lane.rowOf(tick), words));
   }
 
-  /** Starts afresh if too many rings are left over. @param {Lane[]} moving */
-  #pack(moving) {
+  /** Starts afresh if too many rings are left over, or they must begin elsewhere. @param {Lane[]} moving @param {number} start */
+  #pack(moving, start) {
     const filled = moving.reduce((rings, { width, stride }) => rings + width / stride, 0);
     const formats = new Set(moving.map((lane) => lane.format));
-    if (this.#rows / RING_ROWS <= filled + formats.size + SPARE_RINGS) return;
-    this.#rows = 0;
+    if (start === this.#start && (this.#rows - start) / RING_ROWS <= filled + formats.size + SPARE_RINGS) return;
+    this.#rows = this.#start = start;
     this.#free.clear();
     for (const lane of moving) [lane.start, lane.written] = [-1, -NEVER];
   }

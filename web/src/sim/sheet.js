@@ -1,5 +1,8 @@
 // Rows of four integers, on their way into a texture.
 
+/** Further back than any particle's ancestors, with room left for the shaders' arithmetic. */
+export const LONG_AGO = -(2 ** 29);
+
 /** In texels. */
 export const SHEET_WIDTH = 1024;
 

@@ -2,10 +2,12 @@
 // to the present. A frame, a late join and the repair after a late event differ only in how many slots are new.
 
 import { Kernels } from "../gpu/kernels.js";
+import { LEVEL } from "../timeline/level.js";
 import { NEVER } from "../timeline/track.js";
 import { ANCHOR_GRACE } from "./anchors.js";
 import { Culler } from "./culler.js";
 import { Groups } from "./groups.js";
+import { LevelRows } from "./level-rows.js";
 import { Pool } from "./pages.js";
 import { Plan } from "./plan.js";
 import { isPlainPose, isThrottled, poseAt } from "./pose.js";
@@ -14,6 +16,7 @@ import { MAX_HALVINGS } from "./subset.js";
 import { Table } from "./table.js";
 import { hasRecurringSlots, makesBirths, variantOf } from "./variant.js";
 
+/** @import { Asset } from '../client/assets.js' */
 /** @import { Gpu } from '../gpu/gpu.js' */
 /** @import { Sight } from '../sight.js' */
 /** @import { Edition, EmitterHistory } from '../timeline/history.js' */
@@ -36,6 +39,7 @@ import { hasRecurringSlots, makesBirths, variantOf } from "./variant.js";
  * @typedef {object} Demand
  * @property {number} halvings One in 2 to this power is kept.
  * @property {Sight[]} [sights] What none of them sees may be skipped. Without them nothing is.
+ * @property {Map<string, Asset>} [assets] Where the level's colliders are, once they have come.
  * @property {boolean} [isAudit] Whether it needs the deepest subset even of that.
  */
 
@@ -50,10 +54,13 @@ export class Simulation {
   isDrawable = () => true;
   /** The editions that the last advance left out, or only sampled. @type {Known[]} */
   skipped = [];
+  /** Whether the last advance left out those that read the level, for lack of a collider. */
+  awaitsColliders = false;
   /** @type {Demand} */
   #demand = { halvings: 0 };
   #pool = new Pool();
   #table = new Table();
+  #level = new LevelRows();
   #rings = new Rings();
   /** @type {WeakMap<Edition, Known>} */
   #known = new WeakMap();
@@ -84,7 +91,8 @@ export class Simulation {
     if (from > this.present) return;
     const history = timeline.emitters.get(emitter);
     if (history) this.#rings.forget(history);
-    for (const edition of history?.editions ?? []) this.#forget(edition);
+    const readers = [...(emitter === LEVEL ? this.#editions.keys() : [])].filter((it) => timeline.programOf(it).levelReach);
+    for (const edition of history?.editions ?? readers) this.#forget(edition);
     this.isStale = true;
   }
 
@@ -94,6 +102,9 @@ export class Simulation {
    */
   advance(timeline, present, anchors, demand) {
     if (present < this.present || demand.halvings !== this.#demand.halvings) this.reset();
+    const [{ level }, { assets = new Map() }] = [timeline, demand];
+    const isLacking = [...level.colliders].some((path) => !assets.has(path));
+    this.isStale ||= this.awaitsColliders && !isLacking;
     if (present === this.present && !this.isStale && !this.plan.isBehind && this.#meets(demand)) return;
     const [table, kernels, { y_down }] = [this.#table, this.kernels, timeline.stage];
     const plan = new Plan(table, this.present, present, (variant, toDraw) => {
@@ -103,7 +114,7 @@ export class Simulation {
     [this.plan, this.present, this.isStale, this.#demand] = [plan, present, false, demand];
     this.#hulls = new Map([...anchors].map(([name, path]) => [name, path.hull(y_down)]));
 
-    const wanted = this.#choose(timeline, anchors);
+    const wanted = this.#choose(timeline, anchors, isLacking);
     // The dead go before any emitter takes pages, so that the scene's budget bounds the pool.
     for (const [edition, { lineages, halvings }] of this.#editions) {
       if (wanted.get(edition)?.halvings === halvings) for (const groups of lineages) groups.releaseDead(present);
@@ -117,16 +128,19 @@ export class Simulation {
       for (const groups of lineages) groups.admit(present);
       return { history, edition, program, lineages };
     });
-    this.#rings.advance(timeline, [...new Set(running.map(({ history }) => history))], present, table);
+    // While nothing reads the level its rows stay as they are, ready for the next short effect.
+    if (!level.props.size || running.some(({ program }) => program.levelReach))
+      this.#level.keep(table, level, assets, present - timeline.levelReach);
+    this.#rings.advance(timeline, [...new Set(running.map(({ history }) => history))], present, table, this.#level.rows);
     const heads = table.restart(running, present);
     const placed = new Map([...anchors].map(([name, path]) => [name, path.write(table, present, y_down)]));
     running.forEach((it, at) => plan.add(it, heads[at], placed.get(it.history.anchor ?? ""), this.#rings.lanes.get(it.history)));
-    plan.finish();
+    plan.finish(this.#level);
     try {
       kernels.advance(table, this.#pool, plan);
     } catch (error) {
       this.reset();
-      [plan.runs, this.#table] = [[], new Table()];
+      [plan.runs, this.#table, this.#level] = [[], new Table(), new LevelRows()];
       throw error;
     }
   }
@@ -146,11 +160,14 @@ export class Simulation {
     return !!sights && culler.maySkip(sights, this.present, anchor ? this.#hulls.get(anchor) : undefined);
   }
 
-  /** The editions to compute, in drawing order. @param {Timeline} timeline @param {Map<string, AnchorPath>} anchors */
-  #choose(timeline, anchors) {
+  /**
+   * The editions to compute, in drawing order.
+   * @param {Timeline} timeline @param {Map<string, AnchorPath>} anchors @param {boolean} lacksColliders
+   */
+  #choose(timeline, anchors, lacksColliders) {
     /** @type {Map<Edition, {culler: Culler, halvings: number}>} */
     const wanted = new Map();
-    this.skipped = [];
+    [this.skipped, this.awaitsColliders] = [[], false];
     for (const path of anchors.values()) path.kept = ANCHOR_GRACE;
     for (const history of timeline.emitters.values()) {
       if (this.present >= history.cleared) continue;
@@ -160,6 +177,10 @@ export class Simulation {
         const known = this.#foresee(timeline, history, edition, !!path);
         const { culler } = known;
         if (culler.isSpent(this.present)) continue;
+        if (lacksColliders && culler.program.levelReach) {
+          this.awaitsColliders = true;
+          continue;
+        }
         const isSkipped = this.#maySkip(culler);
         if (isSkipped) this.skipped.push(known);
         if (!isSkipped || this.#demand.isAudit)

@@ -27,8 +27,8 @@ import { LINE_WORDS, floatBits, withRoom } from "./sheet.js";
 /** With this many unused rows more than used ones, all are written anew. */
 const SPARE_ROWS = 4096;
 
-/** Each at one less than its number in the shaders. */
-export const FACINGS = ["velocity", "tumble", "fixed", "normal"];
+/** The numbers that the shaders have for those that do more than face the camera. @type {Record<string, number>} */
+export const FACINGS = { velocity: 1, tumble: 2, fixed: 3, normal: 4, contact: 4 };
 
 /** @type {Record<string, number>} */
 const BLEND_FLAGS = { add: 1 << 16, screen: 1 << 16, premultiplied: 1 << 17, add_color: 3 << 16 };
@@ -40,7 +40,7 @@ export function updateList({ update }) {
   return words;
 }
 
-/** The rings come first and then the programs. Both stay from one tick to the next. */
+/** What rests of the level comes first, then the rings and then the programs. They all stay from one tick to the next. */
 export class Table {
   words = new Int32Array(LINE_WORDS);
   rows = 0;
@@ -58,11 +58,19 @@ export class Table {
   #round = 0;
   #ringRows = 0;
 
-  /** Has the rings take up so many rows. @param {number} rows */
+  /** Has the level and the rings take up so many rows. @param {number} rows */
   reserve(rows) {
     if (rows === this.#ringRows) return;
     this.words = withRoom(this.words, (this.#ringRows = rows) * 4);
     this.#dropPrograms();
+  }
+
+  /** Sets rows before the rings, and gives the next one's index. @param {number} row @param {ArrayLike<number>} words */
+  keep(row, words) {
+    const end = row * 4 + words.length;
+    (this.words = withRoom(this.words, end)).set(words, row * 4);
+    for (let line = Math.floor((row * 4) / LINE_WORDS); line * LINE_WORDS < end; line++) this.changed[line] = true;
+    return end / 4;
   }
 
   /** Changes rows of the rings, within one line. @param {number} row @param {number[]} words */
@@ -171,7 +179,7 @@ export class Table {
       ...others,
       ...[flipbook?.columns || 1, flipbook?.rows || 1, frames],
       ...floatBits([flipbook?.fps ?? -1, ...(facing?.normal ?? [0, 0, 0])]),
-      FACINGS.indexOf(facing?.type ?? "") + 1,
+      FACINGS[facing?.type ?? ""] ?? 0,
     ];
     if (!isExtended(look)) return rows;
     const { pivot = [0, 0, 0], band, tilt = NO_TILT, rim = 0 } = look;
@@ -190,7 +198,7 @@ export class Table {
     let siblings = fanout;
     links.forEach((child, at) => {
       const [{ children, position_bits }, layer] = [layers[at], layers[at + 1]];
-      const when = TRIGGERS.indexOf(triggerOf(child)) | (child.inherit_color ? 256 : 0);
+      const when = TRIGGERS.indexOf(triggerOf(child)) | (child.inherit_color ? 256 : 0) | (child.is_aligned ? 512 : 0);
       siblings /= child.count[1];
       this.push([rows[at + 1], children.indexOf(child), siblings, position_bits - layer.position_bits]);
       this.push([...child.count, ...child.inherit_velocity]);

@@ -109,12 +109,13 @@ function extendedSwitches(layer) {
  * @param {Lineage} lineage @param {boolean} isPopulation @param {boolean} isPosed @param {boolean} isAnchored
  * @returns {Variant}
  */
-function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopulation, isPosed, isAnchored) {
+function newVariant({ layers, links, last, isFated, isSwept, isTraced, isInLevel }, isPopulation, isPosed, isAnchored) {
   const SLOTS = isPopulation ? SLOTS_RECURRING : links.length ? SLOTS_DESCENDED : 0;
   const IS_LOCAL = !!layers[0].is_local;
   const IS_SPACED = SLOTS > 0 && layers.some((layer) => layer.places);
   const placing = { IS_POSED: isPosed, IS_LOCAL, IS_SPACED, IS_TETHERED: isTethered(layers[0]) };
-  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_TRACED: isTraced, ...placing });
+  const KEEPS_NORMAL = last.look.facing?.type === "contact";
+  const occupancy = interned({ SLOTS, IS_FATED: isFated, IS_TRACED: isTraced, KEEPS_NORMAL, ...placing });
 
   const updates = layers.flatMap((layer) => layer.update);
   const [UPDATE_LIST_LOW, UPDATE_LIST_HIGH] = updateList(last);
@@ -127,6 +128,8 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
     HAS_BIRTHS: true,
     IS_SWEPT: isSwept,
     IS_BOUND,
+    IS_ALIGNED: links.some((child) => child.is_aligned),
+    IS_IN_LEVEL: isInLevel,
     MAX_UPDATES,
     UPDATE_LIST_LOW,
     UPDATE_LIST_HIGH,
@@ -152,7 +155,7 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced }, isPopul
   const { height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook } = look;
   const IS_ELABORATE =
     [height, alpha, brightness, turning, other_color, color_variance, palette, summed, flipbook].some(Boolean) ||
-    FACINGS.includes(look.facing?.type ?? "") ||
+    (look.facing?.type ?? "") in FACINGS ||
     links.some((child) => child.inherit_color);
   const [IS_SRGB, isPremultiplied] = [!!look.is_srgb, look.blend === "premultiplied"];
   const BLENDING = IS_SRGB && isPremultiplied ? 3 : ["multiply", "screen"].indexOf(look.blend) + 1;

@@ -31,7 +31,7 @@ export function isTethered({ init }) {
 
 /** @param {Module} module @param {number} flag */
 function isSolid(module, flag) {
-  return has(module, "Solid") && (module.rows[2]?.[3] & flag) > 0;
+  return (has(module, "Solid") || module.kind === "scene_solids") && (module.rows[2]?.[3] & flag) > 0;
 }
 
 /** @param {Module} module */
@@ -42,7 +42,7 @@ function canKill(module) {
 /** Whether drawing needs more of a particle's path than its position and velocity. @param {Layer} layer */
 function isTraced({ update, look }) {
   const hasHeading = look.facing?.type === "velocity" || Boolean(look.stretch);
-  return update.some((module) => hasHeading || isSolid(module, SOLID_COLLIDES));
+  return look.facing?.type === "contact" || update.some((module) => hasHeading || isSolid(module, SOLID_COLLIDES));
 }
 
 /** One way for particles to come about: a root layer, and the triggers that lead on from it. */
@@ -53,6 +53,11 @@ export class Lineage {
     const [{ life, emit }] = layers;
     const firstLife = emit?.population?.first_life ?? life;
     const isMortal = layers.map((layer) => layer.update.some(canKill));
+    const isInLevel = layers.some(({ update }) => update.some((module) => has(module, "InLevel")));
+    // Its slots then follow their ancestors from the start, so a frame needs no more of the level than its own ticks.
+    const followsAncestors = isInLevel && links.length > 0;
+    /** Whether any generation reads the scene's solids, forces or wind. */
+    this.isInLevel = isInLevel;
     this.root = root;
     this.links = links;
     /** Tells it from the others of its program. */
@@ -65,7 +70,7 @@ export class Lineage {
     this.last = layers[links.length];
     this.index = links.at(-1)?.layer ?? root;
     /** Whether it takes the simulation, and not hashes alone, to tell when its particles live. */
-    this.isFated = isMortal.includes(true) || links.some((child) => triggerOf(child) === "collision");
+    this.isFated = followsAncestors || isMortal.includes(true) || links.some((child) => triggerOf(child) === "collision");
     /** Whether anything can stand in the way of a generation. */
     this.isSwept = isMortal.includes(true) || layers.some(({ update }) => update.some((it) => isSolid(it, SOLID_COLLIDES)));
     this.isTraced = isTraced(this.last);
@@ -78,7 +83,7 @@ export class Lineage {
     /** The fewest ticks from a root's birth to that of a particle at the end. */
     this.gestation = 0;
     links.forEach((child, parent) => {
-      if (triggerOf(child) !== "death" || isMortal[parent]) return;
+      if (triggerOf(child) !== "death" || isMortal[parent] || followsAncestors) return;
       this.gestation += parent ? layers[parent].life[0] : Math.min(life[0], firstLife[0]);
     });
   }

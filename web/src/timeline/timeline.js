@@ -1,6 +1,7 @@
 // All that particles are computed from: programs, windows, bursts and tracks.
 
 import { Edition, EmitterHistory, valueTrack } from "./history.js";
+import { LEVEL, Level } from "./level.js";
 import { assetsOf, canHide } from "./look.js";
 import { boundModules, withSteps } from "./params.js";
 import { lineagesOf } from "./program.js";
@@ -14,6 +15,7 @@ import { NEVER } from "./track.js";
  * @property {Layer[]} layers None, like its lineages, if this version cannot run it.
  * @property {Lineage[]} lineages
  * @property {number} reach Its longest chain of lives, in ticks.
+ * @property {number} levelReach The longest that reads the level, or 0.
  * @property {number[][]} values Those of an emitter that gives no parameters.
  * @property {number} rowValues How many of the first are rows of modules. Looks read the others.
  * @property {Module[]} bound The modules that read any.
@@ -43,9 +45,10 @@ export function readProgram({ layers, values = [] }, problem) {
   try {
     const [lineages, bound] = [lineagesOf(layers), layers.flatMap(boundModules)];
     const reach = Math.max(0, ...lineages.map((it) => it.reach));
+    const levelReach = Math.max(0, ...lineages.map((it) => (it.isInLevel ? it.reach : 0)));
     const rowValues = 2 * bound.flatMap((module) => module.bound).length;
     const [assets, hides] = [layers.flatMap(({ look }) => assetsOf(look)), layers.some(({ look }) => canHide(look))];
-    return { layers, lineages, reach, values, rowValues, bound, assets, hides, stepped: new Map(), users: 0, problem };
+    return { layers, lineages, reach, levelReach, values, rowValues, bound, assets, hides, stepped: new Map(), users: 0, problem };
   } catch (error) {
     return readProgram({ layers: [] }, /** @type {Error} */ (error).message);
   }
@@ -61,11 +64,12 @@ export class Timeline {
   preload = new Map();
 
   /** @param {any} wire A snapshot's timeline, as parsed. It is not changed. */
-  constructor({ earliest = -NEVER, stage = {}, programs = {}, emitters = [], preload = {} } = {}) {
+  constructor({ earliest = -NEVER, stage = {}, programs = {}, emitters = [], preload = {}, level = {} } = {}) {
     /** The first tick whose particles can still be computed. @type {number} */
     this.earliest = earliest;
     /** @type {Stage} */
     this.stage = { ...DEFAULT_STAGE, ...stage };
+    this.level = new Level(level);
     for (const hash in programs) this.#load(hash, programs[hash]);
     for (const effect in preload) this.preload.set(effect, readProgram(preload[effect]));
     for (const wire of emitters) this.#add(new EmitterHistory(wire, (track) => track));
@@ -79,7 +83,12 @@ export class Timeline {
 
   /** Whether it has a program that this version cannot run. */
   get isIncomplete() {
-    return [...this.programs.values()].some((plain) => [plain, ...plain.stepped.values()].some((it) => it.problem));
+    return this.#allPrograms().some((it) => it.problem);
+  }
+
+  /** The longest chain of lives that reads the level, in ticks. */
+  get levelReach() {
+    return this.#allPrograms().reduce((most, it) => Math.max(most, it.levelReach), 0);
   }
 
   /** The longest chain of lives in any of an emitter's editions. @param {EmitterHistory} history */
@@ -105,8 +114,8 @@ export class Timeline {
     if (type === "created") this.#add(new EmitterHistory(event, (start) => ({ start })));
     if (type === "outlived" || type === "forgotten") this.earliest = Math.max(this.earliest, tick);
     const history = this.emitters.get(emitter);
-    const from = history && this.#change(history, event);
-    return from === undefined ? null : { emitter, from };
+    const from = history ? this.#change(history, event) : this.level.apply(event);
+    return from === undefined ? null : { emitter: emitter ?? LEVEL, from };
   }
 
   /** Drops what only earlier ticks depend on. @param {number} earliest */
@@ -114,6 +123,12 @@ export class Timeline {
     this.earliest = Math.max(this.earliest, earliest);
     // A birth looks one tick back, for the path that the emitter came along.
     for (const history of this.emitters.values()) history.trim(earliest - this.reach(history) - 1);
+    // A solid's move on that tick looks one more back.
+    this.level.trim(earliest - this.levelReach - 2);
+  }
+
+  #allPrograms() {
+    return [...this.programs.values()].flatMap((plain) => [plain, ...plain.stepped.values()]);
   }
 
   /** @param {EmitterHistory} history @param {any} event @returns {number | undefined} The first tick affected. */

@@ -24,7 +24,7 @@
  */
 
 /**
- * What an event changed: whoever has computed this emitter at or past `from` must do so again.
+ * What an event changed: whoever has computed this emitter at or past `from` must do so again. It may be `LEVEL`.
  * @typedef {{emitter: number, from: number}} Rewrite
  */
 
@@ -35,6 +35,13 @@
 /** @typedef {{tick: number, seed: number, count: number, layer?: number, position?: number[]}} Burst */
 /** @typedef {{kind: string, rows: number[][], table?: number[][], bound?: [row: number, value: number][]}} Module */
 /** @typedef {[number, number[]][]} Curve */
+
+/**
+ * A solid's shape or a force's field, as protocol/src/form.rs has it. `source` is a kind of asset and its hash.
+ * @typedef {{rows: number[][], reach: number[], source?: [string, string]}} Form
+ */
+
+/** @typedef {{tick: number, velocity: number[], gusts: number, epoch: number}} Wind */
 
 /**
  * What an edition has in place of parts of one layer.
@@ -77,6 +84,7 @@
  * @property {Span} count
  * @property {Span} inherit_velocity
  * @property {boolean} [inherit_color]
+ * @property {boolean} [is_aligned]
  */
 
 /** @typedef {string | {stored: string}} Named A built-in texture or mesh, or a stored one's hash. */

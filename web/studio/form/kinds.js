@@ -44,6 +44,7 @@ const STARTERS = {
 const KEY_STARTERS = {
   ramp: ["#600000", "#ff8000", "#ffffc0"],
   plane: [0, 0, 1],
+  max_speed: 100,
   span: [
     [0, 0.2],
     [0, 1],
@@ -179,9 +180,11 @@ export function sample(schema, node, textFor, key) {
  */
 export function conform(schema, node, value, textFor) {
   const rules = schema.rules(node, value);
-  const kept = Object.fromEntries(Object.entries(value).filter(([key]) => rules.properties?.[key] !== false));
-  for (const key of rules.required ?? []) kept[key] ??= sample(schema, memberOf(rules, key), textFor, key);
-  return kept;
+  const whole = { ...value };
+  for (const key of rules.required ?? []) whole[key] ??= sample(schema, memberOf(rules, key), textFor, key);
+  // A key that has just been added may rule out others.
+  const { properties } = schema.rules(node, whole);
+  return Object.fromEntries(Object.entries(whole).filter(([key]) => properties?.[key] !== false));
 }
 
 /** A new module. @param {Schema} schema @param {any} node @param {string} type @param {TextFor} textFor */

@@ -82,7 +82,8 @@ export function previewPane(player, onSettings) {
     iconButton("frame", "Frame it", () => player.reframe()),
   );
   const failure = h("p", { class: "stage-note" });
-  const stage = h("div", { class: "stage" }, turnableStage(player), failure, tools);
+  const standIns = h("p", { class: "stage-caption" });
+  const stage = h("div", { class: "stage" }, turnableStage(player), failure, standIns, tools);
 
   player.onFrame = () => {
     const seconds = `${(player.time / 60).toFixed(2)} s`;
@@ -94,6 +95,7 @@ export function previewPane(player, onSettings) {
     track.style.setProperty("--to", String(player.time / (player.ticks || Infinity)));
     setText(clock, seconds);
     setText(failure, player.failure && `No preview: ${player.failure}`);
+    setText(standIns, player.standIns ? `With ${player.standIns} in place of a scene` : "");
     stage.classList.toggle("waiting", !player.hasDrawn);
   };
   player.onFrame();

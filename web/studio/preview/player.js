@@ -62,6 +62,10 @@ export class Player {
     return this.#preview?.ticks ?? 0;
   }
 
+  get standIns() {
+    return this.#preview?.standIns;
+  }
+
   /** Goes on from the same moment with another version. @param {Preview} preview */
   load(preview) {
     if (this.#signal.aborted) return;

@@ -5,11 +5,15 @@ import { createViewer } from "../../src/viewer.js";
 import { call, Problem } from "../api.js";
 import { coveredScene, currentToken } from "../session.js";
 import { h } from "../ui/dom.js";
+import { withStandIns } from "./stand-in.js";
 
 /** @import { Bounds } from '../../src/camera.js' */
 /** @import { Viewer } from '../../src/viewer.js' */
 
-/** @typedef {{timeline: any, ticks: number, bounds: Bounds | null}} Preview */
+/**
+ * `standIns` names what it has in place of a scene's level.
+ * @typedef {{timeline: any, ticks: number, bounds: Bounds | null, standIns?: string}} Preview
+ */
 
 /**
  * @param {any} effect A name or a definition, which a problem's pointer is into.
@@ -17,7 +21,7 @@ import { h } from "../ui/dom.js";
  */
 export async function requestPreview(effect, { seed, seconds }) {
   try {
-    return await call("POST", "/web/preview", { effect, seed, seconds });
+    return withStandIns(await call("POST", "/web/preview", { effect, seed, seconds }));
   } catch (error) {
     if (!(error instanceof Problem && error.pointer.startsWith("/effect"))) throw error;
     const pointer = error.pointer.slice("/effect".length);

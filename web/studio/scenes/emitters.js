@@ -46,12 +46,12 @@ const SETUP = fixedObject({
 });
 
 /** @param {Emitter} emitter */
-export function nameOfEmitter({ effect, id }) {
+function nameOfEmitter({ effect, id }) {
   return `${effect ?? "A definition"} ${shortId(id)}`;
 }
 
 /** The ids that the server makes differ at their end. @param {string} id */
-function shortId(id) {
+export function shortId(id) {
   return /^[0-9a-f]{22}$/.test(id) ? id.slice(-6) : id;
 }
 
@@ -63,6 +63,14 @@ function setupOf({ position, rotation, scale, intensity, tint, visible_within, s
 /** What a slider has as 0 is null in the API. @param {Record<string, any>} patch */
 function withoutZeroDistance(patch) {
   return patch.visible_within === 0 ? { ...patch, visible_within: null } : patch;
+}
+
+/** Scrolls a row's list alone, since the stage must not move under a drag. @param {HTMLElement} row */
+export function reveal(row) {
+  const scroller = row.closest(".scroller");
+  if (!scroller) return;
+  const [box, within] = [row.getBoundingClientRect(), scroller.getBoundingClientRect()];
+  scroller.scrollTop += Math.min(box.top - within.top, Math.max(box.bottom - within.bottom, 0));
 }
 
 class EmitterRow {
@@ -92,7 +100,7 @@ class EmitterRow {
     );
     this.pause = iconButton("pause", "", () => act(this.emitter.state === "paused" ? "resume" : "pause"));
     this.burst = iconButton("burst", `Burst ${name}`, () => act("burst", BURST));
-    const stop = iconButton("stop", `Stop ${name}`, () => list.stop(emitter.id));
+    const stop = iconButton("stop", `Stop ${name}`, () => list.remove(emitter.id));
     const more = withMenu(iconButton("more", `More for ${name}`), () => this.#menuItems());
     const now = svg("line", { x1: PAST, x2: PAST, y1: -0.5, y2: 1.5 });
     const strip = svg(
@@ -137,7 +145,7 @@ class EmitterRow {
         labels.length > 0 && h("ul", { class: "labels", "aria-label": "Labels" }, labels),
       ],
     );
-    if (isChosen) this.list.reveal(this.element);
+    if (isChosen) reveal(this.element);
   };
 
   /** @param {Window[]} windows @param {number} now */
@@ -227,20 +235,19 @@ export class EmitterList {
   /** @param {string | null} id */
   choose(id) {
     this.chosen = id;
+    if (id) this.onChoose();
     this.#showRows(this.emitters);
-    this.onChoose();
   }
 
-  /** Scrolls the list alone, since the stage must not move under a drag. @param {HTMLElement} row */
-  reveal(row) {
-    const scroller = row.closest(".scroller");
-    if (!scroller) return;
-    const [box, within] = [row.getBoundingClientRect(), scroller.getBoundingClientRect()];
-    scroller.scrollTop += Math.min(box.top - within.top, Math.max(box.bottom - within.bottom, 0));
+  nameOf = nameOfEmitter;
+
+  /** @param {Emitter} emitter */
+  captionOf({ effect }) {
+    return effect ?? "";
   }
 
   /** @param {string} id */
-  async stop(id) {
+  async remove(id) {
     const hadFocus = this.#list.contains(document.activeElement);
     await call("DELETE", `${this.path}/${id}`);
     await this.refresh();

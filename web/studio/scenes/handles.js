@@ -1,14 +1,22 @@
-// A handle on the stage for each emitter, to drag or to move with the arrow keys.
+// A handle on the stage for each emitter, solid or force, to drag or to move with the arrow keys.
 
 import { flipPoint, screenToWorld, worldToScreen } from "../../src/camera.js";
 import { h, keyedList } from "../ui/dom.js";
 import { arrowOf, followDrag } from "../ui/gestures.js";
-import { nameOfEmitter } from "./emitters.js";
 import { tidyPoint } from "./stage.js";
 
 /** @import { Vector } from '../../src/timeline/types.js' */
-/** @import { Emitter, EmitterList } from './emitters.js' */
 /** @import { Stage } from './stage.js' */
+
+/**
+ * The list of what the handles move.
+ * @typedef {object} Listing
+ * @property {string | null} chosen
+ * @property {(id: string) => void} choose
+ * @property {(id: string) => Promise<void>} remove
+ * @property {(item: any) => string} nameOf
+ * @property {(item: any) => string} captionOf
+ */
 
 const KEY_PIXELS = 8;
 /** How long a handle stays where it was put, while the move makes its way to the server and back. */
@@ -17,20 +25,27 @@ const HELD_MS = 1500;
 export class Handles {
   element = h("div", { class: "handles" });
   axes = { y_down: false };
+  onMove = () => {};
   /** Where each handle is, in the world's axes. @type {Map<string, Vector>} */
   #places = new Map();
   /** Until when each is the user's. @type {Map<string, number>} */
   #held = new Map();
   show = keyedList(
     this.element,
-    (/** @type {Emitter} */ it) => `${it.id} ${it.effect}`,
-    (emitter) => this.#handle(emitter),
+    (/** @type {{id: string}} */ it) => `${it.id} ${this.list.captionOf(it)}`,
+    (item) => this.#handle(item),
   );
 
-  /** @param {Stage} stage @param {EmitterList} list */
-  constructor(stage, list) {
+  /** @param {Stage} stage @param {Listing} list @param {string} command The type of a move. */
+  constructor(stage, list, command) {
     this.stage = stage;
     this.list = list;
+    this.command = command;
+  }
+
+  /** Where the user has just put one, if anywhere. @param {string} id */
+  heldAt(id) {
+    return this.#held.has(id) ? this.#places.get(id) : undefined;
   }
 
   /** @param {(id: string) => Vector} placeOf In the world's axes. */
@@ -51,7 +66,7 @@ export class Handles {
   }
 
   /**
-   * Moves an emitter by pixels from a place, in its own plane.
+   * Moves one by pixels from a place, in its own plane.
    * @param {HTMLElement} handle @param {Vector} from @param {number[]} by
    */
   #move(handle, from, [right, down]) {
@@ -62,12 +77,13 @@ export class Handles {
     this.#held.set(id, Math.max(this.#held.get(id) ?? 0, performance.now() + HELD_MS));
     handle.style.translate = `${x + right}px ${y + down}px`;
     // A refusal reaches the page's handler for those.
-    live.move(id, flipPoint(this.axes, place));
+    live.send({ type: this.command, id, position: flipPoint(this.axes, place) });
+    this.onMove();
   }
 
-  /** @param {Emitter} emitter */
-  #handle(emitter) {
-    const { id } = emitter;
+  /** @param {{id: string}} item */
+  #handle(item) {
+    const { id } = item;
     /** @param {PointerEvent} down */
     const onpointerdown = (down) => {
       const from = this.#places.get(id);
@@ -83,7 +99,7 @@ export class Handles {
       const [arrow, from] = [arrowOf(event), this.#places.get(id)];
       const pixels = KEY_PIXELS * (event.shiftKey ? 5 : 1);
       if (event.key === "Delete" || event.key === "Backspace")
-        this.list.stop(id).then(() => this.stage.surface.focus());
+        this.list.remove(id).then(() => this.stage.surface.focus());
       if (!arrow || !from) return;
       event.preventDefault();
       this.#move(element, from, [arrow[0] * pixels, -arrow[1] * pixels]);
@@ -92,13 +108,13 @@ export class Handles {
       type: "button",
       class: "handle",
       "data-id": id,
-      "aria-label": `Move ${nameOfEmitter(emitter)}`,
+      "aria-label": `Move ${this.list.nameOf(item)}`,
     };
     const onclick = () => this.list.choose(id);
     const element = h(
       "button",
       { ...attributes, onpointerdown, onkeydown, onclick },
-      h("span", {}, emitter.effect ?? ""),
+      h("span", {}, this.list.captionOf(item)),
     );
     return { element, update() {} };
   }

@@ -1,16 +1,18 @@
-// One scene: its stage, the effects to place on it, and its emitters, viewers and settings.
+// One scene: its stage, what can be placed on it, and its emitters, level, viewers and settings.
 
 import { flipPoint } from "../../src/camera.js";
 import { UNIT } from "../../src/timeline/history.js";
 import { call, listEffects, Problem } from "../api.js";
 import { Pictures } from "../gallery/pictures.js";
+import { LevelEditor } from "../level/editor.js";
 import { button, icon, iconButton } from "../ui/buttons.js";
 import { ask } from "../ui/dialogs.js";
-import { h, newId, setText } from "../ui/dom.js";
+import { h, setText } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
 import { tabList } from "../ui/tabs.js";
 import { EmitterList } from "./emitters.js";
 import { Handles } from "./handles.js";
+import { palette } from "./palette.js";
 import { poll } from "./polling.js";
 import { settingsPane } from "./settings.js";
 import { openShare } from "./share.js";
@@ -20,11 +22,16 @@ import { viewersPane } from "./viewers.js";
 /** @import { EffectSummary } from '../api.js' */
 
 const MAX_ROWS = 200;
+const [EMITTERS_TAB, LEVEL_TAB] = [0, 1];
 /** A scene comes into being with its first emitter, and until then is like this. */
 const ABSENT = {
   background: "#000000ff",
   bloom: 0,
   tone_mapping: "soft",
+  light: { direction: null, color: "#ffffff", ambient: "#646464" },
+  wind: [0, 0, 0],
+  gusts: 0,
+  preload: [],
   camera: null,
   y_down: false,
   public: false,
@@ -42,16 +49,12 @@ function readOr(path, fallback) {
 
 /** @param {EffectSummary[]} effects @param {AbortSignal} signal */
 function effectPalette(effects, signal) {
-  const [pictures, group] = [new Pictures(signal), newId()];
+  const pictures = new Pictures(signal);
   const sorted = effects.toSorted((one, other) => Number(one.built_in) - Number(other.built_in));
-  const choices = sorted.map((effect, index) => {
-    const radio = h("input", { type: "radio", name: group, value: effect.name, checked: index === 0 });
-    return h("label", {}, radio, pictures.of(effect), h("span", {}, effect.name));
-  });
-  const element = h("div", { class: "palette", role: "radiogroup", "aria-label": "The effect to place" }, choices);
-  // A mouse has no sideways wheel.
-  element.addEventListener("wheel", (event) => (element.scrollLeft += event.deltaY), { passive: true });
-  return { element, chosen: () => /** @type {HTMLInputElement} */ (element.querySelector(":checked")).value };
+  return palette(
+    "The effect to place",
+    sorted.map((effect) => [effect.name, pictures.of(effect)]),
+  );
 }
 
 class ScenePage {
@@ -72,7 +75,9 @@ class ScenePage {
     );
     this.stage = new Stage(name, signal);
     this.list = new EmitterList(`${this.path}/emitters`, this.refresh);
-    this.handles = new Handles(this.stage, this.list);
+    this.handles = new Handles(this.stage, this.list, "move");
+    this.level = new LevelEditor(this.stage, this.path, this.refresh);
+    this.level.palette.element.hidden = true;
     this.palette = effectPalette(effects, signal);
     this.settings = settingsPane(
       this.path,
@@ -80,24 +85,30 @@ class ScenePage {
       () => this.stage.view,
     );
     this.settings.show(scene);
-    const panes = [this.list.element, this.#viewers.element, this.settings.element];
+    const panes = [this.list.element, this.level.element, this.#viewers.element, this.settings.element];
     const panel = h("div", { class: "scroller", role: "tabpanel", "aria-label": "Details" }, panes[0]);
-    this.tabs = tabList(
-      "Scene",
-      ["Emitters", "Viewers", "Settings"],
-      0,
-      (index) => panel.firstChild === panes[index] || panel.replaceChildren(panes[index]),
-    );
-    this.stage.surface.after(this.handles.element);
-    this.stage.onPlace = (position) => this.#place(position);
+    this.tabs = tabList("Scene", ["Emitters", "Level", "Viewers", "Settings"], EMITTERS_TAB, (index) => {
+      if (panel.firstChild === panes[index]) return;
+      panel.replaceChildren(panes[index]);
+      this.palette.element.hidden = index === LEVEL_TAB;
+      this.level.palette.element.hidden = index !== LEVEL_TAB;
+      if (index === LEVEL_TAB) this.level.readAssets();
+    });
+    this.stage.surface.after(...this.level.overlays, this.handles.element);
+    this.stage.onPlace = (position) => (this.palette.element.hidden ? this.level.place(position) : this.#place(position));
     this.stage.live.on("frame", () => this.#showMoment());
     this.stage.live.on("status", () => this.#showState());
-    this.list.onChoose = () => {
-      this.tabs.choose(0);
-      this.#showMoment();
-    };
+    const lists = [this.list, ...this.level.lists];
+    for (const list of lists) {
+      list.onChoose = () => {
+        for (const other of lists) if (other !== list) other.choose(null);
+        this.tabs.choose(list === this.list ? EMITTERS_TAB : LEVEL_TAB);
+        this.#showMoment();
+      };
+    }
     const side = h("aside", { class: "side" }, this.tabs.element, panel);
-    this.element = h("div", { class: "scene" }, this.#toolbar(effects), this.stage.element, this.palette.element, side);
+    const palettes = [this.palette.element, this.level.palette.element];
+    this.element = h("div", { class: "scene" }, this.#toolbar(effects), this.stage.element, palettes, side);
     this.#showState();
   }
 
@@ -126,10 +137,11 @@ class ScenePage {
   }
 
   async #read() {
-    const [scene, { emitters }, { viewers }] = await Promise.all([
+    const [scene, { emitters }, { viewers }, ...level] = await Promise.all([
       readOr(this.path, ABSENT),
       readOr(`${this.path}/emitters?limit=${MAX_ROWS}`, { emitters: [] }),
       readOr(`${this.path}/viewers?limit=${MAX_ROWS}`, { viewers: [] }),
+      ...this.level.lists.map(({ path, noun }) => readOr(`${path}?limit=${MAX_ROWS}`, { [`${noun}s`]: [] })),
     ]);
     this.scene = this.handles.axes = scene;
     this.#readAt = performance.now();
@@ -137,12 +149,14 @@ class ScenePage {
     this.handles.show(emitters);
     this.#viewers.show(viewers, scene.viewers, scene.tick);
     this.settings.show(scene);
-    [scene.emitters, Math.max(scene.viewers, viewers.length)].forEach(
+    this.level.show(scene, level);
+    const props = this.level.lists.flatMap((it) => it.props);
+    [scene.emitters, `${props.length}${level.some((it) => it.next) ? "+" : ""}`, Math.max(scene.viewers, viewers.length)].forEach(
       (count, index) => (this.tabs.tabs[index].dataset.count = count),
     );
     this.stage.follow(
       scene.camera,
-      this.list.emitters.map(({ position }) => flipPoint(scene, position)),
+      [...this.list.emitters, ...props].map(({ position }) => flipPoint(scene, position)),
     );
     this.#showMoment();
   }
@@ -162,6 +176,7 @@ class ScenePage {
         .map((part) => part / UNIT);
       return place ? [place[0], place[1], place[2]] : flipPoint(this.scene, listed.get(id) ?? [0, 0]);
     });
+    this.level.showMoment(now);
     this.list.showTime((id) => histories.get(id)?.editions.flatMap(({ windows }) => windows) ?? [], now);
   }
 
@@ -192,7 +207,7 @@ class ScenePage {
   }
 
   async #delete() {
-    if (!(await ask(`Delete “${this.name}”?`, "Its emitters, triggers and settings go with it.", { Delete: "danger" })))
+    if (!(await ask(`Delete “${this.name}”?`, "Its emitters, solids, forces, triggers and settings go with it.", { Delete: "danger" })))
       return;
     await call("DELETE", this.path);
     location.hash = "#/scenes";

@@ -24,12 +24,13 @@ export class RemoteForm {
 
   /**
    * @param {Record<string, any>} schema Of an object. @param {(patch: Record<string, any>) => Promise<unknown>} send
+   * @param {import('../form/field.js').Form['names']} names
    */
-  constructor(schema, send) {
+  constructor(schema, send, names = () => []) {
     this.#send = send;
     const form = {
       schema: new Schema(schema),
-      names: () => [],
+      names,
       paramDefault() {},
       declareParam: null,
       chosenKeys: new Map(),

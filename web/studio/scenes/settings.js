@@ -1,4 +1,4 @@
-// A scene's background, bloom, light, camera and the effects that it preloads.
+// A scene's background, bloom, light, wind, camera and the effects that it preloads.
 
 import { EYE_DISTANCE, flipPoint } from "../../src/camera.js";
 import { DEFAULT_DIRECTION } from "../../src/gpu/view.js";
@@ -21,6 +21,8 @@ const PICTURE = fixedObject({
       ambient: { description: "The CSS colour that comes from all around.", type: "string" },
     }),
   },
+  wind: vectorSchema("The velocity of the air, for layers with a wind module."),
+  gusts: { description: "The share of the wind by which gusts add to it and take from it.", type: "number", minimum: 0, maximum: 1 },
   public: { description: "Whether it can be viewed without a token.", type: "boolean" },
   preload: { description: "Effects that viewers get ready for, with spaces between their names.", type: "string" },
   camera: {
@@ -61,11 +63,11 @@ function kindOfCamera(camera) {
 }
 
 /** The settings as the form has them, with the camera's fields among them. @param {any} scene */
-function flatten({ background, bloom, tone_mapping, public: isPublic, preload, camera, light, y_down }) {
+function flatten({ background, bloom, tone_mapping, public: isPublic, preload, camera, light, wind, gusts, y_down }) {
   const direction = light.direction ?? flipPoint({ y_down }, DEFAULT_DIRECTION);
   const kind = kindOfCamera(camera);
   const fields = Object.keys(CAMERAS[kind] ?? {}).map((key) => [key, camera[key]]);
-  const picture = { background, bloom, tone_mapping, public: isPublic, preload: preload.join(" ") };
+  const picture = { background, bloom, tone_mapping, wind, gusts, public: isPublic, preload: preload.join(" ") };
   return { ...picture, light: { ...light, direction }, camera: kind, ...Object.fromEntries(fields) };
 }
 
@@ -106,8 +108,8 @@ export function settingsPane(path, change, currentView) {
   const adopt = () => form.change({ camera: form.value.camera === "2D" ? "2D" : "3D" });
 
   function copySettings() {
-    const { background, bloom, tone_mapping, light, preload, camera } = scene;
-    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, light, preload, camera });
+    const { background, bloom, tone_mapping, light, wind, gusts, preload, camera } = scene;
+    copyAsCurl("PATCH", path, { background, bloom, tone_mapping, light, wind, gusts, preload, camera });
   }
 
   const actions = [

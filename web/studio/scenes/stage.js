@@ -1,4 +1,4 @@
-// A scene's live picture. A click places an effect, and a drag moves the view, which is this page's alone.
+// A scene's live picture. A click places what is chosen, and a drag moves the view, which is this page's alone.
 
 import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from "../../src/camera.js";
 import { LiveScene } from "../../src/live.js";
@@ -36,7 +36,7 @@ export class Stage {
 
   /** @param {string} name @param {AbortSignal} signal */
   constructor(name, signal) {
-    const label = "Stage. Enter places the chosen effect at its middle, arrows move the view, and plus and minus zoom.";
+    const label = "Stage. Enter places what is chosen at its middle, arrows move the view, and plus and minus zoom.";
     this.surface = h(
       "div",
       { class: "surface placing", role: "application", tabindex: 0, "aria-label": label },
@@ -82,7 +82,7 @@ export class Stage {
   /**
    * Looks through the scene's camera when that changes. Without one the view stays put, since one that
    * followed the particles would move under the pointer.
-   * @param {unknown} camera @param {Vector[]} places Of the emitters, in the world's axes.
+   * @param {unknown} camera @param {Vector[]} places Of the emitters, solids and forces, in the world's axes.
    */
   follow(camera, places) {
     const old = this.#sceneCamera;
@@ -94,7 +94,7 @@ export class Stage {
     this.#steer(perspectiveCamera([center[0], center[1] + 2, 0], Math.max(height + 8, FIRST_HEIGHT)));
   }
 
-  /** A stilled picture stays as it is until an emitter comes, goes or moves. @param {string} places */
+  /** A stilled picture stays as it is until one of those comes, goes or moves. @param {string} places */
   #redrawFor(places) {
     if (this.live.paused && places !== this.#places) this.live.steer(this.#own);
     this.#places = places;

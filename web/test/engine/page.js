@@ -40,10 +40,10 @@ async function install(backend) {
     return canvas.toDataURL().split(",")[1];
   }
 
-  Object.assign(window, { createViewer, cameras, canvas, viewer, listen, picture });
+  Object.assign(window, { createViewer, cameras, canvas, viewer, listen, fetchAssets, picture });
 }
 
-/** A page with `viewer`, `canvas`, `cameras`, `listen` and `picture`. The GPU's complaints count as `problems`. */
+/** A page with `viewer`, `canvas`, `cameras`, `listen`, `fetchAssets` and `picture`. The GPU's complaints count as `problems`. */
 export async function openViewer(browser, server, backend) {
   const page = await openPage(browser, `${server.url}/healthz`, { bypassCSP: true });
   page.on("console", (message) => {
@@ -103,7 +103,7 @@ export async function follow([messages, ticks, stride, delay]) {
   const events = messages
     .flatMap((message) => message.events ?? [])
     .map((event) => {
-      due = Math.max(due, (event.key ?? event.burst ?? event).tick ?? 0);
+      due = Math.max(due, (event.key ?? event.burst ?? event.wind ?? event).tick ?? event.prop?.from ?? 0);
       return { event, due };
     });
   const [tallies, samples] = [[], []];

@@ -1,5 +1,28 @@
 // Model files for the tests to store.
 
+import { PNG } from "pngjs";
+
+/** Rolling ground that is 4 units wide, as an OBJ file with two triangles for each of its squares. */
+export function terrain(side) {
+  const lines = [];
+  for (let z = 0; z <= side; z++) {
+    for (let x = 0; x <= side; x++) {
+      const [across, deep] = [(4 * x) / side - 2, (4 * z) / side - 2];
+      lines.push(`v ${[across, 0.3 * Math.sin(3 * across) * Math.cos(2 * deep), deep].map((it) => it.toFixed(4)).join(" ")}`);
+      const last = z * (side + 1) + x + 1;
+      if (x && z) lines.push(`f ${last} ${last - side - 1} ${last - side - 2} ${last - 1}`);
+    }
+  }
+  return Buffer.from(lines.join("\n"));
+}
+
+/** A PNG file with 16 bits for each of its heights. */
+export function heightmap() {
+  const heights = Uint16Array.from({ length: 13 * 9 }, (_, at) => at * at * 7919);
+  const options = { colorType: 0, inputColorType: 0, inputHasAlpha: false, bitDepth: 16 };
+  return PNG.sync.write({ width: 13, height: 9, data: Buffer.from(heights.buffer) }, options);
+}
+
 /** A pyramid on a square, as an OBJ file. */
 export function pyramid(height = 1) {
   return Buffer.from(`v -1 0 -1\nv 1 0 -1\nv 1 0 1\nv -1 0 1\nv 0 ${height} 0\nf 1 2 3 4\nf 2 1 5\nf 3 2 5\nf 4 3 5\nf 1 4 5\n`);
