@@ -23,6 +23,15 @@ fn mint(admin: &Caller, role: &str, scene: &str, expires_in: Option<u32>) -> (St
     ["token", "id"].map(|key| minted[key].as_str().unwrap().to_owned()).into()
 }
 
+/// What a route is about, and one of those.
+pub fn subject_of(path: &str) -> (&'static str, Value) {
+    match path.split('/').nth(4) {
+        Some("solids") => ("solids", json!({ "shape": "plane" })),
+        Some("forces") => ("forces", json!({ "kind": "vortex", "radius": 1, "acceleration": 1 })),
+        _ => ("emitters", json!({ "effect": "embers" })),
+    }
+}
+
 /// Who may use each operation, stated apart from the server's own table: everyone, and then the
 /// holders of tokens for another scene, for this one as viewer, player and admin, and for all
 /// scenes as viewer and admin.
@@ -36,7 +45,11 @@ fn allowed(operation: &str) -> &'static str {
         | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
         "getScene" | "listEmitters" | "getEmitter" | "getChecksum" | "followSceneEvents"
         | "openStream" | "getSceneTexture" | "getSceneMesh" | "listParticles" | "listRuns"
-        | "listViewers" => "V P A v a",
+        | "listViewers" | "listSolids" | "getSolid" | "listForces" | "getForce"
+        | "getSceneCollider" => "V P A v a",
+        "createSolid" | "putSolid" | "updateSolid" | "renewSolid" | "deleteSolid"
+        | "deleteSolids" | "createForce" | "putForce" | "updateForce" | "renewForce"
+        | "deleteForce" | "deleteForces" => "P A a",
         "createEmitter" | "putEmitter" | "updateEmitter" | "deleteEmitter" | "burstEmitter"
         | "pauseEmitter" | "resumeEmitter" | "renewEmitter" | "renewEmitters"
         | "deleteEmitters" => "P A a",
@@ -90,8 +103,9 @@ fn every_route_admits_exactly_those_it_should() {
                 .get("example")
                 .map(Value::to_string);
             let outcome = |caller: &Caller| {
-                admin
-                    .raw("PUT /v1/scenes/hall/emitters/e", r#"{"effect": "embers", "owner": "p"}"#);
+                let (kind, mut thing) = subject_of(&path);
+                thing["owner"] = json!("p");
+                admin.raw(&format!("PUT /v1/scenes/hall/{kind}/e"), thing.to_string());
                 let status =
                     caller.raw(&request, body.as_deref().unwrap_or_default()).status().as_u16();
                 assert!(status < 500, "{request}");

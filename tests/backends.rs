@@ -69,7 +69,10 @@ fn check_gallery(backend: Backend) {
     assert!(backend.is_named_by(&gpu.name().into()));
     let (mut viewer, end) = (Viewer::new(&gpu).using(BackEnds::Gpu), Tick(200));
     assert!(gallery::all().count() >= 20);
-    for (name, effect) in gallery::all() {
+    // The browser's tests run the whole gallery through two more compilers.
+    let is_thorough = std::env::var_os("SPARKCAST_THOROUGH").is_some();
+    let (first, stride) = if is_thorough { (0, 1) } else { (backend as usize, 3) };
+    for (name, effect) in gallery::all().skip(first).step_by(stride) {
         let mut scene = LocalScene::playing(effect, Seed(5)).unwrap();
         scene.seek(Tick(170));
         let glide = Action::move_to(Position::from_units([2.0, 1.0, -1.0]), 25);
@@ -99,7 +102,7 @@ macro_rules! on_each_backend {
             use super::*;
 
             #[test]
-            fn every_gallery_effect_has_the_cpus_checksum_from_the_start_and_after_a_late_join() {
+            fn the_gallery_has_the_cpus_checksums_from_the_start_and_after_a_late_join() {
                 check_gallery(Backend::$backend);
             }
 

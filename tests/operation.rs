@@ -64,7 +64,8 @@ fn every_example_in_the_openapi_document_works_and_is_on_the_page() {
             else {
                 continue;
             };
-            server.raw("PUT emitters/e", r#"{"effect": "swarm"}"#);
+            let (kind, thing) = crate::access::subject_of(path);
+            server.raw(&format!("PUT {kind}/e"), thing.to_string());
             let path = path.replace("{scene}", "s").replace("{id}", "e").replace("{name}", "e");
             let mut response =
                 server.raw(&format!("{} {path}", method.to_uppercase()), example.to_string());

@@ -148,7 +148,7 @@ test("an expired emitter keeps its handle, and a deleted scene takes its trigger
 
     await the("button", "More actions").click();
     await the("menuitem", "Delete the scene").click();
-    await page.getByText("Its emitters, triggers and settings go with it.").waitFor();
+    await page.getByText("Its emitters, solids, forces, triggers and settings go with it.").waitFor();
     await the("button", "Delete").click();
     await the("heading", "Scenes").waitFor();
     assert.equal((await fetch(server.url + trigger.url, { method: "POST" })).status, 404);

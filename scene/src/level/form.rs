@@ -9,14 +9,13 @@ use sparkcast_json::{Node, Object, Result};
 use sparkcast_protocol::{AssetKind, Form, Row, TICKS_PER_SECOND, group_number};
 
 use super::{Definition, PropKind};
-use crate::requests::emitters::ticks;
 
 pub(crate) const LENGTHS: RangeInclusive<f64> = 0.0..=1e6;
 pub(crate) const SIGNED: RangeInclusive<f64> = -1e6..=1e6;
 pub(crate) const SCALES: RangeInclusive<f64> = 1e-6..=1e6;
 /// In seconds.
 pub(crate) const MAX_BLAST: f64 = 10.0;
-const USUAL_BLAST: u32 = 6;
+const USUAL_BLAST: f64 = 0.1;
 const ONE: f64 = (1 << 30) as f64;
 
 type Point = [f64; 3];
@@ -325,7 +324,8 @@ fn vortex(fields: &Object, _: Option<&Mould>) -> Result<Form> {
 }
 
 fn duration(fields: &Object) -> Result<u32> {
-    Ok(fields.optional("duration", |it| ticks(it, MAX_BLAST))?.unwrap_or(USUAL_BLAST).max(1))
+    let seconds = fields.optional("duration", |it| it.number(0.0..=MAX_BLAST))?;
+    Ok(((seconds.unwrap_or(USUAL_BLAST) * TICKS_PER_SECOND as f64).round() as u32).max(1))
 }
 
 fn blast(fields: &Object, _: Option<&Mould>) -> Result<Form> {

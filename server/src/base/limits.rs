@@ -64,7 +64,7 @@ limits! {
     texture_bytes: 8 << 20, up to GIB / 4;
     texture_pixels: 4096 * 4096, up to AssetLimits::WIDEST.pixels;
     mesh_bytes: 16 << 20, up to 32 << 20;
-    mesh_triangles: 100_000, up to AssetLimits::WIDEST.triangles;
+    mesh_triangles: 250_000, up to AssetLimits::WIDEST.triangles;
     font_bytes: 24 << 20, up to GIB / 16;
     layers: 32, up to 32;
     life_seconds: 600, up to 600;

@@ -81,7 +81,7 @@ fn assert_twins(viewer: &mut Viewer, timeline: &Timeline, tick: Tick, case: &str
 
 #[test]
 fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
-    // Nearly all of the time goes to compiling shaders, which one device does on one thread.
+    // One device compiles shaders on one thread.
     std::thread::scope(|scope| {
         for first in 0..2 {
             scope.spawn(move || compare_random_effects((first..MODULE_SEEDS).step_by(2)));
@@ -91,8 +91,9 @@ fn random_effects_match_through_uneven_frames_late_events_and_late_joins() {
 
 fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
     let (mut viewer, mut tuned) = (on_gpu(&Gpu::headless().unwrap()), 0);
+    let each = if std::env::var_os("SPARKCAST_THOROUGH").is_some() { 4 } else { 1 };
     for (modules, numbers) in
-        seeds.flat_map(|modules| (0..4).map(move |n| (modules, modules * 4 + n)))
+        seeds.flat_map(|modules| (0..each).map(move |n| (modules, modules * 4 + n)))
     {
         let (mut author, mut rng) = (Author::new(modules, numbers), Rng::with_seed(numbers));
         let definition = author.effect();
@@ -151,7 +152,7 @@ fn compare_random_effects(seeds: impl Iterator<Item = u64>) {
         assert!(seen > 0, "{case}");
         assert_audit_agrees(&mut viewer, scene.seek(tick), tick - 30, rng.u32(..3));
     }
-    assert!(tuned > 100, "{tuned}");
+    assert!(u64::from(tuned) > 25 * each, "{tuned}");
 }
 
 /// A software adapter takes long over each page among solids, so these have few pages, and full ones.
