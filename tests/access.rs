@@ -55,10 +55,12 @@ fn allowed(operation: &str) -> &'static str {
         | "deleteEmitters" => "P A a",
         "putScene" | "updateScene" | "deleteScene" | "runShow" | "cancelRun" | "listTriggers"
         | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
+        "mintToken" | "revokeToken" | "listTokens" => "O A a",
         "getMetrics" => "v a",
         "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "putMesh"
-        | "deleteMesh" | "putFont" | "deleteFont" | "mintToken" | "revokeToken" | "listTokens"
-        | "putShow" | "deleteShow" | "importEffect" => "a",
+        | "deleteMesh" | "putFont" | "deleteFont" | "putShow" | "deleteShow" | "importEffect" => {
+            "a"
+        }
         _ => panic!("say who may use {operation}"),
     }
 }
@@ -99,9 +101,9 @@ fn every_route_admits_exactly_those_it_should() {
                 format!("{} {path}", method.to_uppercase()),
                 allowed(operation["operationId"].as_str().unwrap()),
             );
-            let body = operation["requestBody"]["content"]["application/json"]
-                .get("example")
-                .map(Value::to_string);
+            // A token for its example's scene would be wider than some of these.
+            let example = operation["requestBody"]["content"]["application/json"].get("example");
+            let body = example.filter(|_| path != "/v1/tokens").map(Value::to_string);
             let outcome = |caller: &Caller| {
                 let (kind, mut thing) = subject_of(&path);
                 thing["owner"] = json!("p");

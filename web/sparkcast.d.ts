@@ -39,7 +39,7 @@ export interface Sparkcast {
   paused: boolean;
 
   /** Starts an effect. `fields` are those of a new emitter. Only an admin may give a definition. */
-  spawn(effect: string | object, fields?: Fields): Promise<Answer>;
+  spawn(effect: string | object, fields?: Fields & { predict?: boolean }): Promise<Answer>;
   /** Glides an emitter to a position, or to other fields of its setup, over the time since its last move. */
   move(id: string, to: Vector | (Fields & { visible_within?: never })): Promise<Answer>;
   /** Stops an emitter. Its particles live out. */
@@ -57,7 +57,7 @@ export interface Sparkcast {
    * Gets ready for these effects as they are now, so that none stutters when it first fires. Resolves when they and the
    * scene's own `preload` are ready. Rejects with a `CommandError` if one is unknown, or the token may not start it.
    */
-  preload(names?: readonly string[]): Promise<void>;
+  preload(effects?: readonly (string | { effect: string; params?: object; schedule?: object })[]): Promise<void>;
   /** Goes on with a new token, without a break if the old one has not yet expired. */
   renew(token: string): void;
 
@@ -207,6 +207,8 @@ export interface Answer {
   id?: string;
   /** How many it was about, if labels chose them. */
   count?: number;
+  /** For a spawn with `predict`: whether it was shown early. If not, the console says why. */
+  predicted?: boolean;
 }
 
 export interface CommandError extends Error {

@@ -48,6 +48,14 @@ pub enum ClientEvent {
         /// For people to read.
         reason: String,
     },
+    /// A spawn with `"predict": true` was sent as an ordinary one, and shows when the server has it.
+    #[non_exhaustive]
+    NotPredicted {
+        /// Which.
+        request: Request,
+        /// For people to read.
+        reason: String,
+    },
 }
 
 /// A scene and its clock. It reconnects to a server by itself.
@@ -58,6 +66,7 @@ pub struct Client {
     particle_events: VecDeque<ParticleEvent>,
     trimmed: Tick,
     preloads: Preloads,
+    unpredicted: Vec<ClientEvent>,
 }
 
 enum Peer {
@@ -83,6 +92,7 @@ impl Client {
             particle_events: VecDeque::new(),
             trimmed: Tick::DAWN,
             preloads: Preloads::new(),
+            unpredicted: Vec::new(),
         }
     }
 
@@ -109,6 +119,7 @@ impl Client {
         mut callback: impl FnMut(ClientEvent),
     ) -> Option<Moment> {
         self.preloads.hand_over(replica, &mut callback);
+        self.unpredicted.drain(..).for_each(&mut callback);
         let mut hear = |event| match event {
             ClientEvent::Particle(event) => self.particle_events.push_back(event),
             event => callback(event),
@@ -129,9 +140,17 @@ impl Client {
 
     /// Sends any command, as its JSON. Its answer comes to the callback of a later
     /// [`update`](Self::update). Without a connection it waits five seconds for one.
-    pub fn send(&mut self, command: Value) -> Request {
+    pub fn send(&mut self, mut command: Value) -> Request {
         self.requests += 1;
         let request = Request(self.requests);
+        let is_spawn = command["type"] == "spawn" && command["predict"].is_boolean();
+        let predict =
+            command.as_object_mut().filter(|_| is_spawn).and_then(|it| it.remove("predict"));
+        if let (Some(Value::Bool(true)), Peer::Remote(remote)) = (predict, &mut self.peer)
+            && let Err(reason) = remote.predictions.predict(request.0, &mut command)
+        {
+            self.unpredicted.push(ClientEvent::NotPredicted { request, reason });
+        }
         match &mut self.peer {
             Peer::Remote(remote) => remote.send(request, command),
             Peer::Local(local) => local.send(request, &command),
@@ -140,6 +159,7 @@ impl Client {
     }
 
     /// Starts a stored effect. `fields` is an object with any others of a new emitter, or `null`.
+    /// With `"predict": true` among them, a [preloaded](Self::preload) one-shot effect shows from the next update on.
     pub fn spawn(&mut self, effect: &str, fields: Value) -> Request {
         self.send(with(fields, [("type", "spawn"), ("effect", effect)]))
     }
@@ -184,16 +204,30 @@ impl Client {
     /// fires. It returns at once.
     pub fn preload(&mut self, effects: impl IntoIterator<Item = impl Into<String>>) {
         let effects = effects.into_iter().map(Into::<String>::into);
-        match &self.peer {
-            Peer::Remote(remote) => self.preloads.fetch(
-                effects.collect(),
-                remote.url.clone(),
-                remote.socket.token.subscribe(),
-            ),
+        match &mut self.peer {
+            Peer::Remote(remote) => {
+                let effects = Vec::from_iter(effects);
+                effects.iter().for_each(|it| remote.predictions.forecasts.want_effect(it));
+                self.preloads.fetch(effects, remote.url.clone(), remote.socket.token.subscribe())
+            }
             Peer::Local(local) => {
                 effects.for_each(|name| self.preloads.add(name.clone(), local.program(&name)))
             }
         }
+    }
+
+    /// Likewise gets ready to predict spawns with the `params` and the `schedule` among these fields.
+    pub fn preload_spawn(&mut self, effect: &str, fields: Value) {
+        self.preload([effect]);
+        if let Peer::Remote(remote) = &mut self.peer {
+            remote.predictions.forecasts.want(&with(fields, [("effect", effect)]));
+        }
+    }
+
+    /// Whether the server has yet to say what a preloaded effect needs to be predicted.
+    #[doc(hidden)]
+    pub fn awaits_forecasts(&self) -> bool {
+        self.remote().is_some_and(|it| it.predictions.forecasts.awaited() > 0)
     }
 
     /// How many of those it has yet to hand to its replica.

@@ -19,6 +19,7 @@ mod local;
 mod outbox;
 mod particles;
 mod playhead;
+mod prediction;
 mod preload;
 mod recording;
 mod remote;

@@ -13,6 +13,7 @@ use crate::colliders::Colliders;
 use crate::doubt::Doubt;
 use crate::outbox::Letter;
 use crate::playhead::Playhead;
+use crate::prediction::Predictions;
 use crate::socket::{Errand, News, Socket};
 use crate::{ClientEvent, Moment, Replica, Request, Sample, SceneUrl};
 
@@ -60,6 +61,9 @@ pub(crate) struct Remote {
     pub settled: Option<Tick>,
     /// How far ahead of the server's clock it shows the scene, in microseconds.
     pub offset: i64,
+    pub predictions: Predictions,
+    /// The tick of the last update.
+    shown: Tick,
     clock: Clock,
     playhead: Playhead,
     audits: VecDeque<(Tick, Sample)>,
@@ -75,6 +79,8 @@ impl Remote {
             connection: Connection::Connecting,
             settled: None,
             offset: 0,
+            predictions: Predictions::default(),
+            shown: Tick::DAWN,
             clock: Clock::default(),
             playhead: Playhead::default(),
             audits: VecDeque::new(),
@@ -112,8 +118,16 @@ impl Remote {
         }
         self.colliders.update(replica, &self.url, || self.socket.token.borrow().clone());
         self.judge(replica, callback);
+        if self.connection == Connection::Live {
+            for request in self.predictions.forecasts.take_requests() {
+                _ = self.socket.errands.send(Errand::Word(request));
+            }
+        }
         let now = self.shown_at(self.socket.now())?;
-        Some(self.playhead.moment(now))
+        let moment = self.playhead.moment(now);
+        self.shown = moment.tick;
+        self.predictions.update(replica, moment.tick);
+        Some(moment)
     }
 
     pub fn send(&mut self, Request(request): Request, command: Value) {
@@ -162,14 +176,17 @@ impl Remote {
                 if self.connection.trouble().is_some() {
                     tracing::info!("connected");
                 }
+                self.predictions.start_over(&snapshot.timeline);
                 replica.load(snapshot.timeline);
                 self.settled = Some(snapshot.settled);
                 let before = std::mem::replace(&mut self.connection, Connection::Live);
                 if before != Connection::Live {
+                    self.predictions.forecasts.ask_again();
                     callback(ClientEvent::Connected);
                 }
             }
-            ServerMessage::Frame { events } => {
+            ServerMessage::Frame { mut events } => {
+                events.iter_mut().for_each(|event| self.predictions.hear(event));
                 let rewrites = events.into_iter().filter_map(|event| replica.apply(event));
                 if let Some((tick, offset)) = rewrites.map(|it| it.from).min().zip(offset) {
                     self.playhead.observe(received.saturating_add(offset), tick);
@@ -180,7 +197,16 @@ impl Remote {
                 self.settled = Some(settled);
             }
             ServerMessage::Answer { request, answer } => {
+                if answer.problem.is_some() {
+                    self.predictions.refuse(request, self.shown);
+                }
                 callback(ClientEvent::Answered(Request(request), *answer));
+            }
+            ServerMessage::Forecast { request, forecast, reason } => {
+                let answer = forecast.ok_or_else(|| reason.unwrap_or_default());
+                if let Some((name, program)) = self.predictions.forecasts.hear(request, answer) {
+                    replica.preload(name, program);
+                }
             }
             ServerMessage::Particles { events } => {
                 replica.hear(Some(&events));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, PropHistory, PropSerial,
-    Rotation, Setup, Stage, Tick, Tint, Tuning, Value, Wind, Windows,
+    Audience, Burst, EmitterSerial, Factor, Handover, Key, Program, ProgramHash, PropHistory,
+    PropSerial, Rotation, Setup, Stage, Standing, Tick, Tint, Tuning, Value, Wind, Windows,
 };
 
 /// One change to a [`Timeline`](crate::Timeline).
@@ -25,6 +25,8 @@ pub enum Event {
         /// See [`EmitterHistory::anchor`](crate::EmitterHistory::anchor).
         #[serde(default, skip_serializing_if = "Option::is_none")]
         anchor: Option<String>,
+        #[serde(default, skip_serializing_if = "Audience::is_open")]
+        audience: Audience,
         #[serde(flatten)]
         setup: Box<Setup>,
         #[serde(flatten)]
@@ -71,6 +73,9 @@ pub enum Event {
     Cleared { emitter: EmitterSerial, tick: Tick },
     /// Drops an emitter whose particles were gone by this tick, and a program that it leaves unused.
     Forgotten { emitter: EmitterSerial, tick: Tick },
+    /// A client tells this to its own timeline. It never crosses the wire.
+    #[serde(skip)]
+    Recast { emitter: EmitterSerial, standing: Standing },
     /// A new solid or force.
     Placed { prop: Arc<PropHistory> },
     /// It moves.
@@ -89,4 +94,40 @@ pub enum Event {
     /// From a newer server.
     #[serde(other)]
     Unknown,
+}
+
+impl Event {
+    /// The emitter that it is about, if it is about one.
+    pub fn emitter_mut(&mut self) -> Option<&mut EmitterSerial> {
+        match self {
+            Event::Created { emitter, .. }
+            | Event::Edited { emitter, .. }
+            | Event::Outlived { emitter, .. }
+            | Event::Veiled { emitter, .. }
+            | Event::Handover { emitter, .. }
+            | Event::Windows { emitter, .. }
+            | Event::Cut { emitter, .. }
+            | Event::Moved { emitter, .. }
+            | Event::Aimed { emitter, .. }
+            | Event::Turned { emitter, .. }
+            | Event::Scaled { emitter, .. }
+            | Event::Throttled { emitter, .. }
+            | Event::Tinted { emitter, .. }
+            | Event::Tuned { emitter, .. }
+            | Event::Faded { emitter, .. }
+            | Event::Burst { emitter, .. }
+            | Event::Cleared { emitter, .. }
+            | Event::Recast { emitter, .. }
+            | Event::Forgotten { emitter, .. } => Some(emitter),
+            Event::Program { .. }
+            | Event::Placed { .. }
+            | Event::PropMoved { .. }
+            | Event::PropTurned { .. }
+            | Event::PropEnded { .. }
+            | Event::Blown { .. }
+            | Event::Staged { .. }
+            | Event::Preloaded { .. }
+            | Event::Unknown => None,
+        }
+    }
 }

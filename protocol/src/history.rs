@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::track::hull;
 use crate::{
-    Burst, EmitterSerial, Factor, Handover, ProgramHash, Rotation, Setup, Step, Stint, Tick, Tint,
-    Track, Tuning, Value, Windows, is_default,
+    Audience, Burst, EmitterSerial, Factor, Handover, ProgramHash, Rotation, Setup, Standing, Step,
+    Stint, Tick, Tint, Track, Tuning, Value, Windows, is_default,
 };
 
 type ValueTracks = Vec<(usize, Track<Value>)>;
@@ -26,6 +26,12 @@ pub struct EmitterHistory {
     /// The name of a place that each viewer draws it relative to. The simulation never sees it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub anchor: Option<String>,
+    /// Who is told of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub audience: Audience,
+    /// Only a viewer that predicts has any other than the default.
+    #[serde(skip)]
+    pub standing: Standing,
     /// What it runs now.
     #[serde(flatten)]
     pub current: Edition,
@@ -138,6 +144,8 @@ impl EmitterHistory {
             id,
             epoch,
             anchor: None,
+            audience: Audience::default(),
+            standing: Standing::Shared,
             current: Edition::new(0, program, steps),
             replaced: Vec::new(),
             position: Track::still(setup.position),

@@ -7,9 +7,11 @@
 
 mod answer;
 mod asset;
+mod audience;
 mod collider;
 mod emit;
 mod event;
+mod forecast;
 mod form;
 mod handover;
 mod history;
@@ -35,9 +37,11 @@ use sha2::{Digest, Sha256};
 
 pub use answer::{Answer, Problem};
 pub use asset::AssetKind;
+pub use audience::{Audience, Clearance};
 pub use collider::Collider;
 pub use emit::{Emit, PerDistance, Population, Rate, RateKey, TimedBurst};
 pub use event::Event;
+pub use forecast::{Forecast, Standing};
 pub use form::Form;
 pub use handover::{Handover, Stint};
 pub use history::{Edition, EmitterHistory};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Answer, Event, ParticleEvent, Tick, Timeline};
+use crate::{Answer, Event, Forecast, ParticleEvent, Seed, Tick, Timeline};
 
 /// From the server to a viewer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,16 @@ pub enum ServerMessage {
         request: u64,
         #[serde(flatten)]
         answer: Box<Answer>,
+    },
+    /// The answer to a request for one. It keeps its place among the answers to commands.
+    Forecast {
+        /// The request's own number.
+        request: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        forecast: Option<Box<Forecast>>,
+        /// Why there is none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
     },
     /// What has befallen the particles of layers that report it, in order of tick.
     Particles { events: Vec<ParticleEvent> },
@@ -102,6 +112,14 @@ pub enum ClientMessage {
         /// As `POST /v1/commands` takes it, without a `scene`.
         #[serde(default)]
         command: Value,
+    },
+    /// Asks what a spawn would come to with each of some seeds.
+    Forecast {
+        /// Comes back in the answer.
+        request: u64,
+        /// Its `effect`, and any `params` and `schedule`.
+        spawn: Value,
+        seeds: Vec<Seed>,
     },
     /// Says that the last audit's checksum is not the viewer's, and asks for a snapshot.
     Desync {

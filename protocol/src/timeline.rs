@@ -1,14 +1,14 @@
 //! All that particles are computed from: programs, windows, bursts and tracks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AssetHash, AssetKind, Collider, Edition, EmitterHistory, EmitterSerial, Event, Glides, Key,
-    Level, Lineage, Program, ProgramError, ProgramHash, PropHistory, PropSerial, Stage, Step, Tick,
-    Track, Values,
+    AssetHash, AssetKind, Audience, Clearance, Collider, Edition, EmitterHistory, EmitterSerial,
+    Event, Glides, Key, Level, Lineage, Program, ProgramError, ProgramHash, PropHistory,
+    PropSerial, Stage, Standing, Step, Tick, Track, Values,
 };
 
 /// A scene's recent past and announced future.
@@ -29,7 +29,8 @@ struct Loaded {
     plain: Arc<Runnable>,
     /// As editions with steps run it, each with how many do.
     stepped: HashMap<Vec<Step>, (Arc<Runnable>, usize)>,
-    users: usize,
+    /// How many editions run it, for each audience that has any.
+    users: BTreeMap<Audience, usize>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,7 +45,7 @@ struct Runnable {
 
 impl Loaded {
     fn unused(plain: Arc<Runnable>) -> Loaded {
-        Loaded { plain, stepped: HashMap::new(), users: 0 }
+        Loaded { plain, stepped: HashMap::new(), users: BTreeMap::new() }
     }
 }
 
@@ -108,7 +109,7 @@ impl Timeline {
 
     /// An id may have been used before, by an emitter whose particles are still alive.
     fn newest(&self, id: &str) -> Option<&EmitterHistory> {
-        self.emitters.values().rev().find(|history| history.id == id)
+        self.emitters.values().rev().find(|it| it.id == id && it.standing != Standing::Early)
     }
 }
 
@@ -148,6 +149,32 @@ impl Timeline {
             excerpt.add(history.clone());
         }
         excerpt
+    }
+
+    /// What is left of it for someone.
+    pub fn seen_with(&self, clearance: &Clearance) -> Timeline {
+        if self.audiences().iter().all(|it| clearance.admits(it)) {
+            return self.clone();
+        }
+        let seen = self.emitters().filter(|it| clearance.admits(&it.audience));
+        Timeline { preload: self.preload.clone(), ..self.excerpt(seen.map(|it| it.serial)) }
+    }
+
+    /// Those of its emitters.
+    pub fn audiences(&self) -> BTreeSet<Audience> {
+        self.programs.values().flat_map(|it| it.users.keys()).cloned().collect()
+    }
+
+    /// That of an emitter.
+    pub fn audience_of(&self, emitter: EmitterSerial) -> Audience {
+        self.emitter(emitter).map(|it| it.audience.clone()).unwrap_or_default()
+    }
+
+    /// Whether all of an audience hold a program.
+    pub fn is_known_to(&self, audience: &Audience, hash: &ProgramHash) -> bool {
+        let has_user =
+            |audience| self.programs.get(hash).is_some_and(|it| it.users.contains_key(audience));
+        has_user(audience) || has_user(&Audience::default())
     }
 
     /// Its solids, its forces and its wind.
@@ -194,10 +221,26 @@ impl Timeline {
         self.preload.values()
     }
 
+    /// The names of their effects.
+    pub fn preloaded_effects(&self) -> impl Iterator<Item = &String> {
+        self.preload.keys()
+    }
+
     /// The stored textures and meshes that its programs draw with, the preloaded ones too.
     pub fn assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
-        let held = self.programs.values().map(|loaded| &loaded.plain.program);
-        held.chain(self.preloaded()).flat_map(|program| program.assets())
+        self.assets_for(&Clearance::All)
+    }
+
+    /// Likewise, as far as someone may see them.
+    pub fn assets_for<'a>(
+        &'a self,
+        clearance: &'a Clearance,
+    ) -> impl Iterator<Item = (AssetKind, &'a AssetHash)> {
+        let held =
+            self.programs.values().filter(|it| it.users.keys().any(|it| clearance.admits(it)));
+        held.map(|it| &it.plain.program)
+            .chain(self.preloaded())
+            .flat_map(|program| program.assets())
     }
 
     /// An edition's program and its lineages, unless this version cannot run it or it waits for a collider.
@@ -240,19 +283,19 @@ impl Timeline {
     pub fn apply(&mut self, event: Event) -> Option<Rewrite> {
         match event {
             Event::Program { hash, program } => self.load(hash, program),
-            Event::Created { emitter, id, program, epoch, anchor, setup, tuning } => {
+            Event::Created { emitter, id, program, epoch, anchor, audience, setup, tuning } => {
                 let history = EmitterHistory::new(emitter, id, (program, tuning), epoch, *setup);
-                self.add(EmitterHistory { anchor, ..history });
+                self.add(EmitterHistory { anchor, audience, ..history });
             }
             Event::Edited { emitter, tick, program, tuning } => {
-                self.emitters.get(&emitter)?;
-                self.count_user(&program, &tuning.steps, 1);
+                let audience = self.emitters.get(&emitter)?.audience.clone();
+                self.count_user(&audience, &program, &tuning.steps, 1);
                 return self.rewrite(emitter, |it| it.edit(tick, program, tuning));
             }
             Event::Outlived { emitter, edits, tick } => {
                 self.earliest = self.earliest.max(tick);
                 let edition = self.emitters.get_mut(&emitter)?.outlive(edits)?;
-                self.count_user(&edition.program, &edition.steps, -1);
+                self.count_user(&self.audience_of(emitter), &edition.program, &edition.steps, -1);
             }
             Event::Veiled { emitter, until } => {
                 let edition = &mut self.emitters.get_mut(&emitter)?.current;
@@ -305,7 +348,10 @@ impl Timeline {
                 let history = self.emitters.remove(&emitter)?;
                 history
                     .editions()
-                    .for_each(|edition| self.count_user(&edition.program, &edition.steps, -1));
+                    .for_each(|it| self.count_user(&history.audience, &it.program, &it.steps, -1));
+            }
+            Event::Recast { emitter, standing } => {
+                self.emitters.get_mut(&emitter)?.standing = standing
             }
             Event::Placed { prop } => {
                 let from = prop.from;
@@ -375,12 +421,20 @@ impl Timeline {
     }
 
     fn add(&mut self, history: EmitterHistory) {
-        history.editions().for_each(|edition| self.count_user(&edition.program, &edition.steps, 1));
+        history
+            .editions()
+            .for_each(|it| self.count_user(&history.audience, &it.program, &it.steps, 1));
         self.emitters.insert(history.serial, history);
     }
 
     /// A program goes with its last user.
-    fn count_user(&mut self, hash: &ProgramHash, steps: &[Step], change: isize) {
+    fn count_user(
+        &mut self,
+        audience: &Audience,
+        hash: &ProgramHash,
+        steps: &[Step],
+        change: isize,
+    ) {
         let Some(loaded) = self.programs.get_mut(hash) else { return };
         if !steps.is_empty() {
             let new = || (Runnable::new(loaded.plain.program.with_steps(steps)), 0);
@@ -390,8 +444,12 @@ impl Timeline {
                 loaded.stepped.remove(steps);
             }
         }
-        loaded.users = loaded.users.saturating_add_signed(change);
-        if loaded.users == 0 {
+        let users = loaded.users.entry(audience.clone()).or_default();
+        *users = users.saturating_add_signed(change);
+        if *users == 0 {
+            loaded.users.remove(audience);
+        }
+        if loaded.users.is_empty() {
             self.programs.remove(hash);
         }
     }

@@ -14,7 +14,7 @@ use sparkcast_protocol::{
 use sparkcast_sim::pages::{MAX_SLOTS, PAGE_SLOTS, PAGE_TICKS};
 
 use crate::Refusal;
-use crate::emitter::ANNOUNCED_AHEAD;
+use crate::scheduler::ANNOUNCED_AHEAD;
 use crate::snapshot_size::{self, SharedPrograms};
 use crate::usage::Usage;
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::{Assets, Compiled};
+use sparkcast_protocol::Audience;
 
 use crate::{
     Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, SceneLimits, Settings, SettingsPatch,
@@ -54,8 +55,8 @@ pub enum Command<Effect = Arc<Compiled>> {
     Outages(Vec<Outage>),
     /// A command that may be sent again: if it was accepted before, so is its outcome given again.
     Once(Retry, Box<Command<Effect>>),
-    /// A player's command: it reaches only their own emitters, and has to fit their quota.
-    As(String, Box<Command<Effect>>),
+    /// A player's command: it reaches only their own emitters, and has to fit their quota. Last come their groups.
+    As(String, Box<Command<Effect>>, #[serde(default)] Vec<String>),
     /// A trigger's command, which is refused if the trigger fired too lately.
     Cooled {
         /// What tells the trigger from others.
@@ -120,6 +121,9 @@ pub enum Command<Effect = Arc<Compiled>> {
         show: String,
         /// What the cues count from.
         start: Start,
+        /// Who is told of the run. Each cue has its own.
+        #[serde(default, skip_serializing_if = "Audience::is_open")]
+        audience: Audience,
         /// In order of time.
         cues: Vec<Cue<Effect>>,
     },
@@ -137,7 +141,7 @@ impl<Effect> Command<Effect> {
     pub fn inner(&self) -> &Command<Effect> {
         match self {
             Command::Once(_, command)
-            | Command::As(_, command)
+            | Command::As(_, command, _)
             | Command::Cooled { command, .. } => command.inner(),
             command => command,
         }
@@ -175,7 +179,9 @@ impl<Effect> Command<Effect> {
             Command::Limit(limits) => Command::Limit(limits),
             Command::Outages(outages) => Command::Outages(outages),
             Command::Once(retry, command) => Command::Once(retry, inner(*command)?.into()),
-            Command::As(player, command) => Command::As(player, inner(*command)?.into()),
+            Command::As(player, command, groups) => {
+                Command::As(player, inner(*command)?.into(), groups)
+            }
             Command::Cooled { trigger, ticks, command } => {
                 Command::Cooled { trigger, ticks, command: inner(*command)?.into() }
             }
@@ -197,8 +203,8 @@ impl<Effect> Command<Effect> {
             }
             Command::Renew { selector, lease } => Command::Renew { selector, lease },
             Command::Remove { selector, clear } => Command::Remove { selector, clear },
-            Command::Run { id, show, start, cues } => {
-                Command::Run { id, show, start, cues: Cue::map_effects(cues, convert)? }
+            Command::Run { id, show, start, audience, cues } => {
+                Command::Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)? }
             }
             Command::Cancel { run, clear } => Command::Cancel { run, clear },
         })

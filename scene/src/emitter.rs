@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{
-    EmitterSerial, Event, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
+    Audience, EmitterSerial, Event, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
 };
 
 use self::handover::handovers;
@@ -22,15 +22,12 @@ pub(crate) use self::saved::SavedEmitter;
 pub(crate) use self::steering::key;
 use crate::budget::{Cost, Holdings, Ledger};
 use crate::quota::Share;
-use crate::scheduler::{Cycle, Scheduler};
+use crate::scheduler::{ANNOUNCED_AHEAD, Cycle, Scheduler};
 use crate::stream::Stream;
 use crate::usage::Usage;
 use crate::{
     About, Custody, EmitterId, EmitterSpec, EmitterState, EmitterView, Labels, Notice, NoticeKind,
 };
-
-/// How far ahead windows are announced. A new batch goes out when half of that is left.
-pub(crate) const ANNOUNCED_AHEAD: i64 = 2 * TICKS_PER_SECOND;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Emitter {
@@ -41,6 +38,7 @@ pub(crate) struct Emitter {
     pub digest: Option<String>,
     pub labels: Arc<Labels>,
     pub custody: Custody,
+    pub audience: Audience,
     /// When its lease last began.
     renewed: Tick,
     /// Or when an outage that the log has yet to tell of ends, if that is later.
@@ -96,13 +94,14 @@ impl Emitter {
         let EmitterSpec { compiled, effect, overrides, seed, setup, labels, digest, .. } = spec;
         let start = spec.start.after(tick);
         let zero = start - i64::from(compiled.schedule.prewarm);
-        stream.introduce(&compiled);
+        stream.introduce(&compiled, spec.audience.clone());
         stream.publish(Event::Created {
             emitter: serial,
             id: id.0.clone(),
             program: compiled.hash.clone(),
             epoch: start,
             anchor: spec.anchor,
+            audience: spec.audience.clone(),
             setup: Box::new(setup),
             tuning: compiled.tuning.clone(),
         });
@@ -117,6 +116,7 @@ impl Emitter {
             digest,
             labels: Arc::new(labels),
             custody: spec.custody,
+            audience: spec.audience,
             renewed: tick,
             excused: Tick(0),
             charged: Share::default(),
@@ -179,6 +179,7 @@ impl Emitter {
             visible_within: history.and_then(|history| history.visible_within),
             labels: self.labels.clone(),
             anchor: history.and_then(|history| history.anchor.clone()),
+            audience: self.audience.listed(),
             owner: self.custody.owner.clone(),
             lease: self
                 .custody
@@ -350,6 +351,6 @@ impl Emitter {
 
     fn notify(&self, kind: NoticeKind, tick: Tick, stream: &mut Stream) {
         let about = About::Emitter { emitter: self.id.clone(), labels: self.labels.clone() };
-        stream.notify(Notice { kind, tick, about });
+        stream.notify(Notice { kind, tick, about, audience: self.audience.clone() });
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::{Contact, Tick};
+use sparkcast_protocol::{Audience, Contact, Tick};
 
 use crate::{EmitterId, Labels};
 
@@ -18,6 +18,16 @@ pub struct Notice {
     /// To what.
     #[serde(flatten)]
     pub about: About,
+    /// Who is told.
+    #[serde(skip)]
+    pub audience: Audience,
+}
+
+impl Notice {
+    /// One for everyone.
+    pub fn open(kind: NoticeKind, tick: Tick, about: About) -> Notice {
+        Notice { kind, tick, about, audience: Audience::default() }
+    }
 }
 
 /// What a notice is about.

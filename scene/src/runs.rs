@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::Tick;
+use sparkcast_protocol::{Audience, Tick};
 
 use crate::{Command, RunView};
 
@@ -38,6 +38,8 @@ pub(crate) struct Run<Effect = Arc<Compiled>> {
     pub id: String,
     pub show: String,
     pub start: Tick,
+    #[serde(default, skip_serializing_if = "Audience::is_open")]
+    pub audience: Audience,
     pub cues: VecDeque<Cue<Effect>>,
 }
 
@@ -46,8 +48,8 @@ impl<Effect> Run<Effect> {
         self,
         convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
     ) -> Result<Run<Other>, Error> {
-        let Run { id, show, start, cues } = self;
-        Ok(Run { id, show, start, cues: Cue::map_effects(cues, convert)? })
+        let Run { id, show, start, audience, cues } = self;
+        Ok(Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)? })
     }
 
     pub fn view(&self) -> RunView {
@@ -57,6 +59,7 @@ impl<Effect> Run<Effect> {
             start_tick: self.start,
             end_tick: self.tick_of(self.cues.back()),
             cues_left: self.cues.len(),
+            audience: self.audience.listed(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A scene: its settings and emitters, moved on by the log's entries and by time.
 
+mod audiences;
 mod checkpoint;
 mod commands;
 mod edits;
@@ -17,7 +18,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparkcast_protocol::{
-    AssetHash, AssetKind, EmitterSerial, Event, TICKS_PER_SECOND, Tick, Timeline,
+    AssetHash, AssetKind, Audience, Clearance, EmitterSerial, Event, TICKS_PER_SECOND, Tick,
+    Timeline,
 };
 
 pub use self::checkpoint::Checkpoint;
@@ -226,8 +228,10 @@ impl Scene {
         &'a self,
         labels: &'a [(String, String)],
         after: Option<&EmitterId>,
+        clearance: &'a Clearance,
     ) -> impl Iterator<Item = EmitterView> + use<'a> {
-        self.labelled(labels, after).map(|serial| self.view(serial))
+        let is_seen = |serial: &_| clearance.admits(&self.emitters[serial].0.audience);
+        self.labelled(labels, after).filter(is_seen).map(|serial| self.view(serial))
     }
 
     /// An emitter that was made from this stored effect, if there is one.
@@ -243,16 +247,29 @@ impl Scene {
     }
 
     /// The textures and meshes of the particles that its viewers can be asked for, of its solids, and of its cues.
-    pub fn assets(&mut self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
+    pub fn assets<'a>(
+        &'a mut self,
+        clearance: &'a Clearance,
+    ) -> impl Iterator<Item = (AssetKind, &'a AssetHash)> {
         self.timeline();
-        self.stream.timeline.assets().chain(self.level().sources()).chain(self.cued_assets())
+        self.stream
+            .timeline
+            .assets_for(clearance)
+            .chain(self.level().sources())
+            .chain(self.cued_assets(clearance))
     }
 
     /// The same, with only the emitters that have all of these labels and, if it is given, this id.
     /// Those that were deleted count while their particles live.
-    pub fn excerpt(&self, id: Option<&str>, labels: &[(String, String)]) -> Timeline {
-        let meant =
-            self.matching(labels, None, None).filter(|it| id.is_none_or(|id| it.id.0 == id));
+    pub fn excerpt(
+        &self,
+        id: Option<&str>,
+        labels: &[(String, String)],
+        clearance: &Clearance,
+    ) -> Timeline {
+        let meant = self
+            .matching(labels, None, None)
+            .filter(|it| id.is_none_or(|id| it.id.0 == id) && clearance.admits(&it.audience));
         let mut excerpt = self.stream.timeline.excerpt(meant.map(|emitter| emitter.serial));
         excerpt.trim(self.now - Timeline::HISTORY);
         excerpt
@@ -265,6 +282,11 @@ impl Scene {
 
     /// The events since this was last called.
     pub fn take_events(&mut self) -> Vec<Event> {
+        self.take_addressed_events().into_iter().map(|it| it.1).collect()
+    }
+
+    /// Likewise, each after who it is for.
+    pub fn take_addressed_events(&mut self) -> Vec<(Audience, Event)> {
         self.stream.take_events()
     }
 

@@ -11,9 +11,11 @@
 use std::iter;
 
 use sparkcast_effect::Schedule;
-use sparkcast_protocol::{Seed, Span, Tick};
+use sparkcast_protocol::{Seed, Span, TICKS_PER_SECOND, Tick};
 use sparkcast_sim::random::{draw_whole, hash};
 
+/// How far ahead windows are announced. A new batch goes out when half of that is left.
+pub(crate) const ANNOUNCED_AHEAD: i64 = 2 * TICKS_PER_SECOND;
 const BLOCK: usize = 64;
 const FOREVER: i64 = Tick::NEVER.0;
 

@@ -7,9 +7,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Form, Handover, ProgramHash, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Audience, Form, Handover, ProgramHash, TICKS_PER_SECOND, Tick, Timeline};
 
-use crate::emitter::ANNOUNCED_AHEAD;
+use crate::scheduler::ANNOUNCED_AHEAD;
 use crate::{Action, Update};
 
 /// The message around the timeline, with the stage and the last wind.
@@ -35,9 +35,10 @@ const NAME: u64 = 68;
 const LEAD: i64 = 2 * TICKS_PER_SECOND;
 
 /// An emitter for as long as it runs. `reach` is the longest of any program that it has had.
-pub(crate) fn of_emitter(compiled: &Compiled, reach: i64) -> u64 {
+pub(crate) fn of_emitter(compiled: &Compiled, audience: &Audience, reach: i64) -> u64 {
+    let audience = if audience.is_open() { 0 } else { NAME + of_json(audience) };
     // Each track may keep one long glide after its time, and a tint two.
-    HISTORY + 7 * KEY + of_values(compiled) + of_edition(compiled, reach)
+    HISTORY + audience + 7 * KEY + of_values(compiled) + of_edition(compiled, reach)
 }
 
 /// What stays in the history for a while when one edition follows another.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sparkcast_effect::{Compiled, Overrides};
 use sparkcast_json::{FieldError, Node};
-use sparkcast_protocol::{AssetHash, Seed, Setup, Tick};
+use sparkcast_protocol::{AssetHash, Audience, Seed, Setup, Tick};
 
 use crate::Labels;
 
@@ -39,6 +39,9 @@ pub struct EmitterSpec<Effect = Arc<Compiled>> {
     /// The distance from a camera at which it has faded out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub visible_within: Option<f32>,
+    /// Who is told of it.
+    #[serde(default, skip_serializing_if = "Audience::is_open")]
+    pub audience: Audience,
     /// Who answers for it.
     #[serde(flatten)]
     pub custody: Custody,
@@ -115,6 +118,7 @@ impl<Effect> EmitterSpec<Effect> {
             digest: self.digest,
             anchor: self.anchor,
             visible_within: self.visible_within,
+            audience: self.audience,
             custody: self.custody,
         })
     }
@@ -134,6 +138,7 @@ impl EmitterSpec {
             digest: None,
             anchor: None,
             visible_within: None,
+            audience: Audience::default(),
             custody: Custody::default(),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Event, Tick, Timeline};
+use sparkcast_protocol::{Audience, Event, Tick, Timeline};
 
 use crate::Notice;
 
@@ -19,23 +19,37 @@ pub(crate) struct Stream {
     pub followed_from: Tick,
     /// Whether a lease has run out since the log's last entry.
     pub has_lapses: bool,
-    events: Vec<Event>,
+    events: Vec<(Audience, Event)>,
     /// Decided, and waiting for their ticks to come.
     notices: BTreeMap<Tick, Vec<Notice>>,
 }
 
 impl Stream {
-    pub fn publish(&mut self, event: Event) {
+    /// An event about an emitter is for that one's audience.
+    pub fn publish(&mut self, mut event: Event) {
+        let audience = match &mut event {
+            Event::Created { audience, .. } => audience.clone(),
+            event => {
+                event.emitter_mut().map(|it| self.timeline.audience_of(*it)).unwrap_or_default()
+            }
+        };
+        self.publish_to(audience, event);
+    }
+
+    fn publish_to(&mut self, audience: Audience, event: Event) {
         if !self.is_muted {
-            self.events.push(event.clone());
+            self.events.push((audience, event.clone()));
         }
         self.timeline.apply(event);
     }
 
-    /// Sends a program, unless viewers have it.
-    pub fn introduce(&mut self, Compiled { hash, template, .. }: &Compiled) {
-        if self.timeline.held(hash).is_none() {
-            self.publish(Event::Program { hash: hash.clone(), program: template.with_steps(&[]) });
+    /// Sends a program to an audience, unless all of those have it.
+    pub fn introduce(&mut self, Compiled { hash, template, .. }: &Compiled, audience: Audience) {
+        if !self.timeline.is_known_to(&audience, hash) {
+            self.publish_to(
+                audience,
+                Event::Program { hash: hash.clone(), program: template.with_steps(&[]) },
+            );
         }
     }
 
@@ -43,7 +57,7 @@ impl Stream {
         !self.events.is_empty()
     }
 
-    pub fn take_events(&mut self) -> Vec<Event> {
+    pub fn take_events(&mut self) -> Vec<(Audience, Event)> {
         mem::take(&mut self.events)
     }
 

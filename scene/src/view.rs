@@ -65,6 +65,8 @@ pub struct EmitterView {
     pub labels: Arc<Labels>,
     /// The place that viewers draw it relative to.
     pub anchor: Option<String>,
+    /// The only groups that see it, or null for everyone.
+    pub audience: Option<Vec<String>>,
     /// The player who may change it.
     pub owner: Option<String>,
     /// Seconds from its last renewal until it stops.
@@ -95,6 +97,8 @@ pub struct RunView {
     pub end_tick: Tick,
     /// How many cues are still to come.
     pub cues_left: usize,
+    /// The only groups that see it, or null for everyone.
+    pub audience: Option<Vec<String>>,
 }
 
 /// A rotation as it was given.

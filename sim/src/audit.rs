@@ -22,7 +22,7 @@ pub(crate) fn survived(key: u32) -> u32 {
 /// The sample's tally at a tick after no further halving, after one, and so on.
 pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
     let mut tallies = [Tally::default(); 32];
-    let scope = Scope { tick, halvings: MAX_HALVINGS };
+    let scope = Scope { halvings: MAX_HALVINGS, ..tick.into() };
     seek(
         timeline,
         scope,

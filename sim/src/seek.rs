@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use rayon::prelude::*;
-use sparkcast_protocol::{Edition, EmitterHistory, Layer, Look, Tick, Timeline};
+use sparkcast_protocol::{Edition, EmitterHistory, Layer, Look, Standing, Tick, Timeline};
 
 use crate::Particle;
 use crate::births::{Birth, Births, Slot, manual};
@@ -22,11 +22,13 @@ pub(crate) struct Scope {
     pub tick: Tick,
     /// See [`Subset`].
     pub halvings: u32,
+    /// Of a prediction's two emitters, the one to leave out.
+    pub left_out: Standing,
 }
 
 impl From<Tick> for Scope {
     fn from(tick: Tick) -> Scope {
-        Scope { tick, halvings: 0 }
+        Scope { tick, halvings: 0, left_out: Standing::Early }
     }
 }
 
@@ -84,7 +86,8 @@ pub(crate) fn seek<'a>(
 ) {
     let scope @ Scope { tick, .. } = scope.into();
     let is_present = |history: &&EmitterHistory| {
-        !history.is_cleared(tick)
+        history.standing != scope.left_out
+            && !history.is_cleared(tick)
             && history.editions().any(|edition| timeline.last_death(edition) > tick)
     };
     let (rows, ticks) = (OnceCell::new(), || tick - timeline.level_reach() - 1..=tick);
@@ -110,7 +113,7 @@ pub(crate) fn seek<'a>(
 fn each_origin<'a>(
     (history, edition, layer): (&'a EmitterHistory, &Edition, &'a Layer),
     (source, family): (Source, Family),
-    Scope { tick, halvings }: Scope,
+    Scope { tick, halvings, .. }: Scope,
     visit: &mut impl FnMut(Roots<'a, '_>),
 ) {
     let Source { program, lineage, .. } = source;

@@ -1,11 +1,11 @@
 //! Computes a whole timeline's particles at one tick, from nothing.
 
 use rayon::prelude::*;
-use sparkcast_protocol::{EmitterHistory, Layer, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{EmitterHistory, Layer, Standing, TICKS_PER_SECOND, Tick, Timeline};
 
 use crate::life::Candidate;
 use crate::look::{appearance, inherited_color};
-use crate::seek::{Roots, seek};
+use crate::seek::{Roots, Scope, seek};
 use crate::{Appearance, Particle, ParticleId, Tally};
 
 /// A live particle, and what follows from its layer and its emitter.
@@ -80,7 +80,7 @@ pub fn sample(timeline: &Timeline, tick: Tick, most: usize) -> Vec<Sighting<'_>>
 
 fn every_nth(timeline: &Timeline, tick: Tick, stride: usize) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
-    seek(timeline, tick, any, |roots| {
+    seek(timeline, Scope { left_out: Standing::Confirmed, ..tick.into() }, any, |roots| {
         found.par_extend(
             roots.alive(tick, stride).flatten_iter().map(|it| roots.sighting(it, tick)),
         );

@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{EmitterHistory, EmitterSerial, Lineage, Program, Tick, Timeline};
+use sparkcast_protocol::{
+    EmitterHistory, EmitterSerial, Lineage, Program, Standing, Tick, Timeline,
+};
 use sparkcast_sim::anchor::Anchors;
 use sparkcast_sim::plan::Running;
 use sparkcast_sim::subset::crowd;
@@ -62,6 +64,8 @@ enum Place {
     /// For its turn to be caught up.
     Waiting,
     Cpu,
+    /// On the CPU, wherever the others are.
+    Early,
     Gpu,
 }
 
@@ -224,7 +228,8 @@ impl Division {
             let is_seen = || {
                 let history = timeline.emitter(serial);
                 history.is_some_and(|history| {
-                    survey.is_none_or(|it| it.is_seen(history, placing, &[camera]))
+                    history.standing != Standing::Confirmed
+                        && survey.is_none_or(|it| it.is_seen(history, placing, &[camera]))
                 })
             };
             if *place != Place::Nowhere && is_seen() {
@@ -266,8 +271,13 @@ impl Division {
                 (survey.particles <= shares.small || survey.is_sorted) && entry.place != Place::Gpu;
             entry.place = if survey.last_death <= present {
                 Place::Nowhere
-            } else if is_hidden && survey.steps <= MAX_SKIPPED_STEPS {
+            } else if is_hidden && survey.steps <= MAX_SKIPPED_STEPS
+                || history.standing == Standing::Confirmed
+            {
                 Place::Skipped
+            } else if history.standing == Standing::Early {
+                // A tally can leave out only the CPU's.
+                Place::Early
             } else {
                 if !is_small && !survey.is_ready {
                     let unready = Running::each_of(timeline, history).filter(|&it| !is_ready(it));
@@ -285,7 +295,8 @@ impl Division {
                     Place::Cpu
                 }
             };
-            places.cpu_particles += if entry.place == Place::Cpu { survey.particles } else { 0 };
+            places.cpu_particles +=
+                if matches!(entry.place, Place::Cpu | Place::Early) { survey.particles } else { 0 };
             all.push((history.serial, entry));
         }
         // Layers are sorted with each other, so all of those are in one place.
@@ -296,6 +307,7 @@ impl Division {
                 Place::Nowhere => {}
                 Place::Waiting => places.is_behind = true,
                 Place::Skipped => places.skipped.push(*serial),
+                Place::Early => places.cpu.push(*serial),
                 Place::Cpu if !(sorts_on_gpu && is_sorted(entry)) => places.cpu.push(*serial),
                 Place::Cpu | Place::Gpu => places.gpu.push(*serial),
             }

@@ -104,7 +104,9 @@ impl Viewer {
                 reprogrammed = Some(emitter)
             }
             Event::Tinted { .. } => self.simulation.refresh(),
-            Event::Tuned { emitter, .. } | Event::Faded { emitter, .. } => {
+            Event::Tuned { emitter, .. }
+            | Event::Faded { emitter, .. }
+            | Event::Recast { emitter, .. } => {
                 self.simulation.refresh();
                 self.division.outdate(emitter);
             }

@@ -105,7 +105,7 @@ export class LiveScene {
   }
 
   /** @type {Sparkcast["send"]} */
-  send = (command) => this.#client.socket.send(command);
+  send = (command) => this.#client.send(command);
 
   /** @type {Sparkcast["spawn"]} */
   spawn = (effect, fields) => this.send({ ...fields, type: "spawn", effect });
@@ -129,9 +129,16 @@ export class LiveScene {
   putForce = (fields) => this.send({ ...fields, type: "force" });
 
   /** @type {Sparkcast["preload"]} */
-  preload = (names = []) => {
-    demand(Array.isArray(names) && names.every((name) => typeof name === "string"), "a list of effects' names");
-    return this.#preloader.add(names, this.ready, () => this.#supply());
+  preload = (wanted = []) => {
+    const nameOf = (/** @type {any} */ it) => it?.effect ?? it;
+    demand(Array.isArray(wanted) && wanted.every((it) => typeof nameOf(it) === "string"), "a list of effects' names");
+    const { forecasts } = this.#client.predictions;
+    for (const it of wanted) {
+      if (typeof it === "string") forecasts.wantEffect(it);
+      else forecasts.want(it);
+    }
+    const prepared = this.#preloader.add([...new Set(wanted.map(nameOf))], this.ready, () => this.#supply());
+    return prepared.then(() => waitUntil(() => forecasts.isReady, this.#life.signal)).then(() => {});
   };
 
   /** @type {Sparkcast["renew"]} */

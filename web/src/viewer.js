@@ -165,7 +165,7 @@ export class Viewer {
     if (rewrite) {
       this.#rig.held?.simulation.rewrite(this.timeline, rewrite);
       this.#auditor.rewrite(rewrite.from);
-    } else if (["tinted", "tuned", "faded", "staged"].includes(event.type)) this.#refresh();
+    } else if (["tinted", "tuned", "faded", "staged", "recast"].includes(event.type)) this.#refresh();
     return rewrite;
   }
 
@@ -189,7 +189,7 @@ export class Viewer {
     this.#sights = shots?.map(({ camera, tile }) => this.#sightOf(camera, tile));
     const simulation = this.#rig.held?.simulation;
     if (!simulation) return;
-    this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due, { isAudit: true }));
+    this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due, { isAudit: true, isCounted: true }));
     this.#seek(simulation, tick);
   }
 
@@ -228,7 +228,7 @@ export class Viewer {
     return this.#attempt(
       ({ simulation }) => (simulation.awaitsColliders ? null : simulation.kernels.tally(simulation.plan)),
       tick,
-      tick === undefined ? {} : { halvings: 0, sights: undefined },
+      tick === undefined ? {} : { halvings: 0, sights: undefined, isCounted: true },
     );
   }
 

@@ -72,7 +72,7 @@ globalThis.fetch = async () => (refusal ? Response.json(refusal, refusal) : Prom
 beforeEach(() => {
   client?.socket.close();
   [now, sockets, events, refusal] = [0, [], [], undefined];
-  replica = { tick: 0, load: mock.fn(), apply: mock.fn(), trim: mock.fn(), expectAudit: mock.fn() };
+  replica = { tick: 0, timeline: { stage: {} }, load: mock.fn(), apply: mock.fn(), trim: mock.fn(), expectAudit: mock.fn() };
   client = new Client(parseAddress("http://host/view/hall?token=old", {}), (...event) => events.push(event));
   client.start(replica);
 });

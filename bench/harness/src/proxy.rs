@@ -40,7 +40,8 @@ impl Proxy {
         Proxy::delayed(&[server], 110..=190)
     }
 
-    fn delayed(servers: &[&str], delay: RangeInclusive<u64>) -> Proxy {
+    /// With so many milliseconds each way.
+    pub fn delayed(servers: &[&str], delay: RangeInclusive<u64>) -> Proxy {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (rate, flow, is_cut, bytes, viewers) = Default::default();
         let link = Arc::new(Link { delay, rate, flow, is_cut, bytes, viewers });

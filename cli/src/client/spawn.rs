@@ -48,6 +48,9 @@ pub struct Spawn {
     /// The distance from a camera at which it has faded out
     #[arg(long, value_name = "DISTANCE", value_parser = number)]
     visible_within: Option<Value>,
+    /// The only groups that see it [default: everyone]
+    #[arg(long, value_delimiter = ',', value_name = "GROUP", value_parser = name)]
+    audience: Option<Vec<String>>,
     #[command(flatten)]
     emitter: EmitterFlags,
     #[command(flatten)]
@@ -74,6 +77,7 @@ impl Spawn {
             "params": self.emitter.params(),
             "target": self.emitter.target,
             "visible_within": self.visible_within,
+            "audience": self.audience,
         });
         let emitters = format!("/v1/scenes/{}/emitters", self.scene);
         let emitter = match self.id {

@@ -22,14 +22,17 @@ pub struct Token {
     /// For the role play: the only effects that it may start [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME", value_parser = name)]
     effect: Vec<String>,
+    /// The audiences that it belongs to
+    #[arg(long, value_delimiter = ',', value_name = "NAME", value_parser = name)]
+    group: Vec<String>,
     /// [default: never]
     #[arg(long, value_name = "SECONDS")]
     expires_in: Option<u32>,
     /// List the working tokens that were minted for over a day instead
-    #[arg(long, conflicts_with_all = ["scene", "role", "subject", "effect", "expires_in", "revoke"])]
+    #[arg(long, conflicts_with_all = ["scene", "role", "subject", "effect", "group", "expires_in", "revoke"])]
     list: bool,
     /// Revoke the token with this id, and those that it minted, instead
-    #[arg(long, value_name = "ID", value_parser = name, conflicts_with_all = ["scene", "role", "subject", "effect", "expires_in"])]
+    #[arg(long, value_name = "ID", value_parser = name, conflicts_with_all = ["scene", "role", "subject", "effect", "group", "expires_in"])]
     revoke: Option<String>,
     #[command(flatten)]
     remote: Remote,
@@ -48,8 +51,8 @@ impl Token {
             return print_list(&client, "tokens", &self.output);
         }
         let mut body = json!({ "scenes": self.scene, "role": self.role, "subject": self.subject, "expires_in": self.expires_in });
-        if !self.effect.is_empty() {
-            body["effects"] = json!(self.effect);
+        for (key, names) in [("effects", self.effect), ("groups", self.group)] {
+            body[key] = json!(Some(names).filter(|it| !it.is_empty()));
         }
         let minted = client.json(Method::POST, "/v1/tokens", &body)?;
         let [id, token] = ["id", "token"].map(|key| minted[key].as_str().unwrap_or_default());

@@ -47,8 +47,11 @@ impl Emitter {
     ) -> (Cost, Cost) {
         let leftover = Cost::of_leftovers(&self.compiled, usage, tick - self.edited)
             .with_bytes(snapshot_size::of_replacing(&self.compiled, next, self.longest_reach));
-        let standing = Cost::of_emitter(next, usage)
-            .with_bytes(snapshot_size::of_emitter(next, self.longest_reach.max(next.reach())));
+        let standing = Cost::of_emitter(next, usage).with_bytes(snapshot_size::of_emitter(
+            next,
+            &self.audience,
+            self.longest_reach.max(next.reach()),
+        ));
         // Editions of one program are all drawn from the same samples.
         match next.hash == self.compiled.hash && next.reach() >= self.compiled.reach() {
             true => (standing.with_tracks(usage, next.reach()), leftover),
@@ -80,7 +83,7 @@ impl Emitter {
         drop(editions);
         let mut tuning = compiled.tuning.clone();
         tuning.values.retain(|_| !is_known);
-        stream.introduce(&compiled);
+        stream.introduce(&compiled, self.audience.clone());
         stream.publish(Event::Edited { emitter, tick, program, tuning });
         let is_rescheduled = compiled.schedule != self.compiled.schedule;
         let prewarm = |compiled: &Compiled| i64::from(compiled.schedule.prewarm);

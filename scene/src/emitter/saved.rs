@@ -52,6 +52,8 @@ impl Emitter {
                 id: history.id.clone(),
                 epoch: history.epoch,
                 anchor: history.anchor.clone(),
+                audience: history.audience.clone(),
+                standing: history.standing,
                 current: Edition {
                     program: history.current.program.clone(),
                     steps: history.current.steps.clone(),
@@ -105,6 +107,7 @@ impl SavedEmitter {
             digest: self.digest,
             labels: self.labels,
             custody: self.custody,
+            audience: self.history.audience.clone(),
             renewed: self.renewed,
             excused: Tick(0),
             charged: Default::default(),

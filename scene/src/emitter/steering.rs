@@ -70,7 +70,7 @@ impl Emitter {
             true => self.holdings.standing(),
             false => Cost::of_emitter(&self.compiled, usage),
         };
-        let bytes = snapshot_size::of_emitter(&self.compiled, self.longest_reach);
+        let bytes = snapshot_size::of_emitter(&self.compiled, &self.audience, self.longest_reach);
         particles.with_tracks(usage, self.compiled.reach()).with_bytes(bytes)
     }
 

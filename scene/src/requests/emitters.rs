@@ -6,9 +6,9 @@ use std::sync::{Arc, LazyLock};
 use serde_json::{Value, json};
 use sparkcast_effect::{Compiled, Overrides};
 use sparkcast_json::{Node, Object, Result};
-use sparkcast_protocol::{Program, Seed, TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{Audience, Program, Seed, TICKS_PER_SECOND, Tick};
 
-use super::schema::{name_schema, object};
+use super::schema::{name_schema, object, params_schema, schedule_schema};
 use super::setup::{changes, position, setup, vector_schema, with_setup};
 use crate::spec::kept;
 use crate::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
@@ -39,8 +39,13 @@ fn shared_schema() -> Value {
     json!({ "type": "boolean", "description": "Whether any player may move, aim and turn it" })
 }
 
-/// Adds those that say when and how something starts.
+pub fn groups_schema(description: &str) -> Value {
+    json!({ "type": "array", "items": name_schema("A group"), "minItems": 1, "maxItems": Audience::MAX_GROUPS, "description": description })
+}
+
+/// Adds those that say when, how and for whom something starts.
 pub(super) fn with_start(mut fields: Value) -> Value {
+    fields["audience"] = groups_schema("The only groups that see it. Default: everyone");
     fields["seed"] = json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX, "description": "Default: random" });
     fields["start_in"] = seconds_schema("Seconds until it starts", MAX_START_IN);
     fields["start_at"] = json!({ "type": "string", "format": "date-time", "description": "When it starts, or now if that is past" });
@@ -60,8 +65,8 @@ pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "effect": { "type": ["string", "object"], "description": "A stored effect's name, or for an admin a definition" },
         "labels": labels_schema("The caller's own notes, to list and delete by"),
-        "params": { "type": "object", "description": "Values for the effect's parameters" },
-        "schedule": { "type": "object", "description": "Merged into the effect's schedule" },
+        "params": params_schema("Values for the effect's parameters"),
+        "schedule": schedule_schema(),
         "anchor": name_schema("A place that each viewer sets itself, and draws it relative to"),
         "lease": lease_schema("Seconds after which it stops, unless it is renewed"),
         "owner": { "type": "string", "maxLength": MAX_SUBJECT_BYTES, "description": "For an admin: the subject of the player who may change it" },
@@ -78,7 +83,7 @@ pub static SPEC: LazyLock<Value> = LazyLock::new(|| {
 pub static UPDATE: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "glide": seconds_schema("Seconds that the changes take. A move then leaves a trail. Default: a jump", MAX_GLIDE),
-        "params": { "type": "object", "description": "Merged into the values of its effect's parameters" },
+        "params": params_schema("Merged into the values of its effect's parameters"),
         "labels": labels_schema("Merged into its labels"),
         "shared": shared_schema(),
         "visible_within": distance_schema(),
@@ -124,6 +129,7 @@ pub fn spec(
         digest: None,
         anchor: fields.optional("anchor", Node::name)?.map(str::to_owned),
         visible_within: visible_within(fields)?,
+        audience: audience(fields)?,
         custody: Custody {
             owner: fields.optional("owner", subject)?,
             lease: lease(fields)?,
@@ -161,6 +167,14 @@ pub fn burst(fields: &Object) -> Result<Action> {
         layer: fields.optional("layer", Node::name)?.map(str::to_owned),
         position: fields.optional("position", position)?,
     })
+}
+
+pub fn groups(node: &Node) -> Result<Audience> {
+    node.list(1..=Audience::MAX_GROUPS)?.iter().map(|it| it.name().map(str::to_owned)).collect()
+}
+
+pub fn audience(fields: &Object) -> Result<Audience> {
+    fields.optional("audience", groups).map(Option::unwrap_or_default)
 }
 
 pub fn seed(fields: &Object) -> Result<Seed> {

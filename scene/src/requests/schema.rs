@@ -47,3 +47,24 @@ pub fn only<'a>(body: &Node<'a>, known: &[&str]) -> Result<Object<'a>> {
 pub fn name_schema(description: &str) -> Value {
     json!({ "type": "string", "pattern": "^[A-Za-z0-9_-]{1,64}$", "description": description })
 }
+
+/// Values by the names of their parameters.
+pub fn params_schema(description: &str) -> Value {
+    let kinds = ["number", "string", "boolean", "null"].map(|kind| json!({ "type": kind }));
+    let nested = [json!({ "type": "array", "items": {} }), json!({ "type": "object" })];
+    let value = json!({ "anyOf": Vec::from_iter(kinds.into_iter().chain(nested)) });
+    json!({ "type": "object", "additionalProperties": value, "description": description })
+}
+
+pub fn schedule_schema() -> Value {
+    let range = |kind: &str, description: &str| json!({ "type": [kind, "array", "null"], "minimum": 0, "items": { "type": kind, "minimum": 0 }, "minItems": 2, "maxItems": 2, "description": description });
+    let timers = json!({
+        "delay": range("number", "Seconds asleep after the start"),
+        "active": range("number", "Seconds in a window"),
+        "sleep": range("number", "Seconds between two windows"),
+        "lifetime": range("number", "Seconds from the start until it expires"),
+        "cycles": range("integer", "The number of windows after which it expires"),
+        "prewarm": { "type": ["number", "null"], "minimum": 0, "description": "Seconds that it seems to have run already" },
+    });
+    json!({ "type": "object", "properties": timers, "additionalProperties": false, "description": "Merged into the effect's schedule" })
+}

@@ -33,7 +33,7 @@ pub(super) fn with_setup(mut fields: Value) -> Value {
 }
 
 /// What is absent has its default.
-pub(super) fn setup(fields: &Object) -> Result<Setup> {
+pub fn setup(fields: &Object) -> Result<Setup> {
     Ok(Setup {
         position: fields.optional("position", position)?.unwrap_or_default(),
         target: fields.optional("target", position)?.unwrap_or_default(),

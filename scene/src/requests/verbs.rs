@@ -7,7 +7,7 @@ use sparkcast_json::{Node, Object, Result};
 
 use super::emitters::{BURST, RENEWAL, SPEC, UPDATE, labels_schema, with_start};
 use super::props::{Schemas, WIND};
-use super::schema::{keys, name_schema, object, only};
+use super::schema::{keys, name_schema, object, only, params_schema};
 use crate::PropKind::{self, Force, Solid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +55,7 @@ pub static RUN: LazyLock<Value> = LazyLock::new(|| {
     let fields = json!({
         "show": name_schema("A stored show"),
         "id": name_schema("The run's name in the scene, of up to 31 characters. Default: a new one"),
-        "params": { "type": "object", "description": "Values for the show's parameters" },
+        "params": params_schema("Values for the show's parameters"),
     });
     object(with_start(fields), &["show"], json!({ "show": "fireworks", "start_in": 5 }))
 });

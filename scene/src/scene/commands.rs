@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{EmitterSerial, Event, TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{Clearance, EmitterSerial, Event, TICKS_PER_SECOND, Tick};
 
 use super::level::check_reader;
 use super::{Existence, Preload, Scene};
 use crate::budget::{Cost, within};
 use crate::emitter::{Emitter, Retuned};
 use crate::quota::Share;
+use crate::runs::Run;
 use crate::usage::Usage;
 use crate::{
     Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
@@ -42,7 +43,9 @@ impl Scene {
                 self.receipts.keep(retry, outcome.clone(), self.ledger.limits.idempotency_keys);
                 return Ok(outcome);
             }
-            Command::As(player, command) => return self.perform(*command, Some(&player)),
+            Command::As(player, command, groups) => {
+                return self.perform_as(&player, *command, &Clearance::Groups(groups));
+            }
             Command::Cooled { trigger, ticks, command } => {
                 self.cooling(&trigger).map_or(Ok(()), Err)?;
                 let outcome = self.perform(*command, player)?;
@@ -51,7 +54,15 @@ impl Scene {
                 return Ok(outcome);
             }
             Command::Together(commands) => return self.perform_together(commands, player),
-            Command::Run { id, show, start, cues } => return self.begin_run(id, show, start, cues),
+            Command::Run { id, show, start, audience, cues } => {
+                return self.begin_run(Run {
+                    id,
+                    show,
+                    start: start.after(self.open),
+                    audience,
+                    cues: cues.into(),
+                });
+            }
             Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
             Command::Create(id, spec) => self.create(id, *spec, player)?,
             Command::Prop(kind, command) => return self.perform_on_props(kind, command, player),
@@ -165,8 +176,9 @@ impl Scene {
         }
         spec.custody.owner = player.map(str::to_owned).or(spec.custody.owner);
         spec.custody.is_self_made = player.is_some();
-        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup))
-            .with_bytes(snapshot_size::of_emitter(&spec.compiled, spec.compiled.reach()));
+        let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup)).with_bytes(
+            snapshot_size::of_emitter(&spec.compiled, &spec.audience, spec.compiled.reach()),
+        );
         let (hash, bytes) = (&spec.compiled.hash, self.ledger.programs.size_of(&spec.compiled));
         let share = Share::new(is_new, cost, spec.effect.as_deref(), &spec.custody)
             .with_program(hash, bytes);

@@ -144,7 +144,7 @@ impl<'a> Cast<'a> {
             Command::Renew { selector, .. } | Command::Remove { selector, .. } => select(selector),
             Command::Cancel { run, .. } | Command::Run { id: run, .. } => select(&made_by_run(run)),
             Command::Close => select(&Selector::Labelled(Vec::new())),
-            Command::As(player, command) => self.add(scene, command, Some(player)),
+            Command::As(player, command, _) => self.add(scene, command, Some(player)),
             Command::Once(_, command) | Command::Cooled { command, .. } => {
                 self.add(scene, command, player)
             }

@@ -1,6 +1,6 @@
 //! What a scene is told from outside its log: particles' events, which its host computes, and desyncs.
 
-use sparkcast_protocol::{EmitterSerial, Incident, ParticleEvent, Tick, Timeline};
+use sparkcast_protocol::{Audience, EmitterSerial, Incident, ParticleEvent, Tick, Timeline};
 
 use super::Scene;
 use crate::{About, Notice, NoticeKind};
@@ -22,14 +22,14 @@ impl Scene {
     }
 
     /// Tells its event streams of a particle's event, when the tick has come.
-    pub fn report(&mut self, serial: EmitterSerial, event: ParticleEvent) {
+    pub fn report(&mut self, (serial, audience): (EmitterSerial, Audience), event: ParticleEvent) {
         let ParticleEvent {
             incident, tick, emitter, layer, id, particle, position, contact, ..
         } = event;
         let kind = if incident == Incident::Died { NoticeKind::Died } else { NoticeKind::Collided };
         let labels = self.emitters.get(&serial).map(|it| it.0.labels.clone()).unwrap_or_default();
         let about = About::Particle { emitter, labels, layer, id, particle, position, contact };
-        self.notify(Notice { kind, tick, about });
+        self.notify(Notice { kind, tick, about, audience });
     }
 
     /// Tells its event streams of anything else, when the tick has come.

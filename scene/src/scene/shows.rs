@@ -1,13 +1,13 @@
 //! Begins and cancels runs, and gives their cues.
 
-use sparkcast_protocol::{AssetHash, AssetKind, TICKS_PER_SECOND, Tick};
+use sparkcast_protocol::{AssetHash, AssetKind, Audience, Clearance, TICKS_PER_SECOND, Tick};
 
 use super::Scene;
 use crate::budget::within;
 use crate::runs::Run;
 use crate::{
     About, Action, Command, Cue, EmitterView, Notice, NoticeKind, Outcome, RUN_LABEL, Refusal,
-    RunView, Selector, Start,
+    RunView, Selector,
 };
 
 pub(super) fn made_by_run(id: &str) -> Selector {
@@ -16,15 +16,21 @@ pub(super) fn made_by_run(id: &str) -> Selector {
 
 impl Scene {
     /// The runs that have cues to come, in order of id.
-    pub fn runs(&self) -> impl Iterator<Item = RunView> {
-        self.runs.all().map(Run::view)
+    pub fn runs(&self, clearance: &Clearance) -> impl Iterator<Item = RunView> {
+        self.runs.all().filter(|it| clearance.admits(&it.audience)).map(Run::view)
     }
 
     /// The stored textures and meshes that those cues will draw with.
-    pub(super) fn cued_assets(&self) -> impl Iterator<Item = (AssetKind, &AssetHash)> {
-        self.runs.all().flat_map(|run| &run.cues).flat_map(|cue| match &cue.command {
-            Command::Create(_, spec) => spec.compiled.program.assets().collect(),
-            Command::Change(_, Action::Update(it)) => {
+    pub(super) fn cued_assets<'a>(
+        &'a self,
+        clearance: &'a Clearance,
+    ) -> impl Iterator<Item = (AssetKind, &'a AssetHash)> {
+        self.runs.all().flat_map(|run| &run.cues).flat_map(move |cue| match &cue.command {
+            Command::Create(_, spec) if clearance.admits(&spec.audience) => {
+                spec.compiled.program.assets().collect()
+            }
+            // Whose emitter it will change is not yet known.
+            Command::Change(_, Action::Update(it)) if *clearance == Clearance::All => {
                 it.assets.values().filter_map(|it| it.drawn_as()).collect()
             }
             Command::Prop(_, command) => Vec::from_iter(
@@ -34,18 +40,11 @@ impl Scene {
         })
     }
 
-    pub(super) fn begin_run(
-        &mut self,
-        id: String,
-        show: String,
-        start: Start,
-        cues: Vec<Cue>,
-    ) -> Result<Outcome, Refusal> {
-        if self.runs.get(&id).is_some() {
-            return Err(Refusal::Running(id));
+    pub(super) fn begin_run(&mut self, run: Run) -> Result<Outcome, Refusal> {
+        if self.runs.get(&run.id).is_some() {
+            return Err(Refusal::Running(run.id));
         }
-        within("cues", (self.runs.cues() + cues.len()) as u64, self.ledger.limits.cues)?;
-        let run = Run { id, show, start: start.after(self.open), cues: cues.into() };
+        within("cues", (self.runs.cues() + run.cues.len()) as u64, self.ledger.limits.cues)?;
         let outcome =
             Outcome { run: Some(run.view().into()), ..Outcome::new(self.open, true, Vec::new()) };
         self.imply();
@@ -79,6 +78,11 @@ impl Scene {
     pub(super) fn give_cues(&mut self) {
         while let Some(mut run) = self.runs.take_due(self.open) {
             if let Some(Cue { at, command }) = run.cues.pop_front()
+                && let audience = self
+                    .audience_of(&command)
+                    .filter(|it| !it.is_open())
+                    .unwrap_or(&run.audience)
+                    .clone()
                 && let Err(refusal) = self.perform(command, None)
             {
                 let about = About::Cue {
@@ -87,7 +91,12 @@ impl Scene {
                     at: f64::from(at) / TICKS_PER_SECOND as f64,
                     detail: refusal.to_string(),
                 };
-                self.stream.notify(Notice { kind: NoticeKind::CueRefused, tick: self.open, about });
+                self.stream.notify(Notice {
+                    kind: NoticeKind::CueRefused,
+                    tick: self.open,
+                    about,
+                    audience,
+                });
             }
             match run.cues.is_empty() {
                 true => self.end_run(run, NoticeKind::RunFinished),
@@ -96,8 +105,22 @@ impl Scene {
         }
     }
 
-    fn end_run(&mut self, Run { id, show, .. }: Run, kind: NoticeKind) {
+    /// That of the emitter that a cue is about.
+    fn audience_of<'a>(&'a self, cue: &'a Command) -> Option<&'a Audience> {
+        match cue {
+            Command::Create(_, spec) => Some(&spec.audience),
+            Command::Change(id, _) => Some(&self.emitters[self.listed.get(id)?].0.audience),
+            _ => None,
+        }
+    }
+
+    fn end_run(&mut self, Run { id, show, audience, .. }: Run, kind: NoticeKind) {
         self.emptied = self.emptied.max(self.open);
-        self.stream.notify(Notice { kind, tick: self.open, about: About::Run { run: id, show } });
+        self.stream.notify(Notice {
+            kind,
+            tick: self.open,
+            about: About::Run { run: id, show },
+            audience,
+        });
     }
 }

@@ -307,7 +307,7 @@ fn a_player_rests_after_a_change_that_is_slow_to_compile() {
         json!({ "params": { "free": { "default": 1 }, "color": { "default": "red" } }, "layers": vec![layer; 32] }),
     );
     let mut rig = Rig::playing(built_in("hit"));
-    let as_ann = |command| Command::As("ann".into(), Box::new(command));
+    let as_ann = |command| Command::As("ann".into(), Box::new(command), Vec::new());
     rig.submit(as_ann(Command::Create(id("own"), Box::new(spec(&heavy))))).unwrap();
     let mut change = |tick, params: Value| {
         let update = Update { params: params.as_object().unwrap().clone(), ..Update::default() };

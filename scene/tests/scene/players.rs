@@ -9,7 +9,7 @@ use sparkcast_scene::{
 use crate::support::{Rig, built_in, id, one_layer, spec};
 
 fn by(player: &str, command: Command) -> Command {
-    Command::As(player.to_owned(), Box::new(command))
+    Command::As(player.to_owned(), Box::new(command), Vec::new())
 }
 
 fn create(name: &str, effect: &str) -> Command {

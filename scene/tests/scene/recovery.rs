@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use sparkcast_protocol::{Factor, Position, Rotation, Seed, Tick};
+use sparkcast_protocol::{Clearance, Factor, Position, Rotation, Seed, Tick};
 use sparkcast_scene::{
     Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, PropKind, Refusal,
     Retry, Scene, SceneLimits, Selector, Settings, Start, Update,
@@ -41,11 +41,17 @@ fn random_command(rng: &mut Rng) -> Command {
             )
         }
         18 => Command::Renew { selector: Selector::Labelled(Vec::new()), lease },
-        19..=21 => Command::As(rng.u8(..2).to_string(), Box::new(emitter_command(rng))),
+        19..=21 => Command::As(rng.u8(..2).to_string(), Box::new(emitter_command(rng)), Vec::new()),
         22 => Command::Together((0..3).map(|_| emitter_command(rng)).collect()),
         23 => {
             let cues = (0..5).map(|n| Cue { at: n * 90, command: emitter_command(rng) }).collect();
-            Command::Run { id: name.0, show: "s".into(), start: Start::In(rng.u32(..50)), cues }
+            Command::Run {
+                id: name.0,
+                show: "s".into(),
+                start: Start::In(rng.u32(..50)),
+                audience: Default::default(),
+                cues,
+            }
         }
         24 => Command::Cancel { run: name.0, clear: false },
         25 => Command::Cooled {
@@ -134,10 +140,10 @@ fn assert_alike(a: &mut Scene, b: &mut Scene) {
         let tallies = [0, 250, 700].map(|ago| tally(timeline, now - ago));
         (
             tallies,
-            scene.emitters(&[], None).collect::<Vec<_>>(),
+            scene.emitters(&[], None, &Clearance::All).collect::<Vec<_>>(),
             (scene.reserved_particles(), scene.snapshot_bytes(), scene.preloaded().clone()),
             (scene.settled(), Vec::from_iter(scene.props(PropKind::Solid, Vec::new(), ""))),
-            scene.runs().collect::<Vec<_>>(),
+            scene.runs(&Clearance::All).collect::<Vec<_>>(),
         )
     };
     assert_eq!(state(a), state(b));
@@ -217,7 +223,7 @@ fn a_program_counts_once_toward_a_snapshot_in_a_rehearsal_too_and_against_its_pl
     let snapshot_bytes = (two - one + 100) * 10;
     rig.submit(Command::Limit(SceneLimits { snapshot_bytes, player_percent: 10, ..limits }))
         .unwrap();
-    let refusal = rig.submit(Command::As("p".into(), Box::new(create("third"))));
+    let refusal = rig.submit(Command::As("p".into(), Box::new(create("third")), Vec::new()));
     assert!(matches!(refusal, Err(Refusal::OverQuota { what: "player_percent", .. })));
 }
 
@@ -230,7 +236,11 @@ fn commands_together_do_what_they_would_one_by_one_or_leave_no_trace() {
         scene.advance(stamp);
         let (before, player) = (through_json(&mut scene), rng.u8(..3));
         let confined = |command| {
-            if player < 2 { Command::As(player.to_string(), Box::new(command)) } else { command }
+            if player < 2 {
+                Command::As(player.to_string(), Box::new(command), Vec::new())
+            } else {
+                command
+            }
         };
         let commands: Vec<_> = (0..rng.u8(1..4)).map(|_| emitter_command(&mut rng)).collect();
         let copy = || Scene::restore(Some(before.clone()), [], stamp).unwrap();
@@ -277,7 +287,10 @@ fn ten_thousand_fast_sleepers_wake_on_time_after_thirty_days_down() {
     let now = witnesses.walk(30 * DAY).scene.now();
 
     let mut restored = Scene::restore(Some(checkpoint), [], now.micros()).unwrap();
-    let awake = restored.emitters(&[], None).filter(|it| it.state == EmitterState::Awake).count();
+    let awake = restored
+        .emitters(&[], None, &Clearance::All)
+        .filter(|it| it.state == EmitterState::Awake)
+        .count();
     assert!(restored.emitter_count() == 10_000 && (2300..2700).contains(&awake), "{awake}");
     let ticks = now - 500..now + 60;
     for witness in witnesses.scene.timeline().emitters() {

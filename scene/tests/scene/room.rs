@@ -1,7 +1,7 @@
 //! What an emitter sets aside for moving and for a high intensity, and when it gives that back.
 
 use serde_json::json;
-use sparkcast_protocol::{Factor, Position, Rotation};
+use sparkcast_protocol::{Clearance, Factor, Position, Rotation};
 use sparkcast_scene::{Command, Refusal, Scene, SceneLimits, Selector, Update};
 
 use crate::support::{Rig, id, one_layer, spec};
@@ -85,7 +85,8 @@ fn emitters_are_found_by_the_labels_that_they_have_now() {
     rig.scene = Scene::restore(Some(rig.scene.checkpoint()), [], 0).unwrap();
     rig.submit(Command::Remove { selector: Selector::Id(id("39")), clear: false }).unwrap();
     let red = vec![("team".to_owned(), "red".to_owned())];
-    let listed: Vec<_> = rig.scene.emitters(&red, Some(&id("29"))).map(|it| it.id).collect();
+    let listed: Vec<_> =
+        rig.scene.emitters(&red, Some(&id("29")), &Clearance::All).map(|it| it.id).collect();
     assert_eq!(listed, ["3", "9"].map(id));
     let removed =
         rig.submit(Command::Remove { selector: Selector::Labelled(red), clear: false }).unwrap();

@@ -1,6 +1,6 @@
 //! Runs of shows, and triggers' cooldowns.
 
-use sparkcast_protocol::Position;
+use sparkcast_protocol::{Clearance, Position};
 use sparkcast_scene::{
     Action, Command, Cue, EmitterSpec, RUN_LABEL, Refusal, Scene, SceneLimits, Selector, Settings,
     Start,
@@ -26,7 +26,13 @@ fn show() -> Command {
         (1500, fountain("b")),
     ];
     let cues = cues.map(|(at, command)| Cue { at, command }).into();
-    Command::Run { id: "r".into(), show: "s".into(), start: Start::In(30), cues }
+    Command::Run {
+        id: "r".into(),
+        show: "s".into(),
+        start: Start::In(30),
+        audience: Default::default(),
+        cues,
+    }
 }
 
 fn running() -> Rig {
@@ -49,7 +55,7 @@ fn cues_come_on_their_ticks_whether_time_walks_jumps_or_passes_while_the_server_
     let mut restored =
         Scene::restore(Some(serde_json::from_str(&checkpoint).unwrap()), [], now.micros()).unwrap();
     assert_eq!(sparkcast_sim::tally(restored.timeline(), now), walked.tally());
-    assert!(walked.tally().particles > 15_000 && restored.runs().count() == 0);
+    assert!(walked.tally().particles > 15_000 && restored.runs(&Clearance::All).count() == 0);
 }
 
 #[test]
@@ -59,7 +65,7 @@ fn cancelling_drops_the_cues_and_stops_the_runs_emitters_and_no_others() {
     assert_eq!(rig.go(50).submit(show()), Err(Refusal::Running("r".into())));
     assert_eq!(rig.submit(cancel()).unwrap().emitters.len(), 1);
     assert_eq!(
-        rig.go(2000).scene.emitters(&[], None).map(|it| it.id).collect::<Vec<_>>(),
+        rig.go(2000).scene.emitters(&[], None, &Clearance::All).map(|it| it.id).collect::<Vec<_>>(),
         [id("it")]
     );
     assert_eq!(rig.submit(cancel()), Err(Refusal::NoRun("r".into())));
@@ -74,8 +80,14 @@ fn cancelling_drops_the_cues_and_stops_the_runs_emitters_and_no_others() {
 fn a_run_that_waits_keeps_its_scene() {
     let (mut rig, hour) = (Rig::empty(), 216_000);
     let cues = vec![Cue { at: hour, command: fountain("a") }];
-    rig.submit(Command::Run { id: "r".into(), show: "s".into(), start: Start::In(0), cues })
-        .unwrap();
+    rig.submit(Command::Run {
+        id: "r".into(),
+        show: "s".into(),
+        start: Start::In(0),
+        audience: Default::default(),
+        cues,
+    })
+    .unwrap();
     assert!(rig.go(i64::from(hour) - 10).scene.exists());
     assert_eq!(rig.go(hour.into()).scene.emitter_count(), 1);
 }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkcast_json::check_name;
+use sparkcast_protocol::Clearance;
 
 use crate::base::pattern_covers;
 
@@ -49,6 +50,9 @@ pub(crate) struct Grant {
     /// The only effects that it may start.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<Vec<String>>,
+    /// The audiences that it belongs to, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
     /// The ids of the token that minted it, of the one that minted that, and so on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub minted_by: Vec<String>,
@@ -65,6 +69,7 @@ impl Grant {
             expires: None,
             minted: None,
             effects: None,
+            groups: Vec::new(),
             minted_by: Vec::new(),
         }
     }
@@ -81,6 +86,19 @@ impl Grant {
 
     pub fn covers_all(&self) -> bool {
         self.scenes.iter().any(|pattern| pattern == "*")
+    }
+
+    pub fn may_start(&self, effect: &str) -> bool {
+        self.effects.as_ref().is_none_or(|names| names.iter().any(|it| it == effect))
+    }
+
+    /// What it may see in its own scenes.
+    pub fn clearance(&self) -> Clearance {
+        if self.role == Role::Admin {
+            Clearance::All
+        } else {
+            Clearance::Groups(self.groups.clone())
+        }
     }
 
     /// Whose rate and retry keys its requests count as.

@@ -137,9 +137,10 @@ impl Access {
         Ok(token)
     }
 
-    /// The lasting tokens that still work, in order of id.
-    pub fn list(&self, after: &str, most: usize) -> Vec<Grant> {
-        self.register.find(after, most, |grant| self.lapse(grant).is_none())
+    /// The lasting tokens that still work, in order of id: all, or those that come from one.
+    pub fn list(&self, after: &str, most: usize, minter: Option<&String>) -> Vec<Grant> {
+        let is_meant = |grant: &Grant| minter.is_none_or(|it| grant.minted_by.contains(it));
+        self.register.find(after, most, |grant| is_meant(grant) && self.lapse(grant).is_none())
     }
 
     /// Deletes the records of those that no longer do.
@@ -172,8 +173,10 @@ impl Access {
         Ok((digest == retry.digest).then(|| serde_json::from_str(&claims)).transpose()?)
     }
 
-    /// A revocation is kept for good: dropping it at its token's expiry would trust the clock.
-    pub async fn revoke(&self, id: String) -> io::Result<()> {
+    /// A revocation is kept for good: dropping it at its token's expiry would trust the clock. With a
+    /// minter, it holds only if the token comes from that one.
+    pub async fn revoke(&self, id: &str, minter: Option<&String>) -> io::Result<()> {
+        let id = minter.map_or(id.to_owned(), |minter| register::revocation_by(minter, id));
         self.storage.write(vec![Row::put(Table::Revocations, id, "")], Vec::new()).await
     }
 }

@@ -18,6 +18,11 @@ pub(crate) struct Register {
     pub recheck: watch::Sender<()>,
 }
 
+/// A short token is not recorded, so whose it is can be checked only when it is shown.
+pub(super) fn revocation_by(minter: &str, id: &str) -> String {
+    format!("{id}-{minter}")
+}
+
 impl Register {
     pub fn apply(&self, rows: &[Row]) {
         for Row { table, key, value } in rows {
@@ -47,7 +52,11 @@ impl Register {
 
     pub(super) fn is_revoked(&self, grant: &Grant) -> bool {
         let revoked = self.revoked.read();
-        grant.lineage().any(|id| revoked.contains(id))
+        !revoked.is_empty()
+            && grant.lineage().enumerate().any(|(place, id)| {
+                let mut minters = grant.lineage().skip(place);
+                revoked.contains(id) || minters.any(|it| revoked.contains(&revocation_by(it, id)))
+            })
     }
 
     /// The first lasting tokens after an id that pass a test.

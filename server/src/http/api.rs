@@ -105,7 +105,16 @@ impl Route {
     }
 
     pub fn answers<T: JsonSchema>(&mut self, status: u16, meaning: &'static str) -> &mut Route {
-        let content = vec![(JSON, SchemaGenerator::subschema_for::<T> as Content)];
+        self.answers_as::<T>(status, meaning, JSON)
+    }
+
+    pub fn answers_as<T: JsonSchema>(
+        &mut self,
+        status: u16,
+        meaning: &'static str,
+        media: &'static str,
+    ) -> &mut Route {
+        let content = vec![(media, SchemaGenerator::subschema_for::<T> as Content)];
         self.answers.push(Answer { status, meaning, content });
         self
     }

@@ -3,6 +3,7 @@
 mod answers;
 mod api;
 mod docs_page;
+mod event_schema;
 mod front;
 mod net;
 mod openapi;

@@ -30,7 +30,7 @@ pub(super) fn document(api: &mut Api) -> Value {
         sections.push(json!({ "name": route.section }));
     }
     sections.dedup();
-    json!({
+    let mut document = json!({
         "openapi": "3.1.0",
         "info": {
             "title": "Sparkcast",
@@ -44,7 +44,25 @@ pub(super) fn document(api: &mut Api) -> Value {
             "schemas": api.schemas.take_definitions(true),
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
         },
-    })
+    });
+    open_objects(&mut document);
+    document
+}
+
+/// Generators take an object that lists no keys for one that can have none.
+fn open_objects(schema: &mut Value) {
+    let kinds =
+        schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let has_keys =
+        ["properties", "additionalProperties", "oneOf"].iter().any(|it| schema.get(it).is_some());
+    if kinds.contains(&json!("object")) && !has_keys {
+        schema["additionalProperties"] = true.into();
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(open_objects),
+        Value::Object(fields) => fields.values_mut().for_each(open_objects),
+        _ => {}
+    }
 }
 
 fn operation(route: &Route, responses: Value) -> Value {

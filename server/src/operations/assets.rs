@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use sparkcast_effect::{Asset, AssetError, AssetLimits};
-use sparkcast_protocol::{AssetHash, AssetKind, Collider};
+use sparkcast_protocol::{AssetHash, AssetKind, Clearance, Collider};
 use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::{Command, EmitterId, Scene};
 use tokio::task::spawn_blocking;
@@ -15,6 +15,7 @@ use super::callers::Caller;
 use super::edits::{self, Edits};
 use super::lists::{Precondition, Saved, check_count};
 use super::problem::{Problem, Result};
+use crate::access::{Grant, Role};
 use crate::base::Limits;
 use crate::library::NewAsset;
 use crate::scenes::Host;
@@ -86,17 +87,25 @@ pub(crate) async fn read(app: &App, kind: AssetKind, name: &str) -> Result<(Stri
     Ok((hash, file))
 }
 
-/// A scene's viewers may have no token, so they get only what they need. Any token can read the
-/// stored assets by name, and so may preload them by hash.
+/// A scene's viewers get what they are shown, and with a token what they can preload.
 pub(crate) async fn read_shown(
     app: &App,
     caller: &Caller,
     scene: &str,
     (kind, hash): (AssetKind, &str),
 ) -> Result<Arc<Vec<u8>>> {
+    let is_meant = |it: (AssetKind, &AssetHash)| it.0 == kind && it.1.0 == hash;
+    let is_shown = app.read(scene, |scene| scene.assets(&caller.clearance()).any(is_meant));
+    let is_preloadable = |grant: &Grant| {
+        let all = &app.library.catalogue.read().effects;
+        let mut own = all.iter().filter(|it| grant.may_start(it.0));
+        own.any(|it| it.1.effect.compiled().program.assets().any(is_meant))
+    };
     let is_stored = || app.library.catalogue.read().of_kind(kind).any(|it| it.hash == hash);
-    let is_shown = caller.grant().is_some() && is_stored()
-        || app.read(scene, |scene| scene.assets().any(|it| it.0 == kind && it.1.0 == hash))?;
+    let is_allowed =
+        |grant: &Grant| grant.role == Role::Admin && is_stored() || is_preloadable(grant);
+    let is_shown =
+        matches!(is_shown, Ok(true)) || caller.grant().is_some_and(is_allowed) || is_shown?;
     let file = if is_shown { app.library.file(hash).await? } else { None };
     file.ok_or_else(|| absent(kind, hash))
 }
@@ -174,8 +183,9 @@ pub(crate) async fn sweep(app: &App) -> io::Result<()> {
         return Ok(());
     }
     let editor = app.library.edit().await?;
-    let hashes =
-        |_: &str, it: &mut Scene| Some(BTreeSet::from_iter(it.assets().map(|it| it.1.0.clone())));
+    let hashes = |_: &str, it: &mut Scene| {
+        Some(BTreeSet::from_iter(it.assets(&Clearance::All).map(|it| it.1.0.clone())))
+    };
     let shown = app.scenes.survey(|_| true, hashes, usize::MAX).await?;
     let shown: BTreeSet<_> = shown.into_iter().flatten().collect();
     editor.sweep(|hash| shown.contains(hash)).await

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use sparkcast_protocol::Clearance;
 use sparkcast_scene::Command;
 use sparkcast_scene::requests::answers::Kind;
 use tokio::sync::watch;
@@ -25,6 +26,8 @@ pub(crate) enum Guard {
     Scene(Role),
     /// This role in every scene.
     Server(Role),
+    /// This role in any scene.
+    Somewhere(Role),
 }
 
 impl Guard {
@@ -36,6 +39,7 @@ impl Guard {
                 "Needs the role `view` in the scene, unless that is public.".to_owned()
             }
             Guard::Scene(role) => format!("Needs the role `{}` in the scene.", role.name()),
+            Guard::Somewhere(role) => format!("Needs the role `{}` in any scene.", role.name()),
             Guard::Server(role) => format!("Needs the role `{}` in all scenes (`*`).", role.name()),
         }
     }
@@ -109,10 +113,17 @@ impl Caller {
         self.grant().and_then(Grant::player)
     }
 
+    /// What it may see of the scene that it asks about, or else of its own. In another's public scene its
+    /// role and its groups count for nothing.
+    pub fn clearance(&self) -> Clearance {
+        let grant = self.grant().filter(|it| self.scene.is_empty() || it.covers(&self.scene));
+        grant.map_or(Clearance::Groups(Vec::new()), Grant::clearance)
+    }
+
     /// Its command, confined to its own emitters if it is a player's.
     pub fn confine(&self, command: Command) -> Command {
-        match self.player() {
-            Some(player) => Command::As(player, Box::new(command)),
+        match self.player().zip(self.grant()) {
+            Some((player, grant)) => Command::As(player, Box::new(command), grant.groups.clone()),
             None => command,
         }
     }
@@ -147,7 +158,7 @@ impl Caller {
             Err(away) => {
                 self.host = app.scenes.running(&self.scene).filter(|host| host.live.is_loaded());
                 let is_viewing = is_read
-                    && !matches!(self.guard, Guard::Scene(role) | Guard::Server(role) if role > Role::View);
+                    && !matches!(self.guard, Guard::Scene(role) | Guard::Server(role) | Guard::Somewhere(role) if role > Role::View);
                 let has_enough = is_viewing && (self.scene.is_empty() || self.host.is_some());
                 return if has_enough { Ok(()) } else { Err(away.into()) };
             }
@@ -164,6 +175,7 @@ impl Caller {
         let is_allowed = self.grant().is_some_and(|grant| match guard {
             Guard::Open | Guard::AnyToken => true,
             Guard::Scene(role) => grant.role >= role && grant.covers(scene),
+            Guard::Somewhere(role) => grant.role >= role,
             Guard::Server(role) => grant.role >= role && grant.covers_all(),
         });
         let is_public =

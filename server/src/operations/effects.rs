@@ -54,26 +54,28 @@ fn summary(name: &str, stored: &EffectEntry) -> EffectSummary {
 
 /// Those that the caller may start.
 pub(crate) fn list(app: &App, caller: &Caller, page: &Page) -> EffectList {
-    let allowed = caller.grant().and_then(|it| it.effects.as_ref());
     let all = &app.library.catalogue.read().effects;
-    let listed = all.iter().filter(|(name, _)| allowed.is_none_or(|it| it.contains(name)));
+    let listed = all.iter().filter(|(name, _)| caller.grant().is_none_or(|it| it.may_start(name)));
     let (effects, next) = page.of(listed.map(|(name, stored)| (name, (name, stored))));
     EffectList { effects: effects.into_iter().map(|it| summary(it.0, it.1)).collect(), next }
 }
 
-/// An effect's program with its defaults, if the caller may start it. Any other name gets the same
-/// answer whether it exists or not.
-pub(crate) fn program(app: &App, caller: &Caller, name: &str) -> Result<Arc<Program>> {
-    match caller.grant().and_then(|it| it.effects.as_ref()) {
-        Some(names) if !names.iter().any(|it| it == name) => {
-            let detail = format!("the token may start only {}", names.join(", "));
-            Err(Problem::new(Kind::Forbidden, detail))
-        }
-        _ => {
-            let stored = app.library.effect(name).map_err(Problem::not_found)?;
-            Ok(stored.effect.compiled().template.with_steps(&[]))
-        }
+/// Refuses an effect that the caller may not start, in the same way whether it exists or not.
+pub(super) fn check_allowed(caller: &Caller, name: &str) -> Result<()> {
+    match caller.grant().filter(|it| !it.may_start(name)).and_then(|it| it.effects.as_ref()) {
+        Some(names) => Err(Problem::new(
+            Kind::Forbidden,
+            format!("the token may start only {}", names.join(", ")),
+        )),
+        None => Ok(()),
     }
+}
+
+/// An effect's program with its defaults.
+pub(crate) fn program(app: &App, caller: &Caller, name: &str) -> Result<Arc<Program>> {
+    check_allowed(caller, name)?;
+    let stored = app.library.effect(name).map_err(Problem::not_found)?;
+    Ok(stored.effect.compiled().template.with_steps(&[]))
 }
 
 /// Stores an effect or another tool's file with its pictures, and edits its running emitters.

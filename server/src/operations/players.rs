@@ -1,5 +1,6 @@
 //! The commands that come over one connection, and the emitters that are tied to it.
 
+use std::future::ready;
 use std::slice::from_ref;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,8 +10,8 @@ use futures_util::stream::FuturesOrdered;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use sparkcast_json::Node;
-use sparkcast_protocol::{ServerMessage, TICKS_PER_SECOND, Tick};
-use sparkcast_scene::requests::answers::is_plural;
+use sparkcast_protocol::{Forecast, Seed, ServerMessage, TICKS_PER_SECOND, Tick};
+use sparkcast_scene::requests::answers::{Kind, is_plural};
 use sparkcast_scene::requests::verbs::can_tie;
 use sparkcast_scene::{Command, Selector};
 use tokio::sync::oneshot;
@@ -20,6 +21,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::app::{App, submit};
 use super::callers::{Caller, Guard};
 use super::commands::answer;
+use super::effects;
 use super::problem::{Problem, Result};
 use super::reader::with_reader;
 use crate::access::Role;
@@ -114,6 +116,33 @@ impl Player {
             let answer = Box::new(answer(&app, outcome.await, is_plural));
             ServerMessage::Answer { request, answer }
         }));
+    }
+
+    /// Says what a spawn would come to, if the caller may make it.
+    pub async fn forecast(
+        &mut self,
+        (app, host): (&Arc<App>, &Arc<Host>),
+        caller: &Caller,
+        request: u64,
+        (spawn, seeds): (Value, Vec<Seed>),
+    ) {
+        _ = learn_of_names(app, host, caller, &spawn).await;
+        let foresee = || -> Result<Box<Forecast>> {
+            caller.check_for(app, Guard::Scene(Role::Play), &host.live.name)?;
+            app.check_rate(caller.key(), 1)?;
+            let fields = Node::root(&spawn).object(&["effect", "params", "schedule"])?;
+            let effect = fields.required("effect")?;
+            effects::check_allowed(caller, effect.name()?)?;
+            let forecast = sparkcast_scene::forecast(&app.library.spec(&fields)?.compiled, &seeds);
+            Ok(forecast.map_err(|rule| Problem::new(Kind::InvalidField, rule))?.into())
+        };
+        let (forecast, reason) =
+            foresee().map_or_else(|it| (None, Some(it.detail)), |it| (Some(it), None));
+        self.unanswered.push_back(Box::pin(ready(ServerMessage::Forecast {
+            request,
+            forecast,
+            reason,
+        })));
     }
 }
 

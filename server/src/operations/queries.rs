@@ -14,6 +14,7 @@ use sparkcast_sim::{Bounds, Found, Sighting, search};
 
 use super::app::{App, check_limits};
 use super::callers::{Caller, Guard};
+use super::commands::InScene;
 use super::problem::{Problem, Result};
 use crate::access::Role;
 use crate::base::Limit;
@@ -87,15 +88,19 @@ fn scene_at(app: &App, scene: &str, tick: Option<Tick>) -> Result<(Arc<Host>, Ti
     Ok((host, tick.unwrap_or(now)))
 }
 
-pub(crate) async fn checksum(app: &App, scene: &str, tick: Option<Tick>) -> Result<Checksum> {
+pub(crate) async fn checksum(
+    InScene { app, caller, scene }: &InScene,
+    tick: Option<Tick>,
+) -> Result<Checksum> {
     let (host, tick) = scene_at(app, scene, tick)?;
-    let tally = app.while_serving(async { Ok(host.checksums.at(tick).await?) }).await?;
+    let tally = app
+        .while_serving(async { Ok(host.checksums.at(tick, &caller.clearance()).await?) })
+        .await?;
     Ok(Checksum { tick: tick.0, particles: tally.particles, checksum: tally.checksum.to_string() })
 }
 
 pub(crate) async fn particles(
-    app: &App,
-    scene: &str,
+    InScene { app, caller, scene }: &InScene,
     tick: Option<Tick>,
     question: Question,
 ) -> Result<ParticleList> {
@@ -106,7 +111,9 @@ pub(crate) async fn particles(
         let place = workers.place().map_err(Failure::Busy)?;
         let timeline = host
             .live
-            .read_whole(|it| it.excerpt(question.emitter.as_deref(), &question.labels))
+            .read_whole(|it| {
+                it.excerpt(question.emitter.as_deref(), &question.labels, &caller.clearance())
+            })
             .await?;
         let answer = workers.run(move || (question.answer(&timeline, tick, budget), place).0).await;
         answer.ok_or_else(Problem::stopping)?

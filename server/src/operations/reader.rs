@@ -7,9 +7,9 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use sparkcast_effect::params;
 use sparkcast_json::{self as json, Node, Object};
-use sparkcast_protocol::Seed;
+use sparkcast_protocol::{Audience, Seed};
 use sparkcast_scene::requests::answers::Kind;
-use sparkcast_scene::requests::emitters::{seed, start, ticks};
+use sparkcast_scene::requests::emitters::{audience, seed, start, ticks};
 use sparkcast_scene::requests::verbs::{self, Verb};
 use sparkcast_scene::requests::{self, Asked};
 use sparkcast_scene::{
@@ -36,6 +36,8 @@ pub(super) struct CommandReader {
     player: Option<String>,
     /// The only effects that it may start.
     effects: Option<Vec<String>>,
+    /// A player's: the only ones that they may address.
+    groups: Vec<String>,
     /// Where it goes, if that may be asked for room before anything is compiled.
     pub host: Option<Arc<Host>>,
     /// Whether it is kept for later, as a cue or a trigger's.
@@ -44,8 +46,14 @@ pub(super) struct CommandReader {
     pub tie: Option<(String, u32)>,
 }
 
-const STORED: CommandReader =
-    CommandReader { player: None, effects: None, host: None, is_stored: true, tie: None };
+const STORED: CommandReader = CommandReader {
+    player: None,
+    effects: None,
+    groups: Vec::new(),
+    host: None,
+    is_stored: true,
+    tie: None,
+};
 
 /// The only way to get a reader. `send` reads the commands that were `asked`, by a caller or by a
 /// trigger, and its future ends when their scenes have them. An edit of the library in between would
@@ -61,7 +69,8 @@ pub(super) fn with_reader<'a, 'json, Sending: Future<Output: Send> + Send + 'a>(
     let ticket = (!named.is_empty()).then(|| (app.clone(), app.library.ticket()));
     let effects = caller.and_then(|it| it.grant()?.effects.clone());
     let (player, is_stored) = (caller.and_then(Caller::player), caller.is_none());
-    let sending = send(CommandReader { player, effects, is_stored, ..STORED })?;
+    let groups = caller.and_then(Caller::grant).map(|it| it.groups.clone()).unwrap_or_default();
+    let sending = send(CommandReader { player, effects, groups, is_stored, ..STORED })?;
     Ok(Box::pin(async move {
         let sent = sending.await;
         if let Some((app, ticket)) = ticket {
@@ -146,6 +155,15 @@ impl CommandReader {
         {
             return forbid(&effect, &format!("the token may start only {}", names.join(", ")));
         }
+        let audience = audience(fields)?;
+        if let Some(other) =
+            audience.groups().iter().find(|it| self.player.is_some() && !self.groups.contains(it))
+        {
+            return forbid(
+                &fields.required("audience")?,
+                &format!("the token is not in the group {other:?}"),
+            );
+        }
         if let Some(host) = &self.host {
             host.check_room(id.as_ref(), self.player.as_deref())?;
         }
@@ -186,8 +204,9 @@ pub(super) fn read_run(app: &App, fields: &Object) -> Result<Command> {
     let show = app.library.show(name.text()?).map_err(|absent| name.error(absent))?;
     let id = fields.optional("id", short_id)?.map_or_else(|| app.new_id(), str::to_owned);
     let (given, definition) = (fields.get("params")?, Node::at(&show.definition, name.pointer()));
-    let cues = read_cues(app, &definition, given.as_ref(), &id, seed(fields)?)?;
-    Ok(Command::Run { id, show: name.text()?.to_owned(), start: start(fields)?, cues })
+    let audience = audience(fields)?;
+    let cues = read_cues(app, &definition, given.as_ref(), (&id, &audience), seed(fields)?)?;
+    Ok(Command::Run { id, show: name.text()?.to_owned(), start: start(fields)?, audience, cues })
 }
 
 /// A show's cues in order of time, and in their own order where that is the same.
@@ -195,7 +214,7 @@ pub(super) fn read_cues<'a>(
     app: &App,
     show: &Node<'a>,
     given: Option<&Node<'a>>,
-    run: &str,
+    (run, audience): (&str, &Audience),
     seed: Seed,
 ) -> Result<Vec<Cue>> {
     let fields = show.object(&["params", "cues"])?;
@@ -217,6 +236,9 @@ pub(super) fn read_cues<'a>(
         let labels = match &mut command {
             Command::Create(_, spec) => {
                 spec.seed = fields.get("seed")?.map_or(Seed(hash(seed.0, index)), |_| spec.seed);
+                if spec.audience.is_open() {
+                    spec.audience = audience.clone();
+                }
                 Some(&mut spec.labels)
             }
             Command::Prop(_, PropCommand::Put(_, spec)) => Some(&mut spec.labels),

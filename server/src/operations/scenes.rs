@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sparkcast_json::{self as json, Node};
-use sparkcast_protocol::{Program, Stage, Tick, ToneMapping};
+use sparkcast_protocol::{Clearance, Program, Stage, Tick, ToneMapping};
 use sparkcast_scene::requests::props;
 use sparkcast_scene::requests::schema::{keys, name_schema, object};
 use sparkcast_scene::{Command, Outcome, Preload, Refusal, Scene, Settings, SettingsPatch};
@@ -94,8 +94,8 @@ pub(crate) fn schema() -> Value {
     schema
 }
 
-fn view(app: &App, host: &Host) -> SceneView {
-    host.live.read(|scene| describe(&host.live.name, scene)).with_viewers(app)
+fn view(app: &App, host: &Host, clearance: &Clearance) -> SceneView {
+    host.live.read(|scene| describe(&host.live.name, scene, clearance)).with_viewers(app)
 }
 
 impl SceneView {
@@ -104,7 +104,8 @@ impl SceneView {
     }
 }
 
-fn describe(name: &str, scene: &Scene) -> SceneView {
+fn describe(name: &str, scene: &Scene, clearance: &Clearance) -> SceneView {
+    let (emitters, reserved_particles) = scene.load_seen_with(clearance);
     let Settings { lead, budget, stage, public, audit, wind, gusts } = scene.settings();
     SceneView {
         name: name.to_owned(),
@@ -122,8 +123,8 @@ fn describe(name: &str, scene: &Scene) -> SceneView {
         wind,
         gusts,
         preload: scene.preloaded().keys().cloned().collect(),
-        emitters: scene.emitter_count(),
-        reserved_particles: scene.reserved_particles(),
+        emitters,
+        reserved_particles,
         viewers: 0,
     }
 }
@@ -217,15 +218,16 @@ fn configured(app: &App, outcome: Result<Outcome>) -> Result<Outcome> {
 pub(crate) async fn list(app: &App, caller: &Caller, page: &Page) -> Result<SceneList> {
     let is_wanted =
         |name: &str| *name > *page.after && caller.grant().is_some_and(|it| it.covers(name));
-    let look =
-        |name: &str, it: &mut Scene| it.exists().then(|| (name.to_owned(), describe(name, it)));
+    let look = |name: &str, it: &mut Scene| {
+        it.exists().then(|| (name.to_owned(), describe(name, it, &caller.clearance())))
+    };
     let found = app.scenes.survey(is_wanted, look, page.size.saturating_add(1)).await?;
     let (scenes, next) = page.of(found);
     Ok(SceneList { scenes: scenes.into_iter().map(|it| it.with_viewers(app)).collect(), next })
 }
 
-pub(crate) fn read(app: &App, scene: &str) -> Result<SceneView> {
-    app.existing(scene).map(|host| view(app, &host))
+pub(crate) fn read(app: &App, caller: &Caller, scene: &str) -> Result<SceneView> {
+    app.existing(scene).map(|host| view(app, &host, &caller.clearance()))
 }
 
 /// Also says whether it is new.
@@ -236,7 +238,7 @@ pub(crate) async fn put(app: &App, scene: &str, body: &Node<'_>) -> Result<(Scen
     let host = app.with_room(scene, None)?;
     let _turn = host.configuring.lock().await;
     let outcome = configured(app, configure(app, &host, command, body).await?.map_err(Into::into))?;
-    Ok((view(app, &host), outcome.is_new))
+    Ok((view(app, &host, &Clearance::All), outcome.is_new))
 }
 
 pub(crate) async fn update(app: &App, scene: &str, body: &Node<'_>) -> Result<SceneView> {
@@ -250,7 +252,7 @@ pub(crate) async fn update(app: &App, scene: &str, body: &Node<'_>) -> Result<Sc
             outcome => break outcome,
         }
     };
-    configured(app, outcome.map_err(Into::into)).map(|_| view(app, &host))
+    configured(app, outcome.map_err(Into::into)).map(|_| view(app, &host, &Clearance::All))
 }
 
 /// Gives the tick at which it takes effect.

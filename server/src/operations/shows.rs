@@ -1,10 +1,10 @@
 //! Lists, stores and deletes shows.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sparkcast_json::Node;
-use sparkcast_protocol::Seed;
+use sparkcast_protocol::{Audience, Clearance, Seed};
 
 use super::app::App;
 use super::lists::{Precondition, Saved, check_count};
@@ -35,6 +35,27 @@ pub(crate) fn list(app: &App) -> ShowList {
     ShowList { shows: shows.iter().map(|(name, show)| summary(name, show)).collect() }
 }
 
+/// A show's definition, without the cues about emitters that someone may not see.
+pub(crate) fn seen_with(show: &Show, clearance: &Clearance) -> Value {
+    // A parameter could name any group.
+    let is_seen =
+        |audience: &Value| Audience::deserialize(audience).is_ok_and(|it| clearance.admits(&it));
+    let is_hidden = |cue: &&Value| {
+        *clearance != Clearance::All && !cue["audience"].is_null() && !is_seen(&cue["audience"])
+    };
+    let hidden = Vec::from_iter(show.cues().iter().filter(is_hidden));
+    let is_about =
+        |cue: &Value, it: &Value| cue == it || !it["id"].is_null() && it["id"] == cue["id"];
+    let mut definition = show.definition.clone();
+    definition["cues"] = show
+        .cues()
+        .iter()
+        .filter(|cue| !hidden.iter().any(|it| is_about(cue, it)))
+        .cloned()
+        .collect();
+    definition
+}
+
 pub(crate) async fn put(
     app: &App,
     name: &str,
@@ -42,7 +63,7 @@ pub(crate) async fn put(
     condition: &impl Precondition,
 ) -> Result<Saved<ShowSummary>> {
     let editor = app.library.edit().await?;
-    read_cues(app, &Node::root(&definition), None, "", Seed(0))?;
+    read_cues(app, &Node::root(&definition), None, ("", &Audience::default()), Seed(0))?;
     let old = app.library.show(name).ok();
     condition.check(old.as_ref().map(|old| old.hash.as_str()))?;
     let is_new = old.is_none_or(|old| old.is_built_in);

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sparkcast_json::{self as json, Node};
 use sparkcast_scene::Refusal;
 use sparkcast_scene::requests::answers::Kind;
-use sparkcast_scene::requests::emitters::{MAX_SUBJECT_BYTES, subject};
+use sparkcast_scene::requests::emitters::{MAX_SUBJECT_BYTES, groups, groups_schema, subject};
 use sparkcast_scene::requests::schema::{keys, name_schema, object};
 
 use super::app::App;
@@ -41,6 +41,8 @@ struct TokenSummary {
     subject: Option<String>,
     /// The only ones that it may start, or null for all.
     effects: Option<Vec<String>>,
+    /// The audiences that it belongs to.
+    groups: Vec<String>,
     /// In Unix seconds, or null for never.
     expires: Option<u64>,
     /// In Unix seconds.
@@ -58,10 +60,10 @@ pub(crate) struct TokenList {
 
 impl From<Grant> for TokenSummary {
     fn from(
-        Grant { id, subject, role, scenes, expires, minted, effects, minted_by }: Grant,
+        Grant { id, subject, role, scenes, expires, minted, effects, groups, minted_by }: Grant,
     ) -> Self {
         let minted_by = minted_by.into_iter().next();
-        TokenSummary { id, role, scenes, subject, effects, expires, minted, minted_by }
+        TokenSummary { id, role, scenes, subject, effects, groups, expires, minted, minted_by }
     }
 }
 
@@ -78,7 +80,8 @@ pub(crate) fn schema() -> Value {
             "type": "array", "items": name_schema("An effect"), "minItems": 1, "maxItems": MAX_EFFECTS,
             "description": "For the role `play`: the only ones that it may start. Default: all",
         },
-        "expires_in": { "type": "integer", "minimum": 1, "maximum": MAX_SECONDS, "description": "Seconds. Default: never" },
+        "groups": groups_schema("The audiences that it belongs to. An admin sees all of them"),
+        "expires_in": { "type": "integer", "minimum": 1, "maximum": MAX_SECONDS, "description": "Seconds. Default: never, or from an admin of some scenes until its own token expires" },
     });
     object(
         fields,
@@ -108,11 +111,41 @@ fn grant(body: &Node, id: String, minted_by: Vec<String>, now: i64) -> json::Res
     let scenes = scenes.iter().map(pattern).collect::<json::Result<_>>()?;
     let seconds = fields.optional("expires_in", |it| it.whole(1..=MAX_SECONDS))?;
     let expires = seconds.map(|seconds| now + u64::from(seconds));
-    Ok(Grant { id, subject, role, minted: Some(now), effects, minted_by, scenes, expires })
+    let groups = fields.optional("groups", groups)?.unwrap_or_default().groups().to_vec();
+    Ok(Grant { id, subject, role, minted: Some(now), effects, groups, minted_by, scenes, expires })
 }
 
-pub(crate) fn list(app: &App, page: &Page) -> TokenList {
-    let found = app.access.list(&page.after, page.size.saturating_add(1));
+/// The caller's own, if it is an admin of some scenes only. It then deals only with the tokens that come from it.
+fn limited(caller: &Caller) -> Option<&Grant> {
+    caller.grant().filter(|it| !it.covers_all())
+}
+
+/// Refuses a token that is wider or longer than its minter's.
+fn hold_within(grant: &mut Grant, minter: &Grant) -> Result<()> {
+    let forbid =
+        |detail: String, pointer: &str| Err(Problem::new(Kind::Forbidden, detail).at(pointer));
+    if let Some(index) = grant.scenes.iter().position(|it| !minter.covers(it)) {
+        let detail = format!(
+            "this token covers {}, and can mint none for {:?}",
+            minter.scenes.join(", "),
+            grant.scenes[index]
+        );
+        return forbid(detail, &format!("/scenes/{index}"));
+    }
+    if let Some(end) = minter.expires.filter(|&end| grant.expires > Some(end)) {
+        let left = end.saturating_sub(grant.minted.unwrap_or_default());
+        return forbid(
+            format!("this token expires in {left} s, and can mint none that lasts longer"),
+            "/expires_in",
+        );
+    }
+    grant.expires = grant.expires.or(minter.expires);
+    Ok(())
+}
+
+pub(crate) fn list(app: &App, caller: &Caller, page: &Page) -> TokenList {
+    let minter = limited(caller).map(|it| &it.id);
+    let found = app.access.list(&page.after, page.size.saturating_add(1), minter);
     let (tokens, next) = page.of(found.into_iter().map(|grant| (grant.id.clone(), grant.into())));
     TokenList { tokens, next }
 }
@@ -126,7 +159,12 @@ pub(crate) async fn mint(app: &App, caller: &Caller, body: Body) -> Result<Token
         return Err(Problem::new(Kind::Forbidden, detail));
     }
     let mut grant = grant(&body.root(), random_hex::<12>()?, minters, app.services.clock.civil())?;
-    if let Some(retry) = body.retry {
+    if let Some(minter) = limited(caller) {
+        hold_within(&mut grant, minter)?;
+    }
+    if let Some(mut retry) = body.retry {
+        // Admins of different scenes may have the same subject.
+        retry.key.extend(limited(caller).map(|it| it.id.as_str()));
         grant = app.access.first_grant(retry, grant).await?.ok_or(Refusal::KeyReused)?;
     }
     let token = app.access.mint(&grant).await?;
@@ -135,12 +173,12 @@ pub(crate) async fn mint(app: &App, caller: &Caller, body: Body) -> Result<Token
     Ok(Token { token, summary: grant.into() })
 }
 
-pub(crate) async fn revoke(app: &App, id: &str) -> Result<()> {
+pub(crate) async fn revoke(app: &App, caller: &Caller, id: &str) -> Result<()> {
     // Only what looks like an id is logged or kept: it could be the admin token, given by mistake.
     if id.len() != 24 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Err(Problem::not_found("a token's id has 24 hex digits"));
     }
-    app.access.revoke(id.to_lowercase()).await?;
+    app.access.revoke(&id.to_lowercase(), limited(caller).map(|it| &it.id)).await?;
     tracing::info!(id, "revoked a token");
     Ok(())
 }

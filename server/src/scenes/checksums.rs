@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use sparkcast_protocol::{Layer, Tick, Timeline};
+use sparkcast_protocol::{Clearance, Layer, Tick, Timeline};
 use sparkcast_sim::Tally;
 use tokio::sync::watch;
 
@@ -53,7 +53,7 @@ pub(crate) struct Checksums {
 #[derive(Default)]
 struct Cache {
     loads: u64,
-    slots: BTreeMap<Tick, watch::Sender<Slot>>,
+    slots: BTreeMap<(Tick, Clearance), watch::Sender<Slot>>,
 }
 
 impl Checksums {
@@ -62,11 +62,11 @@ impl Checksums {
     }
 
     /// The tally of a tick, once it is settled.
-    pub async fn at(&self, tick: Tick) -> Result<Tally, Failure> {
+    pub async fn at(&self, tick: Tick, clearance: &Clearance) -> Result<Tally, Failure> {
         self.live.settle(tick).await;
         let mut result = loop {
             self.live.read_whole(|_| {}).await.map_err(|_| Failure::NoCollider)?;
-            if let Some(result) = self.join_or_start(tick)? {
+            if let Some(result) = self.join_or_start(tick, clearance)? {
                 break result;
             }
         };
@@ -75,18 +75,22 @@ impl Checksums {
     }
 
     /// Neither, if the scene has just come to lack a collider.
-    fn join_or_start(&self, tick: Tick) -> Result<Option<watch::Receiver<Slot>>, Failure> {
+    fn join_or_start(
+        &self,
+        tick: Tick,
+        clearance: &Clearance,
+    ) -> Result<Option<watch::Receiver<Slot>>, Failure> {
         let (cache, services) = (&mut *self.cache.lock(), self.live.services.clone());
-        let loads = self.live.lock().loads;
+        let (loads, key) = (self.live.lock().loads, (tick, clearance.clone()));
         if cache.loads != loads {
             *cache = Cache { loads, slots: BTreeMap::new() };
-        } else if let Some(slot) = cache.slots.get(&tick) {
+        } else if let Some(slot) = cache.slots.get(&key) {
             return Ok(Some(slot.subscribe()));
         }
         let place = services.workers.place().map_err(Failure::Busy)?;
         let timeline = self.live.read(|scene| {
             let timeline = scene.timeline();
-            check_history(timeline, tick).map(|()| timeline.clone())
+            check_history(timeline, tick).map(|()| timeline.seen_with(clearance))
         })?;
         if timeline.awaits_colliders() {
             return Ok(None);
@@ -94,12 +98,12 @@ impl Checksums {
             cache.slots.pop_first();
         }
         let ((slot, result), shared) = (watch::channel(None), self.cache.clone());
-        cache.slots.insert(tick, slot.clone());
+        cache.slots.insert(key.clone(), slot.clone());
         self.live.services.workers.threads.spawn_fifo(move || {
             let mut cache = shared.lock();
             if slot.is_closed() {
                 // Everyone who asked has gone.
-                return drop(cache.slots.remove(&tick));
+                return drop(cache.slots.remove(&key));
             }
             drop(cache);
             let result = compute(&services, &timeline, tick);

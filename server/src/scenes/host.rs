@@ -106,12 +106,12 @@ mod tests {
     use std::time::Duration;
 
     use futures_util::FutureExt;
-    use sparkcast_protocol::{ServerMessage, Stage};
+    use sparkcast_protocol::{Clearance, ServerMessage, Stage};
     use sparkcast_scene::{Command, Settings};
 
     use super::*;
     use crate::base::{Metrics, Options};
-    use crate::scenes::audience::Frame;
+    use crate::scenes::fanout::Frame;
     use crate::storage::{Folder, Opened};
 
     async fn running_host() -> (Arc<Host>, Folder) {
@@ -174,8 +174,8 @@ mod tests {
             live.submit(open(0.25)).await.unwrap().unwrap();
             // No snapshot is encoded until this ends.
             tokio::task::spawn_blocking(move || blocked.recv());
-            let mut joining = std::pin::pin!(live.subscribe(false));
-            while live.audience.count() == 0 {
+            let mut joining = std::pin::pin!(live.subscribe(Clearance::All, false));
+            while live.fanout.count() == 0 {
                 assert!(joining.as_mut().now_or_never().is_none());
                 tokio::task::yield_now().await;
             }
@@ -195,7 +195,7 @@ mod tests {
             events.into_iter().for_each(|event| _ = snapshot.timeline.apply(event));
             assert!(snapshot.timeline.stage().bloom == 0.5 && joined.frames.is_empty());
             // The next viewer does not wait for good.
-            assert!(live.subscribe(false).await.is_some());
+            assert!(live.subscribe(Clearance::All, false).await.is_some());
         });
     }
 }

@@ -20,7 +20,7 @@ pub(crate) type Reply = io::Result<Result<Outcome, Refusal>>;
 /// All who asked for one command.
 type Callers = Vec<oneshot::Sender<Reply>>;
 /// Who moves which emitter, or which prop of a kind.
-type Mover = (Option<String>, Option<PropKind>, String);
+type Mover = (Option<(String, Vec<String>)>, Option<PropKind>, String);
 
 #[derive(Default)]
 pub(super) struct Intake {
@@ -152,15 +152,17 @@ impl Batch {
 
 fn as_move(command: &Command) -> Option<(Mover, &Update)> {
     let (player, command) = match command {
-        Command::As(player, command) => (Some(player), &**command),
+        Command::As(player, command, groups) => {
+            (Some((player.clone(), groups.clone())), &**command)
+        }
         command => (None, command),
     };
     match command {
         Command::Change(id, Action::Update(update)) if update.bridges_gap => {
-            Some(((player.cloned(), None, id.0.clone()), update))
+            Some(((player, None, id.0.clone()), update))
         }
         Command::Prop(kind, PropCommand::Change(id, change)) if change.update.bridges_gap => {
-            Some(((player.cloned(), Some(*kind), id.clone()), &change.update))
+            Some(((player, Some(*kind), id.clone()), &change.update))
         }
         _ => None,
     }

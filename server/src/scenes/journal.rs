@@ -12,6 +12,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde::Serialize;
 use slab::Slab;
+use sparkcast_protocol::Audience;
 use sparkcast_scene::{Notice, NoticeKind};
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -55,6 +56,7 @@ struct Channel {
 pub(crate) struct Record {
     pub number: u64,
     pub kind: NoticeKind,
+    pub audience: Audience,
     /// Compact JSON, which has no line break.
     pub data: String,
     made: Instant,
@@ -109,7 +111,13 @@ impl Journal {
         let state = &mut *self.state.lock();
         let record = |(notice, data): (&Notice, _)| {
             state.last += 1;
-            Arc::new(Record { number: state.last, kind: notice.kind, data, made })
+            Arc::new(Record {
+                number: state.last,
+                kind: notice.kind,
+                audience: notice.audience.clone(),
+                data,
+                made,
+            })
         };
         let records: Vec<_> = notices.iter().zip(texts).map(record).collect();
         state.each_channel_of(scene, |channel| {
@@ -251,8 +259,7 @@ mod tests {
     use super::*;
 
     fn publish(journal: &Journal, scene: &str, ticks: std::ops::Range<i64>) {
-        let notice =
-            |tick| Notice { kind: NoticeKind::Woke, tick: Tick(tick), about: About::Scene {} };
+        let notice = |tick| Notice::open(NoticeKind::Woke, Tick(tick), About::Scene {});
         journal.publish(scene, &ticks.map(notice).collect::<Vec<_>>());
     }
 
@@ -280,7 +287,7 @@ mod tests {
         let mut reader = journal.read(&["s".into()], None);
         let about =
             About::Viewer { viewer: String::new(), name: None, subject: Some("x".repeat(3000)) };
-        journal.publish("s", &vec![Notice { kind: NoticeKind::Desync, tick: Tick(1), about }; 2]);
+        journal.publish("s", &vec![Notice::open(NoticeKind::Desync, Tick(1), about); 2]);
         assert_eq!((reader.take().err(), ticks(&mut reader)), (Some(Missed), vec![1]));
     }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use sparkcast_protocol::Tick;
+use sparkcast_protocol::{Clearance, Tick};
 use sparkcast_scene::{Command, Scene};
 use tokio::sync::{Notify, oneshot};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::audience::Audience;
+use super::fanout::Fanout;
 use super::intake::{Intake, Reply};
 use super::outbox::{Computed, Joiner, Joining, Outbox, Subscription};
 use super::pace::{Certainty, Pace};
@@ -26,7 +26,7 @@ const UNPROVEN_SLEEP: i64 = 50_000;
 
 pub(crate) struct LiveScene {
     pub name: String,
-    pub audience: Audience,
+    pub fanout: Fanout,
     pub(super) services: Arc<Services>,
     pub(super) wake: Wake,
     state: Mutex<State>,
@@ -88,9 +88,9 @@ impl State {
 
 impl LiveScene {
     pub(super) fn new(name: &str, services: Arc<Services>, scene: Scene, pace: Pace) -> Arc<Self> {
-        let (intake, outbox, computed, interest, audience, wake) = Default::default();
+        let (intake, outbox, computed, interest, fanout, wake) = Default::default();
         let state = State { scene, loads: 0, intake, pace, outbox, computed, interest }.into();
-        Arc::new(LiveScene { name: name.to_owned(), audience, services, wake, state })
+        Arc::new(LiveScene { name: name.to_owned(), fanout, services, wake, state })
     }
 
     /// The state as it was left.
@@ -116,8 +116,7 @@ impl LiveScene {
             computed.through = computed.through.max(scene.now().min(settled));
         }
         outbox.skip_silence(scene, settled, computed);
-        interest.is_heard =
-            interest.is_followed || self.audience.count() > 0 || outbox.has_joiners();
+        interest.is_heard = interest.is_followed || self.fanout.count() > 0 || outbox.has_joiners();
         state
     }
 
@@ -189,9 +188,9 @@ impl LiveScene {
     }
 
     /// A fresh snapshot. All who ask within a tick share one.
-    pub async fn subscribe(&self, takes_gzip: bool) -> Option<Subscription> {
+    pub async fn subscribe(&self, clearance: Clearance, takes_gzip: bool) -> Option<Subscription> {
         let (reply, joined) = oneshot::channel();
-        self.lock().outbox.join(Joiner { reply, takes_gzip });
+        self.lock().outbox.join(Joiner { reply, takes_gzip, clearance });
         self.wake.news.notify_one();
         joined.await.ok()
     }
@@ -227,7 +226,7 @@ impl LiveScene {
                 let state = &mut *self.advance();
                 self.publish_notices(state);
                 let now = (self.services.clock.now(), state.settled());
-                let (due, joining) = state.outbox.flush(&mut state.scene, now, &self.audience);
+                let (due, joining) = state.outbox.flush(&mut state.scene, now, &self.fanout);
                 if state.is_reporting() {
                     self.wake.reports.notify_one();
                 }

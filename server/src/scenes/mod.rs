@@ -1,10 +1,12 @@
 //! The scenes that are running, by name. Each has a [`Host`], which takes its commands through the log,
 //! runs its timers on the real clock, and sends what it decides to viewers and event streams.
 
-mod audience;
 mod audits;
+mod bulletin;
 mod checksums;
 mod colliders;
+mod encoding;
+mod fanout;
 mod following;
 mod host;
 mod intake;
@@ -30,8 +32,9 @@ use sparkcast_protocol::Tick;
 use sparkcast_scene::Scene;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::audience::{Frame, Listener, encode};
 pub(crate) use self::checksums::{Failure, check_history, check_steps};
+pub(crate) use self::encoding::encode;
+pub(crate) use self::fanout::{Frame, Listener};
 pub(crate) use self::host::Host;
 use self::host::Log;
 pub(crate) use self::journal::{Missed, Reader, Record};
@@ -136,7 +139,7 @@ impl Scenes {
     /// How many viewers a scene has, on all nodes.
     pub fn count_viewers(&self, name: &str) -> usize {
         let elsewhere = self.services.storage.cluster().map_or(0, |it| it.peers.viewers(name));
-        elsewhere + self.running(name).map_or(0, |host| host.live.audience.count())
+        elsewhere + self.running(name).map_or(0, |host| host.live.fanout.count())
     }
 
     /// A scene's first viewers after an id, on all nodes, and maybe more.
@@ -156,7 +159,7 @@ impl Scenes {
 
     /// Answers the other nodes' questions about the viewers here.
     pub async fn share_viewers(&self, cluster: &Cluster) -> io::Result<()> {
-        let count = |host: Arc<Host>| (host.live.name.clone(), host.live.audience.count());
+        let count = |host: Arc<Host>| (host.live.name.clone(), host.live.fanout.count());
         let counts = || self.all().into_iter().map(count).filter(|it| it.1 > 0).collect();
         cluster.share_viewers(counts, |query| self.viewers_here(query)).await
     }

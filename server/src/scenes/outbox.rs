@@ -1,13 +1,15 @@
 //! Decides what a scene's viewers are sent and in which order, and knows how far they have got.
 
-use std::cell::LazyCell;
 use std::collections::VecDeque;
 
-use sparkcast_protocol::{ServerMessage, Snapshot, Tick};
+use bytes::Bytes;
+use sparkcast_protocol::{Clearance, ServerMessage, Snapshot, Tick};
 use sparkcast_scene::Scene;
 use tokio::sync::{broadcast, oneshot};
 
-use super::audience::{Audience, Frame, PIECE_BYTES, encode, encode_gzip, encode_text, to_json};
+use super::bulletin::{Bulletin, Versions};
+use super::encoding::{PIECE_BYTES, encode_gzip, encode_text, to_json};
+use super::fanout::{Fanout, Frame};
 use crate::base::Clock;
 
 /// The next snapshot waits this many times as long as the last took to encode, so that viewers
@@ -24,7 +26,7 @@ pub(super) struct Outbox {
     /// Likewise every particle's event.
     reported: Tick,
     /// Messages that wait until the events up to their ticks have been sent.
-    delayed: VecDeque<(Tick, Frame)>,
+    delayed: VecDeque<(Tick, Bulletin)>,
     joiners: Vec<Joiner>,
     /// When the next snapshot may be made.
     rested: i64,
@@ -43,6 +45,7 @@ pub(super) struct Computed {
 pub(super) struct Joiner {
     pub reply: oneshot::Sender<Subscription>,
     pub takes_gzip: bool,
+    pub clearance: Clearance,
 }
 
 /// A snapshot, and the frames that follow it.
@@ -55,7 +58,7 @@ pub(crate) struct Subscription {
 /// the scene can go on meanwhile.
 pub(super) struct Joining {
     snapshot: Snapshot,
-    viewers: Vec<(Joiner, broadcast::Receiver<Frame>)>,
+    viewers: Vec<(broadcast::Receiver<Frame>, Joiner)>,
 }
 
 impl Outbox {
@@ -77,8 +80,8 @@ impl Outbox {
     }
 
     /// Sends a message after the events up to a settled tick.
-    pub fn send_after(&mut self, tick: Tick, frame: Frame) {
-        self.delayed.push_back((tick, frame));
+    pub fn send_after(&mut self, tick: Tick, bulletin: Bulletin) {
+        self.delayed.push_back((tick, bulletin));
     }
 
     /// Counts the ticks that have nothing to send as sent.
@@ -92,10 +95,10 @@ impl Outbox {
     }
 
     /// For a scene that has been replaced. Each viewer needs another snapshot.
-    pub fn start_over(&mut self, computed: &Computed, audience: &Audience) {
+    pub fn start_over(&mut self, computed: &Computed, fanout: &Fanout) {
         self.delayed.clear();
         self.reported = computed.through;
-        audience.send(Frame::default());
+        fanout.send(Bulletin::open(Bytes::new(), Tick::default()));
     }
 
     /// Sends what is waiting: a frame at most once a tick. Gives the time at which to call again.
@@ -103,7 +106,7 @@ impl Outbox {
         &mut self,
         scene: &mut Scene,
         (time, settled): (i64, Tick),
-        audience: &Audience,
+        fanout: &Fanout,
     ) -> (i64, Option<Joining>) {
         let (tick, mut due, mut joining) = (Tick::at_micros(time), i64::MAX, None);
         self.joiners.retain(|joiner| !joiner.reply.is_closed());
@@ -115,21 +118,27 @@ impl Outbox {
         if has_news && tick == self.flushed {
             due = due.min((tick + 1).micros());
         } else if has_news {
-            let (events, reported) = (scene.take_events(), self.reported);
+            let (events, reported) = (scene.take_addressed_events(), self.reported);
             (self.flushed, self.sent) = (tick, settled);
-            if !events.is_empty() && audience.count() > 0 {
-                audience.send(Frame { bytes: encode(&ServerMessage::Frame { events }), reported });
+            if !events.is_empty() && fanout.count() > 0 {
+                fanout
+                    .send(Bulletin::of(events, reported, |events| ServerMessage::Frame { events }));
             }
             if can_join {
                 let snapshot =
                     Snapshot { time, settled, reported, timeline: scene.timeline().clone() };
-                let viewers = self.joiners.drain(..).map(|it| (it, audience.subscribe())).collect();
+                fanout.tidy();
+                let viewers = self
+                    .joiners
+                    .drain(..)
+                    .map(|it| (fanout.subscribe(&it.clearance), it))
+                    .collect();
                 (joining, self.rested) = (Some(Joining { snapshot, viewers }), i64::MAX);
             }
         }
-        while let Some((_, frame)) = self.delayed.pop_front_if(|it| it.0 <= self.sent) {
-            self.reported = self.reported.max(frame.reported);
-            audience.send(frame);
+        while let Some((_, bulletin)) = self.delayed.pop_front_if(|it| it.0 <= self.sent) {
+            self.reported = self.reported.max(bulletin.reported);
+            fanout.send(bulletin);
         }
         (due, joining)
     }
@@ -143,12 +152,26 @@ impl Outbox {
 impl Joining {
     /// Encodes the snapshot and hands it out. Gives the time at which the next may be made.
     pub fn finish(self, clock: &Clock) -> i64 {
-        let (began, reported) = (clock.now(), self.snapshot.reported);
-        let text = to_json(&ServerMessage::Snapshot(self.snapshot));
-        let (plain, packed) =
-            (LazyCell::new(|| encode_text(&text)), LazyCell::new(|| encode_gzip(&text)));
-        for (Joiner { reply, takes_gzip }, frames) in self.viewers {
-            let bytes = if takes_gzip && text.len() > PIECE_BYTES { &*packed } else { &*plain };
+        let (began, Snapshot { time, settled, reported, timeline }) = (clock.now(), self.snapshot);
+        let mut versions = Versions::among(timeline.audiences());
+        for (frames, Joiner { reply, takes_gzip, clearance }) in self.viewers {
+            let (text, plain, packed) = versions.get(&clearance, || {
+                let timeline = timeline.seen_with(&clearance);
+                (
+                    to_json(&ServerMessage::Snapshot(Snapshot {
+                        time,
+                        settled,
+                        reported,
+                        timeline,
+                    })),
+                    None,
+                    None,
+                )
+            });
+            let bytes = match takes_gzip && text.len() > PIECE_BYTES {
+                true => packed.get_or_insert_with(|| encode_gzip(text)),
+                false => plain.get_or_insert_with(|| encode_text(text)),
+            };
             _ = reply
                 .send(Subscription { snapshot: Frame { bytes: bytes.clone(), reported }, frames });
         }

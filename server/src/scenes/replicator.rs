@@ -66,7 +66,7 @@ impl Replicator {
         let state = self.live.advance();
         let is_followed = state.interest.is_followed;
         let linger = if is_followed || state.scene.exists() { LINGER } else { BRIEF_LINGER };
-        self.live.audience.count() == 0
+        self.live.fanout.count() == 0
             && !state.outbox.has_joiners()
             && state.intake.is_empty()
             && (!is_followed || state.is_vacant())
@@ -166,7 +166,7 @@ impl Replicator {
     /// Lets time pass, by finding that there are no more entries.
     async fn keep_proving(&self) {
         loop {
-            let poll = if self.live.audience.count() > 0 { WATCHED_POLL } else { FOLLOWED_POLL };
+            let poll = if self.live.fanout.count() > 0 { WATCHED_POLL } else { FOLLOWED_POLL };
             let is_wanted = timeout(poll, self.live.wake.proof.notified()).await.is_ok();
             if is_wanted || self.live.advance().interest.is_heard {
                 let age = if is_wanted { Duration::ZERO } else { poll / 2 };
@@ -255,12 +255,12 @@ impl Replicator {
             let State { scene, pace, loads, outbox, computed, .. } = &mut *live.lock();
             (*scene, *pace) = (restored.scene, Pace::Shared(Certainty::at(beat.stamp)));
             *loads += 1;
-            outbox.start_over(computed, &live.audience);
+            outbox.start_over(computed, &live.fanout);
         }
         if live.advance().interest.is_followed && (was_loaded || cursor.position() > beat.sequence)
         {
             let (kind, tick) = (NoticeKind::Missed, Tick::at_micros(beat.stamp));
-            journal.publish(&live.name, &[Notice { kind, tick, about: About::Scene {} }]);
+            journal.publish(&live.name, &[Notice::open(kind, tick, About::Scene {})]);
         }
         if was_loaded {
             tracing::info!(scene = live.name, "a scene was read again from NATS");

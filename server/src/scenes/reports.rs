@@ -7,13 +7,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use sparkcast_protocol::{EmitterSerial, ParticleEvent, ServerMessage, Tick, Timeline};
+use sparkcast_protocol::{
+    Audience, Clearance, EmitterSerial, ParticleEvent, ServerMessage, Tick, Timeline,
+};
 use sparkcast_scene::{About, Notice, NoticeKind};
 use sparkcast_sim::Reporter;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 
-use super::audience::{Frame, encode};
+use super::bulletin::Bulletin;
+use super::encoding::encode;
 use super::live::{LiveScene, State};
 use super::outbox::Computed;
 
@@ -30,7 +33,7 @@ pub(crate) struct Reports {
 /// All events that a scene's history has up to a tick. Viewers tend to come back together.
 #[derive(Default)]
 struct Recalled {
-    events: Vec<ParticleEvent>,
+    events: Vec<(Audience, ParticleEvent)>,
     through: Tick,
     /// The scene's, when they were computed.
     loads: u64,
@@ -66,9 +69,9 @@ impl Reports {
             let timeline = state.scene.reporters_since(first);
             if first <= timeline.earliest() {
                 let (kind, about) = (NoticeKind::Missed, About::Scene {});
-                state.scene.notify(Notice { kind, tick: first, about });
+                state.scene.notify(Notice::open(kind, first, about));
                 let (bytes, reported) = (encode(&ServerMessage::Missed), timeline.earliest());
-                state.outbox.send_after(Tick::DAWN, Frame { bytes, reported });
+                state.outbox.send_after(Tick::DAWN, Bulletin::open(bytes, reported));
             }
             state.computed.is_under_way = true;
             (timeline, first, last, state.loads)
@@ -77,13 +80,15 @@ impl Reports {
         let reporter = kept.filter(|it| it.1 == loads).unwrap_or_default().0;
         let (reporter, found) = particle_events(reporter, timeline, first..=last).await;
         self.live.services.metrics.particle_events.inc_by(found.len() as u64);
-        let events: Vec<_> = found.iter().map(|(_, event)| event.clone()).collect();
-        let message = (!events.is_empty()).then(|| encode(&ServerMessage::Particles { events }));
+        let events: Vec<_> =
+            found.iter().map(|((_, audience), event)| (audience.clone(), event.clone())).collect();
+        let bulletin = (!events.is_empty())
+            .then(|| Bulletin::of(events, last, |events| ServerMessage::Particles { events }));
 
         let State { scene, outbox, computed, .. } = &mut *self.live.advance();
-        found.into_iter().for_each(|(serial, event)| scene.report(serial, event));
-        if let Some(bytes) = message {
-            outbox.send_after(last, Frame { bytes, reported: last });
+        found.into_iter().for_each(|(emitter, event)| scene.report(emitter, event));
+        if let Some(bulletin) = bulletin {
+            outbox.send_after(last, bulletin);
         }
         *computed = Computed { through: last, is_under_way: false };
         if outbox.has_delayed() {
@@ -93,7 +98,7 @@ impl Reports {
     }
 
     /// The messages that bring a viewer's events from one tick up to another.
-    pub async fn recall(&self, after: Tick, through: Tick) -> Vec<Bytes> {
+    pub async fn recall(&self, after: Tick, through: Tick, clearance: &Clearance) -> Vec<Bytes> {
         if after >= through {
             return Vec::new();
         }
@@ -108,12 +113,13 @@ impl Reports {
             return vec![encode(&ServerMessage::Missed)];
         };
         let (_, found) = particle_events(Reporter::default(), timeline, first..=through).await;
-        recalled.events.retain(|event| event.tick > earliest);
-        recalled.events.extend(found.into_iter().map(|(_, event)| event));
+        recalled.events.retain(|(_, event)| event.tick > earliest);
+        recalled.events.extend(found.into_iter().map(|((_, audience), event)| (audience, event)));
         recalled.through = recalled.through.max(through);
 
         let is_owed = |event: &&ParticleEvent| after < event.tick && event.tick <= through;
-        let events: Vec<_> = recalled.events.iter().filter(is_owed).cloned().collect();
+        let seen = recalled.events.iter().filter(|it| clearance.admits(&it.0)).map(|it| &it.1);
+        let events: Vec<_> = seen.filter(is_owed).cloned().collect();
         let missed = (after < earliest).then_some(ServerMessage::Missed);
         let found = (!events.is_empty()).then_some(ServerMessage::Particles { events });
         missed.iter().chain(&found).map(encode).collect()
@@ -134,13 +140,16 @@ async fn particle_events(
     mut reporter: Reporter,
     timeline: Timeline,
     ticks: RangeInclusive<Tick>,
-) -> (Reporter, Vec<(EmitterSerial, ParticleEvent)>) {
+) -> (Reporter, Vec<((EmitterSerial, Audience), ParticleEvent)>) {
     if ticks.is_empty() || timeline.emitters().next().is_none() {
         return (reporter, Vec::new());
     }
     let compute = move || {
-        let found = reporter.events(&timeline, ticks);
-        (reporter, found)
+        let found = reporter.events(&timeline, ticks).into_iter();
+        (
+            reporter,
+            found.map(|(serial, event)| ((serial, timeline.audience_of(serial)), event)).collect(),
+        )
     };
     spawn_blocking(compute).await.unwrap_or_default()
 }

@@ -5,7 +5,7 @@ pub(crate) mod page;
 
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{EmitterSerial, Incident, Rewrite, Tick, Timeline};
+use sparkcast_protocol::{EmitterSerial, Incident, Rewrite, Standing, Tick, Timeline};
 
 pub use self::events::Reporter;
 use self::page::PageState;
@@ -89,16 +89,26 @@ impl CpuSimulation {
     /// Likewise, of all or of those in an [audit](crate::audit) with so many halvings.
     pub fn tally_of(&self, timeline: &Timeline, audit: Option<u32>) -> Tally {
         let mut total = Tally::default();
-        self.each_group(timeline, |_, source @ Source { program, lineage, .. }, group, pages| {
-            let roots = group.burst.map_or_else(|| crowd(source.layer(0)), |it| it.count.into());
-            let deepest = Subset::new(MAX_HALVINGS, roots, program, lineage);
-            let is_counted = |page: &PageState, slot, key| {
-                audit.is_none_or(|halvings| survived(key) >= halvings && page.is_in(deepest, slot))
-            };
-            let particles =
-                pages.iter().flat_map(|page| page.particles(source, self.present(), is_counted));
-            total = total + Tally::of(&Vec::from_iter(particles));
-        });
+        self.each_group(
+            timeline,
+            |running, source @ Source { program, lineage, .. }, group, pages| {
+                if running.history.standing == Standing::Early {
+                    return;
+                }
+                let roots =
+                    group.burst.map_or_else(|| crowd(source.layer(0)), |it| it.count.into());
+                let deepest = Subset::new(MAX_HALVINGS, roots, program, lineage);
+                let is_counted = |page: &PageState, slot, key| {
+                    audit.is_none_or(|halvings| {
+                        survived(key) >= halvings && page.is_in(deepest, slot)
+                    })
+                };
+                let particles = pages
+                    .iter()
+                    .flat_map(|page| page.particles(source, self.present(), is_counted));
+                total = total + Tally::of(&Vec::from_iter(particles));
+            },
+        );
         total
     }
 

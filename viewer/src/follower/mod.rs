@@ -63,7 +63,11 @@ impl Follower {
     /// [`Client::preload`].
     pub fn preloaded(&self, viewer: &Viewer) -> Progress {
         let Progress { ready, total } = viewer.preloaded();
-        Progress { ready, total: total + self.client.awaited_programs() }
+        let total = total + self.client.awaited_programs();
+        Progress {
+            ready: ready.min(total.saturating_sub(self.client.awaits_forecasts().into())),
+            total,
+        }
     }
 
     fn report(&mut self, viewer: &Viewer) {

@@ -3,13 +3,14 @@
 import { Clock, localMicros } from "./clock.js";
 import { Socket } from "./socket.js";
 import { momentAt, Playhead } from "./playhead.js";
+import { Predictions } from "./predictions.js";
 
-/** @import { Events, Status } from "../../sparkcast.js" */
+/** @import { Answer, Events, Status } from "../../sparkcast.js" */
 /** @import { Tally } from "../timeline/types.js" */
 /** @import { Viewer } from "../viewer.js" */
 /** @import { Address } from "./address.js" */
 
-/** @typedef {Pick<Viewer, "load" | "apply" | "trim" | "expectAudit" | "sample" | "distrust" | "tick">} Replica */
+/** @typedef {Pick<Viewer, "load" | "apply" | "trim" | "expectAudit" | "sample" | "distrust" | "tick" | "timeline">} Replica */
 /** @typedef {<Type extends keyof Events>(type: Type, event: Events[Type]) => void} Emit */
 
 /** How far back a timeline reaches. */
@@ -21,6 +22,7 @@ const [AUDIT_FAILURE, FORGIVEN_AUDITS] = [10, 2];
 
 export class Client {
   clock = new Clock();
+  predictions = new Predictions((message) => this.socket.say(message));
   /** @type {Status} */
   status = { state: "connecting" };
   /** The last tick of which the replica has every event. */
@@ -39,6 +41,8 @@ export class Client {
   #audits = [];
   #trimmed = 0;
   #doubt = 0;
+  /** Each reason for not predicting is logged once. @type {Set<string>} */
+  #warned = new Set();
 
   /** @param {Address} address @param {Emit} emit @param {number} offset Microseconds by which to be ahead. */
   constructor(address, emit, offset = 0) {
@@ -58,6 +62,27 @@ export class Client {
     this.socket.open();
   }
 
+  /** @param {any} asked A command. @returns {Promise<Answer>} */
+  async send(asked) {
+    if (asked?.type !== "spawn" || !("predict" in asked)) return this.socket.send(asked);
+    const { predict, ...command } = asked;
+    let shot;
+    try {
+      if (predict) shot = this.predictions.predict(command, !!this.#replica?.timeline.stage.y_down);
+    } catch (error) {
+      const text = `Sparkcast cannot predict "${command.effect}": ${/** @type {Error} */ (error).message}`;
+      if (!this.#warned.has(text)) console.warn(text);
+      this.#warned.add(text);
+    }
+    try {
+      return { ...(await this.socket.send(command)), predicted: !!shot };
+    } catch (error) {
+      // With no status, the server may have it.
+      if (shot && /** @type {{status?: number}} */ (error).status) this.predictions.refuse(shot);
+      throw error;
+    }
+  }
+
   /** @param {Status} status */
   setStatus(status) {
     if (status.state === this.status.state && status.reason === this.status.reason) return;
@@ -70,6 +95,7 @@ export class Client {
     const [replica, now] = [this.#replica, this.clock.read(localMicros())];
     if (!replica || now === undefined) return undefined;
     const moment = momentAt(this.#playhead.read(now) + this.#offset);
+    this.predictions.update(replica, moment.tick);
     const early = this.#particleEvents.findIndex(({ tick }) => tick > moment.tick);
     for (const event of this.#particleEvents.splice(0, early < 0 ? Infinity : early)) this.#emit("particle", event);
     while (this.#audits[0]?.tick <= replica.tick) this.#judge(replica, this.#audits.splice(0, 1)[0]);
@@ -87,10 +113,15 @@ export class Client {
       this.settled = message.settled;
       // A server's clock that was set back is no reason to ignore what follows.
       if (!heard || heard > message.settled + KEPT_TICKS) address.reported = message.reported ?? 0;
+      if (this.status.state !== "live") this.predictions.forecasts.askAgain();
+      this.predictions.startOver(message.timeline);
       this.setStatus({ state: "live" });
     } else if (type === "frame") {
       let from = Infinity;
-      for (const event of events) from = Math.min(from, replica.apply(event)?.from ?? from);
+      for (const event of events) {
+        this.predictions.hear(event);
+        from = Math.min(from, replica.apply(event)?.from ?? from);
+      }
       const now = this.clock.read(received);
       if (now) this.#playhead.observe(now, from);
     } else if (type === "clock") {
@@ -102,6 +133,7 @@ export class Client {
       this.#particleEvents = this.#particleEvents.concat(events.filter((/** @type {{tick: number}} */ it) => it.tick > heard));
       address.reported = Math.max(heard, events.at(-1).tick);
     } else if (type === "missed") this.#emit("missed", undefined);
+    else if (type === "forecast") this.predictions.forecasts.hear(message);
     else if (type === "audit") replica.expectAudit(message.tick, message.halvings);
     else if (type === "checksum") this.#audits = [...this.#audits, message].slice(-WAITING_CHECKSUMS);
     // A hidden page has no frames, and should pile nothing up for its return.

@@ -126,8 +126,8 @@ export class Socket {
   }
 
   /** @param {any} message @param {number} received */
-  #take({ request, ...message }, received) {
-    const { type, ...answer } = message;
+  #take(message, received) {
+    const { type, request, ...answer } = message;
     if (type === "answer") this.#outbox.answer(request, answer);
     else this.#hear(message, received);
     if (type === "clock") this.#retry = FIRST_RETRY;

@@ -40,6 +40,7 @@ import { hasRecurringSlots, makesBirths, variantOf } from "./variant.js";
  * @property {number} halvings One in 2 to this power is kept.
  * @property {Sight[]} [sights] What none of them sees may be skipped. Without them nothing is.
  * @property {Map<string, Asset>} [assets] Where the level's colliders are, once they have come.
+ * @property {boolean} [isCounted] Whether it is for a checksum, which has the confirmed emitters in place of the predicted.
  * @property {boolean} [isAudit] Whether it needs the deepest subset even of that.
  */
 
@@ -58,6 +59,7 @@ export class Simulation {
   awaitsColliders = false;
   /** @type {Demand} */
   #demand = { halvings: 0 };
+  #hasPredictions = false;
   #pool = new Pool();
   #table = new Table();
   #level = new LevelRows();
@@ -147,7 +149,8 @@ export class Simulation {
 
   /** Whether what it has computed for the present will do. @param {Demand} demand */
   #meets(demand) {
-    const { sights, isAudit } = this.#demand;
+    const { sights, isAudit, isCounted } = this.#demand;
+    if (this.#hasPredictions && isCounted !== demand.isCounted) return false;
     if (sights === demand.sights && isAudit === demand.isAudit) return true;
     this.#demand = demand;
     return !this.skipped.length || (isAudit === demand.isAudit && this.skipped.every((it) => this.#maySkip(it.culler)));
@@ -167,10 +170,11 @@ export class Simulation {
   #choose(timeline, anchors, lacksColliders) {
     /** @type {Map<Edition, {culler: Culler, halvings: number}>} */
     const wanted = new Map();
-    [this.skipped, this.awaitsColliders] = [[], false];
+    [this.skipped, this.awaitsColliders, this.#hasPredictions] = [[], false, false];
     for (const path of anchors.values()) path.kept = ANCHOR_GRACE;
     for (const history of timeline.emitters.values()) {
-      if (this.present >= history.cleared) continue;
+      this.#hasPredictions ||= !!history.standing;
+      if (this.present >= history.cleared || history.standing === (this.#demand.isCounted ? "early" : "confirmed")) continue;
       const path = history.anchor === undefined ? undefined : anchors.get(history.anchor);
       if (path) path.kept = Math.max(path.kept, timeline.reach(history) + ANCHOR_GRACE);
       for (const edition of history.editions) {

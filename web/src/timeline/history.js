@@ -74,6 +74,11 @@ export class Edition {
 export class EmitterHistory {
   /** Goes up with each event about it. */
   changes = 0;
+  /**
+   * A viewer's own prediction is only drawn, and what the server made of that only counts in checksums.
+   * @type {"early" | "confirmed" | undefined}
+   */
+  standing;
 
   /**
    * @param {any} wire A snapshot's history, or a `created` event.

@@ -168,6 +168,9 @@ export class Timeline {
       case "faded":
         history.visibleWithin = event.visible_within ?? 0;
         break;
+      case "recast":
+        history.standing = event.standing;
+        break;
       case "handover":
         current.handovers.push(event.handover);
         break;

@@ -115,7 +115,11 @@ fn a_player_changes_only_their_own_and_has_a_quota() {
         .unwrap();
     set.attempt(ball("wall")).unwrap();
     let mut by = |player: &str, command: Value| {
-        set.rig.submit(Command::As(player.into(), read(&command, &set.assets).unwrap().into()))
+        set.rig.submit(Command::As(
+            player.into(),
+            read(&command, &set.assets).unwrap().into(),
+            Vec::new(),
+        ))
     };
     assert!(by("ann", ball("ann-1")).is_ok() && by("ann", ball("ann-2")).is_ok());
     assert_eq!(limit_of(by("ann", ball("ann-3"))), "player_props");

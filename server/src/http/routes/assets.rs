@@ -133,7 +133,7 @@ pub(super) fn textures(api: &mut Api) {
     )
     .named(
         "getSceneTexture",
-        "Read a texture that a scene draws with, or with a token any that is stored, by its hash",
+        "Read a texture that a scene draws with, or that the token can preload, by its hash",
     )
     .answers_in(200, "The file, which never changes", PICTURES);
 }
@@ -143,7 +143,7 @@ pub(super) fn meshes(api: &mut Api) {
     api.route("GET /v1/scenes/{scene}/meshes/{hash}", Guard::Scene(Role::View), read_shown::<Mesh>)
         .named(
             "getSceneMesh",
-            "Read a mesh that a scene draws with, or with a token any that is stored, by its hash",
+            "Read a mesh that a scene draws with, or that the token can preload, by its hash",
         )
         .answers_in(
             200,

@@ -121,20 +121,24 @@ fn only(mut outcome: Outcome) -> Json<Option<EmitterView>> {
     Json(outcome.emitters.pop())
 }
 
-async fn list(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<EmitterList>> {
+async fn list(InScene { app, caller, scene }: InScene, query: Query) -> Result<Json<EmitterList>> {
     query.only(&["limit", "after", "label"])?;
     let (limit, after) = (query.page_size(1)?, query.text("after")?.map(EmitterId));
-    let labels = query.labels()?;
+    let (labels, clearance) = (query.labels()?, caller.clearance());
     app.read(&scene, |scene| {
-        let mut emitters = Vec::from_iter(scene.emitters(&labels, after.as_ref()).take(limit + 1));
+        let mut emitters =
+            Vec::from_iter(scene.emitters(&labels, after.as_ref(), &clearance).take(limit + 1));
         let next = emitters.get(limit).map(|_| emitters[limit - 1].id.clone());
         emitters.truncate(limit);
         Json(EmitterList { emitters, next, tick: scene.now().0 })
     })
 }
 
-async fn read(app: State, Names([scene, id]): Names<2>) -> Result<Json<EmitterView>> {
-    Ok(Json(app.read(&scene, |scene| scene.emitter(&EmitterId(id)))??))
+async fn read(
+    InScene { app, caller, scene }: InScene,
+    Names([_, id]): Names<2>,
+) -> Result<Json<EmitterView>> {
+    Ok(Json(app.read(&scene, |scene| scene.emitter_for(&EmitterId(id), &caller.clearance()))??))
 }
 
 async fn create(within: InScene, body: Body) -> Result<Response> {

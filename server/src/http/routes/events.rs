@@ -14,12 +14,13 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use sparkcast_json::unknown;
-use sparkcast_protocol::Tick;
+use sparkcast_protocol::{Clearance, Tick};
 use sparkcast_scene::NoticeKind;
 use tokio::time::{Instant, timeout_at};
 
 use crate::access::Role;
 use crate::http::api::{Api, Route};
+use crate::http::event_schema::Event;
 use crate::http::request::{LAST_EVENT_ID, Names, Query, State, malformed};
 use crate::operations::{App, Caller, Guard, Result};
 use crate::scenes::{Missed, Reader, Record};
@@ -49,11 +50,15 @@ impl Route {
     fn streaming(&mut self) -> &mut Route {
         let kinds: Vec<_> = NoticeKind::ALL.iter().map(|it| it.0).collect();
         let kinds = json!({ "type": "array", "items": { "type": "string", "enum": kinds } });
-        let (text, media) = (json!({ "type": "string" }), ["text/event-stream"]);
+        let text = json!({ "type": "string" });
         self.query("type", "Only these, and `missed`", kinds)
             .query("after", "As `Last-Event-ID`, which comes first", text.clone())
             .header("Last-Event-ID", "Goes on after this id, or begins with `missed`", text)
-            .answers_in(200, "A stream whose data is {type, tick, scene, ...}", &media)
+            .answers_as::<Event>(
+                200,
+                "A stream in which each `data` is one of these",
+                "text/event-stream",
+            )
     }
 }
 
@@ -105,7 +110,13 @@ async fn follow(
     let header = headers.get(LAST_EVENT_ID).map(|it| it.to_str().unwrap_or("unreadable"));
     let after = header.or(listed(query, "after").last()).filter(|id| !id.is_empty());
     let reader = app.scenes.follow(patterns, after, caller.beat).await?;
-    let feed = Feed { app: app.clone(), reader, kinds, unsent: VecDeque::new() };
+    let feed = Feed {
+        app: app.clone(),
+        reader,
+        kinds,
+        clearance: caller.clearance(),
+        unsent: VecDeque::new(),
+    };
     // The first says how soon a browser comes back. Some clients and proxies also report the
     // response only once its body has begun.
     let opening = format!("retry: 1000\n{}", feed.bookmark());
@@ -123,6 +134,7 @@ struct Feed {
     reader: Reader,
     /// None stands for all.
     kinds: Vec<NoticeKind>,
+    clearance: Clearance,
     unsent: VecDeque<Arc<Record>>,
 }
 
@@ -150,7 +162,8 @@ impl Feed {
                     || self.kinds.contains(&it.kind)
                     || it.kind == NoticeKind::Missed
             };
-            self.unsent.extend(records.iter().filter(is_wanted).cloned());
+            let seen = records.iter().filter(|it| self.clearance.admits(&it.audience));
+            self.unsent.extend(seen.filter(is_wanted).cloned());
             untold += records.len();
             let is_quiet = records.is_empty()
                 && timeout_at(deadline, self.reader.news.notified()).await.is_err();

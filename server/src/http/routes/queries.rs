@@ -10,6 +10,7 @@ use sparkcast_scene::requests::schema::name_schema;
 use crate::access::Role;
 use crate::http::api::{Api, Route};
 use crate::http::request::{Names, Query, State, malformed};
+use crate::operations::commands::InScene;
 use crate::operations::queries::{self, Checksum, ParticleList, Question, Region};
 use crate::operations::{Guard, Page, Result, scenes};
 use crate::scenes::Presence;
@@ -108,16 +109,12 @@ fn region(query: &Query) -> Result<Region> {
     }
 }
 
-async fn checksum(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<Checksum>> {
+async fn checksum(within: InScene, query: Query) -> Result<Json<Checksum>> {
     query.only(&["tick"])?;
-    queries::checksum(&app, &scene, tick(&query)?).await.map(Json)
+    queries::checksum(&within, tick(&query)?).await.map(Json)
 }
 
-async fn particles(
-    app: State,
-    Names([scene]): Names<1>,
-    query: Query,
-) -> Result<Json<ParticleList>> {
+async fn particles(within: InScene, query: Query) -> Result<Json<ParticleList>> {
     query.only(&["tick", "sphere", "box", "emitter", "label", "layer", "limit", "after"])?;
     let after = query.one("after", "the last page's \"next\"", |text| text.parse::<u32>().ok())?;
     if after.is_some() && !query.has("tick") {
@@ -127,7 +124,7 @@ async fn particles(
     let (region, layer, limit) = (region(&query)?, query.name("layer")?, query.page_size(0)?);
     let after = after.unwrap_or(0) as usize;
     let question = Question { region, emitter, labels, layer, after, limit };
-    queries::particles(&app, &scene, tick, question).await.map(Json)
+    queries::particles(&within, tick, question).await.map(Json)
 }
 
 async fn viewers(app: State, Names([scene]): Names<1>, query: Query) -> Result<Json<ViewerList>> {

@@ -46,8 +46,12 @@ async fn list(app: State, caller: Extension<Caller>, query: Query) -> Result<Jso
     scenes::list(&app, &caller, &query.page()?).await.map(Json)
 }
 
-async fn read(app: State, Names([scene]): Names<1>) -> Result<Json<SceneView>> {
-    scenes::read(&app, &scene).map(Json)
+async fn read(
+    app: State,
+    caller: Extension<Caller>,
+    Names([scene]): Names<1>,
+) -> Result<Json<SceneView>> {
+    scenes::read(&app, &caller, &scene).map(Json)
 }
 
 async fn put(app: State, Names([scene]): Names<1>, body: Body) -> Result<impl IntoResponse> {

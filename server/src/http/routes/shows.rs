@@ -1,8 +1,8 @@
 //! `/v1/shows`, and `/v1/scenes/{scene}/runs`: shows under way.
 
-use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, NoContent, Response};
+use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -18,7 +18,7 @@ use crate::http::api::Api;
 use crate::http::request::{Names, Query, State};
 use crate::operations::commands::{Body, InScene};
 use crate::operations::shows::{self, ShowList, ShowSummary};
-use crate::operations::{Guard, MAX_CUES, Problem, Result, Saved};
+use crate::operations::{Caller, Guard, MAX_CUES, Problem, Result, Saved};
 
 #[derive(Serialize, JsonSchema)]
 struct RunList {
@@ -75,9 +75,14 @@ async fn list(app: State) -> Json<ShowList> {
     Json(shows::list(&app))
 }
 
-async fn read(app: State, Names([name]): Names<1>, conditions: Preconditions) -> Result<Response> {
+async fn read(
+    app: State,
+    caller: Extension<Caller>,
+    Names([name]): Names<1>,
+    conditions: Preconditions,
+) -> Result<Response> {
     let show = app.library.show(&name).map_err(Problem::not_found)?;
-    Ok(conditions.answer(&show.hash, Json(&show.definition)))
+    Ok(conditions.answer(&show.hash, Json(shows::seen_with(&show, &caller.clearance()))))
 }
 
 async fn put(
@@ -97,8 +102,8 @@ async fn begin(within: InScene, body: Body) -> Result<impl IntoResponse> {
     Ok((StatusCode::CREATED, Json(within.run_show(&body).await?.run)))
 }
 
-async fn list_runs(app: State, Names([scene]): Names<1>) -> Result<Json<RunList>> {
-    app.read(&scene, |scene| Json(RunList { runs: scene.runs().collect() }))
+async fn list_runs(InScene { app, caller, scene }: InScene) -> Result<Json<RunList>> {
+    app.read(&scene, |scene| Json(RunList { runs: scene.runs(&caller.clearance()).collect() }))
 }
 
 async fn cancel(

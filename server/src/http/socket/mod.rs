@@ -98,7 +98,7 @@ async fn connect(
             return close(&mut socket, OTHER_SIMULATION.into(), &reason).await;
         }
         let (host, _seat) = (app.scenes.host(&scene), seat);
-        let _membership = host.live.audience.admit(outlet.listener());
+        let _membership = host.live.fanout.admit(outlet.listener());
         let subject = caller.grant().and_then(|grant| grant.subject.clone());
         tracing::debug!(scene, caller = caller.key(), "a viewer joined");
         let mut viewer = Viewer {
@@ -226,13 +226,17 @@ impl Viewer<'_> {
     async fn flush(&mut self) -> Flow {
         self.outlet.flush().await.map_err(|_| Break::Gone)?;
         if self.outlet.needs_snapshot() {
-            let began = Instant::now();
-            let subscription =
-                self.host.live.subscribe(self.takes_gzip).await.ok_or(Break::Gone)?;
+            let (began, clearance) = (Instant::now(), self.caller.clearance());
+            let subscription = self
+                .host
+                .live
+                .subscribe(clearance.clone(), self.takes_gzip)
+                .await
+                .ok_or(Break::Gone)?;
             let through = subscription.snapshot.reported;
             let after = self.outlet.reported().unwrap_or(through);
             // Its future is large, and most sockets never need it.
-            let recalled = Box::pin(self.host.reports.recall(after, through)).await;
+            let recalled = Box::pin(self.host.reports.recall(after, through, &clearance)).await;
             self.outlet.subscribe(subscription, recalled);
             self.app.services.metrics.snapshots.inc();
             self.outlet.flush().await.map_err(|_| Break::Gone)?;
@@ -267,8 +271,12 @@ impl Viewer<'_> {
         match serde_json::from_str(&text).map_err(invalid)? {
             ClientMessage::Probe { sent } => self.answer_probe(sent).await?,
             ClientMessage::Renew { token } => {
-                let renewal = self.caller.renew(self.app, &token);
+                let (before, renewal) =
+                    (self.caller.clearance(), self.caller.renew(self.app, &token));
                 renewal.map_err(|problem| Break::Closing(CloseCode::Policy, problem.detail))?;
+                if self.caller.clearance() != before {
+                    self.outlet.unsubscribe();
+                }
                 let expires = self.caller.grant().and_then(|grant| grant.expires);
                 self.outlet.push(encode(&ServerMessage::Renewed { expires }));
                 return Err(Break::Renewed);
@@ -277,6 +285,16 @@ impl Viewer<'_> {
                 let player = self.player.get_or_insert_default();
                 // Its future is large, and most sockets never need it.
                 Box::pin(player.send((self.app, self.host), &self.caller, request, command)).await;
+            }
+            ClientMessage::Forecast { request, spawn, seeds } => {
+                let player = self.player.get_or_insert_default();
+                Box::pin(player.forecast(
+                    (self.app, self.host),
+                    &self.caller,
+                    request,
+                    (spawn, seeds),
+                ))
+                .await;
             }
             ClientMessage::Desync { tick } => self.resync(tick),
             ClientMessage::Report(report) => self.entry.note(report),

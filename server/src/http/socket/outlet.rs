@@ -1,4 +1,4 @@
-//! A viewer's connection, as its own task and its scene's audience share it.
+//! A viewer's connection, as its own task and its scene's fan-out share it.
 //!
 //! Messages are written from the bytes that all viewers share, so a connection has no buffer of its
 //! own. Whole messages wait in one queue, tungstenite's too, and so never interleave.
@@ -116,7 +116,7 @@ impl Outlet {
         poll_fn(|context| self.0.lock().poll_flush(context, &mut owed)).await
     }
 
-    /// Waits until the audience has left something for a flush.
+    /// Waits until the fan-out has left something for a flush.
     pub async fn stalled(&self) {
         poll_fn(|context| {
             let mut state = self.0.lock();

@@ -32,7 +32,7 @@ pub(crate) struct ViewerNotice {
 
 impl From<ViewerNotice> for Notice {
     fn from(ViewerNotice { kind, tick, viewer, name, subject }: ViewerNotice) -> Notice {
-        Notice { kind, tick, about: About::Viewer { viewer, name, subject } }
+        Notice::open(kind, tick, About::Viewer { viewer, name, subject })
     }
 }
 
