@@ -45,14 +45,21 @@ struct Tools {
     overlays: [TextureView; 2],
 }
 
+/// A stroke that was asked for ahead. A driver may compile it, or its reading of a texture, only as it draws.
+struct Foreseen {
+    stroke: Stroke,
+    /// One that has its textures.
+    run: Option<Run>,
+    /// Whether it has been drawn once, with nothing to show.
+    is_warm: bool,
+}
+
 pub(super) struct Particles {
     gpu: Gpu,
     quads: Quads,
     /// Those of both back ends in this picture, in order.
     pub runs: Arc<[Run]>,
-    /// Those that were asked for ahead, and whether each has been drawn once with nothing to show. A driver
-    /// may finish compiling only then.
-    foreseen: Vec<(Stroke, bool)>,
+    foreseen: Vec<Foreseen>,
     /// Whether there have been opaque meshes. From then on it keeps to the pipelines for a depth buffer.
     has_met_meshes: bool,
     /// Of the last passes for light and for sRGB values.
@@ -104,7 +111,13 @@ impl Particles {
             gpu: gpu.clone(),
             quads: Quads::new(gpu),
             runs: Arc::default(),
-            foreseen: [false, true].map(|it| (Stroke::of(Material::usual(), it), false)).into(),
+            foreseen: [false, true]
+                .map(|it| Foreseen {
+                    stroke: Stroke::of(Material::usual(), it),
+                    run: None,
+                    is_warm: false,
+                })
+                .into(),
             has_met_meshes: false,
             known_formats: [None; 2],
             layouts: [
@@ -144,8 +157,9 @@ impl Particles {
         let surfaces =
             batches.iter().map(|it| &it.surface).chain(on_gpu.iter().map(|it| &it.surface));
         let has = |wanted: fn(&Surface) -> bool| surfaces.clone().flatten().any(|it| wanted(it));
-        let awaits =
-            |wanted: fn(&Stroke) -> bool| self.foreseen.iter().any(|it| !it.1 && wanted(&it.0));
+        let awaits = |wanted: fn(&Stroke) -> bool| {
+            self.foreseen.iter().any(|it| !it.is_warm && wanted(&it.stroke))
+        };
         let has_opaque = has(|it| it.opacity != Opacity::Never) || awaits(|it| it.is_opaque);
         let has_soft = has(|it| it.soft > 0.0) || awaits(|it| it.material.shading.is_soft);
         // Splats know nothing of depth, samples or viewports.
@@ -175,7 +189,8 @@ impl Particles {
             if own_depth { Splats::Never } else { splats },
             size,
         )?;
-        self.surfaces.prepare(&self.runs)?;
+        let cold = self.foreseen.iter().map(|it| it.run.as_ref().filter(|_| !it.is_warm));
+        self.surfaces.prepare(self.runs.iter().map(Some).chain(cold))?;
         self.sorter.sort(encoder, simulation, &self.view)?;
         Ok(Needs { opaque_pass: has_opaque || own_depth, own_depth, depth_copy })
     }
@@ -207,7 +222,7 @@ impl Particles {
             }
             let pass = &mut target.begin(encoder, std::mem::replace(&mut load, wgpu::LoadOp::Load));
             pass.set_bind_group(0, &slots, &[]);
-            self.warm_up(pass, &section, plan.empty_page);
+            self.warm_up(pass, (&section, stored_assets), plan.empty_page);
             let mut draw_runs =
                 |particles: &mut Particles, pass: &mut wgpu::RenderPass, indices| {
                     particles.draw_runs(pass, (indices, &section), stored_assets, &mut sorted_pages)
@@ -228,14 +243,30 @@ impl Particles {
         }
     }
 
-    fn warm_up(&mut self, pass: &mut wgpu::RenderPass, section: &Section, empty_page: u32) {
+    fn warm_up(
+        &mut self,
+        pass: &mut wgpu::RenderPass,
+        (section, stored_assets): (&Section, &mut StoredAssets),
+        empty_page: u32,
+    ) {
         for index in 0..self.foreseen.len() {
-            let (stroke @ Stroke { material, is_opaque, .. }, is_warm) = self.foreseen[index];
+            let Foreseen { stroke: stroke @ Stroke { material, is_opaque, .. }, is_warm, .. } =
+                self.foreseen[index];
             if is_warm || (material.is_srgb, is_opaque) != (section.is_srgb, section.is_opaque) {
                 continue;
             }
-            self.foreseen[index].1 = true;
-            pass.set_bind_group(2, &self.surfaces.bare_group(self.sorter.order()), &[]);
+            self.foreseen[index].is_warm = true;
+            let tools = self.foreseen[index]
+                .run
+                .clone()
+                .and_then(|it| self.tools(&it, is_opaque, stored_assets));
+            let group = match tools {
+                Some(it) => self
+                    .surfaces
+                    .group((self.runs.len() + index, it.picture, it.overlays), self.sorter.order()),
+                None => self.surfaces.bare_group(self.sorter.order()),
+            };
+            pass.set_bind_group(2, &group, &[]);
             let mesh =
                 material.shading.is_mesh.then(|| self.meshes.get(&self.gpu, &Mesh::Cube)).flatten();
             // A sorted one would draw from the list.
@@ -357,16 +388,17 @@ impl Particles {
         let strokes =
             [true, false].map(|is_opaque| Some(self.tools(run, is_opaque, stored_assets)?.stroke));
         if strokes[0].is_some() && !std::mem::replace(&mut self.has_met_meshes, true) {
-            self.foreseen.iter_mut().for_each(|(_, is_warm)| *is_warm = false);
+            self.foreseen.iter_mut().for_each(|it| it.is_warm = false);
         }
-        strokes.into_iter().flatten().filter(|&stroke| !self.request_stroke(stroke)).count() == 0
+        strokes.into_iter().flatten().filter(|&stroke| !self.request_stroke(stroke, run)).count()
+            == 0
     }
 
-    fn request_stroke(&mut self, stroke: Stroke) -> bool {
+    fn request_stroke(&mut self, stroke: Stroke, run: &Run) -> bool {
         let known = self.known_formats[usize::from(stroke.material.is_srgb)];
         let Some(mut formats) = known.filter(|_| self.gpu.compiles_aside) else {
-            if !self.foreseen.iter().any(|it| it.0 == stroke) {
-                self.foreseen.push((stroke, false));
+            if !self.foreseen.iter().any(|it| it.stroke == stroke) {
+                self.foreseen.push(Foreseen { stroke, run: Some(run.clone()), is_warm: false });
             }
             return true;
         };

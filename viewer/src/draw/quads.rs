@@ -55,7 +55,7 @@ pub(super) const INSTANCES: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout 
     ],
 };
 
-/// The first of each list has no area.
+/// The first of each list is for warming up: a few pixels with no light.
 #[derive(Default)]
 struct Lists {
     quads: Vec<[Vertex; 4]>,
@@ -104,9 +104,10 @@ impl Quads {
     /// Sends those, and gives their runs.
     pub fn fill(&mut self, gpu: &Gpu, view: &View) -> Result<Vec<Run>, Error> {
         let (drawing, lists) = (&self.drawing, &mut self.lists);
-        lists.quads.splice(.., [Default::default()]);
-        lists.instances.splice(.., [Default::default()]);
-        lists.details.clear();
+        let (quad, instance) = specks(view);
+        lists.quads.splice(.., [quad]);
+        lists.instances.splice(.., [instance]);
+        lists.details.splice(.., [Default::default()]);
         let mut runs = Vec::<Run>::new();
         let stretch = |run: &Run| drawing.breaks.partition_point(|&it| it < run.emitter);
         for batch in &drawing.batches {
@@ -145,6 +146,21 @@ impl Quads {
     pub fn bind_instances(&self, pass: &mut wgpu::RenderPass) {
         pass.set_vertex_buffer(1, self.instances.buffer.slice(..));
     }
+}
+
+/// A quad and a mesh in the middle of the picture.
+fn specks(view: &View) -> ([Vertex; 4], Instance) {
+    const SIDE: f32 = 0.02;
+    let corner = |[x, y]: [f32; 2]| Vertex {
+        clip: [x, y, 0.5, 1.0],
+        cell: 1 << 3 | 1 << 10,
+        ..Vertex::default()
+    };
+    let [middle, beside] =
+        [0.0, SIDE].map(|x| view.clip().inverse().project_point3(Vec3::new(x, 0.0, 0.5)));
+    let [x, y, z] = Vec3::AXES.map(|axis| axis * middle.distance(beside));
+    let instance = [middle, x, y, z, Vec3::ZERO, Vec3::ZERO].map(|it| it.extend(0.0).into());
+    ([[0.0; 2], [SIDE, 0.0], [0.0, SIDE], [SIDE; 2]].map(corner), instance)
 }
 
 /// What turns a batch's colour into premultiplied light.

@@ -104,7 +104,10 @@ impl Surfaces {
     }
 
     /// Starts on a picture.
-    pub fn prepare(&mut self, runs: &[Run]) -> Result<(), Error> {
+    pub fn prepare<'a>(
+        &mut self,
+        runs: impl Iterator<Item = Option<&'a Run>>,
+    ) -> Result<(), Error> {
         let (mut uniforms, mut known) = (vec![Uniform::zeroed()], HashMap::new());
         let mut place = |uniform: Uniform| {
             *known.entry(bytemuck::bytes_of(&uniform).to_vec()).or_insert_with(|| {
@@ -112,8 +115,9 @@ impl Surfaces {
                 uniforms.len() - 1
             })
         };
-        let places = runs.iter().map(|run| {
-            run.surface.as_ref().map_or(0, |it| place(Uniform::of(it, run.material.is_srgb)))
+        let places = runs.map(|run| {
+            run.and_then(|run| Some(Uniform::of(run.surface.as_ref()?, run.material.is_srgb)))
+                .map_or(0, &mut place)
         });
         (self.places, self.scene_depth) = (places.collect(), None);
         if uniforms.len() > 1 {
