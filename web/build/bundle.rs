@@ -7,10 +7,11 @@ use std::path::Path;
 use oxc::allocator::Allocator;
 use oxc::ast::ast::{ImportDeclarationSpecifier, Program, Statement};
 use oxc::codegen::{Codegen, CodegenOptions};
-use oxc::minifier::{Minifier, MinifierOptions};
+use oxc::minifier::{CompressOptions, Minifier, MinifierOptions};
 use oxc::parser::Parser;
 use oxc::semantic::SemanticBuilder;
 use oxc::span::{GetSpan, SourceType};
+use oxc_compat::EngineTargets;
 
 use crate::Result;
 
@@ -21,8 +22,12 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 pub fn bundle(files: &Files, entry: &str) -> Result<String> {
     let (allocator, joined) = (Allocator::new(), join(files, entry, &mut HashSet::new())?);
     let mut program = parse(&allocator, entry, &joined)?;
-    // Compressing would save little, and might write what older browsers cannot read.
-    let options = MinifierOptions { compress: None, ..MinifierOptions::default() };
+    // For the Chromium in OBS.
+    let compress = CompressOptions {
+        target: EngineTargets::from_target("es2022")?,
+        ..CompressOptions::smallest()
+    };
+    let options = MinifierOptions { compress: Some(compress), ..MinifierOptions::default() };
     let minified = Minifier::new(options).minify(&allocator, &mut program);
     let codegen =
         Codegen::new().with_options(CodegenOptions::minify()).with_scoping(minified.scoping);
