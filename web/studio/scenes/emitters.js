@@ -28,6 +28,7 @@ import { describeTimer, FUTURE, PAST, stripPath } from "./timers.js";
  * @property {Record<string, unknown>} params
  * @property {boolean} shared
  * @property {Record<string, string>} labels
+ * @property {string[] | null} audience
  */
 
 const BURST = { count: 100 };
@@ -134,9 +135,9 @@ class EmitterRow {
     this.#params = isChosen ? (this.#params ?? new ParamsForm(this.path, emitter.effect)) : undefined;
     this.#params?.show(emitter.params);
     if (isChosen === wasChosen) return;
-    const labels = Object.entries(emitter.labels).map(([key, value]) =>
-      h("li", { class: "badge" }, `${key}: ${value}`),
-    );
+    const notes = Object.entries(emitter.labels).map(([key, value]) => `${key}: ${value}`);
+    if (emitter.audience) notes.unshift(`Only for ${emitter.audience.join(", ")}`);
+    const labels = notes.map((text) => h("li", { class: "badge" }, text));
     setChildren(
       this.#details,
       isChosen && [

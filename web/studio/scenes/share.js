@@ -103,6 +103,8 @@ export function openShare(scene, effects, chosenEffect) {
     ],
     24 * HOUR,
   );
+  const groups = h("input", { placeholder: "None", pattern: "[\\w\\-, ]*", title: "Names, with commas between them" });
+  const groupsRow = h("label", { class: "stacked" }, "Its groups", groups);
   const isClear = h("input", { type: "checkbox", role: "switch" });
   const [effectRow, lastsRow] = [
     h("label", { class: "stacked" }, "A tap starts", effect),
@@ -111,12 +113,14 @@ export function openShare(scene, effects, chosenEffect) {
   const limit = effectLimit(effects);
   const result = h("div", { class: "shared" });
   const create = h("button", { class: "button primary" }, "Create the link");
-  const needsToken = () => !!currentToken() && !(scene.public && role.value === "view");
+  const groupNames = () => groups.value.match(/[\w-]+/g) ?? undefined;
+  const needsToken = () => !!currentToken() && !(scene.public && role.value === "view" && !groupNames());
 
   function reset() {
     effectRow.hidden = role.value !== "play";
     limit.element.hidden = effectRow.hidden || !needsToken();
     lastsRow.hidden = !needsToken();
+    groupsRow.hidden = !currentToken();
     create.hidden = false;
     result.replaceChildren();
   }
@@ -141,6 +145,7 @@ export function openShare(scene, effects, chosenEffect) {
         role: role.value,
         expires_in: Number(lasts.value) || undefined,
         effects: role.value === "play" ? limit.allowed(effect.value) : undefined,
+        groups: groupNames(),
       };
       const minted = needsToken() ? await call("POST", "/v1/tokens", grant) : undefined;
       if (minted) link.searchParams.set("token", minted.token);
@@ -162,6 +167,7 @@ export function openShare(scene, effects, chosenEffect) {
     h("label", { class: "stacked" }, "Whoever has it can", role),
     lastsRow,
     effectRow,
+    groupsRow,
   );
   const form = h(
     "form",
