@@ -46,11 +46,32 @@ pub(super) fn document(api: &mut Api) -> Value {
         },
     });
     open_objects(&mut document);
+    if let Value::Object(schemas) = &mut document["components"]["schemas"] {
+        schemas.values_mut().for_each(merge_constants);
+    }
     document
 }
 
-/// Generators take an object that lists no keys for one that can have none.
+/// Makes an `enum` of a choice among strings. A generated Python client would take only the first.
+fn merge_constants(schema: &mut Value) {
+    let Some(choices) = schema["oneOf"].as_array() else { return };
+    let names: Option<Vec<_>> = choices.iter().map(|it| it["const"].as_str()).collect();
+    let Some(names) = names else { return };
+    let meaning = |(name, choice): (&&str, &Value)| {
+        Some(format!("- `{name}`: {}", choice["description"].as_str()?))
+    };
+    let own = schema["description"].as_str().map(str::to_owned);
+    let lines =
+        Vec::from_iter(own.into_iter().chain(names.iter().zip(choices).filter_map(meaning)));
+    *schema = json!({ "type": "string", "enum": names, "description": lines.join("\n") });
+}
+
+/// Generators take an object that lists no keys for one that can have none, and some cannot read
+/// a key whose schema is `true`.
 fn open_objects(schema: &mut Value) {
+    if let Some(Value::Object(keys)) = schema.get_mut("properties") {
+        keys.values_mut().filter(|it| **it == true).for_each(|it| *it = json!({}));
+    }
     let kinds =
         schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
     let has_keys =
