@@ -39,7 +39,8 @@ fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
         | "getEffectSchema" | "fireTrigger" | "getStudio" | "getDoctor" | "getModule"
-        | "getModuleTypes" | "getBuiltInMesh" => "E O V P A v a",
+        | "getThreeModule" | "getPixiModule" | "getWebGl2Module" | "getModuleTypes"
+        | "getBuiltInMesh" => "E O V P A v a",
         "listEffects" | "getEffect" | "getProgram" | "listTextures" | "getTexture"
         | "listMeshes" | "getMesh" | "listFonts" | "getFont" | "listScenes" | "listShows"
         | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",

@@ -28,6 +28,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const SERVED: [&str; 5] = ["doctor", "sparkcast.d.ts", "src", "studio", "view"];
 /// Each is served as one file, with all that it imports.
 const JOINED: [(&str, &str); 2] = [("package.js", MODULE), ("view/page.js", "view/page.js")];
+/// The modules that draw in a host's context. They have the level's shaders, so the package can have them too.
+const HOSTED: [&str; 3] = ["sparkcast-pixi.js", "sparkcast-three.js", "sparkcast-webgl2.js"];
 const MODULE: &str = "src/sparkcast.js";
 const SHADERS: &str = "src/shaders.js";
 
@@ -52,6 +54,10 @@ fn build() -> Result {
     for (name, entry) in JOINED {
         files.insert(name.to_owned(), bundle::bundle(&files, entry)?.into_bytes());
     }
+    for name in HOSTED {
+        let module = bundle_beside_engine(&files, &format!("src/{name}"))?;
+        files.insert(name.to_owned(), module.into_bytes());
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut table = String::new();
     for (name, bytes) in &files {
@@ -64,6 +70,16 @@ fn build() -> Result {
         writeln!(table, "({name:?}, File {{ bytes: {plain}, gzipped: {gzipped}, {fields} }}),")?;
     }
     Ok(fs::write(out.join("files.rs"), format!("&[{table}]"))?)
+}
+
+/// Leaves the entry's imports of bare names, which take a line each, for the page to resolve.
+fn bundle_beside_engine(files: &Files, entry: &str) -> Result<String> {
+    let source = str::from_utf8(files.get(entry).ok_or(format!("{entry} is missing"))?)?;
+    let is_bare = |line: &&str| line.starts_with("import ") && !line.contains(" from \".");
+    let (imports, rest): (Vec<_>, Vec<_>) = source.lines().partition(is_bare);
+    let mut files = files.clone();
+    files.insert(entry.to_owned(), rest.join("\n").into_bytes());
+    Ok(imports.concat() + &bundle::bundle(&files, entry)?)
 }
 
 fn gather(path: &str, files: &mut Files) -> Result {

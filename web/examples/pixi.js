@@ -1,9 +1,9 @@
 // A side-scroller in Pixi. The game's pixels, with y down, are the scene's units.
 
-import { Application, Container, Graphics } from "../node_modules/pixi.js/dist/pixi.mjs";
+import { Application, Container, Graphics } from "pixi.js";
 
 const server = new URLSearchParams(location.search).get("server") ?? "http://localhost:7878";
-const { connect } = await import(`${server}/sparkcast.js`);
+const { SparkcastContainer } = await import(`${server}/sparkcast-pixi.js`);
 
 /** How much of the level a window shows from top to bottom, and where the ground lies. */
 const [HEIGHT, GROUND] = [540, 430];
@@ -14,7 +14,8 @@ const scale = 30;
 
 // A real game's server would set its scenes up.
 await fetch(`${server}/v1/scenes/pixi`, { method: "PUT", body: JSON.stringify({ y_down: true }) });
-export const cast = connect(`${server}/view/pixi`, { loop: false });
+const effects = new SparkcastContainer(`${server}/view/pixi`);
+export const { cast } = effects;
 
 const app = new Application();
 await app.init({ resizeTo: window, background: 0x0d0f17, resolution: devicePixelRatio, autoDensity: true });
@@ -26,8 +27,11 @@ hills.fill(0x151a29);
 scenery.rect(-LAP, GROUND, 3 * LAP, HEIGHT).fill(0x1d2336);
 const torches = Array.from({ length: 3 * TORCHES }, (_, index) => (index * LAP) / TORCHES - LAP + 60);
 for (const x of torches) scenery.rect(x - 6, GROUND - 70, 12, 70).fill(0x36a9ff);
-const ship = new Graphics().poly([26, 0, -14, -13, -6, 0, -14, 13]).fill(0x2fd98a);
-const level = new Container({ children: [hills, scenery, ship] });
+const hull = new Graphics().poly([26, 0, -14, -13, -6, 0, -14, 13]).fill(0x2fd98a);
+const ship = new Container({ children: [hull] });
+const nozzle = ship.addChild(new Container({ x: -12 }));
+// The particles are in front of the hills, and behind the posts and the ship.
+const level = new Container({ children: [hills, effects, scenery, ship] });
 app.stage.addChild(level);
 
 cast.on("connected", () => {
@@ -36,7 +40,8 @@ cast.on("connected", () => {
 });
 
 app.canvas.addEventListener("pointerdown", ({ clientX, clientY }) => {
-  cast.spawn("hit", { position: cast.toWorld(clientX, clientY), scale, schedule: { cycles: 1 } });
+  const { x, y } = effects.toLocal({ x: clientX, y: clientY });
+  cast.spawn("hit", { position: [x, y], scale, schedule: { cycles: 1 } });
 });
 
 app.ticker.add(() => {
@@ -49,7 +54,5 @@ app.ticker.add(() => {
   level.scale.set(zoom);
   level.x = app.screen.width / 2 - x * zoom;
 
-  cast.setCamera({ center: [x, HEIGHT / 2], height: HEIGHT });
-  cast.setAnchor("ship", { position: [ship.x - 12, ship.y], teleport });
-  cast.render();
+  cast.setAnchor("ship", nozzle, { teleport });
 });

@@ -27,6 +27,7 @@
  * @typedef {object} Lens
  * @property {Vector} center What offsets are counted from, so that floats are enough for them.
  * @property {number[][]} rows Clip space's x, y and w, each from an offset with a fourth part of 1.
+ * @property {number[]} [depthRow] Likewise z, from 0 to w, where the depth buffer is a host's.
  * @property {number} near What has a smaller w is not drawn.
  * @property {number[][]} axes The picture's right, up and backward in the world.
  * @property {number[]} clipPerUnit Clip space in one world unit, across and up, where w is 1.

@@ -42,13 +42,13 @@ export class LiveScene {
   #life = new AbortController();
   #isPaused = false;
 
-  /** @param {string | URL} url @param {Options} options */
-  constructor(url, options = {}) {
+  /** @param {string | URL} url @param {Options} options @param {Painter} [painter] One that has its viewer. */
+  constructor(url, options = {}, painter = undefined) {
     checkOptions(options);
     this.address = parseAddress(url, options);
     this.#options = { ...options, transparent: options.transparent ?? !options.canvas, loop: options.loop ?? true };
     this.canvas = options.canvas ?? document.createElement("canvas");
-    this.#painter = new Painter(this.canvas, this.#options);
+    this.#painter = painter ?? new Painter(this.canvas, this.#options);
     this.setCamera(options.camera ?? null);
     if (!options.canvas) {
       this.canvas.style.cssText = OVERLAY_STYLE;
@@ -62,7 +62,7 @@ export class LiveScene {
     this.#assets = new AssetFetcher(this.address, (path, asset) => {
       if (!this.#life.signal.aborted) this.viewer?.addAsset(path, asset);
       this.#painter.isStale = true;
-      this.#supply();
+      this.supply();
     });
     this.on("status", ({ state, reason }) => {
       if (state === "refused" || state === "failed") console.warn(`Sparkcast: ${reason}`);
@@ -137,7 +137,7 @@ export class LiveScene {
       if (typeof it === "string") forecasts.wantEffect(it);
       else forecasts.want(it);
     }
-    const prepared = this.#preloader.add([...new Set(wanted.map(nameOf))], this.ready, () => this.#supply());
+    const prepared = this.#preloader.add([...new Set(wanted.map(nameOf))], this.ready, () => this.supply());
     return prepared.then(() => waitUntil(() => forecasts.isReady, this.#life.signal)).then(() => {});
   };
 
@@ -220,7 +220,7 @@ export class LiveScene {
   async #start() {
     const [client, painter, { signal }] = [this.#client, this.#painter, this.#life];
     try {
-      painter.viewer = await createViewer(this.canvas, { backend: this.#options.backend });
+      painter.viewer ??= await createViewer(this.canvas, { backend: this.#options.backend });
     } catch (error) {
       if (!signal.aborted) client.setStatus({ state: "failed", reason: /** @type {Error} */ (error).message });
       throw error;
@@ -230,7 +230,7 @@ export class LiveScene {
     signal.throwIfAborted();
     client.onMessage = (type) => {
       if (type === "snapshot") painter.isStale = true;
-      this.#supply();
+      this.supply();
     };
     client.start(viewer);
     // The page's clock may stand still while it is hidden.
@@ -249,7 +249,7 @@ export class LiveScene {
   }
 
   /** Goes on with what the viewer lacks. */
-  #supply() {
+  supply() {
     const { viewer } = this;
     if (!viewer || this.#life.signal.aborted) return;
     this.#preloader.update(viewer);

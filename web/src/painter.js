@@ -60,7 +60,7 @@ export class Painter {
     const { size, tile } = this.area;
     // A browser paces only the frames that draw, so others would pile up on a slow GPU.
     if (this.isFraming && this.#framer.isTakingFirstLook) return;
-    this.#placeAnchors(viewer);
+    this.placeAnchors(viewer);
     // Framing has to find what is out of view.
     viewer.advance(tick, behind, this.isFraming ? undefined : [{ camera: this.camera, tile }]);
     const isEmpty = !viewer.timeline.emitters.size;
@@ -96,7 +96,7 @@ export class Painter {
   }
 
   /** @param {Viewer} viewer */
-  #placeAnchors(viewer) {
+  placeAnchors(viewer) {
     for (const [name, anchor] of this.anchors) {
       if (anchor && "getBoundingClientRect" in anchor) {
         const { x, y, width, height } = anchor.getBoundingClientRect();

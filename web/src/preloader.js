@@ -48,6 +48,8 @@ export class Preloader {
   #coming = new Set();
   /** The device on which each was made ready. @type {WeakMap<Program, unknown>} */
   #prepared = new WeakMap();
+  /** @type {Viewer | undefined} */
+  #viewer;
   #isWorking = false;
   #reminded = 0;
   #address;
@@ -78,12 +80,15 @@ export class Preloader {
       }
     });
     await Promise.all([started, ...fetches]);
-    await waitUntil(() => !this.#coming.size && this.#progress.ready === this.#progress.total, this.#signal);
+    // A host may wait for this before it first draws.
+    const isPrepared = () => this.#viewer?.awaitsHost || this.#progress.ready === this.#progress.total;
+    await waitUntil(() => !this.#coming.size && isPrepared(), this.#signal);
   }
 
   /** Goes on with the first program that is not ready and has its assets. @param {Viewer} viewer */
   update(viewer) {
     if (this.#signal.aborted) return;
+    this.#viewer = viewer;
     for (const coming of this.#coming) {
       if (coming.program && this.#coming.delete(coming)) viewer.asked.set(coming.name, coming.program);
     }

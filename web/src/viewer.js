@@ -18,6 +18,7 @@ import { Timeline } from "./timeline/timeline.js";
 /** @import { Bounds, Camera } from './camera.js' */
 /** @import { Asset } from './client/assets.js' */
 /** @import { Choice } from './gpu/backends.js' */
+/** @import { Device } from "./gpu/device.js" */
 /** @import { Held } from "./gpu/rig.js" */
 /** @import { Demand } from "./sim/simulation.js" */
 /** @import { Variant } from "./sim/variant.js" */
@@ -55,6 +56,10 @@ export class Viewer {
   awaited = Infinity;
   /** The tick of the last `advance`. */
   tick = 0;
+  /** What it draws with. */
+  Renderer = Renderer;
+  /** Whether its GPU is to come from a host that has not yet drawn. */
+  awaitsHost = false;
   #behind = 0;
   #halvings = 0;
   /** Of the cameras since the last `advance`, if that was told of any. @type {Sight[] | undefined} */
@@ -69,23 +74,26 @@ export class Viewer {
   #gpuName;
   #canFallBack;
 
-  /** @param {HTMLCanvasElement} canvas @param {Choice} choice @param {boolean} mayFallBack */
-  constructor(canvas, { backend, gpu, hasPassed, problems }, mayFallBack) {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Omit<Choice, "gpu"> & {gpu?: Choice["gpu"]}} choice Without a GPU it starts as if that were lost.
+   * @param {boolean} mayFallBack @param {() => Promise<Device>} open
+   */
+  constructor(canvas, { backend, gpu, hasPassed, problems }, mayFallBack, open = () => BACKENDS[backend].open(canvas)) {
     this.canvas = canvas;
     this.backend = backend;
     this.hasPassedSelfTest = hasPassed;
     /** What is wrong with its device, and with any that it has passed over. */
     this.problems = /** @type {string[]} */ ([]);
-    this.#gpuName = gpu.device.adapter;
+    this.#gpuName = gpu?.device.adapter;
     this.#canFallBack = mayFallBack && backend === "webgpu" && hasPassed;
-    const open = () => BACKENDS[backend].open(canvas);
     this.#rig = new Rig(open, gpu, (error) => this.distrust(`failed: ${error.message}`));
     for (const problem of problems) this.#note(problem);
   }
 
   /** The GPU's name. */
   get adapter() {
-    return `${this.#gpuName} (${BACKENDS[this.backend].label})`;
+    return `${this.#gpuName ?? this.#rig.held?.gpu.device.adapter} (${BACKENDS[this.backend].label})`;
   }
 
     /** Notes what its back end does wrong, and says whether it will try the other. @param {string} fault */
@@ -322,7 +330,7 @@ export class Viewer {
   #renderer() {
     const held = this.#rig.held;
     if (held && !held.renderer) {
-      const { particles } = (held.renderer = new Renderer(held.gpu, this.#assets));
+      const { particles } = (held.renderer = new this.Renderer(held.gpu, this.#assets));
       held.simulation.isDrawable = (variant) => particles.isReady(variant);
     }
     if (held?.renderer) held.renderer.particles.brushes.expectsDepth = this.#expectsDepth();

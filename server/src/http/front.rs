@@ -20,7 +20,7 @@ use super::answers::LimitName;
 use super::net::Seat;
 use super::origins::{Origins, check_direct};
 use super::request::Query;
-use super::routes::{HOOK, MESHES, MODULE, PARTS};
+use super::routes::{HOOK, MESHES, MODULES, PARTS};
 use crate::operations::{App, Caller, Guard, Problem, Result};
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
@@ -35,6 +35,7 @@ pub(super) async fn receive(
     let route =
         request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
     let method = METHODS.into_iter().find(|it| request.method() == *it).unwrap_or("other");
+    let is_module = MODULES.contains(&&*route);
     let admitted = match request.extensions().get::<Arc<Seat>>().and_then(|seat| seat.refusal) {
         Some(limit) => {
             Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
@@ -47,7 +48,7 @@ pub(super) async fn receive(
             Err(problem)
         }
         // A page's scripts cannot bring its pass, and hold nothing that is secret.
-        None if [MODULE, PARTS, MESHES].contains(&&*route) => Ok(()),
+        None if is_module || [PARTS, MESHES].contains(&&*route) => Ok(()),
         None => origins.check(&request, &app.access),
     };
     let mut response = match admitted {
@@ -55,7 +56,7 @@ pub(super) async fn receive(
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
-    if [HOOK, MODULE, MESHES].contains(&&*route) {
+    if is_module || [HOOK, MESHES].contains(&&*route) {
         for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_ALLOW_HEADERS] {
             response.headers_mut().insert(name, HeaderValue::from_static("*"));
         }

@@ -82,6 +82,18 @@ export interface Pass {
 export type Input =
   "table" | "records" | "positions" | "velocities" | "list" | "depths" | "glow" | "builtIn" | "picture" | "mask" | "noise";
 
+/** What the WebGL2 back end needs in a context that belongs to a host. */
+export interface Lender {
+  /** Runs a job, and puts the host's state back. */
+  borrow<T>(job: () => T): T;
+  /** Binds the host's target, in place of the canvas. */
+  aim(): void;
+  /** Gives an entry point's shader as the host needs it. */
+  adapt(glsl: string, entry: string, switches: Switches): string;
+  /** Sets the uniforms which that added, once the program is in use. */
+  use(program: WebGLProgram): void;
+}
+
 export interface Device {
   adapter: string;
   /** The longest side of a texture. */

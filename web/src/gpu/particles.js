@@ -55,18 +55,16 @@ export class Particles {
   }
 
   /**
-   * Draws the background and the runs, and gives the texture that has their light: `light`, or one like it.
-   * @param {Simulation} simulation @param {Texture} light @param {number} which Of the lights in one frame.
-   * @param {number[][]} background As light, and as sRGB values. @param {View} view
+   * Sorts the particles, and gives the runs' draws: those of the opaque pass, and then the others.
+   * @param {Simulation} simulation @param {Pick<Texture, 'width' | 'height'>} light @param {View} view
    */
-  draw({ kernels: { slots }, plan }, light, which, [background, encoded], view) {
-    const [gpu, { brushes }] = [this.#gpu, this];
+  arrange({ kernels: { slots }, plan }, light, view) {
+    const { brushes } = this;
     const runs = plan.runs.flatMap((run) => {
       const brush = this.#brush(run.variant);
       return brush ? { run, brush } : [];
     });
     const hasOpaque = runs.some(({ brush }) => brush.opaque);
-    const hasDepth = hasOpaque || (brushes.expectsDepth && gpu.device.bakesDepth);
     const wordsFrom = view.words(hasOpaque);
     /** @type {Stroke[][]} */
     const [opaque, strokes, sorted] = [[], [], []];
@@ -95,6 +93,18 @@ export class Particles {
     if (tiles) this.#sort(sorted, tiles, slots);
     /** @type {Pass['inputs']} */
     const inputs = { ...slots, list: this.#lists[0], builtIn: brushes.builtIn.array };
+    return { opaque, strokes, inputs };
+  }
+
+  /**
+   * Draws the background and the runs, and gives the texture that has their light: `light`, or one like it.
+   * @param {Simulation} simulation @param {Texture} light @param {number} which Of the lights in one frame.
+   * @param {number[][]} background As light, and as sRGB values. @param {View} view
+   */
+  draw(simulation, light, which, [background, encoded], view) {
+    const [gpu, { opaque, strokes, inputs }] = [this.#gpu, this.arrange(simulation, light, view)];
+    const hasOpaque = opaque.length > 0;
+    const hasDepth = hasOpaque || (this.brushes.expectsDepth && gpu.device.bakesDepth);
     /** @param {Texture[]} kept @param {Format} format */
     const sized = (kept, format) => (kept[which] = gpu.sized(kept[which], format, light.width, light.height));
     const depth = hasDepth ? sized(this.#depths[0], DEPTH_FORMAT) : undefined;

@@ -24,13 +24,14 @@ export class Rig {
   #switching;
 
   /**
-   * @param {() => Promise<Device>} open @param {Gpu} gpu The first.
+   * @param {() => Promise<Device>} open @param {Gpu | undefined} gpu The first, if there is one yet.
    * @param {(error: Error) => void} onFailure Is told of a shader that did not compile.
    */
   constructor(open, gpu, onFailure) {
     this.#open = open;
     this.#onFailure = onFailure;
-    this.#adopt(gpu);
+    if (gpu) this.#adopt(gpu);
+    else this.#recover();
   }
 
     /**

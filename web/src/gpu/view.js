@@ -44,7 +44,7 @@ export function viewOf(lens, part, height, behind, stage = {}) {
   /** @type {View['words']} */
   const words = (hasDepth) => {
     const slope = clipPerUnit[1] / (4 * FLAT_DEPTH);
-    const z = isFlat && hasDepth ? [...backward.map((it) => it * slope), 0.5] : [0, 0, 0, near];
+    const z = lens.depthRow ?? (isFlat && hasDepth ? [...backward.map((it) => it * slope), 0.5] : [0, 0, 0, near]);
     const matrix = w.flatMap((depth, column) => {
       const [across, up] = [(x[column] - middle[0] * depth) / part.width, (y[column] - middle[1] * depth) / part.height];
       return [across, up, z[column], depth];

@@ -4,7 +4,7 @@ import { ATTRIBUTES, BLOCK_BYTES, DEPTH_FORMAT, FIRST_INPUT, GLOW_SCATTER, INPUT
 import { QUAD_INDICES, SOFTWARE_ADAPTER, UNIFORM_BYTES, UNIFORM_OFFSETS, VERTEX_BYTES } from "./layout.js";
 import { linkedName, linker } from "./link.js";
 
-/** @import { Device, Pass, Texture } from './device.js' */
+/** @import { Device, Lender, Pass, Texture } from './device.js' */
 
 const GLSL_HEAD = "#version 300 es\nprecision highp float;precision highp int;";
 const CONTEXT_LOST = "the WebGL2 context is lost";
@@ -21,8 +21,8 @@ export function glslOf(code, entry, isSplit) {
   return `${GLSL_HEAD}${single}void main(){${call}if(second)_o0=_o1;}`;
 }
 
-/** @param {HTMLCanvasElement} canvas @returns {Promise<Device>} */
-export async function openWebGl2(canvas) {
+/** @param {HTMLCanvasElement} canvas @param {Lender} [lender] If the context is a host's. @returns {Promise<Device>} */
+export async function openWebGl2(canvas, lender) {
   const gl = canvas.getContext("webgl2", { antialias: false, depth: false });
   if (!gl) throw new Error("WebGL2 is missing");
   if (gl.isContextLost()) throw new Error(CONTEXT_LOST);
@@ -71,14 +71,17 @@ export async function openWebGl2(canvas) {
     return buffer;
   };
   const [framebuffer, copyFramebuffer, uniforms] = [gl.createFramebuffer(), gl.createFramebuffer(), gl.createBuffer()];
+  const quadArray = gl.createVertexArray();
+  gl.bindVertexArray(quadArray);
   const quads = bufferOf(gl.ELEMENT_ARRAY_BUFFER, QUAD_INDICES);
   // A new sampler repeats. Without one, a texture stops at its edges.
   const repeating = gl.createSampler();
   gl.samplerParameteri(repeating, gl.TEXTURE_MIN_FILTER, mipmapFilter);
   gl.depthFunc(gl.GEQUAL);
-  gl.bindBuffer(UNIFORM_BUFFER, uniforms);
-  gl.blendColor(GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER);
+  if (!lender) gl.blendColor(GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER, GLOW_SCATTER);
   gl.pixelStorei(gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.NONE);
+  /** For what it does after a wait. @type {Lender["borrow"]} */
+  const borrow = lender?.borrow ?? ((job) => job());
   /** @type {Set<WebGLProgram>} */
   const programs = new Set();
 
@@ -98,7 +101,7 @@ export async function openWebGl2(canvas) {
   /** @param {Texture[]} targets @param {Texture} [depth] */
   const attach = (targets, level = 0, depth = undefined) => {
     gl.bindFramebuffer(FRAMEBUFFER, targets.length ? framebuffer : null);
-    if (!targets.length) return gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    if (!targets.length) return lender ? lender.aim() : gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     for (const at of [0, 1])
       gl.framebufferTexture2D(FRAMEBUFFER, COLOR_ATTACHMENT0 + at, TEXTURE_2D, targets[at]?.handle ?? null, level);
     attachDepth(FRAMEBUFFER, depth);
@@ -126,6 +129,7 @@ export async function openWebGl2(canvas) {
     }
     draws.forEach(({ pipeline: { program, second, blend, technique }, indices, instances, mesh, textures }, at) => {
       gl.useProgram(program);
+      lender?.use(program);
       if (second) gl.uniform1i(second, part);
       toggle(gl.BLEND, blend);
       if (blend) gl.blendFuncSeparate(blend[0], blend[1], gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
@@ -137,9 +141,8 @@ export async function openWebGl2(canvas) {
       });
       if (technique.repeats) sampleWith(repeating);
       if (technique.culls) gl.enable(gl.CULL_FACE);
-      if (mesh) gl.bindVertexArray(mesh.handle);
+      gl.bindVertexArray(mesh?.handle ?? quadArray);
       gl.drawElementsInstanced(gl.TRIANGLES, indices, mesh ? gl.UNSIGNED_INT : gl.UNSIGNED_SHORT, 0, instances);
-      if (mesh) gl.bindVertexArray(null);
       if (technique.culls) gl.disable(gl.CULL_FACE);
       if (technique.repeats) sampleWith(null);
     });
@@ -193,7 +196,6 @@ export async function openWebGl2(canvas) {
         gl.enableVertexAttribArray(location);
         gl.vertexAttribPointer(location, Number(format.at(-1)), type, true, VERTEX_BYTES, offset);
       });
-      gl.bindVertexArray(null);
       const free = () => {
         gl.deleteVertexArray(handle);
         for (const buffer of buffers) gl.deleteBuffer(buffer);
@@ -208,7 +210,8 @@ export async function openWebGl2(canvas) {
       const shaders = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, at) => {
         const shader = /** @type {WebGLShader} */ (gl.createShader(stage));
         const entry = at ? fragment : vertex;
-        gl.shaderSource(shader, glslOf(link([entry], switches), entry, isSplit && at > 0));
+        const glsl = glslOf(link([entry], switches), entry, isSplit && at > 0);
+        gl.shaderSource(shader, lender?.adapt(glsl, entry, switches) ?? glsl);
         gl.compileShader(shader);
         gl.attachShader(program, shader);
         return shader;
@@ -221,8 +224,10 @@ export async function openWebGl2(canvas) {
         throw new Error(gl.getProgramInfoLog(program) + shaders.map((it) => gl.getShaderInfoLog(it)).join(""));
       }
       for (const shader of shaders) gl.deleteShader(shader);
-      gl.useProgram(program);
-      INPUTS.forEach((_, unit) => gl.uniform1i(gl.getUniformLocation(program, "R" + (FIRST_INPUT + unit)), unit));
+      borrow(() => {
+        gl.useProgram(program);
+        INPUTS.forEach((_, unit) => gl.uniform1i(gl.getUniformLocation(program, "R" + (FIRST_INPUT + unit)), unit));
+      });
       UNIFORM_OFFSETS.forEach((_, binding) => {
         const block = gl.getUniformBlockIndex(program, "block_R" + binding);
         if (block !== gl.INVALID_INDEX) gl.uniformBlockBinding(program, block, binding);
@@ -238,6 +243,7 @@ export async function openWebGl2(canvas) {
 
     run(pass, textures, words) {
       textures.forEach(bind);
+      gl.bindBuffer(UNIFORM_BUFFER, uniforms);
       gl.bufferData(UNIFORM_BUFFER, words, gl.STREAM_DRAW);
       const parts = hasOneTarget && pass.targets.length ? pass.targets.map((it) => [it]) : [pass.targets];
       parts.forEach((targets, part) => drawInto({ ...pass, targets }, part));
@@ -261,8 +267,10 @@ export async function openWebGl2(canvas) {
       gl.flush();
       await until(() => gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED);
       if (isGone()) throw new Error(CONTEXT_LOST);
-      gl.bindBuffer(PIXEL_PACK_BUFFER, buffer);
-      gl.getBufferSubData(PIXEL_PACK_BUFFER, 0, words);
+      borrow(() => {
+        gl.bindBuffer(PIXEL_PACK_BUFFER, buffer);
+        gl.getBufferSubData(PIXEL_PACK_BUFFER, 0, words);
+      });
       gl.deleteBuffer(buffer);
       gl.deleteSync(fence);
       if (isGone()) throw new Error(CONTEXT_LOST);
@@ -275,6 +283,7 @@ export async function openWebGl2(canvas) {
       for (const buffer of [quads, uniforms]) gl.deleteBuffer(buffer);
       for (const it of [framebuffer, copyFramebuffer]) gl.deleteFramebuffer(it);
       gl.deleteSampler(repeating);
+      gl.deleteVertexArray(quadArray);
     },
   };
 }

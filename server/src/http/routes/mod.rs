@@ -13,7 +13,7 @@ mod status;
 mod tokens;
 mod triggers;
 
-pub(crate) use self::pages::{MESHES, MODULE, PARTS};
+pub(crate) use self::pages::{MESHES, MODULES, PARTS};
 pub(crate) use self::status::Manual;
 pub(crate) use self::triggers::HOOK;
 use super::api::Api;

@@ -24,8 +24,9 @@ use crate::http::request::{Names, Query, State, malformed};
 use crate::operations::commands::Body;
 use crate::operations::{Caller, Guard, Problem, Result, queries};
 
-/// Any page may load it, so that it can say why the server then refuses that page.
-pub(crate) const MODULE: &str = "/sparkcast.js";
+/// Any page may load them, so that they can say why the server then refuses that page.
+pub(crate) const MODULES: [&str; 4] =
+    ["/sparkcast.js", "/sparkcast-three.js", "/sparkcast-pixi.js", "/sparkcast-webgl2.js"];
 pub(crate) const PARTS: &str = "/web/{*path}";
 pub(crate) const MESHES: &str = "/meshes/{name}";
 
@@ -73,6 +74,15 @@ pub(super) fn routes(api: &mut Api) {
         .answers_in(200, "The page", &["text/html"]);
     api.route("GET /sparkcast.js", Guard::Open, file("sparkcast.js", STRICT_POLICY))
         .named("getModule", "The browser viewer as an ES module")
+        .answers_in(200, "The module", &["text/javascript"]);
+    api.route("GET /sparkcast-three.js", Guard::Open, file("sparkcast-three.js", STRICT_POLICY))
+        .named("getThreeModule", "The viewer as an object of three.js, which it imports")
+        .answers_in(200, "The module", &["text/javascript"]);
+    api.route("GET /sparkcast-pixi.js", Guard::Open, file("sparkcast-pixi.js", STRICT_POLICY))
+        .named("getPixiModule", "The viewer as a container of Pixi, which it imports")
+        .answers_in(200, "The module", &["text/javascript"]);
+    api.route("GET /sparkcast-webgl2.js", Guard::Open, file("sparkcast-webgl2.js", STRICT_POLICY))
+        .named("getWebGl2Module", "The viewer for any WebGL2 context")
         .answers_in(200, "The module", &["text/javascript"]);
     api.route("GET /sparkcast.d.ts", Guard::Open, file("sparkcast.d.ts", STRICT_POLICY))
         .named("getModuleTypes", "Its type declarations")
