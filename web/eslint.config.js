@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: ["error", "smart"], "prefer-const": "error" } },
   // Tests run in Node, and send functions to the browser.
-  { files: ["test/**", "build/**"], languageOptions: { globals: globals.node } },
+  { files: ["test/**", "build/**", "examples/arena/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -39,25 +39,25 @@ export interface Sparkcast {
   paused: boolean;
 
   /** Starts an effect. `fields` are those of a new emitter. Only an admin may give a definition. */
-  spawn(effect: string | object, fields?: Fields & { predict?: boolean }): Promise<Answer>;
+  spawn(effect: string | object, fields?: SpawnFields & Tie & Prediction): Promise<Answer>;
   /** Glides an emitter to a position, or to other fields of its setup, over the time since its last move. */
-  move(id: string, to: Vector | (Fields & { visible_within?: never })): Promise<Answer>;
+  move(id: string, to: Vector | MoveFields): Promise<Answer>;
   /** Stops an emitter. Its particles live out. */
   stop(id: string): Promise<Answer>;
   /** Places a solid, or replaces the one with this id. */
-  putSolid(id: string, fields: SolidFields): Promise<Answer>;
+  putSolid(id: string, fields: SolidFields & Tie): Promise<Answer>;
   /** Glides a solid, as `move` does an emitter. */
-  moveSolid(id: string, to: Vector | (Placing & { glide?: number })): Promise<Answer>;
+  moveSolid(id: string, to: Vector | (Placing & Glide)): Promise<Answer>;
   removeSolid(id: string): Promise<Answer>;
   /** Places a force. Without an `id`, the answer has a new one. */
-  putForce(fields: ForceFields): Promise<Answer>;
+  putForce(fields: ForceFields & Tie): Promise<Answer>;
   /** Sends any command. Like those above, it rejects with a `CommandError`. */
-  send(command: { type: string } & Fields): Promise<Answer>;
+  send(command: SocketCommand): Promise<Answer>;
   /**
    * Gets ready for these effects as they are now, so that none stutters when it first fires. Resolves when they and the
    * scene's own `preload` are ready. Rejects with a `CommandError` if one is unknown, or the token may not start it.
    */
-  preload(effects?: readonly (string | { effect: string; params?: object; schedule?: object })[]): Promise<void>;
+  preload(effects?: readonly (string | { effect: string; params?: Params; schedule?: Schedule })[]): Promise<void>;
   /** Goes on with a new token, without a break if the old one has not yet expired. */
   renew(token: string): void;
 
@@ -83,39 +83,155 @@ export interface Sparkcast {
   destroy(): void;
 }
 
-/** Of a new emitter, an `update` or a `move`. */
-export interface Fields {
-  /** Values of its effect's parameters. Those left out stay, and `null` goes back to the default. */
-  params?: Record<string, number | string | readonly number[] | null> | null;
-  /** The distance from a camera at which it has faded out. A `move` cannot change it. */
-  visible_within?: number | null;
-  [field: string]: unknown;
+/** What a bulk request, a show and a trigger take. */
+export type Command =
+  | ({ type: "spawn"; effect: string | object } & SpawnFields)
+  | ({ type: "move"; id: string } & MoveFields)
+  | ({ type: "update"; id: string } & UpdateFields)
+  | { type: "burst"; id: string; count: number; position?: Vector; layer?: string }
+  | { type: "pause"; id: string }
+  | { type: "resume"; id: string }
+  | ({ type: "renew"; lease?: number } & Selector)
+  | ({ type: "stop"; particles?: "clear" } & Selector)
+  | ({ type: "solid"; id?: string } & SolidFields)
+  | ({ type: "move_solid"; id: string } & Placing & Glide)
+  | ({ type: "update_solid"; id: string } & Changes<Shape & Prop> & Glide)
+  | ({ type: "remove_solid" } & Selector)
+  | ({ type: "force" } & ForceFields)
+  | ({ type: "move_force"; id: string } & Placing & Glide)
+  | ({ type: "update_force"; id: string } & Changes<Force & Prop> & Glide)
+  | ({ type: "remove_force" } & Selector)
+  | { type: "wind"; wind?: Vector; gusts?: number }
+  | ({ type: "run"; show: string; id?: string; params?: Params } & Start)
+  | { type: "cancel"; id: string; particles?: "clear" };
+
+/** A connection can also tie what it makes, and predict a spawn. */
+export type SocketCommand =
+  | Command
+  | (Extract<Command, { type: "spawn" }> & Tie & Prediction)
+  | (Extract<Command, { type: "solid" | "force" }> & Tie);
+
+export interface Tie {
+  /** It ends when this connection closes. */
+  tied?: boolean;
 }
 
-/** Where a solid or a force is. */
+export interface Prediction {
+  /** Shows a preloaded one-shot effect on the next frame, without waiting for the server. */
+  predict?: boolean;
+}
+
+export interface Glide {
+  /** The seconds over which it changes. */
+  glide?: number;
+}
+
+/** One by its id, or all that have some labels. */
+export type Selector = { id: string; labels?: never } | { labels: Labels; id?: never };
+
+export type Labels = Readonly<Record<string, string>>;
+
+/** What is left out stays, and `null` goes back to the default. */
+export type Changes<Fields> = { [Key in keyof Fields]?: (Key extends "labels" ? LabelChanges : Fields[Key]) | null };
+
+/** `null` removes a label. */
+export type LabelChanges = Readonly<Record<string, string | null>>;
+
+/** A number, or `[low, high]` for a draw between the two. */
+export type NumberOrRange = number | readonly [number, number];
+
+/** Values of an effect's parameters. `null` goes back to the default. */
+export type Params = Readonly<Record<string, number | string | readonly number[] | null>>;
+
+/** Merged into the effect's own. All but `cycles` are seconds. */
+export type Schedule = Changes<{
+  delay: NumberOrRange;
+  active: NumberOrRange;
+  sleep: NumberOrRange;
+  lifetime: NumberOrRange;
+  /** It expires after so many windows, so 1 fires it once. */
+  cycles: NumberOrRange;
+  prewarm: number;
+}>;
+
 export interface Placing {
   position?: Vector;
   /** Degrees about z, or a quaternion. */
   rotation?: number | Vector;
 }
 
-/** Each shape has fields of its own, such as `size` or `radius`. */
-export interface SolidFields extends Placing {
-  shape: "plane" | "sphere" | "box" | "capsule" | "polygon" | "heightmap" | "mesh";
-  /** The name by which layers can choose it. */
-  group?: string;
-  [field: string]: unknown;
+/** What can glide while an emitter runs. */
+export interface Setup extends Placing {
+  target?: Vector;
+  /** Multiplies all of the effect's lengths. */
+  scale?: number;
+  /** Multiplies the number of scheduled births. */
+  intensity?: number;
+  /** A CSS colour that multiplies that of its particles. */
+  tint?: string;
+  params?: Params;
 }
 
-/** Each kind has fields of its own, such as `acceleration` or `speed`. */
-export interface ForceFields extends Placing {
-  kind: "attractor" | "vortex" | "blast";
-  /** How far it reaches. */
-  radius: number;
-  id?: string;
-  group?: string;
-  [field: string]: unknown;
+/** Of an emitter or a run. */
+export interface Start {
+  seed?: number;
+  /** Seconds. */
+  start_in?: number;
+  /** An RFC 3339 time. */
+  start_at?: string;
+  /** Only admins, and tokens with one of these groups, get anything of it. */
+  audience?: readonly string[];
 }
+
+export interface SpawnFields extends Setup, Start {
+  /** Replaces the emitter with this id, unless that is the same. */
+  id?: string;
+  schedule?: Schedule;
+  /** The distance from a camera at which it has faded out. */
+  visible_within?: number;
+  labels?: Labels;
+  /** It stops after so many seconds without a renewal. */
+  lease?: number;
+  /** For an admin: the player who may change it. */
+  owner?: string;
+  /** Any player may move and turn it. */
+  shared?: boolean;
+  /** It is drawn relative to the place that each viewer gives this name. */
+  anchor?: string;
+}
+
+export type MoveFields = Changes<Setup> & Glide;
+
+export type UpdateFields = MoveFields & Changes<Pick<SpawnFields, "visible_within" | "labels" | "shared">>;
+
+/** What solids and forces have in common. */
+export interface Prop extends Placing {
+  /** The name by which layers can choose it. */
+  group?: string;
+  labels?: Labels;
+  /** It goes after so many seconds without a renewal. */
+  lease?: number;
+}
+
+export type Shape =
+  | { shape: "plane"; normal?: Vector }
+  | { shape: "sphere"; radius: number }
+  | { shape: "box"; size: Vector }
+  | { shape: "capsule"; radius: number; height: number }
+  | { shape: "polygon"; points: readonly Vector[] }
+  | { shape: "heightmap"; texture: string; size: Vector }
+  | { shape: "mesh"; mesh: string; scale?: number };
+
+/** It reaches as far as its `radius`. */
+export type Force = { radius: number; falloff?: "linear" | "none" } & (
+  | { kind: "attractor"; acceleration: number }
+  | { kind: "vortex"; acceleration: number; axis?: Vector }
+  | { kind: "blast"; speed: number; duration?: number }
+);
+
+export type SolidFields = Shape & Prop & { owner?: string };
+
+export type ForceFields = Force & Prop & { id?: string; owner?: string };
 
 export type Backend = "webgpu" | "webgl2";
 
@@ -214,7 +330,18 @@ export interface Answer {
 export interface CommandError extends Error {
   /** The HTTP status of a refusal, or 0 if the link failed and the command may have been applied. */
   status: number;
-  problem?: { type: string; title: string; detail: string; pointer: string };
+  problem?: Problem;
+}
+
+export interface Problem {
+  type: string;
+  title: string;
+  status: number;
+  detail: string;
+  /** The place in the request, or empty. */
+  pointer: string;
+  /** The limit that refused it. */
+  limit?: string | null;
 }
 
 export interface Checksum {
@@ -237,6 +364,11 @@ export interface SparkcastElement extends HTMLElement {
 }
 
 declare global {
+  // These add nothing in a browser, and let a project for Node compile without the DOM's types.
+  interface Element {}
+  interface HTMLElement {}
+  interface HTMLCanvasElement {}
+
   interface HTMLElementTagNameMap {
     "spark-cast": SparkcastElement;
   }

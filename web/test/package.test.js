@@ -1,18 +1,14 @@
 // The joined modules, and the npm package as a project that installs it sees it.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { cp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
 import { Linter } from "eslint";
 import globals from "globals";
+import { compile, makeProject, NODE_TYPES, run, WEB } from "./support/project.js";
 import { startServer } from "./support/server.js";
 
-const WEB = fileURLToPath(new URL("..", import.meta.url));
 const USE = `
   import * as sparkcast from "sparkcast";
   export async function use(button = document.body) {
@@ -35,20 +31,20 @@ test("shortening names has left every variable declared", async (context) => {
   }
 });
 
-test("the package holds the joined module and its types, and imports outside a browser", async (context) => {
-  const project = await mkdtemp(join(tmpdir(), "sparkcast-"));
-  context.after(() => rm(project, { recursive: true }));
-  const run = async (cwd, program, ...args) => (await promisify(execFile)(program, args, { cwd })).stdout;
+test("the package imports outside a browser, and its types are exact and match the server's", async (context) => {
+  const project = await makeProject(context);
   const [{ filename, files }] = JSON.parse(
     await run(WEB, "npm", "pack", "--json", "--silent", "--pack-destination", project),
   );
-  const paths = files.map(({ path }) => path).filter((path) => !path.includes("LICENSE"));
-  assert.deepEqual(paths.sort(), ["README.md", "dist/sparkcast.js", "package.json", "sparkcast.d.ts"]);
+  const paths = files.map(({ path }) => path);
+  for (const path of ["README.md", "dist/LICENSE-MIT", "dist/sparkcast.js", "sparkcast.d.ts"]) assert.ok(paths.includes(path), path);
+  assert.deepEqual(paths.filter((path) => /^(src|test|build|examples|studio)\//.test(path)), []);
 
-  await writeFile(join(project, "package.json"), '{"type": "module"}');
   await writeFile(join(project, "use.js"), USE);
-  await run(project, "npm", "install", "--offline", "--no-audit", filename);
-  assert.equal(await run(project, process.execPath, "use.js"), "connect\n");
-  const strictly = "--checkJs --noEmit --strict --skipDefaultLibCheck --module nodenext --lib es2022,dom".split(" ");
-  await run(project, process.execPath, join(WEB, "node_modules/typescript/bin/tsc"), ...strictly, "use.js");
+  await cp(join(WEB, "test/consumer"), project, { recursive: true });
+  await run(project, "npm", "install", "--prefer-offline", "--no-audit", filename);
+  assert.equal(await run(project, process.execPath, "use.js"), "connect,createClient\n");
+  await compile(project, "--noEmit --checkJs --lib es2022,dom use.js");
+  // A backend has no DOM.
+  await compile(project, "--noEmit --lib es2022 exact.ts in-step.ts", ...NODE_TYPES);
 });

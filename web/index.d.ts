@@ -1,0 +1,2 @@
+export * from "./sparkcast.js";
+export * from "./rest/types.js";
