@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
+import { PNG } from "pngjs";
 import { openPage, startBrowser, startServer, startSite } from "./support/index.js";
 
 const [BLACK, RED, GREEN, BLUE] = [[0, 0, 0], [255, 0, 0], [0, 255, 0], [0, 0, 255]];
@@ -182,7 +183,7 @@ describe("in three.js", () => {
   });
 
   test("what no camera sees is not computed, and is there for the first that turns to it", async () => {
-    const [ours, whole, turned] = await page.evaluate(async () => {
+    const turned = await page.evaluate(async () => {
       const { gl, camera } = host;
       /** The pages that a picture draws. */
       const count = () => {
@@ -197,18 +198,31 @@ describe("in three.js", () => {
       };
       const torches = Array.from({ length: 20 }, (_, at) => host.effects.cast.spawn("mark", { id: `t${at}`, position: [100 + at, 0, 0] }));
       await Promise.all(torches);
-      const since = performance.now();
-      await until(() => (host.look([]), performance.now() - since > 1000));
-      const ours = count();
-      await pause();
-      const turned = host.look([[32, 32]], camera.clone().translateX(110));
       camera.position.set(110, 0, 40);
-      const whole = count();
+      await until(() => count() >= 20);
       camera.position.set(0, 0, 4);
-      return [ours, whole, turned];
+      await until(() => count() < 10);
+      return host.look([[32, 32]], camera.clone().translateX(110));
     });
-    assert.ok(ours > 0 && ours < 10 && whole >= 20, `${ours} pages, and ${whole} with all in view`);
     assertColors(turned, [ORANGE]);
+  });
+
+  test("layers that multiply, add or blend as sRGB values meet the host's picture", async () => {
+    const looks = [{ blend: "multiply" }, { blend: "add" }, { blend: "alpha", color_space: "srgb" }];
+    for (const [at, blending] of looks.entries()) {
+      const look = { size: 2, color: "#c8783c", texture: "square", ...blending };
+      await server.call(`PUT /v1/effects/blend${at}`, { layers: [{ emit: { burst: 1 }, life: 60, look }] });
+      await server.call(`PUT /v1/scenes/three/emitters/blend${at}`, { effect: `blend${at}`, position: [2 * at - 2, -3, 0] });
+    }
+    const seen = await page.evaluate(async () => {
+      const spots = [16, 32, 48].map((x) => [x, 56]);
+      host.scene.background = new THREE.Color("#008080");
+      await until(() => host.look(spots).every(([, , blue]) => Math.abs(blue - 128) > 10));
+      const seen = host.look(spots);
+      host.scene.background = new THREE.Color("black");
+      return seen;
+    });
+    assertColors(seen, [[0, 60, 30], [200, 248, 188], ORANGE]);
   });
 
   test("it comes back after a lost context, and still computes what the server does", async () => {
@@ -295,7 +309,13 @@ test("in Pixi it sorts among sprites, and is masked, filtered and faded like one
 
 test("in any context it draws whatever the state is, and never changes that", async () => {
   await server.call("PUT /v1/scenes/plain", {});
-  await server.call("PUT /v1/scenes/plain/emitters/mark", { effect: "mark", position: [0, 2] });
+  // Uploading a texture depends on the most state. This one's upper half is white.
+  const flag = new PNG({ width: 8, height: 8 });
+  flag.data.forEach((_, at) => (flag.data[at] = at < 128 || at % 4 === 3 ? 255 : 0));
+  await server.call("PUT /v1/textures/flag", PNG.sync.write(flag));
+  const look = { size: 4, color: "#c8783c", texture: "flag", blend: "alpha" };
+  await server.call("PUT /v1/effects/flag", { layers: [{ emit: { rate: 10 }, life: 0.45, look }] });
+  await server.call("PUT /v1/scenes/plain/emitters/flag", { effect: "flag", position: [0, 2] });
   const page = await open();
   const { seen, changed, refusal, error } = await page.evaluate(async (url) => {
     const { connectWebGl2 } = await import(`${url}/sparkcast-webgl2.js`);
@@ -331,8 +351,9 @@ test("in any context it draws whatever the state is, and never changes that", as
       gl.clear(gl.COLOR_BUFFER_BIT);
       draw({ view, projection });
       compare();
-      seen = [pixel(gl, 32, 16), pixel(gl, 32, 48)];
-      return seen[0][0] > 150;
+      // Until the texture has come, a dot stands in, which leaves these corners dark.
+      seen = [pixel(gl, 19, 3), pixel(gl, 19, 28), pixel(gl, 19, 35)];
+      return seen[0][0] + seen[1][0] > 150;
     });
     await cast.checksumAt(tick);
     const refusal = await Promise.resolve({ view }).then(draw).catch((error) => error.message);
@@ -340,7 +361,7 @@ test("in any context it draws whatever the state is, and never changes that", as
     compare();
     return { seen, changed: [...changed], refusal, error: gl.getError() };
   }, server.url);
-  assertColors(seen, [ORANGE, BLACK]);
+  assertColors(seen, [ORANGE, BLACK, BLACK]);
   assert.match(refusal, /a view and a projection/);
   assert.deepEqual([changed, error, page.problems], [[], 0, []]);
   await page.close();

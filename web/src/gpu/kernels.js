@@ -33,7 +33,7 @@ export function tileLines(tiles) {
 
 /**
  * A draw with a thread for each of `threads`. The fields are those of `Dispatch` in the shader.
- * @param {unknown} pipeline @param {Texture} target @param {number} threads
+ * @param {unknown} pipeline @param {Pick<Texture, 'height'>} target @param {number} threads
  * @param {Partial<Record<'row' | 'tile' | 'audit' | 'settled' | 'after' | 'until' | 'span', number>>} fields
  * @returns {Draw}
  */
