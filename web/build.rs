@@ -62,7 +62,11 @@ fn build() -> Result {
     let mut table = String::new();
     for (name, bytes) in &files {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::best());
-        gzip.write_all(bytes)?;
+        // Each flush starts a block with codes of its own, and shaders want other codes than JavaScript.
+        for block in bytes.chunks(1 << 15) {
+            gzip.write_all(block)?;
+            gzip.flush()?;
+        }
         let plain = embed(&out.join(name), bytes)?;
         let gzipped = embed(&out.join(format!("{name}.gz")), &gzip.finish()?)?;
         let (content_type, etag) = (content_type(name)?, format!("W/\"{:016x}\"", hash(bytes)));
