@@ -69,8 +69,11 @@ type Route<M extends Method> = {
   [Path in keyof paths & string]: undefined extends paths[Path][M] ? never : Path;
 }[keyof paths & string];
 
+/** In a checkout that has not been packed, the routes are unknown, and any call compiles. */
+type Call<M extends Method> = string extends keyof paths ? (route: string, request?: object) => Promise<any> : ExactCall<M>;
+
 /** Only the route is inferred. Were the request inferred too, it could have keys that the route lacks. */
-type Call<M extends Method> = <Path extends Route<M>>(
+type ExactCall<M extends Method> = <Path extends Route<M>>(
   route: Path,
   ...request: OptionalIfEmpty<RouteRequest<paths[Path][M]>>
 ) => Promise<RouteAnswer<paths[Path][M]>>;

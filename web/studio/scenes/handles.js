@@ -36,7 +36,7 @@ export class Handles {
     (item) => this.#handle(item),
   );
 
-  /** @param {Stage} stage @param {Listing} list @param {string} command The type of a move. */
+  /** @param {Stage} stage @param {Listing} list @param {"move" | "move_solid" | "move_force"} command */
   constructor(stage, list, command) {
     this.stage = stage;
     this.list = list;
