@@ -1,6 +1,6 @@
 //! Who gets in.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use serde_json::{Value, json};
 use sparkcast_viewer::{Connection, Follower, Gpu, Viewer};
@@ -130,6 +130,20 @@ fn every_route_admits_exactly_those_it_should() {
         }
     }
     assert!(walked >= 53);
+}
+
+#[test]
+fn a_connection_outlasts_a_refusal_that_comes_before_its_body() {
+    let (server, _) = guarded();
+    let mut stream = BufReader::new(server.tcp());
+    let mut answer = |request: &str| {
+        stream.get_mut().write_all(request.as_bytes()).unwrap();
+        let mut lines = stream.by_ref().lines().map(Result::unwrap);
+        lines.find_map(|line| Some(line.split_once("HTTP/1.1 ")?.1[..3].to_owned()))
+    };
+    let refused = answer("POST /v1/tokens HTTP/1.1\r\nhost: h\r\ncontent-length: 2\r\n\r\n");
+    let next = answer("{}GET /healthz HTTP/1.1\r\nhost: h\r\n\r\n");
+    assert_eq!([refused, next], ["401", "200"].map(|it| Some(it.to_owned())));
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_show_runs_at_a_clock_time_through_a_crash_and_is_cancelled_as_a_whole() {
     let run = keyed.expect(201, "POST runs", asked.clone());
     assert_eq!(
         run,
-        json!({ "id": "r", "show": "jets", "start_tick": start, "end_tick": start + 216_000, "cues_left": 3 })
+        json!({ "id": "r", "show": "jets", "start_tick": start, "end_tick": start + 216_000, "cues_left": 3, "audience": null })
     );
     assert_eq!(keyed.expect(201, "POST runs", asked.clone()), run);
     server.expect(409, "POST runs", asked);

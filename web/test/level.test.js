@@ -123,6 +123,17 @@ test("a viewer has the server's checksums from the start, through late events, a
   });
 });
 
+test("a scene's only solid, and its only force, still act once they have rested for longer than a life", async () => {
+  const props = { solids: SOLIDS.floor, forces: { kind: "attractor", radius: 9, acceleration: 30 } };
+  for (const [scene, prop] of Object.entries(props)) {
+    await server.call(`PUT /v1/scenes/${scene}/${scene}/only`, prop);
+    const { start_tick } = await server.call(`POST /v1/scenes/${scene}/emitters`, { effect: HAIL, rotation: 3, scale: 1.1 });
+    const expected = await server.checksum(scene, start_tick + 70);
+    const { timeline } = await snapshot(pages[0], scene);
+    await onEach(pages, async (page, backend) => assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected, backend));
+  }
+});
+
 test("until a collider of 100,000 triangles has come it says that it is catching up, and sits audits out", async () => {
   await server.call("PUT /v1/meshes/large", terrain(224));
   const { tick } = await call(["PUT /solids/large", { shape: "mesh", mesh: "large", scale: 2, position: [0, 0.5] }]);

@@ -19,7 +19,7 @@ use sparkcast_scene::requests::answers::Kind;
 use super::answers::LimitName;
 use super::net::Seat;
 use super::origins::{Origins, check_direct};
-use super::request::Query;
+use super::request::{Query, discard};
 use super::routes::{HOOK, MESHES, MODULES, PARTS};
 use crate::operations::{App, Caller, Guard, Problem, Result};
 
@@ -86,8 +86,13 @@ pub(super) async fn admit(
     }
     let scene = path.iter().flatten().find(|(key, _)| *key == "scene").map_or("", |it| it.1);
     let (token, is_read) = (token(&request)?, request.method().is_safe());
-    let caller = Caller::admit(&app, token.as_deref(), (guard, scene), is_read).await?;
-    request.extensions_mut().insert(caller);
+    match Caller::admit(&app, token.as_deref(), (guard, scene), is_read).await {
+        Ok(caller) => _ = request.extensions_mut().insert(caller),
+        Err(problem) => {
+            discard(request.into_body().into_data_stream());
+            return Err(problem);
+        }
+    }
     if is_read {
         return Ok(next.run(request).await);
     }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::BodyDataStream;
 use axum::extract::{self, FromRequest, FromRequestParts, Request};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
@@ -90,8 +91,7 @@ pub(super) async fn bytes(
         |_| Problem::limited(Kind::Timeout, "the body came too slowly", limits.idle_seconds);
     let outcome: Result<()> = reading.await.map_err(too_slow)?;
     if let Err(problem) = outcome {
-        let drain = async move { while let Some(Ok(_)) = chunks.next().await {} };
-        tokio::spawn(timeout(LINGER, drain));
+        discard(chunks);
         return Err(problem);
     }
     // The token may have been revoked while the body came.
@@ -99,6 +99,11 @@ pub(super) async fn bytes(
         caller.check(app)?;
     }
     Ok(bytes)
+}
+
+/// Reads on through a body that was refused, so that its connection can serve the next request.
+pub(super) fn discard(mut chunks: BodyDataStream) {
+    tokio::spawn(timeout(LINGER, async move { while let Some(Ok(_)) = chunks.next().await {} }));
 }
 
 /// It is JSON, whatever its content type says. An empty one is an empty object.

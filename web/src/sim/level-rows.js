@@ -84,8 +84,10 @@ export class LevelRows {
     /** @type {number[]} */
     const words = [];
     this.#resting = resting;
-    this.#trees = this.#write(resting, first, first, this.#colliderRows, words);
-    this.rows = table.keep(this.#colliderRows, words);
+    // The shader takes a sample in row 0 for none.
+    const base = this.#colliderRows || Math.min(resting.length, 1);
+    this.#trees = this.#write(resting, first, first, base, words);
+    this.rows = table.keep(base, words);
   }
 
   /**
