@@ -51,7 +51,9 @@ fn a_mesh_is_kept_as_it_was_sent_and_viewers_get_it_baked() {
     server.expect(404, &format!("GET {by_hash}"), Value::Null);
     let layer = json!({ "emit": { "rate": 1 }, "life": 60, "look": { "mesh": "tile" } });
     admin.expect(201, "PUT /v1/effects/tiles", json!({ "layers": [layer] }));
-    admin.expect(201, "PUT emitters/e", json!({ "effect": "tiles" }));
+    let emitter = admin.expect(201, "PUT emitters/e", json!({ "effect": "tiles" }));
+    // An edit on its first tick would leave it nothing of the old mesh.
+    admin.checksum(emitter["start_tick"].as_i64().unwrap());
     admin.expect(409, "DELETE /v1/meshes/tile", Value::Null);
     let halved = SQUARE.replace(" 4/1", "");
     assert_eq!(store(&admin, 200, "meshes/tile", &halved)["edited_emitters"], 1);

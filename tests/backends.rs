@@ -69,7 +69,7 @@ fn check_gallery(backend: Backend) {
     assert!(backend.is_named_by(&gpu.name().into()));
     let (mut viewer, end) = (Viewer::new(&gpu).using(BackEnds::Gpu), Tick(200));
     assert!(gallery::all().count() >= 20);
-    // The browser's tests run the whole gallery through two more compilers.
+    // The browser's tests share the gallery out among two more compilers.
     let is_thorough = std::env::var_os("SPARKCAST_THOROUGH").is_some();
     let (first, stride) = if is_thorough { (0, 1) } else { (backend as usize, 3) };
     for (name, effect) in gallery::all().skip(first).step_by(stride) {

@@ -32,8 +32,8 @@ async function joinLate(scene, emitter, seconds) {
 }
 
 describe("every gallery effect", () => {
-  /** Each one's own scene, and one with all of them side by side, since starting a native viewer takes seconds. */
-  let cells, size, together, native;
+  /** Each back end's effects: in their own scenes, and in one side by side, since starting a native viewer takes seconds. */
+  const shelves = {};
 
   before(async () => {
     // The others are at their best after a few seconds.
@@ -43,27 +43,34 @@ describe("every gallery effect", () => {
       const seconds = brief[effect] ?? 3.3;
       return { effect, seconds, ...(await server.call("POST /web/preview", { effect, seed: 7, seconds })).bounds };
     };
-    ({ cells, size } = shelve(await Promise.all(effects.map(measure))));
-    assert.ok(cells.length >= 24);
-    await server.call("PUT /v1/scenes/gallery", { camera: { height: size.height / PIXELS_PER_UNIT } });
-    const tick = (await server.tick("gallery")) + 5 * 60;
+    const all = await Promise.all(effects.map(measure));
+    assert.ok(all.length >= 24);
+    const alone = async (it) => Object.assign(it, await joinLate(it.effect, { effect: it.effect }, it.seconds));
+    await Promise.all(all.map(alone));
+    // Nearly all of the time goes to compiling, so by default they take every other one.
+    const shareOf = (turn) => all.filter((_, index) => process.env.SPARKCAST_THOROUGH || index % 2 === turn);
+    await Promise.all(BACKENDS.map(async (backend, turn) => (shelves[backend] = await show(`gallery-${backend}`, shareOf(turn)))));
+  });
+
+  async function show(scene, effects) {
+    const { cells, size } = shelve(effects);
+    await server.call(`PUT /v1/scenes/${scene}`, { camera: { height: size.height / PIXELS_PER_UNIT } });
+    const tick = (await server.tick(scene)) + 5 * 60;
     const start = ({ effect, seconds, position }) => {
       const start_at = new Date((tick / 60 - seconds) * 1000).toISOString();
-      return server.call("POST /v1/scenes/gallery/emitters", { effect, seed: 7, position, start_at });
+      return server.call(`POST /v1/scenes/${scene}/emitters`, { effect, seed: 7, position, start_at });
     };
     await Promise.all(cells.map(start));
-    const alone = async (cell) =>
-      Object.assign(cell, await joinLate(cell.effect, { effect: cell.effect }, cell.seconds));
-    await Promise.all(cells.map(alone));
-    together = { expected: await server.checksum("gallery", tick), ...(await snapshot(pages[0], "gallery")) };
-    native = nativePicture(server, "gallery", tick, size);
+    const together = { expected: await server.checksum(scene, tick), ...(await snapshot(pages[0], scene)) };
+    const native = nativePicture(server, scene, tick, size);
     // The second test reports a failure.
     native.catch(() => {});
-  });
+    return { cells, size, together, native };
+  }
 
   test("has the server's checksum after a late join", () =>
     onBoth(async (page, backend) => {
-      for (const { effect, expected, timeline } of cells) {
+      for (const { effect, expected, timeline } of shelves[backend].cells) {
         assert.ok(expected.particles > 0, effect);
         assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected, `${effect} on ${backend}`);
       }
@@ -71,6 +78,7 @@ describe("every gallery effect", () => {
 
   test("looks as it does natively", () =>
     onBoth(async (page, backend) => {
+      const { cells, size, together, native } = shelves[backend];
       assert.deepEqual(
         await tallyAfterJoin(page, together.timeline, together.expected.tick),
         together.expected,
