@@ -8,6 +8,7 @@ mod audiences;
 mod backends;
 mod bad_links;
 mod bulk;
+mod c_library;
 mod client;
 mod clocks;
 mod cluster;

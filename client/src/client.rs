@@ -277,6 +277,15 @@ impl Client {
         self.remote().inspect(|remote| remote.report(report));
     }
 
+    /// Its scene, if that is local.
+    #[doc(hidden)]
+    pub fn local_mut(&mut self) -> Option<&mut Local> {
+        match &mut self.peer {
+            Peer::Remote(_) => None,
+            Peer::Local(local) => Some(local),
+        }
+    }
+
     fn remote(&self) -> Option<&Remote> {
         match &self.peer {
             Peer::Remote(remote) => Some(remote),

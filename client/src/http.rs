@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use sparkcast_json::check_name;
 use sparkcast_protocol::{AssetHash, AssetKind, Collider};
-use ureq::http::Response;
+use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
@@ -63,8 +63,7 @@ pub(crate) fn program(url: &SceneUrl, token: Option<&str>, effect: &str) -> Resu
     } else if status.is_success() {
         Ok(serde_json::from_slice(&body).map_err(|error| error.to_string()))
     } else {
-        let problem: Value = serde_json::from_slice(&body).unwrap_or_default();
-        Ok(Err(problem["detail"].as_str().map_or_else(|| status.to_string(), str::to_owned)))
+        Ok(Err(refusal(status, &body)))
     }
 }
 
@@ -81,6 +80,29 @@ pub fn asset(
     } else {
         Err("the server sent another file".into())
     }
+}
+
+/// Stores a texture, a mesh or a font on a scene's server.
+pub fn store(
+    url: &SceneUrl,
+    token: Option<&str>,
+    (kind, name): (AssetKind, &str),
+    file: &[u8],
+) -> Result<(), Failure> {
+    let mut request = AGENT.put(format!("{}/v1/{}/{name}", url.server(), kind.plural()));
+    if let Some(token) = token {
+        request = request.header("Authorization", format!("Bearer {token}"));
+    }
+    let mut response = request.send(file)?;
+    match response.status() {
+        status if status.is_success() => Ok(()),
+        status => Err(refusal(status, &response.body_mut().read_to_vec()?).into()),
+    }
+}
+
+fn refusal(status: StatusCode, body: &[u8]) -> String {
+    let problem: Value = serde_json::from_slice(body).unwrap_or_default();
+    problem["detail"].as_str().map_or_else(|| status.to_string(), str::to_owned)
 }
 
 /// What one of a scene's solids is made of.

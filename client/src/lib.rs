@@ -11,6 +11,7 @@ mod clock;
 mod colliders;
 mod doubt;
 mod error;
+mod fetcher;
 #[doc(hidden)]
 pub mod http;
 #[cfg(test)]
@@ -24,11 +25,14 @@ mod preload;
 mod recording;
 mod remote;
 mod replica;
+mod reports;
 mod socket;
 mod url;
 
 pub use client::{Client, ClientEvent, Request};
 pub use error::InputError;
+#[doc(hidden)]
+pub use fetcher::Fetcher;
 pub use local::Local;
 pub use particles::{Particle, particles};
 pub use playhead::Moment;
@@ -37,6 +41,8 @@ pub use recording::Recorder;
 pub use recording::{Playback, Recording, RecordingError};
 pub use remote::{Connection, Link};
 pub use replica::{Replica, Sample};
+#[doc(hidden)]
+pub use reports::Reports;
 pub use serde_json;
 pub use sparkcast_protocol::{
     Answer, Contact, Incident, Light, ParticleEvent, Problem, Stage, Tick, Timeline, ToneMapping,

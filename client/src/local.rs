@@ -59,19 +59,35 @@ impl Local {
     }
 
     fn with_asset(mut self, kind: AssetKind, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        self.add_asset(kind, name, file).map(|()| self)
+    }
+
+    #[doc(hidden)]
+    pub fn add_asset(
+        &mut self,
+        kind: AssetKind,
+        name: &str,
+        file: &[u8],
+    ) -> Result<(), InputError> {
         let unreadable = |cause| format!("{} {name:?} is {cause}", kind.noun());
         let (asset, drawn) = Asset::read(kind, file, AssetLimits::WIDEST).map_err(unreadable)?;
         self.assets.insert(kind, name, asset);
         self.unbaked.extend(drawn.iter().map(|file| (AssetHash::of(file), file.clone())));
         self.files.extend(drawn);
-        Ok(self)
+        Ok(())
     }
 
     /// Adds an effect, from its file's contents.
-    pub fn with_effect(self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+    pub fn with_effect(mut self, name: &str, file: &[u8]) -> Result<Local, InputError> {
+        self.add_effect(name, file).map(|()| self)
+    }
+
+    #[doc(hidden)]
+    pub fn add_effect(&mut self, name: &str, file: &[u8]) -> Result<(), InputError> {
         let effect = source::read(file, |root| Effect::read_with(root, &self.assets));
         let effect = effect.map_err(|error| format!("{name}:{error}"))?;
-        Ok(self.with_parsed_effect(name, effect))
+        self.effects.insert(name.to_owned(), effect);
+        Ok(())
     }
 
     /// In place of its own. Their files are the caller's to give to a viewer.

@@ -7,6 +7,7 @@ use std::task::Poll;
 use sparkcast_protocol::{
     AssetHash, Collider, Event, ParticleEvent, Program, Rewrite, Tick, Timeline,
 };
+use sparkcast_sim::Tally;
 
 /// The count and checksum of the particles that an audit looks at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +16,13 @@ pub struct Sample {
     pub particles: u64,
     /// 16 hex digits.
     pub checksum: String,
+}
+
+#[doc(hidden)]
+impl From<Tally> for Sample {
+    fn from(tally: Tally) -> Sample {
+        Sample { particles: tally.particles, checksum: tally.checksum.to_string() }
+    }
 }
 
 /// A copy of a scene: a [`Timeline`], or a viewer. Only Sparkcast implements it.

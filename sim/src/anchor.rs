@@ -42,7 +42,9 @@ impl Anchor {
         Anchor { scale: scale.max(*Setup::SCALES.start()).min(*Setup::SCALES.end()), ..self }
     }
 
-    fn flipped(self) -> Anchor {
+    /// From the axes of a scene with `y_down` to those with y up, and back.
+    #[doc(hidden)]
+    pub fn flipped(self) -> Anchor {
         let [x, y, z, w] = self.rotation.to_array();
         let (position, rotation) =
             (self.position * DVec3::new(1.0, -1.0, 1.0), DQuat::from_xyzw(-x, y, -z, w));

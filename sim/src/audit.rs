@@ -3,7 +3,7 @@
 //! It is taken from the deepest [subset](crate::subset), so every viewer has all of it, and halved
 //! again by identity until it is small enough.
 
-use sparkcast_protocol::{Tick, Timeline};
+use sparkcast_protocol::{EmitterSerial, Tick, Timeline};
 
 use crate::Tally;
 use crate::life::advance;
@@ -41,4 +41,14 @@ pub fn tallies(timeline: &Timeline, tick: Tick) -> [Tally; 32] {
         },
     );
     tallies
+}
+
+/// The tally of some emitters' part of the sample, after so many further halvings.
+pub fn tally_of(
+    timeline: &Timeline,
+    emitters: &[EmitterSerial],
+    tick: Tick,
+    halvings: u32,
+) -> Tally {
+    tallies(&timeline.excerpt(emitters.iter().copied()), tick)[halvings.min(31) as usize]
 }

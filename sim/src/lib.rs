@@ -11,10 +11,12 @@
 
 pub mod anchor;
 pub mod audit;
+pub mod auditor;
 pub mod births;
 mod bounds;
 mod checksum;
 mod cpu;
+pub mod division;
 pub mod draw;
 mod fixed;
 mod id;

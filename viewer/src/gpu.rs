@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use sparkcast_sim::division::Shares;
 use sparkcast_sim::pages::PAGE_SLOTS;
 
 use crate::pipeline_cache::PipelineCache;
@@ -244,6 +245,18 @@ impl Gpu {
         let report = outcome.clone();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = report.set(result));
         Download { gpu: self.clone(), buffer, outcome }
+    }
+
+    /// How many particles the CPU takes beside it.
+    pub(crate) fn shares(&self) -> Shares {
+        let (small, total) = match (self.is_software, self.compiles_aside) {
+            // Such an adapter is no faster, and a frame would wait for each of its shaders.
+            (true, _) => (60_000, 300_000),
+            (false, false) => (10_000, 100_000),
+            // At this size an emitter's rows in the table cost about as much as its particles would.
+            (false, true) => (256, 100_000),
+        };
+        Shares { small, total, steps: 1 << 24 }
     }
 }
 

@@ -7,10 +7,8 @@
 
 mod adapters;
 mod asset;
-mod auditor;
 mod bitmap;
 mod camera;
-mod division;
 mod draw;
 mod error;
 mod follower;
@@ -33,8 +31,6 @@ pub use asset::Asset;
 pub use bitmap::Bitmap;
 pub use camera::{Camera, Size};
 #[doc(hidden)]
-pub use division::BackEnds;
-#[doc(hidden)]
 pub use draw::Splats;
 pub use error::Error;
 pub use follower::Follower;
@@ -46,6 +42,8 @@ pub use sparkcast_client::{
     Stage, Tick, Timeline, ToneMapping,
 };
 pub use sparkcast_sim::anchor::Anchor;
+#[doc(hidden)]
+pub use sparkcast_sim::division::BackEnds;
 pub use sparkcast_sim::{Checksum, Tally};
 pub use target::Target;
 pub use tile::Tile;

@@ -11,13 +11,13 @@ use sparkcast_protocol::{
     TICKS_PER_SECOND, Tick, Timeline,
 };
 use sparkcast_sim::Tally;
+use sparkcast_sim::auditor::Auditor;
+use sparkcast_sim::division::{BackEnds, Division, Places};
 use sparkcast_sim::plan::Running;
 use sparkcast_sim::subset::MAX_HALVINGS;
 
 use self::preload::Preload;
 pub use self::preload::Progress;
-use crate::auditor::Auditor;
-use crate::division::{BackEnds, Division, Places, Shares};
 use crate::draw::{Renderer, StoredAssets, Subject, Views};
 use crate::simulation::{PendingTally, Simulation};
 use crate::{Anchor, Asset, Bitmap, Camera, Canvas, Error, Gpu, Moment, Splats, Target, Tile};
@@ -37,7 +37,7 @@ pub struct Viewer {
     pub counted: Option<u64>,
     simulation: Simulation,
     division: Division,
-    auditor: Auditor,
+    auditor: Auditor<PendingTally>,
     /// A tick that is still to be shown, however far the scene has gone on.
     pub(crate) awaited: Tick,
     stored_assets: StoredAssets,
@@ -103,18 +103,16 @@ impl Viewer {
             Event::Created { emitter, .. } | Event::Edited { emitter, .. } => {
                 reprogrammed = Some(emitter)
             }
-            Event::Tinted { .. } => self.simulation.refresh(),
-            Event::Tuned { emitter, .. }
-            | Event::Faded { emitter, .. }
-            | Event::Recast { emitter, .. } => {
-                self.simulation.refresh();
-                self.division.outdate(emitter);
-            }
+            Event::Tinted { .. }
+            | Event::Tuned { .. }
+            | Event::Faded { .. }
+            | Event::Recast { .. } => self.simulation.refresh(),
             Event::Forgotten { tick, .. } | Event::Outlived { tick, .. } if tick > self.awaited => {
                 return None;
             }
             _ => {}
         }
+        self.division.hear(&event);
         let changes_preload = matches!(event, Event::Preloaded { .. });
         let rewrite = self.change_timeline(|it| it.apply(event));
         if changes_preload {
@@ -258,7 +256,7 @@ impl Viewer {
 
     fn simulate(&mut self, tick: Tick) -> Result<(), Error> {
         let Viewer { gpu, timeline, simulation, renderer, stored_assets, .. } = self;
-        let (shares, anchors) = (Shares::of(gpu), std::mem::take(&mut simulation.anchors));
+        let (shares, anchors) = (gpu.shares(), std::mem::take(&mut simulation.anchors));
         let allowance = simulation.allowance;
         let is_ready = |Running { history, program, lineages, .. }: Running| {
             !gpu.compiles_aside || {
@@ -317,12 +315,10 @@ impl Viewer {
         self.simulation.tally_computed(&self.timeline, None)
     }
 
-    /// Emitters that read the level come and go as it has its colliders or lacks one.
     fn change_timeline<T>(&mut self, change: impl FnOnce(&mut Timeline) -> T) -> T {
-        let is_whole = |it: &Timeline| it.level().lacking().next().is_none();
-        let (was_whole, result) = (is_whole(&self.timeline), change(&mut self.timeline));
-        if is_whole(&self.timeline) != was_whole {
-            self.timeline.emitters().for_each(|it| self.division.outdate(it.serial));
+        let (result, have_emitters_changed) =
+            self.division.change_timeline(&mut self.timeline, change);
+        if have_emitters_changed {
             self.simulation.refresh();
         }
         result
@@ -367,7 +363,7 @@ impl Replica for Viewer {
     }
 
     fn sample(&mut self, tick: Tick) -> Poll<Option<Sample>> {
-        self.auditor.sample(tick)
+        self.auditor.take(tick, PendingTally::is_ready).map(|it| Some(it?.wait().ok()?.into()))
     }
 }
 

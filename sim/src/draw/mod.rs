@@ -9,18 +9,19 @@ mod ribbons;
 mod sprites;
 mod stance;
 mod surface;
+pub mod textures;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec3, Mat3A, Vec2, Vec3A};
 use sparkcast_protocol::{
-    Blend, EmitterHistory, EmitterSerial, Facing, Look, Texture, Tick, Timeline,
+    Blend, EmitterHistory, EmitterSerial, Facing, Look, Program, Texture, Tick, Timeline,
 };
 
 use self::observe::Observer;
 pub use self::ribbons::Edge;
-pub use self::sprites::Sprite;
+pub use self::sprites::{Sprite, premultiplied};
 pub use self::surface::{Detail, Lighting, Opacity, Surface};
 use crate::CpuSimulation;
 use crate::anchor::Anchors;
@@ -76,10 +77,12 @@ impl Viewpoint {
 pub struct Drawing {
     /// Emitters that are drawn in another way, in order. No batch reaches across one.
     pub breaks: Vec<EmitterSerial>,
+    /// Whether all colours are to be sRGB values, or all linear light. Without it each layer has its own.
+    pub is_srgb: Option<bool>,
     /// In the order to draw them.
     pub batches: Vec<DrawBatch>,
     pub sprites: Vec<Sprite>,
-    /// One for each sprite, up to the last whose batch has a surface.
+    /// One for each sprite, up to the last whose batch has a surface or a mark.
     pub details: Vec<Detail>,
     /// Each is a ribbon: a stretch of `edges`, with a piece from each of them to the next.
     pub strips: Vec<Range<usize>>,
@@ -93,11 +96,13 @@ pub struct DrawBatch {
     /// The texture's columns and rows of frames.
     pub grid: [u16; 2],
     pub blend: Blend,
-    /// Whether its colours are sRGB values and blend as such. Otherwise they are linear light.
+    /// Whether it blends as sRGB values, and [by default](Drawing::is_srgb) has those. Otherwise it is linear light.
     pub is_srgb: bool,
     pub lighting: Lighting,
     /// With a mesh there, each sprite stands for one.
     pub surface: Option<Arc<Surface>>,
+    /// What the caller has [marked](Drawing::fill_marked) its layers with, or 0.
+    pub mark: u32,
     is_sorted: bool,
     /// The first that it has particles of.
     pub emitter: EmitterSerial,
@@ -116,6 +121,17 @@ impl Drawing {
         anchors: &Anchors,
         view: &Viewpoint,
     ) {
+        self.fill_marked((simulation, timeline, anchors), view, |_, _| 0);
+    }
+
+    /// Likewise, keeping apart the layers that the caller draws in ways of its own. It marks each by its
+    /// emitter's id and its name.
+    pub fn fill_marked(
+        &mut self,
+        (simulation, timeline, anchors): (&CpuSimulation, &Timeline, &Anchors),
+        view: &Viewpoint,
+        mark: impl Fn(&str, &str) -> u32,
+    ) {
         self.batches.clear();
         self.sprites.clear();
         self.details.clear();
@@ -128,18 +144,20 @@ impl Drawing {
                 source,
                 (running.history, anchor),
                 (simulation.present(), timeline.stage()),
-                view,
+                (view, self.is_srgb),
             );
+            let mark = mark(&running.history.id, &source.layer(source.lineage.links.len()).name);
             let (look, sprites, strips) = (&*observer.look, self.sprites.len(), self.strips.len());
             if look.facing == Facing::Ribbon {
                 ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
-            } else if look.is_extended() {
+            } else if look.is_extended() || mark != 0 {
                 let all = (&mut self.sprites, &mut self.details);
-                sprites::add_extended(&observer, pages, all);
+                sprites::add_extended(&observer, pages, all, mark != 0);
             } else {
                 pages.iter().for_each(|page| sprites::add(&observer, page, &mut self.sprites));
             }
             let batch = DrawBatch {
+                mark,
                 stretch: self.breaks.partition_point(|&it| it < emitter),
                 sprites: sprites..self.sprites.len(),
                 strips: strips..self.strips.len(),
@@ -163,7 +181,7 @@ impl Drawing {
             for batch in run {
                 all.extend(batch.sprites.clone().map(|index| {
                     let (sprite, detail) =
-                        (self.sprites[index], batch.surface.as_ref().map(|_| self.details[index]));
+                        (self.sprites[index], batch.has_details().then(|| self.details[index]));
                     (backward.dot(sprite.center.into()), batch, sprite, detail)
                 }));
             }
@@ -186,6 +204,12 @@ impl Drawing {
 }
 
 impl DrawBatch {
+    /// An empty one, for a program's layer with its usual values.
+    pub fn of_layer(program: &Program, layer: usize) -> DrawBatch {
+        let usual = |index: usize| program.values.get(index).copied().unwrap_or_default();
+        DrawBatch::of(&program.layers[layer].look.bound(usual), None)
+    }
+
     /// An empty one, for a look with its values, and for its emitter on a tick if it has one yet.
     pub fn of(look: &Look, emitter: Option<(&EmitterHistory, Tick)>) -> DrawBatch {
         let is_faded = |(history, tick): (&EmitterHistory, _)| {
@@ -205,6 +229,7 @@ impl DrawBatch {
                 _ => Lighting::Flat,
             },
             surface: has_surface.then(|| Surface::of(look, emitter.is_some_and(is_faded)).into()),
+            mark: 0,
             is_sorted: look.is_sorted && look.facing != Facing::Ribbon,
             emitter: emitter.map_or(EmitterSerial(0), |it| it.0.serial),
             stretch: 0,
@@ -213,9 +238,14 @@ impl DrawBatch {
         }
     }
 
+    /// Whether its sprites have [details](Drawing::details).
+    pub fn has_details(&self) -> bool {
+        self.surface.is_some() || self.mark != 0
+    }
+
     fn material(&self) -> impl PartialEq + use<'_> {
         let kind = (self.is_srgb, self.is_sorted, self.strips.is_empty(), self.lighting);
-        (&self.texture, self.grid, self.blend, kind, self.stretch, &self.surface)
+        (&self.texture, self.grid, self.blend, kind, self.stretch, self.mark, &self.surface)
     }
 }
 

@@ -19,6 +19,8 @@ use crate::pose::Pose;
 use crate::update::State;
 
 const SRGB_STEPS: usize = 4096;
+/// Near enough to sRGB's, for a factor.
+const GAMMA: f32 = 2.2;
 
 /// The light of each sRGB value. Three powers a particle would cost as much as all the rest.
 static LINEAR: LazyLock<[f32; SRGB_STEPS]> = LazyLock::new(|| {
@@ -44,6 +46,8 @@ pub(super) struct Observer<'a> {
     pub local: Option<Placement>,
     /// Whether it is a ribbon along the line to the target.
     pub is_beam: bool,
+    /// Whether it gives sRGB values, whatever its layer blends as.
+    is_srgb: bool,
     tint: Vec4,
     linear: &'static [f32; SRGB_STEPS],
 }
@@ -90,7 +94,7 @@ impl<'a> Observer<'a> {
         source: &'a Source<'a>,
         (history, anchor): (&'a EmitterHistory, Option<&'a anchor::Path>),
         (present, stage): (Tick, Stage),
-        view: &'a Viewpoint,
+        (view, is_srgb): (&'a Viewpoint, Option<bool>),
     ) -> Observer<'a> {
         let layer = source.layer(source.lineage.links.len());
         let local = source.layer(0).is_local.then(|| {
@@ -115,6 +119,7 @@ impl<'a> Observer<'a> {
             is_traced: layer.is_traced() && !layer.keeps_normal(),
             local,
             is_beam: layer.is_tethered() && layer.look.facing == Facing::Ribbon,
+            is_srgb: is_srgb.unwrap_or(layer.look.is_srgb),
             tint: history.tint.at(present).to_channels().into(),
             linear: &LINEAR,
         }
@@ -202,7 +207,7 @@ impl<'a> Observer<'a> {
         };
         let look = &*self.look;
         let mut color = age.color(look) * (self.tint.truncate() * inherited).extend(1.0);
-        if !look.is_srgb {
+        if !self.is_srgb {
             let steps = (color.saturate() * (SRGB_STEPS - 1) as f32 + 0.5).as_u16vec4();
             let [red, green, blue] =
                 [0, 1, 2].map(|i| self.linear[usize::from(steps[i]) % SRGB_STEPS]);
@@ -215,7 +220,11 @@ impl<'a> Observer<'a> {
         }
         let weight =
             if matches!(look.blend, Blend::Premultiplied | Blend::AddColor) { fade } else { 1.0 };
-        color * Vec3A::splat(age.brightness(look) * weight).extend(fade)
+        let mut brightness = age.brightness(look);
+        if self.is_srgb != look.is_srgb && brightness != 1.0 {
+            brightness = brightness.powf(if self.is_srgb { 1.0 / GAMMA } else { GAMMA });
+        }
+        color * Vec3A::splat(brightness * weight).extend(fade)
     }
 }
 

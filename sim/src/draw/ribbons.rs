@@ -24,6 +24,8 @@ pub struct Edge {
     pub frame: u32,
     /// How long its textures have scrolled.
     pub seconds: f32,
+    /// The share of its life that has passed, or how far along its beam it is.
+    pub progress: f32,
     /// The dissolve's amount.
     pub dissolved: f32,
 }
@@ -130,6 +132,7 @@ fn add_edges(observer: &Observer, knots: &[((Vec4, f32), Seen)], edges: &mut Vec
             ends: ends.map(|it| (middle + it).into()),
             u: if look.texture.hash().is_some() || look.has_surface() { progress } else { 0.5 },
             seconds: (clock as f32 - view.behind) * TICK,
+            progress,
             dissolved: seen.age.dissolved(look),
             color: (*color).into(),
             frame: look.flipbook.map_or(0, |it| seen.age.frame(it)),

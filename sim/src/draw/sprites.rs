@@ -1,8 +1,8 @@
 //! Stands a quad or a mesh at each particle.
 
-use glam::{Mat3A, Vec2, Vec3, Vec3A};
+use glam::{Mat3A, Vec2, Vec3, Vec3A, Vec4};
 use multiversion::multiversion;
-use sparkcast_protocol::Facing;
+use sparkcast_protocol::{Blend, Facing};
 
 use super::Detail;
 use super::observe::{Observer, Seen};
@@ -44,9 +44,10 @@ pub(super) fn add_extended(
     observer: &Observer,
     pages: &[&PageState],
     all: (&mut Vec<Sprite>, &mut Vec<Detail>),
+    is_marked: bool,
 ) {
     let ((sprites, details), look) = (all, &*observer.look);
-    let has_details = look.mesh.is_some() || look.has_surface();
+    let has_details = is_marked || look.mesh.is_some() || look.has_surface();
     if has_details {
         details.resize(sprites.len(), Detail::default());
     }
@@ -65,6 +66,7 @@ pub(super) fn add_extended(
         details.extend(has_details.then(|| Detail {
             out,
             seconds: age.ticks * TICK,
+            progress: age.progress.min(1.0),
             dissolved: age.dissolved(look),
             noise_seed: (hash(age.key, stream::DISSOLVE + 3) >> 24) as u8,
             next_frame: look.flipbook.map_or(0.0, |it| age.played(it).fract()),
@@ -140,4 +142,14 @@ fn mesh(observer: &Observer, slot: (&PageState, usize), seen: &Seen) -> (Sprite,
         },
         out,
     )
+}
+
+/// What turns a batch's colour into premultiplied light.
+#[inline]
+pub fn premultiplied(blend: Blend) -> impl Fn([f32; 4]) -> Vec4 {
+    let is_weighted = !matches!(blend, Blend::Premultiplied | Blend::AddColor);
+    let covers = f32::from(!matches!(blend, Blend::Add | Blend::AddColor | Blend::Screen));
+    move |color| {
+        Vec4::from(color) * Vec3::splat(if is_weighted { color[3] } else { 1.0 }).extend(covers)
+    }
 }

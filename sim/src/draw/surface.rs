@@ -84,6 +84,8 @@ pub struct Detail {
     pub out: [f32; 3],
     /// How long its textures have scrolled.
     pub seconds: f32,
+    /// The share of its life that has passed.
+    pub progress: f32,
     /// The dissolve's amount.
     pub dissolved: f32,
     /// Chooses its part of the noise.

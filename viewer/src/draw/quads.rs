@@ -6,8 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
-use sparkcast_protocol::Blend;
-use sparkcast_sim::draw::{Detail, DrawBatch, Drawing, Edge, Lighting, Sprite, Viewpoint};
+use sparkcast_sim::draw::{
+    Detail, DrawBatch, Drawing, Edge, Lighting, Sprite, Viewpoint, premultiplied,
+};
 use wgpu::BufferUsages;
 
 use super::Subject;
@@ -163,15 +164,6 @@ fn specks(view: &View) -> ([Vertex; 4], Instance) {
     ([[0.0; 2], [SIDE, 0.0], [0.0, SIDE], [SIDE; 2]].map(corner), instance)
 }
 
-/// What turns a batch's colour into premultiplied light.
-fn weighting(blend: Blend) -> impl Fn([f32; 4]) -> Vec4 {
-    let is_weighted = !matches!(blend, Blend::Premultiplied | Blend::AddColor);
-    let covers = f32::from(!matches!(blend, Blend::Add | Blend::AddColor | Blend::Screen));
-    move |color| {
-        Vec4::from(color) * Vec3::splat(if is_weighted { color[3] } else { 1.0 }).extend(covers)
-    }
-}
-
 fn halves(light: Vec4) -> [u16; 4] {
     let mut halves = [f16::ZERO; 4];
     halves.convert_from_f32_slice(&light.to_array());
@@ -200,7 +192,7 @@ fn shine(view: &View, lighting: Lighting, sprite: &Sprite) -> [Vec3; 4] {
 
 impl Lists {
     fn add_meshes(&mut self, drawing: &Drawing, batch: &DrawBatch) -> Range<u32> {
-        let (first, weighted) = (self.instances.len() as u32, weighting(batch.blend));
+        let (first, weighted) = (self.instances.len() as u32, premultiplied(batch.blend));
         let (layer, is_lit) =
             (batch.texture.layer() as f32, f32::from(batch.lighting != Lighting::Unlit));
         let rim = batch.surface.as_ref().map_or(0.0, |it| it.rim);
@@ -226,7 +218,7 @@ impl Lists {
             (self, batch.grid.map(|it| u32::from(it.min(127))));
         let (start, grid) = (quads.len(), batch.texture.layer() | columns << 3 | rows << 10);
         let (weighted, clip, is_lit) =
-            (weighting(batch.blend), view.clip(), batch.lighting != Lighting::Unlit);
+            (premultiplied(batch.blend), view.clip(), batch.lighting != Lighting::Unlit);
         let place = |point: [f32; 3], w| clip * Vec3::from(point).extend(w);
         if has_details {
             details.resize(start, Default::default());

@@ -16,6 +16,7 @@ mod variant;
 
 use sparkcast_protocol::{Lineage, Program, Rewrite, Tick, Timeline};
 use sparkcast_sim::anchor::Anchors;
+use sparkcast_sim::division::{LONGEST_STRIDE, Places};
 use sparkcast_sim::draw::DrawBatch;
 use sparkcast_sim::plan::Planner;
 use sparkcast_sim::{CpuSimulation, audit};
@@ -30,17 +31,7 @@ use self::rings::Rings;
 pub(crate) use self::table::split;
 pub(crate) use self::variant::Occupancy;
 use self::variant::Variant;
-use crate::division::Places;
 use crate::{Error, Gpu};
-
-/// After a longer gap between frames, particles that are costly to bring up are joined anew.
-pub(crate) const LONGEST_STRIDE: i64 = 30;
-
-/// An empty batch of a layer, as an emitter with no values of its own has it.
-pub(crate) fn batch_of(program: &Program, layer: usize) -> DrawBatch {
-    let usual = |index: usize| program.values.get(index).copied().unwrap_or_default();
-    DrawBatch::of(&program.layers[layer].look.bound(usual), None)
-}
 
 pub(crate) struct Simulation {
     gpu: Gpu,
@@ -134,7 +125,7 @@ impl Simulation {
         for lineage in lineages {
             let Some(emit) = &program.layers[lineage.root].emit else { continue };
             let is_population = emit.population.is_some() && lineage.links.is_empty();
-            let batch = batch_of(program, lineage.layer());
+            let batch = DrawBatch::of_layer(program, lineage.layer());
             for is_population in [false, true].into_iter().take(1 + usize::from(is_population)) {
                 let variant = Variant::of(program, lineage, is_population, is_posed);
                 is_ready &= self.kernels.request(variant);
@@ -211,8 +202,7 @@ impl Simulation {
     ) -> Result<PendingTally, Error> {
         let skipped = match audit {
             Some(halvings) => {
-                let skipped = timeline.excerpt(self.places.skipped.iter().copied());
-                audit::tallies(&skipped, self.present())[halvings.min(31) as usize]
+                audit::tally_of(timeline, &self.places.skipped, self.present(), halvings)
             }
             None => {
                 let mut skipped = CpuSimulation::default();

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sparkcast_protocol::{AssetHash, AssetKind, Program};
+use sparkcast_sim::division::particles_of;
+use sparkcast_sim::draw::DrawBatch;
 
 use super::Viewer;
 use crate::Error;
-use crate::division::{Shares, particles_of};
 use crate::draw::Renderer;
-use crate::simulation::{Run, batch_of};
+use crate::simulation::Run;
 
 /// How far preloading has come, in effects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,9 +84,10 @@ impl Viewer {
     /// Does one frame's share of getting a runnable program ready, and says whether it now is.
     fn get_ready(&mut self, program: &Program) -> Result<bool, Error> {
         let lineages = program.lineages().unwrap_or_default();
-        let plain = (0..program.layers.len()).map(|layer| Run::of_batch(&batch_of(program, layer)));
+        let plain = (0..program.layers.len())
+            .map(|layer| Run::of_batch(&DrawBatch::of_layer(program, layer)));
         let (mut runs, mut is_ready) = (Vec::from_iter(plain), true);
-        let is_large = particles_of(program, &lineages) > Shares::of(&self.gpu).small;
+        let is_large = particles_of(program, &lineages) > self.gpu.shares().small;
         for is_posed in [false, true].into_iter().filter(|_| is_large) {
             let (has_kernels, more) =
                 self.simulation.request(program, &lineages, [is_posed, false]);

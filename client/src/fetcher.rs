@@ -4,41 +4,40 @@ use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use sparkcast_client::http::{self, Failure};
 use sparkcast_protocol::{AssetHash, AssetKind};
 
-use crate::{Asset, Client, SceneUrl, Viewer};
+use crate::http::{self, Failure};
+use crate::{Client, SceneUrl};
 
 const RETRY: Duration = Duration::from_secs(5);
 
-pub(super) struct Fetcher {
+pub struct Fetcher<T> {
     /// Each with the token to ask with.
     requests: Sender<(AssetKind, AssetHash, Option<String>)>,
-    answers: Receiver<(AssetKind, AssetHash, Result<Asset, Failure>)>,
+    answers: Receiver<(AssetKind, AssetHash, Result<T, Failure>)>,
     /// What has been asked for, and when it failed if it did.
     asked: HashMap<AssetHash, Option<Instant>>,
 }
 
-impl Fetcher {
-    pub fn start(url: SceneUrl) -> Fetcher {
+impl<T: Send + 'static> Fetcher<T> {
+    pub fn start(url: SceneUrl, decode: fn(&[u8]) -> Result<T, Failure>) -> Fetcher<T> {
         let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         std::thread::spawn(move || {
             inbox.iter().try_for_each(|(kind, hash, token): (_, _, Option<String>)| {
-                let fetched = http::asset(&url, token.as_deref(), (kind, &hash))
-                    .and_then(|file| Ok(Asset::decode(&file)?));
-                outbox.send((kind, hash, fetched)).ok()
+                let fetched = http::asset(&url, token.as_deref(), (kind, &hash));
+                outbox.send((kind, hash, fetched.and_then(|file| decode(&file)))).ok()
             })
         });
         Fetcher { requests, answers, asked: HashMap::new() }
     }
 
-    /// Hands the viewer what has arrived, and asks for what it still lacks.
-    pub fn update(&mut self, viewer: &mut Viewer, client: &Client) {
+    /// Hands over what has arrived.
+    pub fn receive(&mut self, mut keep: impl FnMut(AssetHash, T)) {
         for (kind, hash, fetched) in self.answers.try_iter() {
             match fetched {
                 Ok(asset) => {
                     self.asked.remove(&hash);
-                    viewer.add_asset(asset);
+                    keep(hash, asset);
                 }
                 Err(cause) => {
                     tracing::warn!("cannot fetch {} {}: {cause}", kind.noun(), hash.0);
@@ -46,8 +45,16 @@ impl Fetcher {
                 }
             }
         }
+    }
+
+    /// Asks for those that it has not lately asked for.
+    pub fn ask<'a>(
+        &mut self,
+        missing: impl Iterator<Item = (AssetKind, &'a AssetHash)>,
+        client: &Client,
+    ) {
         self.asked.retain(|_, failed| failed.is_none_or(|when| when.elapsed() < RETRY));
-        for (kind, hash) in viewer.missing_assets() {
+        for (kind, hash) in missing {
             if !self.asked.contains_key(hash)
                 && self.requests.send((kind, hash.clone(), client.token())).is_ok()
             {

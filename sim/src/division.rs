@@ -6,22 +6,20 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{
-    EmitterHistory, EmitterSerial, Lineage, Program, Standing, Tick, Timeline,
+    EmitterHistory, EmitterSerial, Event, Lineage, Program, Standing, Tick, Timeline,
 };
-use sparkcast_sim::anchor::Anchors;
-use sparkcast_sim::plan::Running;
-use sparkcast_sim::subset::crowd;
-use sparkcast_sim::visibility::{Extent, Frustum};
 
-use crate::Gpu;
-use crate::simulation::LONGEST_STRIDE;
+use crate::anchor::Anchors;
+use crate::plan::Running;
+use crate::subset::crowd;
+use crate::visibility::{Extent, Frustum};
 
+/// After a longer gap between frames, particles that are costly to bring up are joined anew.
+pub const LONGEST_STRIDE: i64 = 30;
 /// An emitter is kept for this many ticks after a camera last saw it, since cameras turn back.
 const LINGER: i64 = 30;
 /// The most steps in catching up an emitter that is skipped. They take the CPU a few milliseconds.
 const MAX_SKIPPED_STEPS: u64 = 1 << 20;
-/// Likewise one that is given to the CPU.
-const MAX_CPU_STEPS: u64 = 1 << 24;
 /// What is known of an emitter that has moved is worked out again after this many ticks.
 const STALE: i64 = 30;
 
@@ -37,23 +35,18 @@ pub enum BackEnds {
 
 /// How many particles the CPU takes.
 #[derive(Clone, Copy)]
-pub(crate) struct Shares {
+pub struct Shares {
     /// Of an emitter that it keeps for good. It steps a larger one while its shaders are compiled.
     pub small: u64,
     /// In all.
     pub total: u64,
+    /// The most steps in catching up one emitter.
+    pub steps: u64,
 }
 
 impl Shares {
-    pub fn of(gpu: &Gpu) -> Shares {
-        match (gpu.is_software, gpu.compiles_aside) {
-            // Such an adapter is no faster, and a frame would wait for each of its shaders.
-            (true, _) => Shares { small: 60_000, total: 300_000 },
-            (false, false) => Shares { small: 10_000, total: 100_000 },
-            // At this size an emitter's rows in the table cost about as much as its particles would.
-            (false, true) => Shares { small: 256, total: 100_000 },
-        }
-    }
+    /// For a viewer with no GPU.
+    pub const ALL: Shares = Shares { small: u64::MAX, total: u64::MAX, steps: u64::MAX };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +87,7 @@ struct Entry {
 
 /// The emitters of each kind, in order.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Places {
+pub struct Places {
     pub skipped: Vec<EmitterSerial>,
     pub cpu: Vec<EmitterSerial>,
     pub gpu: Vec<EmitterSerial>,
@@ -113,7 +106,7 @@ impl Places {
 }
 
 #[derive(Default)]
-pub(crate) struct Division {
+pub struct Division {
     pub back_ends: BackEnds,
     entries: BTreeMap<EmitterSerial, Entry>,
     /// Those of the last frame that was drawn, and its tick and number.
@@ -122,7 +115,7 @@ pub(crate) struct Division {
 }
 
 /// About the most that a program has at once, without manual bursts.
-pub(crate) fn particles_of(program: &Program, lineages: &[Lineage]) -> u64 {
+pub fn particles_of(program: &Program, lineages: &[Lineage]) -> u64 {
     let of = |it: &Lineage| crowd(&program.layers[it.root]).saturating_mul(it.fanout().into());
     lineages.iter().map(of).fold(0, u64::saturating_add)
 }
@@ -211,6 +204,31 @@ impl Division {
         self.entries.entry(emitter).and_modify(|it| it.survey = None);
     }
 
+    /// Is told of each event, since some change how far an emitter's particles reach and rewrite nothing.
+    pub fn hear(&mut self, event: &Event) {
+        if let Event::Tuned { emitter, .. }
+        | Event::Faded { emitter, .. }
+        | Event::Recast { emitter, .. } = event
+        {
+            self.outdate(*emitter);
+        }
+    }
+
+    /// Emitters that read the level come and go as it has its colliders or lacks one. Says whether they did.
+    pub fn change_timeline<T>(
+        &mut self,
+        timeline: &mut Timeline,
+        change: impl FnOnce(&mut Timeline) -> T,
+    ) -> (T, bool) {
+        let is_whole = |it: &Timeline| it.level().lacking().next().is_none();
+        let (was_whole, result) = (is_whole(timeline), change(timeline));
+        let has_changed = is_whole(timeline) != was_whole;
+        if has_changed {
+            self.entries.values_mut().for_each(|it| it.survey = None);
+        }
+        (result, has_changed)
+    }
+
     /// Notes what a camera sees in a frame. Says whether any of that has been skipped.
     pub fn look(
         &mut self,
@@ -283,7 +301,7 @@ impl Division {
                     let unready = Running::each_of(timeline, history).filter(|&it| !is_ready(it));
                     survey.is_ready = unready.count() == 0;
                 }
-                let fits = survey.steps <= MAX_CPU_STEPS
+                let fits = survey.steps <= shares.steps
                     && places.cpu_particles + survey.particles <= shares.total;
                 let owed = if entry.place == Place::Cpu { 0 } else { survey.steps_by(present) };
                 if !fits || !is_small && survey.is_ready {

@@ -1,26 +1,30 @@
-//! Takes the samples that a server's audits ask for, from the very buffers that are drawn.
+//! Takes the samples that a server's audits ask for, from the very particles that are drawn.
 
 use std::collections::BTreeMap;
 use std::task::Poll;
 
-use sparkcast_client::Sample;
 use sparkcast_protocol::{Tick, Timeline};
 
-use crate::simulation::{LONGEST_STRIDE, PendingTally};
+use crate::division::LONGEST_STRIDE;
 
 /// A server ends one audit before it announces the next, so more are never needed.
 const MAX_KEPT: usize = 4;
 
-enum Audit {
+enum Audit<T> {
     Expected { halvings: u32 },
-    Taken(PendingTally),
+    Taken(T),
 }
 
 /// An audit that cannot be trusted is dropped, and so never counts as failed.
-#[derive(Default)]
-pub(crate) struct Auditor(BTreeMap<Tick, Audit>);
+pub struct Auditor<T>(BTreeMap<Tick, Audit<T>>);
 
-impl Auditor {
+impl<T> Default for Auditor<T> {
+    fn default() -> Auditor<T> {
+        Auditor(BTreeMap::new())
+    }
+}
+
+impl<T> Auditor<T> {
     pub fn expect(&mut self, tick: Tick, halvings: u32) {
         if self.0.len() >= MAX_KEPT {
             self.0.pop_first();
@@ -36,7 +40,7 @@ impl Auditor {
     /// Takes out the audits whose ticks lie on the way to `present`, if they can be trusted. Each comes
     /// with its halvings.
     pub fn due(&mut self, timeline: &Timeline, last: Tick, present: Tick) -> Vec<(Tick, u32)> {
-        let is_due = |&tick: &Tick, audit: &mut Audit| {
+        let is_due = |&tick: &Tick, audit: &mut Audit<T>| {
             tick <= present && matches!(audit, Audit::Expected { .. })
         };
         let trusted = |(tick, audit)| {
@@ -49,19 +53,15 @@ impl Auditor {
         self.0.extract_if(.., is_due).filter_map(trusted).collect()
     }
 
-    pub fn keep(&mut self, tick: Tick, tally: PendingTally) {
+    pub fn keep(&mut self, tick: Tick, tally: T) {
         self.0.insert(tick, Audit::Taken(tally));
     }
 
-    pub fn sample(&mut self, tick: Tick) -> Poll<Option<Sample>> {
+    /// Gives up a tick's sample once it is ready.
+    pub fn take(&mut self, tick: Tick, is_ready: impl Fn(&T) -> bool) -> Poll<Option<T>> {
         match self.0.remove(&tick) {
             None => Poll::Ready(None),
-            Some(Audit::Taken(tally)) if tally.is_ready() => {
-                Poll::Ready(tally.wait().ok().map(|it| Sample {
-                    particles: it.particles,
-                    checksum: it.checksum.to_string(),
-                }))
-            }
+            Some(Audit::Taken(tally)) if is_ready(&tally) => Poll::Ready(Some(tally)),
             Some(waiting) => {
                 self.0.insert(tick, waiting);
                 Poll::Pending

@@ -1,0 +1,10 @@
+//! Shows a scene's batches through Godot's renderer: quads and meshes as MultiMeshes, and ribbons as meshes.
+
+mod cameras;
+mod packer;
+mod resources;
+mod slot;
+mod view;
+
+pub use packer::{Packed, Packer, Texels};
+pub use view::{Screen, Settings};

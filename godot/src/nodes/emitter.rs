@@ -1,0 +1,208 @@
+//! `SparkcastEmitter2D` and `SparkcastEmitter3D`, which differ only in what they inherit.
+
+use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
+use godot::classes::{Engine, INode2D, INode3D};
+use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo};
+
+use super::emitting::{Emitting, Live, Start, Wish};
+use super::{Follower, Materials, Turn, params, stop_waiting, wait};
+use crate::axes::{Axes, Pose};
+use crate::library;
+use crate::scene::SparkcastScene;
+
+macro_rules! emitter {
+    ($name:ident, $base:ident, $interface:ident, $notification:ident, $pose:expr) => {
+        /// An emitter of a `SparkcastScene` that follows this node.
+        ///
+        /// On a server's scene only the node's multiplayer authority sends it, and every viewer sees its particles. It stops
+        /// when the node is hidden or leaves the tree, or when that game loses its connection. Its particles then live out.
+        #[derive(GodotClass)]
+        #[class(tool, init, base = $base)]
+        pub struct $name {
+            /// The name of its effect: one of the server's, one in the project's folder of effects, or one of the gallery's.
+            #[export]
+            #[var(set)]
+            effect: GString,
+            /// Whether it runs. With `one_shot`, setting it fires the effect, and it turns itself off again.
+            #[export]
+            #[init(val = true)]
+            emitting: bool,
+            /// Plays one cycle of the effect each time that `emitting` is set. This game shows it at once if the effect is
+            /// preloaded.
+            #[export]
+            one_shot: bool,
+            /// Multiplies the number of its births.
+            #[export(range = (0.0, 10.0, 0.01))]
+            #[init(val = 1.0)]
+            intensity: f64,
+            /// Multiplies the colour of all its particles.
+            #[export]
+            #[init(val = Color::WHITE)]
+            tint: Color,
+            /// Values for the effect's parameters, by their names. Each is also a property of its own, such as `params/color`,
+            /// which an animation or a tween can change.
+            #[export]
+            params: VarDictionary,
+            /// The node that its lines and attractors aim at.
+            #[export]
+            target: NodePath,
+            /// Your own materials for its layers, by the layers' names. They come before the scene's.
+            #[export]
+            materials: Materials,
+            /// Has each game draw it at its own copy of this node, with no delay and no moves to send. It then cannot use the
+            /// scene's solids, forces or wind.
+            #[export_group(name = "Network")]
+            #[export]
+            anchored: bool,
+            /// Its id in the scene. When this is empty, it gets one of its own.
+            #[export]
+            id: GString,
+            /// Any other fields of a new emitter, such as `seed`, `schedule`, `audience` or `visible_within`.
+            #[export]
+            fields: VarDictionary,
+            /// Its `SparkcastScene`. When this is empty, it is the first in the tree that has the same dimension.
+            #[export(node_path = ("SparkcastScene"))]
+            scene: NodePath,
+            #[export_group(name = "")]
+            #[export_tool_button(fn = Self::restart, name = "Restart", icon = "Play")]
+            restart_button: PhantomVar<Callable>,
+            state: Emitting,
+            base: Base<$base>,
+        }
+
+        #[godot_api]
+        impl $name {
+            #[func]
+            fn set_effect(&mut self, effect: GString) {
+                self.effect = effect;
+                self.base_mut().notify_property_list_changed();
+            }
+
+            /// Starts the effect again from its beginning. The particles that it has live out.
+            #[func]
+            fn restart(&mut self) {
+                self.emitting = true;
+                self.state.stop();
+            }
+
+            /// Has it make so many particles now, in each layer that emits.
+            #[func]
+            fn burst(&mut self, count: i64) {
+                self.state.bursts.push(count);
+            }
+
+            /// Has its next move be a jump, which leaves no trail.
+            #[func]
+            fn teleport(&mut self) {
+                self.state.jumps = true;
+            }
+
+            /// The id under which this game has sent it, as the signals `hit` and `died` give it. It is empty while it is not sent.
+            #[func]
+            fn get_emitter_id(&self) -> GString {
+                self.state.id().into()
+            }
+        }
+
+        #[godot_api]
+        impl $interface for $name {
+            fn on_notification(&mut self, what: $notification) {
+                match what {
+                    $notification::ENTER_TREE => {
+                        self.base_mut().set_process_internal(Engine::singleton().is_editor_hint());
+                        wait(self.to_gd().into_dyn().upcast());
+                    }
+                    $notification::EXIT_TREE => {
+                        stop_waiting(self.base().instance_id());
+                        self.leave();
+                    }
+                    $notification::INTERNAL_PROCESS => {
+                        SparkcastScene::preview(self.base_mut().clone().upcast())
+                    }
+                    _ => {}
+                }
+            }
+
+            fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {
+                params::properties(&self.effect)
+            }
+
+            fn on_get(&self, property: StringName) -> Option<Variant> {
+                let given = self.params.get(params::name(&property)?.as_str());
+                given.or_else(|| params::default(&self.effect, &property))
+            }
+
+            fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+                let Some(name) = params::name(&property) else { return false };
+                // Instances of one packed scene, and the editor's history, may share the dictionary.
+                self.params = self.params.duplicate_shallow();
+                self.params.set(name.as_str(), &value);
+                true
+            }
+
+            fn on_property_get_revert(&self, property: StringName) -> Option<Variant> {
+                params::default(&self.effect, &property)
+            }
+
+            fn on_validate_property(&self, property: &mut PropertyInfo) {
+                if property.property_name == "effect" && Engine::singleton().is_editor_hint() {
+                    let hint_string = GString::from(&library::effect_names().join(","));
+                    property.hint_info =
+                        PropertyHintInfo { hint: PropertyHint::ENUM_SUGGESTION, hint_string };
+                }
+            }
+        }
+
+        #[godot_dyn]
+        impl Follower for $name {
+            fn scene(&self) -> &NodePath {
+                &self.scene
+            }
+
+            fn follow(&mut self, turn: &mut Turn) {
+                let mut node = self.to_gd().upcast::<$base>();
+                let target = (!self.target.is_empty())
+                    .then(|| node.get_node_or_null(&self.target))
+                    .flatten();
+                // The editor must not change what it saves.
+                let is_one_shot = self.one_shot && !Engine::singleton().is_editor_hint();
+                let wish = Wish {
+                    is_on: self.emitting && node.is_visible_in_tree() && !self.effect.is_empty(),
+                    is_one_shot,
+                    start: Start {
+                        effect: &self.effect,
+                        id: &self.id,
+                        is_anchored: self.anchored,
+                        fields: &self.fields,
+                    },
+                    live: Live {
+                        pose: $pose(&mut node, turn.axes),
+                        target: target.and_then(|it| turn.axes.pose_of(&it)).map(|it| it.position),
+                        intensity: self.intensity,
+                        tint: self.tint,
+                    },
+                    params: &self.params,
+                    materials: &self.materials,
+                };
+                self.state.follow(&node.upcast(), wish, turn);
+                self.emitting &= !is_one_shot;
+            }
+
+            fn leave(&mut self) {
+                self.state = Emitting::default();
+            }
+        }
+    };
+}
+
+emitter!(SparkcastEmitter2D, Node2D, INode2D, CanvasItemNotification, pose_2d);
+emitter!(SparkcastEmitter3D, Node3D, INode3D, Node3DNotification, pose_3d);
+
+fn pose_2d(node: &mut Gd<Node2D>, axes: Axes) -> Pose {
+    axes.pose_2d(node.get_global_transform())
+}
+
+fn pose_3d(node: &mut Gd<Node3D>, _: Axes) -> Pose {
+    node.get_global_transform_interpolated().into()
+}

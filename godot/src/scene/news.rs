@@ -1,0 +1,233 @@
+//! Turns a scene's events into signals and answers.
+
+use std::time::Instant;
+
+use godot::prelude::*;
+use serde_json::json;
+use sparkcast_client::{Answer, ParticleEvent, Stage};
+use sparkcast_engine::Event;
+
+use crate::axes::{Axes, Command};
+use crate::json::to_dictionary;
+use crate::link::{Asker, Link, Outcome};
+use crate::request::Request;
+use crate::worker::refusal;
+
+/// Something to tell scripts.
+pub enum Notice {
+    Signal(&'static str, Vec<Variant>),
+    Disconnected(String),
+    /// With what to warn of if nothing listens.
+    Refused(Vec<Variant>, String),
+    Answer(Request, VarDictionary),
+}
+
+impl Notice {
+    pub fn tell(self, scene: &mut Gd<Node>) {
+        let (signal, arguments, warning) = match self {
+            Notice::Answer(request, answer) => return request.finish(&answer),
+            // An earlier one's listener has freed it.
+            _ if !scene.is_instance_valid() => return,
+            Notice::Signal(signal, arguments) => (signal, arguments, None),
+            Notice::Disconnected(reason) => {
+                ("disconnected", vec![reason.to_variant()], Some(reason))
+            }
+            Notice::Refused(arguments, warning) => ("refused", arguments, Some(warning)),
+        };
+        if let Some(warning) = warning.filter(|_| !scene.has_connections(signal)) {
+            godot_warn!("Sparkcast: {warning}");
+        }
+        scene.emit_signal(signal, &arguments);
+    }
+}
+
+pub fn unanswered(reason: &str) -> VarDictionary {
+    to_dictionary(
+        &json!({ "ok": false, "status": 0, "problem": { "status": 0, "detail": reason } }),
+    )
+}
+
+fn dictionary(answer: &Answer) -> VarDictionary {
+    let mut fields = json!(answer);
+    fields["ok"] = answer.problem.is_none().into();
+    to_dictionary(&fields)
+}
+
+/// A command with no fields stands for the storing of a mesh.
+pub fn answer(
+    (asker, command): (Asker, Option<Command>),
+    (answer, y_down): (Answer, bool),
+    notices: &mut Vec<Notice>,
+) {
+    let verb = command
+        .as_ref()
+        .and_then(|it| it.fields.get("type")?.as_str())
+        .unwrap_or("request")
+        .to_owned();
+    let (mut who, mut is_news, mut request) = (String::new(), true, None);
+    match asker {
+        Asker::Script(it) => request = Some(it),
+        Asker::Node(outcome, name) => {
+            let makes = command.is_none() || matches!(&*verb, "spawn" | "solid");
+            // A node's effect may end by itself, and its later commands then find nothing to change.
+            let is_over = !makes
+                && answer
+                    .problem
+                    .as_ref()
+                    .is_some_and(|it| it.status == 404 || it.kind.ends_with(":expired"));
+            match (&answer.problem, outcome.get()) {
+                (_, Outcome::Refused(..)) => {}
+                (None, _) => outcome.set(Outcome::Accepted),
+                (Some(it), _) if makes || it.status == 404 => {
+                    outcome.set(Outcome::Refused(it.status, Instant::now()))
+                }
+                _ => {}
+            }
+            (who, is_news) = (format!("{name}: "), !is_over);
+        }
+    }
+    if let Some(problem) = answer.problem.as_ref().filter(|_| is_news) {
+        let arguments = [command.unwrap_or_default().into_json(y_down), json!(problem)];
+        let warning = format!("{who}a {verb} was refused: {}", problem.detail);
+        notices.push(Notice::Refused(
+            arguments.iter().map(|it| to_dictionary(it).to_variant()).collect(),
+            warning,
+        ));
+    }
+    notices.extend(request.map(|it| Notice::Answer(it, dictionary(&answer))));
+}
+
+fn particle(event: &ParticleEvent, (link, axes, y_down): (&Link, Axes, bool)) -> Notice {
+    let vector =
+        |it, is_length| axes.vector(Stage::default().with_y_down(y_down).flip(it), is_length);
+    let mut fields = to_dictionary(&json!(event));
+    fields.set("position", &vector(event.position, true));
+    let Some(contact) = &event.contact else {
+        return Notice::Signal("died", vec![fields.to_variant()]);
+    };
+    fields.set("normal", &vector(contact.normal, false));
+    fields.set("velocity", &vector(contact.velocity, true));
+    let bodies = link.bodies.borrow();
+    let body = contact
+        .solid
+        .as_deref()
+        .and_then(|id| bodies.get(id).or_else(|| bodies.get(id.rsplit_once('-')?.0)));
+    fields.set(
+        "collider",
+        &body.and_then(|&it| Gd::<Node>::try_from_instance_id(it).ok()).to_variant(),
+    );
+    Notice::Signal("hit", vec![fields.to_variant()])
+}
+
+pub fn translate(
+    event: Event,
+    scene @ (link, _, y_down): (&Link, Axes, bool),
+    notices: &mut Vec<Notice>,
+) {
+    let take = |request: u64| link.awaited.borrow_mut().remove(&request);
+    let signal = |name, arguments: &[Variant]| Some(Notice::Signal(name, arguments.to_vec()));
+    let notice = match event {
+        Event::Connected => signal("connected", &[]),
+        Event::Disconnected { reason } => Some(Notice::Disconnected(reason)),
+        Event::Particle(event) => Some(particle(&event, scene)),
+        Event::Missed => signal("missed", &[]),
+        Event::InSync { tick } => signal("audited", &[tick.0.to_variant(), true.to_variant()]),
+        Event::Desync { tick } => signal("audited", &[tick.0.to_variant(), false.to_variant()]),
+        Event::Preloaded { ready, total } => {
+            signal("preload_progressed", &[ready, total].map(|it| (it as i64).to_variant()))
+        }
+        Event::Answered { request, answer: given } => {
+            return take(request)
+                .into_iter()
+                .for_each(|it| answer(it, (given.clone(), y_down), notices));
+        }
+        Event::NoChecksum { request, reason } => {
+            return take(request)
+                .into_iter()
+                .for_each(|it| answer(it, (refusal(reason.clone()), y_down), notices));
+        }
+        Event::NotPreloaded { effect, reason } => {
+            let asker = Asker::Script(Request::start().0);
+            return answer(
+                (asker, Some(Command::new("preload").with("effect", effect))),
+                (refusal(reason), y_down),
+                notices,
+            );
+        }
+        Event::NotPredicted { request, reason } => {
+            // A one-shot node asks for it whether or not its effect is preloaded.
+            if matches!(link.awaited.borrow().get(&request), Some((Asker::Script(_), _))) {
+                godot_warn!("Sparkcast: a spawn was not predicted: {reason}");
+            }
+            None
+        }
+        Event::Unanswered { request } => match take(request) {
+            Some((Asker::Script(it), _)) => {
+                Some(Notice::Answer(it, unanswered("the link to the server failed")))
+            }
+            _ => None,
+        },
+        Event::Checksum { request, tick, particles, checksum } => match take(request) {
+            Some((Asker::Script(it), _)) => {
+                let fields = json!({ "ok": true, "status": 200, "tick": tick, "particles": particles, "checksum": checksum });
+                Some(Notice::Answer(it, to_dictionary(&fields)))
+            }
+            _ => None,
+        },
+    };
+    notices.extend(notice);
+}
+
+/// How far a script's wait for preloading has come. Only a frame that was ordered after it can tell of its end.
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    Asked,
+    Ordered,
+    Drawn,
+}
+
+#[derive(Default)]
+pub struct Preloads(Vec<(Request, Wait, Vec<String>, Answer)>);
+
+impl Preloads {
+    pub fn add(&mut self, effects: Vec<String>) -> Signal {
+        let (request, signal) = Request::start();
+        let wait = if effects.is_empty() { Wait::Drawn } else { Wait::Asked };
+        self.0.push((
+            request,
+            wait,
+            effects,
+            Answer::accepted(200, Default::default(), None, None),
+        ));
+        signal
+    }
+
+    pub fn note_order(&mut self) {
+        self.0.iter_mut().filter(|it| it.1 == Wait::Asked).for_each(|it| it.1 = Wait::Ordered);
+    }
+
+    pub fn hear(&mut self, event: &Event) {
+        for (_, wait, effects, answer) in self.0.iter_mut().filter(|it| it.1 != Wait::Asked) {
+            match event {
+                Event::Preloaded { ready, total } => {
+                    *wait = if ready == total { Wait::Drawn } else { Wait::Ordered }
+                }
+                Event::NotPreloaded { effect, reason } if effects.contains(effect) => {
+                    *answer = refusal(reason.clone())
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Answers those whose effects an earlier frame has drawn.
+    pub fn finish(&mut self, notices: &mut Vec<Notice>) {
+        let done = self.0.extract_if(.., |it| it.1 == Wait::Drawn);
+        notices
+            .extend(done.map(|(request, .., answer)| Notice::Answer(request, dictionary(&answer))));
+    }
+
+    pub fn take_all(&mut self) -> impl Iterator<Item = Request> {
+        self.0.drain(..).map(|it| it.0)
+    }
+}

@@ -1,0 +1,202 @@
+//! The thread that owns a scene. It touches nothing of Godot's.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use sparkcast_client::{Answer, Connection, Problem, SceneUrl, Tick, http};
+use sparkcast_engine::{Camera, Event, Scene, Style};
+use sparkcast_protocol::AssetKind;
+
+use crate::axes::{Axes, Command, Pose};
+use crate::draw::{Packed, Packer, Texels};
+
+/// How long a command waits for the first connection, as it would for any later one.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// While the game is paused it reads from its server this often, so that the server keeps its emitters.
+const IDLE: Duration = Duration::from_millis(500);
+
+pub enum Errand {
+    Send(u64, Command),
+    /// Gives the scene a mesh, by its name and its OBJ file.
+    Store(u64, String, Vec<u8>),
+    AddFile(String, Vec<u8>),
+    Checksum(u64, Tick),
+    Preload(String, Value),
+    Renew(String),
+    /// With whether it jumps there.
+    Anchor(String, Option<(Pose, bool)>),
+    /// It is answered with a frame.
+    Draw(Order),
+}
+
+pub struct Order {
+    pub elapsed: Duration,
+    pub axes: Axes,
+    pub max_particles: u64,
+    pub cameras: Vec<Camera>,
+    pub marks: Marks,
+}
+
+/// The layers that have an artist's material, each with its number from 1.
+#[derive(Default)]
+pub struct Marks {
+    pub layers: HashMap<String, u32>,
+    /// By an emitter's id, or by all of it before its last hyphen.
+    pub emitters: HashMap<String, HashMap<String, u32>>,
+}
+
+impl Marks {
+    fn of(&self, emitter: &str, layer: &str) -> u32 {
+        let own = || {
+            self.emitters.get(emitter).or_else(|| self.emitters.get(emitter.rsplit_once('-')?.0))
+        };
+        let own = if self.emitters.is_empty() { None } else { own() };
+        own.and_then(|it| it.get(layer)).or_else(|| self.layers.get(layer)).copied().unwrap_or(0)
+    }
+}
+
+pub struct Frame {
+    pub events: Vec<Event>,
+    /// Files that could not be added, each with the cause.
+    pub problems: Vec<String>,
+    pub tick: Option<Tick>,
+    pub is_live: bool,
+    pub y_down: bool,
+    /// One for each camera.
+    pub pictures: Vec<Vec<Packed>>,
+    /// What is to be drawn once ahead of its use.
+    pub preloaded: Vec<Style>,
+    /// Those that no earlier frame had.
+    pub textures: Vec<Texels>,
+    pub took: Duration,
+}
+
+struct Worker {
+    scene: Scene,
+    url: Option<SceneUrl>,
+    /// Commands that wait to learn which way y points, or nothing once that is known.
+    held: Option<VecDeque<(Instant, u64, Command)>>,
+    /// The answers to uploads, which have threads of their own.
+    uploads: (Sender<Event>, Receiver<Event>),
+    problems: Vec<String>,
+    packer: Packer,
+}
+
+/// It ends when its errands do.
+pub fn start(url: Option<SceneUrl>) -> (Sender<Errand>, Receiver<Frame>) {
+    let ((errands, inbox), (outbox, frames)) = (mpsc::channel(), mpsc::channel());
+    std::thread::spawn(move || {
+        let mut worker = Worker {
+            scene: url.as_ref().map_or_else(Scene::local, |it| Scene::connect(it, "Godot")),
+            held: url.as_ref().map(|_| VecDeque::new()),
+            url,
+            uploads: mpsc::channel(),
+            problems: Vec::new(),
+            packer: Packer::default(),
+        };
+        loop {
+            match inbox.recv_timeout(IDLE) {
+                Ok(errand) => worker.run(errand).into_iter().for_each(|it| _ = outbox.send(it)),
+                Err(RecvTimeoutError::Timeout) if worker.url.is_some() => {
+                    worker.update(Duration::ZERO)
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+    });
+    (errands, frames)
+}
+
+/// For what the plug-in refuses itself.
+pub fn refusal(detail: String) -> Answer {
+    Answer::refused(Problem::new(
+        (422, "invalid-field", "A field is wrong"),
+        detail,
+        String::new(),
+        None,
+    ))
+}
+
+impl Worker {
+    fn run(&mut self, errand: Errand) -> Option<Frame> {
+        let y_down = self.scene.timeline().stage().y_down;
+        match errand {
+            Errand::Send(request, command) => match &mut self.held {
+                Some(held) => held.push_back((Instant::now(), request, command)),
+                None => self.scene.send(request, command.into_json(y_down)),
+            },
+            Errand::Store(request, name, file) => self.store(request, name, file),
+            Errand::AddFile(name, file) => {
+                self.problems.extend(self.scene.add_file(&name, &file).err())
+            }
+            Errand::Checksum(request, tick) => self.scene.ask_checksum(request, tick),
+            Errand::Preload(effect, fields) => self.scene.preload(&effect, fields),
+            Errand::Renew(token) => self.scene.client.renew(token),
+            Errand::Anchor(name, None) => self.scene.anchors().remove(&name),
+            Errand::Anchor(name, Some((pose, jumps))) => {
+                _ = self.scene.anchors().place(&name, pose.anchor(y_down), jumps)
+            }
+            Errand::Draw(order) => return Some(self.draw(order)),
+        }
+        None
+    }
+
+    fn store(&mut self, request: u64, name: String, file: Vec<u8>) {
+        let answers = self.uploads.0.clone();
+        let answer = move |result: Result<(), String>| {
+            let answer =
+                result.map_or_else(refusal, |()| Answer::accepted(201, Tick(0), None, None));
+            _ = answers.send(Event::Answered { request, answer });
+        };
+        let (Some(url), token) = (self.url.clone(), self.scene.client.token()) else {
+            return answer(self.scene.add_file(&format!("{name}.obj"), &file));
+        };
+        std::thread::spawn(move || {
+            let stored = http::store(&url, token.as_deref(), (AssetKind::Mesh, &name), &file);
+            answer(stored.map_err(|cause| format!("cannot store the solid's mesh: {cause}")))
+        });
+    }
+
+    fn update(&mut self, elapsed: Duration) {
+        self.scene.update(elapsed);
+        self.scene.events.extend(self.uploads.1.try_iter());
+        let Some(held) = &mut self.held else { return };
+        while let Some((_, request, _)) = held.pop_front_if(|it| it.0.elapsed() > PATIENCE) {
+            self.scene.events.push_back(Event::Unanswered { request });
+        }
+        if self.scene.client.settled().is_some() {
+            for (_, request, command) in self.held.take().into_iter().flatten() {
+                self.run(Errand::Send(request, command));
+            }
+        }
+    }
+
+    fn draw(&mut self, Order { elapsed, axes, max_particles, cameras, marks }: Order) -> Frame {
+        let started = Instant::now();
+        self.scene.set_max_particles(max_particles);
+        self.update(elapsed);
+        let pictures = cameras.iter().map(|camera| {
+            self.packer
+                .pack(&self.scene.draw(camera, |emitter, layer| marks.of(emitter, layer)), axes)
+        });
+        let (pictures, events) =
+            (pictures.collect(), Vec::from(std::mem::take(&mut self.scene.events)));
+        let has_more = events.iter().any(|it| matches!(it, Event::Preloaded { .. }));
+        let preloaded = if has_more { self.scene.preloaded_styles() } else { Vec::new() };
+        preloaded.iter().for_each(|style| self.packer.prepare(style));
+        Frame {
+            events,
+            problems: std::mem::take(&mut self.problems),
+            tick: self.scene.moment().map(|it| it.tick),
+            is_live: *self.scene.client.connection() == Connection::Live,
+            y_down: self.scene.timeline().stage().y_down,
+            pictures,
+            preloaded,
+            textures: self.packer.take_textures(),
+            took: started.elapsed(),
+        }
+    }
+}
