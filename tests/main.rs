@@ -19,6 +19,7 @@ mod doors;
 mod durability;
 mod editing;
 mod fairness;
+mod godot;
 mod imports;
 mod layers;
 mod level;

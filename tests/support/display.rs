@@ -8,13 +8,18 @@ const HEIGHT: usize = 400;
 
 /// An X server of 640 × 400 pixels, with no window manager.
 pub struct Display {
-    name: String,
+    pub name: String,
     _server: Running,
     folder: tempfile::TempDir,
 }
 
 impl Display {
     pub fn start() -> Display {
+        Display::sized(WIDTH, HEIGHT)
+    }
+
+    /// Its pixels cannot be read.
+    pub fn sized(width: usize, height: usize) -> Display {
         let folder = tempfile::tempdir().unwrap();
         let mut command = Command::new("Xvfb");
         command.args([
@@ -22,7 +27,7 @@ impl Display {
             "1",
             "-screen",
             "0",
-            &format!("{WIDTH}x{HEIGHT}x24"),
+            &format!("{width}x{height}x24"),
             "-noreset",
             "-fbdir",
         ]);

@@ -72,6 +72,13 @@ pub fn sparkcast(arguments: &[&str]) -> Command {
     command
 }
 
+/// A library that the workspace's build has left beside the binary.
+pub fn built(name: &str) -> std::path::PathBuf {
+    let path = Path::new(env!("CARGO_BIN_EXE_sparkcast")).with_file_name("deps").join(name);
+    assert!(path.exists(), "{} is missing: run cargo build --workspace", path.display());
+    path
+}
+
 /// A process that ends with the test.
 pub struct Running(pub Child);
 

@@ -1,0 +1,20 @@
+## Draws copies of ../torch.json with the plug-in, as nodes. Each frame waits for its particles.
+## After "--" comes how many there are.
+extends "timed.gd"
+
+const WARM_UP := 70
+const MIDDLE := Vector2(640, 360)
+
+
+func _initialize() -> void:
+	var scene := SparkcastScene.new()
+	scene.max_wait_ms = -1
+	scene.add_file("torch.json", FileAccess.get_file_as_bytes("res://../torch.json"))
+	root.add_child(scene)
+	for _index: int in OS.get_cmdline_user_args()[0].to_int():
+		var torch := SparkcastEmitter2D.new()
+		torch.effect = "torch"
+		torch.position = MIDDLE
+		root.add_child(torch)
+
+	await measure(WARM_UP)
