@@ -87,6 +87,7 @@ END
     cat >"$SPARKCAST_GODOT" <<END
 #!/bin/sh
 export VK_DRIVER_FILES="$(find "$usr/share/vulkan" -name 'lvp_icd*' -print -quit)" LIBGL_DRIVERS_PATH="$libraries/dri"
+export MESA_SHADER_CACHE_DIR="$home/cache"
 exec "$(find "$libraries" -name 'ld-linux*' -print -quit)" --library-path "$libraries:$libraries/pulseaudio" \\
     "$(find "$usr" -path '*/bin/godot' -print -quit)" "\$@"
 END

@@ -30,6 +30,10 @@ impl Project {
         fs::create_dir_all(&binaries).unwrap();
         _ = fs::remove_file(binaries.join("libsparkcast_godot.so"));
         fs::copy(built("libsparkcast_godot.so"), binaries.join("libsparkcast_godot.so")).unwrap();
+        // A first scan that finds any extension crashes as it ends: godotengine/godot#111048.
+        fs::create_dir(project.path(".godot")).unwrap();
+        let list = "res://addons/sparkcast/sparkcast.gdextension\n";
+        fs::write(project.path(".godot/extension_list.cfg"), list).unwrap();
         project.start(None, &["--import"]).end();
         project
     }
@@ -68,7 +72,7 @@ impl Game {
     #[track_caller]
     fn log(&self) -> String {
         let log = fs::read_to_string(&self.1).unwrap();
-        assert!(!log.contains("ERROR") && !log.contains("Sparkcast: "), "{log}");
+        assert!(["ERROR", "Sparkcast: ", "FAILED"].iter().all(|it| !log.contains(it)), "{log}");
         log
     }
 
@@ -151,6 +155,7 @@ fn a_servers_scene_is_played_in_godot() {
         project.run(Some(&display), "--rendering-method gl_compatibility", "remote.gd", options);
     game.await_line("CUT");
     proxy.cut();
+    proxy.mend();
     game.report();
 }
 

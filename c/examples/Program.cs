@@ -13,7 +13,7 @@ static class Program
         using (var scene = new Scene(arguments.Length > 1 ? arguments[1] : null, arguments.Length > 2 ? arguments[2] : null))
         {
             scene.SetAnchor("hand", new Placement { Position = new Double3 { X = 100 } });
-            var spawn = scene.Send("{\"type\": \"spawn\", \"effect\": \"" + arguments[0] + "\", \"anchor\": \"hand\", \"seed\": 7}");
+            scene.Send("{\"type\": \"spawn\", \"effect\": \"" + arguments[0] + "\", \"anchor\": \"hand\", \"seed\": 7}");
             for (; ; Thread.Sleep(16))
             {
                 scene.Update(1.0 / 60);
@@ -21,7 +21,7 @@ static class Program
                 {
                     switch (it.Kind)
                     {
-                        case EventKind.Accepted when it.Request == spawn:
+                        case EventKind.Accepted:
                             scene.ChecksumAt(it.Tick + 30);
                             break;
                         case EventKind.Checksum:

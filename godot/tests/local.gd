@@ -21,8 +21,9 @@ func test_its_checksum_is_the_command_lines() -> void:
 
 func test_an_emitter_is_spawned_moved_and_stopped() -> void:
 	var scene := in_3d()
+	var lasting := {"id": "a", "schedule": {"sleep": 600}}
 	var connections := heard(scene.connected)
-	var answer: Dictionary = await scene.spawn("dot", Vector3(1, 2, 3), {"id": "a"})
+	var answer: Dictionary = await scene.spawn("dot", Vector3(1, 2, 3), lasting)
 	same([answer["ok"], answer["status"], answer["id"], connections.size()], [true, 201, "a", 1])
 	await frames(3)
 	near(places(scene), [Vector3(1, 2, 3)])

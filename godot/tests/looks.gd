@@ -214,6 +214,7 @@ func test_each_camera_of_a_split_screen_is_faced() -> void:
 func test_every_effect_of_the_gallery_shows() -> void:
 	start(options["gallery_in_2d"])
 	scene.max_particles = 3000
+	put(DirectionalLight3D.new())
 	for effect in options["gallery"]:
 		scene.spawn(effect, null, {"schedule": {"prewarm": 0.2}, "target": Vector3(3, 0, 0)})
 		var image := await picture()

@@ -39,7 +39,9 @@ func test_only_the_authority_sends_and_it_does_again_after_a_cut() -> void:
 	own.position.y = 80
 	await lists("emitters", [Vector2(3, 8)])
 	var has_texture := func():
-		return batches(scene).any(func(it): return it.texture.get_width() == 3)
+		return batches(scene).any(
+			func(it): return it.material.get_shader_parameter("picture").get_width() == 3
+		)
 	await until("its texture has come", has_texture)
 	await until("it has come to rest", func(): return places(scene) == [Vector2(30, 80)])
 	var reasons := heard(scene.disconnected)
@@ -52,7 +54,7 @@ func test_only_the_authority_sends_and_it_does_again_after_a_cut() -> void:
 	other.set_multiplayer_authority(1)
 	await lists("emitters", [Vector2(7, 0)])
 	same((await scene.audited)[1], true)
-	world.free()
+	world.queue_free()
 	world = Node.new()
 	root.add_child(world)
 	await lists("emitters", [])
@@ -65,11 +67,14 @@ func test_a_preloaded_shot_shows_before_its_answer() -> void:
 		SparkcastEmitter2D.new(), {"effect": "flash", "one_shot": true, "emitting": false}
 	)
 	for shot in [Vector2(40, 60), Vector2(90, 60)]:
-		await until("none is left", func(): return places(scene).is_empty())
 		gun.position = shot
 		gun.restart()
-		await frames(1)
-		near(places(scene), [shot])
+		await frames(2)
+		# The round trip is twelve ticks.
+		var soon := scene.get_tick() + 2
+		await until("it is due", func(): return scene.get_tick() >= soon)
+		same(places(scene).count(shot), 1)
+		await until("it is over", func(): return not places(scene).has(shot))
 
 
 func test_a_player_is_refused_what_is_not_theirs() -> void:

@@ -2,7 +2,7 @@
 ## After "--" comes a JSON object of options. What it learns is printed as one line of JSON.
 extends SceneTree
 
-const PATIENCE_MS := 120_000
+const PATIENCE_MS := 60_000
 
 var options: Dictionary = {}
 var report := {"failures": [], "tests": 0}
@@ -16,6 +16,7 @@ func _initialize() -> void:
 	for method in get_method_list():
 		_test = method["name"]
 		if _test.begins_with("test_"):
+			print(_test)
 			await call(_test)
 			report["tests"] += 1
 			if is_instance_valid(world):
@@ -28,6 +29,7 @@ func _initialize() -> void:
 func expect(holds: bool, what: Variant) -> void:
 	if not holds:
 		report["failures"].append("%s: %s" % [_test, what])
+		print("FAILED ", what)
 
 
 func same(found: Variant, expected: Variant) -> void:

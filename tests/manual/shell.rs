@@ -161,7 +161,9 @@ fn the_examples_work() {
     let server = Server::with(&["--token", ADMIN]);
     let home = &server.home;
     fs::copy(format!("{ROOT}/import/tests/fixtures/flame.plist"), home.path("fire.plist")).unwrap();
-    std::os::unix::fs::symlink(format!("{ROOT}/docs"), home.path("docs")).unwrap();
+    for folder in ["docs", "godot"] {
+        std::os::unix::fs::symlink(format!("{ROOT}/{folder}"), home.path(folder)).unwrap();
+    }
     issue(home, "127.0.0.1", "authority.pem");
     fs::rename(home.path("cert.pem"), home.path("chain.pem")).unwrap();
     let (nats, display) = (Nats::start(1), Display::start());

@@ -93,11 +93,32 @@ pub fn measure(setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-/// Godot's median frame for a script and its arguments.
+/// The same emitters inside Godot, with the add-on installed in its project.
+pub fn plug_in(setup: &Setup) -> Result<()> {
+    table::head(&[
+        "2,000 emitters of 30 in Godot: whole frame",
+        "The plug-in",
+        "CPUParticles2D",
+        "Times as fast",
+    ]);
+    for renderer in ["forward_plus", "mobile", "gl_compatibility"] {
+        let run = |script: &str| godot_with(setup, renderer, &format!("{script} {TORCHES}"));
+        let medians = setup.medians(|| Ok([run("plug_in.gd --")?, run("torches.gd -- cpu")?]))?;
+        table::compared(renderer, " ms", medians);
+    }
+    Ok(())
+}
+
 fn godot(setup: &Setup, script: &str) -> Result<f64> {
+    godot_with(setup, "mobile", script)
+}
+
+/// Godot's median frame for a script and its arguments.
+fn godot_with(setup: &Setup, renderer: &str, script: &str) -> Result<f64> {
     let program = setup.godot.to_string_lossy();
-    let options =
-        "--path bench/godot --rendering-method mobile --audio-driver Dummy --fixed-fps 60 -s";
+    let options = format!(
+        "--path bench/godot --rendering-method {renderer} --audio-driver Dummy --fixed-fps 60 -s"
+    );
     let xvfb = ["-a", "-s", "-screen 0 1280x720x24", &program].into_iter();
     let arguments = Vec::from_iter(xvfb.chain(options.split(' ')).chain(script.split(' ')));
     Ok(numbers(report("xvfb-run", &arguments)?, ["median_ms"])?[0])

@@ -33,7 +33,7 @@ struct Setup {
     #[arg(long, env = "CARGO_TARGET_DIR", default_value = "target")]
     target: PathBuf,
     /// Godot 4
-    #[arg(long, env = "GODOT", default_value = "godot")]
+    #[arg(long, env = "SPARKCAST_GODOT", default_value = "godot")]
     godot: PathBuf,
 }
 
@@ -47,6 +47,8 @@ enum Part {
     Level,
     /// The gallery's effects as they first fire
     Firings,
+    /// The Godot plug-in, beside Godot's own particles
+    PlugIn,
     /// Lit meshes, beside Godot
     Cubes,
     /// Particles among few solids and among many
@@ -93,6 +95,7 @@ fn main() -> Result<()> {
         Part::Cpu => cpu::measure(),
         Part::Level => level::measure(&setup)?,
         Part::Firings => level::first_firings(&setup)?,
+        Part::PlugIn => level::plug_in(&setup)?,
         Part::Cubes => level::cubes(&setup)?,
         Part::Solids => solids::measure(&setup)?,
         Part::Params => params::measure(&setup)?,

@@ -198,7 +198,7 @@ fn instances(
             (None, true) => Vec3::ZERO,
             (None, false) => x.cross(y).normalize_or_zero() * x.length(),
         };
-        let reach = (x.abs() + y.abs() + z.abs()) / 2.0;
+        let reach = (x.abs() + y.abs() + Vec3::from(detail.out).abs()) / 2.0;
         widen(center - reach, center + reach);
         let angle = || {
             let on_screen = picture.view.axes.transpose_mul_vec3a(sprite.right.into());

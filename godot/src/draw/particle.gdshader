@@ -190,8 +190,11 @@ void fragment() {
 #ifndef IS_OPAQUE
 	ALPHA = cover;
 #endif
-#ifdef WEIGHS_ITSELF
+#if defined(WEIGHS_ITSELF) && defined(IS_LINEAR)
 	PREMUL_ALPHA_FACTOR = weight;
+#elif defined(WEIGHS_ITSELF)
+	// The Compatibility renderer of 4.6 cannot compile a shader that sets that.
+	ALBEDO *= weight;
 #endif
 #ifdef IS_ROUNDED
 	NORMAL = normalize(outward);

@@ -51,7 +51,7 @@ pub fn heading(style: &Style, Target { is_2d, is_linear }: Target) -> String {
         ("cull_disabled", !is_2d && style.is_two_sided()),
         ("depth_prepass_alpha", !is_2d && opacity == Opacity::Partly),
         // Fog would colour the whole quad.
-        ("fog_disabled", !is_2d && blend == Blend::Multiply),
+        ("fog_disabled", !is_2d && (blend == Blend::Multiply || weighs_itself && !is_linear)),
     ];
     let defines = [
         ("IS_2D", is_2d),

@@ -94,7 +94,8 @@ impl Slot {
             Err(mut node) => {
                 let [texture, ..] = resources.textures(&self.style);
                 node.set("material", &material.to_variant());
-                node.set("texture", &texture.to_variant());
+                // With OpenGL, a texture that is bound here too would no longer repeat.
+                node.set("texture", &texture.filter(|_| self.material.is_some()).to_variant());
             }
         }
     }

@@ -3,7 +3,7 @@
 use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::classes::{Engine, INode2D, INode3D};
 use godot::prelude::*;
-use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo};
+use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
 
 use super::emitting::{Emitting, Live, Start, Wish};
 use super::{Follower, Materials, Turn, params, stop_waiting, wait};
@@ -146,6 +146,11 @@ macro_rules! emitter {
             }
 
             fn on_validate_property(&self, property: &mut PropertyInfo) {
+                if property.property_name == "params"
+                    && !params::properties(&self.effect).is_empty()
+                {
+                    property.usage = PropertyUsageFlags::STORAGE;
+                }
                 if property.property_name == "effect" && Engine::singleton().is_editor_hint() {
                     let hint_string = GString::from(&library::effect_names().join(","));
                     property.hint_info =

@@ -71,6 +71,7 @@ pub fn answer(
             let makes = command.is_none() || matches!(&*verb, "spawn" | "solid");
             // A node's effect may end by itself, and its later commands then find nothing to change.
             let is_over = !makes
+                && verb != "burst"
                 && answer
                     .problem
                     .as_ref()
@@ -125,6 +126,10 @@ pub fn translate(
     notices: &mut Vec<Notice>,
 ) {
     let take = |request: u64| link.awaited.borrow_mut().remove(&request);
+    let reply = |request, answer| match take(request)? {
+        (Asker::Script(it), _) => Some(Notice::Answer(it, answer)),
+        (Asker::Node(..), _) => None,
+    };
     let signal = |name, arguments: &[Variant]| Some(Notice::Signal(name, arguments.to_vec()));
     let notice = match event {
         Event::Connected => signal("connected", &[]),
@@ -141,11 +146,7 @@ pub fn translate(
                 .into_iter()
                 .for_each(|it| answer(it, (given.clone(), y_down), notices));
         }
-        Event::NoChecksum { request, reason } => {
-            return take(request)
-                .into_iter()
-                .for_each(|it| answer(it, (refusal(reason.clone()), y_down), notices));
-        }
+        Event::NoChecksum { request, reason } => reply(request, dictionary(&refusal(reason))),
         Event::NotPreloaded { effect, reason } => {
             let asker = Asker::Script(Request::start().0);
             return answer(
@@ -161,19 +162,13 @@ pub fn translate(
             }
             None
         }
-        Event::Unanswered { request } => match take(request) {
-            Some((Asker::Script(it), _)) => {
-                Some(Notice::Answer(it, unanswered("the link to the server failed")))
-            }
-            _ => None,
-        },
-        Event::Checksum { request, tick, particles, checksum } => match take(request) {
-            Some((Asker::Script(it), _)) => {
-                let fields = json!({ "ok": true, "status": 200, "tick": tick, "particles": particles, "checksum": checksum });
-                Some(Notice::Answer(it, to_dictionary(&fields)))
-            }
-            _ => None,
-        },
+        Event::Unanswered { request } => {
+            reply(request, unanswered("the link to the server failed"))
+        }
+        Event::Checksum { request, tick, particles, checksum } => {
+            let fields = json!({ "ok": true, "status": 200, "tick": tick, "particles": particles, "checksum": checksum });
+            reply(request, to_dictionary(&fields))
+        }
     };
     notices.extend(notice);
 }

@@ -24,7 +24,8 @@ func _enter_tree() -> void:
 	EditorInterface.save_scene()
 	report["saved"] = FileAccess.get_file_as_string("res://editor/badge.tscn")
 	print("REPORT ", JSON.stringify(report))
-	get_tree().quit()
+	var editor := EditorInterface.get_base_control().get_parent()
+	editor.notification.call_deferred(NOTIFICATION_WM_CLOSE_REQUEST)
 
 
 ## Whether much of the viewport comes to have a colour.
