@@ -114,6 +114,7 @@ fn a_local_scene_takes_commands_and_follows_nodes_in_godot() {
     let flags = "--rendering-method gl_compatibility --fixed-fps 60";
     let report = project.run(Some(&display), flags, "local.gd", json!({})).report();
     assert_eq!(tally(&report["fountain"]), rendered("fountain", 7, 30));
+    project.run(Some(&display), flags, "tree.gd", json!({})).report();
 }
 
 #[test]
@@ -230,10 +231,15 @@ fn the_editor_plays_an_emitter_and_has_help_in_godot() {
         "{saved}"
     );
 
-    fs::write(project.path("project.godot"), settings).unwrap();
-    project.start(None, &["--doctool", ".", "--gdextension-docs"]).end();
-    let help = fs::read_to_string(project.path("doc_classes/SparkcastScene.xml")).unwrap();
-    assert!(help.contains("A scene of particles that every player sees alike"), "{help}");
+    let help = report["help"].as_str().unwrap();
+    for part in [
+        "that every player sees alike",
+        "over the time since its last move",
+        "has hit a solid",
+        "Multiplies the colour of all",
+    ] {
+        assert!(help.contains(part), "{part}: {help}");
+    }
 }
 
 #[test]

@@ -155,3 +155,19 @@ fn leases_are_renewed_singly_by_label_or_by_the_same_put_and_lapse_otherwise() {
     }
     assert_eq!(server.scene()["emitters"], 0);
 }
+
+#[test]
+fn a_command_that_is_sent_just_before_leaving_arrives() {
+    let server = Server::start();
+    server.expect(201, "PUT /v1/scenes/s", json!({}));
+    let url = format!("http://{}/view/s", server.address).parse().unwrap();
+    for number in 0..20 {
+        let (mut client, mut timeline) =
+            (Client::connect(&url), Timeline::default());
+        eventually("it has joined", || {
+            client.update(&mut timeline, drop).and(client.settled())
+        });
+        client.spawn("beacon", json!({ "id": format!("last-{number}") }));
+    }
+    eventually("all have arrived", || (server.ids("s").len() == 20).then_some(()));
+}

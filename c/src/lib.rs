@@ -116,7 +116,7 @@ pub extern "C" fn sparkcast_local(scene: Option<&mut *mut Scene>) -> Status {
     })
 }
 
-/// Leaves a scene, and frees it with all that it has lent. NULL is allowed.
+/// Leaves a scene, and frees it with all that it has lent. Its last commands still go out, if the program goes on. NULL is allowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sparkcast_close(scene: *mut Scene) {
     guarded(|| {
@@ -213,6 +213,12 @@ pub unsafe extern "C" fn sparkcast_set_anchor(
         let name = unsafe { text(name, "name") }?;
         match placement {
             Some(&Placement { position, rotation, scale, jumps }) => {
+                let mut numbers = position.into_iter().chain(rotation).chain([scale]);
+                if !numbers.all(f64::is_finite) || scale < 0.0 {
+                    return Err("placement: its numbers must be finite, and its scale not below 0"
+                        .to_owned()
+                        .into());
+                }
                 let anchor = Anchor::at(position).rotated(rotation).scaled(if scale == 0.0 {
                     1.0
                 } else {

@@ -76,6 +76,10 @@ impl Outbox {
         self.letters.push_back(letter);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.letters.is_empty()
+    }
+
     pub fn next_unsent(&mut self) -> Option<&Letter> {
         self.letters.get(self.sent).inspect(|_| self.sent += 1)
     }

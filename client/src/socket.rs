@@ -27,6 +27,8 @@ const EARLY_INTERVAL: Duration = Duration::from_millis(50);
 const LATER_INTERVAL: Duration = Duration::from_secs(1);
 /// A server that sends nothing for this long is gone, whatever TCP believes.
 const SILENCE: Duration = Duration::from_secs(5);
+/// How long a client that has been dropped still tries to have its last commands answered.
+const PARTING: Duration = Duration::from_secs(2);
 /// A large snapshot takes longer to make.
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
 /// The jitter makes each wait up to twice as long, so that a restarted server does not get all its
@@ -59,7 +61,7 @@ pub(crate) enum Errand {
     Word(ClientMessage),
 }
 
-/// The client's end. Dropping it closes the socket.
+/// The client's end. Dropping it closes the socket, once its commands have been answered.
 pub(crate) struct Socket {
     pub news: mpsc::Receiver<News>,
     pub errands: mpsc::UnboundedSender<Errand>,
@@ -117,7 +119,7 @@ impl Worker {
             Ok(runtime) => runtime.block_on(async {
                 tokio::select! {
                     () = self.keep_connected() => {}
-                    () = news.closed() => {}
+                    () = async { news.closed().await; sleep(PARTING).await } => {}
                 }
             }),
             Err(error) => _ = news.try_send(News::Down(Connection::Lost(error.to_string()))),
@@ -125,7 +127,7 @@ impl Worker {
     }
 
     async fn keep_connected(&mut self) {
-        loop {
+        while !self.news.is_closed() {
             let Err(cause) = self.converse().await;
             _ = self.news.send(News::Down(explain(&cause))).await;
             self.sort_outbox().await;
@@ -167,6 +169,9 @@ impl Worker {
                 )
                 .await?;
             }
+            if self.errands.is_closed() && self.errands.is_empty() && self.outbox.is_empty() {
+                return Err("the client is gone".into());
+            }
             tokio::select! {
                 biased;
                 () = sleep_until(next_probe.into()) => {
@@ -198,6 +203,7 @@ impl Worker {
                     Errand::Command(letter) => self.outbox.push(letter),
                     Errand::Word(message) => say(&mut socket, &message).await?,
                 },
+                () = self.news.closed(), if !self.errands.is_closed() || self.outbox.is_empty() => {}
             }
         }
     }
@@ -224,10 +230,8 @@ impl Worker {
             }
             _ => {}
         }
-        self.news
-            .send(News::Message(Box::new(message), received))
-            .await
-            .map_err(|_| "the client is gone".into())
+        _ = self.news.send(News::Message(Box::new(message), received)).await;
+        Ok(())
     }
 
     fn now(&self) -> i64 {

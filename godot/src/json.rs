@@ -1,7 +1,5 @@
 //! Between Godot's values and JSON.
 
-use godot::meta::error::ConvertError;
-use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -11,39 +9,6 @@ use crate::axes::{Axes, Command, Pose};
 const MAX_DEPTH: usize = 32;
 /// The fields in which a Vector2 or a Vector3 is a place or a way in Godot's world.
 const PLACES: [&str; 3] = ["position", "target", "wind"];
-
-/// A dictionary as an argument that may be left out.
-#[derive(Clone, Debug, Default)]
-pub struct Fields(pub VarDictionary);
-
-impl GodotConvert for Fields {
-    type Via = VarDictionary;
-
-    fn godot_shape() -> GodotShape {
-        VarDictionary::godot_shape()
-    }
-}
-
-impl ToGodot for Fields {
-    type Pass = godot::meta::conv::ByValue;
-
-    fn to_godot(&self) -> VarDictionary {
-        self.0.clone()
-    }
-}
-
-impl FromGodot for Fields {
-    fn try_from_godot(via: VarDictionary) -> Result<Fields, ConvertError> {
-        Ok(Fields(via))
-    }
-}
-
-#[expect(unsafe_code, reason = "the default is made read-only, as an array's is")]
-unsafe impl godot::meta::GodotImmutable for Fields {
-    fn into_runtime_immutable(self) -> Fields {
-        Fields(self.0.into_read_only())
-    }
-}
 
 pub fn css(color: Color) -> String {
     let [red, green, blue, alpha] =
@@ -117,7 +82,7 @@ pub fn to_dictionary(object: &Value) -> VarDictionary {
 }
 
 /// A script's fields of a command.
-pub fn command(fields: &VarDictionary, axes: Axes) -> Result<Command, String> {
+pub fn command(fields: &AnyDictionary, axes: Axes) -> Result<Command, String> {
     fields.iter_shared().try_fold(Command::default(), |command, (key, value)| {
         let key = key.stringify().to_string();
         let point = axes.point(&value).filter(|_| PLACES.contains(&&*key));

@@ -4,6 +4,7 @@
 //! thread only sends it errands and orders, and hands its frames to the renderer.
 
 mod axes;
+mod dictionary;
 mod draw;
 mod export;
 mod json;

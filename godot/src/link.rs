@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use godot::prelude::*;
 
-use crate::axes::Command;
+use crate::axes::{Axes, Command};
 use crate::request::Request;
 use crate::worker::Errand;
 
@@ -18,21 +18,25 @@ pub enum Outcome {
     #[default]
     Awaited,
     Accepted,
-    /// With its status, and when.
-    Refused(u16, Instant),
+    /// What it asked for was not made.
+    Refused(Instant),
+    /// The scene no longer has that.
+    Over,
 }
 
 pub enum Asker {
     Script(Request),
-    /// With its name, for messages.
-    Node(Rc<Cell<Outcome>>, StringName),
+    /// With its name, for messages. One that tries the same again is not told of again.
+    Node(Rc<Cell<Outcome>>, Option<StringName>),
 }
 
 pub struct Link {
     errands: Sender<Errand>,
     pub is_local: bool,
-    /// Tells its nodes' emitters from those of the same nodes in another run of the game.
-    pub salt: u32,
+    /// As of the last frame.
+    pub axes: Cell<Axes>,
+    /// This game's multiplayer id, likewise. It has none while it is cut off from its peers.
+    pub peer: Cell<Option<i32>>,
     last_request: Cell<u64>,
     /// Those that have no answer yet, each with its command if it is one.
     pub awaited: RefCell<BTreeMap<u64, (Asker, Option<Command>)>>,
@@ -45,7 +49,8 @@ impl Link {
         Link {
             errands,
             is_local,
-            salt: fastrand::u32(..),
+            axes: Cell::new(Axes { is_2d: false, pixels_per_unit: 1.0 }),
+            peer: Cell::new(None),
             last_request: Cell::new(0),
             awaited: RefCell::default(),
             bodies: RefCell::default(),

@@ -1,7 +1,7 @@
 //! The thread that owns a scene. It touches nothing of Godot's.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -14,8 +14,8 @@ use crate::draw::{Packed, Packer, Texels};
 
 /// How long a command waits for the first connection, as it would for any later one.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// While the game is paused it reads from its server this often, so that the server keeps its emitters.
-const IDLE: Duration = Duration::from_millis(500);
+/// Another game's stop, or this one's spawn, may still be on its way when an anchor's node goes.
+const LINGER: Duration = Duration::from_secs(5);
 
 pub enum Errand {
     Send(u64, Command),
@@ -82,6 +82,8 @@ struct Worker {
     uploads: (Sender<Event>, Receiver<Event>),
     problems: Vec<String>,
     packer: Packer,
+    /// The anchors whose nodes have gone, each with when it was last needed.
+    retired: HashMap<String, Instant>,
 }
 
 /// It ends when its errands do.
@@ -95,17 +97,12 @@ pub fn start(url: Option<SceneUrl>) -> (Sender<Errand>, Receiver<Frame>) {
             uploads: mpsc::channel(),
             problems: Vec::new(),
             packer: Packer::default(),
+            retired: HashMap::new(),
         };
-        loop {
-            match inbox.recv_timeout(IDLE) {
-                Ok(errand) => worker.run(errand).into_iter().for_each(|it| _ = outbox.send(it)),
-                Err(RecvTimeoutError::Timeout) if worker.url.is_some() => {
-                    worker.update(Duration::ZERO)
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-        }
+        inbox
+            .into_iter()
+            .filter_map(|errand| worker.run(errand))
+            .for_each(|frame| _ = outbox.send(frame));
     });
     (errands, frames)
 }
@@ -135,9 +132,10 @@ impl Worker {
             Errand::Checksum(request, tick) => self.scene.ask_checksum(request, tick),
             Errand::Preload(effect, fields) => self.scene.preload(&effect, fields),
             Errand::Renew(token) => self.scene.client.renew(token),
-            Errand::Anchor(name, None) => self.scene.anchors().remove(&name),
+            Errand::Anchor(name, None) => _ = self.retired.insert(name, Instant::now()),
             Errand::Anchor(name, Some((pose, jumps))) => {
-                _ = self.scene.anchors().place(&name, pose.anchor(y_down), jumps)
+                let is_back = self.retired.remove(&name).is_some();
+                self.scene.anchors().place(&name, pose.anchor(y_down), jumps || is_back);
             }
             Errand::Draw(order) => return Some(self.draw(order)),
         }
@@ -174,10 +172,22 @@ impl Worker {
         }
     }
 
+    /// An anchor stays where its node left it for as long as an emitter names it.
+    fn forget_anchors(&mut self) {
+        for (name, _) in Vec::from_iter(self.retired.extract_if(|_, it| it.elapsed() > LINGER)) {
+            let is_named = self.scene.timeline().emitters().any(|it| it.anchor.as_ref() == Some(&name));
+ match is_named {
+                true => _ = self.retired.insert(name, Instant::now()),
+                false => self.scene.anchors().remove(&name),
+            }
+        }
+    }
+
     fn draw(&mut self, Order { elapsed, axes, max_particles, cameras, marks }: Order) -> Frame {
         let started = Instant::now();
         self.scene.set_max_particles(max_particles);
         self.update(elapsed);
+        self.forget_anchors();
         let pictures = cameras.iter().map(|camera| {
             self.packer
                 .pack(&self.scene.draw(camera, |emitter, layer| marks.of(emitter, layer)), axes)

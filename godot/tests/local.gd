@@ -2,13 +2,6 @@
 extends "suite.gd"
 
 
-func in_3d() -> SparkcastScene:
-	var scene := open(false)
-	put(Camera3D.new(), {"position": Vector3(0, 0, 30)})
-	add_effect(scene, "dot", dot())
-	return scene
-
-
 func test_its_checksum_is_the_command_lines() -> void:
 	var scene := in_3d()
 	var answer: Dictionary = await scene.spawn("fountain", null, {"seed": 7})
@@ -21,7 +14,7 @@ func test_its_checksum_is_the_command_lines() -> void:
 
 func test_an_emitter_is_spawned_moved_and_stopped() -> void:
 	var scene := in_3d()
-	var lasting := {"id": "a", "schedule": {"sleep": 600}}
+	var lasting: Dictionary[String, Variant] = {"id": "a", "schedule": {"sleep": 600}}
 	var connections := heard(scene.connected)
 	var answer: Dictionary = await scene.spawn("dot", Vector3(1, 2, 3), lasting)
 	same([answer["ok"], answer["status"], answer["id"], connections.size()], [true, 201, "a", 1])

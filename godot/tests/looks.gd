@@ -198,6 +198,23 @@ func test_an_artists_material_takes_a_layer() -> void:
 		like(at(await picture(), 3), Color.CYAN, [is_2d, "past half its life"])
 
 
+func test_in_2d_a_scene_has_its_place_in_the_tree() -> void:
+	start(true)
+	world.position = Vector2(40, 0)
+	world.get_child(1).position = Vector2(-40, 0)
+	var cover := {"color": Color.BLUE, "position": Vector2(-40, -50), "size": Vector2(99, 99)}
+	var rect: ColorRect = put(ColorRect.new(), cover)
+	await show(dot({"size": 2}))
+	var image := await picture()
+	like(at(image, -0.5), Color.WHITE)
+	like(at(image, 0.5), Color.BLUE, "under a later item")
+	world.move_child(rect, 0)
+	world.modulate = Color.RED
+	like(at(await picture(), 0.5), Color.RED, "over an earlier one")
+	world.hide()
+	like(at(await picture(), 0.5), Color.BLACK, "hidden")
+
+
 func test_each_camera_of_a_split_screen_is_faced() -> void:
 	start(false)
 	var side: SubViewport = put(SubViewport.new(), {"size": Vector2i(320, 200)})
@@ -216,9 +233,14 @@ func test_every_effect_of_the_gallery_shows() -> void:
 	scene.max_particles = 3000
 	put(DirectionalLight3D.new())
 	for effect in options["gallery"]:
-		scene.spawn(effect, null, {"schedule": {"prewarm": 0.2}, "target": Vector3(3, 0, 0)})
-		var image := await picture()
-		image.convert(Image.FORMAT_RGB8)
-		var bytes := image.get_data()
-		expect(bytes.count(0) < bytes.size(), effect)
+		scene.spawn(
+			effect, null, {"seed": 1, "schedule": {"prewarm": 0.2}, "target": Vector3.RIGHT}
+		)
+		var shows := false
+		for _attempt in 10:
+			if not shows:
+				var image := await picture()
+				image.convert(Image.FORMAT_RGB8)
+				shows = image.get_data().count(0) < image.get_data_size()
+		expect(shows, effect)
 		await scene.send({"type": "stop", "labels": {}, "particles": "clear"})

@@ -63,6 +63,14 @@ func open(is_2d: bool, properties := {}) -> SparkcastScene:
 	return put(SparkcastScene.new(), properties.merged({"max_wait_ms": -1}))
 
 
+## With a camera, and the effect "dot".
+func in_3d() -> SparkcastScene:
+	var scene := open(false)
+	put(Camera3D.new(), {"position": Vector3(0, 0, 30)})
+	add_effect(scene, "dot", dot())
+	return scene
+
+
 ## Collects what a signal gives first.
 func heard(given: Signal) -> Array:
 	var all := []

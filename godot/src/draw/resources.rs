@@ -28,7 +28,7 @@ pub struct Target {
 pub struct Resources {
     /// By what stands before the source.
     shaders: HashMap<String, Gd<Shader>>,
-    textures: HashMap<TextureKey, (Weak<Bitmap>, Gd<ImageTexture>)>,
+    pub textures: HashMap<TextureKey, (Weak<Bitmap>, Gd<ImageTexture>)>,
     /// By their ids, and whether their colours are linear.
     meshes: HashMap<(u32, bool), (Weak<MeshPart>, Gd<ArrayMesh>)>,
     /// For 3D and for 2D.

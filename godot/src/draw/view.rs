@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use godot::classes::node::PhysicsInterpolationMode;
-use godot::classes::{Camera3D, Material, RenderingServer};
+use godot::classes::{Camera3D, CanvasItem, Material, RenderingServer};
 use godot::prelude::*;
 use sparkcast_engine::{Camera, Style};
 
@@ -74,7 +74,7 @@ impl Screen {
                     Node3D::new_alloc().upcast()
                 };
                 holder.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
-                root.add_child(&holder);
+                add_quietly(root, &holder);
                 self.views.push(View { camera, holder, slots: Vec::new(), ordered: None });
             }
         }
@@ -83,6 +83,9 @@ impl Screen {
             let camera = match view.holder.clone().try_cast::<Node2D>() {
                 Ok(mut holder) => {
                     holder.set_z_index(settings.z_index);
+                    root.get_parent()
+                        .into_iter()
+                        .for_each(|scene| stand_in_for(&scene, &mut holder));
                     cameras::flat(&viewport, holder.get_canvas_transform(), axes)
                 }
                 Err(_) => cameras::spatial(
@@ -104,6 +107,11 @@ impl Screen {
         ordered
     }
 
+    pub fn clear(&mut self) {
+        self.views.drain(..).for_each(|mut it| it.holder.queue_free());
+        self.resources.textures.clear();
+    }
+
     /// Shows the frame of the last order. `materials` are the artists', by their marks.
     pub fn show(
         &mut self,
@@ -122,6 +130,27 @@ impl Screen {
             let drawing = (&mut self.resources, self.target, Settings { layers, ..settings });
             view.show(picture.unwrap_or_default(), materials, drawing);
         }
+    }
+}
+
+/// The scene is borrowed, so no script may hear of the new node and call it.
+fn add_quietly(parent: &mut Gd<Node>, child: &Gd<Node>) {
+    let mut tree = parent.get_tree();
+    let was_blocking = tree.is_blocking_signals();
+    tree.set_block_signals(true);
+    parent.add_child(child);
+    tree.set_block_signals(was_blocking);
+}
+
+/// A scene is no canvas item. This gives its particles the place that it would have among those, and keeps the world's axes.
+fn stand_in_for(scene: &Gd<Node>, holder: &mut Gd<Node2D>) {
+    let Some(Ok(parent)) = scene.get_parent().map(Gd::try_cast::<CanvasItem>) else { return };
+    let (mut server, item, placing) =
+        (RenderingServer::singleton(), holder.get_canvas_item(), parent.get_global_transform());
+    server.canvas_item_set_parent(item, parent.get_canvas_item());
+    server.canvas_item_set_draw_index(item, scene.get_index_ex().include_internal(true).done());
+    if placing.determinant().is_normal() {
+        holder.set_transform(placing.affine_inverse());
     }
 }
 
@@ -169,7 +198,7 @@ impl View {
                     }
                     None => {
                         let slot = Slot::new(style, material, resources, target);
-                        self.holder.add_child(&slot.node);
+                        add_quietly(&mut self.holder, &slot.node);
                         slot
                     }
                 });

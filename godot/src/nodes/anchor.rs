@@ -3,7 +3,9 @@
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use super::{Follower, Placed, Turn, stop_waiting, wait};
+use super::roster::{stop_waiting, wait};
+use super::sent::Placed;
+use super::{Follower, Turn};
 
 /// Makes its parent an anchor of a `SparkcastScene`.
 ///
@@ -16,7 +18,7 @@ pub struct SparkcastAnchor {
     /// What emitters call it. When this is empty, it is the node's own name.
     #[export]
     anchor_name: GString,
-    /// Its `SparkcastScene`. When this is empty, it is the first in the tree that has the same dimension.
+    /// Its `SparkcastScene`. When this is empty, it is the first that is in the same world or canvas layer.
     #[export(node_path = ("SparkcastScene"))]
     scene: NodePath,
     placed: Option<Placed>,

@@ -4,10 +4,13 @@ use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::classes::{Engine, INode2D, INode3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
+use sparkcast_protocol::Setup;
 
 use super::emitting::{Emitting, Live, Start, Wish};
-use super::{Follower, Materials, Turn, params, stop_waiting, wait};
+use super::roster::{is_waiting, stop_waiting, wait};
+use super::{Follower, Turn, params};
 use crate::axes::{Axes, Pose};
+use crate::dictionary::{Fields, Materials};
 use crate::library;
 use crate::scene::SparkcastScene;
 
@@ -43,7 +46,7 @@ macro_rules! emitter {
             /// Values for the effect's parameters, by their names. Each is also a property of its own, such as `params/color`,
             /// which an animation or a tween can change.
             #[export]
-            params: VarDictionary,
+            params: Fields,
             /// The node that its lines and attractors aim at.
             #[export]
             target: NodePath,
@@ -60,8 +63,8 @@ macro_rules! emitter {
             id: GString,
             /// Any other fields of a new emitter, such as `seed`, `schedule`, `audience` or `visible_within`.
             #[export]
-            fields: VarDictionary,
-            /// Its `SparkcastScene`. When this is empty, it is the first in the tree that has the same dimension.
+            fields: Fields,
+            /// Its `SparkcastScene`. When this is empty, it is the first that is in the same world or canvas layer.
             #[export(node_path = ("SparkcastScene"))]
             scene: NodePath,
             #[export_group(name = "")]
@@ -83,7 +86,7 @@ macro_rules! emitter {
             #[func]
             fn restart(&mut self) {
                 self.emitting = true;
-                self.state.stop();
+                self.state.restarts = true;
             }
 
             /// Has it make so many particles now, in each layer that emits.
@@ -115,10 +118,17 @@ macro_rules! emitter {
                     }
                     $notification::EXIT_TREE => {
                         stop_waiting(self.base().instance_id());
+                        // A shot that was fired on the node's last frame.
+                        if let Some(link) =
+                            self.state.link.clone().filter(|_| self.one_shot && self.emitting)
+                        {
+                            self.follow(&mut Turn::of(&link));
+                        }
                         self.leave();
                     }
-                    $notification::INTERNAL_PROCESS => {
-                        SparkcastScene::preview(self.base_mut().clone().upcast())
+                    $notification::INTERNAL_PROCESS if is_waiting(self.base().instance_id()) => {
+                        let node = self.base_mut();
+                        SparkcastScene::preview(node.clone().upcast())
                     }
                     _ => {}
                 }
@@ -136,8 +146,10 @@ macro_rules! emitter {
             fn on_set(&mut self, property: StringName, value: Variant) -> bool {
                 let Some(name) = params::name(&property) else { return false };
                 // Instances of one packed scene, and the editor's history, may share the dictionary.
-                self.params = self.params.duplicate_shallow();
-                self.params.set(name.as_str(), &value);
+                let mut params = VarDictionary::new();
+                self.params.iter_shared().for_each(|(key, it)| params.set(&key, &it));
+                params.set(name.as_str(), &value);
+                self.params = params.upcast_any_dictionary().into();
                 true
             }
 
@@ -184,7 +196,7 @@ macro_rules! emitter {
                     live: Live {
                         pose: $pose(&mut node, turn.axes),
                         target: target.and_then(|it| turn.axes.pose_of(&it)).map(|it| it.position),
-                        intensity: self.intensity,
+                        intensity: self.intensity.clamp(0.0, Setup::MAX_INTENSITY.into()),
                         tint: self.tint,
                     },
                     params: &self.params,

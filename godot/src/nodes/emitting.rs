@@ -1,19 +1,24 @@
 //! Turns what an emitter's node wants into the commands that bring it about.
 
+use std::rc::Rc;
+
 use glam::DVec3;
 use godot::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::{Materials, Placed, Sent, Turn, key_of};
+use super::sent::{Key, Placed, Sent};
+use super::Turn;
 use crate::axes::{Command, Pose};
+use crate::dictionary::Materials;
 use crate::json::{self, css};
+use crate::link::Link;
 
 /// A change to any of these takes a new emitter.
 pub struct Start<'a> {
     pub effect: &'a GString,
     pub id: &'a GString,
     pub is_anchored: bool,
-    pub fields: &'a VarDictionary,
+    pub fields: &'a AnyDictionary,
 }
 
 /// A change to any of these is a move.
@@ -30,7 +35,7 @@ pub struct Wish<'a> {
     pub is_one_shot: bool,
     pub start: Start<'a>,
     pub live: Live,
-    pub params: &'a VarDictionary,
+    pub params: &'a AnyDictionary,
     pub materials: &'a Materials,
 }
 
@@ -46,8 +51,10 @@ struct Running {
 pub struct Emitting {
     pub bursts: Vec<i64>,
     pub jumps: bool,
-    /// With the id that it was made for.
-    key: Option<(GString, String)>,
+    pub restarts: bool,
+    /// That of the scene that last followed it.
+    pub link: Option<Rc<Link>>,
+    key: Option<Key>,
     anchor: Option<Placed>,
     running: Option<Running>,
 }
@@ -71,14 +78,14 @@ impl Live {
 }
 
 /// What cannot be sent is left out, with a warning.
-fn read(node: &Gd<Node>, fields: &VarDictionary, turn: &Turn) -> Command {
+fn read(node: &Gd<Node>, fields: &AnyDictionary, turn: &Turn) -> Command {
     json::command(fields, turn.axes).unwrap_or_else(|cause| {
         godot_warn!("Sparkcast: {}: {cause}", node.get_name());
         Command::default()
     })
 }
 
-fn read_params(node: &Gd<Node>, params: &VarDictionary, turn: &Turn) -> (u32, Map<String, Value>) {
+fn read_params(node: &Gd<Node>, params: &AnyDictionary, turn: &Turn) -> (u32, Map<String, Value>) {
     let mut command = read(node, &vdict! { "params" => params }, turn);
     let values =
         command.fields.get_mut("params").and_then(Value::as_object_mut).map(std::mem::take);
@@ -90,23 +97,20 @@ impl Emitting {
         self.running.as_ref().map_or("", |it| &it.sent.id)
     }
 
-    pub fn stop(&mut self) {
-        self.running = None;
-    }
-
     pub fn follow(&mut self, node: &Gd<Node>, mut wish: Wish, turn: &mut Turn) {
         let Start { effect, id, is_anchored, fields } = wish.start;
-        if self.key.as_ref().is_some_and(|it| it.0 != *id) {
+        if self.key.as_ref().is_some_and(|it| it.id != *id) {
             (self.key, self.anchor, self.running) = (None, None, None);
         }
-        let (_, key) = &*self.key.get_or_insert_with(|| (id.clone(), key_of(node, id)));
+        let key = &*self.key.get_or_insert_with(|| Key::of(node, id));
+        self.link.get_or_insert_with(|| turn.link.clone());
         if !wish.materials.is_empty() {
             let marks = turn.mark(wish.materials);
-            turn.marks.emitters.insert(key.clone(), marks);
+            turn.marks.emitters.insert(key.name.clone(), marks);
         }
         self.anchor.take_if(|_| !is_anchored);
         if is_anchored {
-            let anchor = self.anchor.get_or_insert_with(|| Placed::new(turn, key.clone()));
+            let anchor = self.anchor.get_or_insert_with(|| Placed::new(turn, key.name.clone()));
             anchor.move_to(wish.live.pose, std::mem::take(&mut self.jumps));
             wish.live = wish.live.at_anchor();
         }
@@ -115,21 +119,28 @@ impl Emitting {
         // A shot does not wait for a connection, and is not fired again by the next.
         let can_start =
             wish.is_on && has_authority && (wish.is_one_shot || turn.connection.is_some());
-        self.running.take_if(|it| match wish.is_one_shot {
+        let restarts = std::mem::take(&mut self.restarts);
+        let is_changed = |it: &Running| {
+            it.start != start || it.sent.is_refused() && it.params.0 != wish.params.hash_u32()
+        };
+        let ended = self.running.take_if(|it| match wish.is_one_shot {
             true => can_start,
             false => {
-                !wish.is_on
+                restarts
+                    || !wish.is_on
                     || !has_authority
-                    || can_start && (it.start != start || it.sent.is_lost(turn))
+                    || can_start && (is_changed(it) || it.sent.is_lost(turn))
             }
         });
+        // Its stop goes out here, before a spawn with the same id.
+        let is_retry =
+            ended.is_some_and(|it| it.sent.is_refused() && !wish.is_one_shot && !is_changed(&it));
         match &mut self.running {
-            Some(running) if turn.is_move_due => {
+            Some(running) if turn.glide.is_some() => {
                 running.steer(node, &wish, (turn, std::mem::take(&mut self.jumps)))
             }
             None if can_start => {
-                let (sent, params) =
-                    (Sent::new(turn, node, id, "stop"), read_params(node, wish.params, turn));
+                let params = read_params(node, wish.params, turn);
                 let mut command = Command::new("spawn")
                     .with("effect", effect.to_string())
                     .and(wish.live.fields());
@@ -137,13 +148,20 @@ impl Emitting {
                     true => command.with("schedule", json!({ "cycles": 1 })).with("predict", true),
                     false => command.with("tied", true),
                 };
-                command
-                    .fields
-                    .extend(is_anchored.then(|| ("anchor".to_owned(), key.as_str().into())));
-                command.fields.extend(
-                    (!params.1.is_empty()).then(|| ("params".to_owned(), params.1.clone().into())),
+                if is_anchored {
+                    command = command.with("anchor", &*key.name);
+                }
+                if !params.1.is_empty() {
+                    command = command.with("params", params.1.clone());
+                }
+                let mut sent = Sent::new(
+                    (turn, node, key),
+                    command.and(read(node, fields, turn)),
+                    "stop",
+                    is_retry,
                 );
-                sent.send(command.and(read(node, fields, turn)));
+                // A shot plays to its end, unless the next one needs its id.
+                sent.ending.take_if(|_| wish.is_one_shot && id.is_empty());
                 (self.running, self.jumps) =
                     (Some(Running { sent, start, live: wish.live, params }), false);
             }
@@ -158,27 +176,29 @@ impl Emitting {
 }
 
 impl Running {
-    /// Sends the fields that have changed.
+    /// Sends what has changed. A value may be refused, so each has a command of its own, and the place has one.
     fn steer(&mut self, node: &Gd<Node>, wish: &Wish, (turn, jumps): (&Turn, bool)) {
-        let mut changes = Command::default();
+        let moving = || turn.moving("move", jumps);
         if self.live != wish.live {
             let before = std::mem::replace(&mut self.live, wish.live).fields();
-            changes = wish.live.fields();
-            changes.fields.retain(|key, value| before.fields[key] != *value);
-            changes.placed.retain(|key, value| before.placed[key] != *value);
+            let Command { fields, mut placed } = wish.live.fields();
+            placed.retain(|key, value| before.placed[key] != *value);
+            if !placed.is_empty() {
+                self.sent.send(Command { placed, ..moving() });
+            }
+            let changed = fields.into_iter().filter(|(key, value)| before.fields[key] != *value);
+            changed.for_each(|(key, value)| self.sent.send(moving().with(&key, value)));
         }
         if self.params.0 != wish.params.hash_u32() {
             let (_, before) =
                 std::mem::replace(&mut self.params, read_params(node, wish.params, turn));
             let mut params = Map::from_iter(before.keys().map(|it| (it.clone(), Value::Null)));
             params.extend(self.params.1.clone());
-            params.retain(|name, value| before.get(name) != Some(value));
-            changes
-                .fields
-                .extend((!params.is_empty()).then(|| ("params".to_owned(), params.into())));
-        }
-        if changes != Command::default() {
-            self.sent.send(Command::new(if jumps { "update" } else { "move" }).and(changes));
+            let changed =
+                params.into_iter().filter(|(name, value)| before.get(name) != Some(value));
+            changed.for_each(|(name, value)| {
+                self.sent.send(moving().with("params", json!({ name: value })))
+            });
         }
     }
 }

@@ -7,8 +7,10 @@ use glam::DVec3;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
+use super::roster::{stop_waiting, wait};
+use super::sent::{Key, Sent};
 use super::shapes::{Form, form_of, polygon};
-use super::{Follower, Sent, Turn, key_of, stop_waiting, wait};
+use super::{Follower, Turn};
 use crate::axes::{Command, Pose};
 use crate::link::{Asker, Outcome};
 use crate::worker::Errand;
@@ -29,11 +31,10 @@ pub struct SparkcastSolid {
     /// Its id in the scene. When this is empty, it gets one of its own.
     #[export]
     id: GString,
-    /// Its `SparkcastScene`. When this is empty, it is the first in the tree that has the same dimension.
+    /// Its `SparkcastScene`. When this is empty, it is the first that is in the same world or canvas layer.
     #[export(node_path = ("SparkcastScene"))]
     scene: NodePath,
-    /// With the id that it was made for.
-    key: Option<(GString, String)>,
+    key: Option<Key>,
     source: Option<Source>,
     /// With the pose that was last sent.
     placed: Option<(Sent, Pose)>,
@@ -121,10 +122,12 @@ impl Source {
     fn ready_form(&mut self, node: &Gd<Node>, turn: &Turn) -> Option<&Form> {
         let form = self.form.as_ref()?;
         let Some((name, file)) = &form.mesh else { return Some(form) };
-        self.stored.take_if(|it| it.get().is_worth_retrying());
+        let is_retry = self.stored.take_if(|it| it.get().is_worth_retrying()).is_some();
         let stored = self.stored.get_or_insert_with(|| {
             let outcome = Rc::<Cell<Outcome>>::default();
-            let request = turn.link.expect(Asker::Node(outcome.clone(), node.get_name()), None);
+            let request = turn
+                .link
+                .expect(Asker::Node(outcome.clone(), (!is_retry).then(|| node.get_name())), None);
             turn.link.run(Errand::Store(request, name.clone(), file.clone()));
             outcome
         });
@@ -149,14 +152,17 @@ impl Follower for SparkcastSolid {
         let (node, Some(parent)) = (self.to_gd().upcast::<Node>(), self.collision_shape()) else {
             return;
         };
-        if self.key.as_ref().is_none_or(|it| it.0 != self.id) {
+        if self.key.take_if(|it| it.id != self.id).is_some() {
+            self.placed = None;
+        }
+        let key = self.key.get_or_insert_with(|| {
             let (key, body) =
-                (key_of(&node, &self.id), parent.get_parent().unwrap_or(parent.clone()));
+                (Key::of(&node, &self.id), parent.get_parent().unwrap_or(parent.clone()));
             let mut bodies = turn.link.bodies.borrow_mut();
             bodies.retain(|_, it| it.lookup_validity());
-            bodies.insert(key.clone(), body.instance_id());
-            (self.key, self.placed) = (Some((self.id.clone(), key)), None);
-        }
+            bodies.insert(key.name.clone(), body.instance_id());
+            key
+        });
         if !turn.has_authority(&node) || parent.get("disabled").booleanize() {
             self.placed = None;
             return;
@@ -173,32 +179,30 @@ impl Follower for SparkcastSolid {
                 || it.group != self.group
                 || !it.scale.abs_diff_eq(pose.scale, 1e-3)
         };
-        if turn.is_move_due && self.source.take_if(is_outdated).is_some() {
+        if turn.glide.is_some() && self.source.take_if(is_outdated).is_some() {
             self.placed = None;
         }
-        self.placed.take_if(|it| it.0.is_lost(turn));
+        let is_retry =
+            self.placed.take_if(|it| it.0.is_lost(turn)).is_some_and(|it| it.0.is_refused());
         let source = self.source.get_or_insert_with(|| {
             Source::of(&node, (shape, pose.scale, self.group.clone()), turn)
         });
         let Some(form) = source.ready_form(&node, turn) else { return };
         match &mut self.placed {
             None => {
-                let (sent, mut command) =
-                    (Sent::new(turn, &node, &self.id, "remove_solid"), Command::new("solid"));
+                let mut command = Command::new("solid").with("tied", true);
                 command.fields.extend(
                     (!self.group.is_empty())
                         .then(|| ("group".to_owned(), self.group.to_string().into())),
                 );
-                sent.send(
-                    command.with("tied", true).and(form.fields.clone()).and(place(pose, form)),
-                );
+                let command = command.and(form.fields.clone()).and(place(pose, form));
+                let sent = Sent::new((turn, &node, key), command, "remove_solid", is_retry);
                 (self.placed, self.jumps) = (Some((sent, pose)), false);
             }
-            Some((sent, last)) if turn.is_move_due => {
-                let verb =
-                    if std::mem::take(&mut self.jumps) { "update_solid" } else { "move_solid" };
+            Some((sent, last)) if turn.glide.is_some() => {
+                let jumps = std::mem::take(&mut self.jumps);
                 if std::mem::replace(last, pose) != pose {
-                    sent.send(Command::new(verb).and(place(pose, form)));
+                    sent.send(turn.moving("move_solid", jumps).and(place(pose, form)));
                 }
             }
             Some(_) => {}

@@ -3,7 +3,9 @@
 mod news;
 mod session;
 
-use godot::classes::node::InternalMode;
+use std::cell::Cell;
+
+use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Engine};
 use godot::prelude::*;
@@ -13,13 +15,16 @@ use sparkcast_engine::Scene;
 use self::news::Notice;
 use self::session::{Address, Session};
 use crate::axes::{Axes, Command};
+use crate::dictionary::{Fields, Materials};
 use crate::draw::{Screen, Settings};
-use crate::json::{self, Fields};
-use crate::nodes::{self, Materials, Roster};
+use crate::json;
+use crate::nodes::{self, Roster};
 use crate::worker::Errand;
 
-/// The scenes in the tree, without the editor's previews, and those.
-const GROUPS: [&str; 2] = ["_sparkcast_scenes", "_sparkcast_previews"];
+/// The group of the scenes that the editor has for emitters that have none.
+const PREVIEWS: &str = "_sparkcast_previews";
+/// The frames that a new scene needs to take on the emitters that wait for one.
+const PREVIEW_FRAMES: u64 = 3;
 
 /// A scene of particles that every player sees alike.
 ///
@@ -62,7 +67,7 @@ pub struct SparkcastScene {
     #[export(range = (0.001, 1000.0, 0.001, or_greater, hide_slider))]
     #[init(val = 1.0)]
     pixels_per_unit: f64,
-    /// In 2D, where it is drawn among other items.
+    /// In 2D, what is added to its parent's. With the same, it is drawn in the order of the tree.
     #[export(range = (-4096.0, 4096.0, 1.0))]
     z_index: i32,
     /// Beyond about so many particles in view, it draws a half of them, or a quarter, and so on.
@@ -88,7 +93,8 @@ pub struct SparkcastScene {
     notices: Vec<Notice>,
     roster: Roster,
     screen: Screen,
-    is_preview: bool,
+    /// Those that a script has added.
+    files: Vec<(String, Vec<u8>)>,
     base: Base<Node>,
 }
 
@@ -136,7 +142,7 @@ impl SparkcastScene {
         at: Variant,
         #[opt(default = Fields::default())] fields: Fields,
     ) -> Signal {
-        self.ask(Command::new("spawn").with("effect", effect.to_string()), &at, &fields.0)
+        self.ask(Command::new("spawn").with("effect", effect.to_string()), &at, &fields)
     }
 
     /// Glides an emitter `to` a vector or a transform, over the time since its last move. `fields` can change its `params`,
@@ -148,7 +154,7 @@ impl SparkcastScene {
         to: Variant,
         #[opt(default = Fields::default())] fields: Fields,
     ) -> Signal {
-        self.ask(Command::new("move").with("id", id.to_string()), &to, &fields.0)
+        self.ask(Command::new("move").with("id", id.to_string()), &to, &fields)
     }
 
     /// Has an emitter make so many particles now.
@@ -174,7 +180,7 @@ impl SparkcastScene {
 
     /// Sends any command, such as `{"type": "wind", "wind": Vector3(3, 0, 0)}`.
     #[func]
-    fn send(&mut self, command: VarDictionary) -> Signal {
+    fn send(&mut self, command: Fields) -> Signal {
         self.ask(Command::default(), &Variant::nil(), &command)
     }
 
@@ -209,7 +215,10 @@ impl SparkcastScene {
     /// that name it.
     #[func]
     fn add_file(&mut self, file_name: GString, contents: PackedByteArray) {
-        self.session().link.run(Errand::AddFile(file_name.to_string(), contents.to_vec()));
+        let (name, file) = (file_name.to_string(), contents.to_vec());
+        self.session().link.run(Errand::AddFile(name.clone(), file.clone()));
+        self.files.retain(|it| it.0 != name);
+        self.files.push((name, file));
     }
 
     /// Also draws for another camera, as in a split screen, with the particles turned toward that. They are on `on_layers`,
@@ -229,33 +238,79 @@ impl SparkcastScene {
 
 #[godot_api]
 impl INode for SparkcastScene {
-    // A script on the node would take the place of `process`, and cannot take that of this.
+    // A script on the node would take the place of `enter_tree`, and cannot take that of this.
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
             NodeNotification::ENTER_TREE => {
-                let group = GROUPS[usize::from(self.is_preview)];
-                self.base_mut().add_to_group(group);
-                self.base_mut().set_process_internal(true);
+                if !self.base().is_in_group(PREVIEWS) {
+                    let previews = self.base().get_tree().get_nodes_in_group(PREVIEWS);
+                    previews.iter_shared().for_each(|mut it| it.queue_free());
+                }
                 if self.screen.root.is_none() {
-                    let root = self.screen.root.insert(Node::new_alloc()).clone();
+                    let root =
+                        self.screen.root.insert(SparkcastFrames::new_alloc().upcast()).clone();
                     self.base_mut().add_child_ex(&root).internal(InternalMode::BACK).done();
                 }
             }
-            NodeNotification::EXIT_TREE => self.close(),
-            // After the game has moved its nodes and its camera.
-            NodeNotification::INTERNAL_PROCESS => self.run_deferred_gd(SparkcastScene::frame),
+            NodeNotification::EXIT_TREE => {
+                self.close();
+                // No frame of its own may come to tell them.
+                let mut answers = Vec::from_iter(
+                    self.notices.drain(..).filter(|it| matches!(it, Notice::Answer(..))),
+                );
+                if !answers.is_empty() {
+                    let mut node = self.to_gd().upcast();
+                    let tell =
+                        move |_: &[&Variant]| answers.drain(..).for_each(|it| it.tell(&mut node));
+                    Callable::from_fn("answer", tell).call_deferred(&[]);
+                }
+            }
             _ => {}
         }
     }
 }
 
+/// A scene's hidden child, which gives it its frames even while the game is paused.
+#[derive(GodotClass)]
+#[class(tool, init, internal, base = Node)]
+struct SparkcastFrames {
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for SparkcastFrames {
+    fn enter_tree(&mut self) {
+        self.base_mut().set_process_mode(ProcessMode::ALWAYS);
+    }
+
+    fn process(&mut self, _: f64) {
+        if let Some(Ok(mut scene)) = self.base().get_parent().map(Gd::try_cast::<SparkcastScene>) {
+            // After the game has moved its nodes and its camera.
+            scene.run_deferred_gd(SparkcastScene::frame);
+        }
+    }
+}
+
 impl SparkcastScene {
-    /// In the editor, gives an emitter a scene if the one that is edited has none.
+    /// In the editor, is told on each frame of each emitter that has no scene. It gives one a scene that the others may share.
     pub fn preview(mut emitter: Gd<Node>) {
-        if GROUPS.iter().all(|it| emitter.get_tree().get_node_count_in_group(*it) == 0) {
+        thread_local! {
+            static DUE: Cell<Option<u64>> = const { Cell::new(None) };
+        }
+        let now = Engine::singleton().get_process_frames();
+        let has_one = emitter
+            .get_children_ex()
+            .include_internal(true)
+            .done()
+            .iter_shared()
+            .any(|it| it.is_in_group(PREVIEWS));
+        if DUE.get().is_none_or(|due| due < now) {
+            DUE.set(Some(now + PREVIEW_FRAMES));
+        } else if DUE.get() == Some(now) && !has_one {
             let mut scene = SparkcastScene::new_alloc();
-            scene.bind_mut().is_preview = true;
+            scene.add_to_group(PREVIEWS);
             emitter.add_child_ex(&scene).internal(InternalMode::BACK).done();
+            DUE.set(None);
         }
     }
 
@@ -264,31 +319,29 @@ impl SparkcastScene {
         if !node.is_inside_tree() {
             return;
         }
-        if this.bind().is_preview && node.get_tree().get_node_count_in_group(GROUPS[0]) > 0 {
-            return node.queue_free();
-        }
         let notices = this.bind_mut().advance(&node);
         // Scripts may call back from these, so the scene is no longer borrowed.
         notices.into_iter().for_each(|it| it.tell(&mut node));
     }
 
     fn advance(&mut self, node: &Gd<Node>) -> Vec<Notice> {
-        let own_is_2d = nodes::is_2d(node);
+        let parent =
+            node.get_parent().filter(|it| it.is_class("Node3D") || it.is_class("CanvasItem"));
         let settings = Settings {
             layers: self.layers,
             casts_shadows: self.cast_shadows,
             z_index: self.z_index,
-            is_visible: self.visible,
+            is_visible: self.visible
+                && parent.is_none_or(|mut it| it.call("is_visible_in_tree", &[]).booleanize()),
             skips_unseen: self.skip_unseen,
         };
         self.session();
-        self.roster.gather(node, own_is_2d);
         let viewport = node.get_viewport();
         let by_camera = || match viewport? {
             it if it.get_camera_3d().is_some() => Some(false),
             it => it.get_camera_2d().map(|_| true),
         };
-        let is_2d = own_is_2d.or_else(by_camera).or(self.roster.last_is_2d).unwrap_or(true);
+        let is_2d = self.roster.gather(node, nodes::is_2d(node).or_else(by_camera));
         let pace = session::Pace {
             axes: Axes { is_2d, ..self.axes() },
             settings,
@@ -316,15 +369,16 @@ impl SparkcastScene {
         if self.session.as_mut().is_some_and(|it| !it.is_at(&address)) {
             self.close();
         }
-        self.session.get_or_insert_with(|| Session::open(address))
+        self.session.get_or_insert_with(|| Session::open(address, &self.files))
     }
 
     fn close(&mut self) {
         self.roster.release();
+        self.screen.clear();
         self.notices.extend(self.session.take().into_iter().flat_map(Session::close));
     }
 
-    fn ask(&mut self, command: Command, at: &Variant, fields: &VarDictionary) -> Signal {
+    fn ask(&mut self, command: Command, at: &Variant, fields: &AnyDictionary) -> Signal {
         let axes = self.axes();
         match json::place(at, axes).and_then(|place| Ok(place.and(json::command(fields, axes)?))) {
             Ok(more) => {

@@ -53,7 +53,7 @@ fn dictionary(answer: &Answer) -> VarDictionary {
     to_dictionary(&fields)
 }
 
-/// A command with no fields stands for the storing of a mesh.
+/// A node's request that is no command stands for the storing of a mesh.
 pub fn answer(
     (asker, command): (Asker, Option<Command>),
     (answer, y_down): (Answer, bool),
@@ -76,15 +76,16 @@ pub fn answer(
                     .problem
                     .as_ref()
                     .is_some_and(|it| it.status == 404 || it.kind.ends_with(":expired"));
-            match (&answer.problem, outcome.get()) {
-                (_, Outcome::Refused(..)) => {}
-                (None, _) => outcome.set(Outcome::Accepted),
-                (Some(it), _) if makes || it.status == 404 => {
-                    outcome.set(Outcome::Refused(it.status, Instant::now()))
-                }
-                _ => {}
+            let is_settled = matches!(outcome.get(), Outcome::Refused(_) | Outcome::Over);
+            match &answer.problem {
+                _ if is_settled => {}
+                None => outcome.set(Outcome::Accepted),
+                Some(_) if makes => outcome.set(Outcome::Refused(Instant::now())),
+                Some(it) if it.status == 404 => outcome.set(Outcome::Over),
+                Some(_) => {}
             }
-            (who, is_news) = (format!("{name}: "), !is_over);
+            is_news = !is_over && name.is_some();
+            who = format!("{}: ", name.unwrap_or_default());
         }
     }
     if let Some(problem) = answer.problem.as_ref().filter(|_| is_news) {

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use godot::classes::multiplayer_peer::ConnectionStatus;
-use godot::classes::{Engine, Material, Os};
+use godot::classes::{Engine, Material, MultiplayerPeer, Os};
 use godot::prelude::*;
 use serde_json::Value;
 use sparkcast_client::{SceneUrl, Tick};
@@ -13,13 +13,16 @@ use sparkcast_engine::Event;
 
 use super::news::{Notice, Preloads, answer, translate};
 use crate::axes::{Axes, Command};
+use crate::dictionary::Materials;
 use crate::draw::{Screen, Settings};
 use crate::library;
 use crate::link::{Asker, Link};
-use crate::nodes::{Materials, Roster, Turn};
+use crate::nodes::{Roster, Turn};
 use crate::request::Request;
 use crate::worker::{self, Errand, Frame, Order, refusal};
 
+/// In seconds. After a longer frame, particles would trail behind their nodes.
+const LONGEST_GLIDE: f64 = 0.2;
 /// How often the editor looks for changes in the folder of effects.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -59,7 +62,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(address: Address) -> Session {
+    /// A local scene gets the folder of effects, and then these files.
+    pub fn open(address: Address, more: &[(String, Vec<u8>)]) -> Session {
         let token = Some(address.token.to_string()).filter(|it| !it.is_empty());
         let url = Some(address.url.to_string()).filter(|it| !it.trim().is_empty());
         let url =
@@ -76,6 +80,7 @@ impl Session {
         if is_local {
             library::files()
                 .into_iter()
+                .chain(more.iter().cloned())
                 .for_each(|(name, file)| link.run(Errand::AddFile(name, file)));
         }
         Session {
@@ -170,36 +175,38 @@ impl Session {
         if let Err(reason) = &self.frames {
             return self.give_up(&reason.clone());
         }
-        self.elapsed +=
-            Duration::try_from_secs_f64(node.get_process_delta_time()).unwrap_or_default();
+        if node.can_process() {
+            self.elapsed +=
+                Duration::try_from_secs_f64(node.get_process_delta_time()).unwrap_or_default();
+        }
         self.preloads.finish(&mut self.notices);
         let always_waits = pace.max_wait_ms < 0.0 || Os::singleton().has_feature("movie");
         let patience =
             Duration::try_from_secs_f64(pace.max_wait_ms / 1e3).ok().filter(|_| !always_waits);
         let patience = patience.unwrap_or(Duration::MAX);
         self.receive(if always_waits { patience } else { Duration::ZERO }, screen, pace);
-        let is_move_due = self.link.is_local
-            || self.moved.elapsed().as_secs_f64() * pace.moves_per_second >= 0.95;
         if self.ordered.is_some() {
             return;
         }
-        self.moved = if is_move_due { Instant::now() } else { self.moved };
-        let peer = node.get_multiplayer().and_then(|it| it.get_multiplayer_peer());
-        let mut turn = Turn {
-            link: &self.link,
-            axes: pace.axes,
-            connection: if self.link.is_local {
-                Some(0)
-            } else {
-                self.is_live.then_some(self.connections)
-            },
-            peer: peer
-                .filter(|it| it.get_connection_status() != ConnectionStatus::DISCONNECTED)
-                .map(|it| it.get_unique_id()),
-            is_move_due,
-            marks: Default::default(),
-            materials: Vec::new(),
+        let id_of = |peer: Gd<MultiplayerPeer>| {
+            (peer.get_connection_status() != ConnectionStatus::DISCONNECTED)
+                .then(|| peer.get_unique_id())
         };
+        self.link.peer.set(
+            node.get_multiplayer().and_then(|it| it.get_multiplayer_peer()).map_or(Some(1), id_of),
+        );
+        self.link.axes.set(pace.axes);
+        let mut turn = Turn::of(&self.link);
+        if self.link.is_local {
+            (turn.connection, turn.glide) =
+                (Some(0), Some(self.elapsed.as_secs_f64().min(LONGEST_GLIDE)));
+        } else {
+            let since = Some(self.moved.elapsed().as_secs_f64())
+                .filter(|it| it * pace.moves_per_second >= 0.95);
+            self.moved = since.map_or(self.moved, |_| Instant::now());
+            (turn.connection, turn.glide) =
+                (self.is_live.then_some(self.connections), since.map(|it| it.min(LONGEST_GLIDE)));
+        }
         turn.marks.layers = turn.mark(materials);
         roster.follow(&mut turn);
         let (cameras, elapsed) =
@@ -225,7 +232,7 @@ impl Session {
             Err(RecvTimeoutError::Timeout) => return,
             Err(RecvTimeoutError::Disconnected) => {
                 let reason = "the scene has stopped, by a fault in Sparkcast".to_owned();
-                screen.show(Default::default(), &[], pace.settings);
+                screen.clear();
                 self.notices.push(Notice::Disconnected(reason.clone()));
                 (self.frames, self.is_live) = (Err(reason), false);
                 return;

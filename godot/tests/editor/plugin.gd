@@ -23,6 +23,7 @@ func _enter_tree() -> void:
 	get_viewport().get_texture().get_image().save_png("res://editor.png")
 	EditorInterface.save_scene()
 	report["saved"] = FileAccess.get_file_as_string("res://editor/badge.tscn")
+	report["help"] = await help_of("SparkcastEmitter2D") + await help_of("SparkcastScene")
 	print("REPORT ", JSON.stringify(report))
 	var editor := EditorInterface.get_base_control().get_parent()
 	editor.notification.call_deferred(NOTIFICATION_WM_CLOSE_REQUEST)
@@ -37,3 +38,12 @@ func middle(color: Color) -> bool:
 		if Vector3(found.r - color.r, found.g - color.g, found.b - color.b).length() < 0.4:
 			return true
 	return false
+
+
+func help_of(type: String) -> String:
+	var scripts := EditorInterface.get_script_editor()
+	scripts.goto_help("class_name:" + type)
+	await get_tree().create_timer(1).timeout
+	var page: Node = scripts.find_children("*", "EditorHelp", true, false).back()
+	var labels := page.find_children("*", "RichTextLabel", true, false)
+	return "".join(labels.map(func(it): return it.get_parsed_text()))
