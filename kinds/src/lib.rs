@@ -126,6 +126,8 @@ kinds! {
         Scatter = 20, "scatter";
         /// Adds a point on the table's triangles and parallelograms to the position.
         Patches = 21, "patches";
+        /// Adds a velocity at an angle about z, and an angle out of the xy plane.
+        Velocity3d = 22, "velocity_3d";
     }
 }
 
@@ -176,5 +178,7 @@ kinds! {
         Forces = 21, "forces" { traits: &[DampedAmount, InLevel, Shaped], cost: 100, iterations: 1000 };
         /// Meets the scene's solids, and keeps to its highest speed.
         SceneSolids = 22, "scene_solids" { stage: Limit, traits: &[InLevel, Shaped], cost: 800, iterations: 8000 };
+        /// Accelerates along its motion, or brakes until it stands.
+        Thrust = 23, "thrust" { traits: &[DampedAmount] };
     }
 }

@@ -105,6 +105,11 @@ fn initialize(
         }
         // The angle stands in place of x.
         InitKind::Velocity2d => newborn = propel(newborn, around((vector[0] as u32) << 8), amount),
+        // Likewise, and the elevation in place of y.
+        InitKind::Velocity3d => {
+            let [level, raised] = [0, 1].map(|i| around((vector[i] as u32) << 8));
+            newborn = propel(newborn, add(scale(level, raised[0]), [0, 0, raised[1]]), amount);
+        }
         InitKind::RadialVelocity => {
             let is_centred = newborn.position == [0; 3];
             let heading = if is_centred { any_direction(dice) } else { unit(newborn.position) };

@@ -92,7 +92,9 @@ pub(crate) fn prepare<'a>(
             (numbers, aim.offset) = ([x, y, z, 0], frame.orient(velocity));
             shape = [clock, ticks, ONE as u32 / ticks, shift].map(|it| it as i32);
         }
-        Orbit => shape = orbit_turn(numbers[3]),
+        // The third row is a point of the axis.
+        Vortex => aim.offset = frame.orient(xyz(rows[2])),
+        Orbit => (shape, aim.offset) = (orbit_turn(numbers[3]), frame.orient(xyz(rows[2]))),
         // A solid is at its fourth row, unless its table holds a place in the world.
         _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(rows[3]),
         _ if kind.is(Trait::Solid) => {
@@ -140,14 +142,18 @@ fn ramp(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
     let ticks = (clock as i32).wrapping_sub(born).wrapping_sub(1);
     let speed = start.wrapping_add(change.wrapping_mul(ticks));
     let gain = if speed < 0 { amount.wrapping_neg() } else { amount };
-    let along = toward(velocity, gain);
     if speed.wrapping_abs() <= near_zero {
         add(velocity, xyz(actor.numbers))
-    } else if gain < 0 && largest(along) >= largest(velocity) {
-        [0; 3]
     } else {
-        add(velocity, along)
+        thrust(velocity, gain)
     }
+}
+
+/// Lengthens or shortens a velocity, and never turns it back.
+#[inline(always)]
+fn thrust(velocity: Vector, gain: i32) -> Vector {
+    let along = toward(velocity, gain);
+    if gain < 0 && largest(along) >= largest(velocity) { [0; 3] } else { add(velocity, along) }
 }
 
 /// The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
@@ -262,8 +268,8 @@ pub(crate) fn align(v: Vector, [x, y, z]: Vector) -> Vector {
 
 /// How far an orbit carried a particle on its way to `position`.
 pub(crate) fn carried_to(position: Vector, actor: &Actor) -> Vector {
-    let back =
-        || swing(position, xyz(actor.numbers), actor.shape[0].wrapping_neg(), actor.shape[1]);
+    let arm = subtract(position, actor.aim.offset);
+    let back = || swing(arm, xyz(actor.numbers), actor.shape[0].wrapping_neg(), actor.shape[1]);
     if actor.kind == UpdateKind::Orbit { subtract([0; 3], back()) } else { [0; 3] }
 }
 
@@ -289,7 +295,11 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
         Assemble => gather(state.velocity, actor, clock),
         RadiusOverLife => toward(state.position, amount),
         // The vector is the axis.
-        Vortex => add(state.velocity, toward(outer(vector, state.position), amount)),
+        Vortex => {
+            let arm = subtract(state.position, actor.aim.offset);
+            add(state.velocity, toward(outer(vector, arm), amount))
+        }
+        Thrust => thrust(state.velocity, amount),
         // The third row says how much coarser than the layer's the waves' unit is.
         Turbulence => {
             let position = state.position.map(|axis| axis.wrapping_shr(actor.shape[0] as u32));
@@ -304,5 +314,6 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
 #[inline(always)]
 pub(crate) fn swung(position: Vector, actor: &Actor, share: Option<i32>) -> Vector {
     let turn = share.map_or(actor.shape, |share| orbit_turn(mul(actor.numbers[3], share)));
-    add(position, swing(position, xyz(actor.numbers), turn[0], turn[1]))
+    let arm = subtract(position, actor.aim.offset);
+    add(position, swing(arm, xyz(actor.numbers), turn[0], turn[1]))
 }

@@ -31,7 +31,7 @@ pub struct Model {
     pub(crate) pixels: u64,
     pub(crate) patches: Vec<Patch>,
     /// Its lowest and its highest, in its file's units.
-    pub(crate) corners: Corners,
+    pub corners: Corners,
 }
 
 impl Model {

@@ -19,6 +19,11 @@ pub(super) struct Spot {
 }
 
 impl Spot {
+    /// Counted from 0.
+    pub fn number(self) -> usize {
+        self.index as usize
+    }
+
     /// The middle of its own share of 0 to 1.
     pub fn first(self) -> f64 {
         (self.index + 0.5) / self.places

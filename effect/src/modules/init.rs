@@ -33,6 +33,9 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         flag("closed", "Joins the last point to the first."),
         EVENLY,
     ]),
+    Description("points", paths::points, "Adds each of a list of points in turn.", &[
+        key("points", Form::Other("corners"), "The points, in units."),
+    ]),
     Description("circle", shapes::circle, "Adds a point of a disc, a ring or an arc.", &[
         key("radius", Form::Range(UNSIGNED), "The outer radius, in units."),
         key("inner_radius", Form::Number(UNSIGNED), "The radius of the hole, in units. At most radius.").or("0"),
@@ -82,6 +85,15 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         key("angle", Form::Range(DEGREES), "Degrees anticlockwise from +x.").or("[0, 360]"),
         SPEED, EVENLY,
     ]),
+    Description("velocity_3d", velocity_3d, "Adds a velocity by two angles, which are drawn apart.", &[
+        key("angle", Form::Range(DEGREES), "Degrees anticlockwise from +x.").or("[0, 360]"),
+        key("elevation", Form::Range(DEGREES), "Degrees out of the xy plane, toward +z.").or("0"),
+        SPEED,
+    ]),
+    Description("directions", paths::directions, "Adds a velocity in each of a list of directions in turn.", &[
+        key("directions", Form::Other("corners"), "The directions, of any length. Beside a list of points, there is one for each."),
+        SPEED,
+    ]),
     Description("inherit_velocity", inherit_velocity, "Adds a share of the emitter's velocity, after the other modules. World space only.", &[
         key("share", Form::Range(-1.0..=1.0), "The share, from -1 to 1.").or("1"),
         key("limit", Form::Number(UNSIGNED), "The most of the emitter's speed that counts, in units a second.").or("2000"),
@@ -97,7 +109,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
     ]),
 ];
 
-fn speed(fields: &Fields, layer: &mut Context) -> Result<Range> {
+pub(super) fn speed(fields: &Fields, layer: &mut Context) -> Result<Range> {
     let speed = fields.range("speed")?;
     layer.bounds.speed += speed.magnitude();
     Ok(speed)
@@ -140,6 +152,12 @@ fn velocity_2d(fields: &Fields, layer: &mut Context) -> Init {
     }
     let heading = [angle(arc), NO_AMOUNT, NO_AMOUNT];
     Ok(Draft::new(InitKind::Velocity2d, move |scales| rows(heading, scales.speed(speed))))
+}
+
+fn velocity_3d(fields: &Fields, layer: &mut Context) -> Init {
+    let heading = [angle(fields.range("angle")?), angle(fields.range("elevation")?), NO_AMOUNT];
+    let speed = speed(fields, layer)?;
+    Ok(Draft::new(InitKind::Velocity3d, move |scales| rows(heading, scales.speed(speed))))
 }
 
 fn radial_velocity(fields: &Fields, layer: &mut Context) -> Init {

@@ -1,11 +1,11 @@
-//! The shapes that are a list of segments: a polyline, and the rows of a picture or of a text.
+//! The shapes that are a list: of points, of a polyline's segments, or of the rows of a picture or a text.
 
 use sparkcast_protocol::{AssetKind, InitKind};
 
-use super::init::Init;
+use super::init::{Init, speed};
 use super::{Context, Draft, Fields, NO_AMOUNT, even};
 use crate::image::Silhouette;
-use crate::json::Result;
+use crate::json::{Node, Result};
 use crate::numbers::{Point, Range, SIGNED, length, plus, times};
 use crate::scales::{factor, rows};
 
@@ -63,10 +63,32 @@ fn on_segments(
     }))
 }
 
+fn vectors(fields: &Fields, key: &str) -> Result<Vec<Point>> {
+    let vectors = fields.given.required(key)?.list(2..=MAX_POINTS)?;
+    vectors.iter().map(|vector| vector.vector(|axis| axis.number(SIGNED))).collect()
+}
+
+/// A list that particles take in turn, as they do evenly spaced places.
+fn in_turn(fields: &Fields, key: &str, layer: &mut Context) -> Result<Vec<Point>> {
+    let (vectors, list) = (vectors(fields, key)?, fields.given.required(key)?);
+    layer.places_of(&Node::at(&vectors.len().into(), list.pointer()))?;
+    Ok(vectors)
+}
+
+pub(super) fn points(fields: &Fields, layer: &mut Context) -> Init {
+    let points = in_turn(fields, "points", layer)?;
+    layer.bounds.distance += points.iter().copied().map(length).fold(0.0, f64::max);
+    Ok(even::points(points.len() as u32, Range::exactly(1.0), |spot| points[spot.number()]))
+}
+
+pub(super) fn directions(fields: &Fields, layer: &mut Context) -> Init {
+    let (ways, speed) = (in_turn(fields, "directions", layer)?, speed(fields, layer)?);
+    let unit = |way: Point| times(way, 1.0 / length(way).max(1e-30));
+    Ok(even::headings(ways.len() as u32, speed, |spot| unit(ways[spot.number()])))
+}
+
 pub(super) fn polyline(fields: &Fields, layer: &mut Context) -> Init {
-    let points = fields.given.required("points")?.list(2..=MAX_POINTS)?;
-    let points = points.iter().map(|point| point.vector(|axis| axis.number(SIGNED)));
-    let (mut points, is_closed) = (points.collect::<Result<Vec<_>>>()?, fields.flag("closed")?);
+    let (mut points, is_closed) = (vectors(fields, "points")?, fields.flag("closed")?);
     points.extend(is_closed.then_some(points[0]));
     let segments = points.windows(2).map(|ends| between(ends[0], ends[1])).collect();
     on_segments(fields, layer, segments, 0.0, points.first() == points.last())

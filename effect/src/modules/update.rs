@@ -1,23 +1,22 @@
 //! The modules of `update`.
 
-use sparkcast_protocol::{Module, UpdateKind, falloff};
+use sparkcast_protocol::{Module, Row, UpdateKind, falloff};
 
 use super::description::{Description, Form, Key, flag, key};
 use super::level::{GROUP, MAX_SPEED};
 use super::{Context, Draft, Fields, NO_AMOUNT, NO_VECTOR, course, level, solids, turbulence};
 use crate::json::Result;
-use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED, magnitude};
-use crate::scales::{angle, factor, rows};
+use crate::numbers::{Range, ReadNumbers, SIGNED, TICK_RATE, UNSIGNED, length, magnitude};
+use crate::scales::{Scales, angle, factor, rows};
 
 pub(super) type Update = Result<Draft<UpdateKind>>;
 
 const PUSH: Key = key("acceleration", Form::Range(SIGNED), "Units a second squared.");
-const AXIS: Key = key(
-    "axis",
-    Form::Vector(SIGNED),
-    "The direction of the axis, which passes through the origin. Not zero.",
-)
-.or("[0, 0, 1]");
+const AXIS: Key =
+    key("axis", Form::Vector(SIGNED), "The direction of the axis. Not zero.").or("[0, 0, 1]");
+const CENTER: Key =
+    key("center", Form::Vector(SIGNED), "A point of the axis, in units from the origin.")
+        .or("[0, 0]");
 const SHAPE: Key =
     key("shape", Form::Choice("shape", &["plane", "sphere", "box"]), "The form of the solid.")
         .or(r#""plane""#);
@@ -63,11 +62,14 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
         key("kill_radius", Form::Number(UNSIGNED), "A particle dies when its path comes within this many units.").or("0"),
     ]),
     Description("radial", radial, "Accelerates away from the origin.", &[PUSH]),
-    Description("tangential", vortex, "Accelerates anticlockwise around an axis. The same as vortex.", &[AXIS, PUSH]),
-    Description("vortex", vortex, "Accelerates anticlockwise around an axis. The same as tangential.", &[AXIS, PUSH]),
+    Description("tangential", vortex, "Accelerates anticlockwise around an axis. The same as vortex.", &[AXIS, CENTER, PUSH]),
+    Description("vortex", vortex, "Accelerates anticlockwise around an axis. The same as tangential.", &[AXIS, CENTER, PUSH]),
     Description("orbit", orbit, "Carries a particle around an axis, on top of its other motion.", &[
-        AXIS,
+        AXIS, CENTER,
         key("speed", Form::Range(-3600.0..=3600.0), "Degrees a second, within ±3,600."),
+    ]),
+    Description("thrust", thrust, "Accelerates along the way that a particle is going.", &[
+        key("acceleration", Form::Range(SIGNED), "Units a second squared. Below 0 it brakes, and holds a particle that has stopped."),
     ]),
     Description("turbulence", turbulence::turbulence, "Pushes with swirling curl noise.", &[
         key("acceleration", Form::Range(UNSIGNED), "The usual strength of the push, in units a second squared."),
@@ -177,12 +179,23 @@ fn axis(fields: &Fields) -> Result<[Range; 3]> {
     Ok(fields.axis("axis")?.map(Range::exactly).map(factor))
 }
 
+/// The row of a point of the axis, unless that is the origin.
+fn center(fields: &Fields, layer: &mut Context) -> Result<impl Fn(Scales) -> Option<Row> + use<>> {
+    let center = fields.vector("center")?;
+    // Half a turn takes a particle from the origin to the far side.
+    layer.bounds.pushed += 2.0 * length(center);
+    Ok(move |scales: Scales| (center != [0.0; 3]).then(|| scales.point(center, 0)))
+}
+
 fn orbit(fields: &Fields, layer: &mut Context) -> Update {
     let (axis, degrees) = (axis(fields)?, fields.range("speed")?);
     layer.bounds.orbit += degrees.magnitude().to_radians();
     // Half of a tick's angle, with 32 bits to a turn.
     let half_angle = angle(degrees).times(128.0 / TICK_RATE);
-    Ok(Draft::new(UpdateKind::Orbit, move |_| rows(axis, half_angle)))
+    let center = center(fields, layer)?;
+    Ok(Draft::new(UpdateKind::Orbit, move |scales| {
+        rows(axis, half_angle).into_iter().chain(center(scales)).collect()
+    }))
 }
 
 fn speed_over_life(fields: &Fields, layer: &mut Context) -> Update {
@@ -201,5 +214,16 @@ fn vortex(fields: &Fields, layer: &mut Context) -> Update {
     let axis = axis(fields)?;
     let push = fields.range("acceleration")?;
     layer.bounds.acceleration += push.magnitude();
-    Ok(Draft::new(UpdateKind::Vortex, move |scales| rows(axis, scales.acceleration(push))))
+    let center = center(fields, layer)?;
+    Ok(Draft::new(UpdateKind::Vortex, move |scales| {
+        rows(axis, scales.acceleration(push)).into_iter().chain(center(scales)).collect()
+    }))
+}
+
+fn thrust(fields: &Fields, layer: &mut Context) -> Update {
+    let (push, bounds) = (fields.range("acceleration")?, &mut layer.bounds);
+    bounds.acceleration += push.high.max(0.0);
+    // A brake may take more in a tick than there is.
+    bounds.largest_speed = bounds.largest_speed.max(push.magnitude() / TICK_RATE);
+    Ok(Draft::new(UpdateKind::Thrust, move |scales| rows(NO_VECTOR, scales.acceleration(push))))
 }

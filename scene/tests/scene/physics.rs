@@ -139,6 +139,58 @@ fn a_vortex_under_a_speed_limit_follows_the_exact_steps_at_every_scale() {
 }
 
 #[test]
+fn a_thrust_follows_the_exact_steps_and_a_brake_holds_at_every_scale() {
+    for (scale, push) in SCALES.into_iter().flat_map(|it| [(it, 2.0), (it, -0.5), (it, -3.0)]) {
+        let update = json!([{ "type": "gravity", "acceleration": [0.0, -scale] }, { "type": "thrust", "acceleration": push * scale }]);
+        let launch = ([0.0; 3], [3.0 * scale, 4.0 * scale, scale]);
+        let share = deviation(launch, update, (10, 11), |_, velocity| {
+            let fallen = plus(velocity, [0.0, -scale, 0.0], TICK);
+            fallen.map(|part| part * (1.0 + push * scale * TICK / length(fallen)).max(0.0))
+        });
+        assert!(share < 0.005, "scale {scale}, thrust {push}: {share}");
+    }
+}
+
+#[test]
+fn a_vortex_and_an_orbit_go_round_their_center() {
+    let after_a_second = |mut module: Value, center: Vector| {
+        module["center"] = json!(center);
+        let init = json!([{ "type": "point", "position": plus([2.0, 0.0, 0.0], center, 1.0) }]);
+        let layer = json!({ "emit": { "burst": 1 }, "life": 2, "init": init, "update": [module] });
+        minus(Rig::playing(&one_layer(layer)).go(60).particles()[0].position, center)
+    };
+    let center = [30.0, -10.0, 5.0];
+    let orbit = json!({ "type": "orbit", "speed": 90 });
+    assert_near(after_a_second(orbit, center), [0.0, 2.0, 0.0], 0.01);
+    let vortex = json!({ "type": "vortex", "acceleration": 6 });
+    assert_near(after_a_second(vortex.clone(), center), after_a_second(vortex, [0.0; 3]), 0.01);
+}
+
+#[test]
+fn a_velocity_by_two_angles_points_where_they_say() {
+    for (angle, elevation) in [(30.0_f64, 60.0_f64), (200.0, -20.0), (-45.0, 135.0)] {
+        let init =
+            json!([{ "type": "velocity_3d", "angle": angle, "elevation": elevation, "speed": 2 }]);
+        let layer = json!({ "emit": { "burst": 1 }, "life": 2, "init": init });
+        let [(y, x), (z, level)] = [angle, elevation].map(|it| it.to_radians().sin_cos());
+        let velocity = Rig::playing(&one_layer(layer)).go(30).particles()[0].velocity;
+        assert_near(velocity, [2.0 * x * level, 2.0 * y * level, 2.0 * z], 0.002);
+    }
+}
+
+#[test]
+fn each_of_a_list_of_points_has_its_own_direction() {
+    let points = json!({ "type": "points", "points": [[1, 0], [0, 2], [-3, 0]] });
+    let ways =
+        json!({ "type": "directions", "directions": [[5, 0], [0, 1], [0, 0, 1]], "speed": 2 });
+    let layer = json!({ "emit": { "burst": 300 }, "life": 2, "init": [points, ways] });
+    let particles = Rig::playing(&one_layer(layer)).go(60).particles();
+    let counts = [[3.0, 0.0, 0.0], [0.0, 4.0, 0.0], [-3.0, 0.0, 2.0]]
+        .map(|end| particles.iter().filter(|it| length(minus(it.position, end)) < 0.01).count());
+    assert_eq!(counts, [100; 3]);
+}
+
+#[test]
 fn radial_acceleration_and_each_falloff_follow_the_exact_steps_at_every_scale() {
     type Share = fn(f64) -> f64;
     let falloffs: [(&str, Share); 2] = [

@@ -125,6 +125,10 @@ fn initialize(before: Launch, row: u32, values: i32, key: u32, first: u32) -> La
     if HAS_INIT_VELOCITY_2D && kind == INIT_VELOCITY_2D {
         newborn = propel(before, around(u32(numbers.x) << 8u), numbers.w);
     }
+    if HAS_INIT_VELOCITY_3D && kind == INIT_VELOCITY_3D {
+        let raised = around(u32(numbers.y) << 8u);
+        newborn = propel(before, scale(around(u32(numbers.x) << 8u), raised.x) + vec3i(0, 0, raised.y), numbers.w);
+    }
     if HAS_INIT_RADIAL_VELOCITY && kind == INIT_RADIAL_VELOCITY {
         var heading = unit(before.position);
         if all(before.position == vec3i(0)) {

@@ -7,6 +7,8 @@ override HAS_PULLS: bool = PULLS != 0u;
 override HAS_PURSUIT: bool = (TO_EMITTER | TO_TARGET) != 0u;
 override DAMPERS: u32 = DRAG | WIND;
 override HAS_DAMPERS: bool = DAMPERS != 0u;
+override CIRCLERS: u32 = VORTEX | ORBIT;
+override HAS_CIRCLERS: bool = CIRCLERS != 0u;
 
 const FALLOFF_LINEAR: i32 = 1;
 const FALLOFF_INVERSE_SQUARE: i32 = 2;
@@ -132,6 +134,13 @@ fn prepare(layer: Layer, values: i32, index: u32, kind: Kind, who: Identity, new
     if HAS_IN_LEVEL && is_among(kind, IN_LEVEL) {
         actor.aim = Aim(fetch(rows + 3u).xyz, u32(fetch(rows + 3u).w));
     }
+    if HAS_CIRCLERS && is_among(kind, CIRCLERS) {
+        // The third row is a point of the axis.
+        actor.aim.offset = fetch(rows + 2u).xyz;
+        if IS_POSED {
+            actor.aim.offset = orient(frame, actor.aim.offset);
+        }
+    }
     if HAS_ORBIT && is_among(kind, ORBIT) {
         actor.shape = orbit_turn(drawn.w);
     }
@@ -154,9 +163,13 @@ fn speed_ramp(drawn: Actor, newborn: Launch, who: Identity) -> Actor {
 fn ramp(velocity: vec3i, actor: Actor, tick: i32) -> vec3i {
     let speed = actor.shape.y + actor.shape.z * (tick - actor.shape.x - 1);
     let gain = select(actor.numbers.w, -actor.numbers.w, speed < 0);
+    return select(thrust(velocity, gain), velocity + actor.numbers.xyz, abs(speed) <= actor.shape.w);
+}
+
+// Lengthens or shortens a velocity, and never turns it back.
+fn thrust(velocity: vec3i, gain: i32) -> vec3i {
     let along = toward(velocity, gain);
-    let changed = select(velocity + along, vec3i(0), gain < 0 && largest(along) >= largest(velocity));
-    return select(changed, velocity + actor.numbers.xyz, abs(speed) <= actor.shape.w);
+    return select(velocity + along, vec3i(0), gain < 0 && largest(along) >= largest(velocity));
 }
 
 // The numbers of `radius_over_life`, which comes down to a constant speed away from the origin.
@@ -257,7 +270,7 @@ fn carried_to(position: vec3i, actor: Actor) -> vec3i {
     if !is_among(actor.kind, ORBIT) {
         return vec3i(0);
     }
-    return -swing(position, actor.numbers.xyz, -actor.shape.x, actor.shape.y);
+    return -swing(position - actor.aim.offset, actor.numbers.xyz, -actor.shape.x, actor.shape.y);
 }
 
 // The velocity after one module's tick.
@@ -302,7 +315,10 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
         velocity = gather(state.velocity, actor, moment.tick);
     }
     if HAS_VORTEX && is_among(kind, VORTEX) {
-        velocity += toward(outer(numbers.xyz, state.position), numbers.w);
+        velocity += toward(outer(numbers.xyz, state.position - actor.aim.offset), numbers.w);
+    }
+    if HAS_THRUST && is_among(kind, THRUST) {
+        velocity = thrust(state.velocity, numbers.w);
     }
     if HAS_TURBULENCE && is_among(kind, TURBULENCE) {
         let position = state.position >> vec3u(u32(actor.shape.x) & 31u);
@@ -320,5 +336,5 @@ fn swung(position: vec3i, actor: Actor, share: i32) -> vec3i {
     if HAS_BIRTHS && share != ONE {
         turn = orbit_turn(mul(actor.numbers.w, share));
     }
-    return confine(position + swing(position, actor.numbers.xyz, turn.x, turn.y));
+    return confine(position + swing(position - actor.aim.offset, actor.numbers.xyz, turn.x, turn.y));
 }

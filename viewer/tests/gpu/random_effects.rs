@@ -165,7 +165,11 @@ impl Author {
     fn init(&mut self) -> Value {
         let scale = self.scale;
         let surface = self.numbers.bool();
-        match self.modules.u8(..19) {
+        match self.modules.u8(..20) {
+            19 => json!({
+                "type": "velocity_3d", "angle": self.range(-720.0, 720.0),
+                "elevation": self.range(-180.0, 180.0), "speed": self.signed(),
+            }),
             18 => {
                 json!({ "type": "mesh", "mesh": if surface { "rock" } else { "cone" }, "size": self.range(0.0, scale) })
             }
@@ -213,7 +217,8 @@ impl Author {
 
     fn update(&mut self) -> Value {
         let scale = self.scale;
-        match self.modules.u8(..19) {
+        match self.modules.u8(..20) {
+            19 => json!({ "type": "thrust", "acceleration": self.signed() }),
             17 => json!({
                 "type": "velocity_over_life",
                 "speed": { "from": self.signed(), "to": self.signed(), "independent": true },
@@ -233,14 +238,16 @@ impl Author {
             11 | 12 => self.solid("collide"),
             13 => self.solid("kill"),
             14 => {
-                json!({ "type": "orbit", "axis": self.axis(), "speed": self.range(-900.0, 900.0) })
+                json!({ "type": "orbit", "axis": self.axis(), "center": self.point(), "speed": self.range(-900.0, 900.0) })
             }
             15 | 16 => json!({
                 "type": "turbulence", "acceleration": self.range(0.0, 9.0 * scale),
                 "size": scale * (0.2 + self.numbers.f64()), "drift": self.numbers.f64(), "flat": self.numbers.bool(),
             }),
             6 => json!({ "type": "speed_limit", "speed": self.range(0.0, scale) }),
-            7 => json!({ "type": "vortex", "axis": self.axis(), "acceleration": self.signed() }),
+            7 => {
+                json!({ "type": "vortex", "axis": self.axis(), "center": self.point(), "acceleration": self.signed() })
+            }
             0 => json!({ "type": "gravity", "acceleration": self.vector(-scale, scale) }),
             1 => json!({ "type": "drag", "per_second": self.range(0.0, 6.0) }),
             2 => json!({ "type": "speed_over_life", "to": self.signed() }),

@@ -23,6 +23,7 @@ export const INIT_KINDS = {
   tether: { number: 19 },
   scatter: { number: 20 },
   patches: { number: 21 },
+  velocity_3d: { number: 22 },
 };
 
 /** @type {Record<string, {number: number, cost: number, iterations: number, traits: string[]}>} */
@@ -50,4 +51,5 @@ export const UPDATE_KINDS = {
   wind: { number: 20, cost: 12, iterations: 0, traits: ["InLevel", "Shaped"] },
   forces: { number: 21, cost: 100, iterations: 1000, traits: ["DampedAmount", "InLevel", "Shaped"] },
   scene_solids: { number: 22, cost: 800, iterations: 8000, traits: ["InLevel", "Shaped"] },
+  thrust: { number: 23, cost: 4, iterations: 0, traits: ["DampedAmount"] },
 };
