@@ -12,7 +12,7 @@ pub(crate) use self::xml::Element;
 use crate::{Error, Result};
 
 /// No format here nests nearly so deep, and all that reads a document may recurse.
-const MAX_DEPTH: usize = 32;
+pub(crate) const MAX_DEPTH: usize = 32;
 
 pub(crate) enum Document {
     Json(Value),
@@ -20,6 +20,8 @@ pub(crate) enum Document {
     Xml(Element),
     /// libGDX's.
     Lines(String),
+    Godot(String),
+    BinaryGodot,
     Other,
 }
 
@@ -29,13 +31,22 @@ pub(crate) fn text(file: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(file).0
 }
 
+/// Whether it starts as Godot's scenes and resources do, after any comments.
+pub(crate) fn is_godots(text: &str) -> bool {
+    let first = text.lines().map(str::trim).find(|it| !it.is_empty() && !it.starts_with(';'));
+    first.is_some_and(|it| it.starts_with("[gd_scene") || it.starts_with("[gd_resource"))
+}
+
 pub(crate) fn read(file: &[u8]) -> Result<Document> {
     if file.starts_with(b"bplist") {
         return plist::from_binary(file).map(Document::Plist);
+    } else if file.starts_with(b"RSRC") || file.starts_with(b"RSCC") {
+        return Ok(Document::BinaryGodot);
     }
     let text = text(file);
     let is_header = |line: &str| line.trim_matches([' ', '-', '\t']).eq_ignore_ascii_case("delay");
     match text.trim_start().chars().next() {
+        _ if is_godots(&text) => Ok(Document::Godot(text.into_owned())),
         _ if text.split(['\r', '\n']).filter(|it| !it.trim().is_empty()).take(2).any(is_header) => {
             Ok(Document::Lines(text.into_owned()))
         }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::{Error, Result};
 
 /// Beyond what any effect could use, and small enough that no sum or product overflows.
-const LARGEST: f64 = 1e12;
+pub(crate) const LARGEST: f64 = 1e12;
 const MAX_WARNINGS: usize = 100;
 
 #[derive(Clone, Default)]

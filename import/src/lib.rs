@@ -10,8 +10,10 @@ mod designer;
 mod document;
 mod emission;
 mod fields;
+mod godot;
 mod layout;
 mod libgdx;
+mod models;
 mod neighbours;
 mod pictures;
 mod pixi;
@@ -26,11 +28,13 @@ use sparkcast_protocol::AssetKind;
 
 use self::document::Document;
 use self::fields::{Fields, Warnings};
+use self::models::Models;
 pub use self::neighbours::{Folder, Neighbours};
 use self::pictures::Album;
 
 const FORMATS: &str = "The formats that are read are Sparkcast's JSON, cocos2d and Particle Designer \
-    (.plist or JSON), Starling (.pex), Pixi (JSON), libGDX (.p), RishEngine and timed 2D (JSON), and SDL (XML)";
+    (.plist or JSON), Starling (.pex), Pixi (JSON), libGDX (.p), Godot 4 (.tscn), RishEngine and timed 2D (JSON), \
+    and SDL (XML)";
 
 /// Why a file cannot be imported.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +51,7 @@ pub struct Options {
     pub flip_y: bool,
     /// Multiplies every length.
     pub scale: f64,
-    /// Which emitter to take from a file of several separate ones.
+    /// Which emitter to take from a file of several: its name in an SDL file, or its node path in a Godot scene.
     pub emitter: Option<String>,
     /// Pictures for a Pixi file that names none.
     pub textures: Vec<String>,
@@ -74,6 +78,10 @@ pub struct Imported {
     pub effect: Effect,
     /// The pictures that it names.
     pub textures: Vec<Texture>,
+    /// The meshes that it names.
+    pub meshes: Vec<Mesh>,
+    /// The node paths of a Godot scene's emitters, any of which can be taken alone.
+    pub emitters: Vec<String>,
     /// What could not be reproduced.
     pub warnings: Vec<String>,
 }
@@ -87,11 +95,22 @@ pub struct Texture {
     pub file: Vec<u8>,
 }
 
+/// A model that an imported effect draws.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mesh {
+    /// Made from its content, with its file's ending.
+    pub name: String,
+    /// An OBJ or glTF file that needs no other.
+    pub file: Vec<u8>,
+}
+
 /// What the readers of all formats share.
 struct Context<'a> {
     options: &'a Options,
     warnings: Warnings,
     album: Album<'a>,
+    models: Models,
+    emitters: Vec<String>,
 }
 
 /// Reads a file. Gives `None` for one that is no other tool's, and so may be Sparkcast's own.
@@ -101,25 +120,34 @@ pub fn import(
     neighbours: &mut dyn Neighbours,
 ) -> Result<Option<Imported>> {
     let warnings = Warnings::default();
-    let mut context =
-        Context { options, album: Album::new(neighbours, warnings.clone()), warnings };
+    let (album, models) = (Album::new(neighbours, warnings.clone()), Models::default());
+    let mut context = Context { options, album, models, warnings, emitters: Vec::new() };
     let Some((format, mut definition)) = convert(document::read(file)?, &mut context)? else {
         return Ok(None);
     };
-    if options.flip_y {
-        transform::flip(&mut definition);
+    // A scene's reader places each emitter by a matrix, which holds these too.
+    if format != godot::FORMAT {
+        if options.flip_y {
+            transform::flip(&mut definition);
+        }
+        transform::scale(&mut definition, options.scale);
     }
-    transform::scale(&mut definition, options.scale);
     definition["version"] = json!(1);
     written::tidy(&mut definition);
 
-    let (textures, mut images) = (context.album.into_textures(), Assets::default());
+    let (textures, mut assets) = (context.album.into_textures(), Assets::default());
     for Texture { name, file } in &textures {
-        images.insert(AssetKind::Texture, name, Asset::Texture(Image::read(file).map_err(Error)?));
+        assets.insert(AssetKind::Texture, name, Asset::Texture(Image::read(file).map_err(Error)?));
     }
-    let effect = Effect::read_with(&Node::root(&definition), &images);
+    let mut meshes = Vec::new();
+    for (mesh, model) in context.models.0 {
+        assets.insert(AssetKind::Mesh, &mesh.name, model);
+        meshes.push(mesh);
+    }
+    let effect = Effect::read_with(&Node::root(&definition), &assets);
     let effect = effect.map_err(|error| Error(format!("once converted from {format}, {error}")))?;
-    Ok(Some(Imported { format, effect, textures, warnings: context.warnings.into_list() }))
+    let (emitters, warnings) = (context.emitters, context.warnings.into_list());
+    Ok(Some(Imported { format, effect, textures, meshes, emitters, warnings }))
 }
 
 /// What to add to the error of a file that [`import`] left alone and that is no effect either: the
@@ -138,6 +166,8 @@ fn convert(document: Document, context: &mut Context) -> Result<Option<(&'static
     let fields = |value| Fields::root(value, &warnings);
     let converted = match document {
         Document::Other => return Ok(None),
+        Document::Godot(text) => return Ok(Some((godot::FORMAT, godot::convert(&text, context)?))),
+        Document::BinaryGodot => return Err(Error(godot::BINARY.to_owned())),
         Document::Lines(text) => ("libGDX", libgdx::convert(&text, context)?),
         Document::Plist(value) => {
             ("Particle Designer", designer::from_plist(fields(value)?, context)?)

@@ -1,4 +1,4 @@
-//! Where the pictures that a file names are looked for.
+//! Where the pictures and other files that a file names are looked for.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,11 +7,17 @@ use std::path::{Path, PathBuf};
 /// One byte more is read, which tells a file that is too long.
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 const MAX_SHEETS: usize = 64;
+const MAX_PARTS: usize = 64;
 
 /// The files beside the one that is imported.
 pub trait Neighbours {
     /// A file by its path as the effect has it, with `/` between its parts.
     fn read(&mut self, path: &str) -> Option<Vec<u8>>;
+
+    /// A file that a Godot scene names: `res://` and a path in its project, or else a path from the scene.
+    fn resource(&mut self, path: &str) -> Option<Vec<u8>> {
+        self.read(path)
+    }
 
     /// The names of the files that may describe a sprite sheet.
     fn sheets(&mut self) -> Vec<String> {
@@ -19,7 +25,8 @@ pub trait Neighbours {
     }
 }
 
-/// A folder on this machine. Nothing outside it is opened, whatever a path says.
+/// A folder on this machine. Nothing outside it is opened, whatever a path says, except that a Godot
+/// scene has its whole project.
 pub struct Folder(PathBuf);
 
 impl Folder {
@@ -63,6 +70,28 @@ impl Neighbours for Folder {
     fn read(&mut self, path: &str) -> Option<Vec<u8>> {
         self.open(path.split('/').filter(|part| *part != "."))
             .or_else(|| self.open(path.rsplit('/').take(1)))
+    }
+
+    /// A scene that was copied out of its project finds its files by as much of their paths as is there.
+    fn resource(&mut self, path: &str) -> Option<Vec<u8>> {
+        let here = self.0.canonicalize().ok()?;
+        let root = here.ancestors().find(|it| it.join("project.godot").is_file());
+        let (start, path) = match path.strip_prefix("res://") {
+            Some(rest) => (Path::new(""), rest),
+            None => (here.strip_prefix(root.unwrap_or(&here)).ok()?, path),
+        };
+        let mut parts = Vec::from_iter(start.iter().filter_map(|it| it.to_str()));
+        for part in path.split('/').take(MAX_PARTS) {
+            match part {
+                "" | "." => {}
+                ".." if parts.pop().is_some() || root.is_none() => {}
+                _ => parts.push(part),
+            }
+        }
+        match root {
+            Some(root) => Folder(root.to_owned()).open(parts.into_iter()),
+            None => (0..parts.len()).find_map(|first| self.open(parts[first..].iter().copied())),
+        }
     }
 
     fn sheets(&mut self) -> Vec<String> {

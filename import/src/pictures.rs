@@ -42,7 +42,7 @@ pub(crate) struct Sprite {
 }
 
 pub(crate) struct Album<'a> {
-    neighbours: &'a mut dyn Neighbours,
+    pub neighbours: &'a mut dyn Neighbours,
     warnings: Warnings,
     found: HashMap<String, Result<Picture, String>>,
     sheets: Option<Vec<Value>>,
@@ -166,8 +166,7 @@ impl<'a> Album<'a> {
         let columns = f64::from(count).sqrt().ceil() as u32;
         let [width, height] =
             [columns.saturating_mul(cell[0]), count.div_ceil(columns).saturating_mul(cell[1])];
-        let room = check_size((width, height))
-            .and_then(|()| self.spend(u64::from(width) * u64::from(height)));
+        let room = self.reserve([width, height]);
         if count == 1 || columns > 64 || room.is_err() {
             if count > 1 {
                 self.warnings
@@ -193,7 +192,13 @@ impl<'a> Album<'a> {
         })
     }
 
-    fn store(&mut self, picture: &Picture) -> String {
+    /// Makes room for a picture that is about to be drawn.
+    pub fn reserve(&mut self, [width, height]: [u32; 2]) -> Result<(), String> {
+        check_size((width, height)).and_then(|()| self.spend(u64::from(width) * u64::from(height)))
+    }
+
+    /// Gives its name as a texture.
+    pub fn store(&mut self, picture: &Picture) -> String {
         let file = picture.file.as_deref().map_or_else(|| png(&picture.pixels), <[u8]>::to_vec);
         let ending = image::guess_format(&file).unwrap_or(ImageFormat::Png).extensions_str()[0];
         let name = format!("imported-{}.{ending}", &AssetHash::of(&file).0[..16]);

@@ -6,7 +6,8 @@ use sparkcast_protocol::{Layer, TICKS_PER_SECOND};
 use crate::fields::Warnings;
 
 pub(crate) const TICK: f64 = 1.0 / TICKS_PER_SECOND as f64;
-const LONGEST_LIFE: f64 = Layer::MAX_LIFE as f64 * TICK;
+pub(crate) const LONGEST_LIFE: f64 = Layer::MAX_LIFE as f64 * TICK;
+pub(crate) const MAX_LAYERS: usize = 32;
 pub(crate) const MAX_KEYS: usize = 128;
 
 /// The ends of a uniform draw, the lower first.

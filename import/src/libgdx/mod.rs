@@ -12,10 +12,8 @@ use self::file::Emitter;
 use self::motion::Motion;
 use self::scaled::Scaled;
 use self::timing::{Slice, Timing};
-use crate::written::TICK;
+use crate::written::{MAX_LAYERS, TICK};
 use crate::{Context, Result};
-
-const MAX_LAYERS: usize = 32;
 
 struct Part {
     timing: Timing,

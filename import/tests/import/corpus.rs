@@ -17,7 +17,7 @@ const NOISE: f64 = 3.0;
 const EXCEPTIONS: [(&str, &str); 2] =
     [("editor-v5/bubbleStreamPath.json", "t_1s"), ("editor-v5/coins.json", "early")];
 
-fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();

@@ -3,6 +3,7 @@
 mod bounds;
 mod corpus;
 mod designer;
+mod godot;
 mod libgdx;
 mod pixi;
 mod spellings;
