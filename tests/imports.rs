@@ -188,3 +188,58 @@ fn an_empty_or_unknown_file_names_the_formats_that_are_read() {
     }
     assert!(!detail("PUT /v1/effects/a", br#"{"layers": [{}]}"#).contains(formats));
 }
+
+#[test]
+fn a_godot_scene_is_read_by_each_command_with_its_textures_and_meshes() {
+    let (server, home) = (Server::start(), Home::new());
+    let (yard, out) = (fixture("godot/yard.tscn"), home.path("yard.json"));
+    let out = out.to_str().unwrap();
+    let report = run(&["import", &yard, "--out", out]);
+    for kind in ["textures", "meshes"] {
+        assert!(home.path(report[kind][0].as_str().unwrap()).exists(), "{report}");
+    }
+    let expected = tally(&run(&["render", out, "--cpu", "--time", "0.25"]));
+    assert_eq!(tally(&run(&["render", &yard, "--time", "0.25"])), expected);
+    let emitter = run(&["spawn", "s", &yard, "--seed", "0", "--server", &server.address]);
+    assert_eq!(tally(&server.checksum(emitter["start_tick"].as_i64().unwrap() + 15)), expected);
+
+    run(&["push", &yard, "--emitter", "Arm/Hoops", "--server", &server.address]);
+    assert_eq!(server.get("/v1/effects/yard")["layers"][0]["name"], "Hoops");
+    assert_fails(&mut sparkcast(&["check", &yard, "--emitter", "Arm"]), 1, "\"Arm/Hoops\"");
+}
+
+#[test]
+fn a_server_takes_a_godot_scenes_files_from_the_form_and_stores_its_meshes() {
+    let server = Server::start();
+    let send = |request: &str, parts: &[(&str, &str)]| {
+        let mut form = Vec::new();
+        for (role, path) in parts {
+            let heading =
+                format!("Content-Disposition: form-data; name=\"{role}\"; filename=\"{path}\"");
+            form.extend(format!("--cut\r\n{heading}\r\n\r\n").into_bytes());
+            form.extend(std::fs::read(fixture(&format!("godot/{path}"))).unwrap());
+            form.extend(b"\r\n");
+        }
+        form.extend(b"--cut--\r\n");
+        let caller = server.header("content-type", "multipart/form-data; boundary=cut");
+        caller.raw(request, &form).body_mut().read_json::<Value>().unwrap()
+    };
+    let parts = [
+        ("file", "camp.tscn"),
+        ("picture", "art/glow.png"),
+        ("resource", "parts/torch.tscn"),
+        ("resource", "parts/flame.tres"),
+        ("resource", "parts/fade.tres"),
+    ];
+    let converted = send("POST /v1/imports?emitter=Post/Flame", &parts);
+    let printed = run(&["import", &fixture("godot/camp.tscn"), "--emitter", "Post/Flame"]);
+    assert_eq!((&converted["effect"], &converted["warnings"]), (&printed, &json!([])));
+    assert_eq!(converted["emitters"][0], "Post/Flame");
+    let alone = send("POST /v1/imports", &parts[..1])["warnings"][0].to_string();
+    assert!(alone.contains("res://parts/torch.tscn") && alone.contains("not found"), "{alone}");
+
+    send("PUT /v1/effects/hoops?emitter=Arm/Hoops", &[("file", "yard.tscn")]);
+    let mesh = &server.get("/v1/meshes")["meshes"][0];
+    let name = format!("{}.obj", mesh["name"].as_str().unwrap());
+    assert_eq!(server.get("/v1/effects/hoops")["layers"][0]["look"]["mesh"], name);
+}

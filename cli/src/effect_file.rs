@@ -9,7 +9,7 @@ use serde_json::Value;
 use sparkcast_effect::{
     Asset, AssetLimits, Assets, Effect, SourceError, gallery, pack_mesh, source,
 };
-use sparkcast_import::{Folder, Imported, Neighbours, Options, Texture};
+use sparkcast_import::{Folder, Imported, Neighbours, Options};
 use sparkcast_json::check_name;
 use sparkcast_protocol::AssetKind;
 
@@ -108,21 +108,21 @@ pub fn open(
         read => read.with_context(|| format!("cannot read {name}"))?,
     };
     let imported = sparkcast_import::import(&bytes, options, &mut Folder::beside(path));
-    if let Some(Imported { format, effect, textures, warnings, .. }) =
+    if let Some(Imported { format, effect, textures, meshes, warnings, .. }) =
         imported.map_err(|error| anyhow!("{name}: {error}"))?
     {
         warnings.iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
-        let picture = |it: Texture| AssetFile {
-            kind: AssetKind::Texture,
-            name: AssetKind::Texture.stem(&it.name).to_owned(),
-            file_name: it.name,
-            drawn: Some(it.file.clone()),
-            bytes: it.file,
+        let made = |kind: AssetKind, file_name: String, bytes: Vec<u8>| {
+            let drawn = Asset::read(kind, &bytes, AssetLimits::WIDEST)?.1;
+            let name = kind.stem(&file_name).to_owned();
+            Ok(AssetFile { kind, name, file_name, bytes, drawn })
         };
+        let textures = textures.into_iter().map(|it| made(AssetKind::Texture, it.name, it.file));
+        let meshes = meshes.into_iter().map(|it| made(AssetKind::Mesh, it.name, it.file));
         return Ok(Contents::Effect(EffectFile {
             assets: effect.compiled().assets(),
             effect,
-            files: textures.into_iter().map(picture).collect(),
+            files: textures.chain(meshes).collect::<Result<_>>()?,
             format: Some(format),
             warnings,
         }));

@@ -20,7 +20,8 @@ pub struct UnscaledFlags {
     /// Mirror the motion, for a file that was made with y the other way
     #[arg(long, help_heading = HEADING)]
     flip_y: bool,
-    /// Which emitter of an SDL XML file [default: the first]
+    /// One emitter of a Godot scene by its node path, where `.` is the root [default: all], or of an SDL XML file
+    /// [default: the first]
     #[arg(long, help_heading = HEADING, value_name = "NAME")]
     emitter: Option<String>,
     /// A picture beside a Pixi file that names none. With several, each particle draws one

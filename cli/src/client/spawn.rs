@@ -100,9 +100,10 @@ impl Spawn {
             return Ok(json!(self.effect));
         }
         let file = effect_file::load(path, &options)?;
-        // Imported pictures are named after their content, so storing them replaces nobody's.
-        for picture in file.files.iter().filter(|_| file.format.is_some()) {
-            client.send(Method::PUT, &format!("/v1/textures/{}", picture.name), &picture.bytes)?;
+        // Imported pictures and meshes are named after their content, so storing them replaces nobody's.
+        for asset in file.files.iter().filter(|_| file.format.is_some()) {
+            let path = format!("/v1/{}/{}", asset.kind.plural(), asset.name);
+            client.send(Method::PUT, &path, &asset.bytes)?;
         }
         Ok(file.effect.definition().clone())
     }

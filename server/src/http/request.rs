@@ -128,11 +128,11 @@ impl FromRequest<Arc<App>> for Upload {
         let limit = boundary
             .as_ref()
             .map_or(limits.body_bytes, |_| Limit { value, ..limits.texture_bytes });
-        let (mut file, mut pictures) =
-            (bytes(body, limit, app, parts.extensions.get()).await?, Vec::new());
+        let mut file = bytes(body, limit, app, parts.extensions.get()).await?;
+        let (mut pictures, mut resources) = Default::default();
         if let Some(boundary) = boundary {
             let form = Multipart::new(stream::iter([Ok::<_, Infallible>(file)]), boundary);
-            file = read_form(form, &mut pictures, limits).await?;
+            file = read_form(form, [&mut pictures, &mut resources], limits).await?;
         }
         let (query, mut options) = (Query::of(&parts.uri)?, sparkcast_import::Options::default());
         query.only(&["flip_y", "scale", "emitter", "texture"])?;
@@ -146,19 +146,19 @@ impl FromRequest<Arc<App>> for Upload {
             let (file, name) = text.rsplit_once(':').unwrap_or((text, text));
             Some((file.to_owned(), name.to_owned()))
         })?;
-        Ok(Upload { file, pictures, aliases, options })
+        Ok(Upload { file, pictures, resources, aliases, options })
     }
 }
 
 /// Gives its file.
 async fn read_form(
     mut form: Multipart<'_>,
-    pictures: &mut Vec<(String, Vec<u8>)>,
+    [pictures, resources]: [&mut Vec<(String, Vec<u8>)>; 2],
     limits: &Limits,
 ) -> Result<Vec<u8>> {
     let unreadable = |error| malformed(format!("the form cannot be read: {error}"));
     let (mut file, rule) =
-        (None, "a form has one part named \"file\", and others named \"picture\"");
+        (None, "a form has one part named \"file\", and others named \"picture\" or \"resource\"");
     while let Some(part) = form.next_field().await.map_err(unreadable)? {
         let [role, name] = [part.name(), part.file_name()].map(|it| it.unwrap_or("").to_owned());
         let bytes = Vec::from(part.bytes().await.map_err(unreadable)?);
@@ -168,6 +168,7 @@ async fn read_form(
         match &*role {
             "file" if file.is_none() => file = Some(bytes),
             "picture" => pictures.push((name, bytes)),
+            "resource" => resources.push((name, bytes)),
             _ => return Err(malformed(rule)),
         }
     }

@@ -78,7 +78,7 @@ pub(crate) fn program(app: &App, caller: &Caller, name: &str) -> Result<Arc<Prog
     Ok(stored.effect.compiled().template.with_steps(&[]))
 }
 
-/// Stores an effect or another tool's file with its pictures, and edits its running emitters.
+/// Stores an effect or another tool's file with its pictures and meshes, and edits its running emitters.
 pub(crate) async fn put(
     app: &Arc<App>,
     name: &str,
@@ -86,7 +86,7 @@ pub(crate) async fn put(
     condition: &impl Precondition,
 ) -> Result<Saved<StoredEffect>> {
     let (limits, editor) = (&app.services.limits, app.library.edit().await?);
-    let Converted { effect, textures: pictures, mut warnings, .. } =
+    let Converted { effect, textures, meshes, mut warnings, .. } =
         imports::read(app, upload).await?;
     let stored = EffectEntry::new(effect, false);
     check_limits(stored.effect.compiled(), limits, "")?;
@@ -98,16 +98,24 @@ pub(crate) async fn put(
         check_count(limits.effects, all.values().filter(|it| !it.is_built_in).count() + 1)?;
     }
     let limits = *limits;
-    let inspect = move |it: sparkcast_import::Texture| {
-        assets::inspect(AssetKind::Texture, &it.name, it.file, &limits)
-    };
-    let inspecting =
-        spawn_blocking(move || pictures.into_iter().map(inspect).collect::<Result<_>>());
-    let mut pictures: Vec<_> = inspecting.await.map_err(io::Error::other)??;
-    pictures.retain(|it| !assets::is_stored(app, it));
-    assets::check_room(app, AssetKind::Texture, &pictures)?;
+    let inspecting = spawn_blocking(move || {
+        let inspect = |kind, name: &str, file| assets::inspect(kind, name, file, &limits);
+        let textures =
+            textures.into_iter().map(|it| inspect(AssetKind::Texture, &it.name, it.file));
+        let meshes = meshes.into_iter().map(|it| inspect(AssetKind::Mesh, &it.name, it.file));
+        [
+            (AssetKind::Texture, textures.collect::<Result<Vec<_>>>()),
+            (AssetKind::Mesh, meshes.collect()),
+        ]
+    });
+    let mut files = Vec::new();
+    for (kind, inspected) in inspecting.await.map_err(io::Error::other)? {
+        let new = Vec::from_iter(inspected?.into_iter().filter(|it| !assets::is_stored(app, it)));
+        assets::check_room(app, kind, &new)?;
+        files.extend(new);
+    }
     warnings.extend_from_slice(stored.effect.compiled().warnings());
-    editor.put_effect(name, &stored, pictures).await?;
+    editor.put_effect(name, &stored, files).await?;
     let edits = edits::spread(app, &editor, Some(name)).await;
     let summary = StoredEffect { summary: summary(name, &stored), edits, warnings };
     Ok(Saved { summary, hash: stored.hash, is_new })

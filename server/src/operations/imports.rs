@@ -1,5 +1,6 @@
 //! Reads an effect from its own JSON or from another tool's file.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use data_encoding::BASE64;
@@ -26,6 +27,17 @@ pub(crate) struct Conversion {
     warnings: Vec<String>,
     /// To be stored before the effect is.
     textures: Vec<ConvertedTexture>,
+    /// Likewise.
+    meshes: Vec<ConvertedMesh>,
+    /// The node paths of a Godot scene's emitters, any of which `?emitter=` can take alone.
+    emitters: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ConvertedMesh {
+    name: String,
+    /// Its OBJ or glTF file, in base64.
+    data: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,6 +51,8 @@ pub(crate) struct Upload {
     pub file: Vec<u8>,
     /// Each after its file's name.
     pub pictures: Vec<(String, Vec<u8>)>,
+    /// Likewise the other files that a Godot scene names.
+    pub resources: Vec<(String, Vec<u8>)>,
     /// Each a file's name, and the stored texture that stands for it.
     pub aliases: Vec<(String, String)>,
     pub options: Options,
@@ -49,10 +63,12 @@ pub(super) struct Converted {
     format: &'static str,
     pub effect: Effect,
     pub textures: Vec<sparkcast_import::Texture>,
+    pub meshes: Vec<sparkcast_import::Mesh>,
+    emitters: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-/// A file's pictures are looked for among those that came with it and the stored textures, and
+/// A file's pictures and resources are looked for among those that came with it and the stored textures, and
 /// nowhere else.
 struct Pictures {
     app: Arc<App>,
@@ -64,9 +80,11 @@ struct Pictures {
 impl Neighbours for Pictures {
     fn read(&mut self, path: &str) -> Option<Vec<u8>> {
         let file = path.rsplit('/').next()?;
-        if let Some((_, bytes)) =
-            self.sent.iter().find(|it| it.0.to_lowercase() == file.to_lowercase())
-        {
+        // One that was sent under more of its path is the better match.
+        let whole = format!("/{}", path.to_lowercase());
+        let ends_it = |name: &str| whole.ends_with(&format!("/{}", name.to_lowercase()));
+        let sent = self.sent.iter().filter(|it| ends_it(&it.0));
+        if let Some((_, bytes)) = sent.min_by_key(|it| Reverse(it.0.len())) {
             return Some(bytes.clone());
         }
         let alias = self.aliases.iter().find(|it| it.0.eq_ignore_ascii_case(file));
@@ -86,9 +104,10 @@ impl Neighbours for Pictures {
 
 /// The caller has the library's turn, so that one file is decoded at a time.
 pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
-    let Upload { file, pictures: sent, aliases, mut options } = upload;
+    let Upload { file, pictures: mut sent, resources, aliases, mut options } = upload;
     options.textures =
         aliases.iter().map(|it| &it.0).chain(sent.iter().map(|it| &it.0)).cloned().collect();
+    sent.extend(resources);
     let is_transformed = options.flip_y || options.scale != 1.0;
     let mut pictures = Pictures { app: app.clone(), sent, aliases, runtime: Handle::current() };
     let importing = spawn_blocking(move || (import(&file, &options, &mut pictures), file));
@@ -96,8 +115,8 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
     let (imported, file) = importing.await.map_err(|_| invalid("the file cannot be read"))?;
     let parse = || parse_body(&file, &app.services.limits);
     match imported {
-        Ok(Some(Imported { format, effect, textures, warnings, .. })) => {
-            Ok(Converted { format, effect, textures, warnings })
+        Ok(Some(Imported { format, effect, textures, meshes, emitters, warnings, .. })) => {
+            Ok(Converted { format, effect, textures, meshes, emitters, warnings })
         }
         Ok(None) if is_transformed => {
             Err(invalid("?flip_y= and ?scale= are for other tools' files"))
@@ -114,6 +133,8 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
                 format: "Sparkcast",
                 effect,
                 textures: Vec::new(),
+                meshes: Vec::new(),
+                emitters: Vec::new(),
                 warnings: Vec::new(),
             })
         }
@@ -129,15 +150,22 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
 /// It stores nothing.
 pub(crate) async fn convert(app: &Arc<App>, upload: Upload) -> Result<Conversion> {
     let _turn = app.library.turn().await;
-    let Converted { format, effect, textures, warnings } = read(app, upload).await?;
+    let Converted { format, effect, textures, meshes, emitters, warnings } =
+        read(app, upload).await?;
     let textures = textures.iter().map(|it| ConvertedTexture {
         name: AssetKind::Texture.stem(&it.name).to_owned(),
+        data: BASE64.encode(&it.file),
+    });
+    let meshes = meshes.iter().map(|it| ConvertedMesh {
+        name: AssetKind::Mesh.stem(&it.name).to_owned(),
         data: BASE64.encode(&it.file),
     });
     Ok(Conversion {
         format,
         effect: effect.definition().clone(),
         textures: textures.collect(),
+        meshes: meshes.collect(),
+        emitters,
         warnings,
     })
 }

@@ -48,7 +48,7 @@ pub(super) fn routes(api: &mut Api) {
     api.route("POST /v1/imports", Guard::Server(Role::Admin), convert)
         .named("importEffect", "Convert another tool's file, sent as the body, and store nothing")
         .importing()
-        .answers::<Conversion>(200, "The effect and its textures");
+        .answers::<Conversion>(200, "The effect, its textures and its meshes");
 }
 
 impl Route {
@@ -56,12 +56,14 @@ impl Route {
         let scale = json!({ "type": "number", "minimum": Options::SCALES.start(), "maximum": Options::SCALES.end() });
         let textures = json!({ "type": "array", "items": { "type": "string" } });
         let file = json!({ "type": "string", "format": "binary" });
-        let parts = json!({ "file": file, "picture": { "type": "array", "items": file } });
+        let about = "The scenes, resources and models that a Godot scene names, each under the end of its path";
+        let resources = json!({ "type": "array", "items": file, "description": about });
+        let parts = json!({ "file": file, "picture": { "type": "array", "items": file }, "resource": resources });
         let form = json!({ "type": "object", "properties": parts, "required": ["file"] });
         self.body.extend([("application/octet-stream", file), ("multipart/form-data", form)]);
         self.query("flip_y", "Mirrors an imported file's motion", json!({ "type": "boolean" }))
             .query("scale", "Multiplies its lengths", scale)
-            .query("emitter", "Which emitter of an SDL XML file", json!({ "type": "string" }))
+            .query("emitter", "One emitter of a Godot scene by its node path, or of an SDL XML file by its name", json!({ "type": "string" }))
             .query("texture", "`FILE:NAME` has a stored texture stand for a picture. They also serve a Pixi file that names none", textures)
     }
 }
