@@ -4,6 +4,7 @@ import { call } from "./api.js";
 import { ASSET_KINDS, kindOfFile } from "./asset-kinds.js";
 import { placeAssets, storeAssets, uploadAssets } from "./assets.js";
 import { openNew, takenNames, textOf } from "./editor/library.js";
+import { askEmitter, isScene, partsOfScenes } from "./godot.js";
 import { freeName, nameOfFile } from "./names.js";
 import { messageOf, toast } from "./ui/toasts.js";
 
@@ -33,14 +34,30 @@ function fileNamed([owner, key, noun], files) {
   return files.find((file) => (kindOfFile(file)?.noun ?? "texture") === noun && stemOf(file.name) === stemOf(owner[key]));
 }
 
-/** @param {File} file @param {File[]} assets */
-async function convert(file, assets) {
+/** @typedef {{name: string, data: string}} Made */
+
+/**
+ * Null if a question was cancelled.
+ * @param {File} file @param {File[]} assets @param {string} [emitter] The one to take from a Godot scene.
+ * @returns {Promise<{effect: any, warnings: string[], made: File[]} | null>}
+ */
+async function convert(file, assets, emitter) {
   const form = new FormData();
   form.append("file", file);
-  for (const asset of assets) if (kindOfFile(asset)?.noun === "texture") form.append("picture", asset);
-  /** @type {{effect: any, warnings: string[], textures: {name: string, data: string}[]}} */
-  const { effect, warnings, textures } = await call("POST", "/v1/imports", form);
-  const made = textures.map(
+  for (const asset of assets) {
+    if (kindOfFile(asset)?.noun === "texture") form.append("picture", asset);
+    else if (isScene(file)) form.append("resource", asset);
+  }
+  const query = emitter ? `?${new URLSearchParams({ emitter })}` : "";
+  /** @type {{effect: any, warnings: string[], textures: Made[], meshes: Made[], emitters: string[]}} */
+  const { effect, warnings, textures, meshes, emitters } = await call("POST", `/v1/imports${query}`, form);
+  if (!emitter && emitters.length > 1) {
+    const chosen = await askEmitter(file.name, emitters);
+    if (chosen === null) return null;
+    if (chosen) return convert(file, assets, chosen);
+  }
+  // A name's ending says what kind of file it is.
+  const made = [...textures, ...meshes.map((it) => ({ ...it, name: `${it.name}.obj` }))].map(
     ({ name, data }) => new File([Uint8Array.from(atob(data), (it) => it.charCodeAt(0))], name),
   );
   return { effect, warnings, made };
@@ -62,7 +79,9 @@ async function readOwnFormat(file, assets) {
 
 /** Stores nothing until it is converted and every question is answered. @param {File} file @param {File[]} assets */
 async function importEffect(file, assets) {
-  const { effect, warnings, made } = (await readOwnFormat(file, assets)) ?? (await convert(file, assets));
+  const read = (await readOwnFormat(file, assets)) ?? (await convert(file, assets));
+  if (!read) return toast(`${file.name} was not imported`);
+  const { effect, warnings, made } = read;
   const mentions = assetMentions(effect);
   const sources = mentions.map((it) => fileNamed(it, [...made, ...assets]));
   const placed = await placeAssets([...new Set(sources.filter((it) => !!it))]);
@@ -77,7 +96,9 @@ async function importEffect(file, assets) {
 
 /** Pictures, meshes and fonts alone are stored. With other files, they serve the effects in those. @param {File[]} files */
 export async function takeFiles(files) {
-  const [assets, effects] = [files.filter(kindOfFile), files.filter((it) => !kindOfFile(it))];
+  const parts = await partsOfScenes(files);
+  const assets = files.filter((it) => kindOfFile(it) || parts.includes(it));
+  const effects = files.filter((it) => !assets.includes(it));
   if (!effects.length) return uploadAssets(assets);
   for (const file of effects) {
     await importEffect(file, assets).catch((error) => toast(`${file.name}: ${messageOf(error)}`, true));

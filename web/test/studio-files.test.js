@@ -63,6 +63,30 @@ test("another tool's file opens with its warnings, and its picture is stored onc
   });
 });
 
+test("a Godot scene opens with the files that came with it, whole or as the emitter that is chosen", async () => {
+  const godot = (path) => ({ ...fixture(`godot/${path}`), name: path.split("/").at(-1) });
+  const camp = ["camp.tscn", "parts/torch.tscn", "parts/flame.tres", "parts/fade.tres", "art/glow.png", "art/leaf.svg"];
+  await inStudio("textures", {}, async (page, the) => {
+    const open = async (name, emitter, files) => {
+      await drop(page, ...files.map(godot));
+      await the("combobox", "Emitters").selectOption(emitter);
+      await page.locator("dialog").getByRole("button", { name: "Import" }).click();
+      await the("heading", name).waitFor();
+      await page.keyboard.press("Control+S");
+      await eventually("it is saved", async () => (await server.call("GET /v1/effects")).effects.some((it) => it.name === name));
+      return (await server.call(`GET /v1/effects/${name}`)).layers;
+    };
+    await the("heading", "Textures").waitFor();
+    const [flame, ...others] = await open("camp", "Post/Flame", camp);
+    assert.deepEqual([flame.name, flame.look.color.keys[1], others], ["Flame", [0.5, "#ff0000"], []]);
+
+    const yard = await open("yard", "", ["yard.tscn", "parts/fade.tres", "art/glow.png"]);
+    const { meshes } = await server.call("GET /v1/meshes");
+    assert.ok(yard.length > 6 && meshes.some((it) => it.name === yard.find(({ name }) => name === "Hoops").look.mesh));
+    assert.equal(await page.locator(".toast.failure").count(), 0);
+  });
+});
+
 test("an import that fails or is cancelled stores nothing, and one that goes on draws with its own pictures", async () => {
   await storePicture("leaf", 255);
   const changed = await watchTextures();
