@@ -161,6 +161,8 @@ fn the_examples_work() {
     let server = Server::with(&["--token", ADMIN]);
     let home = &server.home;
     fs::copy(format!("{ROOT}/import/tests/fixtures/flame.plist"), home.path("fire.plist")).unwrap();
+    let game = format!("{ROOT}/import/tests/fixtures/godot");
+    std::os::unix::fs::symlink(game, home.path("game")).unwrap();
     std::os::unix::fs::symlink(format!("{ROOT}/docs"), home.path("docs")).unwrap();
     issue(home, "127.0.0.1", "authority.pem");
     fs::rename(home.path("cert.pem"), home.path("chain.pem")).unwrap();
