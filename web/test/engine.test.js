@@ -337,3 +337,20 @@ test("a canvas that neither back end can have is refused with both reasons", asy
   });
   assert.match(message, /cannot show particles: .*WebGPU.*, and WebGL2/);
 });
+
+test("the modules that Godot's scenes need have the server's checksum on a turned emitter", async () => {
+  const init = [
+    { type: "points", points: [[1, 0], [0, 2], [-1, 0, 1]] },
+    { type: "directions", directions: [[1, 0], [0, 1], [0, 0, 1]], speed: [1, 2] },
+    { type: "velocity_3d", elevation: [-120, 120], speed: 1 },
+  ];
+  const update = [
+    { type: "vortex", center: [1, 2, 3], acceleration: 2 },
+    { type: "orbit", center: [-2, 1], speed: [30, 90] },
+    { type: "thrust", acceleration: [-6, 1] },
+  ];
+  const effect = { layers: [{ emit: { rate: 200 }, life: 1, init, update }] };
+  const { expected, timeline } = await joinLate("godot", { effect, rotation: 40, scale: 2 }, 1.5);
+  assert.ok(expected.particles > 100);
+  await onBoth(async (page) => assert.deepEqual(await tallyAfterJoin(page, timeline, expected.tick), expected));
+});
