@@ -11,18 +11,20 @@ import { memberOf } from "./schema.js";
  * @typedef {{name: KindName, rules: Rules}} Kind
  */
 
+const CORNERS = [
+  [-1, 0],
+  [0, 1],
+  [1, 0],
+];
+
 /** Kinder first values than a schema can give, by a module's type. @type {Record<string, any>} */
 const STARTERS = {
   gravity: { acceleration: [0, -9.8] },
   box: { size: [2, 2, 2] },
   line: { from: [-1, 0], to: [1, 0] },
-  polyline: {
-    points: [
-      [-1, 0],
-      [0, 1],
-      [1, 0],
-    ],
-  },
+  polyline: { points: CORNERS },
+  points: { points: CORNERS },
+  directions: { directions: CORNERS },
   torus: { tube_radius: 0.2 },
   orbit: { speed: 90 },
   velocity_over_life: { speed: { from: 4, to: 0 } },
