@@ -1,6 +1,7 @@
 //! Players on the websocket: answers, ownership, quotas, ties and leases.
 
 use serde_json::{Value, json};
+use sparkcast_client::{Client, Timeline};
 
 use crate::support::{ADMIN, Server, Socket, eventually, with_clock_moved};
 
@@ -162,11 +163,8 @@ fn a_command_that_is_sent_just_before_leaving_arrives() {
     server.expect(201, "PUT /v1/scenes/s", json!({}));
     let url = format!("http://{}/view/s", server.address).parse().unwrap();
     for number in 0..20 {
-        let (mut client, mut timeline) =
-            (Client::connect(&url), Timeline::default());
-        eventually("it has joined", || {
-            client.update(&mut timeline, drop).and(client.settled())
-        });
+        let (mut client, mut timeline) = (Client::connect(&url), Timeline::default());
+        eventually("it has joined", || client.update(&mut timeline, drop).and(client.settled()));
         client.spawn("beacon", json!({ "id": format!("last-{number}") }));
     }
     eventually("all have arrived", || (server.ids("s").len() == 20).then_some(()));

@@ -11,6 +11,7 @@ use godot::prelude::*;
 use godot::register::property::SimpleVar;
 
 /// It takes any, and is declared with these keys and values.
+#[derive(Debug)]
 pub struct Lenient<K, V>(AnyDictionary, PhantomData<(K, V)>);
 
 pub type Fields = Lenient<Variant, Variant>;

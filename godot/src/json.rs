@@ -106,7 +106,9 @@ pub fn place(at: &Variant, axes: Axes) -> Result<Command, String> {
         VariantType::NIL => return Ok(Command::default()),
         VariantType::TRANSFORM2D => axes.pose_2d(at.to()),
         VariantType::TRANSFORM3D => at.to::<Transform3D>().into(),
-        _ if axes.point(at).is_some() => return command(&vdict! { "position" => at }, axes),
+        _ if axes.point(at).is_some() => {
+            return command(&vdict! { "position" => at }.upcast_any_dictionary(), axes);
+        }
         _ => return Err(format!("{at} is no place: give a vector, a transform or null")),
     };
     match pose.position.is_finite() {

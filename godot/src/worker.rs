@@ -175,8 +175,9 @@ impl Worker {
     /// An anchor stays where its node left it for as long as an emitter names it.
     fn forget_anchors(&mut self) {
         for (name, _) in Vec::from_iter(self.retired.extract_if(|_, it| it.elapsed() > LINGER)) {
-            let is_named = self.scene.timeline().emitters().any(|it| it.anchor.as_ref() == Some(&name));
- match is_named {
+            let is_named =
+                self.scene.timeline().emitters().any(|it| it.anchor.as_ref() == Some(&name));
+            match is_named {
                 true => _ = self.retired.insert(name, Instant::now()),
                 false => self.scene.anchors().remove(&name),
             }

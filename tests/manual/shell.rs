@@ -164,6 +164,8 @@ fn the_examples_work() {
     for folder in ["docs", "godot"] {
         std::os::unix::fs::symlink(format!("{ROOT}/{folder}"), home.path(folder)).unwrap();
     }
+    let game = format!("{ROOT}/import/tests/fixtures/godot");
+    std::os::unix::fs::symlink(game, home.path("game")).unwrap();
     issue(home, "127.0.0.1", "authority.pem");
     fs::rename(home.path("cert.pem"), home.path("chain.pem")).unwrap();
     let (nats, display) = (Nats::start(1), Display::start());

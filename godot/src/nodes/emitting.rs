@@ -6,8 +6,8 @@ use glam::DVec3;
 use godot::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::sent::{Key, Placed, Sent};
 use super::Turn;
+use super::sent::{Key, Placed, Sent};
 use crate::axes::{Command, Pose};
 use crate::dictionary::Materials;
 use crate::json::{self, css};
@@ -86,7 +86,8 @@ fn read(node: &Gd<Node>, fields: &AnyDictionary, turn: &Turn) -> Command {
 }
 
 fn read_params(node: &Gd<Node>, params: &AnyDictionary, turn: &Turn) -> (u32, Map<String, Value>) {
-    let mut command = read(node, &vdict! { "params" => params }, turn);
+    let mut command =
+        read(node, &vdict! { "params" => &params.to_variant() }.upcast_any_dictionary(), turn);
     let values =
         command.fields.get_mut("params").and_then(Value::as_object_mut).map(std::mem::take);
     (params.hash_u32(), values.unwrap_or_default())

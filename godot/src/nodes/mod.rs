@@ -70,7 +70,9 @@ impl<'a> Turn<'a> {
         };
         materials
             .iter_shared()
-            .filter_map(|(layer, it)| Some((layer.stringify().to_string(), mark(it.try_to().ok()?))))
+            .filter_map(|(layer, it)| {
+                Some((layer.stringify().to_string(), mark(it.try_to().ok()?)))
+            })
             .collect()
     }
 }
