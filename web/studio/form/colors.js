@@ -1,6 +1,6 @@
 // A colour: a picker, its opacity, and its text, which may be any CSS colour.
 
-import { h } from "../ui/dom.js";
+import { fitToValue, h } from "../ui/dom.js";
 import { slider } from "../ui/slider.js";
 
 /** @import { Field } from './field.js' */
@@ -61,6 +61,7 @@ export function colorControl(field) {
   const element = h("div", { class: "control" }, picker, slider([opacity], "opacity"), text);
 
   function show() {
+    fitToValue(text);
     const channels = channelsOf(text.value);
     if (!channels) return;
     picker.value = hexOf(channels.slice(0, 3));

@@ -1,6 +1,6 @@
 // Sliders: one thumb for a number, and two for a range.
 
-import { h } from "../ui/dom.js";
+import { fitToValue, h } from "../ui/dom.js";
 import { slider } from "../ui/slider.js";
 import { sliderScale } from "./scale.js";
 
@@ -48,7 +48,8 @@ export function numberControl(field, rules) {
     const [min, max] = [Number(sliders[0].min), Number(sliders[0].max)];
     values().forEach((value, index) => {
       sliders[index].value = String(value);
-      if (boxes[index] !== typedIn) boxes[index].value = String(Number(value.toPrecision(7)));
+      if (boxes[index] !== typedIn) boxes[index].value = String(Number.isInteger(value) ? value : Number(value.toPrecision(7)));
+      fitToValue(boxes[index]);
     });
     const shares = (isRange ? values() : [0, ...values()]).map((it) =>
       Math.min(Math.max((it - min) / (max - min), 0), 1),

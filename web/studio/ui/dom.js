@@ -44,6 +44,11 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Tells the style sheet how much text an input holds, so that it can make room. @param {HTMLInputElement} input */
+export function fitToValue(input) {
+  input.style.setProperty("--characters", String(input.value.length));
+}
+
 /**
  * Keeps an element for each item, in order, so that focus and selections survive a refresh.
  * @template Item
