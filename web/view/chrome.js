@@ -1,5 +1,7 @@
 // The little that the page shows besides particles: a notice, a passing line, and a dock that fades.
 
+import { linkRefusal } from "./refusals.js";
+
 /** @import { Status } from "../sparkcast.js" */
 
 /** In milliseconds. A link that comes back within the first is not mentioned. */
@@ -48,8 +50,9 @@ export class Chrome {
     this.#wasLive ||= state === "live";
     this.toast();
     if (outdated) this.toast("Updating…", false);
-    else if (state === "refused" && hasToken) this.notice("This link does not open the scene", reason, "Ask for a new one");
-    else if (state === "refused") this.notice("This scene is private", "Ask for a link that has a token");
+    else if (state === "refused" && hasToken)
+      this.notice("This link does not open the scene", linkRefusal(reason), "Ask for a new one");
+    else if (state === "refused") this.notice("This scene is private", "Ask its host for a link");
     else if (state === "failed") this.notice("No graphics", reason);
     else this.notice();
   }

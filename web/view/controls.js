@@ -42,10 +42,7 @@ export function attachControls(live, chrome, { camera, effect }) {
     }
     refresh();
   };
-  const reframe = () => {
-    live.setCamera(camera);
-    play.isSteering = false;
-  };
+  const reframe = () => play.release(camera);
   const togglePause = () => (live.paused = !live.paused);
 
   play.effect = effect ?? "";

@@ -5,8 +5,9 @@ import { authorizedFetch } from "../src/client/address.js";
 import { claimsOf } from "../src/client/token.js";
 import { firedFields } from "./firing.js";
 import { nearestHandles } from "./handles.js";
+import { commandRefusal } from "./refusals.js";
 
-/** @import { CommandError } from "../sparkcast.js" */
+/** @import { Camera, CommandError } from "../sparkcast.js" */
 /** @import { OrbitCamera } from "../src/camera.js" */
 /** @import { LiveScene } from "../src/live.js" */
 /** @import { Vector } from "../src/timeline/types.js" */
@@ -25,6 +26,8 @@ export class Play {
   effect = "";
   /** Whether a gesture has taken the camera from the scene. */
   isSteering = false;
+  /** Whether it took the camera only to stop the framing. */
+  #isHolding = false;
   #live;
   #complain;
 
@@ -32,6 +35,13 @@ export class Play {
   constructor(live, complain) {
     this.#live = live;
     this.#complain = complain;
+    live.on("frame", () => this.#isHolding && live.viewer?.timeline.stage.camera && this.release(null));
+  }
+
+  /** Gives the camera back. @param {Camera | null} camera The address's, or null for the scene's. */
+  release(camera) {
+    this.isSteering = this.#isHolding = false;
+    this.#live.setCamera(camera);
   }
 
   /** The names of the effects that it may fire. @returns {Promise<string[]>} */
@@ -133,7 +143,7 @@ export class Play {
   }
 
   /** @param {CommandError} error */
-  #hear = (error) => error.status && this.#complain(error.message);
+  #hear = (error) => error.status && this.#complain(commandRefusal(error));
 
   #camera() {
     return /** @type {OrbitCamera} */ (this.#live.camera);
@@ -141,12 +151,15 @@ export class Play {
 
   /** A camera that went on framing would move the world from under the pointer. */
   #holdCamera() {
-    if (this.#live.isFraming) this.#steer(this.#camera());
+    if (!this.#live.isFraming) return;
+    this.#steer(this.#camera());
+    this.#isHolding = true;
   }
 
   /** @param {OrbitCamera} camera */
   #steer(camera) {
     this.isSteering = true;
+    this.#isHolding = false;
     this.#live.steer(camera);
   }
 
