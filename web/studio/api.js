@@ -11,21 +11,32 @@ export class Problem extends Error {
     this.pointer = pointer;
   }
 
+  /** Whether the same request may work in a moment. */
+  get isPassing() {
+    return [0, 429, 502, 503, 504].includes(this.status);
+  }
+
   /** The detail without the pointer that it starts with, for showing at that place. */
   get reason() {
     return this.message.startsWith(`${this.pointer}: `) ? this.message.slice(this.pointer.length + 2) : this.message;
   }
 }
 
-/** Has an `unauthorized` event when the token is missing or has ended. */
+/**
+ * Has an `unauthorized` event when the token is missing or has ended, `answered` when a request succeeds, and then
+ * `changed` if that request changed something.
+ */
 export const serverEvents = new EventTarget();
+
+/** A cut link may never refuse a request, so one without a file is given up after this many milliseconds. */
+const PATIENCE_MS = 30_000;
 
 /** What shows the server that a request is its own page's, where a proxy hides that. @type {Promise<string> | null} */
 let pass = null;
 
 /** Empty if it cannot be had, and then asked for again next time. */
 function readPass() {
-  return (pass ??= fetch("/web/pass", { cache: "no-store" })
+  return (pass ??= fetch("/web/pass", { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) })
     .then(async (response) => (response.ok ? (await response.json()).pass : Promise.reject()))
     .catch(() => {
       pass = null;
@@ -52,6 +63,14 @@ async function fetchWithPass(path, request) {
   return fresh && fresh !== used ? attempt(fresh) : response;
 }
 
+/** The server explains tokens to whoever writes a client. @param {number} status @param {string} [detail] */
+function plainDetail(status, detail) {
+  if (status === 401) return "Sign in to do this.";
+  const role = status === 403 && /Needs the role `(\w+)`(.*)/.exec(detail ?? "");
+  if (role) return `Your sign-in does not allow this. It needs the role “${role[1]}”${role[2].replace(" (`*`)", "")}`;
+  return detail ?? `The server answered ${status}.`;
+}
+
 /**
  * @param {string} method @param {string} path
  * @param {{body?: unknown, headers?: Record<string, string>, token?: string}} [options]
@@ -60,19 +79,26 @@ async function fetchWithPass(path, request) {
  */
 export async function send(method, path, { body, headers, token } = {}) {
   const bearer = token ?? currentToken();
+  const [isFile, patience] = [body instanceof Blob || body instanceof FormData, new AbortController()];
+  const timer = isFile ? undefined : setTimeout(() => patience.abort(), PATIENCE_MS);
   const response = await (method === "GET" ? fetch : fetchWithPass)(path, {
     method,
+    signal: patience.signal,
     cache: "no-store",
     headers: { ...(bearer && { Authorization: `Bearer ${bearer}` }), ...headers },
-    body: body instanceof Blob || body instanceof FormData ? body : JSON.stringify(body),
-  }).catch(() => {
-    throw new Problem(0, { detail: "The server cannot be reached." });
-  });
-  if (response.ok) return response;
+    body: isFile ? /** @type {BodyInit} */ (body) : JSON.stringify(body),
+  }).catch(() => null);
+  clearTimeout(timer);
+  if (!response) throw new Problem(0, { detail: "The server cannot be reached." });
+  if (response.ok) {
+    serverEvents.dispatchEvent(new Event("answered"));
+    if (method !== "GET" && path.startsWith("/v1/")) serverEvents.dispatchEvent(new Event("changed"));
+    return response;
+  }
   if (response.status === 401 && !token && bearer === currentToken())
     serverEvents.dispatchEvent(new Event("unauthorized"));
   const problem = await response.json().catch(() => null);
-  throw new Problem(response.status, { detail: `The server answered ${response.status}.`, ...problem });
+  throw new Problem(response.status, { ...problem, detail: plainDetail(response.status, problem?.detail) });
 }
 
 /**

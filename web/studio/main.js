@@ -21,10 +21,10 @@ import {
 } from "./session.js";
 import { signInPage } from "./sign-in.js";
 import { tokensPage } from "./tokens.js";
-import { button, iconButton } from "./ui/buttons.js";
+import { button, iconButton, ignoreSecondClicks } from "./ui/buttons.js";
 import { closeDialogs } from "./ui/dialogs.js";
 import { h, setChildren } from "./ui/dom.js";
-import { messageOf, showFailure, toast } from "./ui/toasts.js";
+import { messageOf, showFailure, toast, withdrawFailures } from "./ui/toasts.js";
 
 /** @typedef {(signal: AbortSignal, name: string) => Promise<HTMLElement>} Page */
 
@@ -61,6 +61,7 @@ async function show(page, name = "") {
   main.inert = true;
   const element = await page(signal, name).catch((error) => {
     if (error instanceof Problem && error.status === 404) return missingPage(signal, name);
+    addEventListener("online", route, { signal });
     return notice("That did not work", messageOf(error), button("Try again", route));
   });
   if (signal.aborted) return;
@@ -121,7 +122,12 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason?.status !== 401) showFailure(event.reason);
 });
 
+serverEvents.addEventListener("answered", () => withdrawFailures((error) => error instanceof Problem && !error.status));
+serverEvents.addEventListener("changed", () => withdrawFailures());
+addEventListener("hashchange", () => withdrawFailures());
+
 addEventListener("hashchange", route);
+ignoreSecondClicks();
 adoptTokenFromAddress();
 acceptDrops();
 route();

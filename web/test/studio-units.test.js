@@ -8,6 +8,7 @@ import { lensOf, sceneCamera } from "../src/camera.js";
 import { NEVER } from "../src/timeline/track.js";
 import { curlCommand } from "../studio/curl.js";
 import { UndoHistory } from "../studio/editor/history.js";
+import { Renamer } from "../studio/editor/renames.js";
 import { emptiestTime, segmentAt, timeBetween, withKeys } from "../studio/form/curve-keys.js";
 import { Field } from "../studio/form/field.js";
 import { conform, convert, kindOf, kindsOf } from "../studio/form/kinds.js";
@@ -18,6 +19,7 @@ import { lineAt, parseJson, spanOf } from "../studio/json/parse.js";
 import { freeName, NAME, nameOfFile } from "../studio/names.js";
 import { cameraOfView } from "../studio/scenes/settings.js";
 import { describeTimer, stripPath } from "../studio/scenes/timers.js";
+import { commandRefusal } from "../view/refusals.js";
 
 const read = (path) => readFileSync(new URL(`../../effect/${path}`, import.meta.url), "utf8");
 const schema = new Schema(JSON.parse(read("schema.json")));
@@ -276,4 +278,18 @@ test("a camera made from a view sees what the view saw", () => {
   const [before, after] = [view, sceneCamera({ camera, y_down: true }, size)].map((it) => lensOf(it, size));
   assert.deepEqual(after.center, before.center);
   before.rows.flat().forEach((part, index) => assert.ok(Math.abs(part - after.rows.flat()[index]) < 1e-3));
+});
+
+test("children follow a layer that gains or loses its name, but not one that moves or shares its name", () => {
+  const parent = (layer) => ({ name: "parent", on_death: [{ layer }] });
+  const change = (layers, index, layer) => new Renamer().follow(layers, layers.with(index, layer));
+  assert.deepEqual(change([parent("1"), {}], 1, { name: "a" }), [parent("a"), { name: "a" }]);
+  assert.deepEqual(change([parent("a"), { name: "a" }], 1, {}), [parent("1"), {}]);
+  assert.deepEqual(change([parent("a"), { name: "a" }, { name: "a" }], 2, { name: "b" })[0], parent("a"));
+  const layers = [parent("a"), { name: "a" }];
+  assert.deepEqual(new Renamer().follow(layers, layers.toReversed()), layers.toReversed());
+});
+
+test("a visitor's refusal has no pointer", () => {
+  assert.equal(commandRefusal({ status: 422, message: "/effect: there is no such effect" }), "there is no such effect");
 });

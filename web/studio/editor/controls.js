@@ -1,7 +1,7 @@
 // The controls of an effect: a tab for each layer, and one for the rest.
 
 import { Field } from "../form/field.js";
-import { markProblem, rebuildKeepingFocus } from "../form/marks.js";
+import { markProblems, rebuildKeepingFocus } from "../form/marks.js";
 import { addKeyButton, memberRows, reorderItems, rowOf } from "../form/rows.js";
 import { isRecord } from "../json/pointer.js";
 import { freeName } from "../names.js";
@@ -10,6 +10,7 @@ import { h, setChildren, setText } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
 import { tabList } from "../ui/tabs.js";
 import { FIRST_LAYER } from "./library.js";
+import { layerNames, Renamer } from "./renames.js";
 
 /** @import { Change, Form, Subject } from '../form/field.js' */
 /** @import { Schema } from '../form/schema.js' */
@@ -32,6 +33,7 @@ export class ControlsPane {
   #problem = null;
   /** Parameters that go in with the next change. @type {Record<string, any> | null} */
   #newParams = null;
+  #renamer = new Renamer();
   #bar = h("div", { class: "layer-bar" });
   #body = h("div", { class: "form scroller", role: "tabpanel", "aria-label": "Controls" });
   element = h("section", { class: "controls-pane", "aria-label": "Controls" }, this.#bar, this.#body);
@@ -61,6 +63,7 @@ export class ControlsPane {
 
   /** Builds the controls again. @param {string} [pointer] Where the focus goes, if it is among them. */
   rebuild(pointer) {
+    this.#renamer.reset();
     const hadFocus = this.#bar.contains(document.activeElement);
     // Controls would overwrite text that does not parse.
     this.element.inert = !!this.draft.syntaxError;
@@ -75,7 +78,7 @@ export class ControlsPane {
     this.#problem = problem;
     const tab = problem ? tabOf(problem.pointer) : -1;
     this.#tabs.forEach((it, index) => it.classList.toggle("faulty", index === tab));
-    markProblem(this.#body, tab === this.#tab ? problem : null);
+    markProblems(this.#body, problem && tab === this.#tab ? [problem] : []);
   }
 
   revealProblem() {
@@ -93,14 +96,14 @@ export class ControlsPane {
 
   /** @param {Subject} subject @returns {string[]} */
   #names(subject) {
-    if (subject === "layer")
-      return this.#layers.map((layer, index) => (typeof layer?.name === "string" ? layer.name : `${index}`));
+    if (subject === "layer") return layerNames(this.#layers);
     if (subject === "param") return Object.keys(this.draft.value.params ?? {});
     return this.assets[subject ?? ""]?.map(({ name }) => name) ?? [];
   }
 
   /** @param {any} value @param {Change} change */
   #write(value, { pointer, reshapes }) {
+    if (Array.isArray(value?.layers)) value = { ...value, layers: this.#renamer.follow(this.#layers, value.layers) };
     const whole = this.#newParams ? { ...value, params: this.#newParams } : value;
     this.#newParams = null;
     this.draft.setValue(this.root.form.schema.ordered(whole), "controls", reshapes ? null : pointer);

@@ -41,16 +41,21 @@ export function rebuildKeepingFocus(root, build, pointer) {
 }
 
 /**
- * Shows a problem below its control, in place of the last one.
- * @param {Element} root @param {{pointer: string, reason: string} | null} problem
+ * Shows problems below their controls, in place of the last ones.
+ * @param {Element} root @param {{pointer: string, reason: string}[]} problems
  */
-export function markProblem(root, problem) {
+export function markProblems(root, problems) {
   for (const old of root.querySelectorAll(".fault")) old.remove();
   for (const old of root.querySelectorAll("[aria-invalid]")) {
     old.removeAttribute("aria-invalid");
     old.removeAttribute("aria-describedby");
   }
-  const row = problem && rowAt(root, problem.pointer);
+  for (const problem of problems) addMark(root, problem);
+}
+
+/** @param {Element} root @param {{pointer: string, reason: string}} problem */
+function addMark(root, problem) {
+  const row = rowAt(root, problem.pointer);
   if (!row) return;
   const fault = h("p", { class: "fault", id: newId() }, problem.reason);
   if (row.classList.contains("row")) row.append(fault);

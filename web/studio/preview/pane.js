@@ -1,6 +1,6 @@
 // The editor's preview: a stage to turn, and a scrubber.
 
-import { iconButton, relabel } from "../ui/buttons.js";
+import { iconButton, relabel, repeatable } from "../ui/buttons.js";
 import { h, setText } from "../ui/dom.js";
 import { arrowOf, followDrag, keyZoom, RADIANS_PER_PIXEL, wheelZoom } from "../ui/gestures.js";
 import { slider } from "../ui/slider.js";
@@ -78,7 +78,7 @@ export function previewPane(player, onSettings) {
     "div",
     { class: "stage-tools" },
     glow,
-    reseed,
+    repeatable(reseed),
     iconButton("frame", "Frame it", () => player.reframe()),
   );
   const failure = h("p", { class: "stage-note" });

@@ -4,7 +4,6 @@ import { call } from "../api.js";
 import { counted } from "../names.js";
 import { button, iconButton, relabel } from "../ui/buttons.js";
 import { copyAsCurl } from "../ui/clipboard.js";
-import { ask } from "../ui/dialogs.js";
 import { h, keyedList, setChildren, setText, svg } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
 import { ParamsForm } from "./params.js";
@@ -181,6 +180,7 @@ export class EmitterList {
   /** @type {Emitter[]} */
   emitters = [];
   onChoose = () => {};
+  onStopAll = async () => {};
   /** @type {WeakMap<Element, EmitterRow>} */
   #rows = new WeakMap();
   #list = h("ul", { class: "emitters", "aria-label": "Emitters", tabindex: -1 });
@@ -189,7 +189,7 @@ export class EmitterList {
     "div",
     { class: "actions" },
     this.#count,
-    button("Stop all", () => this.#stopAll(), { look: "quiet" }),
+    button("Stop all", () => this.onStopAll(), { look: "quiet" }),
   );
   #empty = h(
     "div",
@@ -214,11 +214,14 @@ export class EmitterList {
     this.refresh = refresh;
   }
 
-  /** @param {Emitter[]} emitters @param {number} total Of which those are the first. */
-  show(emitters, total) {
+  /**
+   * @param {Emitter[]} emitters @param {number} total Of which those are the first.
+   * @param {boolean} hasShow Whether a show is running, which may have no emitter just now.
+   */
+  show(emitters, total, hasShow) {
     this.#showRows((this.emitters = emitters));
-    this.#empty.hidden = emitters.length > 0;
-    this.#footer.hidden = !emitters.length;
+    this.#empty.hidden = emitters.length > 0 || hasShow;
+    this.#footer.hidden = !this.#empty.hidden;
     setText(
       this.#count,
       `${total > emitters.length ? `The first ${emitters.length} of ` : ""}${counted(Math.max(total, emitters.length), "emitter")}`,
@@ -253,11 +256,5 @@ export class EmitterList {
     await call("DELETE", `${this.path}/${id}`);
     await this.refresh();
     if (hadFocus) this.#list.focus();
-  }
-
-  async #stopAll() {
-    if (!(await ask("Stop all emitters?", "Their particles live out.", { "Stop all": "danger" }))) return;
-    await call("DELETE", this.path);
-    await this.refresh();
   }
 }

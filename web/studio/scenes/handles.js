@@ -3,6 +3,7 @@
 import { flipPoint, screenToWorld, worldToScreen } from "../../src/camera.js";
 import { h, keyedList } from "../ui/dom.js";
 import { arrowOf, followDrag } from "../ui/gestures.js";
+import { withdrawFailures } from "../ui/toasts.js";
 import { tidyPoint } from "./stage.js";
 
 /** @import { Vector } from '../../src/timeline/types.js' */
@@ -77,7 +78,7 @@ export class Handles {
     this.#held.set(id, Math.max(this.#held.get(id) ?? 0, performance.now() + HELD_MS));
     handle.style.translate = `${x + right}px ${y + down}px`;
     // A refusal reaches the page's handler for those.
-    live.send({ type: this.command, id, position: flipPoint(this.axes, place) });
+    live.send({ type: this.command, id, position: flipPoint(this.axes, place) }).then(() => withdrawFailures());
     this.onMove();
   }
 
@@ -98,7 +99,7 @@ export class Handles {
     const onkeydown = (event) => {
       const [arrow, from] = [arrowOf(event), this.#places.get(id)];
       const pixels = KEY_PIXELS * (event.shiftKey ? 5 : 1);
-      if (event.key === "Delete" || event.key === "Backspace")
+      if ((event.key === "Delete" || event.key === "Backspace") && !event.repeat)
         this.list.remove(id).then(() => this.stage.surface.focus());
       if (!arrow || !from) return;
       event.preventDefault();

@@ -5,6 +5,7 @@ import { UNIT } from "../../src/timeline/history.js";
 import { call, listEffects, Problem } from "../api.js";
 import { Pictures } from "../gallery/pictures.js";
 import { LevelEditor } from "../level/editor.js";
+import { counted } from "../names.js";
 import { button, icon, iconButton } from "../ui/buttons.js";
 import { ask } from "../ui/dialogs.js";
 import { h, setText } from "../ui/dom.js";
@@ -14,6 +15,7 @@ import { EmitterList } from "./emitters.js";
 import { Handles } from "./handles.js";
 import { palette } from "./palette.js";
 import { poll } from "./polling.js";
+import { RunList } from "./runs.js";
 import { settingsPane } from "./settings.js";
 import { openShare } from "./share.js";
 import { Stage } from "./stage.js";
@@ -75,6 +77,8 @@ class ScenePage {
     );
     this.stage = new Stage(name, signal);
     this.list = new EmitterList(`${this.path}/emitters`, this.refresh);
+    this.list.onStopAll = () => this.#stopAll();
+    this.runs = new RunList(`${this.path}/runs`, this.refresh);
     this.handles = new Handles(this.stage, this.list, "move");
     this.level = new LevelEditor(this.stage, this.path, this.refresh);
     this.level.palette.element.hidden = true;
@@ -85,7 +89,8 @@ class ScenePage {
       () => this.stage.view,
     );
     this.settings.show(scene);
-    const panes = [this.list.element, this.level.element, this.#viewers.element, this.settings.element];
+    const playing = h("div", {}, this.runs.element, this.list.element);
+    const panes = [playing, this.level.element, this.#viewers.element, this.settings.element];
     const panel = h("div", { class: "scroller", role: "tabpanel", "aria-label": "Details" }, panes[0]);
     this.tabs = tabList("Scene", ["Emitters", "Level", "Viewers", "Settings"], EMITTERS_TAB, (index) => {
       if (panel.firstChild === panes[index]) return;
@@ -131,21 +136,22 @@ class ScenePage {
       back,
       h("h1", {}, this.name),
       this.#state,
-      h("span", { class: "gap" }),
-      actions,
+      h("div", { class: "tools" }, actions),
     );
   }
 
   async #read() {
-    const [scene, { emitters }, { viewers }, ...level] = await Promise.all([
+    const [scene, { emitters }, { viewers }, { runs }, ...level] = await Promise.all([
       readOr(this.path, ABSENT),
       readOr(`${this.path}/emitters?limit=${MAX_ROWS}`, { emitters: [] }),
       readOr(`${this.path}/viewers?limit=${MAX_ROWS}`, { viewers: [] }),
+      readOr(`${this.path}/runs`, { runs: [] }),
       ...this.level.lists.map(({ path, noun }) => readOr(`${path}?limit=${MAX_ROWS}`, { [`${noun}s`]: [] })),
     ]);
     this.scene = this.handles.axes = scene;
     this.#readAt = performance.now();
-    this.list.show(emitters, scene.emitters);
+    this.runs.show(runs, scene.tick);
+    this.list.show(emitters, scene.emitters, this.runs.running.length > 0);
     this.handles.show(emitters);
     this.#viewers.show(viewers, scene.viewers, scene.tick);
     this.settings.show(scene);
@@ -203,7 +209,20 @@ class ScenePage {
   async #change(patch) {
     this.scene = await call(this.scene === ABSENT ? "PUT" : "PATCH", this.path, patch);
     this.stage.follow(this.scene.camera, []);
+    // The scene's camera may be as it was, while this page's view is not.
+    if (patch.camera) this.stage.frame();
     return this.scene;
+  }
+
+  async #stopAll() {
+    const { running, scheduled } = this.runs;
+    const title = running.length ? `Stop all emitters, and ${counted(running.length, "running show")}?` : "Stop all emitters?";
+    const kept = scheduled.length ? " Shows that have yet to start stay scheduled." : "";
+    if (!(await ask(title, `Their particles live out.${kept}`, { "Stop all": "danger" }))) return;
+    // Shows go first, or a cue could start another emitter.
+    await this.runs.cancelRunning();
+    await call("DELETE", this.list.path);
+    await this.refresh();
   }
 
   async #delete() {

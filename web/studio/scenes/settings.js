@@ -4,10 +4,15 @@ import { EYE_DISTANCE, flipPoint } from "../../src/camera.js";
 import { DEFAULT_DIRECTION } from "../../src/gpu/view.js";
 import { button } from "../ui/buttons.js";
 import { copyAsCurl } from "../ui/clipboard.js";
+import { ask } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { toast } from "../ui/toasts.js";
 import { fixedObject, RemoteForm, vectorSchema } from "./remote-form.js";
 
 /** @import { OrbitCamera } from '../../src/camera.js' */
+
+/** In radians. A smaller one cannot be seen. */
+const LEAST_TURN = 0.001;
 
 const PICTURE = fixedObject({
   background: { description: "A CSS colour, which may be transparent.", type: "string" },
@@ -93,7 +98,10 @@ export function cameraOfView(kind, { center, height, yaw, pitch, distance }, sce
 export function settingsPane(path, change, currentView) {
   /** @type {any} */
   let scene;
-  const form = new RemoteForm(SCHEMA, async ({ camera: kind, ...fields }) => {
+  const form = new RemoteForm(SCHEMA, send);
+
+  /** @param {Record<string, any>} patch */
+  async function send({ camera: kind, ...fields }) {
     const own = Object.entries(fields).filter(([key]) => key in PICTURE.properties);
     const ofCamera = Object.entries(fields).filter(([key]) => !(key in PICTURE.properties));
     const camera = kind
@@ -104,8 +112,20 @@ export function settingsPane(path, change, currentView) {
     const preload = fields.preload?.split(/[\s,]+/).filter(Boolean);
     scene = await change({ ...Object.fromEntries(own), preload, camera });
     if (kind) form.show(flatten(scene), true);
-  });
-  const adopt = () => form.change({ camera: form.value.camera === "2D" ? "2D" : "3D" });
+  }
+
+  async function adopt() {
+    const { yaw, pitch } = currentView();
+    let isFlat = kindOfCamera(scene.camera) === "2D";
+    if (isFlat && Math.cos(yaw) * Math.cos(pitch) < Math.cos(LEAST_TURN)) {
+      const answers = { "Keep 2D, without the turn": "", "Make it 3D": "primary" };
+      const answer = await ask("This view is turned", "The scene has a 2D camera, which cannot turn.", answers);
+      if (!answer) return;
+      isFlat = answer !== "Make it 3D";
+    }
+    await send({ camera: isFlat ? "2D" : "3D" });
+    toast("Viewers now have this view");
+  }
 
   function copySettings() {
     const { background, bloom, tone_mapping, light, wind, gusts, preload, camera } = scene;

@@ -2,7 +2,7 @@
 
 import { call, send } from "../api.js";
 import { currentToken } from "../session.js";
-import { button, icon, iconButton } from "../ui/buttons.js";
+import { button, icon, iconButton, oneAtATime } from "../ui/buttons.js";
 import { copy } from "../ui/clipboard.js";
 import { openDialog } from "../ui/dialogs.js";
 import { h, setChildren } from "../ui/dom.js";
@@ -171,7 +171,7 @@ export function openShare(scene, effects, chosenEffect) {
   );
   const form = h(
     "form",
-    { onsubmit, onchange: reset },
+    { onsubmit: oneAtATime(onsubmit), onchange: reset },
     choices,
     limit.element,
     h("label", { class: "inline" }, isClear, "Transparent, for an overlay"),

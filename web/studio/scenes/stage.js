@@ -2,9 +2,10 @@
 
 import { framingCamera, orbitCamera, perspectiveCamera, screenToWorld } from "../../src/camera.js";
 import { LiveScene } from "../../src/live.js";
+import { linkRefusal } from "../../view/refusals.js";
 import { reloadWhenSafe } from "../reload.js";
 import { currentToken } from "../session.js";
-import { iconButton, relabel } from "../ui/buttons.js";
+import { iconButton, relabel, repeatable } from "../ui/buttons.js";
 import { h, setText } from "../ui/dom.js";
 import { arrowOf, followDrag, keyZoom, RADIANS_PER_PIXEL, wheelZoom } from "../ui/gestures.js";
 
@@ -33,6 +34,8 @@ export class Stage {
   #own = null;
   #places = "";
   #isOutdated = false;
+  /** Whether the last press ended where it began. */
+  #isTap = false;
 
   /** @param {string} name @param {AbortSignal} signal */
   constructor(name, signal) {
@@ -43,6 +46,10 @@ export class Stage {
       this.canvas,
     );
     this.surface.addEventListener("pointerdown", (event) => this.#press(event));
+    // Only a click knows whether it is the second of two.
+    this.surface.addEventListener("click", ({ detail, clientX, clientY }) => {
+      if (this.#isTap && detail < 2) this.#place(clientX, clientY);
+    });
     this.surface.addEventListener("keydown", (event) => this.#key(event));
     this.surface.addEventListener("wheel", (event) => {
       event.preventDefault();
@@ -51,10 +58,11 @@ export class Stage {
     const address = new URL(`/view/${name}`, location.origin);
     this.live = new LiveScene(address, { canvas: this.canvas, name: "studio", token: currentToken() ?? undefined });
     signal.addEventListener("abort", () => this.live.destroy());
-    this.live.on("status", ({ state, reason, outdated }) => {
+    this.live.on("status", ({ state, reason = "", outdated }) => {
       if (outdated && !this.#isOutdated) reloadWhenSafe(signal);
       this.#isOutdated ||= !!outdated;
-      const texts = { failed: `No picture: ${reason}`, lost: "Reconnecting…", refused: reason };
+      const refused = currentToken() ? `Your token does not open this scene. ${linkRefusal(reason)}` : "Sign in to see this scene";
+      const texts = { failed: `No picture: ${reason}`, lost: "Reconnecting…", refused };
       setText(this.#note, outdated ? OUTDATED : (texts[/** @type {'lost'} */ (state)] ?? ""));
     });
     const zooms = [
@@ -65,7 +73,7 @@ export class Stage {
       "div",
       { class: "stage-tools" },
       this.#motionButton(),
-      zooms,
+      zooms.map(repeatable),
       iconButton("frame", "Frame it", () => this.frame()),
     );
     this.element = h("div", { class: "stage" }, this.surface, this.#note, tools);
@@ -131,6 +139,7 @@ export class Stage {
 
   /** @param {PointerEvent} down */
   #press(down) {
+    this.#isTap = false;
     if (down.button || !down.isPrimary) return;
     let last = down;
     /** @param {PointerEvent} event */
@@ -140,11 +149,7 @@ export class Stage {
       if (event.shiftKey) this.#steer(orbitCamera(this.view, -right * RADIANS_PER_PIXEL, below * RADIANS_PER_PIXEL));
       else this.#slide(right, below);
     };
-    followDrag(
-      down,
-      drag,
-      (hasMoved, up) => hasMoved || up.type !== "pointerup" || this.#place(down.clientX, down.clientY),
-    );
+    followDrag(down, drag, (hasMoved) => (this.#isTap = !hasMoved));
   }
 
   /** @param {KeyboardEvent} event */

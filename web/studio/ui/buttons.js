@@ -35,17 +35,53 @@ export function icon(name) {
 }
 
 /**
+ * Has a double click act once. Its second click may land on another button, such as that of the row that has moved up,
+ * so this watches the whole page.
+ */
+export function ignoreSecondClicks() {
+  /** @param {MouseEvent} event */
+  function onclick(event) {
+    const pressed = event.target instanceof Element && event.target.closest("button, a, .menu-cover");
+    if (event.detail < 2 || !pressed || pressed.hasAttribute("data-repeats")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  addEventListener("click", onclick, { capture: true });
+}
+
+/** Marks a button that people press quickly on purpose, such as Undo. @param {HTMLButtonElement} element */
+export function repeatable(element) {
+  element.toggleAttribute("data-repeats", true);
+  return element;
+}
+
+/**
+ * A listener that does nothing while its last call is still at work.
+ * @template {Event} Heard @param {(event: Heard) => unknown} act @returns {(event: Heard) => void}
+ */
+export function oneAtATime(act) {
+  let isBusy = false;
+  return (event) => {
+    if (isBusy) return event.preventDefault();
+    const work = act(event);
+    if (!(work instanceof Promise)) return;
+    isBusy = true;
+    work.finally(() => (isBusy = false));
+  };
+}
+
+/**
  * @param {string} label @param {(event: MouseEvent) => void} onclick
  * @param {{icon?: IconName, look?: string}} [options] `look` is a class, such as `primary`.
  */
 export function button(label, onclick, options = {}) {
-  const attributes = { type: "button", class: `button ${options.look ?? ""}`, onclick };
+  const attributes = { type: "button", class: `button ${options.look ?? ""}`, onclick: oneAtATime(onclick) };
   return h("button", attributes, options.icon && icon(options.icon), h("span", {}, label));
 }
 
 /** @param {IconName} name @param {string} label @param {(event: MouseEvent) => void} [onclick] */
 export function iconButton(name, label, onclick) {
-  const element = h("button", { type: "button", class: "icon-button", onclick });
+  const element = h("button", { type: "button", class: "icon-button", onclick: onclick && oneAtATime(onclick) });
   relabel(element, name, label);
   return element;
 }

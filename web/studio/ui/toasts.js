@@ -9,6 +9,9 @@ const MOST = 3;
 /** @type {HTMLElement | undefined} */
 let shelf;
 
+/** What `showFailure` has put up. @type {Map<Element, unknown>} */
+const failures = new Map();
+
 /** A failure stays until it is dismissed. @param {string} text */
 export function toast(text, isFailure = false) {
   shelf ??= /** @type {HTMLElement} */ (document.getElementById("toasts"));
@@ -31,7 +34,17 @@ export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** @param {unknown} error */
+/** Says why an action failed, until that is dismissed or withdrawn. @param {unknown} error */
 export function showFailure(error) {
   toast(messageOf(error), true);
+  if (shelf?.lastElementChild) failures.set(shelf.lastElementChild, error);
+}
+
+/** Takes down the failures that no longer apply. @param {(error: unknown) => boolean} isOver */
+export function withdrawFailures(isOver = () => true) {
+  for (const [element, error] of failures) {
+    if (!isOver(error)) continue;
+    element.remove();
+    failures.delete(element);
+  }
 }

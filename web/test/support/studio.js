@@ -34,7 +34,7 @@ export async function startStudio() {
    * requests are its own business. `openTab(route, token)` gives another `[page, the]` in that profile.
    */
   async function inStudio(route, options, use) {
-    const { draws, isSlow, token = TOKEN, width = 1130, hasTouch, url = server.url, prepare } = options;
+    const { draws, isSlow, token = TOKEN, width = 1130, hasTouch, url = server.url, prepare, cutsLink } = options;
     const context = await browser.newContext({ viewport: { width, height: 520 }, reducedMotion: "reduce", hasTouch });
     if (!draws) await context.addInitScript(withoutGpuOrClipboard);
     if (isSlow) await context.addInitScript(slowScreen);
@@ -49,7 +49,8 @@ export async function startStudio() {
 
     try {
       await use(...(await openTab(route, token)), openTab);
-      const problems = pages.flatMap((page) => page.problems);
+      const isFromCut = (text) => cutsLink && text.includes("net::ERR_CONNECTION_RESET");
+      const problems = pages.flatMap((page) => page.problems).filter((text) => !isFromCut(text));
       assert.deepEqual(
         problems.filter((text) => !/the server responded with a status of 4/.test(text)),
         [],
@@ -60,6 +61,13 @@ export async function startStudio() {
   }
 
   return { server, browser, inStudio };
+}
+
+/** Fails the page's requests to the API until what it gives is called. The page needs the option `cutsLink`. */
+export async function cutLink(page) {
+  const [pattern, fail] = [/\/v1\/|\/web\/preview/, (route) => route.abort("connectionreset")];
+  await page.route(pattern, fail);
+  return () => page.unroute(pattern, fail);
 }
 
 export function pngFile(name, byte) {
