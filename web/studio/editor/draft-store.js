@@ -14,6 +14,7 @@ const PREFIX = "sparkcast.draft.";
  * @property {string} id
  * @property {string} text
  * @property {string | null} etag Of the saved effect that it began as, or null if it is new.
+ * @property {string} [goodText] The last version of it that had a preview, unless that is the saved one.
  * @property {string[]} [warnings] From the import that made it.
  * @property {number} [time] When it was last worked on, in Unix milliseconds.
  * @property {boolean} [isOpen] Whether the editor that wrote it may still be at work.

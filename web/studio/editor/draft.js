@@ -25,6 +25,8 @@ export class Draft {
   etag = null;
   /** @type {string[]} */
   warnings = [];
+  /** The last text that had a preview. @type {string | undefined} */
+  goodText;
   /** What this editor stores its work under. Until it changes something it has no id, and stores nothing. */
   #id = "";
   /** The stored draft that it opened with. @type {StoredDraft | undefined} */
@@ -79,6 +81,20 @@ export class Draft {
     if (this.#id) this.#store();
   }
 
+  /** @param {string} text One that the server has made a preview of. */
+  markGood(text) {
+    this.goodText = text;
+    // Otherwise the next change stores it.
+    if (this.#id && text !== this.text) this.#store();
+  }
+
+  /** Stops keeping its work, which has been saved under another name. */
+  forget() {
+    if (this.#id) removeDraft({ name: this.name, id: this.#id });
+    if (this.#origin) discardDrafts([this.#origin]);
+    [this.#id, this.#origin] = ["", undefined];
+  }
+
   /** The effect's stored drafts that differ from this one. */
   others() {
     return storedDrafts(this.name).filter(({ id, text }) => !(id && id === this.#id) && text !== this.text);
@@ -102,7 +118,8 @@ export class Draft {
   #open(origin) {
     this.#id = "";
     this.#origin = origin;
-    this.history = new UndoHistory(this.savedText ?? origin?.text ?? "");
+    this.goodText = origin?.goodText ?? this.savedText;
+    this.history = new UndoHistory(this.savedText ?? this.goodText ?? origin?.text ?? "");
     // The controls need a value, even if the draft does not parse.
     this.#parse();
     if (!origin) return;
@@ -116,8 +133,9 @@ export class Draft {
   #store() {
     const { name, text, etag, warnings } = this;
     const [id, origin] = [(this.#id ||= randomId()), this.#origin];
+    const goodText = this.goodText === this.savedText ? undefined : this.goodText;
     if (!this.isDirty) removeDraft({ name, id });
-    else if (!storeDraft({ name, id, text, etag, warnings, isOpen: true })) return;
+    else if (!storeDraft({ name, id, text, goodText, etag, warnings, isOpen: true })) return;
     this.#origin = undefined;
     if (origin && !origin.isOpen) discardDrafts([origin]);
   }

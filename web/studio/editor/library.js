@@ -58,6 +58,8 @@ export async function startEffect(title, suggestion, text) {
 /** @param {Draft} draft @param {string | null} etag */
 async function put(draft, etag) {
   const { name, text, value } = draft;
+  // It may have been edited since the save was asked for, and then `value` is that of an earlier text.
+  if (draft.syntaxError) return toast("Not saved: the JSON does not parse");
   const response = await send("PUT", `/v1/effects/${name}`, { body: value, headers: unchangedSince(etag) });
   const { edited_emitters: edited, unedited_emitters: unedited, reasons } = await response.json();
   draft.rebase({ text, etag: etagOf(response) });
@@ -65,8 +67,39 @@ async function put(draft, etag) {
   if (unedited) toast(`${counted(unedited, "emitter")} kept the old version: ${reasons.join("; ")}`, true);
 }
 
-/** Saves a draft. If someone else has changed the effect, it asks what to do. @param {Draft} draft */
-export async function save(draft, etag = draft.etag) {
+/** Stores a draft under a name that it asks for, and opens that. The effect that it began as stays. @param {Draft} draft */
+export async function saveAs(draft) {
+  const [taken, page] = [await takenNames(), location.hash];
+  const name = await askName("Save as", "Save", freeName(draft.name, taken), taken);
+  if (!name) return;
+  const { text, value, syntaxError } = draft;
+  if (syntaxError) return toast("Not saved: the JSON does not parse");
+  try {
+    await send("PUT", `/v1/effects/${name}`, { body: value, headers: unchangedSince(null) });
+  } catch (error) {
+    if (!(error instanceof Problem && error.status === 412)) throw error;
+    throw new Problem(412, { detail: `Not saved: someone has just taken the name “${name}”.` });
+  }
+  toast(`Saved as “${name}”`);
+  // Whoever has gone on working meanwhile stays where they are.
+  if (draft.text !== text) return;
+  draft.forget();
+  if (location.hash === page) location.hash = `#/effects/${name}`;
+}
+
+/** Saves a draft, but asks before it takes a built-in effect's place. @param {Draft} draft */
+export async function save(draft) {
+  if (!(await listEffects()).some((it) => it.name === draft.name && it.built_in)) return replace(draft, draft.etag);
+  const answer = await ask(
+    `Replace the built-in effect “${draft.name}”?`,
+    "Yours would stand in its place in every scene, until you delete it.",
+    { Replace: "danger", "Save as…": "primary" },
+  );
+  if (answer) await (answer === "Replace" ? replace(draft, draft.etag) : saveAs(draft));
+}
+
+/** If someone else has changed the effect, it asks what to do. @param {Draft} draft @param {string | null} etag */
+async function replace(draft, etag) {
   try {
     return await put(draft, etag);
   } catch (error) {
@@ -85,6 +118,6 @@ export async function save(draft, etag = draft.etag) {
     draft.rebase(theirs);
     draft.setText(theirs.text, "server");
   } else if (answer) {
-    await save(draft, theirs?.etag ?? null);
+    await replace(draft, theirs?.etag ?? null);
   }
 }

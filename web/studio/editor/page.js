@@ -2,12 +2,12 @@
 
 import { Problem } from "../api.js";
 import { assetEvents, listAllAssets } from "../assets.js";
-import { lineAt, spanOf } from "../json/parse.js";
+import { lineAt, parseJson, spanOf } from "../json/parse.js";
 import { Player } from "../preview/player.js";
 import { requestPreview } from "../preview/source.js";
 import { previewPane } from "../preview/pane.js";
 import { currentRole } from "../session.js";
-import { button, icon, iconButton } from "../ui/buttons.js";
+import { button, icon, iconButton, repeatable } from "../ui/buttons.js";
 import { copy, copyAsCurl } from "../ui/clipboard.js";
 import { h, setText } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
@@ -17,10 +17,13 @@ import { CodePane } from "./code.js";
 import { ControlsPane } from "./controls.js";
 import { Draft } from "./draft.js";
 import { hasOverflow, storedDrafts } from "./draft-store.js";
-import { effectSchema, readSaved, save, startEffect } from "./library.js";
+import { effectSchema, readSaved, save, saveAs, startEffect } from "./library.js";
 import { otherDrafts } from "./other-drafts.js";
 
 /** @import { Schema } from '../form/schema.js' */
+
+/** How soon a server that could not be reached is asked again. */
+const RETRY_MS = 1500;
 
 /** @param {string[]} warnings An import's. */
 function warningsBanner(warnings) {
@@ -45,9 +48,11 @@ class Editor {
   #isAsking = false;
   #isStale = false;
   #isSaving = false;
+  #retry = 0;
+  #saveButton = button("Save", () => this.#save(), { look: "primary" });
   #state = h("span", { class: "badge", role: "status" });
-  #undo = iconButton("undo", "Undo", () => this.draft.step(-1));
-  #redo = iconButton("redo", "Redo", () => this.draft.step(1));
+  #undo = repeatable(iconButton("undo", "Undo", () => this.draft.step(-1)));
+  #redo = repeatable(iconButton("redo", "Redo", () => this.draft.step(1)));
   #reason = h("p", { role: "alert" });
   #banner = h(
     "div",
@@ -83,6 +88,7 @@ class Editor {
     const { draft } = this;
     const isValid = () => !draft.syntaxError;
     const more = withMenu(iconButton("more", "More actions"), () => [
+      { label: "Save as…", hint: "Under another name", choose: () => this.#save(saveAs) },
       isValid() && {
         label: "Copy as curl",
         hint: "Stores this version",
@@ -93,19 +99,8 @@ class Editor {
       draft.isDirty && !!draft.savedText && { label: "Discard changes", isDanger: true, choose: () => this.#discard() },
     ]);
     const back = h("a", { class: "icon-button", href: "#/effects", "aria-label": "All effects" }, icon("back"));
-    const saveButton = button("Save", () => this.#save(), { look: "primary" });
-    return h(
-      "header",
-      { class: "toolbar" },
-      back,
-      h("h1", {}, draft.name),
-      this.#state,
-      h("span", { class: "gap" }),
-      this.#undo,
-      this.#redo,
-      more,
-      saveButton,
-    );
+    const tools = h("div", { class: "tools" }, this.#undo, this.#redo, more, this.#saveButton);
+    return h("header", { class: "toolbar" }, back, h("h1", {}, draft.name), this.#state, tools);
   }
 
   #listen() {
@@ -146,8 +141,9 @@ class Editor {
     const { draft } = this;
     const { syntaxError, history } = draft;
     const problem = syntaxError ? null : this.#problem;
-    setText(this.#state, draft.isDirty ? "Unsaved" : "Saved");
-    this.#state.classList.toggle("warm", draft.isDirty);
+    setText(this.#state, this.#isSaving ? "Saving…" : draft.isDirty ? "Unsaved" : "Saved");
+    this.#state.classList.toggle("warm", this.#isSaving || draft.isDirty);
+    this.#saveButton.ariaDisabled = String(this.#isSaving);
     // Not `disabled`, which would drop the focus at the end of the history.
     this.#undo.ariaDisabled = String(!history.canUndo);
     this.#redo.ariaDisabled = String(!history.canRedo);
@@ -166,20 +162,37 @@ class Editor {
     this.#isStale = true;
     if (this.#isAsking) return;
     this.#isAsking = true;
-    const { draft, preview, player } = this;
-    while (this.#isStale && !draft.syntaxError && !this.signal.aborted) {
+    const { draft } = this;
+    while (this.#isStale && !this.signal.aborted) {
       this.#isStale = false;
-      // Only an admin may send a definition.
-      const effect = currentRole() === "admin" || draft.isDirty ? draft.value : draft.name;
-      try {
-        player.load(await requestPreview(effect, preview.settings));
-        this.#problem = null;
-      } catch (error) {
-        this.#problem = error instanceof Problem ? error : new Problem(0, { detail: String(error) });
-      }
+      clearTimeout(this.#retry);
+      this.#problem = draft.syntaxError ? null : await this.#play(draft.text);
       if (!this.#isStale || !this.#problem) this.#showState();
+      // A draft that opens with an error has no picture to keep yet.
+      if (!this.player.ticks && draft.goodText && draft.goodText !== draft.text) await this.#play(draft.goodText);
     }
     this.#isAsking = false;
+  }
+
+  /** Shows the preview of a text that parses, or gives the reason why not. @param {string} text */
+  async #play(text) {
+    const { draft } = this;
+    try {
+      // Only an admin may send a definition.
+      const effect = currentRole() === "admin" || text !== draft.savedText ? parseJson(text).value : draft.name;
+      this.player.load(await requestPreview(effect, this.preview.settings));
+      if (!this.signal.aborted) draft.markGood(text);
+      return null;
+    } catch (error) {
+      const problem = error instanceof Problem ? error : new Problem(0, { detail: "The preview did not arrive." });
+      if (problem.isPassing) this.#checkSoon();
+      return problem;
+    }
+  }
+
+  #checkSoon() {
+    clearTimeout(this.#retry);
+    this.#retry = setTimeout(() => this.#check(), RETRY_MS);
   }
 
   #revealProblem() {
@@ -193,14 +206,18 @@ class Editor {
     toast("Discarded. Undo brings your changes back.");
   }
 
-  async #save() {
+  /** @param {(draft: Draft) => Promise<void>} store */
+  async #save(store = save) {
     if (this.draft.syntaxError) return this.#revealProblem();
-    if (!this.draft.isDirty) return toast("There are no changes to save");
+    if (store === save && !this.draft.isDirty) return toast("There are no changes to save");
     if (this.#isSaving) return;
     this.#isSaving = true;
+    this.#showState();
     try {
-      await save(this.draft);
+      await store(this.draft);
     } catch (error) {
+      // Its answer takes the failure down again.
+      if (error instanceof Problem && error.isPassing) this.#checkSoon();
       if (!(error instanceof Problem && error.status === 422)) throw error;
       this.#problem = error;
       this.#showState();

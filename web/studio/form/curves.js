@@ -1,6 +1,6 @@
 // A curve: a graph or a gradient with a handle for each key, and below it the chosen key's controls.
 
-import { iconButton } from "../ui/buttons.js";
+import { iconButton, repeatable } from "../ui/buttons.js";
 import { h, setChildren, svg } from "../ui/dom.js";
 import { arrowOf, followControlDrag, scrollsByDragging } from "../ui/gestures.js";
 import { channelsOf, hexOf, isTransparent } from "./colors.js";
@@ -195,7 +195,8 @@ class CurveControl {
       this.moveKey(index, this.keys[index][0] + arrow[0] * step, arrow[1] * step * (this.span[1] - this.span[0]));
       this.paint();
     };
-    const title = "Drag it, or use the arrow keys";
+    const title = "Drag it, or use the arrow keys. Enter shows its value below";
+    // The focus alone does not choose it, or Tab would always reach the controls below with the last key chosen.
     return h("button", {
       type: "button",
       class: "key",
@@ -203,7 +204,6 @@ class CurveControl {
       onpointerdown,
       onkeydown,
       onclick: () => this.choose(index),
-      onfocus: () => this.choose(index),
     });
   }
 }
@@ -212,7 +212,7 @@ class CurveControl {
 export function curveControl(field, rowOf) {
   const curve = new CurveControl(field, rowOf);
   return {
-    control: h("div", { class: "control trailing" }, curve.add, curve.drop),
+    control: h("div", { class: "control trailing" }, repeatable(curve.add), repeatable(curve.drop)),
     below: [curve.plot, curve.details],
   };
 }

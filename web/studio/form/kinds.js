@@ -40,8 +40,11 @@ const STARTERS = {
   assemble: { from_radius: 5 },
 };
 
-/** Likewise by key. @type {Record<string, any>} */
+/** Likewise by key, where the schema's default is none or 0. @type {Record<string, any>} */
 const KEY_STARTERS = {
+  burst: 50,
+  count: 50,
+  rate: 50,
   ramp: ["#600000", "#ff8000", "#ffffc0"],
   plane: [0, 0, 1],
   max_speed: 100,
@@ -167,7 +170,8 @@ function sampleOfKind(schema, node, { name, rules }, textFor, key) {
  * @param {Schema} schema @param {any} node @param {TextFor} textFor @param {string} [key]
  */
 export function sample(schema, node, textFor, key) {
-  const given = schema.rules(node, 0).default ?? KEY_STARTERS[key ?? ""];
+  const usual = schema.rules(node, 0).default;
+  const given = (usual || KEY_STARTERS[key ?? ""]) ?? usual;
   const [kind = { name: "raw", rules: {} }] = kindsOf(schema, node);
   // Whoever adds a flag wants it the other way.
   if (typeof given === "boolean") return !given;
