@@ -137,6 +137,45 @@ check("a tap fires one of the effects that the link allows", async () => {
   await seeRed(page);
 });
 
+check("a page that was only tapped takes the camera that its scene is then given", async () => {
+  await server.call("PUT /v1/scenes/tapped", {});
+  const page = await view("tapped", "effect=red&backend=webgl2");
+  await page.evaluate(() => window.sparkcast.ready);
+  await page.mouse.click(100, 60);
+  await page.getByRole("button", { name: "Reset the view" }).waitFor();
+  await server.call("PATCH /v1/scenes/tapped", { camera: { center: [50, 0], height: 9 } });
+  await page.waitForFunction(() => Math.abs(window.sparkcast.toScreen([51, 0])?.[0] - 180) < 1);
+});
+
+check("a visitor gets plain words for a tap or a link that is refused", async () => {
+  await server.call("PUT /v1/scenes/square", { ...FLAT, public: true });
+  const page = await openPage(browser, `${server.url}/view/square?effect=red&backend=webgl2`, {
+    prepare: (page) => page.addInitScript(slowScreen),
+  });
+  await page.evaluate(() => window.sparkcast.ready);
+  await page.mouse.click(100, 60);
+  await page.getByText("To play, ask its host for a link").waitFor();
+  await server.call("PATCH /v1/scenes/square", { public: false });
+  const { token } = await server.call("POST /v1/tokens", { scenes: ["another"], role: "view" });
+  for (const [given, words] of [
+    [token, "It is for another scene"],
+    [token.slice(0, -9), "A part of it is missing"],
+  ]) {
+    await page.goto(`${server.url}/view/square?backend=webgl2&token=${given}`);
+    await page.getByRole("alert").getByText(words).waitFor();
+  }
+});
+
+check("a mistyped address leads to the scene, or to plain words", async () => {
+  const page = await openPage(browser, `${server.url}/view/closed/?backend=webgl2`);
+  assert.equal(page.url(), `${server.url}/view/closed?backend=webgl2`);
+  await page.getByText("This scene is private").waitFor();
+  for (const path of ["/view/", "/view/my%20hall"]) {
+    await page.goto(server.url + path);
+    await page.getByText("Something in this address is wrong").waitFor();
+  }
+});
+
 check("on a phone a tap fires an effect where it lands, and two fingers zoom", async () => {
   await server.call("PUT /v1/scenes/phone", FLAT);
   const page = await view("phone", "effect=red&backend=webgl2", {

@@ -4,13 +4,13 @@ use std::fmt::Write;
 use std::future::ready;
 use std::sync::LazyLock;
 
-use axum::extract::Path;
+use axum::extract::{Path, RawQuery};
 use axum::http::header::{
     ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG,
     REFERRER_POLICY, VARY,
 };
 use axum::http::{HeaderMap, HeaderValue};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Json};
 use qrcodegen::{QrCode, QrCodeEcc};
 use serde_json::{Value, json};
@@ -61,12 +61,10 @@ type Asking = (HeaderMap, Preconditions);
 
 pub(super) fn routes(api: &mut Api) {
     let file = |path, policy| move |asking: Asking| ready(serve(path, policy, asking));
-    let viewer =
-        async |_: Names<1>, asking: Asking| serve("view/index.html", VIEWER_POLICY, asking);
     api.route("GET /", Guard::Open, file("studio/index.html", STRICT_POLICY))
         .named("getStudio", "The studio")
         .answers_in(200, "The page", &["text/html"]);
-    api.route("GET /view/{scene}", Guard::Open, viewer)
+    api.route("GET /view/{scene}", Guard::Open, scene_page)
         .named("getScenePage", "A scene's page, which is also its address for other viewers")
         .answers_in(200, "The page", &["text/html"]);
     api.route("GET /doctor", Guard::Open, file("doctor/index.html", STRICT_POLICY))
@@ -92,8 +90,10 @@ pub(super) fn routes(api: &mut Api) {
         .answers_in(200, "The mesh, with an ETag", &[Geometry::MEDIA_TYPE]);
 }
 
-/// What those pages load and ask for.
+/// What those pages load and ask for, and addresses that visitors mistype.
 pub(super) fn parts(api: &mut Api) {
+    api.route("GET /view/", Guard::Open, scene_page);
+    api.route("GET /view/{scene}/", Guard::Open, without_slash);
     api.route("POST /web/preview", Guard::AnyToken, preview);
     api.route("GET /web/qr", Guard::AnyToken, qr_code);
     api.route("GET /web/pass", Guard::Open, async |app: State| {
@@ -105,6 +105,17 @@ pub(super) fn parts(api: &mut Api) {
     api.route("GET /web/{*path}", Guard::Open, async |Path(path): Path<String>, asking: Asking| {
         serve(&path, STRICT_POLICY, asking)
     });
+}
+
+/// The page itself tells a visitor of a name that is missing or malformed.
+async fn scene_page(asking: Asking) -> Result<Response> {
+    serve("view/index.html", VIEWER_POLICY, asking)
+}
+
+/// The new address is relative, so it keeps any path that a proxy adds.
+async fn without_slash(Names([scene]): Names<1>, RawQuery(query): RawQuery) -> Redirect {
+    let query = query.map(|it| format!("?{it}")).unwrap_or_default();
+    Redirect::temporary(&format!("../{scene}{query}"))
 }
 
 fn serve(path: &str, policy: &'static str, (headers, conditions): Asking) -> Result<Response> {
