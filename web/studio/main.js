@@ -122,7 +122,7 @@ addEventListener("unhandledrejection", (event) => {
   if (event.reason?.status !== 401) showFailure(event.reason);
 });
 
-serverEvents.addEventListener("answered", () => withdrawFailures((error) => error instanceof Problem && !error.status));
+serverEvents.addEventListener("answered", () => withdrawFailures((error) => error instanceof Problem && error.isPassing));
 serverEvents.addEventListener("changed", () => withdrawFailures());
 addEventListener("hashchange", () => withdrawFailures());
 

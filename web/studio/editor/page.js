@@ -12,7 +12,7 @@ import { copy, copyAsCurl } from "../ui/clipboard.js";
 import { h, setText } from "../ui/dom.js";
 import { withMenu } from "../ui/menu.js";
 import { tabList } from "../ui/tabs.js";
-import { toast } from "../ui/toasts.js";
+import { messageOf, toast } from "../ui/toasts.js";
 import { CodePane } from "./code.js";
 import { ControlsPane } from "./controls.js";
 import { Draft } from "./draft.js";
@@ -184,7 +184,7 @@ class Editor {
       if (!this.signal.aborted) draft.markGood(text);
       return null;
     } catch (error) {
-      const problem = error instanceof Problem ? error : new Problem(0, { detail: "The preview did not arrive." });
+      const problem = error instanceof Problem ? error : new Problem(0, { detail: `No preview: ${messageOf(error)}` });
       if (problem.isPassing) this.#checkSoon();
       return problem;
     }

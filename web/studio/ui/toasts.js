@@ -4,12 +4,14 @@ import { iconButton } from "./buttons.js";
 import { h } from "./dom.js";
 
 const SHOWN_MS = 4000;
+/** A failure whose cause goes at once still stays long enough to be read. */
+const LEAST_FAILURE_MS = 2500;
 const MOST = 3;
 
 /** @type {HTMLElement | undefined} */
 let shelf;
 
-/** What `showFailure` has put up. @type {Map<Element, unknown>} */
+/** What `showFailure` has put up. @type {Map<Element, {error: unknown, until: number}>} */
 const failures = new Map();
 
 /** A failure stays until it is dismissed. @param {string} text */
@@ -37,14 +39,14 @@ export function messageOf(error) {
 /** Says why an action failed, until that is dismissed or withdrawn. @param {unknown} error */
 export function showFailure(error) {
   toast(messageOf(error), true);
-  if (shelf?.lastElementChild) failures.set(shelf.lastElementChild, error);
+  if (shelf?.lastElementChild) failures.set(shelf.lastElementChild, { error, until: performance.now() + LEAST_FAILURE_MS });
 }
 
 /** Takes down the failures that no longer apply. @param {(error: unknown) => boolean} isOver */
 export function withdrawFailures(isOver = () => true) {
-  for (const [element, error] of failures) {
+  for (const [element, { error, until }] of failures) {
     if (!isOver(error)) continue;
-    element.remove();
+    setTimeout(() => element.remove(), until - performance.now());
     failures.delete(element);
   }
 }
