@@ -42,8 +42,11 @@ func middle(color: Color) -> bool:
 
 func help_of(type: String) -> String:
 	var scripts := EditorInterface.get_script_editor()
+	# Godot 4.6 reports an error of its own here, also for its own classes.
+	Engine.print_error_messages = false
 	scripts.goto_help("class_name:" + type)
 	await get_tree().create_timer(1).timeout
+	Engine.print_error_messages = true
 	var page: Node = scripts.find_children("*", "EditorHelp", true, false).back()
 	var labels := page.find_children("*", "RichTextLabel", true, false)
 	return "".join(labels.map(func(it): return it.get_parsed_text()))
