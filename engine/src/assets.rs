@@ -56,6 +56,11 @@ impl Bitmap {
         Arc::new(Bitmap { id: new_id(), pixels })
     }
 
+    /// Whether it is one of the built-in ones, which are white.
+    pub fn is_built_in(&self) -> bool {
+        TEXTURES.iter().any(|it| it.id == self.id)
+    }
+
     /// Its pixels with their colours multiplied by their alpha, as they are or in linear light. Filtering then
     /// takes no colour from those that are clear.
     pub fn premultiplied(&self, is_linear: bool) -> RgbaImage {

@@ -108,3 +108,18 @@ func test_a_scene_keeps_its_files_when_it_is_moved() -> void:
 	same([places(scene).size(), batches(scene).size()], [2, 1])
 	same(batches(scene)[0].material_override, material)
 	node_added.disconnect(listener)
+
+
+func test_an_emitter_that_has_long_been_still_follows_again() -> void:
+	var scene := in_3d()
+	add_effect(scene, "dot", dot().merged({"schedule": {"sleep": 600}}))
+	var arm: Node3D = put(Node3D.new())
+	var emitter = put(SparkcastEmitter3D.new(), {"effect": "dot"}, arm)
+	await frames(60)
+	arm.position.x = 2
+	await frames(8)
+	near(places(scene), [Vector3(2, 0, 0)])
+	await frames(60)
+	emitter.burst(1)
+	await frames(2)
+	same(places(scene).size(), 2)

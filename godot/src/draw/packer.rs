@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use glam::Vec3;
+use glam::{UVec2, Vec2, Vec3};
 use godot::builtin::{Color, Vector2, Vector3};
 use image::imageops::thumbnail;
 use sparkcast_engine::{Batch, Bitmap, Picture, Style, Triangles};
@@ -61,6 +61,11 @@ pub fn textures_of(style: &Style) -> [Option<(&Arc<Bitmap>, TextureKey)>; 3] {
 /// A MultiMesh in 2D cannot turn a mesh in depth.
 pub fn is_instanced(style: &Style, is_2d: bool) -> bool {
     !(style.is_ribbon || is_2d && style.mesh.is_some())
+}
+
+/// Whether each of its cards has one mip level, which is worked out here. Each pixel then costs less.
+pub fn has_own_mip(style: &Style, is_2d: bool) -> bool {
+    is_2d && !style.is_ribbon && style.surface.is_none() && style.mark == 0
 }
 
 /// `INSTANCE_CUSTOM`. For an artist's material it is what Godot's own particles give.
@@ -190,6 +195,13 @@ fn instances(
 ) -> Vec<f32> {
     let (style, is_2d) = (&batch.style, to_godot.z == 0.0);
     let mut buffer = Vec::with_capacity(batch.count() * stride(is_2d));
+    let cell = Vec2::from(style.grid.map(f32::from)).recip()
+        * UVec2::from(style.texture.pixels.dimensions()).as_vec2();
+    // Two pixels are the finest that is drawn.
+    let per_pixel = cell * picture.view.finest.0 / 2.0 * to_godot.x;
+    // With under four texels a side, a level would show a card as a square.
+    let (has_own_mip, last_mip) =
+        (has_own_mip(style, is_2d), (cell.min_element() as u32 / 4).max(1).ilog2());
     picture.each_sprite(batch, |sprite, detail| {
         let [center, x, y] =
             [sprite.center, sprite.right, sprite.up].map(|it| Vec3::from(it) * to_godot);
@@ -207,9 +219,14 @@ fn instances(
         let rows =
             [[x.x, y.x, z.x, center.x], [x.y, y.y, z.y, center.y], [x.z, y.z, z.z, center.z]];
         buffer.extend_from_slice(rows[..if is_2d { 2 } else { 3 }].as_flattened());
-        buffer.extend_from_slice(
-            [sprite.color, custom(style, sprite.frame, detail, angle)].as_flattened(),
-        );
+        let mut custom = custom(style, sprite.frame, detail, angle);
+        if has_own_mip {
+            let footprint = (per_pixel * per_pixel
+                / Vec2::new(x.length_squared(), y.length_squared()))
+            .max_element();
+            custom[0] = (((2.0 * footprint) as u32).max(1).ilog2() / 2).min(last_mip) as f32;
+        }
+        buffer.extend_from_slice([sprite.color, custom].as_flattened());
     });
     buffer
 }

@@ -33,7 +33,7 @@ uniform sampler2D scene_depth : hint_depth_texture, filter_nearest, repeat_disab
 varying vec4 tint;
 // The seconds of scrolling, and the dissolve's amount.
 varying vec2 course;
-// The flipbook's frame with the share of the next, and the particle's part of the noise.
+// The flipbook's frame with the share of the next, and the particle's part of the noise or its mip level.
 varying flat vec2 choice;
 #ifdef IS_ROUNDED
 varying vec3 outward;
@@ -80,8 +80,12 @@ void vertex() {
 	tint = CUSTOM0;
 	vec4 custom = CUSTOM1;
 #endif
+#ifdef HAS_OWN_MIP
+	choice = custom.zx;
+#else
 	course = custom.xy;
 	choice = custom.zw;
+#endif
 #if defined(IS_ROUNDED) && defined(IS_INSTANCED)
 	vec2 side = VERTEX.xy * 1.3;
 	outward = normalize(MODELVIEW_MATRIX[0].xyz) * side.x + normalize(MODELVIEW_MATRIX[1].xyz) * side.y + vec3(0.0, 0.0, 0.39);
@@ -95,8 +99,12 @@ void fragment() {
 	vec2 per_pixel = fwidth(UV);
 	// With under four texels a side, a mip level would show a card as a square.
 	vec2 cell = texels / grid;
+#ifdef HAS_OWN_MIP
+	float mip = choice.y;
+#else
 	float footprint = max(length(dFdx(UV) * cell), length(dFdy(UV) * cell));
 	float mip = max(min(log2(max(footprint, 1.0)), floor(log2(min(cell.x, cell.y))) - 2.0), 0.0);
+#endif
 #if defined(HAS_FLIPBOOK)
 	vec2 inner = within(UV, cell / exp2(ceil(mip)), vec2(0.0));
 	vec4 texel = textureLod(picture, in_frame(inner, floor(choice.x)), mip);
@@ -115,7 +123,10 @@ void fragment() {
 #endif
 
 	// Godot fogs and lights `color`. It then counts by `weight`, and hides what is behind it by `cover`.
-#ifdef HAS_PREMULTIPLIED_TEXTURE
+#if defined(IS_WHITE)
+	float weight = texel.a;
+	vec3 color = tint.rgb;
+#elif defined(HAS_PREMULTIPLIED_TEXTURE)
 	float weight = max(texel.a, max(texel.r, max(texel.g, texel.b)));
 	vec3 color = tint.rgb * working(texel.rgb) / max(weight, 1e-4);
 #else

@@ -12,7 +12,9 @@ use sparkcast_engine::{Bitmap, Corner, MeshPart, Style};
 use sparkcast_protocol::{Blend, Mapping, to_linear, to_srgb};
 use sparkcast_sim::draw::{Lighting, Opacity};
 
-use super::packer::{Arrays, Texels, TextureKey, clockwise, is_instanced, textures_of};
+use super::packer::{
+    Arrays, Texels, TextureKey, clockwise, has_own_mip, is_instanced, textures_of,
+};
 
 const ONCE: Mapping = [1.0, 1.0, 0.0, 0.0];
 
@@ -58,6 +60,8 @@ pub fn heading(style: &Style, Target { is_2d, is_linear }: Target) -> String {
         ("IS_LINEAR", is_linear),
         ("IS_INSTANCED", is_instanced(style, is_2d)),
         ("LIFTS_FAINT", !is_linear && !style.is_srgb && blend != Blend::Multiply),
+        ("HAS_OWN_MIP", has_own_mip(style, is_2d)),
+        ("IS_WHITE", style.texture.is_built_in() && surface.is_none_or(|it| it.ramp.is_empty())),
         ("IS_MESH", style.mesh.is_some()),
         ("IS_OPAQUE", opacity == Opacity::Wholly),
         ("IS_ROUNDED", !is_2d && style.lighting == Lighting::Rounded),

@@ -7,12 +7,11 @@ use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, Proper
 use sparkcast_protocol::Setup;
 
 use super::emitting::{Emitting, Live, Start, Wish};
-use super::roster::{is_waiting, stop_waiting, wait};
-use super::{Follower, Turn, params};
+use super::roster::{is_waiting, stop_waiting, wait, wake};
+use super::{Follower, Turn, params, preview};
 use crate::axes::{Axes, Pose};
 use crate::dictionary::{Fields, Materials};
 use crate::library;
-use crate::scene::SparkcastScene;
 
 macro_rules! emitter {
     ($name:ident, $base:ident, $interface:ident, $notification:ident, $pose:expr) => {
@@ -87,18 +86,21 @@ macro_rules! emitter {
             fn restart(&mut self) {
                 self.emitting = true;
                 self.state.restarts = true;
+                self.stir();
             }
 
             /// Has it make so many particles now, in each layer that emits.
             #[func]
             fn burst(&mut self, count: i64) {
                 self.state.bursts.push(count);
+                self.stir();
             }
 
             /// Has its next move be a jump, which leaves no trail.
             #[func]
             fn teleport(&mut self) {
                 self.state.jumps = true;
+                self.stir();
             }
 
             /// The id under which this game has sent it, as the signals `hit` and `died` give it. It is empty while it is not sent.
@@ -128,7 +130,7 @@ macro_rules! emitter {
                     }
                     $notification::INTERNAL_PROCESS if is_waiting(self.base().instance_id()) => {
                         let node = self.base_mut();
-                        SparkcastScene::preview(node.clone().upcast())
+                        preview::offer(node.clone().upcast())
                     }
                     _ => {}
                 }
@@ -144,6 +146,7 @@ macro_rules! emitter {
             }
 
             fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+                self.stir();
                 let Some(name) = params::name(&property) else { return false };
                 // Instances of one packed scene, and the editor's history, may share the dictionary.
                 let mut params = VarDictionary::new();
@@ -167,6 +170,16 @@ macro_rules! emitter {
                     let hint_string = GString::from(&library::effect_names().join(","));
                     property.hint_info =
                         PropertyHintInfo { hint: PropertyHint::ENUM_SUGGESTION, hint_string };
+                }
+            }
+        }
+
+        impl $name {
+            /// Has the next frame look at it.
+            fn stir(&mut self) {
+                if self.state.is_resting() {
+                    self.state.calm = 0;
+                    wake(self.base().instance_id());
                 }
             }
         }
@@ -204,6 +217,10 @@ macro_rules! emitter {
                 };
                 self.state.follow(&node.upcast(), wish, turn);
                 self.emitting &= !is_one_shot;
+            }
+
+            fn is_resting(&self) -> bool {
+                self.state.is_resting()
             }
 
             fn leave(&mut self) {

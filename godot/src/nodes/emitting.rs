@@ -13,6 +13,9 @@ use crate::dictionary::Materials;
 use crate::json::{self, css};
 use crate::link::Link;
 
+/// After so many frames with no change, an emitter rests.
+const CALM_FRAMES: u32 = 30;
+
 /// A change to any of these takes a new emitter.
 pub struct Start<'a> {
     pub effect: &'a GString,
@@ -52,6 +55,8 @@ pub struct Emitting {
     pub bursts: Vec<i64>,
     pub jumps: bool,
     pub restarts: bool,
+    /// For how many frames it has run with no change, and with nothing that each frame needs of it.
+    pub calm: u32,
     /// That of the scene that last followed it.
     pub link: Option<Rc<Link>>,
     key: Option<Key>,
@@ -98,6 +103,10 @@ impl Emitting {
         self.running.as_ref().map_or("", |it| &it.sent.id)
     }
 
+    pub fn is_resting(&self) -> bool {
+        self.calm > CALM_FRAMES
+    }
+
     pub fn follow(&mut self, node: &Gd<Node>, mut wish: Wish, turn: &mut Turn) {
         let Start { effect, id, is_anchored, fields } = wish.start;
         if self.key.as_ref().is_some_and(|it| it.id != *id) {
@@ -136,6 +145,15 @@ impl Emitting {
         // Its stop goes out here, before a spawn with the same id.
         let is_retry =
             ended.is_some_and(|it| it.sent.is_refused() && !wish.is_one_shot && !is_changed(&it));
+        let is_plain = !wish.is_one_shot
+            && !is_anchored
+            && wish.materials.is_empty()
+            && wish.live.target.is_none();
+        let is_same = self
+            .running
+            .as_ref()
+            .is_some_and(|it| it.live == wish.live && it.params.0 == wish.params.hash_u32());
+        self.calm = if is_plain && is_same { self.calm.saturating_add(1) } else { 0 };
         match &mut self.running {
             Some(running) if turn.glide.is_some() => {
                 running.steer(node, &wish, (turn, std::mem::take(&mut self.jumps)))

@@ -4,6 +4,7 @@ mod anchor;
 mod emitter;
 mod emitting;
 mod params;
+pub mod preview;
 mod roster;
 mod sent;
 mod shapes;
@@ -25,6 +26,10 @@ pub trait Follower {
     /// Its `scene` property.
     fn scene(&self) -> &NodePath;
     fn follow(&mut self, turn: &mut Turn);
+    /// Whether it has been still for so long that it need not be asked on every frame.
+    fn is_resting(&self) -> bool {
+        false
+    }
     /// Takes back all that it has sent.
     fn leave(&mut self);
 }

@@ -1,7 +1,8 @@
 //! Which scene follows which nodes.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
 
 use godot::classes::{CanvasItem, Viewport};
 use godot::prelude::*;
@@ -13,13 +14,30 @@ pub type Followed = DynGd<Node, dyn Follower>;
 thread_local! {
     /// Those in the tree that no scene follows.
     static WAITING: RefCell<BTreeMap<InstanceId, Followed>> = RefCell::default();
+    /// How many have left the tree.
+    static DEPARTURES: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Resting nodes that have been changed. A script may do that on any thread.
+static WOKEN: Mutex<BTreeSet<InstanceId>> = Mutex::new(BTreeSet::new());
+
+/// A resting node is asked on one in so many frames, which is how it is seen to move with its parent.
+const RESTING_FRAMES: u64 = 4;
+/// How often a change to a node's `scene` is looked for, in frames.
+const CHECKING_FRAMES: u64 = 16;
+
+pub fn wake(node: InstanceId) {
+    WOKEN.lock().unwrap_or_else(PoisonError::into_inner).insert(node);
 }
 
 pub fn wait(node: Followed) {
     WAITING.with_borrow_mut(|it| it.insert(node.instance_id(), node));
 }
 
+/// For a node that leaves the tree.
 pub fn stop_waiting(node: InstanceId) {
+    DEPARTURES.set(DEPARTURES.get() + 1);
+    WOKEN.lock().unwrap_or_else(PoisonError::into_inner).remove(&node);
     WAITING.with_borrow_mut(|it| it.remove(&node));
 }
 
@@ -51,7 +69,10 @@ fn space(node: &Gd<Node>, is_2d: bool) -> Option<InstanceId> {
 /// The nodes that one scene follows.
 #[derive(Default)]
 pub struct Roster {
-    nodes: BTreeMap<InstanceId, Followed>,
+    /// Each with whether it rests.
+    nodes: BTreeMap<InstanceId, (Followed, bool)>,
+    frames: u64,
+    departures: u64,
     /// Whether they are in 2D.
     is_2d: bool,
 }
@@ -64,14 +85,19 @@ impl Roster {
             let path = Some(node.dyn_bind().scene().clone()).filter(|it| !it.is_empty())?;
             Some(node.get_node_or_null(&path).as_ref() == Some(scene))
         };
-        self.nodes.retain(|_, node| {
-            let is_there = node.is_instance_valid() && node.is_inside_tree();
-            if is_there && is_named(node) == Some(false) {
-                release(node);
-                return false;
-            }
-            is_there
-        });
+        let has_lost_any =
+            DEPARTURES.get() != std::mem::replace(&mut self.departures, DEPARTURES.get());
+        if has_lost_any || self.frames.is_multiple_of(CHECKING_FRAMES) {
+            self.nodes.retain(|&id, (node, _)| {
+                // One that has left and come back may be in another space.
+                let is_there = node.is_instance_valid() && node.is_inside_tree() && !is_waiting(id);
+                if is_there && is_named(node) == Some(false) {
+                    release(node);
+                    return false;
+                }
+                is_there
+            });
+        }
         let dimension_of = |node: &Followed| match is_named(node) {
             Some(is_named) => is_named.then(|| is_2d(node).unwrap_or(true)),
             None => is_2d(node).filter(|&it| space(node, it) == space(scene, it)),
@@ -86,18 +112,30 @@ impl Roster {
         }
         let is_for_scene =
             |node: &Followed| is_named(node).unwrap_or_else(|| dimension_of(node) == Some(wanted));
-        WAITING
-            .with_borrow_mut(|it| self.nodes.extend(it.extract_if(.., |_, it| is_for_scene(it))));
+        WAITING.with_borrow_mut(|it| {
+            self.nodes.extend(
+                it.extract_if(.., |_, it| is_for_scene(it)).map(|(id, it)| (id, (it, false))),
+            )
+        });
         wanted
     }
 
     pub fn follow(&mut self, turn: &mut Turn) {
-        self.nodes.values_mut().for_each(|it| it.dyn_bind_mut().follow(turn));
+        self.frames += 1;
+        let mut wake = |id: &InstanceId| self.nodes.get_mut(id).map(|it| it.1 = false).is_some();
+        WOKEN.lock().unwrap_or_else(PoisonError::into_inner).retain(|id| !wake(id));
+        for (number, (node, is_resting)) in (self.frames..).zip(self.nodes.values_mut()) {
+            if !*is_resting || number.is_multiple_of(RESTING_FRAMES) {
+                let mut node = node.dyn_bind_mut();
+                node.follow(turn);
+                *is_resting = node.is_resting();
+            }
+        }
     }
 
     /// Leaves them all to another scene, or to this one's next link.
     pub fn release(&mut self) {
-        let nodes = std::mem::take(&mut self.nodes).into_values();
+        let nodes = std::mem::take(&mut self.nodes).into_values().map(|it| it.0);
         nodes
             .filter(|it| it.is_instance_valid() && it.is_inside_tree())
             .for_each(|mut it| release(&mut it));

@@ -3,8 +3,6 @@
 mod news;
 mod session;
 
-use std::cell::Cell;
-
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::notify::NodeNotification;
 use godot::classes::{Camera3D, Engine};
@@ -20,11 +18,6 @@ use crate::draw::{Screen, Settings};
 use crate::json;
 use crate::nodes::{self, Roster};
 use crate::worker::Errand;
-
-/// The group of the scenes that the editor has for emitters that have none.
-const PREVIEWS: &str = "_sparkcast_previews";
-/// The frames that a new scene needs to take on the emitters that wait for one.
-const PREVIEW_FRAMES: u64 = 3;
 
 /// A scene of particles that every player sees alike.
 ///
@@ -242,10 +235,7 @@ impl INode for SparkcastScene {
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
             NodeNotification::ENTER_TREE => {
-                if !self.base().is_in_group(PREVIEWS) {
-                    let previews = self.base().get_tree().get_nodes_in_group(PREVIEWS);
-                    previews.iter_shared().for_each(|mut it| it.queue_free());
-                }
+                nodes::preview::give_way_to(&self.base());
                 if self.screen.root.is_none() {
                     let root =
                         self.screen.root.insert(SparkcastFrames::new_alloc().upcast()).clone();
@@ -292,28 +282,6 @@ impl INode for SparkcastFrames {
 }
 
 impl SparkcastScene {
-    /// In the editor, is told on each frame of each emitter that has no scene. It gives one a scene that the others may share.
-    pub fn preview(mut emitter: Gd<Node>) {
-        thread_local! {
-            static DUE: Cell<Option<u64>> = const { Cell::new(None) };
-        }
-        let now = Engine::singleton().get_process_frames();
-        let has_one = emitter
-            .get_children_ex()
-            .include_internal(true)
-            .done()
-            .iter_shared()
-            .any(|it| it.is_in_group(PREVIEWS));
-        if DUE.get().is_none_or(|due| due < now) {
-            DUE.set(Some(now + PREVIEW_FRAMES));
-        } else if DUE.get() == Some(now) && !has_one {
-            let mut scene = SparkcastScene::new_alloc();
-            scene.add_to_group(PREVIEWS);
-            emitter.add_child_ex(&scene).internal(InternalMode::BACK).done();
-            DUE.set(None);
-        }
-    }
-
     fn frame(mut this: Gd<Self>) {
         let mut node = this.clone().upcast::<Node>();
         if !node.is_inside_tree() {
