@@ -21,6 +21,7 @@ mod editing;
 mod fairness;
 mod godot;
 mod imports;
+mod installations;
 mod layers;
 mod level;
 mod library;

@@ -27,7 +27,10 @@ fn a_show_runs_at_a_clock_time_through_a_crash_and_is_cancelled_as_a_whole() {
     let run = keyed.expect(201, "POST runs", asked.clone());
     assert_eq!(
         run,
-        json!({ "id": "r", "show": "jets", "start_tick": start, "end_tick": start + 216_000, "cues_left": 3, "audience": null })
+        json!({
+            "id": "r", "show": "jets", "start_tick": start, "end_tick": start + 216_000, "cues_left": 3, "audience": null,
+            "start_at": "2100-01-01T00:00:00Z", "end_at": "2100-01-01T01:00:00Z", "repeat": null, "zone": null, "next": null,
+        })
     );
     assert_eq!(keyed.expect(201, "POST runs", asked.clone()), run);
     server.expect(409, "POST runs", asked);
@@ -130,7 +133,40 @@ fn push_stores_a_show_from_a_file_with_comments() {
         server.get("/v1/shows/opening"),
         json!({ "cues": [{ "at": 1, "type": "spawn", "effect": "sparks" }] })
     );
-    assert_fails(sparkcast(&["render"]).arg(&path), 1, "is a show");
+    assert_fails(sparkcast(&["check"]).arg(&path), 1, "is a show");
     std::fs::write(&path, show("sprks")).unwrap();
     assert_fails(&mut push(), 1, "/cues/0/effect: unknown effect");
+}
+
+#[test]
+fn a_daily_show_comes_at_its_local_time_after_a_crash_and_days_down() {
+    let server = Server::start();
+    let cues = json!([{ "at": 0, "type": "spawn", "id": "jet", "effect": "fountain", "seed": 4 }, { "at": 3600, "type": "stop", "id": "jet" }]);
+    server.expect(201, "PUT /v1/shows/jets", json!({ "cues": cues }));
+    let daily = json!({ "show": "jets", "id": "r", "repeat": "0 20 * * *", "zone": "Europe/Berlin", "start_at": "2100-03-26T00:00:00Z" });
+    for (key, wrong) in [("repeat", "at eight"), ("repeat", "0 20 30 2 *"), ("zone", "Berlin")] {
+        let mut asked = daily.clone();
+        asked[key] = wrong.into();
+        assert_eq!(server.expect(422, "POST runs", asked)["pointer"], format!("/{key}"));
+    }
+    let run = server.expect(201, "POST runs", daily);
+    assert_eq!(run["next"], "2100-03-26T19:00:00Z");
+
+    // Summer time begins on the 28th.
+    let start = run["start_tick"].as_i64().unwrap() + (3 * 24 - 1) * 216_000;
+    let (home, ahead) = (server.home.clone(), (start - server.now()) / 60 + 3);
+    drop(server);
+    let server = home.start(with_clock_moved(&mut home.serve(&["--trust-clock"]), ahead));
+    let (now, run) = (server.now(), server.get("runs")["runs"][0].take());
+    assert_eq!(tally(&server.checksum(now)), rendered("fountain", 4, now - start));
+    assert_eq!([&run["start_at"], &run["next"]], ["2100-03-29T18:00:00Z", "2100-03-30T18:00:00Z"]);
+
+    assert_eq!(
+        server.expect(200, "DELETE runs/r?schedule=keep", Value::Null)["emitters"][0]["id"],
+        "r-jet"
+    );
+    let run = server.get("runs")["runs"][0].take();
+    assert_eq!(json!([run["start_at"], run["cues_left"]]), json!(["2100-03-30T18:00:00Z", 2]));
+    server.expect(200, "DELETE runs/r", Value::Null);
+    assert_eq!(server.get("runs")["runs"], json!([]));
 }

@@ -144,7 +144,7 @@ pub fn open(
 }
 
 /// Reads the asset with a name, if there is a file for it, and adds that to `files`.
-fn find_beside(
+pub fn find_beside(
     effect: &Path,
     (kind, written): (AssetKind, &str),
     files: &mut Vec<AssetFile>,

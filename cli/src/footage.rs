@@ -1,27 +1,35 @@
-//! What `render` takes its ticks from: an effect, or a recording.
+//! What `render` takes its ticks from: an effect, a show or a recording.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use sparkcast_client::{Playback, Recording, Replica};
+use sparkcast_client::{Client, Playback, Recording, Replica};
 use sparkcast_import::Options;
 use sparkcast_protocol::{Event, Stage, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_scene::{EmitterSpec, LocalScene};
 
-use crate::effect_file::EffectFile;
+use crate::effect_file::{Contents, EffectFile};
 use crate::emitter_flags::EmitterFlags;
+use crate::show_file::{self, ShowFile};
 use crate::{effect_file, import_flags, recording_file};
 
 pub enum Footage {
     #[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "only pictures need the file"))]
     Effect(EffectFile, Box<EmitterSpec>),
+    Show(ShowFile),
     Recording(Recording),
 }
 
 /// Brings one replica to one tick after another.
 pub enum Projector<'a> {
-    Effect { scene: Box<LocalScene>, stage: Option<Stage> },
-    Recording(&'a Recording, Playback),
+    Effect {
+        scene: Box<LocalScene>,
+        stage: Option<Stage>,
+    },
+    /// With the tick that it is at.
+    Show(Box<Client>, Tick),
+    /// With any background in place of its own.
+    Recording(&'a Recording, Playback, Option<[u8; 4]>),
 }
 
 impl Footage {
@@ -36,7 +44,17 @@ impl Footage {
             import_flags::refuse(options, "a recording")?;
             return recording_file::load(path).map(Footage::Recording);
         }
-        let file = effect_file::load_for(path, (options, &emitter.params()), &mut Vec::new())?;
+        let file = match effect_file::open(path, (options, &emitter.params()), &mut Vec::new())? {
+            Contents::Effect(file) => file,
+            Contents::Show(show) => {
+                ensure!(
+                    emitter.target.is_none(),
+                    "--target is for an effect, and a show's cues have their own"
+                );
+                return ShowFile::open(path, show, (emitter.params(), seed.unwrap_or(0)))
+                    .map(Footage::Show);
+            }
+        };
         let spec = emitter.spec(&file.effect, &file.assets, seed.unwrap_or(0))?;
         Ok(Footage::Effect(file, Box::new(spec)))
     }
@@ -44,7 +62,8 @@ impl Footage {
     /// The tick that comes so long after its start. Without a time, an effect's is a second in.
     pub fn tick_after(&self, time: Option<Tick>) -> Result<Tick> {
         let Footage::Recording(recording) = self else {
-            return Ok(time.unwrap_or(Tick(TICKS_PER_SECOND)));
+            let usual = if let Footage::Effect(..) = self { TICKS_PER_SECOND } else { 0 };
+            return Ok(time.unwrap_or(Tick(usual)));
         };
         let tick = recording.first_tick() + time.map_or(0, |it| it.0);
         let seconds = recording_file::seconds(recording);
@@ -57,20 +76,23 @@ impl Footage {
         Ok(tick)
     }
 
-    /// `stage` is for an effect. A recording has its own.
-    pub fn projector(&self, stage: Stage) -> Result<Projector<'_>> {
+    /// A recording has its own stage, and takes only a `background`.
+    pub fn projector(&self, stage: Stage, background: Option<[u8; 4]>) -> Result<Projector<'_>> {
         Ok(match self {
             Footage::Effect(_, spec) => Projector::Effect {
                 scene: Box::new(LocalScene::running(EmitterSpec::clone(spec))?),
                 stage: Some(stage),
             },
-            Footage::Recording(recording) => Projector::Recording(recording, Playback::default()),
+            Footage::Show(show) => Projector::Show(show.start(stage)?.0.into(), Tick(0)),
+            Footage::Recording(recording) => {
+                Projector::Recording(recording, Playback::default(), background)
+            }
         })
     }
 
     pub fn timeline_at(&self, tick: Tick) -> Result<Timeline> {
         let mut timeline = Timeline::default();
-        self.projector(Stage::default())?.seek(&mut timeline, tick);
+        self.projector(Stage::default(), None)?.seek(&mut timeline, tick);
         Ok(timeline)
     }
 }
@@ -81,21 +103,42 @@ impl Footage {
     pub fn viewer(&self, gpu: &sparkcast_viewer::Gpu) -> Result<sparkcast_viewer::Viewer> {
         let assets = match self {
             Footage::Effect(file, _) => file.drawn()?,
+            Footage::Show(show) => {
+                let files = show.start(Stage::default())?.1;
+                files
+                    .iter()
+                    .map(|it| sparkcast_viewer::Asset::decode(it))
+                    .collect::<Result<_, _>>()?
+            }
             Footage::Recording(it) => {
                 it.assets().map(sparkcast_viewer::Asset::decode).collect::<Result<_, _>>()?
             }
         };
-        let mut viewer = sparkcast_viewer::Viewer::new(gpu).using(sparkcast_viewer::BackEnds::Gpu);
+        // A show has many small effects, and compiling a shader for each would take longer than playing it.
+        let back_ends = if let Footage::Show(_) = self {
+            sparkcast_viewer::BackEnds::Auto
+        } else {
+            sparkcast_viewer::BackEnds::Gpu
+        };
+        let mut viewer = sparkcast_viewer::Viewer::new(gpu).using(back_ends);
         assets.into_iter().for_each(|asset| viewer.keep_asset(asset));
         Ok(viewer)
     }
 }
 
 impl Projector<'_> {
-    /// An effect cannot go back.
+    /// Only a recording can go back.
     pub fn seek(&mut self, replica: &mut impl Replica, tick: Tick) {
         match self {
-            Projector::Recording(recording, playback) => playback.seek(recording, replica, tick),
+            Projector::Recording(recording, playback, background) => {
+                playback.seek(recording, replica, tick);
+                let own = replica.timeline().stage();
+                let stage = background.map(|it| own.with_background(it)).filter(|it| *it != own);
+                stage.into_iter().for_each(|stage| _ = replica.apply(Event::Staged { stage }));
+            }
+            Projector::Show(client, now) => {
+                show_file::play(client, replica, (std::mem::replace(now, tick), tick))
+            }
             Projector::Effect { scene, stage } => {
                 scene.pass_to(tick);
                 let mut events = scene.take_events();

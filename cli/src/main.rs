@@ -16,6 +16,7 @@ mod record;
 mod recording_file;
 mod render;
 mod serve;
+mod show_file;
 mod signals;
 #[cfg(feature = "viewer")]
 mod viewing;
@@ -41,7 +42,7 @@ enum Command {
     View(viewing::View),
     /// Save a scene to a file, to play or render later
     Record(record::Record),
-    /// Compute or draw an effect or a recording, with no server
+    /// Compute or draw an effect, a show or a recording, with no server
     Render(render::Render),
     /// Check an effect or a recording
     Check(check::Check),
@@ -63,6 +64,8 @@ enum Command {
     Stop(client::Stop),
     /// Print a scene's events as they happen
     Watch(client::Watch),
+    /// Play a scene by OSC messages
+    Osc(client::Osc),
     /// Mint or revoke a token
     Token(client::Token),
     /// Ask whether a server is ready
@@ -93,6 +96,7 @@ fn main() -> ExitCode {
         Command::Ls(list) => list.run(),
         Command::Stop(stop) => stop.run(),
         Command::Watch(watch) => watch.run(),
+        Command::Osc(osc) => osc.run(),
         Command::Token(token) => token.run(),
         Command::Health(health) => health.run(),
         Command::Backup(backup) => backup.run(),

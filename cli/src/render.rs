@@ -17,12 +17,12 @@ const MAX_SECONDS: f64 = 3_155_760_000.0;
 
 #[derive(clap::Args)]
 pub struct Render {
-    /// An effect file, a gallery name or a recording
+    /// An effect file, a gallery name, a show's file or a recording
     effect: PathBuf,
-    /// The emitter's seed [default: 0]
+    /// The emitter's seed, or the show's [default: 0]
     #[arg(long)]
     seed: Option<u32>,
-    /// Seconds since the start [default: 1 for an effect, 0 for a recording]
+    /// Seconds since the start [default: 1 for an effect, 0 for a show or a recording]
     #[arg(long, value_name = "SECONDS", value_parser = tick_at, allow_negative_numbers = true)]
     time: Option<Tick>,
     /// Compute the result on the CPU

@@ -8,10 +8,10 @@ use sparkcast_effect::{
     Asset, AssetLimits, Assets, Effect, Mould, bake_collider, built_in_collider, gallery, source,
 };
 use sparkcast_json::{self as json, Node, Object, unknown};
-use sparkcast_protocol::{AssetHash, AssetKind, Collider, Stage, Tick};
+use sparkcast_protocol::{AssetHash, AssetKind, Audience, Collider, Seed, Stage, Tick};
 use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
-use sparkcast_scene::requests::{self, Asked, emitters, verbs};
-use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome, PropCommand};
+use sparkcast_scene::requests::{self, Asked, emitters, shows, verbs};
+use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome, PropCommand, Start};
 
 use crate::preload::Found;
 use crate::replica::supply_from;
@@ -160,10 +160,47 @@ impl Local {
         )
     }
 
+    /// Starts a show from its definition.
+    #[doc(hidden)]
+    pub fn run(&mut self, show: &Value, params: &Value, seed: u32) -> Result<(), InputError> {
+        let (run, params) = (("show", &Audience::default()), Node::root(params));
+        let given = Some(&params).filter(|it| !it.value().is_null());
+        let cues = shows::cues(&Node::root(show), given, run, Seed(seed), |cue, more| {
+            self.read(Request(0), cue, more)
+        });
+        let cues = cues.map_err(|reason| reason.detail)?;
+        let (id, show) = (run.0.to_owned(), run.0.to_owned());
+        let command = Command::Run {
+            id,
+            show,
+            start: Start::In(0),
+            audience: Audience::default(),
+            cues,
+            repeat: None,
+        };
+        self.scene.submit(command).map_err(|refusal| refusal.to_string())?;
+        Ok(())
+    }
+
+    /// When the last cue of its shows comes.
+    #[doc(hidden)]
+    pub fn last_cue(&self) -> Tick {
+        self.scene.last_cue()
+    }
+
     fn perform(&mut self, request: Request, command: &Value) -> Result<Outcome, Reason> {
         // Nothing can outlast this connection, so a tie changes nothing.
         let more: &[_] = if verbs::can_tie(command) { &["tied"] } else { &[] };
-        let (verb, fields) = verbs::fields(&Node::root(command), more)?;
+        let command = self.read(request, &Node::root(command), more)?;
+        let collider = self.baked_for(&command);
+        let outcome = self.scene.submit(command).map_err(|refusal| Reason::from(&refusal))?;
+        collider.into_iter().for_each(|it| self.scene.supply(it));
+        Ok(outcome)
+    }
+
+    /// It bakes any collider that the command needs.
+    fn read(&mut self, request: Request, command: &Node, more: &[&str]) -> Result<Command, Reason> {
+        let (verb, fields) = verbs::fields(command, more)?;
         let command = match requests::read(verb, &fields, &self.assets)? {
             Asked::Ready(command) => {
                 command.with_assets(&self.assets, |id| Vec::from_iter(self.scene.font_user(id)))
@@ -176,27 +213,26 @@ impl Local {
                 return Err(fields.required("show")?.error("a local scene has no shows").into());
             }
         };
-        let mould = match &command {
-            Command::Prop(_, command) => command.definition().and_then(|it| it.mould.as_ref()),
-            _ => None,
-        };
-        let collider = mould
-            .map(|it| self.collider(it).map_err(|cause| fields.node().error(cause)))
-            .transpose()?;
-        let outcome = self.scene.submit(command).map_err(|refusal| Reason::from(&refusal))?;
-        collider.into_iter().for_each(|it| self.scene.supply(it));
-        Ok(outcome)
+        mould_of(&command)
+            .map(|it| self.bake(it))
+            .transpose()
+            .map_err(|cause| fields.node().error(cause))?;
+        Ok(command)
+    }
+
+    fn baked_for(&self, command: &Command) -> Option<Collider> {
+        self.colliders.get(&mould_of(command)?.hash).cloned()
     }
 
     /// It is baked when a solid first needs it.
-    fn collider(&mut self, Mould { hash, .. }: &Mould) -> Result<Collider, String> {
+    fn bake(&mut self, Mould { hash, .. }: &Mould) -> Result<(), String> {
         if let Some(file) = self.unbaked.remove(hash) {
             self.colliders.insert(hash.clone(), bake_collider(&file)?);
         }
         let found = self.colliders.get(hash).cloned().or_else(|| built_in_collider(hash));
         let collider = found.ok_or("this scene was not given the file")?;
-        self.colliders.insert(hash.clone(), collider.clone());
-        Ok(collider)
+        self.colliders.insert(hash.clone(), collider);
+        Ok(())
     }
 
     fn spawn(
@@ -222,6 +258,11 @@ impl Local {
         let id = id.unwrap_or_else(|| EmitterId(new_id(request)));
         Ok(Command::Create(id, Box::new(spec)))
     }
+}
+
+fn mould_of(command: &Command) -> Option<&Mould> {
+    let Command::Prop(_, command) = command else { return None };
+    command.definition()?.mould.as_ref()
 }
 
 fn new_id(request: Request) -> String {

@@ -12,8 +12,8 @@ use sparkcast_effect::{Assets, Compiled};
 use sparkcast_protocol::Audience;
 
 use crate::{
-    Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, SceneLimits, Settings, SettingsPatch,
-    Start,
+    Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, Repeat, SceneLimits, Settings,
+    SettingsPatch, Start,
 };
 
 /// An emitter's name in its scene.
@@ -126,11 +126,17 @@ pub enum Command<Effect = Arc<Compiled>> {
         audience: Audience,
         /// In order of time.
         cues: Vec<Cue<Effect>>,
+        /// When it starts from then on, again and again.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        repeat: Option<Repeat>,
     },
     /// Drops a run's cues, and removes the emitters that it has made.
     Cancel {
         /// Which.
         run: String,
+        /// Whether one that repeats comes again at its next time.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        keeps_schedule: bool,
         /// Whether their particles go at once rather than live out.
         clear: bool,
     },
@@ -203,10 +209,17 @@ impl<Effect> Command<Effect> {
             }
             Command::Renew { selector, lease } => Command::Renew { selector, lease },
             Command::Remove { selector, clear } => Command::Remove { selector, clear },
-            Command::Run { id, show, start, audience, cues } => {
-                Command::Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)? }
+            Command::Run { id, show, start, audience, cues, repeat } => Command::Run {
+                id,
+                show,
+                start,
+                audience,
+                cues: Cue::map_effects(cues, convert)?,
+                repeat,
+            },
+            Command::Cancel { run, clear, keeps_schedule } => {
+                Command::Cancel { run, clear, keeps_schedule }
             }
-            Command::Cancel { run, clear } => Command::Cancel { run, clear },
         })
     }
 }

@@ -20,6 +20,7 @@ mod outcome;
 mod quota;
 mod receipts;
 mod recipe;
+mod repeat;
 #[doc(hidden)]
 pub mod requests;
 mod runs;
@@ -43,6 +44,7 @@ pub use notice::{About, Notice, NoticeKind};
 pub use outage::Outage;
 pub use outcome::{Outcome, Refusal};
 pub use recipe::{Programs, Recipe, Unrunnable};
+pub use repeat::Repeat;
 pub use runs::{Cue, RUN_LABEL};
 pub use scene::{Checkpoint, Preload, Scene, Subscriber};
 pub use settings::{Settings, SettingsPatch};

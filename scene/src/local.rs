@@ -68,6 +68,14 @@ impl LocalScene {
         self.scene.emitter(id).is_ok()
     }
 
+    /// When the last of the cues that are still to come does, or else the present.
+    pub fn last_cue(&self) -> Tick {
+        self.scene
+            .runs(&sparkcast_protocol::Clearance::All)
+            .map(|it| it.end_tick)
+            .fold(self.scene.now(), Tick::max)
+    }
+
     /// Lets time pass.
     pub fn pass_to(&mut self, tick: Tick) {
         self.scene.advance(tick.micros());

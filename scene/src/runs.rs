@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{Audience, Tick};
 
-use crate::{Command, RunView};
+use crate::repeat::time_of;
+use crate::{Command, Repeat, RunView};
 
 /// The label whose value is the id of the run that made an emitter.
 pub const RUN_LABEL: &str = "run";
@@ -40,7 +41,13 @@ pub(crate) struct Run<Effect = Arc<Compiled>> {
     pub start: Tick,
     #[serde(default, skip_serializing_if = "Audience::is_open")]
     pub audience: Audience,
+    /// Those to come, and then those that it keeps for the next time.
     pub cues: VecDeque<Cue<Effect>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<Repeat>,
+    /// How many it keeps.
+    #[serde(default)]
+    pub given: usize,
 }
 
 impl<Effect> Run<Effect> {
@@ -48,19 +55,60 @@ impl<Effect> Run<Effect> {
         self,
         convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
     ) -> Result<Run<Other>, Error> {
-        let Run { id, show, start, audience, cues } = self;
-        Ok(Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)? })
+        let Run { id, show, start, audience, cues, repeat, given } = self;
+        Ok(Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)?, repeat, given })
     }
 
-    pub fn view(&self) -> RunView {
+    /// As of a tick.
+    pub fn view(&self, now: Tick) -> RunView {
+        let next =
+            if now < self.start { Some(self.start) } else { self.next_start(now.max(self.end())) };
         RunView {
             id: self.id.clone(),
             show: self.show.clone(),
             start_tick: self.start,
-            end_tick: self.tick_of(self.cues.back()),
-            cues_left: self.cues.len(),
+            start_at: time_of(self.start),
+            end_tick: self.end(),
+            end_at: time_of(self.end()),
+            cues_left: self.cues_left(),
             audience: self.audience.listed(),
+            repeat: self.repeat.as_ref().map(|it| it.line.clone()),
+            zone: self.repeat.as_ref().map(|it| it.zone.clone()),
+            next: next.filter(|_| self.repeat.is_some()).map(time_of),
         }
+    }
+
+    pub fn cues_left(&self) -> usize {
+        self.cues.len() - self.given
+    }
+
+    /// Takes the next cue. One that repeats keeps a copy.
+    pub fn take_cue(&mut self) -> Option<Cue<Effect>>
+    where
+        Effect: Clone,
+    {
+        let cue = self.cues.pop_front()?;
+        if self.repeat.is_some() {
+            self.cues.push_back(cue.clone());
+            self.given += 1;
+        }
+        Some(cue)
+    }
+
+    /// The same show at its next time, if it has one.
+    pub fn again(mut self, now: Tick) -> Option<Run<Effect>> {
+        self.start = self.next_start(now)?;
+        self.cues.rotate_right(std::mem::take(&mut self.given));
+        Some(self)
+    }
+
+    /// A time that comes while it is still playing is passed over.
+    fn next_start(&self, end: Tick) -> Option<Tick> {
+        self.repeat.as_ref()?.next(end.max(self.start + 1))
+    }
+
+    fn end(&self) -> Tick {
+        self.tick_of(self.cues.iter().max_by_key(|it| it.at))
     }
 
     fn tick_of(&self, cue: Option<&Cue<Effect>>) -> Tick {
@@ -90,7 +138,7 @@ impl Runs {
         self.by_id.get(id)
     }
 
-    /// How many are still to come.
+    /// How many they hold.
     pub fn cues(&self) -> usize {
         self.cues
     }

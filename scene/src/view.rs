@@ -95,6 +95,18 @@ pub struct RunView {
     /// When its last cue comes.
     #[schemars(with = "i64")]
     pub end_tick: Tick,
+    /// `start_tick` as an RFC 3339 time.
+    #[serde(default)]
+    pub start_at: String,
+    /// Likewise `end_tick`.
+    #[serde(default)]
+    pub end_at: String,
+    /// Its cron line, if it repeats.
+    pub repeat: Option<String>,
+    /// The time zone of that.
+    pub zone: Option<String>,
+    /// When it next starts, if it repeats, as an RFC 3339 time.
+    pub next: Option<String>,
     /// How many cues are still to come.
     pub cues_left: usize,
     /// The only groups that see it, or null for everyone.

@@ -226,3 +226,23 @@ fn a_font_that_one_node_stored_sets_text_on_another() {
     assert_eq!(tally(&a.checksum(tick)), tally(&b.checksum(tick)));
     assert_eq!(a.get("emitters/e")["params"]["name"], "Zoë");
 }
+
+#[test]
+fn a_show_that_repeats_is_played_once_by_all_nodes() {
+    let [a, b] = nodes(&[]);
+    let cue = json!({ "at": 0, "type": "spawn", "effect": "dot", "seed": 1 });
+    a.expect(
+        201,
+        "PUT /v1/effects/dot",
+        json!({ "layers": [{ "emit": { "burst": 1 }, "life": 600 }] }),
+    );
+    a.expect(201, "PUT /v1/shows/dots", json!({ "cues": [cue] }));
+    let start = a.expect(201, "POST runs", json!({ "show": "dots", "repeat": "* * * * * *" }))["start_tick"].as_i64().unwrap();
+    let tick = start + 150;
+    let [on_a, on_b] = thread::scope(|scope| {
+        [&*a, &*b]
+            .map(|it| scope.spawn(move || tally(&it.checksum(tick))))
+            .map(|it| it.join().unwrap())
+    });
+    assert_eq!((on_a.0, &on_a), (3, &on_b));
+}

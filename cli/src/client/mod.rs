@@ -3,6 +3,7 @@
 mod health;
 mod http;
 mod list;
+mod osc;
 mod push;
 mod spawn;
 mod stop;
@@ -12,6 +13,7 @@ mod watch;
 pub use health::Health;
 pub use http::Client;
 pub use list::List;
+pub use osc::Osc;
 pub use push::Push;
 use sparkcast_client::SceneUrl;
 use sparkcast_json::check_name;

@@ -1,4 +1,4 @@
-//! Writes pictures as a GIF, an animated PNG or numbered files, one at a time.
+//! Writes pictures as a GIF, an animated PNG, a video or numbered files, one at a time.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -6,6 +6,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use sparkcast_viewer::{Picture, Size};
+
+use super::video;
 
 /// A GIF counts in hundredths of a second, and browsers slow down frames shorter than two.
 const MAX_GIF_FPS: f64 = 50.0;
@@ -49,7 +51,7 @@ fn numbering(path: &Path) -> Option<(&str, usize, &str)> {
 
 /// Whether only an animation could have this name.
 pub fn is_named_by(path: &Path) -> bool {
-    numbering(path).is_some() || ["gif", "apng"].contains(&&*extension(path))
+    numbering(path).is_some() || ["gif", "apng", "mp4", "webm", "mov"].contains(&&*extension(path))
 }
 
 pub fn save(
@@ -66,8 +68,9 @@ pub fn save(
         }
         ("png" | "apng", None) => save_apng(path, reel, pictures),
         ("gif", None) => save_gif(path, reel, pictures),
+        (format @ ("mp4" | "webm" | "mov"), None) => video::save((path, format), reel, pictures),
         _ => bail!(
-            "an animation is a .gif, a .png or .apng, or numbered frames such as frame-%04d.png"
+            "an animation is a .gif, a .png or .apng, an .mp4, a .webm, a .mov, or numbered frames such as frame-%04d.png"
         ),
     }
 }

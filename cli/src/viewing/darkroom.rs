@@ -22,10 +22,10 @@ const SURVEYS: u32 = 12;
 #[derive(clap::Args)]
 pub struct Darkroom {
     /// Save the picture, which needs a GPU even with --cpu. With --duration it is a .gif, an
-    /// animated .png, or numbered frames such as frame-%04d.png
+    /// animated .png, an .mp4, a .webm, a .mov with ProRes, or numbered frames such as frame-%04d.png
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Save this many seconds, from --time on [default: the rest of a recording]
+    /// Save this many seconds, from --time on [default: the rest of a show or a recording]
     #[arg(long, requires = "out", value_name = "SECONDS", value_parser = duration)]
     duration: Option<f64>,
     /// Frames a second, such as 60 or 29.97
@@ -51,11 +51,13 @@ impl Darkroom {
     /// Saves what was asked for. Gives the tally at `tick`, and the adapter's name.
     pub fn develop(&self, footage: &Footage, tick: Tick) -> Result<(Tally, String)> {
         if let Footage::Recording(_) = footage {
-            self.staging.refuse_for("a recording")?;
+            self.staging.take_only_background("a recording")?;
         }
         let (reel, gpu) = (self.reel(footage, tick)?, Gpu::headless()?);
-        let (mut viewer, mut projector) =
-            (footage.viewer(&gpu)?, footage.projector(self.staging.stage())?);
+        let (mut viewer, mut projector) = (
+            footage.viewer(&gpu)?,
+            footage.projector(self.staging.stage(), self.staging.background)?,
+        );
         projector.seek(&mut viewer, tick);
         viewer.advance(tick)?;
         let tally = viewer.tally()?;
@@ -74,13 +76,13 @@ impl Darkroom {
 
     /// The animation that was asked for, if one was.
     fn reel(&self, footage: &Footage, first: Tick) -> Result<Option<Reel>> {
-        let left = match footage {
-            Footage::Recording(recording) => {
-                Some((recording.last_tick() - first) as f64 / TICKS_PER_SECOND as f64)
-            }
-            Footage::Effect(..) => None,
-        };
         let animated = self.out.as_deref().filter(|path| animation::is_named_by(path));
+        let end = match footage {
+            Footage::Recording(recording) => Some(recording.last_tick()),
+            Footage::Show(show) if animated.is_some() && self.duration.is_none() => show.end()?,
+            _ => None,
+        };
+        let left = end.map(|end| (end - first) as f64 / TICKS_PER_SECOND as f64);
         let seconds = match (self.duration, animated, left) {
             (Some(seconds), _, left) => {
                 let left = left.unwrap_or(seconds);
@@ -123,7 +125,8 @@ fn moment(first: Tick, frame: u32, reel: Reel) -> Moment {
 }
 
 fn steady_bounds(footage: &Footage, first: Tick, reel: Reel) -> Result<Option<Bounds>> {
-    let (mut projector, mut timeline) = (footage.projector(Stage::default())?, Timeline::default());
+    let (mut projector, mut timeline) =
+        (footage.projector(Stage::default(), None)?, Timeline::default());
     let survey = |survey| {
         let tick = moment(first, (reel.frames - 1) * survey / SURVEYS, reel).tick;
         projector.seek(&mut timeline, tick);

@@ -8,6 +8,7 @@ mod doctor;
 mod lens;
 mod reloader;
 mod staging;
+mod video;
 mod view;
 
 pub use bench::Bench;

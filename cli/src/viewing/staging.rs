@@ -8,9 +8,9 @@ use crate::emitter_flags::position;
 
 #[derive(clap::Args)]
 pub struct Staging {
-    /// An effect's background: a CSS colour, such as transparent [default: black]
+    /// The background: a CSS colour, such as transparent [default: black, or a recording's own]
     #[arg(long, value_name = "COLOR", value_parser = color)]
-    background: Option<[u8; 4]>,
+    pub background: Option<[u8; 4]>,
     /// How much glow is added around an effect's light [default: 0]
     #[arg(long, value_name = "SHARE", value_parser = bloom)]
     bloom: Option<f32>,
@@ -48,11 +48,16 @@ fn tone_mapping(text: &str) -> Result<ToneMapping, String> {
 
 impl Staging {
     pub fn refuse_for(&self, what: &str) -> anyhow::Result<()> {
-        let is_given = self.background.is_some()
-            || self.bloom.is_some()
-            || self.tone_mapping.is_some()
-            || self.light.is_some();
-        anyhow::ensure!(!is_given, "{what} has its own background, bloom, light and tone mapping");
+        anyhow::ensure!(
+            self.background.is_none(),
+            "{what} has its own background, bloom, light and tone mapping"
+        );
+        self.take_only_background(what)
+    }
+
+    pub fn take_only_background(&self, what: &str) -> anyhow::Result<()> {
+        let is_given = self.bloom.is_some() || self.tone_mapping.is_some() || self.light.is_some();
+        anyhow::ensure!(!is_given, "{what} has its own bloom, light and tone mapping");
         Ok(())
     }
 

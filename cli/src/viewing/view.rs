@@ -163,7 +163,7 @@ impl View {
         );
         let (footage, gpu) = (Footage::Recording(recording), Gpu::headless()?);
         let mut viewer = footage.viewer(&gpu)?;
-        footage.projector(Stage::default())?.seek(&mut viewer, tick);
+        footage.projector(Stage::default(), None)?.seek(&mut viewer, tick);
         viewer.advance(tick)?;
         self.conclude(&gpu, viewer, tick)
     }

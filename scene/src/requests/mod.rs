@@ -5,6 +5,7 @@ pub mod emitters;
 pub mod props;
 pub mod schema;
 pub mod setup;
+pub mod shows;
 pub mod verbs;
 
 use sparkcast_effect::Assets;
@@ -48,7 +49,11 @@ pub fn read(verb: Verb, fields: &Object, assets: &Assets) -> Result<Asked> {
             Command::Renew { selector: selector(fields)?, lease: emitters::lease(fields)? }
         }
         Verb::Stop => Command::Remove { selector: selector(fields)?, clear: clears()? },
-        Verb::Cancel => Command::Cancel { run: name()?, clear: clears()? },
+        Verb::Cancel => {
+            let keeps_schedule =
+                fields.optional("schedule", |it| it.choice("value", &[("keep", ())]))?.is_some();
+            Command::Cancel { run: name()?, clear: clears()?, keeps_schedule }
+        }
         Verb::Put(kind) => {
             let id = fields.optional("id", Node::name)?.map(str::to_owned);
             return Ok(Asked::Put(kind, id, props::spec(kind, fields, assets)?.into()));

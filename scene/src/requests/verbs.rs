@@ -56,6 +56,8 @@ pub static RUN: LazyLock<Value> = LazyLock::new(|| {
         "show": name_schema("A stored show"),
         "id": name_schema("The run's name in the scene, of up to 31 characters. Default: a new one"),
         "params": params_schema("Values for the show's parameters"),
+        "repeat": { "type": "string", "maxLength": 256, "description": "A cron line, such as `0 20 * * *`. It then starts at each of those times, from its start on" },
+        "zone": { "type": "string", "description": "The time zone of `repeat`, such as `Europe/Berlin`. Default: UTC" },
     });
     object(with_start(fields), &["show"], json!({ "show": "fireworks", "start_in": 5 }))
 });
@@ -71,6 +73,8 @@ fn schema((name, verb): (&str, Verb)) -> Value {
     let clearing = optional(json!({
         "particles": { "type": "string", "enum": ["clear", null], "description": "With `clear` they go at once" },
     }));
+    let mut cancelling = clearing.clone();
+    cancelling["schedule"] = json!({ "type": ["string", "null"], "enum": ["keep", null], "description": "With `keep`, a run that repeats comes again at its next time" });
     let (named, none) = (json!({ "id": name_schema("Its name in the scene") }), json!({}));
     let (own, extra, required): (&Value, _, &[&str]) = match verb {
         Verb::Spawn => (&SPEC["properties"], optional(named), &["effect"]),
@@ -80,7 +84,7 @@ fn schema((name, verb): (&str, Verb)) -> Value {
         Verb::Renew => (&RENEWAL["properties"], chosen, &[]),
         Verb::Stop => (&clearing, chosen, &[]),
         Verb::Run => (&RUN["properties"], none.clone(), &["show"]),
-        Verb::Cancel => (&clearing, named, &["id"]),
+        Verb::Cancel => (&cancelling, named, &["id"]),
         Verb::Put(kind) => (
             &Schemas::of(kind).put["properties"],
             optional(named),

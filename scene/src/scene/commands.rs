@@ -13,8 +13,8 @@ use crate::quota::Share;
 use crate::runs::Run;
 use crate::usage::Usage;
 use crate::{
-    Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Selector, Settings,
-    Update, snapshot_size,
+    Action, Command, EmitterId, EmitterSpec, EmitterView, Outcome, Refusal, Repeat, Selector,
+    Settings, Update, snapshot_size,
 };
 
 /// Whose command it is, if it is a player's.
@@ -54,13 +54,20 @@ impl Scene {
                 return Ok(outcome);
             }
             Command::Together(commands) => return self.perform_together(commands, player),
-            Command::Run { id, show, start, audience, cues } => {
+            Command::Run { id, show, start, audience, cues, repeat } => {
+                let earliest = start.after(self.open);
+                let start = repeat
+                    .as_ref()
+                    .map_or(Some(earliest), |it| it.next(earliest))
+                    .ok_or_else(|| Refusal::Invalid(Repeat::never()))?;
                 return self.begin_run(Run {
                     id,
                     show,
-                    start: start.after(self.open),
+                    start,
                     audience,
                     cues: cues.into(),
+                    repeat,
+                    given: 0,
                 });
             }
             Command::Open(settings) => self.configure(settings).map(|()| (!existed, Vec::new()))?,
@@ -89,7 +96,9 @@ impl Scene {
                 }
                 (false, self.remove_all(&selector, clear, player)?)
             }
-            Command::Cancel { run, clear } => (false, self.cancel(run, clear)?),
+            Command::Cancel { run, clear, keeps_schedule } => {
+                (false, self.cancel(run, clear, keeps_schedule)?)
+            }
         };
         Ok(Outcome::new(self.open, is_new, emitters))
     }

@@ -17,7 +17,12 @@ pub(super) fn made_by_run(id: &str) -> Selector {
 impl Scene {
     /// The runs that have cues to come, in order of id.
     pub fn runs(&self, clearance: &Clearance) -> impl Iterator<Item = RunView> {
-        self.runs.all().filter(|it| clearance.admits(&it.audience)).map(Run::view)
+        self.runs.all().filter(|it| clearance.admits(&it.audience)).map(|it| it.view(self.now))
+    }
+
+    /// Whether a show repeats. Its log then grows no longer, while reading it again takes ever more.
+    pub fn has_repeats(&self) -> bool {
+        self.runs.all().any(|it| it.repeat.is_some())
     }
 
     /// The stored textures and meshes that those cues will draw with.
@@ -45,18 +50,35 @@ impl Scene {
             return Err(Refusal::Running(run.id));
         }
         within("cues", (self.runs.cues() + run.cues.len()) as u64, self.ledger.limits.cues)?;
-        let outcome =
-            Outcome { run: Some(run.view().into()), ..Outcome::new(self.open, true, Vec::new()) };
+        let outcome = Outcome {
+            run: Some(run.view(self.now).into()),
+            ..Outcome::new(self.open, true, Vec::new())
+        };
         self.imply();
         self.runs.add(run);
         Ok(outcome)
     }
 
     /// A run whose cues have all come can still be cancelled while it has emitters or props.
-    pub(super) fn cancel(&mut self, id: String, clear: bool) -> Result<Vec<EmitterView>, Refusal> {
+    pub(super) fn cancel(
+        &mut self,
+        id: String,
+        clear: bool,
+        keeps_schedule: bool,
+    ) -> Result<Vec<EmitterView>, Refusal> {
         let (run, selector) = (self.runs.take(&id), made_by_run(&id));
         match run {
-            Some(run) => self.end_run(run, NoticeKind::RunCancelled),
+            // It has yet to start, and only what its last time has left is stopped.
+            Some(run) if keeps_schedule && run.repeat.is_some() && self.open < run.start => {
+                self.runs.add(run)
+            }
+            Some(run) => {
+                self.end_run(&run, NoticeKind::RunCancelled);
+                run.again(self.open)
+                    .filter(|_| keeps_schedule)
+                    .into_iter()
+                    .for_each(|it| self.runs.add(it));
+            }
             None if self.select(&selector, None)?.is_empty()
                 && self.chosen_props(&selector, None).is_empty() =>
             {
@@ -70,14 +92,14 @@ impl Scene {
 
     pub(super) fn drop_runs(&mut self) {
         while let Some(run) = self.runs.take_due(Tick::NEVER) {
-            self.end_run(run, NoticeKind::RunCancelled);
+            self.end_run(&run, NoticeKind::RunCancelled);
         }
     }
 
     /// Gives the cues that have come. One that is refused is told of, and the run goes on.
     pub(super) fn give_cues(&mut self) {
         while let Some(mut run) = self.runs.take_due(self.open) {
-            if let Some(Cue { at, command }) = run.cues.pop_front()
+            if let Some(Cue { at, command }) = run.take_cue()
                 && let audience = self
                     .audience_of(&command)
                     .filter(|it| !it.is_open())
@@ -98,9 +120,11 @@ impl Scene {
                     audience,
                 });
             }
-            match run.cues.is_empty() {
-                true => self.end_run(run, NoticeKind::RunFinished),
-                false => self.runs.add(run),
+            if run.cues_left() > 0 {
+                self.runs.add(run);
+            } else {
+                self.end_run(&run, NoticeKind::RunFinished);
+                run.again(self.open).into_iter().for_each(|it| self.runs.add(it));
             }
         }
     }
@@ -114,13 +138,13 @@ impl Scene {
         }
     }
 
-    fn end_run(&mut self, Run { id, show, audience, .. }: Run, kind: NoticeKind) {
+    fn end_run(&mut self, Run { id, show, audience, .. }: &Run, kind: NoticeKind) {
         self.emptied = self.emptied.max(self.open);
         self.stream.notify(Notice {
             kind,
             tick: self.open,
-            about: About::Run { run: id, show },
-            audience,
+            about: About::Run { run: id.clone(), show: show.clone() },
+            audience: audience.clone(),
         });
     }
 }

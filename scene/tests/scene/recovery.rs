@@ -51,9 +51,10 @@ fn random_command(rng: &mut Rng) -> Command {
                 start: Start::In(rng.u32(..50)),
                 audience: Default::default(),
                 cues,
+                repeat: None,
             }
         }
-        24 => Command::Cancel { run: name.0, clear: false },
+        24 => Command::Cancel { run: name.0, clear: false, keeps_schedule: false },
         25 => Command::Cooled {
             trigger: "t".into(),
             ticks: 900,

@@ -1,9 +1,9 @@
 //! Runs of shows, and triggers' cooldowns.
 
-use sparkcast_protocol::{Clearance, Position};
+use sparkcast_protocol::{Clearance, Position, Tick};
 use sparkcast_scene::{
-    Action, Command, Cue, EmitterSpec, RUN_LABEL, Refusal, Scene, SceneLimits, Selector, Settings,
-    Start,
+    Action, Command, Cue, EmitterSpec, RUN_LABEL, Refusal, Repeat, Scene, SceneLimits, Selector,
+    Settings, Start,
 };
 
 use crate::support::{Rig, built_in, id, spec};
@@ -32,6 +32,7 @@ fn show() -> Command {
         start: Start::In(30),
         audience: Default::default(),
         cues,
+        repeat: None,
     }
 }
 
@@ -60,7 +61,8 @@ fn cues_come_on_their_ticks_whether_time_walks_jumps_or_passes_while_the_server_
 
 #[test]
 fn cancelling_drops_the_cues_and_stops_the_runs_emitters_and_no_others() {
-    let (mut rig, cancel) = (running(), || Command::Cancel { run: "r".into(), clear: false });
+    let (mut rig, cancel) =
+        (running(), || Command::Cancel { run: "r".into(), clear: false, keeps_schedule: false });
     rig.create("it", spec(built_in("embers"))).unwrap();
     assert_eq!(rig.go(50).submit(show()), Err(Refusal::Running("r".into())));
     assert_eq!(rig.submit(cancel()).unwrap().emitters.len(), 1);
@@ -86,6 +88,7 @@ fn a_run_that_waits_keeps_its_scene() {
         start: Start::In(0),
         audience: Default::default(),
         cues,
+        repeat: None,
     })
     .unwrap();
     assert!(rig.go(i64::from(hour) - 10).scene.exists());
@@ -104,4 +107,31 @@ fn a_trigger_rests_after_it_fires_and_not_after_it_is_refused() {
         [fire(1, "it"), fire(60, "it"), fire(61, "it")],
         [None, Some(Refusal::Cooling(1)), None]
     );
+}
+
+/// The first times of a show of some minutes, in UTC, from the day before a change of Berlin's clocks.
+fn times(line: &str, from: &str, minutes: u32) -> Vec<String> {
+    let mut rig = Rig::empty();
+    let start = Tick::at_micros(
+        format!("{from}T12:00Z").parse::<jiff::Timestamp>().unwrap().as_microsecond(),
+    );
+    let repeat = Some(Repeat { line: line.into(), zone: "Europe/Berlin".into() });
+    let cues = vec![Cue { at: minutes * 3600, command: fountain("a") }];
+    let (id, show, audience) = ("r".into(), "s".into(), Default::default());
+    rig.submit(Command::Run { id, show, start: Start::At(start), audience, cues, repeat }).unwrap();
+    let time = |_| {
+        let run = rig.scene.runs(&Clearance::All).next().unwrap();
+        rig.go(Rig::relative(run.end_tick));
+        assert_eq!(rig.scene.emitter(&crate::support::id("a")).unwrap().start_tick, run.end_tick);
+        run.start_at[8..16].to_owned()
+    };
+    (0..3).map(time).collect()
+}
+
+#[test]
+fn a_repeat_keeps_its_local_time_and_comes_once_when_the_clocks_change() {
+    assert_eq!(times("0 20 * * *", "2027-03-27", 1), ["27T19:00", "28T18:00", "29T18:00"]);
+    assert_eq!(times("30 2 * * *", "2027-03-27", 1), ["28T01:00", "29T00:30", "30T00:30"]);
+    assert_eq!(times("30 2 * * *", "2027-10-30", 1), ["31T00:30", "01T01:30", "02T01:30"]);
+    assert_eq!(times("0 * * * *", "2027-03-27", 90), ["27T12:00", "27T14:00", "27T16:00"]);
 }

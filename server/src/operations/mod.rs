@@ -26,4 +26,3 @@ pub(crate) use self::callers::{Caller, Guard};
 pub(crate) use self::lists::{Page, Precondition, Saved};
 pub(crate) use self::players::{Player, PlayerEvent};
 pub(crate) use self::problem::{Problem, Result};
-pub(crate) use self::reader::MAX_CUES;

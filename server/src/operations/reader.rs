@@ -1,21 +1,17 @@
-//! Reads commands from their JSON, and shows into the cues of a run.
+//! Reads commands from their JSON.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
-use sparkcast_effect::params;
-use sparkcast_json::{self as json, Node, Object};
+use sparkcast_json::{Node, Object};
 use sparkcast_protocol::{Audience, Seed};
 use sparkcast_scene::requests::answers::Kind;
-use sparkcast_scene::requests::emitters::{audience, seed, start, ticks};
+use sparkcast_scene::requests::emitters::{audience, seed, start};
 use sparkcast_scene::requests::verbs::{self, Verb};
-use sparkcast_scene::requests::{self, Asked};
-use sparkcast_scene::{
-    Action, Command, Cue, Custody, EmitterId, MAX_LABELS, PropCommand, RUN_LABEL, Selector, Update,
-};
-use sparkcast_sim::random::hash;
+use sparkcast_scene::requests::{self, Asked, shows};
+use sparkcast_scene::{Command, Cue, Custody, EmitterId, PropCommand, Repeat};
 
 use super::app::{App, check_limits};
 use super::callers::Caller;
@@ -23,12 +19,6 @@ use super::problem::{Problem, Result};
 use super::{assets, edits};
 use crate::base::digest;
 use crate::scenes::Host;
-
-pub(crate) const MAX_CUES: usize = 2000;
-/// In seconds.
-const MAX_AT: f64 = 7.0 * 86_400.0;
-/// An emitter's id is its run's, a hyphen, and its own in the show.
-const MAX_ID_BYTES: usize = 31;
 
 /// Knows where a command comes from, as far as that decides what it may say.
 #[derive(Clone)]
@@ -202,113 +192,27 @@ fn forbid<T>(node: &Node, detail: &str) -> Result<T> {
 pub(super) fn read_run(app: &App, fields: &Object) -> Result<Command> {
     let name = fields.required("show")?;
     let show = app.library.show(name.text()?).map_err(|absent| name.error(absent))?;
-    let id = fields.optional("id", short_id)?.map_or_else(|| app.new_id(), str::to_owned);
+    let id = fields.optional("id", shows::short_id)?.map_or_else(|| app.new_id(), str::to_owned);
     let (given, definition) = (fields.get("params")?, Node::at(&show.definition, name.pointer()));
     let audience = audience(fields)?;
     let cues = read_cues(app, &definition, given.as_ref(), (&id, &audience), seed(fields)?)?;
-    Ok(Command::Run { id, show: name.text()?.to_owned(), start: start(fields)?, audience, cues })
+    Ok(Command::Run {
+        id,
+        show: name.text()?.to_owned(),
+        start: start(fields)?,
+        audience,
+        cues,
+        repeat: Repeat::read(fields)?,
+    })
 }
 
-/// A show's cues in order of time, and in their own order where that is the same.
+/// A show's cues, as they are stored in a run.
 pub(super) fn read_cues<'a>(
     app: &App,
     show: &Node<'a>,
     given: Option<&Node<'a>>,
-    (run, audience): (&str, &Audience),
+    run: (&str, &Audience),
     seed: Seed,
 ) -> Result<Vec<Cue>> {
-    let fields = show.object(&["params", "cues"])?;
-    let (params, mut cues) = (params::resolve(fields.get("params")?, given)?, Vec::new());
-    for (index, written) in (0..).zip(fields.required("cues")?.list(1..=MAX_CUES)?) {
-        let filled = fill(&written.clone().with_params(&params))?;
-        let node = Node::at(&filled, written.pointer());
-        let fields = node.any_object()?;
-        if let Some(time) = fields.get("start_at")? {
-            return Err(time.error("a cue has its time in \"at\"").into());
-        } else if ["run", "cancel"].iter().any(|verb| filled["type"] == *verb) {
-            return Err(fields.required("type")?.error("a show cannot run or cancel shows").into());
-        }
-        let id = match fields.optional("id", own_id)? {
-            Some(id) => EmitterId(format!("{run}-{id}")),
-            None => EmitterId(format!("{run}-{index}")),
-        };
-        let mut command = STORED.read(app, &node, &["at"])?;
-        let labels = match &mut command {
-            Command::Create(_, spec) => {
-                spec.seed = fields.get("seed")?.map_or(Seed(hash(seed.0, index)), |_| spec.seed);
-                if spec.audience.is_open() {
-                    spec.audience = audience.clone();
-                }
-                Some(&mut spec.labels)
-            }
-            Command::Prop(_, PropCommand::Put(_, spec)) => Some(&mut spec.labels),
-            _ => None,
-        };
-        if let Some(labels) = labels {
-            if labels.len() >= MAX_LABELS {
-                let rule = format!("a cue may have {} labels", MAX_LABELS - 1);
-                return Err(fields.required("labels")?.error(rule).into());
-            }
-            labels.insert(RUN_LABEL.to_owned(), run.to_owned());
-        }
-        confine(&mut command, id, run);
-        cues.push(Cue { at: ticks(&fields.required("at")?, MAX_AT)?, command });
-    }
-    cues.sort_by_key(|cue| cue.at);
-    Ok(cues)
-}
-
-fn short_id<'a>(node: &Node<'a>) -> json::Result<&'a str> {
-    let rule = || format!("an id in a show, or a run's, may have {MAX_ID_BYTES} characters");
-    Some(node.name()?).filter(|id| id.len() <= MAX_ID_BYTES).ok_or_else(|| node.error(rule()))
-}
-
-/// No two runs' emitters, with or without one, can then have the same id.
-fn own_id<'a>(node: &Node<'a>) -> json::Result<&'a str> {
-    match short_id(node)? {
-        id if id.starts_with(char::is_alphabetic) && !id.contains('-') => Ok(id),
-        _ => Err(node.error("an id in a show starts with a letter, and has no hyphen")),
-    }
-}
-
-/// The JSON as the node reads it, with its parameters' values in place.
-fn fill(node: &Node) -> json::Result<Value> {
-    match node.value() {
-        Value::Object(_) => {
-            let entries = node.any_object()?.entries()?.into_iter();
-            entries.map(|(key, value)| Ok((key, fill(&value)?))).collect()
-        }
-        Value::Array(_) => node.list(0..=usize::MAX)?.iter().map(fill).collect(),
-        plain => Ok(plain.clone()),
-    }
-}
-
-/// Keeps a cue to its own run's emitters and props, and them in it.
-fn confine(command: &mut Command, id: EmitterId, run: &str) {
-    let keep_label = |update: &mut Update| {
-        if update.drop_labels || !update.labels.is_empty() {
-            update.labels.insert(RUN_LABEL.to_owned(), Some(run.to_owned()));
-        }
-    };
-    match command {
-        Command::Create(own, _) => *own = id,
-        Command::Prop(_, PropCommand::Put(own, _)) => *own = id.0,
-        Command::Change(own, action) => {
-            *own = id;
-            if let Action::Update(update) = action {
-                keep_label(update);
-            }
-        }
-        Command::Prop(_, PropCommand::Change(own, change)) => {
-            *own = id.0;
-            keep_label(&mut change.update);
-        }
-        Command::Renew { selector, .. }
-        | Command::Remove { selector, .. }
-        | Command::Prop(_, PropCommand::Remove(selector)) => match selector {
-            Selector::Labelled(labels) => labels.push((RUN_LABEL.to_owned(), run.to_owned())),
-            _ => *selector = Selector::Id(id),
-        },
-        _ => {}
-    }
+    shows::cues(show, given, run, seed, |command, more| STORED.read(app, command, more))
 }

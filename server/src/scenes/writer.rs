@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sparkcast_protocol::Tick;
+use sparkcast_scene::Scene;
 use tokio::time::{Instant, timeout};
 
 use super::intake::Batch;
@@ -19,6 +20,8 @@ const FEWEST_TRIMMED: usize = 1000;
 const BYTES_PER_ENTRY: usize = 150;
 /// A shorter one is trimmed after this long, and so is a checkpoint whose emitters are mostly gone.
 const LONGEST_UNTRIMMED: Duration = Duration::from_secs(60);
+/// A restart plays the repeats since the checkpoint again, so a scene with any gets one this often.
+const LONGEST_REPEATING: Duration = Duration::from_secs(3600);
 
 pub(super) struct Writer {
     live: Arc<LiveScene>,
@@ -54,14 +57,16 @@ impl Logged {
         }
     }
 
-    fn is_outdated(&self, emitters: usize) -> bool {
-        self.entries > 0 || emitters * 2 < self.checkpoint_emitters
+    fn is_outdated(&self, scene: &Scene) -> bool {
+        self.entries > 0
+            || scene.remembered_emitters() * 2 < self.checkpoint_emitters
+            || self.tried.0.elapsed() >= LONGEST_REPEATING && scene.has_repeats()
     }
 
-    fn is_due(&self, emitters: usize) -> bool {
+    fn is_due(&self, scene: &Scene) -> bool {
         let (since, failed) = (self.tried.0.elapsed(), self.tried.1);
         is_long(self.entries, self.checkpoint_bytes) && (!failed || since >= HOUSEKEEPING)
-            || self.is_outdated(emitters) && since >= LONGEST_UNTRIMMED
+            || self.is_outdated(scene) && since >= LONGEST_UNTRIMMED
     }
 }
 
@@ -79,7 +84,7 @@ impl Writer {
     pub async fn trim(&self) {
         let logged = &mut *self.logged.lock().await;
         self.commit(logged).await;
-        if logged.is_outdated(self.live.read(|scene| scene.remembered_emitters())) {
+        if self.live.read(|scene| logged.is_outdated(scene)) {
             self.checkpoint(logged).await;
         }
     }
@@ -97,7 +102,7 @@ impl Writer {
             }
             if is_over && !logged.is_stored {
                 return;
-            } else if logged.is_due(live.read(|scene| scene.remembered_emitters())) {
+            } else if live.read(|scene| logged.is_due(scene)) {
                 self.checkpoint(logged).await;
             }
             let is_calm = live.lock().scene.exists() && !logged.tried.1;

@@ -7,7 +7,7 @@ import { h, keyedList, setText } from "../ui/dom.js";
 import { shortId } from "./emitters.js";
 import { duration } from "./timers.js";
 
-/** @typedef {{id: string, show: string, start_tick: number, cues_left: number}} Run As the API gives it. */
+/** @typedef {{id: string, show: string, start_tick: number, cues_left: number, repeat: string | null}} Run As the API gives it. */
 
 /** A run that starts within so many ticks counts as running. */
 const IMMINENT = 60;
@@ -43,13 +43,13 @@ export class RunList {
 
   async cancelRunning() {
     await this.refresh();
-    for (const { id } of this.running) await this.#cancel(id);
+    for (const { id } of this.running) await this.#cancel(id, "?schedule=keep");
   }
 
   /** One that has just ended needs no cancelling. @param {string} id */
-  async #cancel(id) {
+  async #cancel(id, query = "") {
     try {
-      await call("DELETE", `${this.path}/${id}`);
+      await call("DELETE", `${this.path}/${id}${query}`);
     } catch (error) {
       if (!(error instanceof Problem && error.status === 404)) throw error;
     }
@@ -70,7 +70,8 @@ export class RunList {
       const isRunning = this.running.includes(run);
       element.dataset.state = isRunning ? "awake" : "pending";
       const wait = duration(run.start_tick - this.#tick);
-      setText(timer, isRunning ? `Show, ${counted(run.cues_left, "cue")} left` : `Show, starts in ${wait}`);
+      const kind = run.repeat ? "Repeating show" : "Show";
+      setText(timer, isRunning ? `${kind}, ${counted(run.cues_left, "cue")} left` : `${kind}, starts in ${wait}`);
     };
     return { element, update };
   }

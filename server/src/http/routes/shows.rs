@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sparkcast_scene::requests::schema::object;
+use sparkcast_scene::requests::shows::MAX_CUES;
 use sparkcast_scene::requests::verbs::RUN;
 use sparkcast_scene::{Command, RunView};
 
@@ -18,7 +19,7 @@ use crate::http::api::Api;
 use crate::http::request::{Names, Query, State};
 use crate::operations::commands::{Body, InScene};
 use crate::operations::shows::{self, ShowList, ShowSummary};
-use crate::operations::{Caller, Guard, MAX_CUES, Problem, Result, Saved};
+use crate::operations::{Caller, Guard, Problem, Result, Saved};
 
 #[derive(Serialize, JsonSchema)]
 struct RunList {
@@ -58,7 +59,7 @@ pub(super) fn routes(api: &mut Api) {
 
     let admin = Guard::Scene(Role::Admin);
     api.route("POST /v1/scenes/{scene}/runs", admin, begin)
-        .named("runShow", "Run a show, now or at a time")
+        .named("runShow", "Run a show now, at a time, or again and again")
         .retriable()
         .takes(RUN.clone())
         .answers::<RunView>(201, "The run");
@@ -68,6 +69,11 @@ pub(super) fn routes(api: &mut Api) {
     api.route("DELETE /v1/scenes/{scene}/runs/{id}", admin, cancel)
         .named("cancelRun", "Drop a run's cues, and stop its emitters")
         .clearing()
+        .query(
+            "schedule",
+            "With `keep`, a run that repeats comes again at its next time",
+            json!({ "type": "string", "enum": ["keep"] }),
+        )
         .answers::<EmitterList>(200, "Those that were stopped");
 }
 
@@ -111,6 +117,11 @@ async fn cancel(
     Names([_, run]): Names<2>,
     query: Query,
 ) -> Result<impl IntoResponse> {
-    query.only(&["particles"])?;
-    within.send(Command::Cancel { run, clear: query.clears()? }, None).await.map(emitters::all)
+    query.only(&["particles", "schedule"])?;
+    let keeps_schedule =
+        query.one("schedule", "keep", |how| (how == "keep").then_some(()))?.is_some();
+    within
+        .send(Command::Cancel { run, clear: query.clears()?, keeps_schedule }, None)
+        .await
+        .map(emitters::all)
 }
