@@ -34,7 +34,8 @@ varying vec4 tint;
 // The seconds of scrolling, and the dissolve's amount.
 varying vec2 course;
 // The flipbook's frame with the share of the next, and the particle's part of the noise or its mip level.
-varying flat vec2 choice;
+// It is not `flat`, which takes a slow path on Mesa, so it is rounded where it is read.
+varying vec2 choice;
 #ifdef IS_ROUNDED
 varying vec3 outward;
 #endif
@@ -100,16 +101,17 @@ void fragment() {
 	// With under four texels a side, a mip level would show a card as a square.
 	vec2 cell = texels / grid;
 #ifdef HAS_OWN_MIP
-	float mip = choice.y;
+	float mip = round(choice.y);
 #else
 	float footprint = max(length(dFdx(UV) * cell), length(dFdy(UV) * cell));
 	float mip = max(min(log2(max(footprint, 1.0)), floor(log2(min(cell.x, cell.y))) - 2.0), 0.0);
 #endif
 #if defined(HAS_FLIPBOOK)
+	float frame = floor(choice.x + 0.005);
 	vec2 inner = within(UV, cell / exp2(ceil(mip)), vec2(0.0));
-	vec4 texel = textureLod(picture, in_frame(inner, floor(choice.x)), mip);
+	vec4 texel = textureLod(picture, in_frame(inner, frame), mip);
 #ifdef BLENDS_FRAMES
-	texel = mix(texel, textureLod(picture, in_frame(inner, mod(floor(choice.x) + 1.0, frames)), mip), fract(choice.x));
+	texel = mix(texel, textureLod(picture, in_frame(inner, mod(frame + 1.0, frames)), mip), choice.x - frame);
 #endif
 #elif defined(REPEATS)
 	vec4 texel = texture(picture, mapped(UV, mapping, course.x, texels, per_pixel));
@@ -139,7 +141,7 @@ void fragment() {
 	left *= brightness(texture(mask, mapped(UV, mask_mapping, course.x, vec2(textureSize(mask, 0)), per_pixel)));
 #endif
 #ifdef HAS_DISSOLVE
-	vec2 part = fract(choice.y * vec2(0.7548777, 0.5698403));
+	vec2 part = fract(round(choice.y) * vec2(0.7548777, 0.5698403));
 	float level = brightness(texture(noise, UV * noise_mapping.xy - noise_mapping.zw * course.x + part));
 	float fade = max(max(softness, fwidth(level)), 1e-3);
 	float lead = max(edge, fade);
