@@ -223,7 +223,7 @@ SparkcastStatus sparkcast_connect(const char *url, const char *token, SparkcastS
 // Starts a scene with no server, which knows the gallery. Give `*scene` to `sparkcast_close` in the end.
 SparkcastStatus sparkcast_local(SparkcastScene **scene);
 
-// Leaves a scene, and frees it with all that it has lent. NULL is allowed.
+// Leaves a scene, and frees it with all that it has lent. Its last commands still go out, if the program goes on. NULL is allowed.
 void sparkcast_close(SparkcastScene *scene);
 
 // Gives a local scene a file. Its name's ending says what it is: "spell.json" is the effect "spell", and "rune.png" a

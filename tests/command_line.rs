@@ -157,7 +157,7 @@ fn render_writes_the_same_motion_as_numbered_frames_an_animated_png_and_a_gif() 
     }
     assert!(hundredths == 50 && gif.read_next_frame().unwrap().is_none());
     assert_fails(&mut render("--out b.gif"), 1, "--duration");
-    assert_fails(&mut render("--duration 1 --out b.mp4"), 1, "numbered frames");
+    assert_fails(&mut render("--duration 1 --out b.avi"), 1, "numbered frames");
 }
 
 #[test]

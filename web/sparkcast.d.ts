@@ -102,8 +102,8 @@ export type Command =
   | ({ type: "update_force"; id: string } & Changes<Force & Prop> & Glide)
   | ({ type: "remove_force" } & Selector)
   | { type: "wind"; wind?: Vector; gusts?: number }
-  | ({ type: "run"; show: string; id?: string; params?: Params } & Start)
-  | { type: "cancel"; id: string; particles?: "clear" };
+  | ({ type: "run"; show: string; id?: string; params?: Params; repeat?: string; zone?: string } & Start)
+  | { type: "cancel"; id: string; particles?: "clear"; schedule?: "keep" };
 
 /** A connection can also tie what it makes, and predict a spawn. */
 export type SocketCommand =

@@ -84,6 +84,10 @@ test("a Godot scene opens with the files that came with it, whole or as the emit
     const { meshes } = await server.call("GET /v1/meshes");
     assert.ok(yard.length > 6 && meshes.some((it) => it.name === yard.find(({ name }) => name === "Hoops").look.mesh));
     assert.equal(await page.locator(".toast.failure").count(), 0);
+
+    // A later test starts with no meshes.
+    for (const name of ["camp", "yard"]) await server.call(`DELETE /v1/effects/${name}`);
+    for (const { name } of meshes) await server.call(`DELETE /v1/meshes/${name}`);
   });
 });
 

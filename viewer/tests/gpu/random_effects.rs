@@ -141,7 +141,10 @@ impl Author {
             } else if list == "on_collision" {
                 let solid = self.solid("collide");
                 child["align"] = json!(self.is_in_level);
-                layer["update"].as_array_mut().unwrap().push(solid);
+                let update = layer["update"].as_array_mut().unwrap();
+                // A layer may have eight.
+                update.truncate(7);
+                update.push(solid);
             }
             layer[list] = json!([child]);
         }
