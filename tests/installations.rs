@@ -162,7 +162,7 @@ fn a_show_is_rendered_to_each_kind_of_video() {
 #[test]
 fn a_show_has_the_servers_particles_and_its_recording_takes_a_background() {
     let server = Server::start();
-    let cues = json!([{ "at": 0, "type": "spawn", "effect": "embers" }, { "at": 0.2, "type": "spawn", "effect": "wand", "position": [3, 0] }]);
+    let cues = json!([{ "at": 0, "type": "spawn", "effect": "embers", "position": [9, 0] }, { "at": 0.2, "type": "spawn", "effect": "wand", "position": [3, 0] }]);
     let [show, recording, picture] =
         ["s.json", "s.spark", "s.png"].map(|it| server.home.path(it).display().to_string());
     fs::write(&show, json!({ "cues": cues }).to_string()).unwrap();
