@@ -49,12 +49,14 @@ pub struct Marks {
 
 impl Marks {
     fn of(&self, emitter: &str, layer: &str) -> u32 {
-        let own = || {
-            self.emitters.get(emitter).or_else(|| self.emitters.get(emitter.rsplit_once('-')?.0))
-        };
-        let own = if self.emitters.is_empty() { None } else { own() };
+        let own = if self.emitters.is_empty() { None } else { by_id(&self.emitters, emitter) };
         own.and_then(|it| it.get(layer)).or_else(|| self.layers.get(layer)).copied().unwrap_or(0)
     }
+}
+
+/// Looks under an id, then under all of it before its last hyphen, which is where a node's random part starts.
+pub fn by_id<'a, T>(map: &'a HashMap<String, T>, id: &str) -> Option<&'a T> {
+    map.get(id).or_else(|| map.get(id.rsplit_once('-')?.0))
 }
 
 pub struct Frame {

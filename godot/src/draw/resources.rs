@@ -38,7 +38,7 @@ pub struct Resources {
 }
 
 /// What stands before the shader's source for a style.
-pub fn heading(style: &Style, Target { is_2d, is_linear }: Target) -> String {
+fn heading(style: &Style, Target { is_2d, is_linear }: Target) -> String {
     let (surface, blend, opacity) = (style.surface.as_deref(), style.blend, style.opacity());
     let is_lit = style.lighting != Lighting::Unlit;
     let adds = matches!(blend, Blend::Add | Blend::AddColor);

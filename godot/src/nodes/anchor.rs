@@ -3,7 +3,7 @@
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use super::roster::{stop_waiting, wait};
+use super::roster::join_or_leave;
 use super::sent::Placed;
 use super::{Follower, Turn};
 
@@ -38,14 +38,7 @@ impl SparkcastAnchor {
 #[godot_api]
 impl INode for SparkcastAnchor {
     fn on_notification(&mut self, what: NodeNotification) {
-        match what {
-            NodeNotification::ENTER_TREE => wait(self.to_gd().into_dyn().upcast()),
-            NodeNotification::EXIT_TREE => {
-                stop_waiting(self.base().instance_id());
-                self.leave();
-            }
-            _ => {}
-        }
+        join_or_leave(self, what);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
+use godot::classes::notify::NodeNotification;
 use godot::classes::{CanvasItem, Viewport};
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 
 use super::{Follower, Turn};
@@ -39,6 +41,21 @@ pub fn stop_waiting(node: InstanceId) {
     DEPARTURES.set(DEPARTURES.get() + 1);
     WOKEN.lock().unwrap_or_else(PoisonError::into_inner).remove(&node);
     WAITING.with_borrow_mut(|it| it.remove(&node));
+}
+
+/// For a node that has nothing else to do as it enters or leaves the tree.
+pub fn join_or_leave<T>(node: &mut T, what: NodeNotification)
+where
+    T: Follower + WithBaseField<Base = Node> + Inherits<Node> + AsDyn<dyn Follower>,
+{
+    match what {
+        NodeNotification::ENTER_TREE => wait(node.to_gd().into_dyn().upcast()),
+        NodeNotification::EXIT_TREE => {
+            stop_waiting(node.base().instance_id());
+            node.leave();
+        }
+        _ => {}
+    }
 }
 
 pub fn is_waiting(node: InstanceId) -> bool {

@@ -7,7 +7,7 @@ use glam::DVec3;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use super::roster::{stop_waiting, wait};
+use super::roster::join_or_leave;
 use super::sent::{Key, Sent};
 use super::shapes::{Form, form_of, polygon};
 use super::{Follower, Turn};
@@ -67,14 +67,7 @@ impl SparkcastSolid {
 #[godot_api]
 impl INode for SparkcastSolid {
     fn on_notification(&mut self, what: NodeNotification) {
-        match what {
-            NodeNotification::ENTER_TREE => wait(self.to_gd().into_dyn().upcast()),
-            NodeNotification::EXIT_TREE => {
-                stop_waiting(self.base().instance_id());
-                self.leave();
-            }
-            _ => {}
-        }
+        join_or_leave(self, what);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

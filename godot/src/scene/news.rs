@@ -1,17 +1,18 @@
 //! Turns a scene's events into signals and answers.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use godot::prelude::*;
 use serde_json::json;
-use sparkcast_client::{Answer, ParticleEvent, Stage};
+use sparkcast_client::{Answer, ParticleEvent, Problem, Stage};
 use sparkcast_engine::Event;
 
 use crate::axes::{Axes, Command};
 use crate::json::to_dictionary;
 use crate::link::{Asker, Link, Outcome};
 use crate::request::Request;
-use crate::worker::refusal;
+use crate::worker::{by_id, refusal};
 
 /// Something to tell scripts.
 pub enum Notice {
@@ -53,50 +54,51 @@ fn dictionary(answer: &Answer) -> VarDictionary {
     to_dictionary(&fields)
 }
 
+/// `who` starts the warning: a node's name and a colon, or nothing for a script.
+fn refused(who: &str, command: Option<Command>, problem: &Problem, y_down: bool) -> Notice {
+    let warning = format!("{who}a {} was refused: {}", verb(command.as_ref()), problem.detail);
+    let arguments = [command.unwrap_or_default().into_json(y_down), json!(problem)];
+    Notice::Refused(arguments.iter().map(|it| to_dictionary(it).to_variant()).collect(), warning)
+}
+
+fn verb(command: Option<&Command>) -> &str {
+    command.and_then(|it| it.fields.get("type")?.as_str()).unwrap_or("request")
+}
+
+/// Tells a node how its request went. Says whether the request came after its effect had ended by itself.
+fn settle(outcome: &Cell<Outcome>, command: Option<&Command>, problem: Option<&Problem>) -> bool {
+    let makes = command.is_none() || matches!(verb(command), "spawn" | "solid");
+    let is_settled = matches!(outcome.get(), Outcome::Refused(_) | Outcome::Over);
+    match problem {
+        _ if is_settled => {}
+        None => outcome.set(Outcome::Accepted),
+        Some(_) if makes => outcome.set(Outcome::Refused(Instant::now())),
+        Some(it) if it.status == 404 => outcome.set(Outcome::Over),
+        Some(_) => {}
+    }
+    let finds_nothing = problem.is_some_and(|it| it.status == 404 || it.kind.ends_with(":expired"));
+    finds_nothing && !makes && verb(command) != "burst"
+}
+
 /// A node's request that is no command stands for the storing of a mesh.
 pub fn answer(
     (asker, command): (Asker, Option<Command>),
     (answer, y_down): (Answer, bool),
     notices: &mut Vec<Notice>,
 ) {
-    let verb = command
-        .as_ref()
-        .and_then(|it| it.fields.get("type")?.as_str())
-        .unwrap_or("request")
-        .to_owned();
-    let (mut who, mut is_news, mut request) = (String::new(), true, None);
+    let problem = answer.problem.as_ref();
     match asker {
-        Asker::Script(it) => request = Some(it),
+        Asker::Script(request) => {
+            notices.extend(problem.map(|it| refused("", command, it, y_down)));
+            notices.push(Notice::Answer(request, dictionary(&answer)));
+        }
         Asker::Node(outcome, name) => {
-            let makes = command.is_none() || matches!(&*verb, "spawn" | "solid");
-            // A node's effect may end by itself, and its later commands then find nothing to change.
-            let is_over = !makes
-                && verb != "burst"
-                && answer
-                    .problem
-                    .as_ref()
-                    .is_some_and(|it| it.status == 404 || it.kind.ends_with(":expired"));
-            let is_settled = matches!(outcome.get(), Outcome::Refused(_) | Outcome::Over);
-            match &answer.problem {
-                _ if is_settled => {}
-                None => outcome.set(Outcome::Accepted),
-                Some(_) if makes => outcome.set(Outcome::Refused(Instant::now())),
-                Some(it) if it.status == 404 => outcome.set(Outcome::Over),
-                Some(_) => {}
+            let is_over = settle(&outcome, command.as_ref(), problem);
+            if let (Some(problem), Some(name), false) = (problem, name, is_over) {
+                notices.push(refused(&format!("{name}: "), command, problem, y_down));
             }
-            is_news = !is_over && name.is_some();
-            who = format!("{}: ", name.unwrap_or_default());
         }
     }
-    if let Some(problem) = answer.problem.as_ref().filter(|_| is_news) {
-        let arguments = [command.unwrap_or_default().into_json(y_down), json!(problem)];
-        let warning = format!("{who}a {verb} was refused: {}", problem.detail);
-        notices.push(Notice::Refused(
-            arguments.iter().map(|it| to_dictionary(it).to_variant()).collect(),
-            warning,
-        ));
-    }
-    notices.extend(request.map(|it| Notice::Answer(it, dictionary(&answer))));
 }
 
 fn particle(event: &ParticleEvent, (link, axes, y_down): (&Link, Axes, bool)) -> Notice {
@@ -110,10 +112,7 @@ fn particle(event: &ParticleEvent, (link, axes, y_down): (&Link, Axes, bool)) ->
     fields.set("normal", &vector(contact.normal, false));
     fields.set("velocity", &vector(contact.velocity, true));
     let bodies = link.bodies.borrow();
-    let body = contact
-        .solid
-        .as_deref()
-        .and_then(|id| bodies.get(id).or_else(|| bodies.get(id.rsplit_once('-')?.0)));
+    let body = contact.solid.as_deref().and_then(|id| by_id(&bodies, id));
     fields.set(
         "collider",
         &body.and_then(|&it| Gd::<Node>::try_from_instance_id(it).ok()).to_variant(),
@@ -143,18 +142,15 @@ pub fn translate(
             signal("preload_progressed", &[ready, total].map(|it| (it as i64).to_variant()))
         }
         Event::Answered { request, answer: given } => {
-            return take(request)
-                .into_iter()
-                .for_each(|it| answer(it, (given.clone(), y_down), notices));
+            if let Some(asked) = take(request) {
+                answer(asked, (given, y_down), notices);
+            }
+            None
         }
         Event::NoChecksum { request, reason } => reply(request, dictionary(&refusal(reason))),
         Event::NotPreloaded { effect, reason } => {
-            let asker = Asker::Script(Request::start().0);
-            return answer(
-                (asker, Some(Command::new("preload").with("effect", effect))),
-                (refusal(reason), y_down),
-                notices,
-            );
+            let command = Command::new("preload").with("effect", effect);
+            refusal(reason).problem.map(|it| refused("", Some(command), &it, y_down))
         }
         Event::NotPredicted { request, reason } => {
             // A one-shot node asks for it whether or not its effect is preloaded.
