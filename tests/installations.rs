@@ -185,6 +185,13 @@ fn a_show_has_the_servers_particles_and_its_recording_takes_a_background() {
         ),
         expected
     );
+    let built_in = ["render", "--show", "fireworks", "--cpu", "--time=3", "--json"];
+    assert!(tally(&Running::start(&mut sparkcast(&built_in)).json()).0 > 0);
+    assert_fails(
+        &mut sparkcast(&["render", "--show", "firework"]),
+        1,
+        "did you mean \"fireworks\"",
+    );
 
     let url = format!("http://{}/view/s", server.address);
     Running::start(&mut sparkcast(&["record", &url, &recording, "--duration=0.2"])).text();

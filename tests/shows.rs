@@ -28,7 +28,7 @@ fn a_show_runs_at_a_clock_time_through_a_crash_and_is_cancelled_as_a_whole() {
     assert_eq!(
         run,
         json!({
-            "id": "r", "show": "jets", "start_tick": start, "end_tick": start + 216_000, "cues_left": 3, "audience": null,
+            "id": "r", "show": "jets", "params": { "x": 0 }, "start_tick": start, "end_tick": start + 216_000, "cues_left": 3, "audience": null,
             "start_at": "2100-01-01T00:00:00Z", "end_at": "2100-01-01T01:00:00Z", "repeat": null, "zone": null, "next": null,
         })
     );

@@ -103,7 +103,9 @@ export type Command =
   | ({ type: "remove_force" } & Selector)
   | { type: "wind"; wind?: Vector; gusts?: number }
   | ({ type: "run"; show: string; id?: string; params?: Params; repeat?: string; zone?: string } & Start)
-  | { type: "cancel"; id: string; particles?: "clear"; schedule?: "keep" };
+  | { type: "cancel"; id: string; particles?: "clear"; schedule?: "keep" }
+  | { type: "skip"; id?: string }
+  | { type: "clear_queue" };
 
 /** A connection can also tie what it makes, and predict a spawn. */
 export type SocketCommand =

@@ -36,7 +36,7 @@ pub struct AssetFile {
     pub bytes: Vec<u8>,
     /// What viewers draw it from.
     #[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "only pictures need it"))]
-    drawn: Option<Vec<u8>>,
+    pub drawn: Option<Vec<u8>>,
 }
 
 #[cfg(feature = "viewer")]

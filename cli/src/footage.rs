@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 use sparkcast_client::{Client, Playback, Recording, Replica};
 use sparkcast_import::Options;
 use sparkcast_protocol::{Event, Stage, TICKS_PER_SECOND, Tick, Timeline};
@@ -46,17 +47,27 @@ impl Footage {
         }
         let file = match effect_file::open(path, (options, &emitter.params()), &mut Vec::new())? {
             Contents::Effect(file) => file,
-            Contents::Show(show) => {
-                ensure!(
-                    emitter.target.is_none(),
-                    "--target is for an effect, and a show's cues have their own"
-                );
-                return ShowFile::open(path, show, (emitter.params(), seed.unwrap_or(0)))
-                    .map(Footage::Show);
-            }
+            Contents::Show(show) => return Footage::of_show(Some(path), show, (seed, emitter)),
         };
         let spec = emitter.spec(&file.effect, &file.assets, seed.unwrap_or(0))?;
         Ok(Footage::Effect(file, Box::new(spec)))
+    }
+
+    pub fn built_in_show(name: &str, given: (Option<u32>, &EmitterFlags)) -> Result<Footage> {
+        let show = sparkcast_server::built_in_show(name).map_err(anyhow::Error::msg)?;
+        Footage::of_show(None, show, given)
+    }
+
+    fn of_show(
+        path: Option<&Path>,
+        show: Value,
+        (seed, emitter): (Option<u32>, &EmitterFlags),
+    ) -> Result<Footage> {
+        ensure!(
+            emitter.target.is_none(),
+            "--target is for an effect, and a show's cues have their own"
+        );
+        ShowFile::open(path, show, (emitter.params(), seed.unwrap_or(0))).map(Footage::Show)
     }
 
     /// The tick that comes so long after its start. Without a time, an effect's is a second in.
@@ -83,7 +94,7 @@ impl Footage {
                 scene: Box::new(LocalScene::running(EmitterSpec::clone(spec))?),
                 stage: Some(stage),
             },
-            Footage::Show(show) => Projector::Show(show.start(stage)?.0.into(), Tick(0)),
+            Footage::Show(show) => Projector::Show(show.start(stage)?.into(), Tick(0)),
             Footage::Recording(recording) => {
                 Projector::Recording(recording, Playback::default(), background)
             }
@@ -103,13 +114,11 @@ impl Footage {
     pub fn viewer(&self, gpu: &sparkcast_viewer::Gpu) -> Result<sparkcast_viewer::Viewer> {
         let assets = match self {
             Footage::Effect(file, _) => file.drawn()?,
-            Footage::Show(show) => {
-                let files = show.start(Stage::default())?.1;
-                files
-                    .iter()
-                    .map(|it| sparkcast_viewer::Asset::decode(it))
-                    .collect::<Result<_, _>>()?
-            }
+            Footage::Show(show) => show
+                .files()
+                .filter_map(|it| it.drawn.as_deref())
+                .map(sparkcast_viewer::Asset::decode)
+                .collect::<Result<_, _>>()?,
             Footage::Recording(it) => {
                 it.assets().map(sparkcast_viewer::Asset::decode).collect::<Result<_, _>>()?
             }

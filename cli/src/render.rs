@@ -19,6 +19,9 @@ const MAX_SECONDS: f64 = 3_155_760_000.0;
 pub struct Render {
     /// An effect file, a gallery name, a show's file or a recording
     effect: PathBuf,
+    /// The name is a built-in show's, and not a gallery effect's
+    #[arg(long)]
+    show: bool,
     /// The emitter's seed, or the show's [default: 0]
     #[arg(long)]
     seed: Option<u32>,
@@ -50,8 +53,11 @@ pub fn tick_at(text: &str) -> Result<Tick, String> {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let footage =
-            Footage::open(&self.effect, (self.seed, &self.emitter), &self.import.options())?;
+        let given = (self.seed, &self.emitter);
+        let footage = match self.show && !self.effect.is_file() {
+            true => Footage::built_in_show(&self.effect.to_string_lossy(), given)?,
+            false => Footage::open(&self.effect, given, &self.import.options())?,
+        };
         let tick = footage.tick_after(self.time)?;
         let on_gpu = self.on_gpu(&footage, tick)?.filter(|_| !self.cpu);
         if let (Some((tally, adapter)), None) = (&on_gpu, &self.dump) {

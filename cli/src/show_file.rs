@@ -36,7 +36,16 @@ fn strings(value: &Value) -> Vec<&str> {
 }
 
 impl ShowFile {
-    pub fn open(path: &Path, definition: Value, (params, seed): (Value, u32)) -> Result<ShowFile> {
+    /// One with no path names only what is built in.
+    pub fn open(
+        path: Option<&Path>,
+        definition: Value,
+        (params, seed): (Value, u32),
+    ) -> Result<ShowFile> {
+        let Some(path) = path else {
+            let (effects, files) = Default::default();
+            return Ok(ShowFile { definition, params, seed, effects, files });
+        };
         // A parameter can stand for any name, so its values count wherever a cue has one.
         let values = Vec::from_iter([&definition["params"], &params].into_iter().flat_map(strings));
         let named = |key: &str| {
@@ -64,24 +73,28 @@ impl ShowFile {
         Ok(show)
     }
 
-    /// A scene that begins it on tick 0, and the files that its viewers draw from.
-    pub fn start(&self, stage: Stage) -> Result<(Client, Vec<Vec<u8>>)> {
+    /// All that it and its effects name.
+    pub fn files(&self) -> impl Iterator<Item = &AssetFile> {
+        self.effects.values().flat_map(|it| &it.files).chain(&self.files)
+    }
+
+    /// A scene that begins it on tick 0.
+    pub fn start(&self, stage: Stage) -> Result<Client> {
         let mut local = Local::new(stage);
-        for file in self.effects.values().flat_map(|it| &it.files).chain(&self.files) {
+        for file in self.files() {
             local.add_asset(file.kind, &file.name, &file.bytes)?;
         }
         for (name, file) in &self.effects {
             local = local.with_parsed_effect(name, file.effect.clone());
         }
         local.run(&self.definition, &self.params, self.seed)?;
-        let files = local.take_files();
-        Ok((Client::local(local), files))
+        Ok(Client::local(local))
     }
 
     /// A tick soon after its cues have come and its particles have gone, if they do go.
     #[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "only an animation has an end"))]
     pub fn end(&self) -> Result<Option<Tick>> {
-        let (mut client, mut timeline) = (self.start(Stage::default())?.0, Timeline::default());
+        let (mut client, mut timeline) = (self.start(Stage::default())?, Timeline::default());
         let last_cue = client.local_mut().map_or(Tick(0), |it| it.last_cue());
         let mut now = Tick(0);
         for tick in (last_cue.0 + 1..last_cue.0 + LONGEST_ENDING)

@@ -8,10 +8,10 @@ use sparkcast_effect::{
     Asset, AssetLimits, Assets, Effect, Mould, bake_collider, built_in_collider, gallery, source,
 };
 use sparkcast_json::{self as json, Node, Object, unknown};
-use sparkcast_protocol::{AssetHash, AssetKind, Audience, Collider, Seed, Stage, Tick};
+use sparkcast_protocol::{AssetHash, AssetKind, Collider, Seed, Stage, Tick};
 use sparkcast_scene::requests::answers::{Reason, answer, is_plural};
 use sparkcast_scene::requests::{self, Asked, emitters, shows, verbs};
-use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome, PropCommand, Start};
+use sparkcast_scene::{Command, EmitterId, LocalScene, Outcome, PropCommand};
 
 use crate::preload::Found;
 use crate::replica::supply_from;
@@ -163,21 +163,10 @@ impl Local {
     /// Starts a show from its definition.
     #[doc(hidden)]
     pub fn run(&mut self, show: &Value, params: &Value, seed: u32) -> Result<(), InputError> {
-        let (run, params) = (("show", &Audience::default()), Node::root(params));
-        let given = Some(&params).filter(|it| !it.value().is_null());
-        let cues = shows::cues(&Node::root(show), given, run, Seed(seed), |cue, more| {
-            self.read(Request(0), cue, more)
-        });
-        let cues = cues.map_err(|reason| reason.detail)?;
-        let (id, show) = (run.0.to_owned(), run.0.to_owned());
-        let command = Command::Run {
-            id,
-            show,
-            start: Start::In(0),
-            audience: Audience::default(),
-            cues,
-            repeat: None,
-        };
+        let given = Some(Node::root(params)).filter(|it| !it.value().is_null());
+        let read = |cue: &Node, more: &[&str]| self.read(Request(0), cue, more);
+        let command = shows::run_alone(&Node::root(show), given.as_ref(), Seed(seed), read);
+        let command = command.map_err(|reason| reason.detail)?;
         self.scene.submit(command).map_err(|refusal| refusal.to_string())?;
         Ok(())
     }
@@ -228,10 +217,10 @@ impl Local {
     fn bake(&mut self, Mould { hash, .. }: &Mould) -> Result<(), String> {
         if let Some(file) = self.unbaked.remove(hash) {
             self.colliders.insert(hash.clone(), bake_collider(&file)?);
+        } else if !self.colliders.contains_key(hash) {
+            let collider = built_in_collider(hash).ok_or("this scene was not given the file")?;
+            self.colliders.insert(hash.clone(), collider);
         }
-        let found = self.colliders.get(hash).cloned().or_else(|| built_in_collider(hash));
-        let collider = found.ok_or("this scene was not given the file")?;
-        self.colliders.insert(hash.clone(), collider);
         Ok(())
     }
 

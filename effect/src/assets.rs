@@ -83,12 +83,17 @@ impl Assets {
         built_in.map(|it| it.1).ok_or_else(|| self.absent(node, AssetKind::Texture, true))
     }
 
+    /// That of a stored texture.
+    pub(crate) fn picture(&self, texture: &Texture) -> Option<&Image> {
+        match self.drawn((AssetKind::Texture, texture.hash()?))? {
+            Asset::Texture(image) => Some(image),
+            _ => None,
+        }
+    }
+
     /// The height of a texture's frames over their width.
     pub(crate) fn aspect(&self, texture: &Texture, flipbook: Option<Flipbook>) -> f32 {
-        let whole = match texture.hash().and_then(|hash| self.drawn((AssetKind::Texture, hash))) {
-            Some(Asset::Texture(it)) => it.height as f32 / it.width as f32,
-            _ => 1.0,
-        };
+        let whole = self.picture(texture).map_or(1.0, |it| it.height as f32 / it.width as f32);
         whole * flipbook.map_or(1.0, |it| f32::from(it.columns) / f32::from(it.rows))
     }
 

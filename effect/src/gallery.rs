@@ -41,7 +41,8 @@ static GALLERY: LazyLock<Vec<(&str, Effect)>> = LazyLock::new(|| {
         "lightning",
         "shield",
         "shockwave",
-        "name"
+        "name",
+        "emotes"
     );
     let parse = |text: &str| Effect::parse(text.as_bytes()).expect("gallery effects are tested");
     files.into_iter().map(|(name, text)| (name, parse(text))).collect()

@@ -3,9 +3,9 @@
 use std::io::Cursor;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 use serde::{Deserialize, Serialize};
-use sparkcast_protocol::AssetHash;
+use sparkcast_protocol::{AssetHash, Flipbook};
 
 /// The most cells along a silhouette's longer side.
 const MAX_CELLS: u32 = 256;
@@ -21,6 +21,9 @@ pub struct Image {
     pub width: u32,
     /// In pixels.
     pub height: u32,
+    /// How it is played wherever it is drawn, if it is an atlas of several pictures or frames.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flipbook: Option<Flipbook>,
     pub(crate) silhouette: Silhouette,
 }
 
@@ -48,13 +51,20 @@ impl Image {
             hash: AssetHash::of(bytes),
             width: pixels.width(),
             height: pixels.height(),
+            flipbook: None,
             silhouette,
         })
     }
 
+    /// A file that can be drawn, and has no shape for particles to be born on.
+    pub fn atlas(bytes: &[u8], (width, height): (u32, u32), flipbook: Option<Flipbook>) -> Image {
+        let (hash, silhouette) = (AssetHash::of(bytes), Silhouette::default());
+        Image { hash, width, height, flipbook, silhouette }
+    }
+
     /// A file's width and height, from its header: a tiny file can claim billions of pixels.
     pub fn dimensions(bytes: &[u8]) -> Result<[u32; 2], String> {
-        let format = image::guess_format(bytes).map_err(unreadable)?;
+        let format = format_of(bytes)?;
         let reader = ImageReader::with_format(Cursor::new(bytes), format);
         reader.into_dimensions().map(Into::into).map_err(unreadable)
     }
@@ -66,7 +76,7 @@ impl Image {
 
     /// Likewise, with as many bits as it has.
     pub(crate) fn decode_deep(bytes: &[u8]) -> Result<DynamicImage, String> {
-        let format = image::guess_format(bytes).map_err(unreadable)?;
+        let format = format_of(bytes)?;
         // The reader's default limits refuse a tiny file that claims billions of pixels.
         let reader = || ImageReader::with_format(Cursor::new(bytes), format);
         let mut pixels = reader().decode().map_err(unreadable)?;
@@ -79,7 +89,15 @@ impl Image {
     }
 }
 
-fn unreadable(error: image::ImageError) -> String {
+fn format_of(bytes: &[u8]) -> Result<ImageFormat, String> {
+    match image::guess_format(bytes).map_err(unreadable)? {
+        // It would lose all frames but its first.
+        ImageFormat::Gif => Err(unreadable("it is a GIF")),
+        format => Ok(format),
+    }
+}
+
+fn unreadable(error: impl std::fmt::Display) -> String {
     format!("not a whole PNG, JPEG or WebP file: {error}")
 }
 

@@ -39,6 +39,7 @@ mod tuning;
 use sparkcast_json as json;
 
 pub use self::image::Image;
+pub use self::text::MAX_CHARACTERS as MAX_TEXT_CHARACTERS;
 pub use asset::{Asset, AssetError, AssetLimits};
 pub use assets::Assets;
 pub use collider::{Mould, bake_collider, built_in_collider};

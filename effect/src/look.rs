@@ -44,11 +44,11 @@ pub(crate) fn read(node: &Node, assets: &Assets) -> Result<Look> {
     let (mesh, triangles) = fields.optional("mesh", |name| assets.mesh(name))?.unzip();
     let upright = mesh.as_ref().map(|_| Facing::Fixed { normal: [0.0, 0.0, 1.0] });
     let facing = fields.optional("facing", facing)?.or(upright).unwrap_or_default();
-    check_keys(&fields, mesh.is_some(), facing)?;
-
     let bare = if mesh.is_some() { Texture::Square } else { Texture::Dot };
     let texture = fields.optional("texture", |name| assets.named(name))?.unwrap_or(bare);
-    let (flipbook, band) = (fields.optional("flipbook", flipbook)?, band(&fields)?);
+    let own_frames = assets.picture(&texture).and_then(|it| it.flipbook);
+    check_keys(&fields, mesh.is_some(), facing, own_frames.is_some())?;
+    let (flipbook, band) = (own_frames.or(fields.optional("flipbook", flipbook)?), band(&fields)?);
     let [size, height, depth] = sizes(&fields, assets.aspect(&texture, flipbook), band)?;
     let alpha = ranges(fields.get("alpha")?, 0.0..=1.0)?;
     let brightness = ranges(fields.get("brightness")?, 0.0..=1000.0)?;
@@ -131,10 +131,12 @@ pub(crate) fn read(node: &Node, assets: &Assets) -> Result<Look> {
 }
 
 /// Refuses the keys that mean nothing for what the layer draws.
-fn check_keys(fields: &Object, is_mesh: bool, facing: Facing) -> Result<()> {
-    let (is_ribbon, has_flipbook) = (facing == Facing::Ribbon, fields.get("flipbook")?.is_some());
+fn check_keys(fields: &Object, is_mesh: bool, facing: Facing, is_atlas: bool) -> Result<()> {
+    let is_ribbon = facing == Facing::Ribbon;
+    let has_flipbook = is_atlas || fields.get("flipbook")?.is_some();
     let streaks = !is_mesh && matches!(facing, Facing::Camera | Facing::Velocity);
-    let rules: [(&[&str], bool, &str); 8] = [
+    let rules: [(&[&str], bool, &str); 9] = [
+        (&["mesh"], !is_atlas, "a mesh shows only one still picture"),
         (&["mesh"], !is_ribbon, "a ribbon is a band, and cannot be a mesh"),
         (&["stretch"], streaks, "only a card that faces \"camera\" or \"velocity\" stretches"),
         (&["sort"], !is_ribbon, "a ribbon is drawn in order of birth"),
@@ -254,5 +256,6 @@ fn flipbook(node: &Node) -> Result<Flipbook> {
         fps: fields.optional("fps", |fps| fps.number(0.0..=240.0))?.map(|fps| fps as f32),
         random_start: fields.flag("random_start")?,
         is_blended: fields.flag("blend")?,
+        skip: 0,
     })
 }

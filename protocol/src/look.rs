@@ -324,6 +324,10 @@ pub struct Flipbook {
     /// Whether each frame fades into the next.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_blended: bool,
+    /// How many frames it passes over at each step. With those of several pictures in turn, and a random
+    /// start, each particle plays one picture.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: u8,
 }
 
 /// How a particle combines with what is behind it.

@@ -44,6 +44,8 @@ pub struct SceneLimits {
     pub reporting_particles: u64,
     /// Cues that are still to come, over all runs.
     pub cues: u64,
+    /// Alerts that wait in its queue.
+    pub alerts: u64,
     /// Solids that the API shows.
     pub solids: u64,
     /// Likewise forces.
@@ -85,6 +87,7 @@ impl Default for SceneLimits {
             idempotency_keys: u64::MAX,
             reporting_particles: u64::MAX,
             cues: u64::MAX,
+            alerts: u64::MAX,
             solids: u64::MAX,
             forces: u64::MAX,
             level_changes: u64::MAX,

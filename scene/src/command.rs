@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use sparkcast_effect::{Assets, Compiled};
 use sparkcast_protocol::Audience;
 
 use crate::{
-    Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, Repeat, SceneLimits, Settings,
-    SettingsPatch, Start,
+    Action, Cue, EmitterSpec, Outage, PropCommand, PropKind, QueueCommand, Repeat, SceneLimits,
+    Settings, SettingsPatch, Start,
 };
 
 /// An emitter's name in its scene.
@@ -113,12 +114,17 @@ pub enum Command<Effect = Arc<Compiled>> {
         /// Whether their particles go at once rather than live out.
         clear: bool,
     },
+    /// Is about the queue of alerts.
+    Queue(QueueCommand<Effect>),
     /// Runs a show.
     Run {
         /// The run's name in the scene.
         id: String,
         /// The show's.
         show: String,
+        /// The values that it was given for the show's parameters.
+        #[serde(default, skip_serializing_if = "Map::is_empty")]
+        params: Map<String, Value>,
         /// What the cues count from.
         start: Start,
         /// Who is told of the run. Each cue has its own.
@@ -157,8 +163,16 @@ impl<Effect> Command<Effect> {
     pub fn implies_scene(&self) -> bool {
         matches!(
             self.inner(),
-            Command::Create(..) | Command::Run { .. } | Command::Prop(_, PropCommand::Put(..))
+            Command::Create(..)
+                | Command::Run { .. }
+                | Command::Prop(_, PropCommand::Put(..))
+                | Command::Queue(QueueCommand::Add(..))
         )
+    }
+
+    /// Those of the run that it begins, if it does.
+    pub(crate) fn cues(&self) -> &[Cue<Effect>] {
+        if let Command::Run { cues, .. } = self { cues } else { &[] }
     }
 
     /// See [`Update::attach`](crate::Update::attach). `users` is asked only where fonts may matter.
@@ -209,9 +223,11 @@ impl<Effect> Command<Effect> {
             }
             Command::Renew { selector, lease } => Command::Renew { selector, lease },
             Command::Remove { selector, clear } => Command::Remove { selector, clear },
-            Command::Run { id, show, start, audience, cues, repeat } => Command::Run {
+            Command::Queue(command) => Command::Queue(command.map_effect(convert)?),
+            Command::Run { id, show, params, start, audience, cues, repeat } => Command::Run {
                 id,
                 show,
+                params,
                 start,
                 audience,
                 cues: Cue::map_effects(cues, convert)?,

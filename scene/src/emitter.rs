@@ -156,6 +156,16 @@ impl Emitter {
         self.ending?.removed
     }
 
+    /// Whether it has stopped for good, and none of its particles can be alive on a tick.
+    pub fn is_gone(&self, tick: Tick) -> bool {
+        self.ending.is_some_and(|it| it.gone <= tick)
+    }
+
+    /// Whether its timers will never stop it.
+    pub fn is_endless(&self) -> bool {
+        self.ending.is_none() && (self.paused_at.is_some() || self.expiry() == Tick::NEVER)
+    }
+
     pub fn view(&self, now: Tick, timeline: &Timeline) -> EmitterView {
         let tick = now.max(self.changed);
         let (history, is_tied) = (timeline.emitter(self.serial), self.custody.tie.is_some());

@@ -68,6 +68,11 @@ impl LocalScene {
         self.scene.emitter(id).is_ok()
     }
 
+    /// Whether every emitter has stopped for good, and its particles have gone.
+    pub fn is_over(&self) -> bool {
+        self.scene.is_over()
+    }
+
     /// When the last of the cues that are still to come does, or else the present.
     pub fn last_cue(&self) -> Tick {
         self.scene

@@ -51,6 +51,13 @@ pub enum About {
     Run { run: String, show: String },
     /// One of a run's cues, by its seconds from the start, and why it was refused.
     Cue { run: String, show: String, at: f64, detail: String },
+    /// An alert, and why it was refused if it was.
+    Alert {
+        alert: String,
+        trigger: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        detail: Option<String>,
+    },
     /// A viewer: its connection's id, the name that it gave, and its token's subject.
     Viewer { viewer: String, name: Option<String>, subject: Option<String> },
     /// The scene as a whole.
@@ -103,6 +110,10 @@ kinds! {
     RunFinished = "run_finished",
     /// A run's remaining cues were dropped.
     RunCancelled = "run_cancelled",
+    /// An alert's turn has come.
+    AlertStarted = "alert_started",
+    /// The scene refused it then.
+    AlertRefused = "alert_refused",
     /// A viewer connected.
     Joined = "joined",
     /// A viewer's connection ended.

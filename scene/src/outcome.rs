@@ -21,6 +21,9 @@ pub struct Outcome {
     /// The run that it began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<Box<RunView>>,
+    /// The ids of the alerts that it queued or ended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alerts: Vec<String>,
     /// The outcomes of commands that were applied together.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<Outcome>,
@@ -28,7 +31,8 @@ pub struct Outcome {
 
 impl Outcome {
     pub(crate) fn new(tick: Tick, is_new: bool, emitters: Vec<EmitterView>) -> Outcome {
-        Outcome { tick, is_new, emitters, props: Vec::new(), run: None, parts: Vec::new() }
+        let (props, run, alerts, parts) = Default::default();
+        Outcome { tick, is_new, emitters, props, run, alerts, parts }
     }
 
     pub(crate) fn shift(&mut self, ticks: i64) {
@@ -67,6 +71,9 @@ pub enum Refusal {
     /// Nothing is left of the run.
     #[error("there is no run {0:?} in this scene")]
     NoRun(String),
+    /// The alert has been played, or was never queued.
+    #[error("there is no alert {0:?} in this scene's queue")]
+    NoAlert(String),
     /// A run with this id still has cues to come.
     #[error("run {0:?} is under way; cancel it first, or use another id")]
     Running(String),

@@ -26,7 +26,7 @@ fn cron(line: &str) -> std::result::Result<Cron, String> {
 }
 
 /// A tick as an RFC 3339 time, to the millisecond.
-pub(crate) fn time_of(tick: Tick) -> String {
+pub fn time_of(tick: Tick) -> String {
     Timestamp::from_millisecond(tick.micros() / 1000).unwrap_or(Timestamp::MAX).to_string()
 }
 

@@ -6,14 +6,17 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use sparkcast_effect::Compiled;
-use sparkcast_protocol::{Audience, Tick};
+use sparkcast_protocol::{Audience, TICKS_PER_SECOND, Tick};
 
 use crate::repeat::time_of;
 use crate::{Command, Repeat, RunView};
 
 /// The label whose value is the id of the run that made an emitter.
 pub const RUN_LABEL: &str = "run";
+/// Longer than a show's last particles and their children live.
+const LASTING: i64 = 3600 * TICKS_PER_SECOND;
 
 /// A command, and when a show gives it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +41,8 @@ impl<Effect> Cue<Effect> {
 pub(crate) struct Run<Effect = Arc<Compiled>> {
     pub id: String,
     pub show: String,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub params: Map<String, Value>,
     pub start: Tick,
     #[serde(default, skip_serializing_if = "Audience::is_open")]
     pub audience: Audience,
@@ -55,21 +60,31 @@ impl<Effect> Run<Effect> {
         self,
         convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
     ) -> Result<Run<Other>, Error> {
-        let Run { id, show, start, audience, cues, repeat, given } = self;
-        Ok(Run { id, show, start, audience, cues: Cue::map_effects(cues, convert)?, repeat, given })
+        let Run { id, show, params, start, audience, cues, repeat, given } = self;
+        Ok(Run {
+            id,
+            show,
+            params,
+            start,
+            audience,
+            cues: Cue::map_effects(cues, convert)?,
+            repeat,
+            given,
+        })
     }
 
     /// As of a tick.
     pub fn view(&self, now: Tick) -> RunView {
-        let next =
-            if now < self.start { Some(self.start) } else { self.next_start(now.max(self.end())) };
+        let end = self.start + self.length();
+        let next = if now < self.start { Some(self.start) } else { self.next_start(now.max(end)) };
         RunView {
             id: self.id.clone(),
             show: self.show.clone(),
+            params: self.params.clone(),
             start_tick: self.start,
             start_at: time_of(self.start),
-            end_tick: self.end(),
-            end_at: time_of(self.end()),
+            end_tick: end,
+            end_at: time_of(end),
             cues_left: self.cues_left(),
             audience: self.audience.listed(),
             repeat: self.repeat.as_ref().map(|it| it.line.clone()),
@@ -102,21 +117,25 @@ impl<Effect> Run<Effect> {
         Some(self)
     }
 
+    /// When to look for its next time from. One that comes often passes over those that nobody can see
+    /// any more by the tick at which a server has `resumed`.
+    pub fn resumption(&self, now: Tick, resumed: Tick) -> Tick {
+        let recent = resumed - self.length() - LASTING;
+        let comes_lately = || self.next_start(recent).is_some_and(|it| it <= resumed);
+        if now < recent && comes_lately() { recent } else { now }
+    }
+
+    fn length(&self) -> i64 {
+        self.cues.iter().map(|it| it.at).max().unwrap_or(0).into()
+    }
+
     /// A time that comes while it is still playing is passed over.
     fn next_start(&self, end: Tick) -> Option<Tick> {
         self.repeat.as_ref()?.next(end.max(self.start + 1))
     }
 
-    fn end(&self) -> Tick {
-        self.tick_of(self.cues.iter().max_by_key(|it| it.at))
-    }
-
-    fn tick_of(&self, cue: Option<&Cue<Effect>>) -> Tick {
-        self.start + cue.map_or(0, |cue| cue.at.into())
-    }
-
     fn appointment(&self) -> (Tick, String) {
-        (self.tick_of(self.cues.front()), self.id.clone())
+        (self.start + self.cues.front().map_or(0, |it| it.at.into()), self.id.clone())
     }
 }
 

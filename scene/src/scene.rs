@@ -1,5 +1,6 @@
 //! A scene: its settings and emitters, moved on by the log's entries and by time.
 
+mod alerts;
 mod audiences;
 mod checkpoint;
 mod commands;
@@ -29,6 +30,7 @@ use crate::budget::Ledger;
 use crate::emitter::Emitter;
 use crate::index::Index;
 use crate::level::Props;
+use crate::queue::Queue;
 use crate::quota::{Quotas, Share};
 use crate::receipts::Receipts;
 use crate::runs::Runs;
@@ -79,6 +81,9 @@ pub struct Scene {
     /// No later than the `open` at which one of those goes by itself.
     props_due: Tick,
     runs: Runs,
+    queue: Queue,
+    /// When it was brought up to the present after a restart.
+    resumed: Tick,
     /// When each trigger that has fired can fire again.
     cooldowns: BTreeMap<String, Tick>,
     /// The tick of its last entry's stamp.
@@ -213,6 +218,10 @@ impl Scene {
         self.listed.len()
     }
 
+    pub(crate) fn is_over(&self) -> bool {
+        self.emitters.values().all(|it| it.0.is_gone(self.now))
+    }
+
     /// One emitter.
     pub fn emitter(&self, id: &EmitterId) -> Result<EmitterView, Refusal> {
         self.serial_of(id).map(|serial| self.view(serial))
@@ -320,6 +329,7 @@ impl Scene {
         let is_idle = self.existence == Existence::Implied
             && self.listed.is_empty()
             && self.runs.cues() == 0
+            && !self.has_alerts()
             && self.props.all().next().is_none();
         let end = || self.cooldowns.values().copied().fold(self.emptied + IDLE_TICKS, Tick::max);
         if is_idle { end() } else { Tick::NEVER }

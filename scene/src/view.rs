@@ -89,6 +89,9 @@ pub struct RunView {
     pub id: String,
     /// The stored show.
     pub show: String,
+    /// The values that it was given for the show's parameters.
+    #[serde(default)]
+    pub params: serde_json::Map<String, serde_json::Value>,
     /// What its cues count from.
     #[schemars(with = "i64")]
     pub start_tick: Tick,

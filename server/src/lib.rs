@@ -21,4 +21,5 @@ mod upkeep;
 
 pub use backup::{backup, backup_cluster, restore_cluster};
 pub use base::{Error, Limits, Nats, Options, Tls};
+pub use library::built_in_show;
 pub use server::Server;

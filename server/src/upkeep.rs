@@ -105,6 +105,7 @@ async fn tend_cluster(app: &App, library_copy: &LibraryCopy) {
         sweep,
         keep_secrets,
         answer_drains,
+        app.last_calls.share(cluster),
         cluster.keep_room()
     );
 }

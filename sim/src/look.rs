@@ -191,7 +191,8 @@ impl Age {
         } else {
             0
         };
-        first.wrapping_add(self.played(flipbook) as u32) % frames
+        let step = 1 + u32::from(flipbook.skip);
+        first.wrapping_add((self.played(flipbook) as u32).wrapping_mul(step)) % frames
     }
 }
 

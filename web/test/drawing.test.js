@@ -1,6 +1,8 @@
 // What reaches the pixels on both back ends: flipbook cells, colour spaces and transparency.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, before, test } from "node:test";
 import { PNG } from "pngjs";
 import { openViewer, pictureOf, snapshot, tallyAfterJoin } from "./engine/page.js";
@@ -29,6 +31,10 @@ async function showing(layers, check, stage = {}) {
   const scene = `scene-${scenes++}`;
   await server.call(`PUT /v1/scenes/${scene}`, stage);
   const { start_tick } = await server.call(`POST /v1/scenes/${scene}/emitters`, { effect: { layers } });
+  await onEachBackEnd(scene, start_tick, check);
+}
+
+async function onEachBackEnd(scene, start_tick, check) {
   const { timeline } = await snapshot(pages[0], scene);
   for (const [index, page] of pages.entries()) {
     const draw = async (options = {}, tick = 0) => {
@@ -124,4 +130,36 @@ test("a transparent canvas on a black page is the picture on black", async () =>
     assert.ok(error <= 1, `${backend} is ${error} off`);
   };
   await showing(layers, check, { bloom: 0.5 });
+});
+
+/** An 8 × 8 GIF whose frames are each one of red, green, blue and white, for half a second. */
+function blinkingGif(...colors) {
+  const palette = [255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255];
+  // A clear code before each pixel keeps the codes at three bits, so four pixels are three bytes.
+  const four = (color) => [0, 8, 16].map((shift) => (((4 | (color << 3)) * 0o1010101) >> shift) & 255);
+  const pixels = (color) => [...Array(16).fill(four(color)).flat(), 5];
+  const frame = (color) => [0x21, 0xf9, 4, 0, 50, 0, 0, 0, 0x2c, 0, 0, 0, 0, 8, 0, 8, 0, 0, 2, 49, ...pixels(color), 0];
+  return Buffer.from([...Buffer.from("GIF89a"), 8, 0, 8, 0, 0x81, 0, 0, ...palette, ...colors.flatMap(frame), 0x3b]);
+}
+
+test("each particle keeps to one of a trigger's pictures, and plays it", async (context) => {
+  const cdn = createServer(({ url }, answer) => answer.end(url === "/red" ? blinkingGif(0) : blinkingGif(1, 2)));
+  context.after(() => cdn.close());
+  await once(cdn.listen(0, "127.0.0.1"), "listening");
+  const [origin, places] = [`http://127.0.0.1:${cdn.address().port}`, Array.from({ length: 24 }, (_, n) => 4 * n - 46)];
+  const row = { type: "points", points: places.map((x) => [x, 0]) };
+  const layer = { ...sprite({ size: 4, texture: { param: "pictures" } }), emit: { burst: 24 }, init: [row] };
+  await server.call("PUT /v1/effects/row", { params: { pictures: { default: "square" } }, layers: [layer] });
+  const { url } = await server.call("PUT /v1/scenes/emotes/triggers/rain", {
+    command: { type: "spawn", effect: "row", seed: 1 },
+    params: { pictures: { from: "emotes", origins: [origin] } },
+  });
+  const { tick, warnings } = await server.call(`POST ${url}`, { emotes: [`${origin}/red`, `${origin}/blinking`] });
+  assert.equal(warnings, undefined);
+  await onEachBackEnd("emotes", tick, async (draw, backend) => {
+    const [early, late] = [await draw({}, 15), await draw({}, 45)];
+    const hue = (picture, x) => "rgb"[at(picture, x).findIndex((it) => it > 200)];
+    const seen = new Set(places.map((x) => hue(early, x) + hue(late, x)));
+    assert.deepEqual([...seen].sort(), ["bg", "gb", "rr"], backend);
+  });
 });

@@ -134,7 +134,9 @@ check("a tap fires one of the effects that the link allows", async () => {
   const page = await view("limited", "backend=webgl2", { token });
   await page.evaluate(() => window.sparkcast.ready);
   await page.mouse.click(100, 60);
-  await seeRed(page);
+  // It fires once, and may be over before a slow machine has drawn it.
+  const isThere = async () => (await server.call("GET /v1/scenes/limited/emitters")).emitters[0];
+  assert.equal((await eventually("it fires", isThere)).effect, "red");
 });
 
 check("a page that was only tapped takes the camera that its scene is then given", async () => {
@@ -173,6 +175,10 @@ check("a mistyped address leads to the scene, or to plain words", async () => {
   for (const path of ["/view/", "/view/my%20hall"]) {
     await page.goto(server.url + path);
     await page.getByText("Something in this address is wrong").waitFor();
+  }
+  for (const path of ["/view", "/hall"]) {
+    await page.goto(server.url + path);
+    await page.getByText("There is nothing at this address").waitFor();
   }
 });
 

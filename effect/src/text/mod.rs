@@ -15,7 +15,8 @@ pub use self::font::Font;
 use crate::image::Silhouette;
 use crate::json::{Node, Result};
 
-const MAX_CHARACTERS: usize = 128;
+/// The most characters in a text.
+pub const MAX_CHARACTERS: usize = 128;
 /// A silhouette's columns in the size of its font.
 const UNITS: f64 = 1024.0;
 

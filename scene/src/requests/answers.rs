@@ -76,9 +76,11 @@ impl From<FieldError> for Reason {
 impl From<&Refusal> for Reason {
     fn from(refusal: &Refusal) -> Reason {
         let (kind, limit) = match refusal {
-            Refusal::NoScene | Refusal::NoEmitter(_) | Refusal::NoProp(..) | Refusal::NoRun(_) => {
-                (Kind::NotFound, None)
-            }
+            Refusal::NoScene
+            | Refusal::NoEmitter(_)
+            | Refusal::NoProp(..)
+            | Refusal::NoRun(_)
+            | Refusal::NoAlert(_) => (Kind::NotFound, None),
             Refusal::Expired(_) => (Kind::Expired, None),
             Refusal::KeyReused => (Kind::KeyReused, None),
             Refusal::NotOwned(_) | Refusal::PropNotOwned(..) => (Kind::Forbidden, None),
@@ -114,22 +116,23 @@ impl Refusal {
     }
 }
 
-/// Whether a command's answer counts emitters, and names none.
+/// Whether a command's answer counts what it was about, and names none.
 pub fn is_plural(command: &Value) -> bool {
     match command["type"].as_str() {
         Some("renew" | "stop" | "remove_solid" | "remove_force") => command["id"].is_null(),
-        kind => kind == Some("cancel"),
+        kind => matches!(kind, Some("cancel" | "skip" | "clear_queue")),
     }
 }
 
 pub fn answer(result: Result<Outcome, Problem>, is_plural: bool) -> Answer {
     match result {
-        Ok(Outcome { tick, is_new, mut emitters, mut props, run, .. }) => {
-            let count = is_plural.then_some(emitters.len() + props.len());
+        Ok(Outcome { tick, is_new, mut emitters, mut props, run, mut alerts, .. }) => {
+            let count = is_plural.then_some(emitters.len() + props.len() + alerts.len());
             let only = emitters
                 .pop()
                 .map(|it| it.id.0)
                 .or(props.pop().map(|it| it.id))
+                .or(alerts.pop())
                 .filter(|_| !is_plural);
             Answer::accepted(
                 if is_new { 201 } else { 200 },

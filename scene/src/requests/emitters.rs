@@ -16,7 +16,7 @@ use crate::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 /// The most bytes in the name of a player.
 pub const MAX_SUBJECT_BYTES: usize = 128;
 const MAX_LABEL_KEY_BYTES: usize = 64;
-const MAX_LABEL_BYTES: usize = 256;
+pub const MAX_LABEL_BYTES: usize = 256;
 /// In seconds.
 const MAX_START_IN: f64 = 365.0 * 86_400.0;
 const MAX_GLIDE: f64 = 600.0;

@@ -12,7 +12,9 @@ use sparkcast_effect::Assets;
 use sparkcast_json::{Node, Object, Result};
 
 use self::verbs::Verb;
-use crate::{Action, Command, EmitterId, PropCommand, PropKind, PropSpec, Selector, Update};
+use crate::{
+    Action, Command, EmitterId, PropCommand, PropKind, PropSpec, QueueCommand, Selector, Update,
+};
 
 /// A command, or one that has yet to be looked up in a library.
 pub enum Asked {
@@ -54,6 +56,10 @@ pub fn read(verb: Verb, fields: &Object, assets: &Assets) -> Result<Asked> {
                 fields.optional("schedule", |it| it.choice("value", &[("keep", ())]))?.is_some();
             Command::Cancel { run: name()?, clear: clears()?, keeps_schedule }
         }
+        Verb::Skip => {
+            Command::Queue(QueueCommand::Skip(fields.optional("id", Node::name)?.map(Into::into)))
+        }
+        Verb::ClearQueue => Command::Queue(QueueCommand::Clear),
         Verb::Put(kind) => {
             let id = fields.optional("id", Node::name)?.map(str::to_owned);
             return Ok(Asked::Put(kind, id, props::spec(kind, fields, assets)?.into()));

@@ -8,7 +8,7 @@ use sparkcast_sim::random::hash;
 
 use super::emitters::ticks;
 use crate::{
-    Action, Command, Cue, EmitterId, MAX_LABELS, PropCommand, RUN_LABEL, Selector, Update,
+    Action, Command, Cue, EmitterId, MAX_LABELS, PropCommand, RUN_LABEL, Selector, Start, Update,
 };
 
 /// In a show.
@@ -36,6 +36,8 @@ pub fn cues<'a, Error: From<FieldError>>(
             return Err(time.error("a cue has its time in \"at\"").into());
         } else if ["run", "cancel"].iter().any(|verb| filled["type"] == *verb) {
             return Err(fields.required("type")?.error("a show cannot run or cancel shows").into());
+        } else if ["skip", "clear_queue"].iter().any(|verb| filled["type"] == *verb) {
+            return Err(fields.required("type")?.error("a show cannot change the queue").into());
         }
         let id = match fields.optional("id", own_id)? {
             Some(id) => EmitterId(format!("{run}-{id}")),
@@ -65,6 +67,26 @@ pub fn cues<'a, Error: From<FieldError>>(
     }
     cues.sort_by_key(|cue| cue.at);
     Ok(cues)
+}
+
+/// The command that plays a show at once, in a scene that has no other run.
+pub fn run_alone<'a, Error: From<FieldError>>(
+    show: &Node<'a>,
+    given: Option<&Node<'a>>,
+    seed: Seed,
+    read: impl FnMut(&Node, &[&str]) -> Result<Command, Error>,
+) -> Result<Command, Error> {
+    let (id, (params, audience)) = ("show".to_owned(), Default::default());
+    let cues = cues(show, given, (&id, &audience), seed, read)?;
+    Ok(Command::Run {
+        show: id.clone(),
+        id,
+        params,
+        start: Start::In(0),
+        audience,
+        cues,
+        repeat: None,
+    })
 }
 
 /// A run's id, or one in a show.

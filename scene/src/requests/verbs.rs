@@ -22,6 +22,8 @@ pub enum Verb {
     Stop,
     Run,
     Cancel,
+    Skip,
+    ClearQueue,
     Put(PropKind),
     MoveProp(PropKind),
     UpdateProp(PropKind),
@@ -29,7 +31,7 @@ pub enum Verb {
     Wind,
 }
 
-const VERBS: [(&str, Verb); 19] = [
+const VERBS: [(&str, Verb); 21] = [
     ("spawn", Verb::Spawn),
     ("move", Verb::Move),
     ("update", Verb::Update),
@@ -40,6 +42,8 @@ const VERBS: [(&str, Verb); 19] = [
     ("stop", Verb::Stop),
     ("run", Verb::Run),
     ("cancel", Verb::Cancel),
+    ("skip", Verb::Skip),
+    ("clear_queue", Verb::ClearQueue),
     ("solid", Verb::Put(Solid)),
     ("move_solid", Verb::MoveProp(Solid)),
     ("update_solid", Verb::UpdateProp(Solid)),
@@ -85,6 +89,12 @@ fn schema((name, verb): (&str, Verb)) -> Value {
         Verb::Stop => (&clearing, chosen, &[]),
         Verb::Run => (&RUN["properties"], none.clone(), &["show"]),
         Verb::Cancel => (&cancelling, named, &["id"]),
+        Verb::Skip => (
+            &none,
+            optional(json!({ "id": name_schema("An alert. Default: the one that is playing") })),
+            &[],
+        ),
+        Verb::ClearQueue => (&none, none.clone(), &[]),
         Verb::Put(kind) => (
             &Schemas::of(kind).put["properties"],
             optional(named),
@@ -120,11 +130,16 @@ pub fn any_command(more: &[(&str, Value)]) -> Value {
     json!({ "type": "object", "oneOf": schemas })
 }
 
+/// A command's kind, and the schema of that.
+pub fn kind(command: &Node) -> Result<(Verb, &'static Value)> {
+    let verb = command.any_object()?.required("type")?.choice("command", &VERBS)?;
+    let schema = VERBS.iter().zip(&*SCHEMAS).find(|it| it.0.1 == verb);
+    Ok((verb, schema.map_or(&Value::Null, |it| it.1)))
+}
+
 /// A command's kind, and its fields, which may include some `more`.
 pub fn fields<'a>(command: &Node<'a>, more: &[&str]) -> Result<(Verb, Object<'a>)> {
-    let verb = command.any_object()?.required("type")?.choice("command", &VERBS)?;
-    let schema =
-        VERBS.iter().zip(&*SCHEMAS).find(|it| it.0.1 == verb).map_or(&Value::Null, |it| it.1);
+    let (verb, schema) = kind(command)?;
     Ok((verb, only(command, &[&keys(schema), more].concat())?))
 }
 

@@ -13,6 +13,7 @@ use crate::budget::{Cost, Ledger};
 use crate::emitter::SavedEmitter;
 use crate::index::Index;
 use crate::level::Props;
+use crate::queue::Queue;
 use crate::receipts::Receipts;
 use crate::runs::Run;
 use crate::snapshot_size::{Replaced, SharedPrograms};
@@ -35,6 +36,8 @@ pub struct Checkpoint {
     emitters: Vec<SavedEmitter>,
     receipts: Receipts,
     runs: Vec<Run<Recipe>>,
+    #[serde(default)]
+    queue: Queue<Recipe>,
     cooldowns: BTreeMap<String, Tick>,
     #[serde(default)]
     logged: Tick,
@@ -59,7 +62,8 @@ impl Checkpoint {
             &mut self.logged,
         ];
         let starts = self.runs.iter_mut().map(|run| &mut run.start);
-        let ends = self.replaced.iter_mut().map(|it| &mut it.until);
+        let holds = self.queue.playing.iter_mut().map(|it| &mut it.until);
+        let ends = self.replaced.iter_mut().map(|it| &mut it.until).chain(holds);
         for tick in own.into_iter().chain(starts).chain(ends).chain(self.cooldowns.values_mut()) {
             *tick = tick.shifted(ticks);
         }
@@ -96,6 +100,7 @@ impl Checkpoint {
             emitters: emitters.into_iter().map(|it| (it.serial, (it, self.open))).collect(),
             receipts: self.receipts,
             cooldowns: self.cooldowns,
+            queue: self.queue.map_effect(&mut |it| it.resolve(&self.programs))?,
             ..Scene::default()
         };
         for run in self.runs {
@@ -128,6 +133,7 @@ impl Scene {
         let (mut programs, mut replaced) = (Programs::new(), Programs::new());
         let mut name = |it: Arc<Compiled>| Ok::<_, Infallible>(Recipe::of(&it, &mut programs));
         let Ok(runs) = self.runs.all().map(|run| run.clone().map_effect(&mut name)).collect();
+        let Ok(queue) = self.queue.clone().map_effect(&mut name);
         let preload = self
             .preload
             .iter()
@@ -154,6 +160,7 @@ impl Scene {
             programs: replaced.into_iter().chain(programs).collect(),
             receipts: self.receipts.clone(),
             runs,
+            queue,
             cooldowns: self.cooldowns.clone(),
             logged: self.logged,
             replaced: self.ledger.programs.replaced(),
@@ -175,6 +182,7 @@ impl Scene {
         scene.stream.is_muted = true;
         // What was refused the first time is refused again.
         entries.into_iter().for_each(|entry| _ = scene.apply(entry));
+        scene.resumed = Tick::at_micros(micros);
         scene.advance(micros);
         scene.stream.is_muted = false;
         Ok(scene)

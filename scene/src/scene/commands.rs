@@ -54,7 +54,8 @@ impl Scene {
                 return Ok(outcome);
             }
             Command::Together(commands) => return self.perform_together(commands, player),
-            Command::Run { id, show, start, audience, cues, repeat } => {
+            Command::Queue(command) => return self.perform_on_queue(command),
+            Command::Run { id, show, params, start, audience, cues, repeat } => {
                 let earliest = start.after(self.open);
                 let start = repeat
                     .as_ref()
@@ -63,6 +64,7 @@ impl Scene {
                 return self.begin_run(Run {
                     id,
                     show,
+                    params,
                     start,
                     audience,
                     cues: cues.into(),
@@ -148,7 +150,7 @@ impl Scene {
         }
         self.stream.publish(Event::Staged { stage: Settings::default().stage });
         (self.settings, self.existence) = (Settings::default(), Existence::Absent);
-        (self.receipts, self.cooldowns) = Default::default();
+        (self.receipts, self.cooldowns, self.queue) = Default::default();
         Vec::new()
     }
 
@@ -320,7 +322,7 @@ impl Scene {
         Ok(removed)
     }
 
-    fn remove(&mut self, serial: EmitterSerial, clear: bool) {
+    pub(super) fn remove(&mut self, serial: EmitterSerial, clear: bool) {
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             emitter.remove(self.open, clear, &mut self.stream);
         }

@@ -13,7 +13,7 @@ use crate::budget::{Cost, within};
 use crate::index::Index;
 use crate::quota::Share;
 use crate::stream::Stream;
-use crate::{Command, Custody, EmitterId, Outcome, Refusal, Selector};
+use crate::{Command, Custody, EmitterId, Outcome, QueueCommand, Refusal, Selector};
 
 impl Scene {
     /// Why each of these would be refused if they were applied now, in this order.
@@ -34,6 +34,7 @@ impl Scene {
         match command.inner() {
             Command::Create(_, spec) => is_new(&spec.compiled),
             Command::Edit { compiled, .. } => is_new(compiled),
+            Command::Queue(QueueCommand::Add(_, command)) => self.is_bulky(command),
             Command::Together(commands) => commands.iter().any(|it| self.is_bulky(it)),
             Command::Run { .. } | Command::Preload { .. } => true,
             _ => false,
@@ -93,6 +94,7 @@ impl Scene {
             serials_used: self.serials_used,
             props: self.props.clone(),
             runs: if has_runs { self.runs.clone() } else { Default::default() },
+            queue: if has_runs { self.queue.clone() } else { Default::default() },
             quotas: self.quotas.only(players),
             cooldowns: self.cooldowns.clone(),
             index: Index::of(serials.iter().map(|it| &self.emitters[it].0)),
@@ -110,6 +112,7 @@ struct Cast<'a> {
     serials: BTreeSet<EmitterSerial>,
     players: BTreeSet<&'a str>,
     programs: Vec<ProgramHash>,
+    /// Runs or alerts, which share the limit on cues.
     has_runs: bool,
     has_preload: bool,
 }
@@ -125,10 +128,12 @@ impl<'a> Cast<'a> {
         }
     }
 
-    fn add(&mut self, scene: &Scene, command: &'a Command, player: Player<'a>) {
+    fn add(&mut self, scene: &'a Scene, command: &'a Command, player: Player<'a>) {
         self.players.extend(player);
-        self.has_runs |=
-            matches!(command, Command::Run { .. } | Command::Cancel { .. } | Command::Close);
+        self.has_runs |= matches!(
+            command,
+            Command::Run { .. } | Command::Cancel { .. } | Command::Queue(_) | Command::Close
+        );
         self.has_preload |= matches!(command, Command::Preload { .. } | Command::Close);
         self.bring(command);
         let mut select = |selector: &Selector| {
@@ -150,6 +155,12 @@ impl<'a> Cast<'a> {
             }
             Command::Together(commands) => {
                 commands.iter().for_each(|it| self.add(scene, it, player))
+            }
+            Command::Queue(QueueCommand::Add(_, command)) => self.add(scene, command, player),
+            Command::Queue(_) => {
+                let playing = scene.queue.playing.iter();
+                self.serials.extend(playing.flat_map(|it| scene.emitters_of(&it.started)));
+                scene.queue.commands().for_each(|it| self.add(scene, it, player))
             }
             Command::Limit(_)
             | Command::Outages(_)

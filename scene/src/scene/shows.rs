@@ -25,12 +25,15 @@ impl Scene {
         self.runs.all().any(|it| it.repeat.is_some())
     }
 
-    /// The stored textures and meshes that those cues will draw with.
+    /// The stored textures and meshes that those cues and the waiting alerts will draw with.
     pub(super) fn cued_assets<'a>(
         &'a self,
         clearance: &'a Clearance,
     ) -> impl Iterator<Item = (AssetKind, &'a AssetHash)> {
-        self.runs.all().flat_map(|run| &run.cues).flat_map(move |cue| match &cue.command {
+        let cues = self.runs.all().flat_map(|run| &run.cues);
+        let cues = cues.chain(self.queue.commands().flat_map(Command::cues));
+        let commands = cues.map(|cue| &cue.command).chain(self.queue.commands());
+        commands.flat_map(move |command| match command {
             Command::Create(_, spec) if clearance.admits(&spec.audience) => {
                 spec.compiled.program.assets().collect()
             }
@@ -45,11 +48,17 @@ impl Scene {
         })
     }
 
+    /// Refuses more cues than there is room for, beside those of the runs and the waiting alerts.
+    pub(super) fn check_cues(&self, more: usize) -> Result<(), Refusal> {
+        let queued: usize = self.queue.commands().map(|it| it.cues().len()).sum();
+        within("cues", (self.runs.cues() + queued + more) as u64, self.ledger.limits.cues)
+    }
+
     pub(super) fn begin_run(&mut self, run: Run) -> Result<Outcome, Refusal> {
         if self.runs.get(&run.id).is_some() {
             return Err(Refusal::Running(run.id));
         }
-        within("cues", (self.runs.cues() + run.cues.len()) as u64, self.ledger.limits.cues)?;
+        self.check_cues(run.cues.len())?;
         let outcome = Outcome {
             run: Some(run.view(self.now).into()),
             ..Outcome::new(self.open, true, Vec::new())
@@ -74,10 +83,9 @@ impl Scene {
             }
             Some(run) => {
                 self.end_run(&run, NoticeKind::RunCancelled);
-                run.again(self.open)
-                    .filter(|_| keeps_schedule)
-                    .into_iter()
-                    .for_each(|it| self.runs.add(it));
+                if keeps_schedule && let Some(next) = run.again(self.open) {
+                    self.runs.add(next);
+                }
             }
             None if self.select(&selector, None)?.is_empty()
                 && self.chosen_props(&selector, None).is_empty() =>
@@ -124,14 +132,16 @@ impl Scene {
                 self.runs.add(run);
             } else {
                 self.end_run(&run, NoticeKind::RunFinished);
-                run.again(self.open).into_iter().for_each(|it| self.runs.add(it));
+                let from = run.resumption(self.open, self.resumed);
+                run.again(from).into_iter().for_each(|it| self.runs.add(it));
             }
         }
     }
 
-    /// That of the emitter that a cue is about.
-    fn audience_of<'a>(&'a self, cue: &'a Command) -> Option<&'a Audience> {
-        match cue {
+    /// That of the emitter or the run that a command is about.
+    pub(super) fn audience_of<'a>(&'a self, command: &'a Command) -> Option<&'a Audience> {
+        match command {
+            Command::Run { audience, .. } => Some(audience),
             Command::Create(_, spec) => Some(&spec.audience),
             Command::Change(id, _) => Some(&self.emitters[self.listed.get(id)?].0.audience),
             _ => None,

@@ -1,5 +1,6 @@
 //! Scenes in virtual time, and what the CPU twin makes of them.
 
+mod alerts;
 mod children;
 mod commands;
 mod contacts;

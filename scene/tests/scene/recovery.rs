@@ -4,8 +4,8 @@ use fastrand::Rng;
 use serde_json::json;
 use sparkcast_protocol::{Clearance, Factor, Position, Rotation, Seed, Tick};
 use sparkcast_scene::{
-    Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, PropKind, Refusal,
-    Retry, Scene, SceneLimits, Selector, Settings, Start, Update,
+    Action, Checkpoint, Command, Cue, Custody, EmitterSpec, EmitterState, Entry, PropKind,
+    QueueCommand, Refusal, Retry, Scene, SceneLimits, Selector, Settings, Start, Update,
 };
 use sparkcast_sim::tally;
 
@@ -26,7 +26,12 @@ fn random_command(rng: &mut Rng) -> Command {
         (id(["a", "b", "c"][rng.usize(..3)]), Position::from_units([rng.f64(), 2.0, 0.0]));
     let effect = built_in(["beacon", "beacon", "fireworks", "embers"][rng.usize(..4)]);
     let lease = rng.bool().then(|| rng.u32(6..600));
-    match rng.u8(..35) {
+    match rng.u8(..40) {
+        35..=37 => {
+            crate::alerts::add(&name.0, 1.0, Command::Create(name.clone(), stored(effect).into()))
+        }
+        38 => Command::Queue(QueueCommand::Next(name.0)),
+        39 => Command::Queue(QueueCommand::Skip(rng.bool().then_some(name.0))),
         29..=33 => level_command(rng, &name.0, lease),
         34 => {
             let update = json!([{ "type": "wind" }, { "type": "forces" }, { "type": "collide", "with": "scene" }]);
@@ -48,6 +53,7 @@ fn random_command(rng: &mut Rng) -> Command {
             Command::Run {
                 id: name.0,
                 show: "s".into(),
+                params: Default::default(),
                 start: Start::In(rng.u32(..50)),
                 audience: Default::default(),
                 cues,

@@ -29,6 +29,7 @@ fn show() -> Command {
     Command::Run {
         id: "r".into(),
         show: "s".into(),
+        params: Default::default(),
         start: Start::In(30),
         audience: Default::default(),
         cues,
@@ -85,6 +86,7 @@ fn a_run_that_waits_keeps_its_scene() {
     rig.submit(Command::Run {
         id: "r".into(),
         show: "s".into(),
+        params: Default::default(),
         start: Start::In(0),
         audience: Default::default(),
         cues,
@@ -118,7 +120,16 @@ fn times(line: &str, from: &str, minutes: u32) -> Vec<String> {
     let repeat = Some(Repeat { line: line.into(), zone: "Europe/Berlin".into() });
     let cues = vec![Cue { at: minutes * 3600, command: fountain("a") }];
     let (id, show, audience) = ("r".into(), "s".into(), Default::default());
-    rig.submit(Command::Run { id, show, start: Start::At(start), audience, cues, repeat }).unwrap();
+    rig.submit(Command::Run {
+        id,
+        show,
+        params: Default::default(),
+        start: Start::At(start),
+        audience,
+        cues,
+        repeat,
+    })
+    .unwrap();
     let time = |_| {
         let run = rig.scene.runs(&Clearance::All).next().unwrap();
         rig.go(Rig::relative(run.end_tick));
@@ -134,4 +145,21 @@ fn a_repeat_keeps_its_local_time_and_comes_once_when_the_clocks_change() {
     assert_eq!(times("30 2 * * *", "2027-03-27", 1), ["28T01:00", "29T00:30", "30T00:30"]);
     assert_eq!(times("30 2 * * *", "2027-10-30", 1), ["31T00:30", "01T01:30", "02T01:30"]);
     assert_eq!(times("0 * * * *", "2027-03-27", 90), ["27T12:00", "27T14:00", "27T16:00"]);
+}
+
+#[test]
+fn a_restart_after_a_year_plays_only_the_last_times_of_a_show_that_comes_each_second() {
+    let (mut rig, year) = (Rig::empty(), 365 * 86_400 * 60);
+    let repeat = Some(Repeat { line: "* * * * * *".into(), zone: "UTC".into() });
+    let cues =
+        vec![Cue { at: 0, command: Command::Create(id("a"), spec(built_in("confetti")).into()) }];
+    let (id, show, (params, audience)) = ("r".into(), "s".into(), Default::default());
+    rig.submit(Command::Run { id, show, params, start: Start::In(0), audience, cues, repeat })
+        .unwrap();
+    let now = rig.go(600).scene.now();
+    let mut later =
+        Scene::restore(Some(rig.scene.checkpoint()), [], (now + year).micros()).unwrap();
+    assert_eq!(sparkcast_sim::tally(later.timeline(), now + year), rig.tally());
+    let made = later.timeline().emitters().map(|it| it.serial.0).max().unwrap();
+    assert!(rig.tally().particles > 0 && made < 4000, "{made}");
 }

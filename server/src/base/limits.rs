@@ -85,6 +85,8 @@ limits! {
     idempotency_keys: 10_000, up to ANY;
     reporting_particles: 10_000, up to 1_000_000;
     cues: 20_000, up to ANY;
+    alerts: 500, up to ANY;
+    fetched_atlases: 2000, up to ANY;
     solids: 5000, up to 50_000;
     forces: 256, up to 1000;
     level_changes: 500_000, up to 2_000_000;
@@ -156,6 +158,7 @@ impl Limits {
             idempotency_keys: self.idempotency_keys.value,
             reporting_particles: self.reporting_particles.value,
             cues: self.cues.value,
+            alerts: self.alerts.value,
             solids: self.solids.value,
             forces: self.forces.value,
             level_changes: self.level_changes.value,

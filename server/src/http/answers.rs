@@ -4,12 +4,13 @@
 use std::convert::Infallible;
 
 use axum::Json;
-use axum::extract::FromRequestParts;
-use axum::http::header::{CONTENT_TYPE, ETAG, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::extract::{FromRequestParts, Request};
+use axum::http::header::{ACCEPT, CONTENT_TYPE, ETAG, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use headers::{ETag, HeaderMapExt, IfMatch, IfNoneMatch};
+use maud::{DOCTYPE, html};
 use serde::Serialize;
 use serde_json::json;
 use sparkcast_protocol::Problem as ProblemBody;
@@ -41,6 +42,35 @@ impl IntoResponse for Problem {
         limit.map(|name| response.extensions_mut().insert(LimitName(name)));
         response
     }
+}
+
+/// A visitor who has opened an address outside the API gets words, and a program the problem.
+pub(super) fn for_anyone(request: &Request, problem: Problem) -> Response {
+    let accepted = request.headers().get(ACCEPT).and_then(|it| it.to_str().ok());
+    if !accepted.is_some_and(|it| it.starts_with("text/html"))
+        || request.uri().path().starts_with("/v1/")
+    {
+        return problem.into_response();
+    }
+    let words = match problem.kind {
+        Kind::NotFound => {
+            "There is nothing at this address. A scene's address ends in /view/ and its name."
+        }
+        Kind::Unavailable => "The server is busy. Try again in a moment.",
+        _ => "This server is not set up to be opened at this address. Its host can change that.",
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta name="color-scheme" content="dark light";
+            title { "Sparkcast" }
+            p { (words) }
+            @if problem.kind != Kind::NotFound { p { small { (problem.detail) } } }
+        }
+    };
+    (problem.into_response().status(), Html(page.into_string())).into_response()
 }
 
 pub(super) fn created_or_ok(is_new: bool) -> StatusCode {

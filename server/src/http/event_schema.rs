@@ -20,6 +20,8 @@ fn shape(kind: NoticeKind) -> (&'static str, &'static [&'static str]) {
         Collided => ("CollidedEvent", &PARTICLE),
         CueRefused => ("CueEvent", &["run", "show", "at", "detail"]),
         RunFinished | RunCancelled => ("RunEvent", &["run", "show"]),
+        AlertStarted => ("AlertEvent", &["alert", "trigger"]),
+        AlertRefused => ("AlertRefusedEvent", &["alert", "trigger", "detail"]),
         Joined | Left | Desync => ("ViewerEvent", &["viewer", "name", "subject"]),
         Missed => ("MissedEvent", &[]),
     }

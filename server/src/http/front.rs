@@ -16,7 +16,7 @@ use headers::HeaderMapExt;
 use headers::authorization::{Authorization, Bearer};
 use sparkcast_scene::requests::answers::Kind;
 
-use super::answers::LimitName;
+use super::answers::{LimitName, for_anyone};
 use super::net::Seat;
 use super::origins::{Origins, check_direct};
 use super::request::{Query, discard};
@@ -54,7 +54,7 @@ pub(super) async fn receive(
     let mut response = match admitted {
         Ok(()) if route == HOOK && method == "OPTIONS" => StatusCode::NO_CONTENT.into_response(),
         Ok(()) => next.run(request).await,
-        Err(problem) => problem.into_response(),
+        Err(problem) => for_anyone(&request, problem),
     };
     if is_module || [HOOK, MESHES].contains(&&*route) {
         for name in [ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_ALLOW_HEADERS] {

@@ -10,11 +10,13 @@ mod openapi;
 mod origins;
 mod request;
 mod routes;
+mod senders;
 mod socket;
 
 use std::sync::Arc;
 
-use axum::http::{Method, Uri};
+use axum::extract::Request;
+use axum::http::Method;
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Router};
 use sparkcast_scene::requests::answers::Kind;
@@ -38,7 +40,10 @@ pub(crate) fn router(app: &Arc<App>, origins: Origins) -> Router {
     };
     let routes = api.routes.into_iter().fold(Router::new(), add);
     let mut router = routes
-        .fallback(async |uri: Uri| Problem::not_found(format!("there is no route {}", uri.path())))
+        .fallback(async |request: Request| {
+            let absent = Problem::not_found(format!("there is no route {}", request.uri().path()));
+            answers::for_anyone(&request, absent)
+        })
         .method_not_allowed_fallback(async |method: Method| {
             Problem::new(Kind::MethodNotAllowed, format!("this route does not take {method}"))
         })

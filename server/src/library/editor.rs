@@ -7,9 +7,8 @@ use std::sync::atomic::Ordering;
 use sparkcast_effect::{Asset, Assets};
 use sparkcast_protocol::AssetKind;
 
-use super::Library;
 use super::catalogue::{Description, EffectEntry};
-use super::shows_and_triggers::{Show, Trigger};
+use super::{Library, Show, Trigger};
 use crate::storage::{LibraryLock, NewFile, RETIRED, Row, SOURCE, StoredFile, Table};
 
 /// The right to change the library, so that what was checked before a change still holds.
@@ -118,15 +117,13 @@ impl Editor<'_> {
     /// The row that keeps what is under a key for the viewers that may still ask for it.
     fn retirement(&self, key: &str) -> io::Result<Option<Row>> {
         let old = self.library.catalogue.read().files.get(key).cloned();
-        let Some(file) = old.filter(|_| AssetKind::of_key(key).0 != AssetKind::Font) else {
-            return Ok(None);
-        };
-        let key = format!("{RETIRED}{}", file.hash);
-        Ok(Some(Row::put(
-            Table::Assets,
-            key,
-            serde_json::to_string(&Description { file, asset: None })?,
-        )))
+        old.filter(|_| AssetKind::of_key(key).0 != AssetKind::Font).map(retired_row).transpose()
+    }
+
+    /// Stores a file that has no name, and so goes when no scene shows it any more.
+    pub async fn put_retired(&self, file: StoredFile, bytes: Vec<u8>) -> io::Result<()> {
+        let files = vec![(file.hash.clone(), bytes)];
+        self.lock.write(vec![retired_row(file)?], files).await
     }
 
     /// Deletes the retired files that nothing shows any more.
@@ -156,4 +153,9 @@ impl Editor<'_> {
     async fn write(&self, row: Row) -> io::Result<()> {
         self.lock.write(vec![row], Vec::new()).await
     }
+}
+
+fn retired_row(file: StoredFile) -> io::Result<Row> {
+    let key = format!("{RETIRED}{}", file.hash);
+    Ok(Row::put(Table::Assets, key, serde_json::to_string(&Description { file, asset: None })?))
 }

@@ -4,6 +4,7 @@ mod catalogue;
 mod editor;
 mod shows_and_triggers;
 mod tickets;
+mod trigger;
 
 use std::collections::HashMap;
 use std::io;
@@ -21,9 +22,11 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 pub(crate) use self::catalogue::{Catalogue, EffectEntry};
 pub(crate) use self::editor::{Editor, NewAsset};
-pub(crate) use self::shows_and_triggers::{Show, Trigger};
+pub(crate) use self::shows_and_triggers::Show;
+pub use self::shows_and_triggers::built_in_show;
 pub(crate) use self::tickets::Ticket;
 use self::tickets::Tickets;
+pub(crate) use self::trigger::{Condition, Param, Rules, Signature, Signer, Trigger};
 use crate::base::Compilations;
 use crate::storage::{Storage, Table};
 
@@ -67,9 +70,9 @@ impl Library {
         catalogue.effects.get(name).cloned().ok_or_else(absent)
     }
 
-    /// The emitter that a body's fields ask for.
-    pub fn spec(&self, fields: &Object) -> json::Result<EmitterSpec> {
-        let (revision, assets) = (self.revision(), self.assets());
+    /// The emitter that a body's fields ask for. It may also name `fetched` atlases, by their content.
+    pub fn spec(&self, fields: &Object, fetched: &Assets) -> json::Result<EmitterSpec> {
+        let (revision, assets) = (self.revision(), self.assets_with(fetched));
         emitters::spec(fields, |given, overrides, kept| {
             let Some(name) = given.value().as_str() else {
                 let effect = Effect::read_with(given, &assets)?;
@@ -126,6 +129,14 @@ impl Library {
         self.catalogue.read().assets.clone()
     }
 
+    pub fn assets_with(&self, more: &Assets) -> Arc<Assets> {
+        let mut assets = self.assets();
+        if !more.0.is_empty() {
+            Arc::make_mut(&mut assets).0.extend(more.0.clone());
+        }
+        assets
+    }
+
     /// The stored effects that a change of parameters could be for, as far as fonts matter.
     pub fn font_users(&self) -> Vec<FontUser> {
         let effects = &self.catalogue.read().effects;
@@ -156,6 +167,12 @@ impl Library {
     pub fn long_retired(&self) -> Vec<String> {
         let retired = &self.catalogue.read().retired;
         retired.iter().filter(|it| it.1.elapsed() >= RETIRED_GRACE).map(|it| it.0.clone()).collect()
+    }
+
+    /// How many files are retired, and whether one with a hash will be kept for a while yet.
+    pub fn retirements(&self, hash: &str) -> (usize, bool) {
+        let retired = &self.catalogue.read().retired;
+        (retired.len(), retired.get(hash).is_some_and(|it| it.elapsed() < RETIRED_GRACE / 2))
     }
 
     /// Waits for this server's other editors and importers, so that their memory is bounded.

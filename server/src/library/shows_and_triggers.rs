@@ -2,15 +2,22 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sparkcast_json::unknown;
 
+use super::Trigger;
 use crate::base::{Cause, digest};
 use crate::storage::Row;
 
 const BUILT_IN: [(&str, &str); 1] = [("fireworks", include_str!("../../shows/fireworks.json"))];
+
+/// The definition of a show that comes with the server, or a message that names those which do.
+pub fn built_in_show(name: &str) -> Result<Value, String> {
+    let absent = || unknown("built-in show", name, BUILT_IN.map(|it| it.0));
+    let (_, text) = BUILT_IN.iter().find(|it| it.0 == name).ok_or_else(absent)?;
+    Ok(serde_json::from_str(text).expect("built-in shows are tested"))
+}
 
 pub(crate) struct Show {
     pub definition: Value,
@@ -24,32 +31,11 @@ impl Show {
     }
 
     fn built_in(name: &str) -> Option<Arc<Show>> {
-        let (_, text) = BUILT_IN.iter().find(|it| it.0 == name)?;
-        Some(Show::new(serde_json::from_str(text).expect("built-in shows are tested"), true))
+        built_in_show(name).ok().map(|it| Show::new(it, true))
     }
 
     pub fn cues(&self) -> &[Value] {
         self.definition["cues"].as_array().map_or(&[], Vec::as_slice)
-    }
-}
-
-/// A trigger's row.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Trigger {
-    pub scene: String,
-    pub name: String,
-    pub secret: String,
-    /// In ticks.
-    pub cooldown: u32,
-    pub command: Value,
-    /// Held while it fires, with when its scene last refused it.
-    #[serde(skip)]
-    pub turn: tokio::sync::Mutex<Option<Instant>>,
-}
-
-impl Trigger {
-    pub(super) fn key(&self) -> String {
-        format!("{}/{}", self.scene, self.name)
     }
 }
 
@@ -87,7 +73,7 @@ impl ShowsAndTriggers {
             show.cues().iter().any(|cue| names(cue) || by_default(cue))
         });
         show.map(|(show, _)| format!("show {show:?}")).or_else(|| {
-            let trigger = self.triggers.values().find(|trigger| names(&trigger.command))?;
+            let trigger = self.triggers.values().find(|trigger| names(&trigger.rules.command))?;
             Some(format!("trigger {:?} in scene {:?}", trigger.name, trigger.scene))
         })
     }

@@ -16,6 +16,7 @@ use sparkcast_scene::{Command, Outcome, Scene};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use super::last_calls::LastCalls;
 use super::problem::{Problem, Result};
 use crate::access::Access;
 use crate::base::Limits;
@@ -30,6 +31,7 @@ pub(crate) struct App {
     pub scenes: Scenes,
     pub library: Library,
     pub access: Access,
+    pub last_calls: LastCalls,
     /// How fast each caller changes things. A second's worth may come at once.
     pub rates: DefaultKeyedRateLimiter<String>,
     /// Bounds the scenes that a node reads at once for callers who may have no right to them.
@@ -48,7 +50,8 @@ impl App {
             services.limits.commands_per_second.value.try_into().ok().and_then(NonZeroU32::new);
         let rates = RateLimiter::keyed(Quota::per_second(rate.unwrap_or(NonZeroU32::MAX)));
         let (strangers, stopping) = (Semaphore::new(STRANGERS_AT_ONCE), CancellationToken::new());
-        Arc::new(App { services, scenes, library, access, rates, strangers, stopping })
+        let last_calls = LastCalls::default();
+        Arc::new(App { services, scenes, library, access, last_calls, rates, strangers, stopping })
     }
 
     /// Looks at a scene that exists.

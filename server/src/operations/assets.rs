@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use sparkcast_effect::{Asset, AssetError, AssetLimits};
+use sparkcast_effect::{Asset, AssetError, AssetLimits, Assets};
 use sparkcast_protocol::{AssetHash, AssetKind, Clearance, Collider};
 use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::{Command, EmitterId, Scene};
@@ -170,8 +170,13 @@ pub(crate) async fn delete(
 
 /// A command with what its scene will need of the library. Its emitter may not be running yet, since a
 /// cue is read ahead, and so is a command that follows another at once.
-pub(super) fn attach(app: &App, host: Option<&Host>, command: Command) -> Command {
-    command.with_assets(&app.library.assets(), |id: &EmitterId| {
+pub(super) fn attach(
+    app: &App,
+    host: Option<&Host>,
+    command: Command,
+    fetched: &Assets,
+) -> Command {
+    command.with_assets(&app.library.assets_with(fetched), |id: &EmitterId| {
         let running = host.and_then(|host| host.live.read(|scene| scene.font_user(id)));
         running.map_or_else(|| app.library.font_users(), |it| vec![it])
     })

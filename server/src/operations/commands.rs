@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use serde_json::Value;
+use sparkcast_effect::Assets;
 use sparkcast_json::{Node, Object};
 use sparkcast_protocol::Answer;
 use sparkcast_scene::requests::answers::{self, Kind, is_plural};
@@ -56,6 +57,7 @@ impl InScene {
             &self.app,
             self.app.scenes.running(&self.scene).as_deref(),
             command,
+            &Assets::default(),
         );
         match self.first_outcome(retry.as_ref()) {
             Some(outcome) => outcome,
@@ -113,7 +115,8 @@ impl InScene {
         if let Some(outcome) = self.first_outcome(body.retry.as_ref()) {
             return outcome;
         }
-        let command = self.wrap(body.retry.clone(), read_run(&self.app, &body.fields(&RUN)?)?);
+        let run = read_run(&self.app, &body.fields(&RUN)?, &Assets::default())?;
+        let command = self.wrap(body.retry.clone(), run);
         let outcome = submit(self.app.with_room(&self.scene, None)?, command).await;
         outcome.map_err(|it| it.blaming("/show"))
     }
@@ -190,8 +193,12 @@ impl Part<'_> {
     async fn send(mut self, is_atomic: bool) -> Vec<Result<Outcome>> {
         let InScene { app, caller, scene } = &self.within;
         let visited = app.visit(scene, caller.beat.filter(|_| self.permission.is_ok())).await;
-        let makes_room =
-            |it: &Asked| matches!(it.1.value()["type"].as_str(), Some("stop" | "cancel"));
+        let makes_room = |it: &Asked| {
+            matches!(
+                it.1.value()["type"].as_str(),
+                Some("stop" | "cancel" | "skip" | "clear_queue")
+            )
+        };
         self.reader.host = app.scenes.running(scene).filter(|_| !self.asked.iter().any(makes_room));
         match visited {
             Err(error) => vec![Err(error.into()); self.asked.len()],

@@ -70,14 +70,14 @@ pub(super) struct Converted {
 
 /// A file's pictures and resources are looked for among those that came with it and the stored textures, and
 /// nowhere else.
-struct Pictures {
+struct Attachments {
     app: Arc<App>,
     sent: Vec<(String, Vec<u8>)>,
     aliases: Vec<(String, String)>,
     runtime: Handle,
 }
 
-impl Neighbours for Pictures {
+impl Neighbours for Attachments {
     fn read(&mut self, path: &str) -> Option<Vec<u8>> {
         let file = path.rsplit('/').next()?;
         // One that was sent under more of its path is the better match.
@@ -109,8 +109,8 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
         aliases.iter().map(|it| &it.0).chain(sent.iter().map(|it| &it.0)).cloned().collect();
     sent.extend(resources);
     let is_transformed = options.flip_y || options.scale != 1.0;
-    let mut pictures = Pictures { app: app.clone(), sent, aliases, runtime: Handle::current() };
-    let importing = spawn_blocking(move || (import(&file, &options, &mut pictures), file));
+    let mut attachments = Attachments { app: app.clone(), sent, aliases, runtime: Handle::current() };
+    let importing = spawn_blocking(move || (import(&file, &options, &mut attachments), file));
     let invalid = |detail: &str| Problem::new(Kind::InvalidField, detail);
     let (imported, file) = importing.await.map_err(|_| invalid("the file cannot be read"))?;
     let parse = || parse_body(&file, &app.services.limits);

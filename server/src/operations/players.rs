@@ -133,7 +133,10 @@ impl Player {
             let fields = Node::root(&spawn).object(&["effect", "params", "schedule"])?;
             let effect = fields.required("effect")?;
             effects::check_allowed(caller, effect.name()?)?;
-            let forecast = sparkcast_scene::forecast(&app.library.spec(&fields)?.compiled, &seeds);
+            let forecast = sparkcast_scene::forecast(
+                &app.library.spec(&fields, &Default::default())?.compiled,
+                &seeds,
+            );
             Ok(forecast.map_err(|rule| Problem::new(Kind::InvalidField, rule))?.into())
         };
         let (forecast, reason) =

@@ -1,30 +1,20 @@
-//! Computes particles for a caller: a tick's checksum, those in a region, and an effect's preview.
+//! Computes particles for a caller: a tick's checksum, and those in a region.
 
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
-use sparkcast_json::Node;
-use sparkcast_protocol::{Event, Layer, Position, TICKS_PER_SECOND, Tick, Timeline};
+use sparkcast_protocol::{Layer, Position, TICKS_PER_SECOND, Tick, Timeline};
 use sparkcast_scene::requests::answers::Kind;
-use sparkcast_scene::requests::emitters::ticks;
-use sparkcast_scene::{Command, EmitterSpec, LocalScene, Refusal};
-use sparkcast_sim::{Bounds, Found, Sighting, search};
+use sparkcast_sim::{Found, Sighting, search};
 
-use super::app::{App, check_limits};
-use super::callers::{Caller, Guard};
+use super::app::App;
 use super::commands::InScene;
 use super::problem::{Problem, Result};
-use crate::access::Role;
 use crate::base::Limit;
 use crate::scenes::{Failure, Host, check_history, check_steps};
 
 const LONGEST_WAIT_SECONDS: i64 = 120;
-const USUAL_TICKS: u32 = 10 * TICKS_PER_SECOND as u32;
-const MAX_SECONDS: f64 = 60.0;
-/// A preview's bounds hold what is there at this many moments.
-const SURVEYS: i64 = 8;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Checksum {
@@ -158,37 +148,4 @@ impl Question {
         let particles = page.into_iter().map(particle).collect();
         Ok(ParticleList { tick: tick.0, count, particles, next })
     }
-}
-
-/// Plays an effect by itself, for the studio.
-pub(crate) async fn preview(app: &App, caller: &Caller, body: &Node<'_>) -> Result<Value> {
-    let fields = body.object(&["effect", "seed", "params", "seconds"])?;
-    if body.value()["effect"].is_object() {
-        caller.check_for(app, Guard::Server(Role::Admin), "")?;
-    }
-    let most = fields.optional("seconds", |it| ticks(it, MAX_SECONDS))?.unwrap_or(USUAL_TICKS);
-    let spec = app.library.spec(&fields)?;
-    check_limits(&spec.compiled, &app.services.limits, "/effect")?;
-    let workers = &app.services.workers;
-    let place = workers.place().map_err(Failure::Busy)?;
-    let rehearsed = workers.run(move || (rehearse(spec, Tick(most.into())), place).0).await;
-    Ok(rehearsed.ok_or_else(Problem::stopping)??)
-}
-
-/// A timeline that forgets nothing, up to a tick or to the effect's end.
-fn rehearse(spec: EmitterSpec, most: Tick) -> Result<Value, Refusal> {
-    let (mut scene, mut timeline, id) =
-        (LocalScene::default(), Timeline::default(), LocalScene::first_id());
-    scene.submit(Command::Create(id.clone(), Box::new(spec)))?;
-    let mut end = Tick(0);
-    while end < most && scene.has_emitter(&id) {
-        end = end + 1;
-        scene.pass_to(end);
-    }
-    let kept = scene.take_events().into_iter().filter(|it| !matches!(it, Event::Forgotten { .. }));
-    kept.for_each(|event| _ = timeline.apply(event));
-    let moments = (1..=SURVEYS).map(|survey| Tick(end.0 * survey / (SURVEYS + 1)));
-    let bounds = moments.filter_map(|tick| Bounds::of(&timeline, tick)).reduce(Bounds::union);
-    let bounds = bounds.map(|Bounds { low, high }| json!({ "low": low, "high": high }));
-    Ok(json!({ "timeline": timeline, "ticks": end, "bounds": bounds }))
 }

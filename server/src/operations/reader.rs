@@ -1,17 +1,18 @@
 //! Reads commands from their JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
+use sparkcast_effect::Assets;
 use sparkcast_json::{Node, Object};
-use sparkcast_protocol::{Audience, Seed};
+use sparkcast_protocol::Seed;
 use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::requests::emitters::{audience, seed, start};
 use sparkcast_scene::requests::verbs::{self, Verb};
 use sparkcast_scene::requests::{self, Asked, shows};
-use sparkcast_scene::{Command, Cue, Custody, EmitterId, PropCommand, Repeat};
+use sparkcast_scene::{Command, Custody, EmitterId, PropCommand, Repeat};
 
 use super::app::{App, check_limits};
 use super::callers::Caller;
@@ -34,6 +35,8 @@ pub(super) struct CommandReader {
     is_stored: bool,
     /// The connection that its emitter is to be tied to.
     pub tie: Option<(String, u32)>,
+    /// The atlases that a trigger's call has brought.
+    pub fetched: Assets,
 }
 
 const STORED: CommandReader = CommandReader {
@@ -43,6 +46,7 @@ const STORED: CommandReader = CommandReader {
     host: None,
     is_stored: true,
     tie: None,
+    fetched: Assets(BTreeMap::new()),
 };
 
 /// The only way to get a reader. `send` reads the commands that were `asked`, by a caller or by a
@@ -72,8 +76,8 @@ pub(super) fn with_reader<'a, 'json, Sending: Future<Output: Send> + Send + 'a>(
 }
 
 /// Checks a command that is to be stored.
-pub(super) fn check_stored(app: &App, command: &Node) -> Result<()> {
-    STORED.read(app, command, &[]).map(drop)
+pub(super) fn check_stored(app: &App, command: &Node) -> Result<Command> {
+    STORED.read(app, command, &[])
 }
 
 impl CommandReader {
@@ -84,6 +88,8 @@ impl CommandReader {
             return forbid(&fields.required("type")?, "only an admin may run or cancel a show");
         } else if verb == Verb::Wind && self.player.is_some() {
             return forbid(&fields.required("type")?, "only an admin may change the wind");
+        } else if matches!(verb, Verb::Skip | Verb::ClearQueue) && self.player.is_some() {
+            return forbid(&fields.required("type")?, "only an admin may change the queue");
         }
         self.read_as(app, verb, &fields)
     }
@@ -96,8 +102,10 @@ impl CommandReader {
                 Command::Prop(kind, PropCommand::Put(id.unwrap_or_else(|| app.new_id()), spec))
             }
             Asked::Spawn(id) => self.spawn(app, id, fields)?,
-            Asked::Run => read_run(app, fields)?,
-            Asked::Ready(command) => assets::attach(app, self.host.as_deref(), command),
+            Asked::Run => read_run(app, fields, &self.fetched)?,
+            Asked::Ready(command) => {
+                assets::attach(app, self.host.as_deref(), command, &self.fetched)
+            }
         };
         if let Command::Prop(kind, command) = &command
             && let Some(definition) = command.definition().filter(|_| self.player.is_some())
@@ -157,7 +165,7 @@ impl CommandReader {
         if let Some(host) = &self.host {
             host.check_room(id.as_ref(), self.player.as_deref())?;
         }
-        let mut spec = app.library.spec(fields)?;
+        let mut spec = app.library.spec(fields, &self.fetched)?;
         if self.player.is_some() {
             spec.custody.textures = app.library.assets().pixels_in(&spec.compiled.program);
         }
@@ -184,35 +192,37 @@ pub(super) fn spawn_digest(
     }
 }
 
+/// The command that plays a show by itself.
+pub(super) fn read_show<'a>(
+    app: &App,
+    show: &Node<'a>,
+    given: Option<&Node<'a>>,
+    seed: Seed,
+) -> Result<Command> {
+    shows::run_alone(show, given, seed, |command, more| STORED.read(app, command, more))
+}
+
 fn forbid<T>(node: &Node, detail: &str) -> Result<T> {
     Err(Problem::new(Kind::Forbidden, detail).at(node.pointer()))
 }
 
 /// The command that runs a stored show.
-pub(super) fn read_run(app: &App, fields: &Object) -> Result<Command> {
+pub(super) fn read_run(app: &App, fields: &Object, fetched: &Assets) -> Result<Command> {
     let name = fields.required("show")?;
     let show = app.library.show(name.text()?).map_err(|absent| name.error(absent))?;
     let id = fields.optional("id", shows::short_id)?.map_or_else(|| app.new_id(), str::to_owned);
     let (given, definition) = (fields.get("params")?, Node::at(&show.definition, name.pointer()));
     let audience = audience(fields)?;
-    let cues = read_cues(app, &definition, given.as_ref(), (&id, &audience), seed(fields)?)?;
+    let reader = CommandReader { fetched: fetched.clone(), ..STORED };
+    let read = |command: &Node, more: &[&str]| reader.read(app, command, more);
+    let cues = shows::cues(&definition, given.as_ref(), (&id, &audience), seed(fields)?, read)?;
     Ok(Command::Run {
         id,
         show: name.text()?.to_owned(),
+        params: given.and_then(|it| it.value().as_object().cloned()).unwrap_or_default(),
         start: start(fields)?,
         audience,
         cues,
         repeat: Repeat::read(fields)?,
     })
-}
-
-/// A show's cues, as they are stored in a run.
-pub(super) fn read_cues<'a>(
-    app: &App,
-    show: &Node<'a>,
-    given: Option<&Node<'a>>,
-    run: (&str, &Audience),
-    seed: Seed,
-) -> Result<Vec<Cue>> {
-    shows::cues(show, given, run, seed, |command, more| STORED.read(app, command, more))
 }

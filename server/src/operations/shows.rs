@@ -9,7 +9,7 @@ use sparkcast_protocol::{Audience, Clearance, Seed};
 use super::app::App;
 use super::lists::{Precondition, Saved, check_count};
 use super::problem::{Problem, Result};
-use super::reader::read_cues;
+use super::reader::read_show;
 use crate::library::Show;
 use crate::storage::Table;
 
@@ -63,7 +63,7 @@ pub(crate) async fn put(
     condition: &impl Precondition,
 ) -> Result<Saved<ShowSummary>> {
     let editor = app.library.edit().await?;
-    read_cues(app, &Node::root(&definition), None, ("", &Audience::default()), Seed(0))?;
+    read_show(app, &Node::root(&definition), None, Seed(0))?;
     let old = app.library.show(name).ok();
     condition.check(old.as_ref().map(|old| old.hash.as_str()))?;
     let is_new = old.is_none_or(|old| old.is_built_in);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sparkcast_scene::{EmitterId, Refusal, Scene};
 
+use super::alerts;
 use super::audits::Auditor;
 use super::checksums::Checksums;
 use super::live::LiveScene;
@@ -96,6 +97,7 @@ impl Host {
             () = self.live.keep_time() => {}
             () = self.reports.run() => {}
             () = self.auditor.run() => {}
+            () = alerts::run(&self.live) => {}
         }
     }
 }

@@ -6,7 +6,8 @@ use std::io;
 use std::time::Duration;
 
 use sparkcast_scene::{
-    Action, Command, Outcome, PropCommand, PropKind, Refusal, Scene, SceneLimits, Update,
+    Action, Command, Outcome, PropCommand, PropKind, QueueCommand, Refusal, Scene, SceneLimits,
+    Update,
 };
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -178,6 +179,7 @@ fn has_program(command: &Command) -> bool {
                     | Command::Edit { .. }
                     | Command::Run { .. }
                     | Command::Preload { .. }
+                    | Command::Queue(QueueCommand::Add(..))
             )
         }
     }

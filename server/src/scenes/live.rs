@@ -39,8 +39,10 @@ pub(super) struct Wake {
     pub commands: Notify,
     /// or to send,
     pub news: Notify,
-    /// or particles' events are wanted.
+    /// or particles' events are wanted,
     pub reports: Notify,
+    /// or an alert is playing.
+    pub alerts: Notify,
     pub viewer_joined: Notify,
     /// Asks a node for time to pass.
     pub proof: Notify,
@@ -229,6 +231,9 @@ impl LiveScene {
                 let (due, joining) = state.outbox.flush(&mut state.scene, now, &self.fanout);
                 if state.is_reporting() {
                     self.wake.reports.notify_one();
+                }
+                if state.scene.has_alerts() {
+                    self.wake.alerts.notify_one();
                 }
                 (due.min(state.scene.next_due().unwrap_or(due)), joining, state.interest.is_heard)
             };

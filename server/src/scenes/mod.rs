@@ -1,6 +1,7 @@
 //! The scenes that are running, by name. Each has a [`Host`], which takes its commands through the log,
 //! runs its timers on the real clock, and sends what it decides to viewers and event streams.
 
+mod alerts;
 mod audits;
 mod bulletin;
 mod checksums;

@@ -70,6 +70,7 @@ impl Replicator {
             && !state.outbox.has_joiners()
             && state.intake.is_empty()
             && (!is_followed || state.is_vacant())
+            && !state.scene.has_alerts()
             && self.last_used.lock().elapsed() >= linger
     }
 

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
+use tokio::time::Instant;
 
 use super::colliders::Colliders;
 use super::journal::Journal;
@@ -13,6 +14,7 @@ use crate::storage::{Opened, SetAside, Storage};
 pub(crate) struct Services {
     pub storage: Storage,
     pub clock: Arc<Clock>,
+    pub started: Instant,
     pub set_aside: Arc<SetAside>,
     pub limits: Limits,
     pub metrics: Arc<Metrics>,
@@ -33,6 +35,7 @@ impl Services {
         Ok(Services {
             storage: opened.storage.clone(),
             clock: opened.clock.clone(),
+            started: Instant::now(),
             set_aside: opened.set_aside.clone(),
             limits,
             metrics,

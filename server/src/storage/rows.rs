@@ -81,7 +81,7 @@ impl Row {
 }
 
 /// A texture or a mesh that was replaced or deleted is stored under this and its hash, for the particles
-/// that still show it.
+/// that still show it. So is an atlas of fetched pictures.
 pub(crate) const RETIRED: char = '#';
 /// A mesh's own row has its baked file. The file that it was read from is under its key and this.
 pub(crate) const SOURCE: &str = ".source";

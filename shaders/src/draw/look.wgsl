@@ -148,8 +148,8 @@ fn inherited_color(source: Source, who: Occupant) -> vec3f {
     return inherited;
 }
 
-// The row is (columns, rows, frames | random start << 16, frames a second or -1). This gives how many frames have
-// been played. One that plays once has nothing to fade its last into.
+// The row is (columns, rows, frames | random start << 16 | skip << 17, frames a second or -1). This gives how many frames
+// have been played. One that plays once has nothing to fade its last into.
 fn played(flipbook: vec4i, age: f32, progress: f32) -> f32 {
     let frames = f32(flipbook.z & 0xffff);
     let fps = bitcast<f32>(flipbook.w);
@@ -160,7 +160,7 @@ fn cell_at(flipbook: vec4i, key: u32, age: f32, progress: f32) -> vec4f {
     let grid = vec2u(flipbook.xy);
     let frames = u32(flipbook.z) & 0xffffu;
     let first = select(0u, mul_high(frames, hash(key, STREAM_FRAME)), (flipbook.z >> 16u) != 0);
-    let frame = (first + u32(played(flipbook, age, progress))) % frames;
+    let frame = (first + u32(played(flipbook, age, progress)) * (1u + u32(flipbook.z >> 17u))) % frames;
     return vec4f(vec2f(vec2u(frame % grid.x, frame / grid.x)), 1.0, 1.0) / vec2f(grid).xyxy;
 }
 

@@ -34,7 +34,8 @@ pub(super) fn look_rows(table: &mut Table, look: &Look) -> impl Iterator<Item = 
     };
     let flipbook = look.flipbook.map_or([1, 1, 1, 0], |it| {
         let [columns, rows, frames] = [it.columns, it.rows, it.frames].map(|n| i32::from(n.max(1)));
-        [columns, rows, frames | i32::from(it.random_start) << 16, bits(it.fps.unwrap_or(-1.0))]
+        let flags = i32::from(it.random_start) << 16 | i32::from(it.skip) << 17;
+        [columns, rows, frames | flags, bits(it.fps.unwrap_or(-1.0))]
     });
     let facing = match look.facing {
         Facing::Camera | Facing::Ribbon => [0, 0, 0, 0],

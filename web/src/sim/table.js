@@ -169,7 +169,7 @@ export class Table {
     };
     const ranges = [look.size, look.height, look.alpha, look.brightness, look.turning];
     const [size, ...others] = ranges.map((keys, at) => curve(keys, summed[at]));
-    const frames = (flipbook?.frames || 1) | (flipbook?.random_start ? 1 << 16 : 0);
+    const frames = (flipbook?.frames || 1) | (flipbook?.random_start ? 1 << 16 : 0) | ((flipbook?.skip ?? 0) << 17);
     const rows = [
       ...[size, curve(look.color), curve(look.color_variance ?? look.other_color, !!look.color_variance)],
       (this.push(floatBits(palette.flat())) << 9) | palette.length,

@@ -97,7 +97,7 @@
 
 /**
  * @typedef {Record<'columns' | 'rows' | 'frames', number>
- *   & {fps?: number | null, random_start: boolean, is_blended?: boolean}} Flipbook
+ *   & {fps?: number | null, random_start: boolean, is_blended?: boolean, skip?: number}} Flipbook
  */
 
 /**

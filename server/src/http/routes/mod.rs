@@ -4,6 +4,7 @@ mod assets;
 mod effects;
 mod emitters;
 mod events;
+mod hooks;
 mod pages;
 mod props;
 mod queries;
@@ -13,9 +14,9 @@ mod status;
 mod tokens;
 mod triggers;
 
+pub(crate) use self::hooks::HOOK;
 pub(crate) use self::pages::{MESHES, MODULES, PARTS};
 pub(crate) use self::status::Manual;
-pub(crate) use self::triggers::HOOK;
 use super::api::Api;
 use super::socket;
 
@@ -30,6 +31,7 @@ pub(super) fn documented(api: &mut Api) {
         ("Following", socket::routes),
         ("Shows", shows::routes),
         ("Triggers", triggers::routes),
+        ("Triggers", hooks::routes),
         ("Effects", effects::routes),
         ("Textures", assets::textures),
         ("Meshes", assets::meshes),

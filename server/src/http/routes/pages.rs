@@ -22,7 +22,7 @@ use crate::http::answers::Preconditions;
 use crate::http::api::Api;
 use crate::http::request::{Names, Query, State, malformed};
 use crate::operations::commands::Body;
-use crate::operations::{Caller, Guard, Problem, Result, queries};
+use crate::operations::{Caller, Guard, Problem, Result, previews};
 
 /// Any page may load them, so that they can say why the server then refuses that page.
 pub(crate) const MODULES: [&str; 4] =
@@ -148,7 +148,7 @@ async fn built_in_mesh(Names([name]): Names<1>, conditions: Preconditions) -> Re
 }
 
 async fn preview(app: State, caller: Extension<Caller>, body: Body) -> Result<Json<Value>> {
-    queries::preview(&app, &caller, &body.root()).await.map(Json)
+    previews::preview(&app, &caller, &body.root()).await.map(Json)
 }
 
 async fn qr_code(query: Query) -> Result<impl IntoResponse> {

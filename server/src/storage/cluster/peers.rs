@@ -103,8 +103,17 @@ impl Cluster {
         &self,
         query: &ViewerQuery,
     ) -> Vec<Viewer> {
-        let pages = self.ask_peers::<Vec<_>>("roll-call", query, PATIENCE).await;
+        let pages = self.ask_briefly::<Vec<_>>("roll-call", query).await;
         pages.into_iter().flatten().collect()
+    }
+
+    /// The answers of the other nodes that are quick to give one.
+    pub async fn ask_briefly<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        question: &impl Serialize,
+    ) -> Vec<T> {
+        self.ask_peers(subject, question, PATIENCE).await
     }
 
     /// Waits until each other node has read the library, and has no command on its way that it read
@@ -117,10 +126,24 @@ impl Cluster {
         &self,
         drain: impl Fn() -> Drain,
     ) -> io::Result<()> {
-        let mut calls = self.listen::<()>("drain".to_owned()).await?;
-        while let Some((message, ())) = calls.next().await {
-            if let (Ok(()), Some(asker)) = (drain().await, message.reply) {
-                self.publisher.send(asker.to_string(), &());
+        self.answer_peers("drain", |()| drain()).await
+    }
+
+    /// A question that fails gets no answer.
+    pub async fn answer_peers<Question, Answer, Answering>(
+        &self,
+        subject: &str,
+        answer: impl Fn(Question) -> Answering,
+    ) -> io::Result<()>
+    where
+        Question: DeserializeOwned + Send + 'static,
+        Answer: Serialize,
+        Answering: Future<Output = io::Result<Answer>>,
+    {
+        let mut questions = self.listen::<Question>(subject.to_owned()).await?;
+        while let Some((message, question)) = questions.next().await {
+            if let (Ok(answer), Some(asker)) = (answer(question).await, message.reply) {
+                self.publisher.send(asker.to_string(), &answer);
             }
         }
         Ok(())

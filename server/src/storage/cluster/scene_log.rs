@@ -7,7 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sparkcast_protocol::ProgramHash;
-use sparkcast_scene::{Command, Entry, Outcome, Programs, Recipe, Refusal, Scene, Settings};
+use sparkcast_scene::{
+    Command, Entry, Outcome, Programs, QueueCommand, Recipe, Refusal, Scene, Settings,
+};
 use tokio::task::spawn_blocking;
 
 use super::Cluster;
@@ -22,6 +24,9 @@ struct StoredEntry<Programs> {
     commands: Vec<Command<Recipe>>,
     programs: Programs,
 }
+
+/// A node that reads a scene plays the repeats since its checkpoint again. In microseconds.
+const LONGEST_REPEATING: i64 = 3_600_000_000;
 
 /// A scene as it was at a beat.
 pub(crate) struct Restored {
@@ -43,6 +48,9 @@ impl Cluster {
                     | Command::Remove { .. }
                     | Command::Prop(_, sparkcast_scene::PropCommand::Remove(_))
                     | Command::Cancel { .. }
+                    | Command::Queue(
+                        QueueCommand::Next(_) | QueueCommand::Skip(_) | QueueCommand::Clear
+                    )
                     | Command::Outages(_)
             )
         };
@@ -124,7 +132,8 @@ impl Cluster {
         let is_gone = !scene.exists() && scene.next_due().is_none();
         // A scene that may go by itself is looked at ever more seldom.
         let changed = changed.or(loaded.heads.iter().map(|head| head.stamp).min()).unwrap_or(time);
-        let rest = (beat.stamp - changed).max(0) * 2;
+        let longest = if scene.has_repeats() { LONGEST_REPEATING } else { i64::MAX };
+        let rest = ((beat.stamp - changed).max(0) * 2).min(longest);
         let review = (is_gone || scene.next_due().is_some()).then_some(beat.stamp + rest);
         let encode = move || match is_gone {
             true => Ok(Vec::new()),

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, ToSql};
 
 use crate::base::Cause;
-use crate::storage::rows::{Minting, NewFile, RETIRED, Row, Rows, Table, file_hash};
+use crate::storage::rows::{Minting, NewFile, Row, Rows, Table, file_hash};
 
 const TABLES: [Table; 8] = [
     Table::Settings,
@@ -75,7 +75,7 @@ pub(crate) fn file(db: &Connection, hash: &str) -> Result<Option<Vec<u8>>, Cause
 
 pub(crate) fn write_all(db: &Connection, rows: &[Row], files: &[NewFile]) -> Result<(), Cause> {
     rows.iter().try_for_each(|row| {
-        let has_file = row.table == Table::Assets && !row.key.starts_with(RETIRED);
+        let has_file = row.table == Table::Assets;
         let hash = row.value.as_deref().filter(|_| has_file).map(file_hash).transpose()?;
         let file = files.iter().find(|it| Some(&it.0) == hash.as_ref());
         write(db, row, file.map(|(_, bytes)| &bytes[..]))
