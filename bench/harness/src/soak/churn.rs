@@ -9,6 +9,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 use sparkcast_client::{Client, ClientEvent, Timeline};
 
+use super::features::{Features, noise};
 use crate::server::{Caller, Server};
 
 const STEP: Duration = Duration::from_millis(100);
@@ -20,6 +21,7 @@ const SCENES: u32 = 20;
 pub fn run(server: &Server, is_over: impl Fn() -> bool) -> Result<String> {
     let (caller, mut rng) = (server.caller(), Rng::with_seed(1));
     let (mut players, mut streams) = (VecDeque::new(), VecDeque::new());
+    let features = Features::start(&caller)?;
     let (started, mut steps) = (Instant::now(), 0);
     while !is_over() {
         sleep((started + STEP * steps).saturating_duration_since(Instant::now()));
@@ -28,6 +30,7 @@ pub fn run(server: &Server, is_over: impl Fn() -> bool) -> Result<String> {
         }
         if steps % 10 == 0 {
             let second = steps / 10;
+            features.step(&caller, second, &mut rng)?;
             players.push_front(Player::join(server, second)?);
             players.truncate(PLAYERS);
             streams.push_front(caller.stream("/v1/events?scene=s,brief-*")?);
@@ -59,7 +62,8 @@ pub fn run(server: &Server, is_over: impl Fn() -> bool) -> Result<String> {
     let (seconds, edits) = (steps / 10, steps / 50);
     let emitters = 2 * (steps + seconds);
     Ok(format!(
-        "{emitters} emitters, {seconds} each of players, streams and scenes, and {edits} textures came and went"
+        "{emitters} emitters, {seconds} each of players, streams, scenes and solids, {edits} textures and {} alerts came and went",
+        2 * edits
     ))
 }
 
@@ -69,10 +73,7 @@ fn place(rng: &mut Rng) -> [f64; 3] {
 
 /// Replaces a texture and the effect that draws with it by ones that have never been there.
 fn edit(caller: &Caller, rng: &mut Rng) -> Result<()> {
-    let (mut file, mut pixels) = (Vec::new(), [0; 64 * 64]);
-    rng.fill(&mut pixels);
-    png::Encoder::new(&mut file, 64, 64).write_header()?.write_image_data(&pixels)?;
-    caller.send("PUT /v1/textures/noise", file)?;
+    caller.send("PUT /v1/textures/noise", noise(rng)?)?;
     let init = json!([{ "type": "velocity_2d", "speed": rng.f64() * 5.0 }]);
     let layer =
         json!({ "emit": { "rate": 30 }, "life": 1, "init": init, "look": { "texture": "noise" } });

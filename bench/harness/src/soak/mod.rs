@@ -1,6 +1,7 @@
 //! Half an hour of viewers and emitters that come and go. It fails if anything grows, or a checksum differs.
 
 mod churn;
+mod features;
 mod screen;
 
 use std::fs;
