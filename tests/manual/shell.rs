@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use super::{ROOT, blocks};
+use super::{ROOT, pages};
 use crate::support::{
     ADMIN, Backend, Display, Home, Nats, Running, Server, eventually, issue, read_png, sparkcast,
 };
@@ -171,10 +171,23 @@ fn the_examples_work() {
     let (nats, display) = (Nats::start(1), Display::start());
     let mut terminal = Terminal { server, nats, display, hook: String::new(), id: String::new() };
     let mut seen = HashSet::new();
-    for example in blocks("sh").iter().flat_map(|block| commands(block)) {
-        if !LEFT_OUT.iter().any(|it| example.contains(it)) && seen.insert(example.clone()) {
-            println!("{example}");
-            terminal.run(&example);
+    for (_, page) in pages() {
+        for [before, block] in Vec::from_iter(page.split("```")).as_chunks().0 {
+            let (language, text) = block.split_once('\n').unwrap();
+            let file = before
+                .trim_end()
+                .strip_suffix("`:")
+                .and_then(|it| it.rsplit_once("Save this as `"));
+            if let Some((_, name)) = file {
+                fs::write(terminal.home().path(name), text).unwrap();
+                seen.retain(|it: &String| !it.contains(name));
+            }
+            for example in commands(text).into_iter().filter(|_| language == "sh") {
+                if !LEFT_OUT.iter().any(|it| example.contains(it)) && seen.insert(example.clone()) {
+                    println!("{example}");
+                    terminal.run(&example);
+                }
+            }
         }
     }
     assert!(!terminal.hook.is_empty());

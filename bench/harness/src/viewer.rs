@@ -52,10 +52,16 @@ fn beside_the_peer(setup: &Setup) -> Result<[f64; 3]> {
             ])
         })?;
     table::head(&["1280x720", "Sparkcast", "bevy_hanabi", "Times as fast"]);
-    table::compared("A million particles: whole frame", " ms", [frame, peer_frame]);
-    table::compared("The same, drawn as quads", " ms", [quads, peer_frame]);
+    let as_quads = "A million particles as quads, which hardware GPUs draw: whole frame";
+    table::compared(as_quads, " ms", [quads, peer_frame]);
+    let as_splats = "The same as [splats](#splats), which only software adapters draw";
+    table::compared(as_splats, " ms", [frame, peer_frame]);
     table::compared("Simulation alone", " ms", [sim, peer_sim]);
-    table::compared("Joining the running effect", " ms", [join, peer_sim * LIFE_TICKS]);
+    table::compared(
+        "Joining the running effect (bevy_hanabi's is extrapolated)",
+        " ms",
+        [join, peer_sim * LIFE_TICKS],
+    );
     table::compared(
         "10,000 textured 32-pixel alpha sprites: whole frame",
         " ms",
