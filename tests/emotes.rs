@@ -95,6 +95,10 @@ fn each_particle_plays_one_of_the_fetched_pictures_also_after_a_restart() {
     assert_eq!(fired["warnings"], Value::Null);
     assert_eq!(server.get("/v1/textures")["textures"], json!([]));
 
+    let mut longer = server.get("/v1/effects/wall");
+    longer["layers"][0]["life"] = json!(599);
+    assert_eq!(server.expect(200, "PUT /v1/effects/wall", longer)["edited_emitters"], 1);
+
     let server = server.crash(&[]);
     let colors = |tick| {
         let pixels = picture(&server, Backend::Lavapipe, tick);

@@ -84,6 +84,8 @@ fn a_bodys_values_are_made_to_fit_or_take_their_defaults() {
     ] {
         assert_eq!(event(nothing), ("nobody".into(), [10.0, 1.0, -1.0], gold.clone()));
     }
+    let odd = server.expect(200, &hook, json!({ "event": { "amount": "lots" } }));
+    assert_eq!(odd["warnings"][0], "\"count\" has its default: expected a number, found \"lots\"");
     for text in ["red", "007", r#"{"param": "color"}"#, "<b>{}</b> \"x\" \\"] {
         assert_eq!(event(json!({ "user_name": text })).0, text);
     }
@@ -105,7 +107,9 @@ fn a_bodys_values_are_made_to_fit_or_take_their_defaults() {
     );
     assert!(last["detail"].as_str().unwrap().starts_with("\"color\" has its default"), "{last}");
     assert_eq!(seen("", "\u{feff} {\"color\": \"navy\"}\r\n".into()).2, "navy");
-    assert_eq!(send(&server, &hook, "{\"event\": ").0, 400);
+    for broken in ["{\"event\": ", "// A sample\n{}", "<event a=\"1\"/>"] {
+        assert_eq!(send(&server, &hook, broken).0, 400);
+    }
 
     let parts = "--b\r\nContent-Disposition: form-data; name=\"color\"\r\n\r\nplum\r\n--b--\r\n";
     let multipart = server.header("content-type", "multipart/form-data; boundary=b");
@@ -119,6 +123,16 @@ fn a_bodys_values_are_made_to_fit_or_take_their_defaults() {
     );
     assert_eq!(tried["params"], json!({ "count": 60, "size": 1.5, "x": -1 }));
     assert_eq!(server.emitters("s").len(), count);
+}
+
+#[test]
+fn a_text_with_more_ink_than_an_effect_can_hold_is_cut_further() {
+    let (server, text) =
+        (Server::start(), "The quick brown fox jumps over the lazy dog. ".repeat(9));
+    let command = json!({ "type": "spawn", "effect": "name" });
+    let hook =
+        trigger(&server, json!({ "command": command, "params": { "text": { "from": "text" } } }));
+    assert_eq!(spawned(&server, &hook, json!({ "text": text }))["params"]["text"], text[..96]);
 }
 
 #[test]
@@ -243,7 +257,7 @@ fn twitch_gets_its_challenge_back_and_a_message_that_it_sends_again_plays_once()
         403
     );
     assert_eq!(call(&server, ("2", "notification", 660), follow).0, 403);
-    server.expect(404, "GET queue", Value::Null);
+    assert!(queued_names(&server).is_empty());
 
     let first = call(&server, ("2", "notification", 5), follow);
     assert_eq!((first.0, &first.1["status"]), (200, &json!(202)));

@@ -13,7 +13,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{
-    Audience, EmitterSerial, Event, Seed, TICKS_PER_SECOND, Tick, Timeline, Window, Windows,
+    Audience, Edition, Emit, EmitterSerial, Event, Lineage, Seed, TICKS_PER_SECOND, Tick, Timeline,
+    Window, Windows,
 };
 
 use self::handover::handovers;
@@ -157,8 +158,22 @@ impl Emitter {
     }
 
     /// Whether it has stopped for good, and none of its particles can be alive on a tick.
-    pub fn is_gone(&self, tick: Tick) -> bool {
-        self.ending.is_some_and(|it| it.gone <= tick)
+    pub fn is_gone(&self, tick: Tick, timeline: &Timeline) -> bool {
+        // `gone` takes the longest life to begin on a window's last tick, which may be seconds too late.
+        let is_over = |edition: &Edition| {
+            let Some((program, lineages)) = timeline.program(edition) else { return false };
+            let Some(window) = edition.windows.last() else { return false };
+            let has_died = |lineage: &Lineage| {
+                let end = program.layers[lineage.root].emit.as_ref().and_then(Emit::end);
+                let own =
+                    end.map_or(Tick::NEVER, |it| window.from - window.elapsed + i64::from(it));
+                own.min(window.until) - 1 + lineage.reach(program) <= tick
+            };
+            edition.bursts.is_empty() && lineages.iter().all(has_died)
+        };
+        let are_over =
+            || timeline.emitter(self.serial).is_some_and(|it| it.editions().all(is_over));
+        self.ending.is_some_and(|it| it.gone <= tick || are_over())
     }
 
     /// Whether its timers will never stop it.

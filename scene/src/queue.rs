@@ -3,7 +3,7 @@
 //! Only an entry moves the queue on, so no alert is played while no server runs. Logs and checkpoints
 //! hold these types as JSON, so a field that is added needs a default.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -77,11 +77,13 @@ pub(crate) enum Started {
 pub(crate) struct Queue<Effect = Arc<Compiled>> {
     pub playing: Option<Playing>,
     pub waiting: VecDeque<(Arc<Alert>, Command<Effect>)>,
+    /// The runs that have outlasted their holds, and have cues to come.
+    pub overrunning: BTreeSet<String>,
 }
 
 impl<Effect> Default for Queue<Effect> {
     fn default() -> Self {
-        Queue { playing: None, waiting: VecDeque::new() }
+        Queue { playing: None, waiting: VecDeque::new(), overrunning: BTreeSet::new() }
     }
 }
 
@@ -91,7 +93,8 @@ impl<Effect> Queue<Effect> {
         convert: &mut impl FnMut(Effect) -> Result<Other, Error>,
     ) -> Result<Queue<Other>, Error> {
         let waiting = self.waiting.into_iter().map(|it| Ok((it.0, it.1.map_effect(convert)?)));
-        Ok(Queue { playing: self.playing, waiting: waiting.collect::<Result<_, _>>()? })
+        let waiting = waiting.collect::<Result<_, _>>()?;
+        Ok(Queue { playing: self.playing, waiting, overrunning: self.overrunning })
     }
 
     /// Those of the alerts that wait.

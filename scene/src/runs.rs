@@ -121,7 +121,10 @@ impl<Effect> Run<Effect> {
     /// any more by the tick at which a server has `resumed`.
     pub fn resumption(&self, now: Tick, resumed: Tick) -> Tick {
         let recent = resumed - self.length() - LASTING;
-        let comes_lately = || self.next_start(recent).is_some_and(|it| it <= resumed);
+        // No earlier time can then have been playing, and have had this one passed over.
+        let is_sure = |start: Tick| self.next_start(start - self.length()) == Some(start);
+        let comes_lately =
+            || self.next_start(recent).is_some_and(|it| it <= resumed && is_sure(it));
         if now < recent && comes_lately() { recent } else { now }
     }
 

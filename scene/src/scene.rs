@@ -82,7 +82,7 @@ pub struct Scene {
     props_due: Tick,
     runs: Runs,
     queue: Queue,
-    /// When it was brought up to the present after a restart.
+    /// While it is restored, the tick that time jumps to. A node leaves it at 0, so that all number their emitters alike.
     resumed: Tick,
     /// When each trigger that has fired can fire again.
     cooldowns: BTreeMap<String, Tick>,
@@ -219,7 +219,7 @@ impl Scene {
     }
 
     pub(crate) fn is_over(&self) -> bool {
-        self.emitters.values().all(|it| it.0.is_gone(self.now))
+        self.emitters.values().all(|it| it.0.is_gone(self.now, &self.stream.timeline))
     }
 
     /// One emitter.

@@ -20,23 +20,23 @@ const SPEED: Key = key("speed", Form::Range(SIGNED), "Units a second.");
 
 #[rustfmt::skip]
 pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
-    Description("point", shapes::point, "Adds a point.", &[
+    Description("point", shapes::point, "Offsets the position by a point.", &[
         key("position", Form::Other("line_end"), "The point, in units, or \"target\" for the emitter's target."),
     ]),
-    Description("line", shapes::line, "Adds a point of a line.", &[
+    Description("line", shapes::line, "Offsets the position by a random point of a line.", &[
         key("from", Form::Ranges(SIGNED), "One end, in units."),
         key("to", Form::Other("line_end"), "The other end, in units, or \"target\" for the emitter's target."),
         EVENLY,
     ]),
-    Description("polyline", paths::polyline, "Adds a point of a chain of lines.", &[
+    Description("polyline", paths::polyline, "Offsets the position by a random point of a chain of lines.", &[
         key("points", Form::Other("corners"), "The corners in order, in units."),
         flag("closed", "Joins the last point to the first."),
         EVENLY,
     ]),
-    Description("points", paths::points, "Adds each of a list of points in turn.", &[
+    Description("points", paths::points, "Offsets the position by each of a list of points in turn.", &[
         key("points", Form::Other("corners"), "The points, in units."),
     ]),
-    Description("circle", shapes::circle, "Adds a point of a disc, a ring or an arc.", &[
+    Description("circle", shapes::circle, "Offsets the position by a random point of a disc, a ring or an arc.", &[
         key("radius", Form::Range(UNSIGNED), "The outer radius, in units."),
         key("inner_radius", Form::Number(UNSIGNED), "The radius of the hole, in units. At most radius.").or("0"),
         key("arc", Form::Range(DEGREES), "Degrees anticlockwise about the axis, from +x.").or("[0, 360]"),
@@ -44,35 +44,35 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         flag("surface", "Uses only the outline."),
         EVENLY,
     ]),
-    Description("box", shapes::cuboid, "Adds a point of a box.", &[
+    Description("box", shapes::cuboid, "Offsets the position by a random point of a box.", &[
         key("size", Form::Ranges(UNSIGNED), "The full size along each axis, in units."),
         flag("surface", "Uses only the faces, or the outline of a flat box."),
         EVENLY,
     ]),
-    Description("sphere", shapes::sphere, "Adds a point of a sphere.", &[RADIUS, SURFACE, EVENLY]),
-    Description("hemisphere", shapes::hemisphere, "Adds a point of the upper half of a sphere.", &[RADIUS, OPEN_SURFACE, EVENLY]),
-    Description("cone", shapes::cone, "Adds a point of a cone, which opens from its tip along y.", &[
+    Description("sphere", shapes::sphere, "Offsets the position by a random point of a sphere.", &[RADIUS, SURFACE, EVENLY]),
+    Description("hemisphere", shapes::hemisphere, "Offsets the position by a random point of the upper half of a sphere.", &[RADIUS, OPEN_SURFACE, EVENLY]),
+    Description("cone", shapes::cone, "Offsets the position by a random point of a cone, which opens from its tip along y.", &[
         key("radius", Form::Range(UNSIGNED), "The radius of the base, in units."),
         key("height", Form::Range(SIGNED), "Units along y from the tip to the base."),
         OPEN_SURFACE, EVENLY,
     ]),
-    Description("torus", shapes::torus, "Adds a point of a torus around y.", &[
+    Description("torus", shapes::torus, "Offsets the position by a random point of a torus around y.", &[
         key("radius", Form::Range(UNSIGNED), "Units from the centre to the middle of the tube."),
         key("tube_radius", Form::Number(UNSIGNED), "The radius of the tube, in units. At most radius."),
         SURFACE, EVENLY,
     ]),
-    Description("image", paths::image, "Adds a point where a picture is at least half opaque.", &[
+    Description("image", paths::image, "Offsets the position by a random point where a picture is at least half opaque.", &[
         key("texture", Form::Other("text"), "The name of a PNG, JPEG or WebP picture, which is centred in the xy plane. Not a built-in texture."),
         key("width", Form::Number(UNSIGNED), "The full width of the picture, in units."),
         EVENLY,
     ]),
-    Description("text", paths::text, "Adds a point of some writing, which is centred in the xy plane.", &[
+    Description("text", paths::text, "Offsets the position by a random point of some writing, which is centred in the xy plane.", &[
         key("text", Form::Other("wording"), "Up to 128 characters, or a number. Each of its lines is centred."),
         key("height", Form::Number(UNSIGNED), "The size of the font, in units. Capitals are about 0.7 of that.").or("1"),
         key("font", Form::Other("text"), "The name of a TrueType or OpenType font, which is tried before the default ones.").optional(),
         EVENLY,
     ]),
-    Description("mesh", shapes::mesh, "Adds a point of a mesh's surface.", &[
+    Description("mesh", shapes::mesh, "Offsets the position by a random point of a mesh's surface.", &[
         key("mesh", Form::Other("text"), "The name of a built-in mesh, or of a glTF or OBJ file."),
         key("size", Form::Range(UNSIGNED), "Its largest extent, in units.").or("1"),
     ]),
@@ -85,7 +85,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         key("angle", Form::Range(DEGREES), "Degrees anticlockwise from +x.").or("[0, 360]"),
         SPEED, EVENLY,
     ]),
-    Description("velocity_3d", velocity_3d, "Adds a velocity by two angles, which are drawn apart.", &[
+    Description("velocity_3d", velocity_3d, "Adds a velocity from two angles, which are drawn independently.", &[
         key("angle", Form::Range(DEGREES), "Degrees anticlockwise from +x.").or("[0, 360]"),
         key("elevation", Form::Range(DEGREES), "Degrees out of the xy plane, toward +z.").or("0"),
         SPEED,
@@ -98,7 +98,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         key("share", Form::Range(-1.0..=1.0), "The share, from -1 to 1.").or("1"),
         key("limit", Form::Number(UNSIGNED), "The most of the emitter's speed that counts, in units a second.").or("2000"),
     ]),
-    Description("radial_velocity", radial_velocity, "Adds a velocity away from the place of birth.", &[SPEED]),
+    Description("radial_velocity", radial_velocity, "Adds a velocity outward, through the point that the shapes before it have picked.", &[SPEED]),
     Description("constant", constant, "Sets either the position or the velocity.", &[
         key("position", Form::Ranges(SIGNED), "The new position, in units.").optional(),
         key("velocity", Form::Ranges(SIGNED), "The new velocity, in units a second.").optional(),

@@ -25,7 +25,9 @@ impl Scene {
     /// The command that moves the queue on, once the playing alert's particles have gone or its hold is over.
     pub fn next_alert(&self) -> Option<Command> {
         let Playing { alert, until, started } = self.queue.playing.as_ref()?;
-        let is_gone = |serial: &EmitterSerial| self.emitters[serial].0.is_gone(self.open);
+        let is_gone = |serial: &EmitterSerial| {
+            self.emitters[serial].0.is_gone(self.open, &self.stream.timeline)
+        };
         let is_done = !self.has_cues(started) && self.emitters_of(started).iter().all(is_gone);
         (is_done || *until <= self.open)
             .then(|| Command::Queue(QueueCommand::Next(alert.id.clone())))
@@ -72,6 +74,10 @@ impl Scene {
     /// One that is refused is told of, and dropped.
     fn play_alert(&mut self, alert: Arc<Alert>, command: Command) {
         let audience = self.audience_of(&command).cloned().unwrap_or_default();
+        // It takes the place of a run with its id, as a spawn does of an emitter.
+        if let Command::Run { id, .. } = &command {
+            _ = self.cancel(id.clone(), false, false);
+        }
         let outcome = self.perform(command, None);
         let detail = outcome.as_ref().err().map(Refusal::to_string);
         let kind =
@@ -91,12 +97,23 @@ impl Scene {
     /// Lets the playing one finish by itself, and stops what never would.
     fn release_alert(&mut self) -> Option<String> {
         let Playing { alert, started, .. } = self.queue.playing.take()?;
-        for serial in self.emitters_of(&started) {
-            if !self.has_cues(&started) && self.emitters[&serial].0.is_endless() {
+        match started {
+            Started::Run(id) if self.has_cues(&started) => _ = self.queue.overrunning.insert(id),
+            _ => self.tidy_after(&started),
+        }
+        Some(alert.id.clone())
+    }
+
+    /// Removes what an alert would leave for good.
+    pub(super) fn tidy_after(&mut self, started: &Started) {
+        for serial in self.emitters_of(started) {
+            if self.emitters[&serial].0.is_endless() {
                 self.remove(serial, false);
             }
         }
-        Some(alert.id.clone())
+        if let Started::Run(id) = started {
+            self.end_props(None, &made_by_run(id), None);
+        }
     }
 
     /// Takes the playing one off the screen.

@@ -181,7 +181,10 @@ impl Scene {
         scene.set_followed(false);
         scene.stream.is_muted = true;
         // What was refused the first time is refused again.
-        entries.into_iter().for_each(|entry| _ = scene.apply(entry));
+        for entry in entries {
+            scene.resumed = Tick::at_micros(entry.stamp.min(micros));
+            _ = scene.apply(entry);
+        }
         scene.resumed = Tick::at_micros(micros);
         scene.advance(micros);
         scene.stream.is_muted = false;

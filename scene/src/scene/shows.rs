@@ -4,6 +4,7 @@ use sparkcast_protocol::{AssetHash, AssetKind, Audience, Clearance, TICKS_PER_SE
 
 use super::Scene;
 use crate::budget::within;
+use crate::queue::Started;
 use crate::runs::Run;
 use crate::{
     About, Action, Command, Cue, EmitterView, Notice, NoticeKind, Outcome, RUN_LABEL, Refusal,
@@ -150,6 +151,9 @@ impl Scene {
 
     fn end_run(&mut self, Run { id, show, audience, .. }: &Run, kind: NoticeKind) {
         self.emptied = self.emptied.max(self.open);
+        if self.queue.overrunning.remove(id) && kind == NoticeKind::RunFinished {
+            self.tidy_after(&Started::Run(id.clone()));
+        }
         self.stream.notify(Notice {
             kind,
             tick: self.open,

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 use sparkcast_protocol::Clearance;
 use sparkcast_scene::{
-    Alert, Command, Cue, EmitterSpec, QueueCommand, RUN_LABEL, Refusal, Scene, SceneLimits,
+    Action, Alert, Command, Cue, EmitterSpec, QueueCommand, RUN_LABEL, Refusal, Scene, SceneLimits,
     Settings, Start,
 };
 
-use crate::support::{Rig, id, one_layer, spec};
+use crate::support::{Rig, built_in, effect, id, one_layer, spec};
 
 pub fn add(name: &str, hold: f64, command: Command) -> Command {
     let (id, trigger, (params, queued_at)) = (name.to_owned(), "t".to_owned(), Default::default());
@@ -24,6 +24,13 @@ fn spawn(name: &str, emit: Value) -> Command {
 
 fn burst(name: &str) -> Command {
     add(name, 30.0, spawn(name, json!({ "burst": 5 })))
+}
+
+fn run<const N: usize>(cues: [(u32, Command); N]) -> Command {
+    let (cues, (params, audience)) =
+        (cues.map(|(at, command)| Cue { at, command }).into(), Default::default());
+    let (id, show, start) = ("r".into(), "s".into(), Start::In(0));
+    Command::Run { id, show, params, start, audience, cues, repeat: None }
 }
 
 fn with_queue(commands: impl IntoIterator<Item = Command>) -> Rig {
@@ -47,10 +54,7 @@ fn turns(rig: &mut Rig, until: i64) -> Vec<i64> {
 
 #[test]
 fn each_alert_starts_when_the_last_ones_particles_have_gone() {
-    let cues = vec![Cue { at: 100, command: spawn("r", json!({ "burst": 5 })) }];
-    let (params, audience) = Default::default();
-    let (id, show, start) = ("r".into(), "s".into(), Start::In(0));
-    let run = Command::Run { id, show, params, start, audience, cues, repeat: None };
+    let run = run([(100, spawn("r", json!({ "burst": 5 })))]);
     let mut rig = with_queue([burst("a"), add("b", 30.0, run), burst("c")]);
     assert_eq!((ids(&rig.scene), rig.go(0).tally().particles), ("a b c".into(), 5));
     assert_eq!(turns(&mut rig, 600), [120, 340, 460]);
@@ -95,4 +99,30 @@ fn a_queue_is_limited_and_can_be_skipped_and_cleared_and_passes_over_what_is_ref
     assert_eq!(ask(20, skip("c")), Err(Refusal::NoAlert("c".into())));
     assert_eq!(ask(30, QueueCommand::Skip(None)), Ok(("a".into(), "b d".into(), 5)));
     assert_eq!(ask(40, QueueCommand::Clear), Ok(("b d".into(), String::new(), 0)));
+}
+
+#[test]
+fn a_show_that_outlasts_its_hold_makes_way_for_the_next_with_its_id_and_leaves_nothing_burning() {
+    let show = || {
+        run([
+            (0, spawn("r", json!({ "rate": 10 }))),
+            (300, Command::Change(id("r"), Action::Resume)),
+        ])
+    };
+    let mut rig = with_queue([add("a", 1.0, show()), add("b", 1.0, show())]);
+    assert_eq!(turns(&mut rig, 359), [60, 120]);
+    assert_eq!([rig.go(359).scene.emitter_count(), rig.go(360).scene.emitter_count()], [1, 0]);
+}
+
+#[test]
+fn the_next_name_follows_within_a_moment_of_the_last_ones_last_particle() {
+    let once = effect({
+        let mut name = built_in("name").definition().clone();
+        name["schedule"].take();
+        name
+    });
+    let mut rig = with_queue([Command::Open(Settings { lead: 0, ..Settings::default() })]);
+    rig.submit(add("a", 30.0, Command::Create(id("a"), spec(&once).into()))).unwrap();
+    assert!(rig.go(280).tally().particles > 0 && rig.scene.next_alert().is_none());
+    assert!(rig.go(300).tally().particles == 0 && rig.scene.next_alert().is_some());
 }

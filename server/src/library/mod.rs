@@ -30,6 +30,8 @@ pub(crate) use self::trigger::{Condition, Param, Rules, Signature, Signer, Trigg
 use crate::base::Compilations;
 use crate::storage::{Storage, Table};
 
+/// What the name of an atlas of fetched pictures begins with. Only the emitters that draw it know it.
+pub(crate) const FETCHED: &str = "fetched-";
 /// A request that was compiled with an asset has long reached its scene after this.
 const RETIRED_GRACE: Duration = Duration::from_secs(60);
 

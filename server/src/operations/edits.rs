@@ -10,12 +10,12 @@ use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use sparkcast_effect::{Compiled, Overrides};
+use sparkcast_effect::{Assets, Compiled, Overrides};
 use sparkcast_scene::{Command, EmitterId, Preload, Scene};
 
 use super::app::{App, check_limits, submit};
 use super::problem::{Problem, Result};
-use crate::library::{Editor, Ticket};
+use crate::library::{Editor, FETCHED, Ticket};
 use crate::scenes::Host;
 
 const MAX_REASONS: usize = 20;
@@ -50,7 +50,7 @@ pub(crate) async fn spread(app: &App, editor: &Editor<'_>, only: Option<&str>) -
         is_finished &= edit_preload(app, &host).await;
         let (mut groups, mut commands) = (Vec::new(), Vec::new());
         for ((effect, overrides), emitters) in subscribers(&host, only) {
-            match recompile(app, &effect, &overrides) {
+            match recompile(app, &effect, &overrides, &emitters[0].1) {
                 Ok(compiled) => {
                     let new = (&compiled.hash, &compiled.schedule);
                     let behind =
@@ -133,10 +133,12 @@ fn subscribers(host: &Host, only: Option<&str>) -> Alike {
     alike
 }
 
-fn recompile(app: &App, effect: &str, overrides: &str) -> Result<Arc<Compiled>> {
+fn recompile(app: &App, effect: &str, overrides: &str, old: &Compiled) -> Result<Arc<Compiled>> {
     let stored = app.library.effect(effect).map_err(Problem::not_found)?;
     let given: Value = sparkcast_json::parse(overrides.as_bytes())?;
-    let assets = app.library.assets();
+    let mut fetched = if overrides.contains(FETCHED) { old.assets() } else { Assets::default() };
+    fetched.0.retain(|name, _| name.starts_with(FETCHED));
+    let assets = app.library.assets_with(&fetched);
     let compiled =
         stored.effect.compile_with(&Overrides::of(&given), &stored.assets(&assets), "")?;
     check_limits(&compiled, &app.services.limits, "").map(|()| compiled)

@@ -109,7 +109,8 @@ pub(super) async fn read(app: &Arc<App>, upload: Upload) -> Result<Converted> {
         aliases.iter().map(|it| &it.0).chain(sent.iter().map(|it| &it.0)).cloned().collect();
     sent.extend(resources);
     let is_transformed = options.flip_y || options.scale != 1.0;
-    let mut attachments = Attachments { app: app.clone(), sent, aliases, runtime: Handle::current() };
+    let mut attachments =
+        Attachments { app: app.clone(), sent, aliases, runtime: Handle::current() };
     let importing = spawn_blocking(move || (import(&file, &options, &mut attachments), file));
     let invalid = |detail: &str| Problem::new(Kind::InvalidField, detail);
     let (imported, file) = importing.await.map_err(|_| invalid("the file cannot be read"))?;

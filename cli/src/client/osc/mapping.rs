@@ -127,12 +127,17 @@ impl Mapping {
             }
             // A button sends 1 as it is pressed, and 0 as it is let go.
             (Target::Trigger(_), [value]) if *value == 0 => Action::Nothing,
-            (Target::Trigger(name), [] | [_]) => Action::Fire(name.clone(), String::new()),
+            (Target::Trigger(name), [] | [Value::Number(_)]) => {
+                Action::Fire(name.clone(), String::new())
+            }
             (Target::Trigger(name), values) => {
                 let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
                 let (pairs, rest) = values.as_chunks();
                 ensure!(rest.is_empty(), "a trigger takes a name and a value for each parameter");
-                let pairs = pairs.iter().map(|[name, value]| (text(name), text(value)));
+                let pairs = pairs
+                    .iter()
+                    .filter(|it| !it[1].is_null())
+                    .map(|[name, value]| (text(name), text(value)));
                 Action::Fire(
                     name.clone(),
                     form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish(),

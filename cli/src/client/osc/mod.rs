@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::net::{SocketAddr, UdpSocket};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use rosc::{OscMessage, OscPacket};
 use serde_json::{Value, json};
 use ureq::http::Method;
@@ -19,6 +19,8 @@ use crate::output;
 
 /// How soon the last values are sent again while the server is away.
 const RETRY: Duration = Duration::from_millis(500);
+/// A trigger that has waited this long has missed its moment.
+const LATEST: Duration = Duration::from_secs(3);
 /// Messages wait here while a request is under way. Further ones are dropped, as UDP may do anyway.
 const BACKLOG: usize = 65_536;
 const MAX_PACKET_BYTES: usize = 65_536;
@@ -68,9 +70,8 @@ impl Osc {
             let mut buffer = vec![0; MAX_PACKET_BYTES];
             loop {
                 if let Ok(length) = socket.recv(&mut buffer) {
-                    _ = sender.try_send(
-                        rosc::decoder::decode_udp(&buffer[..length]).ok().map(|it| unpack(it.1)),
-                    );
+                    let packet = rosc::decoder::decode_udp(&buffer[..length]).ok();
+                    _ = sender.try_send(packet.map(|it| (unpack(it.1), Instant::now())));
                 }
             }
         })?;
@@ -82,12 +83,14 @@ impl Osc {
         };
         loop {
             let first = match packets.recv_timeout(RETRY) {
-                Err(RecvTimeoutError::Disconnected) => anyhow::bail!("the socket has failed"),
+                Err(RecvTimeoutError::Disconnected) => bail!("the socket has failed"),
                 first => first.ok(),
             };
             for packet in first.into_iter().chain(packets.try_iter().take(BACKLOG)) {
                 match packet {
-                    Some(messages) => messages.into_iter().for_each(|it| bridge.hear(&mapping, it)),
+                    Some((messages, came)) => {
+                        messages.into_iter().for_each(|it| bridge.hear(&mapping, it, came))
+                    }
                     None => bridge.warn("a packet is not OSC".to_owned()),
                 }
             }
@@ -97,24 +100,26 @@ impl Osc {
 }
 
 impl Bridge {
-    fn hear(&mut self, mapping: &Mapping, message: OscMessage) {
+    fn hear(&mut self, mapping: &Mapping, message: OscMessage, came: Instant) {
         let done = mapping.action(&message).and_then(|action| match action {
             Action::Move(id, field, value) => {
                 self.moves.insert((id, field), value);
                 Ok(())
             }
-            Action::Fire(trigger, query) => self.fire(&trigger, &query),
+            Action::Fire(trigger, query) => self.fire(&trigger, &query, came),
             Action::Nothing => Ok(()),
         });
         done.unwrap_or_else(|error| self.warn(format!("{:?}: {error:#}", message.addr)));
     }
 
-    fn fire(&mut self, trigger: &str, query: &str) -> Result<()> {
+    fn fire(&mut self, trigger: &str, query: &str, came: Instant) -> Result<()> {
         // What came before it is in place first.
         self.send_moves();
         let found = self.client.get(&format!("/v1/scenes/{}/triggers/{trigger}", self.scene))?;
         let hook = found["url"].as_str().context("the trigger has no address")?;
-        self.client.send(Method::POST, &format!("{hook}?{query}"), &[]).map(drop)
+        ensure!(came.elapsed() < LATEST, "the server was too slow, so the trigger is dropped");
+        let answer = self.client.json(Method::POST, &format!("{hook}?{query}"), &Value::Null)?;
+        answer["skipped"].as_str().map_or(Ok(()), |why| bail!("the trigger did not fire: {why}"))
     }
 
     /// Each field is a command of its own, so that one which is refused holds up no other.

@@ -97,11 +97,7 @@ async fn answer(
     match triggers::fire(app, trigger, Call { body, id: envelope.id(), manner: Manner::Real }).await
     {
         // Twitch ends a subscription whose calls keep failing.
-        Err(problem)
-            if problem.kind == Kind::TooFast
-                && envelope.is_from_twitch()
-                && !trigger.rules.queue =>
-        {
+        Err(problem) if problem.kind == Kind::TooFast && envelope.is_from_twitch() => {
             Ok(Fired::skipped(problem.detail))
         }
         fired => fired,

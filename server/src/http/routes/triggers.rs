@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use sparkcast_protocol::TICKS_PER_SECOND;
+use sparkcast_scene::requests::answers::Kind;
 use sparkcast_scene::{Alert, Command, QueueCommand};
 
 use super::hooks::{HOOK, read_any};
@@ -17,7 +18,7 @@ use crate::http::request::{self, Names, Query, State};
 use crate::library::{Rules, Trigger};
 use crate::operations::commands::{Body, InScene};
 use crate::operations::triggers::{self, Call, Fired, Manner, SCHEMA};
-use crate::operations::{App, Caller, Guard, LastCall, Result, Saved};
+use crate::operations::{App, Caller, Guard, LastCall, Problem, Result, Saved};
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Trigger")]
@@ -178,8 +179,11 @@ async fn last_call(app: State, Names(names): Names<2>) -> Result<Json<LastCallAn
 }
 
 async fn read_queue(InScene { app, scene, .. }: InScene) -> Result<Json<Queue>> {
-    let all =
-        app.read(&scene, |scene| Vec::from_iter(scene.alerts().map(|it| Alert::clone(it))))?;
+    let all = app.read(&scene, |it| Vec::from_iter(it.alerts().map(|it| Alert::clone(it))));
+    // Its triggers make a scene only when they fire.
+    let is_expected =
+        |it: &Problem| it.kind == Kind::NotFound && !triggers::list(&app, Some(&scene)).is_empty();
+    let all = all.or_else(|absent| is_expected(&absent).then(Vec::new).ok_or(absent))?;
     let (mut all, limit) = (all.into_iter(), app.services.limits.alerts.value);
     Ok(Json(Queue { playing: all.next(), waiting: all.collect(), limit }))
 }

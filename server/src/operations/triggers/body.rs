@@ -15,8 +15,9 @@ pub(crate) struct Body {
 /// JSON or a form, whatever its media type says: `curl -d` calls both a form.
 pub(crate) fn read_body(bytes: &[u8]) -> json::Result<Value> {
     let text = json::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
-    if text.trim_start().starts_with(['{', '[']) {
-        return serde_json::from_str(&text).map_err(json::invalid);
+    let first_key = text.trim().split(['=', '&']).next().unwrap_or_default();
+    if first_key.starts_with('[') || first_key.contains(['{', '<', '\n']) {
+        return serde_json::from_str(&without_half_characters(&text)).map_err(json::invalid);
     }
     let form = Body::form(form_urlencoded::parse(text.trim().as_bytes()).into_owned());
     // GitHub can send its JSON as the only field of a form.
@@ -26,6 +27,22 @@ pub(crate) fn read_body(bytes: &[u8]) -> json::Result<Value> {
         .and_then(|it| serde_json::from_str(it).ok())
         .filter(Value::is_object)
         .unwrap_or(form))
+}
+
+/// A sender in JavaScript that cuts a message short may leave half of an emoji's escape.
+fn without_half_characters(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut whole, mut rest) = (String::new(), json);
+    while let Some(at) = rest.find('\\') {
+        let (length, is_half) = match (unit(&rest[at..]), rest.get(at + 6..).and_then(unit)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, false),
+            (Some(0xd800..0xe000), _) => (6, true),
+            _ => (1 + usize::from(rest[at + 1..].starts_with('\\')), false),
+        };
+        whole += &rest[..if is_half { at } else { at + length }];
+        rest = &rest[at + length..];
+    }
+    whole + rest
 }
 
 impl Body {
@@ -118,17 +135,35 @@ pub(super) fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// Also from an amount as services write it, such as `"$1,250.50"` or `"12,50 €"`.
+/// Also from an amount as services write it, such as `"$1,250.50"` or `"12,50 kr."`.
 pub(super) fn number(value: &Value) -> Option<f64> {
     let Value::String(text) = value else { return value.as_f64() };
-    let amount = text.trim_matches(|it: char| !it.is_ascii_digit() && !"-.".contains(it));
-    // A comma before three digits parts thousands, unless points have done that.
-    let has_decimal_comma = amount.rsplit_once(',').is_some_and(|(whole, rest)| {
-        !rest.contains('.') && (rest.len() != 3 || whole.contains('.') || whole == "0")
-    });
-    let (separator, point) = if has_decimal_comma { ('.', ",") } else { (',', ".") };
-    let digits = amount.replace(|it: char| it == separator || it.is_whitespace(), "");
-    digits.replace(point, ".").parse().ok().filter(|it: &f64| it.is_finite())
+    text.trim().parse().ok().or_else(|| amount(text)).filter(|it: &f64| it.is_finite())
+}
+
+fn amount(text: &str) -> Option<f64> {
+    let is_digit = |it: char| it.is_ascii_digit();
+    let (first, last) = (text.find(is_digit)?, text.rfind(is_digit)?);
+    let (before, digits) = (&text[..first], &text[first..=last]);
+    // The point in "$.50" is a decimal one, and that in "Rs.50" is not.
+    let has_no_whole = before
+        .strip_suffix('.')
+        .is_some_and(|it| !it.ends_with(|it: char| it.is_alphabetic() || it == '/'));
+    let (whole, decimals) = match digits.rfind(['.', ',']).map(|at| digits.split_at(at)) {
+        None if has_no_whole => ("0", digits),
+        // A mark before three digits parts thousands, unless the other mark has done that.
+        Some((whole, rest))
+            if rest.len() != 4
+                || whole == "0"
+                || whole.contains(if rest.starts_with('.') { ',' } else { '.' }) =>
+        {
+            (whole, &rest[1..])
+        }
+        _ => (digits, "0"),
+    };
+    let whole = whole.replace(|it: char| it.is_whitespace() || ".,'’".contains(it), "");
+    let number: f64 = format!("{whole}.{decimals}").parse().ok()?;
+    Some(if before.contains('-') { -number } else { number })
 }
 
 #[cfg(test)]
@@ -139,24 +174,38 @@ mod tests {
 
     #[test]
     fn amounts_are_read_as_services_write_them() {
-        let written = [
-            "4.99",
-            " 5 ",
-            "$1,250.50",
-            "12,50 €",
-            "1.250,5",
-            "1,000",
-            "USD 3",
-            "-2",
-            "1e3",
-            "1\u{a0}200,00",
+        let amounts = [
+            (4.99, &["4.99", " 4.99 ", "$4.99", "4,99 €", "4,99 руб."][..]),
+            (1250.5, &["$1,250.50", "1.250,5", "CHF 1'250.50", "1\u{a0}250,50", "1,250.500"]),
+            (
+                1000.0,
+                &[
+                    "1,000",
+                    "1.000 €",
+                    "1e3",
+                    "USD 1000",
+                    "Rs. 1000",
+                    "Rs.1000",
+                    "S/.1000",
+                    "1000 kr.",
+                ],
+            ),
+            (0.5, &[".5", "$.50", "0,500"]),
+            (-2.0, &["-2", "-$2"]),
         ];
-        let meant = [4.99, 5.0, 1250.5, 12.5, 1250.5, 1000.0, 3.0, -2.0, 1000.0, 1200.0];
-        assert_eq!(written.map(|it| number(&json!(it))), meant.map(Some));
+        for (meant, all) in amounts {
+            all.iter().for_each(|it| assert_eq!(number(&json!(it)), Some(meant), "{it}"));
+        }
         assert_eq!(
             ["many", "", "NaN", "inf", "1e999", "1-2"].map(|it| number(&json!(it))),
             [None; 6]
         );
+    }
+
+    #[test]
+    fn half_an_emoji_is_dropped() {
+        let body = read_body(br#"["a\ud83d", "\ude00\ud83d\ude00", "\\ud83d\n\u00e9"]"#);
+        assert_eq!(body.unwrap(), json!(["a", "😀", "\\ud83d\né"]));
     }
 
     #[test]

@@ -113,7 +113,7 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
     }
 
     let (template, mut warnings) = (Template::of(app, rules)?, Vec::new());
-    let mut choices = template.choices(body);
+    let mut choices = template.choices(body, &mut warnings);
     let addresses = pictures::take_addresses(rules, &mut choices, &mut warnings);
     if manner == Manner::DryRun {
         let read = |command: &Value| check_stored(app, &Node::root(command));
@@ -129,7 +129,9 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
     behind(app, secret)?;
     if let Some(outcome) = look(&early) {
         return Ok(Fired::of(app, trigger, outcome?));
-    } else if manner == Manner::Real && refused.is_some_and(|it| it.elapsed() < REST_AFTER_REFUSAL)
+    } else if manner == Manner::Real
+        && !rules.queue
+        && refused.is_some_and(|it| it.elapsed() < REST_AFTER_REFUSAL)
     {
         let detail = "the scene has just refused this trigger's command";
         return Err(Problem::new(Kind::TooFast, detail));

@@ -16,13 +16,13 @@ use super::atlas::{self, Picture};
 use super::fetch;
 use super::values::Choices;
 use crate::base::digest;
-use crate::library::Rules;
+use crate::library::{FETCHED, Rules};
 use crate::operations::App;
 use crate::storage::StoredFile;
 
 /// In one list.
 const MAX_PICTURES: usize = 16;
-/// For all of a call's pictures. Twitch waits a few seconds for its answer.
+/// For fetching all of a call's pictures. Twitch waits a few seconds for its answer.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Bounds the threads and the memory that fetching and decoding take.
@@ -95,14 +95,12 @@ pub(super) async fn fetch_all(
 }
 
 async fn fetch_one(url: Url, origins: Vec<String>, deadline: Instant) -> Result<Picture, String> {
-    let fetching = async {
-        let turn = AT_ONCE.acquire().await;
-        let job = move || {
-            (fetch::get(url, &origins, deadline).and_then(|it| Picture::decode(&it)), turn).0
-        };
-        spawn_blocking(job).await.map_err(|_| "it cannot be decoded")?
+    let turn = timeout_at(deadline.into(), AT_ONCE.acquire()).await.map_err(|_| fetch::TOO_SLOW)?;
+    let job = move || {
+        let _turn = turn;
+        Picture::decode(&fetch::get(url, &origins, deadline)?)
     };
-    timeout_at(deadline.into(), fetching).await.map_err(|_| fetch::TOO_SLOW)?
+    spawn_blocking(job).await.map_err(|_| "it cannot be decoded")?
 }
 
 /// Gives the texture's name, which only `assets` know.
@@ -112,7 +110,7 @@ async fn store(app: &App, pictures: Vec<Picture>, assets: &mut Assets) -> Result
     let (image, bytes) = packed.map_err(|it| it.to_string())??;
     let (hash, width, height) = (image.hash.0.clone(), image.width, image.height);
     // The same cells may be played in more than one way.
-    let name = format!("fetched-{}", digest(format!("{hash} {:?}", image.flipbook)));
+    let name = format!("{FETCHED}{}", digest(format!("{hash} {:?}", image.flipbook)));
     let (count, is_kept) = app.library.retirements(&hash);
     if !is_kept {
         let room = app.services.limits.fetched_atlases.allows(count as u64 + 1);

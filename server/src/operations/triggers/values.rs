@@ -76,10 +76,10 @@ impl<'a> Template<'a> {
             declared.get(name).into_iter().for_each(|it| need.add_place(it));
             needs.insert(name.as_str(), need);
         }
-        let mut template = Template { rules, declared: declared.clone(), repeats, needs };
+        let own = json!({ "properties": declared });
+        let mut template = Template { rules, declared, repeats, needs };
         let fields = &verbs::kind(&Node::at(command, "/command"))?.1["properties"];
         for (key, written) in command.as_object().into_iter().flatten() {
-            let own = json!({ "properties": declared });
             template.note_places(written, if key == "params" { &own } else { &fields[key] });
         }
         Ok(template)
@@ -128,17 +128,25 @@ impl<'a> Template<'a> {
     }
 
     /// What a call has for each parameter. That of a list of pictures is their addresses.
-    pub fn choices(&self, body: &Body) -> Choices {
+    pub fn choices(&self, body: &Body, warnings: &mut Vec<String>) -> Choices {
         let choices = |(name, param): (&String, &Param)| {
             let found = param.from.iter().flat_map(|it| body.find(it)).collect::<Vec<_>>();
-            let choices = match body.query.iter().rfind(|it| it.0 == *name) {
+            let (param, found) = match body.query.iter().rfind(|it| it.0 == *name) {
                 // The query gives the parameter itself.
                 Some((_, own)) if found.is_empty() && !own.trim().is_empty() => {
-                    let plain = Param { times: None, format: None, ..param.clone() };
-                    self.needs[&**name].choices(&plain, &[json!(own)])
+                    (&Param { times: None, format: None, ..param.clone() }, vec![json!(own)])
                 }
-                _ => self.needs[&**name].choices(param, &found),
+                _ => (param, found),
             };
+            let (need, first) = (&self.needs[&**name], found.first()?);
+            let choices = need.choices(param, &found);
+            if choices.is_none() {
+                let wanted = if need.is_number { "a number" } else { "a text" };
+                warnings.push(format!(
+                    "{name:?} has its default: {}",
+                    Node::root(first).expected(wanted)
+                ));
+            }
             choices.map(|it| (name.clone(), it))
         };
         self.rules.params.iter().filter_map(choices).collect()
@@ -235,8 +243,11 @@ impl Need {
             let text = text(items(first).first()?)?;
             let around = format("");
             let characters = MAX_TEXT_CHARACTERS.saturating_sub(around.chars().count());
-            let cuts = [usize::MAX, MAX_LABEL_BYTES.saturating_sub(around.len())];
-            cuts.map(|bytes| json!(format(cut(&text, characters, bytes)))).into()
+            let label = MAX_LABEL_BYTES.saturating_sub(around.len());
+            // A label has less room, and a long text may have more ink than an effect can hold.
+            let shorter = [4, 3, 2, 1].map(|quarters| (characters * quarters / 4, label));
+            let cuts = [(characters, usize::MAX)].into_iter().chain(shorter);
+            cuts.map(|(characters, bytes)| json!(format(cut(&text, characters, bytes)))).collect()
         } else if self.is_number && !first.is_array() {
             let number = (number(first)? * param.times.unwrap_or(1.0)).clamp(f64::MIN, f64::MAX);
             let number = number.max(self.min.unwrap_or(number)).min(self.max.unwrap_or(f64::MAX));
