@@ -19,19 +19,25 @@ import {
   sessionEvents,
   signOut,
 } from "./session.js";
+import { showListPage } from "./shows/list.js";
+import { showPage } from "./shows/page.js";
 import { signInPage } from "./sign-in.js";
 import { tokensPage } from "./tokens.js";
+import { triggerListPage } from "./triggers/list.js";
+import { triggerPage } from "./triggers/page.js";
 import { button, iconButton, ignoreSecondClicks } from "./ui/buttons.js";
 import { closeDialogs } from "./ui/dialogs.js";
 import { h, setChildren } from "./ui/dom.js";
 import { messageOf, showFailure, toast, withdrawFailures } from "./ui/toasts.js";
 
-/** @typedef {(signal: AbortSignal, name: string) => Promise<HTMLElement>} Page */
+/** @typedef {(signal: AbortSignal, ...names: string[]) => Promise<HTMLElement>} Page */
 
-/** Each section's list, and the page of one of its things. @type {Map<string, Page[]>} */
+/** Each section's pages, by how many names follow it in the address. @type {Map<string, Page[]>} */
 const SECTIONS = new Map([
   ["effects", [galleryPage, editorPage]],
   ["scenes", [sceneListPage, scenePage]],
+  ["shows", [showListPage, showPage]],
+  ["triggers", [triggerListPage, triggerListPage, triggerPage]],
   ["tokens", [tokensPage]],
 ]);
 for (const kind of ASSET_KINDS) SECTIONS.set(kind.section, [(signal) => assetsPage(kind, signal)]);
@@ -53,14 +59,14 @@ async function missingPage() {
   );
 }
 
-/** @param {Page} page */
-async function show(page, name = "") {
+/** @param {Page} page @param {string[]} names */
+async function show(page, names = []) {
   const isFirst = !main.querySelector("h1");
   shown.abort();
   const { signal } = (shown = new AbortController());
   main.inert = true;
-  const element = await page(signal, name).catch((error) => {
-    if (error instanceof Problem && error.status === 404) return missingPage(signal, name);
+  const element = await page(signal, ...names).catch((error) => {
+    if (error instanceof Problem && error.status === 404) return missingPage(signal);
     addEventListener("online", route, { signal });
     return notice("That did not work", messageOf(error), button("Try again", route));
   });
@@ -88,14 +94,14 @@ function showAccount() {
 }
 
 function route() {
-  const [, section, name = ""] = (location.hash.length > 2 ? location.hash : "#/effects").split("/");
+  const [, section, ...names] = (location.hash.length > 2 ? location.hash : "#/effects").replace(/\/$/, "").split("/");
   for (const link of document.querySelectorAll(".masthead nav a")) {
     link.ariaCurrent = link.getAttribute("href") === `#/${section}` ? "page" : null;
   }
   document.body.classList.remove("signed-out");
   showAccount();
-  const page = SECTIONS.get(section)?.[name ? 1 : 0];
-  show(page && (!name || NAME.test(name)) ? page : missingPage, name);
+  const page = SECTIONS.get(section)?.[names.length];
+  show(page && names.every((name) => NAME.test(name)) ? page : missingPage, names);
 }
 
 serverEvents.addEventListener("unauthorized", () => {
