@@ -17,7 +17,7 @@ const GLIDE = 0.1;
  * The parameters that stand where a whole number must.
  * @param {Schema} schema @param {any} value @param {any} node @returns {string[]}
  */
-function wholeParams(schema, value, node = schema.root) {
+export function wholeParams(schema, value, node = schema.root) {
   if (!value || typeof value !== "object") return [];
   if (typeof value.param === "string") {
     return kindsOf(schema, node).some(({ rules }) => [rules.type].flat().includes("integer")) ? [value.param] : [];
@@ -36,7 +36,7 @@ async function readLimits(effect) {
 }
 
 /** @param {unknown} value @param {{min?: number, max?: number, isWhole?: boolean}} [limits] */
-function schemaOf(value, { min: minimum, max: maximum, isWhole } = {}) {
+export function schemaOf(value, { min: minimum, max: maximum, isWhole } = {}) {
   if (typeof value === "string") return { type: "string", description: channelsOf(value) ? "A CSS colour." : "" };
   return { type: [isWhole ? "integer" : "number", "array"], minItems: 2, maxItems: 2, minimum, maximum, spansLimits: true };
 }

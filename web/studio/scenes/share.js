@@ -9,7 +9,11 @@ import { h, setChildren } from "../ui/dom.js";
 import { messageOf, toast } from "../ui/toasts.js";
 
 const HOUR = 3600;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+/** Whether the studio's address works only on this computer. */
+export function isLoopback() {
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+}
 
 /** @param {[text: string, value: string | number][]} options @param {string | number} chosen */
 function select(options, chosen) {
@@ -61,7 +65,6 @@ async function linkParts(link, revoke) {
     { class: "icon-button", href: link, target: "_blank", rel: "noreferrer", "aria-label": "Open the link" },
     icon("open"),
   );
-  const isLocal = LOOPBACK.test(location.hostname);
   return [
     code,
     h(
@@ -71,7 +74,7 @@ async function linkParts(link, revoke) {
       iconButton("copy", "Copy the link", () => copy(link, "the link")),
       open,
     ),
-    isLocal &&
+    isLoopback() &&
       h(
         "p",
         { class: "hint" },
