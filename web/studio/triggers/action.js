@@ -139,8 +139,8 @@ export class Action {
     };
     return [
       this.#playableRow("effect", "Effect"),
-      scheduleRow("cycles", "Plays", "Endless", "times"),
-      scheduleRow("lifetime", "Stops after", "Its end", "seconds"),
+      scheduleRow("cycles", "Times to play", "No limit", ""),
+      scheduleRow("lifetime", "Stops after", "No limit", "seconds"),
       setupRow("position", "Position", vectorSchema("Where it plays."), [0, 0]),
       !Array.isArray(command.rotation) && setupRow("rotation", "Rotation", { type: "number" }, 0),
       (command.target || this.playable?.hasTarget) &&

@@ -43,9 +43,12 @@ export function hasDraft(names) {
   return unsaved.has(keyOf(names));
 }
 
-/** What a trigger was before this tab's changes, for one that someone has deleted. @param {Names} names */
-export function baseOfDraft(names) {
-  return unsaved.get(keyOf(names))?.base;
+/** Those that this tab has changes to, as they were before. Someone may have deleted them. @returns {Trigger[]} */
+export function draftedTriggers() {
+  return [...unsaved].map(([key, { base }]) => {
+    const [scene, name] = key.split("/");
+    return { ...base, scene, name, url: "" };
+  });
 }
 
 /** The one that was chosen in this browser, if any. @param {Names} names */

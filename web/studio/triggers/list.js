@@ -4,7 +4,7 @@ import { poll } from "../scenes/polling.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { copy } from "../ui/clipboard.js";
 import { h, keyedList, setChildren, setText } from "../ui/dom.js";
-import { hasDraft } from "./draft.js";
+import { draftedTriggers, hasDraft } from "./draft.js";
 import { describeAction, listTriggers, pageOf } from "./library.js";
 import { openNewTrigger } from "./new.js";
 import { openObsAddress, overlayScene, setUpOverlay } from "./overlay.js";
@@ -23,6 +23,7 @@ function triggerCard(trigger) {
   /** @param {Trigger} now */
   function update(now) {
     trigger = now;
+    copier.hidden = !now.url;
     const signer = now.signature && `Signed by ${SIGNERS[now.signature.type] ?? now.signature.type}`;
     const notes = [hasDraft(now) && "Unsaved", now.queue && "Queued", signer].filter((it) => typeof it === "string");
     setText(action, describeAction(now));
@@ -40,7 +41,7 @@ function sceneSection(scene, queue) {
   const cards = h("ul", { class: "cards wide", "aria-label": "Triggers" });
   const showCards = keyedList(cards, (/** @type {Trigger} */ it) => it.name, triggerCard);
   const buttons = [
-    h("a", { class: "button quiet", href: `#/scenes/${scene}` }, "Open the scene"),
+    h("a", { class: "button", href: `#/scenes/${scene}` }, "Open the scene"),
     button("Address for OBS", () => openObsAddress(scene)),
   ];
   const header = h("header", {}, h("h2", {}, scene), h("div", { class: "buttons" }, buttons));
@@ -65,7 +66,9 @@ export async function triggerListPage(signal, only) {
   );
 
   async function read() {
-    triggers = await listTriggers(only);
+    const stored = await listTriggers(only);
+    const isDeleted = (/** @type {Trigger} */ drafted) => !stored.some((it) => pageOf(it) === pageOf(drafted));
+    triggers = [...stored, ...draftedTriggers().filter((it) => it.scene === (only ?? it.scene) && isDeleted(it))];
     // Alerts outlast their trigger, so a queue is watched until it is empty.
     const busy = [...queues].filter(([, queue]) => !queue.isEmpty).map(([scene]) => scene);
     const watched = new Set([...triggers.filter((it) => it.queue).map((it) => it.scene), ...busy]);

@@ -13,7 +13,7 @@ import { Action } from "./action.js";
 import { addressRow, reachHint } from "./address.js";
 import { conditionsPanel } from "./conditions.js";
 import { hint, panel } from "./controls.js";
-import { areSame, baseOfDraft, Draft, fittingSample, storedSample } from "./draft.js";
+import { areSame, Draft, draftedTriggers, fittingSample, storedSample } from "./draft.js";
 import { nullOn, pathOf, settingsOf } from "./library.js";
 import { openObsAddress } from "./overlay.js";
 import { Queue } from "./queue.js";
@@ -294,9 +294,8 @@ export async function triggerPage(signal, scene, name) {
     listEffects(),
     call("GET", "/v1/shows"),
   ]);
-  const base = baseOfDraft(names);
   /** @type {Trigger | undefined} */
-  const trigger = stored ?? (base && { ...base, ...names, url: "" });
+  const trigger = stored ?? draftedTriggers().find((it) => it.scene === scene && it.name === name);
   if (!trigger) throw new Problem(404, { detail: `There is no trigger “${name}”.` });
   const draft = new Draft(trigger, storedSample(names) ?? sampleOfCall(last?.call) ?? fittingSample(trigger));
   const namesOf = (/** @type {{name: string}[]} */ all) => all.map((it) => it.name);

@@ -97,7 +97,7 @@ export const STARTERS = [
     )}`,
     settings: {
       command: once("name"),
-      params: { text: { from: "/data/from_name", format: "Thanks, {}!" } },
+      params: { text: { from: "/data/from_name", format: "Thanks, {}!", default: "Thank you!" } },
       when: [{ from: "/data/is_public", is: true }],
       queue: true,
     },

@@ -23,7 +23,7 @@ export function sentence(text) {
 
 /** @param {{status: number, skipped?: string, warnings?: string[], params?: object}} answer @param {boolean} isDry */
 function describe({ status, skipped, warnings = [], params = {} }, isDry) {
-  const verdict = skipped ? "Skipped" : isDry ? "It would play" : status === 202 ? "Queued" : "Fired";
+  const verdict = skipped ? "Skipped" : isDry ? "It would fire" : status === 202 ? "Queued" : "Fired";
   const values = Object.entries(params).map(
     ([name, value]) => /** @type {[string, unknown]} */ ([titleOf(name), value]),
   );
@@ -56,7 +56,7 @@ export class Trial {
         h(
           "p",
           { class: "fault" },
-          `Not played. ${sentence(error instanceof Problem ? error.reason : messageOf(error))}`,
+          `Not fired. ${sentence(error instanceof Problem ? error.reason : messageOf(error))}`,
         ),
       ]);
     if (turn === this.#turn) setChildren(this.element, parts);
