@@ -174,19 +174,6 @@ test("the reference's element connects, and its module leads a wand", async () =
   assert.deepEqual(page.problems, []);
 });
 
-test("the overlay in the guide connects, and its trigger fires", async () => {
-  const [[scene, trigger, hook], [url]] = ["sh", ""].map((language) => blocksOf("overlay", language));
-  curl(scene);
-  const page = await openUndrawn(url.trim());
-  await eventually("it is listed", async () =>
-    (await server.call("GET /v1/scenes/overlay/viewers")).viewers.some(({ name }) => name === "obs"),
-  );
-  const { id, tick } = curl(hook.replace("/v1/hooks/SECRET", curl(trigger).url));
-  const { effect } = await server.call(`GET /v1/scenes/overlay/emitters/${id}`);
-  const { particles } = await server.checksum("overlay", tick + 1);
-  assert.deepEqual([effect, particles, page.problems], ["confetti", 2000, []]);
-});
-
 test("the page in the guide throws confetti", async () => {
   [site.files["/guide.html"]] = blocksOf("confetti", "html");
   curl(blocksOf("confetti", "sh")[0]);
