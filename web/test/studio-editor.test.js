@@ -66,6 +66,20 @@ test("a renamed layer keeps its parents, a burst starts with particles, and Tab 
   });
 });
 
+test("after a layer is renamed in the JSON, its parents follow on request", async () => {
+  const layers = [
+    { name: "shell", emit: { rate: 1 }, life: 1, on_death: [{ layer: "star" }] },
+    { name: "star", life: 1 },
+  ];
+  await server.call("PUT /v1/effects/typed", { layers });
+  await inStudio("effects/typed", {}, async (page, the) => {
+    await the("textbox", "JSON").fill(JSON.stringify({ layers: layers.with(1, { name: "ember", life: 1 }) }));
+    await the("button", "Use the new name").click();
+    await page.locator(".banner.failure").waitFor({ state: "hidden" });
+    assert.deepEqual((await jsonOf(page)).layers[0].on_death, [{ layer: "ember" }]);
+  });
+});
+
 test("it goes on after a cut, shows a save in progress, and keeps its preview across a reload", async () => {
   await server.call("PUT /v1/effects/cut", disc("red"));
   await inStudio("effects/cut", { cutsLink: true }, async (page, the) => {

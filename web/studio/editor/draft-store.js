@@ -1,19 +1,22 @@
 // Unsaved work, kept in the browser until it is saved or discarded.
 //
-// Tabs share the storage and cannot lock it. So each editor writes under an id of its own, and an effect may have
-// several drafts.
+// Tabs share the storage and cannot lock it. So each editor writes under an id of its own, and an effect or a show
+// may have several drafts.
 
 import { tolerating } from "../storage.js";
 
-/** The effect's name follows, then a dot and the id. */
-const PREFIX = "sparkcast.draft.";
+/** The name follows, then a dot and the id. */
+const PREFIXES = { effect: "sparkcast.draft.", show: "sparkcast.show-draft." };
+
+/** @typedef {keyof typeof PREFIXES} Noun What a draft is of. */
 
 /**
  * @typedef {object} StoredDraft
+ * @property {Noun} noun
  * @property {string} name
  * @property {string} id
  * @property {string} text
- * @property {string | null} etag Of the saved effect that it began as, or null if it is new.
+ * @property {string | null} etag Of the saved version that it began as, or null if it is new.
  * @property {string} [goodText] The last version of it that had a preview, unless that is the saved one.
  * @property {string[]} [warnings] From the import that made it.
  * @property {number} [time] When it was last worked on, in Unix milliseconds.
@@ -27,12 +30,13 @@ addEventListener("beforeunload", (event) => hasOverflow() && event.preventDefaul
 
 /** @param {() => Storage} storage @returns {[string, string][]} */
 function entriesOf(storage) {
-  return tolerating(() => Object.entries(storage()))?.filter(([key]) => key.startsWith(PREFIX)) ?? [];
+  const entries = tolerating(() => Object.entries(storage())) ?? [];
+  return entries.filter(([key]) => Object.values(PREFIXES).some((prefix) => key.startsWith(prefix)));
 }
 
-/** @param {{name: string, id: string}} draft */
-function keyOf({ name, id }) {
-  return PREFIX + name + (id && `.${id}`);
+/** @param {{noun: Noun, name: string, id: string}} draft */
+function keyOf({ noun, name, id }) {
+  return PREFIXES[noun] + name + (id && `.${id}`);
 }
 
 /** Whether closing this tab would lose a draft. */
@@ -40,27 +44,30 @@ export function hasOverflow() {
   return overflow.size > 0;
 }
 
-/** Newest first. @param {string} [effect] Without it, those of all effects. @returns {StoredDraft[]} */
-export function storedDrafts(effect) {
+/**
+ * Newest first.
+ * @param {string} [wanted] A name. Without it, those of all. @param {Noun} noun @returns {StoredDraft[]}
+ */
+export function storedDrafts(wanted, noun = "effect") {
   const drafts = [...new Map([...entriesOf(() => localStorage), ...overflow])].flatMap(([key, json]) => {
-    const [name, id = ""] = key.slice(PREFIX.length).split(".");
-    const draft = name === (effect ?? name) && tolerating(() => JSON.parse(json));
-    return typeof draft?.text === "string" ? [{ ...draft, name, id }] : [];
+    const [name, id = ""] = key.slice(PREFIXES[noun].length).split(".");
+    const draft = key.startsWith(PREFIXES[noun]) && name === (wanted ?? name) && tolerating(() => JSON.parse(json));
+    return typeof draft?.text === "string" ? [{ ...draft, noun, name, id }] : [];
   });
   return drafts.sort((one, other) => (other.time ?? 0) - (one.time ?? 0));
 }
 
 /**
- * The draft that an effect opens with. One that began before the last save would hide that save.
- * @param {string} name @param {{etag: string} | null} saved @returns {StoredDraft | undefined}
+ * The draft that an editor opens with. One that began before the last save would hide that save.
+ * @param {string} name @param {{etag: string} | null} saved @param {Noun} [noun] @returns {StoredDraft | undefined}
  */
-export function draftToResume(name, saved) {
-  return storedDrafts(name).find(({ etag }) => !saved || etag === saved.etag);
+export function draftToResume(name, saved, noun) {
+  return storedDrafts(name, noun).find(({ etag }) => !saved || etag === saved.etag);
 }
 
 /** Gives whether it will outlast the tab. @param {StoredDraft} draft */
-export function storeDraft({ name, id, ...draft }) {
-  const [key, json] = [keyOf({ name, id }), JSON.stringify({ ...draft, time: Date.now() })];
+export function storeDraft({ noun, name, id, ...draft }) {
+  const [key, json] = [keyOf({ noun, name, id }), JSON.stringify({ ...draft, time: Date.now() })];
   try {
     localStorage.setItem(key, json);
     forgetOverflow(key);
@@ -72,7 +79,7 @@ export function storeDraft({ name, id, ...draft }) {
   }
 }
 
-/** @param {{name: string, id: string}} draft */
+/** @param {{noun: Noun, name: string, id: string}} draft */
 export function removeDraft(draft) {
   forgetOverflow(keyOf(draft));
   tolerating(() => localStorage.removeItem(keyOf(draft)));
@@ -80,8 +87,9 @@ export function removeDraft(draft) {
 
 /** Removes those that the user chose, but none that has changed since. @param {StoredDraft[]} chosen */
 export function discardDrafts(chosen) {
-  for (const draft of storedDrafts()) {
-    if (chosen.some((it) => keyOf(it) === keyOf(draft) && it.text === draft.text)) removeDraft(draft);
+  for (const draft of chosen) {
+    const stored = storedDrafts(draft.name, draft.noun);
+    if (stored.some(({ id, text }) => id === draft.id && text === draft.text)) removeDraft(draft);
   }
 }
 

@@ -1,4 +1,4 @@
-// An effect that is being edited. Its text is the truth, and the controls and the preview follow it.
+// An effect or a show that is being edited. Its text is the truth, and the controls and the preview follow it.
 
 import { formatJson } from "../json/format.js";
 import { JsonError, parseJson } from "../json/parse.js";
@@ -7,7 +7,7 @@ import { discardDrafts, draftToResume, removeDraft, storedDrafts, storeDraft } f
 import { UndoHistory } from "./history.js";
 
 /** @import { Span } from '../json/parse.js' */
-/** @import { StoredDraft } from './draft-store.js' */
+/** @import { Noun, StoredDraft } from './draft-store.js' */
 
 /** @typedef {{text: string, etag: string}} Saved */
 
@@ -32,13 +32,17 @@ export class Draft {
   /** The stored draft that it opened with. @type {StoredDraft | undefined} */
   #origin;
 
-  /** @param {string} name @param {Saved | null} saved What the server has. Without it, there is a stored draft. */
-  constructor(name, saved) {
+  /**
+   * @param {Noun} noun @param {string} name
+   * @param {Saved | null} saved What the server has. Without it, there is a stored draft.
+   */
+  constructor(noun, name, saved) {
+    this.noun = noun;
     this.name = name;
     this.savedText = saved?.text;
     this.etag = saved?.etag ?? null;
     this.#removeSavedDrafts();
-    this.#open(draftToResume(name, saved));
+    this.#open(draftToResume(name, saved, noun));
   }
 
   get text() {
@@ -90,14 +94,14 @@ export class Draft {
 
   /** Stops keeping its work, which has been saved under another name. */
   forget() {
-    if (this.#id) removeDraft({ name: this.name, id: this.#id });
+    if (this.#id) removeDraft({ noun: this.noun, name: this.name, id: this.#id });
     if (this.#origin) discardDrafts([this.#origin]);
     [this.#id, this.#origin] = ["", undefined];
   }
 
-  /** The effect's stored drafts that differ from this one. */
+  /** The stored drafts of the same name that differ from this one. */
   others() {
-    return storedDrafts(this.name).filter(({ id, text }) => !(id && id === this.#id) && text !== this.text);
+    return storedDrafts(this.name, this.noun).filter(({ id, text }) => !(id && id === this.#id) && text !== this.text);
   }
 
   /** Shows one of those. The work so far stays stored. @param {StoredDraft} other */
@@ -109,7 +113,7 @@ export class Draft {
 
   /** Lets the next editor carry its work on. Gives whether any is stored, as another tab may have saved it. */
   leave() {
-    const own = storedDrafts(this.name).find(({ id }) => id && id === this.#id);
+    const own = storedDrafts(this.name, this.noun).find(({ id }) => id && id === this.#id);
     if (own) storeDraft({ ...own, isOpen: false });
     return !!own;
   }
@@ -131,17 +135,17 @@ export class Draft {
 
   /** The first change takes the place of the draft that it was made to, unless another tab is at work on that. */
   #store() {
-    const { name, text, etag, warnings } = this;
+    const { noun, name, text, etag, warnings } = this;
     const [id, origin] = [(this.#id ||= randomId()), this.#origin];
     const goodText = this.goodText === this.savedText ? undefined : this.goodText;
-    if (!this.isDirty) removeDraft({ name, id });
-    else if (!storeDraft({ name, id, text, goodText, etag, warnings, isOpen: true })) return;
+    if (!this.isDirty) removeDraft({ noun, name, id });
+    else if (!storeDraft({ noun, name, id, text, goodText, etag, warnings, isOpen: true })) return;
     this.#origin = undefined;
     if (origin && !origin.isOpen) discardDrafts([origin]);
   }
 
   #removeSavedDrafts() {
-    discardDrafts(storedDrafts(this.name).filter(({ text }) => text === this.savedText));
+    discardDrafts(storedDrafts(this.name, this.noun).filter(({ text }) => text === this.savedText));
   }
 
   /** @param {string} source @param {string} before The text that it had. */

@@ -1,6 +1,6 @@
-// Starting, reading and saving effects.
+// Starting, reading and saving effects and shows.
 
-import { call, etagOf, listEffects, Problem, readEffect, send, unchangedSince } from "../api.js";
+import { call, etagOf, Problem, send, unchangedSince } from "../api.js";
 import { Schema } from "../form/schema.js";
 import { formatJson } from "../json/format.js";
 import { counted, freeName } from "../names.js";
@@ -10,6 +10,15 @@ import { toast } from "../ui/toasts.js";
 import { storedDrafts, storeDraft } from "./draft-store.js";
 
 /** @import { Draft, Saved } from './draft.js' */
+/** @import { Noun } from './draft-store.js' */
+
+/**
+ * What sets the effects and the shows apart here.
+ * @typedef {object} Library
+ * @property {Noun} noun
+ * @property {(definition: any) => string | Promise<string>} textOf
+ * @property {(draft: Draft, answer: any) => void | Promise<void>} onSaved Says so, and sees to what follows from it.
+ */
 
 export const FIRST_LAYER = {
   name: "sparks",
@@ -32,50 +41,72 @@ export async function textOf(definition) {
   return formatJson((await effectSchema()).ordered(definition));
 }
 
+/** @type {Library} */
+export const EFFECTS = {
+  noun: "effect",
+  textOf,
+  onSaved(_, { edited_emitters: edited, unedited_emitters: unedited, reasons }) {
+    toast(edited ? `Saved, and changed ${counted(edited, "running emitter")}` : "Saved");
+    if (unedited) toast(`${counted(unedited, "emitter")} kept the old version: ${reasons.join("; ")}`, true);
+  },
+};
+
+/** @param {Library} library @returns {Promise<{name: string, built_in: boolean}[]>} */
+async function listStored({ noun }) {
+  return (await call("GET", `/v1/${noun}s`))[`${noun}s`];
+}
+
 /** @param {string} name @returns {Promise<Saved | null>} */
-export async function readSaved(name) {
-  const stored = await readEffect(name);
-  return stored && { text: await textOf(stored.definition), etag: stored.etag };
+export async function readSaved(name, library = EFFECTS) {
+  try {
+    const response = await send("GET", `/v1/${library.noun}s/${name}`);
+    return { text: await library.textOf(await response.json()), etag: etagOf(response) };
+  } catch (error) {
+    if (error instanceof Problem && error.status === 404) return null;
+    throw error;
+  }
 }
 
-export async function takenNames() {
-  return [...(await listEffects()), ...storedDrafts()].map(({ name }) => name);
+export async function takenNames(library = EFFECTS) {
+  return [...(await listStored(library)), ...storedDrafts(undefined, library.noun)].map(({ name }) => name);
 }
 
-/** Opens a new, unsaved effect. @param {string} name @param {string} text @param {string[]} [warnings] */
-export function openNew(name, text, warnings) {
-  storeDraft({ name, id: randomId(), text, etag: null, warnings });
-  location.hash = `#/effects/${name}`;
+/** Opens a new, unsaved one. @param {string} name @param {string} text @param {string[]} [warnings] */
+export function openNew(name, text, warnings, { noun } = EFFECTS) {
+  storeDraft({ noun, name, id: randomId(), text, etag: null, warnings });
+  location.hash = `#/${noun}s/${name}`;
 }
 
 /** Likewise, after asking for its name. @param {string} title @param {string} suggestion @param {string} text */
-export async function startEffect(title, suggestion, text) {
-  const taken = await takenNames();
+export async function startNew(title, suggestion, text, library = EFFECTS) {
+  const taken = await takenNames(library);
   const name = await askName(title, "Create", freeName(suggestion, taken), taken);
-  if (name) openNew(name, text);
+  if (name) openNew(name, text, [], library);
 }
 
-/** @param {Draft} draft @param {string | null} etag */
-async function put(draft, etag) {
+/** @param {Draft} draft @param {Library} library @param {string | null} etag */
+async function put(draft, library, etag) {
   const { name, text, value } = draft;
   // It may have been edited since the save was asked for, and then `value` is that of an earlier text.
   if (draft.syntaxError) return toast("Not saved: the JSON does not parse");
-  const response = await send("PUT", `/v1/effects/${name}`, { body: value, headers: unchangedSince(etag) });
-  const { edited_emitters: edited, unedited_emitters: unedited, reasons } = await response.json();
+  const response = await send("PUT", `/v1/${draft.noun}s/${name}`, { body: value, headers: unchangedSince(etag) });
+  const answer = await response.json();
   draft.rebase({ text, etag: etagOf(response) });
-  toast(edited ? `Saved, and changed ${counted(edited, "running emitter")}` : "Saved");
-  if (unedited) toast(`${counted(unedited, "emitter")} kept the old version: ${reasons.join("; ")}`, true);
+  await library.onSaved(draft, answer);
 }
 
-/** Stores a draft under a name that it asks for, and opens that. The effect that it began as stays. @param {Draft} draft */
-export async function saveAs(draft) {
-  const [taken, page] = [await takenNames(), location.hash];
+/**
+ * Stores a draft under a name that it asks for, and opens that. What it began as stays.
+ * @param {Draft} draft @param {Library} library
+ */
+export async function saveAs(draft, library) {
+  const [taken, page] = [await takenNames(library), location.hash];
   const name = await askName("Save as", "Save", freeName(draft.name, taken), taken);
   if (!name) return;
   const { text, value, syntaxError } = draft;
   if (syntaxError) return toast("Not saved: the JSON does not parse");
   try {
-    await send("PUT", `/v1/effects/${name}`, { body: value, headers: unchangedSince(null) });
+    await send("PUT", `/v1/${draft.noun}s/${name}`, { body: value, headers: unchangedSince(null) });
   } catch (error) {
     if (!(error instanceof Problem && error.status === 412)) throw error;
     throw new Problem(412, { detail: `Not saved: someone has just taken the name “${name}”.` });
@@ -84,28 +115,32 @@ export async function saveAs(draft) {
   // Whoever has gone on working meanwhile stays where they are.
   if (draft.text !== text) return;
   draft.forget();
-  if (location.hash === page) location.hash = `#/effects/${name}`;
+  if (location.hash === page) location.hash = `#/${draft.noun}s/${name}`;
 }
 
-/** Saves a draft, but asks before it takes a built-in effect's place. @param {Draft} draft */
-export async function save(draft) {
-  if (!(await listEffects()).some((it) => it.name === draft.name && it.built_in)) return replace(draft, draft.etag);
+/** Saves a draft, but asks before it takes a built-in one's place. @param {Draft} draft @param {Library} library */
+export async function save(draft, library) {
+  const isBuiltIn = (await listStored(library)).some((it) => it.name === draft.name && it.built_in);
+  if (!isBuiltIn) return replace(draft, library, draft.etag);
   const answer = await ask(
-    `Replace the built-in effect “${draft.name}”?`,
+    `Replace the built-in ${draft.noun} “${draft.name}”?`,
     "Yours would stand in its place in every scene, until you delete it.",
     { Replace: "danger", "Save as…": "primary" },
   );
-  if (answer) await (answer === "Replace" ? replace(draft, draft.etag) : saveAs(draft));
+  if (answer) await (answer === "Replace" ? replace(draft, library, draft.etag) : saveAs(draft, library));
 }
 
-/** If someone else has changed the effect, it asks what to do. @param {Draft} draft @param {string | null} etag */
-async function replace(draft, etag) {
+/**
+ * If someone else has changed it, this asks what to do.
+ * @param {Draft} draft @param {Library} library @param {string | null} etag
+ */
+async function replace(draft, library, etag) {
   try {
-    return await put(draft, etag);
+    return await put(draft, library, etag);
   } catch (error) {
     if (!(error instanceof Problem && error.status === 412)) throw error;
   }
-  const theirs = await readSaved(draft.name);
+  const theirs = await readSaved(draft.name, library);
   if (theirs?.text === draft.text) return draft.rebase(theirs);
   const answer = theirs
     ? await ask(
@@ -118,6 +153,6 @@ async function replace(draft, etag) {
     draft.rebase(theirs);
     draft.setText(theirs.text, "server");
   } else if (answer) {
-    await replace(draft, theirs?.etag ?? null);
+    await replace(draft, library, theirs?.etag ?? null);
   }
 }

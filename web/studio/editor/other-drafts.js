@@ -1,4 +1,4 @@
-// Offers an effect's drafts that the editor does not show: those of other tabs, and those older than the last save.
+// Offers the drafts that the editor does not show: those of other tabs, and those older than the last save.
 
 import { button, iconButton } from "../ui/buttons.js";
 import { ask } from "../ui/dialogs.js";

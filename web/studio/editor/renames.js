@@ -1,5 +1,8 @@
 // Keeps the children that name a layer with that layer when its name changes.
 
+import { parseJson, spanOf } from "../json/parse.js";
+import { childPointer } from "../json/pointer.js";
+
 /** @typedef {(string | number)[]} Path From the list of layers. */
 
 /** A layer without a name goes by its index. @param {any[]} layers @returns {string[]} */
@@ -13,6 +16,23 @@ function referencesTo(value, name, path = []) {
   return Object.entries(value).flatMap(([key, member]) =>
     key === "layer" && member === name ? [path] : referencesTo(member, name, [...path, key]),
   );
+}
+
+/**
+ * The text, with each reference to a layer that has been renamed since `before` mended in place. Both must parse.
+ * @param {string} before @param {string} text
+ */
+export function withRenamesFollowed(before, text) {
+  const { value, spans } = parseJson(text);
+  const [old, names] = [parseJson(before).value, value].map((it) => layerNames(Array.isArray(it?.layers) ? it.layers : []));
+  if (old.length !== names.length) return text;
+  const edits = old.flatMap((name, index) => {
+    const paths = names.includes(name) || old.includes(names[index]) ? [] : referencesTo(value.layers, name);
+    return paths.map((path) => ({ ...spanOf(spans, [...path, "layer"].reduce(childPointer, "/layers")), to: names[index] }));
+  });
+  return edits
+    .sort((one, other) => other.start - one.start)
+    .reduce((it, { start, end, to }) => `${it.slice(0, start)}"layer": ${JSON.stringify(to)}${it.slice(end)}`, text);
 }
 
 export class Renamer {

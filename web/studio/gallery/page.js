@@ -2,7 +2,7 @@
 
 import { call, listEffects } from "../api.js";
 import { discardDrafts, draftToResume, storedDrafts } from "../editor/draft-store.js";
-import { FIRST_LAYER, readSaved, startEffect, textOf } from "../editor/library.js";
+import { FIRST_LAYER, readSaved, startNew, textOf } from "../editor/library.js";
 import { takeFiles } from "../imports.js";
 import { counted } from "../names.js";
 import { Player } from "../preview/player.js";
@@ -64,7 +64,7 @@ function actionsOf({ name, built_in, isStored, hasDraft }, refresh) {
   async function duplicate() {
     const saved = await readSaved(name);
     const text = (draftToResume(name, saved) ?? saved)?.text;
-    if (text) await startEffect("Duplicate", name, text);
+    if (text) await startNew("Duplicate", name, text);
     else toast(`“${name}” has been deleted`, true);
   }
 
@@ -142,7 +142,7 @@ export async function galleryPage(signal) {
   }
 
   showCards();
-  const start = async () => startEffect("New effect", "untitled", await textOf({ version: 1, layers: [FIRST_LAYER] }));
+  const start = async () => startNew("New effect", "untitled", await textOf({ version: 1, layers: [FIRST_LAYER] }));
   const heading = h("div", {}, h("h1", {}, "Effects"), h("p", {}, "Save one, and it changes on every screen."));
   const tools = [
     h("label", { class: "search" }, icon("search"), search),

@@ -1,4 +1,4 @@
-// The editor's preview: a stage to turn, and a scrubber.
+// An editor's preview: a stage to turn, and a scrubber.
 
 import { iconButton, relabel, repeatable } from "../ui/buttons.js";
 import { h, setText } from "../ui/dom.js";
@@ -46,8 +46,18 @@ function turnableStage(player) {
   return h("div", { ...attributes, onpointerdown, onwheel, onkeydown }, player.canvas);
 }
 
-/** @param {Player} player @param {() => void} onSettings Called when another preview is needed. */
-export function previewPane(player, onSettings) {
+/**
+ * @typedef {object} PaneOptions
+ * @property {boolean} [hasOwnLength] Whether what it shows decides how long it is.
+ * @property {(seconds: number) => string} [clockText]
+ * @property {(seconds: number) => void} [onFrame]
+ */
+
+/**
+ * @param {Player} player @param {() => void} onSettings Called when another preview is needed.
+ * @param {PaneOptions} options
+ */
+export function previewPane(player, onSettings, { hasOwnLength, clockText = (it) => `${it.toFixed(2)} s`, onFrame } = {}) {
   const settings = { seed: 1, seconds: 8 };
   /** @param {Partial<typeof settings>} changes */
   const change = (changes) => {
@@ -86,7 +96,7 @@ export function previewPane(player, onSettings) {
   const stage = h("div", { class: "stage" }, turnableStage(player), failure, standIns, tools);
 
   player.onFrame = () => {
-    const seconds = `${(player.time / 60).toFixed(2)} s`;
+    const seconds = clockText(player.time / 60);
     relabel(toggle, player.isPlaying ? "pause" : "play", player.isPlaying ? "Pause" : "Play");
     scrubber.max = String(player.ticks);
     // A screen reader would read out every frame.
@@ -97,10 +107,11 @@ export function previewPane(player, onSettings) {
     setText(failure, player.failure && `No preview: ${player.failure}`);
     setText(standIns, player.standIns ? `With ${player.standIns} in place of a scene` : "");
     stage.classList.toggle("waiting", !player.hasDrawn);
+    onFrame?.(player.time / 60);
   };
   player.onFrame();
 
-  const transport = h("div", { class: "transport" }, toggle, track, clock, length);
+  const transport = h("div", { class: "transport" }, toggle, track, clock, !hasOwnLength && length);
   return {
     element: h("section", { class: "preview-pane", "aria-label": "Preview" }, stage, transport),
     stage,

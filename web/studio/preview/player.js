@@ -23,6 +23,8 @@ export class Player {
   isPlaying = !prefersStillness();
   /** In ticks, with a fraction. */
   time = this.isPlaying ? 0 : STILL_TICK;
+  /** Whether the time may rest beyond the preview's end, as a show's playhead does. */
+  isOpenEnded = false;
   bloom = 1;
   /** Why it cannot draw. */
   failure = "";
@@ -70,8 +72,9 @@ export class Player {
   load(preview) {
     if (this.#signal.aborted) return;
     this.#preview = preview;
-    this.time = Math.min(this.time, preview.ticks);
+    if (!this.isOpenEnded) this.time = Math.min(this.time, preview.ticks);
     if (preview.bounds && !this.#holds(preview.bounds)) this.#framed = preview.bounds;
+    this.onFrame();
     if (!this.#viewer) return;
     this.#viewer.load(preview.timeline);
     setBloom(this.#viewer, this.bloom);
@@ -83,6 +86,8 @@ export class Player {
   play(isPlaying) {
     this.isPlaying = isPlaying;
     this.#lastFrame = 0;
+    // The controls follow at once, also where nothing can be drawn.
+    this.onFrame();
     this.#redraw();
   }
 
@@ -134,13 +139,14 @@ export class Player {
     // A hidden tab, or a wait for shaders, skips nothing.
     const elapsed = this.#lastFrame && !viewer.isCatchingUp ? Math.min(now - this.#lastFrame, 250) : 0;
     if (this.isPlaying) this.time += (elapsed * 60) / 1000;
-    if (this.time > this.ticks) this.time = 0;
+    if (this.isPlaying && this.time > this.ticks) this.time = 0;
     this.#lastFrame = now;
     const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
     const size = { width: Math.round(canvas.clientWidth * ratio), height: Math.round(canvas.clientHeight * ratio) };
     if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
     const { yaw, pitch, zoom } = this.#view;
-    viewer.advance(Math.ceil(this.time), Math.ceil(this.time) - this.time);
+    const time = Math.min(this.time, this.ticks);
+    viewer.advance(Math.ceil(time), Math.ceil(time) - time);
     viewer.draw(orbitCamera(framingCamera(this.#framed, size), yaw, pitch, zoom));
     this.hasDrawn ||= !viewer.isCatchingUp;
     this.onFrame();

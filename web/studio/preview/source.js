@@ -1,4 +1,4 @@
-// Previews: an effect's whole timeline, which the server makes and stores nowhere.
+// Previews: the whole timeline of an effect or a show, which the server makes and stores nowhere.
 
 import { fetchAsset } from "../../src/client/assets.js";
 import { createViewer } from "../../src/viewer.js";
@@ -16,15 +16,17 @@ import { withStandIns } from "./stand-in.js";
  */
 
 /**
- * @param {any} effect A name or a definition, which a problem's pointer is into.
- * @param {{seed: number, seconds: number}} settings @returns {Promise<Preview>}
+ * @param {any} subject A name or a definition, which a problem's pointer is into.
+ * @param {{seed: number, seconds: number}} settings @param {"effect" | "show"} noun @returns {Promise<Preview>}
  */
-export async function requestPreview(effect, { seed, seconds }) {
+export async function requestPreview(subject, { seed, seconds }, noun = "effect") {
   try {
-    return withStandIns(await call("POST", "/web/preview", { effect, seed, seconds }));
+    const preview = await call("POST", "/web/preview", { [noun]: subject, seed, seconds });
+    // A show may bring solids and wind of its own.
+    return noun === "show" ? preview : withStandIns(preview);
   } catch (error) {
-    if (!(error instanceof Problem && error.pointer.startsWith("/effect"))) throw error;
-    const pointer = error.pointer.slice("/effect".length);
+    if (!(error instanceof Problem && error.pointer.startsWith(`/${noun}`))) throw error;
+    const pointer = error.pointer.slice(`/${noun}`.length);
     throw new Problem(error.status, { detail: pointer ? `${pointer}: ${error.reason}` : error.reason, pointer });
   }
 }
