@@ -78,7 +78,7 @@ class ScenePage {
     this.stage = new Stage(name, signal);
     this.list = new EmitterList(`${this.path}/emitters`, this.refresh);
     this.list.onStopAll = () => this.#stopAll();
-    this.runs = new RunList(`${this.path}/runs`, this.refresh);
+    this.runs = new RunList(name, this.refresh);
     this.handles = new Handles(this.stage, this.list, "move");
     this.level = new LevelEditor(this.stage, this.path, this.refresh);
     this.level.palette.element.hidden = true;

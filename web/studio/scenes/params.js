@@ -28,7 +28,7 @@ function wholeParams(schema, value, node = schema.root) {
 }
 
 /** Only a stored effect's can be read. The server holds a value to them either way. @param {string | null} effect */
-async function readLimits(effect) {
+export async function readLimits(effect) {
   const [stored, schema] = effect ? await Promise.all([readEffect(effect), effectSchema()]).catch(() => []) : [];
   const limits = stored?.definition.params ?? {};
   for (const name of schema ? wholeParams(schema, stored?.definition) : []) limits[name].isWhole = true;
@@ -36,7 +36,7 @@ async function readLimits(effect) {
 }
 
 /** @param {unknown} value @param {{min?: number, max?: number, isWhole?: boolean}} [limits] */
-function schemaOf(value, { min: minimum, max: maximum, isWhole } = {}) {
+export function schemaOf(value, { min: minimum, max: maximum, isWhole } = {}) {
   if (typeof value === "string") return { type: "string", description: channelsOf(value) ? "A CSS colour." : "" };
   return { type: [isWhole ? "integer" : "number", "array"], minItems: 2, maxItems: 2, minimum, maximum, spansLimits: true };
 }
