@@ -24,11 +24,16 @@ function referencesTo(value, name, path = []) {
  */
 export function withRenamesFollowed(before, text) {
   const { value, spans } = parseJson(text);
-  const [old, names] = [parseJson(before).value, value].map((it) => layerNames(Array.isArray(it?.layers) ? it.layers : []));
+  const [old, names] = [parseJson(before).value, value].map((it) =>
+    layerNames(Array.isArray(it?.layers) ? it.layers : []),
+  );
   if (old.length !== names.length) return text;
   const edits = old.flatMap((name, index) => {
     const paths = names.includes(name) || old.includes(names[index]) ? [] : referencesTo(value.layers, name);
-    return paths.map((path) => ({ ...spanOf(spans, [...path, "layer"].reduce(childPointer, "/layers")), to: names[index] }));
+    return paths.map((path) => ({
+      ...spanOf(spans, [...path, "layer"].reduce(childPointer, "/layers")),
+      to: names[index],
+    }));
   });
   return edits
     .sort((one, other) => other.start - one.start)

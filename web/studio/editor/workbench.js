@@ -1,7 +1,7 @@
 // What the editors of effects and of shows share: a draft with its toolbar, JSON and preview, checked by the server.
 
 import { Problem } from "../api.js";
-import { parseJson, spanOf } from "../json/parse.js";
+import { spanOf } from "../json/parse.js";
 import { previewPane } from "../preview/pane.js";
 import { Player } from "../preview/player.js";
 import { requestPreview } from "../preview/source.js";
@@ -195,15 +195,18 @@ export class Workbench {
     const { draft } = this;
     const { seed, seconds } = this.preview.settings;
     try {
-      // Only an admin may send a definition.
-      const subject = currentRole() === "admin" || text !== draft.savedText ? parseJson(text).value : draft.name;
-      this.player.load(await requestPreview(subject, { seed, seconds: this.controls.seconds?.() ?? seconds }, draft.noun));
+      // Only an admin may send an effect's definition.
+      const goesByName = draft.noun === "effect" && currentRole() !== "admin" && text === draft.savedText;
+      const subject = goesByName ? draft.name : JSON.parse(text);
+      this.player.load(
+        await requestPreview(subject, { seed, seconds: this.controls.seconds?.() ?? seconds }, draft.noun),
+      );
       if (!this.signal.aborted) draft.markGood(text);
       return null;
     } catch (error) {
       const problem = error instanceof Problem ? error : new Problem(0, { detail: `No preview: ${messageOf(error)}` });
       if (problem.isPassing) this.#checkSoon();
-      return problem;
+      return problem.status === 403 ? new Problem(403, { detail: `No preview. ${problem.message}` }) : problem;
     }
   }
 

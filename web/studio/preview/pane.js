@@ -57,7 +57,11 @@ function turnableStage(player) {
  * @param {Player} player @param {() => void} onSettings Called when another preview is needed.
  * @param {PaneOptions} options
  */
-export function previewPane(player, onSettings, { hasOwnLength, clockText = (it) => `${it.toFixed(2)} s`, onFrame } = {}) {
+export function previewPane(
+  player,
+  onSettings,
+  { hasOwnLength, clockText = (it) => `${it.toFixed(2)} s`, onFrame } = {},
+) {
   const settings = { seed: 1, seconds: 8 };
   /** @param {Partial<typeof settings>} changes */
   const change = (changes) => {

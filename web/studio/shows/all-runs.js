@@ -11,7 +11,7 @@ const AT_ONCE = 4;
 /** @returns {Promise<{name: string, tick: number}[]>} */
 export async function listScenes() {
   const scenes = [];
-  for (let query = ""; ; ) {
+  for (let query = ""; ;) {
     const page = await call("GET", `/v1/scenes${query}`);
     scenes.push(...page.scenes);
     if (!page.next) return scenes;

@@ -3,7 +3,19 @@
 import { counted, NAME } from "../names.js";
 import { askName } from "../ui/dialogs.js";
 import { toast } from "../ui/toasts.js";
-import { copiesOf, freeId, inOrder, listOf, MAX_CUES, readCues, tidy, withCue, withCues, withId, withoutCue } from "./cues.js";
+import {
+  copiesOf,
+  freeId,
+  inOrder,
+  listOf,
+  MAX_CUES,
+  readCues,
+  tidy,
+  withCue,
+  withCues,
+  withId,
+  withoutCue,
+} from "./cues.js";
 import { textOfShow } from "./library.js";
 import { readTraits, scheduleFor } from "./plays.js";
 
@@ -50,7 +62,10 @@ export class CueEditor {
   follow(source) {
     const [before, written] = [this.#written, listOf(this.show)];
     [this.#written, this.cues] = [written, readCues(this.show)];
-    const changed = source === "history" ? written.findIndex((it, index) => JSON.stringify(it) !== JSON.stringify(before[index])) : -1;
+    const changed =
+      source === "history"
+        ? written.findIndex((it, index) => JSON.stringify(it) !== JSON.stringify(before[index]))
+        : -1;
     if (changed >= 0) this.chosen = changed;
     if (!this.cue) this.chosen = this.chosen < 0 ? (inOrder(this.cues)[0]?.index ?? -1) : this.cues.length - 1;
   }
@@ -132,7 +147,8 @@ export class CueEditor {
 
   /** @param {any} show @param {any[]} added */
   #append(show, added) {
-    if (this.cues.length + added.length > MAX_CUES) return toast(`A show can have ${counted(MAX_CUES, "cue")} at most.`);
+    if (this.cues.length + added.length > MAX_CUES)
+      return toast(`A show can have ${counted(MAX_CUES, "cue")} at most.`);
     this.chosen = this.cues.length;
     this.write(withCues(show, ...added));
   }

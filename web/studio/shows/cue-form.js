@@ -55,7 +55,13 @@ function optionalRows(parent, keys, owner = parent.label, label = labelFor) {
 /** @param {Field} field @param {string[]} choices @param {(choice: string) => string} title */
 function choiceRow(field, choices, title = String) {
   const name = h("span", { class: "name" }, field.label);
-  return h("div", { class: "row", "data-pointer": field.pointer }, name, choiceControl(field, choices, title), h("span"));
+  return h(
+    "div",
+    { class: "row", "data-pointer": field.pointer },
+    name,
+    choiceControl(field, choices, title),
+    h("span"),
+  );
 }
 
 /** @param {string} title @param {string | null} pointer @param {{add: Node | false, rows: Node[]}} parts */
@@ -67,7 +73,9 @@ function section(title, pointer, { add, rows }) {
 /** Removing a last parameter leaves no empty object behind. @param {Record<string, any>} cue */
 function withoutEmptyGroups(cue) {
   const isEmpty = (/** @type {string} */ key) => isRecord(cue[key]) && !Object.keys(cue[key]).length;
-  return Object.fromEntries(Object.entries(cue).filter(([key]) => !(["params", "schedule"].includes(key) && isEmpty(key))));
+  return Object.fromEntries(
+    Object.entries(cue).filter(([key]) => !(["params", "schedule"].includes(key) && isEmpty(key))),
+  );
 }
 
 export class CueForm {
@@ -100,7 +108,8 @@ export class CueForm {
   /** @param {string} [pointer] Where the focus goes, if it is among the controls. */
   rebuild(pointer) {
     const { cue } = this.editor;
-    const empty = () => h("div", { class: "empty" }, h("h2", {}, "No cues yet"), h("p", {}, "Add one above the timeline."));
+    const empty = () =>
+      h("div", { class: "empty" }, h("h2", {}, "No cues yet"), h("p", {}, "Add one above the timeline."));
     rebuildKeepingFocus(this.element, () => setChildren(this.element, cue ? this.#build(cue) : empty()), pointer);
     this.#warn();
     this.showProblem(this.#problem);
@@ -125,13 +134,26 @@ export class CueForm {
     const start = cue.type === "spawn" ? cue : cue.start;
     const traits = start && editor.traitsOf(start.effect);
     const read = () => listOf(editor.show)[cue.index];
-    const root = new Field(this.form, cueSchema(cue.type, traits?.params ?? {}), read, (value, change) => this.#write(value, change));
+    const root = new Field(this.form, cueSchema(cue.type, traits?.params ?? {}), read, (value, change) =>
+      this.#write(value, change),
+    );
     root.pointer = `/cues/${cue.index}`;
     const [isSpawn, own] = [cue.type === "spawn", Object.keys(CUE_KEYS[cue.type] ?? {})];
     const hasParams = isSpawn || own.includes("glide");
     const standing = isSpawn ? ["position"] : own.filter((key) => key === "count");
-    const setup = optionalRows(root, own.filter((key) => !standing.includes(key)), "this cue");
-    const known = ["at", "type", "id", ...own, ...(isSpawn ? ["effect", "schedule"] : []), ...(hasParams ? ["params"] : [])];
+    const setup = optionalRows(
+      root,
+      own.filter((key) => !standing.includes(key)),
+      "this cue",
+    );
+    const known = [
+      "at",
+      "type",
+      "id",
+      ...own,
+      ...(isSpawn ? ["effect", "schedule"] : []),
+      ...(hasParams ? ["params"] : []),
+    ];
     const others = keysOf(root).filter((key) => !known.includes(key));
     const parts = [
       this.#header(cue, start),
@@ -139,10 +161,12 @@ export class CueForm {
       isSpawn && this.#effectRow(root),
       isFollower(cue) && this.#emitterRow(root),
       this.#warning,
-      own.length > 0 && section("Setup", null, { ...setup, rows: [...standing.map((key) => standingRow(root, key)), ...setup.rows] }),
+      own.length > 0 &&
+        section("Setup", null, { ...setup, rows: [...standing.map((key) => standingRow(root, key)), ...setup.rows] }),
       isSpawn && this.#timing(root, traits),
       hasParams && this.#params(root.child("params", "Parameter"), traits, isSpawn),
-      others.length > 0 && h("p", { class: "hint" }, `This cue also has settings that only its JSON shows: ${others.join(", ")}.`),
+      others.length > 0 &&
+        h("p", { class: "hint" }, `This cue also has settings that only its JSON shows: ${others.join(", ")}.`),
       h(
         "div",
         { class: "cue-actions" },
@@ -204,20 +228,32 @@ export class CueForm {
     const schedule = root.child("schedule", "");
     const way = root.child("schedule", "Plays");
     way.read = () => wayOf(schedule.read());
-    way.write = (/** @type {Way} */ chosen) => traits && schedule.reshape(scheduleFor(chosen, traits, schedule.read() ?? {}));
+    way.write = (/** @type {Way} */ chosen) =>
+      traits && schedule.reshape(scheduleFor(chosen, traits, schedule.read() ?? {}));
     const keys = ["lifetime", "active", "sleep", ...(way.read() === "once" ? [] : ["cycles"]), "delay", "prewarm"];
     const { add, rows } = optionalRows(schedule, keys, "the timing");
     const choice = traits ? [choiceRow(way, Object.keys(WAYS), (it) => WAYS[/** @type {Way} */ (it)])] : [];
     return section("Timing", null, { add, rows: [...choice, ...rows] });
   }
 
-  /** A start shows them all, and a move only those that it changes. @param {Field} field @param {Traits | undefined} traits @param {boolean} showsAll */
+  /**
+   * A start shows them all, and a move only those that it changes.
+   * @param {Field} field @param {Traits | undefined} traits @param {boolean} showsAll
+   */
   #params(field, traits, showsAll) {
     const declared = Object.keys(traits?.params ?? {});
     const given = keysOf(field).filter((name) => !showsAll || !declared.includes(name));
     const standing = showsAll ? declared.map((name) => standingRow(field, name, titleOf(name))) : [];
-    const { add, rows } = optionalRows(field, [...new Set([...(showsAll ? [] : declared), ...given])], "the parameters", titleOf);
-    return (declared.length > 0 || given.length > 0) && section("Parameters", field.pointer, { add, rows: [...standing, ...rows] });
+    const { add, rows } = optionalRows(
+      field,
+      [...new Set([...(showsAll ? [] : declared), ...given])],
+      "the parameters",
+      titleOf,
+    );
+    return (
+      (declared.length > 0 || given.length > 0) &&
+      section("Parameters", field.pointer, { add, rows: [...standing, ...rows] })
+    );
   }
 
   /** @param {any} written @param {Change} change */
@@ -239,7 +275,10 @@ export class CueForm {
     const warning =
       (cue && isFollower(cue) && !cue.start && "Its emitter has not started by then, so this cue will do nothing.") ||
       (cue?.start && cue.start.end > cue.start.at && cue.at > cue.start.end && "Its emitter has ended by then.") ||
-      (traits && !isStopped && isEndless(traits, show.cues[cue.index].schedule) && "This goes on after the show, until someone stops it.");
+      (traits &&
+        !isStopped &&
+        isEndless(traits, show.cues[cue.index].schedule) &&
+        "This goes on after the show, until someone stops it.");
     setText(this.#warning, warning || "");
   }
 }

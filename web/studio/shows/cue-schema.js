@@ -54,7 +54,10 @@ export const LABELS = {
 
 /** @param {string} type @param {Record<string, any>} declared The parameters of its effect. */
 export function cueSchema(type, declared) {
-  const params = Object.entries(declared).map(([name, it]) => [name, orParam({ ...schemaOf(it.default, it), default: it.default })]);
+  const params = Object.entries(declared).map(([name, it]) => [
+    name,
+    orParam({ ...schemaOf(it.default, it), default: it.default }),
+  ]);
   const properties = {
     at: number("Seconds from the start of the show.", 0, 0, MAX_AT),
     effect: orParam({ type: "string" }),

@@ -37,7 +37,8 @@ export function isFollower({ type, id }) {
 /** With each parameter at its default. @param {any} show @returns {Cue[]} */
 export function readCues(show) {
   const filled = (/** @type {any} */ value) => (isRecord(value) ? show.params?.[value.param]?.default : value);
-  const number = (/** @type {any} */ value) => Math.min(Math.max(Number([filled(value)].flat().at(-1)) || 0, 0), MAX_AT);
+  const number = (/** @type {any} */ value) =>
+    Math.min(Math.max(Number([filled(value)].flat().at(-1)) || 0, 0), MAX_AT);
   const text = (/** @type {any} */ value) => String(filled(value) ?? "");
   /** @type {Cue[]} */
   const cues = listOf(show).map((cue, index) => ({
@@ -117,7 +118,11 @@ export function withoutCue(show, cue) {
 
 /** An id in a show starts with a letter, and has no hyphen. @param {Cue[]} cues @param {string} wish */
 export function freeId(cues, wish) {
-  const stem = wish.replaceAll("-", "_").replace(/^[^a-z]+|\d+$/gi, "").slice(0, MAX_ID_LENGTH - 4) || "emitter";
+  const stem =
+    wish
+      .replaceAll("-", "_")
+      .replace(/^[^a-z]+|\d+$/gi, "")
+      .slice(0, MAX_ID_LENGTH - 4) || "emitter";
   const taken = new Set(cues.map(({ id }) => id));
   let id = stem;
   for (let number = 2; taken.has(id); number++) id = stem + number;

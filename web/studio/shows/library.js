@@ -9,7 +9,9 @@ import { updateRuns } from "./updates.js";
 
 const FIRST_KEYS = ["at", "type", "id", "effect"];
 
-export const FIRST_SHOW = { cues: [{ at: 0, type: "spawn", effect: "finale", position: [0, 0], schedule: { cycles: 1 } }] };
+export const FIRST_SHOW = {
+  cues: [{ at: 0, type: "spawn", effect: "finale", position: [0, 0], schedule: { cycles: 1 } }],
+};
 
 /** The server keeps keys in the alphabet's order, so a saved show reads back the same. @param {any} value @returns {any} */
 function ordered(value, first = FIRST_KEYS) {

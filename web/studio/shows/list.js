@@ -60,10 +60,17 @@ function card({ name, built_in, cues, isStored, hasDraft }, runs, refresh) {
     isStored && !built_in && { label: "Delete", isDanger: true, choose: remove },
   ]);
   const run = isStored && iconButton("play", `Run or schedule ${name}`, () => askToRun(name).then(runs.refresh));
-  const badge = h("span", { class: hasDraft ? "badge warm" : "badge" }, hasDraft ? "Unsaved" : built_in ? "Built in" : "Stored");
+  const badge = h(
+    "span",
+    { class: hasDraft ? "badge warm" : "badge" },
+    hasDraft ? "Unsaved" : built_in ? "Built in" : "Stored",
+  );
   const size = h("p", { class: "hint" }, isStored ? counted(cues, "cue") : "Only in this browser");
   const link = h("a", { href: `#/shows/${name}` }, h("header", {}, h("h2", {}, name), badge), size);
-  return { element: h("li", { class: "card scene-card show-card" }, link, h("div", { class: "tools" }, run, more)), update() {} };
+  return {
+    element: h("li", { class: "card scene-card show-card" }, link, h("div", { class: "tools" }, run, more)),
+    update() {},
+  };
 }
 
 /** @param {AbortSignal} signal */
@@ -80,7 +87,12 @@ export async function showListPage(signal) {
   showEntries(await listEntries());
   runs.refresh();
   const start = () => startNew("New show", "untitled", textOfShow(FIRST_SHOW), SHOWS);
-  const heading = h("div", {}, h("h1", {}, "Shows"), h("p", {}, "Line up effects in time, then run them now or on a schedule."));
+  const heading = h(
+    "div",
+    {},
+    h("h1", {}, "Shows"),
+    h("p", {}, "Line up effects in time, then run them now or on a schedule."),
+  );
   const header = h("header", {}, heading, button("New show", start, { icon: "plus", look: "primary" }));
   return h("div", { class: "listing show-list" }, header, cards, h("h2", {}, "Playing and scheduled"), runs.element);
 }

@@ -37,7 +37,11 @@ class ShowPage {
   #problem = null;
   #tab = CUE_TAB;
   #summary = h("span", { class: "hint" });
-  #beyond = h("p", { class: "stage-caption", hidden: true }, `The preview has only the first ${MAX_PREVIEW / 60} minutes.`);
+  #beyond = h(
+    "p",
+    { class: "stage-caption", hidden: true },
+    `The preview has only the first ${MAX_PREVIEW / 60} minutes.`,
+  );
 
   /** @param {CueEditor} editor @param {Schema} schema @param {AbortSignal} signal */
   constructor(editor, schema, signal) {
@@ -70,7 +74,11 @@ class ShowPage {
       if (player.time < player.ticks) player.play(true);
     };
     const run = button("Run or schedule…", () => this.#run(), { icon: "play" });
-    this.panes = [this.form.element, h("div", { class: "scroller" }, this.runs.element, h("div", { class: "actions" }, run)), code.element];
+    this.panes = [
+      this.form.element,
+      h("div", { class: "scroller" }, this.runs.element, h("div", { class: "actions" }, run)),
+      code.element,
+    ];
     this.tabs = tabList("Show", ["Cue", "Runs", "JSON"], CUE_TAB, (index) => this.#showTab(index));
     this.runs.onRead = () => (this.tabs.tabs[RUNS_TAB].dataset.count = String(this.runs.runs.length));
     const side = h("aside", { class: "side" }, this.tabs.element, this.panes);
@@ -111,7 +119,9 @@ class ShowPage {
   describe(problem) {
     const cue = this.editor.cues[cueOf(problem)];
     if (cue) return `“${labelOf(cue)}” at ${clockText(cue.at)}: ${problem.reason}`;
-    return problem.pointer === "/cues" ? `A show needs 1 to ${counted(MAX_CUES, "cue")}.` : problem.reason;
+    return problem.pointer === "/cues"
+      ? `A show needs 1 to ${counted(MAX_CUES, "cue")}.`
+      : `The show has an error: ${problem.reason}`;
   }
 
   revealProblem() {
@@ -148,7 +158,8 @@ class ShowPage {
     editor.chosen = index;
     this.timeline.show(editor.cues, index);
     this.form.rebuild();
-    if (this.#tab === JSON_TAB) this.bench.code.reveal(lineAt(this.draft.text, spanOf(this.draft.spans, `/cues/${index}`).start));
+    if (this.#tab === JSON_TAB)
+      this.bench.code.reveal(lineAt(this.draft.text, spanOf(this.draft.spans, `/cues/${index}`).start));
   }
 
   async #add() {

@@ -39,7 +39,12 @@ export function scheduleFor(way, traits, old = {}) {
   if (way === "once") return { ...kept, ...window, cycles: 1 };
   if (way === "own") return kept;
   const count = way === "repeating" && cycles !== 1 && cycles !== undefined && { cycles };
-  return { ...kept, lifetime, ...(way === "repeating" && { ...window, sleep: sleep ?? traits.schedule.sleep ?? PAUSE }), ...count };
+  return {
+    ...kept,
+    lifetime,
+    ...(way === "repeating" && { ...window, sleep: sleep ?? traits.schedule.sleep ?? PAUSE }),
+    ...count,
+  };
 }
 
 /** Whether only another cue, or a person, would end it. @param {Traits} traits @param {any} schedule A cue's. */
@@ -48,7 +53,10 @@ export function isEndless(traits, schedule) {
   return lifetime == null && (sleep != null ? cycles == null : traits.isSteady && active == null);
 }
 
-/** A cue for another effect, without the parameters that this one lacks. @param {any} cue @param {string} effect @param {Traits} traits */
+/**
+ * A cue for another effect, without the parameters that this one lacks.
+ * @param {any} cue @param {string} effect @param {Traits} traits
+ */
 export function withEffect(cue, effect, traits) {
   const params = Object.fromEntries(Object.entries(cue.params ?? {}).filter(([name]) => name in traits.params));
   const way = wayOf(cue.schedule);

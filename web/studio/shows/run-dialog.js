@@ -23,7 +23,9 @@ function paramSchema(declared) {
   const rules = schemaOf(declared.default, declared);
   if (typeof declared.default === "string") return rules;
   const number = { ...rules, type: "number" };
-  return Array.isArray(declared.default) ? { ...rules, type: "array", items: number, description: "[low, high]" } : number;
+  return Array.isArray(declared.default)
+    ? { ...rules, type: "array", items: number, description: "[low, high]" }
+    : number;
 }
 
 /** @param {Record<string, any>} declared */
@@ -31,11 +33,29 @@ function paramControls(declared) {
   const entries = Object.entries(declared);
   const defaults = Object.fromEntries(entries.map(([name, it]) => [name, it.default]));
   const schema = fixedObject(Object.fromEntries(entries.map(([name, it]) => [name, paramSchema(it)])));
-  const form = { schema: new Schema(schema), names: () => [], paramDefault() {}, declareParam: null, chosenKeys: new Map() };
+  const form = {
+    schema: new Schema(schema),
+    names: () => [],
+    paramDefault() {},
+    declareParam: null,
+    chosenKeys: new Map(),
+  };
   let values = defaults;
-  const root = new Field(form, schema, () => values, (next) => (values = next));
+  const root = new Field(
+    form,
+    schema,
+    () => values,
+    (next) => (values = next),
+  );
   return {
-    element: entries.length > 0 && h("div", { class: "form", role: "group", "aria-label": "Parameters" }, h("p", { class: "hint" }, "Parameters"), memberRows(root)),
+    element:
+      entries.length > 0 &&
+      h(
+        "div",
+        { class: "form", role: "group", "aria-label": "Parameters" },
+        h("p", { class: "hint" }, "Parameters"),
+        memberRows(root),
+      ),
     /** One that is left alone follows the show's default when that is edited. */
     read: () => Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== defaults[name])),
   };
@@ -67,7 +87,8 @@ function sceneControls(scenes) {
 /** @param {unknown} error */
 function explain(error) {
   if (!(error instanceof Problem) || !error.pointer) return messageOf(error);
-  if (error.pointer === "/repeat") return /never/.test(error.reason) ? "That time never comes." : "That is not a cron line, such as “0 20 * * *”.";
+  if (error.pointer === "/repeat")
+    return /never/.test(error.reason) ? "That time never comes." : "That is not a cron line, such as “0 20 * * *”.";
   const param = /^\/params\/([^/]+)/.exec(error.pointer)?.[1];
   return `${param ? `The parameter “${param}” will not do` : "The show cannot run like that"}: ${error.reason}`;
 }
@@ -84,7 +105,11 @@ async function begin(scene, body) {
   // As “New scene” makes one, but only now, so that a refusal leaves none behind. The show runs either way.
   if (!exists) await call("PATCH", `/v1/scenes/${scene}`, { bloom: 1 }).catch(() => {});
   tolerating(() => localStorage.setItem(LAST_SCENE, scene));
-  toast(body.repeat || body.start_at ? `Scheduled in “${scene}”. ${describeSchedule(run)}` : `“${body.show}” is playing in “${scene}”`);
+  toast(
+    body.repeat || body.start_at
+      ? `Scheduled in “${scene}”. ${describeSchedule(run)}`
+      : `“${body.show}” is playing in “${scene}”`,
+  );
 }
 
 /** Gives whether a run was made. @param {string} show @returns {Promise<boolean>} */
@@ -114,8 +139,21 @@ export async function askToRun(show) {
     }
   }
 
-  const footer = h("footer", {}, button("Cancel", () => dialog.close()), submit);
-  const attributes = { class: "run-form", novalidate: true, onsubmit: oneAtATime(onsubmit), oninput: () => setText(fault, "") };
-  const dialog = openDialog(`Run “${show}”`, h("form", attributes, scene.element, when.element, params.element, fault, footer));
+  const footer = h(
+    "footer",
+    {},
+    button("Cancel", () => dialog.close()),
+    submit,
+  );
+  const attributes = {
+    class: "run-form",
+    novalidate: true,
+    onsubmit: oneAtATime(onsubmit),
+    oninput: () => setText(fault, ""),
+  };
+  const dialog = openDialog(
+    `Run “${show}”`,
+    h("form", attributes, scene.element, when.element, params.element, fault, footer),
+  );
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "done")));
 }

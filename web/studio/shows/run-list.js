@@ -73,15 +73,27 @@ export class AllRuns {
   /** @param {PlacedRun} run */
   #row(run) {
     const { scene, show } = run;
-    const link = (/** @type {string} */ section, /** @type {string} */ name) => h("a", { href: `#/${section}/${name}` }, h("strong", {}, name));
-    const title = this.#show ? [link("scenes", scene)] : [link("shows", show), h("span", {}, "in ", link("scenes", scene))];
+    const link = (/** @type {string} */ section, /** @type {string} */ name) =>
+      h("a", { href: `#/${section}/${name}` }, h("strong", {}, name));
+    const title = this.#show
+      ? [link("scenes", scene)]
+      : [link("shows", show), h("span", {}, "in ", link("scenes", scene))];
     const row = runRow(`${show} in ${scene}`, title, this.refresh);
     const update = () => updateRuns(show, run).then(this.refresh);
     const more = withMenu(iconButton("more", `More for ${show} in ${scene}`), () => [
-      hasTimeToCome(run) && { label: "Update", hint: "To the show and its effects as they are saved now", choose: update },
+      hasTimeToCome(run) && {
+        label: "Update",
+        hint: "To the show and its effects as they are saved now",
+        choose: update,
+      },
       { label: "Open the scene", choose: () => (location.hash = `#/scenes/${scene}`) },
     ]);
-    const note = h("p", { class: "outdated" }, h("span", {}, "It has an earlier version of the show."), button("Update", update));
+    const note = h(
+      "p",
+      { class: "outdated" },
+      h("span", {}, "It has an earlier version of the show."),
+      button("Update", update),
+    );
     row.element.firstElementChild?.append(more);
     row.element.append(note);
     return {

@@ -32,14 +32,16 @@ const ROOM_PER_CUE = 12;
 const TAIL = 6;
 /** A short show opens with so many seconds in view, and any can be zoomed out this many times further. */
 const [LEAST_SPAN, ROOM_TO_GROW] = [20, 8];
-const TICK_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 43_200, 86_400, 172_800];
+const TICK_STEPS = [
+  0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 43_200, 86_400, 172_800,
+];
 
 /** @type {Record<string, IconName>} */
 const ICONS = { stop: "stop", burst: "burst", pause: "pause", resume: "play" };
 
-/** The same for all cues of one effect, and never the red of an error. @param {Cue} cue */
-function hueOf(cue) {
-  return 65 + [...(cue.start ?? cue).effect].reduce((hue, letter) => (hue * 37 + letter.charCodeAt(0)) % 271, 0);
+/** Far from those before it, and never the red of an error. @param {number} index */
+function hueAt(index) {
+  return 65 + ((index * 103) % 270);
 }
 
 export class Timeline {
@@ -58,12 +60,20 @@ export class Timeline {
   #isScrubbing = false;
   /** @type {Map<string, number>} */
   #widths = new Map();
+  /** Each effect keeps its colour while the page lasts. @type {Map<string, number>} */
+  #hues = new Map();
   #pen = h("canvas").getContext("2d");
   #ruler = h("div", { class: "ruler", "aria-hidden": "true" });
   #lanes = h("div", { class: "lanes", role: "group", "aria-label": "Cues" });
   #playhead = h("div", { class: "playhead" });
   #readout = h("div", { class: "readout", hidden: true });
-  #sheet = h("div", { class: "sheet" }, h("div", { class: "ruler-bar" }, this.#ruler, this.#readout), this.#lanes, this.#playhead);
+  #sheet = h(
+    "div",
+    { class: "sheet" },
+    h("div", { class: "ruler-bar" }, this.#ruler, this.#readout),
+    this.#lanes,
+    this.#playhead,
+  );
   #scroller = h("div", { class: "timeline-scroller", tabindex: -1, onscroll: () => this.#draw() }, this.#sheet);
   #showChips = keyedList(
     this.#lanes,
@@ -81,7 +91,12 @@ export class Timeline {
       repeatable(iconButton("plus", "Zoom in", () => this.#zoom(this.#scale * 1.6))),
       iconButton("frame", "Fit the whole show", () => this.#zoom(this.#fitting, 0)),
     );
-    this.element = h("section", { class: "timeline", "aria-label": "Timeline" }, h("header", {}, tools, zoom), this.#scroller);
+    this.element = h(
+      "section",
+      { class: "timeline", "aria-label": "Timeline" },
+      h("header", {}, tools, zoom),
+      this.#scroller,
+    );
     this.#ruler.addEventListener("pointerdown", (down) => this.#scrub(down));
     // A browser sends no click for a touch that scrolls.
     this.#sheet.addEventListener("click", (event) => {
@@ -103,6 +118,7 @@ export class Timeline {
     const hasMoved = chosen !== this.#chosen || cues[chosen]?.at !== this.#cues[chosen]?.at;
     const isSame = cues === this.#cues;
     [this.#cues, this.#chosen] = [cues, chosen];
+    for (const { effect } of cues) if (!this.#hues.has(effect)) this.#hues.set(effect, hueAt(this.#hues.size));
     if (isSame) this.#draw();
     else this.#layOut();
     // A cue must not slip from under the pointer.
@@ -121,7 +137,8 @@ export class Timeline {
   showTime(seconds) {
     if (seconds === this.#time) return;
     const { scrollLeft, clientWidth } = this.#scroller;
-    const isInView = (/** @type {number} */ it) => it * this.#scale >= scrollLeft - MARGIN && it * this.#scale < scrollLeft + clientWidth - MARGIN;
+    const isInView = (/** @type {number} */ it) =>
+      it * this.#scale >= scrollLeft - MARGIN && it * this.#scale < scrollLeft + clientWidth - MARGIN;
     const hasJumped = Math.abs(seconds - this.#time) > 0.3;
     const follows = !this.#drag && !this.#isScrubbing && !isInView(seconds) && (hasJumped || isInView(this.#time));
     this.#time = seconds;
@@ -130,7 +147,9 @@ export class Timeline {
   }
 
   focus() {
-    /** @type {HTMLElement} */ (this.#lanes.querySelector('[aria-pressed="true"]') ?? this.#scroller).focus({ preventScroll: true });
+    /** @type {HTMLElement} */ (this.#lanes.querySelector('[aria-pressed="true"]') ?? this.#scroller).focus({
+      preventScroll: true,
+    });
   }
 
   get #span() {
@@ -162,7 +181,9 @@ export class Timeline {
   #zoom(scale, anchor) {
     const { scrollLeft, clientWidth } = this.#scroller;
     const offsetOf = (/** @type {number} */ it) => it * this.#scale - scrollLeft;
-    const seen = [this.#cues[this.#chosen]?.at, this.#time].find((it) => offsetOf(it) >= 0 && offsetOf(it) <= clientWidth);
+    const seen = [this.#cues[this.#chosen]?.at, this.#time].find(
+      (it) => offsetOf(it) >= 0 && offsetOf(it) <= clientWidth,
+    );
     const kept = anchor ?? seen ?? (scrollLeft + clientWidth / 2) / this.#scale;
     const offset = offsetOf(kept);
     this.#scale = this.#withinLimits(scale);
@@ -183,7 +204,9 @@ export class Timeline {
     const style = getComputedStyle(this.#lanes);
     if (this.#pen) this.#pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
     this.#laneHeight = parseFloat(style.getPropertyValue("--lane"));
-    this.#scale ||= this.#withinLimits(Math.max(this.#fitting, (this.#cues.length * ROOM_PER_CUE) / Math.max(this.#span, LEAST_SPAN)));
+    this.#scale ||= this.#withinLimits(
+      Math.max(this.#fitting, (this.#cues.length * ROOM_PER_CUE) / Math.max(this.#span, LEAST_SPAN)),
+    );
     this.#scale = Math.min(this.#scale, MAX_WIDTH / this.#span);
     this.#places = layOut(this.#cues, this.#scale, (cue) => this.#widthOf(cue));
     const width = Math.max(this.#span * this.#scale, ...this.#places.map(({ right }) => right));
@@ -241,18 +264,20 @@ export class Timeline {
     const update = (place) => {
       cue = place.cue;
       const drag = this.#drag;
-      const isDragged = drag?.cue.index === cue.index || (!cue.isFixed && !!drag && drag.cue.index === cue.start?.index);
+      const isDragged =
+        drag?.cue.index === cue.index || (!cue.isFixed && !!drag && drag.cue.index === cue.start?.index);
       const shift = drag && isDragged ? (drag.at - drag.cue.at) * this.#scale : 0;
       const [label, isChosen] = [labelOf(cue), cue.index === this.#chosen];
       const isAmiss = cue.index === this.#faulty || (isFollower(cue) && !cue.start);
-      if (shown !== `${label} ${!cue.start}`) setChildren(element, cue.start ? (cue.type in ICONS ? icon(ICONS[cue.type]) : "→") : label);
+      if (shown !== `${label} ${!cue.start}`)
+        setChildren(element, cue.start ? (cue.type in ICONS ? icon(ICONS[cue.type]) : "→") : label);
       shown = `${label} ${!cue.start}`;
       element.className = `cue${cue.start ? " follower" : ""}${isAmiss ? " faulty" : ""}${cue.isFixed ? " fixed" : ""}`;
       element.ariaLabel = element.title = `${label} at ${clockText(cue.at)}`;
       element.ariaPressed = String(isChosen);
       element.tabIndex = isChosen ? 0 : -1;
       element.style.translate = `${place.left + shift}px ${place.lane * this.#laneHeight}px`;
-      element.style.setProperty("--hue", String(hueOf(cue)));
+      element.style.setProperty("--hue", String(this.#hues.get((cue.start ?? cue).effect)));
       element.style.setProperty("--length", `${(cue.end - cue.at) * this.#scale}px`);
     };
     return { element, update };
@@ -273,10 +298,13 @@ export class Timeline {
     const follow = () => {
       const at = this.#allowed(cue, this.#snap(this.#timeAt(x) - grip));
       this.#drag = { cue, at };
-      this.#sheet.style.minWidth = `max(100%, ${this.#scroller.scrollLeft + this.#scroller.clientWidth}px, ${at * this.#scale + 4 * EDGE}px)`;
+      const { scrollLeft, clientWidth } = this.#scroller;
+      // There is always room to drag further.
+      this.#sheet.style.minWidth = `${Math.max(scrollLeft + clientWidth, at * this.#scale + 4 * EDGE)}px`;
       this.#readout.hidden = false;
-      this.#readout.style.left = `${at * this.#scale}px`;
       setText(this.#readout, clockText(at));
+      const furthest = scrollLeft + clientWidth - this.#readout.offsetWidth - MARGIN;
+      this.#readout.style.left = `${Math.max(Math.min(at * this.#scale, furthest), scrollLeft - MARGIN)}px`;
       this.#draw();
     };
     const scrollAtEdges = () => {
@@ -331,7 +359,8 @@ export class Timeline {
     const [[right, up] = [0, 0], zoom] = [arrowOf(event), keyZoom(event)];
     const place = this.#places.findIndex((it) => it.cue === cue);
     const next = up ? place - up : { Home: 0, End: this.#places.length - 1 }[event.key];
-    if (right && !cue.isFixed) this.actions.move(cue, this.#allowed(cue, cue.at + right * (event.shiftKey ? 1 : 0.1)), `nudge ${cue.index}`);
+    if (right && !cue.isFixed)
+      this.actions.move(cue, this.#allowed(cue, cue.at + right * (event.shiftKey ? 1 : 0.1)), `nudge ${cue.index}`);
     else if (next !== undefined) this.actions.choose((this.#places[next]?.cue ?? cue).index);
     else if (zoom) this.#zoom(this.#scale / zoom ** 2);
     else if (event.key === "Delete" || event.key === "Backspace") this.actions.remove(cue);

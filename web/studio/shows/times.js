@@ -10,7 +10,8 @@ export const WEEK = [1, 2, 3, 4, 5, 6, 0];
 /** "2.5 s", "1:02.5" or "1:00:00". @param {number} seconds @param {number} [digits] Without it, those that it needs. */
 export function clockText(seconds, digits) {
   const rounded = Number(seconds.toFixed(digits ?? 3));
-  const written = (/** @type {number} */ it) => (digits === undefined ? String(Number(it.toFixed(3))) : it.toFixed(digits));
+  const written = (/** @type {number} */ it) =>
+    digits === undefined ? String(Number(it.toFixed(3))) : it.toFixed(digits);
   if (rounded < 60) return `${written(rounded)} s`;
   const [hours, minutes, rest] = [Math.floor(rounded / 3600), Math.floor(rounded / 60) % 60, rounded % 60];
   const start = hours ? `${hours}:${String(minutes).padStart(2, "0")}` : minutes;
@@ -59,17 +60,22 @@ export function describeMoment(time, now = new Date()) {
   const date = new Date(time);
   const days = Math.round((new Date(date).setHours(0, 0, 0, 0) - new Date(now).setHours(0, 0, 0, 0)) / DAY_MS);
   const year = date.getFullYear() === now.getFullYear() ? undefined : "numeric";
-  const day = ["today", "tomorrow"][days] ?? `on ${date.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long", year })}`;
+  const day =
+    ["today", "tomorrow"][days] ??
+    `on ${date.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long", year })}`;
   return `${day} at ${timeOfDay(date)}`;
 }
 
 /** "Every day at 20:00". A line that says more than a time and weekdays is given as it is. @param {string} line */
 function describeCron(line) {
-  const [, minute, hour, days] = /^(\d+) (\d+) \* \* (\*|[0-7](?:-[0-7])?(?:,[0-7](?:-[0-7])?)*)$/.exec(line.trim()) ?? [];
+  const [, minute, hour, days] =
+    /^(\d+) (\d+) \* \* (\*|[0-7](?:-[0-7])?(?:,[0-7](?:-[0-7])?)*)$/.exec(line.trim()) ?? [];
   const ranges = (days === "*" ? "0-6" : (days ?? "")).split(",").map((it) => it.split("-").map(Number));
   if (!days || ranges.some(([from, to]) => from > to)) return `By the cron line “${line}”`;
   // Sunday is both 0 and 7.
-  const chosen = WEEK.filter((day) => ranges.some(([from, to = from]) => [day, day + 7].some((it) => it >= from && it <= to)));
+  const chosen = WEEK.filter((day) =>
+    ranges.some(([from, to = from]) => [day, day + 7].some((it) => it >= from && it <= to)),
+  );
   const usual = { [WEEK.join()]: "day", "1,2,3,4,5": "Monday to Friday" }[chosen.join()];
   const names = usual ?? new Intl.ListFormat("en-GB").format(chosen.map((it) => WEEKDAYS[it]));
   return `Every ${names} at ${timeOfDay(new Date(Date.UTC(2000, 0, 1, Number(hour), Number(minute))), "UTC")}`;

@@ -12,7 +12,8 @@ const CHOICES = {
   weekly: ["On chosen weekdays", "days", "time", "zone"],
   cron: ["By a cron line", "line", "zone"],
 };
-const CRON_HINT = "The minute, the hour, the day of the month, the month and the weekday. “*/15 18-22 * * *” is every 15 minutes in the evening.";
+const CRON_HINT =
+  "The minute, the hour, the day of the month, the month and the weekday. “*/15 18-22 * * *” is every 15 minutes in the evening.";
 
 /** @param {string} label @param {HTMLElement} control */
 export function labelled(label, control) {
@@ -34,7 +35,11 @@ export function whenControls(onChoice) {
   const time = h("input", { type: "time", value: "20:00" });
   const line = h("input", { value: "0 20 * * *", spellcheck: "false", autocapitalize: "off" });
   const zones = [...new Set([localZone(), "UTC", ...Intl.supportedValuesOf("timeZone")])];
-  const zone = h("select", {}, zones.map((value) => h("option", { value }, zoneTitle(value))));
+  const zone = h(
+    "select",
+    {},
+    zones.map((value) => h("option", { value }, zoneTitle(value))),
+  );
   const days = WEEK.map((value) => h("input", { type: "checkbox", value }));
   const dayLabels = days.map((box, index) => h("label", { class: "inline" }, box, WEEKDAYS[WEEK[index]]));
   const rows = {
