@@ -168,11 +168,11 @@ test("a save cuts no playing run off unasked, and the list stops and cancels run
     await the("combobox", "Scene").selectOption("yard");
     await the("textbox", "Hue").fill("pink");
     await the("button", "Run now").click();
-    await page.getByText("1 playing").waitFor();
+    await page.getByText("1 playing", { exact: true }).waitFor();
     assert.deepEqual((await runsOf("yard")).map(({ params }) => params.hue).sort(), ["pink", "teal"]);
     await the("button", "Stop all").click();
     await page.getByRole("dialog").getByRole("button", { name: "Stop all" }).click();
-    await page.getByText("1 playing").waitFor({ state: "hidden" });
+    await page.getByText("1 playing", { exact: true }).waitFor({ state: "hidden" });
     assert.deepEqual(
       (await runsOf("yard")).map(({ id }) => id),
       [later.id],
