@@ -28,7 +28,7 @@ export function wholeParams(schema, value, node = schema.root) {
 }
 
 /** Only a stored effect's can be read. The server holds a value to them either way. @param {string | null} effect */
-async function readLimits(effect) {
+export async function readLimits(effect) {
   const [stored, schema] = effect ? await Promise.all([readEffect(effect), effectSchema()]).catch(() => []) : [];
   const limits = stored?.definition.params ?? {};
   for (const name of schema ? wholeParams(schema, stored?.definition) : []) limits[name].isWhole = true;
