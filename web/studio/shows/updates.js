@@ -41,10 +41,8 @@ async function isOnStage({ isRunning, repeat, scene, id }) {
  */
 async function replace({ scene, id, show, params, audience, repeat, zone, next, start_at, isRunning }, declared) {
   const kept = Object.fromEntries(Object.entries(params ?? {}).filter(([name]) => name in declared));
-  // A run's time is rounded down to the millisecond, and would read back as the tick before.
-  const once = { start_at: new Date(Date.parse(start_at) + 1).toISOString() };
   // One that is waiting may have been told to begin on a later day.
-  const time = repeat ? { repeat, zone, start_at: isRunning ? undefined : next } : once;
+  const time = repeat ? { repeat, zone, start_at: isRunning ? undefined : next } : { start_at };
   const commands = [
     { scene, type: "cancel", id },
     { scene, type: "run", id, show, params: kept, audience, ...time },
