@@ -12,7 +12,7 @@ use crate::scales::{Bounds, Scales, angle, factor, rows};
 
 pub(super) type Init = Result<Draft<InitKind>>;
 
-const EVENLY: Key = key("evenly", Form::Other("places"), "A number of evenly spaced places, taken in turn. true uses the layer's largest burst, population or parent's count.").or("false");
+const EVENLY: Key = key("evenly", Form::Other("places"), "Uses this many evenly spaced places in turn, instead of random ones. true uses the layer's largest burst, population or parent's count.").or("false");
 const RADIUS: Key = key("radius", Form::Range(UNSIGNED), "The radius, in units.");
 const SURFACE: Key = flag("surface", "Uses only the surface.");
 const OPEN_SURFACE: Key = flag("surface", "Uses only the surface, without the base.");
@@ -40,7 +40,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         key("radius", Form::Range(UNSIGNED), "The outer radius, in units."),
         key("inner_radius", Form::Number(UNSIGNED), "The radius of the hole, in units. At most radius.").or("0"),
         key("arc", Form::Range(DEGREES), "Degrees anticlockwise about the axis, from +x.").or("[0, 360]"),
-        key("axis", Form::Vector(SIGNED), "The direction that the circle lies across. Not zero.").or("[0, 0, 1]"),
+        key("axis", Form::Vector(SIGNED), "The circle's normal. Not zero.").or("[0, 0, 1]"),
         flag("surface", "Uses only the outline."),
         EVENLY,
     ]),
@@ -91,12 +91,12 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
         SPEED,
     ]),
     Description("directions", paths::directions, "Adds a velocity in each of a list of directions in turn.", &[
-        key("directions", Form::Other("corners"), "The directions, of any length. Beside a list of points, there is one for each."),
+        key("directions", Form::Other("corners"), "The directions. Their lengths are ignored. With a list of points, give one for each point."),
         SPEED,
     ]),
     Description("inherit_velocity", inherit_velocity, "Adds a share of the emitter's velocity, after the other modules. World space only.", &[
         key("share", Form::Range(-1.0..=1.0), "The share, from -1 to 1.").or("1"),
-        key("limit", Form::Number(UNSIGNED), "The most of the emitter's speed that counts, in units a second.").or("2000"),
+        key("limit", Form::Number(UNSIGNED), "A cap on the emitter's speed that is inherited, in units a second.").or("2000"),
     ]),
     Description("radial_velocity", radial_velocity, "Adds a velocity outward, through the point that the shapes before it have picked.", &[SPEED]),
     Description("constant", constant, "Sets either the position or the velocity.", &[

@@ -57,7 +57,7 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
     Description("attract", attract, "Accelerates toward a place.", &[
         key("to", Form::Other("attractor"), "The emitter, its target, or a point in units from the origin.").or(r#""emitter""#),
         key("acceleration", Form::Range(SIGNED), "Units a second squared. Below 0 it repels."),
-        key("falloff", Form::Choice("falloff", &["none", "linear", "inverse_square"]), "How the pull weakens with distance: linear reaches nothing at radius, and inverse_square is whole within radius.").or(r#""none""#),
+        key("falloff", Form::Choice("falloff", &["none", "linear", "inverse_square"]), "How the pull weakens with distance: linear falls to zero at radius, and inverse_square has full strength within radius.").or(r#""none""#),
         key("radius", Form::Number(1e-6..=1e6), "The distance of the falloff, in units. Required with a falloff, and not allowed without one.").optional(),
         key("kill_radius", Form::Number(UNSIGNED), "A particle dies when its path comes within this many units.").or("0"),
     ]),
@@ -77,7 +77,7 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
         key("drift", Form::Number(0.0..=20.0), "How many times a second the swirls change, up to 20.").or("0.3"),
         flag("flat", "Keeps the push in the xy plane."),
     ]),
-    Description("speed_over_life", speed_over_life, "Changes the speed evenly from what init gave to another, along the way that the particle is going.", &[
+    Description("speed_over_life", speed_over_life, "Changes the speed linearly from its starting value to another, and keeps the direction.", &[
         key("to", Form::Range(SIGNED), "The speed at the end of the life, in units a second."),
     ]),
     Description("velocity_over_life", course::velocity_over_life, "Sets the velocity from curves over the life.", &[
@@ -86,7 +86,7 @@ pub(crate) const CATALOGUE: &[Description<UpdateKind>] = &[
         key("x", Form::Other("speed_curve"), "Units a second that are added along x.").or("0"),
         key("y", Form::Other("speed_curve"), "Units a second that are added along y.").or("0"),
     ]),
-    Description("radius_over_life", course::radius_over_life, "Goes evenly from the distance from the origin that init gave to another.", &[
+    Description("radius_over_life", course::radius_over_life, "Changes the distance from the origin linearly from its starting value to another.", &[
         key("to", Form::Range(UNSIGNED), "The distance at the end of the life."),
     ]),
     Description("assemble", course::assemble, "Starts a particle scattered, and flies it to the place that init gave. Its velocity and the other modules wait until then.", &[
