@@ -83,21 +83,32 @@ fn a_data_folder_of_format_2_opens_whole() {
     assert_opens_whole("format-2");
 }
 
-/// `expected.json` holds what the server that wrote the folder answered, less the fields that change
-/// from tick to tick. Answers may gain fields.
+#[test]
+fn a_data_folder_of_format_3_opens_whole() {
+    assert_opens_whole("format-3");
+}
+
 fn assert_opens_whole(format: &str) {
-    let expected: Value =
-        serde_json::from_slice(&fs::read(format!("{FIXTURES}/{format}/expected.json")).unwrap())
-            .unwrap();
-    let home = Home::new();
+    let (expected, home) = (expected_of(format), Home::new());
     fs::create_dir(home.path("data")).unwrap();
     fs::copy(format!("{FIXTURES}/{format}/sparkcast.db"), home.path("data/sparkcast.db")).unwrap();
     let then = (expected["tick"].as_i64().unwrap() - wall_tick()) / 60;
     let server = home.start(with_clock_moved(&mut home.serve(&["--token", "fixture"]), then));
+    assert_answers(&server, &expected);
+}
+
+/// What the server that wrote a fixture answered, less the fields that change from tick to tick.
+pub fn expected_of(fixture: &str) -> Value {
+    serde_json::from_slice(&fs::read(format!("{FIXTURES}/{fixture}/expected.json")).unwrap())
+        .unwrap()
+}
+
+/// Answers may gain fields.
+pub fn assert_answers(server: &Server, expected: &Value) {
     for call in expected["calls"].as_array().unwrap() {
         let headers = call["headers"].as_object().unwrap().iter();
         let caller = headers
-            .fold((*server).clone(), |it, (name, value)| it.header(name, value.as_str().unwrap()));
+            .fold((**server).clone(), |it, (name, value)| it.header(name, value.as_str().unwrap()));
         let answer = caller.expect(
             call["status"].as_u64().unwrap() as u16,
             call["request"].as_str().unwrap(),

@@ -123,10 +123,18 @@ fn a_recording_gives_the_live_checksums_and_picture_with_its_server_gone() {
 }
 
 #[test]
-fn a_recording_of_the_first_format_still_plays() {
-    let expected = fixture_tallies();
-    for checksum in expected.as_array().unwrap() {
-        let tick = checksum["tick"].to_string();
-        assert_eq!(tally(&run(&["view", FIXTURE, "--headless", "--tick", &tick])), tally(checksum));
+fn a_recording_of_each_released_format_still_plays() {
+    let second = serde_json::from_str(include_str!("fixtures/recording-2.json")).unwrap();
+    for (file, expected) in [
+        (FIXTURE, fixture_tallies()),
+        (&format!("{}/recording-2.spark", crate::support::FIXTURES), second),
+    ] {
+        for checksum in expected.as_array().unwrap() {
+            let tick = checksum["tick"].to_string();
+            assert_eq!(
+                tally(&run(&["view", file, "--headless", "--tick", &tick])),
+                tally(checksum)
+            );
+        }
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::tick_of;
 use crate::assets::{FONT, SQUARE, sign};
+use crate::data_folder::{assert_answers, expected_of};
 use crate::support::{
     ADMIN, FIXTURES, Home, Nats, Running, Server, assert_fails, contains, grey_png, rendered,
     sparkcast, tally,
@@ -94,9 +95,8 @@ fn all_data_goes_from_a_folder_to_a_cluster_and_back() {
 
 /// The fixture is JetStream's own files: `format-2` and an emitter restored, and then an effect and an emitter in the log.
 /// A cluster keeps NATS's time, which `faketime` cannot move, so only what has no end is looked for.
-#[test]
-fn a_cluster_of_format_1_opens_whole() {
-    let (fixture, folder) = (Path::new(FIXTURES).join("cluster-1"), tempfile::tempdir().unwrap());
+fn node_on(fixture: &str) -> Server {
+    let (fixture, folder) = (Path::new(FIXTURES).join(fixture), tempfile::tempdir().unwrap());
     for stream in ["sparkcast_log", "sparkcast_store"] {
         let copy = folder.path().join("0/jetstream/$G/streams").join(stream);
         fs::create_dir_all(copy.join("msgs")).unwrap();
@@ -104,8 +104,17 @@ fn a_cluster_of_format_1_opens_whole() {
             fs::copy(fixture.join(stream).join(file), copy.join(file)).unwrap();
         }
     }
-    let node =
-        Home::on(Nats::start_in(folder, 1, |_| String::new())).server(&["--token", "fixture"]);
+    Home::on(Nats::start_in(folder, 1, |_| String::new())).server(&["--token", "fixture"])
+}
+
+#[test]
+fn a_cluster_of_format_2_opens_whole() {
+    assert_answers(&node_on("cluster-2"), &expected_of("cluster-2"));
+}
+
+#[test]
+fn a_cluster_of_format_1_opens_whole() {
+    let node = node_on("cluster-1");
     let admin = node.bearing("fixture");
     for (path, expected) in [
         (
