@@ -85,7 +85,7 @@ impl Pose {
         Pose { position, rotation, scale: axes.map(DVec3::length).into() }
     }
 
-    /// An emitter has one for all three axes.
+    /// Its scale as an emitter has it: one number for all three axes.
     pub fn size(self) -> f64 {
         self.scale.max_element().max(*Setup::SCALES.start()).min(*Setup::SCALES.end())
     }
@@ -110,9 +110,9 @@ impl Pose {
 /// A command whose places wait for the scene to say which way its y points.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Command {
-    /// Those that are sent as they are.
+    /// The fields that are sent as they are.
     pub fields: Map<String, Value>,
-    /// Those that have y up.
+    /// The fields that have y up, and are flipped for a scene with `y_down`.
     pub placed: Map<String, Value>,
 }
 

@@ -10,7 +10,7 @@ use godot::meta::{Element, GodotImmutable};
 use godot::prelude::*;
 use godot::register::property::SimpleVar;
 
-/// It takes any, and is declared with these keys and values.
+/// Takes a dictionary of any types, but is declared to Godot with keys `K` and values `V`.
 #[derive(Debug)]
 pub struct Lenient<K, V>(AnyDictionary, PhantomData<(K, V)>);
 

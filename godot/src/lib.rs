@@ -1,7 +1,7 @@
 //! Sparkcast's plug-in for Godot. The comments on its classes, properties, signals and methods are the editor's help.
 //!
 //! A `SparkcastScene` has a worker thread that owns the scene, steps its particles and packs them for Godot. The main
-//! thread only sends it errands and orders, and hands its frames to the renderer.
+//! thread only sends it jobs and orders, and hands its frames to the renderer.
 
 mod axes;
 mod dictionary;

@@ -30,7 +30,7 @@ pub fn path(file_name: &str) -> GString {
     folder().path_join(file_name)
 }
 
-/// Those of all its files.
+/// The names of the folder's files.
 pub fn file_names() -> Vec<String> {
     let names = DirAccess::open(&folder()).map(|it| it.get_files()).unwrap_or_default();
     names.as_slice().iter().map(GString::to_string).filter(|it| !it.ends_with(".import")).collect()
@@ -59,7 +59,7 @@ pub fn stamp() -> Vec<(u64, String)> {
     file_names().into_iter().map(|it| (FileAccess::get_modified_time(&path(&it)), it)).collect()
 }
 
-/// Those of its effects, and the gallery's.
+/// The names of the folder's effects, and of the gallery's.
 pub fn effect_names() -> Vec<String> {
     let own = file_names().into_iter().filter_map(|it| it.strip_suffix(".json").map(str::to_owned));
     own.chain(gallery::all().map(|it| it.0.to_owned())).collect()

@@ -17,7 +17,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Another game's stop, or this one's spawn, may still be on its way when an anchor's node goes.
 const LINGER: Duration = Duration::from_secs(5);
 
-pub enum Errand {
+pub enum Job {
     Send(u64, Command),
     /// Gives the scene a mesh, by its name and its OBJ file.
     Store(u64, String, Vec<u8>),
@@ -25,7 +25,7 @@ pub enum Errand {
     Checksum(u64, Tick),
     Preload(String, Value),
     Renew(String),
-    /// With whether it jumps there.
+    /// Places an anchor, with whether it jumps there. `None` says that its node has gone.
     Anchor(String, Option<(Pose, bool)>),
     /// It is answered with a frame.
     Draw(Order),
@@ -70,7 +70,7 @@ pub struct Frame {
     pub pictures: Vec<Vec<Packed>>,
     /// What is to be drawn once ahead of its use.
     pub preloaded: Vec<Style>,
-    /// Those that no earlier frame had.
+    /// The textures that no earlier frame had.
     pub textures: Vec<Texels>,
     pub took: Duration,
 }
@@ -88,9 +88,9 @@ struct Worker {
     retired: HashMap<String, Instant>,
 }
 
-/// It ends when its errands do.
-pub fn start(url: Option<SceneUrl>) -> (Sender<Errand>, Receiver<Frame>) {
-    let ((errands, inbox), (outbox, frames)) = (mpsc::channel(), mpsc::channel());
+/// Starts a worker, which ends when the sender of its jobs is dropped.
+pub fn start(url: Option<SceneUrl>) -> (Sender<Job>, Receiver<Frame>) {
+    let ((jobs, inbox), (outbox, frames)) = (mpsc::channel(), mpsc::channel());
     std::thread::spawn(move || {
         let mut worker = Worker {
             scene: url.as_ref().map_or_else(Scene::local, |it| Scene::connect(it, "Godot")),
@@ -103,10 +103,10 @@ pub fn start(url: Option<SceneUrl>) -> (Sender<Errand>, Receiver<Frame>) {
         };
         inbox
             .into_iter()
-            .filter_map(|errand| worker.run(errand))
+            .filter_map(|job| worker.run(job))
             .for_each(|frame| _ = outbox.send(frame));
     });
-    (errands, frames)
+    (jobs, frames)
 }
 
 /// For what the plug-in refuses itself.
@@ -120,26 +120,26 @@ pub fn refusal(detail: String) -> Answer {
 }
 
 impl Worker {
-    fn run(&mut self, errand: Errand) -> Option<Frame> {
+    fn run(&mut self, job: Job) -> Option<Frame> {
         let y_down = self.scene.timeline().stage().y_down;
-        match errand {
-            Errand::Send(request, command) => match &mut self.held {
+        match job {
+            Job::Send(request, command) => match &mut self.held {
                 Some(held) => held.push_back((Instant::now(), request, command)),
                 None => self.scene.send(request, command.into_json(y_down)),
             },
-            Errand::Store(request, name, file) => self.store(request, name, file),
-            Errand::AddFile(name, file) => {
+            Job::Store(request, name, file) => self.store(request, name, file),
+            Job::AddFile(name, file) => {
                 self.problems.extend(self.scene.add_file(&name, &file).err())
             }
-            Errand::Checksum(request, tick) => self.scene.ask_checksum(request, tick),
-            Errand::Preload(effect, fields) => self.scene.preload(&effect, fields),
-            Errand::Renew(token) => self.scene.client.renew(token),
-            Errand::Anchor(name, None) => _ = self.retired.insert(name, Instant::now()),
-            Errand::Anchor(name, Some((pose, jumps))) => {
+            Job::Checksum(request, tick) => self.scene.ask_checksum(request, tick),
+            Job::Preload(effect, fields) => self.scene.preload(&effect, fields),
+            Job::Renew(token) => self.scene.client.renew(token),
+            Job::Anchor(name, None) => _ = self.retired.insert(name, Instant::now()),
+            Job::Anchor(name, Some((pose, jumps))) => {
                 let is_back = self.retired.remove(&name).is_some();
                 self.scene.anchors().place(&name, pose.anchor(y_down), jumps || is_back);
             }
-            Errand::Draw(order) => return Some(self.draw(order)),
+            Job::Draw(order) => return Some(self.draw(order)),
         }
         None
     }
@@ -169,7 +169,7 @@ impl Worker {
         }
         if self.scene.client.settled().is_some() {
             for (_, request, command) in self.held.take().into_iter().flatten() {
-                self.run(Errand::Send(request, command));
+                self.run(Job::Send(request, command));
             }
         }
     }

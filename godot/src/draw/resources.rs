@@ -18,7 +18,7 @@ use super::packer::{
 
 const ONCE: Mapping = [1.0, 1.0, 0.0, 0.0];
 
-/// What a renderer takes.
+/// The kind of picture that Godot is drawing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Target {
     pub is_2d: bool,
@@ -28,7 +28,7 @@ pub struct Target {
 
 #[derive(Default)]
 pub struct Resources {
-    /// By what stands before the source.
+    /// By their [`heading`]s.
     shaders: HashMap<String, Gd<Shader>>,
     pub textures: HashMap<TextureKey, (Weak<Bitmap>, Gd<ImageTexture>)>,
     /// By their ids, and whether their colours are linear.
@@ -37,7 +37,7 @@ pub struct Resources {
     quads: [Option<Gd<ArrayMesh>>; 2],
 }
 
-/// What stands before the shader's source for a style.
+/// The render modes and `#define`s that specialise `particle.gdshader` to a style.
 fn heading(style: &Style, Target { is_2d, is_linear }: Target) -> String {
     let (surface, blend, opacity) = (style.surface.as_deref(), style.blend, style.opacity());
     let is_lit = style.lighting != Lighting::Unlit;

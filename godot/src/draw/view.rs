@@ -6,10 +6,10 @@ use godot::classes::{Camera3D, CanvasItem, Material, RenderingServer};
 use godot::prelude::*;
 use sparkcast_engine::{Camera, Style};
 
+use super::batch_node::BatchNode;
 use super::cameras;
 use super::packer::{Arrays, Packed, Shape, Texels, is_instanced, stride};
 use super::resources::{Resources, Target};
-use super::slot::Slot;
 use crate::axes::Axes;
 
 /// A node that draws nothing is kept for so many frames, since a short effect comes again.
@@ -17,7 +17,7 @@ const KEPT_FRAMES: u32 = 600;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// Those of visibility.
+    /// Godot's visibility layers.
     pub layers: u32,
     pub casts_shadows: bool,
     pub z_index: i32,
@@ -26,10 +26,10 @@ pub struct Settings {
 }
 
 struct View {
-    /// And its layers. The first view has its viewport's camera, whichever that is.
+    /// An added camera and its visibility layers. `None` stands for the viewport's current camera.
     camera: Option<(Gd<Camera3D>, u32)>,
     holder: Gd<Node>,
-    slots: Vec<Slot>,
+    batch_nodes: Vec<BatchNode>,
     /// Which of the last order's cameras it has.
     ordered: Option<usize>,
 }
@@ -39,12 +39,12 @@ struct View {
 pub struct Screen {
     /// The scene's child that holds all their nodes.
     pub root: Option<Gd<Node>>,
-    /// Those beside the viewport's, each with its layers.
+    /// The cameras that a script has added, each with its visibility layers.
     pub cameras: Vec<(Gd<Camera3D>, u32)>,
     target: Target,
     views: Vec<View>,
     resources: Resources,
-    /// Where the first camera looks, for what is drawn ahead of its use.
+    /// A point that the first camera sees. Warm-up batches are drawn there.
     in_view: Vec3,
 }
 
@@ -75,7 +75,7 @@ impl Screen {
                 };
                 holder.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
                 add_quietly(root, &holder);
-                self.views.push(View { camera, holder, slots: Vec::new(), ordered: None });
+                self.views.push(View { camera, holder, batch_nodes: Vec::new(), ordered: None });
             }
         }
         let mut ordered = Vec::new();
@@ -121,8 +121,9 @@ impl Screen {
     ) {
         self.resources.add_textures(textures);
         if let Some(first) = pictures.first_mut() {
-            first
-                .extend(preloaded.into_iter().map(|style| speck(style, self.in_view, self.target)));
+            first.extend(
+                preloaded.into_iter().map(|style| warm_up_batch(style, self.in_view, self.target)),
+            );
         }
         for view in &mut self.views {
             let picture = view.ordered.and_then(|it| pictures.get_mut(it)).map(std::mem::take);
@@ -155,7 +156,7 @@ fn stand_in_for(scene: &Gd<Node>, holder: &mut Gd<Node2D>) {
 }
 
 /// A batch of no size. Drawing it has Godot compile its shader.
-fn speck(style: Style, place: Vec3, target: Target) -> Packed {
+fn warm_up_batch(style: Style, place: Vec3, target: Target) -> Packed {
     let shape = match is_instanced(&style, target.is_2d) {
         true => Shape::Instances(vec![0.0; stride(target.is_2d)]),
         false => Shape::Triangles(Arrays {
@@ -176,7 +177,7 @@ impl View {
     ) {
         let material_of =
             |style: &Style| materials.get((style.mark as usize).checked_sub(1)?).cloned();
-        let mut spare = std::mem::take(&mut self.slots);
+        let mut spare = std::mem::take(&mut self.batch_nodes);
         // Those that stay as they are choose first, so that few get a new material.
         let kept = Vec::from_iter(picture.iter().map(|Packed { style, .. }| {
             let index = spare
@@ -188,26 +189,30 @@ impl View {
             picture.into_iter().zip(kept).enumerate()
         {
             let material = material_of(&style);
-            let mut slot =
+            let mut batch_node =
                 kept.unwrap_or_else(|| match spare.iter().rposition(|it| it.can_draw(&style)) {
                     Some(index) => {
-                        let mut slot = spare.remove(index);
-                        (slot.style, slot.material) = (style, material);
-                        slot.paint(resources, target);
-                        slot
+                        let mut batch_node = spare.remove(index);
+                        (batch_node.style, batch_node.material) = (style, material);
+                        batch_node.apply_material(resources, target);
+                        batch_node
                     }
                     None => {
-                        let slot = Slot::new(style, material, resources, target);
-                        add_quietly(&mut self.holder, &slot.node);
-                        slot
+                        let batch_node = BatchNode::new(style, material, resources, target);
+                        add_quietly(&mut self.holder, &batch_node.node);
+                        batch_node
                     }
                 });
-            slot.show(shape, bounds, (place, settings));
-            self.slots.push(slot);
+            batch_node.show(shape, bounds, (place, settings));
+            self.batch_nodes.push(batch_node);
         }
-        for mut slot in spare {
-            slot.hide();
-            if slot.idle < KEPT_FRAMES { self.slots.push(slot) } else { slot.node.queue_free() }
+        for mut batch_node in spare {
+            batch_node.hide();
+            if batch_node.idle < KEPT_FRAMES {
+                self.batch_nodes.push(batch_node)
+            } else {
+                batch_node.node.queue_free()
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use godot::prelude::*;
 
 use super::roster::join_or_leave;
 use super::sent::Placed;
-use super::{Follower, Turn};
+use super::{Follower, FrameContext};
 
 /// Makes its parent an anchor of a `SparkcastScene`.
 ///
@@ -59,15 +59,15 @@ impl Follower for SparkcastAnchor {
         &self.scene
     }
 
-    fn follow(&mut self, turn: &mut Turn) {
+    fn follow(&mut self, context: &mut FrameContext) {
         let own = Some(&self.anchor_name).filter(|it| !it.is_empty());
         let name = own.map_or_else(|| self.base().get_name().to_string(), GString::to_string);
-        let Some(pose) = self.base().get_parent().and_then(|it| turn.axes.pose_of(&it)) else {
+        let Some(pose) = self.base().get_parent().and_then(|it| context.axes.pose_of(&it)) else {
             return;
         };
         self.placed.take_if(|it| it.name != name);
         self.placed
-            .get_or_insert_with(|| Placed::new(turn, name))
+            .get_or_insert_with(|| Placed::new(context, name))
             .move_to(pose, std::mem::take(&mut self.jumps));
     }
 

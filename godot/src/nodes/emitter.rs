@@ -6,9 +6,9 @@ use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
 use sparkcast_protocol::Setup;
 
-use super::emitting::{Emitting, Live, Start, Wish};
+use super::emitting::{Desired, Emitting, Live, Start};
 use super::roster::{is_waiting, stop_waiting, wait, wake};
-use super::{Follower, Turn, params, preview};
+use super::{Follower, FrameContext, params, preview};
 use crate::axes::{Axes, Pose};
 use crate::dictionary::{Fields, Materials};
 use crate::library;
@@ -86,21 +86,21 @@ macro_rules! emitter {
             fn restart(&mut self) {
                 self.emitting = true;
                 self.state.restarts = true;
-                self.stir();
+                self.stop_resting();
             }
 
             /// Has it make so many particles now, in each layer that emits.
             #[func]
             fn burst(&mut self, count: i64) {
                 self.state.bursts.push(count);
-                self.stir();
+                self.stop_resting();
             }
 
             /// Has its next move be a jump, which leaves no trail.
             #[func]
             fn teleport(&mut self) {
                 self.state.jumps = true;
-                self.stir();
+                self.stop_resting();
             }
 
             /// The id under which this game has sent it, as the signals `hit` and `died` give it. It is empty while it is not sent.
@@ -124,7 +124,7 @@ macro_rules! emitter {
                         if let Some(link) =
                             self.state.link.clone().filter(|_| self.one_shot && self.emitting)
                         {
-                            self.follow(&mut Turn::of(&link));
+                            self.follow(&mut FrameContext::of(&link));
                         }
                         self.leave();
                     }
@@ -146,7 +146,7 @@ macro_rules! emitter {
             }
 
             fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-                self.stir();
+                self.stop_resting();
                 let Some(name) = params::name(&property) else { return false };
                 // Instances of one packed scene, and the editor's history, may share the dictionary.
                 let mut params = VarDictionary::new();
@@ -176,9 +176,9 @@ macro_rules! emitter {
 
         impl $name {
             /// Has the next frame look at it.
-            fn stir(&mut self) {
+            fn stop_resting(&mut self) {
                 if self.state.is_resting() {
-                    self.state.calm = 0;
+                    self.state.unchanged_frames = 0;
                     wake(self.base().instance_id());
                 }
             }
@@ -190,14 +190,14 @@ macro_rules! emitter {
                 &self.scene
             }
 
-            fn follow(&mut self, turn: &mut Turn) {
+            fn follow(&mut self, context: &mut FrameContext) {
                 let mut node = self.to_gd().upcast::<$base>();
                 let target = (!self.target.is_empty())
                     .then(|| node.get_node_or_null(&self.target))
                     .flatten();
                 // The editor must not change what it saves.
                 let is_one_shot = self.one_shot && !Engine::singleton().is_editor_hint();
-                let wish = Wish {
+                let desired = Desired {
                     is_on: self.emitting && node.is_visible_in_tree() && !self.effect.is_empty(),
                     is_one_shot,
                     start: Start {
@@ -207,15 +207,17 @@ macro_rules! emitter {
                         fields: &self.fields,
                     },
                     live: Live {
-                        pose: $pose(&mut node, turn.axes),
-                        target: target.and_then(|it| turn.axes.pose_of(&it)).map(|it| it.position),
+                        pose: $pose(&mut node, context.axes),
+                        target: target
+                            .and_then(|it| context.axes.pose_of(&it))
+                            .map(|it| it.position),
                         intensity: self.intensity.clamp(0.0, Setup::MAX_INTENSITY.into()),
                         tint: self.tint,
                     },
                     params: &self.params,
                     materials: &self.materials,
                 };
-                self.state.follow(&node.upcast(), wish, turn);
+                self.state.follow(&node.upcast(), desired, context);
                 self.emitting &= !is_one_shot;
             }
 

@@ -6,7 +6,7 @@ use glam::DVec3;
 use godot::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::Turn;
+use super::FrameContext;
 use super::sent::{Key, Placed, Sent};
 use crate::axes::{Command, Pose};
 use crate::dictionary::Materials;
@@ -14,7 +14,7 @@ use crate::json::{self, css};
 use crate::link::Link;
 
 /// After so many frames with no change, an emitter rests.
-const CALM_FRAMES: u32 = 30;
+const FRAMES_BEFORE_REST: u32 = 30;
 
 /// A change to any of these takes a new emitter.
 pub struct Start<'a> {
@@ -33,7 +33,8 @@ pub struct Live {
     pub tint: Color,
 }
 
-pub struct Wish<'a> {
+/// What an emitter's node asks for on this frame.
+pub struct Desired<'a> {
     pub is_on: bool,
     pub is_one_shot: bool,
     pub start: Start<'a>,
@@ -56,8 +57,8 @@ pub struct Emitting {
     pub jumps: bool,
     pub restarts: bool,
     /// For how many frames it has run with no change, and with nothing that each frame needs of it.
-    pub calm: u32,
-    /// That of the scene that last followed it.
+    pub unchanged_frames: u32,
+    /// The link of the scene that last followed it.
     pub link: Option<Rc<Link>>,
     key: Option<Key>,
     anchor: Option<Placed>,
@@ -83,16 +84,20 @@ impl Live {
 }
 
 /// What cannot be sent is left out, with a warning.
-fn read(node: &Gd<Node>, fields: &AnyDictionary, turn: &Turn) -> Command {
-    json::command(fields, turn.axes).unwrap_or_else(|cause| {
+fn read(node: &Gd<Node>, fields: &AnyDictionary, context: &FrameContext) -> Command {
+    json::command(fields, context.axes).unwrap_or_else(|cause| {
         godot_warn!("Sparkcast: {}: {cause}", node.get_name());
         Command::default()
     })
 }
 
-fn read_params(node: &Gd<Node>, params: &AnyDictionary, turn: &Turn) -> (u32, Map<String, Value>) {
+fn read_params(
+    node: &Gd<Node>,
+    params: &AnyDictionary,
+    context: &FrameContext,
+) -> (u32, Map<String, Value>) {
     let mut command =
-        read(node, &vdict! { "params" => &params.to_variant() }.upcast_any_dictionary(), turn);
+        read(node, &vdict! { "params" => &params.to_variant() }.upcast_any_dictionary(), context);
     let values =
         command.fields.get_mut("params").and_then(Value::as_object_mut).map(std::mem::take);
     (params.hash_u32(), values.unwrap_or_default())
@@ -104,66 +109,67 @@ impl Emitting {
     }
 
     pub fn is_resting(&self) -> bool {
-        self.calm > CALM_FRAMES
+        self.unchanged_frames > FRAMES_BEFORE_REST
     }
 
-    pub fn follow(&mut self, node: &Gd<Node>, mut wish: Wish, turn: &mut Turn) {
-        let Start { effect, id, is_anchored, fields } = wish.start;
+    pub fn follow(&mut self, node: &Gd<Node>, mut desired: Desired, context: &mut FrameContext) {
+        let Start { effect, id, is_anchored, fields } = desired.start;
         if self.key.as_ref().is_some_and(|it| it.id != *id) {
             (self.key, self.anchor, self.running) = (None, None, None);
         }
         let key = &*self.key.get_or_insert_with(|| Key::of(node, id));
-        self.link.get_or_insert_with(|| turn.link.clone());
-        if !wish.materials.is_empty() {
-            let marks = turn.mark(wish.materials);
-            turn.marks.emitters.insert(key.name.clone(), marks);
+        self.link.get_or_insert_with(|| context.link.clone());
+        if !desired.materials.is_empty() {
+            let marks = context.mark(desired.materials);
+            context.marks.emitters.insert(key.name.clone(), marks);
         }
         self.anchor.take_if(|_| !is_anchored);
         if is_anchored {
-            let anchor = self.anchor.get_or_insert_with(|| Placed::new(turn, key.name.clone()));
-            anchor.move_to(wish.live.pose, std::mem::take(&mut self.jumps));
-            wish.live = wish.live.at_anchor();
+            let anchor = self.anchor.get_or_insert_with(|| Placed::new(context, key.name.clone()));
+            anchor.move_to(desired.live.pose, std::mem::take(&mut self.jumps));
+            desired.live = desired.live.at_anchor();
         }
         let (has_authority, start) =
-            (turn.has_authority(node), (effect.clone(), is_anchored, fields.hash_u32()));
+            (context.has_authority(node), (effect.clone(), is_anchored, fields.hash_u32()));
         // A shot does not wait for a connection, and is not fired again by the next.
         let can_start =
-            wish.is_on && has_authority && (wish.is_one_shot || turn.connection.is_some());
+            desired.is_on && has_authority && (desired.is_one_shot || context.connection.is_some());
         let restarts = std::mem::take(&mut self.restarts);
         let is_changed = |it: &Running| {
-            it.start != start || it.sent.is_refused() && it.params.0 != wish.params.hash_u32()
+            it.start != start || it.sent.is_refused() && it.params.0 != desired.params.hash_u32()
         };
-        let ended = self.running.take_if(|it| match wish.is_one_shot {
+        let ended = self.running.take_if(|it| match desired.is_one_shot {
             true => can_start,
             false => {
                 restarts
-                    || !wish.is_on
+                    || !desired.is_on
                     || !has_authority
-                    || can_start && (is_changed(it) || it.sent.is_lost(turn))
+                    || can_start && (is_changed(it) || it.sent.is_lost(context))
             }
         });
         // Its stop goes out here, before a spawn with the same id.
-        let is_retry =
-            ended.is_some_and(|it| it.sent.is_refused() && !wish.is_one_shot && !is_changed(&it));
-        let is_plain = !wish.is_one_shot
+        let is_retry = ended
+            .is_some_and(|it| it.sent.is_refused() && !desired.is_one_shot && !is_changed(&it));
+        let can_rest = !desired.is_one_shot
             && !is_anchored
-            && wish.materials.is_empty()
-            && wish.live.target.is_none();
+            && desired.materials.is_empty()
+            && desired.live.target.is_none();
         let is_same = self
             .running
             .as_ref()
-            .is_some_and(|it| it.live == wish.live && it.params.0 == wish.params.hash_u32());
-        self.calm = if is_plain && is_same { self.calm.saturating_add(1) } else { 0 };
+            .is_some_and(|it| it.live == desired.live && it.params.0 == desired.params.hash_u32());
+        self.unchanged_frames =
+            if can_rest && is_same { self.unchanged_frames.saturating_add(1) } else { 0 };
         match &mut self.running {
-            Some(running) if turn.glide.is_some() => {
-                running.steer(node, &wish, (turn, std::mem::take(&mut self.jumps)))
+            Some(running) if context.glide.is_some() => {
+                running.send_changes(node, &desired, (context, std::mem::take(&mut self.jumps)))
             }
             None if can_start => {
-                let params = read_params(node, wish.params, turn);
+                let params = read_params(node, desired.params, context);
                 let mut command = Command::new("spawn")
                     .with("effect", effect.to_string())
-                    .and(wish.live.fields());
-                command = match wish.is_one_shot {
+                    .and(desired.live.fields());
+                command = match desired.is_one_shot {
                     true => command.with("schedule", json!({ "cycles": 1 })).with("predict", true),
                     false => command.with("tied", true),
                 };
@@ -174,15 +180,15 @@ impl Emitting {
                     command = command.with("params", params.1.clone());
                 }
                 let mut sent = Sent::new(
-                    (turn, node, key),
-                    command.and(read(node, fields, turn)),
+                    (context, node, key),
+                    command.and(read(node, fields, context)),
                     "stop",
                     is_retry,
                 );
                 // A shot plays to its end, unless the next one needs its id.
-                sent.ending.take_if(|_| wish.is_one_shot && id.is_empty());
+                sent.ending.take_if(|_| desired.is_one_shot && id.is_empty());
                 (self.running, self.jumps) =
-                    (Some(Running { sent, start, live: wish.live, params }), false);
+                    (Some(Running { sent, start, live: desired.live, params }), false);
             }
             _ => {}
         }
@@ -196,11 +202,16 @@ impl Emitting {
 
 impl Running {
     /// Sends what has changed. A value may be refused, so each has a command of its own, and the place has one.
-    fn steer(&mut self, node: &Gd<Node>, wish: &Wish, (turn, jumps): (&Turn, bool)) {
-        let moving = || turn.moving("move", jumps);
-        if self.live != wish.live {
-            let before = std::mem::replace(&mut self.live, wish.live).fields();
-            let Command { fields, mut placed } = wish.live.fields();
+    fn send_changes(
+        &mut self,
+        node: &Gd<Node>,
+        desired: &Desired,
+        (context, jumps): (&FrameContext, bool),
+    ) {
+        let moving = || context.moving("move", jumps);
+        if self.live != desired.live {
+            let before = std::mem::replace(&mut self.live, desired.live).fields();
+            let Command { fields, mut placed } = desired.live.fields();
             placed.retain(|key, value| before.placed[key] != *value);
             if !placed.is_empty() {
                 self.sent.send(Command { placed, ..moving() });
@@ -208,9 +219,9 @@ impl Running {
             let changed = fields.into_iter().filter(|(key, value)| before.fields[key] != *value);
             changed.for_each(|(key, value)| self.sent.send(moving().with(&key, value)));
         }
-        if self.params.0 != wish.params.hash_u32() {
+        if self.params.0 != desired.params.hash_u32() {
             let (_, before) =
-                std::mem::replace(&mut self.params, read_params(node, wish.params, turn));
+                std::mem::replace(&mut self.params, read_params(node, desired.params, context));
             let mut params = Map::from_iter(before.keys().map(|it| (it.clone(), Value::Null)));
             params.extend(self.params.1.clone());
             let changed =

@@ -25,7 +25,7 @@ use crate::worker::Marks;
 pub trait Follower {
     /// Its `scene` property.
     fn scene(&self) -> &NodePath;
-    fn follow(&mut self, turn: &mut Turn);
+    fn follow(&mut self, context: &mut FrameContext);
     /// Whether it has been still for so long that it need not be asked on every frame.
     fn is_resting(&self) -> bool {
         false
@@ -35,7 +35,7 @@ pub trait Follower {
 }
 
 /// What a scene tells its nodes on a frame.
-pub struct Turn<'a> {
+pub struct FrameContext<'a> {
     pub link: &'a Rc<Link>,
     pub axes: Axes,
     /// How often it has connected, while it is live.
@@ -47,11 +47,11 @@ pub struct Turn<'a> {
     pub materials: Vec<Gd<Material>>,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> FrameContext<'a> {
     /// Outside a frame, or before its particulars are known.
-    pub fn of(link: &'a Rc<Link>) -> Turn<'a> {
+    pub fn of(link: &'a Rc<Link>) -> FrameContext<'a> {
         let (axes, marks) = (link.axes.get(), Marks::default());
-        Turn { link, axes, connection: None, glide: None, marks, materials: Vec::new() }
+        FrameContext { link, axes, connection: None, glide: None, marks, materials: Vec::new() }
     }
 
     /// The start of a command that takes something to a place. A server's own guess at the glide is long after a rest.

@@ -6,7 +6,7 @@ use godot::classes::node::InternalMode;
 use godot::classes::{ClassDb, Engine};
 use godot::prelude::*;
 
-/// Their group.
+/// The group that those scenes are in.
 const PREVIEWS: &str = "_sparkcast_previews";
 /// The frames that a new scene needs to take on the emitters that wait for one.
 const PREVIEW_FRAMES: u64 = 3;
@@ -33,7 +33,7 @@ pub fn offer(mut emitter: Gd<Node>) {
     }
 }
 
-/// For a scene that enters the tree. It may take on their emitters.
+/// Frees the previews when a real scene enters the tree, since that may take on their emitters.
 pub fn give_way_to(scene: &Node) {
     if !scene.is_in_group(PREVIEWS) {
         scene

@@ -9,12 +9,12 @@ use godot::classes::{CanvasItem, Viewport};
 use godot::obj::WithBaseField;
 use godot::prelude::*;
 
-use super::{Follower, Turn};
+use super::{Follower, FrameContext};
 
 pub type Followed = DynGd<Node, dyn Follower>;
 
 thread_local! {
-    /// Those in the tree that no scene follows.
+    /// The nodes in the tree that no scene follows.
     static WAITING: RefCell<BTreeMap<InstanceId, Followed>> = RefCell::default();
     /// How many have left the tree.
     static DEPARTURES: Cell<u64> = const { Cell::new(0) };
@@ -62,13 +62,13 @@ pub fn is_waiting(node: InstanceId) -> bool {
     WAITING.with_borrow(|it| it.contains_key(&node))
 }
 
-fn lineage(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
+fn self_and_ancestors(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
     std::iter::successors(Some(node.clone()), |it| it.get_parent())
 }
 
 /// Whether the nearest of a node and its ancestors in its viewport that has a place is in 2D.
 pub fn is_2d(node: &Gd<Node>) -> Option<bool> {
-    lineage(node).take_while(|it| !it.is_class("Viewport")).find_map(|it| {
+    self_and_ancestors(node).take_while(|it| !it.is_class("Viewport")).find_map(|it| {
         let is_2d = it.clone().try_cast::<CanvasItem>().is_ok() || it.is_class("CanvasLayer");
         (is_2d || it.try_cast::<Node3D>().is_ok()).then_some(is_2d)
     })
@@ -76,7 +76,7 @@ pub fn is_2d(node: &Gd<Node>) -> Option<bool> {
 
 /// The canvas layer or the world that a node is drawn in.
 fn space(node: &Gd<Node>, is_2d: bool) -> Option<InstanceId> {
-    lineage(node).find_map(|it| match it.try_cast::<Viewport>() {
+    self_and_ancestors(node).find_map(|it| match it.try_cast::<Viewport>() {
         Ok(viewport) if is_2d => Some(viewport.find_world_2d()?.instance_id()),
         Ok(viewport) => Some(viewport.find_world_3d()?.instance_id()),
         Err(it) => (is_2d && it.is_class("CanvasLayer")).then(|| it.instance_id()),
@@ -137,14 +137,14 @@ impl Roster {
         wanted
     }
 
-    pub fn follow(&mut self, turn: &mut Turn) {
+    pub fn follow(&mut self, context: &mut FrameContext) {
         self.frames += 1;
         let mut wake = |id: &InstanceId| self.nodes.get_mut(id).map(|it| it.1 = false).is_some();
         WOKEN.lock().unwrap_or_else(PoisonError::into_inner).retain(|id| !wake(id));
         for (number, (node, is_resting)) in (self.frames..).zip(self.nodes.values_mut()) {
             if !*is_resting || number.is_multiple_of(RESTING_FRAMES) {
                 let mut node = node.dyn_bind_mut();
-                node.follow(turn);
+                node.follow(context);
                 *is_resting = node.is_resting();
             }
         }

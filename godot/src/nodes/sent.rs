@@ -7,10 +7,10 @@ use std::time::Duration;
 use godot::prelude::*;
 use sparkcast_protocol::AssetHash;
 
-use super::Turn;
+use super::FrameContext;
 use crate::axes::{Command, Pose};
 use crate::link::{Asker, Link, Outcome};
-use crate::worker::Errand;
+use crate::worker::Job;
 
 /// The cause of a refusal may pass: a scene has room again, an effect is stored, or a token is replaced.
 const RETRY: Duration = Duration::from_secs(2);
@@ -49,7 +49,7 @@ pub struct Sent {
 impl Sent {
     /// Sends the command that makes it. If that `is_retry`, another refusal is no news.
     pub fn new(
-        (turn, node, key): (&Turn, &Gd<Node>, &Key),
+        (context, node, key): (&FrameContext, &Gd<Node>, &Key),
         command: Command,
         ending: &'static str,
         is_retry: bool,
@@ -60,7 +60,7 @@ impl Sent {
         } else {
             key.name.clone()
         };
-        let (link, outcome) = (turn.link.clone(), Rc::<Cell<Outcome>>::default());
+        let (link, outcome) = (context.link.clone(), Rc::<Cell<Outcome>>::default());
         link.send(
             Asker::Node(outcome.clone(), (!is_retry).then(|| node.get_name())),
             command.with("id", &*id),
@@ -70,7 +70,7 @@ impl Sent {
             ending: Some(ending),
             link,
             node: node.get_name(),
-            connection: turn.connection,
+            connection: context.connection,
             outcome,
         }
     }
@@ -88,8 +88,8 @@ impl Sent {
     }
 
     /// Whether it has to be asked for again.
-    pub fn is_lost(&self, turn: &Turn) -> bool {
-        turn.connection != self.connection || self.outcome.get().is_worth_retrying()
+    pub fn is_lost(&self, context: &FrameContext) -> bool {
+        context.connection != self.connection || self.outcome.get().is_worth_retrying()
     }
 }
 
@@ -107,19 +107,19 @@ pub struct Placed {
 }
 
 impl Placed {
-    pub fn new(turn: &Turn, name: String) -> Placed {
-        Placed { link: turn.link.clone(), name, pose: None }
+    pub fn new(context: &FrameContext, name: String) -> Placed {
+        Placed { link: context.link.clone(), name, pose: None }
     }
 
     pub fn move_to(&mut self, pose: Pose, jumps: bool) {
         if self.pose.replace(pose) != Some(pose) {
-            self.link.run(Errand::Anchor(self.name.clone(), Some((pose, jumps))));
+            self.link.run(Job::Anchor(self.name.clone(), Some((pose, jumps))));
         }
     }
 }
 
 impl Drop for Placed {
     fn drop(&mut self) {
-        self.link.run(Errand::Anchor(self.name.clone(), None));
+        self.link.run(Job::Anchor(self.name.clone(), None));
     }
 }

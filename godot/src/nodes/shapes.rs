@@ -22,7 +22,7 @@ const SEGMENT_PIXELS: f32 = 0.5;
 
 #[derive(Clone, Default)]
 pub struct Form {
-    /// Its `shape`, and that shape's own.
+    /// The solid's `shape`, and that shape's fields.
     pub fields: Command,
     /// From its node's place, in its node's axes.
     pub offset: DVec3,

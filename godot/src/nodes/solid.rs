@@ -10,10 +10,10 @@ use godot::prelude::*;
 use super::roster::join_or_leave;
 use super::sent::{Key, Sent};
 use super::shapes::{Form, form_of, polygon};
-use super::{Follower, Turn};
+use super::{Follower, FrameContext};
 use crate::axes::{Command, Pose};
 use crate::link::{Asker, Outcome};
-use crate::worker::Errand;
+use crate::worker::Job;
 
 const PARENTS: [&str; 3] = ["CollisionShape2D", "CollisionShape3D", "CollisionPolygon2D"];
 
@@ -87,7 +87,7 @@ impl Source {
     fn of(
         node: &Gd<Node>,
         (shape, scale, group): (Variant, DVec3, GString),
-        turn: &Turn,
+        context: &FrameContext,
     ) -> Source {
         let has_changed = Rc::new(Cell::new(false));
         let form = match (shape.try_to::<Gd<Resource>>(), shape.try_to::<PackedVector2Array>()) {
@@ -99,12 +99,12 @@ impl Source {
                     &note,
                     godot::classes::object::ConnectFlags::ONE_SHOT,
                 );
-                form_of(resource, scale, turn.axes)
+                form_of(resource, scale, context.axes)
                     .inspect_err(|it| godot_warn!("Sparkcast: {}: {it}", node.get_path()))
                     .ok()
             }
             (_, Ok(points)) if points.len() >= 3 => {
-                Some(polygon(points.as_slice(), scale, turn.axes))
+                Some(polygon(points.as_slice(), scale, context.axes))
             }
             _ => None,
         };
@@ -112,16 +112,16 @@ impl Source {
     }
 
     /// Its form, once the scene has any mesh that it needs.
-    fn ready_form(&mut self, node: &Gd<Node>, turn: &Turn) -> Option<&Form> {
+    fn ready_form(&mut self, node: &Gd<Node>, context: &FrameContext) -> Option<&Form> {
         let form = self.form.as_ref()?;
         let Some((name, file)) = &form.mesh else { return Some(form) };
         let is_retry = self.stored.take_if(|it| it.get().is_worth_retrying()).is_some();
         let stored = self.stored.get_or_insert_with(|| {
             let outcome = Rc::<Cell<Outcome>>::default();
-            let request = turn
+            let request = context
                 .link
                 .expect(Asker::Node(outcome.clone(), (!is_retry).then(|| node.get_name())), None);
-            turn.link.run(Errand::Store(request, name.clone(), file.clone()));
+            context.link.run(Job::Store(request, name.clone(), file.clone()));
             outcome
         });
         (stored.get() == Outcome::Accepted).then_some(form)
@@ -141,7 +141,7 @@ impl Follower for SparkcastSolid {
         &self.scene
     }
 
-    fn follow(&mut self, turn: &mut Turn) {
+    fn follow(&mut self, context: &mut FrameContext) {
         let (node, Some(parent)) = (self.to_gd().upcast::<Node>(), self.collision_shape()) else {
             return;
         };
@@ -151,16 +151,17 @@ impl Follower for SparkcastSolid {
         let key = self.key.get_or_insert_with(|| {
             let (key, body) =
                 (Key::of(&node, &self.id), parent.get_parent().unwrap_or(parent.clone()));
-            let mut bodies = turn.link.bodies.borrow_mut();
+            let mut bodies = context.link.bodies.borrow_mut();
             bodies.retain(|_, it| it.lookup_validity());
             bodies.insert(key.name.clone(), body.instance_id());
             key
         });
-        if !turn.has_authority(&node) || parent.get("disabled").booleanize() {
+        if !context.has_authority(&node) || parent.get("disabled").booleanize() {
             self.placed = None;
             return;
         }
-        let Some(pose) = turn.axes.pose_of(&parent).filter(|_| turn.connection.is_some()) else {
+        let Some(pose) = context.axes.pose_of(&parent).filter(|_| context.connection.is_some())
+        else {
             return;
         };
         let shape =
@@ -172,15 +173,15 @@ impl Follower for SparkcastSolid {
                 || it.group != self.group
                 || !it.scale.abs_diff_eq(pose.scale, 1e-3)
         };
-        if turn.glide.is_some() && self.source.take_if(is_outdated).is_some() {
+        if context.glide.is_some() && self.source.take_if(is_outdated).is_some() {
             self.placed = None;
         }
         let is_retry =
-            self.placed.take_if(|it| it.0.is_lost(turn)).is_some_and(|it| it.0.is_refused());
+            self.placed.take_if(|it| it.0.is_lost(context)).is_some_and(|it| it.0.is_refused());
         let source = self.source.get_or_insert_with(|| {
-            Source::of(&node, (shape, pose.scale, self.group.clone()), turn)
+            Source::of(&node, (shape, pose.scale, self.group.clone()), context)
         });
-        let Some(form) = source.ready_form(&node, turn) else { return };
+        let Some(form) = source.ready_form(&node, context) else { return };
         match &mut self.placed {
             None => {
                 let mut command = Command::new("solid").with("tied", true);
@@ -189,13 +190,13 @@ impl Follower for SparkcastSolid {
                         .then(|| ("group".to_owned(), self.group.to_string().into())),
                 );
                 let command = command.and(form.fields.clone()).and(place(pose, form));
-                let sent = Sent::new((turn, &node, key), command, "remove_solid", is_retry);
+                let sent = Sent::new((context, &node, key), command, "remove_solid", is_retry);
                 (self.placed, self.jumps) = (Some((sent, pose)), false);
             }
-            Some((sent, last)) if turn.glide.is_some() => {
+            Some((sent, last)) if context.glide.is_some() => {
                 let jumps = std::mem::take(&mut self.jumps);
                 if std::mem::replace(last, pose) != pose {
-                    sent.send(turn.moving("move_solid", jumps).and(place(pose, form)));
+                    sent.send(context.moving("move_solid", jumps).and(place(pose, form)));
                 }
             }
             Some(_) => {}

@@ -1,6 +1,6 @@
 //! `SparkcastScene`: its properties, signals and methods.
 
-mod news;
+mod notices;
 mod session;
 
 use godot::classes::node::{InternalMode, ProcessMode};
@@ -10,14 +10,14 @@ use godot::prelude::*;
 use sparkcast_client::Tick;
 use sparkcast_engine::Scene;
 
-use self::news::Notice;
+use self::notices::Notice;
 use self::session::{Address, Session};
 use crate::axes::{Axes, Command};
 use crate::dictionary::{Fields, Materials};
 use crate::draw::{Screen, Settings};
 use crate::json;
 use crate::nodes::{self, Roster};
-use crate::worker::Errand;
+use crate::worker::Job;
 
 /// A scene of particles that every player sees alike.
 ///
@@ -189,7 +189,7 @@ impl SparkcastScene {
     /// The answer comes once that tick has been shown and can no longer change. Ticks are kept for ten seconds.
     #[func]
     fn checksum_at(&mut self, tick: i64) -> Signal {
-        self.session().ask(None, |request| Errand::Checksum(request, Tick(tick)))
+        self.session().ask(None, |request| Job::Checksum(request, Tick(tick)))
     }
 
     /// The tick that it shows, of which there are 60 to a second. It is 0 until it knows the scene's clock.
@@ -209,7 +209,7 @@ impl SparkcastScene {
     #[func]
     fn add_file(&mut self, file_name: GString, contents: PackedByteArray) {
         let (name, file) = (file_name.to_string(), contents.to_vec());
-        self.session().link.run(Errand::AddFile(name.clone(), file.clone()));
+        self.session().link.run(Job::AddFile(name.clone(), file.clone()));
         self.files.retain(|it| it.0 != name);
         self.files.push((name, file));
     }
@@ -310,7 +310,7 @@ impl SparkcastScene {
             it => it.get_camera_2d().map(|_| true),
         };
         let is_2d = self.roster.gather(node, nodes::is_2d(node).or_else(by_camera));
-        let pace = session::Pace {
+        let options = session::FrameOptions {
             axes: Axes { is_2d, ..self.axes() },
             settings,
             max_particles: self.max_particles.max(1) as u64,
@@ -319,7 +319,7 @@ impl SparkcastScene {
         };
         let mut notices = std::mem::take(&mut self.notices);
         if let Some(session) = &mut self.session {
-            session.advance(node, (&mut self.roster, &mut self.screen, &self.materials), pace);
+            session.advance(node, (&mut self.roster, &mut self.screen, &self.materials), options);
             notices.append(&mut session.notices);
         }
         notices
@@ -351,7 +351,7 @@ impl SparkcastScene {
         match json::place(at, axes).and_then(|place| Ok(place.and(json::command(fields, axes)?))) {
             Ok(more) => {
                 let command = command.and(more);
-                self.session().ask(Some(command.clone()), |request| Errand::Send(request, command))
+                self.session().ask(Some(command.clone()), |request| Job::Send(request, command))
             }
             Err(cause) => self.session().refuse(command, cause),
         }

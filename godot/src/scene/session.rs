@@ -1,4 +1,4 @@
-//! One stay in one scene: it trades orders for frames with a worker, and never waits long for one.
+//! A `SparkcastScene`'s time at one `url`. It orders frames from a worker, and never waits long for one.
 
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -11,15 +11,15 @@ use serde_json::Value;
 use sparkcast_client::{SceneUrl, Tick};
 use sparkcast_engine::Event;
 
-use super::news::{Notice, Preloads, answer, translate};
+use super::notices::{Notice, Preloads, answer, translate};
 use crate::axes::{Axes, Command};
 use crate::dictionary::Materials;
 use crate::draw::{Screen, Settings};
 use crate::library;
 use crate::link::{Asker, Link};
-use crate::nodes::{Roster, Turn};
+use crate::nodes::{FrameContext, Roster};
 use crate::request::Request;
-use crate::worker::{self, Errand, Frame, Order, refusal};
+use crate::worker::{self, Frame, Job, Order, refusal};
 
 /// In seconds. After a longer frame, particles would trail behind their nodes.
 const LONGEST_GLIDE: f64 = 0.2;
@@ -33,7 +33,7 @@ pub struct Address {
 
 /// The scene's properties that say how a frame is made.
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct FrameOptions {
     pub axes: Axes,
     pub settings: Settings,
     pub max_particles: u64,
@@ -69,19 +69,19 @@ impl Session {
         let url =
             url.map(|it| it.trim().parse::<SceneUrl>().map(|it| it.or_token(token))).transpose();
         let is_local = matches!(url, Ok(None));
-        let (errands, frames) = match url {
+        let (jobs, frames) = match url {
             Ok(url) => {
-                let (errands, frames) = worker::start(url);
-                (errands, Ok(frames))
+                let (jobs, frames) = worker::start(url);
+                (jobs, Ok(frames))
             }
             Err(cause) => (std::sync::mpsc::channel().0, Err(format!("url: {cause}"))),
         };
-        let link = Rc::new(Link::new(errands, is_local));
+        let link = Rc::new(Link::new(jobs, is_local));
         if is_local {
             library::files()
                 .into_iter()
                 .chain(more.iter().cloned())
-                .for_each(|(name, file)| link.run(Errand::AddFile(name, file)));
+                .for_each(|(name, file)| link.run(Job::AddFile(name, file)));
         }
         Session {
             link,
@@ -114,7 +114,7 @@ impl Session {
         }
         if self.address.url == address.url && self.address.token != address.token {
             self.address.token = address.token.clone();
-            self.link.run(Errand::Renew(address.token.to_string()));
+            self.link.run(Job::Renew(address.token.to_string()));
         }
         self.address.url == address.url
     }
@@ -130,12 +130,12 @@ impl Session {
         let scripts = awaited
             .filter_map(|it| if let Asker::Script(request) = it.0 { Some(request) } else { None });
         let all = scripts.chain(self.preloads.take_all());
-        self.notices.extend(all.map(|it| Notice::Answer(it, super::news::unanswered(reason))));
+        self.notices.extend(all.map(|it| Notice::Answer(it, super::notices::unanswered(reason))));
     }
 
-    pub fn ask(&mut self, command: Option<Command>, errand: impl FnOnce(u64) -> Errand) -> Signal {
+    pub fn ask(&mut self, command: Option<Command>, job: impl FnOnce(u64) -> Job) -> Signal {
         let (request, signal) = Request::start();
-        self.link.run(errand(self.link.expect(Asker::Script(request), command)));
+        self.link.run(job(self.link.expect(Asker::Script(request), command)));
         signal
     }
 
@@ -158,7 +158,7 @@ impl Session {
                 let signal = self.preloads.add(effects.iter().map(|it| it.0.clone()).collect());
                 effects
                     .into_iter()
-                    .for_each(|(name, fields)| self.link.run(Errand::Preload(name, fields)));
+                    .for_each(|(name, fields)| self.link.run(Job::Preload(name, fields)));
                 signal
             }
             Err(cause) => self.refuse(Command::new("preload"), cause),
@@ -170,7 +170,7 @@ impl Session {
         &mut self,
         node: &Gd<Node>,
         (roster, screen, materials): (&mut Roster, &mut Screen, &Materials),
-        pace: Pace,
+        options: FrameOptions,
     ) {
         if let Err(reason) = &self.frames {
             return self.give_up(&reason.clone());
@@ -180,11 +180,11 @@ impl Session {
                 Duration::try_from_secs_f64(node.get_process_delta_time()).unwrap_or_default();
         }
         self.preloads.finish(&mut self.notices);
-        let always_waits = pace.max_wait_ms < 0.0 || Os::singleton().has_feature("movie");
+        let always_waits = options.max_wait_ms < 0.0 || Os::singleton().has_feature("movie");
         let patience =
-            Duration::try_from_secs_f64(pace.max_wait_ms / 1e3).ok().filter(|_| !always_waits);
+            Duration::try_from_secs_f64(options.max_wait_ms / 1e3).ok().filter(|_| !always_waits);
         let patience = patience.unwrap_or(Duration::MAX);
-        self.receive(if always_waits { patience } else { Duration::ZERO }, screen, pace);
+        self.receive(if always_waits { patience } else { Duration::ZERO }, screen, options);
         if self.ordered.is_some() {
             return;
         }
@@ -195,37 +195,41 @@ impl Session {
         self.link.peer.set(
             node.get_multiplayer().and_then(|it| it.get_multiplayer_peer()).map_or(Some(1), id_of),
         );
-        self.link.axes.set(pace.axes);
-        let mut turn = Turn::of(&self.link);
+        self.link.axes.set(options.axes);
+        let mut context = FrameContext::of(&self.link);
         if self.link.is_local {
-            (turn.connection, turn.glide) =
+            (context.connection, context.glide) =
                 (Some(0), Some(self.elapsed.as_secs_f64().min(LONGEST_GLIDE)));
         } else {
             let since = Some(self.moved.elapsed().as_secs_f64())
-                .filter(|it| it * pace.moves_per_second >= 0.95);
+                .filter(|it| it * options.moves_per_second >= 0.95);
             self.moved = since.map_or(self.moved, |_| Instant::now());
-            (turn.connection, turn.glide) =
+            (context.connection, context.glide) =
                 (self.is_live.then_some(self.connections), since.map(|it| it.min(LONGEST_GLIDE)));
         }
-        turn.marks.layers = turn.mark(materials);
-        roster.follow(&mut turn);
+        context.marks.layers = context.mark(materials);
+        roster.follow(&mut context);
         let (cameras, elapsed) =
-            (screen.order(pace.axes, pace.settings), std::mem::take(&mut self.elapsed));
+            (screen.order(options.axes, options.settings), std::mem::take(&mut self.elapsed));
         let order = Order {
             elapsed,
-            axes: pace.axes,
-            max_particles: pace.max_particles,
+            axes: options.axes,
+            max_particles: options.max_particles,
             cameras,
-            marks: turn.marks,
+            marks: context.marks,
         };
-        self.link.run(Errand::Draw(order));
-        self.ordered = Some(turn.materials);
+        self.link.run(Job::Draw(order));
+        self.ordered = Some(context.materials);
         self.preloads.note_order();
-        // One that is as slow as the last would be waited for in vain.
-        self.receive(if self.took <= patience { patience } else { Duration::ZERO }, screen, pace);
+        // If the last frame took longer than the patience, waiting for this one would be in vain.
+        self.receive(
+            if self.took <= patience { patience } else { Duration::ZERO },
+            screen,
+            options,
+        );
     }
 
-    fn receive(&mut self, patience: Duration, screen: &mut Screen, pace: Pace) {
+    fn receive(&mut self, patience: Duration, screen: &mut Screen, options: FrameOptions) {
         let (Ok(frames), Some(materials)) = (&self.frames, &self.ordered) else { return };
         let frame = match frames.recv_timeout(patience) {
             Ok(frame) => frame,
@@ -238,14 +242,14 @@ impl Session {
                 return;
             }
         };
-        screen.show((frame.pictures, frame.preloaded, frame.textures), materials, pace.settings);
+        screen.show((frame.pictures, frame.preloaded, frame.textures), materials, options.settings);
         (self.ordered, self.took, self.is_live) = (None, frame.took, frame.is_live);
         self.tick = frame.tick.unwrap_or(self.tick);
         frame.problems.iter().for_each(|it| godot_warn!("Sparkcast: {it}"));
         for event in frame.events {
             self.connections += u32::from(event == Event::Connected);
             self.preloads.hear(&event);
-            translate(event, (&self.link, pace.axes, frame.y_down), &mut self.notices);
+            translate(event, (&self.link, options.axes, frame.y_down), &mut self.notices);
         }
     }
 }

@@ -24,7 +24,7 @@ enum Geometry {
     Triangles(Gd<ArrayMesh>),
 }
 
-pub struct Slot {
+pub struct BatchNode {
     pub node: Gd<Node>,
     pub style: Style,
     /// The artist's, if it has one.
@@ -35,13 +35,13 @@ pub struct Slot {
     is_2d: bool,
 }
 
-impl Slot {
+impl BatchNode {
     pub fn new(
         style: Style,
         material: Option<Gd<Material>>,
         resources: &mut Resources,
         target: Target,
-    ) -> Slot {
+    ) -> BatchNode {
         let is_2d = target.is_2d;
         let (node, geometry) = if is_instanced(&style, is_2d) {
             let mut instances = MultiMesh::new_gd();
@@ -70,9 +70,9 @@ impl Slot {
             node.set("mesh", &mesh.to_variant());
             (node, Geometry::Triangles(mesh))
         };
-        let mut slot = Slot { node, style, material, idle: 0, geometry, is_2d };
-        slot.paint(resources, target);
-        slot
+        let mut batch_node = BatchNode { node, style, material, idle: 0, geometry, is_2d };
+        batch_node.apply_material(resources, target);
+        batch_node
     }
 
     /// Whether it can take on another style without a new node.
@@ -81,7 +81,7 @@ impl Slot {
     }
 
     /// Gives the node its material.
-    pub fn paint(&mut self, resources: &mut Resources, target: Target) {
+    pub fn apply_material(&mut self, resources: &mut Resources, target: Target) {
         let material = self
             .material
             .clone()
