@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char};
 
 use serde_json::json;
 use sparkcast_client::Incident;
-use sparkcast_engine::Event as Heard;
+use sparkcast_engine::Event as SceneEvent;
 
 /// What an event tells.
 #[repr(i32)]
@@ -66,30 +66,32 @@ pub(crate) struct Inbox {
     lent: [CString; 2],
 }
 
-fn kind_of(event: &Heard) -> Option<EventKind> {
+fn kind_of(event: &SceneEvent) -> Option<EventKind> {
     Some(match event {
-        Heard::Connected => EventKind::Connected,
-        Heard::Disconnected { .. } => EventKind::Disconnected,
-        Heard::Answered { answer, .. } if answer.problem.is_none() => EventKind::Accepted,
-        Heard::Answered { .. } | Heard::NoChecksum { .. } => EventKind::Refused,
-        Heard::Unanswered { .. } => EventKind::Unanswered,
-        Heard::Particle(event) if event.incident == Incident::Died => EventKind::Died,
-        Heard::Particle(_) => EventKind::Collided,
-        Heard::Missed => EventKind::Missed,
-        Heard::Checksum { .. } => EventKind::Checksum,
-        Heard::InSync { .. } => EventKind::InSync,
-        Heard::Desync { .. } => EventKind::Desync,
-        Heard::Preloaded { ready, total } => (ready == total).then_some(EventKind::Preloaded)?,
-        Heard::NotPreloaded { .. } => EventKind::NotPreloaded,
-        Heard::NotPredicted { .. } => EventKind::NotPredicted,
+        SceneEvent::Connected => EventKind::Connected,
+        SceneEvent::Disconnected { .. } => EventKind::Disconnected,
+        SceneEvent::Answered { answer, .. } if answer.problem.is_none() => EventKind::Accepted,
+        SceneEvent::Answered { .. } | SceneEvent::NoChecksum { .. } => EventKind::Refused,
+        SceneEvent::Unanswered { .. } => EventKind::Unanswered,
+        SceneEvent::Particle(event) if event.incident == Incident::Died => EventKind::Died,
+        SceneEvent::Particle(_) => EventKind::Collided,
+        SceneEvent::Missed => EventKind::Missed,
+        SceneEvent::Checksum { .. } => EventKind::Checksum,
+        SceneEvent::InSync { .. } => EventKind::InSync,
+        SceneEvent::Desync { .. } => EventKind::Desync,
+        SceneEvent::Preloaded { ready, total } => {
+            (ready == total).then_some(EventKind::Preloaded)?
+        }
+        SceneEvent::NotPreloaded { .. } => EventKind::NotPreloaded,
+        SceneEvent::NotPredicted { .. } => EventKind::NotPredicted,
     })
 }
 
 impl Inbox {
-    pub fn next(&mut self, heard: &mut VecDeque<Heard>) -> Event {
+    pub fn next(&mut self, events: &mut VecDeque<SceneEvent>) -> Event {
         let release =
             |id| (EventKind::TextureReleased, json!({ "type": "texture_released", "texture": id }));
-        let (kind, fields) = std::iter::from_fn(|| heard.pop_front())
+        let (kind, fields) = std::iter::from_fn(|| events.pop_front())
             .find_map(|it| Some((kind_of(&it)?, json!(it))))
             .or_else(|| self.released.pop().map(release))
             .unwrap_or((EventKind::None, json!({})));

@@ -62,7 +62,7 @@ pub enum ClientEvent {
 pub struct Client {
     peer: Peer,
     requests: u64,
-    /// Those whose ticks are yet to be shown.
+    /// Held back until their ticks are shown.
     particle_events: VecDeque<ParticleEvent>,
     trimmed: Tick,
     preloads: Preloads,
@@ -224,16 +224,14 @@ impl Client {
         }
     }
 
-    /// Whether the server has yet to say what a preloaded effect needs to be predicted.
+    /// Adds what is still on its way to a replica's own count of preloaded effects. While a forecast is awaited,
+    /// `ready` stays below `total`.
     #[doc(hidden)]
-    pub fn awaits_forecasts(&self) -> bool {
-        self.remote().is_some_and(|it| it.predictions.forecasts.awaited() > 0)
-    }
-
-    /// How many of those it has yet to hand to its replica.
-    #[doc(hidden)]
-    pub fn awaited_programs(&self) -> usize {
-        self.preloads.awaited
+    pub fn preload_progress(&self, [ready, total]: [usize; 2]) -> [usize; 2] {
+        let total = total + self.preloads.awaited;
+        let awaits_forecasts =
+            self.remote().is_some_and(|it| it.predictions.forecasts.awaited() > 0);
+        [ready.min(total.saturating_sub(usize::from(awaits_forecasts))), total]
     }
 
     /// How it stands with its server. A local scene is always live.
@@ -268,7 +266,7 @@ impl Client {
     /// Asks the server now how far it has settled, rather than with the next regular probe.
     #[doc(hidden)]
     pub fn ask_settled(&self) {
-        self.remote().inspect(|remote| remote.socket.hurry.notify_one());
+        self.remote().inspect(|remote| remote.socket.probe_now.notify_one());
     }
 
     /// Tells the server how the drawing goes. The figures of the link are added to it.

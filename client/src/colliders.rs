@@ -11,7 +11,7 @@ use crate::{Replica, SceneUrl, http};
 const RETRY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Colliders {
-    /// Those of the replica's level, or nothing while they are asked for. A snapshot comes without them.
+    /// The level's colliders, each `None` while it is being fetched. They are kept because a snapshot has none.
     known: HashMap<AssetHash, Option<Collider>>,
     sender: Sender<(AssetHash, Option<Collider>)>,
     arrivals: Receiver<(AssetHash, Option<Collider>)>,

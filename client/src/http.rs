@@ -8,7 +8,7 @@ use sparkcast_json::check_name;
 use sparkcast_protocol::{AssetHash, AssetKind, Collider};
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, RequestBuilder};
 
 use crate::SceneUrl;
 use crate::preload::Found;
@@ -32,12 +32,15 @@ pub static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     config.build().into()
 });
 
-fn call(url: &str, token: Option<&str>, timeout: Duration) -> Result<Response<Body>, ureq::Error> {
-    let mut request = AGENT.get(url).config().timeout_global(Some(timeout)).build();
-    if let Some(token) = token {
-        request = request.header("Authorization", format!("Bearer {token}"));
+fn with_token<B>(request: RequestBuilder<B>, token: Option<&str>) -> RequestBuilder<B> {
+    match token {
+        Some(token) => request.header("Authorization", format!("Bearer {token}")),
+        None => request,
     }
-    request.call()
+}
+
+fn call(url: &str, token: Option<&str>, timeout: Duration) -> Result<Response<Body>, ureq::Error> {
+    with_token(AGENT.get(url).config().timeout_global(Some(timeout)).build(), token).call()
 }
 
 /// The body of an answer that is a success, and that has come whole within `timeout`.
@@ -49,7 +52,7 @@ pub fn get(url: &str, token: Option<&str>, timeout: Duration) -> Result<Vec<u8>,
     Ok(response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?)
 }
 
-/// What the server says of an effect's program. It fails if that is worth asking again.
+/// An effect's program, or the server's refusal. The outer error is a failure that is worth retrying.
 pub(crate) fn program(url: &SceneUrl, token: Option<&str>, effect: &str) -> Result<Found, Failure> {
     if let Err(reason) = check_name(effect) {
         return Ok(Err(reason));
@@ -89,11 +92,8 @@ pub fn store(
     (kind, name): (AssetKind, &str),
     file: &[u8],
 ) -> Result<(), Failure> {
-    let mut request = AGENT.put(format!("{}/v1/{}/{name}", url.server(), kind.plural()));
-    if let Some(token) = token {
-        request = request.header("Authorization", format!("Bearer {token}"));
-    }
-    let mut response = request.send(file)?;
+    let request = AGENT.put(format!("{}/v1/{}/{name}", url.server(), kind.plural()));
+    let mut response = with_token(request, token).send(file)?;
     match response.status() {
         status if status.is_success() => Ok(()),
         status => Err(refusal(status, &response.body_mut().read_to_vec()?).into()),

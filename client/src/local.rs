@@ -28,7 +28,7 @@ pub struct Local {
     effects: BTreeMap<String, Effect>,
     assets: Assets,
     files: Vec<Vec<u8>>,
-    /// The same by their hashes, until a solid is made of one.
+    /// Copies of `files` by their hashes, until a solid is made of one.
     unbaked: BTreeMap<AssetHash, Vec<u8>>,
     colliders: BTreeMap<AssetHash, Collider>,
     time: Duration,
@@ -90,7 +90,7 @@ impl Local {
         Ok(())
     }
 
-    /// In place of its own. Their files are the caller's to give to a viewer.
+    /// Replaces its assets. Their files are the caller's to give to a viewer.
     #[doc(hidden)]
     pub fn with_parsed_assets(self, assets: Assets) -> Local {
         Local { assets, ..self }
@@ -187,7 +187,7 @@ impl Local {
         Ok(outcome)
     }
 
-    /// It bakes any collider that the command needs.
+    /// Reads a command, and bakes any collider that it needs.
     fn read(&mut self, request: Request, command: &Node, more: &[&str]) -> Result<Command, Reason> {
         let (verb, fields) = verbs::fields(command, more)?;
         let command = match requests::read(verb, &fields, &self.assets)? {
@@ -213,7 +213,7 @@ impl Local {
         self.colliders.get(&mould_of(command)?.hash).cloned()
     }
 
-    /// It is baked when a solid first needs it.
+    /// Bakes a mould's collider, unless that has been done.
     fn bake(&mut self, Mould { hash, .. }: &Mould) -> Result<(), String> {
         if let Some(file) = self.unbaked.remove(hash) {
             self.colliders.insert(hash.clone(), bake_collider(&file)?);

@@ -11,16 +11,16 @@ use serde_json::Value;
 /// How long a command waits for a connection.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub(crate) struct Letter {
+pub(crate) struct PendingCommand {
     pub request: u64,
     pub command: Value,
-    pub written: Instant,
+    pub queued: Instant,
 }
 
 /// The fields that later commands have set, or `None` if they stopped or replaced the emitter.
 type Outdated = Option<HashSet<String>>;
 
-impl Letter {
+impl PendingCommand {
     /// Drops the fields of a move that later commands outdate, and notes what it outdates itself. Says
     /// whether it is a move that still has something to do.
     fn outdate(&mut self, later: &mut HashMap<String, Outdated>) -> bool {
@@ -67,25 +67,25 @@ impl Letter {
 #[derive(Default)]
 pub(crate) struct Outbox {
     /// In order. The first `sent` are on their way.
-    letters: VecDeque<Letter>,
+    queue: VecDeque<PendingCommand>,
     sent: usize,
 }
 
 impl Outbox {
-    pub fn push(&mut self, letter: Letter) {
-        self.letters.push_back(letter);
+    pub fn push(&mut self, pending: PendingCommand) {
+        self.queue.push_back(pending);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.letters.is_empty()
+        self.queue.is_empty()
     }
 
-    pub fn next_unsent(&mut self) -> Option<&Letter> {
-        self.letters.get(self.sent).inspect(|_| self.sent += 1)
+    pub fn next_unsent(&mut self) -> Option<&PendingCommand> {
+        self.queue.get(self.sent).inspect(|_| self.sent += 1)
     }
 
     pub fn answered(&mut self, request: u64) {
-        if self.letters.pop_front_if(|it| self.sent > 0 && it.request == request).is_some() {
+        if self.queue.pop_front_if(|it| self.sent > 0 && it.request == request).is_some() {
             self.sent -= 1;
         }
     }
@@ -94,14 +94,14 @@ impl Outbox {
     pub fn give_up(&mut self, now: Instant) -> Vec<u64> {
         let (sent, mut later, mut lost) =
             (std::mem::take(&mut self.sent), HashMap::new(), Vec::new());
-        for (index, mut letter) in std::mem::take(&mut self.letters).into_iter().enumerate().rev() {
-            let is_fresh = index >= sent && now - letter.written < PATIENCE;
-            match letter.outdate(&mut later)
+        for (index, mut pending) in std::mem::take(&mut self.queue).into_iter().enumerate().rev() {
+            let is_fresh = index >= sent && now - pending.queued < PATIENCE;
+            match pending.outdate(&mut later)
                 || is_fresh
-                    && !letter.command["type"].as_str().is_some_and(|it| it.starts_with("move"))
+                    && !pending.command["type"].as_str().is_some_and(|it| it.starts_with("move"))
             {
-                true => self.letters.push_front(letter),
-                false => lost.push(letter.request),
+                true => self.queue.push_front(pending),
+                false => lost.push(pending.request),
             }
         }
         lost.reverse();
@@ -128,11 +128,11 @@ mod tests {
             ("spawn", "c"),
         ];
         for (request, (kind, id)) in (0..).zip(commands) {
-            let written = start + Duration::from_secs(request);
-            outbox.push(Letter {
+            let queued = start + Duration::from_secs(request);
+            outbox.push(PendingCommand {
                 request,
                 command: json!({ "type": kind, "id": id, "position": [request, 0] }),
-                written,
+                queued,
             });
         }
         (0..4).for_each(|_| _ = outbox.next_unsent());
@@ -145,20 +145,20 @@ mod tests {
 
     #[test]
     fn a_move_is_outdated_field_by_field_and_not_by_a_burst() {
-        let (mut outbox, written) = (Outbox::default(), Instant::now());
+        let (mut outbox, queued) = (Outbox::default(), Instant::now());
         let commands = [
             json!({ "type": "move", "id": "a", "position": [1, 0], "rotation": 10 }),
             json!({ "type": "move", "id": "a", "rotation": 20 }),
             json!({ "type": "burst", "id": "a", "count": 1, "position": [5, 5] }),
         ];
-        (0..)
-            .zip(commands)
-            .for_each(|(request, command)| outbox.push(Letter { request, command, written }));
-        assert_eq!(outbox.give_up(written + PATIENCE), [2]);
+        (0..).zip(commands).for_each(|(request, command)| {
+            outbox.push(PendingCommand { request, command, queued })
+        });
+        assert_eq!(outbox.give_up(queued + PATIENCE), [2]);
         assert_eq!(
-            outbox.letters[0].command,
+            outbox.queue[0].command,
             json!({ "type": "move", "id": "a", "position": [1, 0] })
         );
-        assert_eq!(outbox.letters[1].command["rotation"], 20);
+        assert_eq!(outbox.queue[1].command["rotation"], 20);
     }
 }

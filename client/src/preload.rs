@@ -31,7 +31,7 @@ impl Preloads {
         _ = self.sender.send((effect, found));
     }
 
-    /// On a thread of its own, which keeps trying for as long as the client has its token.
+    /// Fetches programs on a thread of its own, which keeps trying until the client is dropped.
     pub fn fetch(
         &mut self,
         effects: Vec<String>,

@@ -11,10 +11,10 @@ use sparkcast_protocol::{ClientMessage, Report, ServerMessage, Tick};
 use crate::clock::{Clock, Probe};
 use crate::colliders::Colliders;
 use crate::doubt::Doubt;
-use crate::outbox::Letter;
+use crate::outbox::PendingCommand;
 use crate::playhead::Playhead;
 use crate::prediction::Predictions;
-use crate::socket::{Errand, News, Socket};
+use crate::socket::{Incoming, Outgoing, Socket};
 use crate::{ClientEvent, Moment, Replica, Request, Sample, SceneUrl};
 
 /// How many of the server's checksums may wait for the replica's.
@@ -96,13 +96,15 @@ impl Remote {
     ) -> Option<Moment> {
         let local = self.socket.now();
         let offset = self.shown_at(local).map(|shown| shown - local);
-        while let Ok(news) = self.socket.news.try_recv() {
-            match news {
-                News::Message(message, received) => {
+        while let Ok(incoming) = self.socket.incoming.try_recv() {
+            match incoming {
+                Incoming::Message(message, received) => {
                     self.hear(*message, received, offset, replica, callback)
                 }
-                News::Unanswered(request) => callback(ClientEvent::Unanswered(Request(request))),
-                News::Down(connection) => {
+                Incoming::Unanswered(request) => {
+                    callback(ClientEvent::Unanswered(Request(request)))
+                }
+                Incoming::Down(connection) => {
                     match (&self.connection, connection.trouble()) {
                         (Connection::Live, Some(cause)) => {
                             tracing::warn!("connection lost ({cause}); reconnecting")
@@ -117,10 +119,10 @@ impl Remote {
             }
         }
         self.colliders.update(replica, &self.url, || self.socket.token.borrow().clone());
-        self.judge(replica, callback);
+        self.check_audits(replica, callback);
         if self.connection == Connection::Live {
             for request in self.predictions.forecasts.take_requests() {
-                _ = self.socket.errands.send(Errand::Word(request));
+                _ = self.socket.outgoing.send(Outgoing::Message(request));
             }
         }
         let now = self.shown_at(self.socket.now())?;
@@ -131,10 +133,10 @@ impl Remote {
     }
 
     pub fn send(&mut self, Request(request): Request, command: Value) {
-        _ = self.socket.errands.send(Errand::Command(Letter {
+        _ = self.socket.outgoing.send(Outgoing::Command(PendingCommand {
             request,
             command,
-            written: Instant::now(),
+            queued: Instant::now(),
         }));
     }
 
@@ -156,7 +158,7 @@ impl Remote {
                 .or(report.device_problem),
             ..report
         };
-        _ = self.socket.errands.send(Errand::Word(ClientMessage::Report(report)));
+        _ = self.socket.outgoing.send(Outgoing::Message(ClientMessage::Report(report)));
     }
 
     fn shown_at(&mut self, local: i64) -> Option<i64> {
@@ -225,7 +227,7 @@ impl Remote {
         }
     }
 
-    fn judge(&mut self, replica: &mut impl Replica, callback: &mut impl FnMut(ClientEvent)) {
+    fn check_audits(&mut self, replica: &mut impl Replica, callback: &mut impl FnMut(ClientEvent)) {
         while let Some(Poll::Ready(found)) = self.audits.front().map(|it| replica.sample(it.0)) {
             let Some(((tick, expected), found)) = self.audits.pop_front().zip(found) else {
                 continue;
@@ -238,7 +240,10 @@ impl Remote {
                     tracing::warn!(%tick, "the particles are still not the server's; run `sparkcast doctor`");
                 } else {
                     tracing::warn!(%tick, ?expected, ?found, "the particles are not the server's; joining anew");
-                    _ = self.socket.errands.send(Errand::Word(ClientMessage::Desync { tick }));
+                    _ = self
+                        .socket
+                        .outgoing
+                        .send(Outgoing::Message(ClientMessage::Desync { tick }));
                 }
                 callback(ClientEvent::Desync { tick, expected, found });
             }

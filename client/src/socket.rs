@@ -18,7 +18,8 @@ use tokio_tungstenite::tungstenite::http::header::AUTHORIZATION;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use crate::outbox::{Letter, Outbox};
+use crate::http::Failure;
+use crate::outbox::{Outbox, PendingCommand};
 use crate::{Connection, SceneUrl};
 
 /// The first probes come quickly, so that the clock is good within two seconds.
@@ -28,7 +29,7 @@ const LATER_INTERVAL: Duration = Duration::from_secs(1);
 /// A server that sends nothing for this long is gone, whatever TCP believes.
 const SILENCE: Duration = Duration::from_secs(5);
 /// How long a client that has been dropped still tries to have its last commands answered.
-const PARTING: Duration = Duration::from_secs(2);
+const CLOSING_WAIT: Duration = Duration::from_secs(2);
 /// A large snapshot takes longer to make.
 const SNAPSHOT_WAIT: Duration = Duration::from_secs(60);
 /// The jitter makes each wait up to twice as long, so that a restarted server does not get all its
@@ -41,32 +42,30 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 /// If the client stops reading, so does the socket, and the server sends a snapshot afterwards.
 const BACKLOG: usize = 1024;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.reason)]
-struct Farewell(CloseFrame);
+struct ClosedByServer(CloseFrame);
 
-pub(crate) enum News {
+pub(crate) enum Incoming {
     /// With the local time at which it came.
     Message(Box<ServerMessage>, i64),
     Down(Connection),
-    /// This request never will be.
+    /// This request will never be answered.
     Unanswered(u64),
 }
 
-pub(crate) enum Errand {
-    Command(Letter),
+pub(crate) enum Outgoing {
+    Command(PendingCommand),
     /// It is dropped if there is no connection.
-    Word(ClientMessage),
+    Message(ClientMessage),
 }
 
 /// The client's end. Dropping it closes the socket, once its commands have been answered.
 pub(crate) struct Socket {
-    pub news: mpsc::Receiver<News>,
-    pub errands: mpsc::UnboundedSender<Errand>,
+    pub incoming: mpsc::Receiver<Incoming>,
+    pub outgoing: mpsc::UnboundedSender<Outgoing>,
     /// Asks for a probe now.
-    pub hurry: Arc<Notify>,
+    pub probe_now: Arc<Notify>,
     /// A new one renews the open socket, and is used for later ones.
     pub token: watch::Sender<Option<String>>,
     epoch: Instant,
@@ -74,10 +73,10 @@ pub(crate) struct Socket {
 
 struct Worker {
     url: String,
-    news: mpsc::Sender<News>,
-    errands: mpsc::UnboundedReceiver<Errand>,
+    incoming: mpsc::Sender<Incoming>,
+    outgoing: mpsc::UnboundedReceiver<Outgoing>,
     outbox: Outbox,
-    hurry: Arc<Notify>,
+    probe_now: Arc<Notify>,
     token: watch::Receiver<Option<String>>,
     epoch: Instant,
     backoff: ExponentialBackoff,
@@ -87,23 +86,23 @@ struct Worker {
 
 impl Socket {
     pub fn open(url: &SceneUrl) -> Socket {
-        let ((sender, news), hurry) = (mpsc::channel(BACKLOG), Arc::new(Notify::new()));
+        let ((sender, incoming), probe_now) = (mpsc::channel(BACKLOG), Arc::new(Notify::new()));
         let token = watch::Sender::new(url.token().map(str::to_owned));
         let (url, epoch) = (url.stream(), Instant::now());
-        let (errands, inbox) = mpsc::unbounded_channel();
+        let (outgoing, inbox) = mpsc::unbounded_channel();
         let worker = Worker {
             url,
-            news: sender,
-            errands: inbox,
+            incoming: sender,
+            outgoing: inbox,
             outbox: Outbox::default(),
-            hurry: hurry.clone(),
+            probe_now: probe_now.clone(),
             token: token.subscribe(),
             epoch,
             backoff: BACKOFF.build(),
             reported: None,
         };
         std::thread::spawn(move || worker.run());
-        Socket { news, errands, hurry, token, epoch }
+        Socket { incoming, outgoing, probe_now, token, epoch }
     }
 
     /// The local clock, in microseconds.
@@ -114,40 +113,42 @@ impl Socket {
 
 impl Worker {
     fn run(mut self) {
-        let news = self.news.clone();
+        let incoming = self.incoming.clone();
         match tokio::runtime::Builder::new_current_thread().enable_all().build() {
             Ok(runtime) => runtime.block_on(async {
                 tokio::select! {
                     () = self.keep_connected() => {}
-                    () = async { news.closed().await; sleep(PARTING).await } => {}
+                    () = async { incoming.closed().await; sleep(CLOSING_WAIT).await } => {}
                 }
             }),
-            Err(error) => _ = news.try_send(News::Down(Connection::Lost(error.to_string()))),
+            Err(error) => {
+                _ = incoming.try_send(Incoming::Down(Connection::Lost(error.to_string())))
+            }
         }
     }
 
     async fn keep_connected(&mut self) {
-        while !self.news.is_closed() {
-            let Err(cause) = self.converse().await;
-            _ = self.news.send(News::Down(explain(&cause))).await;
-            self.sort_outbox().await;
+        while !self.incoming.is_closed() {
+            let Err(cause) = self.run_connection().await;
+            _ = self.incoming.send(Incoming::Down(explain(&cause))).await;
+            self.prune_outbox().await;
             sleep(self.backoff.next().unwrap_or_default()).await;
         }
     }
 
     /// Between two connections, gives up on the commands that the next one is not to send.
-    async fn sort_outbox(&mut self) {
-        while let Ok(errand) = self.errands.try_recv() {
-            if let Errand::Command(letter) = errand {
-                self.outbox.push(letter);
+    async fn prune_outbox(&mut self) {
+        while let Ok(item) = self.outgoing.try_recv() {
+            if let Outgoing::Command(pending) = item {
+                self.outbox.push(pending);
             }
         }
         for request in self.outbox.give_up(Instant::now()) {
-            _ = self.news.send(News::Unanswered(request)).await;
+            _ = self.incoming.send(Incoming::Unanswered(request)).await;
         }
     }
 
-    async fn converse(&mut self) -> Result<std::convert::Infallible, Failure> {
+    async fn run_connection(&mut self) -> Result<std::convert::Infallible, Failure> {
         let limit = Some(Snapshot::MAX_BYTES);
         let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
         let resumed = self.reported.map(|tick| format!("&reported={tick}")).unwrap_or_default();
@@ -157,19 +158,19 @@ impl Worker {
         }
         let connecting = timeout(SILENCE, connect_async_with_config(request, Some(config), true));
         let (mut socket, _) = connecting.await.map_err(|_| "no answer")??;
-        self.sort_outbox().await;
+        self.prune_outbox().await;
         let (mut probes, mut next_probe) = (0, Instant::now());
         let mut give_up = Instant::now() + SNAPSHOT_WAIT;
         let mut pieces = Pieces::default();
         loop {
-            while let Some(Letter { request, command, .. }) = self.outbox.next_unsent() {
+            while let Some(PendingCommand { request, command, .. }) = self.outbox.next_unsent() {
                 say(
                     &mut socket,
                     &ClientMessage::Command { request: *request, command: command.clone() },
                 )
                 .await?;
             }
-            if self.errands.is_closed() && self.errands.is_empty() && self.outbox.is_empty() {
+            if self.outgoing.is_closed() && self.outgoing.is_empty() && self.outbox.is_empty() {
                 return Err("the client is gone".into());
             }
             tokio::select! {
@@ -179,7 +180,7 @@ impl Worker {
                     probes += 1;
                     next_probe = Instant::now() + probe_interval(probes);
                 }
-                () = self.hurry.notified() => next_probe = Instant::now(),
+                () = self.probe_now.notified() => next_probe = Instant::now(),
                 Ok(()) = self.token.changed() => {
                     let token = self.token.borrow_and_update().clone().unwrap_or_default();
                     say(&mut socket, &ClientMessage::Renew { token }).await?;
@@ -195,15 +196,15 @@ impl Worker {
                         }
                         give_up = Instant::now() + SILENCE;
                     }
-                    Message::Close(Some(farewell)) => return Err(Farewell(farewell).into()),
+                    Message::Close(Some(frame)) => return Err(ClosedByServer(frame).into()),
                     _ => {}
                 },
                 () = sleep_until(give_up.into()) => return Err("the server has gone silent".into()),
-                Some(errand) = self.errands.recv() => match errand {
-                    Errand::Command(letter) => self.outbox.push(letter),
-                    Errand::Word(message) => say(&mut socket, &message).await?,
+                Some(item) = self.outgoing.recv() => match item {
+                    Outgoing::Command(pending) => self.outbox.push(pending),
+                    Outgoing::Message(message) => say(&mut socket, &message).await?,
                 },
-                () = self.news.closed(), if !self.errands.is_closed() || self.outbox.is_empty() => {}
+                () = self.incoming.closed(), if !self.outgoing.is_closed() || self.outbox.is_empty() => {}
             }
         }
     }
@@ -230,7 +231,7 @@ impl Worker {
             }
             _ => {}
         }
-        _ = self.news.send(News::Message(Box::new(message), received)).await;
+        _ = self.incoming.send(Incoming::Message(Box::new(message), received)).await;
         Ok(())
     }
 
@@ -272,7 +273,10 @@ async fn say(
 }
 
 fn explain(failure: &Failure) -> Connection {
-    if failure.downcast_ref().is_some_and(|Farewell(it)| u16::from(it.code) == OTHER_SIMULATION) {
+    if failure
+        .downcast_ref()
+        .is_some_and(|ClosedByServer(it)| u16::from(it.code) == OTHER_SIMULATION)
+    {
         return Connection::Refused(failure.to_string());
     }
     let Some(tungstenite::Error::Http(response)) = failure.downcast_ref() else {

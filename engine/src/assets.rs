@@ -32,7 +32,7 @@ static MESHES: LazyLock<HashMap<Mesh, Vec<Arc<MeshPart>>>> = LazyLock::new(|| {
     Mesh::BUILT_IN.into_iter().filter_map(|it| parts(it.1)).collect()
 });
 
-/// No two bitmaps or mesh parts of a process have the same, and none has 0.
+/// An id that no other bitmap or mesh part of the process has. It is never 0.
 fn new_id() -> u32 {
     static LAST: AtomicU32 = AtomicU32::new(0);
     LAST.fetch_add(1, Ordering::Relaxed) + 1

@@ -94,10 +94,11 @@ impl Style {
 /// What one draw call can draw.
 pub struct Batch {
     pub style: Style,
-    /// The first that it has particles of.
+    /// The first emitter that it has particles of.
     pub emitter: EmitterSerial,
-    /// Of the drawing's sprites, or for ribbons its strips.
+    /// Ranges of the drawing's sprites, or for ribbons of its strips.
     stretches: Vec<Range<usize>>,
+    has_details: bool,
 }
 
 impl Batch {
@@ -117,7 +118,12 @@ impl Batch {
                     Some(alike) => alike.stretches.push(stretch.clone()),
                     None => {
                         let stretches = vec![stretch.clone()];
-                        batches.push(Batch { style, emitter: drawn.emitter, stretches })
+                        batches.push(Batch {
+                            style,
+                            emitter: drawn.emitter,
+                            stretches,
+                            has_details: drawn.has_details(),
+                        })
                     }
                 }
             }
@@ -150,9 +156,9 @@ impl Picture<'_> {
     #[inline]
     pub fn each_sprite(&self, batch: &Batch, mut visit: impl FnMut(&Sprite, &Detail)) {
         let (Drawing { sprites, details, .. }, style) = (self.drawing, &batch.style);
-        let (has_details, blank) = (style.surface.is_some() || style.mark != 0, Detail::default());
+        let blank = Detail::default();
         for index in batch.stretches.iter().filter(|_| !style.is_ribbon).cloned().flatten() {
-            visit(&sprites[index], if has_details { &details[index] } else { &blank });
+            visit(&sprites[index], if batch.has_details { &details[index] } else { &blank });
         }
     }
 

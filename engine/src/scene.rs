@@ -34,7 +34,7 @@ pub struct Scene {
     /// The caller's numbers for the commands that have no answer yet.
     requests: HashMap<Request, u64>,
     checksums: Vec<(u64, Tick)>,
-    /// The last that it told of.
+    /// The last connection trouble and preloading progress that it gave events for.
     trouble: Option<String>,
     progress: [usize; 2],
 }
@@ -224,9 +224,9 @@ impl Scene {
     fn tell_progress(&mut self) {
         let has_assets =
             |it: &&Arc<Program>| it.assets().all(|it| self.assets.0.contains_key(it.1));
-        let total = preloads(&self.particles).count() + self.client.awaited_programs();
+        let total = preloads(&self.particles).count();
         let ready = preloads(&self.particles).filter(has_assets).count();
-        let ready = ready.min(total.saturating_sub(self.client.awaits_forecasts().into()));
+        let [ready, total] = self.client.preload_progress([ready, total]);
         if std::mem::replace(&mut self.progress, [ready, total]) != [ready, total] {
             self.events.push_back(Event::Preloaded { ready, total });
         }

@@ -7,7 +7,7 @@ use sparkcast_sim::draw::{Detail, Edge, Lighting, Sprite};
 
 use crate::{Batch, MeshPart, Picture, Style};
 
-/// A triangle's.
+/// A triangle's corner.
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
     pub position: Vec3,

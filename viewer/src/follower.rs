@@ -71,10 +71,7 @@ impl Follower {
     /// [`Client::preload`].
     pub fn preloaded(&self, viewer: &Viewer) -> Progress {
         let Progress { ready, total } = viewer.preloaded();
-        let total = total + self.client.awaited_programs();
-        Progress {
-            ready: ready.min(total.saturating_sub(self.client.awaits_forecasts().into())),
-            total,
-        }
+        let [ready, total] = self.client.preload_progress([ready, total]);
+        Progress { ready, total }
     }
 }

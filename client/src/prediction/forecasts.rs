@@ -30,7 +30,7 @@ pub(crate) struct Forecasts {
 }
 
 impl Forecasts {
-    /// Has those asked for that a preloaded effect needs: as it is, and fired once.
+    /// Wants the two forecasts that a preloaded effect needs: as it is, and for one cycle.
     pub fn want_effect(&mut self, effect: &str) {
         self.want(&json!({ "effect": effect }));
         self.want(&json!({ "effect": effect, "schedule": { "cycles": 1 } }));
@@ -41,7 +41,7 @@ impl Forecasts {
     }
 
     /// A forecast, the next of its seeds, and that seed's place.
-    pub fn deal(&mut self, spawn: &Value) -> Result<(&Forecast, Seed, usize), &str> {
+    pub fn next_seed(&mut self, spawn: &Value) -> Result<(&Forecast, Seed, usize), &str> {
         let entry = self.entry(spawn);
         entry.is_wanted |=
             entry.asked.is_none() && entry.answered.is_none_or(|it| it.elapsed() > FRESH);
@@ -68,7 +68,7 @@ impl Forecasts {
         wanted.map(ask).collect()
     }
 
-    /// Those of an earlier connection will never be answered.
+    /// For a new connection, since the requests of an earlier one will never be answered.
     pub fn ask_again(&mut self) {
         self.entries.iter_mut().for_each(|it| it.is_wanted |= it.asked.is_some());
     }

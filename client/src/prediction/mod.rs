@@ -15,25 +15,26 @@ use sparkcast_scene::requests::setup::setup;
 pub(crate) use self::forecasts::Forecasts;
 use crate::Replica;
 
-/// Beyond any scene's own.
+/// Early copies take their serials from here on, above any that a server gives.
 const FIRST_EARLY: u64 = 1 << 52;
-/// The ticks in which one that was refused fades.
+/// The ticks over which the copy of a refused spawn fades.
 const FADE: u32 = 9;
 
-struct Shot {
+struct Prediction {
     request: u64,
     id: String,
-    /// The server's will have a higher serial.
+    /// The newest of the server's serials when it was sent. The confirmed emitter will have a higher one.
     after: EmitterSerial,
     confirmed: Option<EmitterSerial>,
     early: EmitterSerial,
-    /// Until its start is known.
+    /// Turned into `events` by the next update, which fixes its start.
     plan: Option<Box<Plan>>,
-    /// All that a replica has to be told of it, and how many of those it has been.
+    /// Kept, so that they can be applied again after a snapshot.
     events: Vec<Event>,
-    told: usize,
+    /// How many of `events` the replica has.
+    applied: usize,
     is_refused: bool,
-    /// When it is dropped, unless the server's is still there.
+    /// When it is dropped, if the server has not confirmed it and its particles are gone.
     end: Tick,
 }
 
@@ -48,7 +49,7 @@ struct Plan {
 #[derive(Default)]
 pub(crate) struct Predictions {
     pub forecasts: Forecasts,
-    shots: Vec<Shot>,
+    predictions: Vec<Prediction>,
     /// The last of the server's serials that it has heard of.
     newest: u64,
 }
@@ -65,7 +66,7 @@ impl Predictions {
             .any_object()
             .and_then(|it| setup(&it))
             .map_err(|it| it.to_string())?;
-        let (forecast, seed, place) = self.forecasts.deal(command)?;
+        let (forecast, seed, place) = self.forecasts.next_seed(command)?;
         let id = command["id"]
             .as_str()
             .map_or_else(|| format!("shot-{:016x}", fastrand::u64(..)), str::to_owned);
@@ -77,7 +78,7 @@ impl Predictions {
             anchor: command["anchor"].as_str().map(str::to_owned),
             visible_within: command["visible_within"].as_f64().map(|it| it as f32),
         };
-        self.shots.push(Shot {
+        self.predictions.push(Prediction {
             request,
             id,
             after: EmitterSerial(self.newest),
@@ -85,18 +86,18 @@ impl Predictions {
             early: EmitterSerial(FIRST_EARLY + request),
             plan: Some(plan.into()),
             events: Vec::new(),
-            told: 0,
+            applied: 0,
             is_refused: false,
             end: Tick::NEVER,
         });
         Ok(())
     }
 
-    /// Is shown each of the server's events.
+    /// Notes one of the server's events, and repeats for an early copy what is done to its confirmed emitter.
     pub fn hear(&mut self, event: &mut Event) {
         match event {
             Event::Preloaded { effect, program: Some(_) } => self.forecasts.want_effect(effect),
-            Event::Created { emitter, id, .. } => self.meet(*emitter, id),
+            Event::Created { emitter, id, .. } => self.match_emitter(*emitter, id),
             // The copy has its own windows.
             Event::Windows { .. }
             | Event::Veiled { .. }
@@ -106,77 +107,81 @@ impl Predictions {
             | Event::Forgotten { .. } => {}
             event => {
                 let emitter = event.emitter_mut().copied();
-                if let Some(shot) =
-                    self.shots.iter_mut().find(|it| emitter.is_some() && it.confirmed == emitter)
+                if let Some(prediction) = self
+                    .predictions
+                    .iter_mut()
+                    .find(|it| emitter.is_some() && it.confirmed == emitter)
                 {
-                    let copy = shot.events.push_mut(event.clone());
-                    copy.emitter_mut().into_iter().for_each(|it| *it = shot.early);
+                    let copy = prediction.events.push_mut(event.clone());
+                    copy.emitter_mut().into_iter().for_each(|it| *it = prediction.early);
                 }
             }
         }
     }
 
-    /// Is shown a snapshot, which has none of its copies.
+    /// Notes a snapshot. That has no early copies, so the next update makes them again.
     pub fn start_over(&mut self, timeline: &Timeline) {
         timeline.preloaded_effects().for_each(|effect| self.forecasts.want_effect(effect));
-        self.shots.iter_mut().for_each(|shot| shot.told = 0);
+        self.predictions.iter_mut().for_each(|prediction| prediction.applied = 0);
         self.newest = 0;
-        timeline.emitters().for_each(|it| self.meet(it.serial, &it.id));
+        timeline.emitters().for_each(|it| self.match_emitter(it.serial, &it.id));
     }
 
-    fn meet(&mut self, emitter: EmitterSerial, id: &str) {
+    fn match_emitter(&mut self, emitter: EmitterSerial, id: &str) {
         self.newest = self.newest.max(emitter.0);
-        let is_taken = self.shots.iter().any(|it| it.confirmed == Some(emitter));
-        let is_own = |it: &&mut Shot| {
+        let is_taken = self.predictions.iter().any(|it| it.confirmed == Some(emitter));
+        let is_own = |it: &&mut Prediction| {
             it.confirmed.is_none() && !it.is_refused && it.after < emitter && it.id == id
         };
-        if let Some(shot) = self.shots.iter_mut().find(is_own).filter(|_| !is_taken) {
-            shot.confirmed = Some(emitter);
-            shot.events.push(Event::Recast { emitter, standing: Standing::Confirmed });
+        if let Some(prediction) = self.predictions.iter_mut().find(is_own).filter(|_| !is_taken) {
+            prediction.confirmed = Some(emitter);
+            prediction.events.push(Event::Recast { emitter, standing: Standing::Confirmed });
         }
     }
 
     pub fn refuse(&mut self, request: u64, shown: Tick) {
-        if let Some(shot) = self.shots.iter_mut().find(|it| it.request == request) {
+        if let Some(prediction) = self.predictions.iter_mut().find(|it| it.request == request) {
             let (emitter, key) =
-                (shot.early, Key { tick: shown + 1, glide: FADE, to: Tint([0; 4]) });
-            shot.events.extend([
+                (prediction.early, Key { tick: shown + 1, glide: FADE, to: Tint([0; 4]) });
+            prediction.events.extend([
                 Event::Tinted { emitter, key },
                 Event::Cleared { emitter, tick: key.tick + i64::from(FADE) },
             ]);
-            shot.is_refused = true;
+            prediction.is_refused = true;
         }
     }
 
     /// Brings a replica up to date, before it shows a tick.
     pub fn update(&mut self, replica: &mut impl Replica, shown: Tick) {
-        self.shots.retain_mut(|shot| {
-            if let Some(plan) = shot.plan.take() {
+        self.predictions.retain_mut(|prediction| {
+            if let Some(plan) = prediction.plan.take() {
                 // A picture lies between two ticks, so the first births are on the earlier.
-                shot.events.splice(
+                prediction.events.splice(
                     ..0,
                     plan.events(
-                        (shot.early, shot.id.clone()),
+                        (prediction.early, prediction.id.clone()),
                         shown - 1,
                         replica.timeline().stage().y_down,
                     ),
                 );
-                shot.end = shown + Timeline::HISTORY;
+                prediction.end = shown + Timeline::HISTORY;
             }
-            shot.events[shot.told..].iter().for_each(|event| _ = replica.apply(event.clone()));
-            shot.told = shot.events.len();
+            prediction.events[prediction.applied..]
+                .iter()
+                .for_each(|event| _ = replica.apply(event.clone()));
+            prediction.applied = prediction.events.len();
             let timeline = replica.timeline();
-            let is_needed = match shot.confirmed {
+            let is_needed = match prediction.confirmed {
                 Some(confirmed) => timeline.emitter(confirmed).is_some(),
                 None => {
-                    shown < shot.end
-                        || timeline.emitter(shot.early).is_some_and(|it| {
-                            !shot.is_refused && shown < timeline.last_death(&it.current)
+                    shown < prediction.end
+                        || timeline.emitter(prediction.early).is_some_and(|it| {
+                            !prediction.is_refused && shown < timeline.last_death(&it.current)
                         })
                 }
             };
             if !is_needed {
-                replica.apply(Event::Forgotten { emitter: shot.early, tick: Tick::DAWN });
+                replica.apply(Event::Forgotten { emitter: prediction.early, tick: Tick::DAWN });
             }
             is_needed
         });

@@ -33,7 +33,7 @@ impl DepthCopier {
         })
     }
 
-    /// Into a buffer like our own, since OpenGL need not be able to draw floats as colours.
+    /// Copies depths into another depth buffer, since OpenGL need not be able to draw floats as colours.
     pub fn copy(
         &mut self,
         gpu: &Gpu,

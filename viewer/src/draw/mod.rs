@@ -86,14 +86,14 @@ pub(crate) struct Renderer {
     gpu: Gpu,
     particles: Particles,
     present: Present,
-    /// Made when a scene first has any.
+    /// Made when a scene first has bloom.
     bloom: Option<Bloom>,
-    /// Likewise.
+    /// Made when a scene first has a layer that blends in sRGB.
     decoder: Option<Decoder>,
     light_buffers: LightBuffers,
     backdrops: Backdrops,
     depth_copier: DepthCopier,
-    /// That of the last exposure, if it had one of ours.
+    /// The depth buffer that `expose` last drew with, if the viewer made it.
     own_depth: Option<Arc<LightBuffer>>,
 }
 

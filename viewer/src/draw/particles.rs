@@ -16,7 +16,7 @@ use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
 use super::stored_assets::StoredAssets;
-use super::stroke::Stroke;
+use super::stroke::PipelineKey;
 use super::surfaces::Surfaces;
 use super::view::View;
 use super::{FILTERING, LIGHT_FORMAT, Subject, sampler, texture_binding, textures};
@@ -27,7 +27,7 @@ use crate::simulation::{Buffers, Material, Run, Simulation};
 use crate::target::Formats;
 use crate::{Error, Gpu, Target};
 
-/// What a picture takes beside its sections.
+/// The passes and buffers that a picture needs besides its sections.
 #[derive(Clone, Copy)]
 pub(super) struct Needs {
     pub opaque_pass: bool,
@@ -38,17 +38,18 @@ pub(super) struct Needs {
 }
 
 /// What one run is drawn with in one pass.
-struct Tools {
-    stroke: Stroke,
+struct Bindings {
+    key: PipelineKey,
     mesh: Option<MeshBuffers>,
     picture: Option<TextureView>,
     overlays: [TextureView; 2],
 }
 
-/// A stroke that was asked for ahead. A driver may compile it, or its reading of a texture, only as it draws.
-struct Foreseen {
-    stroke: Stroke,
-    /// One that has its textures.
+/// A pipeline to draw with once before it is needed. A driver may compile it, or its reading of a texture, only
+/// as it draws.
+struct WarmUp {
+    key: PipelineKey,
+    /// A run whose textures to bind meanwhile.
     run: Option<Run>,
     /// Whether it has been drawn once, with nothing to show.
     is_warm: bool,
@@ -57,9 +58,9 @@ struct Foreseen {
 pub(super) struct Particles {
     gpu: Gpu,
     quads: Quads,
-    /// Those of both back ends in this picture, in order.
+    /// This picture's runs from both back ends, in order.
     pub runs: Arc<[Run]>,
-    foreseen: Vec<Foreseen>,
+    warm_ups: Vec<WarmUp>,
     /// Whether there have been opaque meshes. From then on it keeps to the pipelines for a depth buffer.
     has_met_meshes: bool,
     /// Of the last passes for light and for sRGB values.
@@ -82,7 +83,7 @@ pub(super) struct Particles {
     indices: wgpu::Buffer,
     /// Of the pass that is being recorded.
     formats: Formats,
-    pipelines: Pipelines<(Stroke, Formats), wgpu::RenderPipeline>,
+    pipelines: Pipelines<(PipelineKey, Formats), wgpu::RenderPipeline>,
 }
 
 impl Particles {
@@ -111,9 +112,9 @@ impl Particles {
             gpu: gpu.clone(),
             quads: Quads::new(gpu),
             runs: Arc::default(),
-            foreseen: [false, true]
-                .map(|it| Foreseen {
-                    stroke: Stroke::of(Material::usual(), it),
+            warm_ups: [false, true]
+                .map(|it| WarmUp {
+                    key: PipelineKey::of(Material::usual(), it),
                     run: None,
                     is_warm: false,
                 })
@@ -157,8 +158,8 @@ impl Particles {
         let surfaces =
             batches.iter().map(|it| &it.surface).chain(on_gpu.iter().map(|it| &it.surface));
         let has = |wanted: fn(&Surface) -> bool| surfaces.clone().flatten().any(|it| wanted(it));
-        let awaits = |wanted: fn(&Stroke) -> bool| {
-            self.foreseen.iter().any(|it| !it.is_warm && wanted(&it.stroke))
+        let awaits = |wanted: fn(&PipelineKey) -> bool| {
+            self.warm_ups.iter().any(|it| !it.is_warm && wanted(&it.key))
         };
         let has_opaque = has(|it| it.opacity != Opacity::Never) || awaits(|it| it.is_opaque);
         let has_soft = has(|it| it.soft > 0.0) || awaits(|it| it.material.shading.is_soft);
@@ -189,7 +190,7 @@ impl Particles {
             if own_depth { Splats::Never } else { splats },
             size,
         )?;
-        let cold = self.foreseen.iter().map(|it| it.run.as_ref().filter(|_| !it.is_warm));
+        let cold = self.warm_ups.iter().map(|it| it.run.as_ref().filter(|_| !it.is_warm));
         self.surfaces.prepare(self.runs.iter().map(Some).chain(cold))?;
         self.sorter.sort(encoder, simulation, &self.view)?;
         Ok(Needs { opaque_pass: has_opaque || own_depth, own_depth, depth_copy })
@@ -249,18 +250,18 @@ impl Particles {
         (section, stored_assets): (&Section, &mut StoredAssets),
         empty_page: u32,
     ) {
-        for index in 0..self.foreseen.len() {
-            let Foreseen { stroke: stroke @ Stroke { material, is_opaque, .. }, is_warm, .. } =
-                self.foreseen[index];
+        for index in 0..self.warm_ups.len() {
+            let WarmUp { key: key @ PipelineKey { material, is_opaque, .. }, is_warm, .. } =
+                self.warm_ups[index];
             if is_warm || (material.is_srgb, is_opaque) != (section.is_srgb, section.is_opaque) {
                 continue;
             }
-            self.foreseen[index].is_warm = true;
-            let tools = self.foreseen[index]
+            self.warm_ups[index].is_warm = true;
+            let bindings = self.warm_ups[index]
                 .run
                 .clone()
-                .and_then(|it| self.tools(&it, is_opaque, stored_assets));
-            let group = match tools {
+                .and_then(|it| self.bindings_of(&it, is_opaque, stored_assets));
+            let group = match bindings {
                 Some(it) => self
                     .surfaces
                     .group((self.runs.len() + index, it.picture, it.overlays), self.sorter.order()),
@@ -271,8 +272,8 @@ impl Particles {
                 material.shading.is_mesh.then(|| self.meshes.get(&self.gpu, &Mesh::Cube)).flatten();
             // A sorted one would draw from the list.
             let (nothing, count) =
-                (if material.is_plain { 0 } else { empty_page }, u32::from(!material.is_sorted));
-            self.stroke(pass, (stroke, mesh), nothing..nothing + count);
+                (if material.is_from_cpu { 0 } else { empty_page }, u32::from(!material.is_sorted));
+            self.draw_pages(pass, (key, mesh), nothing..nothing + count);
         }
     }
 
@@ -298,29 +299,29 @@ impl Particles {
                 pages = *sorted_pages..*sorted_pages + pages.len() as u32;
                 *sorted_pages = pages.end;
             }
-            if let Some(Tools { stroke, mesh, picture, overlays }) =
-                self.tools(run, section.is_opaque, stored_assets)
+            if let Some(Bindings { key, mesh, picture, overlays }) =
+                self.bindings_of(run, section.is_opaque, stored_assets)
             {
                 pass.set_bind_group(
                     2,
                     &self.surfaces.group((index, picture, overlays), self.sorter.order()),
                     &[],
                 );
-                self.stroke(pass, (stroke, mesh), pages);
+                self.draw_pages(pass, (key, mesh), pages);
             }
         }
     }
 
-    /// There are none where it has nothing to draw.
-    fn tools(
+    /// `None` if the run has nothing to draw in this pass.
+    fn bindings_of(
         &mut self,
         run: &Run,
         is_opaque: bool,
         stored_assets: &mut StoredAssets,
-    ) -> Option<Tools> {
+    ) -> Option<Bindings> {
         let mut picture =
             run.stored_texture.as_ref().and_then(|it| stored_assets.view(&self.gpu, it).cloned());
-        let mut stroke = Stroke::of(run.material, picture.is_some());
+        let mut key = PipelineKey::of(run.material, picture.is_some());
         let mesh = match run.surface.as_ref().and_then(|it| it.mesh.as_ref()) {
             // Nothing is drawn for it until it has arrived.
             Some(Mesh::Stored(hash)) => Some(stored_assets.mesh(&self.gpu, hash)?),
@@ -329,20 +330,20 @@ impl Particles {
             None => None,
         };
         if let Some(mesh) = &mesh {
-            stroke = stroke.of_mesh(run, mesh, is_opaque, self.back)?;
+            key = key.of_mesh(run, mesh, is_opaque, self.back)?;
             picture = picture.or_else(|| mesh.picture.clone());
         }
-        Some(Tools { stroke, mesh, picture, overlays: self.surfaces.overlays(run, stored_assets) })
+        Some(Bindings { key, mesh, picture, overlays: self.surfaces.overlays(run, stored_assets) })
     }
 
-    fn stroke(
+    fn draw_pages(
         &mut self,
         pass: &mut wgpu::RenderPass,
-        (stroke, mesh): (Stroke, Option<MeshBuffers>),
+        (key, mesh): (PipelineKey, Option<MeshBuffers>),
         pages: Range<u32>,
     ) {
-        self.choose(pass, stroke);
-        match (mesh, stroke.material.is_plain) {
+        self.set_pipeline(pass, key);
+        match (mesh, key.material.is_from_cpu) {
             (Some(mesh), true) => {
                 self.quads.bind_instances(pass);
                 mesh.draw(pass, pages)
@@ -357,9 +358,9 @@ impl Particles {
 
     fn draw_leftovers(&mut self, pass: &mut wgpu::RenderPass, glow: &Glow) {
         for index in glow.stretches.clone() {
-            let mut stroke = Stroke::of(self.splatter.stretches[index].material, false);
-            stroke.is_left_over = true;
-            self.choose(pass, stroke);
+            let mut key = PipelineKey::of(self.splatter.stretches[index].material, false);
+            key.is_left_over = true;
+            self.set_pipeline(pass, key);
             let stretch = &self.splatter.stretches[index];
             pass.set_bind_group(
                 2,
@@ -370,10 +371,10 @@ impl Particles {
         }
     }
 
-    fn choose(&mut self, pass: &mut wgpu::RenderPass, stroke: Stroke) {
-        let (shading, formats) = (stroke.material.shading, self.formats);
-        let make = || stroke.pipeline(&self.gpu, &self.layouts, formats);
-        pass.set_pipeline(self.pipelines.get((stroke, formats), make));
+    fn set_pipeline(&mut self, pass: &mut wgpu::RenderPass, key: PipelineKey) {
+        let (shading, formats) = (key.material.shading, self.formats);
+        let make = || key.pipeline(&self.gpu, &self.layouts, formats);
+        pass.set_pipeline(self.pipelines.get((key, formats), make));
         pass.set_bind_group(
             1,
             &self.view_groups[usize::from(shading.is_mesh || shading.has_surface)],
@@ -385,25 +386,24 @@ impl Particles {
     /// Has a run's pipelines compiled, and says whether they are. Where that cannot be done on the side, the
     /// next picture waits for them.
     pub fn request(&mut self, run: &Run, stored_assets: &mut StoredAssets) -> bool {
-        let strokes =
-            [true, false].map(|is_opaque| Some(self.tools(run, is_opaque, stored_assets)?.stroke));
-        if strokes[0].is_some() && !std::mem::replace(&mut self.has_met_meshes, true) {
-            self.foreseen.iter_mut().for_each(|it| it.is_warm = false);
+        let keys = [true, false]
+            .map(|is_opaque| Some(self.bindings_of(run, is_opaque, stored_assets)?.key));
+        if keys[0].is_some() && !std::mem::replace(&mut self.has_met_meshes, true) {
+            self.warm_ups.iter_mut().for_each(|it| it.is_warm = false);
         }
-        strokes.into_iter().flatten().filter(|&stroke| !self.request_stroke(stroke, run)).count()
-            == 0
+        keys.into_iter().flatten().filter(|&key| !self.request_pipeline(key, run)).count() == 0
     }
 
-    fn request_stroke(&mut self, stroke: Stroke, run: &Run) -> bool {
-        let known = self.known_formats[usize::from(stroke.material.is_srgb)];
+    fn request_pipeline(&mut self, key: PipelineKey, run: &Run) -> bool {
+        let known = self.known_formats[usize::from(key.material.is_srgb)];
         let Some(mut formats) = known.filter(|_| self.gpu.compiles_aside) else {
-            if !self.foreseen.iter().any(|it| it.stroke == stroke) {
-                self.foreseen.push(Foreseen { stroke, run: Some(run.clone()), is_warm: false });
+            if !self.warm_ups.iter().any(|it| it.key == key) {
+                self.warm_ups.push(WarmUp { key, run: Some(run.clone()), is_warm: false });
             }
             return true;
         };
         formats.depth = formats.depth.or(self.has_met_meshes.then_some(OWN_DEPTH));
         let (gpu, layouts) = (self.gpu.clone(), self.layouts.clone());
-        self.pipelines.request((stroke, formats), move || stroke.pipeline(&gpu, &layouts, formats))
+        self.pipelines.request((key, formats), move || key.pipeline(&gpu, &layouts, formats))
     }
 }

@@ -102,10 +102,10 @@ impl Quads {
         &self.drawing.batches
     }
 
-    /// Sends those, and gives their runs.
+    /// Uploads what [`observe`](Self::observe) worked out, and gives its runs.
     pub fn fill(&mut self, gpu: &Gpu, view: &View) -> Result<Vec<Run>, Error> {
         let (drawing, lists) = (&self.drawing, &mut self.lists);
-        let (quad, instance) = specks(view);
+        let (quad, instance) = warm_up_shapes(view);
         lists.quads.splice(.., [quad]);
         lists.instances.splice(.., [instance]);
         lists.details.splice(.., [Default::default()]);
@@ -149,8 +149,8 @@ impl Quads {
     }
 }
 
-/// A quad and a mesh in the middle of the picture.
-fn specks(view: &View) -> ([Vertex; 4], Instance) {
+/// A tiny quad and a tiny mesh with no light, in the middle of the picture.
+fn warm_up_shapes(view: &View) -> ([Vertex; 4], Instance) {
     const SIDE: f32 = 0.02;
     let corner = |[x, y]: [f32; 2]| Vertex {
         clip: [x, y, 0.5, 1.0],

@@ -15,10 +15,10 @@ static SPRITES: Shader = Shader::new("sprites", sparkcast_shaders::SPRITES);
 static RIBBONS: Shader = Shader::new("ribbons", sparkcast_shaders::RIBBONS);
 static MESHES: Shader = Shader::new("meshes", sparkcast_shaders::MESHES);
 static QUADS: Shader = Shader::new("quads", sparkcast_shaders::QUADS);
-static PLACED: Shader = Shader::new("instances", sparkcast_shaders::INSTANCES);
+static MESH_INSTANCES: Shader = Shader::new("instances", sparkcast_shaders::INSTANCES);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Stroke {
+pub(super) struct PipelineKey {
     pub material: Material,
     pub has_picture: bool,
     pub is_left_over: bool,
@@ -29,9 +29,9 @@ pub(super) struct Stroke {
     cull_mode: Option<wgpu::Face>,
 }
 
-impl Stroke {
-    pub fn of(material: Material, has_picture: bool) -> Stroke {
-        Stroke { material, has_picture, ..Stroke::default() }
+impl PipelineKey {
+    pub fn of(material: Material, has_picture: bool) -> PipelineKey {
+        PipelineKey { material, has_picture, ..PipelineKey::default() }
     }
 
     /// For a run of meshes in the opaque pass or in its turn, unless it has nothing to draw there. `back` is
@@ -42,7 +42,7 @@ impl Stroke {
         mesh: &MeshBuffers,
         is_opaque: bool,
         back: wgpu::Face,
-    ) -> Option<Stroke> {
+    ) -> Option<PipelineKey> {
         let shading = run.material.shading;
         let has_own_picture = mesh.picture.is_some() && shading.is_bare;
         let opacity = match run.surface.as_ref()?.opacity {
@@ -55,14 +55,16 @@ impl Stroke {
         } else {
             opacity == Opacity::Partly
         };
-        (opacity != if is_opaque { Opacity::Never } else { Opacity::Wholly }).then_some(Stroke {
-            is_opaque,
-            has_picture: self.has_picture || has_own_picture,
-            has_own_picture,
-            is_partly_opaque: opacity == Opacity::Partly,
-            cull_mode: (mesh.is_closed && hides_inside).then_some(back),
-            ..self
-        })
+        (opacity != if is_opaque { Opacity::Never } else { Opacity::Wholly }).then_some(
+            PipelineKey {
+                is_opaque,
+                has_picture: self.has_picture || has_own_picture,
+                has_own_picture,
+                is_partly_opaque: opacity == Opacity::Partly,
+                cull_mode: (mesh.is_closed && hides_inside).then_some(back),
+                ..self
+            },
+        )
     }
 
     pub fn pipeline(
@@ -71,18 +73,18 @@ impl Stroke {
         groups: &[wgpu::BindGroupLayout; 3],
         formats: Formats,
     ) -> wgpu::RenderPipeline {
-        let material @ Material { is_plain, is_ribbon, shading, .. } = self.material;
+        let material @ Material { is_from_cpu, is_ribbon, shading, .. } = self.material;
         // Quads that need no details leave out their buffer, and read those from anywhere.
         let with_details =
             wgpu::VertexBufferLayout { attributes: &VERTICES.attributes[..4], ..VERTICES };
-        let (shader, buffers): (&Shader, &[_]) = match (is_plain, shading.is_mesh) {
-            (true, true) => (&PLACED, &[Some(MESH_VERTICES), Some(INSTANCES)]),
+        let (shader, buffers): (&Shader, &[_]) = match (is_from_cpu, shading.is_mesh) {
+            (true, true) => (&MESH_INSTANCES, &[Some(MESH_VERTICES), Some(INSTANCES)]),
             (true, false) if shading.has_surface => (&QUADS, &[Some(with_details), Some(DETAILS)]),
             (true, false) => (&QUADS, &[Some(VERTICES)]),
             (false, true) => (&MESHES, &[Some(MESH_VERTICES)]),
             (false, false) => (if is_ribbon { &RIBBONS } else { &SPRITES }, &[]),
         };
-        let mut constants = if is_plain {
+        let mut constants = if is_from_cpu {
             vec![("IS_SRGB", material.is_srgb.into())]
         } else {
             material.constants()

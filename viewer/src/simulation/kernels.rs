@@ -28,7 +28,7 @@ pub(super) struct Kernels {
     dispatch_layout: wgpu::BindGroupLayout,
     tallies_layout: wgpu::BindGroupLayout,
     enrol: wgpu::ComputePipeline,
-    /// Those that are to be run once with nothing to do, so that a driver finishes compiling them.
+    /// The variants to run once with nothing to do, so that a driver finishes compiling them.
     cold: Vec<Variant>,
     advance_pipelines: Pipelines<Variant, wgpu::ComputePipeline>,
     tally_pipelines: Pipelines<Occupancy, wgpu::ComputePipeline>,

@@ -95,7 +95,7 @@ pub(crate) struct Material {
     pub is_srgb: bool,
     pub has_flipbook: bool,
     /// Whether the CPU has worked out its quads, so that only the blending and the texture matter.
-    pub is_plain: bool,
+    pub is_from_cpu: bool,
     pub shading: Shading,
     is_extended: bool,
     is_beam: bool,
@@ -105,10 +105,11 @@ pub(crate) struct Material {
     shapes: Option<(KindSet<InitKind>, bool)>,
 }
 
-/// What of `draw/surface.wgsl` is in use.
+/// Which parts of `draw/surface.wgsl` are in use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shading {
     pub is_mesh: bool,
+    /// Whether its texture is the plain square.
     pub is_bare: bool,
     pub has_surface: bool,
     has_mask: bool,
@@ -170,9 +171,9 @@ pub(crate) struct StoredTexture {
 }
 
 impl Material {
-    /// That of most quads from the CPU.
+    /// The material of most quads from the CPU.
     pub fn usual() -> Material {
-        Material { is_plain: true, ..Material::default() }
+        Material { is_from_cpu: true, ..Material::default() }
     }
 
     /// For every shader that works out a particle's look.
@@ -206,7 +207,7 @@ impl Material {
     }
 }
 
-/// What follows each other in drawing order and is drawn alike.
+/// Particles that follow each other in drawing order and are drawn alike.
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub material: Material,
@@ -216,7 +217,7 @@ pub(crate) struct Run {
     pub shortcuts: Shortcuts,
     /// Counted from the plan's `first_drawn_row`. In a run of the CPU's, these are quads or meshes.
     pub pages: Range<u32>,
-    /// The first that it has particles of.
+    /// The first emitter that it has particles of.
     pub emitter: EmitterSerial,
 }
 
@@ -238,7 +239,7 @@ impl Run {
                 blending,
                 is_srgb,
                 has_flipbook,
-                is_plain: true,
+                is_from_cpu: true,
                 shading,
                 ..Material::default()
             },
@@ -260,7 +261,7 @@ impl Run {
         occupancy: Occupancy,
         is_anchored: bool,
     ) -> Run {
-        let (layer, plain) = (&program.layers[lineage.layer()], Run::of_batch(batch));
+        let (layer, base) = (&program.layers[lineage.layer()], Run::of_batch(batch));
         let (look, is_ribbon) = (&layer.look, layer.look.facing == Facing::Ribbon);
         let curves = [&look.height, &look.alpha, &look.brightness, &look.turning];
         let is_elaborate = curves.iter().any(|curve| !curve.is_empty())
@@ -278,7 +279,7 @@ impl Run {
             is_sorted: look.is_sorted && !is_ribbon,
             is_elaborate,
             is_anchored,
-            is_plain: false,
+            is_from_cpu: false,
             is_extended: look.is_extended(),
             is_beam: is_ribbon && layer.is_tethered(),
             band: [
@@ -286,9 +287,9 @@ impl Run {
                 matches!(look.band, Some(Band::Span(_))),
             ],
             shapes: (look.facing == Facing::Normal).then(shapes),
-            ..plain.material
+            ..base.material
         };
-        Run { material, deposit: Deposit::of(look), ..plain }
+        Run { material, deposit: Deposit::of(look), ..base }
     }
 
     /// Whether one draw call can serve both.

@@ -43,7 +43,7 @@ pub(crate) struct Simulation {
     pub places: Places,
     /// Whether the timeline has changed at or before the present.
     is_stale: bool,
-    /// Whether what is only drawn with has changed.
+    /// Whether the table must be written again although no particle has moved, as after a new tint.
     looks_differ: bool,
     /// The most steps that one advance spends on catching up.
     pub allowance: u64,

@@ -47,9 +47,9 @@ pub(crate) struct Plan {
     pub(super) settled_tick: i32,
     pub runs: Vec<Run>,
     pub first_drawn_row: u32,
-    /// One that has no slots, counted likewise.
+    /// A page with no slots, for warm-up draws. It counts from `first_drawn_row`.
     pub empty_page: u32,
-    /// How many are in use.
+    /// How many slots are in use.
     pub slots: u64,
     /// Whether pages were left for a later advance.
     pub is_behind: bool,
@@ -96,13 +96,13 @@ pub(super) struct PlanWriter<'a> {
     last: Tick,
     allowance: u64,
     modules: HashMap<&'a ProgramHash, Vec<i32>>,
-    /// The rows of those that editions can share, by their addresses.
+    /// The rows of the programs that editions can share, by the programs' addresses.
     programs: HashMap<*const Program, Rc<[Row]>>,
     rings: &'a Rings,
     anchors: &'a Anchors,
     /// The CPU's emitters. No run reaches across one.
     breaks: &'a [EmitterSerial],
-    /// Those that are in the table.
+    /// The anchors that are already in the table, by their names.
     placed: HashMap<&'a str, Row>,
     batches: BTreeMap<(Variant, Progress), Gathered>,
     drawn: Vec<Row>,

@@ -61,9 +61,9 @@ impl Viewer {
         let before = std::mem::take(listed);
         for program in self.timeline.preloaded().chain(asked.values()) {
             // Its emitters would be left out.
-            let is_hopeless = program.lineages().is_err();
+            let cannot_run = program.lineages().is_err();
             if !listed.iter().any(|it| it.0 == *program) {
-                let is_ready = is_hopeless || before.iter().any(|it| it.1 && it.0 == *program);
+                let is_ready = cannot_run || before.iter().any(|it| it.1 && it.0 == *program);
                 listed.push((program.clone(), is_ready));
             }
         }
@@ -84,9 +84,9 @@ impl Viewer {
     /// Does one frame's share of getting a runnable program ready, and says whether it now is.
     fn get_ready(&mut self, program: &Program) -> Result<bool, Error> {
         let lineages = program.lineages().unwrap_or_default();
-        let plain = (0..program.layers.len())
+        let on_cpu = (0..program.layers.len())
             .map(|layer| Run::of_batch(&DrawBatch::of_layer(program, layer)));
-        let (mut runs, mut is_ready) = (Vec::from_iter(plain), true);
+        let (mut runs, mut is_ready) = (Vec::from_iter(on_cpu), true);
         let is_large = particles_of(program, &lineages) > self.gpu.shares().small;
         for is_posed in [false, true].into_iter().filter(|_| is_large) {
             let (has_kernels, more) =
