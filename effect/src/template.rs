@@ -172,8 +172,8 @@ impl<'a> Prober<'a> {
         // It would change the weights of the colours.
         (colors(&both.program) == colors(base)).then_some(())?;
         // Where it can be a range, its ends are told apart.
-        let ends = [(json!([from.min(to), from.max(to)]), usize::from(to > from))];
-        let one = ends.into_iter().find_map(|(range, end)| respond(range, vec![(end, way(to))]));
+        let (range, end) = (json!([from.min(to), from.max(to)]), usize::from(to > from));
+        let one = respond(range, vec![(end, way(to))]);
         Some([both].into_iter().chain(one).collect())
     }
 }

@@ -110,7 +110,7 @@ impl Program {
 
 impl Layer {
     /// Each module's [`bound`](Module::bound), those of `init` first.
-    pub fn bound_rows(&self) -> impl Iterator<Item = &[(usize, usize)]> {
+    fn bound_rows(&self) -> impl Iterator<Item = &[(usize, usize)]> {
         self.init.iter().map(|it| &it.bound[..]).chain(self.update.iter().map(|it| &it.bound[..]))
     }
 

@@ -109,6 +109,11 @@ impl<'a> Source<'a> {
         &self.program.layers[link.map_or(self.lineage.root, |it| it.child.layer)]
     }
 
+    /// That of the particles at the lineage's end.
+    pub fn last_layer(&self) -> &'a Layer {
+        self.layer(self.lineage.links.len())
+    }
+
     /// How far along the line to the target a root is, if its layer has one.
     pub fn way_along(&self, root: Birth) -> Option<u32> {
         self.is_tethered.then(|| way_along(root.key, self.layer(0).places))
@@ -144,8 +149,7 @@ impl<'a> Source<'a> {
     pub fn particle(&self, runner: &Runner) -> Particle {
         let Runner { who: Identity { key, born, life, phase }, state, tick, .. } = *runner;
         let frame = self.frame_at_stop(runner);
-        let position =
-            frame.locate(state.position, self.layer(self.lineage.links.len()).position_bits);
+        let position = frame.locate(state.position, self.last_layer().position_bits);
         let (age, rested) = ((tick - born) as u32, rested(state.trace));
         Particle { key, age, phase, life, rested, position, velocity: state.velocity }
     }

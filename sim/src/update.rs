@@ -1,6 +1,6 @@
 //! The modules that run each tick. Their numbers are `[x, y, z, amount]`, drawn once.
 
-use sparkcast_protocol::{Layer, Module, Position, Row, Tick, Trait, UpdateKind, Values, falloff};
+use sparkcast_protocol::{Layer, Module, Row, Tick, Trait, UpdateKind, Values, falloff};
 
 use crate::fixed::{
     ONE, Vector, add, around, divide, fine_unit, inner, largest, magnitude, mul, outer, ratio,
@@ -10,7 +10,7 @@ use crate::init::{Launch, launch};
 use crate::pose::{Frame, Pose, unrotate};
 use crate::random::{draw, draw_row, hash, stream};
 use crate::solids::{foot_of, seen_from};
-use crate::world::Aim;
+use crate::world::{Aim, position_from_rows};
 
 /// What can befall a particle, as bits.
 pub(crate) const KILLED: u32 = 1;
@@ -98,9 +98,8 @@ pub(crate) fn prepare<'a>(
         // A solid is at its fourth row, unless its table holds a place in the world.
         _ if kind.is(Trait::Solid) && table.is_empty() => aim.offset = xyz(rows[3]),
         _ if kind.is(Trait::Solid) => {
-            let axis =
-                |i: usize| (i64::from(module.entry(0)[i]) << 24) + i64::from(module.entry(1)[i]);
-            let seen = frame.sight(Position([0, 1, 2].map(axis)), layer.position_bits);
+            let place = position_from_rows(module.entry(0), module.entry(1));
+            let seen = frame.sight(place, layer.position_bits);
             aim = if kind == Plane { foot_of(seen, xyz(shape)) } else { seen };
         }
         _ => {}

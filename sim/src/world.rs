@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::RangeInclusive;
 
-use sparkcast_protocol::{Position, Tick, Track};
+use sparkcast_protocol::{Position, Row, Tick, Track};
 
 use crate::fixed::{Vector, bit_length, largest, toward};
 
@@ -85,6 +85,11 @@ impl Samples {
             now.position.0[axis].wrapping_add(stride.wrapping_mul(phase.into()) >> 8)
         }))
     }
+}
+
+/// The inverse of [`Position::rows`].
+pub(crate) fn position_from_rows(whole: Row, fraction: Row) -> Position {
+    Position([0, 1, 2].map(|i| (i64::from(whole[i]) << FRACTION_BITS) + i64::from(fraction[i])))
 }
 
 /// The place that is `share` 65,536ths of the way from one to another.

@@ -46,7 +46,7 @@ impl Reporter {
                 &mut |Stopped { running, source, family, runners }| {
                     let Running { history, edition, .. } = running;
                     for runner in runners {
-                        let (tick, layer) = (runner.tick, source.layer(source.lineage.links.len()));
+                        let (tick, layer) = (runner.tick, source.last_layer());
                         let is_shown = family.burst.is_some() || edition.first_shown(tick) == tick;
                         let is_meant = *incident == Incident::Died || runner.events & REPORTED != 0;
                         if tick > before && is_meant && is_shown && !history.is_cleared(tick) {

@@ -146,7 +146,7 @@ impl Drawing {
                 (simulation.present(), timeline.stage()),
                 (view, self.is_srgb),
             );
-            let mark = mark(&running.history.id, &source.layer(source.lineage.links.len()).name);
+            let mark = mark(&running.history.id, &source.last_layer().name);
             let (look, sprites, strips) = (&*observer.look, self.sprites.len(), self.strips.len());
             if look.facing == Facing::Ribbon {
                 ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
@@ -238,8 +238,8 @@ impl DrawBatch {
         }
     }
 
-    /// Whether its sprites have [details](Drawing::details).
-    pub fn has_details(&self) -> bool {
+    /// Whether its sprites have entries in [`Drawing::details`].
+    fn has_details(&self) -> bool {
         self.surface.is_some() || self.mark != 0
     }
 

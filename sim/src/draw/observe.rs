@@ -96,7 +96,7 @@ impl<'a> Observer<'a> {
         (present, stage): (Tick, Stage),
         (view, is_srgb): (&'a Viewpoint, Option<bool>),
     ) -> Observer<'a> {
-        let layer = source.layer(source.lineage.links.len());
+        let layer = source.last_layer();
         let local = source.layer(0).is_local.then(|| {
             let phase = (view.behind * 256.0) as u8;
             let origin = source.origin.birthplace(present, phase).to_units().into();

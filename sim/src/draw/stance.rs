@@ -36,8 +36,7 @@ pub(super) fn stance(observer: &Observer, seen: &Seen, angle: f32) -> Option<Mat
 
 #[inline(never)]
 fn shape_normal(Observer { source, .. }: &Observer, seen: &Seen) -> Vec3A {
-    let newborn =
-        launch(source.layer(source.lineage.links.len()), seen.age.key, (source.values, seen.born));
+    let newborn = launch(source.last_layer(), seen.age.key, (source.values, seen.born));
     to_units(newborn.normal, 1.0).normalize_or(Vec3A::Z)
 }
 

@@ -19,6 +19,7 @@ use self::rows::SAMPLE_ROWS;
 use crate::fixed::{Vector, xyz};
 use crate::pose::{Frame, Pose};
 use crate::update::Actor;
+use crate::world::position_from_rows;
 
 /// Where and when a particle is in the level.
 #[derive(Clone, Copy)]
@@ -86,8 +87,7 @@ impl Site<'_> {
     }
 
     fn position(&self, row: i32) -> Position {
-        let (whole, fraction) = (self.fetch(row), self.fetch(row + 1));
-        Position([0, 1, 2].map(|i| (i64::from(whole[i]) << 24) + i64::from(fraction[i])))
+        position_from_rows(self.fetch(row), self.fetch(row + 1))
     }
 
     /// A sample's rotation.

@@ -77,11 +77,10 @@ pub(super) fn read(text: &str, limits: AssetLimits) -> Result<super::Placed> {
         let material = mesh.material_id.and_then(|it| materials.get(it));
         let picture =
             mesh.material_id.filter(|_| material.is_some_and(|it| it.diffuse_texture.is_some()));
-        let [tint, alpha] =
-            [material.and_then(|it| it.diffuse), material.and_then(|it| Some([it.dissolve?; 3]))]
-                .map(|it| it.map_or(Vec3::ONE, Vec3::from));
+        let tint = material.and_then(|it| it.diffuse).map_or(Vec3::ONE, Vec3::from);
+        let alpha = material.and_then(|it| it.dissolve).unwrap_or(1.0);
         let mut corners =
-            mesh.indices.iter().map(|&index| corner(mesh, index as usize, tint.extend(alpha.x)));
+            mesh.indices.iter().map(|&index| corner(mesh, index as usize, tint.extend(alpha)));
         let sides = mesh.face_arities.iter().copied().chain(std::iter::repeat(3));
         let polygons = sides.map(|sides| Vec::from_iter(corners.by_ref().take(sides as usize)));
         for polygon in polygons.take_while(|it| !it.is_empty()) {
@@ -143,11 +142,10 @@ pub(super) fn pack(text: &str, find: Neighbours) -> Option<String> {
     let (library, mut packed) = (find(library)?, format!("{text}\n"));
     for (word, rest) in super::text(&library).lines().map(statement) {
         // Options may come before the path, which may have spaces.
-        let paths = [rest, rest.rsplit(' ').next().unwrap_or_default()]
-            .into_iter()
-            .filter(|_| word == "map_Kd");
+        let paths = [rest, rest.rsplit(' ').next().unwrap_or_default()];
         let picture = paths
             .into_iter()
+            .filter(|_| word == "map_Kd")
             .find_map(|path| find(&path.replace('\\', "/")))
             .map(|it| to_data_uri(&it));
         packed.extend([word, " ", picture.as_deref().unwrap_or(rest), "\n"]);
