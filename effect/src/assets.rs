@@ -74,13 +74,13 @@ impl Assets {
     }
 
     /// A stored or a built-in texture.
-    pub(crate) fn named(&self, node: &Node) -> Result<Texture> {
+    pub(crate) fn texture(&self, node: &Node) -> Result<Texture> {
         let name = node.text()?;
         if let Some(Asset::Texture(image)) = self.get(AssetKind::Texture, name) {
             return Ok(Texture::Stored(image.hash.clone()));
         }
         let built_in = Texture::BUILT_IN.into_iter().find(|it| it.0 == name);
-        built_in.map(|it| it.1).ok_or_else(|| self.absent(node, AssetKind::Texture, true))
+        built_in.map(|it| it.1).ok_or_else(|| self.not_found(node, AssetKind::Texture, true))
     }
 
     /// That of a stored texture.
@@ -100,7 +100,7 @@ impl Assets {
     pub(crate) fn image(&self, node: &Node) -> Result<&Image> {
         match self.get(AssetKind::Texture, node.text()?) {
             Some(Asset::Texture(image)) => Ok(image),
-            _ => Err(self.absent(node, AssetKind::Texture, false)),
+            _ => Err(self.not_found(node, AssetKind::Texture, false)),
         }
     }
 
@@ -124,7 +124,7 @@ impl Assets {
         let name = node.text()?;
         let mesh = Mesh::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
         let found = mesh.and_then(|mesh| Geometry::built_in(&mesh).map(|it| (mesh, it)));
-        found.ok_or_else(|| self.absent(node, AssetKind::Mesh, true))
+        found.ok_or_else(|| self.not_found(node, AssetKind::Mesh, true))
     }
 
     /// A text in a font, unless there is no such font.
@@ -139,7 +139,12 @@ impl Assets {
         }
     }
 
-    pub(crate) fn absent(&self, node: &Node, kind: AssetKind, takes_built_in: bool) -> FieldError {
+    pub(crate) fn not_found(
+        &self,
+        node: &Node,
+        kind: AssetKind,
+        takes_built_in: bool,
+    ) -> FieldError {
         let name = node.text().unwrap_or_default();
         if let Err(rule) = check_name(kind.stem(name)) {
             let (last, others) = kind.extensions().split_last().expect("each kind has some");

@@ -117,9 +117,10 @@ fn extents(drafts: &[LayerDraft], order: &[usize], with_flings: bool) -> Vec<Ext
         let extent = bounds.over_life(draft.timing.longest_life);
         extents[index] = extent;
         for child in &draft.timing.children {
-            let legacy = &mut extents[child.layer];
-            legacy.distance = legacy.distance.max(extent.distance);
-            legacy.speed = legacy.speed.max(extent.speed * child.inherit_velocity.magnitude());
+            let inherited = &mut extents[child.layer];
+            inherited.distance = inherited.distance.max(extent.distance);
+            inherited.speed =
+                inherited.speed.max(extent.speed * child.inherit_velocity.magnitude());
         }
     }
     extents

@@ -45,7 +45,7 @@ pub(crate) fn read(node: &Node, assets: &Assets) -> Result<Look> {
     let upright = mesh.as_ref().map(|_| Facing::Fixed { normal: [0.0, 0.0, 1.0] });
     let facing = fields.optional("facing", facing)?.or(upright).unwrap_or_default();
     let bare = if mesh.is_some() { Texture::Square } else { Texture::Dot };
-    let texture = fields.optional("texture", |name| assets.named(name))?.unwrap_or(bare);
+    let texture = fields.optional("texture", |name| assets.texture(name))?.unwrap_or(bare);
     let own_frames = assets.picture(&texture).and_then(|it| it.flipbook);
     check_keys(&fields, mesh.is_some(), facing, own_frames.is_some())?;
     let (flipbook, band) = (own_frames.or(fields.optional("flipbook", flipbook)?), band(&fields)?);

@@ -87,7 +87,7 @@ fn given(params: &Map<String, Value>) -> Given<'_> {
 }
 
 /// Whether a parameter is a text or an asset's name, however much it may look like a colour.
-pub(crate) fn is_wording(definition: &Value, param: &str) -> bool {
+pub(crate) fn is_text_or_asset_name(definition: &Value, param: &str) -> bool {
     let names = mentions(definition).into_iter().map(|it| it.name);
     names.chain(text_modules(definition).map(|it| &it["text"])).any(|it| it["param"] == param)
 }

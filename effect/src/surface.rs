@@ -35,10 +35,10 @@ pub(crate) fn mapping(fields: &Object) -> Result<Option<Mapping>> {
 /// A texture's name, or that with its mapping.
 pub(crate) fn mask(node: &Node, assets: &Assets) -> Result<Overlay> {
     if !node.value().is_object() {
-        return Ok(Overlay { texture: assets.named(node)?, mapping: ONCE });
+        return Ok(Overlay { texture: assets.texture(node)?, mapping: ONCE });
     }
     let fields = node.object(&["texture", "tiling", "scroll"])?;
-    let texture = assets.named(&fields.required("texture")?)?;
+    let texture = assets.texture(&fields.required("texture")?)?;
     Ok(Overlay { texture, mapping: mapping(&fields)?.unwrap_or(ONCE) })
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn dissolve(node: &Node, assets: &Assets) -> Result<Option<Dissolve>>
     };
     let number =
         |key, most| Ok(fields.optional(key, |it| it.number(0.0..=most))?.map(|it| it as f32));
-    let texture = fields.optional("texture", |it| assets.named(it))?.unwrap_or(Texture::Noise);
+    let texture = fields.optional("texture", |it| assets.texture(it))?.unwrap_or(Texture::Noise);
     let (amount, edge_color) =
         (unsummed(fields.get("amount")?, 0.0..=1.0)?, fields.optional("edge_color", Node::color)?);
     let over_life = [0.0, 1.0].map(|at| RangeKey(at, [at; 4]));

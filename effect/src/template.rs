@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use sparkcast_protocol::{Binding, Layer, Look, Origin, Part, Program, Row, Span};
 
 use crate::json::{Node, Params};
-use crate::mentions::is_wording;
+use crate::mentions::is_text_or_asset_name;
 use crate::scales::Scales;
 use crate::tuning::{fit, quantum, value_of};
 use crate::{Assets, compile, is_transparent};
@@ -234,9 +234,9 @@ fn bind_rows<'a>(template: &mut Program, others: impl Iterator<Item = &'a Progra
     let mut others =
         Vec::from_iter(others.iter_mut().map(|it| it.layers.iter_mut().flat_map(rows_mut)));
     for (rows, bound) in template.layers.iter_mut().flat_map(rows_mut) {
-        let twins = Vec::from_iter(others.iter_mut().filter_map(Iterator::next));
+        let counterparts = Vec::from_iter(others.iter_mut().filter_map(Iterator::next));
         for (pair, own) in rows.chunks(2).enumerate() {
-            if twins.iter().any(|twin| twin.0.chunks(2).nth(pair) != Some(own)) {
+            if counterparts.iter().any(|other| other.0.chunks(2).nth(pair) != Some(own)) {
                 bound.push((2 * pair, count));
                 count += 2;
             }
@@ -259,7 +259,7 @@ pub(crate) fn derive(
         .keys()
         .copied()
         .filter(may_be_data)
-        .filter(|name| !is_wording(root.value(), name))
+        .filter(|name| !is_text_or_asset_name(root.value(), name))
         .take((MAX_WORK / weight).min(MAX_DATA))
         .collect();
     // Each round leaves out those that have turned out to be no data.

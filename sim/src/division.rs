@@ -64,7 +64,7 @@ enum Place {
 
 /// What follows from an emitter's history.
 #[derive(Clone, Copy)]
-struct Survey {
+struct Estimate {
     /// About the most that it has at once.
     particles: u64,
     steps: u64,
@@ -81,7 +81,7 @@ struct Survey {
 
 struct Entry {
     place: Place,
-    survey: Option<Survey>,
+    estimate: Option<Estimate>,
     seen: Tick,
 }
 
@@ -120,8 +120,8 @@ pub fn particles_of(program: &Program, lineages: &[Lineage]) -> u64 {
     lineages.iter().map(of).fold(0, u64::saturating_add)
 }
 
-impl Survey {
-    fn of(timeline: &Timeline, history: &EmitterHistory, tick: Tick) -> Survey {
+impl Estimate {
+    fn of(timeline: &Timeline, history: &EmitterHistory, tick: Tick) -> Estimate {
         let (reach, editions) = (timeline.reach(history), || Running::each_of(timeline, history));
         let in_bursts = |Running { edition, program, lineages, .. }: Running| -> u64 {
             let bursts = edition.bursts.iter().filter(|it| it.tick > tick - reach);
@@ -161,7 +161,7 @@ impl Survey {
         let first = windows.map(|it| it.from).chain(fired).fold(Tick::NEVER, Tick::min);
         let last_death =
             history.editions().map(|it| timeline.last_death(it)).fold(Tick::DAWN, Tick::max);
-        Survey {
+        Estimate {
             particles,
             steps: particles.saturating_mul(reach as u64) / 2,
             youth: (first, first + reach.max(1)),
@@ -201,7 +201,7 @@ impl Division {
 
     /// For an emitter whose history has changed.
     pub fn outdate(&mut self, emitter: EmitterSerial) {
-        self.entries.entry(emitter).and_modify(|it| it.survey = None);
+        self.entries.entry(emitter).and_modify(|it| it.estimate = None);
     }
 
     /// Is told of each event, since some change how far an emitter's particles reach and rewrite nothing.
@@ -224,7 +224,7 @@ impl Division {
         let (was_whole, result) = (is_whole(timeline), change(timeline));
         let has_changed = is_whole(timeline) != was_whole;
         if has_changed {
-            self.entries.values_mut().for_each(|it| it.survey = None);
+            self.entries.values_mut().for_each(|it| it.estimate = None);
         }
         (result, has_changed)
     }
@@ -242,12 +242,12 @@ impl Division {
         }
         self.cameras.push(camera);
         let (placing, mut is_missing) = ((anchors, timeline.stage().y_down), false);
-        for (&serial, Entry { place, survey, seen }) in &mut self.entries {
+        for (&serial, Entry { place, estimate, seen }) in &mut self.entries {
             let is_seen = || {
                 let history = timeline.emitter(serial);
                 history.is_some_and(|history| {
                     history.standing != Standing::Confirmed
-                        && survey.is_none_or(|it| it.is_seen(history, placing, &[camera]))
+                        && estimate.is_none_or(|it| it.is_seen(history, placing, &[camera]))
                 })
             };
             if *place != Place::Nowhere && is_seen() {
@@ -273,23 +273,25 @@ impl Division {
             (std::mem::take(&mut self.entries).into_iter().peekable(), Vec::new());
         for history in timeline.emitters() {
             while old.next_if(|it| it.0 < history.serial).is_some() {}
-            let new = Entry { place: Place::Nowhere, survey: None, seen: Tick::DAWN };
+            let new = Entry { place: Place::Nowhere, estimate: None, seen: Tick::DAWN };
             let mut entry = old.next_if(|it| it.0 == history.serial).map_or(new, |it| it.1);
-            entry.survey.take_if(|it| it.until <= present);
-            let is_new = entry.survey.is_none();
-            let survey = entry.survey.get_or_insert_with(|| Survey::of(timeline, history, present));
+            entry.estimate.take_if(|it| it.until <= present);
+            let is_new = entry.estimate.is_none();
+            let estimate =
+                entry.estimate.get_or_insert_with(|| Estimate::of(timeline, history, present));
             let placing = (anchors, timeline.stage().y_down);
-            if self.cameras.is_empty() || is_new && survey.is_seen(history, placing, &self.cameras)
+            if self.cameras.is_empty()
+                || is_new && estimate.is_seen(history, placing, &self.cameras)
             {
                 entry.seen = present;
             }
             let is_hidden = entry.seen < self.drawn.0.min(present) - LINGER;
             // The GPU keeps what it has, unless that would make a frame wait.
-            let is_small =
-                (survey.particles <= shares.small || survey.is_sorted) && entry.place != Place::Gpu;
-            entry.place = if survey.last_death <= present {
+            let is_small = (estimate.particles <= shares.small || estimate.is_sorted)
+                && entry.place != Place::Gpu;
+            entry.place = if estimate.last_death <= present {
                 Place::Nowhere
-            } else if is_hidden && survey.steps <= MAX_SKIPPED_STEPS
+            } else if is_hidden && estimate.steps <= MAX_SKIPPED_STEPS
                 || history.standing == Standing::Confirmed
             {
                 Place::Skipped
@@ -297,14 +299,14 @@ impl Division {
                 // A tally can leave out only the CPU's.
                 Place::Early
             } else {
-                if !is_small && !survey.is_ready {
+                if !is_small && !estimate.is_ready {
                     let unready = Running::each_of(timeline, history).filter(|&it| !is_ready(it));
-                    survey.is_ready = unready.count() == 0;
+                    estimate.is_ready = unready.count() == 0;
                 }
-                let fits = survey.steps <= shares.steps
-                    && places.cpu_particles + survey.particles <= shares.total;
-                let owed = if entry.place == Place::Cpu { 0 } else { survey.steps_by(present) };
-                if !fits || !is_small && survey.is_ready {
+                let fits = estimate.steps <= shares.steps
+                    && places.cpu_particles + estimate.particles <= shares.total;
+                let owed = if entry.place == Place::Cpu { 0 } else { estimate.steps_by(present) };
+                if !fits || !is_small && estimate.is_ready {
                     Place::Gpu
                 } else if owed > 0 && allowance == 0 {
                     Place::Waiting
@@ -313,12 +315,15 @@ impl Division {
                     Place::Cpu
                 }
             };
-            places.cpu_particles +=
-                if matches!(entry.place, Place::Cpu | Place::Early) { survey.particles } else { 0 };
+            places.cpu_particles += if matches!(entry.place, Place::Cpu | Place::Early) {
+                estimate.particles
+            } else {
+                0
+            };
             all.push((history.serial, entry));
         }
         // Layers are sorted with each other, so all of those are in one place.
-        let is_sorted = |it: &Entry| it.survey.is_some_and(|it| it.is_sorted);
+        let is_sorted = |it: &Entry| it.estimate.is_some_and(|it| it.is_sorted);
         let sorts_on_gpu = all.iter().any(|(_, it)| it.place == Place::Gpu && is_sorted(it));
         for (serial, entry) in &all {
             match entry.place {

@@ -32,7 +32,7 @@ pub(crate) struct Ray {
     /// In the layer's own scale.
     pub velocity: Vector,
     /// How far that may be off, since the speed of a solid that moves is rounded.
-    pub doubt: i32,
+    pub velocity_error: i32,
 }
 
 /// Where a move meets a solid.
@@ -87,7 +87,7 @@ pub(crate) fn events_of(flags: i32) -> u32 {
 }
 
 /// The most speed into a surface that rounding leaves a particle which slides along it.
-pub(crate) fn noise(velocity: Vector) -> i32 {
+pub(crate) fn rounding_error(velocity: Vector) -> i32 {
     4 + (largest(velocity) >> 23) as i32
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn foot_of(aim: Aim, normal: Vector) -> Aim {
 pub(crate) fn facet(ray: &Ray, normal: Vector, gap: i32) -> Hit {
     let impact = inner(normal, ray.velocity).wrapping_neg();
     let end = gap.wrapping_add(inner(normal, ray.stride));
-    let is_closing = impact > noise(ray.velocity) + ray.doubt;
+    let is_closing = impact > rounding_error(ray.velocity) + ray.velocity_error;
     // One that is born just inside, and is on its way out, has met nothing.
     let is_hit = match gap {
         ..0 => gap.wrapping_add(inner(normal, ray.pace)) < 0,
@@ -143,7 +143,8 @@ fn ball(ray: &Ray, radius: i32, side: i32) -> Hit {
     };
     let (mut normal, mut gap) = tangent(point);
     // A move along the inside of a ball still leaves it.
-    let is_touching = gap <= SKIN && (side > 0 || inner(normal, velocity) < -noise(velocity));
+    let is_touching =
+        gap <= SKIN && (side > 0 || inner(normal, velocity) < -rounding_error(velocity));
     if gap >= 0 && !is_touching && stride != [0; 3] {
         let heading = fine_unit(stride);
         let closest = flatten(point, heading);
@@ -205,7 +206,7 @@ pub(crate) fn meet(state: State, moved: Vector, actor: &Actor, shift: u32) -> Hi
     }
     let ((point, coarseness), velocity) = (seen_from(state.position, aim), state.velocity);
     let stride = subtract(seen_from(add(state.position, moved), aim).0, point);
-    let ray = Ray { point, stride, pace: [0; 3], coarseness, velocity, doubt: 0 };
+    let ray = Ray { point, stride, pace: [0; 3], coarseness, velocity, velocity_error: 0 };
     let size = round_shift(xyz(shape), coarseness);
     if is_homing {
         return Hit { events: KILLED, ..ball(&ray, size[2].max(SKIN), 1) };

@@ -196,21 +196,21 @@ pub(crate) fn run(runners: &mut [Runner], source: &Source, layer: &Layer, awaite
     runners.sort_by_key(|runner| Reverse(runner.tick - runner.who.born));
     let mut block = Block::new(layer, awaited);
     for runners in runners.chunks_mut(LANES) {
-        run_abreast(runners, source, layer, &mut block);
+        run_in_lanes(runners, source, layer, &mut block);
     }
 }
 
 /// The runners are all of one age at each step, and those with the most to go come first.
-fn run_abreast(runners: &mut [&mut Runner], source: &Source, layer: &Layer, block: &mut Block) {
+fn run_in_lanes(runners: &mut [&mut Runner], source: &Source, layer: &Layer, block: &mut Block) {
     for (lane, runner) in runners.iter().enumerate() {
         block.seat(lane, runner, (source, layer), runner.who.born);
         block.lanes.spans[lane][0] = ONE - (i32::from(runner.who.phase) << 22);
     }
     // The last age at which each lane's aims hold, and the earliest of those.
-    let (mut rests, mut first_stir) = ([-1; LANES], -1);
+    let (mut rests, mut first_move) = ([-1; LANES], -1);
     let (mut age, mut count) = (0, runners.len());
     while block.lanes.live != 0 {
-        if age > first_stir {
+        if age > first_move {
             for (lane, runner @ Runner { who, .. }) in
                 runners[..count].iter().map(|it| &**it).enumerate()
             {
@@ -219,7 +219,7 @@ fn run_abreast(runners: &mut [&mut Runner], source: &Source, layer: &Layer, bloc
                         block.follow(lane, runner, (source, layer), who.born + age) - who.born;
                 }
             }
-            first_stir = rests[..count].iter().copied().fold(i64::MAX, i64::min);
+            first_move = rests[..count].iter().copied().fold(i64::MAX, i64::min);
         }
         let mut ending = 0;
         while let Some(last) = runners[..count].last().filter(|it| it.tick - it.who.born <= age) {

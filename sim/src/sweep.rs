@@ -4,7 +4,7 @@ use crate::fixed::{
     ONE, Vector, add, confine, fine_unit, flatten, inner, largest, magnitude, mul, outer, portion,
     round_shift, scale, shorten, subtract,
 };
-use crate::solids::{Hit, MISS, noise};
+use crate::solids::{Hit, MISS, rounding_error};
 use crate::update::{COLLIDED, KILLED, State};
 
 /// The most straight pieces in a tick's path. After that many contacts it waits for the next tick.
@@ -57,7 +57,7 @@ impl Passage {
 fn recoil(hit: &Hit, press: i32, time: i32) -> i32 {
     let speed =
         mul(hit.impact, hit.bounce).wrapping_add(mul(mul(press, hit.bounce), time - (ONE - time)));
-    if speed > (press.max(0) >> 1) + noise([hit.impact; 3]) { speed } else { 0 }
+    if speed > (press.max(0) >> 1) + rounding_error([hit.impact; 3]) { speed } else { 0 }
 }
 
 /// Friction takes from the sliding in proportion to the impact, whatever the tick's length.
@@ -71,7 +71,7 @@ fn rebound(velocity: Vector, hit: &Hit, recoil: i32) -> Vector {
 /// Whether a particle that lies against one surface, and has met another, is held between the two.
 fn is_wedged(velocity: Vector, push: Vector, held: Vector, normal: Vector) -> bool {
     let next = inner(held, velocity).wrapping_add(inner(held, flatten(push, normal)));
-    next < -noise(velocity) && largest(outer(held, normal)) > 1 << 21
+    next < -rounding_error(velocity) && largest(outer(held, normal)) > 1 << 21
 }
 
 /// Bends a move from the wall of a hollow ball so that it ends inside.
@@ -125,7 +125,7 @@ pub(crate) fn sweep(
         let hit = &Hit { impact: hit.impact.max(0), ..hit };
         let press = inner(hit.normal, flatten(push, held)).wrapping_neg();
         let press = press.min(hit.impact).max(-hit.impact);
-        if hit.impact >> 1 > press.max(0).wrapping_add(noise(*velocity)) {
+        if hit.impact >> 1 > press.max(0).wrapping_add(rounding_error(*velocity)) {
             passage.straight = end - time;
         }
         let recoil = recoil(hit, press, time);

@@ -160,8 +160,8 @@ fn radius_ramp(newborn: Launch, end: i32, life: u32, shift: u32) -> Row {
     [0, 0, 0, divide([end.wrapping_sub(magnitude(newborn.position)), 0, 0], life)[0] << shift]
 }
 
-/// A particle's own speed, turn, x and y at one end of a piece of its course. Each of `draws` holds two.
-fn course_point(table: &[Row], point: usize, draws: Row) -> Row {
+/// A particle's own speed, turn, x and y at one end of a piece of its curves. Each of `draws` holds two.
+fn curve_point(table: &[Row], point: usize, draws: Row) -> Row {
     let [least, first, second] =
         [0, 1, 2].map(|term| table.get(3 * point + term).copied().unwrap_or_default());
     std::array::from_fn(|i| {
@@ -173,13 +173,12 @@ fn course_point(table: &[Row], point: usize, draws: Row) -> Row {
 
 /// The velocity of `velocity_over_life`. Its shape is the clock at birth and the pieces that a tick
 /// takes, with 24 fractional bits. Its aim is the heading.
-fn course(actor: &Actor, clock: u32) -> Vector {
+fn velocity_over_life(actor: &Actor, clock: u32) -> Vector {
     let [born, stride] = [0, 1].map(|i| actor.shape[i] as u32);
     // The middle of the tick.
     let place = clock.wrapping_sub(born).wrapping_mul(stride).wrapping_sub(stride >> 1);
     let (point, share) = ((place >> 24) as usize, ((place & 0xff_ffff) << 6) as i32);
-    let [from, to] =
-        [point, point + 1].map(|point| course_point(actor.table, point, actor.numbers));
+    let [from, to] = [point, point + 1].map(|point| curve_point(actor.table, point, actor.numbers));
     let [speed, turn, x, y]: Row =
         std::array::from_fn(|i| from[i].wrapping_add(mul(to[i].wrapping_sub(from[i]), share)));
     let ([across, up, out], [cosine, sine, _]) = (actor.aim.offset, around((turn as u32) << 8));
@@ -197,7 +196,7 @@ fn ticks_of(life: u32, share: i32) -> u32 {
 /// the clock at birth, the ticks that it takes, one over that, and the layer's shift.
 ///
 /// Each step is the difference of two places on the way, so they add up to the scatter exactly.
-fn gather(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
+fn assemble(velocity: Vector, actor: &Actor, clock: u32) -> Vector {
     let [born, ticks, stride, shift] = actor.shape;
     let left = ticks.wrapping_sub((clock as i32).wrapping_sub(born));
     let [before, after] = [left.wrapping_add(1), left].map(|left| {
@@ -218,7 +217,7 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> Vector {
 }
 
 /// The share of an attraction that reaches a position.
-fn weakening(position: Vector, aim: Aim, [law, radius, ..]: Row) -> i32 {
+fn falloff_share(position: Vector, aim: Aim, [law, radius, ..]: Row) -> i32 {
     let (point, coarseness) = seen_from(position, aim);
     let (distance, radius) = (magnitude(point) as u32, radius as u32 >> coarseness);
     match law {
@@ -233,7 +232,7 @@ fn weakening(position: Vector, aim: Aim, [law, radius, ..]: Row) -> i32 {
 ///
 /// A wave is two rows: its cycles in a unit of `position` and in a tick, then its push and its
 /// first phase. Phases wrap, with 32 bits to a cycle. The result has 28 fractional bits.
-fn swirl(position: Vector, clock: u32, waves: &[Row]) -> Vector {
+fn curl_noise(position: Vector, clock: u32, waves: &[Row]) -> Vector {
     let [x, y, z] = position;
     waves.as_chunks().0.iter().fold([0; 3], |sum, [cycles, push]: &[Row; 2]| {
         let terms = cycles.iter().zip([x, y, z, clock as i32]);
@@ -286,12 +285,12 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
         HomeOnEmitter | HomeOnTarget | HomeOnPoint => attract(
             state,
             actor.aim,
-            mul(amount, weakening(state.position, actor.aim, actor.shape)),
+            mul(amount, falloff_share(state.position, actor.aim, actor.shape)),
         ),
         SpeedLimit => shorten(state.velocity, amount),
         SceneSolids => shorten(state.velocity, actor.shape[0]),
-        VelocityOverLife => course(actor, clock),
-        Assemble => gather(state.velocity, actor, clock),
+        VelocityOverLife => velocity_over_life(actor, clock),
+        Assemble => assemble(state.velocity, actor, clock),
         RadiusOverLife => toward(state.position, amount),
         // The vector is the axis.
         Vortex => {
@@ -302,7 +301,7 @@ pub(crate) fn accelerate(state: State, actor: &Actor, clock: u32, turned: Option
         // The third row says how much coarser than the layer's the waves' unit is.
         Turbulence => {
             let position = state.position.map(|axis| axis.wrapping_shr(actor.shape[0] as u32));
-            add(state.velocity, scale(swirl(position, clock, actor.table), amount))
+            add(state.velocity, scale(curl_noise(position, clock, actor.table), amount))
         }
         // Those that need a site are in `level`.
         Wind | Forces | Plane | Ball | Block | Orbit | Unknown => state.velocity,

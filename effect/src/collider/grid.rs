@@ -54,11 +54,11 @@ impl Grid {
     fn of(triangles: &[Triangle], high: IVec3, bits: u32) -> Option<Grid> {
         let (counts, [most_cells, most_entries]) = ((high >> bits) + 1, room(triangles.len()));
         (counts.as_usizevec3().element_product() <= most_cells).then_some(())?;
-        let (mut entries, mut patience, side) = (Vec::new(), 32 * most_entries, 1 << bits);
+        let (mut entries, mut work_left, side) = (Vec::new(), 32 * most_entries, 1 << bits);
         for (item, Triangle { corners: [a, b, c], normal }) in (1..).zip(triangles) {
             let (low, high) = (a.min(*b).min(*c), a.max(*b).max(*c));
             let (first, span) = (low >> bits, (high >> bits) - (low >> bits) + 1);
-            patience = patience.checked_sub(span.as_usizevec3().element_product())?;
+            work_left = work_left.checked_sub(span.as_usizevec3().element_product())?;
             for number in 0..span.element_product() {
                 let cell = first
                     + IVec3::new(

@@ -109,7 +109,7 @@ pub(super) fn text(fields: &Fields, layer: &mut Context) -> Init {
     let (text, font) = (fields.read("text", crate::text::read)?, fields.given.get("font")?);
     let name = font.as_ref().map(|it| it.text()).transpose()?;
     let absent = || {
-        layer.assets.absent(font.as_ref().unwrap_or(fields.given.node()), AssetKind::Font, false)
+        layer.assets.not_found(font.as_ref().unwrap_or(fields.given.node()), AssetKind::Font, false)
     };
     let (lettering, em) =
         (layer.assets.lettering(name, &text).ok_or_else(absent)?, fields.number("height")?);

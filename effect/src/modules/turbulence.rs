@@ -1,4 +1,4 @@
-//! `turbulence`: curl noise, as a sum of waves. The twin's `swirl` says how they are read.
+//! `turbulence`: curl noise, as a sum of waves. `curl_noise` in the crate `sim` says how they are read.
 
 use std::f64::consts::TAU;
 

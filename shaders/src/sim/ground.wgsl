@@ -24,7 +24,7 @@ fn square_of(head: vec4u, place: vec3i) -> vec2u {
     return vec2u(mul_high(u32(place.x) << 2u, head.x - 1u), mul_high(u32(place.z) << 2u, head.y - 1u));
 }
 
-fn summit(collider: u32, columns: u32, steps: vec2u, place: vec2u) -> vec3i {
+fn heightmap_corner(collider: u32, columns: u32, steps: vec2u, place: vec2u) -> vec3i {
     let index = place.x + place.y * columns;
     let height = (word_of(collider, index >> 1u) >> (16u * (index & 1u))) & 0xffffu;
     return vec3i(vec3u(place.x * steps.x, (height << 14u) | (height >> 2u), place.y * steps.y));
@@ -114,9 +114,9 @@ fn ground(ray: Ray, collider: u32, size: vec3i, shrink: u32, radius: i32) -> Hit
                 for (; at < end && !is_found; at++) {
                     let square = first + vec2u((at >> 1u) % counts.x, (at >> 1u) / counts.x);
                     let odd = at & 1u;
-                    corners.a = summit(collider, head.x, steps, square + odd);
-                    corners.b = summit(collider, head.x, steps, square + vec2u(odd, 1u - odd));
-                    corners.c = summit(collider, head.x, steps, square + vec2u(1u - odd, odd));
+                    corners.a = heightmap_corner(collider, head.x, steps, square + odd);
+                    corners.b = heightmap_corner(collider, head.x, steps, square + vec2u(odd, 1u - odd));
+                    corners.c = heightmap_corner(collider, head.x, steps, square + vec2u(1u - odd, odd));
                     is_found = max(corners.a.y, max(corners.b.y, corners.c.y)) >= low.y;
                 }
             }

@@ -37,8 +37,8 @@ fn meet_prop(state: State, moved: vec3i, times: vec2i, actor: Actor, prop: u32, 
     let velocity = unrotate(turn, state.velocity - carry);
     let stride = round_shift(unrotate(turn, halved(moved, pose)), coarseness - 1u) - scale(drift, times.y - times.x);
     let pace = round_shift(halved(velocity, pose), min(site.shift + coarseness - 1u, 31u));
-    let doubt = i32(any(drift != vec3i(0))) << min(coarseness + site.shift + 2u, 28u);
-    var ray = Ray(point + scale(drift, ONE - times.x), stride, pace, coarseness, velocity, doubt);
+    let velocity_error = i32(any(drift != vec3i(0))) << min(coarseness + site.shift + 2u, 28u);
+    var ray = Ray(point + scale(drift, ONE - times.x), stride, pace, coarseness, velocity, velocity_error);
 
     let shrink = u32(clamp(form.y + 2 - i32(bits), 0, 31));
     let radius = round_shift(halved(actor.numbers.zzz, pose), coarseness - 1u).x + round_shift(form.www, shrink).x;

@@ -15,7 +15,7 @@ struct Ray {
     pace: vec3i,
     coarseness: u32,
     velocity: vec3i,
-    doubt: i32,
+    velocity_error: i32,
 }
 
 // Where a move meets a solid. The share of the move that comes first is over ONE for a miss.
@@ -55,7 +55,7 @@ fn events_of(flags: i32) -> u32 {
 }
 
 // The most speed into a surface that rounding leaves a particle which slides along it.
-fn noise(velocity: vec3i) -> i32 {
+fn rounding_error(velocity: vec3i) -> i32 {
     return 4 + i32(largest(velocity) >> 23u);
 }
 
@@ -75,7 +75,7 @@ fn foot_of(aim: Aim, normal: vec3i) -> Aim {
 fn facet(ray: Ray, normal: vec3i, gap: i32) -> Hit {
     let impact = -inner(normal, ray.velocity);
     let end = gap + inner(normal, select(ray.stride, ray.pace, gap < 0));
-    let is_closing = impact > noise(ray.velocity) + ray.doubt;
+    let is_closing = impact > rounding_error(ray.velocity) + ray.velocity_error;
     var hit = no_hit();
     if end < clamp(gap, 0, SKIN >> 1u) || (gap >= 0 && is_closing && min(gap, end) <= SKIN) {
         let room = gap - SKIN;
@@ -99,7 +99,7 @@ fn ball(ray: Ray, radius: i32, side: i32) -> Hit {
         return no_hit();
     }
     var plane = tangent(ray, ray.point, radius, side);
-    let is_touching = plane.w <= SKIN && (side > 0 || inner(plane.xyz, ray.velocity) < -noise(ray.velocity));
+    let is_touching = plane.w <= SKIN && (side > 0 || inner(plane.xyz, ray.velocity) < -rounding_error(ray.velocity));
     if plane.w >= 0 && !is_touching && any(ray.stride != vec3i(0)) {
         let heading = fine_unit(ray.stride);
         let closest = flatten(ray.point, heading);

@@ -18,7 +18,7 @@ struct Passage {
 // The speed at which a particle leaves a solid that forces `press` it against, at a time in a tick.
 fn recoil(hit: Hit, press: i32, time: i32) -> i32 {
     let speed = mul(hit.impact, hit.bounce) + mul(mul(press, hit.bounce), time - (ONE - time));
-    return select(0, speed, speed > (max(press, 0) >> 1u) + noise(vec3i(hit.impact)));
+    return select(0, speed, speed > (max(press, 0) >> 1u) + rounding_error(vec3i(hit.impact)));
 }
 
 // Friction takes from the sliding in proportion to the impact, whatever the tick's length.
@@ -31,7 +31,7 @@ fn rebound(velocity: vec3i, hit: Hit, speed: i32) -> vec3i {
 // Whether a particle that lies against one surface, and has met another, is held between the two.
 fn is_wedged(velocity: vec3i, push: vec3i, held: vec3i, normal: vec3i) -> bool {
     let next = inner(held, velocity) + inner(held, flatten(push, normal));
-    return next < -noise(velocity) && largest(outer(held, normal)) > 0x200000u;
+    return next < -rounding_error(velocity) && largest(outer(held, normal)) > 0x200000u;
 }
 
 // Bends a move from the wall of a hollow ball so that it ends inside.
@@ -80,7 +80,7 @@ fn sweep(start: State, whole_move: vec3i, push: vec3i, actors: Actors, moment: M
         }
         hit.impact = max(hit.impact, 0);
         let press = max(min(-inner(hit.normal, flatten(push, held)), hit.impact), -hit.impact);
-        if (hit.impact >> 1u) > max(press, 0) + noise(state.velocity) {
+        if (hit.impact >> 1u) > max(press, 0) + rounding_error(state.velocity) {
             straight = moment.span.y - time;
         }
         let speed = recoil(hit, press, time);

@@ -182,19 +182,19 @@ fn scale_each(v: vec4i, factors: vec4u) -> vec4i {
     return vec4i(mul_axes(v.xyz, by.xyz), mul(v.w, by.w));
 }
 
-// A particle's own speed, turn, x and y at one end of a piece of its course. Each of `draws` holds two.
-fn course_point(row: u32, draws: vec4u) -> vec4i {
+// A particle's own speed, turn, x and y at one end of a piece of its curves. Each of `draws` holds two.
+fn curve_point(row: u32, draws: vec4u) -> vec4i {
     let first = scale_each(fetch(row + 1u), (draws & vec4u(0xffffu)) << vec4u(14u));
     return fetch(row) + first + scale_each(fetch(row + 2u), (draws >> vec4u(16u)) << vec4u(14u));
 }
 
 // The velocity of `velocity_over_life`. The Rust twin says what its numbers mean.
-fn course(actor: Actor, tick: i32) -> vec3i {
+fn velocity_over_life(actor: Actor, tick: i32) -> vec3i {
     let stride = u32(actor.shape.y);
     let place = u32(tick - actor.shape.x) * stride - (stride >> 1u);
     let row = actor.list.x + 3u * (place >> 24u);
-    let before = course_point(row, vec4u(actor.numbers));
-    let now = before + scale_each(course_point(row + 3u, vec4u(actor.numbers)) - before, vec4u((place & 0xffffffu) << 6u));
+    let before = curve_point(row, vec4u(actor.numbers));
+    let now = before + scale_each(curve_point(row + 3u, vec4u(actor.numbers)) - before, vec4u((place & 0xffffffu) << 6u));
     let heading = actor.aim.offset;
     let turn = around(u32(now.y) << 8u);
     let flat_part = scale(vec3i(heading.xy, 0), turn.x) + scale(vec3i(-heading.y, heading.x, 0), turn.y);
@@ -213,7 +213,7 @@ fn scatter_left(actor: Actor, left: i32) -> vec3i {
 }
 
 // The velocity of `assemble`. The Rust twin says what its numbers mean.
-fn gather(velocity: vec3i, actor: Actor, tick: i32) -> vec3i {
+fn assemble(velocity: vec3i, actor: Actor, tick: i32) -> vec3i {
     let left = actor.shape.y - (tick - actor.shape.x);
     let stride = (scatter_left(actor, left) - scatter_left(actor, left + 1)) << vec3u(u32(actor.shape.w));
     return select(select(velocity, actor.aim.offset, left == -1), stride, left >= 0);
@@ -225,7 +225,7 @@ fn attract(state: State, aim: Aim, acceleration: i32) -> vec3i {
 }
 
 // The share of an attraction that reaches a position.
-fn weakening(position: vec3i, aim: Aim, shape: vec4i) -> i32 {
+fn falloff_share(position: vec3i, aim: Aim, shape: vec4i) -> i32 {
     let gap = u32(magnitude(seen_from(position, aim)));
     let radius = u32(shape.y) >> (aim.coarseness + 2u);
     let is_linear = shape.x == FALLOFF_LINEAR;
@@ -234,7 +234,7 @@ fn weakening(position: vec3i, aim: Aim, shape: vec4i) -> i32 {
 }
 
 // A sum of waves that each push at right angles to the way that they travel: curl noise.
-fn swirl(position: vec3i, clock: u32, waves: vec2u) -> vec3i {
+fn curl_noise(position: vec3i, clock: u32, waves: vec2u) -> vec3i {
     var sum = vec3i(0);
     for (var row = 0u; row + 1u < waves.y; row += 2u) {
         let terms = fetch(waves.x + row) * vec4i(position, i32(clock));
@@ -295,7 +295,7 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
         let aim = aim_of(actor, moment);
         var pull = numbers.w;
         if HAS_HOMING && is_among(kind, HOMING) {
-            pull = mul(pull, weakening(state.position, aim, actor.shape));
+            pull = mul(pull, falloff_share(state.position, aim, actor.shape));
         }
         velocity = attract(state, aim, pull);
     }
@@ -306,13 +306,13 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
         velocity = stirred(state, actor, moment.site);
     }
     if HAS_VELOCITY_OVER_LIFE && is_among(kind, VELOCITY_OVER_LIFE) {
-        velocity = course(actor, moment.tick);
+        velocity = velocity_over_life(actor, moment.tick);
     }
     if HAS_RADIUS_OVER_LIFE && is_among(kind, RADIUS_OVER_LIFE) {
         velocity = toward(state.position, numbers.w);
     }
     if HAS_ASSEMBLE && is_among(kind, ASSEMBLE) {
-        velocity = gather(state.velocity, actor, moment.tick);
+        velocity = assemble(state.velocity, actor, moment.tick);
     }
     if HAS_VORTEX && is_among(kind, VORTEX) {
         velocity += toward(outer(numbers.xyz, state.position - actor.aim.offset), numbers.w);
@@ -322,7 +322,7 @@ fn accelerate(state: State, actor: Actor, moment: Moment) -> vec3i {
     }
     if HAS_TURBULENCE && is_among(kind, TURBULENCE) {
         let position = state.position >> vec3u(u32(actor.shape.x) & 31u);
-        velocity += scale(swirl(position, moment.clock, actor.list), numbers.w);
+        velocity += scale(curl_noise(position, moment.clock, actor.list), numbers.w);
     }
     return velocity;
 }

@@ -36,7 +36,7 @@ pub(super) struct Observer<'a> {
     /// Its layer's, with the emitter's values.
     pub look: Cow<'a, Look>,
     /// Whether an ancestor's colour may have changed since it was inherited.
-    is_dyed_anew: bool,
+    is_inherited_color_stale: bool,
     pub present: Tick,
     y_down: bool,
     /// Of a position and of a velocity.
@@ -110,7 +110,11 @@ impl<'a> Observer<'a> {
             history,
             anchor,
             look: source.values.look(&layer.look, present),
-            is_dyed_anew: source.lineage.links.last().is_some_and(|it| it.child.inherit_color)
+            is_inherited_color_stale: source
+                .lineage
+                .links
+                .last()
+                .is_some_and(|it| it.child.inherit_color)
                 && !source.values.tracks.is_empty(),
             present,
             y_down: stage.y_down,
@@ -201,7 +205,7 @@ impl<'a> Observer<'a> {
     #[inline(always)]
     pub fn color(&self, (page, slot): (&PageState, usize), seen: &Seen, coverage: f32) -> Vec4 {
         let age = seen.age;
-        let inherited = match self.is_dyed_anew {
+        let inherited = match self.is_inherited_color_stale {
             true => inherited_color(self.source, page.runners[slot].candidate, self.present),
             false => page.occupants[slot].inherited_color,
         };

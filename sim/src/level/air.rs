@@ -36,12 +36,12 @@ fn wind(site: &Site, limit: i32) -> Vector {
 
 /// What the forces add to a velocity at a place.
 fn pushes(here: Position, actor: &Actor, site: &Site) -> Vector {
-    let ([.., start, end], span) = (site.fetch(0), [coarse(here); 2]);
+    let ([.., start, end], aabb) = (site.fetch(0), [coarse(here); 2]);
     // The fine sum may wrap, and the rough one tells. Neither depends on the order.
     let (mut fine, mut rough) = ([0; 3], [0; 3]);
-    for prop in leaves(&site.level.rows, [start, end], span) {
+    for prop in leaves(&site.level.rows, [start, end], aabb) {
         if let Some(sample) =
-            site.sample_of(prop, span).filter(|_| suits(actor, site.fetch(prop + 1)[2]) > 0)
+            site.sample_of(prop, aabb).filter(|_| suits(actor, site.fetch(prop + 1)[2]) > 0)
         {
             let push = push(here, prop, sample, site);
             (fine, rough) = (add(fine, push), add(rough, round_shift(push, 12)));

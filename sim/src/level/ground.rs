@@ -3,7 +3,7 @@
 use sparkcast_protocol::Row;
 
 use super::convex::{FACE, triangle, ways_of};
-use super::{Span, leaves, row_of};
+use super::{Aabb, leaves, row_of};
 use crate::fixed::{
     ONE, Vector, add, fine_unit, inner, largest, mul, mul_high, outer, portion, ratio, round_shift,
     scale, subtract, xyz,
@@ -15,7 +15,7 @@ const MAX_PIECES: u32 = 256;
 /// A move that comes near to more triangles stops before them.
 const MAX_TRIANGLES: u32 = 512;
 /// More than [`ratio`] can be off.
-const ROUGHNESS: i32 = 1 << 16;
+const RATIO_ERROR: i32 = 1 << 16;
 
 fn word(rows: &[Row], index: u32) -> i32 {
     row_of(rows, 1 + (index >> 2) as i32)[index as usize & 3]
@@ -48,11 +48,11 @@ pub(super) fn ground(ray: &Ray, rows: &[Row], size: Vector, (shrink, radius): (u
                 [0, 1, 2]
                     .map(|i| (ratio(point[i].max(0) as u32, extent[i]) + more).clamp(0, ONE - 1))
             };
-            let span = [baked(low, -ROUGHNESS), baked(high, ROUGHNESS)];
+            let aabb = [baked(low, -RATIO_ERROR), baked(high, RATIO_ERROR)];
             let room = (MAX_TRIANGLES - tried) as usize;
             let mut keep = |found| (hit, tried) = (earlier(hit, found), tried + 1);
             if is_mesh {
-                for item in leaves(rows, nodes_near(rows, span), span).take(room) {
+                for item in leaves(rows, nodes_near(rows, aabb), aabb).take(room) {
                     let corners = [0, 1, 2].map(|it| row_of(rows, item.wrapping_add(it)));
                     keep(triangle(
                         ray,
@@ -62,9 +62,9 @@ pub(super) fn ground(ray: &Ray, rows: &[Row], size: Vector, (shrink, radius): (u
                     ));
                 }
             } else {
-                slopes_near(rows, span)
+                heightmap_triangles_near(rows, aabb)
                     .take(room)
-                    .for_each(|it| keep(slope(ray, it.map(sized), (shrink, radius))));
+                    .for_each(|it| keep(heightmap_triangle(ray, it.map(sized), (shrink, radius))));
             }
         }
         if tried == MAX_TRIANGLES && hit.share > passed && ray.stride != [0; 3] {
@@ -85,9 +85,9 @@ pub(super) fn ground(ray: &Ray, rows: &[Row], size: Vector, (shrink, radius): (u
 }
 
 /// The rows from the first cell of a mesh's grid that a box touches to the end of the last.
-fn nodes_near(rows: &[Row], span: Span) -> [i32; 2] {
+fn nodes_near(rows: &[Row], aabb: Aabb) -> [i32; 2] {
     let head @ [columns, lines, _, bits] = row_of(rows, 0).map(|it| it as u32);
-    let [first, last] = span.map(|corner| {
+    let [first, last] = aabb.map(|corner| {
         let [x, y, z] = [0, 1, 2].map(|axis| (corner[axis] as u32 >> bits).min(head[axis] - 1));
         x + columns * (y + lines * z)
     });
@@ -95,9 +95,9 @@ fn nodes_near(rows: &[Row], span: Span) -> [i32; 2] {
 }
 
 /// A heightmap's triangles under a box that reach up to it. Each has its right angle first, and then goes along z.
-fn slopes_near(rows: &[Row], span: Span) -> impl Iterator<Item = [Vector; 3]> {
+fn heightmap_triangles_near(rows: &[Row], aabb: Aabb) -> impl Iterator<Item = [Vector; 3]> {
     let [columns, lines, ..] = row_of(rows, 0).map(|it| it as u32);
-    let [[left, back], [right, front]] = span.map(|[x, _, z]| {
+    let [[left, back], [right, front]] = aabb.map(|[x, _, z]| {
         [mul_high((x as u32) << 2, columns - 1), mul_high((z as u32) << 2, lines - 1)]
     });
     let (across, steps) =
@@ -107,16 +107,16 @@ fn slopes_near(rows: &[Row], span: Span) -> impl Iterator<Item = [Vector; 3]> {
         let height = word(rows, index >> 1) as u32 >> (16 * (index & 1)) & 0xffff;
         [x * steps[0], height << 14 | height >> 2, z * steps[1]].map(|it| it as i32)
     };
-    let slopes = (0..2 * across * (front.saturating_sub(back) + 1)).map(move |number| {
+    let triangles = (0..2 * across * (front.saturating_sub(back) + 1)).map(move |number| {
         let (x, z, half) =
             (left + (number >> 1) % across, back + (number >> 1) / across, number & 1);
         [corner(x + half, z + half), corner(x + half, z + 1 - half), corner(x + 1 - half, z + half)]
     });
-    slopes.filter(move |corners| corners.iter().any(|it| it[1] >= span[0][1]))
+    triangles.filter(move |corners| corners.iter().any(|it| it[1] >= aabb[0][1]))
 }
 
 /// Meets one of those from above. A particle that is under it is put out.
-fn slope(ray: &Ray, fine: [Vector; 3], (shrink, radius): (u32, i32)) -> Hit {
+fn heightmap_triangle(ray: &Ray, fine: [Vector; 3], (shrink, radius): (u32, i32)) -> Hit {
     let ([first, _, last], [corner, along_z, along_x]) =
         (ways_of(fine), fine.map(|it| round_shift(it, shrink)));
     let (normal, offset) = (fine_unit(outer(last, first)), subtract(ray.point, corner));

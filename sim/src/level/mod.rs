@@ -36,7 +36,7 @@ pub(crate) struct Site<'a> {
 }
 
 /// A box's lowest and highest corners.
-type Span = [Vector; 2];
+type Aabb = [Vector; 2];
 
 fn coarse(place: Position) -> Vector {
     place.0.map(|axis| (axis >> (Position::FRACTION_BITS - Form::COARSE_BITS)) as i32)
@@ -47,17 +47,17 @@ fn row_of(rows: &[Row], index: i32) -> Row {
 }
 
 #[inline(always)]
-fn touches([low, high]: Span, least: Row, most: Row) -> bool {
+fn touches([low, high]: Aabb, least: Row, most: Row) -> bool {
     (0..3).fold(true, |all, axis| all & (low[axis] <= most[axis]) & (least[axis] <= high[axis]))
 }
 
 /// The items of the nodes from one row up to another whose boxes touch a box.
 #[inline(always)]
-fn leaves(rows: &[Row], [mut at, end]: [i32; 2], span: Span) -> impl Iterator<Item = i32> {
+fn leaves(rows: &[Row], [mut at, end]: [i32; 2], aabb: Aabb) -> impl Iterator<Item = i32> {
     std::iter::from_fn(move || {
         while at < end {
             let (least, most) = (row_of(rows, at), row_of(rows, at + 1));
-            let is_touched = touches(span, least, most);
+            let is_touched = touches(aabb, least, most);
             at += if is_touched { 2 } else { least[3].clamp(2, 1 << 24) };
             if is_touched && most[3] != 0 {
                 return Some(most[3]);
@@ -79,11 +79,11 @@ impl Site<'_> {
     }
 
     /// The first row of a prop's sample, if it is there and touches a box.
-    fn sample_of(&self, prop: i32, span: Span) -> Option<i32> {
+    fn sample_of(&self, prop: i32, aabb: Aabb) -> Option<i32> {
         let ([row, first, last, _], [from, until, ..]) = (self.fetch(prop), self.fetch(prop + 1));
         let sample = row - SAMPLE_ROWS * (last - self.tick.clamp(first, last));
         let is_there = from <= self.tick && self.tick < until;
-        (is_there && touches(span, self.fetch(sample), self.fetch(sample + 1))).then_some(sample)
+        (is_there && touches(aabb, self.fetch(sample), self.fetch(sample + 1))).then_some(sample)
     }
 
     fn position(&self, row: i32) -> Position {

@@ -28,15 +28,15 @@ pub(crate) fn meet_level<'a>(
         [0, 1, 2].map(|axis| start[axis].min(end[axis]).wrapping_sub(pad)),
         [0, 1, 2].map(|axis| start[axis].max(end[axis]).wrapping_add(pad)),
     ];
-    let span = corners.map(|it| coarse(site.frame.locate(confine(it), site.bits)));
+    let aabb = corners.map(|it| coarse(site.frame.locate(confine(it), site.bits)));
     let ([first, last, ..], mut hit) = (site.fetch(0), MISS);
-    for prop in leaves(&site.level.rows, [first, last], span) {
+    for prop in leaves(&site.level.rows, [first, last], aabb) {
         let group = site.fetch(prop + 1)[2];
         let better = |best: Actor<'a>, it: Actor<'a>| {
             if suits(&it, group) > suits(&best, group) { it } else { best }
         };
         let actor = actors.clone().reduce(better).filter(|it| suits(it, group) > 0);
-        if let Some((actor, sample)) = actor.zip(site.sample_of(prop, span)) {
+        if let Some((actor, sample)) = actor.zip(site.sample_of(prop, aabb)) {
             hit = earlier(
                 hit,
                 Hit { group, ..meet_prop((state, moved, times), &actor, [prop, sample], site) },
@@ -77,7 +77,7 @@ fn meet_prop(
         pace: round_shift(halved(velocity), (site.shift + coarseness - 1).min(31)),
         coarseness,
         velocity,
-        doubt: i32::from(drift != [0; 3]) << (coarseness + site.shift + 2).min(28),
+        velocity_error: i32::from(drift != [0; 3]) << (coarseness + site.shift + 2).min(28),
     };
 
     let shrink = (form_bits + 2 - bits as i32).clamp(0, 31) as u32;

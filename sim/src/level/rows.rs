@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 use sparkcast_protocol::{Collider, Form, Leaf, Level, Position, PropHistory, Row, Tick, Wind};
 
-use super::{Span, coarse};
+use super::{Aabb, coarse};
 use crate::fixed::{Vector, inner, sine};
 use crate::pose::matrix_of;
 use crate::world::sampled_ticks;
@@ -43,17 +43,17 @@ fn wind_at(winds: &[Wind], tick: Tick) -> Position {
 
 /// A prop on one tick.
 #[derive(Clone, Copy, PartialEq)]
-struct Stand {
+struct Placement {
     position: Position,
     matrix: [Vector; 3],
 }
 
-impl Stand {
-    fn of(prop: &PropHistory, tick: Tick) -> Stand {
-        Stand { position: prop.position.at(tick), matrix: matrix_of(prop.rotation.at(tick)) }
+impl Placement {
+    fn of(prop: &PropHistory, tick: Tick) -> Placement {
+        Placement { position: prop.position.at(tick), matrix: matrix_of(prop.rotation.at(tick)) }
     }
 
-    fn span(self, reach: Vector) -> Span {
+    fn aabb(self, reach: Vector) -> Aabb {
         let middle = coarse(self.position);
         [-1, 1].map(|side: i32| {
             [0, 1, 2].map(|axis| {
@@ -123,12 +123,12 @@ impl LevelRows {
         let (first, last) = sampled_ticks(prop.motion(), there).into_inner();
         let (mut before, mut whole) = (None, Leaf::around([]));
         for tick in (first.0..=last.0).map(Tick) {
-            let stand @ Stand { position, matrix } = Stand::of(prop, tick);
+            let placement @ Placement { position, matrix } = Placement::of(prop, tick);
             let has_jumped = prop.position.jumps_at(tick) || prop.rotation.jumps_at(tick);
-            let left = before.replace(stand).filter(|it| *it != stand && !has_jumped);
-            let spans = left.into_iter().chain([stand]).map(|it| it.span(form.reach));
+            let left = before.replace(placement).filter(|it| *it != placement && !has_jumped);
+            let aabbs = left.into_iter().chain([placement]).map(|it| it.aabb(form.reach));
             let swept @ Leaf { low, high, .. } =
-                Leaf::around(spans.map(|[low, high]| Leaf { low, high, item: 0 }));
+                Leaf::around(aabbs.map(|[low, high]| Leaf { low, high, item: 0 }));
             let row = |[x, y, z]: Vector, last: i32| [x, y, z, last];
             self.rows.extend([row(low, left.is_some().into()), row(high, 0)]);
             self.rows.extend(position.rows().into_iter().chain(matrix.map(|it| row(it, 0))));
