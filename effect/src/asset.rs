@@ -89,7 +89,7 @@ impl Asset {
         })
     }
 
-    /// That of a file which can be read as a kind, or of a baked mesh.
+    /// The media type of a file that was accepted as this kind, or of a baked mesh.
     pub fn media_type(kind: AssetKind, file: &[u8]) -> &'static str {
         match kind {
             AssetKind::Texture => {
@@ -119,7 +119,7 @@ impl Asset {
         }
     }
 
-    /// Enough for a look, and for no module.
+    /// A copy to draw with. It lacks the outline or the surface that particles are born on.
     pub(crate) fn without_shape(&self) -> Asset {
         match self {
             Asset::Texture(it) => Asset::Texture(Image {

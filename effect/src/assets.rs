@@ -23,7 +23,7 @@ pub(crate) fn built_in_names(kind: AssetKind) -> Vec<&'static str> {
     }
 }
 
-/// That of a text in a stored font, or in the default ones. No asset's key is like it.
+/// The key of a text in a stored font, or in the default ones. No asset's key is like it.
 pub(crate) fn text_key(font: Option<&str>, text: &str) -> String {
     format!("text/{}/{text}", font.map_or("", |it| AssetKind::Font.stem(it)))
 }
@@ -83,7 +83,7 @@ impl Assets {
         built_in.map(|it| it.1).ok_or_else(|| self.not_found(node, AssetKind::Texture, true))
     }
 
-    /// That of a stored texture.
+    /// The picture of a stored texture.
     pub(crate) fn picture(&self, texture: &Texture) -> Option<&Image> {
         match self.drawn((AssetKind::Texture, texture.hash()?))? {
             Asset::Texture(image) => Some(image),
@@ -112,7 +112,7 @@ impl Assets {
         }
     }
 
-    /// The surface of one.
+    /// The surface of a stored or a built-in mesh.
     pub(crate) fn patches(&self, node: &Node) -> Result<Vec<Patch>> {
         match self.get(AssetKind::Mesh, node.text()?) {
             Some(Asset::Mesh(model)) => Ok(model.patches.clone()),

@@ -16,7 +16,8 @@ use crate::scales::{Extent, MAX_DISTANCE, Scales, factor};
 const MAX_LAYERS: usize = 32;
 /// The most points, segments and keys in a program, which every viewer is sent.
 const MAX_BULK: usize = 1 << 15;
-/// Of the 30 that its own scales would give it. A layer with fewer left would move in visible jerks.
+/// The most bits of position, out of 30, that a layer gives up to share a template's scales. With
+/// fewer left it would move in visible jerks.
 const MAX_BITS_LOST: u32 = 14;
 
 /// No layer's scales are finer than those in `finest`, unless those are far too coarse for it.
@@ -105,7 +106,8 @@ fn parents_first(drafts: &[LayerDraft], names: &[String]) -> Result<Vec<usize>> 
     Ok(done)
 }
 
-/// Each layer's, with what its ancestors hand down. `with_flings` counts an orbit's speed that a bounce frees.
+/// How far and how fast each layer's particles go, with what their ancestors hand down. `with_flings`
+/// also counts the speed that a particle gets when a bounce throws it out of an orbit.
 fn extents(drafts: &[LayerDraft], order: &[usize], with_flings: bool) -> Vec<Extent> {
     let mut extents = vec![Extent::default(); drafts.len()];
     for &index in order {

@@ -109,7 +109,7 @@ impl Compiled {
         Ok(shared.unwrap_or_else(|| Compiled { hash: plain.program.hash(), ..plain }))
     }
 
-    /// With every parameter compiled in, and no name yet.
+    /// With every parameter compiled in. Its `hash` is left empty.
     pub(crate) fn plain(
         root: &Node,
         params: &Params,

@@ -15,7 +15,8 @@ use crate::scales::Scales;
 use crate::tuning::{fit, quantum, value_of};
 use crate::{Assets, compile, is_transparent};
 
-/// Each takes a few compilations, so a large effect has fewer. Any more are compiled in.
+/// The most parameters that are data. Each takes a few compilations, so a large effect has fewer.
+/// Any more are compiled in.
 const MAX_DATA: usize = 64;
 /// The most of them times the effect's [weight](crate::Compiled::weight).
 const MAX_WORK: usize = 100_000;
@@ -80,7 +81,7 @@ struct Prober<'a> {
     root: &'a Node<'a>,
     params: &'a Params<'a>,
     assets: &'a Assets,
-    /// For every value so far.
+    /// Coarse enough for every value that has been tried so far.
     scales: Vec<Scales>,
 }
 
@@ -169,9 +170,9 @@ impl<'a> Prober<'a> {
         let mut others = self.inside(name).into_iter().filter(|&it| it != from);
         let (to, both) =
             others.find_map(|to| Some((to, respond(json!(to), vec![(0, way(to))])?)))?;
-        // It would change the weights of the colours.
+        // A number that also moves a colour cannot be data: the colour's weights would depend on it.
         (colors(&both.program) == colors(base)).then_some(())?;
-        // Where it can be a range, its ends are told apart.
+        // Where it can be a range, moving one end alone tells the two ends' weights apart.
         let (range, end) = (json!([from.min(to), from.max(to)]), usize::from(to > from));
         let one = respond(range, vec![(end, way(to))]);
         Some([both].into_iter().chain(one).collect())

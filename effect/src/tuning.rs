@@ -117,7 +117,7 @@ impl Compiled {
         self.assets().pixels_in(&self.program)
     }
 
-    /// Overrides without the colours that are data, and perhaps without such numbers.
+    /// Overrides without the parameters that are data. `with_numbers` keeps those that are numbers.
     pub fn shared_part(&self, overrides: &Json, with_numbers: bool) -> Json {
         let mut shared = overrides.clone();
         if let Some((origin, Json::Object(given))) =

@@ -7,9 +7,10 @@ use crate::UpdateKind;
 pub struct Facts {
     /// When in a tick it acts.
     pub stage: UpdateStage,
-    /// What is done for it.
+    /// What it has in common with other kinds, which shared code handles.
     pub traits: &'static [Trait],
-    /// The most that it adds to a step on a GPU, in fours of products. A sweep meets a solid eight times.
+    /// The most that it adds to a step on a GPU, where 1 is four multiplications. That of a solid
+    /// allows for the eight legs of a sweep.
     pub cost: u32,
     /// The most turns of a loop that it takes in a tick.
     pub iterations: u32,

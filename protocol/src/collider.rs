@@ -16,7 +16,7 @@ const SIGNATURE: &[u8] = b"SPCC";
 const HEADER_BYTES: usize = 80;
 const PIECE_ROWS: usize = 512;
 
-/// One that is ready for use.
+/// The baked shape of a solid that is made of a mesh or a picture.
 #[derive(Clone, Debug)]
 pub struct Collider {
     /// The name of the file that it was baked from.
@@ -32,7 +32,7 @@ impl PartialEq for Collider {
 }
 
 impl Collider {
-    /// That of its file.
+    /// The media type of its file.
     pub const MEDIA_TYPE: &str = "application/vnd.sparkcast.collider";
 
     /// What viewers are sent, a little at a time.
@@ -46,7 +46,7 @@ impl Collider {
         }))
     }
 
-    /// Reads that.
+    /// Reads what [`file`](Self::file) wrote.
     pub fn read(file: &[u8]) -> Result<Collider, &'static str> {
         let read = || {
             let (header, rest) = file.split_at_checked(HEADER_BYTES)?;
@@ -61,7 +61,7 @@ impl Collider {
     }
 }
 
-/// Whether every search of it has an end within it.
+/// Whether the sizes in its first row agree with its length, so that no search runs past its end.
 fn is_whole(rows: &[Row]) -> Option<bool> {
     let ([x, y, z, bits], rest) =
         (rows.first()?.map(|it| it as u32 as usize), rows[1..].as_flattened());

@@ -185,7 +185,7 @@ impl EmitterHistory {
         self.values.iter().find(|it| it.0 == *program).map_or(&[], |it| &it.1)
     }
 
-    /// That of a value of its present program, which starts as `usual` if it has never been changed.
+    /// The track of a value of its present program, which starts as `usual` if it has never been changed.
     pub(crate) fn track_mut(&mut self, index: usize, usual: Value) -> &mut Track<Value> {
         fn entry<K: PartialEq, V>(all: &mut Vec<(K, V)>, key: K, new: V) -> &mut V {
             let place = all.iter().position(|it| it.0 == key).unwrap_or(all.len());

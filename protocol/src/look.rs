@@ -105,7 +105,8 @@ pub struct Look {
     /// For `size`, `height`, `alpha`, `brightness` and `turning`: whether its two draws are added.
     #[serde(default, skip_serializing_if = "is_default")]
     pub summed: [bool; 5],
-    /// The numbers that follow [values](crate::Values). Only their being zero or not is of use until then.
+    /// The numbers that follow [values](crate::Values). Until those are [applied](Look::bound), the
+    /// fields only tell whether such a number is zero.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub bindings: Arc<[Binding]>,
 }
@@ -128,7 +129,7 @@ impl Look {
             || self.flipbook.is_some_and(|it| it.is_blended)
     }
 
-    /// Whether it has any of what few layers do, which the others need not work out.
+    /// Whether it uses a rare feature, such as a mesh or a pivot. Other layers skip the code for those.
     pub fn is_extended(&self) -> bool {
         let is_placed = self.pivot != [0.0; 3] || self.is_mirrored || self.band.is_some();
         is_placed || self.is_lit || self.mesh.is_some() || self.has_surface()

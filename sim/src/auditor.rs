@@ -57,7 +57,7 @@ impl<T> Auditor<T> {
         self.0.insert(tick, Audit::Taken(tally));
     }
 
-    /// Gives up a tick's sample once it is ready.
+    /// Takes out a tick's sample once it is ready.
     pub fn take(&mut self, tick: Tick, is_ready: impl Fn(&T) -> bool) -> Poll<Option<T>> {
         match self.0.remove(&tick) {
             None => Poll::Ready(None),

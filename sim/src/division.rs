@@ -98,7 +98,7 @@ pub struct Places {
 }
 
 impl Places {
-    /// What puts emitters in drawing order, and is the same for neighbours on the CPU.
+    /// A key that sorts emitters into drawing order. The CPU's emitters between two of the GPU's share one.
     pub fn stretch_of(&self, emitter: EmitterSerial) -> (usize, bool) {
         let found = self.gpu.binary_search(&emitter);
         (found.unwrap_or_else(|next| next), found.is_ok())
@@ -204,7 +204,7 @@ impl Division {
         self.entries.entry(emitter).and_modify(|it| it.estimate = None);
     }
 
-    /// Is told of each event, since some change how far an emitter's particles reach and rewrite nothing.
+    /// Takes every event, since some change what an emitter shows without causing a `Rewrite`.
     pub fn hear(&mut self, event: &Event) {
         if let Event::Tuned { emitter, .. }
         | Event::Faded { emitter, .. }
@@ -214,7 +214,8 @@ impl Division {
         }
     }
 
-    /// Emitters that read the level come and go as it has its colliders or lacks one. Says whether they did.
+    /// Makes a change to the timeline. Emitters that read the level run only while it has all of its
+    /// colliders, so this also says whether the change has started or stopped them.
     pub fn change_timeline<T>(
         &mut self,
         timeline: &mut Timeline,

@@ -21,7 +21,7 @@ struct Header {
 }
 
 impl Geometry {
-    /// That of a baked mesh.
+    /// The media type of a baked mesh.
     pub const MEDIA_TYPE: &str = "application/vnd.sparkcast.mesh";
 
     /// Whether a file is meant to be a baked mesh.

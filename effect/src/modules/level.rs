@@ -50,7 +50,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Settles that, once all the modules are read.
+    /// Fixes the highest speed that the level can give, once all the modules are read.
     pub fn settle_speed(&mut self, longest_life: u32) {
         if let Some(LevelUse { max_speed, .. }) = self.level {
             let usual =

@@ -11,7 +11,7 @@ const DENSITY: f64 = 64.0;
 /// About the most runs. A busier text gets taller rows.
 const MAX_RUNS: f64 = 6000.0;
 
-/// With its height, in the width of its columns.
+/// The silhouette and its height. That is in the columns' unit, since rows are taller than columns are wide.
 pub(super) fn fill(edges: &[Edge]) -> (Silhouette, u32) {
     let points = || edges.as_flattened().iter().copied();
     let (low, high) =

@@ -104,7 +104,7 @@ pub struct DrawBatch {
     /// What the caller has [marked](Drawing::fill_marked) its layers with, or 0.
     pub mark: u32,
     is_sorted: bool,
-    /// The first that it has particles of.
+    /// The first emitter that it has particles of.
     pub emitter: EmitterSerial,
     /// How many of the [breaks](Drawing::breaks) come before it.
     stretch: usize,

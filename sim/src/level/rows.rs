@@ -22,9 +22,9 @@ const GUST_WAVES: [u32; 3] = [13_506_187, 34_087_042, 86_244_323];
 /// A level as the twins read it.
 #[derive(Debug)]
 pub struct LevelRows {
-    /// They name each other as if so many stood before them as it was told.
+    /// Their references to each other count from the `base` that [`of`](Self::of) was given.
     pub rows: Vec<Row>,
-    /// Those that it is right for.
+    /// The ticks that it was written for.
     pub(crate) ticks: RangeInclusive<Tick>,
     /// Each with the row at which it begins, if they all stand one after another.
     pub(super) colliders: Vec<(i32, Collider)>,

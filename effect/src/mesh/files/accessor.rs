@@ -16,7 +16,7 @@ pub(super) struct Data<'a> {
 
 pub(super) struct Accessor<'a> {
     pub count: usize,
-    /// Without any, they are zero.
+    /// If there are none, every element is zero.
     elements: Option<Elements<'a>>,
     /// The rising numbers of those that are replaced, and what they become.
     sparse: Option<[Elements<'a>; 2]>,
