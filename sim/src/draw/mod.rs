@@ -239,7 +239,7 @@ impl DrawBatch {
     }
 
     /// Whether its sprites have entries in [`Drawing::details`].
-    fn has_details(&self) -> bool {
+    pub fn has_details(&self) -> bool {
         self.surface.is_some() || self.mark != 0
     }
 
