@@ -177,7 +177,7 @@ fn places(effect: &Path, kind: AssetKind, written: &str) -> Vec<PathBuf> {
     }
 }
 
-/// A file as a server takes it. A mesh's then holds those in its folder that it needs.
+/// A file as a server takes it. A mesh is packed together with the files that it refers to.
 pub fn read_asset(kind: AssetKind, path: &Path, searched: &mut Vec<PathBuf>) -> Result<Vec<u8>> {
     let bytes =
         read(path, MAX_ASSET_BYTES).with_context(|| format!("cannot read {}", path.display()))?;

@@ -20,9 +20,9 @@ use crate::signals::stop_signal;
 /// A crash loses no event that is older than this.
 const WRITE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long it waits at the end for the last tick to be settled.
-const FAREWELL: Duration = Duration::from_secs(2);
-/// Or for a solid's collider.
-const LONG_FAREWELL: Duration = Duration::from_secs(60);
+const SETTLE_WAIT: Duration = Duration::from_secs(2);
+/// How long it waits instead while a solid's collider has yet to come.
+const COLLIDER_WAIT: Duration = Duration::from_secs(60);
 const ASSET_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
@@ -82,7 +82,7 @@ impl Record {
                 bail!("cannot follow {url}: {cause}");
             }
             let patience =
-                if recorder.timeline().awaits_colliders() { LONG_FAREWELL } else { FAREWELL };
+                if recorder.timeline().awaits_colliders() { COLLIDER_WAIT } else { SETTLE_WAIT };
             if ending.is_some_and(|since: Instant| since.elapsed() >= patience) {
                 return Ok(());
             }

@@ -8,9 +8,9 @@ use sparkcast_sim::Tally;
 
 use crate::dump;
 use crate::emitter_flags::EmitterFlags;
-use crate::footage::Footage;
 use crate::import_flags::ImportFlags;
 use crate::output::{Output, make_folder_for};
+use crate::playable::Playable;
 
 /// A hundred years.
 const MAX_SECONDS: f64 = 3_155_760_000.0;
@@ -36,7 +36,7 @@ pub struct Render {
     dump: Option<PathBuf>,
     #[cfg(feature = "viewer")]
     #[command(flatten)]
-    darkroom: crate::viewing::Darkroom,
+    gpu_render: crate::viewing::GpuRender,
     #[command(flatten)]
     emitter: EmitterFlags,
     #[command(flatten)]
@@ -54,16 +54,16 @@ pub fn tick_at(text: &str) -> Result<Tick, String> {
 impl Render {
     pub fn run(self) -> Result<()> {
         let given = (self.seed, &self.emitter);
-        let footage = match self.show && !self.effect.is_file() {
-            true => Footage::built_in_show(&self.effect.to_string_lossy(), given)?,
-            false => Footage::open(&self.effect, given, &self.import.options())?,
+        let playable = match self.show && !self.effect.is_file() {
+            true => Playable::built_in_show(&self.effect.to_string_lossy(), given)?,
+            false => Playable::open(&self.effect, given, &self.import.options())?,
         };
-        let tick = footage.tick_after(self.time)?;
-        let on_gpu = self.on_gpu(&footage, tick)?.filter(|_| !self.cpu);
+        let tick = playable.tick_after(self.time)?;
+        let on_gpu = self.on_gpu(&playable, tick)?.filter(|_| !self.cpu);
         if let (Some((tally, adapter)), None) = (&on_gpu, &self.dump) {
             return self.output.print_tally(tick, *tally, adapter);
         }
-        let timeline = footage.timeline_at(tick)?;
+        let timeline = playable.timeline_at(tick)?;
         let on_cpu = || (sparkcast_sim::tally(&timeline, tick), "cpu".to_owned());
         let (tally, adapter) = on_gpu.unwrap_or_else(on_cpu);
         if let Some(path) = &self.dump {
@@ -82,13 +82,13 @@ impl Render {
 
     /// The GPU's result and name, unless nothing asks for a GPU.
     #[cfg(feature = "viewer")]
-    fn on_gpu(&self, footage: &Footage, tick: Tick) -> Result<Option<(Tally, String)>> {
-        let is_needed = !self.cpu || self.darkroom.has_work();
-        is_needed.then(|| self.darkroom.develop(footage, tick)).transpose()
+    fn on_gpu(&self, playable: &Playable, tick: Tick) -> Result<Option<(Tally, String)>> {
+        let is_needed = !self.cpu || self.gpu_render.has_work();
+        is_needed.then(|| self.gpu_render.run(playable, tick)).transpose()
     }
 
     #[cfg(not(feature = "viewer"))]
-    fn on_gpu(&self, _: &Footage, _: Tick) -> Result<Option<(Tally, String)>> {
+    fn on_gpu(&self, _: &Playable, _: Tick) -> Result<Option<(Tally, String)>> {
         Ok(None)
     }
 }

@@ -17,7 +17,7 @@ const PALETTE_STRIDE: i32 = 5;
 const FAINTEST_IN_GIF: u8 = 4;
 
 #[derive(Clone, Copy)]
-pub struct Reel {
+pub struct Clip {
     pub size: Size,
     pub fps: f64,
     pub frames: u32,
@@ -56,7 +56,7 @@ pub fn is_named_by(path: &Path) -> bool {
 
 pub fn save(
     path: &Path,
-    reel: Reel,
+    clip: Clip,
     pictures: impl Iterator<Item = Result<Picture>>,
 ) -> Result<()> {
     match (&*extension(path), numbering(path)) {
@@ -66,9 +66,9 @@ pub fn save(
                     .save(&path.with_file_name(format!("{before}{number:0width$}{after}")))?)
             })
         }
-        ("png" | "apng", None) => save_apng(path, reel, pictures),
-        ("gif", None) => save_gif(path, reel, pictures),
-        (format @ ("mp4" | "webm" | "mov"), None) => video::save((path, format), reel, pictures),
+        ("png" | "apng", None) => save_apng(path, clip, pictures),
+        ("gif", None) => save_gif(path, clip, pictures),
+        (format @ ("mp4" | "webm" | "mov"), None) => video::save((path, format), clip, pictures),
         _ => bail!(
             "an animation is a .gif, a .png or .apng, an .mp4, a .webm, a .mov, or numbered frames such as frame-%04d.png"
         ),
@@ -77,15 +77,15 @@ pub fn save(
 
 fn save_apng(
     path: &Path,
-    reel: Reel,
+    clip: Clip,
     pictures: impl Iterator<Item = Result<Picture>>,
 ) -> Result<()> {
     let mut encoder =
-        png::Encoder::new(BufWriter::new(File::create(path)?), reel.size.width, reel.size.height);
+        png::Encoder::new(BufWriter::new(File::create(path)?), clip.size.width, clip.size.height);
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-    encoder.set_animated(reel.frames, 0)?;
-    let (seconds, frames) = frame_delay(reel.fps);
+    encoder.set_animated(clip.frames, 0)?;
+    let (seconds, frames) = frame_delay(clip.fps);
     encoder.set_frame_delay(seconds, frames)?;
     let mut writer = encoder.write_header()?;
     for picture in pictures {
@@ -105,18 +105,18 @@ fn opaque_or_clear([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
 
 fn save_gif(
     path: &Path,
-    reel: Reel,
+    clip: Clip,
     pictures: impl Iterator<Item = Result<Picture>>,
 ) -> Result<()> {
     ensure!(
-        reel.fps <= MAX_GIF_FPS,
+        clip.fps <= MAX_GIF_FPS,
         "a GIF can show {MAX_GIF_FPS} frames a second; use .png for more"
     );
-    let (width, height) = (reel.size.width.try_into()?, reel.size.height.try_into()?);
+    let (width, height) = (clip.size.width.try_into()?, clip.size.height.try_into()?);
     let mut encoder = gif::Encoder::new(BufWriter::new(File::create(path)?), width, height, &[])?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
     // Each frame's start is rounded, and not its length, so that the whole keeps time.
-    let start = |frame: u32| (f64::from(frame) * 100.0 / reel.fps).round() as u32;
+    let start = |frame: u32| (f64::from(frame) * 100.0 / clip.fps).round() as u32;
     for (number, picture) in (0..).zip(pictures) {
         let mut pixels = picture?.pixels;
         pixels.iter_mut().for_each(|pixel| *pixel = opaque_or_clear(*pixel));

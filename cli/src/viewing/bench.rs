@@ -9,7 +9,7 @@ use sparkcast_protocol::{Seed, Tick};
 use sparkcast_scene::{Command, EmitterId, EmitterSpec, LocalScene};
 use sparkcast_viewer::{Canvas, Gpu, Splats, Viewer};
 
-use super::Lens;
+use super::PictureFlags;
 use crate::effect_file;
 use crate::emitter_flags::EmitterFlags;
 use crate::import_flags::ImportFlags;
@@ -29,7 +29,7 @@ pub struct Bench {
     #[arg(long, default_value = "auto", value_name = "WHEN", value_parser = splats)]
     splats: Splats,
     #[command(flatten)]
-    lens: Lens,
+    picture_flags: PictureFlags,
     #[command(flatten)]
     emitter: EmitterFlags,
     #[command(flatten)]
@@ -52,15 +52,15 @@ impl Bench {
         let given = (&self.import.options(), &self.emitter.params());
         let (file, gpu) =
             (effect_file::load_for(&self.effect, given, &mut Vec::new())?, Gpu::headless()?);
-        let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.lens.size)?);
+        let (mut viewer, canvas) = (Viewer::new(&gpu), Canvas::new(&gpu, self.picture_flags.size)?);
         let (drawn, effect) = (file.drawn()?, self.emitter.spec(&file.effect, &file.assets, 0)?);
         let steady = steady_tick(&effect, &mut viewer)?;
         let mut scene = scene_at(&effect, self.emitters, steady)?;
         let (mut tick, timeline) = (steady, scene.seek(steady).clone());
-        let camera = self.lens.camera(&timeline, steady);
+        let camera = self.picture_flags.camera(&timeline, steady);
 
         viewer.set_splats(self.splats);
-        viewer.set_tile(self.lens.tile());
+        viewer.set_tile(self.picture_flags.tile());
         viewer.load(timeline.clone());
         drawn.into_iter().for_each(|asset| viewer.add_asset(asset));
         let [join_ms] = medians(3, 15, || {
@@ -91,7 +91,7 @@ impl Bench {
             Ok([simulated, started.elapsed()])
         })?;
 
-        let (adapter, size) = (gpu.name(), self.lens.size);
+        let (adapter, size) = (gpu.name(), self.picture_flags.size);
         self.output.print(
             format_args!(
                 "{particles} particles at {size} with {adapter}\n\

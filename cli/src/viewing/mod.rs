@@ -2,18 +2,18 @@
 
 mod animation;
 mod bench;
-mod darkroom;
 mod demo;
 mod doctor;
-mod lens;
+mod gpu_render;
+mod picture_flags;
 mod reloader;
-mod staging;
+mod stage_flags;
 mod video;
 mod view;
 
 pub use bench::Bench;
-pub use darkroom::Darkroom;
 pub use demo::Demo;
 pub use doctor::Doctor;
-use lens::Lens;
+pub use gpu_render::GpuRender;
+use picture_flags::PictureFlags;
 pub use view::View;

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use sparkcast_viewer::{Picture, Size};
 
-use super::animation::Reel;
+use super::animation::Clip;
 
 /// Without these a player would guess the colours from the size.
 const COLORS: &str =
@@ -18,10 +18,10 @@ const TAGS: &str =
 
 pub fn save(
     (path, format): (&Path, &str),
-    reel: Reel,
+    clip: Clip,
     mut pictures: impl Iterator<Item = Result<Picture>>,
 ) -> Result<()> {
-    let Size { width, height } = reel.size;
+    let Size { width, height } = clip.size;
     let (codec, pixels) = match format {
         "mp4" => ("libx264 -crf 17 -preset veryfast -movflags +faststart", "yuv420p"),
         "webm" => {
@@ -35,7 +35,7 @@ pub fn save(
     let arguments = format!(
         "-v error -y -f rawvideo -pixel_format rgba -video_size {width}x{height} -framerate {} -i - \
          -vf {flatten}scale=out_color_matrix=bt709:out_range=tv,format={pixels},{TAGS} {COLORS} -c:v {codec}",
-        reel.fps
+        clip.fps
     );
     // A bare name could be read as an option or a protocol.
     let mut target = std::ffi::OsString::from("file:");

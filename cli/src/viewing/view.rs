@@ -10,15 +10,15 @@ use sparkcast_viewer::headless::{Following, follow};
 use sparkcast_viewer::{Canvas, Gpu, SceneUrl, Viewer};
 use sparkcast_window::{Desktop, Mode, Options, Preview};
 
-use super::Lens;
+use super::PictureFlags;
 use super::animation::frame_rate;
 use super::reloader::Reloader;
-use super::staging::Staging;
+use super::stage_flags::StageFlags;
 use crate::client::Watcher;
 use crate::emitter_flags::EmitterFlags;
-use crate::footage::Footage;
 use crate::import_flags::{self, ImportFlags};
 use crate::output::Output;
+use crate::playable::Playable;
 use crate::recording_file;
 
 #[derive(clap::Args)]
@@ -60,9 +60,9 @@ pub struct View {
     #[arg(long, requires = "headless", value_name = "F.png")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    lens: Lens,
+    picture_flags: PictureFlags,
     #[command(flatten)]
-    staging: Staging,
+    stage_flags: StageFlags,
     #[command(flatten)]
     emitter: EmitterFlags,
     #[command(flatten)]
@@ -106,7 +106,7 @@ impl View {
     }
 
     fn options(&self) -> Result<Options> {
-        let mut options = self.lens.options();
+        let mut options = self.picture_flags.options();
         options.mode = match (self.fullscreen, self.overlay) {
             (true, _) => Mode::Fullscreen,
             (_, true) => Mode::Overlay,
@@ -122,7 +122,7 @@ impl View {
     }
 
     fn refuse_effect_flags(&self, what: &str) -> Result<()> {
-        self.staging.refuse_for(what)?;
+        self.stage_flags.refuse_for(what)?;
         self.emitter.refuse_for(what)?;
         import_flags::refuse(&self.import.options(), what)
     }
@@ -134,14 +134,14 @@ impl View {
             return Ok(Desktop::open()?.show(url, options)?);
         }
         let gpu = Gpu::headless()?;
-        let canvas = self.fps.map(|_| Canvas::new(&gpu, self.lens.size)).transpose()?;
-        let camera = self.lens.camera_for(Stage::default(), || None);
+        let canvas = self.fps.map(|_| Canvas::new(&gpu, self.picture_flags.size)).transpose()?;
+        let camera = self.picture_flags.camera_for(Stage::default(), || None);
         let following = Following {
             url: &url,
             tick: self.tick.map(Tick),
             frame: Duration::from_secs(1).div_f64(self.fps.unwrap_or(TICKS_PER_SECOND as f64)),
             offset: self.offset,
-            tile: self.lens.tile(),
+            tile: self.picture_flags.tile(),
             drawing: canvas.as_ref().map(|canvas| (&camera, canvas)),
         };
         let (viewer, tick) = follow(&gpu, &following)?;
@@ -161,9 +161,9 @@ impl View {
             (recording.earliest_tick()..=last).contains(&tick),
             "tick {tick} is not in the recording, which has ticks {first} to {last}"
         );
-        let (footage, gpu) = (Footage::Recording(recording), Gpu::headless()?);
-        let mut viewer = footage.viewer(&gpu)?;
-        footage.projector(Stage::default(), None)?.seek(&mut viewer, tick);
+        let (playable, gpu) = (Playable::Recording(recording), Gpu::headless()?);
+        let mut viewer = playable.viewer(&gpu)?;
+        playable.seeker(Stage::default(), None)?.seek(&mut viewer, tick);
         viewer.advance(tick)?;
         self.conclude(&gpu, viewer, tick)
     }
@@ -179,7 +179,7 @@ impl View {
         let preview = Preview::new(
             title(path),
             draft,
-            (self.staging.stage(), self.emitter.fields()),
+            (self.stage_flags.stage(), self.emitter.fields()),
             move || reloader.poll(),
         );
         Ok(Desktop::open()?.preview(preview, options)?)
@@ -187,7 +187,7 @@ impl View {
 
     fn conclude(&self, gpu: &Gpu, mut viewer: Viewer, tick: Tick) -> Result<()> {
         if let Some(path) = &self.out {
-            self.lens.photograph(gpu, &mut viewer, tick, path)?;
+            self.picture_flags.save_picture(gpu, &mut viewer, tick, path)?;
         }
         self.output.print_tally(tick, viewer.tally()?, &gpu.name())
     }

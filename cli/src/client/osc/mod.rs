@@ -20,7 +20,7 @@ use crate::output;
 /// How soon the last values are sent again while the server is away.
 const RETRY: Duration = Duration::from_millis(500);
 /// A trigger that has waited this long has missed its moment.
-const LATEST: Duration = Duration::from_secs(3);
+const MAX_TRIGGER_DELAY: Duration = Duration::from_secs(3);
 /// Messages wait here while a request is under way. Further ones are dropped, as UDP may do anyway.
 const BACKLOG: usize = 65_536;
 const MAX_PACKET_BYTES: usize = 65_536;
@@ -47,7 +47,7 @@ struct Bridge {
     scene: String,
     /// The last value of each field that the server has yet to get, by its emitter and its path.
     moves: BTreeMap<(String, String), Value>,
-    /// A fader would repeat each many times a second.
+    /// The warnings that have been given. A fader would repeat one many times a second.
     warned: HashSet<String>,
 }
 
@@ -117,7 +117,10 @@ impl Bridge {
         self.send_moves();
         let found = self.client.get(&format!("/v1/scenes/{}/triggers/{trigger}", self.scene))?;
         let hook = found["url"].as_str().context("the trigger has no address")?;
-        ensure!(came.elapsed() < LATEST, "the server was too slow, so the trigger is dropped");
+        ensure!(
+            came.elapsed() < MAX_TRIGGER_DELAY,
+            "the server was too slow, so the trigger is dropped"
+        );
         let answer = self.client.json(Method::POST, &format!("{hook}?{query}"), &Value::Null)?;
         answer["skipped"].as_str().map_or(Ok(()), |why| bail!("the trigger did not fire: {why}"))
     }

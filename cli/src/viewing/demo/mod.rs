@@ -14,7 +14,7 @@ use sparkcast_viewer::{Gpu, SceneUrl, Tile, Viewer};
 use sparkcast_window::Desktop;
 
 use self::show::Show;
-use super::Lens;
+use super::PictureFlags;
 use crate::client::Client;
 use crate::output::line;
 use crate::serve::DEFAULT_ADDRESS;
@@ -39,7 +39,7 @@ pub struct Demo {
     #[arg(long, default_value = "sparkcast-demo.png", value_name = "F.png")]
     out: PathBuf,
     #[command(flatten)]
-    lens: Lens,
+    picture_flags: PictureFlags,
 }
 
 impl Demo {
@@ -75,7 +75,7 @@ impl Demo {
         match desktop {
             Some(desktop) => {
                 invite()?;
-                desktop.show(url.clone(), self.lens.options())?;
+                desktop.show(url.clone(), self.picture_flags.options())?;
             }
             None if self.serve => self.compare(&url, &show).and_then(|()| invite())?,
             None => self.compare(&url, &show)?,
@@ -111,7 +111,7 @@ impl Demo {
                 "the checksums differ; run `sparkcast doctor`"
             );
         }
-        self.lens.photograph(&gpu, &mut early, tick, &self.out)?;
+        self.picture_flags.save_picture(&gpu, &mut early, tick, &self.out)?;
         line(format_args!("The checksums agree. The picture is in {}", self.out.display()))
     }
 }

@@ -7,7 +7,7 @@ use sparkcast_protocol::{Light, Stage, ToneMapping};
 use crate::emitter_flags::position;
 
 #[derive(clap::Args)]
-pub struct Staging {
+pub struct StageFlags {
     /// The background: a CSS colour, such as transparent [default: black, or a recording's own]
     #[arg(long, value_name = "COLOR", value_parser = color)]
     pub background: Option<[u8; 4]>,
@@ -46,7 +46,7 @@ fn tone_mapping(text: &str) -> Result<ToneMapping, String> {
         .map_err(|error| error.message)
 }
 
-impl Staging {
+impl StageFlags {
     pub fn refuse_for(&self, what: &str) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.background.is_none(),

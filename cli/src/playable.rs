@@ -14,15 +14,15 @@ use crate::emitter_flags::EmitterFlags;
 use crate::show_file::{self, ShowFile};
 use crate::{effect_file, import_flags, recording_file};
 
-pub enum Footage {
+pub enum Playable {
     #[cfg_attr(not(feature = "viewer"), expect(dead_code, reason = "only pictures need the file"))]
     Effect(EffectFile, Box<EmitterSpec>),
     Show(ShowFile),
     Recording(Recording),
 }
 
-/// Brings one replica to one tick after another.
-pub enum Projector<'a> {
+/// Plays a [`Playable`] into one viewer or timeline, to one tick after another.
+pub enum Seeker<'a> {
     Effect {
         scene: Box<LocalScene>,
         stage: Option<Stage>,
@@ -33,47 +33,47 @@ pub enum Projector<'a> {
     Recording(&'a Recording, Playback, Option<[u8; 4]>),
 }
 
-impl Footage {
+impl Playable {
     pub fn open(
         path: &Path,
         (seed, emitter): (Option<u32>, &EmitterFlags),
         options: &Options,
-    ) -> Result<Footage> {
+    ) -> Result<Playable> {
         if recording_file::is_at(path) {
             ensure!(seed.is_none(), "a recording has its own seeds");
             emitter.refuse_for("a recording")?;
             import_flags::refuse(options, "a recording")?;
-            return recording_file::load(path).map(Footage::Recording);
+            return recording_file::load(path).map(Playable::Recording);
         }
         let file = match effect_file::open(path, (options, &emitter.params()), &mut Vec::new())? {
             Contents::Effect(file) => file,
-            Contents::Show(show) => return Footage::of_show(Some(path), show, (seed, emitter)),
+            Contents::Show(show) => return Playable::of_show(Some(path), show, (seed, emitter)),
         };
         let spec = emitter.spec(&file.effect, &file.assets, seed.unwrap_or(0))?;
-        Ok(Footage::Effect(file, Box::new(spec)))
+        Ok(Playable::Effect(file, Box::new(spec)))
     }
 
-    pub fn built_in_show(name: &str, given: (Option<u32>, &EmitterFlags)) -> Result<Footage> {
+    pub fn built_in_show(name: &str, given: (Option<u32>, &EmitterFlags)) -> Result<Playable> {
         let show = sparkcast_server::built_in_show(name).map_err(anyhow::Error::msg)?;
-        Footage::of_show(None, show, given)
+        Playable::of_show(None, show, given)
     }
 
     fn of_show(
         path: Option<&Path>,
         show: Value,
         (seed, emitter): (Option<u32>, &EmitterFlags),
-    ) -> Result<Footage> {
+    ) -> Result<Playable> {
         ensure!(
             emitter.target.is_none(),
             "--target is for an effect, and a show's cues have their own"
         );
-        ShowFile::open(path, show, (emitter.params(), seed.unwrap_or(0))).map(Footage::Show)
+        ShowFile::open(path, show, (emitter.params(), seed.unwrap_or(0))).map(Playable::Show)
     }
 
     /// The tick that comes so long after its start. Without a time, an effect's is a second in.
     pub fn tick_after(&self, time: Option<Tick>) -> Result<Tick> {
-        let Footage::Recording(recording) = self else {
-            let usual = if let Footage::Effect(..) = self { TICKS_PER_SECOND } else { 0 };
+        let Playable::Recording(recording) = self else {
+            let usual = if let Playable::Effect(..) = self { TICKS_PER_SECOND } else { 0 };
             return Ok(time.unwrap_or(Tick(usual)));
         };
         let tick = recording.first_tick() + time.map_or(0, |it| it.0);
@@ -88,43 +88,43 @@ impl Footage {
     }
 
     /// A recording has its own stage, and takes only a `background`.
-    pub fn projector(&self, stage: Stage, background: Option<[u8; 4]>) -> Result<Projector<'_>> {
+    pub fn seeker(&self, stage: Stage, background: Option<[u8; 4]>) -> Result<Seeker<'_>> {
         Ok(match self {
-            Footage::Effect(_, spec) => Projector::Effect {
+            Playable::Effect(_, spec) => Seeker::Effect {
                 scene: Box::new(LocalScene::running(EmitterSpec::clone(spec))?),
                 stage: Some(stage),
             },
-            Footage::Show(show) => Projector::Show(show.start(stage)?.into(), Tick(0)),
-            Footage::Recording(recording) => {
-                Projector::Recording(recording, Playback::default(), background)
+            Playable::Show(show) => Seeker::Show(show.start(stage)?.into(), Tick(0)),
+            Playable::Recording(recording) => {
+                Seeker::Recording(recording, Playback::default(), background)
             }
         })
     }
 
     pub fn timeline_at(&self, tick: Tick) -> Result<Timeline> {
         let mut timeline = Timeline::default();
-        self.projector(Stage::default(), None)?.seek(&mut timeline, tick);
+        self.seeker(Stage::default(), None)?.seek(&mut timeline, tick);
         Ok(timeline)
     }
 }
 
 #[cfg(feature = "viewer")]
-impl Footage {
+impl Playable {
     /// A viewer that has its textures and meshes.
     pub fn viewer(&self, gpu: &sparkcast_viewer::Gpu) -> Result<sparkcast_viewer::Viewer> {
         let assets = match self {
-            Footage::Effect(file, _) => file.drawn()?,
-            Footage::Show(show) => show
+            Playable::Effect(file, _) => file.drawn()?,
+            Playable::Show(show) => show
                 .files()
                 .filter_map(|it| it.drawn.as_deref())
                 .map(sparkcast_viewer::Asset::decode)
                 .collect::<Result<_, _>>()?,
-            Footage::Recording(it) => {
+            Playable::Recording(it) => {
                 it.assets().map(sparkcast_viewer::Asset::decode).collect::<Result<_, _>>()?
             }
         };
         // A show has many small effects, and compiling a shader for each would take longer than playing it.
-        let back_ends = if let Footage::Show(_) = self {
+        let back_ends = if let Playable::Show(_) = self {
             sparkcast_viewer::BackEnds::Auto
         } else {
             sparkcast_viewer::BackEnds::Gpu
@@ -135,20 +135,20 @@ impl Footage {
     }
 }
 
-impl Projector<'_> {
+impl Seeker<'_> {
     /// Only a recording can go back.
     pub fn seek(&mut self, replica: &mut impl Replica, tick: Tick) {
         match self {
-            Projector::Recording(recording, playback, background) => {
+            Seeker::Recording(recording, playback, background) => {
                 playback.seek(recording, replica, tick);
                 let own = replica.timeline().stage();
                 let stage = background.map(|it| own.with_background(it)).filter(|it| *it != own);
                 stage.into_iter().for_each(|stage| _ = replica.apply(Event::Staged { stage }));
             }
-            Projector::Show(client, now) => {
+            Seeker::Show(client, now) => {
                 show_file::play(client, replica, (std::mem::replace(now, tick), tick))
             }
-            Projector::Effect { scene, stage } => {
+            Seeker::Effect { scene, stage } => {
                 scene.pass_to(tick);
                 let mut events = scene.take_events();
                 if let Some(stage) = stage.take() {

@@ -9,18 +9,18 @@ use sparkcast_sim::Bounds;
 use sparkcast_sim::Tally;
 use sparkcast_viewer::{Canvas, Gpu, Moment, Viewer};
 
-use super::Lens;
-use super::animation::{self, Reel};
-use super::staging::Staging;
-use crate::footage::{Footage, Projector};
+use super::PictureFlags;
+use super::animation::{self, Clip};
+use super::stage_flags::StageFlags;
 use crate::output::make_folder_for;
+use crate::playable::{Playable, Seeker};
 
 const MAX_DURATION: f64 = 3600.0;
 /// An animation's one camera holds what is there at this many moments.
-const SURVEYS: u32 = 12;
+const BOUNDS_SAMPLES: u32 = 12;
 
 #[derive(clap::Args)]
-pub struct Darkroom {
+pub struct GpuRender {
     /// Save the picture, which needs a GPU even with --cpu. With --duration it is a .gif, an
     /// animated .png, an .mp4, a .webm, a .mov with ProRes, or numbered frames such as frame-%04d.png
     #[arg(long, value_name = "FILE")]
@@ -32,9 +32,9 @@ pub struct Darkroom {
     #[arg(long, requires = "out", default_value_t = 30.0, value_parser = |text: &str| animation::frame_rate(text, 240.0))]
     fps: f64,
     #[command(flatten)]
-    lens: Lens,
+    picture_flags: PictureFlags,
     #[command(flatten)]
-    staging: Staging,
+    stage_flags: StageFlags,
 }
 
 fn duration(text: &str) -> Result<f64, String> {
@@ -43,43 +43,43 @@ fn duration(text: &str) -> Result<f64, String> {
     seconds.ok_or_else(|| format!("expected seconds above 0, up to {MAX_DURATION}"))
 }
 
-impl Darkroom {
+impl GpuRender {
     pub fn has_work(&self) -> bool {
         self.out.is_some()
     }
 
     /// Saves what was asked for. Gives the tally at `tick`, and the adapter's name.
-    pub fn develop(&self, footage: &Footage, tick: Tick) -> Result<(Tally, String)> {
-        if let Footage::Recording(_) = footage {
-            self.staging.take_only_background("a recording")?;
+    pub fn run(&self, playable: &Playable, tick: Tick) -> Result<(Tally, String)> {
+        if let Playable::Recording(_) = playable {
+            self.stage_flags.take_only_background("a recording")?;
         }
-        let (reel, gpu) = (self.reel(footage, tick)?, Gpu::headless()?);
-        let (mut viewer, mut projector) = (
-            footage.viewer(&gpu)?,
-            footage.projector(self.staging.stage(), self.staging.background)?,
+        let (clip, gpu) = (self.clip(playable, tick)?, Gpu::headless()?);
+        let (mut viewer, mut seeker) = (
+            playable.viewer(&gpu)?,
+            playable.seeker(self.stage_flags.stage(), self.stage_flags.background)?,
         );
-        projector.seek(&mut viewer, tick);
+        seeker.seek(&mut viewer, tick);
         viewer.advance(tick)?;
         let tally = viewer.tally()?;
-        match (&self.out, reel) {
+        match (&self.out, clip) {
             (None, _) => {}
-            (Some(path), None) => self.lens.photograph(&gpu, &mut viewer, tick, path)?,
-            (Some(path), Some(reel)) => {
-                let bounds = steady_bounds(footage, tick, reel)?;
+            (Some(path), None) => self.picture_flags.save_picture(&gpu, &mut viewer, tick, path)?,
+            (Some(path), Some(clip)) => {
+                let bounds = steady_bounds(playable, tick, clip)?;
                 make_folder_for(path)?;
-                let filmed = self.film(&gpu, (viewer, projector), (tick, bounds), reel, path);
-                filmed.with_context(|| format!("cannot write {}", path.display()))?;
+                let saved = self.save_animation(&gpu, (viewer, seeker), (tick, bounds), clip, path);
+                saved.with_context(|| format!("cannot write {}", path.display()))?;
             }
         }
         Ok((tally, gpu.name()))
     }
 
     /// The animation that was asked for, if one was.
-    fn reel(&self, footage: &Footage, first: Tick) -> Result<Option<Reel>> {
+    fn clip(&self, playable: &Playable, first: Tick) -> Result<Option<Clip>> {
         let animated = self.out.as_deref().filter(|path| animation::is_named_by(path));
-        let end = match footage {
-            Footage::Recording(recording) => Some(recording.last_tick()),
-            Footage::Show(show) if animated.is_some() && self.duration.is_none() => show.end()?,
+        let end = match playable {
+            Playable::Recording(recording) => Some(recording.last_tick()),
+            Playable::Show(show) if animated.is_some() && self.duration.is_none() => show.end()?,
             _ => None,
         };
         let left = end.map(|end| (end - first) as f64 / TICKS_PER_SECOND as f64);
@@ -94,43 +94,46 @@ impl Darkroom {
             (None, Some(path), _) => bail!("{} needs a --duration", path.display()),
         };
         let frames = (seconds * self.fps).round().max(1.0) as u32;
-        Ok(Some(Reel { size: self.lens.size, fps: self.fps, frames }))
+        Ok(Some(Clip { size: self.picture_flags.size, fps: self.fps, frames }))
     }
 
-    fn film(
+    fn save_animation(
         &self,
         gpu: &Gpu,
-        (mut viewer, mut projector): (Viewer, Projector),
+        (mut viewer, mut seeker): (Viewer, Seeker),
         (first, bounds): (Tick, Option<Bounds>),
-        reel: Reel,
+        clip: Clip,
         path: &Path,
     ) -> Result<()> {
         let (canvas, progress) =
-            (Canvas::new(gpu, reel.size)?, ProgressBar::new(reel.frames.into()));
-        viewer.set_tile(self.lens.tile());
-        let pictures = (0..reel.frames).map(|frame| {
-            let moment = moment(first, frame, reel);
-            projector.seek(&mut viewer, moment.tick);
+            (Canvas::new(gpu, clip.size)?, ProgressBar::new(clip.frames.into()));
+        viewer.set_tile(self.picture_flags.tile());
+        let pictures = (0..clip.frames).map(|frame| {
+            let moment = moment(first, frame, clip);
+            seeker.seek(&mut viewer, moment.tick);
             viewer.advance(moment)?;
-            viewer.draw(&self.lens.camera_for(viewer.timeline().stage(), || bounds), &canvas)?;
+            viewer.draw(
+                &self.picture_flags.camera_for(viewer.timeline().stage(), || bounds),
+                &canvas,
+            )?;
             Ok(canvas.read()?)
         });
-        animation::save(path, reel, progress.wrap_iter(pictures))
+        animation::save(path, clip, progress.wrap_iter(pictures))
     }
 }
 
-fn moment(first: Tick, frame: u32, reel: Reel) -> Moment {
-    let offset = Moment::at_micros((f64::from(frame) * 1e6 / reel.fps) as i64);
+fn moment(first: Tick, frame: u32, clip: Clip) -> Moment {
+    let offset = Moment::at_micros((f64::from(frame) * 1e6 / clip.fps) as i64);
     Moment { tick: first + offset.tick.0, ..offset }
 }
 
-fn steady_bounds(footage: &Footage, first: Tick, reel: Reel) -> Result<Option<Bounds>> {
-    let (mut projector, mut timeline) =
-        (footage.projector(Stage::default(), None)?, Timeline::default());
-    let survey = |survey| {
-        let tick = moment(first, (reel.frames - 1) * survey / SURVEYS, reel).tick;
-        projector.seek(&mut timeline, tick);
+fn steady_bounds(playable: &Playable, first: Tick, clip: Clip) -> Result<Option<Bounds>> {
+    let (mut seeker, mut timeline) =
+        (playable.seeker(Stage::default(), None)?, Timeline::default());
+    let sample = |sample| {
+        let tick = moment(first, (clip.frames - 1) * sample / BOUNDS_SAMPLES, clip).tick;
+        seeker.seek(&mut timeline, tick);
         Bounds::of(&timeline, tick)
     };
-    Ok((0..=SURVEYS).filter_map(survey).reduce(Bounds::union))
+    Ok((0..=BOUNDS_SAMPLES).filter_map(sample).reduce(Bounds::union))
 }

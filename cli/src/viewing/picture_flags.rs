@@ -11,7 +11,7 @@ use sparkcast_window::Options;
 use crate::output::make_folder_for;
 
 #[derive(clap::Args)]
-pub struct Lens {
+pub struct PictureFlags {
     /// The picture's size in pixels
     #[arg(long, default_value = "1280x720", value_name = "WxH")]
     pub size: Size,
@@ -39,7 +39,7 @@ fn bezel(text: &str) -> Result<[u32; 2], &'static str> {
     across.zip(down).map(Into::into).ok_or("expected 0 to 8192 pixels, such as 40 or 40x30")
 }
 
-impl Lens {
+impl PictureFlags {
     pub fn tile(&self) -> Tile {
         self.tile.map_or(Tile::WHOLE, |tile| tile.with_bezel(self.bezel.unwrap_or_default()))
     }
@@ -62,7 +62,7 @@ impl Lens {
     }
 
     /// Saves a picture of a viewer that is at `tick`.
-    pub fn photograph(
+    pub fn save_picture(
         &self,
         gpu: &Gpu,
         viewer: &mut Viewer,
