@@ -81,7 +81,8 @@ pub struct Update {
     pub labels: BTreeMap<String, Option<String>>,
 }
 
-/// An effect with text in a stored font, which an [`Update`] is or may be for.
+/// An effect with text in a stored font, which an [`Update`] may change. The new text is shaped for
+/// it before the update is logged, since a log holds no fonts.
 pub struct FontUser {
     /// Its definition is what counts.
     pub origin: Arc<Origin>,
@@ -131,8 +132,8 @@ impl Update {
             && !(self.relabels() || self.retunes())
     }
 
-    /// Whether a scene would accept a later update just if it would accept this one, and that one
-    /// leaves nothing of this one's tracks.
+    /// Whether `later` can take this one's place in the log: it sets the same tracks, and a scene
+    /// would accept either both or neither.
     pub fn is_outdone_by(&self, later: &Update) -> bool {
         let tracks = |it: &Update| {
             [

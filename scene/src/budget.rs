@@ -166,7 +166,8 @@ impl Cost {
         compiled.lineages.iter().map(lineage).sum::<Cost>().at_scale(usage) + rest
     }
 
-    /// What a program that has been replaced after this many ticks can still have.
+    /// The cost of the particles that are left over when a program is replaced after running for
+    /// `ticks`.
     pub fn of_leftovers(compiled: &Compiled, usage: Usage, ticks: i64) -> Cost {
         let mut brief = compiled.clone();
         // It may have taken over a window that was under way.
@@ -405,22 +406,24 @@ impl Holdings {
     }
 
     /// What it holds for as long as it runs.
-    pub fn standing(&self) -> Cost {
+    pub fn ongoing(&self) -> Cost {
         self.until.get(&Tick::NEVER).copied().unwrap_or_default()
     }
 
-    /// Replaces that.
-    pub fn stand(&mut self, cost: Cost) {
+    /// Replaces [`ongoing`](Self::ongoing).
+    pub fn set_ongoing(&mut self, cost: Cost) {
         self.until.insert(Tick::NEVER, cost);
     }
 
-    /// What the particles that it holds for a while would add at another scale, and until when.
+    /// What its temporary holdings, such as those of bursts, would add at a larger scale, and until
+    /// when.
     pub fn growth(&self, usage: Usage) -> Vec<(Tick, Cost)> {
         let passing = self.until.range(..Tick::NEVER);
         passing.map(|(&until, &cost)| (until, cost.at_scale(usage) - cost)).collect()
     }
 
-    /// Holds the bytes that it holds for a while for so many ticks longer.
+    /// Keeps its temporary snapshot bytes for `ticks` longer, since a longer life lengthens the
+    /// history.
     pub fn prolong_bytes(&mut self, ticks: i64) {
         let passing = self.until.range_mut(..Tick::NEVER).filter(|(_, cost)| cost.bytes > 0);
         let passing: Vec<_> =

@@ -13,8 +13,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sparkcast_effect::Compiled;
 use sparkcast_protocol::{
-    Audience, Edition, Emit, EmitterSerial, Event, Lineage, Seed, TICKS_PER_SECOND, Tick, Timeline,
-    Window, Windows,
+    Audience, Edition, Emit, EmitterSerial, Event, Lineage, Seed, Tick, Timeline, Window, Windows,
 };
 
 use self::handover::handovers;
@@ -42,7 +41,8 @@ pub(crate) struct Emitter {
     pub audience: Audience,
     /// When its lease last began.
     renewed: Tick,
-    /// Or when an outage that the log has yet to tell of ends, if that is later.
+    /// When its lease begins again because of an outage that is not in the log yet. It counts only
+    /// if it is later than `renewed`.
     excused: Tick,
     /// What its owner's quota has of it.
     pub charged: Share,
@@ -206,11 +206,7 @@ impl Emitter {
             anchor: history.and_then(|history| history.anchor.clone()),
             audience: self.audience.listed(),
             owner: self.custody.owner.clone(),
-            lease: self
-                .custody
-                .lease
-                .filter(|_| !is_tied)
-                .map(|ticks| f64::from(ticks) / TICKS_PER_SECOND as f64),
+            lease: self.custody.lease_seconds(),
             tied: is_tied,
             shared: self.custody.is_shared,
             tick,

@@ -63,11 +63,6 @@ impl LocalScene {
         self.scene.supply(collider);
     }
 
-    /// Whether an emitter is still there.
-    pub fn has_emitter(&self, id: &EmitterId) -> bool {
-        self.scene.emitter(id).is_ok()
-    }
-
     /// Whether every emitter has stopped for good, and its particles have gone.
     pub fn is_over(&self) -> bool {
         self.scene.is_over()

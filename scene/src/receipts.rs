@@ -88,22 +88,22 @@ impl Receipts {
     }
 
     fn add(&mut self, key: String, receipt: Receipt) {
-        let (caller, mut pile) = (receipt.player.clone(), self.lift(&receipt.player));
+        let (caller, mut pile) = (receipt.player.clone(), self.take_pile(&receipt.player));
         pile.keys.push_back(key.clone());
         pile.answers += answers(&receipt.outcome);
         self.by_key.insert(key, receipt);
-        self.set_down(caller, pile);
+        self.put_pile(caller, pile);
     }
 
     fn drop_oldest(&mut self, caller: &Caller) {
-        let mut pile = self.lift(caller);
+        let mut pile = self.take_pile(caller);
         let oldest = pile.keys.pop_front().and_then(|key| self.by_key.remove(&key));
         pile.answers -= oldest.map_or(0, |it| answers(&it.outcome));
-        self.set_down(caller.clone(), pile);
+        self.put_pile(caller.clone(), pile);
     }
 
     /// Takes a caller's pile out of all that lists it.
-    fn lift(&mut self, caller: &Caller) -> Pile {
+    fn take_pile(&mut self, caller: &Caller) -> Pile {
         let pile = self.piles.remove(caller).unwrap_or_default();
         self.expiry_of(&pile).map(|tick| self.expiries.remove(&(tick, caller.clone())));
         if let Some(player) = caller {
@@ -113,7 +113,7 @@ impl Receipts {
         pile
     }
 
-    fn set_down(&mut self, caller: Caller, pile: Pile) {
+    fn put_pile(&mut self, caller: Caller, pile: Pile) {
         let Some(expiry) = self.expiry_of(&pile) else { return };
         if let Some(player) = &caller {
             self.players.insert((pile.answers, player.clone()));

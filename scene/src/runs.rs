@@ -50,7 +50,7 @@ pub(crate) struct Run<Effect = Arc<Compiled>> {
     pub cues: VecDeque<Cue<Effect>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeat: Option<Repeat>,
-    /// How many it keeps.
+    /// How many of `cues` have been given, and are kept for the next time.
     #[serde(default)]
     pub given: usize,
 }
@@ -117,8 +117,8 @@ impl<Effect> Run<Effect> {
         Some(self)
     }
 
-    /// When to look for its next time from. One that comes often passes over those that nobody can see
-    /// any more by the tick at which a server has `resumed`.
+    /// The tick from which to look for its next start. When a server has `resumed` after a long
+    /// stop, a frequent show skips the repeats whose particles would be gone by then.
     pub fn resumption(&self, now: Tick, resumed: Tick) -> Tick {
         let recent = resumed - self.length() - LASTING;
         // No earlier time can then have been playing, and have had this one passed over.

@@ -78,7 +78,7 @@ pub struct Scene {
     unrehearsed: usize,
     serials_used: u64,
     props: Arc<Props>,
-    /// No later than the `open` at which one of those goes by itself.
+    /// No later than the `open` at which the next prop ends by its lease or its duration.
     props_due: Tick,
     runs: Runs,
     queue: Queue,
@@ -88,7 +88,7 @@ pub struct Scene {
     cooldowns: BTreeMap<String, Tick>,
     /// The tick of its last entry's stamp.
     logged: Tick,
-    /// Those since then.
+    /// The outages since then, which the log does not have yet.
     outages: Vec<Outage>,
     is_excusing: bool,
     quotas: Quotas,
@@ -125,9 +125,9 @@ impl Scene {
         while let Some(&(due, serial)) = self.agenda.first()
             && due <= self.open
         {
-            self.attend(serial);
+            self.update_emitter(serial);
         }
-        self.attend_level();
+        self.update_level();
         self.receipts.expire(self.open);
         self.ledger.programs.expire(self.open);
         if self.idle_end() <= self.open {
@@ -184,7 +184,7 @@ impl Scene {
                 .copied()
                 .collect::<Vec<_>>()
                 .into_iter()
-                .for_each(|it| self.attend(it));
+                .for_each(|it| self.update_emitter(it));
         }
     }
 
@@ -268,7 +268,8 @@ impl Scene {
             .chain(self.cued_assets(clearance))
     }
 
-    /// The same, with only the emitters that have all of these labels and, if it is given, this id.
+    /// The [`timeline`](Self::timeline), with only the emitters that have all of these labels and
+    /// any given id.
     /// Those that were deleted count while their particles live.
     pub fn excerpt(
         &self,
@@ -382,7 +383,7 @@ impl Scene {
     }
 
     /// Brings one emitter up to date, and files it under when it is next due.
-    fn attend(&mut self, serial: EmitterSerial) {
+    fn update_emitter(&mut self, serial: EmitterSerial) {
         let Some((emitter, due)) = self.emitters.get_mut(&serial) else { return };
         self.agenda.remove(&(*due, serial));
         let lead = Tick::at_micros(self.settings.lead).0;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sparkcast_effect::{Compiled, Overrides};
 use sparkcast_json::{FieldError, Node};
-use sparkcast_protocol::{AssetHash, Audience, Seed, Setup, Tick};
+use sparkcast_protocol::{AssetHash, Audience, Seed, Setup, TICKS_PER_SECOND, Tick};
 
 use crate::Labels;
 
@@ -89,6 +89,18 @@ impl Custody {
             && player.is_none_or(|name| claim(name) > self.owner.as_deref().and_then(claim))
     }
 
+    /// Makes a player who creates something its owner.
+    pub(crate) fn note_maker(&mut self, player: Option<&str>) {
+        self.owner = player.map(str::to_owned).or(self.owner.take());
+        self.is_self_made = player.is_some();
+    }
+
+    /// Its lease as the API shows it. A tie's lease is not shown.
+    pub(crate) fn lease_seconds(&self) -> Option<f64> {
+        let lease = self.lease.filter(|_| self.tie.is_none());
+        lease.map(|ticks| f64::from(ticks) / TICKS_PER_SECOND as f64)
+    }
+
     /// The lease after a renewal, or why there can be none. Only its connection can renew a tie.
     pub(crate) fn renewal(
         &self,
@@ -164,7 +176,7 @@ impl Start {
 }
 
 /// What an emitter keeps, to be compiled again when its effect is edited.
-pub(crate) fn kept(
+pub(crate) fn overrides_text(
     Overrides { params, schedule }: &Overrides,
     body: &str,
 ) -> Result<Arc<str>, FieldError> {

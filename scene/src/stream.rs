@@ -14,8 +14,8 @@ pub(crate) struct Stream {
     pub timeline: Timeline,
     /// Set while a log is read again, when nobody can be listening.
     pub is_muted: bool,
-    /// Waking and sleeping are told from this tick on. They are most of a busy scene's work, so
-    /// it is never while nobody follows the notices.
+    /// Waking and sleeping are told from this tick on. They are most of a busy scene's work, so it
+    /// is [`Tick::NEVER`] while nobody follows the notices.
     pub followed_from: Tick,
     /// Whether a lease has run out since the log's last entry.
     pub has_lapses: bool,

@@ -24,7 +24,7 @@ pub(crate) struct Usage {
     is_moving: [bool; 3],
     /// How many values its modules read, if any of those has changed within their lives.
     moving_rows: u64,
-    /// Those of its tracks, over its whole history.
+    /// How many keys its tracks have, over its whole history.
     keys: u64,
 }
 

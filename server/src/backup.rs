@@ -14,7 +14,7 @@ use crate::storage::folder::database::{
     DATABASE, Database, check_file, migrations_from, read_only,
 };
 use crate::storage::folder::recovery::{self, Recovered};
-use crate::storage::folder::{scene_log, settings, tables, witness};
+use crate::storage::folder::{commit_count, scene_log, settings, tables};
 use crate::storage::{Cluster, Connection, Table, file_hash, private_file};
 
 /// A folder's scenes may be this many microseconds ahead of the cluster's clock.
@@ -27,11 +27,11 @@ pub fn backup(data: &Path, to: &Path) -> Result<(), Error> {
     check_file(data)?;
     fs::metadata(&source).map_err(in_file(&source))?;
     check_unused(to)?;
-    let (witnessed, (connection, format)) = (witness::read(data), read_only(&source)?);
+    let (in_count_file, (connection, format)) = (commit_count::read(data), read_only(&source)?);
     if format == 0 {
         return Err(Error::lost(data, "its database is empty"));
     }
-    witness::check(&connection, witnessed, data)?;
+    commit_count::check(&connection, in_count_file, data)?;
     // Under another name until it is whole, so that a cut-off backup is never taken for one.
     let partial = target.with_extension("partial");
     let copy = || -> Result<_, Cause> {
@@ -64,7 +64,7 @@ fn check_unused(folder: &Path) -> Result<(), Error> {
 
 /// What a server could not read of a copy.
 fn inspect(db: &mut Sqlite, format: usize) -> Result<Vec<String>, Cause> {
-    witness::forget(db)?;
+    commit_count::forget(db)?;
     // It is never committed, so the release that wrote the copy can still open it.
     let migrated = db.transaction()?;
     migrations_from(format).iter().try_for_each(|step| migrated.execute_batch(step))?;

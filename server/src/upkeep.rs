@@ -113,7 +113,7 @@ async fn tend_cluster(app: &App, library_copy: &LibraryCopy) {
 async fn finish_edits(app: &App) {
     let started = Instant::now();
     if let Ok(editor) = app.library.edit().await {
-        edits::spread(app, &editor, None).await;
+        edits::apply_to_emitters(app, &editor, None).await;
     }
     sleep(started.elapsed().min(TIDY_INTERVAL) * REST).await;
 }

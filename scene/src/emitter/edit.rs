@@ -25,20 +25,20 @@ impl Emitter {
         stream: &mut Stream,
         (ledger, budget): (&mut Ledger, u32),
     ) -> Result<(), Refusal> {
-        let (standing, leftover) = self.cost_of_edition(&compiled, self.usage, tick);
+        let (ongoing, leftover) = self.cost_of_edition(&compiled, self.usage, tick);
         let program = (&compiled.hash, ledger.programs.size_of(&compiled));
         ledger.exchange_with_program(
-            self.holdings.standing(),
-            standing + leftover,
+            self.holdings.ongoing(),
+            ongoing + leftover,
             program,
             budget,
         )?;
         ledger.programs.replace(&self.compiled, tick, self.longest_reach);
-        self.begin_edition(compiled, (standing, leftover), tick, stream);
+        self.begin_edition(compiled, (ongoing, leftover), tick, stream);
         Ok(())
     }
 
-    /// What it would hold from then on, and for the particles that it has.
+    /// The ongoing cost of running `next`, and the cost of the old edition's remaining particles.
     pub(super) fn cost_of_edition(
         &self,
         next: &Compiled,
@@ -47,26 +47,26 @@ impl Emitter {
     ) -> (Cost, Cost) {
         let leftover = Cost::of_leftovers(&self.compiled, usage, tick - self.edited)
             .with_bytes(snapshot_size::of_replacing(&self.compiled, next, self.longest_reach));
-        let standing = Cost::of_emitter(next, usage).with_bytes(snapshot_size::of_emitter(
+        let ongoing = Cost::of_emitter(next, usage).with_bytes(snapshot_size::of_emitter(
             next,
             &self.audience,
             self.longest_reach.max(next.reach()),
         ));
         // Editions of one program are all drawn from the same samples.
         match next.hash == self.compiled.hash && next.reach() >= self.compiled.reach() {
-            true => (standing.with_tracks(usage, next.reach()), leftover),
-            false => (standing, leftover.with_tracks(usage, self.compiled.reach())),
+            true => (ongoing.with_tracks(usage, next.reach()), leftover),
+            false => (ongoing, leftover.with_tracks(usage, self.compiled.reach())),
         }
     }
 
     pub(super) fn begin_edition(
         &mut self,
         compiled: Arc<Compiled>,
-        (standing, leftover): (Cost, Cost),
+        (ongoing, leftover): (Cost, Cost),
         tick: Tick,
         stream: &mut Stream,
     ) {
-        self.holdings.stand(standing);
+        self.holdings.set_ongoing(ongoing);
         self.holdings.hold(leftover.with_bytes(0), tick + self.compiled.reach());
         if compiled.reach() > self.longest_reach {
             self.holdings.prolong_bytes(compiled.reach() - self.longest_reach);

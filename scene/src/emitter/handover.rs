@@ -2,7 +2,7 @@
 
 use sparkcast_protocol::{EmitterHistory, Handover, Layer, Program, Stint, Timeline, Window};
 
-/// Those that a viewer could not take for granted.
+/// One for each population whose past is not the unbroken run that a viewer would assume.
 pub(super) fn handovers(
     timeline: &Timeline,
     history: &EmitterHistory,

@@ -37,7 +37,8 @@ impl Emitter {
         self.excused = Outage::outlast(outages, self.renewed, self.custody.lease);
     }
 
-    /// Makes that last, once the log has the outages.
+    /// Turns the restart from [`excuse`](Self::excuse) into a renewal, once the log has the
+    /// outages.
     pub fn keep_excuse(&mut self) {
         self.renewed = self.renewed.max(self.excused);
     }
@@ -46,12 +47,12 @@ impl Emitter {
         self.ending.is_none() && self.excused > self.renewed
     }
 
-    /// Whether only its excuse keeps it going.
+    /// Whether its lease would have run out but for an outage that is not in the log yet.
     pub fn is_overdue(&self, open: Tick) -> bool {
         self.is_excused() && self.renewed + self.custody.lease.map_or(0, i64::from) <= open
     }
 
-    /// Removes it as of its lease's end, if that has come. Returns when it still will.
+    /// Removes it as of its lease's end, if that has come. Otherwise returns that end.
     pub(super) fn lapse_if_due(&mut self, open: Tick, stream: &mut Stream) -> Tick {
         let end = self.lease_end();
         if end <= open {

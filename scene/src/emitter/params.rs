@@ -12,7 +12,7 @@ use sparkcast_protocol::{Event, Key, Tick, Track};
 
 use super::Emitter;
 use super::steering::key;
-use crate::spec::kept;
+use crate::spec::overrides_text;
 use crate::stream::Stream;
 use crate::{FontUser, Refusal, Update};
 
@@ -45,7 +45,7 @@ impl Emitter {
         })
     }
 
-    /// Itself with an update's parameters.
+    /// Compiles its effect again with an update's parameters.
     pub fn retuned(&self, update: &Update) -> Result<Retuned, Refusal> {
         let (before, mut assets) = (self.given(), self.compiled.assets());
         assets.0.extend(update.assets.clone());
@@ -53,7 +53,7 @@ impl Emitter {
         let old = old.filter(|_| !update.drop_params).cloned().unwrap_or_default();
         after["params"] = old.into_iter().chain(update.params.clone()).collect();
         let [before, after] = [&before, &after].map(Overrides::of);
-        let retuned = kept(&after, "/params").and_then(|overrides| {
+        let retuned = overrides_text(&after, "/params").and_then(|overrides| {
             let compiled = self.compiled.retune(&before, &after, &assets, "")?.into();
             Ok(Retuned { compiled, overrides })
         });
@@ -74,7 +74,7 @@ impl Emitter {
         all.filter(|&index| differs(index) || index < rows && differs(index ^ 1)).collect()
     }
 
-    /// Sends some of its values on their way.
+    /// Adds a key to the track of each of these values.
     pub(super) fn tune(&self, indices: &[usize], update: &Update, tick: Tick, stream: &mut Stream) {
         let (emitter, unchanged) = (self.serial, Track::default());
         for &index in indices {

@@ -57,9 +57,9 @@ impl Emitter {
         };
         let values = timeline.values(history, &history.current);
         let usage = Usage::of((history, values), open, self.compiled.reach(), self.edited);
-        let standing = self.cost_of(usage);
-        ledger.replace(self.holdings.standing(), standing);
-        self.holdings.stand(standing);
+        let ongoing = self.cost_of(usage);
+        ledger.replace(self.holdings.ongoing(), ongoing);
+        self.holdings.set_ongoing(ongoing);
         self.usage = usage;
         usage.next_review(open)
     }
@@ -67,7 +67,7 @@ impl Emitter {
     /// What it would hold for as long as it runs.
     fn cost_of(&self, usage: Usage) -> Cost {
         let particles = match usage.at_rest() == self.usage.at_rest() {
-            true => self.holdings.standing(),
+            true => self.holdings.ongoing(),
             false => Cost::of_emitter(&self.compiled, usage),
         };
         let bytes = snapshot_size::of_emitter(&self.compiled, &self.audience, self.longest_reach);
@@ -93,8 +93,8 @@ impl Emitter {
         if is_edition && !self.can_change(tick) {
             return Err(Refusal::Expired(self.id.clone()));
         }
-        let before = self.holdings.standing();
-        let (standing, leftover) = match is_edition {
+        let before = self.holdings.ongoing();
+        let (ongoing, leftover) = match is_edition {
             true => self.cost_of_edition(&next, usage, tick),
             false => (before + (self.cost_of(usage) - before), Cost::default()),
         };
@@ -104,8 +104,8 @@ impl Emitter {
             true => self.holdings.growth(usage),
             false => Vec::new(),
         };
-        reserve(standing + leftover + grown.iter().map(|it| it.1).sum(), before)?;
-        self.holdings.stand(standing);
+        reserve(ongoing + leftover + grown.iter().map(|it| it.1).sum(), before)?;
+        self.holdings.set_ongoing(ongoing);
         grown.into_iter().for_each(|(until, cost)| self.holdings.hold(cost, until));
         self.usage = usage;
 
@@ -133,7 +133,7 @@ impl Emitter {
 
         self.overrides = retuned.map(|it| it.overrides).or(self.overrides.take());
         match is_edition {
-            true => self.begin_edition(next, (standing, leftover), tick, stream),
+            true => self.begin_edition(next, (ongoing, leftover), tick, stream),
             false => self.compiled = next,
         }
         self.tune(&tuned, update, tick, stream);

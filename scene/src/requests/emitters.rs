@@ -10,7 +10,7 @@ use sparkcast_protocol::{Audience, Program, Seed, TICKS_PER_SECOND, Tick};
 
 use super::schema::{name_schema, object, params_schema, schedule_schema};
 use super::setup::{changes, position, setup, vector_schema, with_setup};
-use crate::spec::kept;
+use crate::spec::overrides_text;
 use crate::{Action, Custody, EmitterSpec, MAX_LABELS, Start, Update};
 
 /// The most bytes in the name of a player.
@@ -117,7 +117,7 @@ pub fn spec(
     }
     let overrides = Overrides { params: fields.get("params")?, schedule: fields.get("schedule")? };
     let labels = fields.optional("labels", labels)?.unwrap_or_default();
-    let kept = kept(&overrides, fields.node().pointer())?;
+    let kept = overrides_text(&overrides, fields.node().pointer())?;
     Ok(EmitterSpec {
         compiled: compile(&given, &overrides, &kept)?,
         effect: name.map(str::to_owned),
@@ -143,7 +143,7 @@ pub fn spec(
 pub fn update(fields: &Object) -> Result<Update> {
     let (body, params) = (fields.node(), fields.get("params")?);
     fields.optional("params", Node::any_object)?;
-    kept(&Overrides { params: params.clone(), schedule: None }, body.pointer())?;
+    overrides_text(&Overrides { params: params.clone(), schedule: None }, body.pointer())?;
     let distance = visible_within(fields)?.unwrap_or(0.0);
     Ok(Update {
         drop_params: body.value().get("params").is_some_and(Value::is_null),

@@ -131,7 +131,7 @@ impl Scene {
 
     fn configure(&mut self, settings: Settings) -> Result<(), Refusal> {
         within("budget", self.ledger.particles(), settings.budget.into())?;
-        self.blow(&settings, false)?;
+        self.set_wind(&settings, false)?;
         if settings.stage != self.settings.stage {
             self.stream.publish(Event::Staged { stage: settings.stage });
         }
@@ -143,7 +143,7 @@ impl Scene {
         self.drop_runs();
         self.force_preload(Preload::new());
         self.end_props(None, &Selector::Labelled(Vec::new()), None);
-        _ = self.blow(&Settings::default(), true);
+        _ = self.set_wind(&Settings::default(), true);
         // Also those already deleted, whose particles are living out.
         for serial in self.emitters.keys().copied().collect::<Vec<_>>() {
             self.remove(serial, true);
@@ -185,8 +185,7 @@ impl Scene {
         if self.settings.stage.y_down {
             spec.setup = spec.setup.flipped();
         }
-        spec.custody.owner = player.map(str::to_owned).or(spec.custody.owner);
-        spec.custody.is_self_made = player.is_some();
+        spec.custody.note_maker(player);
         let cost = Cost::of_emitter(&spec.compiled, Usage::at_first(&spec.setup)).with_bytes(
             snapshot_size::of_emitter(&spec.compiled, &spec.audience, spec.compiled.reach()),
         );
@@ -211,7 +210,7 @@ impl Scene {
         self.emitters.insert(serial, (emitter, self.open));
         self.listed.insert(id, serial);
         self.note_program(serial);
-        self.attend(serial);
+        self.update_emitter(serial);
         Ok((is_new, vec![self.view(serial)]))
     }
 
@@ -279,7 +278,7 @@ impl Scene {
                 self.note_program(serial);
             }
         }
-        self.attend(serial);
+        self.update_emitter(serial);
         Ok(self.view(serial))
     }
 
@@ -295,7 +294,7 @@ impl Scene {
             let Some((emitter, _)) = self.emitters.get_mut(&serial) else { continue };
             match emitter.renew(self.open, lease, matches!(selector, Selector::Tied(_))) {
                 Ok(()) => {
-                    self.attend(serial);
+                    self.update_emitter(serial);
                     renewed.push(self.view(serial));
                 }
                 Err(refusal) if matches!(selector, Selector::Id(_)) => return Err(refusal),
@@ -326,7 +325,7 @@ impl Scene {
         if let Some((emitter, _)) = self.emitters.get_mut(&serial) {
             emitter.remove(self.open, clear, &mut self.stream);
         }
-        self.attend(serial);
+        self.update_emitter(serial);
     }
 }
 

@@ -57,13 +57,13 @@ impl Scene {
                 &self.ledger.limits,
             );
             let Some((emitter, _)) = self.emitters.get_mut(&serial) else { continue };
-            let purse = (&mut self.ledger, self.settings.budget);
+            let room = (&mut self.ledger, self.settings.budget);
             match fits
-                .and_then(|()| emitter.edit(compiled.clone(), self.open, &mut self.stream, purse))
+                .and_then(|()| emitter.edit(compiled.clone(), self.open, &mut self.stream, room))
             {
                 Ok(()) => {
                     self.note_program(serial);
-                    self.attend(serial);
+                    self.update_emitter(serial);
                     changed.push(self.view(serial));
                 }
                 Err(refused) => refusal = Some(refused),

@@ -15,7 +15,8 @@ use crate::budget::{Cost, within};
 use crate::level::Past;
 use crate::{Refusal, SceneLimits, Settings, Update, snapshot_size};
 
-/// Refuses a program that an emitter cannot run in this level.
+/// Refuses a program that reads the level, if its emitter is anchored or it needs too long a
+/// history.
 pub(super) fn check_reader(
     compiled: &Compiled,
     is_anchored: bool,
@@ -61,7 +62,7 @@ impl Scene {
         self.stream.timeline.emitter(emitter).is_some_and(|it| it.anchor.is_some())
     }
 
-    /// Follows an emitter's taking on a program.
+    /// Notes whether an emitter's new program reports events or reads the level.
     pub(super) fn note_program(&mut self, serial: EmitterSerial) {
         let Compiled { program, lineages, .. } = &*self.emitters[&serial].0.compiled;
         self.reporters.extend(program.reports().then_some(serial));
@@ -98,7 +99,7 @@ impl Scene {
     }
 
     /// Takes on the wind of new settings. A scene that closes is not refused.
-    pub(super) fn blow(&mut self, settings: &Settings, is_forced: bool) -> Result<(), Refusal> {
+    pub(super) fn set_wind(&mut self, settings: &Settings, is_forced: bool) -> Result<(), Refusal> {
         let (velocity, gusts) = wind_of(settings);
         if (velocity, gusts) == wind_of(&self.settings) {
             return Ok(());
@@ -120,7 +121,7 @@ impl Scene {
     }
 
     /// Removes the props whose time is up, and forgets the history that nothing needs.
-    pub(super) fn attend_level(&mut self) {
+    pub(super) fn update_level(&mut self) {
         if self.props_due <= self.open {
             let outages = Scene::with_lead(&self.outages, &self.settings);
             let ends = self.props.all().map(|(kind, id, it)| {

@@ -12,9 +12,10 @@ use crate::emitter::Emitter;
 use crate::{Command, Entry, Outage, Settings};
 
 impl Scene {
-    /// Has its leases outlast those of a host's outages that have not ended by its last entry.
-    pub fn expect(&mut self, outages: &[Outage]) {
-        self.heed(outages.iter().filter(|it| it.until > self.logged).copied().collect());
+    /// Keeps its leases from running out in these outages. Those that ended before its last entry
+    /// are in the log already, and are ignored.
+    pub fn expect_outages(&mut self, outages: &[Outage]) {
+        self.set_outages(outages.iter().filter(|it| it.until > self.logged).copied().collect());
     }
 
     /// What has to come first in its next entry, if it expects outages.
@@ -22,7 +23,7 @@ impl Scene {
         (!self.outages.is_empty()).then(|| Command::Outages(self.outages.clone()))
     }
 
-    /// Whether a lease depends on that.
+    /// Whether an outage that is not in the log yet has extended a lease.
     pub fn is_excusing(&self) -> bool {
         self.is_excusing
     }
@@ -46,7 +47,9 @@ impl Scene {
     pub(super) fn advance_to(&mut self, entry: &Entry) {
         let now = Tick::at_micros(entry.stamp);
         let told = if let Command::Outages(told) = &entry.command { &told[..] } else { &[] };
-        self.heed(told.iter().map(|it| Outage { until: it.until.min(now), ..*it }).collect());
+        self.set_outages(
+            told.iter().map(|it| Outage { until: it.until.min(now), ..*it }).collect(),
+        );
         self.advance(entry.stamp);
         if self.is_excusing {
             self.emitters.values_mut().for_each(|(emitter, _)| emitter.keep_excuse());
@@ -59,13 +62,13 @@ impl Scene {
         self.logged = self.logged.max(now);
     }
 
-    fn heed(&mut self, outages: Vec<Outage>) {
+    fn set_outages(&mut self, outages: Vec<Outage>) {
         if outages != self.outages {
             self.outages = outages;
             let leased: Vec<_> = self.leased().map(|emitter| emitter.serial).collect();
-            leased.into_iter().for_each(|serial| self.attend(serial));
+            leased.into_iter().for_each(|serial| self.update_emitter(serial));
             self.props_due = Tick::DAWN;
-            self.attend_level();
+            self.update_level();
         }
     }
 

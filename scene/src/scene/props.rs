@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use sparkcast_json::FieldError;
-use sparkcast_protocol::{Event, PropHistory, PropSerial, TICKS_PER_SECOND, Tick, Track};
+use sparkcast_protocol::{Event, PropHistory, PropSerial, Tick, Track};
 
 use super::Scene;
 use super::commands::Player;
@@ -56,10 +56,7 @@ impl Scene {
             position: position.to_units(),
             rotation: rotation.into(),
             labels,
-            lease: custody
-                .lease
-                .filter(|_| custody.tie.is_none())
-                .map(|it| f64::from(it) / TICKS_PER_SECOND as f64),
+            lease: custody.lease_seconds(),
             tied: custody.tie.is_some(),
             owner: custody.owner,
             tick: self.now.max(changed),
@@ -121,8 +118,7 @@ impl Scene {
             (definition, position, rotation) =
                 (definition.flipped(), position.flipped(), rotation.flipped());
         }
-        custody.owner = player.map(str::to_owned).or(custody.owner);
-        custody.is_self_made = player.is_some();
+        custody.note_maker(player);
         let limits = self.ledger.limits;
         if holder.is_none() {
             let (what, most) =

@@ -18,24 +18,24 @@ use crate::{Command, Custody, EmitterId, Outcome, QueueCommand, Refusal, Selecto
 impl Scene {
     /// Why each of these would be refused if they were applied now, in this order.
     pub fn rehearse(&self, commands: &[Command]) -> Vec<Option<Refusal>> {
-        let mut understudy = self.understudy(commands, None);
+        let mut trial_copy = self.trial_copy(commands, None);
         let rehearse = |command: &Command| match command {
             Command::Once(retry, _) if let Some(first) = self.receipt(retry) => first.err(),
             command => {
-                understudy.perform(command.clone(), None).inspect(|_| understudy.give_cues()).err()
+                trial_copy.perform(command.clone(), None).inspect(|_| trial_copy.give_cues()).err()
             }
         };
         commands.iter().map(rehearse).collect()
     }
 
     /// Whether a command would put a program into the log that the scene does not run yet.
-    pub fn is_bulky(&self, command: &Command) -> bool {
+    pub fn brings_new_program(&self, command: &Command) -> bool {
         let is_new = |compiled: &Compiled| self.stream.timeline.held(&compiled.hash).is_none();
         match command.inner() {
             Command::Create(_, spec) => is_new(&spec.compiled),
             Command::Edit { compiled, .. } => is_new(compiled),
-            Command::Queue(QueueCommand::Add(_, command)) => self.is_bulky(command),
-            Command::Together(commands) => commands.iter().any(|it| self.is_bulky(it)),
+            Command::Queue(QueueCommand::Add(_, command)) => self.brings_new_program(command),
+            Command::Together(commands) => commands.iter().any(|it| self.brings_new_program(it)),
             Command::Run { .. } | Command::Preload { .. } => true,
             _ => false,
         }
@@ -56,7 +56,7 @@ impl Scene {
         commands: Vec<Command>,
         player: Player,
     ) -> Result<Outcome, Refusal> {
-        self.understudy(&commands, player).perform_each(commands.clone(), player)?;
+        self.trial_copy(&commands, player).perform_each(commands.clone(), player)?;
         self.perform_each(commands, player)
     }
 
@@ -69,10 +69,10 @@ impl Scene {
     }
 
     /// A scene that answers these commands as this one would, at a cost that follows their number.
-    fn understudy(&self, commands: &[Command], player: Player) -> Scene {
-        let mut cast = Cast::default();
-        commands.iter().for_each(|command| cast.add(self, command, player));
-        let Cast { serials, players, mut programs, has_runs, has_preload } = cast;
+    fn trial_copy(&self, commands: &[Command], player: Player) -> Scene {
+        let mut touched = Touched::default();
+        commands.iter().for_each(|command| touched.add(self, command, player));
+        let Touched { serials, players, mut programs, has_runs, has_preload } = touched;
         programs.extend(serials.iter().map(|it| self.emitters[it].0.compiled.hash.clone()));
         let listed = serials.iter().map(|serial| &self.emitters[serial].0);
         let listed: BTreeMap<_, _> = listed
@@ -108,7 +108,7 @@ impl Scene {
 
 /// What some commands touch.
 #[derive(Default)]
-struct Cast<'a> {
+struct Touched<'a> {
     serials: BTreeSet<EmitterSerial>,
     players: BTreeSet<&'a str>,
     programs: Vec<ProgramHash>,
@@ -117,13 +117,15 @@ struct Cast<'a> {
     has_preload: bool,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Touched<'a> {
     /// Notes the programs that a command, or a run's cues, may start.
-    fn bring(&mut self, command: &Command) {
+    fn add_programs(&mut self, command: &Command) {
         match command {
             Command::Create(_, spec) => self.programs.push(spec.compiled.hash.clone()),
             Command::Edit { compiled, .. } => self.programs.push(compiled.hash.clone()),
-            Command::Run { cues, .. } => cues.iter().for_each(|cue| self.bring(&cue.command)),
+            Command::Run { cues, .. } => {
+                cues.iter().for_each(|cue| self.add_programs(&cue.command))
+            }
             _ => {}
         }
     }
@@ -135,7 +137,7 @@ impl<'a> Cast<'a> {
             Command::Run { .. } | Command::Cancel { .. } | Command::Queue(_) | Command::Close
         );
         self.has_preload |= matches!(command, Command::Preload { .. } | Command::Close);
-        self.bring(command);
+        self.add_programs(command);
         let mut select = |selector: &Selector| {
             // Another's emitter is needed for its refusal.
             let player = player.filter(|_| !matches!(selector, Selector::Id(_)));

@@ -21,7 +21,8 @@ impl Scene {
         self.runs.all().filter(|it| clearance.admits(&it.audience)).map(|it| it.view(self.now))
     }
 
-    /// Whether a show repeats. Its log then grows no longer, while reading it again takes ever more.
+    /// Whether a show repeats. Repeats add no entries, but a replay has to play each again, so such
+    /// a scene needs checkpoints although its log is short.
     pub fn has_repeats(&self) -> bool {
         self.runs.all().any(|it| it.repeat.is_some())
     }

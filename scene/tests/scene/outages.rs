@@ -17,15 +17,15 @@ fn a_lease_begins_again_after_an_outage_and_a_replay_agrees() {
     let mut rig = Rig::running(leased(100));
     rig.create("brief", leased(20)).unwrap();
     let (checkpoint, from) = (rig.scene.checkpoint(), rig.go(50).scene.now());
-    rig.scene.expect(&[Outage { from, until: Tick::NEVER }]);
+    rig.scene.expect_outages(&[Outage { from, until: Tick::NEVER }]);
     let until = rig.walk(2000).scene.now();
-    rig.scene.expect(&[Outage { from, until }]);
+    rig.scene.expect_outages(&[Outage { from, until }]);
     assert!(rig.go(2010).state().is_some() && rig.scene.is_excusing());
 
     let entry =
         Entry { stamp: rig.scene.now().micros(), command: rig.scene.outages_to_log().unwrap() };
     rig.scene.apply(entry.clone()).unwrap();
-    rig.scene.expect(&[Outage { from, until }]);
+    rig.scene.expect_outages(&[Outage { from, until }]);
     assert!(rig.scene.outages_to_log().is_none());
     for (tick, is_there) in [(2100, true), (2101, false)] {
         let now = rig.go(tick).scene.now();
@@ -44,7 +44,7 @@ fn a_scene_that_guessed_otherwise_than_the_log_says_so() {
     let entry = |rig: &Rig, command| Entry { stamp: rig.scene.now().micros(), command };
     let (mut unaware, mut wary) = (Rig::running(leased(100)), Rig::running(leased(100)));
     let (told, other) = (Command::Outages(vec![outage(&unaware)]), Command::Together(Vec::new()));
-    wary.scene.expect(&[outage(&unaware)]);
+    wary.scene.expect_outages(&[outage(&unaware)]);
     for (tick, has_run_out) in [(50, false), (150, true)] {
         _ = (unaware.go(tick), wary.go(tick));
         assert_eq!(unaware.scene.disagrees_with(&entry(&unaware, told.clone())), has_run_out);

@@ -60,7 +60,7 @@ pub(crate) struct Grant {
 
 impl Grant {
     /// The admin token's. Its id is no name, so it cannot be revoked.
-    pub fn of_owner() -> Grant {
+    pub fn of_admin_token() -> Grant {
         Grant {
             id: String::new(),
             subject: None,
@@ -75,7 +75,7 @@ impl Grant {
     }
 
     /// Its id and those of the tokens that it came from. It ends if any of them is revoked.
-    pub fn lineage(&self) -> impl Iterator<Item = &String> {
+    pub fn id_chain(&self) -> impl Iterator<Item = &String> {
         [&self.id].into_iter().chain(&self.minted_by).filter(|id| !id.is_empty())
     }
 

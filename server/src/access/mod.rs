@@ -106,7 +106,7 @@ impl Access {
         let is_same =
             |admin: String| Sha256::digest(admin)[..].ct_eq(&Sha256::digest(token)).into();
         if self.admin_token().is_some_and(is_same) {
-            return Some(Grant::of_owner());
+            return Some(Grant::of_admin_token());
         }
         let key = DecodingKey::from_secret(&self.key()?).ok()?;
         jsonwebtoken::decode(token, &key, &self.validation).ok().map(|data| data.claims)

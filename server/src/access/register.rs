@@ -36,7 +36,7 @@ impl Register {
                     Ok(grant) => drop(self.lasting.write().insert(key.clone(), grant)),
                     Err(_) => drop(self.lasting.write().remove(key)),
                 },
-                // Also one that NATS has lost.
+                // Even if the row is deleted, which happens only when NATS has lost it.
                 Table::Revocations => _ = self.revoked.write().insert(key.clone()),
                 _ => {}
             }
@@ -53,8 +53,8 @@ impl Register {
     pub(super) fn is_revoked(&self, grant: &Grant) -> bool {
         let revoked = self.revoked.read();
         !revoked.is_empty()
-            && grant.lineage().enumerate().any(|(place, id)| {
-                let mut minters = grant.lineage().skip(place);
+            && grant.id_chain().enumerate().any(|(place, id)| {
+                let mut minters = grant.id_chain().skip(place);
                 revoked.contains(id) || minters.any(|it| revoked.contains(&revocation_by(it, id)))
             })
     }

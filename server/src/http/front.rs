@@ -17,7 +17,7 @@ use headers::authorization::{Authorization, Bearer};
 use sparkcast_scene::requests::answers::Kind;
 
 use super::answers::{LimitName, for_anyone};
-use super::net::Seat;
+use super::net::ConnectionPermit;
 use super::origins::{Origins, check_direct};
 use super::request::{Query, discard};
 use super::routes::{HOOK, MESHES, MODULES, PARTS};
@@ -36,21 +36,23 @@ pub(super) async fn receive(
         request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
     let method = METHODS.into_iter().find(|it| request.method() == *it).unwrap_or("other");
     let is_module = MODULES.contains(&&*route);
-    let admitted = match request.extensions().get::<Arc<Seat>>().and_then(|seat| seat.refusal) {
-        Some(limit) => {
-            Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
-        }
-        // A hook's secret is all that it needs, so it works through a tunnel and from any page.
-        None if route == HOOK => Ok(()),
-        None if app.access.is_open()
-            && let Err(problem) = check_direct(&request) =>
+    let admitted =
+        match request.extensions().get::<Arc<ConnectionPermit>>().and_then(|permit| permit.refusal)
         {
-            Err(problem)
-        }
-        // A page's scripts cannot bring its pass, and hold nothing that is secret.
-        None if is_module || [PARTS, MESHES].contains(&&*route) => Ok(()),
-        None => origins.check(&request, &app.access),
-    };
+            Some(limit) => {
+                Err(Problem::limited(Kind::Unavailable, "there are too many connections", limit))
+            }
+            // A hook's secret is all that it needs, so it works through a tunnel and from any page.
+            None if route == HOOK => Ok(()),
+            None if app.access.is_open()
+                && let Err(problem) = check_direct(&request) =>
+            {
+                Err(problem)
+            }
+            // A page's scripts cannot bring its pass, and hold nothing that is secret.
+            None if is_module || [PARTS, MESHES].contains(&&*route) => Ok(()),
+            None => origins.check(&request, &app.access),
+        };
     let mut response = match admitted {
         Ok(()) if route == HOOK && method == "OPTIONS" => StatusCode::NO_CONTENT.into_response(),
         Ok(()) => next.run(request).await,

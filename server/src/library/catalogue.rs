@@ -77,13 +77,13 @@ pub(crate) struct Catalogue {
     /// Counts the changes to all of those.
     pub revision: u64,
     pub shows_and_triggers: ShowsAndTriggers,
-    /// When each was, by its hash.
+    /// When each retired file was replaced or deleted, by its hash.
     pub(super) retired: BTreeMap<String, Instant>,
     /// The rows that cannot be read, each with why. They stay stored until they are replaced.
     pub set_aside: BTreeMap<(Table, String), (Row, String)>,
 }
 
-/// What some rows make of the effects and assets. Nothing stands for a deletion.
+/// What some rows make of the effects and assets. `None` is a deletion.
 #[derive(Default)]
 struct Revision {
     effects: BTreeMap<String, Option<EffectEntry>>,

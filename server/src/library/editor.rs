@@ -142,11 +142,11 @@ impl Editor<'_> {
         }
     }
 
-    /// Notes that some have not, and may be able to later.
-    pub fn note_debt(&self) {
+    /// Notes that some running emitters have missed a change, so that it is tried again later.
+    pub fn note_missed_edits(&self) {
         self.library.owes_edits.store(true, Ordering::SeqCst);
         if let LibraryLock::Cluster(claim) = &self.lock {
-            claim.note_debt();
+            claim.note_missed_edits();
         }
     }
 

@@ -24,7 +24,7 @@ use crate::library::Library;
 use crate::scenes::{Host, Scenes, Services};
 use crate::storage::Beat;
 
-const STRANGERS_AT_ONCE: usize = 16;
+const UNVERIFIED_AT_ONCE: usize = 16;
 
 pub(crate) struct App {
     pub services: Arc<Services>,
@@ -35,7 +35,7 @@ pub(crate) struct App {
     /// How fast each caller changes things. A second's worth may come at once.
     pub rates: DefaultKeyedRateLimiter<String>,
     /// Bounds the scenes that a node reads at once for callers who may have no right to them.
-    pub(super) strangers: Semaphore,
+    pub(super) unverified: Semaphore,
     pub stopping: CancellationToken,
 }
 
@@ -49,9 +49,9 @@ impl App {
         let rate =
             services.limits.commands_per_second.value.try_into().ok().and_then(NonZeroU32::new);
         let rates = RateLimiter::keyed(Quota::per_second(rate.unwrap_or(NonZeroU32::MAX)));
-        let (strangers, stopping) = (Semaphore::new(STRANGERS_AT_ONCE), CancellationToken::new());
+        let (unverified, stopping) = (Semaphore::new(UNVERIFIED_AT_ONCE), CancellationToken::new());
         let last_calls = LastCalls::default();
-        Arc::new(App { services, scenes, library, access, last_calls, rates, strangers, stopping })
+        Arc::new(App { services, scenes, library, access, last_calls, rates, unverified, stopping })
     }
 
     /// Looks at a scene that exists.

@@ -146,7 +146,7 @@ pub(crate) async fn put(
         editor.put_asset(new).await?;
     }
     Ok(Saved {
-        summary: (file, edits::spread(app, &editor, None).await),
+        summary: (file, edits::apply_to_emitters(app, &editor, None).await),
         hash,
         is_new: old.is_none(),
     })
@@ -164,7 +164,7 @@ pub(crate) async fn delete(
         editor.try_asset(&key, None).map_err(Problem::in_use)?;
     }
     editor.remove_asset(&key).await?;
-    edits::spread(app, &editor, None).await;
+    edits::apply_to_emitters(app, &editor, None).await;
     Ok(())
 }
 

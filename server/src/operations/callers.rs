@@ -67,7 +67,7 @@ impl Caller {
     ) -> Result<Caller> {
         let grant = match token {
             Some(token) => Some(read_freshly(app, token).await?),
-            None => app.access.is_open().then(Grant::of_owner),
+            None => app.access.is_open().then(Grant::of_admin_token),
         };
         let (scene, changes) = (scene.to_owned(), app.services.recheck.subscribe());
         let mut caller = Caller { grant, guard, scene, changes, beat: None, host: None };
@@ -75,7 +75,7 @@ impl Caller {
             let _turn = match caller.check(app) {
                 Ok(()) => None,
                 // The scene may be public, and has to be read to know.
-                Err(_) if guard == Guard::Scene(Role::View) => app.strangers.acquire().await.ok(),
+                Err(_) if guard == Guard::Scene(Role::View) => app.unverified.acquire().await.ok(),
                 Err(refusal) => return Err(refusal),
             };
             let caught_up = Box::pin(caller.catch_up(app, is_read)).await;
@@ -88,7 +88,8 @@ impl Caller {
         app.check_rate(caller.key(), usize::from(!is_read)).map(|()| caller)
     }
 
-    /// Checks the names and prefixes that it asks to follow. None stand for all that it covers.
+    /// Checks the names and prefixes that it asks to follow. An empty list stands for all that it
+    /// covers.
     pub fn scenes_among(&self, asked: Vec<String>) -> Result<Vec<String>> {
         for pattern in &asked {
             check_pattern(pattern).map_err(|detail| Problem::new(Kind::BadRequest, detail))?;
@@ -203,7 +204,7 @@ async fn read_freshly(app: &App, token: &str) -> Result<Grant> {
     if first.is_ok() || storage.cluster().is_none() {
         return first;
     }
-    let _turn = app.strangers.acquire().await;
+    let _turn = app.unverified.acquire().await;
     _ = Box::pin(async { storage.catch_up(storage.beat().await?).await }).await;
     read(app, token)
 }

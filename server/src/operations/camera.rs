@@ -7,8 +7,8 @@ use sparkcast_scene::requests::schema::{keys, object};
 use sparkcast_scene::requests::setup::{point, vector_schema};
 
 const SIDES: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
-const FIELDS: std::ops::RangeInclusive<f64> = 1.0..=170.0;
-const DEFAULT_FIELD: f64 = 50.0;
+const FOVS: std::ops::RangeInclusive<f64> = 1.0..=170.0;
+const DEFAULT_FOV: f64 = 50.0;
 
 fn flat_schema() -> Value {
     let side = |description| json!({ "type": "number", "minimum": SIDES.start(), "maximum": SIDES.end(), "description": description });
@@ -25,7 +25,7 @@ fn perspective_schema() -> Value {
     let fields = json!({
         "position": vector_schema("The eye"),
         "look_at": vector_schema("Default: the origin"),
-        "fov": { "type": "number", "minimum": FIELDS.start(), "maximum": FIELDS.end(), "default": DEFAULT_FIELD, "description": "Degrees from bottom to top" },
+        "fov": { "type": "number", "minimum": FOVS.start(), "maximum": FOVS.end(), "default": DEFAULT_FOV, "description": "Degrees from bottom to top" },
     });
     object(fields, &[], json!({ "position": [0, 2, 10] }))
 }
@@ -89,7 +89,7 @@ pub(super) fn read(node: &Node, old: Option<SceneCamera>) -> Result<SceneCamera>
         if (0..3).all(|axis| (position[axis] - look_at[axis]).abs() < *SIDES.start()) {
             return Err(node.error("\"position\" and \"look_at\" are the same place"));
         }
-        let fov = fields.optional("fov", |fov| fov.number(FIELDS))?.unwrap_or(DEFAULT_FIELD);
+        let fov = fields.optional("fov", |fov| fov.number(FOVS))?.unwrap_or(DEFAULT_FOV);
         return Ok(SceneCamera::Perspective { position, look_at, fov });
     }
     let fields = node.object(&[keys(&flat), keys(&perspective)].concat())?;

@@ -35,7 +35,7 @@ pub(crate) struct Edits {
 type Alike = BTreeMap<(String, Arc<str>), Vec<(EmitterId, Arc<Compiled>)>>;
 
 /// Edits the emitters of one effect, or of all. The editor keeps the library still meanwhile.
-pub(crate) async fn spread(app: &App, editor: &Editor<'_>, only: Option<&str>) -> Edits {
+pub(crate) async fn apply_to_emitters(app: &App, editor: &Editor<'_>, only: Option<&str>) -> Edits {
     let is_meant = |effect: &str| only.is_none_or(|name| effect == name);
     let is_concerned = |scene: &Scene| {
         scene.subscribers().any(|it| is_meant(it.effect))
@@ -78,7 +78,7 @@ pub(crate) async fn spread(app: &App, editor: &Editor<'_>, only: Option<&str>) -
     if is_finished {
         editor.note_edits(only.is_none())
     } else {
-        editor.note_debt()
+        editor.note_missed_edits()
     }
     edits
 }
@@ -107,7 +107,7 @@ pub(super) async fn catch_up(app: &App, ticket: Ticket, effects: &BTreeSet<Strin
         && let Ok(editor) = app.library.edit().await
     {
         for effect in effects {
-            spread(app, &editor, Some(effect)).await;
+            apply_to_emitters(app, &editor, Some(effect)).await;
         }
     }
 }

@@ -116,7 +116,7 @@ pub(crate) async fn put(
     }
     warnings.extend_from_slice(stored.effect.compiled().warnings());
     editor.put_effect(name, &stored, files).await?;
-    let edits = edits::spread(app, &editor, Some(name)).await;
+    let edits = edits::apply_to_emitters(app, &editor, Some(name)).await;
     let summary = StoredEffect { summary: summary(name, &stored), edits, warnings };
     Ok(Saved { summary, hash: stored.hash, is_new })
 }

@@ -58,7 +58,7 @@ struct Tie {
 }
 
 impl Player {
-    pub fn is_swamped(&self) -> bool {
+    pub fn is_backed_up(&self) -> bool {
         self.unanswered.len() >= MAX_UNANSWERED
     }
 
@@ -152,7 +152,7 @@ impl Player {
 impl Tie {
     fn new(app: &App, host: &Arc<Host>) -> Tie {
         let (name, end) = (app.new_id(), CancellationToken::new());
-        tokio::spawn(hold(host.clone(), app.services.clock.clone(), name.clone(), end.clone()));
+        tokio::spawn(keep_tie(host.clone(), app.services.clock.clone(), name.clone(), end.clone()));
         Tie { name, _guard: end.clone().drop_guard(), end }
     }
 }
@@ -178,7 +178,7 @@ async fn learn_of_names(app: &App, host: &Host, caller: &Caller, command: &Value
 }
 
 /// Keeps a connection's emitters alive until its end, and then removes them.
-async fn hold(host: Arc<Host>, clock: Arc<Clock>, tie: String, end: CancellationToken) {
+async fn keep_tie(host: Arc<Host>, clock: Arc<Clock>, tie: String, end: CancellationToken) {
     let lease_from = |tick: Tick| tick + i64::from(TIE_LEASE);
     let (mut pause, mut lapse) = (TIE_RENEWAL, lease_from(Tick::at_micros(clock.now())));
     while end.run_until_cancelled(sleep(pause)).await.is_some() {

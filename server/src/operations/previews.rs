@@ -21,7 +21,7 @@ const OF_SHOW: [f64; 2] = [600.0, 600.0];
 /// How long a show's preview goes on after its last cue, if it leaves an emitter running.
 const LONGEST_ENDING: i64 = 15 * TICKS_PER_SECOND;
 /// A preview's bounds hold what is there at this many moments.
-const SURVEYS: i64 = 8;
+const BOUNDS_SAMPLES: i64 = 8;
 
 pub(crate) async fn preview(app: &App, caller: &Caller, body: &Node<'_>) -> Result<Value> {
     let fields = body.object(&["effect", "show", "seed", "params", "seconds"])?;
@@ -42,12 +42,12 @@ pub(crate) async fn preview(app: &App, caller: &Caller, body: &Node<'_>) -> Resu
     };
     let workers = &app.services.workers;
     let place = workers.place().map_err(Failure::Busy)?;
-    let rehearsed = workers.run(move || (rehearse(command, most), place).0).await;
-    Ok(rehearsed.ok_or_else(Problem::stopping)??)
+    let played = workers.run(move || (play(command, most), place).0).await;
+    Ok(played.ok_or_else(Problem::stopping)??)
 }
 
 /// A timeline that forgets nothing, up to a tick or until all is over.
-fn rehearse(command: Command, most: Tick) -> Result<Value, Refusal> {
+fn play(command: Command, most: Tick) -> Result<Value, Refusal> {
     let (mut scene, mut timeline) = (LocalScene::default(), Timeline::default());
     let is_show = matches!(command, Command::Run { .. });
     scene.submit(command)?;
@@ -59,7 +59,7 @@ fn rehearse(command: Command, most: Tick) -> Result<Value, Refusal> {
     }
     let kept = scene.take_events().into_iter().filter(|it| !matches!(it, Event::Forgotten { .. }));
     kept.for_each(|event| _ = timeline.apply(event));
-    let moments = (1..=SURVEYS).map(|survey| Tick(end.0 * survey / (SURVEYS + 1)));
+    let moments = (1..=BOUNDS_SAMPLES).map(|sample| Tick(end.0 * sample / (BOUNDS_SAMPLES + 1)));
     let bounds = moments.filter_map(|tick| Bounds::of(&timeline, tick)).reduce(Bounds::union);
     let bounds = bounds.map(|Bounds { low, high }| json!({ "low": low, "high": high }));
     Ok(json!({ "timeline": timeline, "ticks": end, "bounds": bounds }))

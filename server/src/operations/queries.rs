@@ -101,7 +101,7 @@ pub(crate) async fn particles(
         let place = workers.place().map_err(Failure::Busy)?;
         let timeline = host
             .live
-            .read_whole(|it| {
+            .read_with_colliders(|it| {
                 it.excerpt(question.emitter.as_deref(), &question.labels, &caller.clearance())
             })
             .await?;

@@ -151,7 +151,7 @@ pub(crate) fn list(app: &App, caller: &Caller, page: &Page) -> TokenList {
 }
 
 pub(crate) async fn mint(app: &App, caller: &Caller, body: Body) -> Result<Token> {
-    let minters: Vec<_> = caller.grant().into_iter().flat_map(Grant::lineage).cloned().collect();
+    let minters: Vec<_> = caller.grant().into_iter().flat_map(Grant::id_chain).cloned().collect();
     if minters.len() > MAX_MINTERS {
         let detail = format!(
             "this token is over {MAX_MINTERS} mintings away from the admin token, and can mint no other"

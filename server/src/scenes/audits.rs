@@ -73,7 +73,8 @@ impl Auditor {
         );
         self.tell_viewers(Tick::DAWN, Bulletin::of(parts, Tick::default(), move |_| audit.clone()));
         self.live.settle(tick).await;
-        let timeline = self.live.read_whole(|scene| scene.timeline().clone()).await.ok()?;
+        let timeline =
+            self.live.read_with_colliders(|scene| scene.timeline().clone()).await.ok()?;
         let compute = move || {
             let started = std::time::Instant::now();
             (timeline.earliest() <= tick).then(|| (samples(&timeline, tick), started.elapsed()))

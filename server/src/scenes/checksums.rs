@@ -65,7 +65,7 @@ impl Checksums {
     pub async fn at(&self, tick: Tick, clearance: &Clearance) -> Result<Tally, Failure> {
         self.live.settle(tick).await;
         let mut result = loop {
-            self.live.read_whole(|_| {}).await.map_err(|_| Failure::NoCollider)?;
+            self.live.read_with_colliders(|_| {}).await.map_err(|_| Failure::NoCollider)?;
             if let Some(result) = self.join_or_start(tick, clearance)? {
                 break result;
             }
@@ -74,7 +74,7 @@ impl Checksums {
         finished.unwrap_or(Err(Failure::Busy(self.live.services.limits.checksum_queue)))
     }
 
-    /// Neither, if the scene has just come to lack a collider.
+    /// Gives `None` if the scene has just come to lack a collider.
     fn join_or_start(
         &self,
         tick: Tick,

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use crate::storage::Storage;
 
-/// After the last scene has let go of one, since the next match is often in the same level.
+/// How long a collider is kept once no scene uses it. The next match is often in the same level.
 const KEPT: Duration = Duration::from_secs(600);
 
 type Baked = Arc<OnceCell<Collider>>;

@@ -14,8 +14,8 @@ use tokio::time::Instant;
 
 use crate::storage::Outcomes;
 
-/// After a refusal, more are expected for this long.
-const WARINESS: Duration = Duration::from_secs(10);
+/// After a refusal more are likely, so for this long every command with a program is rehearsed.
+const REHEARSE_AFTER_REFUSAL: Duration = Duration::from_secs(10);
 
 pub(crate) type Reply = io::Result<Result<Outcome, Refusal>>;
 /// All who asked for one command.
@@ -90,9 +90,11 @@ impl Intake {
     }
 
     /// Why each of a batch's commands would be refused, if any would and it is worth finding out.
-    pub fn foresee(&self, scene: &Scene, batch: &Batch) -> Option<Vec<Option<Refusal>>> {
-        let is_wary = self.refused.is_some_and(|when| when.elapsed() < WARINESS);
-        let is_costly = |it: &Command| has_program(it) && (is_wary || scene.is_bulky(it));
+    pub fn refusals_in(&self, scene: &Scene, batch: &Batch) -> Option<Vec<Option<Refusal>>> {
+        let has_refused_lately =
+            self.refused.is_some_and(|when| when.elapsed() < REHEARSE_AFTER_REFUSAL);
+        let is_costly =
+            |it: &Command| has_program(it) && (has_refused_lately || scene.brings_new_program(it));
         if !batch.commands.iter().any(is_costly) {
             return None;
         }
@@ -106,8 +108,8 @@ impl Intake {
     }
 
     /// Answers the commands that would be refused, and takes them out.
-    pub fn sift(&mut self, scene: &Scene, batch: &mut Batch) {
-        let Some(refusals) = self.foresee(scene, batch) else { return };
+    pub fn drop_refused(&mut self, scene: &Scene, batch: &mut Batch) {
+        let Some(refusals) = self.refusals_in(scene, batch) else { return };
         let own = batch.commands.len() - batch.asked();
         let asked =
             batch.commands.split_off(own).into_iter().zip(std::mem::take(&mut batch.callers));

@@ -44,7 +44,7 @@ pub(super) struct Wake {
     /// or an alert is playing.
     pub alerts: Notify,
     pub viewer_joined: Notify,
-    /// Asks a node for time to pass.
+    /// Asks a node to read the log up to a new beat, so that the scene's time can go on.
     pub proof: Notify,
 }
 
@@ -128,11 +128,17 @@ impl LiveScene {
     }
 
     /// Likewise, once it has the colliders that computing its particles takes.
-    pub async fn read_whole<T>(&self, read: impl FnOnce(&mut Scene) -> T) -> io::Result<T> {
-        self.with_whole(|state| read(&mut state.scene)).await
+    pub async fn read_with_colliders<T>(
+        &self,
+        read: impl FnOnce(&mut Scene) -> T,
+    ) -> io::Result<T> {
+        self.with_colliders(|state| read(&mut state.scene)).await
     }
 
-    pub(super) async fn with_whole<T>(&self, read: impl FnOnce(&mut State) -> T) -> io::Result<T> {
+    pub(super) async fn with_colliders<T>(
+        &self,
+        read: impl FnOnce(&mut State) -> T,
+    ) -> io::Result<T> {
         loop {
             let lacking = {
                 let state = &mut *self.advance();

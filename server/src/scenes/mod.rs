@@ -55,14 +55,14 @@ pub(crate) struct Scenes {
     hosts: Arc<Mutex<BTreeMap<String, Arc<Host>>>>,
     listed: Arc<Mutex<Listing>>,
     /// The scenes that each player has made through this server.
-    founded: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
+    made_by_players: Arc<Mutex<HashMap<String, BTreeSet<String>>>>,
     closed: CancellationToken,
 }
 
 impl Scenes {
     pub fn start(services: Arc<Services>, recovered: Vec<Recovered>) -> Scenes {
-        let (hosts, listed, founded, closed) = Default::default();
-        let scenes = Scenes { services, hosts, listed, founded, closed };
+        let (hosts, listed, made_by_players, closed) = Default::default();
+        let scenes = Scenes { services, hosts, listed, made_by_players, closed };
         for Recovered { name, scene, entries } in recovered {
             let host = Host::new(&name, &scenes.services, Some((scene, entries)));
             let mut hosts = scenes.hosts.lock();
@@ -198,8 +198,8 @@ impl Scenes {
             limits.scenes.allows(claimed.count() as u64 + 1)?;
         }
         if let Some(player) = player {
-            let mut founded = self.founded.lock();
-            let own = founded.entry(player.to_owned()).or_default();
+            let mut made_by_players = self.made_by_players.lock();
+            let own = made_by_players.entry(player.to_owned()).or_default();
             own.retain(|it| it != name && is_players(it, &hosts, &listed));
             limits.player_scenes.allows(own.len() as u64 + 1)?;
             own.insert(name.to_owned());
@@ -216,7 +216,7 @@ impl Scenes {
         let (hosts, listed) = (self.hosts.lock(), self.listed.lock());
         let now = Tick::at_micros(self.services.clock.now());
         hosts.values().for_each(|host| host.reports.tidy(now));
-        self.founded.lock().retain(|_, own| {
+        self.made_by_players.lock().retain(|_, own| {
             own.retain(|name| is_players(name, &hosts, &listed));
             !own.is_empty()
         });

@@ -22,9 +22,9 @@ pub(super) enum Pace {
 
 impl Pace {
     pub fn advance(&mut self, scene: &mut Scene, Services { clock, storage, .. }: &Services) {
-        // Before the outages: no earlier reading lies within one that is not among them.
+        // The clock is read before its outages, so that they include any that this time lies in.
         let now = if let Pace::Own { held: Some(held) } = *self { held } else { clock.now() };
-        scene.expect(&clock.outages());
+        scene.expect_outages(&clock.outages());
         match self {
             Pace::Own { .. } => scene.advance(now),
             Pace::Shared(certainty) => {

@@ -24,7 +24,7 @@ const BRIEF_LINGER: Duration = Duration::from_secs(1);
 /// The log is read this often without news of an entry: with viewers, and with event streams alone.
 const WATCHED_POLL: Duration = Duration::from_millis(500);
 const FOLLOWED_POLL: Duration = Duration::from_secs(5);
-/// Between two proofs, and after one that failed.
+/// The pause between two reads that let time pass, and after one that failed.
 const PROOF_REST: Duration = Duration::from_millis(5);
 const FAILURE_REST: Duration = Duration::from_millis(100);
 /// Loading a scene takes a request for each entry after its checkpoint, however large that is.
@@ -131,13 +131,13 @@ impl Replicator {
 
     async fn write(&self, cursor: &mut Cursor, batch: &mut Batch) -> io::Result<Outcomes> {
         let (Replicator { live, cluster, .. }, asked) = (self, batch.asked());
-        let has_refusals = |it: &State| it.intake.foresee(&it.scene, batch).is_some();
+        let has_refusals = |it: &State| it.intake.refusals_in(&it.scene, batch).is_some();
         // Another node may have made room.
         if has_refusals(&live.advance()) {
             let beat = cluster.beat().await?;
             self.read_log(cursor, (beat, beat.sequence)).await?;
             let State { scene, intake, .. } = &mut *live.advance();
-            intake.sift(scene, batch);
+            intake.drop_refused(scene, batch);
         }
         if asked > 0 && batch.asked() == 0 {
             return Ok(Vec::new());

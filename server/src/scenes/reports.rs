@@ -76,7 +76,7 @@ impl Reports {
             state.computed.is_under_way = true;
             (timeline, first, last, state.loads)
         };
-        let (timeline, first, last, loads) = self.live.with_whole(begin).await?;
+        let (timeline, first, last, loads) = self.live.with_colliders(begin).await?;
         let reporter = kept.filter(|it| it.1 == loads).unwrap_or_default().0;
         let (reporter, found) = particle_events(reporter, timeline, first..=last).await;
         self.live.services.metrics.particle_events.inc_by(found.len() as u64);
@@ -108,7 +108,7 @@ impl Reports {
         }
         let first = recalled.through + 1;
         let Ok((earliest, timeline)) =
-            self.live.read_whole(|it| (it.earliest(), it.reporters_since(first))).await
+            self.live.read_with_colliders(|it| (it.earliest(), it.reporters_since(first))).await
         else {
             return vec![encode(&ServerMessage::Missed)];
         };

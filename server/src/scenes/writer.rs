@@ -141,7 +141,7 @@ impl Writer {
             return None;
         }
         let mut batch = intake.take(scene, self.live.services.limits.of_scene(), !logged.is_stored);
-        intake.sift(scene, &mut batch);
+        intake.drop_refused(scene, &mut batch);
         if batch.asked() == 0 && !owes_entry {
             return None;
         }

@@ -29,7 +29,7 @@ struct Counts {
 }
 
 /// A connection's place. A websocket keeps it after its upgrade.
-pub(crate) struct Seat {
+pub(crate) struct ConnectionPermit {
     admission: Arc<Admission>,
     address: IpAddr,
     /// The limit to answer with, in place of serving it.
@@ -42,8 +42,9 @@ impl Admission {
         Arc::new(Admission { limits, metrics, counts: Mutex::default(), open: TaskTracker::new() })
     }
 
-    pub fn admit(self: &Arc<Self>, peer: IpAddr) -> Option<Seat> {
-        let (address, limits, counts) = (owner(peer), &self.limits, &mut *self.counts.lock());
+    pub fn admit(self: &Arc<Self>, peer: IpAddr) -> Option<ConnectionPermit> {
+        let (address, limits, counts) =
+            (counted_address(peer), &self.limits, &mut *self.counts.lock());
         // A proxy on this machine brings everyone's connections.
         let own = counts.by_address.get(&address).filter(|_| !address.is_loopback());
         let room = limits.connections.allows(counts.admitted + 1);
@@ -57,11 +58,16 @@ impl Admission {
             }
         }
         self.metrics.connections.inc();
-        Some(Seat { admission: self.clone(), address, refusal, _open: self.open.token() })
+        Some(ConnectionPermit {
+            admission: self.clone(),
+            address,
+            refusal,
+            _open: self.open.token(),
+        })
     }
 }
 
-impl Drop for Seat {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
         self.admission.metrics.connections.dec();
         let counts = &mut *self.admission.counts.lock();
@@ -77,7 +83,7 @@ impl Drop for Seat {
 }
 
 /// An IPv6 host usually has a whole /64 to choose from.
-fn owner(peer: IpAddr) -> IpAddr {
+fn counted_address(peer: IpAddr) -> IpAddr {
     match peer.to_canonical() {
         IpAddr::V6(address) if !address.is_loopback() => {
             Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()

@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::admission::{Admission, Seat};
+pub(crate) use self::admission::{Admission, ConnectionPermit};
 pub(crate) use self::tls::Certificates;
 
 /// The most that a request's line and headers may take up.
@@ -44,9 +44,9 @@ impl Acceptor {
         loop {
             match listener.accept().await {
                 Ok((stream, peer)) => {
-                    let Some(seat) = self.admission.admit(peer.ip()) else { continue };
-                    let allowed = seat.refusal.map_or(Duration::MAX, |_| REFUSAL_TIME);
-                    tokio::spawn(timeout(allowed, self.clone().greet(stream, seat)));
+                    let Some(permit) = self.admission.admit(peer.ip()) else { continue };
+                    let allowed = permit.refusal.map_or(Duration::MAX, |_| REFUSAL_TIME);
+                    tokio::spawn(timeout(allowed, self.clone().greet(stream, permit)));
                 }
                 Err(error) => {
                     // Out of file handles, most likely. Trying again at once would spin.
@@ -57,30 +57,32 @@ impl Acceptor {
         }
     }
 
-    async fn greet(self: Arc<Self>, stream: TcpStream, seat: Seat) {
+    async fn greet(self: Arc<Self>, stream: TcpStream, permit: ConnectionPermit) {
         // Frames are small and due within a tick, so none may wait for the next.
         _ = stream.set_nodelay(true);
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(self.idle));
         let stream: Plain = Box::pin(stream);
-        let Some(certificates) = &self.certificates else { return self.serve(stream, seat).await };
+        let Some(certificates) = &self.certificates else {
+            return self.serve(stream, permit).await;
+        };
         let handshake = timeout(self.idle, certificates.acceptor().accept(stream));
         if let Some(Ok(Ok(stream))) = self.stopping.run_until_cancelled(handshake).await {
-            self.serve(stream, seat).await;
+            self.serve(stream, permit).await;
         }
     }
 
     async fn serve(
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-        seat: Seat,
+        permit: ConnectionPermit,
     ) {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(self.idle).max_buf_size(MAX_HEAD_BYTES);
-        http.keep_alive(seat.refusal.is_none());
-        let (seat, router) = (Arc::new(seat), TowerToHyperService::new(self.router.clone()));
+        http.keep_alive(permit.refusal.is_none());
+        let (permit, router) = (Arc::new(permit), TowerToHyperService::new(self.router.clone()));
         let service = service_fn(move |mut request: hyper::Request<_>| {
-            request.extensions_mut().insert(seat.clone());
+            request.extensions_mut().insert(permit.clone());
             router.call(request)
         });
         let mut connection =

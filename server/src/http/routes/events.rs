@@ -132,7 +132,7 @@ async fn follow(
 struct Feed {
     app: Arc<App>,
     reader: Reader,
-    /// None stands for all.
+    /// An empty list stands for all.
     kinds: Vec<NoticeKind>,
     clearance: Clearance,
     unsent: VecDeque<Arc<Record>>,

@@ -19,7 +19,7 @@ use crate::http::api::Api;
 use crate::http::request::{self, Names, Query, State, malformed};
 use crate::http::senders::{Envelope, Message};
 use crate::library::Trigger;
-use crate::operations::triggers::{self, Body, Call, Fired, Manner, read_body};
+use crate::operations::triggers::{self, Body, Call, CallMode, Fired, read_body};
 use crate::operations::{App, Guard, Problem, Result};
 
 pub(crate) const HOOK: &str = "/v1/hooks/{secret}";
@@ -94,7 +94,7 @@ async fn answer(
             unreadable.filter(|_| trigger.rules.pointers().next().is_some()).map_or(Ok(()), Err)?
         }
     }
-    match triggers::fire(app, trigger, Call { body, id: envelope.id(), manner: Manner::Real }).await
+    match triggers::fire(app, trigger, Call { body, id: envelope.id(), mode: CallMode::Real }).await
     {
         // Twitch ends a subscription whose calls keep failing.
         Err(problem) if problem.kind == Kind::TooFast && envelope.is_from_twitch() => {

@@ -17,7 +17,7 @@ use crate::http::api::Api;
 use crate::http::request::{self, Names, Query, State};
 use crate::library::{Rules, Trigger};
 use crate::operations::commands::{Body, InScene};
-use crate::operations::triggers::{self, Call, Fired, Manner, SCHEMA};
+use crate::operations::triggers::{self, Call, CallMode, Fired, SCHEMA};
 use crate::operations::{App, Caller, Guard, LastCall, Problem, Result, Saved};
 
 #[derive(Serialize, JsonSchema)]
@@ -167,8 +167,11 @@ async fn test(
     query.only(&["dry_run"])?;
     let is_dry = query.one("dry_run", "true or false", |it| it.parse().ok())?.unwrap_or(false);
     let body = triggers::Body { value: read_any(&parts.headers, &bytes).await?, query: Vec::new() };
-    let call =
-        Call { body: &body, id: None, manner: if is_dry { Manner::DryRun } else { Manner::Test } };
+    let call = Call {
+        body: &body,
+        id: None,
+        mode: if is_dry { CallMode::DryRun } else { CallMode::Test },
+    };
     triggers::fire(&app, &*triggers::read(&app, names)?, call).await.map(Json)
 }
 

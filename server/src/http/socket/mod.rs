@@ -26,7 +26,7 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 
 use self::outlet::Outlet;
 use super::api::Api;
-use super::net::Seat;
+use super::net::ConnectionPermit;
 use super::request::{Names, Query, State};
 use crate::access::Role;
 use crate::operations::{App, Caller, Guard, Player, PlayerEvent, Problem, Result};
@@ -35,7 +35,7 @@ use crate::scenes::{Host, RosterEntry, encode};
 /// Viewers send little. tungstenite would otherwise keep 128 KiB for each.
 const READ_BUFFER_BYTES: usize = 512;
 /// How long a viewer has to take a close frame and answer it.
-const FAREWELL: Duration = Duration::from_secs(1);
+const CLOSE_WAIT: Duration = Duration::from_secs(1);
 /// What a close frame holds beside its code. Browsers fail a connection that sends more.
 const MAX_REASON_BYTES: usize = 123;
 
@@ -67,7 +67,7 @@ pub(super) fn routes(api: &mut Api) {
 
 async fn connect(
     app: State,
-    (Extension(caller), Extension(seat)): (Extension<Caller>, Extension<Arc<Seat>>),
+    (Extension(caller), Extension(permit)): (Extension<Caller>, Extension<Arc<ConnectionPermit>>),
     Names([scene]): Names<1>,
     query: Query,
     mut request: Request,
@@ -97,7 +97,7 @@ async fn connect(
         if let Some(reason) = mismatch {
             return close(&mut socket, OTHER_SIMULATION.into(), &reason).await;
         }
-        let (host, _seat) = (app.scenes.host(&scene), seat);
+        let (host, _permit) = (app.scenes.host(&scene), permit);
         let _membership = host.live.fanout.admit(outlet.listener());
         let subject = caller.grant().and_then(|grant| grant.subject.clone());
         tracing::debug!(scene, caller = caller.key(), "a viewer joined");
@@ -146,7 +146,7 @@ async fn close(socket: &mut WebSocketStream<Outlet>, code: CloseCode, reason: &s
     let reason = reason[..reason.floor_char_boundary(MAX_REASON_BYTES)].into();
     let farewell = Message::Close(Some(CloseFrame { code, reason }));
     // Closing with a probe unread would reset the connection, and lose the reason.
-    _ = timeout(FAREWELL, async {
+    _ = timeout(CLOSE_WAIT, async {
         _ = socket.send(farewell).await;
         while let Some(Ok(_)) = socket.next().await {}
     })
@@ -200,14 +200,14 @@ impl Viewer<'_> {
         loop {
             // All is written out before more is read, so no answers pile up.
             self.flush().await?;
-            let is_swamped = self.player.as_ref().is_some_and(|player| player.is_swamped());
+            let is_backed_up = self.player.as_ref().is_some_and(|player| player.is_backed_up());
             tokio::select! {
                 biased;
                 Some(event) = async { self.player.as_mut()?.next_event().await } => match event {
                     PlayerEvent::Answer(answer) => self.outlet.push(encode(&answer)),
                     PlayerEvent::TieLost => return Err(Break::Closing(CloseCode::Restart, "the tied emitters have lapsed; come back".to_owned())),
                 },
-                message = self.socket.next(), if !is_swamped => self.hear(message).await?,
+                message = self.socket.next(), if !is_backed_up => self.hear(message).await?,
                 () = &mut watchdog => {
                     if pinged.take().is_some_and(|pinged| self.heard < pinged) {
                         return Err(Break::Closing(CloseCode::Away, format!("no answer to a ping: {}", limits.idle_seconds)));

@@ -30,11 +30,11 @@ pub(crate) struct Call<'a> {
     pub body: &'a Body,
     /// Its sender's name for it, which is the same when that sends it again.
     pub id: Option<&'a str>,
-    pub manner: Manner,
+    pub mode: CallMode,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
+pub(crate) enum CallMode {
     Real,
     /// It knows no cooldown.
     Test,
@@ -80,18 +80,17 @@ impl Fired {
 /// The trigger behind a secret, as all nodes have it by now.
 pub(crate) async fn find(app: &App, secret: &str) -> Result<Arc<Trigger>> {
     app.services.storage.catch_up(app.services.storage.beat().await?).await?;
-    let trigger = behind(app, secret)?;
+    let trigger = by_secret(app, secret)?;
     app.check_rate(format!("trigger {} {}", trigger.scene, trigger.name), 1).map(|()| trigger)
 }
 
-fn behind(app: &App, secret: &str) -> Result<Arc<Trigger>> {
+fn by_secret(app: &App, secret: &str) -> Result<Arc<Trigger>> {
     let trigger = app.library.catalogue.read().shows_and_triggers.hook(secret);
     trigger.ok_or_else(|| Problem::not_found("no trigger has this address"))
 }
 
 pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> Result<Fired> {
-    let (Trigger { scene, secret, cooldown, rules, .. }, Call { body, id, manner }) =
-        (trigger, call);
+    let (Trigger { scene, secret, cooldown, rules, .. }, Call { body, id, mode }) = (trigger, call);
     if let Some(unmet) = rules.when.iter().find(|it| !body.meets(it)) {
         return Ok(Fired::skipped(format!("the condition on {} does not hold", unmet.from)));
     }
@@ -101,7 +100,7 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
     };
     let retry = id.map(|id| digest(format!("{secret} {id}")));
     let retry = retry.map(|key| Retry { digest: key.clone(), key, player: None });
-    let cooling = (manner == Manner::Real).then(|| digest(format!("{secret} {cooldown}")));
+    let cooling = (mode == CallMode::Real).then(|| digest(format!("{secret} {cooldown}")));
     // A repeat or a flood is answered before it costs a fetch, a compilation or a write.
     let early = |scene: &Scene| {
         let first = retry.as_ref().and_then(|it| scene.receipt(it));
@@ -115,7 +114,7 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
     let (template, mut warnings) = (Template::of(app, rules)?, Vec::new());
     let mut choices = template.choices(body, &mut warnings);
     let addresses = pictures::take_addresses(rules, &mut choices, &mut warnings);
-    if manner == Manner::DryRun {
+    if mode == CallMode::DryRun {
         let read = |command: &Value| check_stored(app, &Node::root(command));
         let (_, mut values) = template.fit((&choices, &body.query), read, &mut warnings)?;
         values.extend(pictures::listed(&addresses));
@@ -126,10 +125,10 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
     // Whoever deletes its scene waits for this.
     let ticket = app.library.ticket();
     let mut refused = trigger.turn.lock().await;
-    behind(app, secret)?;
+    by_secret(app, secret)?;
     if let Some(outcome) = look(&early) {
         return Ok(Fired::of(app, trigger, outcome?));
-    } else if manner == Manner::Real
+    } else if mode == CallMode::Real
         && !rules.queue
         && refused.is_some_and(|it| it.elapsed() < REST_AFTER_REFUSAL)
     {
@@ -160,7 +159,7 @@ pub(crate) async fn fire(app: &Arc<App>, trigger: &Trigger, call: Call<'_>) -> R
         })
     });
     let (outcome, values) = sending?.await?;
-    let params = (manner == Manner::Test).then_some(values);
+    let params = (mode == CallMode::Test).then_some(values);
     Ok(Fired { warnings, params, ..Fired::of(app, trigger, outcome) })
 }
 

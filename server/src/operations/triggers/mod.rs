@@ -13,7 +13,7 @@ use std::sync::Arc;
 use sparkcast_json::Node;
 
 pub(crate) use self::body::{Body, read_body};
-pub(crate) use self::firing::{Call, Fired, Manner, find, fire, note_call};
+pub(crate) use self::firing::{Call, CallMode, Fired, find, fire, note_call};
 pub(crate) use self::rules::SCHEMA;
 use super::app::App;
 use super::callers::{Caller, Guard};

@@ -252,10 +252,11 @@ impl Need {
             let number = (number(first)? * param.times.unwrap_or(1.0)).clamp(f64::MIN, f64::MAX);
             let number = number.max(self.min.unwrap_or(number)).min(self.max.unwrap_or(f64::MAX));
             // Only where it stands says whether it has to be whole. A product is not exact.
-            [(number * 1e6).round() / 1e6, number.round()].map(tidy).into()
+            [(number * 1e6).round() / 1e6, number.round()].map(json_number).into()
         } else if items(first).iter().all(|it| text(it).is_some()) && items(first).len() <= 4 {
             let numbers: Option<Vec<_>> = items(first).iter().map(number).collect();
-            let numbers = numbers.map(|it| if first.is_array() { json!(it) } else { tidy(it[0]) });
+            let numbers =
+                numbers.map(|it| if first.is_array() { json!(it) } else { json_number(it[0]) });
             numbers.into_iter().chain([first.clone()]).collect()
         } else {
             Vec::new()
@@ -266,7 +267,7 @@ impl Need {
 }
 
 /// A whole number is written without a point.
-fn tidy(number: f64) -> Value {
+fn json_number(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 1e15 { json!(number as i64) } else { json!(number) }
 }
 

@@ -19,12 +19,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 pub(crate) struct Claim {
     library_copy: Arc<LibraryCopy>,
     editor: u64,
-    debts: watch::Sender<Debts>,
+    missed: watch::Sender<MissedEdits>,
 }
 
 /// Whose changes running emitters may have missed.
 #[derive(Clone, Copy)]
-struct Debts {
+struct MissedEdits {
     earlier_editors: bool,
     own: bool,
 }
@@ -48,16 +48,16 @@ impl Claim {
             sleep(Duration::from_millis(fastrand::u64(1..20))).await;
         }
         let earlier_editors = library_copy.look(|library| library.owes_edits).await;
-        let debts = watch::Sender::new(Debts { earlier_editors, own: false });
-        tokio::spawn(hold(library_copy.clone(), editor, debts.subscribe(), turn));
-        Ok(Claim { library_copy, editor, debts })
+        let missed = watch::Sender::new(MissedEdits { earlier_editors, own: false });
+        tokio::spawn(hold(library_copy.clone(), editor, missed.subscribe(), turn));
+        Ok(Claim { library_copy, editor, missed })
     }
 
     pub async fn write(&self, rows: Vec<Row>, files: Vec<NewFile>) -> io::Result<()> {
         for (hash, bytes) in files {
             self.library_copy.cluster.put_file(&hash, bytes).await?;
         }
-        self.debts.send_modify(|debts| debts.own |= rows.iter().any(Row::reaches_emitters));
+        self.missed.send_modify(|missed| missed.own |= rows.iter().any(Row::reaches_emitters));
         match self
             .library_copy
             .append(LibraryEntry::Change { editor: Some(self.editor), rows })
@@ -69,14 +69,15 @@ impl Claim {
     }
 
     /// Notes that emitters have missed a change.
-    pub fn note_debt(&self) {
-        self.debts.send_modify(|debts| debts.earlier_editors = true);
+    pub fn note_missed_edits(&self) {
+        self.missed.send_modify(|missed| missed.earlier_editors = true);
     }
 
     /// Notes that emitters have been given its own changes, or all that there have been.
     pub fn note_edits(&self, are_all: bool) {
-        self.debts.send_modify(|debts| {
-            *debts = Debts { earlier_editors: debts.earlier_editors && !are_all, own: false };
+        self.missed.send_modify(|missed| {
+            *missed =
+                MissedEdits { earlier_editors: missed.earlier_editors && !are_all, own: false };
         });
     }
 }
@@ -84,13 +85,13 @@ impl Claim {
 async fn hold(
     library_copy: Arc<LibraryCopy>,
     editor: u64,
-    mut debts: watch::Receiver<Debts>,
+    mut missed: watch::Receiver<MissedEdits>,
     _turn: OwnedMutexGuard<()>,
 ) {
-    while timeout(RENEWAL, async { while debts.changed().await.is_ok() {} }).await.is_err() {
+    while timeout(RENEWAL, async { while missed.changed().await.is_ok() {} }).await.is_err() {
         _ = library_copy.append(LibraryEntry::Renew { editor }).await;
     }
-    let Debts { earlier_editors, own } = *debts.borrow();
+    let MissedEdits { earlier_editors, own } = *missed.borrow();
     // If it fails, the claim runs out.
     _ = library_copy
         .append(LibraryEntry::Release { editor, owes_edits: earlier_editors || own })

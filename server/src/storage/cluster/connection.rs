@@ -155,7 +155,7 @@ async fn connect(nats: &Nats) -> Result<Client, Error> {
     })
 }
 
-/// Those between attempts, for so long from now.
+/// The pauses between attempts, until `patience` has passed.
 pub(super) fn pauses(patience: Duration) -> impl Iterator<Item = Duration> {
     let end = Instant::now() + patience;
     std::iter::repeat(RETRY).take_while(move |_| Instant::now() < end)

@@ -8,9 +8,9 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::Cluster;
+use super::beats::{Beat, RESTING};
 use super::library_state::{LibraryEntry, LibraryState};
 use super::log::{Cursor, INLINE_BYTES, Loaded, Next, Record, Topic};
-use super::pulse::{Beat, RESTING};
 use super::stream::{Label, failure};
 use crate::storage::rows::{OnChange, Row, Table};
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use backon::Retryable;
 
 use super::Cluster;
-use super::pulse::Beat;
+use super::beats::Beat;
 use super::stream::{Head, Label, TIMEOUT, failure};
 
 /// Larger values are left out of the store's heads, which a sweep reads all of.

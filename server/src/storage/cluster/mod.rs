@@ -4,6 +4,7 @@
 //! are no consumers, so a node that comes or goes changes nothing in NATS. Plain NATS messages only
 //! say when to read.
 
+mod beats;
 mod claim;
 mod config;
 mod connection;
@@ -12,7 +13,6 @@ mod library_state;
 mod log;
 mod news;
 mod peers;
-mod pulse;
 mod room;
 mod scene_log;
 mod stream;
@@ -29,6 +29,8 @@ use async_nats::Client;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use self::beats::Beats;
+pub(crate) use self::beats::{Beat, with_retries};
 pub(crate) use self::claim::Claim;
 pub(crate) use self::connection::Connection;
 pub(crate) use self::library_copy::LibraryCopy;
@@ -37,8 +39,6 @@ use self::news::Publisher;
 pub(crate) use self::news::ViewerNotice;
 use self::peers::Peers;
 pub(crate) use self::peers::ViewerQuery;
-use self::pulse::Pulse;
-pub(crate) use self::pulse::{Beat, with_retries};
 pub(crate) use self::scene_log::Outcomes;
 use self::stream::Stream;
 use super::set_aside::SetAside;
@@ -58,7 +58,7 @@ pub(crate) struct Cluster {
     pub clock: Arc<Clock>,
     pub sweep_period: Duration,
     metrics: Arc<Metrics>,
-    pulse: Pulse,
+    beats: Beats,
     publisher: Publisher,
     pub peers: Peers,
     /// By their recipes, so that a program is read and held once.
@@ -83,7 +83,7 @@ impl Cluster {
         metrics: Arc<Metrics>,
         sweep_period: Duration,
     ) -> io::Result<Arc<Cluster>> {
-        let (pulse, clock, was_full) = Pulse::start(&log, &store).await?;
+        let (beats, clock, was_full) = Beats::start(&log, &store).await?;
         let left = CancellationToken::new();
         let cluster = Arc::new(Cluster {
             publisher: Publisher::start(client.clone()),
@@ -94,7 +94,7 @@ impl Cluster {
             clock: Arc::new(clock),
             sweep_period,
             metrics,
-            pulse,
+            beats,
             peers: Peers::new(),
             compilations: Compilations::default(),
             set_aside: Arc::default(),

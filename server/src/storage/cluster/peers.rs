@@ -13,8 +13,8 @@ use sparkcast_protocol::SIMULATION;
 use tokio::time::{Instant, interval, timeout};
 
 use super::Cluster;
+use super::beats::RESTING;
 use super::news::{listen, news_subject};
-use super::pulse::RESTING;
 use super::stream::{TIMEOUT, failure};
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -31,7 +31,7 @@ pub(crate) struct Peers {
 #[derive(Serialize, Deserialize)]
 struct Census {
     node: u64,
-    /// Nodes with the first do not say.
+    /// Nodes with version 1 of the simulation leave it out.
     simulation: Option<u32>,
     /// By scene.
     viewers: HashMap<String, usize>,

@@ -11,7 +11,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::time::sleep;
 
 use super::Cluster;
-use super::pulse::BEAT;
+use super::beats::BEAT;
 use super::stream::{Label, Stream, failure};
 
 /// Its label's position is its size.

@@ -13,8 +13,8 @@ use sparkcast_scene::{
 use tokio::task::spawn_blocking;
 
 use super::Cluster;
+use super::beats::Beat;
 use super::log::{Cursor, Loaded, Record, Topic};
-use super::pulse::Beat;
 use super::stream::Label;
 use crate::storage::rows::to_recipes;
 
@@ -174,7 +174,7 @@ impl Cluster {
                 drop((scene.take_events(), scene.take_notices()));
             }
             if let Some(time) = time {
-                scene.expect(&cluster.clock.outages());
+                scene.expect_outages(&cluster.clock.outages());
                 scene.advance(time);
             }
             drop((scene.take_events(), scene.take_notices()));

@@ -9,10 +9,10 @@ use sparkcast_scene::{Command, Settings};
 
 use super::Cluster;
 use super::Next;
+use super::beats::with_retries;
 use super::connection::Connection;
 use super::library_copy::LibraryCopy;
 use super::log::Topic;
-use super::pulse::with_retries;
 use super::stream::Label;
 use crate::base::{Metrics, Nats};
 use crate::storage::rows::{Row, Table};

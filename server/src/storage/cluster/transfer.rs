@@ -7,10 +7,10 @@ use sparkcast_scene::Checkpoint;
 use tokio::time::sleep;
 
 use super::Cluster;
+use super::beats::{Beat, RESTING, with_retries};
 use super::connection::Connection;
 use super::library_state::LibraryState;
 use super::log::Topic;
-use super::pulse::{Beat, RESTING, with_retries};
 use super::stream::Label;
 use crate::storage::rows::{Rows, Table};
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
 
+use super::commit_count::{self, CommitCount};
 use super::private::private_file;
-use super::witness::{self, Witness};
 use crate::base::{Cause, Error, in_file};
 
 pub(crate) const DATABASE: &str = "sparkcast.db";
@@ -25,7 +25,7 @@ const FORMAT: usize = FIRST_FORMAT + MIGRATIONS.len() - 1;
 pub(crate) struct Database {
     pub connection: Connection,
     pub path: PathBuf,
-    pub(super) witness: Option<Witness>,
+    pub(super) commit_count: Option<CommitCount>,
     /// The system releases it however the process ends.
     _lock: Option<File>,
 }
@@ -37,7 +37,7 @@ impl Database {
         let Some(folder) = folder else {
             let path = PathBuf::from(":memory:");
             let connection = connect(&path, 0).map_err(in_file(&path))?;
-            return Ok(Database { connection, path, witness: None, _lock: None });
+            return Ok(Database { connection, path, commit_count: None, _lock: None });
         };
         let (lock, path) = (lock(folder)?, folder.join(DATABASE));
         let is_there = check_file(folder).or_else(|loss| match accept_loss {
@@ -54,12 +54,12 @@ impl Database {
         if format == 0 && !accept_loss {
             return Err(Error::lost(folder, "its database is empty"));
         } else if !accept_loss {
-            witness::check(&reader, witness::read(folder), folder)?;
+            commit_count::check(&reader, commit_count::read(folder), folder)?;
         }
         drop(reader);
         let connection = connect(&path, format).map_err(in_file(&path))?;
-        let witness = Witness::open(folder, &connection).map_err(in_file(folder))?;
-        Ok(Database { connection, path, witness: Some(witness), _lock: Some(lock) })
+        let commit_count = CommitCount::open(folder, &connection).map_err(in_file(folder))?;
+        Ok(Database { connection, path, commit_count: Some(commit_count), _lock: Some(lock) })
     }
 }
 
@@ -70,7 +70,9 @@ pub(crate) fn check_file(folder: &Path) -> Result<bool, Error> {
         Ok(bytes @ ..SMALLEST_PAGE) => {
             Err(Error::lost(folder, format_args!("its database has {bytes} bytes")))
         }
-        Err(_) if witness::read(folder) > 0 => Err(Error::lost(folder, "its database is missing")),
+        Err(_) if commit_count::read(folder) > 0 => {
+            Err(Error::lost(folder, "its database is missing"))
+        }
         found => Ok(found.is_ok()),
     }
 }

@@ -1,12 +1,12 @@
 //! A data folder: SQLite, on a thread of its own. All writes that are waiting share one commit and one sync.
 
+pub(crate) mod commit_count;
 pub(crate) mod database;
 mod private;
 pub(crate) mod recovery;
 pub(crate) mod scene_log;
 pub(crate) mod settings;
 pub(crate) mod tables;
-pub(crate) mod witness;
 
 use std::io;
 use std::sync::{Arc, mpsc};
@@ -15,10 +15,10 @@ use std::time::Instant;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
+use self::commit_count::CommitCount;
 pub(crate) use self::database::Database;
 pub(crate) use self::private::private_file;
 pub(crate) use self::recovery::Recovered;
-use self::witness::Witness;
 use crate::base::{Cause, Clock, Metrics};
 
 /// The most writes in one commit.
@@ -159,17 +159,17 @@ impl Committer {
     }
 
     fn commit(&mut self, changes: Vec<Change>) -> Result<(), Cause> {
-        let Database { connection, witness, .. } = &mut self.database;
-        let witness = witness.as_mut().filter(|_| !changes.is_empty());
+        let Database { connection, commit_count, .. } = &mut self.database;
+        let commit_count = commit_count.as_mut().filter(|_| !changes.is_empty());
         let sync = if changes.is_empty() { "NORMAL" } else { "FULL" };
         connection.pragma_update(None, "synchronous", sync)?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         changes.into_iter().try_for_each(|change| change(&transaction))?;
         // No earlier than any stamp in this commit.
         settings::put(&transaction, settings::CLOCK, &self.clock.mark())?;
-        witness.as_ref().map(|it| it.count(&transaction)).transpose()?;
+        commit_count.as_ref().map(|it| it.count(&transaction)).transpose()?;
         transaction.commit()?;
-        witness.into_iter().for_each(Witness::confirm);
+        commit_count.into_iter().for_each(CommitCount::confirm);
         Ok(())
     }
 }

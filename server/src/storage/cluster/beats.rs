@@ -46,7 +46,7 @@ enum Health {
     Away,
 }
 
-pub(super) struct Pulse {
+pub(super) struct Beats {
     last: watch::Sender<Beat>,
     health: watch::Sender<Health>,
     wanted: Notify,
@@ -58,9 +58,9 @@ pub(super) struct Pulse {
     last_search: Mutex<Option<Beat>>,
 }
 
-impl Pulse {
+impl Beats {
     /// Also says whether NATS was full.
-    pub async fn start(log: &Stream, store: &Stream) -> io::Result<(Pulse, Clock, bool)> {
+    pub async fn start(log: &Stream, store: &Stream) -> io::Result<(Beats, Clock, bool)> {
         let (earlier, is_full) =
             (with_retries(|| log.last(BEAT)).await?, watch::Sender::new(false));
         let mut beats = Vec::new();
@@ -68,7 +68,7 @@ impl Pulse {
             beats.push(with_retries(|| beat(log, store, &is_full)).await?);
         }
         let (last, _) = beats[FIRST_BEATS - 1];
-        let pulse = Pulse {
+        let state = Beats {
             last: watch::Sender::new(last),
             health: watch::Sender::new(Health::Good),
             wanted: Notify::new(),
@@ -79,7 +79,7 @@ impl Pulse {
         let clock = Clock::of_cluster(beats.into_iter().map(|(_, reading)| reading));
         // No node may have been able to write since the earlier one.
         earlier.iter().map(|it| it.stamp).chain([last.stamp]).for_each(|it| clock.note_beat(it));
-        Ok((pulse, clock, *is_full.borrow()))
+        Ok((state, clock, *is_full.borrow()))
     }
 }
 
@@ -115,28 +115,28 @@ impl Cluster {
 
     /// Likewise, or one that began up to this long before.
     pub async fn beat_within(&self, age: Duration) -> io::Result<Beat> {
-        let (asked, mut last) = (Instant::now(), self.pulse.last.subscribe());
+        let (asked, mut last) = (Instant::now(), self.beats.last.subscribe());
         let is_recent = |beat: &Beat| beat.began + age >= asked;
         if !is_recent(&last.borrow()) {
-            self.pulse.wanted.notify_one();
+            self.beats.wanted.notify_one();
         }
         self.unless_away(async { last.wait_for(is_recent).await.map(|it| *it).map_err(failure) })
             .await
     }
 
     pub fn last_beat(&self) -> Beat {
-        *self.pulse.last.borrow()
+        *self.beats.last.borrow()
     }
 
     /// The beat as of which this node runs every scene that its event streams follow, if it has any.
     /// What happened in another scene after that has yet to be told.
     pub fn last_search(&self) -> &Mutex<Option<Beat>> {
-        &self.pulse.last_search
+        &self.beats.last_search
     }
 
     /// Whether beats are late, or have stopped.
     pub fn is_slow(&self) -> bool {
-        *self.pulse.health.borrow() != Health::Good
+        *self.beats.health.borrow() != Health::Good
     }
 
     pub fn takes_commands(&self) -> bool {
@@ -145,32 +145,32 @@ impl Cluster {
 
     /// Fails while NATS is away.
     pub fn check_reachable(&self) -> io::Result<()> {
-        if *self.pulse.health.borrow() == Health::Away { Err(away()) } else { Ok(()) }
+        if *self.beats.health.borrow() == Health::Away { Err(away()) } else { Ok(()) }
     }
 
     pub(super) fn era(&self) -> u64 {
-        self.pulse.era.load(Ordering::SeqCst)
+        self.beats.era.load(Ordering::SeqCst)
     }
 
     /// The highest sequence number that this node has been given.
     pub fn end(&self) -> u64 {
-        self.pulse.end.load(Ordering::SeqCst)
+        self.beats.end.load(Ordering::SeqCst)
     }
 
     /// Notes the sequence number of a message that was sent when [`end`](Self::end) was `before`.
     pub(super) fn note_append(&self, before: u64, sequence: u64) {
         if sequence > before {
-            self.pulse.end.fetch_max(sequence, Ordering::SeqCst);
+            self.beats.end.fetch_max(sequence, Ordering::SeqCst);
         } else {
             tracing::error!("NATS has lost messages that it had acknowledged; reading all again");
-            self.pulse.end.store(sequence, Ordering::SeqCst);
-            self.pulse.era.fetch_add(1, Ordering::SeqCst);
+            self.beats.end.store(sequence, Ordering::SeqCst);
+            self.beats.era.fetch_add(1, Ordering::SeqCst);
         }
     }
 
     /// Gives up on `work` as soon as NATS is away, and does not begin it if it already is.
     pub async fn unless_away<T>(&self, work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
-        let mut health = self.pulse.health.subscribe();
+        let mut health = self.beats.health.subscribe();
         tokio::select! {
             biased;
             () = async { _ = health.wait_for(|health| *health == Health::Away).await } => Err(away()),
@@ -180,17 +180,17 @@ impl Cluster {
 
     pub(super) async fn keep_beating(&self) {
         loop {
-            _ = timeout(RESTING, self.pulse.wanted.notified()).await;
+            _ = timeout(RESTING, self.beats.wanted.notified()).await;
             let end = self.end();
             let (beat, reading) = self.beat_until_answered().await;
             self.note_append(end, beat.sequence);
             if self.is_slow() && self.is_another_log().await {
-                self.pulse.era.fetch_add(1, Ordering::SeqCst);
+                self.beats.era.fetch_add(1, Ordering::SeqCst);
             }
             self.clock.correct(reading);
             self.clock.note_beat(beat.stamp);
             self.set_health(Health::Good, beat);
-            self.pulse.last.send_replace(beat);
+            self.beats.last.send_replace(beat);
         }
     }
 
@@ -224,7 +224,7 @@ impl Cluster {
     fn set_health(&self, health: Health, last: Beat) {
         let is_full = *self.is_full.borrow();
         self.clock.set_outage(health != Health::Good || is_full, last.stamp);
-        self.pulse.health.send_if_modified(|old| std::mem::replace(old, health) != health);
+        self.beats.health.send_if_modified(|old| std::mem::replace(old, health) != health);
         let is_failing = health == Health::Away || is_full;
         match (is_failing, self.metrics.storage_failing.set(is_failing.into())) {
             (true, 0) if is_full => {
