@@ -72,7 +72,10 @@ impl Scene {
     fn trial_copy(&self, commands: &[Command], player: Player) -> Scene {
         let mut touched = Touched::default();
         commands.iter().for_each(|command| touched.add(self, command, player));
-        let Touched { serials, players, mut programs, has_runs, has_preload } = touched;
+        let Touched { serials, mut players, mut programs, has_runs, has_preload } = touched;
+        // Moving a shared emitter counts toward its owner's quota.
+        players
+            .extend(serials.iter().filter_map(|it| self.emitters[it].0.custody.owner.as_deref()));
         programs.extend(serials.iter().map(|it| self.emitters[it].0.compiled.hash.clone()));
         let listed = serials.iter().map(|serial| &self.emitters[serial].0);
         let listed: BTreeMap<_, _> = listed
