@@ -8,7 +8,7 @@ use sparkcast_sim::Tally;
 
 use crate::dump;
 use crate::emitter_flags::EmitterFlags;
-use crate::import_flags::ImportFlags;
+use crate::import_flags::{self, ImportFlags};
 use crate::output::{Output, make_folder_for};
 use crate::playable::Playable;
 
@@ -55,7 +55,10 @@ impl Render {
     pub fn run(self) -> Result<()> {
         let given = (self.seed, &self.emitter);
         let playable = match self.show && !self.effect.is_file() {
-            true => Playable::built_in_show(&self.effect.to_string_lossy(), given)?,
+            true => {
+                import_flags::refuse(&self.import.options(), "a show")?;
+                Playable::built_in_show(&self.effect.to_string_lossy(), given)?
+            }
             false => Playable::open(&self.effect, given, &self.import.options())?,
         };
         let tick = playable.tick_after(self.time)?;

@@ -73,7 +73,10 @@ fn no_order_of_commands_gets_round_a_quota() {
     let shared = EmitterSpec { custody, ..spec(built_in("embers")) };
     rig.submit(by("ann", Command::Create(id("hers"), Box::new(shared)))).unwrap();
     let moved = Update { position: Some(Position::default()), ..Update::default() };
-    assert_eq!(limit_of(rig.submit(change("hers", moved)).unwrap_err()), "player_percent");
+    assert_eq!(limit_of(rig.submit(change("hers", moved.clone())).unwrap_err()), "player_percent");
+    let both = vec![create("his", "embers"), Command::Change(id("hers"), moved.into())];
+    assert!(matches!(rig.submit(by("bob", Command::Together(both))), Err(Refusal::Part(1, _))));
+    assert_eq!(rig.scene.emitter(&id("his")), Err(Refusal::NoEmitter(id("his"))));
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod sorter;
 mod spaces;
 mod splatter;
 mod stored_assets;
-mod stroke;
+mod pipeline_key;
 mod surfaces;
 mod textures;
 mod view;

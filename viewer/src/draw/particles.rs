@@ -16,7 +16,7 @@ use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
 use super::stored_assets::StoredAssets;
-use super::stroke::PipelineKey;
+use super::pipeline_key::PipelineKey;
 use super::surfaces::Surfaces;
 use super::view::View;
 use super::{FILTERING, LIGHT_FORMAT, Subject, sampler, texture_binding, textures};

@@ -35,11 +35,8 @@ impl StoredAssets {
     }
 
     pub fn add(&mut self, asset: Asset, is_kept: bool) {
-        self.0.entry(asset.hash.clone()).or_insert(Held {
-            asset,
-            is_kept,
-            loaded: Loaded::default(),
-        });
+        let held = Held { asset, is_kept, loaded: Loaded::default() };
+        self.0.entry(held.asset.hash.clone()).or_insert(held).is_kept |= is_kept;
     }
 
     /// Takes the unused ones off the GPU, and drops them if there are too many.

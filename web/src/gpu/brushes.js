@@ -1,4 +1,4 @@
-// What each variant is drawn with: its pipelines, its textures and its mesh. See viewer/src/draw/stroke.rs.
+// What each variant is drawn with: its pipelines, its textures and its mesh. See viewer/src/draw/pipeline_key.rs.
 
 import { interned } from "../sim/variant.js";
 import { assetOf, layerOf } from "../timeline/look.js";
