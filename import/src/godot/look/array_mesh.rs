@@ -82,6 +82,10 @@ fn surface(data: &Value) -> Option<Triangles> {
         return None;
     }
     let (whole, position_bytes) = (vertices.len() / count, if has(COMPRESSED) { 8 } else { 12 });
+    // With a count far too high, the corners would fill a lot of memory before the bytes ran out.
+    if whole < position_bytes {
+        return None;
+    }
     let stride = if has(SPLIT) { position_bytes } else { whole };
     let bounds = data.get("aabb")?.numbers().filter(|it| it.len() == 6)?;
     let uv_scale =
