@@ -24,7 +24,7 @@ mod written;
 use serde_json::{Value, json};
 use sparkcast_effect::{Asset, Assets, Effect, Image};
 use sparkcast_json::Node;
-use sparkcast_protocol::AssetKind;
+use sparkcast_protocol::{AssetHash, AssetKind};
 
 use self::document::Document;
 use self::fields::{Fields, Warnings};
@@ -125,7 +125,7 @@ pub fn import(
     let Some((format, mut definition)) = convert(document::read(file)?, &mut context)? else {
         return Ok(None);
     };
-    // A scene's reader places each emitter by a matrix, which holds these too.
+    // Godot's reader has already put the flip and the scale into each emitter's matrix.
     if format != godot::FORMAT {
         if options.flip_y {
             transform::flip(&mut definition);
@@ -205,6 +205,11 @@ fn convert(document: Document, context: &mut Context) -> Result<Option<(&'static
         )));
     }
     Ok(Some(converted))
+}
+
+/// From its content, so that importing a file again gives the same names.
+fn asset_name(file: &[u8], ending: &str) -> String {
+    format!("imported-{}.{ending}", &AssetHash::of(file).0[..16])
 }
 
 fn wrong_kind(what: &str) -> Error {

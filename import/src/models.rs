@@ -1,9 +1,9 @@
 //! The meshes that an imported effect draws.
 
 use sparkcast_effect::{Asset, AssetLimits};
-use sparkcast_protocol::AssetHash;
+use sparkcast_protocol::AssetKind;
 
-use crate::Mesh;
+use crate::{Mesh, asset_name};
 
 const LIMITS: AssetLimits = AssetLimits { pixels: 4096 * 4096, triangles: 50_000 };
 
@@ -18,9 +18,9 @@ impl Models {
         file: Vec<u8>,
         ending: &str,
     ) -> Result<(String, [[f64; 3]; 2]), String> {
-        let name = format!("imported-{}.{ending}", &AssetHash::of(&file).0[..16]);
+        let name = asset_name(&file, ending);
         if self.0.iter().all(|it| it.0.name != name) {
-            let read = Asset::read(sparkcast_protocol::AssetKind::Mesh, &file, LIMITS);
+            let read = Asset::read(AssetKind::Mesh, &file, LIMITS);
             self.0.push((Mesh { name: name.clone(), file }, read.map_err(|it| it.to_string())?.0));
         }
         match self.0.iter().find(|it| it.0.name == name) {

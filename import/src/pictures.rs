@@ -11,12 +11,12 @@ use image::imageops::{self, FilterType};
 use image::{ImageFormat, ImageReader, RgbaImage};
 use serde_json::{Value, json};
 use sparkcast_effect::Image;
-use sparkcast_protocol::AssetHash;
 
 pub(crate) use self::embedded::unpack;
 use crate::fields::{Warnings, quoted};
 use crate::neighbours::MAX_BYTES;
-use crate::{Neighbours, Texture};
+use crate::written::MAX_FRAMES_A_SIDE;
+use crate::{Neighbours, Texture, asset_name};
 
 const MAX_SIDE: u32 = 4096;
 /// Of all the pictures that one file has decoded or laid out.
@@ -167,7 +167,7 @@ impl<'a> Album<'a> {
         let [width, height] =
             [columns.saturating_mul(cell[0]), count.div_ceil(columns).saturating_mul(cell[1])];
         let room = self.reserve([width, height]);
-        if count == 1 || columns > 64 || room.is_err() {
+        if count == 1 || columns > MAX_FRAMES_A_SIDE || room.is_err() {
             if count > 1 {
                 self.warnings
                     .add(key, "its pictures do not fit one texture, so only the first is drawn");
@@ -201,7 +201,7 @@ impl<'a> Album<'a> {
     pub fn store(&mut self, picture: &Picture) -> String {
         let file = picture.file.as_deref().map_or_else(|| png(&picture.pixels), <[u8]>::to_vec);
         let ending = image::guess_format(&file).unwrap_or(ImageFormat::Png).extensions_str()[0];
-        let name = format!("imported-{}.{ending}", &AssetHash::of(&file).0[..16]);
+        let name = asset_name(&file, ending);
         if self.textures.iter().all(|it| it.name != name) {
             self.textures.push(Texture { name: name.clone(), file });
         }

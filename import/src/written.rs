@@ -7,8 +7,15 @@ use crate::fields::Warnings;
 
 pub(crate) const TICK: f64 = 1.0 / TICKS_PER_SECOND as f64;
 pub(crate) const LONGEST_LIFE: f64 = Layer::MAX_LIFE as f64 * TICK;
+// These limits repeat those of the crate `effect`, which refuses a definition that passes them.
 pub(crate) const MAX_LAYERS: usize = 32;
 pub(crate) const MAX_KEYS: usize = 128;
+pub(crate) const MAX_FRAMES_A_SIDE: u32 = 64;
+/// The entries in each of `on_death`, `on_collision` and `on_path`.
+pub(crate) const MAX_CHILD_ENTRIES: usize = 8;
+/// The births a second of an entry in `on_path`.
+pub(crate) const MIN_PATH_RATE: f64 = 0.01;
+pub(crate) const MAX_PATH_RATE: f64 = 6000.0;
 
 /// The ends of a uniform draw, the lower first.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -13,7 +13,8 @@ use crate::{Options, Result};
 const CLASSES: [&str; 4] = ["GPUParticles2D", "GPUParticles3D", "CPUParticles2D", "CPUParticles3D"];
 const GRAVITY_3D: DVec3 = DVec3::new(0.0, -9.8, 0.0);
 
-/// What `Placement` reads, what only tunes Godot's own work, and what belongs to a mode that is not in use.
+/// The starts of keys that get no "not used" warning: what `Placement` reads, what only tunes Godot's own
+/// work, and what belongs to a mode that is not in use.
 const PASSED_IN_NODES: &str = "transform position rotation scale skew top_level modulate z_index z_as_relative \
     show_behind_parent visible emitting visibility_ fixed_fps interpolate fract_delta seed \
     use_fixed_seed draw_order draw_pass extra_cull_margin custom_aabb ignore_occlusion_culling layers light_mask \
@@ -37,7 +38,7 @@ pub(super) struct Emitter {
     pub is_flat: bool,
     pub is_local: bool,
     /// How many of its own seconds pass in one.
-    pub pace: f64,
+    pub speed_scale: f64,
     /// The seconds from one cycle to the next, and those of a life.
     pub period: f64,
     pub life: Span,
@@ -72,8 +73,9 @@ impl Emitter {
             (is_flat, gravity) = (true, DVec3::Y * 98.0);
         }
 
-        let (pace, is_local) = (running(&node, "speed_scale")?, node.flag("local_coords")?);
-        let period = (node.number("lifetime", 1.0)? / pace).max(TICK);
+        let (speed_scale, is_local) =
+            (nonzero_factor(&node, "speed_scale")?, node.flag("local_coords")?);
+        let period = (node.number("lifetime", 1.0)? / speed_scale).max(TICK);
         let life = Span(period * (1.0 - process.share("lifetime_randomness", 0.0)?), period);
         let world = world(is_2d, project.context.options);
         let place = DAffine3::from_mat3(world) * placement.transform;
@@ -82,7 +84,8 @@ impl Emitter {
         let axes = &axes[..if is_2d { 2 } else { 3 }];
         Ok(Emitter {
             life: life.as_life(&format!("{}.lifetime", node.label), &project.context.warnings),
-            amount: node.number("amount", 8.0)?.max(1.0) * running(&node, "amount_ratio")?.min(1.0),
+            amount: node.number("amount", 8.0)?.max(1.0)
+                * nonzero_factor(&node, "amount_ratio")?.min(1.0),
             modulate: placement.modulate * node.color("self_modulate")?,
             unit: axes.iter().sum::<f64>() / axes.len() as f64,
             node,
@@ -91,7 +94,7 @@ impl Emitter {
             is_2d,
             is_flat,
             is_local,
-            pace,
+            speed_scale,
             period,
             place,
             world,
@@ -141,8 +144,8 @@ fn world(is_2d: bool, options: &Options) -> DMat3 {
     DMat3::from_diagonal(DVec3::new(1.0, up, 1.0) * options.scale)
 }
 
-/// A factor that stops the emitter at 0, until a script raises it.
-fn running(node: &Object, key: &str) -> Result<f64> {
+/// At 0 it would stop the emitter until a script raised it, so 0 is read as 1.
+fn nonzero_factor(node: &Object, key: &str) -> Result<f64> {
     let factor = node.number(key, 1.0)?;
     if factor < 1e-6 {
         node.warn(key, "would stop the emitter, so it is taken as 1");

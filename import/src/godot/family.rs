@@ -12,10 +12,16 @@ use super::surroundings::Surroundings;
 use super::timing::Timing;
 use super::tree::{Id, Tree};
 use crate::Result;
-use crate::written::object;
+use crate::written::{MAX_CHILD_ENTRIES, MAX_PATH_RATE, MIN_PATH_RATE, object};
 
 /// With a trail below the last, they are within an effect's eight generations.
 const MAX_SUB_EMITTERS: usize = 6;
+
+// Godot's `sub_emitter_mode`. The one after these is "at start".
+const DISABLED: u32 = 0;
+const CONSTANT: u32 = 1;
+const AT_END: u32 = 2;
+const AT_COLLISION: u32 = 3;
 
 pub(super) struct Family {
     pub timing: Timing,
@@ -29,10 +35,11 @@ pub(super) struct Families<'a> {
     pub tree: &'a Tree,
     /// None where one emitter is taken alone.
     pub surroundings: Option<Surroundings>,
+    /// The names that layers have taken.
     pub names: Vec<String>,
 }
 
-/// The emitter that another bears its particles' children in.
+/// The emitter that a node's `sub_emitter` names, unless that is the node itself.
 pub(super) fn sub_emitter(tree: &Tree, id: Id) -> Option<Id> {
     let found = tree.find(id, tree.object(id).text("sub_emitter")?)?;
     (found != id && is_emitter(&tree.nodes[found].class)).then_some(found)
@@ -58,7 +65,7 @@ impl Families<'_> {
         Emitter::read(node, &placement, project)
     }
 
-    /// Gives the name of its layer. `births` is how many it has a second.
+    /// Adds an emitter's layers, and gives the first one's name. It has `births` particles a second.
     fn add(
         &mut self,
         family: &mut Family,
@@ -70,10 +77,11 @@ impl Families<'_> {
         let Motion { init, forces, brakes } = Motion::read(emitter, birth, project)?;
         let none = Surroundings::default();
         let surroundings = self.surroundings.as_ref().unwrap_or(&none);
-        let (mut pulls, solids) = (surroundings.pulls(emitter)?, surroundings.solids(emitter)?);
-        let (own, wanted) = (forces.len() + brakes.len(), pulls.len() + solids.len());
-        pulls.truncate(Layer::MAX_MODULES.saturating_sub(own + solids.len().min(1)));
-        let mut update = [forces, pulls, brakes, solids].concat();
+        let (mut attractors, solids) =
+            (surroundings.attractors(emitter)?, surroundings.solids(emitter)?);
+        let (own, wanted) = (forces.len() + brakes.len(), attractors.len() + solids.len());
+        attractors.truncate(Layer::MAX_MODULES.saturating_sub(own + solids.len().min(1)));
+        let mut update = [forces, attractors, brakes, solids].concat();
         if own + wanted > Layer::MAX_MODULES {
             emitter.node.note(
                 "has more forces and colliders than a layer's eight, so the last are left out",
@@ -82,13 +90,13 @@ impl Families<'_> {
         }
 
         // A node may draw with the material of one above it.
-        let mut wearer = emitter.node.clone();
+        let mut material_owner = emitter.node.clone();
         for above in self.tree.ancestry(id).skip(1) {
-            if wearer.flag("use_parent_material")? {
-                wearer = self.tree.object(above);
+            if material_owner.flag("use_parent_material")? {
+                material_owner = self.tree.object(above);
             }
         }
-        let look::Looks { own, trail } = look::read(emitter, &wearer, project)?;
+        let look::Looks { own, trail } = look::read(emitter, &material_owner, project)?;
         family.layers.push(object! { "name": &*name, "life": emitter.life, "init": init, "update": update, "look": own });
         family.members.push(id);
         if let Some(mut trail) = trail {
@@ -110,14 +118,14 @@ impl Families<'_> {
         project: &mut Project,
     ) -> Result<()> {
         let (process, mode) = (&parent.process, parent.process.whole("sub_emitter_mode", 0)?);
-        if mode == 0 || parent.node.text("sub_emitter").is_none_or(str::is_empty) {
+        if mode == DISABLED || parent.node.text("sub_emitter").is_none_or(str::is_empty) {
             return Ok(());
         }
         let mut modules = family.layers[index]["update"].as_array().into_iter().flatten();
-        let is_bound = mode != 3 || modules.any(|it| it["type"] == "collide");
-        let has_room = is_bound && family.members.len() <= MAX_SUB_EMITTERS;
+        let can_trigger = mode != AT_COLLISION || modules.any(|it| it["type"] == "collide");
+        let is_usable = can_trigger && family.members.len() <= MAX_SUB_EMITTERS;
         let Some(id) =
-            sub_emitter(self.tree, id).filter(|it| has_room && !family.members.contains(it))
+            sub_emitter(self.tree, id).filter(|it| is_usable && !family.members.contains(it))
         else {
             let cause = "is missing, leads in a circle or too deep, or waits for a collision that cannot come";
             parent.node.warn("sub_emitter", format_args!("{cause}, so it is left out"));
@@ -125,20 +133,24 @@ impl Families<'_> {
         };
         let mut child = self.emitter(id, project)?;
         child.is_local = parent.is_local;
-        let (list, each) = match mode {
-            1 => (
+        let (list, per_parent) = match mode {
+            CONSTANT => (
                 "on_path",
-                process.number("sub_emitter_frequency", 4.0)? * parent.pace * parent.life.middle(),
+                process.number("sub_emitter_frequency", 4.0)?
+                    * parent.speed_scale
+                    * parent.life.middle(),
             ),
-            2 => ("on_death", process.number("sub_emitter_amount_at_end", 1.0)?),
-            3 => ("on_collision", process.number("sub_emitter_amount_at_collision", 1.0)?),
+            AT_END => ("on_death", process.number("sub_emitter_amount_at_end", 1.0)?),
+            AT_COLLISION => {
+                ("on_collision", process.number("sub_emitter_amount_at_collision", 1.0)?)
+            }
             _ => ("on_path", process.number("sub_emitter_amount_at_start", 1.0)?),
         };
         // Godot bears no more while `amount` of them are alive.
         let span =
             if family.timing.is_one_shot { parent.period.min(child.period) } else { child.period };
-        let each = each.min(child.amount / (births * span)).max(0.0);
-        let count = each.round().max(1.0);
+        let per_parent = per_parent.min(child.amount / (births * span)).max(0.0);
+        let count = per_parent.round().max(1.0);
         let is_carried = process.flag("sub_emitter_keep_velocity")?;
         let birth = if is_carried { Birth::Carried } else { Birth::Launched };
         child.node.pass_over(&["one_shot", "explosiveness", "randomness", "preprocess"]);
@@ -149,12 +161,18 @@ impl Families<'_> {
         let mut entries = layer[list].as_array().cloned().unwrap_or_default();
         let mut copies = 1;
         match mode {
-            1 => entry["rate"] = json!((each / parent.life.middle()).clamp(0.01, 6000.0)),
-            2 | 3 => entry["count"] = json!(count),
+            CONSTANT => {
+                let rate = (per_parent / parent.life.middle()).clamp(MIN_PATH_RATE, MAX_PATH_RATE);
+                entry["rate"] = json!(rate);
+            }
+            AT_END | AT_COLLISION => entry["count"] = json!(count),
             // A path's first child comes at its parent's birth, and at this rate no other follows.
-            _ => (entry["rate"], copies) = (json!(0.01), (count as usize).min(8 - entries.len())),
+            _ => {
+                entry["rate"] = json!(MIN_PATH_RATE);
+                copies = (count as usize).min(MAX_CHILD_ENTRIES - entries.len());
+            }
         }
-        if mode > 3 && (copies as f64) < count {
+        if mode > AT_COLLISION && (copies as f64) < count {
             process.warn("sub_emitter_amount_at_start", format_args!("is held to {copies}"));
         }
         entries.extend(vec![entry; copies]);

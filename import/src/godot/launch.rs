@@ -23,7 +23,7 @@ struct Spread {
 /// `normals` are those of its shape's points.
 pub(super) fn read(emitter: &Emitter, normals: &[DVec3]) -> Result<Vec<Value>> {
     let process = &emitter.process;
-    let speed = process.range("initial_velocity", 0.0)?.times(emitter.pace);
+    let speed = process.range("initial_velocity", 0.0)?.times(emitter.speed_scale);
     let sideways = process.number("spread", 45.0)?.abs().min(180.0);
     let spread = Spread {
         direction: process.vector("direction", DVec3::X)?,
@@ -49,7 +49,7 @@ pub(super) fn drift(emitter: &Emitter, project: &mut Project) -> Result<Option<V
     let (process, key) = (&emitter.process, "directional_velocity_curve");
     let Some(curves) = Curve::axes(process, key, project)? else { return Ok(None) };
     let way = DVec3::from(curves.map(|curve| emitter.mean(key, &curve, |_| 1.0)));
-    let way = emitter.flattening() * emitter.frame * way * emitter.pace;
+    let way = emitter.flattening() * emitter.frame * way * emitter.speed_scale;
     let speed = process.range("directional_velocity", 1.0)?;
     Ok(straight(way, speed))
 }

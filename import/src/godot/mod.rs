@@ -42,8 +42,9 @@ pub(crate) const BINARY: &str = "this is one of Godot's binary files. Open the s
 const GODOT_3: &str = "this is a Godot 3 scene. To convert it, import a copy of its project into Godot 4 and \
     choose \"Convert Full Project\", or run `godot --convert-3to4` in it. Then open the scene, check its particles, \
     and save it";
-/// In a message, and in the list of those that can be chosen.
+/// The emitters that a message names.
 const MAX_NAMED: usize = 50;
+/// The emitters that are offered as choices, and that are looked at for the whole scene.
 const MAX_LISTED: usize = 1024;
 
 /// The options' scale and flip are part of the result.
@@ -117,7 +118,7 @@ fn paths(tree: &Tree, nodes: &[Id]) -> String {
     Vec::from_iter(named.chain(more)).join(", ")
 }
 
-/// Those that are no other's sub-emitter, from the back to the front.
+/// The emitters that are no other's sub-emitter, from the back to the front.
 fn starters(tree: &Tree, emitters: &[Id]) -> Result<Vec<Id>> {
     let emitters = &emitters[..emitters.len().min(MAX_LISTED)];
     let children: HashSet<_> = emitters.iter().filter_map(|&it| sub_emitter(tree, it)).collect();

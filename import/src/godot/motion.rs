@@ -10,15 +10,17 @@ use super::{launch, shapes};
 use crate::Result;
 use crate::written::{Span, TICK, object};
 
+/// In degrees a second.
 const FASTEST_ORBIT: f64 = 3600.0;
 
 /// How a layer's particles come about.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Birth {
+    /// In their emitter's own shape.
     Own,
-    /// Where a parent is, with their own velocity,
+    /// Where a parent is, with their own velocity.
     Launched,
-    /// or with the parent's.
+    /// Where a parent is, with the parent's velocity.
     Carried,
 }
 
@@ -46,16 +48,16 @@ impl Motion {
         } else {
             launch::read(emitter, &shape.normals)?
         };
-        motion.push(emitter, project)?;
-        motion.circle(emitter, project)?;
-        motion.stir(emitter)?;
-        motion.brake(emitter, project)?;
+        motion.add_gravity_and_radial(emitter, project)?;
+        motion.add_tangential_and_orbit(emitter, project)?;
+        motion.add_turbulence(emitter)?;
+        motion.add_brakes(emitter, project)?;
 
         let is_still = launch.is_empty() && motion.forces.is_empty();
         let is_point = shape.about_origin.is_empty();
         // The launch comes first, so that its matrix acts on it alone.
         motion.init = [launch, shape.about_origin].concat();
-        motion.radiate(emitter, (is_still, is_point), project)?;
+        motion.add_radial_velocity(emitter, (is_still, is_point), project)?;
         motion.init.extend(shape.shift.into_iter().chain(launch::drift(emitter, project)?));
         let share = emitter.process.number("inherit_velocity_ratio", 0.0)?.clamp(-1.0, 1.0);
         if share != 0.0 && !emitter.is_local && birth == Birth::Own {
@@ -64,8 +66,9 @@ impl Motion {
         Ok(motion)
     }
 
-    fn push(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
-        let gravity = emitter.flattening() * emitter.frame * emitter.gravity * emitter.pace.powi(2);
+    fn add_gravity_and_radial(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
+        let gravity =
+            emitter.flattening() * emitter.frame * emitter.gravity * emitter.speed_scale.powi(2);
         if gravity != DVec3::ZERO {
             self.forces.push(json!({ "type": "gravity", "acceleration": vector(gravity) }));
         }
@@ -77,7 +80,7 @@ impl Motion {
         Ok(())
     }
 
-    fn circle(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
+    fn add_tangential_and_orbit(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
         let Emitter { process, frame, is_flat, .. } = emitter;
         // A mirror turns the sense of a rotation.
         let turned = |frame: glam::DMat3, axis: DVec3| {
@@ -113,7 +116,7 @@ impl Motion {
         };
         let spin = if emitter.is_2d { spin * DVec3::Z } else { spin };
         if let Some(axis) = turned(emitter.place.matrix3, spin).filter(|_| !turns.is_zero()) {
-            let speed = turns.times(360.0 * spin.length() * emitter.pace);
+            let speed = turns.times(360.0 * spin.length() * emitter.speed_scale);
             if speed != speed.within(-FASTEST_ORBIT, FASTEST_ORBIT) {
                 process.warn("orbit_velocity", "is held to 10 turns a second");
             }
@@ -125,7 +128,7 @@ impl Motion {
 
     /// On each of its steps Godot turns a share of the velocity toward a noise, and keeps the speed. Drag
     /// with a push of the same strength does much the same.
-    fn stir(&mut self, emitter: &Emitter) -> Result<()> {
+    fn add_turbulence(&mut self, emitter: &Emitter) -> Result<()> {
         let process = &emitter.process;
         if !process.flag("turbulence_enabled")? {
             return Ok(());
@@ -134,9 +137,9 @@ impl Motion {
         let steps = Some(emitter.node.number("fixed_fps", 30.0)?).filter(|&it| it > 0.0);
         let share = process.range("turbulence_influence", 0.1)?.within(0.001, 1.0).middle();
         let rate = share * steps.unwrap_or(60.0).min(120.0);
-        let launched = process.range("initial_velocity", 0.0)?.middle().abs() * emitter.pace;
-        let speed =
-            (launched + emitter.gravity.length() * emitter.pace.powi(2) / rate) * emitter.unit;
+        let launched = process.range("initial_velocity", 0.0)?.middle().abs() * emitter.speed_scale;
+        let speed = (launched + emitter.gravity.length() * emitter.speed_scale.powi(2) / rate)
+            * emitter.unit;
         // The editor's scale runs from fine at 0 to endless at 10.
         let fineness = 4.0
             * (1.0 - (process.number("turbulence_noise_scale", 9.0)?.max(0.0) / 10.0).powf(0.25));
@@ -150,16 +153,17 @@ impl Motion {
         Ok(())
     }
 
-    fn brake(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
+    fn add_brakes(&mut self, emitter: &Emitter, project: &mut Project) -> Result<()> {
         let process = &emitter.process;
         let mut thrusts = vec![acceleration(emitter, "linear_accel", project)?];
         let damping = emitter.averaged("damping", time_left, project)?.within(0.0, f64::MAX);
         if !process.flag("particle_flag_damping_as_friction")? {
-            thrusts.push(damping.times(-emitter.unit * emitter.pace.powi(2)));
+            thrusts.push(damping.times(-emitter.unit * emitter.speed_scale.powi(2)));
         } else if !damping.is_zero() {
             // The loss grows with the square of the speed. This drag leaves the same speed at the end.
             process.warn("particle_flag_damping_as_friction", "is taken as an even drag");
-            let speed = process.range("initial_velocity", 0.0)?.middle().abs() * emitter.pace;
+            let speed =
+                process.range("initial_velocity", 0.0)?.middle().abs() * emitter.speed_scale;
             let rate =
                 |damping: f64| (0.05 * damping * speed * emitter.period).ln_1p() / emitter.period;
             self.brakes.push(
@@ -171,14 +175,15 @@ impl Motion {
 
         let key = "velocity_limit_curve";
         if let Some(curve) = Curve::read(process, key, project)? {
-            let speed = emitter.mean(key, &curve, |_| 1.0).abs() * emitter.unit * emitter.pace;
+            let speed =
+                emitter.mean(key, &curve, |_| 1.0).abs() * emitter.unit * emitter.speed_scale;
             self.brakes.push(json!({ "type": "speed_limit", "speed": speed }));
         }
         Ok(())
     }
 
     /// `radial_velocity`, which carries a particle from the pivot, or to it and no farther.
-    fn radiate(
+    fn add_radial_velocity(
         &mut self,
         emitter: &Emitter,
         (is_still, is_point): (bool, bool),
@@ -186,7 +191,7 @@ impl Motion {
     ) -> Result<()> {
         let speed = emitter
             .averaged("radial_velocity", |_| 1.0, project)?
-            .times(emitter.unit * emitter.pace);
+            .times(emitter.unit * emitter.speed_scale);
         if speed.is_zero() {
             return Ok(());
         }
@@ -214,7 +219,9 @@ impl Motion {
 }
 
 fn acceleration(emitter: &Emitter, name: &str, project: &mut Project) -> Result<Span> {
-    Ok(emitter.averaged(name, time_left, project)?.times(emitter.unit * emitter.pace.powi(2)))
+    Ok(emitter
+        .averaged(name, time_left, project)?
+        .times(emitter.unit * emitter.speed_scale.powi(2)))
 }
 
 /// A point of the node's, unless it is the effect's origin.

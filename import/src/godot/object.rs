@@ -81,7 +81,7 @@ impl Object {
         self.warnings.add(&self.label, what);
     }
 
-    /// Warns of each property that nothing has read, unless it starts with one of some words.
+    /// Warns of each property that nothing has read, unless its key starts with a word of `passed`.
     pub fn warn_of_unread(&self, passed: &str) {
         let starts = || passed.split_whitespace().chain(BOOKKEEPING.split_whitespace());
         for key in self.keys().filter(|key| !starts().any(|start| key.starts_with(start))) {
@@ -126,7 +126,7 @@ impl Object {
         self.get(key)?.value.text()
     }
 
-    /// Those of a vector, a colour or a packed array of them. None if it is absent.
+    /// Those of a vector, a colour or a packed array of them. Empty if it is absent.
     pub fn numbers(&self, key: &str) -> Result<&[f64]> {
         let Some(Property { value, .. }) = self.get(key) else { return Ok(&[]) };
         let numbers = value.numbers().filter(|all| all.iter().all(|it| it.abs() <= LARGEST));
@@ -139,7 +139,7 @@ impl Object {
         self.get(key).map(|_| numbers.try_into().map_err(wrong)).transpose()
     }
 
-    /// One of two numbers keeps the default's z.
+    /// A `Vector2` gets the default's z.
     pub fn vector(&self, key: &str, default: DVec3) -> Result<DVec3> {
         match *self.numbers(key)? {
             [x, y] => Ok(DVec3::new(x, y, default.z)),

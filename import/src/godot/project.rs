@@ -14,7 +14,7 @@ use crate::{Context, Error, Result, document};
 const MAX_FILES: usize = 1024;
 const MAX_TOTAL_BYTES: usize = 128 << 20;
 
-/// Or why there is none, in words that follow "it is".
+/// A thing, or why there is none, in words that follow "it is". The caller warns of that and goes on.
 pub(super) type Found<T> = std::result::Result<T, String>;
 
 pub(super) struct Project<'a, 'b> {

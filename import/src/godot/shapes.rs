@@ -12,6 +12,15 @@ use crate::written::{Span, object};
 /// What a `points` module takes.
 const MAX_POINTS: usize = 1024;
 
+// Godot's `emission_shape`.
+const POINT: u32 = 0;
+const SPHERE: u32 = 1;
+const SPHERE_SURFACE: u32 = 2;
+const BOX: u32 = 3;
+const POINTS: u32 = 4;
+const DIRECTED_POINTS: u32 = 5;
+const RING: u32 = 6;
+
 #[derive(Default)]
 pub(super) struct Shape {
     /// The modules that draw a point about the origin,
@@ -33,9 +42,9 @@ pub(super) fn read(emitter: &Emitter, project: &mut Project) -> Result<Shape> {
 
     let (form, is_canvas) = (process.whole("emission_shape", 0)?, emitter.is_2d && !emitter.is_gpu);
     let is_solid = match form {
-        1 => !is_canvas,
-        2 => true,
-        6 => {
+        SPHERE => !is_canvas,
+        SPHERE_SURFACE => true,
+        RING => {
             !is_canvas
                 && process.vector("emission_ring_axis", DVec3::Z)?.truncate() != glam::DVec2::ZERO
         }
@@ -48,25 +57,27 @@ pub(super) fn read(emitter: &Emitter, project: &mut Project) -> Result<Shape> {
     // The shapes are symmetrical, so a mirror changes nothing, and an even scale goes into their sizes.
     let length = axes.x_axis.length();
     let is_plain = axes.abs().abs_diff_eq(DMat3::IDENTITY * length, length * 1e-5)
-        && !(form == 6 && is_solid && axes.y_axis.y < 0.0);
+        && !(form == RING && is_solid && axes.y_axis.y < 0.0);
     let unit = if is_plain { length } else { 1.0 };
 
     let radius = process.number("emission_sphere_radius", 1.0)?.abs() * unit;
     let mut about_origin = match form {
-        0 => Vec::new(),
+        POINT => Vec::new(),
         // Godot draws the distance from the centre evenly, so particles crowd there.
-        1 => {
+        SPHERE => {
             let kind = if is_canvas { "circle" } else { "sphere" };
             vec![object! { "type": kind, "radius": Span(0.0, radius), "surface": true }]
         }
-        2 => vec![json!({ "type": "sphere", "radius": radius, "surface": true })],
-        3 => {
+        SPHERE_SURFACE => vec![json!({ "type": "sphere", "radius": radius, "surface": true })],
+        BOX => {
             let key = if is_canvas { "emission_rect_extents" } else { "emission_box_extents" };
             let size = process.vector(key, DVec3::ONE)?.abs() * 2.0 * unit;
             vec![json!({ "type": "box", "size": vector(flat * size) })]
         }
-        4 | 5 => return listed(emitter, (axes, centre), form == 5, project),
-        6 => ring(emitter, unit, is_solid || has_depth)?,
+        POINTS | DIRECTED_POINTS => {
+            return listed(emitter, (axes, centre), form == DIRECTED_POINTS, project);
+        }
+        RING => ring(emitter, unit, is_solid || has_depth)?,
         other => {
             process.warn("emission_shape", format_args!("{other} is not known, so it is a point"));
             Vec::new()

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 use serde_json::{Value as Json, json};
 
-use super::emitter::{Emitter, is_emitter, vector};
+use super::emitter::{Emitter, vector};
 use super::object::{Object, Property};
 use super::placement::Placement;
 use super::project::Project;
@@ -59,10 +59,10 @@ impl Surroundings {
         Ok(near)
     }
 
-    pub fn pulls(&self, emitter: &Emitter) -> Result<Vec<Json>> {
-        let mut pulls = Vec::new();
+    pub fn attractors(&self, emitter: &Emitter) -> Result<Vec<Json>> {
+        let mut attractors = Vec::new();
         if !emitter.is_gpu || emitter.process.number("attractor_interaction_enabled", 1.0)? == 0.0 {
-            return Ok(pulls);
+            return Ok(attractors);
         }
         for (node, place, half) in
             self.near(emitter)?.into_iter().filter(|it| !is_collider(&it.0.class))
@@ -71,15 +71,16 @@ impl Surroundings {
                 node.note(format_args!("a {} is left out", node.name()));
                 continue;
             }
-            let strength =
-                node.number("strength", 1.0)? * emitter.world.x_axis.x * emitter.pace.powi(2);
-            pulls.push(json!({
+            let strength = node.number("strength", 1.0)?
+                * emitter.world.x_axis.x
+                * emitter.speed_scale.powi(2);
+            attractors.push(json!({
                 "type": "attract", "to": vector(place.translation), "acceleration": strength,
                 "falloff": "linear", "radius": (half.x * place.x_axis.length()).max(1e-6),
             }));
             node.warn_of_unread("transform position rotation scale visible layers");
         }
-        Ok(pulls)
+        Ok(attractors)
     }
 
     /// The nearest come first. With none from the file, it meets those of the scene that it plays in.
@@ -147,15 +148,14 @@ pub(super) fn warn_of_animations(
         if !emitters.iter().any(|&it| tree.ancestry(it).any(|above| above == root)) {
             continue;
         }
-        let mut animations = held(&player, "anims/", project)?;
-        for library in held(&player, "libraries", project)?.iter().take(8) {
-            animations.extend(held(library, "_data", project)?);
+        let mut animations = resources_in(&player, "anims/", project)?;
+        for library in resources_in(&player, "libraries", project)?.iter().take(8) {
+            animations.extend(resources_in(library, "_data", project)?);
         }
         for animation in animations.iter().take(64) {
             let keys = animation.keys().filter(|it| it.ends_with("/path")).take(256);
             for (path, key) in keys.filter_map(|key| animation.text(key)?.split_once(':')) {
-                let target = tree.find(root, path).filter(|&it| is_emitter(&tree.nodes[it].class));
-                if let Some(target) = target.filter(|it| emitters.contains(it)) {
+                if let Some(target) = tree.find(root, path).filter(|it| emitters.contains(it)) {
                     let what =
                         format_args!("its animation by {} is left out", quoted(&player.label));
                     tree.object(target).warn(key, what);
@@ -166,8 +166,8 @@ pub(super) fn warn_of_animations(
     Ok(())
 }
 
-/// The resources that some properties name, by themselves or in a map.
-fn held(owner: &Object, start: &str, project: &mut Project) -> Result<Vec<Object>> {
+/// The resources named by the properties whose keys begin with `start`, directly or in a map.
+fn resources_in(owner: &Object, start: &str, project: &mut Project) -> Result<Vec<Object>> {
     let mut found = Vec::new();
     for key in owner.keys().filter(|it| it.starts_with(start)).take(64) {
         let Some(property) = owner.get(key) else { continue };

@@ -56,7 +56,7 @@ impl Timing {
             period: ticks(*period),
             spread: ticks(period * (1.0 - squeeze)),
             head_start: ticks(
-                (node.number("preprocess", 0.0)? / emitter.pace).clamp(0.0, LONGEST_LIFE),
+                (node.number("preprocess", 0.0)? / emitter.speed_scale).clamp(0.0, LONGEST_LIFE),
             ),
             randomness: node.share("randomness", 0.0)?,
             is_one_shot,

@@ -13,11 +13,15 @@ use crate::godot::project::Project;
 /// A dot of this many pixels stands in for a picture that cannot be had.
 const MISSING_SIDE: f64 = 32.0;
 
-pub(super) fn read(emitter: &Emitter, wearer: &Object, project: &mut Project) -> Result<Value> {
+pub(super) fn read(
+    emitter: &Emitter,
+    material_owner: &Object,
+    project: &mut Project,
+) -> Result<Value> {
     let (node, trail) = (&emitter.node, trail_seconds(emitter)?);
     let mut look = json!({ "color_space": "srgb" });
     let mut book = None;
-    match project.resource(wearer, "material")? {
+    match project.resource(material_owner, "material")? {
         Some(material) if material.class == "CanvasItemMaterial" && !material.is_foreign() => {
             look["blend"] = json!(blend(&material)?);
             if material.flag("particles_animation")? {

@@ -17,7 +17,9 @@ const STAND_IN: f64 = 0.1;
 /// What divides a mesh more finely, or serves only Godot's renderer.
 const PASSED: &str = "subdivide_ section radial_steps shape cap_ add_uv2 uv2_ custom_aabb lightmap_ \
     shadow_mesh blend_shape _blend_shape";
-const OWN_LAYOUTS: [&str; 5] = ["BoxMesh", "CapsuleMesh", "CylinderMesh", "PrismMesh", "TorusMesh"];
+/// A texture lies on these in another way than it does in Godot.
+const OTHER_UV_LAYOUTS: [&str; 5] =
+    ["BoxMesh", "CapsuleMesh", "CylinderMesh", "PrismMesh", "TorusMesh"];
 
 pub(super) enum Form {
     /// `axes` are its right, its up and its normal.
@@ -120,7 +122,7 @@ pub(super) fn read(emitter: &Emitter, project: &mut Project) -> Result<Drawn> {
         Form::Mesh { name: "cube".to_owned(), size: DVec3::splat(STAND_IN), pivot: DVec3::ZERO }
     };
     mesh.warn_of_unread(PASSED);
-    let has_same_layout = !OWN_LAYOUTS.contains(&&*mesh.class);
+    let has_same_layout = !OTHER_UV_LAYOUTS.contains(&&*mesh.class);
     Ok(Drawn { form: form.unwrap_or_else(stand_in), material, has_same_layout })
 }
 

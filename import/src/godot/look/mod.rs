@@ -17,9 +17,7 @@ use super::emitter::{Emitter, shader_name};
 use super::object::Object;
 use super::project::Project;
 use crate::Result;
-use crate::written::{Span, object};
-
-const MAX_FRAMES_A_SIDE: u32 = 64;
+use crate::written::{MAX_FRAMES_A_SIDE, Span, object};
 
 pub(super) struct Looks {
     pub own: Value,
@@ -27,10 +25,14 @@ pub(super) struct Looks {
     pub trail: Option<Value>,
 }
 
-/// `wearer` is the node whose material it draws with in 2D.
-pub(super) fn read(emitter: &Emitter, wearer: &Object, project: &mut Project) -> Result<Looks> {
+/// In 2D it draws with the material of `material_owner`, which is its own node or one above that.
+pub(super) fn read(
+    emitter: &Emitter,
+    material_owner: &Object,
+    project: &mut Project,
+) -> Result<Looks> {
     match emitter.is_2d {
-        true => Ok(Looks { own: canvas::read(emitter, wearer, project)?, trail: None }),
+        true => Ok(Looks { own: canvas::read(emitter, material_owner, project)?, trail: None }),
         false => spatial::read(emitter, project),
     }
 }
@@ -84,7 +86,7 @@ impl Scale {
 fn turning(emitter: &Emitter, sense: f64, start: f64, project: &mut Project) -> Result<[Value; 2]> {
     let process = &emitter.process;
     let angle = process.range("angle", 0.0)?.times(sense);
-    let spin = process.range("angular_velocity", 0.0)?.times(sense * emitter.pace);
+    let spin = process.range("angular_velocity", 0.0)?.times(sense * emitter.speed_scale);
     let mut varying =
         |key, range: Span| Ok(Curve::read(process, key, project)?.filter(|_| !range.is_zero()));
     let unless_zero = |range: Span| Value::from((!range.is_zero()).then_some(range));
@@ -179,6 +181,6 @@ fn custom_blend(material: &Object, project: &mut Project) -> Result<&'static str
 }
 
 fn trail_seconds(emitter: &Emitter) -> Result<Option<f64>> {
-    let seconds = emitter.node.number("trail_lifetime", 0.3)? / emitter.pace;
+    let seconds = emitter.node.number("trail_lifetime", 0.3)? / emitter.speed_scale;
     Ok(emitter.node.flag("trail_enabled")?.then_some(seconds.clamp(0.02, 10.0)))
 }

@@ -13,7 +13,7 @@ use crate::godot::project::Found;
 const MAX_SIDES: u32 = 16;
 
 /// A radius and a height, with the normal there.
-type Station = [DVec2; 2];
+type ProfilePoint = [DVec2; 2];
 
 pub(super) fn read(mesh: &Object) -> Result<Found<Triangles>> {
     let sides = |key| Ok(mesh.whole(key, MAX_SIDES)?.clamp(3, MAX_SIDES));
@@ -25,9 +25,9 @@ pub(super) fn read(mesh: &Object) -> Result<Found<Triangles>> {
             let (sides, is_half) = (sides("radial_segments")?, mesh.flag("is_hemisphere")?);
             let (top, end) = if is_half { (height, 0.0) } else { (height / 2.0, -FRAC_PI_2) };
             triangles
-                .turn(sides, &arc(DVec2::ZERO, dvec2(radius, top), [FRAC_PI_2, end], bands()?));
+                .revolve(sides, &arc(DVec2::ZERO, dvec2(radius, top), [FRAC_PI_2, end], bands()?));
             if is_half {
-                triangles.turn(sides, &band(dvec2(radius, 0.0), DVec2::ZERO));
+                triangles.revolve(sides, &band(dvec2(radius, 0.0), DVec2::ZERO));
             }
         }
         "CapsuleMesh" => {
@@ -36,18 +36,18 @@ pub(super) fn read(mesh: &Object) -> Result<Found<Triangles>> {
                 ((mesh.number("height", 2.0)? / 2.0 - radius).max(0.0), bands()?.min(4));
             let cap = |y: f64, ends| arc(dvec2(0.0, y), DVec2::splat(radius), ends, bands);
             let profile = [cap(middle, [FRAC_PI_2, 0.0]), cap(-middle, [0.0, -FRAC_PI_2])].concat();
-            triangles.turn(sides("radial_segments")?, &profile);
+            triangles.revolve(sides("radial_segments")?, &profile);
         }
         "CylinderMesh" => {
             let (half, sides) = (mesh.number("height", 2.0)? / 2.0, sides("radial_segments")?);
             let top = dvec2(mesh.number("top_radius", 0.5)?, half);
             let bottom = dvec2(mesh.number("bottom_radius", 0.5)?, -half);
-            triangles.turn(sides, &band(top, bottom));
+            triangles.revolve(sides, &band(top, bottom));
             for (key, from, to) in
                 [("cap_top", top.with_x(0.0), top), ("cap_bottom", bottom, bottom.with_x(0.0))]
             {
                 if mesh.number(key, 1.0)? != 0.0 {
-                    triangles.turn(sides, &band(from, to));
+                    triangles.revolve(sides, &band(from, to));
                 }
             }
             mesh.pass_over(&["rings"]);
@@ -57,7 +57,7 @@ pub(super) fn read(mesh: &Object) -> Result<Found<Triangles>> {
                 (mesh.number("inner_radius", 0.5)?, mesh.number("outer_radius", 1.0)?);
             let (middle, tube) =
                 (dvec2(inner.midpoint(outer), 0.0), DVec2::splat((outer - inner).abs() / 2.0));
-            triangles.turn(
+            triangles.revolve(
                 sides("rings")?,
                 &arc(middle, tube, [PI, -PI], sides("ring_segments")?.min(8)),
             );
@@ -71,15 +71,15 @@ pub(super) fn read(mesh: &Object) -> Result<Found<Triangles>> {
 }
 
 /// A part of an ellipse, between two angles.
-fn arc(middle: DVec2, radii: DVec2, [from, to]: [f64; 2], pieces: u32) -> Vec<Station> {
-    let station = |index: u32| {
+fn arc(middle: DVec2, radii: DVec2, [from, to]: [f64; 2], pieces: u32) -> Vec<ProfilePoint> {
+    let point = |index: u32| {
         let way = DVec2::from_angle(from + (to - from) * f64::from(index) / f64::from(pieces));
         [middle + way * radii, (way * dvec2(radii.y, radii.x)).normalize_or(way)]
     };
-    (0..=pieces).map(station).collect()
+    (0..=pieces).map(point).collect()
 }
 
-fn band(top: DVec2, bottom: DVec2) -> [Station; 2] {
+fn band(top: DVec2, bottom: DVec2) -> [ProfilePoint; 2] {
     [top, bottom].map(|it| [it, (bottom - top).perp().normalize_or(DVec2::Y)])
 }
 
@@ -118,15 +118,15 @@ impl Triangles {
     }
 
     /// Adds a profile, from its top down, turned about y.
-    fn turn(&mut self, sides: u32, profile: &[Station]) {
+    fn revolve(&mut self, sides: u32, profile: &[ProfilePoint]) {
         let (first, columns) = (self.corners.len(), sides as usize + 1);
-        for (row, station) in profile.iter().enumerate() {
+        for (row, point) in profile.iter().enumerate() {
             self.corners.extend((0..=sides).map(|side| {
                 let uv = dvec2(
                     f64::from(side) / f64::from(sides),
                     row as f64 / (profile.len() - 1) as f64,
                 );
-                let [position, normal] = station
+                let [position, normal] = point
                     .map(|it| DMat3::from_rotation_y(uv.x * TAU) * DVec3::new(0.0, it.y, it.x));
                 Corner { position, normal: Some(normal), uv }
             }));

@@ -20,11 +20,17 @@ const PASSED: &str = "particles_anim_ alpha_ texture_ diffuse_mode specular_mode
 /// Godot draws a mesh that has no material in this grey, as linear light.
 const BARE: f64 = 0.6;
 
+// Godot's `billboard_mode`. Mode 1 simply faces the camera.
+const BILLBOARD_DISABLED: u32 = 0;
+/// Faces the camera, but stays upright.
+const BILLBOARD_FIXED_Y: u32 = 2;
+/// Faces the camera, and shows the angle and a flipbook.
+const BILLBOARD_PARTICLES: u32 = 3;
+
 /// What a material says.
 struct Surface {
     look: Value,
     paint: Paint,
-    /// Godot's mode: 1 faces the camera, 2 does so upright, and 3 also shows the angle and a flipbook.
     billboard: u32,
     keeps_scale: bool,
     flipbook: Option<Value>,
@@ -50,7 +56,7 @@ pub(super) fn read(emitter: &Emitter, project: &mut Project) -> Result<Looks> {
             Surface {
                 look: json!({ "lit": true }),
                 paint,
-                billboard: 0,
+                billboard: BILLBOARD_DISABLED,
                 keeps_scale: true,
                 flipbook: None,
             }
@@ -145,12 +151,13 @@ fn standard(emitter: &Emitter, material: &Object, project: &mut Project) -> Resu
         }
         None => paint.is_guessed = material.get("albedo_texture").is_some(),
     }
-    let billboard = material.whole("billboard_mode", 0)?;
-    if billboard == 2 {
+    let billboard = material.whole("billboard_mode", BILLBOARD_DISABLED)?;
+    if billboard == BILLBOARD_FIXED_Y {
         material.warn("billboard_mode", "particles face the camera fully, and do not stay upright");
     }
-    let flipbook = if billboard == 3 { flipbook(emitter, material, project)? } else { None };
-    let keeps_scale = billboard == 0 || material.flag("billboard_keep_scale")?;
+    let flipbook =
+        if billboard == BILLBOARD_PARTICLES { flipbook(emitter, material, project)? } else { None };
+    let keeps_scale = billboard == BILLBOARD_DISABLED || material.flag("billboard_keep_scale")?;
     material.warn_of_unread(PASSED);
     Ok(Surface { look, paint, billboard, keeps_scale, flipbook })
 }
@@ -171,7 +178,7 @@ fn custom(material: &Object, is_card: bool, project: &mut Project) -> Result<Sur
     Ok(Surface {
         look,
         paint,
-        billboard: if is_card { 3 } else { 0 },
+        billboard: if is_card { BILLBOARD_PARTICLES } else { BILLBOARD_DISABLED },
         keeps_scale: true,
         flipbook: None,
     })
@@ -189,7 +196,7 @@ fn covering(picture: Picture, coverage: Coverage) -> Picture {
 }
 
 /// Whether particles face the camera, and whether their y lies along their motion.
-pub(super) fn alignment(emitter: &Emitter) -> Result<(bool, bool)> {
+fn alignment(emitter: &Emitter) -> Result<(bool, bool)> {
     let align = emitter.node.whole("transform_align", 0)?;
     Ok((align % 2 == 1, [2, 3].contains(&align) || emitter.process.flag("particle_flag_align_y")?))
 }
@@ -210,11 +217,11 @@ fn face_card(
     project: &mut Project,
 ) -> Result<()> {
     let (faces_camera, follows) = alignment(emitter)?;
-    if billboard == 3 {
+    if billboard == BILLBOARD_PARTICLES {
         [look["rotation"], look["spin"]] = turning(emitter, -1.0, 0.0, project)?;
-    } else if billboard == 0 && follows {
+    } else if billboard == BILLBOARD_DISABLED && follows {
         (look["facing"], look["rotation"]) = (json!("velocity"), json!(-90));
-    } else if billboard == 0 && !faces_camera {
+    } else if billboard == BILLBOARD_DISABLED && !faces_camera {
         let turn = if emitter.is_flat { DQuat::IDENTITY } else { rotation(emitter) };
         let (up, normal) = (turn * axes.y_axis, turn * axes.z_axis);
         // A card that lies across a direction starts with its right side level.
@@ -235,10 +242,10 @@ fn face_mesh(
     project: &mut Project,
 ) -> Result<()> {
     let (process, (faces_camera, follows)) = (&emitter.process, alignment(emitter)?);
-    if billboard != 0 || faces_camera && !follows {
+    if billboard != BILLBOARD_DISABLED || faces_camera && !follows {
         look["facing"] = json!("camera");
         [look["rotation"], look["spin"]] =
-            turning(emitter, -f64::from(billboard == 3), 0.0, project)?;
+            turning(emitter, -f64::from(billboard == BILLBOARD_PARTICLES), 0.0, project)?;
     } else if follows {
         look["facing"] = json!("velocity");
     } else if emitter.is_flat {
@@ -246,8 +253,9 @@ fn face_mesh(
     } else if process.flag("particle_flag_rotate_y")? {
         let about_y = |range: Span| json!([0, Value::from(range), 0]);
         look["rotation"] = about_y(emitter.averaged("angle", |_| 1.0, project)?);
-        look["spin"] =
-            about_y(emitter.averaged("angular_velocity", |_| 1.0, project)?.times(emitter.pace));
+        look["spin"] = about_y(
+            emitter.averaged("angular_velocity", |_| 1.0, project)?.times(emitter.speed_scale),
+        );
     } else {
         let (z, y, x) = rotation(emitter).to_euler(EulerRot::ZYX);
         let degrees = [x, y, z].map(|it| (it.to_degrees() * 1e3).round() / 1e3);

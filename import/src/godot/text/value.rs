@@ -14,9 +14,9 @@ pub(in crate::godot) enum Value {
     Text(String),
     List(Vec<Value>),
     Map(Vec<(Value, Value)>),
-    /// A type's name, and what is in its brackets if that is all numbers,
+    /// A type's name and numbers, as in `Vector2(0, 1)`.
     Numbers(String, Vec<f64>),
-    /// or else.
+    /// A type's name and other values, as in `SubResource("a")`.
     Call(String, Vec<Value>),
 }
 
