@@ -28,7 +28,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 const SERVED: [&str; 5] = ["doctor", "sparkcast.d.ts", "src", "studio", "view"];
 /// Each is served as one file, with all that it imports.
 const JOINED: [(&str, &str); 2] = [("package.js", MODULE), ("view/page.js", "view/page.js")];
-/// The modules that draw in a host's context. They have the level's shaders, so the package can have them too.
+/// The modules that draw in a host's context. The npm package ships them, so they include the level's shaders.
 const HOSTED: [&str; 3] = ["sparkcast-pixi.js", "sparkcast-three.js", "sparkcast-webgl2.js"];
 const MODULE: &str = "src/sparkcast.js";
 const SHADERS: &str = "src/shaders.js";

@@ -35,7 +35,7 @@ const BINDINGS: [&[&str]; 16] = [
     &["texture_sampler", "linear_sampler", "source_sampler"],
 ];
 
-/// Only the kernels that read the level call these.
+/// WGSL functions that only the kernels which read the level call. `/sparkcast.js` leaves out all that only they need.
 const LEVEL_ROOTS: [&str; 2] = ["stirred", "meet_level"];
 
 /// A declaration on each line, in WGSL and in GLSL.

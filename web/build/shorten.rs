@@ -125,7 +125,7 @@ fn unbracketed(mut tokens: Vec<&str>) -> Vec<&str> {
 }
 
 /// Writes a new variable as `$`, and a later use as `$` and its place among those last mentioned: like code
-/// then looks alike. It also drops the spaces that part nothing.
+/// then looks alike. It also drops the needless spaces.
 fn written(tokens: &[&str]) -> String {
     let (mut text, mut recent) = (String::new(), Vec::new());
     for (at, &token) in tokens.iter().enumerate() {
@@ -136,7 +136,7 @@ fn written(tokens: &[&str]) -> String {
                 recent.remove(place);
             }
             recent.push(token);
-        } else if token != " " || parts(tokens[at - 1], tokens.get(at + 1).unwrap_or(&"")) {
+        } else if token != " " || needs_space(tokens[at - 1], tokens.get(at + 1).unwrap_or(&"")) {
             text += token;
         }
     }
@@ -144,7 +144,7 @@ fn written(tokens: &[&str]) -> String {
 }
 
 /// Whether two tokens would read as one without a space.
-fn parts(before: &str, after: &str) -> bool {
+fn needs_space(before: &str, after: &str) -> bool {
     let both = |test: fn(char) -> bool| before.starts_with(test) && after.starts_with(test);
     both(is_word) || both(|it| "+-".contains(it)) || (before, after) == (">", "=")
 }

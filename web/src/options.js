@@ -14,12 +14,12 @@ export function demand(isRight, expected) {
 }
 
 /** Whether it is a list of finite numbers, with one of these lengths. @param {any} list @param {number[]} lengths */
-function areNumbers(list, ...lengths) {
+export function areNumbers(list, ...lengths) {
   return lengths.includes(list?.length) && Array.from(list).every(Number.isFinite);
 }
 
 /** @param {object} object @param {string[]} known @param {string} what */
-function demandKnownKeys(object, known, what) {
+export function demandKnownKeys(object, known, what) {
   const unknown = Object.keys(object).find((key) => !known.includes(key));
   demand(unknown === undefined, `${what} among ${known.join(", ")}, and not "${unknown}"`);
 }

@@ -1,14 +1,13 @@
 // The public module `sparkcast/webgl2`: a scene in any WebGL2 context.
 
 import { HostScene } from "./host/scene.js";
-import { demand } from "./options.js";
+import { areNumbers, demand } from "./options.js";
 
 /** @import { Picture } from "../webgl2.js" */
 
 /** @param {Picture} picture */
 function checkPicture({ view, projection, depth = "less", output = "srgb", fog, opacity = 1 }) {
-  const isMatrix = (/** @type {ArrayLike<number>} */ it) => it?.length === 16 && Array.from(it).every(Number.isFinite);
-  demand(isMatrix(view) && isMatrix(projection), "a view and a projection of 16 numbers each");
+  demand(areNumbers(view, 16) && areNumbers(projection, 16), "a view and a projection of 16 numbers each");
   demand(["less", "greater", "none"].includes(depth), "the depth less, greater or none");
   demand(["srgb", "linear"].includes(output), "the output srgb or linear");
   demand(opacity >= 0 && opacity <= 1, "an opacity from 0 to 1");

@@ -44,7 +44,8 @@ const MAX_PROBLEMS = 4;
  * @param {HTMLCanvasElement} canvas @param {{backend?: Backend}} [options] @returns {Promise<Viewer>}
  */
 export async function createViewer(canvas, { backend } = {}) {
-    return new Viewer(canvas, await chooseBackend(canvas, backend ? [backend] : ["webgpu", "webgl2"]), !backend);}
+  return new Viewer(canvas, await chooseBackend(canvas, backend ? [backend] : ["webgpu", "webgl2"]), !backend);
+}
 
 /** Reproduces a scene's particles, and draws them. It recovers from a lost device by itself. */
 export class Viewer {
@@ -96,7 +97,7 @@ export class Viewer {
     return `${this.#gpuName ?? this.#rig.held?.gpu.device.adapter} (${BACKENDS[this.backend].label})`;
   }
 
-    /** Notes what its back end does wrong, and says whether it will try the other. @param {string} fault */
+  /** Notes what its back end does wrong, and says whether it will try the other. @param {string} fault */
   distrust(fault) {
     this.#note(`${BACKENDS[this.backend].label} ${fault}`);
     if (!this.#canFallBack) return false;
@@ -151,7 +152,7 @@ export class Viewer {
    */
   rehearse(timeline) {
     return this.#rig.attempt((held) => {
-      const simulation = (held.understudy ??= new Simulation(held.gpu));
+      const simulation = (held.rehearsal ??= new Simulation(held.gpu));
       simulation.reset();
       for (const tick of [1, 2]) simulation.advance(timeline, tick, new Map(), { halvings: 0 });
       if (simulation.plan.isBehind) return null;
@@ -188,13 +189,13 @@ export class Viewer {
   /**
    * Brings the particles to a tick, earlier or later. It waits neither for the GPU nor for shaders.
    * @param {number} tick @param {number} behind How far before the tick to draw, from 0 up to 1.
-   * @param {{camera: Camera, tile?: Tile}[]} [shots] What will be drawn. It then skips emitters that none can see.
+   * @param {{camera: Camera, tile?: Tile}[]} [views] What will be drawn. It then skips emitters that none can see.
    */
-  advance(tick, behind = 0, shots) {
+  advance(tick, behind = 0, views) {
     if (!Number.isSafeInteger(tick)) throw new RangeError(`a tick is a whole number, not ${tick}`);
     for (const path of this.#anchors.values()) path.record(this.tick, tick);
     [this.tick, this.#behind] = [tick, behind];
-    this.#sights = shots?.map(({ camera, tile }) => this.#sightOf(camera, tile));
+    this.#sights = views?.map(({ camera, tile }) => this.#sightOf(camera, tile));
     const simulation = this.#rig.held?.simulation;
     if (!simulation) return;
     this.#auditor.pass(simulation, this.timeline, tick, (due) => this.#seek(simulation, due, { isAudit: true, isCounted: true }));

@@ -126,15 +126,23 @@ export async function listAssets(section) {
   return (await call("GET", `/v1/${section}`))[section];
 }
 
-/** Null if there is none. @param {string} name @returns {Promise<{definition: any, etag: string} | null>} */
-export async function readEffect(name) {
+/**
+ * Null if there is none.
+ * @param {string} section Such as `shows`. @param {string} name @returns {Promise<{definition: any, etag: string} | null>}
+ */
+export async function readDefinition(section, name) {
   try {
-    const response = await send("GET", `/v1/effects/${name}`);
+    const response = await send("GET", `/v1/${section}/${name}`);
     return { definition: await response.json(), etag: etagOf(response) };
   } catch (error) {
     if (error instanceof Problem && error.status === 404) return null;
     throw error;
   }
+}
+
+/** @param {string} name */
+export function readEffect(name) {
+  return readDefinition("effects", name);
 }
 
 /** A proxy that compresses marks the tag as weak, which `If-Match` would never accept. @param {Response} response */

@@ -1,7 +1,7 @@
 // What a pointer may lead: the emitters and targets that particles are drawn to or trail from, and shared emitters.
 
 import { UNIT } from "../src/timeline/history.js";
-import { has, isTethered } from "../src/timeline/program.js";
+import { hasTrait, isTethered } from "../src/timeline/program.js";
 import { distanceBetween } from "./gestures.js";
 
 /** @import { Layer } from "../src/timeline/types.js" */
@@ -20,7 +20,7 @@ const MOST_HANDLES = 8;
 /** @param {{layers: Layer[]}} program @returns {Handle["field"] | undefined} */
 function ledField({ layers }) {
   const follows = (/** @type {string} */ what) =>
-    layers.some((layer) => layer.update.some((module) => has(module, what)));
+    layers.some((layer) => layer.update.some((module) => hasTrait(module, what)));
   if (follows("ToTarget") || layers.some(isTethered)) return "target";
   if (follows("ToEmitter") || layers.some((layer) => layer.emit?.per_distance)) return "position";
 }

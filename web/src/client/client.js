@@ -66,19 +66,19 @@ export class Client {
   async send(asked) {
     if (asked?.type !== "spawn" || !("predict" in asked)) return this.socket.send(asked);
     const { predict, ...command } = asked;
-    let shot;
+    let prediction;
     try {
-      if (predict) shot = this.predictions.predict(command, !!this.#replica?.timeline.stage.y_down);
+      if (predict) prediction = this.predictions.predict(command, !!this.#replica?.timeline.stage.y_down);
     } catch (error) {
       const text = `Sparkcast cannot predict "${command.effect}": ${/** @type {Error} */ (error).message}`;
       if (!this.#warned.has(text)) console.warn(text);
       this.#warned.add(text);
     }
     try {
-      return { ...(await this.socket.send(command)), predicted: !!shot };
+      return { ...(await this.socket.send(command)), predicted: !!prediction };
     } catch (error) {
       // With no status, the server may have it.
-      if (shot && /** @type {{status?: number}} */ (error).status) this.predictions.refuse(shot);
+      if (prediction && /** @type {{status?: number}} */ (error).status) this.predictions.refuse(prediction);
       throw error;
     }
   }

@@ -6,7 +6,7 @@
 /** @import { Answer, CommandError } from "../../sparkcast.js" */
 
 /**
- * @typedef {object} Letter
+ * @typedef {object} Pending
  * @property {Record<string, any>} command
  * @property {number} written In microseconds.
  * @property {boolean} [isSent]
@@ -18,8 +18,8 @@ const COMMAND_PATIENCE = 5e6;
 const NO_ANSWER = { status: 0 };
 
 export class Outbox {
-  /** By request, in order. @type {Map<number, Letter>} */
-  #letters = new Map();
+  /** By request, in order. @type {Map<number, Pending>} */
+  #pending = new Map();
   #requests = 0;
 
   /** @param {object} command @param {number} written @returns {Promise<Answer>} */
@@ -28,7 +28,7 @@ export class Outbox {
     const copy = JSON.parse(JSON.stringify(command));
     /** @type {Promise<Answer>} */
     const promise = new Promise((resolve, reject) => {
-      /** @type {Letter["settle"]} */
+      /** @type {Pending["settle"]} */
       const settle = (answer) => {
         const { status, problem } = answer;
         if (status && !problem) return resolve(/** @type {Answer} */ (answer));
@@ -36,23 +36,23 @@ export class Outbox {
         if (!status) promise.catch(() => {});
         reject(Object.assign(new Error(problem?.detail ?? "no answer: the link is down"), answer));
       };
-      this.#letters.set(++this.#requests, { command: copy, written, settle });
+      this.#pending.set(++this.#requests, { command: copy, written, settle });
     });
     return promise;
   }
 
   /** Hands over, as messages, those that are not yet on their way. @param {(message: object) => void} say */
   flush(say) {
-    for (const [request, letter] of this.#letters) {
-      if (!letter.isSent) say({ type: "command", request, command: letter.command });
-      letter.isSent = true;
+    for (const [request, entry] of this.#pending) {
+      if (!entry.isSent) say({ type: "command", request, command: entry.command });
+      entry.isSent = true;
     }
   }
 
   /** @param {number} request @param {Partial<Answer & CommandError>} answer */
   answer(request, answer) {
-    this.#letters.get(request)?.settle(answer);
-    this.#letters.delete(request);
+    this.#pending.get(request)?.settle(answer);
+    this.#pending.delete(request);
   }
 
   /** For when there is no connection: gives up on those that the next one is not to send. @param {number} now */
@@ -62,17 +62,17 @@ export class Outbox {
      * @type {Map<string, Set<string> | null>}
      */
     const later = new Map();
-    for (const [request, letter] of [...this.#letters].reverse()) {
+    for (const [request, entry] of [...this.#pending].reverse()) {
       // Solids and forces have ids of their own, and their commands end in their kind.
-      const [type, kind = ""] = `${letter.command.type}`.replace(/^(solid|force)$/, "spawn_$1").split("_");
-      const id = `${kind} ${letter.command.id}`;
-      const isFresh = !letter.isSent && now - letter.written < COMMAND_PATIENCE;
+      const [type, kind = ""] = `${entry.command.type}`.replace(/^(solid|force)$/, "spawn_$1").split("_");
+      const id = `${kind} ${entry.command.id}`;
+      const isFresh = !entry.isSent && now - entry.written < COMMAND_PATIENCE;
       if (["spawn", "stop", "remove"].includes(type)) later.set(id, null);
       else if (!later.has(id)) later.set(id, new Set());
       const outdated = later.get(id);
       let isNeeded = false;
       if (outdated && (type === "move" || type === "update")) {
-        const { command } = letter;
+        const { command } = entry;
         /** @param {Record<string, unknown>} fields @param {string} field */
         const claim = (fields, field, name = field) => {
           if (!outdated.has(name)) isNeeded = true;
@@ -87,13 +87,13 @@ export class Outbox {
           } else if (!["type", "id", "glide"].includes(field)) claim(command, field);
         }
       }
-      letter.isSent = false;
+      entry.isSent = false;
       if (!(type === "move" ? isNeeded : isFresh)) this.answer(request, NO_ANSWER);
     }
   }
 
   /** Gives up on all. */
   clear() {
-    for (const request of this.#letters.keys()) this.answer(request, NO_ANSWER);
+    for (const request of this.#pending.keys()) this.answer(request, NO_ANSWER);
   }
 }

@@ -11,14 +11,14 @@ import { Forecasts } from "./forecasts.js";
 /** @import { Replica } from "./client.js" */
 
 /**
- * @typedef {object} Shot
+ * @typedef {object} Prediction
  * @property {string} id
- * @property {number} after The server's will have a higher serial.
- * @property {number} [confirmed] That serial.
- * @property {number} early The copy's.
+ * @property {number} after The server's emitter will have a higher serial than this.
+ * @property {number} [confirmed] The serial of the server's emitter, once it has come.
+ * @property {number} early The serial of the early copy.
  * @property {any} [plan] Its forecast and its fields, until its start is known.
  * @property {object[]} events All that a replica has to be told of it.
- * @property {number} told How many of those it has been.
+ * @property {number} told How many of those the replica has been told.
  * @property {number} end When it is dropped, unless the server's is still there.
  * @property {boolean} [isRefused]
  */
@@ -27,7 +27,7 @@ import { Forecasts } from "./forecasts.js";
 const FADE_TICKS = 9;
 /** An answer comes within so many, or never. */
 const ANSWER_TICKS = 720;
-/** The copy has its own windows. */
+/** The events that are not passed on to the copy, which has its own windows. */
 const UNCOPIED = ["created", "windows", "veiled", "handover", "edited", "outlived", "forgotten"];
 
 /** A spawn's fields as a `created` event has them. It throws if one is out of range. @param {any} fields @param {boolean} y_down */
@@ -53,8 +53,8 @@ function wireSetup({ position, target, rotation, scale, intensity, tint, anchor 
 }
 
 export class Predictions {
-  /** @type {Shot[]} */
-  #shots = [];
+  /** @type {Prediction[]} */
+  #predictions = [];
   #count = 0;
   /** The last of the server's serials that it has heard of. */
   #newest = 0;
@@ -76,33 +76,33 @@ export class Predictions {
     const id = (command.id ??= `shot-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`);
     command.seed = forecast.seed;
     const plan = { ...forecast, setup, visible_within: +command.visible_within || 0 };
-    /** @type {Shot} */
-    const shot = { id, after: this.#newest, early: NEVER + ++this.#count, plan, events: [], told: 0, end: NEVER };
-    this.#shots.push(shot);
-    return shot;
+    /** @type {Prediction} */
+    const prediction = { id, after: this.#newest, early: NEVER + ++this.#count, plan, events: [], told: 0, end: NEVER };
+    this.#predictions.push(prediction);
+    return prediction;
   }
 
-  /** @param {Shot} shot */
-  refuse(shot) {
-    const [emitter, tick] = [shot.early, this.#shown + 1];
+  /** @param {Prediction} prediction */
+  refuse(prediction) {
+    const [emitter, tick] = [prediction.early, this.#shown + 1];
     const key = { tick, glide: FADE_TICKS, to: [0, 0, 0, 0] };
-    shot.events.push({ type: "tinted", emitter, key }, { type: "cleared", emitter, tick: tick + FADE_TICKS });
-    shot.isRefused = true;
+    prediction.events.push({ type: "tinted", emitter, key }, { type: "cleared", emitter, tick: tick + FADE_TICKS });
+    prediction.isRefused = true;
   }
 
-  /** Is shown each of the server's events. @param {any} event */
+  /** Takes in each of the server's events. @param {any} event */
   hear(event) {
     const { type, emitter } = event;
     if (type === "preloaded" && event.program) this.forecasts.wantEffect(event.effect);
     if (type === "created") this.#meet(emitter, event.id);
-    const shot = emitter && !UNCOPIED.includes(type) && this.#shots.find((it) => it.confirmed === emitter);
-    if (shot) shot.events.push({ ...event, emitter: shot.early });
+    const prediction = emitter && !UNCOPIED.includes(type) && this.#predictions.find((it) => it.confirmed === emitter);
+    if (prediction) prediction.events.push({ ...event, emitter: prediction.early });
   }
 
-  /** Is shown a snapshot's timeline, which has none of its copies. @param {any} timeline */
+  /** Takes in a snapshot's timeline. That has no early copies, so all are told again. @param {any} timeline */
   startOver({ preload = {}, emitters = [] }) {
     for (const effect in preload) this.forecasts.wantEffect(effect);
-    for (const shot of this.#shots) shot.told = 0;
+    for (const prediction of this.#predictions) prediction.told = 0;
     this.#newest = 0;
     for (const { serial, id } of emitters) this.#meet(serial, id);
   }
@@ -110,39 +110,41 @@ export class Predictions {
   /** Brings a replica up to date, before it shows a tick. @param {Replica} replica @param {number} shown */
   update(replica, shown) {
     this.#shown = shown;
-    this.#shots = this.#shots.filter((shot) => {
+    this.#predictions = this.#predictions.filter((prediction) => {
       // A picture lies between two ticks, so the first births are on the earlier.
-      if (shot.plan) this.#begin(shot, shown - 1);
-      while (shot.told < shot.events.length) replica.apply(shot.events[shot.told++]);
+      if (prediction.plan) this.#begin(prediction, shown - 1);
+      while (prediction.told < prediction.events.length) replica.apply(prediction.events[prediction.told++]);
       const { timeline } = replica;
-      const copy = timeline.emitters.get(shot.early);
-      const isNeeded = shot.confirmed ? timeline.emitters.has(shot.confirmed) : copy && shown < shot.end + timeline.reach(copy);
-      if (!isNeeded) replica.apply({ type: "forgotten", emitter: shot.early, tick: -NEVER });
+      const copy = timeline.emitters.get(prediction.early);
+      const isNeeded = prediction.confirmed
+        ? timeline.emitters.has(prediction.confirmed)
+        : copy && shown < prediction.end + timeline.reach(copy);
+      if (!isNeeded) replica.apply({ type: "forgotten", emitter: prediction.early, tick: -NEVER });
       return isNeeded;
     });
   }
 
-  /** @param {Shot} shot @param {number} start */
-  #begin(shot, start) {
-    const [{ hash, program, steps, values, setup, visible_within, windows }, emitter] = [shot.plan, shot.early];
+  /** @param {Prediction} prediction @param {number} start */
+  #begin(prediction, start) {
+    const [{ hash, program, steps, values, setup, visible_within, windows }, emitter] = [prediction.plan, prediction.early];
     const moved = windows.map((/** @type {number[]} */ [gap, ...rest], /** @type {number} */ at) => [at ? gap : gap + start, ...rest]);
-    shot.events.unshift(
+    prediction.events.unshift(
       { type: "program", hash, program },
-      { type: "created", emitter, id: shot.id, program: hash, epoch: start, steps, values, visible_within, ...setup },
+      { type: "created", emitter, id: prediction.id, program: hash, epoch: start, steps, values, visible_within, ...setup },
       { type: "recast", emitter, standing: "early" },
       { type: "veiled", emitter, until: start },
       { type: "windows", emitter, windows: moved },
     );
     const length = windows.reduce((/** @type {number} */ sum, /** @type {number[]} */ [gap, ticks]) => sum + Math.max(gap, 0) + ticks, 0);
-    [shot.plan, shot.end] = [undefined, start + length + ANSWER_TICKS];
+    [prediction.plan, prediction.end] = [undefined, start + length + ANSWER_TICKS];
   }
 
   /** @param {number} emitter @param {string} id */
   #meet(emitter, id) {
     this.#newest = Math.max(this.#newest, emitter);
-    const shot = this.#shots.find((it) => !it.confirmed && !it.isRefused && it.after < emitter && it.id === id);
-    if (!shot || this.#shots.some((it) => it.confirmed === emitter)) return;
-    shot.confirmed = emitter;
-    shot.events.push({ type: "recast", emitter, standing: "confirmed" });
+    const prediction = this.#predictions.find((it) => !it.confirmed && !it.isRefused && it.after < emitter && it.id === id);
+    if (!prediction || this.#predictions.some((it) => it.confirmed === emitter)) return;
+    prediction.confirmed = emitter;
+    prediction.events.push({ type: "recast", emitter, standing: "confirmed" });
   }
 }

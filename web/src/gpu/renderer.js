@@ -75,7 +75,7 @@ export class Renderer {
       height: height / wall.height,
     };
     /** @param {number} which @param {number} across @param {number} down @param {typeof part} shown */
-    const shine = (which, across, down, shown) => {
+    const drawLight = (which, across, down, shown) => {
       const light = this.#target(which, across, down);
       const upright = gpu.device.isBottomUp ? { ...shown, y: shown.y + shown.height, height: -shown.height } : shown;
       const view = viewOf(lens, upright, light.height, behind, stage);
@@ -86,12 +86,12 @@ export class Renderer {
     const isTooLarge = () => wall.width * wall.height > MAX_WALL_PIXELS << (2 * halvings);
     while (isTooLarge() || Math.max(wall.width, wall.height) >> halvings > gpu.device.maxSide) halvings++;
     const isWhole = width === wall.width && height === wall.height;
-    const picture = shine(0, width, height, part);
+    const picture = drawLight(0, width, height, part);
     let glow;
     if (hasBloom) {
       // The glow comes from the whole wall's light, so that it has no seams.
       const [across, down] = [wall.width, wall.height].map((side) => Math.ceil(side / 2 ** halvings));
-      glow = this.#blur(isWhole ? picture : shine(1, across, down, { x: 0, y: 0, width: 1, height: 1 }));
+      glow = this.#blur(isWhole ? picture : drawLight(1, across, down, { x: 0, y: 0, width: 1, height: 1 }));
     }
     const top = gpu.device.isBottomUp ? 1 - part.y - part.height : part.y;
     const view = [

@@ -7,10 +7,10 @@ import { Gpu } from "./gpu.js";
 /** @import { Device } from "./device.js" */
 /** @import { Renderer } from "./renderer.js" */
 
-/** @typedef {{gpu: Gpu, simulation: Simulation, renderer?: Renderer, understudy?: Simulation}} Held */
+/** @typedef {{gpu: Gpu, simulation: Simulation, renderer?: Renderer, rehearsal?: Simulation}} Held */
 
 /** Between tries for a new device. */
-function respite() {
+function retryPause() {
   return new Promise((resolve) => setTimeout(resolve, 300));
 }
 
@@ -34,7 +34,7 @@ export class Rig {
     else this.#recover();
   }
 
-    /**
+  /**
    * Goes on with another kind of device, once there is one. Until then, or if none comes, it keeps what it has.
    * @param {() => Promise<Device>} open @param {Promise<Gpu | undefined>} coming The first of that kind.
    */
@@ -46,7 +46,7 @@ export class Rig {
     });
   }
 
-/**
+  /**
    * Starts a job again and again, until it has its shaders and no device is lost under it.
    * @template T @param {(held: Held) => Promise<T> | null} start Gives null while it lacks a shader.
    * @returns {Promise<T>}
@@ -55,7 +55,7 @@ export class Rig {
     while (!this.#isDestroyed) {
       const { held } = this;
       if (!held) {
-        await respite();
+        await retryPause();
         continue;
       }
       const { gpu } = held;
@@ -63,10 +63,10 @@ export class Rig {
         const job = start(held);
         if (job) return await job;
         if (!gpu.compiling.size && gpu.failure) throw gpu.failure;
-        await Promise.race([gpu.compiling.size ? Promise.all(gpu.compiling) : respite(), gpu.device.lost]);
+        await Promise.race([gpu.compiling.size ? Promise.all(gpu.compiling) : retryPause(), gpu.device.lost]);
       } catch (error) {
         // The news of a loss can come after the first error that it causes.
-        await Promise.race([gpu.device.lost, respite()]);
+        await Promise.race([gpu.device.lost, retryPause()]);
         await this.#switching;
         if (this.held === held) throw error;
       }
@@ -100,6 +100,6 @@ export class Rig {
   async #recover() {
     this.#drop();
     const adopt = (/** @type {Device} */ device) => this.#adopt(new Gpu(device));
-    while (!this.held && !this.#isDestroyed) await this.#open().then(adopt, respite);
+    while (!this.held && !this.#isDestroyed) await this.#open().then(adopt, retryPause);
   }
 }

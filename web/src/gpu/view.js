@@ -12,7 +12,7 @@ import { UNIT } from "../timeline/history.js";
 /**
  * @typedef {object} View
  * @property {boolean} isMirrored Whether its picture is a mirror image.
- * @property {(hasDepth: boolean) => (row: number) => Int32Array} words Gives what makes them for the pages from a row on.
+ * @property {(hasDepth: boolean) => (row: number) => Int32Array} words Gives a function that makes the uniform's words, from the row of a draw's first page.
  */
 
 const FIRST_PAGE_ROW = 23;

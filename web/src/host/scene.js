@@ -3,7 +3,7 @@
 import { BACKENDS, tryDevice } from "../gpu/backends.js";
 import { publicFace } from "../face.js";
 import { LiveScene } from "../live.js";
-import { demand } from "../options.js";
+import { demand, demandKnownKeys } from "../options.js";
 import { Viewer } from "../viewer.js";
 import { currentTarget, openHostDevice } from "./device.js";
 import { HostPainter } from "./painter.js";
@@ -35,8 +35,7 @@ export class HostScene {
   /** @param {string | URL} url @param {HostOptions} options */
   constructor(url, options) {
     demand(typeof options === "object" && options, "an object of options");
-    const unknown = Object.keys(options).find((key) => !HOST_OPTIONS.includes(key));
-    demand(unknown === undefined, `an option among ${HOST_OPTIONS.join(", ")}, and not "${unknown}"`);
+    demandKnownKeys(options, HOST_OPTIONS, "an option");
     /** @type {Promise<() => Promise<HostDevice>>} */
     const attached = new Promise((resolve) => (this.#onAttach = resolve));
     const open = async () => {

@@ -2,17 +2,17 @@
 
 import { INPUTS, UNIFORM_OFFSETS } from "../gpu/layout.js";
 
-/** Reads some of the state, sets it as the back end expects, and gives what puts it back. @typedef {() => () => void} Keeper */
+/** Reads some of the state, sets it as the back end expects, and gives what puts it back. @typedef {() => () => void} Saver */
 
-/** @param {WebGL2RenderingContext} gl @returns {Keeper[]} */
-function keepersOf(gl) {
-  /** @param {number[]} names @param {(...values: any[]) => void} set @param {unknown[]} [ours] @returns {Keeper} */
+/** @param {WebGL2RenderingContext} gl @returns {Saver[]} */
+function saversOf(gl) {
+  /** @param {number[]} names @param {(...values: any[]) => void} set @param {unknown[]} [ours] @returns {Saver} */
   const setting = (names, set, ours) => () => {
     const theirs = names.map((name) => gl.getParameter(name));
     if (ours && String(ours) !== String(theirs)) set(...ours);
     return () => set(...theirs);
   };
-  /** @param {number} feature @returns {Keeper} */
+  /** @param {number} feature @returns {Saver} */
   const feature = (feature) => () => {
     const wasOn = gl.isEnabled(feature);
     if (wasOn) gl.disable(feature);
@@ -22,7 +22,7 @@ function keepersOf(gl) {
   const buffer = (name, target) => setting([name], (it) => gl.bindBuffer(target, it), [null]);
   /** @param {number} name */
   const pixelStore = (name) => setting([name], (it) => gl.pixelStorei(name, it), [0]);
-  /** @param {number} index @returns {Keeper} */
+  /** @param {number} index @returns {Saver} */
   const block = (index) => () => {
     const bound = gl.getIndexedParameter(gl.UNIFORM_BUFFER_BINDING, index);
     const size = bound && gl.getIndexedParameter(gl.UNIFORM_BUFFER_SIZE, index);
@@ -30,7 +30,7 @@ function keepersOf(gl) {
     const start = gl.getIndexedParameter(gl.UNIFORM_BUFFER_START, index);
     return () => gl.bindBufferRange(gl.UNIFORM_BUFFER, index, bound, start, size);
   };
-  /** @param {number} index @returns {Keeper} */
+  /** @param {number} index @returns {Saver} */
   const unit = (index) => () => {
     gl.activeTexture(gl.TEXTURE0 + index);
     const names = [gl.TEXTURE_BINDING_2D, gl.TEXTURE_BINDING_2D_ARRAY, gl.SAMPLER_BINDING];
@@ -43,14 +43,14 @@ function keepersOf(gl) {
       if (sampler) gl.bindSampler(index, sampler);
     };
   };
-  /** @type {Keeper} */
+  /** @type {Saver} */
   const program = () => {
     const used = gl.getParameter(gl.CURRENT_PROGRAM);
     // One that was deleted while in use ends when another takes its place.
     const isDeleted = used && gl.getProgramParameter(used, gl.DELETE_STATUS);
     return () => gl.useProgram(isDeleted ? null : used);
   };
-  const keepers = [
+  const savers = [
     program,
     setting([gl.DRAW_FRAMEBUFFER_BINDING], (it) => gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, it)),
     setting([gl.READ_FRAMEBUFFER_BINDING], (it) => gl.bindFramebuffer(gl.READ_FRAMEBUFFER, it)),
@@ -80,19 +80,19 @@ function keepersOf(gl) {
   const [clip, provoking] = ["EXT_clip_control", "WEBGL_provoking_vertex"].map((name) => gl.getExtension(name));
   if (clip) {
     const ours = [clip.LOWER_LEFT_EXT, clip.NEGATIVE_ONE_TO_ONE_EXT];
-    keepers.push(setting([clip.CLIP_ORIGIN_EXT, clip.CLIP_DEPTH_MODE_EXT], clip.clipControlEXT.bind(clip), ours));
+    savers.push(setting([clip.CLIP_ORIGIN_EXT, clip.CLIP_DEPTH_MODE_EXT], clip.clipControlEXT.bind(clip), ours));
   }
   if (provoking) {
     const ours = [provoking.FIRST_VERTEX_CONVENTION_WEBGL];
-    keepers.push(setting([provoking.PROVOKING_VERTEX_WEBGL], (it) => provoking.provokingVertexWEBGL(it), ours));
+    savers.push(setting([provoking.PROVOKING_VERTEX_WEBGL], (it) => provoking.provokingVertexWEBGL(it), ours));
   }
-  return keepers;
+  return savers;
 }
 
 /** It lasts until the context is lost. */
 export class HostState {
   #gl;
-  #keepers;
+  #savers;
   /** How many jobs are running, each inside the last. */
   #jobs = 0;
   /** @type {(() => void)[] | undefined} */
@@ -101,7 +101,7 @@ export class HostState {
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
     this.#gl = gl;
-    this.#keepers = keepersOf(gl);
+    this.#savers = saversOf(gl);
   }
 
   /**
@@ -110,7 +110,7 @@ export class HostState {
    */
   borrow = (job) =>
     this.gather(() => {
-      if (!this.#gl.isContextLost()) this.#restorers ??= this.#keepers.map((keep) => keep());
+      if (!this.#gl.isContextLost()) this.#restorers ??= this.#savers.map((save) => save());
       return job();
     });
 

@@ -14,14 +14,14 @@ const KEPT_HIDDEN = 35;
 /** Meanwhile it need not be looked for on each of them. */
 const LOOK_INTERVAL = 10;
 
-/** One edition's. */
+/** Decides for one edition. */
 export class Culler {
   /** @type {Extent | undefined} */
   #extent;
   #seen = -NEVER;
   /** The last tick that any of its particles can reach. */
   #ends = NEVER;
-  /** How many its emitter had had when those were worked out. */
+  /** Its emitter's `changes` when the extent and the end were worked out. */
   #changes = -1;
 
   /** @param {EmitterHistory} history @param {Edition} edition @param {Program} program */

@@ -211,11 +211,11 @@ export class Plan {
    * @param {Running & {history: EmitterHistory}} running @param {Variant} variant @param {number} pages
    */
   #addRun({ history, program, edition }, variant, pages) {
-    const [run, { material, supplies, look }, present] = [this.runs.at(-1), variant, this.#present];
+    const [run, { material, assetKey, look }, present] = [this.runs.at(-1), variant, this.#present];
     const value = (/** @type {number} */ index) => valueAt(program, edition, index, present);
     const surface = material.IS_MESH || material.HAS_SURFACE ? surfaceOf(boundLook(look, value)) : undefined;
     const isSolid = !!surface?.isSolid && !history.visibleWithin && history.tint.at(present)[3] === 65535;
-    if (run?.variant.material === material && run.variant.supplies === supplies && run.surface?.key === surface?.key) {
+    if (run?.variant.material === material && run.variant.assetKey === assetKey && run.surface?.key === surface?.key) {
       run.pages += pages;
       run.isSolid &&= isSolid;
     } else this.runs.push({ variant, row: this.#drawn.length / 4 - pages, pages, surface, isSolid });

@@ -4,7 +4,7 @@
 import { UPDATE_KINDS } from "../timeline/kinds.js";
 import { assetOf, assetsOf, canHide, hasSurface, isExtended, meshOf } from "../timeline/look.js";
 import { boundModules } from "../timeline/params.js";
-import { has, isTethered } from "../timeline/program.js";
+import { hasTrait, isTethered } from "../timeline/program.js";
 import { FACINGS, updateList } from "./table.js";
 
 /** @import { Lineage } from '../timeline/program.js' */
@@ -26,7 +26,7 @@ import { FACINGS, updateList } from "./table.js";
  * @property {Look} look Without its values.
  * @property {string} [storedTexture] The path of that asset.
  * @property {string} [mesh] Likewise.
- * @property {string} supplies The same for those that are drawn with the same textures and mesh.
+ * @property {string} assetKey The same for those that are drawn with the same textures and mesh.
  */
 
 export const SLOTS_DESCENDED = 1;
@@ -145,7 +145,7 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced, isInLevel
   // A sweep has up to 8 legs. Where 16 lanes follow something, each may take its turn while the rest wait, unless they
   // sweep. Where they read values they always may.
   const loops = updates.reduce((sum, { kind }) => sum + UPDATE_KINDS[kind].iterations, 0);
-  const follows = IS_LOCAL || updates.some((module) => has(module, "ToEmitter") || has(module, "ToTarget"));
+  const follows = IS_LOCAL || updates.some((module) => hasTrait(module, "ToEmitter") || hasTrait(module, "ToTarget"));
   const lanes = IS_BOUND || (follows && !isSwept) ? 16 : 1;
   const ticks = Math.floor(MAX_ITERATIONS / layers.length / (4 + (1 + loops + 9 * +isSwept + 2 * +IS_BOUND) * lanes));
 
@@ -175,6 +175,6 @@ function newVariant({ layers, links, last, isFated, isSwept, isTraced, isInLevel
     look,
     storedTexture,
     mesh: meshOf(look),
-    supplies: [assetsOf(look), overlays, storedTexture && isPremultiplied, look.texture === "noise"].join(" "),
+    assetKey: [assetsOf(look), overlays, storedTexture && isPremultiplied, look.texture === "noise"].join(" "),
   };
 }

@@ -20,7 +20,7 @@ export function triggerOf(child) {
 }
 
 /** Whether an update module has a trait of `kinds/src/facts.rs`. @param {Module} module @param {string} trait */
-export function has({ kind }, trait) {
+export function hasTrait({ kind }, trait) {
   return UPDATE_KINDS[kind]?.traits.includes(trait);
 }
 
@@ -31,12 +31,12 @@ export function isTethered({ init }) {
 
 /** @param {Module} module @param {number} flag */
 function isSolid(module, flag) {
-  return (has(module, "Solid") || module.kind === "scene_solids") && (module.rows[2]?.[3] & flag) > 0;
+  return (hasTrait(module, "Solid") || module.kind === "scene_solids") && (module.rows[2]?.[3] & flag) > 0;
 }
 
 /** @param {Module} module */
 function canKill(module) {
-  return has(module, "Homing") ? module.rows[2]?.[2] > 0 : isSolid(module, SOLID_KILLS);
+  return hasTrait(module, "Homing") ? module.rows[2]?.[2] > 0 : isSolid(module, SOLID_KILLS);
 }
 
 /** Whether drawing needs more of a particle's path than its position and velocity. @param {Layer} layer */
@@ -53,7 +53,7 @@ export class Lineage {
     const [{ life, emit }] = layers;
     const firstLife = emit?.population?.first_life ?? life;
     const isMortal = layers.map((layer) => layer.update.some(canKill));
-    const isInLevel = layers.some(({ update }) => update.some((module) => has(module, "InLevel")));
+    const isInLevel = layers.some(({ update }) => update.some((module) => hasTrait(module, "InLevel")));
     // Its slots then follow their ancestors from the start, so a frame needs no more of the level than its own ticks.
     const followsAncestors = isInLevel && links.length > 0;
     /** Whether any generation reads the scene's solids, forces or wind. */

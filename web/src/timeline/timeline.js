@@ -21,8 +21,8 @@ import { NEVER } from "./track.js";
  * @property {Module[]} bound The modules that read any.
  * @property {string[]} assets The paths of the textures and meshes that a viewer has to fetch for it.
  * @property {boolean} hides Whether it has meshes that can hide what is behind them.
- * @property {Map<string, Program>} stepped As editions with steps run it.
- * @property {Program} [plain] What it is that of.
+ * @property {Map<string, Program>} stepped Its forms with editions' steps, by `stepsKey`.
+ * @property {Program} [plain] For one with steps, the same program without them.
  * @property {number} users
  * @property {string} [problem]
  */

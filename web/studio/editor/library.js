@@ -1,6 +1,6 @@
 // Starting, reading and saving effects and shows.
 
-import { call, etagOf, Problem, send, unchangedSince } from "../api.js";
+import { call, etagOf, Problem, readDefinition, send, unchangedSince } from "../api.js";
 import { Schema } from "../form/schema.js";
 import { formatJson } from "../json/format.js";
 import { counted, freeName } from "../names.js";
@@ -58,13 +58,8 @@ async function listStored({ noun }) {
 
 /** @param {string} name @returns {Promise<Saved | null>} */
 export async function readSaved(name, library = EFFECTS) {
-  try {
-    const response = await send("GET", `/v1/${library.noun}s/${name}`);
-    return { text: await library.textOf(await response.json()), etag: etagOf(response) };
-  } catch (error) {
-    if (error instanceof Problem && error.status === 404) return null;
-    throw error;
-  }
+  const stored = await readDefinition(`${library.noun}s`, name);
+  return stored && { text: await library.textOf(stored.definition), etag: stored.etag };
 }
 
 export async function takenNames(library = EFFECTS) {

@@ -9,26 +9,26 @@ const LEAST_FAILURE_MS = 2500;
 const MOST = 3;
 
 /** @type {HTMLElement | undefined} */
-let shelf;
+let container;
 
 /** What `showFailure` has put up. @type {Map<Element, {error: unknown, until: number}>} */
 const failures = new Map();
 
 /** A failure stays until it is dismissed. @param {string} text */
 export function toast(text, isFailure = false) {
-  shelf ??= /** @type {HTMLElement} */ (document.getElementById("toasts"));
+  container ??= /** @type {HTMLElement} */ (document.getElementById("toasts"));
   // All outside a modal dialog is dimmed, and hidden from screen readers.
   const dialog = document.querySelector("dialog[open]");
-  if (dialog && shelf.parentNode !== dialog) {
-    dialog.append(shelf);
-    dialog.addEventListener("close", () => document.body.append(shelf ?? ""));
+  if (dialog && container.parentNode !== dialog) {
+    dialog.append(container);
+    dialog.addEventListener("close", () => document.body.append(container ?? ""));
   }
   const element = h("div", { class: isFailure ? "toast failure" : "toast" }, h("p", {}, text));
   if (isFailure) element.append(iconButton("close", "Dismiss", () => element.remove()));
   else setTimeout(() => element.remove(), SHOWN_MS);
-  for (const old of [...shelf.children]) if (old.textContent === text) old.remove();
-  if (shelf.children.length >= MOST) shelf.firstChild?.remove();
-  shelf.append(element);
+  for (const old of [...container.children]) if (old.textContent === text) old.remove();
+  if (container.children.length >= MOST) container.firstChild?.remove();
+  container.append(element);
 }
 
 /** @param {unknown} error */
@@ -39,7 +39,7 @@ export function messageOf(error) {
 /** Says why an action failed, until that is dismissed or withdrawn. @param {unknown} error */
 export function showFailure(error) {
   toast(messageOf(error), true);
-  if (shelf?.lastElementChild) failures.set(shelf.lastElementChild, { error, until: performance.now() + LEAST_FAILURE_MS });
+  if (container?.lastElementChild) failures.set(container.lastElementChild, { error, until: performance.now() + LEAST_FAILURE_MS });
 }
 
 /** Takes down the failures that no longer apply. @param {(error: unknown) => boolean} isOver */
