@@ -23,7 +23,7 @@ pub(crate) fn built_in_names(kind: AssetKind) -> Vec<&'static str> {
     }
 }
 
-/// That of a text in a stored font, or in the default ones. No asset's key is like it.
+/// The key of a text in a stored font, or in the default ones. No asset's key is like it.
 pub(crate) fn text_key(font: Option<&str>, text: &str) -> String {
     format!("text/{}/{text}", font.map_or("", |it| AssetKind::Font.stem(it)))
 }
@@ -74,16 +74,16 @@ impl Assets {
     }
 
     /// A stored or a built-in texture.
-    pub(crate) fn named(&self, node: &Node) -> Result<Texture> {
+    pub(crate) fn texture(&self, node: &Node) -> Result<Texture> {
         let name = node.text()?;
         if let Some(Asset::Texture(image)) = self.get(AssetKind::Texture, name) {
             return Ok(Texture::Stored(image.hash.clone()));
         }
         let built_in = Texture::BUILT_IN.into_iter().find(|it| it.0 == name);
-        built_in.map(|it| it.1).ok_or_else(|| self.absent(node, AssetKind::Texture, true))
+        built_in.map(|it| it.1).ok_or_else(|| self.not_found(node, AssetKind::Texture, true))
     }
 
-    /// That of a stored texture.
+    /// The picture of a stored texture.
     pub(crate) fn picture(&self, texture: &Texture) -> Option<&Image> {
         match self.drawn((AssetKind::Texture, texture.hash()?))? {
             Asset::Texture(image) => Some(image),
@@ -100,7 +100,7 @@ impl Assets {
     pub(crate) fn image(&self, node: &Node) -> Result<&Image> {
         match self.get(AssetKind::Texture, node.text()?) {
             Some(Asset::Texture(image)) => Ok(image),
-            _ => Err(self.absent(node, AssetKind::Texture, false)),
+            _ => Err(self.not_found(node, AssetKind::Texture, false)),
         }
     }
 
@@ -112,7 +112,7 @@ impl Assets {
         }
     }
 
-    /// The surface of one.
+    /// The surface of a stored or a built-in mesh.
     pub(crate) fn patches(&self, node: &Node) -> Result<Vec<Patch>> {
         match self.get(AssetKind::Mesh, node.text()?) {
             Some(Asset::Mesh(model)) => Ok(model.patches.clone()),
@@ -124,7 +124,7 @@ impl Assets {
         let name = node.text()?;
         let mesh = Mesh::BUILT_IN.into_iter().find(|it| it.0 == name).map(|it| it.1);
         let found = mesh.and_then(|mesh| Geometry::built_in(&mesh).map(|it| (mesh, it)));
-        found.ok_or_else(|| self.absent(node, AssetKind::Mesh, true))
+        found.ok_or_else(|| self.not_found(node, AssetKind::Mesh, true))
     }
 
     /// A text in a font, unless there is no such font.
@@ -139,7 +139,12 @@ impl Assets {
         }
     }
 
-    pub(crate) fn absent(&self, node: &Node, kind: AssetKind, takes_built_in: bool) -> FieldError {
+    pub(crate) fn not_found(
+        &self,
+        node: &Node,
+        kind: AssetKind,
+        takes_built_in: bool,
+    ) -> FieldError {
         let name = node.text().unwrap_or_default();
         if let Err(rule) = check_name(kind.stem(name)) {
             let (last, others) = kind.extensions().split_last().expect("each kind has some");

@@ -10,12 +10,13 @@ use serde_json::{Value as Json, json};
 use sparkcast_protocol::{Binding, Layer, Look, Origin, Part, Program, Row, Span};
 
 use crate::json::{Node, Params};
-use crate::mentions::is_wording;
+use crate::mentions::is_text_or_asset_name;
 use crate::scales::Scales;
 use crate::tuning::{fit, quantum, value_of};
 use crate::{Assets, compile, is_transparent};
 
-/// Each takes a few compilations, so a large effect has fewer. Any more are compiled in.
+/// The most parameters that are data. Each takes a few compilations, so a large effect has fewer.
+/// Any more are compiled in.
 const MAX_DATA: usize = 64;
 /// The most of them times the effect's [weight](crate::Compiled::weight).
 const MAX_WORK: usize = 100_000;
@@ -80,7 +81,7 @@ struct Prober<'a> {
     root: &'a Node<'a>,
     params: &'a Params<'a>,
     assets: &'a Assets,
-    /// For every value so far.
+    /// Coarse enough for every value that has been tried so far.
     scales: Vec<Scales>,
 }
 
@@ -169,11 +170,11 @@ impl<'a> Prober<'a> {
         let mut others = self.inside(name).into_iter().filter(|&it| it != from);
         let (to, both) =
             others.find_map(|to| Some((to, respond(json!(to), vec![(0, way(to))])?)))?;
-        // It would change the weights of the colours.
+        // A number that also moves a colour cannot be data: the colour's weights would depend on it.
         (colors(&both.program) == colors(base)).then_some(())?;
-        // Where it can be a range, its ends are told apart.
-        let ends = [(json!([from.min(to), from.max(to)]), usize::from(to > from))];
-        let one = ends.into_iter().find_map(|(range, end)| respond(range, vec![(end, way(to))]));
+        // Where it can be a range, moving one end alone tells the two ends' weights apart.
+        let (range, end) = (json!([from.min(to), from.max(to)]), usize::from(to > from));
+        let one = respond(range, vec![(end, way(to))]);
         Some([both].into_iter().chain(one).collect())
     }
 }
@@ -234,9 +235,9 @@ fn bind_rows<'a>(template: &mut Program, others: impl Iterator<Item = &'a Progra
     let mut others =
         Vec::from_iter(others.iter_mut().map(|it| it.layers.iter_mut().flat_map(rows_mut)));
     for (rows, bound) in template.layers.iter_mut().flat_map(rows_mut) {
-        let twins = Vec::from_iter(others.iter_mut().filter_map(Iterator::next));
+        let counterparts = Vec::from_iter(others.iter_mut().filter_map(Iterator::next));
         for (pair, own) in rows.chunks(2).enumerate() {
-            if twins.iter().any(|twin| twin.0.chunks(2).nth(pair) != Some(own)) {
+            if counterparts.iter().any(|other| other.0.chunks(2).nth(pair) != Some(own)) {
                 bound.push((2 * pair, count));
                 count += 2;
             }
@@ -259,7 +260,7 @@ pub(crate) fn derive(
         .keys()
         .copied()
         .filter(may_be_data)
-        .filter(|name| !is_wording(root.value(), name))
+        .filter(|name| !is_text_or_asset_name(root.value(), name))
         .take((MAX_WORK / weight).min(MAX_DATA))
         .collect();
     // Each round leaves out those that have turned out to be no data.

@@ -104,7 +104,7 @@ pub struct DrawBatch {
     /// What the caller has [marked](Drawing::fill_marked) its layers with, or 0.
     pub mark: u32,
     is_sorted: bool,
-    /// The first that it has particles of.
+    /// The first emitter that it has particles of.
     pub emitter: EmitterSerial,
     /// How many of the [breaks](Drawing::breaks) come before it.
     stretch: usize,
@@ -146,7 +146,7 @@ impl Drawing {
                 (simulation.present(), timeline.stage()),
                 (view, self.is_srgb),
             );
-            let mark = mark(&running.history.id, &source.layer(source.lineage.links.len()).name);
+            let mark = mark(&running.history.id, &source.last_layer().name);
             let (look, sprites, strips) = (&*observer.look, self.sprites.len(), self.strips.len());
             if look.facing == Facing::Ribbon {
                 ribbons::add(&observer, pages, &mut self.strips, &mut self.edges);
@@ -238,7 +238,7 @@ impl DrawBatch {
         }
     }
 
-    /// Whether its sprites have [details](Drawing::details).
+    /// Whether its sprites have entries in [`Drawing::details`].
     pub fn has_details(&self) -> bool {
         self.surface.is_some() || self.mark != 0
     }
