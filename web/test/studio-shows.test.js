@@ -53,7 +53,8 @@ test("a show is edited and scheduled daily, and its schedule follows a later sav
     await the("spinbutton", "Time (s)").fill("2");
     await the("spinbutton", "Position x").fill("-4");
     await the("button", "Add a move").click();
-    await the("button", "Move wand at 3 s").waitFor();
+    // It is on for one second, and a move after that would not be seen.
+    await the("button", "Move wand at 2.5 s").waitFor();
 
     await the("button", "Run…").click();
     await the("button", "Save and go on").click();
@@ -76,7 +77,7 @@ test("a show is edited and scheduled daily, and its schedule follows a later sav
     assert.deepEqual(await cuesOf("evening"), [
       { at: 11, type: "spawn", effect: "finale", position: [0, 0], schedule: { lifetime: 5, sleep: [0.45, 0.9] } },
       { at: 2, ...wand, position: [-4, 0], schedule: { active: 1, cycles: 1 } },
-      { at: 3, type: "move", id: "wand", position: [-1, 0], glide: 1 },
+      { at: 2.5, type: "move", id: "wand", position: [-1, 0], glide: 1 },
     ]);
     const [run, ...others] = await runsOf("plaza");
     assert.deepEqual([run.show, run.repeat, run.zone, others], ["evening", `30 ${hour} * * *`, "Asia/Tokyo", []]);

@@ -40,6 +40,12 @@ export function readCues(show) {
   const number = (/** @type {any} */ value) =>
     Math.min(Math.max(Number([filled(value)].flat().at(-1)) || 0, 0), MAX_AT);
   const text = (/** @type {any} */ value) => String(filled(value) ?? "");
+  /** How long its emitter lasts, or 0 if the schedule does not say. @param {any} schedule */
+  const duration = (schedule) => {
+    const once = schedule?.cycles === 1 && schedule.active ? number(schedule.delay) + number(schedule.active) : 0;
+    const limits = [number(schedule?.lifetime), once].filter(Boolean);
+    return limits.length ? Math.min(...limits) : 0;
+  };
   /** @type {Cue[]} */
   const cues = listOf(show).map((cue, index) => ({
     index,
@@ -48,7 +54,7 @@ export function readCues(show) {
     type: text(cue?.type),
     id: text(cue?.id),
     effect: text(cue?.effect),
-    end: number(cue?.at) + number(cue?.schedule?.lifetime),
+    end: number(cue?.at) + duration(cue?.schedule),
     followers: [],
   }));
   /** @type {Map<string, Cue>} */

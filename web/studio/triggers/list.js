@@ -25,7 +25,8 @@ function triggerCard(trigger) {
     trigger = now;
     copier.hidden = !now.url;
     const signer = now.signature && `Signed by ${SIGNERS[now.signature.type] ?? now.signature.type}`;
-    const notes = [hasDraft(now) && "Unsaved", now.queue && "Queued", signer].filter((it) => typeof it === "string");
+    const queued = now.queue && "Uses the queue";
+    const notes = [hasDraft(now) && "Unsaved", queued, signer].filter((it) => typeof it === "string");
     setText(action, describeAction(now));
     if (badges.textContent === notes.join("")) return;
     setChildren(

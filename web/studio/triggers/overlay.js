@@ -92,6 +92,7 @@ export async function setUpOverlay(scene) {
         "Give this secret address to what reports your followers. For Twitch itself, first choose its signature under “Change the alert”.",
       ),
       addressRow("the webhook’s address", trigger.url),
+      !!created && hint("For a chat bot, add “?text=NAME” to its end, and have the bot send a POST."),
       reachHint(),
     ]),
   ];
