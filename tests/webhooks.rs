@@ -133,6 +133,10 @@ fn a_text_with_more_ink_than_an_effect_can_hold_is_cut_further() {
     let hook =
         trigger(&server, json!({ "command": command, "params": { "text": { "from": "text" } } }));
     assert_eq!(spawned(&server, &hook, json!({ "text": text }))["params"]["text"], text[..96]);
+    let foreign = server.expect(200, "POST triggers/t/test?dry_run=true", json!({ "text": "星" }));
+    assert!(foreign["warnings"][0].as_str().unwrap().contains("U+661F"));
+    assert_eq!(send(&server, &hook.replace("POST", "GET"), "").0, 405);
+    assert_eq!(server.get("triggers/t/last-call")["call"]["outcome"], "refused");
 }
 
 #[test]

@@ -69,6 +69,7 @@ pub(crate) const CATALOGUE: &[Description<InitKind>] = &[
     Description("text", paths::text, "Offsets the position by a random point of some writing, which is centred in the xy plane.", &[
         key("text", Form::Other("wording"), "Up to 128 characters, or a number. Each of its lines is centred."),
         key("height", Form::Number(UNSIGNED), "The size of the font, in units. Capitals are about 0.7 of that.").or("1"),
+        key("max_width", Form::Number(UNSIGNED), "A text that would be wider is scaled down to this, in units.").optional(),
         key("font", Form::Other("text"), "The name of a TrueType or OpenType font, which is tried before the default ones.").optional(),
         EVENLY,
     ]),

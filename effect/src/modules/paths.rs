@@ -6,7 +6,7 @@ use super::init::{Init, speed};
 use super::{Context, Draft, Fields, NO_AMOUNT, even};
 use crate::image::Silhouette;
 use crate::json::{Node, Result};
-use crate::numbers::{Point, Range, SIGNED, length, plus, times};
+use crate::numbers::{Point, Range, SIGNED, UNSIGNED, length, plus, times};
 use crate::scales::{factor, rows};
 
 const MAX_POINTS: usize = 1024;
@@ -117,6 +117,8 @@ pub(super) fn text(fields: &Fields, layer: &mut Context) -> Init {
         layer.is_blank = true;
         return on_segments(fields, layer, vec![Segment::default()], 0.0, true);
     }
+    let widest = fields.given.optional("max_width", |it| it.number(UNSIGNED))?;
+    let em = widest.map_or(em, |it| em.min(it / lettering.size()[0]));
     in_silhouette(fields, layer, &lettering.silhouette, lettering.size().map(|it| it * em))
 }
 

@@ -398,6 +398,18 @@ fn a_text_is_filled_uniformly_and_its_lines_are_centred() {
 }
 
 #[test]
+fn a_text_is_scaled_down_to_its_greatest_width_and_never_up() {
+    let ink = |height: f64, max_width: Option<f64>| {
+        let init =
+            json!([{ "type": "text", "text": "HHHH", "height": height, "max_width": max_width }]);
+        let across = burst(init).into_iter().map(|it| it.position[0].abs());
+        2.0 * across.fold(0.0, f64::max)
+    };
+    assert!((ink(10.0, Some(5.0)) - 5.0).abs() < 0.05);
+    assert_eq!(ink(1.0, Some(5.0)), ink(1.0, None));
+}
+
+#[test]
 fn a_text_is_no_colour_and_goes_on_without_the_glyphs_that_no_font_has() {
     let init = json!([{ "type": "text", "text": { "param": "name" } }]);
     let layer = json!({ "emit": { "burst": 9 }, "life": 1, "init": init });

@@ -11,12 +11,12 @@ use wgpu::{AddressMode, BindingResource, BufferUsages, Face, ShaderStages, Textu
 
 use super::depth::{DepthCopier, OWN_DEPTH};
 use super::meshes::{MeshBuffers, Meshes};
+use super::pipeline_key::PipelineKey;
 use super::quads::{QUAD, Quads};
 use super::sorter::Sorter;
 use super::spaces::Section;
 use super::splatter::{Glow, Splats, Splatter};
 use super::stored_assets::StoredAssets;
-use super::pipeline_key::PipelineKey;
 use super::surfaces::Surfaces;
 use super::view::View;
 use super::{FILTERING, LIGHT_FORMAT, Subject, sampler, texture_binding, textures};

@@ -28,10 +28,14 @@ export function overlayScene() {
   return own.some(covers) ? "overlay" : own[0].replace("*", "overlay");
 }
 
-/** Makes it with a fixed frame, so that effects land in the same place each time. One that exists stays as it is. @param {string} scene */
+/**
+ * Makes it with a fixed frame, so that effects land in the same place each time, and with the first alert's shaders
+ * ready. One that exists stays as it is.
+ * @param {string} scene
+ */
 export async function ensureScene(scene) {
   const path = `/v1/scenes/${scene}`;
-  return (await nullOn(404, call("GET", path))) ?? call("PUT", path, { camera: { height: 12 } });
+  return (await nullOn(404, call("GET", path))) ?? call("PUT", path, { camera: { height: 12 }, preload: ["name"] });
 }
 
 /** @param {string} scene @returns {Promise<{token: string, expires: number | null}>} */

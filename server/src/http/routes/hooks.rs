@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, Method};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use multer::Multipart;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sparkcast_scene::requests::answers::Kind;
 
 use crate::base::wall;
@@ -53,6 +53,8 @@ async fn receive(
             Kind::MethodNotAllowed,
             "this trigger takes only POST, unless it is given \"allow_get\"",
         );
+        let body = Body { value: json!({}), query: query.pairs().to_vec() };
+        triggers::note_call(&app, &trigger, &body, &Err(refusal.clone()));
         return Ok(([(ALLOW, "POST")], refusal).into_response());
     } else if parts.method == Method::HEAD || parts.headers.contains_key("sec-purpose") {
         // A browser that loads an address ahead would otherwise keep this answer, and never call.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use sparkcast_effect::MAX_TEXT_CHARACTERS;
 use sparkcast_json::{FieldError, Node, unknown};
+use sparkcast_scene::Command;
 use sparkcast_scene::requests::emitters::MAX_LABEL_BYTES;
 use sparkcast_scene::requests::verbs;
 use unicode_segmentation::UnicodeSegmentation;
@@ -153,7 +154,21 @@ impl<'a> Template<'a> {
     }
 
     /// The command with the best choices that `read` takes, and those. Each one left out is a warning.
-    pub fn fit<Command>(
+    pub fn fit(
+        &self,
+        given: (&Choices, &[(String, String)]),
+        read: impl Fn(&Value) -> Result<Command>,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Command, Values)> {
+        let fitted = self.choose(given, read, warnings)?;
+        // Such as letters that no font has.
+        if let Command::Create(_, spec) = &fitted.0 {
+            warnings.extend_from_slice(spec.compiled.warnings());
+        }
+        Ok(fitted)
+    }
+
+    fn choose(
         &self,
         (choices, query): (&Choices, &[(String, String)]),
         read: impl Fn(&Value) -> Result<Command>,
