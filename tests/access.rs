@@ -38,9 +38,9 @@ pub fn subject_of(path: &str) -> (&'static str, Value) {
 fn allowed(operation: &str) -> &'static str {
     match operation {
         "getHealth" | "getReadiness" | "getOpenApi" | "getDocs" | "getScenePage"
-        | "getEffectSchema" | "fireTrigger" | "getStudio" | "getDoctor" | "getModule"
-        | "getThreeModule" | "getPixiModule" | "getWebGl2Module" | "getModuleTypes"
-        | "getBuiltInMesh" => "E O V P A v a",
+        | "getEffectSchema" | "fireTrigger" | "fireTriggerByGet" | "getStudio" | "getDoctor"
+        | "getModule" | "getThreeModule" | "getPixiModule" | "getWebGl2Module"
+        | "getModuleTypes" | "getBuiltInMesh" => "E O V P A v a",
         "listEffects" | "getEffect" | "getProgram" | "listTextures" | "getTexture"
         | "listMeshes" | "getMesh" | "listFonts" | "getFont" | "listScenes" | "listShows"
         | "getShow" | "followEvents" | "sendCommands" => "O V P A v a",
@@ -55,13 +55,13 @@ fn allowed(operation: &str) -> &'static str {
         | "pauseEmitter" | "resumeEmitter" | "renewEmitter" | "renewEmitters"
         | "deleteEmitters" => "P A a",
         "putScene" | "updateScene" | "deleteScene" | "runShow" | "cancelRun" | "listTriggers"
-        | "getTrigger" | "putTrigger" | "deleteTrigger" => "A a",
+        | "getTrigger" | "putTrigger" | "deleteTrigger" | "revokeTrigger" | "testTrigger"
+        | "getLastCall" | "getQueue" | "skipAlert" | "deleteAlert" | "clearQueue" => "A a",
         "mintToken" | "revokeToken" | "listTokens" => "O A a",
         "getMetrics" => "v a",
         "putEffect" | "deleteEffect" | "putTexture" | "deleteTexture" | "putMesh"
-        | "deleteMesh" | "putFont" | "deleteFont" | "putShow" | "deleteShow" | "importEffect" => {
-            "a"
-        }
+        | "deleteMesh" | "putFont" | "deleteFont" | "putShow" | "deleteShow" | "importEffect"
+        | "listAllTriggers" => "a",
         _ => panic!("say who may use {operation}"),
     }
 }

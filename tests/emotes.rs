@@ -88,7 +88,8 @@ fn each_particle_plays_one_of_the_fetched_pictures_also_after_a_restart() {
         json!({ "params": { "pictures": { "default": "square" } }, "layers": [layer] }),
     );
     let pictures = json!({ "from": "/fragments/*/emote/id", "format": format!("{origin}/{{}}"), "origins": [origin] });
-    let command = json!({ "type": "spawn", "effect": "wall", "seed": 1 });
+    let command =
+        json!({ "type": "spawn", "effect": "wall", "seed": 1, "schedule": { "active": 600 } });
     let hook = trigger(&server, json!({ "command": command, "params": { "pictures": pictures } }));
     let fragments = json!([{ "emote": { "id": "moved" } }, { "emote": null }, { "emote": { "id": "blinking" } }]);
     let fired = server.expect(200, &hook, json!({ "fragments": fragments }));

@@ -69,6 +69,8 @@ fn chain(mut size: Size, mut level: Vec<[u16; 4]>) -> (Size, Vec<[u8; 4]>) {
         (size, level) = halve(size, &level, 1);
         texels.extend(level.iter().map(encode));
     }
+    // Growing has doubled its room, and a viewer keeps it for long.
+    texels.shrink_to_fit();
     (first, texels)
 }
 

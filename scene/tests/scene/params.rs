@@ -114,7 +114,7 @@ fn every_colour_and_number_of_the_gallery_is_data() {
     for (name, effect) in gallery::all() {
         let declared = effect.definition()["params"].as_object().into_iter().flatten();
         for (key, declaration) in
-            declared.filter(|it| !["texture", "text"].contains(&it.0.as_str()))
+            declared.filter(|it| !["texture", "pictures", "text"].contains(&it.0.as_str()))
         {
             let params = json!({ key: if declaration["default"].is_string() { json!("#20c04080") } else { json!(77) } });
             assert_eq!(
