@@ -123,11 +123,11 @@ impl Playable {
                 it.assets().map(sparkcast_viewer::Asset::decode).collect::<Result<_, _>>()?
             }
         };
-        // A show has many small effects, and compiling a shader for each would take longer than playing it.
-        let back_ends = if let Playable::Show(_) = self {
-            sparkcast_viewer::BackEnds::Auto
-        } else {
+        // A show or a recording is drawn as a live viewer would draw it, to the last bit of each pixel.
+        let back_ends = if let Playable::Effect(..) = self {
             sparkcast_viewer::BackEnds::Gpu
+        } else {
+            sparkcast_viewer::BackEnds::Auto
         };
         let mut viewer = sparkcast_viewer::Viewer::new(gpu).using(back_ends);
         assets.into_iter().for_each(|asset| viewer.keep_asset(asset));
