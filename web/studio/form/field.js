@@ -2,9 +2,7 @@
 
 import { childPointer } from "../json/pointer.js";
 import { conform, kindOf, kindsOf } from "./kinds.js";
-import { memberOf } from "./schema.js";
-
-/** @import { Schema } from './schema.js' */
+import { memberOf, Schema } from "./schema.js";
 
 /**
  * What all fields of one value share.
@@ -23,6 +21,11 @@ import { memberOf } from "./schema.js";
  */
 
 /** @typedef {'color' | 'texture' | 'mesh' | 'font' | 'layer' | 'param' | 'angle' | 'axis' | undefined} Subject */
+
+/** For a value that is no part of an effect, and so has no parameters or layers to name. @param {any} schema @returns {Form} */
+export function plainForm(schema) {
+  return { schema: new Schema(schema), names: () => [], paramDefault() {}, declareParam: null, chosenKeys: new Map() };
+}
 
 /**
  * A schema has no types for these, but its keys and descriptions tell.

@@ -1,9 +1,8 @@
 // Asks where and when to run a saved show, and with which parameters.
 
 import { call, Problem } from "../api.js";
-import { Field } from "../form/field.js";
+import { Field, plainForm } from "../form/field.js";
 import { memberRows } from "../form/rows.js";
-import { Schema } from "../form/schema.js";
 import { freeName, NAME } from "../names.js";
 import { schemaOf } from "../scenes/params.js";
 import { fixedObject } from "../scenes/remote-form.js";
@@ -33,13 +32,7 @@ function paramControls(declared) {
   const entries = Object.entries(declared);
   const defaults = Object.fromEntries(entries.map(([name, it]) => [name, it.default]));
   const schema = fixedObject(Object.fromEntries(entries.map(([name, it]) => [name, paramSchema(it)])));
-  const form = {
-    schema: new Schema(schema),
-    names: () => [],
-    paramDefault() {},
-    declareParam: null,
-    chosenKeys: new Map(),
-  };
+  const form = plainForm(schema);
   let values = defaults;
   const root = new Field(
     form,

@@ -1,8 +1,7 @@
 // The rows of a trigger's form. Unlike an effect's, most may be left blank.
 
-import { Field } from "../form/field.js";
+import { Field, plainForm } from "../form/field.js";
 import { rowOf } from "../form/rows.js";
-import { Schema } from "../form/schema.js";
 import { h, newId } from "../ui/dom.js";
 
 /** @import { Child } from '../ui/dom.js' */
@@ -100,13 +99,7 @@ export function numberBox(label, value, placeholder, onValue) {
  * @param {() => any} read @param {(value: any) => void} write
  */
 export function schemaRow(draft, { label, fullLabel = label, pointer, schema, subject }, read, write) {
-  const form = {
-    schema: new Schema(schema),
-    names: () => [],
-    paramDefault() {},
-    declareParam: null,
-    chosenKeys: new Map(),
-  };
+  const form = plainForm(schema);
   const field = new Field(form, schema, read, (value, change) => {
     write(value);
     if (change.reshapes) draft.reshaped(change.pointer);
